@@ -1,0 +1,46 @@
+# The front door. CMake does the building; scripts/setup installs missing packages.
+BUILD ?= build
+JOBS ?= $(shell nproc)
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all setup demo test test-compilers bench lint clean
+
+all: $(BUILD)/compile_commands.json
+	@cmake --build $(BUILD) -j $(JOBS)
+
+$(BUILD)/compile_commands.json:
+	@command -v cmake >/dev/null || { echo "cmake is missing: run 'make setup'" >&2; exit 1; }
+	cmake -S . -B $(BUILD)
+
+setup:
+	@scripts/setup build
+
+demo:
+	@scripts/setup build demo
+	@$(MAKE) all
+	@examples/demo/run $(BUILD)
+
+test:
+	@scripts/setup build demo test
+	cmake -S . -B $(BUILD) -DPGOKIT_TESTS=ON
+	@$(MAKE) all
+	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
+	@grep -h '^SKIPPED' $(BUILD)/Testing/Temporary/LastTest.log || true
+
+test-compilers:
+	@scripts/setup build demo test compilers
+	@$(MAKE) all
+	PGOKIT_BUILD=$(BUILD) PGOKIT_ALL_COMPILERS=1 pytest-3 tests/cli/test_compilers.py
+
+bench:
+	@scripts/setup build demo bench
+	@$(MAKE) all
+	python3 bench/run.py --build $(BUILD) $(ROWS)
+
+lint:
+	@scripts/setup build test lint
+	cmake -S . -B $(BUILD) -DPGOKIT_TESTS=ON
+	scripts/lint $(BUILD)
+
+clean:
+	rm -rf $(BUILD)

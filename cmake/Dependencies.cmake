@@ -1,0 +1,27 @@
+# The target pgokit_dependencies: every library that libpgokit is built on.
+add_library(pgokit_dependencies INTERFACE)
+
+find_package(Threads REQUIRED)
+target_link_libraries(pgokit_dependencies INTERFACE Threads::Threads m)
+
+# pgokit_require(PACKAGE HEADER [LIBRARY]), where PACKAGE is Debian's name for it.
+function(pgokit_require package header)
+  find_path(${package}_INCLUDE ${header})
+  if(ARGN)
+    find_library(${package}_LIBRARY ${ARGN})
+  endif()
+  if(NOT ${package}_INCLUDE OR (ARGN AND NOT ${package}_LIBRARY))
+    message(FATAL_ERROR "${package} (${header}) is missing. Run 'make setup' to install it.")
+  endif()
+  target_include_directories(pgokit_dependencies SYSTEM INTERFACE ${${package}_INCLUDE})
+  target_link_libraries(pgokit_dependencies INTERFACE ${${package}_LIBRARY})
+endfunction()
+
+pgokit_require(libdeflate-dev libdeflate.h deflate)
+pgokit_require(libdw-dev elfutils/libdw.h dw)
+pgokit_require(libelf-dev gelf.h elf)
+pgokit_require(libiberty-dev libiberty/demangle.h iberty)
+pgokit_require(libmd-dev md5.h md)
+pgokit_require(libxxhash-dev xxhash.h)
+pgokit_require(libzstd-dev zstd.h zstd)
+pgokit_require(libzydis-dev Zydis/Zydis.h Zydis)

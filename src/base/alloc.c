@@ -1,0 +1,58 @@
+#include "base/alloc.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { HUGE_BLOCK = 3 << 20 };
+
+/* Faulting in fresh memory 4 KiB at a time costs more than most of what we then do with it. */
+static void *with_huge_pages(void *block, size_t size)
+{
+    if (size >= HUGE_BLOCK) {
+        size_t into_page = (uintptr_t)block % (size_t)getpagesize();
+        madvise((char *)block - into_page, size + into_page, MADV_HUGEPAGE);
+    }
+    return block;
+}
+
+static void *out_of_memory(size_t count, size_t item_size, pgo_error *err)
+{
+    pgo_error_set(err, PGO_NO_MEMORY, "out of memory (wanted %zu x %zu bytes)", count, item_size);
+    return NULL;
+}
+
+void *pgo_alloc(size_t count, size_t item_size, pgo_error *err)
+{
+    void *block = calloc(count ? count : 1, item_size ? item_size : 1);
+    return block ? with_huge_pages(block, count * item_size) : out_of_memory(count, item_size, err);
+}
+
+char *pgo_format(pgo_error *err, const char *format, ...)
+{
+    char *text;
+    va_list args;
+    va_start(args, format);
+    int size = vasprintf(&text, format, args);
+    va_end(args);
+    return size >= 0 ? text : out_of_memory(1, strlen(format), err);
+}
+
+bool pgo_vec_grow(void *items_field, size_t *capacity, size_t wanted, size_t item_size,
+                  pgo_error *err)
+{
+    size_t grown = *capacity ? *capacity * 2 : 8;
+    if (grown < wanted)
+        grown = wanted;
+    void *items;
+    memcpy(&items, items_field, sizeof items);
+    items = reallocarray(items, grown, item_size);
+    if (!items)
+        return out_of_memory(grown, item_size, err) != NULL;
+    with_huge_pages(items, grown * item_size);
+    memcpy(items_field, &items, sizeof items);
+    *capacity = grown;
+    return true;
+}

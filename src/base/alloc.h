@@ -1,0 +1,47 @@
+/* Heap memory and growing arrays, with failure as an error value. Release with free(). */
+#ifndef PGO_BASE_ALLOC_H
+#define PGO_BASE_ALLOC_H
+
+#include "base/error.h"
+
+#include <stddef.h>
+#include <stdlib.h>
+
+#define PGO_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+/* `count` zeroed items. Not NULL for a count of zero. Large blocks get huge pages. */
+void *pgo_alloc(size_t count, size_t item_size, pgo_error *err);
+#define PGO_NEW(type, count, err) ((type *)pgo_alloc(count, sizeof(type), err))
+
+/* An owned, formatted string. */
+PGO_PRINTF(2) char *pgo_format(pgo_error *err, const char *format, ...);
+
+/* A growing array. All zero is empty; release it with free(vec.items). */
+#define PGO_VEC(type)                                                                              \
+    struct {                                                                                       \
+        type *items; /* NOLINT(bugprone-macro-parentheses): a type */                              \
+        size_t count, capacity;                                                                    \
+    }
+
+bool pgo_vec_grow(void *items_field, size_t *capacity, size_t wanted, size_t item_size,
+                  pgo_error *err);
+
+/* Makes room for `wanted` items in all. New room is not zeroed. */
+#define PGO_RESERVE(vec, wanted, err)                                                              \
+    ((wanted) <= (vec)->capacity ||                                                                \
+     pgo_vec_grow(&(vec)->items, &(vec)->capacity, wanted, sizeof *(vec)->items, err))
+
+/* Appends an item; false if memory ran out. `if (!PGO_PUSH(&list, err, (point){1, 2})) ...` */
+#define PGO_PUSH(vec, err, ...)                                                                    \
+    (PGO_RESERVE(vec, (vec)->count + 1, err) &&                                                    \
+     ((vec)->items[(vec)->count] = (__VA_ARGS__), (vec)->count++, true))
+
+/* qsort, for arrays that may be empty and NULL. */
+static inline void pgo_sort(void *items, size_t count, size_t item_size,
+                            int (*compare)(const void *, const void *))
+{
+    if (count > 1)
+        qsort(items, count, item_size, compare);
+}
+
+#endif

@@ -1,0 +1,73 @@
+#include "base/arena.h"
+
+#include "base/alloc.h"
+
+enum {
+    FIRST_BLOCK = 4 << 10,
+    LARGEST_BLOCK = 16 << 20,
+    MALLOC_OVERHEAD = 64, /* left out, so that a mapped block fills whole huge pages */
+};
+
+struct pgo_arena_block {
+    struct pgo_arena_block *next;
+    uint64_t words[];
+};
+
+static char *add_block(pgo_arena *arena, size_t size, pgo_error *err)
+{
+    struct pgo_arena_block *block = pgo_alloc(1, sizeof *block + size, err);
+    if (!block)
+        return NULL;
+    block->next = arena->blocks;
+    arena->blocks = block;
+    return (char *)block->words;
+}
+
+void *pgo_arena_alloc_slowly(pgo_arena *arena, size_t count, size_t item_size, pgo_error *err)
+{
+    size_t size;
+    if (__builtin_mul_overflow(count, item_size, &size) || size > SIZE_MAX / 2) {
+        pgo_error_set(err, PGO_NO_MEMORY, "out of memory (wanted %zu x %zu bytes)", count,
+                      item_size);
+        return NULL;
+    }
+    size = (size + 7) & ~(size_t)7;
+    if (arena->block_size < LARGEST_BLOCK)
+        arena->block_size = arena->block_size ? arena->block_size * 4 : FIRST_BLOCK;
+    if (size > arena->block_size / 4)
+        return add_block(arena, size, err);
+    char *items = add_block(arena, arena->block_size - MALLOC_OVERHEAD, err);
+    if (items) {
+        arena->next = items + size;
+        arena->left = arena->block_size - MALLOC_OVERHEAD - size;
+    }
+    return items;
+}
+
+pgo_str pgo_arena_copy(pgo_arena *arena, pgo_str text, pgo_error *err)
+{
+    char *copy = pgo_arena_alloc(arena, text.size + 1, 1, err);
+    if (copy && text.size)
+        memcpy(copy, text.data, text.size);
+    return (pgo_str){copy, copy ? text.size : 0};
+}
+
+void pgo_arena_adopt(pgo_arena *arena, pgo_arena *other)
+{
+    struct pgo_arena_block **last = &other->blocks;
+    while (*last)
+        last = &(*last)->next;
+    *last = arena->blocks;
+    arena->blocks = other->blocks;
+    *other = (pgo_arena){0};
+}
+
+void pgo_arena_free(pgo_arena *arena)
+{
+    while (arena->blocks) {
+        struct pgo_arena_block *block = arena->blocks;
+        arena->blocks = block->next;
+        free(block);
+    }
+    *arena = (pgo_arena){0};
+}

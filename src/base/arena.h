@@ -1,0 +1,40 @@
+/* Memory for things that die together. All zero is an empty arena. One thread uses it at a time. */
+#ifndef PGO_BASE_ARENA_H
+#define PGO_BASE_ARENA_H
+
+#include "base/str.h"
+
+typedef struct pgo_arena {
+    struct pgo_arena_block *blocks;
+    char *next;
+    size_t left, block_size;
+} pgo_arena;
+
+void *pgo_arena_alloc_slowly(pgo_arena *arena, size_t count, size_t item_size, pgo_error *err);
+
+/* `count` zeroed items, aligned to 8. Not NULL for a count of zero. */
+static inline void *pgo_arena_alloc(pgo_arena *arena, size_t count, size_t item_size,
+                                    pgo_error *err)
+{
+    size_t size;
+    if (__builtin_mul_overflow(count, item_size, &size) || size >= arena->left)
+        return pgo_arena_alloc_slowly(arena, count, item_size, err);
+    size = (size + 7) & ~(size_t)7;
+    void *items = arena->next;
+    arena->next += size;
+    arena->left -= size;
+    return items;
+}
+
+#define PGO_ARENA_NEW(arena, type, count, err)                                                     \
+    ((type *)pgo_arena_alloc(arena, count, sizeof(type), err))
+
+/* A copy with a NUL after it; its data is NULL on failure. */
+pgo_str pgo_arena_copy(pgo_arena *arena, pgo_str text, pgo_error *err);
+
+/* Makes `arena` the owner of all that `other` holds, and leaves `other` empty. */
+void pgo_arena_adopt(pgo_arena *arena, pgo_arena *other);
+
+void pgo_arena_free(pgo_arena *arena);
+
+#endif

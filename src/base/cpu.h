@@ -1,0 +1,15 @@
+/* Which vector instructions this machine has. */
+#ifndef PGO_BASE_CPU_H
+#define PGO_BASE_CPU_H
+
+#include <stdbool.h>
+
+typedef enum pgo_isa { PGO_ISA_PORTABLE, PGO_ISA_NEON, PGO_ISA_AVX2, PGO_ISA_AVX512 } pgo_isa;
+
+bool pgo_isa_available(pgo_isa isa);
+
+/* The best available set, or the one that PGOKIT_ISA names (portable, neon, avx2, avx512) if that
+ * is available. Ask once for a job, not once for a call of a kernel. */
+pgo_isa pgo_isa_best(void);
+
+#endif

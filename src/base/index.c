@@ -1,0 +1,57 @@
+#include "base/index.h"
+
+#include "base/alloc.h"
+
+#include <string.h>
+
+enum { MOST_IDS = 1 << 30 };
+
+static void place(pgo_index *index, pgo_index_slot slot)
+{
+    size_t mask = index->capacity - 1, at = slot.tag & mask;
+    while (index->slots[at].id_plus)
+        at = (at + 1) & mask;
+    index->slots[at] = slot;
+}
+
+bool pgo_index_reserve(pgo_index *index, size_t count, pgo_error *err)
+{
+    if (count <= index->capacity / 2)
+        return true;
+    if (count > MOST_IDS)
+        return pgo_fail(err, PGO_UNSUPPORTED, "more than %d entries in one table", MOST_IDS);
+    pgo_index grown = {.capacity = 16, .count = index->count};
+    while (grown.capacity / 2 < count)
+        grown.capacity *= 2;
+    grown.slots = PGO_NEW(pgo_index_slot, grown.capacity, err);
+    if (!grown.slots)
+        return false;
+    for (size_t i = 0; i < index->capacity; i++)
+        if (index->slots[i].id_plus)
+            place(&grown, index->slots[i]);
+    free(index->slots);
+    *index = grown;
+    return true;
+}
+
+bool pgo_index_add(pgo_index *index, uint64_t hash, size_t id, pgo_error *err)
+{
+    if (!pgo_index_reserve(index, index->count + 1, err))
+        return false;
+    place(index, (pgo_index_slot){(uint32_t)hash, (uint32_t)id + 1});
+    index->count++;
+    return true;
+}
+
+void pgo_index_clear(pgo_index *index)
+{
+    if (index->count)
+        memset(index->slots, 0, index->capacity * sizeof *index->slots);
+    index->count = 0;
+}
+
+void pgo_index_free(pgo_index *index)
+{
+    free(index->slots);
+    *index = (pgo_index){0};
+}

@@ -1,0 +1,34 @@
+#include "base/input.h"
+
+bool pgo_input_open(const pgo_input *input, pgo_source *source, pgo_error *err)
+{
+    if (!input->stream)
+        return pgo_source_open(source, input->path, err);
+    pgo_source_borrow(source, input->stream->window, input->stream->size);
+    return true;
+}
+
+bool pgo_input_reject(pgo_input *input, pgo_error *err)
+{
+    if (err->status == PGO_NO_MEMORY) {
+        pgo_error_within(err, "%s", input->path);
+        return false;
+    }
+    bool is_bystander = input->scanned && err->status == PGO_UNRECOGNIZED;
+    input->status = is_bystander ? PGO_INPUT_IGNORED : PGO_INPUT_INVALID;
+    input->total = 0;
+    err->status = PGO_OK;
+    free(input->reason);
+    input->reason = pgo_format(err, "%s", err->message);
+    return input->reason != NULL;
+}
+
+void pgo_input_free(pgo_input *input)
+{
+    if (input->stream)
+        pgo_source_free(input->stream);
+    free(input->stream);
+    free(input->path);
+    free(input->reason);
+    free(input->build_ids);
+}

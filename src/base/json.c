@@ -1,0 +1,118 @@
+#include "base/json.h"
+
+#include <math.h>
+
+/* The length of the well-formed UTF-8 sequence of two or more bytes that starts `text`, or 0. */
+static size_t sequence_length(pgo_str text)
+{
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    uint8_t lead = (uint8_t)text.data[0];
+    size_t length = lead >= 0xf8 ? 0 : lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : lead >= 0xc0 ? 2 : 0;
+    if (length == 0 || length > text.size)
+        return 0;
+    uint32_t point = lead & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((text.data[i] & 0xc0) != 0x80)
+            return 0;
+        point = point << 6 | (text.data[i] & 0x3f);
+    }
+    bool is_surrogate = point >= 0xd800 && point < 0xe000;
+    return point >= least[length] && point <= 0x10ffff && !is_surrogate ? length : 0;
+}
+
+static void put_quoted(pgo_buffer *out, pgo_str text)
+{
+    pgo_put_char(out, '"');
+    while (text.size) {
+        uint8_t c = (uint8_t)text.data[0];
+        size_t length = c < 0x80 ? 1 : sequence_length(text);
+        if (length == 0)
+            pgo_put(out, "\xef\xbf\xbd");
+        else if (c == '"' || c == '\\')
+            pgo_putf(out, "\\%c", c);
+        else if (c == '\n' || c == '\r' || c == '\t')
+            pgo_put(out, c == '\n' ? "\\n" : c == '\r' ? "\\r" : "\\t");
+        else if (c < ' ')
+            pgo_putf(out, "\\u%04x", c);
+        else
+            pgo_put_bytes(out, text.data, length);
+        text = pgo_str_after(text, length ? length : 1);
+    }
+    pgo_put_char(out, '"');
+}
+
+static void new_line(pgo_json *json)
+{
+    pgo_put_char(json->out, '\n');
+    pgo_put_repeated(json->out, ' ', 2 * (size_t)json->depth);
+}
+
+static void start_value(pgo_json *json, const char *key)
+{
+    if (json->has_members)
+        pgo_put_char(json->out, ',');
+    if (json->depth)
+        new_line(json);
+    if (key) {
+        put_quoted(json->out, pgo_str_of(key));
+        pgo_put(json->out, ": ");
+    }
+    json->has_members = true;
+}
+
+void pgo_json_open(pgo_json *json, const char *key, char bracket)
+{
+    start_value(json, key);
+    pgo_put_char(json->out, bracket);
+    json->depth++;
+    json->has_members = false;
+}
+
+void pgo_json_close(pgo_json *json, char bracket)
+{
+    json->depth--;
+    if (json->has_members)
+        new_line(json);
+    pgo_put_char(json->out, bracket);
+    json->has_members = json->depth > 0;
+    if (json->depth == 0)
+        pgo_put_char(json->out, '\n');
+}
+
+void pgo_json_str(pgo_json *json, const char *key, pgo_str value)
+{
+    start_value(json, key);
+    put_quoted(json->out, value);
+}
+
+static void put_literal(pgo_json *json, const char *key, const char *literal)
+{
+    start_value(json, key);
+    pgo_put(json->out, literal);
+}
+
+void pgo_json_string(pgo_json *json, const char *key, const char *value)
+{
+    if (value)
+        pgo_json_str(json, key, pgo_str_of(value));
+    else
+        put_literal(json, key, "null");
+}
+
+void pgo_json_u64(pgo_json *json, const char *key, uint64_t value)
+{
+    start_value(json, key);
+    pgo_put_decimal(json->out, value);
+}
+
+void pgo_json_double(pgo_json *json, const char *key, double value)
+{
+    put_literal(json, key, isfinite(value) ? "" : "null");
+    if (isfinite(value))
+        pgo_putf(json->out, "%.12g", value);
+}
+
+void pgo_json_bool(pgo_json *json, const char *key, bool value)
+{
+    put_literal(json, key, value ? "true" : "false");
+}

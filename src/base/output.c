@@ -1,0 +1,158 @@
+#include "base/output.h"
+
+#include "base/alloc.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/magic.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#define TEMPORARY_PREFIX ".pgokit-"
+
+enum { MOST_LINKS = 40, MOST_NAME_TRIES = 1000 };
+
+bool pgo_is_temporary_name(const char *name)
+{
+    return pgo_str_starts(pgo_str_of(name), TEMPORARY_PREFIX);
+}
+
+/* The length of the directory part of `path`, with its slash. */
+static int directory_length(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? (int)(slash - path) + 1 : 0;
+}
+
+/* /dev/stdout and its like lead through /proc to a file that someone else holds open. */
+static bool is_descriptor_link(const char *path)
+{
+    int fd = open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    struct statfs system;
+    bool in_proc = fstatfs(fd, &system) == 0 && system.f_type == PROC_SUPER_MAGIC;
+    close(fd);
+    return in_proc;
+}
+
+char *pgo_output_target(const char *path, pgo_error *err)
+{
+    struct stat status;
+    if (strcmp(path, "-") == 0 || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
+        return NULL;
+    char *target = pgo_format(err, "%s", path);
+    for (int links = 0; target; links++) {
+        char link[PATH_MAX];
+        ssize_t size = readlink(target, link, sizeof link);
+        if (size <= 0)
+            break;
+        char *next = NULL;
+        if (links == MOST_LINKS) {
+            errno = ELOOP;
+            pgo_error_set_errno(err, "%s", path);
+        } else if (!is_descriptor_link(target)) {
+            next = pgo_format(err, "%.*s%.*s", link[0] == '/' ? 0 : directory_length(target),
+                              target, (int)size, link);
+        }
+        free(target);
+        target = next;
+    }
+    return target;
+}
+
+static bool fail_to_write(pgo_output *output)
+{
+    pgo_error *err = output->buffer.err;
+    if (!pgo_ok(err))
+        return false;
+    pgo_error_set_errno(err, "%s: cannot write", output->path);
+    if (output->target)
+        pgo_error_append(err, "; any earlier file of that name is untouched");
+    return false;
+}
+
+static bool drain(pgo_buffer *buffer, const void *data, size_t size)
+{
+    pgo_output *output = (pgo_output *)buffer;
+    for (size_t done = 0; done < size;) {
+        ssize_t written = write(output->fd, (const char *)data + done, size - done);
+        if (written >= 0)
+            done += (size_t)written;
+        else if (errno != EINTR)
+            return fail_to_write(output);
+    }
+    return true;
+}
+
+static bool create_temporary(pgo_output *output, pgo_error *err)
+{
+    struct stat old;
+    bool replaces = stat(output->target, &old) == 0;
+    if (replaces && access(output->target, W_OK) != 0)
+        return pgo_fail_errno(err, "%s", output->path);
+    for (int tries = 0; output->fd < 0; tries++) {
+        char *name =
+            pgo_format(err, "%.*s" TEMPORARY_PREFIX "%ld-%d.tmp", directory_length(output->target),
+                       output->target, (long)getpid(), tries);
+        if (!name)
+            return false;
+        output->fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, replaces ? 0600 : 0666);
+        if (output->fd >= 0) {
+            output->temporary = name;
+            break;
+        }
+        if (errno != EEXIST || tries == MOST_NAME_TRIES) {
+            pgo_error_set_errno(err, "%s", output->path);
+            pgo_error_append(err, "; its directory must exist and be writable");
+        }
+        free(name);
+        if (!pgo_ok(err))
+            return false;
+    }
+    if (!replaces)
+        return true;
+    /* Only root may give a file away; anyone else becomes its owner, without the set-id bits. */
+    mode_t kept = fchown(output->fd, old.st_uid, old.st_gid) == 0 ? 07777 : 0777;
+    return fchmod(output->fd, old.st_mode & kept) == 0 || fail_to_write(output);
+}
+
+bool pgo_output_open(pgo_output *output, const char *path, pgo_error *err)
+{
+    *output = (pgo_output){.buffer = {.err = err, .drain = drain}, .path = path, .fd = -1};
+    output->target = pgo_output_target(path, err);
+    if (!pgo_ok(err))
+        return false;
+    if (output->target)
+        return create_temporary(output, err);
+    output->fd = strcmp(path, "-") == 0 ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
+                                        : open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    return output->fd >= 0 || pgo_fail_errno(err, "%s", path);
+}
+
+bool pgo_output_sync(pgo_output *output)
+{
+    return pgo_buffer_flush(&output->buffer) && (fsync(output->fd) == 0 || fail_to_write(output));
+}
+
+bool pgo_output_close(pgo_output *output)
+{
+    pgo_error *err = output->buffer.err;
+    pgo_buffer_flush(&output->buffer);
+    if (output->fd >= 0 && close(output->fd) != 0)
+        fail_to_write(output);
+    if (output->temporary) {
+        if (pgo_ok(err) && rename(output->temporary, output->target) != 0)
+            fail_to_write(output);
+        if (!pgo_ok(err))
+            unlink(output->temporary);
+    }
+    pgo_buffer_free(&output->buffer);
+    free(output->target);
+    free(output->temporary);
+    *output = (pgo_output){.buffer.err = err, .fd = -1};
+    return pgo_ok(err);
+}

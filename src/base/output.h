@@ -1,0 +1,34 @@
+/* An output file that appears whole or not at all.
+ *
+ * A regular file is written beside its target and renamed over it, through any symbolic links and
+ * keeping its mode. Standard output ("-"), devices and FIFOs are written in place. */
+#ifndef PGO_BASE_OUTPUT_H
+#define PGO_BASE_OUTPUT_H
+
+#include "base/buffer.h"
+
+typedef struct pgo_output {
+    pgo_buffer buffer; /* write here */
+    const char *path;  /* borrowed */
+    int fd;
+    char *target, *temporary; /* NULL when writing in place */
+} pgo_output;
+
+/* Failures of this and of every later write are recorded in `err`, with the path. */
+bool pgo_output_open(pgo_output *output, const char *path, pgo_error *err);
+
+/* Puts the file in place if `err` is still clear, and otherwise discards it. Call it after every
+ * pgo_output_open, whatever that returned. */
+bool pgo_output_close(pgo_output *output);
+
+/* Waits until all that was written is on the disk. */
+bool pgo_output_sync(pgo_output *output);
+
+/* The file that writing to `path` would replace, once links are followed; owned. NULL with `err`
+ * still clear if `path` would be written in place. */
+char *pgo_output_target(const char *path, pgo_error *err);
+
+/* Whether a file name is that of an unfinished output, as a killed process leaves it. */
+bool pgo_is_temporary_name(const char *name);
+
+#endif

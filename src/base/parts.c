@@ -1,0 +1,60 @@
+#include "base/parts.h"
+
+#include "base/alloc.h"
+#include "base/workers.h"
+
+#include <pthread.h>
+
+typedef struct parts {
+    pgo_buffer *out;
+    pgo_render *render;
+    void *context;
+    pgo_buffer *scratch; /* one for each worker */
+    pthread_mutex_t lock;
+    pthread_cond_t turn_changed;
+    size_t turn; /* the part to be written next */
+} parts;
+
+static bool put_part(void *context, unsigned worker, size_t part, pgo_error *err)
+{
+    parts *p = context;
+    pgo_buffer rendered = p->scratch[worker];
+    rendered.err = err;
+    rendered.size = 0;
+    p->render(p->context, part, &rendered);
+    p->scratch[worker] = rendered;
+
+    pthread_mutex_lock(&p->lock);
+    while (p->turn != part)
+        pthread_cond_wait(&p->turn_changed, &p->lock);
+    pgo_put_block(p->out, rendered.data, rendered.size);
+    bool ok = pgo_ok(p->out->err);
+    p->turn++;
+    pthread_cond_broadcast(&p->turn_changed);
+    pthread_mutex_unlock(&p->lock);
+    return ok;
+}
+
+bool pgo_put_parts(pgo_buffer *out, unsigned threads, size_t count, pgo_render *render,
+                   void *context)
+{
+    unsigned workers = pgo_worker_count(threads, count);
+    parts p = {.out = out,
+               .render = render,
+               .context = context,
+               .scratch = PGO_NEW(pgo_buffer, workers, out->err),
+               .lock = PTHREAD_MUTEX_INITIALIZER,
+               .turn_changed = PTHREAD_COND_INITIALIZER};
+    if (!p.scratch)
+        return false;
+    /* Workers write to out->err in their turn, so their own failures need another place. */
+    pgo_error failure;
+    pgo_error_clear(&failure);
+    pgo_parallel(workers, count, put_part, &p, &failure);
+    if (!pgo_ok(&failure))
+        pgo_error_set(out->err, failure.status, "%s", failure.message);
+    for (unsigned i = 0; i < workers; i++)
+        pgo_buffer_free(&p.scratch[i]);
+    free(p.scratch);
+    return pgo_ok(out->err);
+}

@@ -1,0 +1,68 @@
+#include "base/workers.h"
+
+#include "base/number.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+
+typedef struct job {
+    pgo_task *task;
+    void *context;
+    size_t count;
+    atomic_size_t next_task;
+    atomic_uint next_worker;
+    pthread_mutex_t lock; /* guards the two fields below */
+    size_t failed_task;
+    pgo_error *err;
+} job;
+
+unsigned pgo_worker_count(unsigned wanted, size_t tasks)
+{
+    if (wanted == 0 && tasks > 1) {
+        cpu_set_t cores;
+        wanted = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (unsigned)CPU_COUNT(&cores) : 1;
+    }
+    return (unsigned)pgo_max(1, pgo_min(pgo_min(wanted, PGO_MOST_WORKERS), tasks));
+}
+
+static void *work(void *argument)
+{
+    job *j = argument;
+    unsigned worker = atomic_fetch_add(&j->next_worker, 1);
+    pgo_error err;
+    pgo_error_clear(&err);
+    for (size_t task; (task = atomic_fetch_add(&j->next_task, 1)) < j->count;) {
+        if (j->task(j->context, worker, task, &err) && pgo_ok(&err))
+            continue;
+        atomic_store(&j->next_task, j->count);
+        pthread_mutex_lock(&j->lock);
+        if (task < j->failed_task) {
+            j->failed_task = task;
+            *j->err = err;
+        }
+        pthread_mutex_unlock(&j->lock);
+    }
+    return NULL;
+}
+
+bool pgo_parallel(unsigned wanted, size_t count, pgo_task *task, void *context, pgo_error *err)
+{
+    if (!pgo_ok(err))
+        return false;
+    job j = {.task = task,
+             .context = context,
+             .count = count,
+             .lock = PTHREAD_MUTEX_INITIALIZER,
+             .failed_task = SIZE_MAX,
+             .err = err};
+    pthread_t threads[PGO_MOST_WORKERS];
+    unsigned helpers = pgo_worker_count(wanted, count) - 1, started = 0;
+    /* Threads that the system refuses only make the job slower. */
+    while (started < helpers && pthread_create(&threads[started], NULL, work, &j) == 0)
+        started++;
+    work(&j);
+    while (started)
+        pthread_join(threads[--started], NULL);
+    return j.failed_task == SIZE_MAX;
+}

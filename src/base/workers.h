@@ -1,0 +1,23 @@
+/* Running numbered tasks on several threads. */
+#ifndef PGO_BASE_WORKERS_H
+#define PGO_BASE_WORKERS_H
+
+#include "base/error.h"
+
+#include <stddef.h>
+
+enum { PGO_MOST_WORKERS = 256 };
+
+/* How many workers to use for `tasks` tasks when `wanted` were asked for (0: one for each core
+ * that this process may use). At least 1. */
+unsigned pgo_worker_count(unsigned wanted, size_t tasks);
+
+/* `worker` is below the worker count, and no two tasks run with the same one at once. */
+typedef bool pgo_task(void *context, unsigned worker, size_t task, pgo_error *err);
+
+/* Runs tasks 0 to count - 1, started in that order, on pgo_worker_count(wanted, count) threads, of
+ * which the caller's is one. After a failure no more are started, and the error is that of the
+ * lowest task that failed, so it does not depend on the number of threads. */
+bool pgo_parallel(unsigned wanted, size_t count, pgo_task *task, void *context, pgo_error *err);
+
+#endif

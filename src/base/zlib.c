@@ -1,0 +1,43 @@
+#include "base/zlib.h"
+
+#include <libdeflate.h>
+
+enum { BEST_DEFLATE_RATIO = 1032 };
+
+bool pgo_inflate(pgo_inflater *inflater, pgo_str packed, uint64_t plain_size, pgo_buffer *out)
+{
+    if (plain_size / BEST_DEFLATE_RATIO <= packed.size) {
+        if (!inflater->state && !(inflater->state = libdeflate_alloc_decompressor()))
+            return pgo_fail(out->err, PGO_NO_MEMORY, "out of memory");
+        char *plain = pgo_put_space(out, plain_size);
+        if (!plain)
+            return false;
+        if (libdeflate_zlib_decompress(inflater->state, packed.data, packed.size, plain, plain_size,
+                                       NULL) == LIBDEFLATE_SUCCESS)
+            return true;
+        out->size -= plain_size;
+    }
+    return pgo_fail(out->err, PGO_MALFORMED,
+                    "failed to uncompress data (zlib): %zu bytes do not inflate to the expected "
+                    "%" PRIu64,
+                    packed.size, plain_size);
+}
+
+void pgo_inflater_free(pgo_inflater *inflater)
+{
+    libdeflate_free_decompressor(inflater->state);
+    inflater->state = NULL;
+}
+
+bool pgo_deflate(pgo_str plain, int level, pgo_buffer *out)
+{
+    struct libdeflate_compressor *state = libdeflate_alloc_compressor(level);
+    if (!state)
+        return pgo_fail(out->err, PGO_NO_MEMORY, "out of memory");
+    size_t bound = libdeflate_zlib_compress_bound(state, plain.size);
+    char *packed = pgo_put_space(out, bound);
+    if (packed)
+        out->size -= bound - libdeflate_zlib_compress(state, plain.data, plain.size, packed, bound);
+    libdeflate_free_compressor(state);
+    return packed != NULL;
+}

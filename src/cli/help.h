@@ -1,0 +1,13 @@
+/* --help, made from the option tables. */
+#ifndef CLI_HELP_H
+#define CLI_HELP_H
+
+#include "cli/command.h"
+
+/* `invocation` is what the user types before the options, such as "pgokit merge". */
+void cli_print_help(const cli_command *command, const char *invocation, bool with_hidden);
+
+/* `commands` is ended by NULL. */
+void cli_print_overview(const char *program, const cli_command *const *commands);
+
+#endif

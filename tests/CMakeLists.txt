@@ -1,0 +1,19 @@
+# One CTest test for each file: unit/ calls the library through cmocka, cli/ runs the built
+# commands through pytest.
+find_library(CMOCKA_LIBRARY cmocka REQUIRED)
+find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
+
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
+foreach(source ${unit_tests})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE pgokit_static ${CMOCKA_LIBRARY})
+  add_test(NAME unit/${name} COMMAND ${name})
+endforeach()
+
+file(GLOB cli_tests CONFIGURE_DEPENDS cli/test_*.py)
+foreach(source ${cli_tests})
+  get_filename_component(name ${source} NAME_WE)
+  add_test(NAME cli/${name} COMMAND ${PYTEST} ${source} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(cli/${name} PROPERTIES ENVIRONMENT PGOKIT_BUILD=${PROJECT_BINARY_DIR})
+endforeach()

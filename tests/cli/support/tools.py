@@ -1,0 +1,57 @@
+"""Running our commands, and LLVM's as the oracle."""
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[3]
+BUILD = Path(os.environ.get("PGOKIT_BUILD", ROOT / "build")).resolve()
+PGOKIT = BUILD / "pgokit"
+
+
+def run(*command, status=0, stdin=None, env=None, binary=False, **options):
+    """Run a command and check its exit status (None: any but death by a signal)."""
+    text = {} if binary else {"encoding": "utf-8", "errors": "surrogateescape"}
+    result = subprocess.run([str(word) for word in command], input=stdin, capture_output=True,
+                            env={**os.environ, **(env or {})}, timeout=600, **text, **options)
+    if status is None:
+        assert result.returncode >= 0, result.stderr
+    else:
+        assert result.returncode == status, result.stderr
+    return result
+
+
+def pgokit(*words, **options):
+    return run(PGOKIT, *words, **options)
+
+
+def compat(*words, **options):
+    """Run pgokit under the name llvm-profdata."""
+    return run(BUILD / "compat" / "llvm-profdata", *words, **options)
+
+
+def need(program):
+    """The path of a program that `make test` installs where the distribution has it."""
+    path = shutil.which(program)
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+    return path
+
+
+def llvm(*words, release=22, **options):
+    """Run the real llvm-profdata."""
+    return run(need(f"llvm-profdata-{release}"), *words, **options)
+
+
+def clang(*words, release=22, **options):
+    return run(need(f"clang-{release}"), *words, **options)
+
+
+def shared(relative):
+    """A path in the optional data folder beside the checkout. Skips the test without it."""
+    path = ROOT.parent / "shared" / relative
+    if not path.exists():
+        pytest.skip("../shared is absent, so the sweep over its data did not run")
+    return path
