@@ -1,0 +1,30 @@
+/* The symbol table of a binary: .symtab, else .dynsym, or COFF's. */
+#ifndef PGO_BINARY_SYMBOLS_H
+#define PGO_BINARY_SYMBOLS_H
+
+#include "base/alloc.h"
+#include "binary/binary.h"
+
+typedef struct pgo_symbol {
+    pgo_str name;
+    uint64_t address, size; /* COFF has no sizes */
+    uint32_t section;       /* an index into the binary's sections */
+    bool is_function;
+} pgo_symbol;
+
+/* Those that are defined in a loaded section, by address, then name. Free `items`. */
+typedef PGO_VEC(pgo_symbol) pgo_symbols;
+
+bool pgo_symbols_read(const pgo_binary *binary, pgo_symbols *symbols, pgo_error *err);
+
+/* The index of the first symbol at or after `address`, which may be the count. */
+size_t pgo_symbols_from(const pgo_symbols *symbols, uint64_t address);
+
+/* The first symbol of that name, by a linear search; NULL if there is none. */
+const pgo_symbol *pgo_symbols_named(const pgo_symbols *symbols, const char *name);
+
+/* A name as sample profiles spell it: without a final ".llvm.N" or ".part.N". The ".__uniq.N" of
+ * a static function stays. */
+pgo_str pgo_symbol_canonical_name(pgo_str name);
+
+#endif
