@@ -1,0 +1,60 @@
+/* The sorted arrays inside the sampled model, for the code that builds and merges nodes. */
+#ifndef PGO_SAMPLE_ARRAYS_H
+#define PGO_SAMPLE_ARRAYS_H
+
+#include "sample/model.h"
+
+/* Moves the `count` items at `*items_field` to new room for `wanted`. */
+bool pgo_sample_array_grow(void *items_field, uint32_t count, uint32_t *capacity, uint64_t wanted,
+                           size_t item_size, pgo_arena *arena, pgo_error *err);
+
+/* Makes room for exactly `wanted` items, unless there is more. */
+#define PGO_SAMPLE_RESERVE(array, wanted, arena, err)                                              \
+    ((wanted) <= (array)->capacity ||                                                              \
+     pgo_sample_array_grow(&(array)->items, (array)->count, &(array)->capacity, wanted,            \
+                           sizeof *(array)->items, arena, err))
+
+static inline void pgo_sample_array_shift(void *items, size_t at, size_t count, size_t item_size)
+{
+    if (at < count)
+        memmove((char *)items + (at + 1) * item_size, (char *)items + at * item_size,
+                (count - at) * item_size);
+}
+
+/* Inserts an item before place `at`; false if memory ran out. */
+#define PGO_SAMPLE_INSERT(array, at, arena, err, ...)                                              \
+    (((array)->count < (array)->capacity ||                                                        \
+      PGO_SAMPLE_RESERVE(array, 2 * (uint64_t)(array)->count + 1, arena, err)) &&                  \
+     (pgo_sample_array_shift((array)->items, at, (array)->count++, sizeof *(array)->items),        \
+      (array)->items[at] = (__VA_ARGS__), true))
+
+#define PGO_SAMPLE_REMOVE(array, at, how_many)                                                     \
+    ((array)->count -= (how_many),                                                                 \
+     memmove((array)->items + (at), (array)->items + (at) + (how_many),                            \
+             ((array)->count - (at)) * sizeof *(array)->items))
+
+/* The order of targets, callees and children. */
+static inline int pgo_sample_key_compare(pgo_location at_a, const pgo_sample_name *a,
+                                         pgo_location at_b, const pgo_sample_name *b)
+{
+    if (at_a != at_b)
+        return at_a < at_b ? -1 : 1;
+    return a == b ? 0 : pgo_sample_name_compare(a, b);
+}
+
+/* The first place whose node does not come before the key. */
+uint32_t pgo_sample_node_place(const pgo_sample_nodes *nodes, pgo_location site,
+                               const pgo_sample_name *name);
+
+/* Finds or adds the child of `caller`, which may be shared between threads: hence `arena`. */
+pgo_sample_context *pgo_sample_add_child(pgo_arena *arena, pgo_sample_context *caller,
+                                         pgo_location site, const pgo_sample_name *name,
+                                         pgo_error *err);
+
+/* The node's extras, added if need be. */
+pgo_sample_extras *pgo_sample_add_extras(pgo_arena *arena, pgo_sample_node *node, pgo_error *err);
+
+/* Fails, because something is nested past PGO_SAMPLE_MOST_DEPTH. */
+bool pgo_sample_too_deep(pgo_error *err);
+
+#endif

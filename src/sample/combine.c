@@ -1,0 +1,150 @@
+#include "sample/combine.h"
+
+#include "sample/arrays.h"
+
+typedef struct adder {
+    pgo_sample_pooling how;
+    bool pools;
+    bool overflowed; /* in the node at hand */
+} adder;
+
+static inline void add(adder *a, uint64_t *sum, uint64_t count)
+{
+    if (__builtin_mul_overflow(count, a->how.weight, &count) ||
+        __builtin_add_overflow(*sum, count, sum)) {
+        *sum = UINT64_MAX;
+        a->overflowed = true;
+    }
+}
+
+/* Each of these walks two sorted arrays side by side. Mostly they hold the same keys. */
+
+static bool add_lines(adder *a, pgo_sample_lines *to, const pgo_sample_lines *from)
+{
+    if (!PGO_SAMPLE_RESERVE(to, from->count, a->how.arena, a->how.err))
+        return false;
+    for (uint32_t i = 0, place = 0; i < from->count; i++, place++) {
+        pgo_sample_line line = from->items[i];
+        while (place < to->count && to->items[place].at < line.at)
+            place++;
+        if ((place == to->count || to->items[place].at != line.at) &&
+            !PGO_SAMPLE_INSERT(to, place, a->how.arena, a->how.err, (pgo_sample_line){line.at, 0}))
+            return false;
+        add(a, &to->items[place].count, line.count);
+    }
+    return true;
+}
+
+static bool add_targets(adder *a, pgo_sample_targets *to, const pgo_sample_targets *from)
+{
+    if (!PGO_SAMPLE_RESERVE(to, from->count, a->how.arena, a->how.err))
+        return false;
+    for (uint32_t i = 0, place = 0; i < from->count; i++, place++) {
+        pgo_sample_target target = from->items[i];
+        int order = 1;
+        while (place < to->count &&
+               (order = pgo_sample_key_compare(to->items[place].at, to->items[place].name,
+                                               target.at, target.name)) < 0)
+            place++;
+        if (order != 0 && !PGO_SAMPLE_INSERT(to, place, a->how.arena, a->how.err,
+                                             (pgo_sample_target){target.at, target.name, 0}))
+            return false;
+        add(a, &to->items[place].count, target.count);
+    }
+    return true;
+}
+
+static pgo_sample_node *new_like(adder *a, const pgo_sample_node *model)
+{
+    pgo_sample_node *node = PGO_ARENA_NEW(a->how.arena, pgo_sample_node, 1, a->how.err);
+    if (node) {
+        node->site = model->site;
+        node->name = model->name;
+    }
+    return node;
+}
+
+static bool add_node(adder *a, pgo_sample_node *to, bool is_new, const pgo_sample_node *from);
+
+static bool add_callees(adder *a, pgo_sample_nodes *to, const pgo_sample_nodes *from)
+{
+    if (!PGO_SAMPLE_RESERVE(to, from->count, a->how.arena, a->how.err))
+        return false;
+    for (uint32_t i = 0, place = 0; i < from->count; i++, place++) {
+        const pgo_sample_node *callee = from->items[i];
+        int order = 1;
+        while (place < to->count &&
+               (order = pgo_sample_key_compare(to->items[place]->site, to->items[place]->name,
+                                               callee->site, callee->name)) < 0)
+            place++;
+        if (order != 0) {
+            pgo_sample_node *copy = new_like(a, callee);
+            if (!copy || !PGO_SAMPLE_INSERT(to, place, a->how.arena, a->how.err, copy))
+                return false;
+        }
+        if (!add_node(a, to->items[place], order != 0, callee))
+            return false;
+    }
+    return true;
+}
+
+static pgo_sample_extras *unsettle(adder *a, pgo_sample_node *node)
+{
+    a->how.is_unsettled = true;
+    return pgo_sample_add_extras(a->how.arena, node, a->how.err);
+}
+
+static bool add_to_rival(adder *a, pgo_sample_node *to, const pgo_sample_node *from)
+{
+    while (to->extras && to->extras->rival) {
+        to = to->extras->rival;
+        if (to->checksum == from->checksum)
+            return add_node(a, to, false, from);
+    }
+    if (!unsettle(a, to))
+        return false;
+    to->extras->rival = new_like(a, to);
+    return to->extras->rival && add_node(a, to->extras->rival, true, from);
+}
+
+static bool add_node(adder *a, pgo_sample_node *to, bool is_new, const pgo_sample_node *from)
+{
+    if (is_new || (!a->pools && to->checksum == 0))
+        to->checksum = from->checksum;
+    else if (to->checksum != from->checksum)
+        return !a->pools || add_to_rival(a, to, from);
+    if (is_new || a->pools)
+        to->attributes |= from->attributes;
+    to->origin = to->origin > a->how.origin ? to->origin : a->how.origin;
+
+    a->overflowed = false;
+    add(a, &to->total, from->total);
+    add(a, &to->head, from->head);
+    if (!add_lines(a, &to->lines, &from->lines) || !add_targets(a, &to->targets, &from->targets))
+        return false;
+    if (from->extras && (!pgo_sample_add_extras(a->how.arena, to, a->how.err) ||
+                         !add_targets(a, &to->extras->vtables, &from->extras->vtables)))
+        return false;
+    if (a->overflowed && a->pools) {
+        if (!unsettle(a, to))
+            return false;
+        to->extras->overflowed = true;
+    }
+    return add_callees(a, &to->callees, &from->callees);
+}
+
+bool pgo_sample_combine(pgo_sample_profile *profile, pgo_sample_node *to,
+                        const pgo_sample_node *from, pgo_error *err)
+{
+    adder a = {.how = {.arena = &profile->arena, .weight = 1, .err = err}};
+    return to && add_node(&a, to, false, from);
+}
+
+bool pgo_sample_pool(pgo_sample_pooling *pooling, pgo_sample_node *to, bool is_new,
+                     const pgo_sample_node *from)
+{
+    adder a = {.how = *pooling, .pools = true};
+    bool ok = add_node(&a, to, is_new, from);
+    pooling->is_unsettled = a.how.is_unsettled;
+    return ok;
+}

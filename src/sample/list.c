@@ -1,0 +1,90 @@
+#include "sample/list.h"
+
+static int by_name(const void *a, const void *b)
+{
+    return pgo_sample_name_compare((*(pgo_sample_context *const *)a)->node.name,
+                                   (*(pgo_sample_context *const *)b)->node.name);
+}
+
+static bool collect(pgo_sample_context *context, pgo_sample_contexts *list, pgo_error *err)
+{
+    if (context->has_samples && !PGO_PUSH(list, err, context))
+        return false;
+    for (uint32_t i = 0; i < context->children.count; i++)
+        if (!collect(pgo_sample_child(context, i), list, err))
+            return false;
+    return true;
+}
+
+bool pgo_sample_list(const pgo_sample_profile *profile, pgo_sample_contexts *list, pgo_error *err)
+{
+    size_t count = profile->roots.count;
+    pgo_sample_context **roots = PGO_NEW(pgo_sample_context *, count, err);
+    if (!roots)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        roots[i] = profile->roots.items[i];
+    pgo_sort(roots, count, sizeof *roots, by_name);
+    for (size_t i = 0; i < count && collect(roots[i], list, err);)
+        i++;
+    free(roots);
+    return pgo_ok(err);
+}
+
+/* One stable pass of a radix sort, by the falling value of the byte at `shift`. */
+static void distribute(const uint64_t *totals, const uint32_t *from, uint32_t *to, size_t count,
+                       unsigned shift)
+{
+    size_t starts[257] = {0};
+    for (size_t i = 0; i < count; i++)
+        starts[(~totals[i] >> shift & 255) + 1]++;
+    for (size_t digit = 1; digit < 256; digit++)
+        starts[digit] += starts[digit - 1];
+    for (size_t i = 0; i < count; i++)
+        to[starts[~totals[from[i]] >> shift & 255]++] = from[i];
+}
+
+uint32_t *pgo_sample_rank(const pgo_sample_contexts *list, pgo_error *err)
+{
+    uint64_t *totals = PGO_NEW(uint64_t, list->count, err), used_bits = 0;
+    uint32_t *spare = totals ? PGO_NEW(uint32_t, list->count, err) : NULL;
+    uint32_t *order = spare ? PGO_NEW(uint32_t, list->count, err) : NULL;
+    for (size_t i = 0; order && i < list->count; i++) {
+        order[i] = (uint32_t)i;
+        totals[i] = list->items[i]->node.total;
+        used_bits |= totals[i];
+    }
+    for (unsigned shift = 0; shift < 64 && used_bits >> shift; shift += 8) {
+        uint32_t *sorted = spare;
+        distribute(totals, order, sorted, list->count, shift);
+        spare = order;
+        order = sorted;
+    }
+    free(totals);
+    free(spare);
+    return order;
+}
+
+bool pgo_sample_list_hottest(const pgo_sample_profile *profile, pgo_sample_contexts *list,
+                             pgo_error *err)
+{
+    pgo_sample_contexts all = {0};
+    uint32_t *order = pgo_sample_list(profile, &all, err) ? pgo_sample_rank(&all, err) : NULL;
+    if (order && PGO_RESERVE(list, all.count, err))
+        for (size_t i = 0; i < all.count; i++)
+            list->items[list->count++] = all.items[order[i]];
+    free(order);
+    free(all.items);
+    return pgo_ok(err);
+}
+
+void pgo_sample_tidy_symbols(pgo_sample_profile *profile)
+{
+    const pgo_sample_name **symbols = profile->symbols.items;
+    size_t kept = 0;
+    pgo_sort(symbols, profile->symbols.count, sizeof *symbols, pgo_sample_name_order);
+    for (size_t i = 0; i < profile->symbols.count; i++)
+        if (kept == 0 || symbols[i] != symbols[kept - 1])
+            symbols[kept++] = symbols[i];
+    profile->symbols.count = kept;
+}

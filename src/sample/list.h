@@ -1,0 +1,21 @@
+/* The contexts of a sample profile that have samples, in the orders that the formats use. */
+#ifndef PGO_SAMPLE_LIST_H
+#define PGO_SAMPLE_LIST_H
+
+#include "sample/model.h"
+
+/* By name and call site, frame by frame, so that a context comes just before those that extend it.
+ * `list` starts empty, and the caller frees its items. */
+bool pgo_sample_list(const pgo_sample_profile *profile, pgo_sample_contexts *list, pgo_error *err);
+
+/* The places in such a list by falling total, with ties in the list's order. Owned. */
+uint32_t *pgo_sample_rank(const pgo_sample_contexts *list, pgo_error *err);
+
+/* The list in that order. */
+bool pgo_sample_list_hottest(const pgo_sample_profile *profile, pgo_sample_contexts *list,
+                             pgo_error *err);
+
+/* Sorts the symbol list and removes its repeats. */
+void pgo_sample_tidy_symbols(pgo_sample_profile *profile);
+
+#endif

@@ -1,0 +1,316 @@
+#include "sample/model.h"
+
+#include "sample/arrays.h"
+
+pgo_sample_profile *pgo_sample_new(pgo_sample_names *names, pgo_error *err)
+{
+    pgo_sample_profile *profile = PGO_NEW(pgo_sample_profile, 1, err);
+    if (!profile)
+        return NULL;
+    profile->borrows_names = names != NULL;
+    profile->names = names ? names : pgo_sample_names_new(err);
+    if (profile->names)
+        return profile;
+    free(profile);
+    return NULL;
+}
+
+void pgo_sample_free(pgo_sample_profile *profile)
+{
+    if (!profile)
+        return;
+    if (!profile->borrows_names)
+        pgo_sample_names_free(profile->names);
+    pgo_arena_free(&profile->arena);
+    free(profile->roots.items);
+    pgo_map_free(&profile->root_of_name);
+    free(profile->symbols.items);
+    free(profile);
+}
+
+pgo_sample_contexts pgo_sample_detach(pgo_sample_profile *profile)
+{
+    pgo_sample_contexts roots = profile->roots;
+    profile->roots = (pgo_sample_contexts){0};
+    pgo_map_clear(&profile->root_of_name);
+    return roots;
+}
+
+bool pgo_sample_array_grow(void *items_field, uint32_t count, uint32_t *capacity, uint64_t wanted,
+                           size_t item_size, pgo_arena *arena, pgo_error *err)
+{
+    if (wanted > UINT32_MAX)
+        return pgo_fail(err, PGO_UNSUPPORTED, "a function has more than 2^31 records");
+    void *old, *items = pgo_arena_alloc(arena, wanted, item_size, err);
+    if (!items)
+        return false;
+    memcpy(&old, items_field, sizeof old);
+    if (count)
+        memcpy(items, old, count * item_size);
+    memcpy(items_field, &items, sizeof items);
+    *capacity = (uint32_t)wanted;
+    return true;
+}
+
+bool pgo_sample_too_deep(pgo_error *err)
+{
+    return pgo_fail(err, PGO_UNSUPPORTED,
+                    "calling contexts and inlined callees are nested deeper than the limit of %d",
+                    PGO_SAMPLE_MOST_DEPTH);
+}
+
+/* Files hold items in order, so each of these searches tries the end first. */
+
+uint32_t pgo_sample_node_place(const pgo_sample_nodes *nodes, pgo_location site,
+                               const pgo_sample_name *name)
+{
+    uint32_t low = 0, high = nodes->count;
+    for (uint32_t mid = high - 1; low < high; mid = low + (high - low) / 2) {
+        const pgo_sample_node *node = nodes->items[mid];
+        if (pgo_sample_key_compare(node->site, node->name, site, name) < 0)
+            low = mid + 1;
+        else
+            high = mid;
+    }
+    return low;
+}
+
+static uint32_t line_place(const pgo_sample_lines *lines, pgo_location at)
+{
+    uint32_t low = 0, high = lines->count;
+    for (uint32_t mid = high - 1; low < high; mid = low + (high - low) / 2) {
+        if (lines->items[mid].at < at)
+            low = mid + 1;
+        else
+            high = mid;
+    }
+    return low;
+}
+
+/* A NULL name comes before all others. */
+static uint32_t target_place(const pgo_sample_targets *targets, pgo_location at,
+                             const pgo_sample_name *name)
+{
+    uint32_t low = 0, high = targets->count;
+    for (uint32_t mid = high - 1; low < high; mid = low + (high - low) / 2) {
+        const pgo_sample_target *target = &targets->items[mid];
+        if (name ? pgo_sample_key_compare(target->at, target->name, at, name) < 0 : target->at < at)
+            low = mid + 1;
+        else
+            high = mid;
+    }
+    return low;
+}
+
+static pgo_sample_node *node_at(const pgo_sample_nodes *nodes, uint32_t place, pgo_location site,
+                                const pgo_sample_name *name)
+{
+    pgo_sample_node *node = place < nodes->count ? nodes->items[place] : NULL;
+    return node && node->site == site && node->name == name ? node : NULL;
+}
+
+static pgo_sample_node *find_node(const pgo_sample_nodes *nodes, pgo_location site,
+                                  const pgo_sample_name *name)
+{
+    return node_at(nodes, pgo_sample_node_place(nodes, site, name), site, name);
+}
+
+/* A new node is the start of `size` zeroed bytes. */
+static pgo_sample_node *add_node(pgo_arena *arena, pgo_sample_nodes *nodes, pgo_location site,
+                                 const pgo_sample_name *name, size_t size, pgo_error *err)
+{
+    uint32_t place = pgo_sample_node_place(nodes, site, name);
+    pgo_sample_node *node = node_at(nodes, place, site, name);
+    if (node)
+        return node;
+    node = pgo_arena_alloc(arena, 1, size, err);
+    if (!node || !PGO_SAMPLE_INSERT(nodes, place, arena, err, node))
+        return NULL;
+    node->site = site;
+    node->name = name;
+    return node;
+}
+
+pgo_sample_context *pgo_sample_add_child(pgo_arena *arena, pgo_sample_context *caller,
+                                         pgo_location site, const pgo_sample_name *name,
+                                         pgo_error *err)
+{
+    if (caller->depth == PGO_SAMPLE_MOST_DEPTH) {
+        pgo_sample_too_deep(err);
+        return NULL;
+    }
+    pgo_sample_context *child =
+        (pgo_sample_context *)add_node(arena, &caller->children, site, name, sizeof *child, err);
+    if (child && !child->caller) {
+        child->caller = caller;
+        child->depth = caller->depth + 1;
+    }
+    return child;
+}
+
+pgo_sample_context *pgo_sample_add_context(pgo_sample_profile *profile, pgo_sample_context *caller,
+                                           pgo_location site, const pgo_sample_name *name,
+                                           pgo_error *err)
+{
+    if (!name)
+        return NULL;
+    if (caller)
+        return pgo_sample_add_child(&profile->arena, caller, site, name, err);
+    uint64_t *place = pgo_map_insert(&profile->root_of_name, name->id, err);
+    if (!place)
+        return NULL;
+    if (*place)
+        return profile->roots.items[*place - 1];
+    pgo_sample_context *root = PGO_ARENA_NEW(&profile->arena, pgo_sample_context, 1, err);
+    if (!root || !PGO_PUSH(&profile->roots, err, root))
+        return NULL;
+    *place = profile->roots.count;
+    root->node.name = name;
+    root->depth = 1;
+    return root;
+}
+
+pgo_sample_context *pgo_sample_find_context(const pgo_sample_profile *profile,
+                                            const pgo_sample_context *caller, pgo_location site,
+                                            const pgo_sample_name *name)
+{
+    if (caller)
+        return (pgo_sample_context *)find_node(&caller->children, site, name);
+    const uint64_t *place = pgo_map_find(&profile->root_of_name, name->id);
+    return place && *place ? profile->roots.items[*place - 1] : NULL;
+}
+
+void pgo_sample_drop(pgo_sample_context *context)
+{
+    context->node = (pgo_sample_node){.site = context->node.site, .name = context->node.name};
+    context->has_samples = false;
+}
+
+pgo_sample_node *pgo_sample_add_function(pgo_sample_profile *profile, const pgo_sample_name *name,
+                                         pgo_error *err)
+{
+    return pgo_sample_use(pgo_sample_add_context(profile, NULL, 0, name, err));
+}
+
+pgo_sample_node *pgo_sample_add_callee(pgo_sample_profile *profile, pgo_sample_node *node,
+                                       pgo_location site, const pgo_sample_name *name,
+                                       pgo_error *err)
+{
+    if (!node || !name)
+        return NULL;
+    return add_node(&profile->arena, &node->callees, site, name, sizeof *node, err);
+}
+
+uint64_t *pgo_sample_add_line(pgo_sample_profile *profile, pgo_sample_node *node, pgo_location at,
+                              pgo_error *err)
+{
+    if (!node)
+        return NULL;
+    pgo_sample_lines *lines = &node->lines;
+    uint32_t place = line_place(lines, at);
+    bool found = place < lines->count && lines->items[place].at == at;
+    if (!found && !PGO_SAMPLE_INSERT(lines, place, &profile->arena, err, (pgo_sample_line){at, 0}))
+        return NULL;
+    return &lines->items[place].count;
+}
+
+static uint64_t *add_named(pgo_arena *arena, pgo_sample_targets *targets, pgo_location at,
+                           const pgo_sample_name *name, pgo_error *err)
+{
+    uint32_t place = target_place(targets, at, name);
+    bool found = place < targets->count && targets->items[place].at == at &&
+                 targets->items[place].name == name;
+    if (!found && !PGO_SAMPLE_INSERT(targets, place, arena, err, (pgo_sample_target){at, name, 0}))
+        return NULL;
+    return &targets->items[place].count;
+}
+
+uint64_t *pgo_sample_add_target(pgo_sample_profile *profile, pgo_sample_node *node, pgo_location at,
+                                const pgo_sample_name *name, pgo_error *err)
+{
+    if (!name || !pgo_sample_add_line(profile, node, at, err))
+        return NULL;
+    return add_named(&profile->arena, &node->targets, at, name, err);
+}
+
+pgo_sample_extras *pgo_sample_add_extras(pgo_arena *arena, pgo_sample_node *node, pgo_error *err)
+{
+    if (!node->extras)
+        node->extras = PGO_ARENA_NEW(arena, pgo_sample_extras, 1, err);
+    return node->extras;
+}
+
+uint64_t *pgo_sample_add_vtable(pgo_sample_profile *profile, pgo_sample_node *node, pgo_location at,
+                                const pgo_sample_name *name, pgo_error *err)
+{
+    if (!node || !name || !pgo_sample_add_extras(&profile->arena, node, err))
+        return NULL;
+    return add_named(&profile->arena, &node->extras->vtables, at, name, err);
+}
+
+pgo_sample_line *pgo_sample_find_line(const pgo_sample_node *node, pgo_location at)
+{
+    uint32_t place = line_place(&node->lines, at);
+    bool found = place < node->lines.count && node->lines.items[place].at == at;
+    return found ? &node->lines.items[place] : NULL;
+}
+
+pgo_sample_node *pgo_sample_find_callee(const pgo_sample_node *node, pgo_location site,
+                                        const pgo_sample_name *name)
+{
+    return find_node(&node->callees, site, name);
+}
+
+pgo_sample_targets pgo_sample_targets_at(pgo_sample_targets targets, pgo_location at)
+{
+    uint32_t first = target_place(&targets, at, NULL), end = first;
+    while (end < targets.count && targets.items[end].at == at)
+        end++;
+    return (pgo_sample_targets){end > first ? targets.items + first : NULL, end - first, 0};
+}
+
+uint64_t pgo_sample_entry_count(const pgo_sample_node *node, bool has_contexts)
+{
+    if (has_contexts && node->head)
+        return node->head;
+    pgo_sample_node *const *callees = node->callees.items;
+    uint64_t count = 0;
+    if (node->lines.count && (!node->callees.count || node->lines.items[0].at < callees[0]->site)) {
+        count = node->lines.items[0].count;
+    } else {
+        /* One indirect call may have become several inlined ones. */
+        for (uint32_t i = 0; i < node->callees.count && callees[i]->site == callees[0]->site; i++)
+            count = pgo_add_saturating(count, pgo_sample_entry_count(callees[i], has_contexts));
+    }
+    return count ? count : node->total > 0;
+}
+
+uint64_t pgo_sample_max_count(const pgo_sample_node *node)
+{
+    uint64_t most = 0;
+    for (uint32_t i = 0; i < node->lines.count; i++)
+        most = pgo_max(most, node->lines.items[i].count);
+    for (uint32_t i = 0; i < node->callees.count; i++)
+        most = pgo_max(most, pgo_sample_max_count(node->callees.items[i]));
+    return most;
+}
+
+void pgo_put_location(pgo_buffer *out, pgo_location at)
+{
+    pgo_put_decimal(out, pgo_location_line(at));
+    if (pgo_location_discriminator(at)) {
+        pgo_put_char(out, '.');
+        pgo_put_decimal(out, pgo_location_discriminator(at));
+    }
+}
+
+void pgo_put_context(pgo_buffer *out, const pgo_sample_context *context)
+{
+    if (context->caller) {
+        pgo_put_context(out, context->caller);
+        pgo_put_char(out, ':');
+        pgo_put_location(out, context->node.site);
+        pgo_put(out, " @ ");
+    }
+    pgo_put_str(out, pgo_sample_name_str(context->node.name));
+}

@@ -1,0 +1,209 @@
+/* The sampled model, of which every sample format is an encoding.
+ *
+ * A *node* holds the samples of one copy of a function: counts at locations, the targets of its
+ * calls, and a node for each callee that was inlined into it. A *context* is a chain of calls that
+ * ends in a function, and may have a node. Contexts form a tree, so a chain is stored once however
+ * many others extend it. A profile without contexts has only chains of one function.
+ *
+ * Every array is sorted by location and then by name. Read the fields freely and change the numbers
+ * in them, but add only through the functions here. All memory belongs to the profile. Pointers to
+ * nodes and contexts stay valid; a pointer to a count is valid until the next addition to its node.
+ * A function that adds returns NULL if memory ran out, or if it was given a NULL node or name. */
+#ifndef PGO_SAMPLE_MODEL_H
+#define PGO_SAMPLE_MODEL_H
+
+#include "base/alloc.h"
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "base/map.h"
+#include "sample/names.h"
+
+#include <stdatomic.h>
+
+/* The most frames in a context and the inlined callees below it, together. Walks recurse. */
+enum { PGO_SAMPLE_MOST_DEPTH = 4096 };
+
+/* A line offset or probe number in the high half, and a discriminator in the low half. */
+typedef uint64_t pgo_location;
+
+static inline pgo_location pgo_location_of(uint32_t line, uint32_t discriminator)
+{
+    return (uint64_t)line << 32 | discriminator;
+}
+
+static inline uint32_t pgo_location_line(pgo_location at)
+{
+    return (uint32_t)(at >> 32);
+}
+
+static inline uint32_t pgo_location_discriminator(pgo_location at)
+{
+    return (uint32_t)at;
+}
+
+/* The bits of pgo_sample_node.attributes. */
+enum {
+    PGO_SAMPLE_WAS_INLINED = 1,
+    PGO_SAMPLE_SHOULD_INLINE = 2,
+    PGO_SAMPLE_COPIED_TO_BASE = 4,
+};
+
+/* Half the size of a PGO_VEC, and grown in an arena: a profile has millions. */
+#define PGO_SAMPLE_ARRAY(type)                                                                     \
+    struct {                                                                                       \
+        type *items; /* NOLINT(bugprone-macro-parentheses): a type */                              \
+        uint32_t count, capacity;                                                                  \
+    }
+
+typedef struct pgo_sample_line {
+    pgo_location at;
+    uint64_t count;
+} pgo_sample_line;
+
+/* A function that was called, or a vtable that was used, at a location. */
+typedef struct pgo_sample_target {
+    pgo_location at;
+    const pgo_sample_name *name;
+    uint64_t count;
+} pgo_sample_target;
+
+typedef struct pgo_sample_node pgo_sample_node;
+typedef PGO_SAMPLE_ARRAY(pgo_sample_line) pgo_sample_lines;
+typedef PGO_SAMPLE_ARRAY(pgo_sample_target) pgo_sample_targets;
+typedef PGO_SAMPLE_ARRAY(pgo_sample_node *) pgo_sample_nodes;
+
+/* What few nodes have. */
+typedef struct pgo_sample_extras {
+    pgo_sample_targets vtables;
+    pgo_sample_node *rival; /* during a merge: the same function with another checksum */
+    bool overflowed;        /* during a merge */
+} pgo_sample_extras;
+
+struct pgo_sample_node {
+    pgo_location site; /* of the call in its caller; 0 if it has none */
+    const pgo_sample_name *name;
+    uint64_t total, head, checksum;
+    uint32_t attributes;
+    uint32_t origin; /* during a merge: the last input that has this node */
+    pgo_sample_lines lines;
+    pgo_sample_targets targets; /* each is at the location of one of the lines */
+    pgo_sample_nodes callees;
+    pgo_sample_extras *extras; /* or NULL */
+};
+
+typedef struct pgo_sample_context {
+    pgo_sample_node node;              /* its name and site are set even without samples */
+    struct pgo_sample_context *caller; /* NULL for the outermost frame */
+    pgo_sample_nodes children;         /* the `node` of each context that is one frame longer */
+    uint32_t depth;                    /* the number of frames */
+    bool has_samples;                  /* whether it is part of the profile, or only a way on */
+    atomic_bool locked;                /* during a merge */
+} pgo_sample_context;
+
+typedef PGO_VEC(pgo_sample_context *) pgo_sample_contexts;
+
+typedef struct pgo_sample_traits {
+    bool has_contexts;   /* "CS": functions are told apart by their callers */
+    bool has_probes;     /* locations are pseudo probes, and nodes have checksums */
+    bool flow_sensitive; /* discriminators have bits for passes of the code generator */
+    bool preinlined;     /* attributes say what to inline */
+} pgo_sample_traits;
+
+typedef struct pgo_sample_profile {
+    pgo_sample_traits traits;
+    pgo_sample_names *names;
+    bool borrows_names;
+    pgo_arena arena;
+    pgo_sample_contexts roots; /* the contexts of one frame, in no particular order */
+    pgo_map root_of_name;      /* a name's id -> one more than its place in `roots` */
+
+    /* The symbol list: the functions that the profiled binary had. In any order, with repeats. */
+    PGO_VEC(const pgo_sample_name *) symbols;
+} pgo_sample_profile;
+
+/* With `names` NULL the profile has a set of its own; else it borrows that one. */
+pgo_sample_profile *pgo_sample_new(pgo_sample_names *names, pgo_error *err);
+void pgo_sample_free(pgo_sample_profile *profile);
+
+/* Empties the tree and returns its roots, which the caller frees. Their memory stays. */
+pgo_sample_contexts pgo_sample_detach(pgo_sample_profile *profile);
+
+static inline pgo_sample_context *pgo_sample_child(const pgo_sample_context *context, size_t i)
+{
+    return (pgo_sample_context *)context->children.items[i];
+}
+
+/* Finds or adds the context of a call to `name` at `site` in `caller`; with `caller` NULL, the one
+ * that is `name` alone. A new one has no samples. Fails past PGO_SAMPLE_MOST_DEPTH. */
+pgo_sample_context *pgo_sample_add_context(pgo_sample_profile *profile, pgo_sample_context *caller,
+                                           pgo_location site, const pgo_sample_name *name,
+                                           pgo_error *err);
+
+/* The same without adding; NULL if there is none. */
+pgo_sample_context *pgo_sample_find_context(const pgo_sample_profile *profile,
+                                            const pgo_sample_context *caller, pgo_location site,
+                                            const pgo_sample_name *name);
+
+/* Makes `context` (which may be NULL) part of the profile, and returns its node. */
+static inline pgo_sample_node *pgo_sample_use(pgo_sample_context *context)
+{
+    if (context)
+        context->has_samples = true;
+    return context ? &context->node : NULL;
+}
+
+/* Takes the samples of `context` out of the profile. Longer contexts stay. */
+void pgo_sample_drop(pgo_sample_context *context);
+
+/* Finds or adds the node of a function without callers. */
+pgo_sample_node *pgo_sample_add_function(pgo_sample_profile *profile, const pgo_sample_name *name,
+                                         pgo_error *err);
+
+/* Finds or adds an inlined callee. The caller keeps within PGO_SAMPLE_MOST_DEPTH. */
+pgo_sample_node *pgo_sample_add_callee(pgo_sample_profile *profile, pgo_sample_node *node,
+                                       pgo_location site, const pgo_sample_name *name,
+                                       pgo_error *err);
+
+/* Each finds or adds a count, which starts at 0. A call target brings its line with it. */
+uint64_t *pgo_sample_add_line(pgo_sample_profile *profile, pgo_sample_node *node, pgo_location at,
+                              pgo_error *err);
+uint64_t *pgo_sample_add_target(pgo_sample_profile *profile, pgo_sample_node *node, pgo_location at,
+                                const pgo_sample_name *name, pgo_error *err);
+uint64_t *pgo_sample_add_vtable(pgo_sample_profile *profile, pgo_sample_node *node, pgo_location at,
+                                const pgo_sample_name *name, pgo_error *err);
+
+/* Adds to what one of those returned, saturating. False if that was NULL. */
+static inline bool pgo_sample_bump(uint64_t *count, uint64_t more)
+{
+    if (count)
+        *count = pgo_add_saturating(*count, more);
+    return count != NULL;
+}
+
+/* NULL if there is none. */
+pgo_sample_line *pgo_sample_find_line(const pgo_sample_node *node, pgo_location at);
+pgo_sample_node *pgo_sample_find_callee(const pgo_sample_node *node, pgo_location site,
+                                        const pgo_sample_name *name);
+
+static inline pgo_sample_targets pgo_sample_vtables(const pgo_sample_node *node)
+{
+    return node->extras ? node->extras->vtables : (pgo_sample_targets){0};
+}
+
+/* The part of `targets` that is at `at`, borrowed. */
+pgo_sample_targets pgo_sample_targets_at(pgo_sample_targets targets, pgo_location at);
+
+/* How often the function was entered: its head count if the profile has contexts, and otherwise
+ * the count at its first location. At least 1 if it has any samples. */
+uint64_t pgo_sample_entry_count(const pgo_sample_node *node, bool has_contexts);
+
+/* The largest count of a line, inlined callees included. */
+uint64_t pgo_sample_max_count(const pgo_sample_node *node);
+
+/* "3" or "3.1". */
+void pgo_put_location(pgo_buffer *out, pgo_location at);
+
+/* "main:3 @ foo:1.2 @ bar", or for one frame its name. */
+void pgo_put_context(pgo_buffer *out, const pgo_sample_context *context);
+
+#endif

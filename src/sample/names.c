@@ -1,0 +1,140 @@
+#include "sample/names.h"
+
+#include "base/alloc.h"
+#include "base/arena.h"
+#include "base/hash.h"
+#include "base/index.h"
+#include "base/number.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+
+enum { SHARD_BITS = 4, SHARDS = 1 << SHARD_BITS };
+
+typedef struct shard {
+    pthread_mutex_t lock;
+    pgo_index index;
+    PGO_VEC(const pgo_sample_name *) list;
+    pgo_arena arena;
+} shard;
+
+struct pgo_sample_names {
+    shard shards[SHARDS];
+    atomic_uint count, hash_count;
+};
+
+pgo_sample_names *pgo_sample_names_new(pgo_error *err)
+{
+    pgo_sample_names *names = PGO_NEW(pgo_sample_names, 1, err);
+    for (size_t i = 0; names && i < SHARDS; i++)
+        pthread_mutex_init(&names->shards[i].lock, NULL);
+    return names;
+}
+
+void pgo_sample_names_free(pgo_sample_names *names)
+{
+    for (size_t i = 0; names && i < SHARDS; i++) {
+        pgo_index_free(&names->shards[i].index);
+        free(names->shards[i].list.items);
+        pgo_arena_free(&names->shards[i].arena);
+    }
+    free(names);
+}
+
+size_t pgo_sample_name_count(const pgo_sample_names *names)
+{
+    return names->count;
+}
+
+bool pgo_sample_names_are_mixed(const pgo_sample_names *names)
+{
+    return names->hash_count && names->hash_count < names->count;
+}
+
+/* A name's text, or if `is_hash` its MD5. `hash` places it in the set. */
+typedef struct key {
+    pgo_str text;
+    uint64_t hash;
+    bool is_hash;
+} key;
+
+static const pgo_sample_name *find(const shard *s, key k)
+{
+    pgo_probe probe = pgo_index_probe(&s->index, pgo_hash_u64(k.hash));
+    for (uint32_t at; pgo_index_next(&s->index, &probe, &at);) {
+        const pgo_sample_name *name = s->list.items[at];
+        if (name->is_hash == k.is_hash && name->hash == k.hash &&
+            (k.is_hash || pgo_str_equal(pgo_sample_name_str(name), k.text)))
+            return name;
+    }
+    return NULL;
+}
+
+static const pgo_sample_name *add(pgo_sample_names *names, shard *s, key k, pgo_error *err)
+{
+    char digits[24];
+    pgo_str text = k.text;
+    if (k.is_hash)
+        text = (pgo_str){digits, (size_t)snprintf(digits, sizeof digits, "%" PRIu64, k.hash)};
+    if (text.size > INT32_MAX) {
+        pgo_error_set(err, PGO_UNSUPPORTED, "a name of %zu bytes is past the limit of 2 GiB",
+                      text.size);
+        return NULL;
+    }
+    pgo_sample_name *name = pgo_arena_alloc(&s->arena, 1, sizeof *name + text.size, err);
+    if (!name || !PGO_PUSH(&s->list, err, name) ||
+        !pgo_index_add(&s->index, pgo_hash_u64(k.hash), s->list.count - 1, err))
+        return NULL;
+    name->hash = k.hash;
+    name->id = names->count++;
+    name->size = (uint32_t)text.size;
+    name->is_hash = k.is_hash;
+    if (k.is_hash)
+        names->hash_count++;
+    if (text.size)
+        memcpy(name->text, text.data, text.size); /* the struct's padding holds the NUL */
+    return name;
+}
+
+static const pgo_sample_name *intern(pgo_sample_names *names, key k, pgo_error *err)
+{
+    shard *s = &names->shards[k.hash >> (64 - SHARD_BITS)];
+    pthread_mutex_lock(&s->lock);
+    const pgo_sample_name *name = find(s, k);
+    if (!name)
+        name = add(names, s, k, err);
+    pthread_mutex_unlock(&s->lock);
+    return name;
+}
+
+const pgo_sample_name *pgo_sample_intern(pgo_sample_names *names, pgo_str text, pgo_error *err)
+{
+    return intern(names, (key){text, pgo_hash_bytes(text.data, text.size), false}, err);
+}
+
+const pgo_sample_name *pgo_sample_intern_hash(pgo_sample_names *names, uint64_t md5, pgo_error *err)
+{
+    return intern(names, (key){.hash = md5, .is_hash = true}, err);
+}
+
+uint64_t pgo_sample_name_md5(const pgo_sample_name *name)
+{
+    return name->is_hash ? name->hash : pgo_md5(pgo_sample_name_str(name));
+}
+
+int pgo_sample_name_compare(const pgo_sample_name *a, const pgo_sample_name *b)
+{
+    if (a == b)
+        return 0;
+    if (a->is_hash != b->is_hash)
+        return a->is_hash ? -1 : 1;
+    return a->is_hash ? pgo_compare(a->hash, b->hash)
+                      : pgo_str_compare(pgo_sample_name_str(a), pgo_sample_name_str(b));
+}
+
+int pgo_sample_name_order(const void *a, const void *b)
+{
+    return pgo_sample_name_compare(*(const pgo_sample_name *const *)a,
+                                   *(const pgo_sample_name *const *)b);
+}

@@ -1,0 +1,43 @@
+/* Reading a sample profile in any of its formats. */
+#ifndef PGO_SAMPLE_READ_H
+#define PGO_SAMPLE_READ_H
+
+#include "base/remap.h"
+#include "base/source.h"
+#include "sample/format.h"
+#include "sample/summary.h"
+
+/* All zero reads a profile as it is. */
+typedef struct pgo_sample_read_options {
+    uint32_t ignored_discriminator_bits;
+    bool flow_sensitive; /* for the formats that cannot say so themselves */
+    const pgo_remap *remap;
+} pgo_sample_read_options;
+
+/* A row of the table of sections in extended binary. */
+typedef struct pgo_sample_section {
+    uint64_t type, flags, offset, size;
+} pgo_sample_section;
+
+/* What a file holds besides the profile. */
+typedef struct pgo_sample_file {
+    pgo_sample_format format;
+    unsigned version; /* 0 if the format has none */
+    bool has_summary, has_symbols;
+    pgo_sample_summary summary;
+    PGO_VEC(pgo_sample_section) sections;
+} pgo_sample_file;
+
+void pgo_sample_file_free(pgo_sample_file *file);
+
+/* Whether the input starts like a sample profile, and if so in which format. */
+bool pgo_sample_sniff(pgo_source *source, pgo_sample_format *format, pgo_error *err);
+
+/* Fills an empty `profile`, and `file`, which starts at zero. Messages lack the path. */
+bool pgo_sample_read(pgo_source *source, const pgo_sample_read_options *options,
+                     pgo_sample_profile *profile, pgo_sample_file *file, pgo_error *err);
+
+/* Reads the file at `path` as it is, into a new profile with `names` (see pgo_sample_new). */
+pgo_sample_profile *pgo_sample_load(const char *path, pgo_sample_names *names, pgo_error *err);
+
+#endif

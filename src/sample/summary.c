@@ -1,0 +1,72 @@
+#include "sample/summary.h"
+
+#include "sample/combine.h"
+#include "sample/list.h"
+
+static bool count_lines(const pgo_sample_node *node, pgo_sample_summary *summary,
+                        pgo_histogram *histogram, pgo_error *err)
+{
+    summary->counts += node->lines.count;
+    for (uint32_t i = 0; i < node->lines.count; i++) {
+        uint64_t count = node->lines.items[i].count;
+        summary->total += count; /* wraps, as it does in the compiler's own summary */
+        summary->max_count = pgo_max(summary->max_count, count);
+        if (!pgo_histogram_add(histogram, count, err))
+            return false;
+    }
+    for (uint32_t i = 0; i < node->callees.count; i++) {
+        const pgo_sample_node *callee = node->callees.items[i];
+        if (!(callee->attributes & PGO_SAMPLE_COPIED_TO_BASE) &&
+            !count_lines(callee, summary, histogram, err))
+            return false;
+    }
+    return true;
+}
+
+/* One node for each function. Only lines matter, so the many call targets are left behind. */
+static pgo_sample_profile *group(const pgo_sample_profile *profile, const pgo_sample_contexts *list,
+                                 pgo_error *err)
+{
+    pgo_sample_profile *sums = pgo_sample_new(profile->names, err);
+    for (size_t i = 0; sums && i < list->count && pgo_ok(err); i++) {
+        pgo_sample_node lines = list->items[i]->node;
+        lines.targets.count = 0;
+        pgo_sample_combine(sums, pgo_sample_add_function(sums, lines.name, err), &lines, err);
+    }
+    return sums;
+}
+
+bool pgo_sample_summarize_list(const pgo_sample_profile *profile, const pgo_sample_contexts *list,
+                               pgo_sample_grouping grouping, const uint32_t *cutoffs,
+                               size_t cutoff_count, pgo_sample_summary *summary, pgo_error *err)
+{
+    bool groups = profile->traits.has_contexts && grouping == PGO_SAMPLE_GROUP_CONTEXTS;
+    pgo_sample_profile *sums = groups ? group(profile, list, err) : NULL;
+    if (sums)
+        list = &sums->roots;
+    pgo_histogram histogram = {0};
+    *summary = (pgo_sample_summary){.functions = list->count};
+    for (size_t i = 0; i < list->count && pgo_ok(err); i++) {
+        summary->max_head = pgo_max(summary->max_head, list->items[i]->node.head);
+        count_lines(&list->items[i]->node, summary, &histogram, err);
+    }
+    if (pgo_ok(err) && PGO_RESERVE(&summary->entries, cutoff_count, err) &&
+        pgo_histogram_cutoffs(&histogram, summary->total, cutoffs, cutoff_count,
+                              summary->entries.items, err))
+        summary->entries.count = cutoff_count;
+    pgo_map_free(&histogram);
+    pgo_sample_free(sums);
+    return pgo_ok(err);
+}
+
+bool pgo_sample_summarize(const pgo_sample_profile *profile, pgo_sample_grouping grouping,
+                          pgo_sample_summary *summary, pgo_error *err)
+{
+    pgo_sample_contexts list = {0};
+    *summary = (pgo_sample_summary){0};
+    bool ok = pgo_sample_list(profile, &list, err) &&
+              pgo_sample_summarize_list(profile, &list, grouping, pgo_default_cutoffs,
+                                        PGO_DEFAULT_CUTOFF_COUNT, summary, err);
+    free(list.items);
+    return ok;
+}

@@ -1,0 +1,29 @@
+/* The summary of a sample profile, in which each line with a count stands for a block. */
+#ifndef PGO_SAMPLE_SUMMARY_H
+#define PGO_SAMPLE_SUMMARY_H
+
+#include "base/summary.h"
+#include "sample/model.h"
+
+typedef struct pgo_sample_summary {
+    uint64_t total, max_count, max_head, counts, functions;
+    PGO_VEC(pgo_cutoff_entry) entries; /* owned */
+} pgo_sample_summary;
+
+/* Contexts split a function's counts into many small ones, which would lower every threshold, so
+ * by default the contexts of a function are summed first. */
+typedef enum pgo_sample_grouping {
+    PGO_SAMPLE_GROUP_CONTEXTS, /* if the profile has them */
+    PGO_SAMPLE_GROUP_NOTHING,
+} pgo_sample_grouping;
+
+/* With the default cutoffs. Thresholds come from pgo_cutoff_threshold() on the entries. */
+bool pgo_sample_summarize(const pgo_sample_profile *profile, pgo_sample_grouping grouping,
+                          pgo_sample_summary *summary, pgo_error *err);
+
+/* The same for some contexts of `profile`, and `cutoff_count` ascending cutoffs. */
+bool pgo_sample_summarize_list(const pgo_sample_profile *profile, const pgo_sample_contexts *list,
+                               pgo_sample_grouping grouping, const uint32_t *cutoffs,
+                               size_t cutoff_count, pgo_sample_summary *summary, pgo_error *err);
+
+#endif
