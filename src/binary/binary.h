@@ -30,6 +30,7 @@ typedef struct pgo_section {
     pgo_str stored; /* its bytes in the file, which may be compressed; empty if it has none */
     bool is_loaded, is_code, is_compressed;
     uint32_t type, link, info; /* as in an ELF section header; 0 in COFF */
+    uint32_t relocations;      /* the section that patches it in a relocatable file; else 0 */
 } pgo_section;
 
 /* A relocatable file has no addresses, so we lay it out as Linux lays out a module: from this
@@ -60,12 +61,16 @@ void pgo_binary_close(pgo_binary *binary);
 /* The first section of that name; NULL if there is none. */
 const pgo_section *pgo_binary_section(const pgo_binary *binary, const char *name);
 
-/* The bytes of a section, uncompressed into `arena` if need be. Empty for NULL and on failure. */
+/* The bytes of a section, uncompressed and relocated into `arena` if need be.
+ * Empty for NULL and on failure. */
 pgo_str pgo_section_content(const pgo_binary *binary, const pgo_section *section, pgo_arena *arena,
                             pgo_error *err);
 
 /* The bytes from `address` to the end of its code section; empty if it is in none. */
 pgo_str pgo_binary_code(const pgo_binary *binary, uint64_t address);
+
+/* Puts the file's name before a failure that arose in reading it. Returns whether there is none. */
+bool pgo_binary_blame(const pgo_binary *binary, pgo_error *err);
 
 /* Lets the pages of a part of the file leave memory. They come back if they are read again. */
 void pgo_binary_evict(const pgo_binary *binary, pgo_str part);

@@ -51,7 +51,4 @@ const pgo_function_part *pgo_function_part_at(const pgo_functions *table, uint64
 
 const pgo_binary_function *pgo_function_named(const pgo_functions *table, pgo_str name);
 
-/* The function's name without the suffixes of its pieces and clones (".cold", ".resume"...). */
-pgo_str pgo_function_name_of_symbol(pgo_str symbol);
-
 #endif

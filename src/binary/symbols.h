@@ -6,9 +6,9 @@
 #include "binary/binary.h"
 
 typedef struct pgo_symbol {
-    pgo_str name;
     uint64_t address, size; /* COFF has no sizes */
-    uint32_t section;       /* an index into the binary's sections */
+    pgo_str name;
+    uint32_t section; /* an index into the binary's sections */
     bool is_function;
 } pgo_symbol;
 
@@ -26,5 +26,8 @@ const pgo_symbol *pgo_symbols_named(const pgo_symbols *symbols, const char *name
 /* A name as sample profiles spell it: without a final ".llvm.N" or ".part.N". The ".__uniq.N" of
  * a static function stays. */
 pgo_str pgo_symbol_canonical_name(pgo_str name);
+
+/* The function that a symbol is a piece or clone of: also without ".cold", ".resume" and so on. */
+pgo_str pgo_symbol_function_name(pgo_str name);
 
 #endif

@@ -1,0 +1,149 @@
+#include "binary/formats.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { SMALLEST_HEADER = 52 };
+
+pgo_str pgo_slice(pgo_str whole, uint64_t offset, uint64_t size, const char *what, pgo_error *err)
+{
+    pgo_cursor c = pgo_cursor_over(whole.data, whole.size, err);
+    if (size == 0 || !pgo_seek(&c, offset, what) || !pgo_take(&c, size, 1, what))
+        return (pgo_str){"", 0};
+    return (pgo_str){whole.data + offset, size};
+}
+
+pgo_str pgo_string_at(pgo_str table, uint64_t offset, const char *what, pgo_error *err)
+{
+    pgo_cursor c = pgo_cursor_over(table.data, table.size, err);
+    pgo_seek(&c, offset, what);
+    return pgo_read_string(&c, what);
+}
+
+bool pgo_binary_blame(const pgo_binary *binary, pgo_error *err)
+{
+    if (pgo_ok(err))
+        return true;
+    /* The cursor takes whatever it reads for a profile. */
+    static const char misnomer[] = "truncated profile data: ";
+    char *cause = strstr(err->message, misnomer);
+    if (cause)
+        memmove(cause, cause + strlen(misnomer), strlen(cause) - strlen(misnomer) + 1);
+    if (err->status == PGO_TRUNCATED || err->status == PGO_MALFORMED) {
+        pgo_error_within(err, "truncated or malformed object");
+        pgo_error_append(err, "; copy or build the file again");
+    }
+    pgo_error_within(err, "%s", binary->path);
+    return false;
+}
+
+static bool unrecognized(pgo_error *err)
+{
+    return pgo_fail(err, PGO_UNRECOGNIZED,
+                    "The file was not recognized as a valid object file; "
+                    "give a file in ELF or PE/COFF format");
+}
+
+static bool map_file(pgo_binary *binary, pgo_error *err)
+{
+    int fd = open(binary->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) != 0) {
+        pgo_error_set(err, PGO_SYSTEM, "%s", strerror(errno));
+    } else if (!S_ISREG(status.st_mode) || status.st_size < SMALLEST_HEADER) {
+        unrecognized(err);
+    } else {
+        void *data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+        if (data == MAP_FAILED)
+            pgo_error_set_errno(err, "cannot map the file");
+        else
+            binary->file = (pgo_str){data, (size_t)status.st_size};
+    }
+    if (fd >= 0)
+        close(fd);
+    return pgo_ok(err);
+}
+
+static bool read_headers(pgo_binary *binary, pgo_error *err)
+{
+    if (pgo_str_starts(binary->file, "\177ELF"))
+        return pgo_elf_read(binary, err);
+    if (pgo_str_starts(binary->file, "MZ"))
+        return pgo_coff_read(binary, err);
+    return unrecognized(err);
+}
+
+pgo_binary *pgo_binary_open(const char *path, pgo_error *err)
+{
+    pgo_binary *binary = PGO_NEW(pgo_binary, 1, err);
+    if (!binary)
+        return NULL;
+    binary->path = pgo_arena_copy(&binary->arena, pgo_str_of(path), err).data;
+    if (binary->path) {
+        if (map_file(binary, err) && read_headers(binary, err))
+            return binary;
+        pgo_binary_blame(binary, err);
+    }
+    pgo_binary_close(binary);
+    return NULL;
+}
+
+void pgo_binary_close(pgo_binary *binary)
+{
+    if (!binary)
+        return;
+    if (binary->file.data)
+        munmap((void *)binary->file.data, binary->file.size);
+    pgo_arena_free(&binary->arena);
+    free(binary);
+}
+
+const pgo_section *pgo_binary_section(const pgo_binary *binary, const char *name)
+{
+    for (size_t i = 0; i < binary->section_count; i++)
+        if (pgo_str_is(binary->sections[i].name, name))
+            return &binary->sections[i];
+    return NULL;
+}
+
+pgo_str pgo_section_content(const pgo_binary *binary, const pgo_section *section, pgo_arena *arena,
+                            pgo_error *err)
+{
+    if (!section || !pgo_ok(err))
+        return (pgo_str){"", 0};
+    if (!section->is_compressed && !section->relocations)
+        return section->stored;
+    size_t size = section->stored.size;
+    char *content = section->is_compressed
+                        ? pgo_section_uncompress(binary, section, &size, arena, err)
+                        : (char *)pgo_arena_copy(arena, section->stored, err).data;
+    if (content &&
+        (!section->relocations || pgo_module_relocate(binary, section, content, size, err)))
+        return (pgo_str){content, size};
+    pgo_error_within(err, "section %.*s", PGO_STR_ARG(section->name));
+    pgo_binary_blame(binary, err);
+    return (pgo_str){"", 0};
+}
+
+pgo_str pgo_binary_code(const pgo_binary *binary, uint64_t address)
+{
+    for (size_t i = 0; i < binary->section_count; i++) {
+        const pgo_section *section = &binary->sections[i];
+        if (section->is_code && address - section->address < section->stored.size)
+            return pgo_str_after(section->stored, address - section->address);
+    }
+    return (pgo_str){"", 0};
+}
+
+void pgo_binary_evict(const pgo_binary *binary, pgo_str part)
+{
+    /* A part that was uncompressed has no file behind it, and would be lost. */
+    size_t start = (uintptr_t)part.data - (uintptr_t)binary->file.data;
+    if (start >= binary->file.size)
+        return;
+    size_t slack = start % (size_t)sysconf(_SC_PAGESIZE);
+    madvise((void *)(part.data - slack), part.size + slack, MADV_DONTNEED);
+}

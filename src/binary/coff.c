@@ -1,0 +1,113 @@
+/* PE images: their headers, sections and COFF symbols. */
+#include "binary/formats.h"
+
+enum {
+    SIGNATURE_OFFSET_AT = 0x3c,
+    SECTION_SIZE = 40,
+    SYMBOL_SIZE = 18,
+    SHORT_NAME_SIZE = 8,
+    MAGIC_64_BIT = 0x20b,
+    HOLDS_CODE = 0x20,
+    IS_DISCARDABLE = 0x2000000,
+    TYPE_FUNCTION = 0x20,
+};
+
+static pgo_machine machine_of(uint16_t code)
+{
+    return code == 0x8664   ? PGO_MACHINE_X86_64
+           : code == 0x14c  ? PGO_MACHINE_X86
+           : code == 0xaa64 ? PGO_MACHINE_AARCH64
+                            : PGO_MACHINE_OTHER;
+}
+
+/* The string table follows the symbols. */
+static pgo_str long_name(const pgo_binary *binary, uint64_t offset, pgo_error *err)
+{
+    uint64_t table = binary->symbols_offset + binary->symbols_count * SYMBOL_SIZE;
+    return pgo_string_at(binary->file, table + offset, "long name", err);
+}
+
+static pgo_str short_name(const uint8_t *field)
+{
+    return (pgo_str){(const char *)field, strnlen((const char *)field, SHORT_NAME_SIZE)};
+}
+
+static void add_section(pgo_binary *binary, const uint8_t *header, pgo_error *err)
+{
+    pgo_str name = short_name(header);
+    uint64_t name_at;
+    if (pgo_str_starts(name, "/") && pgo_str_to_u64(pgo_str_after(name, 1), 10, &name_at))
+        name = long_name(binary, name_at, err);
+    uint32_t size = pgo_le32(header + 8), distance = pgo_le32(header + 12);
+    uint32_t offset = pgo_le32(header + 20), flags = pgo_le32(header + 36);
+    /* The size in the file is rounded up, and the size in memory may end in zeros. */
+    uint64_t stored = offset ? pgo_min(size, pgo_le32(header + 16)) : 0;
+    pgo_section *section = &binary->sections[binary->section_count++];
+    *section = (pgo_section){
+        .name = name,
+        .address = binary->image_base + distance,
+        .size = size,
+        .stored = pgo_slice(binary->file, offset, stored, "section", err),
+        .is_loaded = (flags & HOLDS_CODE) || !(flags & IS_DISCARDABLE),
+        .is_code = flags & HOLDS_CODE,
+        .is_compressed = pgo_str_starts(name, ".zdebug_"),
+    };
+    if (section->is_loaded)
+        binary->segments[binary->segment_count++] =
+            (pgo_segment){section->address, distance, stored, size, section->is_code};
+}
+
+static void read_optional_header(pgo_binary *binary, pgo_cursor c)
+{
+    binary->is_64_bit = pgo_read_u16(&c, "optional header magic") == MAGIC_64_BIT;
+    pgo_take(&c, binary->is_64_bit ? 22 : 26, 1, "standard fields");
+    binary->image_base = pgo_read_sized(&c, binary->is_64_bit ? 8 : 4, "image base");
+}
+
+bool pgo_coff_read(pgo_binary *binary, pgo_error *err)
+{
+    binary->format = PGO_BINARY_COFF;
+    pgo_cursor c = pgo_binary_cursor(binary, binary->file, err);
+    pgo_seek(&c, SIGNATURE_OFFSET_AT, "DOS header");
+    pgo_seek(&c, pgo_read_u32(&c, "offset of the PE signature"), "PE signature");
+    const uint8_t *signature = pgo_take(&c, 4, 1, "PE signature");
+    if (signature && memcmp(signature, "PE\0\0", 4) != 0)
+        return pgo_fail(err, PGO_MALFORMED, "no PE signature at byte %zu", c.at - 4);
+    binary->machine = machine_of(pgo_read_u16(&c, "machine"));
+    uint16_t count = pgo_read_u16(&c, "number of sections");
+    pgo_read_u32(&c, "time stamp");
+    binary->symbols_offset = pgo_read_u32(&c, "offset of the symbols");
+    binary->symbols_count = pgo_read_u32(&c, "number of symbols");
+    uint16_t optional_size = pgo_read_u16(&c, "size of the optional header");
+    pgo_read_u16(&c, "characteristics");
+    read_optional_header(binary, pgo_take_cursor(&c, optional_size, "optional header"));
+    const uint8_t *headers = pgo_take(&c, count, SECTION_SIZE, "section headers");
+    binary->sections = PGO_ARENA_NEW(&binary->arena, pgo_section, count, err);
+    binary->segments = PGO_ARENA_NEW(&binary->arena, pgo_segment, count, err);
+    for (size_t i = 0; headers && i < count && pgo_ok(err); i++)
+        add_section(binary, headers + i * SECTION_SIZE, err);
+    return pgo_ok(err);
+}
+
+bool pgo_coff_read_symbols(const pgo_binary *binary, pgo_symbols *symbols, pgo_error *err)
+{
+    pgo_str table = pgo_slice(binary->file, binary->symbols_offset,
+                              binary->symbols_count * SYMBOL_SIZE, "symbols", err);
+    for (size_t at = 0; at < table.size && pgo_ok(err);) {
+        const uint8_t *entry = (const uint8_t *)table.data + at;
+        at += (1 + (size_t)entry[17]) * SYMBOL_SIZE; /* with its auxiliary entries */
+        uint32_t section = pgo_le16(entry + 12) - 1U;
+        if (section >= binary->section_count || !binary->sections[section].is_loaded)
+            continue;
+        pgo_symbol symbol = {
+            .address = binary->sections[section].address + pgo_le32(entry + 8),
+            .name =
+                pgo_le32(entry) ? short_name(entry) : long_name(binary, pgo_le32(entry + 4), err),
+            .section = section,
+            .is_function = (pgo_le16(entry + 14) & 0xf0) == TYPE_FUNCTION,
+        };
+        if (!PGO_PUSH(symbols, err, symbol))
+            return false;
+    }
+    return pgo_ok(err);
+}

@@ -1,0 +1,43 @@
+#include "binary/demangle.h"
+
+#include "base/alloc.h"
+
+#include <libiberty/demangle.h>
+
+static void put_piece(const char *text, size_t size, void *out)
+{
+    pgo_put_bytes(out, text, size);
+}
+
+static bool is_mangled(pgo_str name)
+{
+    return pgo_str_starts(name, "_Z") || pgo_str_starts(name, "_R");
+}
+
+/* Rust goes first, because its older names are valid C++ too. */
+static bool demangle(const char *name, pgo_buffer *out)
+{
+    if (rust_demangle_callback(name, DMGL_PARAMS | DMGL_ANSI, put_piece, out))
+        return true;
+    out->size = 0;
+    return cplus_demangle_v3_callback(name, DMGL_PARAMS | DMGL_ANSI, put_piece, out);
+}
+
+void pgo_put_demangled(pgo_buffer *out, pgo_str name)
+{
+    size_t prefix = name.size;
+    while (prefix && name.data[prefix - 1] != ';' && name.data[prefix - 1] != ':')
+        prefix--;
+    pgo_str symbol = pgo_str_after(name, prefix);
+    pgo_buffer terminated = {.err = out->err}, plain = {.err = out->err};
+    if (is_mangled(symbol) && !memchr(symbol.data, '\0', symbol.size)) {
+        pgo_put_str(&terminated, symbol);
+        const char *text = pgo_buffer_text(&terminated).data;
+        if (pgo_ok(out->err) && demangle(text, &plain))
+            symbol = pgo_buffer_text(&plain);
+    }
+    pgo_put_bytes(out, name.data, prefix);
+    pgo_put_str(out, symbol);
+    pgo_buffer_free(&terminated);
+    pgo_buffer_free(&plain);
+}
