@@ -17,3 +17,6 @@ foreach(source ${cli_tests})
   add_test(NAME cli/${name} COMMAND ${PYTEST} ${source} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(cli/${name} PROPERTIES ENVIRONMENT PGOKIT_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
+
+add_executable(dump_binary unit/dump_binary.c)
+target_link_libraries(dump_binary PRIVATE pgokit_static)

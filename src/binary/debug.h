@@ -27,6 +27,9 @@ void pgo_debug_close(pgo_debug *debug);
 
 bool pgo_debug_is_empty(const pgo_debug *debug);
 
+/* The path of the first .dwo file that is absent or from another build; NULL if there is none. */
+const char *pgo_debug_missing_file(const pgo_debug *debug);
+
 typedef struct pgo_source_frame {
     pgo_str function;    /* the linkage name, else the plain one, else empty */
     uint32_t start_line; /* where the function is declared; 0 if that is not recorded */

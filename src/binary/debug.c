@@ -1,0 +1,117 @@
+#include "binary/dwarf/entry.h"
+#include "binary/dwarf/lines.h"
+#include "binary/dwarf/scopes.h"
+#include "binary/sorted.h"
+
+static pgo_dwarf_sections main_sections(pgo_debug *debug, pgo_error *err)
+{
+    const pgo_binary *binary = debug->binary;
+    return (pgo_dwarf_sections){
+        .info = pgo_dwarf_section(debug, binary, "info", err),
+        .abbrev = pgo_dwarf_section(debug, binary, "abbrev", err),
+        .str = pgo_dwarf_section(debug, binary, "str", err),
+        .line_str = pgo_dwarf_section(debug, binary, "line_str", err),
+        .str_offsets = pgo_dwarf_section(debug, binary, "str_offsets", err),
+        .addr = pgo_dwarf_section(debug, binary, "addr", err),
+        .ranges = pgo_dwarf_section(debug, binary, "ranges", err),
+        .rnglists = pgo_dwarf_section(debug, binary, "rnglists", err),
+        .line = pgo_dwarf_section(debug, binary, "line", err),
+    };
+}
+
+/* Some linkers point every unit that had a copy of an inline function at the copy that they kept.
+ * That is the first, so an address goes to the first unit that claims it. */
+static bool map_addresses(pgo_debug *debug, pgo_error *err)
+{
+    pgo_dwarf_ranges *coverage = &debug->coverage;
+    for (size_t i = 0; i < debug->units.count; i++) {
+        const pgo_dwarf_unit *unit = &debug->units.items[i];
+        pgo_dwarf_entry root;
+        if (!pgo_dwarf_entry_at(unit, unit->first_entry, &root, err) ||
+            !pgo_dwarf_add_ranges(&root, i, coverage, err))
+            return pgo_dwarf_blame(unit, err);
+    }
+    if (!PGO_SORT_BY_ADDRESS(coverage, err))
+        return false;
+    size_t kept = 0;
+    for (size_t i = 0; i < coverage->count; i++) {
+        pgo_dwarf_range range = coverage->items[i];
+        range.start = kept ? pgo_max(range.start, coverage->items[kept - 1].end) : range.start;
+        if (range.start < range.end)
+            coverage->items[kept++] = range;
+    }
+    coverage->count = kept;
+    return true;
+}
+
+pgo_debug *pgo_debug_open(const pgo_binary *binary, const pgo_debug_options *options,
+                          pgo_error *err)
+{
+    pgo_debug *debug = PGO_NEW(pgo_debug, 1, err);
+    if (!debug)
+        return NULL;
+    debug->binary = binary;
+    pgo_dwarf_sections sections = main_sections(debug, err);
+    debug->units = pgo_dwarf_read_units(debug, binary, &sections, false, err);
+    if (!pgo_ok(err) || !map_addresses(debug, err) ||
+        !pgo_dwarf_link_split_units(debug, options, err)) {
+        pgo_debug_close(debug);
+        return NULL;
+    }
+    if (pgo_binary_section(binary, ".gnu_debugaltlink") || pgo_binary_section(binary, ".debug_sup"))
+        pgo_warn(options->observer,
+                 "%s: dwz moved some names to a supplementary file, which is not read, so those "
+                 "functions and inlined frames are unknown; use the file from before dwz ran",
+                 binary->path);
+    return debug;
+}
+
+void pgo_debug_close(pgo_debug *debug)
+{
+    if (!debug)
+        return;
+    for (size_t i = 0; i < debug->units.count; i++) {
+        pgo_dwarf_pieces_free(debug->units.items[i].pieces);
+        pgo_dwarf_lines_free(debug->units.items[i].lines);
+    }
+    for (size_t i = 0; i < debug->split_files.count; i++)
+        pgo_binary_close(debug->split_files.items[i]);
+    free(debug->split_files.items);
+    free(debug->coverage.items);
+    pgo_map_free(&debug->abbreviation_tables);
+    pgo_arena_free(&debug->arena);
+    free(debug);
+}
+
+bool pgo_debug_is_empty(const pgo_debug *debug)
+{
+    return debug->units.count == 0;
+}
+
+const char *pgo_debug_missing_file(const pgo_debug *debug)
+{
+    return debug->first_missing;
+}
+
+bool pgo_symbolize(pgo_debug *debug, uint64_t address, pgo_source_stack *stack, pgo_error *err)
+{
+    stack->frames.count = 0;
+    stack->file = (pgo_str){"", 0};
+    stack->end = UINT64_MAX;
+    const pgo_dwarf_range *covered = pgo_dwarf_range_at(&debug->coverage, address, &stack->end);
+    if (!covered)
+        return true;
+    pgo_dwarf_unit *unit = &debug->units.items[covered->owner];
+    if (!pgo_dwarf_add_frames(unit, address, stack, err) || stack->frames.count == 0)
+        return pgo_ok(err);
+    const pgo_dwarf_row *row = pgo_dwarf_row_at(unit, address, err);
+    stack->end = pgo_max(address + 1, pgo_min(stack->end, row ? row[1].address : 0));
+    if (row) {
+        pgo_source_frame *last = &stack->frames.items[stack->frames.count - 1];
+        last->line = row->line;
+        last->column = row->column;
+        last->discriminator = row->discriminator;
+        stack->file = pgo_dwarf_file_at(unit, row->file, err).name;
+    }
+    return pgo_ok(err);
+}

@@ -1,0 +1,170 @@
+#include "binary/dwarf/abbreviations.h"
+
+#include "binary/sorted.h"
+
+#include <dwarf.h>
+
+/* Compilers use about twenty. Attributes may take no bytes, so more would make reading slow. */
+enum { MOST_ATTRIBUTES = 256 };
+
+enum { AT_GNU_DISCRIMINATOR = 0x2136 }; /* which <dwarf.h> lacks */
+
+static const uint16_t field_names[][2] = {
+    {DW_AT_name, PGO_AT_NAME},
+    {DW_AT_decl_file, PGO_AT_DECL_FILE},
+    {DW_AT_decl_line, PGO_AT_DECL_LINE},
+    {DW_AT_linkage_name, PGO_AT_LINKAGE_NAME},
+    {DW_AT_MIPS_linkage_name, PGO_AT_LINKAGE_NAME},
+    {DW_AT_low_pc, PGO_AT_LOW_PC},
+    {DW_AT_high_pc, PGO_AT_HIGH_PC},
+    {DW_AT_ranges, PGO_AT_RANGES},
+    {DW_AT_abstract_origin, PGO_AT_ORIGIN},
+    {DW_AT_specification, PGO_AT_SPECIFICATION},
+    {DW_AT_call_line, PGO_AT_CALL_LINE},
+    {DW_AT_call_column, PGO_AT_CALL_COLUMN},
+    {AT_GNU_DISCRIMINATOR, PGO_AT_DISCRIMINATOR},
+    {DW_AT_location, PGO_AT_LOCATION},
+    {DW_AT_const_value, PGO_AT_CONST_VALUE},
+    {DW_AT_stmt_list, PGO_AT_STMT_LIST},
+    {DW_AT_comp_dir, PGO_AT_COMP_DIR},
+    {DW_AT_dwo_name, PGO_AT_DWO_NAME},
+    {DW_AT_GNU_dwo_name, PGO_AT_DWO_NAME},
+    {DW_AT_GNU_dwo_id, PGO_AT_DWO_ID},
+    {DW_AT_str_offsets_base, PGO_AT_STR_OFFSETS_BASE},
+    {DW_AT_addr_base, PGO_AT_ADDR_BASE},
+    {DW_AT_GNU_addr_base, PGO_AT_ADDR_BASE},
+    {DW_AT_rnglists_base, PGO_AT_RNGLISTS_BASE},
+    {DW_AT_GNU_ranges_base, PGO_AT_RANGES_BASE},
+};
+
+static uint8_t field_of(uint64_t name)
+{
+    for (size_t i = 0; i < PGO_COUNT(field_names); i++)
+        if (field_names[i][0] == name)
+            return (uint8_t)field_names[i][1];
+    return PGO_AT_UNUSED;
+}
+
+uint8_t pgo_dwarf_form_width(const pgo_dwarf_unit *unit, uint64_t form)
+{
+    switch (form) {
+    case DW_FORM_flag_present:
+    case DW_FORM_implicit_const:
+        return 0;
+    case DW_FORM_data1:
+    case DW_FORM_ref1:
+    case DW_FORM_flag:
+    case DW_FORM_strx1:
+    case DW_FORM_addrx1:
+        return 1;
+    case DW_FORM_data2:
+    case DW_FORM_ref2:
+    case DW_FORM_strx2:
+    case DW_FORM_addrx2:
+        return 2;
+    case DW_FORM_strx3:
+    case DW_FORM_addrx3:
+        return 3;
+    case DW_FORM_data4:
+    case DW_FORM_ref4:
+    case DW_FORM_ref_sup4:
+    case DW_FORM_strx4:
+    case DW_FORM_addrx4:
+        return 4;
+    case DW_FORM_data8:
+    case DW_FORM_ref8:
+    case DW_FORM_ref_sig8:
+    case DW_FORM_ref_sup8:
+        return 8;
+    case DW_FORM_addr:
+        return unit->address_size;
+    case DW_FORM_ref_addr:
+        return unit->version == 2 ? unit->address_size : unit->offset_size;
+    case DW_FORM_strp:
+    case DW_FORM_line_strp:
+    case DW_FORM_sec_offset:
+    case DW_FORM_strp_sup:
+    case DW_FORM_GNU_ref_alt:
+    case DW_FORM_GNU_strp_alt:
+        return unit->offset_size;
+    case DW_FORM_udata:
+    case DW_FORM_ref_udata:
+    case DW_FORM_strx:
+    case DW_FORM_addrx:
+    case DW_FORM_loclistx:
+    case DW_FORM_rnglistx:
+    case DW_FORM_GNU_addr_index:
+    case DW_FORM_GNU_str_index:
+        return PGO_WIDTH_ULEB;
+    default:
+        return PGO_WIDTH_OTHER;
+    }
+}
+
+static pgo_dwarf_shape read_shape(const pgo_dwarf_unit *unit, pgo_cursor *c, uint64_t code,
+                                  pgo_arena *arena)
+{
+    pgo_dwarf_shape shape = {.code = code, .tag = (uint32_t)pgo_read_uleb(c, "abbreviation tag")};
+    shape.has_children = pgo_read_u8(c, "abbreviation");
+    pgo_dwarf_attribute list[MOST_ATTRIBUTES];
+    for (;;) {
+        uint64_t name = pgo_read_uleb(c, "attribute name"),
+                 form = pgo_read_uleb(c, "attribute form");
+        if (name == 0 && form == 0)
+            break;
+        if (shape.attribute_count == MOST_ATTRIBUTES) {
+            pgo_error_set(c->err, PGO_UNSUPPORTED,
+                          "abbreviation %" PRIu64 " has over %d attributes", code, MOST_ATTRIBUTES);
+            break;
+        }
+        pgo_dwarf_attribute next = {0, (uint16_t)form, field_of(name),
+                                    pgo_dwarf_form_width(unit, form)};
+        if (form == DW_FORM_implicit_const)
+            next.constant = (uint32_t)pgo_read_sleb(c, "implicit constant");
+        shape.fields |= 1U << next.field;
+        shape.size = shape.size < 0 || next.width >= PGO_WIDTH_ULEB ? -1 : shape.size + next.width;
+        list[shape.attribute_count++] = next;
+    }
+    void *kept = PGO_ARENA_NEW(arena, pgo_dwarf_attribute, shape.attribute_count, c->err);
+    if (kept)
+        shape.attributes = memcpy(kept, list, shape.attribute_count * sizeof *list);
+    return shape;
+}
+
+static pgo_dwarf_abbreviations *read_table(const pgo_dwarf_unit *unit, pgo_cursor *c,
+                                           pgo_arena *arena)
+{
+    PGO_VEC(pgo_dwarf_shape) shapes = {0};
+    for (uint64_t code; pgo_cursor_more(c) && (code = pgo_read_uleb(c, "abbreviation code"));)
+        if (!PGO_PUSH(&shapes, c->err, read_shape(unit, c, code, arena)))
+            break;
+    pgo_dwarf_abbreviations *table = PGO_ARENA_NEW(arena, pgo_dwarf_abbreviations, 1, c->err);
+    pgo_dwarf_shape *kept = PGO_ARENA_NEW(arena, pgo_dwarf_shape, shapes.count, c->err);
+    if (table && kept && shapes.items && PGO_SORT_BY_ADDRESS(&shapes, c->err)) {
+        table->items = memcpy(kept, shapes.items, shapes.count * sizeof *kept);
+        table->count = shapes.count;
+    }
+    free(shapes.items);
+    return pgo_ok(c->err) ? table : NULL;
+}
+
+const pgo_dwarf_abbreviations *pgo_dwarf_abbreviations_at(pgo_debug *debug,
+                                                          const pgo_dwarf_unit *unit,
+                                                          uint64_t offset, pgo_error *err)
+{
+    pgo_cursor c = pgo_binary_cursor(unit->binary, unit->sections.abbrev, err);
+    if (!pgo_seek(&c, offset, ".debug_abbrev table"))
+        return NULL;
+    uint64_t *known = pgo_map_insert(&debug->abbreviation_tables, (uintptr_t)c.data + offset, err);
+    if (!known)
+        return NULL;
+    uint32_t sizes = (uint32_t)unit->version << 16 | unit->address_size << 8 | unit->offset_size;
+    pgo_dwarf_abbreviations *table = (pgo_dwarf_abbreviations *)(uintptr_t)*known;
+    if (table && table->sizes == sizes)
+        return table;
+    table = read_table(unit, &c, &debug->arena);
+    if (table)
+        table->sizes = sizes;
+    *known = (uintptr_t)table;
+    return table;
+}

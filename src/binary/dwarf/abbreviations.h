@@ -1,0 +1,66 @@
+/* The shapes that a unit's entries can have, decoded for fast reading and faster skipping. */
+#ifndef PGO_BINARY_DWARF_ABBREVIATIONS_H
+#define PGO_BINARY_DWARF_ABBREVIATIONS_H
+
+#include "binary/dwarf/unit.h"
+
+/* The attributes that we use. */
+typedef enum pgo_dwarf_field {
+    PGO_AT_UNUSED,
+    PGO_AT_NAME,
+    PGO_AT_LINKAGE_NAME,
+    PGO_AT_LOW_PC,
+    PGO_AT_HIGH_PC,
+    PGO_AT_RANGES,
+    PGO_AT_ORIGIN,
+    PGO_AT_SPECIFICATION,
+    PGO_AT_DECL_FILE,
+    PGO_AT_DECL_LINE,
+    PGO_AT_CALL_LINE,
+    PGO_AT_CALL_COLUMN,
+    PGO_AT_DISCRIMINATOR,
+    PGO_AT_LOCATION,
+    PGO_AT_CONST_VALUE,
+    PGO_AT_STMT_LIST,
+    PGO_AT_COMP_DIR,
+    PGO_AT_DWO_NAME,
+    PGO_AT_DWO_ID,
+    PGO_AT_STR_OFFSETS_BASE,
+    PGO_AT_ADDR_BASE,
+    PGO_AT_RNGLISTS_BASE,
+    PGO_AT_RANGES_BASE,
+    PGO_AT_COUNT
+} pgo_dwarf_field;
+
+/* Widths that are not a fixed number of bytes. */
+enum { PGO_WIDTH_ULEB = 0xfe, PGO_WIDTH_OTHER = 0xff };
+
+typedef struct pgo_dwarf_attribute {
+    uint32_t constant; /* of DW_FORM_implicit_const; we use only lines and the like, which fit */
+    uint16_t form;
+    uint8_t field, width;
+} pgo_dwarf_attribute;
+
+typedef struct pgo_dwarf_shape {
+    uint64_t code;
+    const pgo_dwarf_attribute *attributes;
+    uint32_t attribute_count, tag;
+    uint32_t fields; /* a bit for each that it has */
+    int32_t size;    /* of all its attributes; -1 if that varies */
+    bool has_children;
+} pgo_dwarf_shape;
+
+typedef struct pgo_dwarf_abbreviations {
+    pgo_dwarf_shape *items; /* by code */
+    size_t count;
+    uint32_t sizes; /* of the addresses and offsets that the widths assume */
+} pgo_dwarf_abbreviations;
+
+/* The table at `offset`, which units that share it decode once. */
+const pgo_dwarf_abbreviations *pgo_dwarf_abbreviations_at(pgo_debug *debug,
+                                                          const pgo_dwarf_unit *unit,
+                                                          uint64_t offset, pgo_error *err);
+
+uint8_t pgo_dwarf_form_width(const pgo_dwarf_unit *unit, uint64_t form);
+
+#endif

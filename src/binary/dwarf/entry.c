@@ -1,0 +1,259 @@
+#include "binary/dwarf/entry.h"
+
+#include "binary/sorted.h"
+
+/* An inlined copy refers to an abstract function, and that to a declaration. This stops cycles. */
+enum { MOST_REFERENCES = 16 };
+
+/* LLVM's extension for -minimize-addr-in-v5=Form: an index, then four bytes to add. */
+enum { FORM_LLVM_ADDRX_OFFSET = 0x2001 };
+
+static pgo_dwarf_value read_block(pgo_cursor *c, uint64_t size)
+{
+    const uint8_t *data = pgo_take(c, size, 1, "block");
+    return (pgo_dwarf_value){data ? size : 0, (const char *)data, DW_FORM_block};
+}
+
+static pgo_dwarf_value read_irregular(pgo_cursor *c, uint64_t form)
+{
+    switch (form) {
+    case DW_FORM_sdata:
+        return (pgo_dwarf_value){(uint64_t)pgo_read_sleb(c, "constant"), NULL, DW_FORM_sdata};
+    case DW_FORM_string: {
+        pgo_str text = pgo_read_string(c, "string");
+        return (pgo_dwarf_value){text.size, text.data, DW_FORM_string};
+    }
+    case DW_FORM_block:
+    case DW_FORM_exprloc:
+        return read_block(c, pgo_read_uleb(c, "block size"));
+    case DW_FORM_block1:
+        return read_block(c, pgo_read_u8(c, "block size"));
+    case DW_FORM_block2:
+        return read_block(c, pgo_read_u16(c, "block size"));
+    case DW_FORM_block4:
+        return read_block(c, pgo_read_u32(c, "block size"));
+    case DW_FORM_data16:
+        return read_block(c, 16);
+    case FORM_LLVM_ADDRX_OFFSET: {
+        uint64_t index = pgo_read_uleb(c, "address index");
+        return (pgo_dwarf_value){index << 32 | pgo_read_u32(c, "address offset"), NULL,
+                                 (uint16_t)form};
+    }
+    default:
+        pgo_error_set(c->err, PGO_MALFORMED, "unknown attribute form %#" PRIx64 " at byte %zu",
+                      form, c->at);
+        return (pgo_dwarf_value){0};
+    }
+}
+
+pgo_dwarf_value pgo_dwarf_read_form(const pgo_dwarf_unit *unit, pgo_cursor *c, uint64_t form)
+{
+    if (form == DW_FORM_indirect)
+        form = pgo_read_uleb(c, "indirect form");
+    uint8_t width = pgo_dwarf_form_width(unit, form);
+    if (width == PGO_WIDTH_OTHER)
+        return read_irregular(c, form);
+    uint64_t number = width == PGO_WIDTH_ULEB ? pgo_read_uleb(c, "attribute")
+                                              : pgo_read_sized(c, width, "attribute");
+    return (pgo_dwarf_value){number, NULL, (uint16_t)form};
+}
+
+static void skip_attributes(pgo_dwarf_walk *walk)
+{
+    pgo_cursor *c = &walk->cursor;
+    if (walk->shape->size >= 0) {
+        pgo_take(c, (uint64_t)walk->shape->size, 1, "entry");
+        return;
+    }
+    /* Fixed widths only add up; the next number of varying width checks them against the end. */
+    size_t at = c->at;
+    for (uint32_t i = 0; i < walk->shape->attribute_count; i++) {
+        const pgo_dwarf_attribute *attribute = &walk->shape->attributes[i];
+        if (attribute->width < PGO_WIDTH_ULEB) {
+            at += attribute->width;
+        } else if (attribute->width == PGO_WIDTH_ULEB) {
+            while (at < c->limit && c->data[at] >= 0x80)
+                at++;
+            at++;
+        } else {
+            pgo_take(c, at - c->at, 1, "entry");
+            pgo_dwarf_read_form(walk->unit, c, attribute->form);
+            at = c->at;
+        }
+    }
+    pgo_take(c, at - c->at, 1, "entry");
+}
+
+static const pgo_dwarf_shape *find_shape(const pgo_dwarf_abbreviations *table, uint64_t code)
+{
+    if (code <= table->count && table->items[code - 1].code == code)
+        return &table->items[code - 1];
+    size_t count = PGO_COUNT_THROUGH(table, code);
+    return count && table->items[count - 1].code == code ? &table->items[count - 1] : NULL;
+}
+
+pgo_dwarf_walk pgo_dwarf_walk_from(const pgo_dwarf_unit *unit, uint64_t offset, pgo_error *err)
+{
+    pgo_str bytes = {unit->sections.info.data, unit->end};
+    pgo_dwarf_walk walk = {.unit = unit, .cursor = pgo_binary_cursor(unit->binary, bytes, err)};
+    pgo_seek(&walk.cursor, offset, "entry");
+    return walk;
+}
+
+bool pgo_dwarf_next(pgo_dwarf_walk *walk)
+{
+    pgo_cursor *c = &walk->cursor;
+    if (walk->shape) {
+        if (!walk->is_read)
+            skip_attributes(walk);
+        walk->depth += walk->shape->has_children;
+    }
+    /* A code of zero ends a list of children. */
+    for (; (walk->depth > 0 || !walk->shape) && pgo_cursor_more(c); walk->depth--) {
+        walk->offset = c->at;
+        uint64_t code = pgo_read_uleb(c, "abbreviation code");
+        if (code == 0 && !walk->shape)
+            break;
+        if (code == 0)
+            continue;
+        walk->is_read = false;
+        walk->shape = find_shape(walk->unit->abbreviations, code);
+        return walk->shape ||
+               pgo_fail(c->err, PGO_MALFORMED, "unknown abbreviation %" PRIu64 " at byte %" PRIu64,
+                        code, walk->offset);
+    }
+    return false;
+}
+
+bool pgo_dwarf_read(pgo_dwarf_walk *walk, pgo_dwarf_entry *entry)
+{
+    pgo_cursor *c = &walk->cursor;
+    entry->unit = walk->unit;
+    entry->fields = walk->shape->fields;
+    for (uint32_t i = 0; i < walk->shape->attribute_count; i++) {
+        const pgo_dwarf_attribute *attribute = &walk->shape->attributes[i];
+        pgo_dwarf_value value = {attribute->constant, NULL, attribute->form};
+        if (attribute->width == PGO_WIDTH_OTHER)
+            value = pgo_dwarf_read_form(walk->unit, c, attribute->form);
+        else if (attribute->width == PGO_WIDTH_ULEB)
+            value.number = pgo_read_uleb(c, "attribute");
+        else if (attribute->width)
+            value.number = pgo_read_sized(c, attribute->width, "attribute");
+        entry->values[attribute->field] = value;
+    }
+    walk->is_read = true;
+    return pgo_ok(c->err);
+}
+
+bool pgo_dwarf_entry_at(const pgo_dwarf_unit *unit, uint64_t offset, pgo_dwarf_entry *entry,
+                        pgo_error *err)
+{
+    pgo_dwarf_walk walk = pgo_dwarf_walk_from(unit, offset, err);
+    if (!pgo_dwarf_next(&walk))
+        return pgo_fail(err, PGO_MALFORMED, "no entry at byte %" PRIu64, offset);
+    return pgo_dwarf_read(&walk, entry);
+}
+
+uint64_t pgo_dwarf_table_item(const pgo_dwarf_unit *unit, pgo_str section, uint64_t base,
+                              uint64_t index, unsigned size, const char *what, pgo_error *err)
+{
+    pgo_cursor c = pgo_binary_cursor(unit->binary, section, err);
+    pgo_seek(&c, pgo_add_saturating(base, pgo_mul_saturating(index, size)), what);
+    return pgo_read_sized(&c, size, what);
+}
+
+pgo_str pgo_dwarf_value_string(const pgo_dwarf_unit *unit, const pgo_dwarf_value *value,
+                               pgo_error *err)
+{
+    uint64_t offset = value->number;
+    switch (value->form) {
+    case DW_FORM_string:
+        return (pgo_str){value->data, value->number};
+    case DW_FORM_line_strp:
+        return pgo_string_at(unit->sections.line_str, offset, ".debug_line_str string", err);
+    case DW_FORM_strx:
+    case DW_FORM_strx1:
+    case DW_FORM_strx2:
+    case DW_FORM_strx3:
+    case DW_FORM_strx4:
+    case DW_FORM_GNU_str_index:
+        offset = pgo_dwarf_table_item(unit, unit->sections.str_offsets, unit->str_offsets_base,
+                                      offset, unit->offset_size, ".debug_str_offsets entry", err);
+        break;
+    case DW_FORM_strp:
+        break;
+    default:
+        return (pgo_str){"", 0};
+    }
+    return pgo_string_at(unit->sections.str, offset, ".debug_str string", err);
+}
+
+pgo_str pgo_dwarf_string(const pgo_dwarf_entry *entry, pgo_dwarf_field field, pgo_error *err)
+{
+    return pgo_dwarf_has(entry, field)
+               ? pgo_dwarf_value_string(entry->unit, &entry->values[field], err)
+               : (pgo_str){"", 0};
+}
+
+uint64_t pgo_dwarf_indexed_address(const pgo_dwarf_unit *unit, uint64_t index, pgo_error *err)
+{
+    return pgo_dwarf_table_item(unit, unit->sections.addr, unit->addr_base, index,
+                                unit->address_size, ".debug_addr entry", err);
+}
+
+uint64_t pgo_dwarf_address(const pgo_dwarf_entry *entry, pgo_dwarf_field field, pgo_error *err)
+{
+    if (!pgo_dwarf_has(entry, field))
+        return 0;
+    const pgo_dwarf_value *value = &entry->values[field];
+    if (value->form == DW_FORM_addr)
+        return value->number;
+    if (value->form == FORM_LLVM_ADDRX_OFFSET)
+        return pgo_dwarf_indexed_address(entry->unit, value->number >> 32, err) +
+               (uint32_t)value->number;
+    return pgo_dwarf_indexed_address(entry->unit, value->number, err);
+}
+
+/* Reads the entry that `from` completes. False if there is none in this file. */
+static bool follow(const pgo_dwarf_entry *from, pgo_dwarf_entry *to, pgo_error *err)
+{
+    pgo_dwarf_field field =
+        pgo_dwarf_has(from, PGO_AT_SPECIFICATION) ? PGO_AT_SPECIFICATION : PGO_AT_ORIGIN;
+    if (!pgo_dwarf_has(from, field))
+        return false;
+    const pgo_dwarf_unit *unit = from->unit;
+    pgo_dwarf_value reference = from->values[field];
+    if (reference.form >= DW_FORM_ref1 && reference.form <= DW_FORM_ref_udata)
+        return pgo_dwarf_entry_at(unit, pgo_add_saturating(unit->start, reference.number), to, err);
+    size_t count = PGO_COUNT_THROUGH(&unit->family, reference.number);
+    return reference.form == DW_FORM_ref_addr && count &&
+           pgo_dwarf_entry_at(&unit->family.items[count - 1], reference.number, to, err);
+}
+
+pgo_dwarf_declaration pgo_dwarf_declaration_of(const pgo_dwarf_entry *entry, pgo_error *err)
+{
+    pgo_dwarf_declaration found = {.name = {"", 0}};
+    pgo_dwarf_entry referred;
+    pgo_dwarf_value plain_name = {0};
+    const pgo_dwarf_unit *plain_unit = NULL;
+    bool has_line = false;
+    for (int steps = 0; steps < MOST_REFERENCES; steps++, entry = &referred) {
+        if (!found.name.size)
+            found.name = pgo_dwarf_string(entry, PGO_AT_LINKAGE_NAME, err);
+        if (!plain_unit && pgo_dwarf_has(entry, PGO_AT_NAME)) {
+            plain_name = entry->values[PGO_AT_NAME];
+            plain_unit = entry->unit;
+        }
+        if (!has_line && (has_line = pgo_dwarf_has(entry, PGO_AT_DECL_LINE)))
+            found.line = (uint32_t)pgo_dwarf_number(entry, PGO_AT_DECL_LINE);
+        if (!found.file_unit && pgo_dwarf_has(entry, PGO_AT_DECL_FILE)) {
+            found.file = pgo_dwarf_number(entry, PGO_AT_DECL_FILE);
+            found.file_unit = entry->unit;
+        }
+        if ((found.name.size && has_line && found.file_unit) || !follow(entry, &referred, err))
+            break;
+    }
+    if (!found.name.size && plain_unit)
+        found.name = pgo_dwarf_value_string(plain_unit, &plain_name, err);
+    return found;
+}

@@ -1,0 +1,26 @@
+/* A unit's line table. One pass finds its sequences; each is expanded when it is first hit. */
+#ifndef PGO_BINARY_DWARF_LINES_H
+#define PGO_BINARY_DWARF_LINES_H
+
+#include "binary/dwarf/unit.h"
+
+typedef struct pgo_dwarf_row {
+    uint64_t address;
+    uint32_t line, discriminator, column, file;
+} pgo_dwarf_row;
+
+/* The row for `address`, which another row follows; NULL if there is none, and on failure. */
+const pgo_dwarf_row *pgo_dwarf_row_at(pgo_dwarf_unit *unit, uint64_t address, pgo_error *err);
+
+typedef struct pgo_dwarf_file {
+    pgo_str name;
+    pgo_str directory; /* empty for the directory of the compilation */
+} pgo_dwarf_file;
+
+/* All empty for a number that the table lacks. */
+pgo_dwarf_file pgo_dwarf_file_at(pgo_dwarf_unit *unit, uint64_t number, pgo_error *err);
+
+/* Frees what unit->lines holds. */
+void pgo_dwarf_lines_free(void *lines);
+
+#endif

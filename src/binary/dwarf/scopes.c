@@ -1,0 +1,195 @@
+#include "binary/dwarf/scopes.h"
+
+#include "binary/dwarf/entry.h"
+#include "binary/sorted.h"
+
+#define NO_SCOPE UINT32_MAX
+
+/* A function, or one inlined call in it. */
+typedef struct scope {
+    pgo_source_frame frame; /* with the position of the call in its parent */
+    uint32_t parent, level;
+    int64_t depth; /* of its entry, lexical blocks included */
+} scope;
+
+typedef struct inlining {
+    PGO_VEC(scope) scopes;      /* in preorder */
+    pgo_dwarf_ranges innermost; /* disjoint and in order; owned by scopes */
+} inlining;
+
+static void free_inlining(void *memory)
+{
+    inlining *tree = memory;
+    if (!tree)
+        return;
+    free(tree->scopes.items);
+    free(tree->innermost.items);
+    free(tree);
+}
+
+static bool add_scope(inlining *tree, pgo_dwarf_walk *walk, uint32_t parent,
+                      pgo_dwarf_ranges *ranges)
+{
+    pgo_error *err = walk->cursor.err;
+    pgo_dwarf_entry entry;
+    if (!pgo_dwarf_read(walk, &entry) ||
+        !pgo_dwarf_add_ranges(&entry, tree->scopes.count, ranges, err))
+        return false;
+    pgo_dwarf_declaration declared = pgo_dwarf_declaration_of(&entry, err);
+    pgo_source_frame frame = {declared.name, declared.line,
+                              (uint32_t)pgo_dwarf_number(&entry, PGO_AT_CALL_LINE),
+                              (uint32_t)pgo_dwarf_number(&entry, PGO_AT_CALL_COLUMN),
+                              (uint32_t)pgo_dwarf_number(&entry, PGO_AT_DISCRIMINATOR)};
+    uint32_t level = parent == NO_SCOPE ? 0 : tree->scopes.items[parent].level + 1;
+    return PGO_PUSH(&tree->scopes, err, (scope){frame, parent, level, walk->depth});
+}
+
+static bool read_scopes(inlining *tree, pgo_dwarf_walk walk, pgo_dwarf_ranges *ranges)
+{
+    uint32_t open = NO_SCOPE;
+    int64_t nested_depth = INT64_MAX; /* of a function in this one, which has a tree of its own */
+    while (pgo_dwarf_next(&walk)) {
+        if (walk.depth > nested_depth)
+            continue;
+        nested_depth = walk.depth && walk.shape->tag == DW_TAG_subprogram ? walk.depth : INT64_MAX;
+        while (open != NO_SCOPE && tree->scopes.items[open].depth >= walk.depth)
+            open = tree->scopes.items[open].parent;
+        if (walk.depth && walk.shape->tag != DW_TAG_inlined_subroutine)
+            continue;
+        if (!add_scope(tree, &walk, open, ranges))
+            return false;
+        open = (uint32_t)tree->scopes.count - 1;
+    }
+    return pgo_ok(walk.cursor.err);
+}
+
+/* Keeps `open` in order of owner. Ranges come nested, so the new one nearly always goes on top. */
+static bool open_range(pgo_dwarf_ranges *open, pgo_dwarf_range range, pgo_error *err)
+{
+    if (!PGO_RESERVE(open, open->count + 1, err))
+        return false;
+    size_t at = open->count++;
+    for (; at && open->items[at - 1].owner > range.owner; at--)
+        open->items[at] = open->items[at - 1];
+    open->items[at] = range;
+    return true;
+}
+
+/* Sweeps over sorted ranges, and gives each address to the last scope that covers it. */
+static void flatten(const pgo_dwarf_ranges *ranges, pgo_dwarf_ranges *innermost, pgo_error *err)
+{
+    pgo_dwarf_ranges open = {0};
+    uint64_t done = 0;
+    for (size_t i = 0; i <= ranges->count && pgo_ok(err); i++) {
+        uint64_t next = i < ranges->count ? ranges->items[i].start : UINT64_MAX;
+        while (open.count && done < next) {
+            pgo_dwarf_range top = open.items[open.count - 1];
+            pgo_dwarf_range piece = {done, pgo_min(top.end, next), top.owner};
+            if (piece.start < piece.end && PGO_PUSH(innermost, err, piece))
+                done = piece.end;
+            open.count -= top.end <= next || !pgo_ok(err);
+        }
+        done = next;
+        if (i < ranges->count)
+            open_range(&open, ranges->items[i], err);
+    }
+    free(open.items);
+}
+
+static const inlining *inlining_of(const pgo_dwarf_unit *unit, pgo_dwarf_function *function,
+                                   pgo_error *err)
+{
+    inlining *tree = function->inlining;
+    if (tree)
+        return tree;
+    tree = PGO_NEW(inlining, 1, err);
+    pgo_dwarf_ranges ranges = {0};
+    if (tree && read_scopes(tree, pgo_dwarf_walk_from(unit, function->entry, err), &ranges) &&
+        PGO_SORT_BY_ADDRESS(&ranges, err))
+        flatten(&ranges, &tree->innermost, err);
+    free(ranges.items);
+    pgo_dwarf_blame(unit, err);
+    return pgo_lazy_set(&function->inlining, tree, free_inlining, err);
+}
+
+static bool add_function(pgo_dwarf_pieces *pieces, pgo_dwarf_walk *walk)
+{
+    pgo_error *err = walk->cursor.err;
+    pgo_dwarf_entry entry;
+    size_t before = pieces->described.count;
+    if (!pgo_dwarf_read(walk, &entry) ||
+        !pgo_dwarf_add_ranges(&entry, pieces->functions.count, &pieces->described, err))
+        return false;
+    if (pieces->described.count == before)
+        return true;
+    pgo_dwarf_function function = {pgo_dwarf_declaration_of(&entry, err).name, walk->offset};
+    return PGO_PUSH(&pieces->functions, err, function);
+}
+
+static pgo_dwarf_pieces *scan(const pgo_dwarf_unit *unit, pgo_error *err)
+{
+    const uint32_t located = 1U << PGO_AT_LOW_PC | 1U << PGO_AT_RANGES;
+    pgo_dwarf_pieces *pieces = PGO_NEW(pgo_dwarf_pieces, 1, err);
+    if (!pieces)
+        return NULL;
+    for (pgo_dwarf_walk walk = pgo_dwarf_walk_from(unit, unit->first_entry, err);
+         pgo_dwarf_next(&walk);)
+        if (walk.shape->tag == DW_TAG_subprogram && (walk.shape->fields & located))
+            add_function(pieces, &walk);
+    size_t count = pieces->described.count;
+    if (count && PGO_RESERVE(&pieces->by_address, count, err)) {
+        memcpy(pieces->by_address.items, pieces->described.items, count * sizeof(pgo_dwarf_range));
+        pieces->by_address.count = count;
+        PGO_SORT_BY_ADDRESS(&pieces->by_address, err);
+    }
+    pgo_binary_evict(unit->binary,
+                     (pgo_str){unit->sections.info.data + unit->start, unit->end - unit->start});
+    pgo_dwarf_blame(unit, err);
+    return pieces;
+}
+
+const pgo_dwarf_pieces *pgo_dwarf_pieces_of(pgo_dwarf_unit *unit, pgo_error *err)
+{
+    const pgo_dwarf_pieces *pieces = unit->pieces;
+    if (pieces)
+        return pieces;
+    return pgo_lazy_set(&unit->pieces, scan(pgo_dwarf_body(unit), err), pgo_dwarf_pieces_free, err);
+}
+
+void pgo_dwarf_pieces_free(void *pieces)
+{
+    pgo_dwarf_pieces *p = pieces;
+    if (!p)
+        return;
+    for (size_t i = 0; i < p->functions.count; i++)
+        free_inlining(p->functions.items[i].inlining);
+    free(p->functions.items);
+    free(p->described.items);
+    free(p->by_address.items);
+    free(p);
+}
+
+bool pgo_dwarf_add_frames(pgo_dwarf_unit *unit, uint64_t address, pgo_source_stack *stack,
+                          pgo_error *err)
+{
+    const pgo_dwarf_pieces *pieces = pgo_dwarf_pieces_of(unit, err);
+    const pgo_dwarf_range *range =
+        pieces ? pgo_dwarf_range_at(&pieces->by_address, address, &stack->end) : NULL;
+    if (!range)
+        return pgo_ok(err);
+    const inlining *tree =
+        inlining_of(pgo_dwarf_body(unit), &pieces->functions.items[range->owner], err);
+    range = tree ? pgo_dwarf_range_at(&tree->innermost, address, &stack->end) : NULL;
+    if (!range || !PGO_RESERVE(&stack->frames, tree->scopes.items[range->owner].level + 1U, err))
+        return pgo_ok(err);
+    stack->frames.count = tree->scopes.items[range->owner].level + 1U;
+    pgo_source_frame callee = {0};
+    for (uint32_t at = range->owner; at != NO_SCOPE; at = tree->scopes.items[at].parent) {
+        const scope *next = &tree->scopes.items[at];
+        stack->frames.items[next->level] =
+            (pgo_source_frame){next->frame.function, next->frame.start_line, callee.line,
+                               callee.column, callee.discriminator};
+        callee = next->frame;
+    }
+    return true;
+}

@@ -1,0 +1,31 @@
+/* The functions of a unit, and what was inlined where in each. */
+#ifndef PGO_BINARY_DWARF_SCOPES_H
+#define PGO_BINARY_DWARF_SCOPES_H
+
+#include "binary/dwarf/unit.h"
+
+typedef struct pgo_dwarf_function {
+    pgo_str name;
+    uint64_t entry;
+    pgo_lazy inlining;
+} pgo_dwarf_function;
+
+/* Only functions that have code are here. */
+typedef struct pgo_dwarf_pieces {
+    PGO_VEC(pgo_dwarf_function) functions;
+    pgo_dwarf_ranges described; /* owned by functions, in the order of the unit */
+    pgo_dwarf_ranges by_address;
+} pgo_dwarf_pieces;
+
+/* Scans the unit the first time. NULL on failure. */
+const pgo_dwarf_pieces *pgo_dwarf_pieces_of(pgo_dwarf_unit *unit, pgo_error *err);
+
+/* Frees what unit->pieces holds. */
+void pgo_dwarf_pieces_free(void *pieces);
+
+/* Appends the frames at `address`, but for the position in the last, and lowers stack->end to
+ * where they change. */
+bool pgo_dwarf_add_frames(pgo_dwarf_unit *unit, uint64_t address, pgo_source_stack *stack,
+                          pgo_error *err);
+
+#endif

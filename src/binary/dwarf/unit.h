@@ -1,0 +1,91 @@
+/* A compilation unit of DWARF: where its entries lie and all that is needed to read them.
+ *
+ * A unit carries its own view of every section. That hides where it came from: the executable, a
+ * .dwo file, or its share of each section of a .dwp package. */
+#ifndef PGO_BINARY_DWARF_UNIT_H
+#define PGO_BINARY_DWARF_UNIT_H
+
+#include "base/map.h"
+#include "binary/debug.h"
+#include "binary/formats.h"
+#include "binary/lazy.h"
+
+typedef struct pgo_dwarf_sections {
+    pgo_str info, abbrev, str, line_str, str_offsets, addr, ranges, rnglists, line;
+} pgo_dwarf_sections;
+
+typedef struct pgo_dwarf_units {
+    struct pgo_dwarf_unit *items;
+    size_t count;
+} pgo_dwarf_units;
+
+typedef struct pgo_dwarf_unit {
+    uint64_t start, first_entry, end; /* offsets in sections.info */
+    const pgo_binary *binary;
+    pgo_dwarf_sections sections;
+    pgo_dwarf_units family; /* all in that section, which may refer to each other's entries */
+    const struct pgo_dwarf_abbreviations *abbreviations;
+    uint16_t version;
+    uint8_t address_size, offset_size;
+    uint64_t lowest_code; /* linkers leave the functions that they drop at addresses below this */
+
+    /* From its first entry, or from that of its skeleton. */
+    uint64_t base_address, str_offsets_base, addr_base, rnglists_base, ranges_base, line_offset;
+    bool has_lines, has_id;
+    uint64_t id;
+    pgo_str directory, split_name;
+
+    const struct pgo_dwarf_unit *split; /* where a skeleton's entries are, if that was found */
+    pgo_lazy pieces, lines;
+} pgo_dwarf_unit;
+
+typedef struct pgo_dwarf_range {
+    uint64_t start, end;
+    uint32_t owner; /* an index whose meaning is up to the list's owner */
+} pgo_dwarf_range;
+
+typedef PGO_VEC(pgo_dwarf_range) pgo_dwarf_ranges;
+
+/* The last of sorted `ranges` to start at or before `address`, if it reaches that far; else NULL.
+ * Lowers `*same_until` to where the answer changes. */
+const pgo_dwarf_range *pgo_dwarf_range_at(const pgo_dwarf_ranges *ranges, uint64_t address,
+                                          uint64_t *same_until);
+
+struct pgo_debug {
+    const pgo_binary *binary;
+    pgo_dwarf_units units;
+    pgo_dwarf_ranges coverage; /* disjoint and in order; owned by units */
+    PGO_VEC(pgo_binary *) split_files;
+    const char *first_missing;
+    pgo_map abbreviation_tables; /* a table's address in memory -> its decoded form */
+    pgo_arena arena;
+};
+
+/* The unit that holds the entries which `unit` stands for. */
+static inline const pgo_dwarf_unit *pgo_dwarf_body(const pgo_dwarf_unit *unit)
+{
+    return unit->split ? unit->split : unit;
+}
+
+/* Whether `section` is ".debug_" or ".zdebug_", then `name`. */
+bool pgo_dwarf_section_is(const pgo_section *section, const char *name);
+
+/* The content of the first such section of `binary`; empty if there is none. */
+pgo_str pgo_dwarf_section(pgo_debug *debug, const pgo_binary *binary, const char *name,
+                          pgo_error *err);
+
+/* Reads the length that opens a unit or a line table, and takes that much. */
+pgo_cursor pgo_dwarf_take_contribution(pgo_cursor *c, uint8_t *offset_size, const char *what);
+
+/* All units in sections->info but those of types. They live in the arena of `debug`. */
+pgo_dwarf_units pgo_dwarf_read_units(pgo_debug *debug, const pgo_binary *binary,
+                                     const pgo_dwarf_sections *sections, bool is_split,
+                                     pgo_error *err);
+
+/* Finds the split unit of each skeleton, and warns of those that are missing. */
+bool pgo_dwarf_link_split_units(pgo_debug *debug, const pgo_debug_options *options, pgo_error *err);
+
+/* Puts the unit and its file before a failure. Returns whether there is none. */
+bool pgo_dwarf_blame(const pgo_dwarf_unit *unit, pgo_error *err);
+
+#endif

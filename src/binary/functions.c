@@ -1,0 +1,235 @@
+#include "binary/functions.h"
+
+#include "base/workers.h"
+#include "binary/dwarf/scopes.h"
+#include "binary/sorted.h"
+
+typedef PGO_VEC(pgo_function_part) part_list;
+
+typedef struct builder {
+    pgo_functions *table;
+    const pgo_functions_options *options;
+    PGO_VEC(pgo_binary_function) functions;
+    part_list described; /* every part, in the order in which it was met */
+    part_list by_address;
+    pgo_error *err;
+} builder;
+
+static pgo_binary_function *find(const pgo_functions *table, pgo_str name, uint64_t hash)
+{
+    pgo_probe probe = pgo_index_probe(&table->by_name, hash);
+    for (uint32_t id; pgo_index_next(&table->by_name, &probe, &id);)
+        if (pgo_str_equal(table->functions[id].name, name))
+            return &table->functions[id];
+    return NULL;
+}
+
+static pgo_binary_function *add_part(builder *b, pgo_str name, uint64_t start, uint64_t end)
+{
+    pgo_functions *table = b->table;
+    uint64_t hash = pgo_hash_bytes(name.data, name.size);
+    pgo_binary_function *function = find(table, name, hash);
+    if (!function) {
+        if (!PGO_PUSH(&b->functions, b->err, (pgo_binary_function){.name = name}))
+            return NULL;
+        table->functions = b->functions.items;
+        function = &table->functions[table->function_count++];
+        pgo_index_add(&table->by_name, hash, table->function_count - 1, b->err);
+    }
+    function->part_count++;
+    pgo_function_part part = {start, end, (uint32_t)(function - table->functions)};
+    return PGO_PUSH(&b->described, b->err, part) ? function : NULL;
+}
+
+static bool scan_unit(void *debug, unsigned worker, size_t unit, pgo_error *err)
+{
+    (void)worker;
+    return pgo_dwarf_pieces_of(&((pgo_debug *)debug)->units.items[unit], err) != NULL;
+}
+
+static bool add_described(builder *b, pgo_debug *debug)
+{
+    if (!pgo_parallel(b->options->threads, debug->units.count, scan_unit, debug, b->err))
+        return false;
+    for (size_t u = 0; u < debug->units.count; u++) {
+        const pgo_dwarf_pieces *pieces = debug->units.items[u].pieces;
+        for (size_t i = 0; i < pieces->described.count; i++) {
+            const pgo_dwarf_range *range = &pieces->described.items[i];
+            pgo_str name = pieces->functions.items[range->owner].name;
+            if (name.size && !add_part(b, name, range->start, range->end))
+                return false;
+        }
+    }
+    return pgo_ok(b->err);
+}
+
+/* Adds the parts from `first` on to the table by address, and returns how many starts are shared.
+ */
+static size_t place_parts(builder *b, size_t first)
+{
+    part_list *list = &b->by_address;
+    for (size_t i = first; i < b->described.count; i++)
+        if (!PGO_PUSH(list, b->err, b->described.items[i]))
+            break;
+    PGO_SORT_BY_ADDRESS(list, b->err);
+    size_t kept = 0, shared = 0, last_shared = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        pgo_function_part part = list->items[i];
+        if (kept == 0 || part.start != list->items[kept - 1].start) {
+            list->items[kept++] = part;
+            continue;
+        }
+        shared += last_shared != kept;
+        last_shared = kept;
+        if (b->options->lists_doubts)
+            pgo_warn(b->options->observer,
+                     "Duplicated symbol start address at %8" PRIx64 " %.*s and %.*s", part.start,
+                     PGO_STR_ARG(b->table->functions[list->items[kept - 1].function].name),
+                     PGO_STR_ARG(b->table->functions[part.function].name));
+    }
+    b->table->parts = list->items;
+    b->table->part_count = list->count = kept;
+    return shared;
+}
+
+static void note_other_name(builder *b, const pgo_symbol *symbol, uint32_t covering)
+{
+    pgo_binary_function *function = &b->table->functions[covering];
+    if (pgo_str_equal(function->name, pgo_symbol_function_name(symbol->name)))
+        return;
+    function->has_other_name = true;
+    if (b->options->lists_doubts)
+        pgo_warn(b->options->observer,
+                 "Conflicting name for symbol %.*s at %" PRIx64 ": the debug information says %.*s",
+                 PGO_STR_ARG(symbol->name), symbol->address, PGO_STR_ARG(function->name));
+}
+
+static void add_symbols(builder *b, const pgo_symbols *symbols)
+{
+    size_t first = b->described.count;
+    for (size_t i = 0; i < symbols->count && pgo_ok(b->err); i++) {
+        const pgo_symbol *symbol = &symbols->items[i];
+        uint64_t end = symbol->address + symbol->size;
+        if (!symbol->is_function || end <= symbol->address)
+            continue;
+        const pgo_function_part *covering = pgo_function_part_at(b->table, symbol->address);
+        if (!covering && b->described.count > first &&
+            symbol->address < b->described.items[b->described.count - 1].end)
+            covering = &b->described.items[b->described.count - 1];
+        if (covering) {
+            note_other_name(b, symbol, covering->function);
+            continue;
+        }
+        pgo_binary_function *function =
+            add_part(b, pgo_symbol_function_name(symbol->name), symbol->address, end);
+        if (function)
+            function->is_from_symbols = true;
+    }
+    place_parts(b, first);
+}
+
+/* DWARF does not say which part is the entry, but only that one has the function's own symbol. */
+static void mark_entries(pgo_functions *table, const pgo_symbols *symbols)
+{
+    for (size_t i = 0; i < symbols->count; i++) {
+        const pgo_symbol *symbol = &symbols->items[i];
+        pgo_function_part *part = (pgo_function_part *)pgo_function_part_at(table, symbol->address);
+        if (!part || part->is_entry)
+            continue;
+        const pgo_binary_function *function = &table->functions[part->function];
+        part->is_entry = function->part_count == 1 ||
+                         pgo_str_equal(function->name, pgo_symbol_canonical_name(symbol->name));
+    }
+}
+
+static bool give_parts_to_functions(builder *b)
+{
+    pgo_functions *table = b->table;
+    pgo_function_part *parts =
+        PGO_ARENA_NEW(&table->arena, pgo_function_part, b->described.count, b->err);
+    if (!parts)
+        return false;
+    for (size_t i = 0; i < table->function_count; i++) {
+        table->functions[i].parts = parts;
+        parts += table->functions[i].part_count;
+        table->functions[i].part_count = 0;
+    }
+    for (size_t i = 0; i < b->described.count; i++) {
+        pgo_function_part part = b->described.items[i];
+        const pgo_function_part *placed = pgo_function_part_at(table, part.start);
+        part.is_entry = placed && placed->is_entry;
+        pgo_binary_function *function = &table->functions[part.function];
+        function->parts[function->part_count++] = part;
+    }
+    return true;
+}
+
+static void warn_of_missing_entries(const pgo_functions *table,
+                                    const pgo_functions_options *options)
+{
+    static const char cause[] = "due to inconsistent name from symbol table and dwarf info.";
+    size_t missing = 0;
+    for (size_t i = 0; i < table->function_count; i++) {
+        const pgo_binary_function *function = &table->functions[i];
+        bool has_entry = false;
+        for (uint32_t p = 0; p < function->part_count; p++)
+            has_entry |= function->parts[p].is_entry;
+        missing += !has_entry;
+        if (!has_entry && options->lists_doubts)
+            pgo_warn(options->observer, "Failed to determine function entry for %.*s %s",
+                     PGO_STR_ARG(function->name), cause);
+    }
+    if (missing)
+        pgo_warn(options->observer,
+                 "%.2f%%(%zu/%zu) of functions failed to determine function entry %s",
+                 100.0 * (double)missing / (double)table->function_count, missing,
+                 table->function_count, cause);
+}
+
+bool pgo_functions_read(pgo_functions *table, const pgo_binary *binary, const pgo_symbols *symbols,
+                        pgo_debug *debug, const pgo_functions_options *options, pgo_error *err)
+{
+    *table = (pgo_functions){0};
+    builder b = {.table = table, .options = options, .err = err};
+    if (add_described(&b, debug)) {
+        size_t shared = place_parts(&b, 0);
+        if (table->function_count == 0)
+            pgo_warn(
+                options->observer,
+                "Loading of DWARF info completed, but no binary functions have been retrieved. "
+                "Compile %s with -g or -gline-tables-only, and do not strip it",
+                binary->path);
+        if (shared)
+            pgo_warn(options->observer, "Found %zu start addresses with multiple symbols", shared);
+        if (options->adds_symbols)
+            add_symbols(&b, symbols);
+    }
+    if (pgo_ok(err)) {
+        mark_entries(table, symbols);
+        if (give_parts_to_functions(&b))
+            warn_of_missing_entries(table, options);
+    }
+    free(b.described.items);
+    return pgo_ok(err);
+}
+
+void pgo_functions_free(pgo_functions *table)
+{
+    free(table->functions);
+    free(table->parts);
+    pgo_index_free(&table->by_name);
+    pgo_arena_free(&table->arena);
+    *table = (pgo_functions){0};
+}
+
+const pgo_function_part *pgo_function_part_at(const pgo_functions *table, uint64_t address)
+{
+    size_t count =
+        pgo_count_through(table->parts, table->part_count, sizeof *table->parts, address);
+    return count && address < table->parts[count - 1].end ? &table->parts[count - 1] : NULL;
+}
+
+const pgo_binary_function *pgo_function_named(const pgo_functions *table, pgo_str name)
+{
+    return find(table, name, pgo_hash_bytes(name.data, name.size));
+}
