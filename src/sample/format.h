@@ -2,6 +2,8 @@
 #ifndef PGO_SAMPLE_FORMAT_H
 #define PGO_SAMPLE_FORMAT_H
 
+#include <stdint.h>
+
 typedef enum pgo_sample_format {
     PGO_SAMPLE_EXTENDED, /* sections, of which a compiler loads only the functions that it needs */
     PGO_SAMPLE_TEXT,
@@ -16,5 +18,10 @@ static inline const char *pgo_sample_format_name(pgo_sample_format format)
     static const char *const names[] = {"extbinary", "text", "binary", "gcc", "compbinary"};
     return names[format];
 }
+
+/* A row of the table of sections in extended binary. */
+typedef struct pgo_sample_section {
+    uint64_t type, flags, offset, size;
+} pgo_sample_section;
 
 #endif

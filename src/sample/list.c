@@ -78,6 +78,30 @@ bool pgo_sample_list_hottest(const pgo_sample_profile *profile, pgo_sample_conte
     return pgo_ok(err);
 }
 
+static int by_falling_count(const void *left, const void *right)
+{
+    const pgo_sample_target *a = left, *b = right;
+    int order = pgo_compare(b->count, a->count);
+    return order ? order : pgo_sample_name_compare(a->name, b->name);
+}
+
+pgo_sample_targets pgo_sample_next_targets(const pgo_sample_node *node, pgo_location at,
+                                           uint32_t *next, pgo_sample_target_list *room,
+                                           pgo_error *err)
+{
+    uint32_t first = *next;
+    while (*next < node->targets.count && node->targets.items[*next].at == at)
+        ++*next;
+    uint32_t count = *next - first;
+    if (count == 1)
+        return (pgo_sample_targets){&node->targets.items[first], 1, 0};
+    if (count == 0 || !PGO_RESERVE(room, count, err))
+        return (pgo_sample_targets){0};
+    memcpy(room->items, &node->targets.items[first], count * sizeof *room->items);
+    pgo_sort(room->items, count, sizeof *room->items, by_falling_count);
+    return (pgo_sample_targets){room->items, count, 0};
+}
+
 void pgo_sample_tidy_symbols(pgo_sample_profile *profile)
 {
     const pgo_sample_name **symbols = profile->symbols.items;

@@ -15,6 +15,15 @@ uint32_t *pgo_sample_rank(const pgo_sample_contexts *list, pgo_error *err);
 bool pgo_sample_list_hottest(const pgo_sample_profile *profile, pgo_sample_contexts *list,
                              pgo_error *err);
 
+/* Room for the targets of one line, sorted; free its items. */
+typedef PGO_VEC(pgo_sample_target) pgo_sample_target_list;
+
+/* The call targets of `node` at `at`, by falling count and then by name, valid until `room` is
+ * used again. Ask for each line in turn, with `*next` starting at 0. Empty on failure. */
+pgo_sample_targets pgo_sample_next_targets(const pgo_sample_node *node, pgo_location at,
+                                           uint32_t *next, pgo_sample_target_list *room,
+                                           pgo_error *err);
+
 /* Sorts the symbol list and removes its repeats. */
 void pgo_sample_tidy_symbols(pgo_sample_profile *profile);
 

@@ -4,6 +4,7 @@
 #include "base/arena.h"
 #include "base/hash.h"
 #include "base/index.h"
+#include "base/map.h"
 #include "base/number.h"
 
 #include <pthread.h>
@@ -21,7 +22,9 @@ typedef struct shard {
 
 struct pgo_sample_names {
     shard shards[SHARDS];
-    atomic_uint count, hash_count;
+    atomic_uint count;
+    pgo_map text_of_md5; /* -> one more than a place in `texts` */
+    PGO_VEC(const pgo_sample_name *) texts;
 };
 
 pgo_sample_names *pgo_sample_names_new(pgo_error *err)
@@ -39,6 +42,10 @@ void pgo_sample_names_free(pgo_sample_names *names)
         free(names->shards[i].list.items);
         pgo_arena_free(&names->shards[i].arena);
     }
+    if (names) {
+        pgo_map_free(&names->text_of_md5);
+        free(names->texts.items);
+    }
     free(names);
 }
 
@@ -47,9 +54,21 @@ size_t pgo_sample_name_count(const pgo_sample_names *names)
     return names->count;
 }
 
-bool pgo_sample_names_are_mixed(const pgo_sample_names *names)
+bool pgo_sample_names_resolve(pgo_sample_names *names, pgo_error *err)
 {
-    return names->hash_count && names->hash_count < names->count;
+    for (size_t i = 0; i < SHARDS; i++) {
+        for (size_t at = 0; at < names->shards[i].list.count; at++) {
+            const pgo_sample_name *name = names->shards[i].list.items[at];
+            if (name->is_hash)
+                continue;
+            uint64_t *place = pgo_map_insert(&names->text_of_md5, pgo_sample_name_md5(name), err);
+            if (!place || !PGO_PUSH(&names->texts, err, name))
+                return false;
+            if (!*place || pgo_sample_name_compare(name, names->texts.items[*place - 1]) < 0)
+                *place = names->texts.count;
+        }
+    }
+    return true;
 }
 
 /* A name's text, or if `is_hash` its MD5. `hash` places it in the set. */
@@ -90,8 +109,6 @@ static const pgo_sample_name *add(pgo_sample_names *names, shard *s, key k, pgo_
     name->id = names->count++;
     name->size = (uint32_t)text.size;
     name->is_hash = k.is_hash;
-    if (k.is_hash)
-        names->hash_count++;
     if (text.size)
         memcpy(name->text, text.data, text.size); /* the struct's padding holds the NUL */
     return name;
@@ -115,6 +132,9 @@ const pgo_sample_name *pgo_sample_intern(pgo_sample_names *names, pgo_str text, 
 
 const pgo_sample_name *pgo_sample_intern_hash(pgo_sample_names *names, uint64_t md5, pgo_error *err)
 {
+    const uint64_t *place = pgo_map_find(&names->text_of_md5, md5);
+    if (place)
+        return names->texts.items[*place - 1];
     return intern(names, (key){.hash = md5, .is_hash = true}, err);
 }
 

@@ -21,8 +21,9 @@ pgo_sample_names *pgo_sample_names_new(pgo_error *err);
 void pgo_sample_names_free(pgo_sample_names *names);
 size_t pgo_sample_name_count(const pgo_sample_names *names);
 
-/* Whether some names are text and others only hashes. */
-bool pgo_sample_names_are_mixed(const pgo_sample_names *names);
+/* From now on, the MD5 of a text that is in the set now gives that text. No thread may be adding.
+ */
+bool pgo_sample_names_resolve(pgo_sample_names *names, pgo_error *err);
 
 /* Find or add. The result lives as long as the set. */
 const pgo_sample_name *pgo_sample_intern(pgo_sample_names *names, pgo_str text, pgo_error *err);

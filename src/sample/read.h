@@ -14,16 +14,12 @@ typedef struct pgo_sample_read_options {
     const pgo_remap *remap;
 } pgo_sample_read_options;
 
-/* A row of the table of sections in extended binary. */
-typedef struct pgo_sample_section {
-    uint64_t type, flags, offset, size;
-} pgo_sample_section;
-
 /* What a file holds besides the profile. */
 typedef struct pgo_sample_file {
     pgo_sample_format format;
     unsigned version; /* 0 if the format has none */
     bool has_summary, has_symbols;
+    bool has_text_names, has_md5_names;
     pgo_sample_summary summary;
     PGO_VEC(pgo_sample_section) sections;
 } pgo_sample_file;

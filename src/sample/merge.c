@@ -1,0 +1,250 @@
+#include "sample/merge.h"
+
+#include "base/workers.h"
+#include "sample/arrays.h"
+#include "sample/combine.h"
+#include "sample/list.h"
+#include "sample/settle.h"
+
+#include <pthread.h>
+#include <sched.h>
+
+/* Inputs of different kinds cannot be merged. The bits are contexts and probes. */
+enum { CONTEXTS = 1, PROBES = 2, KINDS = 4 };
+static const char *const kind_names[KINDS] = {"sample", "sample-contexts", "sample-probes",
+                                              "sample-contexts-probes"};
+
+typedef struct worker {
+    pgo_source source;
+    pgo_arena arena; /* holds this worker's additions to the result */
+    pgo_sample_contexts homes;
+    char apart[64]; /* keeps the next worker off this cache line */
+} worker;
+
+typedef struct merger {
+    const pgo_sample_merge_options *options;
+    pgo_input *inputs;
+    size_t count;
+    worker *workers;
+    pgo_sample_names *names;
+    atomic_size_t done;
+    atomic_bool is_unsettled;
+
+    pthread_mutex_t lock; /* guards what follows, and the result but for what is below its roots */
+    pgo_sample_profile *result;
+    pgo_map listed; /* the ids of the result's symbols */
+    bool has_text_names, has_md5_names;
+    unsigned kinds; /* a bit for each */
+} merger;
+
+/* Workers seldom meet, and hold a context only while they add one function to it. */
+static void lock(pgo_sample_context *context)
+{
+    while (atomic_exchange_explicit(&context->locked, true, memory_order_acquire))
+        sched_yield();
+}
+
+static void unlock(pgo_sample_context *context)
+{
+    atomic_store_explicit(&context->locked, false, memory_order_release);
+}
+
+/* Pushes the home in the result of each child of `from`. */
+static bool find_homes(worker *w, pgo_sample_context *to, const pgo_sample_context *from,
+                       pgo_error *err)
+{
+    if (!PGO_SAMPLE_RESERVE(&to->children, from->children.count, &w->arena, err))
+        return false;
+    for (uint32_t i = 0; i < from->children.count; i++) {
+        const pgo_sample_node *child = from->children.items[i];
+        pgo_sample_context *home =
+            pgo_sample_add_child(&w->arena, to, child->site, child->name, err);
+        if (!home || !PGO_PUSH(&w->homes, err, home))
+            return false;
+    }
+    return true;
+}
+
+static bool add_context(worker *w, pgo_sample_pooling *pooling, pgo_sample_context *to,
+                        const pgo_sample_context *from, uint64_t *total)
+{
+    size_t first = w->homes.count;
+    lock(to);
+    bool ok =
+        find_homes(w, to, from, pooling->err) &&
+        (!from->has_samples || pgo_sample_pool(pooling, &to->node, !to->has_samples, &from->node));
+    to->has_samples |= from->has_samples;
+    unlock(to);
+    pgo_sample_bump(total, from->node.total);
+    for (uint32_t i = 0; ok && i < from->children.count; i++)
+        ok = add_context(w, pooling, w->homes.items[first + i], pgo_sample_child(from, i), total);
+    w->homes.count = first;
+    return ok;
+}
+
+static bool add_symbols(merger *m, const pgo_sample_profile *profile, pgo_error *err)
+{
+    for (size_t i = 0; i < profile->symbols.count && !m->options->drop_symbols; i++) {
+        const pgo_sample_name *symbol = profile->symbols.items[i];
+        uint64_t *seen = pgo_map_insert(&m->listed, symbol->id, err);
+        if (!seen || (!*seen && !PGO_PUSH(&m->result->symbols, err, symbol)))
+            return false;
+        *seen = 1;
+    }
+    return true;
+}
+
+static unsigned kind_of(pgo_sample_traits traits)
+{
+    return (traits.has_contexts ? CONTEXTS : 0) | (traits.has_probes ? PROBES : 0);
+}
+
+/* Does all that needs the lock, and pushes the home of each of the input's roots. */
+static bool register_input(merger *m, worker *w, const pgo_sample_profile *profile,
+                           const pgo_sample_file *file, pgo_error *err)
+{
+    pthread_mutex_lock(&m->lock);
+    pgo_sample_traits *traits = &m->result->traits;
+    traits->has_contexts |= profile->traits.has_contexts;
+    traits->has_probes |= profile->traits.has_probes;
+    traits->flow_sensitive |= profile->traits.flow_sensitive;
+    traits->preinlined |= profile->traits.preinlined;
+    m->has_text_names |= file->has_text_names;
+    m->has_md5_names |= file->has_md5_names;
+    if (profile->roots.count)
+        m->kinds |= 1u << kind_of(profile->traits);
+    bool ok = add_symbols(m, profile, err);
+    for (size_t i = 0; ok && i < profile->roots.count; i++) {
+        pgo_sample_context *home =
+            pgo_sample_add_context(m->result, NULL, 0, profile->roots.items[i]->node.name, err);
+        ok = home && PGO_PUSH(&w->homes, err, home);
+    }
+    pthread_mutex_unlock(&m->lock);
+    return ok;
+}
+
+static bool add_input(merger *m, worker *w, pgo_input *input, const pgo_sample_profile *profile,
+                      const pgo_sample_file *file, pgo_error *err)
+{
+    pgo_sample_pooling pooling = {&w->arena, input->weight, (uint32_t)(input - m->inputs), false,
+                                  err};
+    uint64_t total = 0;
+    w->homes.count = 0;
+    bool ok = register_input(m, w, profile, file, err);
+    for (size_t i = 0; ok && i < profile->roots.count; i++)
+        ok = add_context(w, &pooling, w->homes.items[i], profile->roots.items[i], &total);
+    if (pooling.is_unsettled)
+        m->is_unsettled = true;
+    input->status = PGO_INPUT_MERGED;
+    input->kind = profile->roots.count ? kind_names[kind_of(profile->traits)] : NULL;
+    input->total = pgo_mul_saturating(total, input->weight);
+    return ok;
+}
+
+static bool read_input(merger *m, worker *w, pgo_input *input, pgo_sample_profile *profile,
+                       pgo_sample_file *file, pgo_error *err)
+{
+    if (!pgo_input_open(input, &w->source, err))
+        return false;
+    input->size = w->source.size;
+    bool ok = pgo_sample_read(&w->source, &m->options->read, profile, file, err);
+    if (err->status != PGO_UNRECOGNIZED)
+        input->format = pgo_sample_format_name(file->format);
+    input->version = file->version;
+    pgo_source_close(&w->source);
+    return ok;
+}
+
+static bool merge_input(void *context, unsigned worker_number, size_t task, pgo_error *err)
+{
+    merger *m = context;
+    worker *w = &m->workers[worker_number];
+    pgo_input *input = &m->inputs[task];
+    if (input->status == PGO_INPUT_PENDING) {
+        pgo_sample_file file = {0};
+        pgo_sample_profile *profile = pgo_sample_new(m->names, err);
+        if (profile && read_input(m, w, input, profile, &file, err))
+            add_input(m, w, input, profile, &file, err);
+        else
+            pgo_input_reject(input, err);
+        pgo_sample_free(profile);
+        pgo_sample_file_free(&file);
+    }
+    pgo_progress(m->options->observer, "merging", ++m->done, m->count);
+    return pgo_ok(err);
+}
+
+static bool merge_inputs(merger *m, pgo_error *err)
+{
+    unsigned workers = pgo_worker_count(m->options->threads, m->count);
+    m->result = pgo_sample_new(m->names, err);
+    m->workers = m->result ? PGO_NEW(worker, workers, err) : NULL;
+    if (!m->workers)
+        return false;
+    pgo_parallel(workers, m->count, merge_input, m, err);
+    for (unsigned i = 0; i < workers; i++) {
+        pgo_arena_adopt(&m->result->arena, &m->workers[i].arena);
+        pgo_source_free(&m->workers[i].source);
+        free(m->workers[i].homes.items);
+    }
+    free(m->workers);
+    pgo_map_free(&m->listed);
+    return pgo_ok(err);
+}
+
+/* Which hashes stand for names that other inputs spell out is known only once all are read. */
+static bool merge_again_by_name(merger *m, pgo_error *err)
+{
+    pgo_sample_free(m->result);
+    m->result = NULL;
+    m->listed = (pgo_map){0};
+    m->done = 0;
+    for (size_t i = 0; i < m->count; i++)
+        if (m->inputs[i].status == PGO_INPUT_MERGED)
+            m->inputs[i].status = PGO_INPUT_PENDING;
+    return pgo_sample_names_resolve(m->names, err) && merge_inputs(m, err);
+}
+
+static bool refuse_kinds(const merger *m, pgo_error *err)
+{
+    enum { MOST_LISTED = 4 };
+    unsigned with_probes = 1 << PROBES | 1 << (PROBES | CONTEXTS);
+    pgo_error_set(err, PGO_INCOMPATIBLE, "cannot merge %s; merge each kind on its own",
+                  m->kinds & with_probes && m->kinds & ~with_probes
+                      ? "probe-based profile with non-probe-based profile"
+                      : "CS profile with non-CS profile");
+    for (size_t kind = 0; kind < KINDS; kind++) {
+        size_t found = 0;
+        if (m->kinds >> kind & 1)
+            pgo_error_append(err, "\n  %s:", kind_names[kind]);
+        for (size_t i = 0; i < m->count; i++)
+            if (m->inputs[i].status == PGO_INPUT_MERGED && m->inputs[i].kind == kind_names[kind] &&
+                found++ < MOST_LISTED)
+                pgo_error_append(err, " %s", m->inputs[i].path);
+        if (found > MOST_LISTED)
+            pgo_error_append(err, " and %zu more", found - MOST_LISTED);
+    }
+    return false;
+}
+
+pgo_sample_profile *pgo_sample_merge(pgo_input *inputs, size_t count,
+                                     const pgo_sample_merge_options *options, pgo_error *err)
+{
+    merger m = {.options = options,
+                .inputs = inputs,
+                .count = count,
+                .names = pgo_sample_names_new(err),
+                .lock = PTHREAD_MUTEX_INITIALIZER};
+    bool ok = m.names && merge_inputs(&m, err) &&
+              (!(m.kinds & (m.kinds - 1)) || refuse_kinds(&m, err)) &&
+              (!m.has_text_names || !m.has_md5_names || merge_again_by_name(&m, err)) &&
+              (!m.is_unsettled || pgo_sample_settle(m.result, inputs, options->observer, err));
+    if (!ok) {
+        pgo_sample_free(m.result);
+        pgo_sample_names_free(m.names);
+        return NULL;
+    }
+    m.result->borrows_names = false;
+    pgo_sample_tidy_symbols(m.result);
+    return m.result;
+}

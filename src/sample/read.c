@@ -1,0 +1,129 @@
+#include "sample/read.h"
+
+#include "base/lines.h"
+#include "sample/layout.h"
+#include "sample/list.h"
+#include "sample/reader.h"
+
+void pgo_sample_file_free(pgo_sample_file *file)
+{
+    free(file->summary.entries.items);
+    free(file->sections.items);
+    *file = (pgo_sample_file){0};
+}
+
+const pgo_sample_name *pgo_sample_reader_name(pgo_sample_reader *r, pgo_str text)
+{
+    r->file->has_text_names = true;
+    return pgo_sample_intern(r->profile->names, pgo_remap_apply(r->options->remap, text), r->err);
+}
+
+const pgo_sample_name *pgo_sample_reader_no_name(pgo_sample_reader *r, uint64_t index,
+                                                 uint64_t offset)
+{
+    pgo_error_set(r->err, PGO_MALFORMED,
+                  "Truncated function name table: byte 0x%" PRIx64 " refers to name %" PRIu64
+                  " of %zu",
+                  offset, index, r->names.count);
+    return NULL;
+}
+
+static bool sniff_binary(pgo_str head, pgo_sample_format *format)
+{
+    pgo_error ignored;
+    pgo_error_clear(&ignored);
+    pgo_cursor c = pgo_cursor_over(head.data, head.size, &ignored);
+    switch (pgo_read_uleb(&c, "magic") ^ PGO_SAMPLE_MAGIC) {
+    case PGO_SAMPLE_MAGIC_EXTENDED:
+        *format = PGO_SAMPLE_EXTENDED;
+        return true;
+    case PGO_SAMPLE_MAGIC_BINARY:
+        *format = PGO_SAMPLE_BINARY;
+        return true;
+    case PGO_SAMPLE_MAGIC_COMPACT:
+        *format = PGO_SAMPLE_COMPACT;
+        return true;
+    default:
+        break;
+    }
+    /* A .gcda file of coverage counts has the same magic, but a time stamp where this has 0. */
+    *format = PGO_SAMPLE_GCOV;
+    return head.size >= 12 && pgo_le32(head.data) == PGO_GCOV_MAGIC && !pgo_le32(head.data + 8);
+}
+
+static bool sniff_text(pgo_source *source)
+{
+    pgo_error ignored;
+    pgo_error_clear(&ignored);
+    pgo_lines lines;
+    if (!pgo_lines_start(&lines, source, &ignored))
+        return false;
+    for (pgo_str line; pgo_lines_next(&lines, &line);)
+        if (!pgo_str_starts(pgo_str_trim(line), "#"))
+            return pgo_sample_is_heading(line);
+    return false;
+}
+
+bool pgo_sample_sniff(pgo_source *source, pgo_sample_format *format, pgo_error *err)
+{
+    pgo_str head = pgo_source_head(source, 64, err);
+    if (sniff_binary(head, format))
+        return true;
+    *format = PGO_SAMPLE_TEXT;
+    return head.size && !memchr(head.data, 0, head.size) && sniff_text(source);
+}
+
+static bool refuse(pgo_source *source, pgo_error *err)
+{
+    pgo_str head = pgo_source_head(source, 64, err);
+    pgo_lines lines;
+    bool is_utf16 = pgo_str_starts(head, "\xff\xfe") || pgo_str_starts(head, "\xfe\xff");
+    if ((is_utf16 || !memchr(head.data, 0, head.size)) && !pgo_lines_start(&lines, source, err))
+        return false;
+    return pgo_fail(err, PGO_UNRECOGNIZED, "Unrecognized sample profile encoding format: %s",
+                    source->size ? "byte 0 starts no binary format, and the first line of text "
+                                   "is not NAME:TOTAL:HEAD"
+                                 : "the file is empty");
+}
+
+bool pgo_sample_read(pgo_source *source, const pgo_sample_read_options *options,
+                     pgo_sample_profile *profile, pgo_sample_file *file, pgo_error *err)
+{
+    static bool (*const readers[])(pgo_sample_reader *) = {
+        [PGO_SAMPLE_EXTENDED] = pgo_sample_read_extended, [PGO_SAMPLE_TEXT] = pgo_sample_read_text,
+        [PGO_SAMPLE_BINARY] = pgo_sample_read_binary,     [PGO_SAMPLE_GCOV] = pgo_sample_read_gcov,
+        [PGO_SAMPLE_COMPACT] = pgo_sample_read_binary,
+    };
+    if (!pgo_sample_sniff(source, &file->format, err))
+        return refuse(source, err);
+    pgo_sample_reader r = {source, options, profile, file, err};
+    profile->traits.flow_sensitive = options->flow_sensitive;
+    readers[file->format](&r);
+    free(r.names.items);
+    free(r.contexts.items);
+    if (err->status == PGO_TRUNCATED) {
+        pgo_error_within(err, "Truncated profile data");
+        pgo_error_append(err, "; the file was probably cut short, so copy or make it again");
+    } else if (err->status == PGO_MALFORMED && file->format != PGO_SAMPLE_TEXT) {
+        pgo_error_within(err, "Malformed sample profile data");
+    }
+    return pgo_ok(err);
+}
+
+pgo_sample_profile *pgo_sample_load(const char *path, pgo_sample_names *names, pgo_error *err)
+{
+    pgo_source source = {0};
+    pgo_sample_file file = {0};
+    pgo_sample_profile *profile = pgo_sample_new(names, err);
+    if (profile && pgo_source_open(&source, path, err) &&
+        pgo_sample_read(&source, &(pgo_sample_read_options){0}, profile, &file, err)) {
+        pgo_sample_tidy_symbols(profile);
+    } else {
+        pgo_error_within(err, "%s", path);
+        pgo_sample_free(profile);
+        profile = NULL;
+    }
+    pgo_sample_file_free(&file);
+    pgo_source_free(&source);
+    return profile;
+}

@@ -1,0 +1,62 @@
+/* What the readers of the sample formats share. */
+#ifndef PGO_SAMPLE_READER_H
+#define PGO_SAMPLE_READER_H
+
+#include "sample/read.h"
+
+typedef struct pgo_sample_reader {
+    pgo_source *source;
+    const pgo_sample_read_options *options;
+    pgo_sample_profile *profile;
+    pgo_sample_file *file;
+    pgo_error *err;
+
+    /* The binary formats refer to names and contexts by their places in these. */
+    PGO_VEC(const pgo_sample_name *) names;
+    pgo_sample_contexts contexts;
+    bool has_vtables;
+} pgo_sample_reader;
+
+/* The name of a function, after any remapping. */
+const pgo_sample_name *pgo_sample_reader_name(pgo_sample_reader *r, pgo_str text);
+
+/* The entry of the name table that the field at `offset` refers to; NULL on failure. */
+const pgo_sample_name *pgo_sample_reader_no_name(pgo_sample_reader *r, uint64_t index,
+                                                 uint64_t offset);
+
+static inline const pgo_sample_name *pgo_sample_reader_name_at(pgo_sample_reader *r, uint64_t index,
+                                                               uint64_t offset)
+{
+    return index < r->names.count ? r->names.items[index]
+                                  : pgo_sample_reader_no_name(r, index, offset);
+}
+
+static inline pgo_location pgo_sample_reader_location(const pgo_sample_reader *r, uint32_t line,
+                                                      uint32_t discriminator)
+{
+    return pgo_location_of(line, discriminator & ~r->options->ignored_discriminator_bits);
+}
+
+/* Whether `line` is the first line of a function in the text format. */
+bool pgo_sample_is_heading(pgo_str line);
+
+bool pgo_sample_read_text(pgo_sample_reader *r);
+bool pgo_sample_read_binary(pgo_sample_reader *r); /* also the compact form */
+bool pgo_sample_read_extended(pgo_sample_reader *r);
+bool pgo_sample_read_gcov(pgo_sample_reader *r);
+
+/* The parts of which the binary formats are made. Each reads from `c`. */
+typedef enum pgo_sample_name_coding {
+    PGO_SAMPLE_NAMES_TEXT,
+    PGO_SAMPLE_NAMES_MD5,
+    PGO_SAMPLE_NAMES_FIXED_MD5,
+} pgo_sample_name_coding;
+
+bool pgo_sample_decode_magic(pgo_sample_reader *r, pgo_cursor *c);
+bool pgo_sample_decode_summary(pgo_sample_reader *r, pgo_cursor *c);
+bool pgo_sample_decode_names(pgo_sample_reader *r, pgo_cursor *c, pgo_sample_name_coding coding);
+bool pgo_sample_decode_contexts(pgo_sample_reader *r, pgo_cursor *c);
+bool pgo_sample_decode_functions(pgo_sample_reader *r, pgo_cursor *c);
+bool pgo_sample_decode_metadata(pgo_sample_reader *r, pgo_cursor *c, bool has_attributes);
+
+#endif
