@@ -18,6 +18,8 @@ typedef struct worker {
     pgo_source source;
     pgo_arena arena; /* holds this worker's additions to the result */
     pgo_sample_contexts homes;
+    char *scratch; /* zeroed memory for the tree of each input in turn */
+    size_t scratch_size;
     char apart[64]; /* keeps the next worker off this cache line */
 } worker;
 
@@ -109,6 +111,7 @@ static bool register_input(merger *m, worker *w, const pgo_sample_profile *profi
     traits->has_probes |= profile->traits.has_probes;
     traits->flow_sensitive |= profile->traits.flow_sensitive;
     traits->preinlined |= profile->traits.preinlined;
+    traits->has_vtables |= profile->traits.has_vtables;
     m->has_text_names |= file->has_text_names;
     m->has_md5_names |= file->has_md5_names;
     if (profile->roots.count)
@@ -141,10 +144,31 @@ static bool add_input(merger *m, worker *w, pgo_input *input, const pgo_sample_p
     return ok;
 }
 
+/* Fresh pages for each input would cost more than reading it does. What the guess at the size of
+ * the tree leaves unused is never touched, and what it lacks comes from the arena as usual. */
+static bool lend_scratch(worker *w, pgo_arena *arena, pgo_error *err)
+{
+    enum { BYTES_PER_INPUT_BYTE = 6, MOST_SCRATCH = 256 << 20 };
+    size_t size = pgo_min(w->source.size, MOST_SCRATCH / BYTES_PER_INPUT_BYTE / 2) / 8 * 8;
+    if (size * BYTES_PER_INPUT_BYTE > w->scratch_size) {
+        free(w->scratch);
+        w->scratch = pgo_alloc(size, (size_t)2 * BYTES_PER_INPUT_BYTE, err);
+        w->scratch_size = w->scratch ? size * 2 * BYTES_PER_INPUT_BYTE : 0;
+    }
+    *arena = (pgo_arena){.next = w->scratch, .left = w->scratch_size};
+    return pgo_ok(err);
+}
+
+static void clear_scratch(worker *w, const pgo_arena *arena)
+{
+    if (w->scratch && arena->next)
+        memset(w->scratch, 0, w->scratch_size - (arena->blocks ? 0 : arena->left));
+}
+
 static bool read_input(merger *m, worker *w, pgo_input *input, pgo_sample_profile *profile,
                        pgo_sample_file *file, pgo_error *err)
 {
-    if (!pgo_input_open(input, &w->source, err))
+    if (!pgo_input_open(input, &w->source, err) || !lend_scratch(w, &profile->arena, err))
         return false;
     input->size = w->source.size;
     bool ok = pgo_sample_read(&w->source, &m->options->read, profile, file, err);
@@ -167,6 +191,8 @@ static bool merge_input(void *context, unsigned worker_number, size_t task, pgo_
             add_input(m, w, input, profile, &file, err);
         else
             pgo_input_reject(input, err);
+        if (profile)
+            clear_scratch(w, &profile->arena);
         pgo_sample_free(profile);
         pgo_sample_file_free(&file);
     }
@@ -186,6 +212,7 @@ static bool merge_inputs(merger *m, pgo_error *err)
         pgo_arena_adopt(&m->result->arena, &m->workers[i].arena);
         pgo_source_free(&m->workers[i].source);
         free(m->workers[i].homes.items);
+        free(m->workers[i].scratch);
     }
     free(m->workers);
     pgo_map_free(&m->listed);

@@ -1,5 +1,6 @@
 #include "sample/model.h"
 
+#include "binary/demangle.h"
 #include "sample/arrays.h"
 
 pgo_sample_profile *pgo_sample_new(pgo_sample_names *names, pgo_error *err)
@@ -245,6 +246,7 @@ uint64_t *pgo_sample_add_vtable(pgo_sample_profile *profile, pgo_sample_node *no
 {
     if (!node || !name || !pgo_sample_add_extras(&profile->arena, node, err))
         return NULL;
+    profile->traits.has_vtables = true;
     return add_named(&profile->arena, &node->extras->vtables, at, name, err);
 }
 
@@ -304,13 +306,21 @@ void pgo_put_location(pgo_buffer *out, pgo_location at)
     }
 }
 
-void pgo_put_context(pgo_buffer *out, const pgo_sample_context *context)
+void pgo_put_sample_name(pgo_buffer *out, const pgo_sample_name *name, bool demangle)
+{
+    if (demangle)
+        pgo_put_demangled(out, pgo_sample_name_str(name));
+    else
+        pgo_put_str(out, pgo_sample_name_str(name));
+}
+
+void pgo_put_context(pgo_buffer *out, const pgo_sample_context *context, bool demangle)
 {
     if (context->caller) {
-        pgo_put_context(out, context->caller);
+        pgo_put_context(out, context->caller, demangle);
         pgo_put_char(out, ':');
         pgo_put_location(out, context->node.site);
         pgo_put(out, " @ ");
     }
-    pgo_put_str(out, pgo_sample_name_str(context->node.name));
+    pgo_put_sample_name(out, context->node.name, demangle);
 }

@@ -106,6 +106,7 @@ typedef struct pgo_sample_traits {
     bool has_contexts;   /* "CS": functions are told apart by their callers */
     bool has_probes;     /* locations are pseudo probes, and nodes have checksums */
     bool flow_sensitive; /* discriminators have bits for passes of the code generator */
+    bool has_vtables;    /* set by pgo_sample_add_vtable */
     bool preinlined;     /* attributes say what to inline */
 } pgo_sample_traits;
 
@@ -203,7 +204,9 @@ uint64_t pgo_sample_max_count(const pgo_sample_node *node);
 /* "3" or "3.1". */
 void pgo_put_location(pgo_buffer *out, pgo_location at);
 
+void pgo_put_sample_name(pgo_buffer *out, const pgo_sample_name *name, bool demangle);
+
 /* "main:3 @ foo:1.2 @ bar", or for one frame its name. */
-void pgo_put_context(pgo_buffer *out, const pgo_sample_context *context);
+void pgo_put_context(pgo_buffer *out, const pgo_sample_context *context, bool demangle);
 
 #endif

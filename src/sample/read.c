@@ -81,8 +81,8 @@ static bool refuse(pgo_source *source, pgo_error *err)
     if ((is_utf16 || !memchr(head.data, 0, head.size)) && !pgo_lines_start(&lines, source, err))
         return false;
     return pgo_fail(err, PGO_UNRECOGNIZED, "Unrecognized sample profile encoding format: %s",
-                    source->size ? "byte 0 starts no binary format, and the first line of text "
-                                   "is not NAME:TOTAL:HEAD"
+                    source->size ? "byte 0 starts no binary format, and line 1 (after any "
+                                   "comments) is not NAME:TOTAL:HEAD"
                                  : "the file is empty");
 }
 
@@ -108,6 +108,14 @@ bool pgo_sample_read(pgo_source *source, const pgo_sample_read_options *options,
         pgo_error_within(err, "Malformed sample profile data");
     }
     return pgo_ok(err);
+}
+
+bool pgo_sample_ensure_summary(const pgo_sample_profile *profile, pgo_sample_grouping grouping,
+                               pgo_sample_file *file, pgo_error *err)
+{
+    if (!file->has_summary)
+        file->has_summary = pgo_sample_summarize(profile, grouping, &file->summary, err);
+    return file->has_summary;
 }
 
 pgo_sample_profile *pgo_sample_load(const char *path, pgo_sample_names *names, pgo_error *err)

@@ -18,7 +18,7 @@ typedef struct pgo_sample_read_options {
 typedef struct pgo_sample_file {
     pgo_sample_format format;
     unsigned version; /* 0 if the format has none */
-    bool has_summary, has_symbols;
+    bool has_summary;
     bool has_text_names, has_md5_names;
     pgo_sample_summary summary;
     PGO_VEC(pgo_sample_section) sections;
@@ -32,6 +32,10 @@ bool pgo_sample_sniff(pgo_source *source, pgo_sample_format *format, pgo_error *
 /* Fills an empty `profile`, and `file`, which starts at zero. Messages lack the path. */
 bool pgo_sample_read(pgo_source *source, const pgo_sample_read_options *options,
                      pgo_sample_profile *profile, pgo_sample_file *file, pgo_error *err);
+
+/* Gives `file` the summary of `profile`, unless it brought one. */
+bool pgo_sample_ensure_summary(const pgo_sample_profile *profile, pgo_sample_grouping grouping,
+                               pgo_sample_file *file, pgo_error *err);
 
 /* Reads the file at `path` as it is, into a new profile with `names` (see pgo_sample_new). */
 pgo_sample_profile *pgo_sample_load(const char *path, pgo_sample_names *names, pgo_error *err);

@@ -53,7 +53,6 @@ static bool read_section_table(pgo_sample_reader *r)
 
 static bool decode_symbols(pgo_sample_reader *r, pgo_cursor *c)
 {
-    r->file->has_symbols = true;
     while (pgo_cursor_more(c)) {
         const pgo_sample_name *symbol =
             pgo_sample_intern(r->profile->names, pgo_read_string(c, "symbol"), r->err);

@@ -90,7 +90,7 @@ bool pgo_sample_settle(pgo_sample_profile *profile, const pgo_input *inputs,
         settler s = {profile, err};
         if (settle(&s, &list.items[i]->node) && (s.overflowed.name || s.loser.name)) {
             name.size = 0;
-            pgo_put_context(&name, list.items[i]);
+            pgo_put_context(&name, list.items[i], false);
             warn(&s, pgo_buffer_text(&name).data, inputs, observer);
         }
     }

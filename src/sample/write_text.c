@@ -99,7 +99,7 @@ static void put_function(printer *p, const pgo_sample_context *context)
     pgo_buffer *out = p->out;
     bool has_contexts = p->w->profile->traits.has_contexts;
     pgo_put(out, has_contexts ? "[" : "");
-    pgo_put_context(out, context);
+    pgo_put_context(out, context, false);
     pgo_put(out, has_contexts ? "]:" : ":");
     pgo_put_decimal(out, context->node.total);
     pgo_put_char(out, ':');
