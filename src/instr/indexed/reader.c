@@ -1,0 +1,257 @@
+/* Indexed profiles, record by record. The buckets are read in order, so the table is not needed. */
+#include "instr/reader.h"
+
+#include "instr/build_ids.h"
+#include "instr/indexed/format.h"
+#include "instr/malformed.h"
+#include "instr/name_section.h"
+
+enum { ENTRY_HEADER_SIZE = 24 };
+
+/* A position among the entries. */
+typedef struct walk {
+    uint64_t at, entries_left;
+    unsigned left_in_bucket;
+} walk;
+
+typedef struct indexed_state {
+    uint64_t sections[PGO_INDEXED_SECTIONS];
+    walk entries;
+    pgo_cursor data; /* the rest of the current name's records */
+} indexed_state;
+
+static uint64_t read_word(pgo_instr_reader *reader, uint64_t *at, const char *what)
+{
+    pgo_cursor c = pgo_source_cursor(reader->source, *at, 8, what, reader->err);
+    *at += 8;
+    return pgo_read_u64(&c, what);
+}
+
+/* Passes `count` items of `width` bytes, which must be in the file. */
+static bool skip(pgo_instr_reader *reader, uint64_t *at, uint64_t count, size_t width,
+                 const char *what)
+{
+    if (!pgo_ok(reader->err))
+        return false;
+    pgo_cursor rest = {.limit = reader->source->size - *at, .origin = *at, .err = reader->err};
+    if (pgo_mul_saturating(count, width) > rest.limit)
+        pgo_cursor_overrun(&rest, count, width, what);
+    *at += count * width;
+    return pgo_ok(reader->err);
+}
+
+static bool skip_summary(pgo_instr_reader *reader, uint64_t *at)
+{
+    uint64_t fields = read_word(reader, at, "summary"), cutoffs = read_word(reader, at, "summary");
+    return skip(reader, at, fields, 8, "summary") && skip(reader, at, cutoffs, 24, "summary");
+}
+
+static bool read_header(pgo_instr_reader *reader, indexed_state *state)
+{
+    pgo_error *err = reader->err;
+    uint64_t at = 8, version_word = read_word(reader, &at, "header");
+    at += 8;
+    uint64_t hash_type = read_word(reader, &at, "header");
+    reader->version = (uint32_t)version_word;
+    reader->flags = version_word - reader->version;
+    if (reader->version < 1 || reader->version > PGO_NEWEST_INDEXED_VERSION)
+        return pgo_fail(err, PGO_UNSUPPORTED,
+                        "unsupported instrumentation profile format version: the file is of "
+                        "indexed version %u, and the newest that pgokit knows is %d; update pgokit",
+                        reader->version, PGO_NEWEST_INDEXED_VERSION);
+    if (hash_type != 0 || reader->flags & ~PGO_KNOWN_FLAGS)
+        return pgo_bad_header(err, PGO_UNSUPPORTED,
+                              "unknown hash type %" PRIu64 " or flags %#" PRIx64
+                              "; the file is damaged, or needs a newer pgokit",
+                              hash_type, reader->flags & ~PGO_KNOWN_FLAGS);
+    for (unsigned s = 0; s < pgo_indexed_section_count(reader->version); s++)
+        state->sections[s] = read_word(reader, &at, "header");
+    if (reader->version >= PGO_INDEXED_SUMMARY && skip_summary(reader, &at) &&
+        reader->flags & PGO_FLAG_CS)
+        skip_summary(reader, &at);
+    state->entries.at = at;
+
+    at = state->sections[PGO_SECTION_TABLE];
+    if (at < state->entries.at)
+        return pgo_bad_header(err, PGO_MALFORMED,
+                              "the hash table at byte %" PRIu64 " lies before the records", at);
+    uint64_t buckets = read_word(reader, &at, "hash table");
+    state->entries.entries_left = read_word(reader, &at, "hash table");
+    return skip(reader, &at, buckets, 8, "hash table");
+}
+
+static bool read_build_ids(pgo_instr_reader *reader, uint64_t at)
+{
+    uint64_t size = read_word(reader, &at, "binary ids");
+    pgo_cursor c = pgo_source_cursor(reader->source, at, size, "binary ids", reader->err);
+    return pgo_read_build_ids(&c, true, &reader->arena, &reader->extras.build_ids);
+}
+
+static bool read_vtable_names(pgo_instr_reader *reader, uint64_t at)
+{
+    pgo_error *err = reader->err;
+    uint64_t size = read_word(reader, &at, "vtable names"), end = at;
+    if (!skip(reader, &end, pgo_add_saturating(size, pgo_padding8(size)), 1, "vtable names") ||
+        size == 0)
+        return pgo_ok(err);
+    pgo_names *names = reader->symbols ? reader->symbols : pgo_names_new(0, err);
+    pgo_chunk_cache cache;
+    pgo_chunk_cache_init(&cache, names);
+    pgo_name_section section = {.cache = &cache, .arena = &reader->arena};
+    if (names && pgo_name_section_read(&section, reader->source, at, size, err))
+        pgo_name_section_list(&section, &reader->extras.vtable_names, err);
+    pgo_name_section_free(&section);
+    pgo_chunk_cache_free(&cache);
+    if (names != reader->symbols)
+        pgo_names_free(names);
+    return pgo_ok(err);
+}
+
+static bool read_traces(pgo_instr_reader *reader, uint64_t at)
+{
+    const char *what = "temporal traces";
+    uint64_t count = read_word(reader, &at, what);
+    reader->extras.traces_seen = read_word(reader, &at, what);
+    for (; count > 0; count--) {
+        pgo_temporal_trace trace = {.weight = read_word(reader, &at, what)};
+        trace.count = read_word(reader, &at, what);
+        uint64_t end = at;
+        if (!skip(reader, &end, trace.count, 8, what) ||
+            !(trace.md5s = PGO_ARENA_NEW(&reader->arena, uint64_t, trace.count, reader->err)) ||
+            !PGO_PUSH(&reader->extras.traces, reader->err, trace))
+            return false;
+        for (size_t i = 0; i < trace.count; i++)
+            trace.md5s[i] = read_word(reader, &at, what);
+    }
+    return pgo_ok(reader->err);
+}
+
+/* Sets the reader's name, and `data` to its records. False at the end, or on failure. */
+static bool next_entry(pgo_instr_reader *reader, walk *w, pgo_cursor *data)
+{
+    pgo_error *err = reader->err;
+    uint64_t end = ((const indexed_state *)reader->state)->sections[PGO_SECTION_TABLE];
+    if (w->entries_left == 0) {
+        if (w->left_in_bucket || end - w->at >= 8)
+            return pgo_malformed(err,
+                                 "the hash table counts fewer entries than there are: the "
+                                 "records go on past byte %" PRIu64,
+                                 w->at);
+        return false;
+    }
+    size_t header_size = ENTRY_HEADER_SIZE + (w->left_in_bucket ? 0 : 2);
+    const uint8_t *header = pgo_source_view(reader->source, w->at, header_size, "records", err);
+    if (!header)
+        return false;
+    if (w->left_in_bucket == 0) {
+        w->left_in_bucket = pgo_le16(header);
+        header += 2;
+    }
+    uint64_t name_size = pgo_le64(header + 8), data_size = pgo_le64(header + 16);
+    uint64_t size = pgo_add_saturating(name_size, data_size), start = w->at + header_size;
+    if (w->left_in_bucket == 0 || name_size == 0 || data_size == 0 ||
+        pgo_add_saturating(start, size) > end)
+        return pgo_malformed(err,
+                             "records section: the entry at byte %" PRIu64 " claims a name of "
+                             "%" PRIu64 " bytes and %" PRIu64 " of data, in a bucket of %u, and "
+                             "the section ends at byte %" PRIu64,
+                             w->at, name_size, data_size, w->left_in_bucket, end);
+    reader->md5 = pgo_le64(header);
+    *data = pgo_source_cursor(reader->source, start, size, "records", err);
+    reader->name = (pgo_str){(const char *)pgo_take(data, name_size, 1, "name"), name_size};
+    w->at = start + size;
+    w->left_in_bucket--;
+    w->entries_left--;
+    return pgo_ok(err);
+}
+
+static bool learn_all_names(pgo_instr_reader *reader, walk w)
+{
+    for (pgo_cursor data; next_entry(reader, &w, &data);)
+        if (!pgo_instr_reader_learn(reader, reader->md5, reader->name))
+            return false;
+    return pgo_ok(reader->err);
+}
+
+static bool open_indexed(pgo_instr_reader *reader)
+{
+    indexed_state *state = reader->state;
+    const uint64_t *at = state->sections;
+    bool ok = read_header(reader, state);
+    if (ok && reader->version >= PGO_INDEXED_BUILD_IDS)
+        ok = read_build_ids(reader, at[PGO_SECTION_BUILD_IDS]);
+    if (ok && reader->version >= PGO_INDEXED_VTABLES)
+        ok = read_vtable_names(reader, at[PGO_SECTION_VTABLE_NAMES]);
+    if (ok && reader->version >= PGO_INDEXED_TRACES && reader->flags & PGO_FLAG_TEMPORAL)
+        ok = read_traces(reader, at[PGO_SECTION_TRACES]);
+    if (reader->flags & PGO_FLAG_MEMPROF)
+        reader->memprof_offset = at[PGO_SECTION_MEMPROF];
+    if (reader->err->status == PGO_TRUNCATED)
+        pgo_error_append(reader->err,
+                         "; the file has %" PRIu64 " bytes, and was probably cut short while it "
+                         "was written or copied",
+                         reader->source->size);
+    return ok && (!reader->symbols || learn_all_names(reader, state->entries));
+}
+
+static bool read_counters(pgo_instr_reader *reader, pgo_cursor *c)
+{
+    uint64_t at = pgo_cursor_offset(c);
+    uint64_t count = reader->version >= PGO_INDEXED_COUNTER_COUNTS
+                         ? pgo_read_u64(c, "number of counters")
+                         : pgo_cursor_left(c) / 8;
+    const uint8_t *words = pgo_take(c, count, 8, "counters");
+    if (!words)
+        return false;
+    if (count == 0 || count > INT32_MAX)
+        return pgo_malformed(c->err, "number of counters is zero, or past 2^31, at byte %" PRIu64,
+                             at);
+    if (!PGO_RESERVE(&reader->scratch.counters, count, c->err))
+        return false;
+    uint64_t *counters = reader->record.counters = reader->scratch.counters.items;
+    for (size_t i = 0; i < count; i++)
+        counters[i] = pgo_le64(words + 8 * i);
+    reader->record.shape.counters = (uint32_t)count;
+    return true;
+}
+
+static bool read_bitmap(pgo_instr_reader *reader, pgo_cursor *c)
+{
+    bool packed = reader->version >= PGO_INDEXED_PACKED_BITMAPS;
+    size_t stride = packed ? 1 : 8;
+    uint64_t count = pgo_read_u64(c, "number of bitmap bytes");
+    if (count > INT32_MAX)
+        return pgo_malformed(c->err, "number of bitmap bytes is past 2^31 at byte %" PRIu64,
+                             pgo_cursor_offset(c) - 8);
+    const uint8_t *bytes =
+        pgo_take(c, count + (packed ? pgo_padding8(count) : 0), stride, "bitmap");
+    if (!bytes || !PGO_RESERVE(&reader->scratch.bitmap, count, c->err))
+        return false;
+    reader->record.bitmap = reader->scratch.bitmap.items;
+    reader->record.shape.bitmap_bytes = (uint32_t)count;
+    for (size_t i = 0; i < count; i++)
+        reader->record.bitmap[i] = bytes[i * stride];
+    if (packed && pgo_read_u64(c, "size of the uniformity data") != 0)
+        return pgo_fail(c->err, PGO_UNSUPPORTED,
+                        "the record has uniformity data, which pgokit cannot read; use the "
+                        "llvm-profdata of the compiler that made it");
+    return pgo_ok(c->err);
+}
+
+static bool next_indexed(pgo_instr_reader *reader)
+{
+    indexed_state *state = reader->state;
+    pgo_cursor *c = &state->data;
+    if (pgo_cursor_left(c) == 0 && !next_entry(reader, &state->entries, c))
+        return false;
+    reader->record.hash = pgo_read_u64(c, "function hash");
+    if (read_counters(reader, c) &&
+        (reader->version < PGO_INDEXED_BITMAPS || read_bitmap(reader, c)) &&
+        (reader->version < PGO_INDEXED_VALUES ||
+         pgo_read_value_data(c, &reader->scratch, &reader->record)))
+        return true;
+    pgo_error_append(reader->err, " (records section, function %.*s)", PGO_STR_ARG(reader->name));
+    return false;
+}
+
+const pgo_instr_encoding pgo_indexed_encoding = {sizeof(indexed_state), open_indexed, next_indexed};

@@ -1,0 +1,243 @@
+#include "instr/name_section.h"
+
+#include "instr/malformed.h"
+
+enum { SEPARATOR = 1, LONGEST_CHUNK_HEADER = 20, BEST_COMPRESSION = 9 };
+
+typedef struct packed_chunk {
+    pgo_str whole, body; /* borrowed from the source's window */
+    uint64_t plain_size;
+    bool is_compressed;
+} packed_chunk;
+
+void pgo_chunk_cache_init(pgo_chunk_cache *cache, pgo_names *names)
+{
+    *cache = (pgo_chunk_cache){.names = names,
+                               .kernels = pgo_kernels_for(pgo_isa_best()),
+                               .lock = PTHREAD_MUTEX_INITIALIZER,
+                               .chunk_done = PTHREAD_COND_INITIALIZER};
+}
+
+void pgo_chunk_cache_free(pgo_chunk_cache *cache)
+{
+    free(cache->chunks.items);
+    pgo_index_free(&cache->index);
+}
+
+/* Views the chunk at `at`, which must end by `end`. A byte of padding reads as an empty chunk. */
+static bool view_chunk(pgo_source *source, uint64_t at, uint64_t end, packed_chunk *chunk,
+                       pgo_error *err)
+{
+    pgo_cursor c =
+        pgo_source_cursor(source, at, pgo_min(end - at, LONGEST_CHUNK_HEADER), "names", err);
+    chunk->plain_size = pgo_read_uleb(&c, "size of a chunk of names");
+    uint64_t packed_size = chunk->plain_size ? pgo_read_uleb(&c, "size of a chunk of names") : 0;
+    uint64_t size = packed_size ? packed_size : chunk->plain_size;
+    if (size > end - at - c.at)
+        return pgo_malformed(err,
+                             "names section: the chunk at byte %" PRIu64 " claims %" PRIu64
+                             " bytes, but the section has %" PRIu64 " left",
+                             at, size, end - at - c.at);
+    const uint8_t *bytes = pgo_ok(err) ? pgo_source_view(source, at, c.at + size, "names", err) : 0;
+    if (!bytes)
+        return false;
+    chunk->whole = (pgo_str){(const char *)bytes, c.at + size};
+    chunk->body = pgo_str_after(chunk->whole, c.at);
+    chunk->is_compressed = packed_size != 0;
+    return true;
+}
+
+static bool intern_names(pgo_name_section *section, pgo_str text, pgo_name_chunk *chunk,
+                         pgo_error *err)
+{
+    size_t count = 1;
+    pgo_str name, rest = text;
+    while (pgo_str_split(rest, SEPARATOR, &name, &rest))
+        count++;
+    chunk->names = PGO_ARENA_NEW(section->arena, pgo_name *, count, err);
+    for (rest = text; chunk->names && chunk->count < count; chunk->count++) {
+        pgo_str_split(rest, SEPARATOR, &name, &rest);
+        if (name.size == 0)
+            return pgo_malformed(err, "symbol name is empty");
+        chunk->names[chunk->count] =
+            pgo_names_add(section->cache->names, pgo_md5(name), name, section->arena, err);
+        if (!chunk->names[chunk->count])
+            return false;
+    }
+    return chunk->names != NULL;
+}
+
+static bool decode(pgo_name_section *section, const packed_chunk *packed, uint64_t at,
+                   pgo_name_chunk *chunk, pgo_error *err)
+{
+    section->plain.err = err;
+    section->plain.size = 0;
+    if (!packed->is_compressed)
+        intern_names(section, packed->body, chunk, err);
+    else if (pgo_inflate(&section->inflater, packed->body, packed->plain_size, &section->plain))
+        intern_names(section, pgo_buffer_text(&section->plain), chunk, err);
+    pgo_error_append(err, " (names section, chunk at byte %" PRIu64 ")", at);
+    return pgo_ok(err);
+}
+
+/* The cache's entry for `digest`. A new one is busy, and this thread's to decode. */
+static pgo_name_chunk *find_or_claim(pgo_name_section *section, pgo_digest digest, bool *claimed,
+                                     pgo_error *err)
+{
+    pgo_chunk_cache *cache = section->cache;
+    pgo_probe probe = pgo_index_probe(&cache->index, digest.low);
+    for (uint32_t id; pgo_index_next(&cache->index, &probe, &id);)
+        if (pgo_digest_equal(cache->chunks.items[id]->digest, digest))
+            return cache->chunks.items[id];
+    pgo_name_chunk *chunk = PGO_ARENA_NEW(section->arena, pgo_name_chunk, 1, err);
+    if (!chunk || !PGO_PUSH(&cache->chunks, err, chunk) ||
+        !pgo_index_add(&cache->index, digest.low, cache->chunks.count - 1, err))
+        return NULL;
+    chunk->digest = digest;
+    *claimed = true;
+    return chunk;
+}
+
+static bool add_chunk(pgo_name_section *section, const packed_chunk *packed, uint64_t at,
+                      pgo_error *err)
+{
+    pgo_chunk_cache *cache = section->cache;
+    pgo_digest digest = cache->kernels->digest(packed->whole.data, packed->whole.size);
+    bool claimed = false;
+    pthread_mutex_lock(&cache->lock);
+    pgo_name_chunk *chunk = find_or_claim(section, digest, &claimed, err);
+    pthread_mutex_unlock(&cache->lock);
+    if (claimed) {
+        bool decoded = decode(section, packed, at, chunk, err);
+        pthread_mutex_lock(&cache->lock);
+        chunk->state = decoded ? PGO_CHUNK_READY : PGO_CHUNK_FAILED;
+        pthread_cond_broadcast(&cache->chunk_done);
+        pthread_mutex_unlock(&cache->lock);
+    }
+    return pgo_ok(err) && PGO_PUSH(&section->chunks, err, chunk) &&
+           PGO_PUSH(&section->offsets, err, at);
+}
+
+/* Waits for the chunks that other threads are decoding. Returns the position of the first that
+ * failed there, or the number of chunks. */
+static size_t wait_for_chunks(const pgo_name_section *section)
+{
+    pgo_chunk_cache *cache = section->cache;
+    size_t i = 0;
+    pthread_mutex_lock(&cache->lock);
+    while (i < section->chunks.count && section->chunks.items[i]->state != PGO_CHUNK_FAILED) {
+        if (section->chunks.items[i]->state == PGO_CHUNK_BUSY)
+            pthread_cond_wait(&cache->chunk_done, &cache->lock);
+        else
+            i++;
+    }
+    pthread_mutex_unlock(&cache->lock);
+    return i;
+}
+
+bool pgo_name_section_read(pgo_name_section *section, pgo_source *source, uint64_t offset,
+                           uint64_t size, pgo_error *err)
+{
+    section->chunks.count = section->offsets.count = section->next_chunk = section->next_name = 0;
+    pgo_map_clear(&section->by_md5);
+    uint64_t end = offset + size;
+    packed_chunk packed;
+    for (uint64_t at = offset; at < end; at += packed.whole.size)
+        if (!view_chunk(source, at, end, &packed, err) ||
+            (packed.plain_size && !add_chunk(section, &packed, at, err)))
+            return false;
+
+    size_t failed = wait_for_chunks(section);
+    if (failed == section->chunks.count)
+        return true;
+    /* Decode it again, for this file's own message. If that works, only memory was short. */
+    pgo_name_chunk again = {0};
+    uint64_t at = section->offsets.items[failed];
+    return view_chunk(source, at, end, &packed, err) && decode(section, &packed, at, &again, err) &&
+           pgo_fail(err, PGO_NO_MEMORY, "out of memory");
+}
+
+/* Maps each MD5 to its chunk and its place there. */
+static bool index_names(pgo_name_section *section, pgo_error *err)
+{
+    for (size_t c = 0; c < section->chunks.count; c++) {
+        const pgo_name_chunk *chunk = section->chunks.items[c];
+        for (size_t n = 0; n < chunk->count; n++) {
+            uint64_t *place = pgo_map_insert(&section->by_md5, chunk->names[n]->md5, err);
+            if (!place)
+                return false;
+            *place = (uint64_t)c << 32 | n;
+        }
+    }
+    return true;
+}
+
+static pgo_name *expected_name(const pgo_name_section *section)
+{
+    if (section->next_chunk == section->chunks.count)
+        return NULL;
+    return section->chunks.items[section->next_chunk]->names[section->next_name];
+}
+
+pgo_name *pgo_name_section_find(pgo_name_section *section, uint64_t md5, pgo_error *err)
+{
+    pgo_name *name = expected_name(section);
+    if (!name || name->md5 != md5) {
+        if (section->by_md5.count == 0 && !index_names(section, err))
+            return NULL;
+        const uint64_t *place = pgo_map_find(&section->by_md5, md5);
+        if (!place)
+            return NULL;
+        section->next_chunk = *place >> 32;
+        section->next_name = (uint32_t)*place;
+        name = expected_name(section);
+    }
+    const pgo_name_chunk *chunk = section->chunks.items[section->next_chunk];
+    if (section->next_name + 8 < chunk->count)
+        __builtin_prefetch(chunk->names[section->next_name + 8]);
+    if (++section->next_name == chunk->count) {
+        section->next_chunk++;
+        section->next_name = 0;
+    }
+    return name;
+}
+
+bool pgo_name_section_list(const pgo_name_section *section, pgo_strs *names, pgo_error *err)
+{
+    for (size_t c = 0; c < section->chunks.count; c++)
+        for (size_t n = 0; n < section->chunks.items[c]->count; n++)
+            if (!PGO_PUSH(names, err, pgo_name_str(section->chunks.items[c]->names[n])))
+                return false;
+    return true;
+}
+
+pgo_digest pgo_name_section_digest(const pgo_name_section *section)
+{
+    return section->cache->kernels->digest(section->chunks.items,
+                                           section->chunks.count * sizeof *section->chunks.items);
+}
+
+void pgo_name_section_free(pgo_name_section *section)
+{
+    free(section->chunks.items);
+    free(section->offsets.items);
+    pgo_map_free(&section->by_md5);
+    pgo_inflater_free(&section->inflater);
+    pgo_buffer_free(&section->plain);
+}
+
+void pgo_put_name_section(pgo_buffer *out, const pgo_strs *names)
+{
+    pgo_buffer plain = {.err = out->err}, packed = {.err = out->err};
+    for (size_t i = 0; i < names->count; i++) {
+        pgo_put_repeated(&plain, SEPARATOR, i > 0);
+        pgo_put_str(&plain, names->items[i]);
+    }
+    if (names->count && pgo_deflate(pgo_buffer_text(&plain), BEST_COMPRESSION, &packed)) {
+        pgo_put_uleb(out, plain.size);
+        pgo_put_uleb(out, packed.size);
+        pgo_put_bytes(out, packed.data, packed.size);
+    }
+    pgo_buffer_free(&plain);
+    pgo_buffer_free(&packed);
+}

@@ -1,0 +1,89 @@
+/* The raw format, which instrumented programs write: a dump of their sections. A file holds one
+ * profile for each instrumented module, in the byte order and pointer width of the target.
+ *
+ *     header | build ids | records | counters | bitmaps | names | vtables | vtable names | values
+ */
+#ifndef PGO_INSTR_RAW_FORMAT_H
+#define PGO_INSTR_RAW_FORMAT_H
+
+#include "base/source.h"
+#include "instr/model.h"
+
+enum { PGO_OLDEST_RAW_VERSION = 4, PGO_NEWEST_RAW_VERSION = 11 };
+
+/* No program counts this far, so a larger counter in a raw file was overwritten. */
+#define PGO_MAX_RAW_COUNT (UINT64_C(1) << 56)
+
+typedef struct pgo_extent {
+    uint64_t offset, size; /* in the file, in bytes */
+} pgo_extent;
+
+/* One profile's header, decoded. Every extent lies inside the file. */
+typedef struct pgo_raw_header {
+    unsigned version;
+    uint64_t flags;
+    bool big_endian;
+    bool pads_build_ids;
+    bool relative_pointers;  /* a record's pointers count from the record itself */
+    unsigned pointer_size;   /* 4 or 8 */
+    unsigned counter_size;   /* 1 or 8 */
+    unsigned timestamp_size; /* in counters, before each function's own; 0 if not temporal */
+    unsigned value_kinds;    /* that a record has room for */
+
+    /* The size of a record, and the offsets of its fields; 0 for one that the version lacks. */
+    unsigned record_size, bitmap_pointer_at, function_pointer_at, counter_count_at, bitmap_size_at;
+    uint64_t counters_base, bitmaps_base; /* what a pointer to the section's start would hold */
+
+    pgo_extent build_ids, records, counters, bitmaps, names, vtables, vtable_names;
+    uint64_t values_offset; /* the value data's end is known only by reading it */
+} pgo_raw_header;
+
+/* One function's record, checked against the header. */
+typedef struct pgo_raw_record {
+    pgo_name *name;
+    uint64_t hash;
+    pgo_shape shape;        /* without the timestamp */
+    uint32_t first_counter; /* its index in the section; a timestamp lies just before */
+    uint32_t first_bitmap_byte;
+} pgo_raw_record;
+
+/* Whether `head` starts with a raw magic number, or is a piece of one. */
+bool pgo_raw_sniff(pgo_str head);
+
+bool pgo_raw_read_header(pgo_source *source, uint64_t offset, pgo_raw_header *header,
+                         pgo_error *err);
+
+/* Moves `*offset` over the zeros after a profile. False if no other follows, or on failure. */
+bool pgo_raw_find_next(pgo_source *source, uint64_t *offset, pgo_error *err);
+
+static inline uint64_t pgo_raw_record_count(const pgo_raw_header *header)
+{
+    return header->records.size / header->record_size;
+}
+
+/* Whether the profile has counters but leaves their records and names to its executable. */
+static inline bool pgo_raw_needs_correlation(const pgo_raw_header *header)
+{
+    return header->records.size == 0 && header->counters.size != 0;
+}
+
+static inline uint64_t pgo_raw_pointer(const pgo_raw_header *header, const uint8_t *at)
+{
+    return header->pointer_size == 8 ? pgo_load64(at, header->big_endian)
+                                     : pgo_load32(at, header->big_endian);
+}
+
+/* Decodes all but the name of record number `index`, whose bytes are at `bytes`. */
+bool pgo_raw_decode_record(const pgo_raw_header *header, const uint8_t *bytes, uint64_t index,
+                           pgo_raw_record *record, pgo_error *err);
+
+/* Checks and sets where a record's data lies, given byte offsets into the sections. The shape
+ * comes in with the timestamp's room counted, and leaves without it. */
+bool pgo_raw_place_record(const pgo_raw_header *header, int64_t counter_offset,
+                          int64_t bitmap_offset, pgo_raw_record *record, pgo_error *err);
+
+/* The time of the function's first call, given the whole counter section; 0 if it had none. */
+uint64_t pgo_raw_timestamp(const pgo_raw_header *header, const uint8_t *counters,
+                           uint32_t first_counter);
+
+#endif

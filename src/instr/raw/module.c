@@ -1,0 +1,217 @@
+#include "instr/raw/module.h"
+
+#include "instr/build_ids.h"
+#include "instr/malformed.h"
+
+/* Records are digested in batches that fit the first-level cache. */
+enum { BATCH_BYTES = 16 << 10, CHAIN_BYTES = 64 };
+
+void pgo_raw_module_init(pgo_raw_module *module, pgo_chunk_cache *cache, pgo_arena *arena)
+{
+    *module = (pgo_raw_module){.names = {.cache = cache, .arena = arena}};
+}
+
+void pgo_raw_module_free(pgo_raw_module *module)
+{
+    pgo_name_section_free(&module->names);
+    pgo_record_scratch_free(&module->scratch);
+    free(module->addresses.items);
+    free(module->vtables.items);
+    free(module->first_calls.items);
+}
+
+static pgo_cursor section_cursor(const pgo_raw_module *module, pgo_extent extent, const char *what,
+                                 pgo_error *err)
+{
+    pgo_cursor c = pgo_source_cursor(module->source, extent.offset, extent.size, what, err);
+    c.big_endian = module->header.big_endian;
+    return c;
+}
+
+static int by_address(const void *a, const void *b)
+{
+    const pgo_raw_vtable *x = a, *y = b;
+    return x->start != y->start ? pgo_compare(x->start, y->start) : pgo_compare(y->md5, x->md5);
+}
+
+static bool read_vtables(pgo_raw_module *module, pgo_error *err)
+{
+    unsigned pointer_size = module->header.pointer_size;
+    pgo_cursor c = section_cursor(module, module->header.vtables, "vtables", err);
+    module->vtables.count = 0;
+    while (pgo_cursor_more(&c)) {
+        pgo_raw_vtable vtable = {.md5 = pgo_read_u64(&c, "vtable")};
+        vtable.start = pointer_size == 8 ? pgo_read_u64(&c, "vtable") : pgo_read_u32(&c, "vtable");
+        vtable.end = vtable.start + pgo_read_u32(&c, "vtable");
+        pgo_take(&c, pointer_size - 4, 1, "vtable");
+        if (vtable.start && !PGO_PUSH(&module->vtables, err, vtable))
+            return false;
+    }
+    pgo_sort(module->vtables.items, module->vtables.count, sizeof(pgo_raw_vtable), by_address);
+    return pgo_ok(err);
+}
+
+static bool read_names(pgo_raw_module *module, pgo_extent extent, pgo_error *err)
+{
+    return pgo_name_section_read(&module->names, module->source, extent.offset, extent.size, err);
+}
+
+bool pgo_raw_module_open(pgo_raw_module *module, pgo_source *source, uint64_t offset,
+                         pgo_extras *extras, pgo_arena *arena, pgo_error *err)
+{
+    pgo_raw_header *header = &module->header;
+    module->source = source;
+    if (offset == 0)
+        module->first_calls.count = 0;
+    if (!pgo_raw_read_header(source, offset, header, err))
+        return false;
+    module->next_values = header->values_offset;
+    pgo_cursor ids = section_cursor(module, header->build_ids, "binary ids", err);
+    return pgo_read_build_ids(&ids, header->pads_build_ids, arena, &extras->build_ids) &&
+           read_vtables(module, err) && read_names(module, header->vtable_names, err) &&
+           pgo_name_section_list(&module->names, &extras->vtable_names, err) &&
+           read_names(module, header->names, err);
+}
+
+static bool decode_record(pgo_raw_module *module, const uint8_t *bytes, uint64_t index,
+                          pgo_raw_record *record, pgo_error *err)
+{
+    const pgo_raw_header *header = &module->header;
+    uint64_t md5 = pgo_load64(bytes, header->big_endian);
+    if (pgo_raw_decode_record(header, bytes, index, record, err) &&
+        (record->name = pgo_name_section_find(&module->names, md5, err)))
+        return true;
+    pgo_error_set(err, PGO_MALFORMED,
+                  "malformed instrumentation profile data: no name in the names section has the "
+                  "hash %#" PRIx64,
+                  md5);
+    pgo_error_append(err,
+                     " (records section, record %" PRIu64 " at byte %" PRIu64 "); the file is "
+                     "damaged, or the program was linked from objects that different LLVM releases "
+                     "instrumented: build all of it with one release, or link the parts apart",
+                     index, header->records.offset + index * header->record_size);
+    return false;
+}
+
+/* Moves each record's function address out to `addresses`, and clears it and the pointer to the
+ * values after it: both change with the load address. */
+static void take_addresses(const pgo_raw_header *header, uint8_t *records, size_t count,
+                           uint64_t *addresses)
+{
+    const pgo_raw_header h = *header; /* a copy, which the stores below cannot alias */
+    uint8_t *pointers = records + h.function_pointer_at;
+    for (size_t i = 0; i < count; i++, pointers += h.record_size) {
+        addresses[i] = pgo_raw_pointer(&h, pointers);
+        memset(pointers, 0, 8);
+        memset(pointers + 2 * (size_t)h.pointer_size - 8, 0, 8);
+    }
+}
+
+bool pgo_raw_module_scan(pgo_raw_module *module, pgo_raw_visitor *visit, void *context,
+                         pgo_digest *digest, pgo_error *err)
+{
+    const pgo_raw_header *header = &module->header;
+    size_t total = pgo_raw_record_count(header), size = header->record_size;
+    if (!PGO_RESERVE(&module->addresses, total, err))
+        return false;
+    module->addresses.count = total;
+
+    /* Each batch is digested together with the digest of all before it. */
+    _Alignas(64) uint8_t batch[CHAIN_BYTES + BATCH_BYTES];
+    uint8_t *records = batch + CHAIN_BYTES;
+    memset(batch, 0, CHAIN_BYTES);
+    *digest = (pgo_digest){0};
+    for (size_t first = 0, count; first < total; first += count) {
+        count = pgo_min(total - first, BATCH_BYTES / size);
+        const uint8_t *bytes = pgo_source_view(
+            module->source, header->records.offset + first * size, count * size, "records", err);
+        if (!bytes)
+            return false;
+        memcpy(batch, digest, sizeof *digest);
+        memcpy(records, bytes, count * size);
+        take_addresses(header, records, count, module->addresses.items + first);
+        *digest = module->names.cache->kernels->digest(batch, CHAIN_BYTES + count * size);
+        for (size_t i = 0; visit && i < count; i++) {
+            pgo_raw_record record;
+            if (!decode_record(module, records + i * size, first + i, &record, err) ||
+                !visit(context, &record, err))
+                return false;
+        }
+    }
+    return true;
+}
+
+/* An object points somewhere into its vtable, not at its start. */
+static uint64_t vtable_at(const pgo_raw_module *module, uint64_t address)
+{
+    const pgo_raw_vtable *vtables = module->vtables.items;
+    size_t low = 0, high = module->vtables.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (vtables[middle].start <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low && address < vtables[low - 1].end ? vtables[low - 1].md5 : 0;
+}
+
+static bool read_value_data(pgo_raw_module *module, pgo_record *record, pgo_error *err)
+{
+    pgo_extent extent = {module->next_values, 8};
+    pgo_cursor c = section_cursor(module, extent, "value data", err);
+    extent.size = pgo_max(8, pgo_read_u32(&c, "value data"));
+    if (pgo_ok(err))
+        c = section_cursor(module, extent, "value data", err);
+    if (!pgo_ok(err)) {
+        pgo_error_append(err, "; the program was probably killed while it wrote the file%s",
+                         extent.offset == module->header.values_offset
+                             ? ", or ran with %c under a runtime that then writes no values"
+                             : "");
+        return false;
+    }
+    module->next_values += extent.size;
+    return pgo_read_value_data(&c, &module->scratch, record);
+}
+
+bool pgo_raw_module_values(pgo_raw_module *module, const pgo_shape *shape, pgo_error *err)
+{
+    uint64_t at = module->next_values;
+    pgo_record found;
+    if (!read_value_data(module, &found, err))
+        return false;
+    if (memcmp(found.shape.sites, shape->sites, sizeof shape->sites) != 0)
+        return pgo_malformed(err,
+                             "value data at byte %" PRIu64 ": expected its record's %zu sites, "
+                             "kind for kind, found %zu; the file is damaged",
+                             at, pgo_site_count(shape), pgo_site_count(&found.shape));
+    for (uint32_t s = 0; s < shape->sites[PGO_VTABLES]; s++) {
+        const pgo_site *site = pgo_record_site(&found, PGO_VTABLES, s);
+        for (uint32_t v = 0; v < site->count; v++)
+            site->values[v].value = vtable_at(module, site->values[v].value);
+    }
+    return true;
+}
+
+static int by_time(const void *a, const void *b)
+{
+    const pgo_map_entry *x = a, *y = b;
+    return x->key != y->key ? pgo_compare(x->key, y->key) : pgo_compare(x->value, y->value);
+}
+
+bool pgo_raw_module_trace(pgo_raw_module *module, uint64_t weight, pgo_extras *extras,
+                          pgo_arena *arena, pgo_error *err)
+{
+    pgo_temporal_trace trace = {.weight = weight, .count = module->first_calls.count};
+    module->first_calls.count = 0;
+    if (trace.count == 0)
+        return true;
+    trace.md5s = PGO_ARENA_NEW(arena, uint64_t, trace.count, err);
+    if (!trace.md5s)
+        return false;
+    pgo_sort(module->first_calls.items, trace.count, sizeof(pgo_map_entry), by_time);
+    for (size_t i = 0; i < trace.count; i++)
+        trace.md5s[i] = module->first_calls.items[i].value;
+    extras->traces_seen = 1;
+    return PGO_PUSH(&extras->traces, err, trace);
+}

@@ -1,0 +1,58 @@
+/* Reading the profiles of a raw file, one module after another. The record-by-record reader and
+ * the merge's fast path are both built on this. */
+#ifndef PGO_INSTR_RAW_MODULE_H
+#define PGO_INSTR_RAW_MODULE_H
+
+#include "instr/name_section.h"
+#include "instr/raw/format.h"
+#include "instr/value_data.h"
+
+typedef struct pgo_raw_vtable {
+    uint64_t start, end, md5;
+} pgo_raw_vtable;
+
+/* One thread's reusable state. */
+typedef struct pgo_raw_module {
+    pgo_source *source;
+    pgo_raw_header header;
+    pgo_name_section names;
+    PGO_VEC(uint64_t) addresses;     /* of each record's function in this run; 0 if unknown */
+    PGO_VEC(pgo_raw_vtable) vtables; /* by rising address */
+    uint64_t next_values;            /* the offset of the value data not yet read */
+    pgo_record_scratch scratch;
+    PGO_VEC(pgo_map_entry) first_calls; /* (timestamp, MD5), over all modules of the file */
+} pgo_raw_module;
+
+/* Names go to `cache` and live in `arena`. */
+void pgo_raw_module_init(pgo_raw_module *module, pgo_chunk_cache *cache, pgo_arena *arena);
+void pgo_raw_module_free(pgo_raw_module *module);
+
+/* Reads the header at `offset`, the names and the vtables. Adds the build ids, which live in
+ * `arena`, and the vtable names to `extras`. */
+bool pgo_raw_module_open(pgo_raw_module *module, pgo_source *source, uint64_t offset,
+                         pgo_extras *extras, pgo_arena *arena, pgo_error *err);
+
+typedef bool pgo_raw_visitor(void *context, const pgo_raw_record *record, pgo_error *err);
+
+/* Fills `addresses`, and `digest` with a digest of all in the records that is the same in every
+ * run. Unless `visit` is NULL, also decodes each record and passes it on. */
+bool pgo_raw_module_scan(pgo_raw_module *module, pgo_raw_visitor *visit, void *context,
+                         pgo_digest *digest, pgo_error *err);
+
+/* Reads the value data of the next record that has sites, which must fit its `shape`, into
+ * scratch.sites. Vtables are resolved to MD5s; call targets are still addresses. */
+bool pgo_raw_module_values(pgo_raw_module *module, const pgo_shape *shape, pgo_error *err);
+
+/* Notes that the function at a wanted address has `md5`. `targets` maps addresses to MD5s, 0 while
+ * unknown. Functions that the linker folded together share an address, and the least MD5 stands. */
+static inline void pgo_raw_name_target(uint64_t *target, uint64_t md5)
+{
+    if (*target == 0 || md5 < *target)
+        *target = md5;
+}
+
+/* Turns `first_calls` into a trace of `extras`, if there were any, and empties it. */
+bool pgo_raw_module_trace(pgo_raw_module *module, uint64_t weight, pgo_extras *extras,
+                          pgo_arena *arena, pgo_error *err);
+
+#endif

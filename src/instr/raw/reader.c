@@ -1,0 +1,118 @@
+/* Raw profiles, record by record. */
+#include "instr/reader.h"
+
+#include "instr/raw/module.h"
+
+typedef struct raw_state {
+    const uint8_t *file;
+    pgo_chunk_cache cache;
+    pgo_raw_module module;
+    PGO_VEC(pgo_raw_record) records; /* of the current module */
+    size_t next;
+    pgo_map targets; /* address -> MD5 */
+} raw_state;
+
+static bool keep_record(void *context, const pgo_raw_record *record, pgo_error *err)
+{
+    raw_state *state = context;
+    uint64_t address = state->module.addresses.items[state->records.count];
+    if (address) {
+        uint64_t *target = pgo_map_insert(&state->targets, address, err);
+        if (!target)
+            return false;
+        pgo_raw_name_target(target, record->name->md5);
+    }
+    return PGO_PUSH(&state->records, err, *record);
+}
+
+static bool open_module(pgo_instr_reader *reader, uint64_t offset)
+{
+    raw_state *state = reader->state;
+    pgo_digest unused;
+    state->records.count = state->next = 0;
+    pgo_map_clear(&state->targets);
+    if (!pgo_raw_module_open(&state->module, reader->source, offset, &reader->extras,
+                             &reader->arena, reader->err))
+        return false;
+    reader->version = state->module.header.version;
+    reader->flags = state->module.header.flags;
+    reader->lacks_correlation |= pgo_raw_needs_correlation(&state->module.header);
+    return pgo_raw_module_scan(&state->module, keep_record, state, &unused, reader->err);
+}
+
+static bool open_raw(pgo_instr_reader *reader)
+{
+    raw_state *state = reader->state;
+    pgo_chunk_cache_init(&state->cache, reader->symbols);
+    pgo_raw_module_init(&state->module, &state->cache, &reader->arena);
+    /* A record's parts lie in four sections, so one window holds the whole file. */
+    state->file = pgo_source_view(reader->source, 0, reader->source->size, "file", reader->err);
+    return state->file && open_module(reader, 0);
+}
+
+static bool read_counters(pgo_instr_reader *reader, const pgo_raw_record *raw)
+{
+    raw_state *state = reader->state;
+    const pgo_raw_header *header = &state->module.header;
+    const uint8_t *section = state->file + header->counters.offset;
+    if (!PGO_RESERVE(&reader->scratch.counters, raw->shape.counters, reader->err))
+        return false;
+    uint64_t *counters = reader->record.counters = reader->scratch.counters.items;
+    for (size_t i = 0, at = raw->first_counter; i < raw->shape.counters; i++, at++)
+        counters[i] = header->counter_size == 8 ? pgo_load64(section + 8 * at, header->big_endian)
+                                                : section[at] == 0;
+    uint64_t time =
+        header->timestamp_size ? pgo_raw_timestamp(header, section, raw->first_counter) : 0;
+    return time == 0 ||
+           PGO_PUSH(&state->module.first_calls, reader->err, (pgo_map_entry){time, raw->name->md5});
+}
+
+static bool read_values(pgo_instr_reader *reader)
+{
+    raw_state *state = reader->state;
+    pgo_record *record = &reader->record;
+    if (!pgo_raw_module_values(&state->module, &record->shape, reader->err))
+        return false;
+    record->sites = state->module.scratch.sites.items;
+    for (uint32_t s = 0; s < record->shape.sites[PGO_CALL_TARGETS]; s++) {
+        for (uint32_t v = 0; v < record->sites[s].count; v++) {
+            uint64_t *value = &record->sites[s].values[v].value;
+            const uint64_t *md5 = pgo_map_find(&state->targets, *value);
+            *value = md5 ? *md5 : 0;
+        }
+    }
+    return true;
+}
+
+static bool next_raw(pgo_instr_reader *reader)
+{
+    raw_state *state = reader->state;
+    while (state->next == state->records.count) {
+        uint64_t offset = state->module.next_values;
+        if (!pgo_raw_find_next(reader->source, &offset, reader->err)) {
+            pgo_raw_module_trace(&state->module, 1, &reader->extras, &reader->arena, reader->err);
+            return false;
+        }
+        if (!open_module(reader, offset))
+            return false;
+    }
+    const pgo_raw_record *raw = &state->records.items[state->next++];
+    const uint8_t *bitmaps = state->file + state->module.header.bitmaps.offset;
+    reader->name = pgo_name_str(raw->name);
+    reader->md5 = raw->name->md5;
+    reader->record = (pgo_record){.hash = raw->hash,
+                                  .shape = raw->shape,
+                                  .bitmap = (uint8_t *)bitmaps + raw->first_bitmap_byte};
+    return read_counters(reader, raw) && (pgo_site_count(&raw->shape) == 0 || read_values(reader));
+}
+
+static void close_raw(pgo_instr_reader *reader)
+{
+    raw_state *state = reader->state;
+    pgo_raw_module_free(&state->module);
+    pgo_chunk_cache_free(&state->cache);
+    pgo_map_free(&state->targets);
+    free(state->records.items);
+}
+
+const pgo_instr_encoding pgo_raw_encoding = {sizeof(raw_state), open_raw, next_raw, close_raw};

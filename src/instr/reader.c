@@ -1,0 +1,90 @@
+#include "instr/reader.h"
+
+#include "instr/indexed/format.h"
+#include "instr/raw/format.h"
+#include "instr/text/text.h"
+
+pgo_instr_format pgo_instr_sniff(pgo_source *source, pgo_error *err)
+{
+    pgo_str head = pgo_source_head(source, 8, err);
+    if (pgo_raw_sniff(head))
+        return PGO_INSTR_RAW;
+    if (pgo_indexed_sniff(head))
+        return PGO_INSTR_INDEXED;
+    return pgo_text_sniff(source, err);
+}
+
+const char *pgo_instr_format_name(pgo_instr_format format)
+{
+    return format == PGO_INSTR_RAW ? "raw" : format == PGO_INSTR_INDEXED ? "indexed" : "text";
+}
+
+bool pgo_instr_fail_unrecognized(pgo_source *source, pgo_error *err)
+{
+    pgo_str head = pgo_source_head(source, 8, err);
+    if (!pgo_ok(err))
+        return false;
+    pgo_error_set(err, PGO_UNRECOGNIZED,
+                  "unrecognized instrumentation profile encoding format: expected the magic "
+                  "number or the text of a profile, found the bytes");
+    for (size_t i = 0; i < head.size; i++)
+        pgo_error_append(err, " %02x", (uint8_t)head.data[i]);
+    return false;
+}
+
+bool pgo_instr_reader_open(pgo_instr_reader *reader, pgo_source *source, bool with_symbols,
+                           pgo_error *err)
+{
+    *reader = (pgo_instr_reader){.source = source, .err = err};
+    reader->format = pgo_instr_sniff(source, err);
+    if (!pgo_ok(err))
+        return false;
+    if (reader->format == PGO_NOT_INSTR)
+        return pgo_instr_fail_unrecognized(source, err);
+    if (source->size == 0)
+        return pgo_fail(err, PGO_TRUNCATED,
+                        "empty raw profile file; the program was probably killed before it could "
+                        "write its profile");
+    bool is_raw = reader->format == PGO_INSTR_RAW;
+    if ((with_symbols || is_raw) && !(reader->symbols = pgo_names_new(0, err)))
+        return false;
+    reader->encoding = is_raw                                ? &pgo_raw_encoding
+                       : reader->format == PGO_INSTR_INDEXED ? &pgo_indexed_encoding
+                                                             : &pgo_text_encoding;
+    reader->state = pgo_alloc(1, reader->encoding->state_size, err);
+    return reader->state && reader->encoding->open(reader);
+}
+
+bool pgo_instr_reader_next(pgo_instr_reader *reader)
+{
+    return pgo_ok(reader->err) && reader->encoding->next(reader);
+}
+
+bool pgo_instr_reader_learn(pgo_instr_reader *reader, uint64_t md5, pgo_str name)
+{
+    return !reader->symbols ||
+           pgo_names_add(reader->symbols, md5, name, &reader->arena, reader->err);
+}
+
+static pgo_str find_symbol(void *context, uint64_t md5)
+{
+    const pgo_name *name = pgo_names_find_md5(context, md5);
+    return name ? pgo_name_str(name) : (pgo_str){"", 0};
+}
+
+pgo_symbols pgo_instr_reader_symbols(pgo_instr_reader *reader)
+{
+    return (pgo_symbols){find_symbol, reader->symbols};
+}
+
+void pgo_instr_reader_close(pgo_instr_reader *reader)
+{
+    if (reader->state && reader->encoding->close)
+        reader->encoding->close(reader);
+    free(reader->state);
+    pgo_names_free(reader->symbols);
+    pgo_extras_free(&reader->extras);
+    pgo_record_scratch_free(&reader->scratch);
+    pgo_arena_free(&reader->arena);
+    *reader = (pgo_instr_reader){0};
+}

@@ -1,0 +1,23 @@
+/* The totals and the distribution of an instrumented profile's counters. */
+#ifndef PGO_INSTR_SUMMARY_H
+#define PGO_INSTR_SUMMARY_H
+
+#include "base/summary.h"
+#include "instr/model.h"
+
+/* All zero is empty. "Function" counts are first counters, and "internal" ones all others. */
+typedef struct pgo_instr_summary {
+    uint64_t functions, blocks;
+    uint64_t total; /* wraps, as it does in the summaries that compilers are used to */
+    uint64_t max_function, max_internal;
+    pgo_histogram histogram;
+} pgo_instr_summary;
+
+/* A record with pseudo counts adds nothing. The histogram is filled only on request. */
+bool pgo_instr_summary_add(pgo_instr_summary *summary, const pgo_record *record,
+                           bool with_histogram, pgo_error *err);
+bool pgo_instr_summary_merge(pgo_instr_summary *summary, const pgo_instr_summary *other,
+                             pgo_error *err);
+void pgo_instr_summary_free(pgo_instr_summary *summary);
+
+#endif

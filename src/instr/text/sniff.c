@@ -1,0 +1,51 @@
+/* Telling a text profile from a README or a log that lies beside it. */
+#include "instr/text/text.h"
+
+#include "base/lines.h"
+
+static bool has_control_bytes(pgo_str text)
+{
+    for (size_t i = 0; i < text.size; i++)
+        if ((uint8_t)text.data[i] < ' ' && !pgo_is_blank(text.data[i]))
+            return true;
+    return false;
+}
+
+static bool is_flag(pgo_str line)
+{
+    for (size_t i = 1; i < line.size; i++)
+        if (line.data[i] != '_' && (unsigned)((line.data[i] | 0x20) - 'a') >= 26)
+            return false;
+    return line.size > 2 && line.data[0] == ':';
+}
+
+/* A profile starts with a flag, or with a name and then numbers. */
+static pgo_instr_format judge_lines(pgo_lines *lines)
+{
+    unsigned seen = 0, numbers = 0;
+    for (pgo_str line; seen < 4 && pgo_lines_next(lines, &line);) {
+        uint64_t number;
+        line = pgo_str_trim(line);
+        if ((seen == 0 && is_flag(line)) || (seen == 1 && pgo_str_is(line, "# Func Hash:")))
+            return PGO_INSTR_TEXT;
+        if (line.data[0] != '#')
+            numbers += seen++ > 0 && pgo_str_to_u64(line, 0, &number);
+    }
+    return seen == 0 ? PGO_INSTR_EMPTY : numbers >= 2 ? PGO_INSTR_TEXT : PGO_INSTR_OTHER_TEXT;
+}
+
+pgo_instr_format pgo_text_sniff(pgo_source *source, pgo_error *err)
+{
+    /* Text that the line reader refuses, such as UTF-16, is left to it for the message. */
+    pgo_str head = pgo_source_head(source, 8, err);
+    bool is_utf16 = pgo_str_starts(head, "\xff\xfe") || pgo_str_starts(head, "\xfe\xff");
+    if (!pgo_ok(err) || (!is_utf16 && has_control_bytes(head)))
+        return PGO_NOT_INSTR;
+    pgo_error refusal;
+    pgo_error_clear(&refusal);
+    pgo_lines lines;
+    if (!pgo_lines_start(&lines, source, &refusal))
+        return PGO_INSTR_OTHER_TEXT;
+    lines.err = err;
+    return judge_lines(&lines);
+}

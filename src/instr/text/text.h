@@ -1,0 +1,21 @@
+/* The text format: lines of ":flag", then for each record its name, hash, number of counters and
+ * counters, one to a line, and optionally its bitmap and values. Lines that start with # are
+ * comments. */
+#ifndef PGO_INSTR_TEXT_H
+#define PGO_INSTR_TEXT_H
+
+#include "base/buffer.h"
+#include "instr/reader.h"
+
+#define PGO_EXTERNAL_SYMBOL "** External Symbol **"
+
+/* Any format but raw and indexed. */
+pgo_instr_format pgo_text_sniff(pgo_source *source, pgo_error *err);
+
+void pgo_put_text_record(pgo_buffer *out, pgo_str name, const pgo_record *record,
+                         pgo_symbols symbols);
+
+/* `threads` is 0 for all cores. Failures go to out->err. */
+bool pgo_write_text(const pgo_instr_profile *profile, unsigned threads, pgo_buffer *out);
+
+#endif

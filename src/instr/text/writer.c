@@ -1,0 +1,111 @@
+#include "instr/text/text.h"
+
+#include "base/parts.h"
+
+enum { FUNCTIONS_PER_PART = 2048 };
+
+static void put_line(pgo_buffer *out, const char *before, uint64_t number)
+{
+    pgo_put(out, before);
+    pgo_put_decimal(out, number);
+    pgo_put_char(out, '\n');
+}
+
+static void put_site(pgo_buffer *out, const pgo_site *site, unsigned kind, pgo_symbols symbols)
+{
+    put_line(out, "", site->count);
+    for (uint32_t v = 0; v < site->count; v++) {
+        if (kind == PGO_MEMOP_SIZES) {
+            pgo_put_decimal(out, site->values[v].value);
+        } else {
+            pgo_str name = symbols.find(symbols.context, site->values[v].value);
+            pgo_put_str(out, name.size ? name : pgo_str_of(PGO_EXTERNAL_SYMBOL));
+        }
+        put_line(out, ":", site->values[v].count);
+    }
+}
+
+static void put_values(pgo_buffer *out, const pgo_record *record, pgo_symbols symbols)
+{
+    static const char *const titles[] = {"# ValueKind = IPVK_IndirectCallTarget:\n",
+                                         "# ValueKind = IPVK_MemOPSize:\n",
+                                         "# ValueKind = IPVK_VTableTarget:\n"};
+    put_line(out, "# Num Value Kinds:\n", pgo_kind_count(&record->shape));
+    for (unsigned kind = 0; kind < PGO_VALUE_KINDS; kind++) {
+        if (record->shape.sites[kind] == 0)
+            continue;
+        put_line(out, titles[kind], kind);
+        put_line(out, "# NumValueSites:\n", record->shape.sites[kind]);
+        for (uint32_t s = 0; s < record->shape.sites[kind]; s++)
+            put_site(out, pgo_record_site(record, kind, s), kind, symbols);
+    }
+}
+
+void pgo_put_text_record(pgo_buffer *out, pgo_str name, const pgo_record *record,
+                         pgo_symbols symbols)
+{
+    const pgo_shape *shape = &record->shape;
+    pgo_put_str(out, name);
+    put_line(out, "\n# Func Hash:\n", record->hash);
+    put_line(out, "# Num Counters:\n", shape->counters);
+    pgo_put(out, "# Counter Values:\n");
+    for (uint32_t i = 0; i < shape->counters; i++)
+        put_line(out, "", record->counters[i]);
+    if (shape->bitmap_bytes) {
+        put_line(out, "# Num Bitmap Bytes:\n$", shape->bitmap_bytes);
+        pgo_put(out, "# Bitmap Byte Values:\n");
+        for (uint32_t i = 0; i < shape->bitmap_bytes; i++)
+            pgo_putf(out, "0x%x\n", record->bitmap[i]);
+        pgo_put_char(out, '\n');
+    }
+    if (pgo_kind_count(shape))
+        put_values(out, record, symbols);
+    pgo_put_char(out, '\n');
+}
+
+static void put_traces(pgo_buffer *out, const pgo_extras *extras, pgo_symbols symbols)
+{
+    put_line(out, ":temporal_prof_traces\n# Num Temporal Profile Traces:\n", extras->traces.count);
+    put_line(out, "# Temporal Profile Trace Stream Size:\n", extras->traces_seen);
+    for (size_t t = 0; t < extras->traces.count; t++) {
+        const pgo_temporal_trace *trace = &extras->traces.items[t];
+        put_line(out, "# Weight:\n", trace->weight);
+        for (size_t i = 0; i < trace->count; i++) {
+            pgo_put_str(out, symbols.find(symbols.context, trace->md5s[i]));
+            pgo_put_char(out, ',');
+        }
+        pgo_put_char(out, '\n');
+    }
+    pgo_put_char(out, '\n');
+}
+
+static void put_functions(void *context, size_t part, pgo_buffer *out)
+{
+    const pgo_instr_profile *profile = context;
+    const pgo_function *functions = profile->functions.items;
+    size_t end = pgo_min((part + 1) * FUNCTIONS_PER_PART, profile->functions.count);
+    for (size_t i = part * FUNCTIONS_PER_PART; i < end; i++) {
+        pgo_prefetch_function(&functions[pgo_min(i + 8, end - 1)]);
+        for (const pgo_record *record = functions[i].records; record; record = record->next)
+            pgo_put_text_record(out, pgo_name_str(functions[i].name), record,
+                                pgo_instr_symbols(profile));
+    }
+}
+
+bool pgo_write_text(const pgo_instr_profile *profile, unsigned threads, pgo_buffer *out)
+{
+    if (profile->flags & PGO_FLAG_CS)
+        pgo_put(out, "# CSIR level Instrumentation Flag\n:csir\n");
+    else if (profile->flags & PGO_FLAG_IR)
+        pgo_put(out, "# IR level Instrumentation Flag\n:ir\n");
+    if (profile->flags & PGO_FLAG_ENTRY_FIRST)
+        pgo_put(out, "# Always instrument the function entry block\n:entry_first\n");
+    if (profile->flags & PGO_FLAG_LOOP_ENTRIES)
+        pgo_put(out, "# Always instrument the loop entry blocks\n:instrument_loop_entries\n");
+    if (profile->flags & PGO_FLAG_BYTE_COVERAGE)
+        pgo_put(out, "# Instrument block coverage\n:single_byte_coverage\n");
+    if (profile->flags & PGO_FLAG_TEMPORAL)
+        put_traces(out, &profile->extras, pgo_instr_symbols(profile));
+    size_t parts = (profile->functions.count + FUNCTIONS_PER_PART - 1) / FUNCTIONS_PER_PART;
+    return pgo_put_parts(out, threads, parts, put_functions, (void *)profile);
+}
