@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 
 const cli_command *const cli_commands[] = {
+    &cli_order,
     NULL,
 };

@@ -4,6 +4,8 @@
 
 #include "cli/command.h"
 
+extern const cli_command cli_order;
+
 /* Ended by NULL. */
 extern const cli_command *const cli_commands[];
 

@@ -2,7 +2,7 @@
 
 #include "base/map.h"
 
-uint64_t pgo_order_fault_area(const pgo_function_order *order, const pgo_order_trace *traces,
+uint64_t pgo_order_fault_area(const pgo_function_order *order, const pgo_temporal_trace *traces,
                               size_t count, pgo_error *err)
 {
     pgo_map pages = {0};
@@ -17,7 +17,7 @@ uint64_t pgo_order_fault_area(const pgo_function_order *order, const pgo_order_t
     for (size_t t = 0; toucher && t < count; t++) {
         uint64_t touched = 0;
         for (size_t i = 0; i < traces[t].count; i++) {
-            const uint64_t *page = pgo_map_find(&pages, traces[t].functions[i]);
+            const uint64_t *page = pgo_map_find(&pages, traces[t].md5s[i]);
             if (!page)
                 continue;
             touched += toucher[*page] != t + 1;

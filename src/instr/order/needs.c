@@ -16,7 +16,7 @@ static const double LEAST_WEIGHT = 1.0 / 16;
 static const double PRIOR_WEIGHT = 4;
 
 typedef struct ranked_trace {
-    const pgo_order_trace *trace;
+    const pgo_temporal_trace *trace;
     uint64_t lot;
 } ranked_trace;
 
@@ -36,12 +36,12 @@ static int compare_functions(const void *left, const void *right)
                                 : pgo_compare(a->md5, b->md5);
 }
 
-static void rank_traces(const pgo_order_trace *traces, size_t count, ranked_trace *ranked)
+static void rank_traces(const pgo_temporal_trace *traces, size_t count, ranked_trace *ranked)
 {
     for (size_t t = 0; t < count; t++) {
         ranked[t].trace = &traces[t];
         for (size_t i = 0; i < traces[t].count; i++)
-            ranked[t].lot = pgo_hash_pair(ranked[t].lot + 1, traces[t].functions[i]);
+            ranked[t].lot = pgo_hash_pair(ranked[t].lot + 1, traces[t].md5s[i]);
     }
     pgo_sort(ranked, count, sizeof *ranked, compare_traces);
 }
@@ -82,10 +82,10 @@ static bool add_traces(pgo_needs *needs, const ranked_trace *ranked, size_t coun
     double first_prior = (PRIOR_WEIGHT + sqrt(sum)) * UINT8_MAX * PGO_NEED_FRACTION;
     pgo_map numbers = {0};
     for (size_t t = 0; t < count; t++) {
-        const pgo_order_trace *trace = ranked[t].trace;
+        const pgo_temporal_trace *trace = ranked[t].trace;
         double first = UINT8_MAX * weight_of(ranked, t);
         for (size_t i = 0; i < trace->count; i++) {
-            pgo_needed_function *function = function_of(needs, &numbers, trace->functions[i], err);
+            pgo_needed_function *function = function_of(needs, &numbers, trace->md5s[i], err);
             if (!function)
                 break;
             int32_t prior = (int32_t)need_at(i, trace->count, first_prior, 0);
@@ -103,7 +103,7 @@ static bool add_traces(pgo_needs *needs, const ranked_trace *ranked, size_t coun
     return pgo_ok(err);
 }
 
-bool pgo_needs_measure(pgo_needs *needs, const pgo_order_trace *traces, size_t count,
+bool pgo_needs_measure(pgo_needs *needs, const pgo_temporal_trace *traces, size_t count,
                        pgo_error *err)
 {
     ranked_trace *ranked = PGO_NEW(ranked_trace, count, err);

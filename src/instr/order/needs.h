@@ -29,7 +29,7 @@ typedef struct pgo_needs {
 } pgo_needs;
 
 /* Start `needs` at zero, and free it whether or not this succeeds. */
-bool pgo_needs_measure(pgo_needs *needs, const pgo_order_trace *traces, size_t count,
+bool pgo_needs_measure(pgo_needs *needs, const pgo_temporal_trace *traces, size_t count,
                        pgo_error *err);
 void pgo_needs_free(pgo_needs *needs);
 

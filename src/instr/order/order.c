@@ -173,7 +173,7 @@ static void fill_page(packer *p, size_t size)
     p->placed += size;
 }
 
-bool pgo_order_functions(const pgo_order_trace *traces, size_t count, pgo_function_order *order,
+bool pgo_order_functions(const pgo_temporal_trace *traces, size_t count, pgo_function_order *order,
                          pgo_error *err)
 {
     pgo_needs needs = {0};

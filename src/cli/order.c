@@ -1,0 +1,64 @@
+/* pgokit order: a linker's order file from temporal traces. */
+#include "cli/commands.h"
+
+#include "base/output.h"
+#include "instr/order/order.h"
+#include "instr/reader.h"
+
+typedef struct settings {
+    const char *output;
+    unsigned test_count;
+} settings;
+
+static const cli_option options[] = {
+    {"output", CLI_STRING, offsetof(settings, output), "FILE",
+     "Where to write the order (standard output)", "o"},
+    {"num-test-traces", CLI_UNSIGNED, offsetof(settings, test_count), "N",
+     "Leave the last N traces out, and rate the order by their page faults"},
+    {0},
+};
+
+static const settings defaults = {.output = "-"};
+static const cli_group group = {"Options", options, sizeof(settings), &defaults};
+
+static bool read_traces(pgo_instr_reader *reader, pgo_source *source, const char *path,
+                        pgo_error *err)
+{
+    if (pgo_source_open(source, path, err) && pgo_instr_reader_open(reader, source, true, err))
+        while (pgo_instr_reader_next(reader))
+            continue;
+    if (!pgo_ok(err))
+        pgo_error_within(err, "%s", path);
+    return pgo_ok(err);
+}
+
+static int run(const cli_args *args, pgo_error *err)
+{
+    const settings *chosen = cli_settings(args, &group);
+    if (args->operands.count != 1)
+        return pgo_fail(err, PGO_INVALID, "order takes one profile, not %zu; merge several first",
+                        args->operands.count);
+    pgo_source source = {0};
+    pgo_instr_reader reader = {0};
+    if (read_traces(&reader, &source, args->operands.items[0], err)) {
+        pgo_output output;
+        if (pgo_output_open(&output, chosen->output, err))
+            pgo_put_order_file(&output.buffer, &reader.extras, chosen->test_count,
+                               pgo_instr_reader_symbols(&reader), args->observer);
+        pgo_output_close(&output);
+    }
+    pgo_instr_reader_close(&reader);
+    pgo_source_free(&source);
+    return 0;
+}
+
+static const cli_group *const groups[] = {&group, NULL};
+
+const cli_command cli_order = {
+    .name = "order",
+    .summary = "Order functions so that a program starts with few page faults",
+    .operands = "PROFILE",
+    .example = "app.profdata -o app.order",
+    .groups = groups,
+    .run = run,
+};
