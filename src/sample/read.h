@@ -12,6 +12,8 @@ typedef struct pgo_sample_read_options {
     uint32_t ignored_discriminator_bits;
     bool flow_sensitive; /* for the formats that cannot say so themselves */
     const pgo_remap *remap;
+    bool limits_symbols; /* only the first `most_symbols` of a symbol list are read */
+    uint64_t most_symbols;
 } pgo_sample_read_options;
 
 /* What a file holds besides the profile. */

@@ -54,8 +54,10 @@ static bool read_section_table(pgo_sample_reader *r)
 static bool decode_symbols(pgo_sample_reader *r, pgo_cursor *c)
 {
     while (pgo_cursor_more(c)) {
-        const pgo_sample_name *symbol =
-            pgo_sample_intern(r->profile->names, pgo_read_string(c, "symbol"), r->err);
+        pgo_str text = pgo_read_string(c, "symbol");
+        if (r->options->limits_symbols && r->profile->symbols.count >= r->options->most_symbols)
+            continue;
+        const pgo_sample_name *symbol = pgo_sample_intern(r->profile->names, text, r->err);
         if (!symbol || !PGO_PUSH(&r->profile->symbols, r->err, symbol))
             return false;
     }
