@@ -142,7 +142,7 @@ void pgo_binary_evict(const pgo_binary *binary, pgo_str part)
 {
     /* A part that was uncompressed has no file behind it, and would be lost. */
     size_t start = (uintptr_t)part.data - (uintptr_t)binary->file.data;
-    if (start >= binary->file.size)
+    if (start >= binary->file.size || part.size > binary->file.size - start)
         return;
     size_t slack = start % (size_t)sysconf(_SC_PAGESIZE);
     madvise((void *)(part.data - slack), part.size + slack, MADV_DONTNEED);

@@ -19,7 +19,6 @@ enum { EVICTION_STEP = 2 << 20 };
 typedef struct record {
     pgo_str bytes;
     uint64_t guid;
-    uint64_t previous_address; /* where distances start if addresses are absolute */
 } record;
 
 struct pgo_probes {
@@ -37,7 +36,7 @@ typedef struct encoded_probe {
     uint8_t flags;
 } encoded_probe;
 
-static inline encoded_probe read_probe(pgo_cursor *c)
+static encoded_probe read_probe(pgo_cursor *c)
 {
     encoded_probe probe = {.index = (uint32_t)pgo_read_uleb(c, "probe index")};
     probe.flags = pgo_read_u8(c, "probe type");
@@ -56,8 +55,27 @@ static void evict_behind(const pgo_probes *probes, const pgo_cursor *c, size_t *
     *evicted = c->at;
 }
 
+/* Passes probes of the usual sort, at most eight bytes long with a distance, without a branch for
+ * each byte: the flags then read as the first byte of a number, and a number ends at a byte whose
+ * top bit is clear. Returns how many of `count` are left. */
+static uint64_t pass_usual_probes(pgo_cursor *c, uint64_t count)
+{
+    size_t at = c->at;
+    for (; count && c->limit - at >= 8; count--) {
+        uint64_t word = pgo_le64(c->data + at), ends = ~word & 0x8080808080808080;
+        uint64_t flags = ends ? word >> __builtin_ctzll(ends) >> 1 : 0;
+        ends &= ends - 1;
+        ends &= ends - (flags & HAS_DISCRIMINATOR ? 1 : 0);
+        if (!(flags & HAS_DISTANCE) || !ends)
+            break;
+        at += (size_t)__builtin_ctzll(ends) / 8 + 1;
+    }
+    c->at = at;
+    return count;
+}
+
 /* Records state no size, so the only way past one is through it. */
-static void pass_record(pgo_probes *probes, pgo_cursor *c, uint64_t *address)
+static void pass_record(pgo_probes *probes, pgo_cursor *c)
 {
     for (uint64_t bodies = 1, site = 0; bodies && pgo_ok(c->err); bodies--, site = 1) {
         if (site)
@@ -65,22 +83,17 @@ static void pass_record(pgo_probes *probes, pgo_cursor *c, uint64_t *address)
         pgo_take(c, 1, 8, "function GUID");
         uint64_t count = pgo_read_uleb(c, "number of probes");
         bodies = pgo_add_saturating(bodies, pgo_read_uleb(c, "number of inlined functions"));
-        for (; count && pgo_ok(c->err); count--) {
-            encoded_probe probe = read_probe(c);
-            *address = probe.place + (probe.flags & HAS_DISTANCE ? *address : 0);
-            probes->is_absolute |= !(probe.flags & (HAS_DISTANCE | IS_SENTINEL));
-        }
+        for (; (count = pass_usual_probes(c, count)) && pgo_ok(c->err); count--)
+            probes->is_absolute |= !(read_probe(c).flags & (HAS_DISTANCE | IS_SENTINEL));
     }
 }
 
 static void find_records(pgo_probes *probes, pgo_cursor *c)
 {
-    uint64_t address = 0;
     for (size_t evicted = 0; pgo_cursor_more(c); evict_behind(probes, c, &evicted)) {
         pgo_cursor start = *c;
-        record next = {.bytes.data = (const char *)c->data + c->at, .previous_address = address};
-        pass_record(probes, c, &address);
-        next.bytes.size = c->at - start.at;
+        pass_record(probes, c);
+        record next = {.bytes = {(const char *)c->data + start.at, c->at - start.at}};
         next.guid = pgo_read_u64(&start, "function GUID");
         (void)PGO_PUSH(&probes->records, c->err, next);
     }
@@ -214,7 +227,6 @@ static bool open_body(decoder *d, pgo_cursor *c, uint32_t parent)
 static void decode_record(decoder *d, const record *source)
 {
     pgo_cursor c = pgo_binary_cursor(d->probes->binary, source->bytes, d->err);
-    d->address = source->previous_address;
     d->has_address = true;
     for (uint32_t open = PGO_NO_PROBE_BODY; open_body(d, &c, open);) {
         pgo_probe_body *bodies = d->table->bodies.items;
@@ -225,6 +237,34 @@ static void decode_record(decoder *d, const record *source)
                 return;
         }
         bodies[open].end--;
+    }
+}
+
+/* Lets the records from `*first` up to `end` leave memory, once they are many or the last. */
+static void evict_records(const pgo_probes *probes, size_t *first, size_t end)
+{
+    pgo_str from = probes->records.items[*first].bytes, last = probes->records.items[end - 1].bytes;
+    size_t size = (uintptr_t)last.data + last.size - (uintptr_t)from.data;
+    if (size < EVICTION_STEP && end < probes->records.count)
+        return;
+    pgo_binary_evict(probes->binary, (pgo_str){from.data, size});
+    *first = end;
+}
+
+static void decode_records(decoder *d, bool wants_all)
+{
+    const pgo_probes *probes = d->probes;
+    for (size_t i = 0, evicted = 0; i < probes->records.count && pgo_ok(d->err); i++) {
+        const record *next = &probes->records.items[i];
+        bool is_wanted = wants_all || pgo_map_find(&d->wanted, next->guid);
+        size_t probe_count = d->table->probes.count, body_count = d->table->bodies.count;
+        if (is_wanted || probes->is_absolute) /* the next counts from where this one ends */
+            decode_record(d, next);
+        if (!is_wanted) {
+            d->table->probes.count = probe_count;
+            d->table->bodies.count = body_count;
+        }
+        evict_records(probes, &evicted, i + 1);
     }
 }
 
@@ -261,14 +301,9 @@ bool pgo_probes_decode(const pgo_probes *probes, const pgo_symbols *symbols,
         want_function(&d, symbols, functions[i]);
     for (size_t i = 0; !functions && i < symbols->count; i++)
         add_start(&d, &symbols->items[i]);
-    for (size_t i = 0; i < probes->records.count && pgo_ok(err); i++)
-        if (!functions || pgo_map_find(&d.wanted, probes->records.items[i].guid))
-            decode_record(&d, &probes->records.items[i]);
+    decode_records(&d, functions == NULL);
     pgo_map_free(&d.wanted);
     pgo_map_free(&d.starts);
-    const pgo_section *section = pgo_binary_section(probes->binary, ".pseudo_probe");
-    if (section)
-        pgo_binary_evict(probes->binary, section->stored);
     return pgo_binary_blame(probes->binary, err) && PGO_SORT_BY_ADDRESS(&table->probes, err);
 }
 

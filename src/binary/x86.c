@@ -177,7 +177,7 @@ static void put_memory(printer *p, const ZydisDecodedOperand *operand)
     for (size_t i = 0; i < PGO_COUNT(widths); i++)
         if (!p->is_att && operand->mem.type != ZYDIS_MEMOP_TYPE_AGEN && operand->size == 8U << i)
             pgo_putf(p->out, "%s ptr ", widths[i]);
-    if (operand->mem.segment == ZYDIS_REGISTER_FS || operand->mem.segment == ZYDIS_REGISTER_GS) {
+    if (p->decoded.attributes & ZYDIS_ATTRIB_HAS_SEGMENT) {
         put_register(p, operand->mem.segment);
         pgo_put_char(p->out, ':');
     }
@@ -203,6 +203,25 @@ static void put_operand(printer *p, const ZydisDecodedOperand *operand)
     }
 }
 
+/* Zydis lists AVX-512's mask as an operand, and gives a long nop a register that it does not use.
+ */
+static void put_operands(printer *p)
+{
+    size_t count = pgo_min(p->decoded.operand_count_visible, p->summary->is_nop ? 1 : SIZE_MAX);
+    for (size_t i = 0; i < count; i++) {
+        size_t at = p->is_att ? count - 1 - i : i;
+        if (p->operands[at].encoding == ZYDIS_OPERAND_ENCODING_MASK)
+            continue;
+        pgo_put(p->out, i ? ", " : "\t");
+        put_operand(p, &p->operands[at]);
+        if (at == 0 && p->decoded.avx.mask.reg > ZYDIS_REGISTER_K0) {
+            pgo_put(p->out, " {");
+            put_register(p, p->decoded.avx.mask.reg);
+            pgo_put(p->out, p->decoded.avx.mask.mode == ZYDIS_MASK_MODE_ZEROING ? "} {z}" : "}");
+        }
+    }
+}
+
 void pgo_x86_put(pgo_buffer *out, pgo_machine machine, pgo_x86_syntax syntax, pgo_str code,
                  const pgo_instruction *instruction)
 {
@@ -216,10 +235,5 @@ void pgo_x86_put(pgo_buffer *out, pgo_machine machine, pgo_x86_syntax syntax, pg
         return;
     }
     put_mnemonic(&p);
-    /* Zydis gives a long nop the register that its encoding has room for. */
-    size_t count = pgo_min(p.decoded.operand_count_visible, instruction->is_nop ? 1 : SIZE_MAX);
-    for (size_t i = 0; i < count; i++) {
-        pgo_put(out, i ? ", " : "\t");
-        put_operand(&p, &p.operands[p.is_att ? count - 1 - i : i]);
-    }
+    put_operands(&p);
 }

@@ -142,8 +142,7 @@ static pgo_dwarf_pieces *scan(const pgo_dwarf_unit *unit, pgo_error *err)
         pieces->by_address.count = count;
         PGO_SORT_BY_ADDRESS(&pieces->by_address, err);
     }
-    pgo_binary_evict(unit->binary,
-                     (pgo_str){unit->sections.info.data + unit->start, unit->end - unit->start});
+    pgo_dwarf_evict(unit);
     pgo_dwarf_blame(unit, err);
     return pieces;
 }

@@ -17,6 +17,12 @@ pgo_str pgo_dwarf_section(pgo_debug *debug, const pgo_binary *binary, const char
     return (pgo_str){"", 0};
 }
 
+void pgo_dwarf_evict(const pgo_dwarf_unit *unit)
+{
+    pgo_str through_unit = {unit->sections.info.data, unit->end};
+    pgo_binary_evict(unit->binary, pgo_str_after(through_unit, unit->start));
+}
+
 bool pgo_dwarf_blame(const pgo_dwarf_unit *unit, pgo_error *err)
 {
     if (!pgo_ok(err))

@@ -85,6 +85,9 @@ pgo_dwarf_units pgo_dwarf_read_units(pgo_debug *debug, const pgo_binary *binary,
 /* Finds the split unit of each skeleton, and warns of those that are missing. */
 bool pgo_dwarf_link_split_units(pgo_debug *debug, const pgo_debug_options *options, pgo_error *err);
 
+/* Lets the pages of the unit's entries leave memory, after a pass over all of them. */
+void pgo_dwarf_evict(const pgo_dwarf_unit *unit);
+
 /* Puts the unit and its file before a failure. Returns whether there is none. */
 bool pgo_dwarf_blame(const pgo_dwarf_unit *unit, pgo_error *err);
 

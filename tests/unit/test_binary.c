@@ -1,0 +1,108 @@
+#include "unit.h"
+
+#include "binary/demangle.h"
+#include "binary/instruction.h"
+#include "binary/sorted.h"
+#include "binary/symbols.h"
+
+static void assert_demangles(const char *name, const char *expected)
+{
+    pgo_error err = {0};
+    pgo_buffer out = {.err = &err};
+    pgo_put_demangled(&out, pgo_str_of(name));
+    assert_string_equal(pgo_buffer_text(&out).data, expected);
+    pgo_buffer_free(&out);
+}
+
+UNIT_TEST(names_are_demangled)
+{
+    assert_demangles("_ZNK5Shape4areaEi", "Shape::area(int) const");
+    assert_demangles("src/a.cpp;_ZL4stepv", "src/a.cpp;step()");
+    assert_demangles("C:\\a.cpp:_ZL4stepv", "C:\\a.cpp:step()");
+    assert_demangles("_ZL4stepv.__uniq.123", "step() [clone .__uniq.123]");
+    assert_demangles("_ZN4core3fmt5write17h0123456789abcdefE", "core::fmt::write");
+    assert_demangles("_RNvCs1234_7mycrate3foo", "mycrate::foo");
+    const char *plain[] = {"", "main", "i", "_Z", "_Z9short", "_R", "a.c;f", "-[Shape area:]"};
+    for (size_t i = 0; i < PGO_COUNT(plain); i++)
+        assert_demangles(plain[i], plain[i]);
+}
+
+UNIT_TEST(suffixes_are_taken_off)
+{
+    const char *rows[][3] = {
+        {"f", "f", "f"},
+        {"f.part.0.llvm.77", "f", "f"},
+        {"f.__uniq.5.llvm.77", "f.__uniq.5", "f.__uniq.5"},
+        {"f.llvm.77.cold", "f.llvm.77.cold", "f"},
+        {"f.constprop.0.isra.0", "f.constprop.0.isra.0", "f"},
+        {"f.cold.1", "f.cold.1", "f.cold.1"},
+        {"llvm.1", "llvm.1", "llvm.1"},
+    };
+    for (size_t i = 0; i < PGO_COUNT(rows); i++) {
+        assert_true(pgo_str_is(pgo_symbol_canonical_name(pgo_str_of(rows[i][0])), rows[i][1]));
+        assert_true(pgo_str_is(pgo_symbol_function_name(pgo_str_of(rows[i][0])), rows[i][2]));
+    }
+}
+
+UNIT_TEST(sorting_is_stable_and_searchable)
+{
+    uint64_t seed = 1;
+    for (size_t count = 0; count < 200; count++) {
+        struct {
+            uint64_t address, place;
+        } items[200];
+        size_t at_most_five = 0;
+        for (size_t i = 0; i < count; i++) {
+            items[i].address = next_random(&seed) % 12;
+            items[i].place = i;
+            at_most_five += items[i].address <= 5;
+        }
+        pgo_error err = {0};
+        assert_true(pgo_sort_by_address(items, count, sizeof *items, &err));
+        for (size_t i = 1; i < count; i++)
+            assert_true(items[i - 1].address * 200 + items[i - 1].place <
+                        items[i].address * 200 + items[i].place);
+        assert_int_equal(pgo_count_through(items, count, sizeof *items, 5), at_most_five);
+    }
+}
+
+UNIT_TEST(any_bytes_decode_and_print)
+{
+    uint64_t seed = 2;
+    pgo_error err = {0};
+    pgo_buffer out = {.err = &err};
+    for (int i = 0; i < 60000; i++) {
+        uint64_t words[2] = {next_random(&seed), next_random(&seed)};
+        pgo_str code = {(const char *)words, 1 + next_random(&seed) % sizeof words};
+        pgo_machine machine = PGO_MACHINE_X86 + i % 3;
+        pgo_instruction instruction = pgo_instruction_decode(machine, code, 0x1000);
+        assert_in_range(instruction.size, 1, code.size);
+        out.size = 0;
+        pgo_put_instruction(&out, machine, i % 2, code, 0x1000);
+        assert_int_equal(pgo_str_is(pgo_buffer_text(&out), "<unknown>"),
+                         instruction.kind == PGO_INSTRUCTION_INVALID);
+    }
+    pgo_buffer_free(&out);
+}
+
+UNIT_TEST(intel_syntax)
+{
+    pgo_error err = {0};
+    pgo_buffer out = {.err = &err};
+    pgo_put_instruction(&out, PGO_MACHINE_X86_64, PGO_SYNTAX_INTEL,
+                        pgo_str_of("\x0f\x47\x44\x8b\xf8"), 0);
+    assert_string_equal(pgo_buffer_text(&out).data, "cmova\teax, dword ptr [rbx + 4*rcx - 8]");
+    pgo_buffer_free(&out);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(names_are_demangled),
+        cmocka_unit_test(suffixes_are_taken_off),
+        cmocka_unit_test(sorting_is_stable_and_searchable),
+        cmocka_unit_test(any_bytes_decode_and_print),
+        cmocka_unit_test(intel_syntax),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
