@@ -20,3 +20,5 @@ endforeach()
 
 add_executable(dump_binary unit/dump_binary.c)
 target_link_libraries(dump_binary PRIVATE pgokit_static)
+add_executable(dump_trace unit/dump_trace.c)
+target_link_libraries(dump_trace PRIVATE pgokit_static)

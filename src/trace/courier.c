@@ -163,7 +163,8 @@ bool pgo_courier_sample(pgo_courier *courier, const pgo_raw_sample *raw, pgo_err
 {
     enter_space(courier, raw->pid, raw->time);
     if (!courier->is_wanted || (courier->outlook.has_branches && raw->branch_count == 0)) {
-        pgo_courier_lose(courier, courier->is_wanted ? PGO_LOSS_NO_BRANCHES : PGO_LOSS_OTHER_PROCESS,
+        pgo_courier_lose(courier,
+                         courier->is_wanted ? PGO_LOSS_NO_BRANCHES : PGO_LOSS_OTHER_PROCESS,
                          raw->count);
         return true;
     }
@@ -198,7 +199,8 @@ bool pgo_courier_access(pgo_courier *courier, const pgo_raw_sample *raw, uint64_
     uint64_t ip = translate(courier, raw->ip);
     /* A loader moves all segments alike, so the data needs no mmap event of its own. */
     address += ip - raw->ip;
-    if (!courier->is_wanted || ip == PGO_OUTSIDE || !pgo_image_holds(courier->spaces->image, address))
+    if (!courier->is_wanted || ip == PGO_OUTSIDE ||
+        !pgo_image_holds(courier->spaces->image, address))
         return true;
     return courier->sink->access(courier->sink->context, courier->worker, ip, address, err);
 }

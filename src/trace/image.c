@@ -37,7 +37,8 @@ void pgo_image_init(pgo_image *image, const pgo_trace_options *options)
         .name = after_last(pgo_str_of(binary->path), '/'),
         .real_path = realpath(binary->path, NULL),
     };
-    image->real_name = image->real_path ? after_last(pgo_str_of(image->real_path), '/') : image->name;
+    image->real_name =
+        image->real_path ? after_last(pgo_str_of(image->real_path), '/') : image->name;
     struct stat status;
     if (stat(binary->path, &status) == 0) {
         image->device = status.st_dev;

@@ -56,7 +56,8 @@ pgo_str pgo_stream_refill(pgo_stream *stream, size_t size, pgo_error *err)
         return (pgo_str){"", 0};
     char *start = memmove(stream->held.items, stream->held.items + stream->at, left);
     stream->at = 0;
-    stream->held.count = left + read_between(stream->fd, start + left, size - left, room - left, err);
+    stream->held.count =
+        left + read_between(stream->fd, start + left, size - left, room - left, err);
     return (pgo_str){start, pgo_min(size, stream->held.count)};
 }
 
@@ -87,8 +88,8 @@ uint8_t *pgo_stream_fetch(pgo_stream *stream, uint64_t offset, uint64_t size, co
 {
     uint64_t end = pgo_add_saturating(offset, size);
     if ((stream->is_file ? size : end) > MOST_FETCHED) {
-        pgo_error_set(err, PGO_UNSUPPORTED, "%s: %" PRIu64 " bytes at byte %" PRIu64 " are %s", what,
-                      size, offset,
+        pgo_error_set(err, PGO_UNSUPPORTED, "%s: %" PRIu64 " bytes at byte %" PRIu64 " are %s",
+                      what, size, offset,
                       stream->is_file ? "more than the limit of 64 MiB"
                                       : "too far ahead in a pipe; name the file instead");
         return NULL;

@@ -68,7 +68,8 @@ static bool add_sample(front *f, batch *b, pgo_cursor *body, pgo_error *err)
     pgo_perf_sample sample;
     if (!pgo_perf_read_sample(&f->layout, body, &sample) ||
         !PGO_RESERVE(&b->words,
-                     b->words.count + HEAD_WORDS + sample.chain_count + 2 * sample.branch_count, err))
+                     b->words.count + HEAD_WORDS + sample.chain_count + 2 * sample.branch_count,
+                     err))
         return false;
     f->first_time = pgo_min(f->first_time, sample.time ? sample.time : UINT64_MAX);
     f->last_time = pgo_max(f->last_time, sample.time);
@@ -181,7 +182,8 @@ static bool take_batch(void *context, unsigned worker, pgo_outlook *outlook, pgo
     batch *next = &f->queue[(f->head + --f->waiting) % MOST_WAITING];
     free(next->words.items);
     *next = spare;
-    *outlook = (pgo_outlook){.has_branches = f->layout.has_branches, .is_hybrid = f->layout.is_hybrid};
+    *outlook =
+        (pgo_outlook){.has_branches = f->layout.has_branches, .is_hybrid = f->layout.is_hybrid};
     return apply_events_until(f, f->is_at_end ? UINT64_MAX : f->desks[worker].latest, err);
 }
 
@@ -215,7 +217,8 @@ bool pgo_read_perf_data(pgo_reading *reading, pgo_error *err)
               pgo_reading_run(reading, (pgo_stages){take_batch, deliver_batch, &f}, err);
     pgo_trace_account *account = reading->account;
     /* Newer releases of perf report the same loss in both ways. */
-    account->dropped = pgo_add_saturating(account->dropped, pgo_max(f.lost_records, f.lost_samples));
+    account->dropped =
+        pgo_add_saturating(account->dropped, pgo_max(f.lost_records, f.lost_samples));
     account->nanoseconds += f.last_time - pgo_min(f.first_time, f.last_time);
     for (size_t i = 0; i < MOST_WAITING; i++)
         free(f.queue[i].words.items);

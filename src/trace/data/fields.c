@@ -14,7 +14,8 @@ static size_t count_of(uint64_t fields, uint64_t among)
     return count;
 }
 
-/* The event whose id is at `at` in the record. perf's own records have none, and go by the first. */
+/* The event whose id is at `at` in the record. perf's own records have none, and go by the first.
+ */
 static const pgo_perf_attr *attr_by_id(const pgo_perf_layout *layout, const pgo_cursor *body,
                                        size_t at)
 {
@@ -27,7 +28,8 @@ static const pgo_perf_attr *attr_by_id(const pgo_perf_layout *layout, const pgo_
 /* All events of a recording have their ids in the same place. */
 static const pgo_perf_attr *attr_of_sample(const pgo_perf_layout *layout, const pgo_cursor *body)
 {
-    const uint64_t before_id = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR;
+    const uint64_t before_id =
+        PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR;
     uint64_t fields = layout->attrs.items[0].fields;
     return attr_by_id(layout, body,
                       fields & PERF_SAMPLE_IDENTIFIER ? body->at
@@ -38,8 +40,9 @@ static const pgo_perf_attr *attr_of_sample(const pgo_perf_layout *layout, const 
 static void skip_counters(uint64_t format, pgo_cursor *body)
 {
     uint64_t counters = format & PERF_FORMAT_GROUP ? pgo_read_u64(body, "number of counters") : 1;
-    pgo_take(body, count_of(format, PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING),
-             8, "counter times");
+    pgo_take(body,
+             count_of(format, PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING), 8,
+             "counter times");
     pgo_take(body, counters, 8 * (1 + count_of(format, PERF_FORMAT_ID | FORMAT_LOST)), "counters");
 }
 
@@ -106,8 +109,8 @@ static void read_identity(const pgo_image *image, pgo_perf_record *record, pgo_m
     if (record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
         const uint8_t *id = pgo_take(body, 1, 4 + ID_SIZE, "build id");
         if (id)
-            map->build =
-                pgo_image_compare_build(image, (pgo_str){(const char *)id + 4, pgo_min(*id, ID_SIZE)});
+            map->build = pgo_image_compare_build(
+                image, (pgo_str){(const char *)id + 4, pgo_min(*id, ID_SIZE)});
         return;
     }
     uint32_t major_number = pgo_read_u32(body, "device");
@@ -143,7 +146,9 @@ bool pgo_perf_read_event(const pgo_perf_layout *layout, const pgo_image *image,
     bool is_exec = record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC);
     if (!is_mmap && !is_fork && !is_exec)
         return false;
-    *event = (pgo_event){.kind = is_mmap ? PGO_EVENT_MMAP : is_fork ? PGO_EVENT_FORK : PGO_EVENT_EXEC,
+    *event = (pgo_event){.kind = is_mmap   ? PGO_EVENT_MMAP
+                                 : is_fork ? PGO_EVENT_FORK
+                                           : PGO_EVENT_EXEC,
                          .pid = (int32_t)pgo_read_u32(body, "pid")};
     event->parent = (int32_t)pgo_read_u32(body, "pid");
     if (is_mmap)

@@ -10,16 +10,18 @@ bool pgo_is_perf_data(pgo_str head)
 /* Attributes have grown with the kernel. A field that is too new for the file is 0. */
 static uint64_t attr_field(const pgo_cursor *attr, size_t at)
 {
-    return at + 8 <= attr->limit ? pgo_load64(attr->data + at, attr->big_endian) : 0;
+    return at + 8 <= pgo_cursor_left(attr)
+               ? pgo_load64(attr->data + attr->at + at, attr->big_endian)
+               : 0;
 }
 
 static bool add_attr(pgo_perf_layout *layout, const pgo_cursor *bytes, pgo_cursor *ids)
 {
     pgo_error *err = bytes->err;
-    if (bytes->limit < PERF_ATTR_SIZE_VER0 || layout->attrs.count == MOST_ATTRS)
+    if (pgo_cursor_left(bytes) < PERF_ATTR_SIZE_VER0 || layout->attrs.count == MOST_ATTRS)
         return pgo_fail(err, PGO_MALFORMED,
                         "byte %" PRIu64 ": event %zu is too short, or one too many; record again",
-                        bytes->origin, layout->attrs.count);
+                        pgo_cursor_offset(bytes), layout->attrs.count);
     /* Big-endian compilers fill bit fields from the top. */
     unsigned bit = layout->is_big_endian ? 63 - SAMPLE_ID_ALL_BIT : SAMPLE_ID_ALL_BIT;
     pgo_perf_attr attr = {
@@ -86,7 +88,8 @@ static pgo_cursor fetch(pgo_reading *reading, const pgo_perf_layout *layout,
     const uint8_t *data =
         pgo_ok(err) ? pgo_stream_fetch(&reading->stream, section.offset, section.size, what, err)
                     : NULL;
-    return (pgo_cursor){data, 0, data ? section.size : 0, section.offset, layout->is_big_endian, err};
+    return (pgo_cursor){data, 0, data ? section.size : 0, section.offset, layout->is_big_endian,
+                        err};
 }
 
 static bool read_attrs(pgo_reading *reading, pgo_perf_layout *layout, pgo_perf_section section,
@@ -95,7 +98,8 @@ static bool read_attrs(pgo_reading *reading, pgo_perf_layout *layout, pgo_perf_s
     pgo_cursor table = fetch(reading, layout, section, "table of events", err);
     while (pgo_cursor_more(&table)) {
         pgo_cursor attr = pgo_take_cursor(&table, entry_size - sizeof section, "event");
-        pgo_cursor ids = fetch(reading, layout, read_section(&table, "event ids"), "event ids", err);
+        pgo_cursor ids =
+            fetch(reading, layout, read_section(&table, "event ids"), "event ids", err);
         if (pgo_ok(err))
             add_attr(layout, &attr, &ids);
         free((void *)ids.data);
@@ -110,7 +114,8 @@ static bool read_build_ids(pgo_reading *reading, const pgo_perf_layout *layout, 
     const uint64_t bit = 1 << PGO_PERF_FEATURE_BUILD_ID, entry_size = sizeof(pgo_perf_section);
     if (!(features & bit))
         return true;
-    uint64_t at = layout->data_end + entry_size * (uint64_t)__builtin_popcountll(features & (bit - 1));
+    uint64_t at =
+        layout->data_end + entry_size * (uint64_t)__builtin_popcountll(features & (bit - 1));
     pgo_cursor entry = fetch(reading, layout, (pgo_perf_section){at, entry_size}, "sections", err);
     pgo_cursor table = fetch(reading, layout, read_section(&entry, "sections"), "build ids", err);
     while (pgo_cursor_more(&table)) {
@@ -155,7 +160,8 @@ bool pgo_perf_read_header(pgo_reading *reading, pgo_perf_layout *layout, pgo_err
         (stream->is_file && data.size && !read_build_ids(reading, layout, features, err)))
         return false;
     return pgo_stream_skip(stream, data.offset, err) ||
-           pgo_fail(err, PGO_TRUNCATED, "truncated before the first record; copy or record it again");
+           pgo_fail(err, PGO_TRUNCATED,
+                    "truncated before the first record; copy or record it again");
 }
 
 void pgo_perf_layout_free(pgo_perf_layout *layout)

@@ -89,8 +89,8 @@ static bool next_stored(pgo_perf_records *records, pgo_perf_record *record, pgo_
     pgo_str bytes = pgo_stream_peek(stream, stream->offset < end ? HEADER_SIZE : 0, err);
     if (bytes.size == 0 && (stream->offset >= end || end == UINT64_MAX))
         return records->plain_at < records->plain_end && fail_as_cut(records, err);
-    size_t size = bytes.size < HEADER_SIZE ? HEADER_SIZE
-                                           : size_at(records, (const uint8_t *)bytes.data, err);
+    size_t size =
+        bytes.size < HEADER_SIZE ? HEADER_SIZE : size_at(records, (const uint8_t *)bytes.data, err);
     bytes = pgo_stream_peek(stream, size, err);
     if (!pgo_ok(err) || bytes.size < size || size > end - stream->offset)
         return fail_as_cut(records, err);
@@ -108,7 +108,8 @@ bool pgo_perf_next(pgo_perf_records *records, pgo_perf_record *record, pgo_error
     while (!next_unpacked(records, record, err)) {
         if (!pgo_ok(err) || !next_stored(records, record, err))
             return false;
-        if (record->type != PGO_PERF_RECORD_COMPRESSED && record->type != PGO_PERF_RECORD_COMPRESSED2)
+        if (record->type != PGO_PERF_RECORD_COMPRESSED &&
+            record->type != PGO_PERF_RECORD_COMPRESSED2)
             return true;
         if (!start_unpacking(records, record, err))
             return false;

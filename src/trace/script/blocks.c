@@ -44,9 +44,9 @@ static size_t whole_samples(pgo_str text)
     for (const char *cut = line_start(text.data, end), *start; cut > text.data; cut = start) {
         start = line_start(text.data, cut - 1);
         pgo_line_kind kind = pgo_script_line_at(start, false).kind;
-        bool after_count = kind == PGO_LINE_BLANK && start > text.data &&
-                           pgo_script_line_at(line_start(text.data, start - 1), false).kind ==
-                               PGO_LINE_COUNT;
+        bool after_count =
+            kind == PGO_LINE_BLANK && start > text.data &&
+            pgo_script_line_at(line_start(text.data, start - 1), false).kind == PGO_LINE_COUNT;
         if (kind == PGO_LINE_SAMPLE || (kind == PGO_LINE_BLANK && !after_count) ||
             (end - cut > FARTHEST_CUT && kind != PGO_LINE_COUNT && *cut != '\t'))
             return (size_t)(cut - text.data);
@@ -126,9 +126,9 @@ static void look_for_branches(pgo_str text, pgo_outlook *outlook)
         pgo_script_line line = pgo_script_line_at(start, false);
         if (line.branches) {
             outlook->has_branches = true;
-            outlook->is_hybrid = line.value == 0 && start > text.data &&
-                                 pgo_script_line_at(line_start(text.data, start - 1), false).kind ==
-                                     PGO_LINE_FRAME;
+            outlook->is_hybrid =
+                line.value == 0 && start > text.data &&
+                pgo_script_line_at(line_start(text.data, start - 1), false).kind == PGO_LINE_FRAME;
             return;
         }
         at = rawmemchr(at, '\n');

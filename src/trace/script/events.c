@@ -65,7 +65,8 @@ static void parse_identity(pgo_str text, const pgo_image *image, pgo_mmap *map)
     if (take(&text, " <")) {
         char id[64];
         size_t size = 0;
-        for (; size < sizeof id && text.size >= 2 && pgo_str_to_u64((pgo_str){text.data, 2}, 16, &byte);
+        for (; size < sizeof id && text.size >= 2 &&
+               pgo_str_to_u64((pgo_str){text.data, 2}, 16, &byte);
              text = pgo_str_after(text, 2))
             id[size++] = (char)byte;
         map->build = pgo_image_compare_build(image, (pgo_str){id, size});

@@ -68,7 +68,8 @@ static bool flush_frames(draft *d, const char *line)
 static bool add_frame(draft *d, const char *start, const pgo_script_line *line)
 {
     pgo_frame_file file = PGO_FRAME_UNNAMED;
-    if (line->file.size && !pgo_str_is(line->file, "inlined") && !pgo_str_is(line->file, "[unknown]"))
+    if (line->file.size && !pgo_str_is(line->file, "inlined") &&
+        !pgo_str_is(line->file, "[unknown]"))
         file = pgo_image_has_name(d->courier->spaces->image, line->file) ? PGO_FRAME_OURS
                                                                          : PGO_FRAME_FOREIGN;
     d->is_stack |= *start == '\t';

@@ -1,8 +1,8 @@
 #include "trace/script/scan.h"
 
 const uint8_t pgo_hex_digits[256] = {
-    ['0'] = 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, ['A'] = 26, 27,
-    28,         29, 30, 31, ['a'] = 26, 27, 28, 29, 30, 31,
+    ['0'] = 16, 17, 18, 19, 20, 21,         22, 23, 24, 25, ['A'] = 26,
+    27,         28, 29, 30, 31, ['a'] = 26, 27, 28, 29, 30, 31,
 };
 
 /* With dso in -F, each address is followed by its file in brackets. */

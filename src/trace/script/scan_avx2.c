@@ -12,7 +12,8 @@ static inline __m256i load(const char *at)
 
 static inline uint64_t mask_of(__m256i low, __m256i high)
 {
-    return (uint32_t)_mm256_movemask_epi8(low) | (uint64_t)(uint32_t)_mm256_movemask_epi8(high) << 32;
+    return (uint32_t)_mm256_movemask_epi8(low) | (uint64_t)(uint32_t)_mm256_movemask_epi8(high)
+                                                     << 32;
 }
 
 static inline __m256i equal_to(__m256i bytes, char c)
@@ -39,10 +40,12 @@ static inline bool convert(const char *from_end, size_t from_digits, const char 
     __m256i text = _mm256_sub_epi8(load_pair(from_end - 16, to_end - 16), _mm256_set1_epi8('0'));
     text = _mm256_and_si256(text, load_pair(keep + from_digits, keep + to_digits));
     __m256i letter = at_most(_mm256_sub_epi8(text, _mm256_set1_epi8('a' - '0')), 5);
-    __m256i digits = _mm256_sub_epi8(text, _mm256_and_si256(letter, _mm256_set1_epi8('a' - '9' - 1)));
+    __m256i digits =
+        _mm256_sub_epi8(text, _mm256_and_si256(letter, _mm256_set1_epi8('a' - '9' - 1)));
     __m256i bytes = _mm256_maddubs_epi16(digits, _mm256_set1_epi16(0x0110));
     __m256i values = _mm256_shuffle_epi8(bytes, _mm256_set1_epi64x(0x00020406080a0c0e));
-    _mm_storeu_si128((__m128i *)branch, _mm256_castsi256_si128(_mm256_permute4x64_epi64(values, 8)));
+    _mm_storeu_si128((__m128i *)branch,
+                     _mm256_castsi256_si128(_mm256_permute4x64_epi64(values, 8)));
     return _mm256_movemask_epi8(_mm256_or_si256(letter, at_most(text, 9))) == -1;
 }
 
