@@ -4,6 +4,7 @@
 
 #include "cli/command.h"
 
+extern const cli_command cli_gen;
 extern const cli_command cli_order;
 
 /* Ended by NULL. */

@@ -1,0 +1,209 @@
+#include "base/output.h"
+#include "cli/commands.h"
+#include "cli/gen_options.h"
+
+#include <unistd.h>
+
+/* `names` ends with NULL. */
+static bool reject_unless(bool applies, const cli_args *args, const char *const *names,
+                          const char *why, pgo_error *err)
+{
+    for (; !applies && *names; names++)
+        if (!cli_reject(args, *names, why, err))
+            return false;
+    return true;
+}
+
+#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+static bool reject_group(const cli_args *args, const cli_group *group, const char *why,
+                         pgo_error *err)
+{
+    /* The first option of a group is the switch that turns the others off. */
+    for (const cli_option *option = group->options + 1; option->name; option++)
+        if (!cli_reject(args, option->name, why, err))
+            return false;
+    return true;
+}
+
+static bool reject_idle_options(const cli_args *args, const cli_gen_settings *settings,
+                                pgo_error *err)
+{
+    const pgo_gen_options *gen = &settings->gen;
+    bool has_recordings = !settings->unsymbolized.count && !settings->profiles.count;
+    return reject_unless(has_recordings, args,
+                         NAMES("pid", "kernel", "data-access-perftrace", "show-mmap-events",
+                               "ignore-stack-samples"),
+                         "it applies to recordings", err) &&
+           reject_unless(
+               !settings->profiles.count, args,
+               NAMES("skip-symbolization", "fill-zero-for-all-funcs", "update-total-samples"),
+               "a sample profile has no addresses to count", err) &&
+           reject_unless(gen->writes_unsymbolized || settings->unsymbolized.count, args,
+                         NAMES("use-offset", "use-first-loadable-segment-as-base"),
+                         "it applies to --skip-symbolization and --unsymbolized-profile", err) &&
+           reject_unless(!gen->writes_unsymbolized, args,
+                         NAMES("trim-cold-profile", "update-total-samples", "show-density",
+                               "data-access-perftrace", "use-md5", "populate-profile-symbol-list"),
+                         "--skip-symbolization makes no profile", err) &&
+           reject_unless(
+               gen->encoding.format == PGO_SAMPLE_EXTENDED, args,
+               NAMES("use-md5", "populate-profile-symbol-list", "extbinary-write-vtable-type-prof"),
+               "it needs --format=extbinary", err) &&
+           reject_unless(false, args,
+                         NAMES("disassemble-functions", "show-canonical-fname", "x86-asm-syntax"),
+                         "it needs --show-disassembly-only", err) &&
+           (gen->inlining.is_on ||
+            reject_group(args, &cli_gen_inline_group, "the pre-inliner is off", err)) &&
+           (!gen->contexts.ignores_stacks ||
+            reject_group(args, &cli_gen_context_group, "the profile is to be flat", err));
+}
+
+static bool parse_page_size(const char *text, uint64_t *size, pgo_error *err)
+{
+    pgo_str digits = pgo_str_of(text);
+    const char *unit = digits.size ? strchr("kKmMgG", text[digits.size - 1]) : NULL;
+    unsigned shift = unit ? 10 * (3 - ((unsigned)strlen(unit) - 1) / 2) : 0;
+    digits.size -= unit != NULL;
+    if (!pgo_str_to_u64(digits, 0, size) || *size > UINT64_MAX >> shift)
+        return pgo_fail(err, PGO_INVALID,
+                        "--page-size takes a size such as 65536, 0x10000 or 64K, not '%s'.", text);
+    *size <<= shift;
+    return true;
+}
+
+typedef PGO_VEC(pgo_gen_input) input_list;
+
+static bool add_inputs(input_list *inputs, const cli_words *paths, pgo_gen_input_kind kind,
+                       pgo_error *err)
+{
+    for (size_t i = 0; i < paths->count; i++) {
+        const char *path = paths->items[i];
+        if (strcmp(path, "-") != 0 && access(path, F_OK) != 0)
+            return pgo_fail(err, PGO_SYSTEM, "Input perf file(%s) doesn't exist.", path);
+        if (!PGO_PUSH(inputs, err, (pgo_gen_input){path, kind}))
+            return false;
+    }
+    return true;
+}
+
+/* Completes `settings->gen` from the other groups. */
+static bool gather(const cli_args *args, cli_gen_settings *settings, pgo_error *err)
+{
+    pgo_gen_options *gen = &settings->gen;
+    if (!gen->binary)
+        return pgo_fail(err, PGO_INVALID,
+                        "for the --binary option: must be specified at least "
+                        "once! It names the executable that was profiled.");
+    if (access(gen->binary, F_OK) != 0)
+        return pgo_fail(err, PGO_SYSTEM, "Input binary(%s) doesn't exist.", gen->binary);
+    gen->contexts = *(pgo_gen_context_options *)cli_settings(args, &cli_gen_context_group);
+    gen->inlining = *(pgo_gen_inline_options *)cli_settings(args, &cli_gen_inline_group);
+    gen->threads =
+        ((cli_gen_generic_settings *)cli_settings(args, &cli_gen_generic_group))->threads;
+    gen->observer = args->observer;
+    gen->allows_empty = args->as_llvm;
+    gen->has_pid = cli_given(args, "pid");
+    gen->hot.is_fixed = cli_given(args, "profile-summary-hot-count");
+    gen->cold.is_fixed = cli_given(args, "profile-summary-cold-count");
+    if (!cli_given(args, "csprof-merge-cold-context"))
+        gen->contexts.merges_cold = !gen->inlining.is_on;
+    if (!cli_given(args, "extbinary-write-vtable-type-prof"))
+        gen->encoding.vtables = gen->accesses && !args->as_llvm;
+    return (!*(bool *)cli_settings(args, &cli_gen_color_group) ||
+            cli_reject(args, "color", "messages are plain text", err)) &&
+           (!settings->page_size || parse_page_size(settings->page_size, &gen->page_size, err));
+}
+
+static void list_code(const pgo_gen_options *gen, cli_gen_listing_settings *settings,
+                      pgo_buffer *out)
+{
+    PGO_VEC(pgo_str) names = {0};
+    for (size_t i = 0; i < settings->functions.count; i++) {
+        for (pgo_str rest = pgo_str_of(settings->functions.items[i]), name; rest.size;) {
+            pgo_str_split(rest, ',', &name, &rest);
+            if (!PGO_PUSH(&names, out->err, name))
+                break;
+        }
+    }
+    settings->listing.functions = names.items;
+    settings->listing.function_count = names.count;
+    pgo_put_listing(out, gen, &settings->listing);
+    free(names.items);
+}
+
+/* A conversion that failed for want of samples still has an account, which says why. */
+static void write_report(const char *path, const pgo_gen_account *account, pgo_error *err)
+{
+    pgo_error own = {0};
+    pgo_output output;
+    if (pgo_output_open(&output, path, &own))
+        pgo_put_gen_account_json(&output.buffer, account);
+    if (!pgo_output_close(&output))
+        pgo_error_set(err, own.status, "%s", own.message);
+}
+
+static void convert(const cli_args *args, cli_gen_settings *settings, pgo_buffer *out)
+{
+    pgo_gen_options *gen = &settings->gen;
+    pgo_error *err = out->err;
+    input_list inputs = {0};
+    pgo_gen_account account = {0};
+    if (!gen->output)
+        pgo_error_set(err, PGO_INVALID,
+                      "for the --output option: must be specified at least once! "
+                      "Use -o FILE, or -o - for standard output.");
+    else if (add_inputs(&inputs, &settings->scripts, PGO_GEN_RECORDING, err) &&
+             add_inputs(&inputs, &settings->perf_data, PGO_GEN_PERF_DATA, err) &&
+             add_inputs(&inputs, &args->operands, PGO_GEN_RECORDING, err) &&
+             add_inputs(&inputs, &settings->unsymbolized, PGO_GEN_UNSYMBOLIZED, err) &&
+             add_inputs(&inputs, &settings->profiles, PGO_GEN_SAMPLE_PROFILE, err) &&
+             reject_idle_options(args, settings, err)) {
+        gen->inputs = inputs.items;
+        gen->input_count = inputs.count;
+        gen->mmap_log = settings->shows_mmaps ? out : NULL;
+        pgo_gen(gen, &account, err);
+    }
+    free(inputs.items);
+    if (settings->shows_density && !gen->writes_unsymbolized)
+        pgo_putf(out, "Functions with density >= %.1f account for %.2f%% total sample counts.\n",
+                 account.density, gen->density_cutoff / 1e4);
+    const cli_gen_generic_settings *generic = cli_settings(args, &cli_gen_generic_group);
+    if (generic->report && account.is_complete)
+        write_report(generic->report, &account, err);
+}
+
+static int run(const cli_args *args, pgo_error *err)
+{
+    cli_gen_settings *settings = cli_settings(args, &cli_gen_group);
+    cli_gen_listing_settings *listing = cli_settings(args, &cli_gen_listing_group);
+    if (listing->listing.shows_sources && !listing->is_on)
+        pgo_error_set(err, PGO_INVALID,
+                      "--show-source-locations should work together with --show-disassembly-only!");
+    if (!pgo_ok(err) || !gather(args, settings, err))
+        return 1;
+    pgo_output output;
+    if (pgo_output_open(&output, "-", err)) {
+        settings->gen.probe_log = listing->listing.shows_probes ? &output.buffer : NULL;
+        if (listing->is_on)
+            list_code(&settings->gen, listing, &output.buffer);
+        else
+            convert(args, settings, &output.buffer);
+    }
+    pgo_output_close(&output);
+    return 0;
+}
+
+static const cli_group *const groups[] = {
+    &cli_gen_color_group,  &cli_gen_generic_group, &cli_gen_group, &cli_gen_context_group,
+    &cli_gen_inline_group, &cli_gen_listing_group, NULL,
+};
+
+const cli_command cli_gen = {
+    .name = "gen",
+    .summary = "Convert perf recordings of a program to a sample profile",
+    .operands = "[RECORDING...]",
+    .example = "--binary=app perf.data -o app.prof",
+    .groups = groups,
+    .run = run,
+};

@@ -1,0 +1,33 @@
+/* The options of `gen`, which are those of llvm-profgen and a few more. */
+#ifndef CLI_GEN_OPTIONS_H
+#define CLI_GEN_OPTIONS_H
+
+#include "cli/command.h"
+#include "gen/listing.h"
+
+typedef struct cli_gen_settings {
+    pgo_gen_options gen; /* less the parts that have groups of their own */
+    cli_words scripts, perf_data, unsymbolized, profiles;
+    const char *page_size;
+    bool shows_density, shows_mmaps;
+} cli_gen_settings;
+
+typedef struct cli_gen_generic_settings {
+    unsigned threads;
+    const char *report;
+} cli_gen_generic_settings;
+
+typedef struct cli_gen_listing_settings {
+    pgo_listing_options listing;
+    bool is_on;
+    cli_words functions;
+} cli_gen_listing_settings;
+
+extern const cli_group cli_gen_color_group;   /* bool */
+extern const cli_group cli_gen_generic_group; /* cli_gen_generic_settings */
+extern const cli_group cli_gen_group;         /* cli_gen_settings */
+extern const cli_group cli_gen_context_group; /* pgo_gen_context_options */
+extern const cli_group cli_gen_inline_group;  /* pgo_gen_inline_options */
+extern const cli_group cli_gen_listing_group; /* cli_gen_listing_settings */
+
+#endif

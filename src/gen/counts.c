@@ -1,0 +1,129 @@
+#include "gen/counts.h"
+
+#include "base/number.h"
+
+void pgo_counts_free(pgo_counts *counts)
+{
+    pgo_tally_free(&counts->ranges);
+    pgo_tally_free(&counts->branches);
+    pgo_tally_free(&counts->accesses);
+    pgo_tally_free(&counts->contexts);
+    pgo_tally_free(&counts->lost_ranges);
+    pgo_tally_free(&counts->bad_returns);
+}
+
+void pgo_counts_judge(pgo_counts *counts, pgo_gen_account *account, pgo_fate fate, uint64_t first,
+                      uint64_t last, uint64_t count, pgo_error *err)
+{
+    if (fate == PGO_FATE_OTHER_BINARY)
+        return;
+    account->ranges[fate] = pgo_add_saturating(account->ranges[fate], count);
+    if (fate != PGO_FATE_USED && counts->keeps_lost_ranges)
+        pgo_tally_add(&counts->lost_ranges, fate, first, last, count, err);
+}
+
+void pgo_counts_sort(pgo_counts *counts)
+{
+    pgo_tally_sort(&counts->ranges);
+    pgo_tally_sort(&counts->branches);
+}
+
+static uint32_t owner_at(const pgo_tally *tally, size_t at)
+{
+    return at < tally->entries.count ? tally->entries.items[at].owner : UINT32_MAX;
+}
+
+static pgo_tally_slice take_owned(const pgo_tally *tally, size_t *at, uint32_t owner)
+{
+    size_t first = *at;
+    while (owner_at(tally, *at) == owner)
+        ++*at;
+    return (pgo_tally_slice){first < *at ? tally->entries.items + first : NULL, *at - first};
+}
+
+bool pgo_counts_next(const pgo_counts *counts, pgo_context_counts *context)
+{
+    context->owner = (uint32_t)pgo_min(owner_at(&counts->ranges, context->ranges_seen),
+                                       owner_at(&counts->branches, context->branches_seen));
+    if (context->owner == UINT32_MAX)
+        return false;
+    context->ranges = take_owned(&counts->ranges, &context->ranges_seen, context->owner);
+    context->branches = take_owned(&counts->branches, &context->branches_seen, context->owner);
+    return true;
+}
+
+bool pgo_counts_stack(const pgo_counts *counts, uint32_t stack, pgo_path *path, pgo_error *err)
+{
+    size_t depth = 0;
+    for (uint32_t at = stack; at; at = pgo_tally_at(&counts->contexts, at)->owner)
+        depth++;
+    if (!PGO_RESERVE(path, depth, err))
+        return false;
+    path->count = depth;
+    for (uint32_t at = stack; depth; at = pgo_tally_at(&counts->contexts, at)->owner)
+        path->items[--depth] = pgo_tally_at(&counts->contexts, at)->a;
+    return true;
+}
+
+uint32_t pgo_counts_add_stack(pgo_counts *counts, const pgo_path *path, pgo_error *err)
+{
+    uint32_t stack = 0;
+    for (size_t i = 0; i < path->count; i++)
+        stack = pgo_tally_add(&counts->contexts, stack, path->items[i], 0, 0, err);
+    return stack;
+}
+
+/* Where a range begins, or the address after its end. */
+struct pgo_coverage_edge {
+    uint64_t address, count;
+    bool opens;
+};
+
+bool pgo_coverage_add(pgo_coverage *coverage, uint64_t first, uint64_t last, uint64_t count,
+                      pgo_error *err)
+{
+    if (first > last)
+        return true;
+    uint64_t end = pgo_add_saturating(last, 1);
+    return PGO_PUSH(&coverage->edges, err, (struct pgo_coverage_edge){first, count, true}) &&
+           PGO_PUSH(&coverage->edges, err, (struct pgo_coverage_edge){end, count, false});
+}
+
+static int compare_edges(const void *left, const void *right)
+{
+    const struct pgo_coverage_edge *x = left, *y = right;
+    return pgo_compare(x->address, y->address);
+}
+
+bool pgo_coverage_sum(pgo_coverage *coverage, pgo_tally_slice ranges, pgo_error *err)
+{
+    for (size_t i = 0; i < ranges.count; i++)
+        pgo_coverage_add(coverage, ranges.items[i].a, ranges.items[i].b, ranges.items[i].count,
+                         err);
+    struct pgo_coverage_edge *edges = coverage->edges.items;
+    size_t count = coverage->edges.count;
+    coverage->edges.count = coverage->stretches.count = 0;
+    pgo_sort(edges, count, sizeof *edges, compare_edges);
+
+    int64_t open = 0;
+    uint64_t sum = 0, carries = 0; /* exact, so that it comes down again from above 2^64 */
+    for (size_t i = 0; i + 1 < count && pgo_ok(err); i++) {
+        open += edges[i].opens ? 1 : -1;
+        if (edges[i].opens)
+            carries += __builtin_add_overflow(sum, edges[i].count, &sum);
+        else
+            carries -= __builtin_sub_overflow(sum, edges[i].count, &sum);
+        pgo_stretch stretch = {edges[i].address, edges[i + 1].address - 1,
+                               carries ? UINT64_MAX : sum};
+        if (open && edges[i].address < edges[i + 1].address &&
+            !PGO_PUSH(&coverage->stretches, err, stretch))
+            return false;
+    }
+    return pgo_ok(err);
+}
+
+void pgo_coverage_free(pgo_coverage *coverage)
+{
+    free(coverage->stretches.items);
+    free(coverage->edges.items);
+}

@@ -1,0 +1,73 @@
+/* A recording boiled down to addresses: how often each range of code ran straight through, and how
+ * often each branch was taken. This is what an unsymbolized profile holds. */
+#ifndef PGO_GEN_COUNTS_H
+#define PGO_GEN_COUNTS_H
+
+#include "gen/account.h"
+#include "gen/tally.h"
+
+typedef enum pgo_context_kind {
+    PGO_CONTEXT_NONE,   /* every owner is 0 */
+    PGO_CONTEXT_STACKS, /* paths, outermost first, in which `a` is the address of a call */
+    PGO_CONTEXT_NAMED,  /* `a` points to a pgo_sample_context */
+} pgo_context_kind;
+
+/* All zero is empty. The owner of a range or branch is the context in which it ran, or 0. */
+typedef struct pgo_counts {
+    pgo_tally ranges;   /* a and b: the addresses of the first and last instruction */
+    pgo_tally branches; /* a and b: from, which may be PGO_OUTSIDE, and to */
+    pgo_tally accesses; /* a and b: an instruction, and the data that it touched */
+    pgo_tally contexts;
+    pgo_context_kind kind;
+
+    bool keeps_lost_ranges;
+    pgo_tally lost_ranges; /* owned by their fate */
+    pgo_tally bad_returns; /* a: a return address that no call precedes */
+} pgo_counts;
+
+void pgo_counts_free(pgo_counts *counts);
+
+/* Enters a range in the account, unless it is another binary's, and keeps note of a lost one. */
+void pgo_counts_judge(pgo_counts *counts, pgo_gen_account *account, pgo_fate fate, uint64_t first,
+                      uint64_t last, uint64_t count, pgo_error *err);
+
+/* Sorts the ranges and the branches, which ends the adding. */
+void pgo_counts_sort(pgo_counts *counts);
+
+/* The contexts of sorted counts, one by one. Start at zero. */
+typedef struct pgo_context_counts {
+    uint32_t owner;
+    pgo_tally_slice ranges, branches;
+    size_t ranges_seen, branches_seen;
+} pgo_context_counts;
+
+bool pgo_counts_next(const pgo_counts *counts, pgo_context_counts *context);
+
+typedef PGO_VEC(uint64_t) pgo_path;
+
+/* Replaces `path` with the addresses of a stack, outermost first. */
+bool pgo_counts_stack(const pgo_counts *counts, uint32_t stack, pgo_path *path, pgo_error *err);
+
+/* The reverse: the number of the stack with these addresses, which may be new. */
+uint32_t pgo_counts_add_stack(pgo_counts *counts, const pgo_path *path, pgo_error *err);
+
+/* Addresses that all ran equally often. */
+typedef struct pgo_stretch {
+    uint64_t first, last, count;
+} pgo_stretch;
+
+/* Ranges, which may overlap, summed into stretches, which do not. Start at zero and reuse. */
+typedef struct pgo_coverage {
+    PGO_VEC(pgo_stretch) stretches; /* by address */
+    PGO_VEC(struct pgo_coverage_edge) edges;
+} pgo_coverage;
+
+/* A count of zero still marks its addresses as covered. */
+bool pgo_coverage_add(pgo_coverage *coverage, uint64_t first, uint64_t last, uint64_t count,
+                      pgo_error *err);
+
+/* Makes the stretches of `ranges` and of those added since the last call. */
+bool pgo_coverage_sum(pgo_coverage *coverage, pgo_tally_slice ranges, pgo_error *err);
+void pgo_coverage_free(pgo_coverage *coverage);
+
+#endif

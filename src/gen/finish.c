@@ -1,0 +1,147 @@
+/* From the profile as counted to the profile as written. */
+#include "gen/preinline.h"
+#include "sample/list.h"
+#include "sample/reshape.h"
+
+enum { HOTTEST_CUTOFF = 100000 };
+
+typedef struct thresholds {
+    uint64_t hot, cold, hottest;
+} thresholds;
+
+static bool find_thresholds(pgo_job *job, thresholds *found)
+{
+    pgo_sample_summary summary = {0};
+    pgo_sample_summarize(job->profile, PGO_SAMPLE_GROUP_CONTEXTS, &summary, job->err);
+    *found = (thresholds){
+        pgo_sample_threshold_count(&summary, job->options->hot),
+        pgo_sample_threshold_count(&summary, job->options->cold),
+        pgo_sample_threshold_count(&summary, (pgo_sample_threshold){.cutoff = HOTTEST_CUTOFF})};
+    free(summary.entries.items);
+    return pgo_ok(job->err);
+}
+
+static bool reshape_contexts(pgo_job *job)
+{
+    const pgo_gen_options *options = job->options;
+    thresholds counts;
+    if (!find_thresholds(job, &counts) ||
+        (options->inlining.is_on && !pgo_preinline(job, counts.cold, counts.hottest)))
+        return false;
+    pgo_sample_trimming trimming = {.threshold = counts.hot,
+                                    .merge = options->contexts.merges_cold,
+                                    .trim = options->trims_cold,
+                                    .frames = options->contexts.cold_frames,
+                                    .bases_only = options->inlining.is_on};
+    return pgo_sample_trim(job->profile, &trimming, job->err) &&
+           (!options->contexts.nests ||
+            pgo_sample_nest(job->profile, options->contexts.copies_to_base, job->err));
+}
+
+static bool trim_functions(pgo_job *job)
+{
+    thresholds counts;
+    return find_thresholds(job, &counts) &&
+           pgo_sample_trim(
+               job->profile,
+               &(pgo_sample_trimming){.threshold = counts.cold, .trim = true, .frames = 1},
+               job->err);
+}
+
+/* Every file has initializers of these names, so their samples are a mixture that fits none. */
+static bool is_ambiguous(const pgo_sample_node *node)
+{
+    pgo_str name = pgo_sample_name_str(node->name);
+    return pgo_str_starts(name, "__cxx_global_var_init") || pgo_str_starts(name, "__tls_init");
+}
+
+typedef struct weight {
+    uint64_t samples, lines;
+} weight;
+
+/* Drops ambiguous callees, gives the rest the attributes, and weighs what is left. */
+static void polish(pgo_sample_node *node, uint32_t attributes, weight *sum)
+{
+    node->attributes |= attributes;
+    sum->lines += node->lines.count;
+    for (uint32_t i = 0; i < node->lines.count; i++)
+        pgo_sample_bump(&sum->samples, node->lines.items[i].count);
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < node->callees.count; i++)
+        if (!is_ambiguous(node->callees.items[i]))
+            polish(node->callees.items[kept++] = node->callees.items[i], attributes, sum);
+    node->callees.count = kept;
+}
+
+static double density_of(const weight *function)
+{
+    return function->lines ? (double)function->samples / (double)function->lines : 0;
+}
+
+static int densest_first(const void *a, const void *b)
+{
+    return (density_of(a) < density_of(b)) - (density_of(a) > density_of(b));
+}
+
+/* The mean count of a line, in the thinnest of the densest functions that make up the cutoff. */
+static double profile_density(weight *functions, size_t count, unsigned cutoff)
+{
+    pgo_sort(functions, count, sizeof *functions, densest_first);
+    uint64_t total = 0, seen = 0;
+    for (size_t i = 0; i < count; i++)
+        pgo_sample_bump(&total, functions[i].samples);
+    float wanted = (float)total * (float)cutoff / PGO_CUTOFF_SCALE; /* rounded as LLVM rounds it */
+    double density = 0;
+    for (size_t i = 0; i < count && (float)seen < wanted; i++) {
+        pgo_sample_bump(&seen, functions[i].samples);
+        density = density_of(&functions[i]);
+    }
+    return density;
+}
+
+static bool polish_all(pgo_job *job)
+{
+    const pgo_gen_options *options = job->options;
+    pgo_sample_contexts list = {0};
+    weight *weights = pgo_sample_list(job->profile, &list, job->err)
+                          ? PGO_NEW(weight, list.count, job->err)
+                          : NULL;
+    size_t kept = 0;
+    for (size_t i = 0; weights && i < list.count; i++) {
+        pgo_sample_node *node = &list.items[i]->node;
+        if (is_ambiguous(node)) {
+            pgo_sample_drop(list.items[i]);
+            continue;
+        }
+        polish(node, options->marks_preinlined ? PGO_SAMPLE_SHOULD_INLINE : 0, &weights[kept++]);
+        job->has_samples |= node->total || node->head;
+    }
+    job->profile->traits.preinlined |= options->marks_preinlined;
+    job->account->functions = kept;
+    job->account->density = profile_density(weights, kept, options->density_cutoff);
+    free(weights);
+    free(list.items);
+    return pgo_ok(job->err);
+}
+
+static bool list_symbols(pgo_job *job)
+{
+    const pgo_functions *table = &job->program.functions;
+    pgo_sample_profile *profile = job->profile;
+    profile->symbols.count = 0;
+    for (size_t i = 0; job->options->lists_symbols && i < table->part_count; i++) {
+        const pgo_sample_name *name = pgo_sample_intern(
+            profile->names, table->functions[table->parts[i].function].name, job->err);
+        if (!name || !PGO_PUSH(&profile->symbols, job->err, name))
+            return false;
+    }
+    pgo_sample_tidy_symbols(profile);
+    return true;
+}
+
+bool pgo_job_finish(pgo_job *job)
+{
+    bool ok = job->profile->traits.has_contexts ? reshape_contexts(job)
+                                                : !job->options->trims_cold || trim_functions(job);
+    return ok && polish_all(job) && list_symbols(job);
+}

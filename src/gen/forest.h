@@ -1,0 +1,55 @@
+/* The contexts of a profile as a tree whose branches can be cut off and grafted onto the root,
+ * which is what happens to a callee, and all below it, once it is decided not to inline it. */
+#ifndef PGO_GEN_FOREST_H
+#define PGO_GEN_FOREST_H
+
+#include "gen/sizes.h"
+
+/* Twig 0 is the root. Grafting may move the samples that a twig started with to another twig, so
+ * the last group of fields is about those samples, wherever they now are. */
+typedef struct pgo_twig {
+    const pgo_sample_name *name;
+    pgo_location site;
+    uint32_t parent, first_child, next, previous;
+    uint32_t holds; /* the twig whose original samples are here; 0 if there are none */
+
+    pgo_sample_node *node;
+    uint32_t holder; /* 0 if there were none, or once they are added to others */
+    bool is_inlined;
+} pgo_twig;
+
+/* Set `sizes`, whose job has the profile, and start the rest at zero. */
+typedef struct pgo_forest {
+    pgo_sizes *sizes;
+    PGO_VEC(pgo_twig) twigs; /* breadth first, as they were at the start */
+    pgo_index index;
+    PGO_VEC(struct pgo_ranked_twig {
+        uint64_t rank;
+        void *item;
+    })
+    ranked;
+} pgo_forest;
+
+bool pgo_forest_plant(pgo_forest *forest);
+void pgo_forest_free(pgo_forest *forest);
+
+/* NULL if the twig has none. */
+static inline pgo_sample_node *pgo_forest_samples(const pgo_forest *forest, uint32_t twig)
+{
+    return forest->twigs.items[forest->twigs.items[twig].holds].node;
+}
+
+/* 0 if there is none. */
+uint32_t pgo_forest_child(const pgo_forest *forest, uint32_t parent, pgo_location site,
+                          const pgo_sample_name *name);
+
+/* Fills `ranked` with pointers to the twig's children, by pgo_frame_rank. */
+bool pgo_forest_rank_children(pgo_forest *forest, uint32_t twig);
+
+/* Moves a twig to the root, adding it and its descendants to their like there. */
+bool pgo_forest_graft(pgo_forest *forest, uint32_t twig);
+
+/* Makes the profile that of the root's children and of the samples that are inlined. */
+bool pgo_forest_harvest(pgo_forest *forest);
+
+#endif

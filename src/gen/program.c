@@ -1,0 +1,188 @@
+#include "gen/program.h"
+
+#include "base/hash.h"
+#include "base/workers.h"
+
+#include <stdatomic.h>
+
+/* Each of these is one long pass that cannot be divided, so they run side by side. */
+static bool read_probes_or_symbols(void *context, unsigned worker, size_t task, pgo_error *err)
+{
+    (void)worker;
+    pgo_program *program = context;
+    if (task == 1)
+        return (program->probes = pgo_probes_open(program->binary, err)) != NULL;
+    return pgo_symbols_read(program->binary, &program->symbols, err) &&
+           (program->code = pgo_code_new(program->binary, &program->symbols, err));
+}
+
+static bool read_functions(pgo_program *program, const pgo_gen_options *options, pgo_error *err)
+{
+    if (options->debug_binary &&
+        !(program->debug_binary = pgo_binary_open(options->debug_binary, err)))
+        return false;
+    pgo_debug_options debug = {.dwp_path = options->dwp,
+                               .lists_missing = options->lists_warnings,
+                               .observer = options->observer};
+    program->debug = pgo_debug_open(program->debug_binary ? program->debug_binary : program->binary,
+                                    &debug, err);
+    pgo_functions_options functions = {.adds_symbols = program->probes && options->adds_symbols,
+                                       .threads = options->threads,
+                                       .lists_doubts = options->lists_warnings,
+                                       .observer = options->observer};
+    return program->debug && pgo_functions_read(&program->functions, program->binary,
+                                                &program->symbols, program->debug, &functions, err);
+}
+
+bool pgo_program_open(pgo_program *program, const pgo_gen_options *options, pgo_error *err)
+{
+    if (!(program->binary = pgo_binary_open(options->binary, err)))
+        return false;
+    bool uses_probes = !options->uses_lines && pgo_binary_has_probes(program->binary);
+    if (!pgo_parallel(options->threads, 1 + uses_probes, read_probes_or_symbols, program, err) ||
+        !read_functions(program, options, err))
+        return false;
+    program->is_flow_sensitive = pgo_symbols_named(&program->symbols, "__llvm_fs_discriminator__");
+    program->probed = pgo_alloc(program->functions.function_count, sizeof *program->probed, err);
+    return program->probed != NULL;
+}
+
+void pgo_program_close(pgo_program *program)
+{
+    free((void *)program->probed);
+    pgo_probes_close(program->probes);
+    pgo_functions_free(&program->functions);
+    pgo_debug_close(program->debug);
+    pgo_code_free(program->code);
+    free(program->symbols.items);
+    pgo_binary_close(program->debug_binary);
+    pgo_binary_close(program->binary);
+    *program = (pgo_program){0};
+}
+
+/* The first run that ends after `address`. Every run starts at a symbol. */
+static const pgo_code_run *run_from(const pgo_program *program, uint64_t address, pgo_error *err)
+{
+    const pgo_code_run *run = pgo_code_run_at(program->code, address, err);
+    const pgo_symbols *symbols = &program->symbols;
+    for (size_t i = run ? 0 : pgo_symbols_from(symbols, address);
+         !run && i < symbols->count && pgo_ok(err); i++)
+        run = pgo_code_run_at(program->code, symbols->items[i].address, err);
+    return run;
+}
+
+const pgo_instruction *pgo_walk_next(pgo_walk *walk, pgo_error *err)
+{
+    walk->index++;
+    while (!walk->run || walk->index >= walk->run->count) {
+        if (walk->next > walk->last || !(walk->run = run_from(walk->program, walk->next, err)))
+            return NULL;
+        walk->index = pgo_code_run_from(walk->run, walk->next);
+        walk->next = walk->run->end;
+    }
+    const pgo_instruction *instruction = &walk->run->instructions[walk->index];
+    return instruction->address <= walk->last ? instruction : NULL;
+}
+
+static const pgo_instruction *instruction_before(const pgo_program *program, uint64_t address,
+                                                 pgo_error *err)
+{
+    const pgo_code_run *run = pgo_code_run_at(program->code, address - 1, err);
+    size_t index = run ? pgo_code_run_from(run, address) : 0;
+    return index ? &run->instructions[index - 1] : NULL;
+}
+
+uint64_t pgo_program_call_before(const pgo_program *program, uint64_t address, pgo_error *err)
+{
+    const pgo_instruction *before = instruction_before(program, address, err);
+    return before && before->kind == PGO_INSTRUCTION_CALL ? before->address : 0;
+}
+
+static bool starts_part(const pgo_program *program, uint64_t address)
+{
+    const pgo_function_part *part = pgo_function_part_at(&program->functions, address);
+    return part && part->start == address;
+}
+
+bool pgo_program_lacks_frame(const pgo_program *program, uint64_t address, pgo_error *err)
+{
+    const pgo_instruction *before = instruction_before(program, address, err);
+    if (starts_part(program, address) || (before && starts_part(program, before->address)))
+        return true;
+    pgo_walk walk = {program, address, UINT64_MAX - 1};
+    for (int i = 0; i < 2; i++) {
+        const pgo_instruction *instruction = pgo_walk_next(&walk, err);
+        if (instruction && instruction->kind == PGO_INSTRUCTION_RETURN)
+            return true;
+    }
+    return false;
+}
+
+static bool has_probes(const pgo_program *program, uint32_t number)
+{
+    uint8_t known = atomic_load_explicit(&program->probed[number], memory_order_relaxed);
+    if (!known) {
+        const pgo_binary_function *function = &program->functions.functions[number];
+        uint64_t guid = pgo_md5(pgo_symbol_canonical_name(function->name));
+        known = 1 + (function->has_other_name || pgo_probes_descriptor(program->probes, guid));
+        atomic_store_explicit(&program->probed[number], known, memory_order_relaxed);
+    }
+    return known > 1;
+}
+
+static bool is_in_function_symbol(const pgo_symbols *symbols, uint64_t address)
+{
+    size_t end = pgo_symbols_from(symbols, address + 1);
+    for (size_t i = end; i-- && symbols->items[i].address == symbols->items[end - 1].address;)
+        if (symbols->items[i].is_function &&
+            address - symbols->items[i].address < symbols->items[i].size)
+            return true;
+    return false;
+}
+
+pgo_fate pgo_program_address_fate(const pgo_program *program, uint64_t address, pgo_error *err)
+{
+    if (!pgo_code_at(program->code, address, err))
+        return pgo_code_run_at(program->code, address, err) ? PGO_FATE_OFF_BOUNDARY
+                                                            : PGO_FATE_OTHER_BINARY;
+    const pgo_function_part *part = pgo_function_part_at(&program->functions, address);
+    if (part)
+        return !program->probes || has_probes(program, part->function) ? PGO_FATE_USED
+                                                                       : PGO_FATE_NO_LINES;
+    return is_in_function_symbol(&program->symbols, address) ? PGO_FATE_NO_LINES
+                                                             : PGO_FATE_NO_FUNCTION;
+}
+
+/* An indirect jump would be just as sure a sign, but LLVM counts the ranges that pass one. */
+static bool always_leaves(const pgo_instruction *instruction)
+{
+    return instruction->kind == PGO_INSTRUCTION_CALL ||
+           instruction->kind == PGO_INSTRUCTION_RETURN ||
+           (instruction->kind == PGO_INSTRUCTION_JUMP && !instruction->is_indirect);
+}
+
+static bool runs_straight(const pgo_program *program, uint64_t first, uint64_t last, pgo_error *err)
+{
+    pgo_walk walk = {program, first, last - 1};
+    for (const pgo_instruction *instruction; (instruction = pgo_walk_next(&walk, err));)
+        if (always_leaves(instruction))
+            return false;
+    return first <= last;
+}
+
+pgo_fate pgo_program_range_fate(const pgo_program *program, uint64_t first, uint64_t last,
+                                pgo_error *err)
+{
+    pgo_fate start = pgo_program_address_fate(program, first, err);
+    pgo_fate end = pgo_program_address_fate(program, last, err);
+    if (start == PGO_FATE_OFF_BOUNDARY || end == PGO_FATE_OFF_BOUNDARY)
+        return PGO_FATE_OFF_BOUNDARY;
+    if (start == PGO_FATE_OTHER_BINARY || end == PGO_FATE_OTHER_BINARY)
+        return start == end ? PGO_FATE_OTHER_BINARY : PGO_FATE_IMPOSSIBLE;
+    if (runs_straight(program, first, last, err))
+        return start;
+    return pgo_function_part_at(&program->functions, first) ==
+                   pgo_function_part_at(&program->functions, last)
+               ? PGO_FATE_IMPOSSIBLE
+               : PGO_FATE_ACROSS_FUNCTIONS;
+}

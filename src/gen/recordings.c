@@ -1,0 +1,158 @@
+/* Reading recordings into counts, on several threads. */
+#include "base/workers.h"
+#include "gen/job.h"
+#include "gen/replay.h"
+
+#include <pthread.h>
+
+/* A machine is drained when it has its share of the first number of steps, so that memory follows
+ * neither the length of the recording nor, much, the number of threads. */
+enum { STEPS_IN_ALL = 1 << 22, FEWEST_STEPS = 1 << 16, BINARIES_TO_NAME = 5 };
+
+typedef struct reader {
+    pgo_replay replay;
+    bool saw_stacks, saw_bare_branches;
+    char apart[128]; /* from the next thread's cache lines */
+} reader;
+
+typedef struct reading {
+    pgo_job *job;
+    reader *readers;
+    unsigned reader_count;
+    size_t most_steps;
+    pthread_mutex_t lock; /* of the job's counts and account */
+} reading;
+
+static bool take_sample(void *context, unsigned worker, const pgo_trace_sample *sample,
+                        pgo_error *err)
+{
+    reading *work = context;
+    reader *self = &work->readers[worker];
+    pgo_job *job = work->job;
+    if (sample->branch_count == 0)
+        return pgo_sample_bump(&self->replay.samples[PGO_FATE_NO_BRANCHES], sample->count);
+    bool unwinds = sample->is_hybrid && !job->options->contexts.ignores_stacks;
+    *(unwinds ? &self->saw_stacks : &self->saw_bare_branches) = true;
+    if (self->replay.steps.count > work->most_steps) {
+        pthread_mutex_lock(&work->lock);
+        pgo_replay_drain(&self->replay, &job->counts, job->account, err);
+        pthread_mutex_unlock(&work->lock);
+    }
+    return pgo_replay_sample(&self->replay, sample, unwinds, err);
+}
+
+static bool take_access(void *context, unsigned worker, uint64_t ip, uint64_t address,
+                        pgo_error *err)
+{
+    (void)worker;
+    reading *work = context;
+    pthread_mutex_lock(&work->lock);
+    pgo_tally_add(&work->job->counts.accesses, 0, ip, address, 1, err);
+    pthread_mutex_unlock(&work->lock);
+    return pgo_ok(err);
+}
+
+static bool settle_kind(reading *work, const char *path)
+{
+    bool stacks = false, bare = false;
+    for (unsigned i = 0; i < work->reader_count; i++) {
+        stacks |= work->readers[i].saw_stacks;
+        bare |= work->readers[i].saw_bare_branches;
+    }
+    work->job->counts.kind = stacks ? PGO_CONTEXT_STACKS : PGO_CONTEXT_NONE;
+    return !(stacks && bare) ||
+           pgo_fail(work->job->err, PGO_INCOMPATIBLE,
+                    "%s: some recordings have call stacks and some do not; convert them "
+                    "separately, or pass --ignore-stack-samples",
+                    path);
+}
+
+static void take_account(pgo_job *job, const pgo_trace *trace)
+{
+    static const pgo_fate fates[PGO_TRACE_LOSSES] = {
+        [PGO_LOSS_OTHER_PROCESS] = PGO_FATE_OTHER_PROCESS,
+        [PGO_LOSS_OTHER_BINARY] = PGO_FATE_OTHER_BINARY,
+        [PGO_LOSS_NO_MAPPING] = PGO_FATE_NO_MAPPING,
+        [PGO_LOSS_NO_BRANCHES] = PGO_FATE_NO_BRANCHES,
+        [PGO_LOSS_DAMAGED] = PGO_FATE_DAMAGED,
+    };
+    const pgo_trace_account *account = pgo_trace_account_of(trace);
+    for (int loss = 0; loss < PGO_TRACE_LOSSES; loss++)
+        pgo_sample_bump(&job->account->samples[fates[loss]], account->lost[loss]);
+    job->account->dropped = account->dropped;
+}
+
+static void name_other_binaries(pgo_job *job, const pgo_trace *trace)
+{
+    size_t count = 0;
+    pgo_trace_file *files = pgo_trace_other_files(trace, &count, job->err);
+    pgo_buffer *out = &job->other_binaries;
+    for (size_t i = 0; files && i < count && i < BINARIES_TO_NAME; i++)
+        pgo_putf(out, "%s%.*s (%" PRIu64 " samples%s)", i ? ", " : " The recording has ",
+                 PGO_STR_ARG(files[i].path), files[i].samples,
+                 files[i].is_other_build ? "; its build id is not the binary's" : "");
+    if (count > BINARIES_TO_NAME)
+        pgo_putf(out, " and %zu more", count - BINARIES_TO_NAME);
+    pgo_put(out, count ? "." : "");
+    free(files);
+}
+
+static bool read_accesses(pgo_job *job, pgo_trace *trace, const pgo_trace_sink *sink)
+{
+    if (job->counts.kind != PGO_CONTEXT_NONE || job->program.probes)
+        return pgo_fail(job->err, PGO_INVALID,
+                        "Symbolizing vtables from data access profiles is not yet supported for "
+                        "context-sensitive perf traces or when pseudo-probe based mapping is "
+                        "enabled. Pass --ignore-stack-samples and --use-dwarf-correlation.");
+    return pgo_trace_read(trace, job->options->accesses, PGO_TRACE_ACCESSES, sink, job->err);
+}
+
+static bool read_all(reading *work, pgo_trace *trace)
+{
+    pgo_job *job = work->job;
+    const pgo_gen_options *options = job->options;
+    pgo_trace_sink sink = {take_sample, take_access, work};
+    for (size_t i = 0; i < options->input_count; i++) {
+        pgo_gen_input input = options->inputs[i];
+        pgo_trace_format format =
+            input.kind == PGO_GEN_PERF_DATA ? PGO_TRACE_PERF_DATA : PGO_TRACE_SCRIPT;
+        if (!pgo_trace_read(trace, input.path, format, &sink, job->err) ||
+            !settle_kind(work, input.path))
+            return false;
+    }
+    for (unsigned i = 0; i < work->reader_count; i++)
+        if (!pgo_replay_drain(&work->readers[i].replay, &job->counts, job->account, job->err))
+            return false;
+    take_account(job, trace);
+    name_other_binaries(job, trace);
+    return !options->accesses || read_accesses(job, trace, &sink);
+}
+
+bool pgo_job_read_recordings(pgo_job *job)
+{
+    const pgo_gen_options *options = job->options;
+    pgo_trace_options how = {.binary = job->program.binary,
+                             .symbols = &job->program.symbols,
+                             .is_kernel = options->is_kernel,
+                             .page_size = options->page_size,
+                             .has_pid = options->has_pid,
+                             .pid = options->pid,
+                             .threads = options->threads,
+                             .mmap_log = options->mmap_log,
+                             .observer = options->observer};
+    unsigned count = pgo_worker_count(options->threads, SIZE_MAX);
+    reading work = {job, PGO_NEW(reader, count, job->err), count,
+                    pgo_max(STEPS_IN_ALL / count, FEWEST_STEPS), PTHREAD_MUTEX_INITIALIZER};
+    if (!work.readers)
+        return false;
+    for (unsigned i = 0; i < count; i++)
+        work.readers[i].replay.program = &job->program;
+    pgo_trace *trace = pgo_trace_new(&how, job->err);
+    if (trace)
+        read_all(&work, trace);
+    pgo_trace_free(trace);
+    for (unsigned i = 0; i < count; i++)
+        pgo_replay_free(&work.readers[i].replay);
+    free(work.readers);
+    return pgo_ok(job->err);
+}
