@@ -22,14 +22,21 @@ uint32_t pgo_forest_child(const pgo_forest *forest, uint32_t parent, pgo_locatio
     return 0;
 }
 
+static uint64_t rank_of(const pgo_twig *twig)
+{
+    return pgo_frame_rank(twig->md5, twig->site);
+}
+
 static bool attach(pgo_forest *forest, uint32_t id, uint32_t parent)
 {
     pgo_twig *twigs = forest->twigs.items, *twig = &twigs[id];
-    twig->parent = parent;
+    uint32_t *link = &twigs[parent].first_child;
     twig->previous = 0;
-    twig->next = twigs[parent].first_child;
-    twigs[twig->next].previous = id;
-    twigs[parent].first_child = id;
+    for (; parent && *link && rank_of(&twigs[*link]) < rank_of(twig); link = &twigs[*link].next)
+        twig->previous = *link;
+    twig->parent = parent;
+    twig->next = *link;
+    twigs[twig->next].previous = *link = id;
     return pgo_index_add(&forest->index, hash_twig(parent, twig->site, twig->name), id,
                          forest->sizes->job->err);
 }
@@ -42,54 +49,32 @@ static void detach(pgo_twig *twigs, uint32_t id)
     twig->parent = DETACHED;
 }
 
-static bool rank(pgo_forest *forest, void *item, const pgo_sample_name *name, pgo_location site)
+static int compare_ranks(const void *a, const void *b)
 {
-    uint64_t key = pgo_frame_rank(pgo_sizes_md5(forest->sizes, name), site);
-    return PGO_PUSH(&forest->ranked, forest->sizes->job->err, (struct pgo_ranked_twig){key, item});
+    return pgo_compare(rank_of(a), rank_of(b));
 }
 
-static int compare_ranks(const void *left, const void *right)
-{
-    const struct pgo_ranked_twig *a = left, *b = right;
-    return pgo_compare(a->rank, b->rank);
-}
-
-static void sort_ranked(pgo_forest *forest)
-{
-    pgo_sort(forest->ranked.items, forest->ranked.count, sizeof *forest->ranked.items,
-             compare_ranks);
-}
-
-bool pgo_forest_rank_children(pgo_forest *forest, uint32_t twig)
-{
-    pgo_twig *twigs = forest->twigs.items;
-    forest->ranked.count = 0;
-    for (uint32_t child = twigs[twig].first_child; child; child = twigs[child].next)
-        if (!rank(forest, &twigs[child], twigs[child].name, twigs[child].site))
-            return false;
-    sort_ranked(forest);
-    return true;
-}
-
-/* Until its children are planted, a twig's node is that of its context, with or without samples. */
+/* A twig's node is that of its context, with or without samples. */
 static bool plant_children(pgo_forest *forest, uint32_t parent)
 {
     pgo_job *job = forest->sizes->job;
     const pgo_sample_context *caller = (pgo_sample_context *)forest->twigs.items[parent].node;
-    forest->ranked.count = 0;
-    for (size_t i = 0; i < (caller ? caller->children.count : job->profile->roots.count); i++) {
+    size_t first = forest->twigs.count;
+    size_t count = caller ? caller->children.count : job->profile->roots.count;
+    for (size_t i = 0; i < count; i++) {
         pgo_sample_context *child =
             caller ? pgo_sample_child(caller, i) : job->profile->roots.items[i];
-        if (!rank(forest, child, child->node.name, child->node.site))
+        pgo_twig twig = {child->node.name, child->node.site,
+                         pgo_sizes_md5(forest->sizes, child->node.name),
+                         .holds = child->has_samples, .node = &child->node};
+        if (!PGO_PUSH(&forest->twigs, job->err, twig))
             return false;
     }
-    sort_ranked(forest);
-    for (size_t i = 0; i < forest->ranked.count; i++) {
-        pgo_sample_context *child = forest->ranked.items[i].item;
-        uint32_t id = (uint32_t)forest->twigs.count, samples = child->has_samples ? id : 0;
-        pgo_twig twig = {child->node.name, child->node.site, .holds = samples, .node = &child->node,
-                         .holder = samples};
-        if (!PGO_PUSH(&forest->twigs, job->err, twig) || !attach(forest, id, parent))
+    pgo_twig *twigs = forest->twigs.items;
+    pgo_sort(twigs + first, count, sizeof *twigs, compare_ranks);
+    for (uint32_t id = (uint32_t)forest->twigs.count; id-- > first;) {
+        twigs[id].holds = twigs[id].holder = twigs[id].holds ? id : 0;
+        if (!attach(forest, id, parent))
             return false;
     }
     return true;
@@ -108,7 +93,6 @@ bool pgo_forest_plant(pgo_forest *forest)
 void pgo_forest_free(pgo_forest *forest)
 {
     free(forest->twigs.items);
-    free(forest->ranked.items);
     pgo_index_free(&forest->index);
 }
 
@@ -117,6 +101,8 @@ static bool pour(pgo_forest *forest, pgo_twig *from, uint32_t to)
     pgo_twig *twigs = forest->twigs.items, *samples = &twigs[from->holds];
     if (!from->holds)
         return true;
+    while (twigs[to].heir && !twigs[to].holds)
+        to = twigs[to].heir;
     pgo_sample_node *sum = pgo_forest_samples(forest, to);
     samples->holder = sum ? 0 : to;
     if (!sum) {
@@ -128,23 +114,52 @@ static bool pour(pgo_forest *forest, pgo_twig *from, uint32_t to)
                               forest->sizes->job->err);
 }
 
+static bool graft(pgo_forest *forest, uint32_t id, uint32_t parent);
+
+/* With recursion, children can arrive at a twig while its own are leaving. */
+static bool graft_children(pgo_forest *forest, uint32_t id)
+{
+    pgo_twig *twigs = forest->twigs.items;
+    for (bool again = true; again;) {
+        again = false;
+        for (uint32_t *link = &twigs[id].first_child; *link;) {
+            if (twigs[*link].heir)
+                link = &twigs[*link].next;
+            else if (!(again = graft(forest, *link, twigs[id].heir)))
+                return false;
+        }
+    }
+    while (twigs[id].first_child)
+        detach(twigs, twigs[id].first_child);
+    twigs[id].is_bare = true;
+    return true;
+}
+
+/* A twig that has an heir stays where it is until its parent is done. A recursive context can then
+ * be added to one that was itself added already, and so count for nothing. LLVM's counts have that
+ * flaw, and ours are to equal them. */
 static bool graft(pgo_forest *forest, uint32_t id, uint32_t parent)
 {
-    pgo_twig *twig = &forest->twigs.items[id];
-    detach(forest->twigs.items, id);
-    twig->site = parent ? twig->site : 0;
-    uint32_t like = pgo_forest_child(forest, parent, twig->site, twig->name);
-    if (!like)
-        return attach(forest, id, parent);
-    while (twig->first_child)
-        if (!graft(forest, twig->first_child, like))
-            return false;
-    return pour(forest, twig, like);
+    pgo_twig *twigs = forest->twigs.items, *twig = &twigs[id];
+    while (twigs[parent].is_bare)
+        parent = twigs[parent].heir;
+    pgo_location site = parent ? twig->site : 0;
+    twig->heir = pgo_forest_child(forest, parent, site, twig->name);
+    if (twig->heir)
+        return pour(forest, twig, twig->heir) && graft_children(forest, id);
+    detach(twigs, id);
+    twig->site = site;
+    return attach(forest, id, parent);
 }
 
 bool pgo_forest_graft(pgo_forest *forest, uint32_t twig)
 {
-    return forest->twigs.items[twig].parent == 0 || graft(forest, twig, 0);
+    if (forest->twigs.items[twig].parent == 0)
+        return true;
+    bool ok = graft(forest, twig, 0);
+    if (forest->twigs.items[twig].heir)
+        detach(forest->twigs.items, twig);
+    return ok;
 }
 
 static bool is_kept(const pgo_twig *twigs, uint32_t id)

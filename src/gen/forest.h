@@ -10,8 +10,11 @@
 typedef struct pgo_twig {
     const pgo_sample_name *name;
     pgo_location site;
-    uint32_t parent, first_child, next, previous;
+    uint64_t md5;
+    uint32_t parent, first_child, next, previous; /* except at the root, by pgo_frame_rank */
     uint32_t holds; /* the twig whose original samples are here; 0 if there are none */
+    uint32_t heir;  /* the twig to which this one has been added; 0 while it lives */
+    bool is_bare;   /* so have all its children */
 
     pgo_sample_node *node;
     uint32_t holder; /* 0 if there were none, or once they are added to others */
@@ -23,11 +26,6 @@ typedef struct pgo_forest {
     pgo_sizes *sizes;
     PGO_VEC(pgo_twig) twigs; /* breadth first, as they were at the start */
     pgo_index index;
-    PGO_VEC(struct pgo_ranked_twig {
-        uint64_t rank;
-        void *item;
-    })
-    ranked;
 } pgo_forest;
 
 bool pgo_forest_plant(pgo_forest *forest);
@@ -42,9 +40,6 @@ static inline pgo_sample_node *pgo_forest_samples(const pgo_forest *forest, uint
 /* 0 if there is none. */
 uint32_t pgo_forest_child(const pgo_forest *forest, uint32_t parent, pgo_location site,
                           const pgo_sample_name *name);
-
-/* Fills `ranked` with pointers to the twig's children, by pgo_frame_rank. */
-bool pgo_forest_rank_children(pgo_forest *forest, uint32_t twig);
 
 /* Moves a twig to the root, adding it and its descendants to their like there. */
 bool pgo_forest_graft(pgo_forest *forest, uint32_t twig);

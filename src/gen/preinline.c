@@ -125,17 +125,14 @@ static candidate take_best(inliner *self)
 
 static bool offer_callees(inliner *self, uint32_t caller)
 {
-    pgo_forest *forest = &self->forest;
-    if (!pgo_forest_rank_children(forest, caller) ||
-        !PGO_RESERVE(&self->heap, self->heap.count + forest->ranked.count, self->job->err))
-        return false;
-    for (size_t i = 0; i < forest->ranked.count; i++) {
-        const pgo_twig *twig = forest->ranked.items[i].item;
-        uint32_t id = (uint32_t)(twig - forest->twigs.items);
-        if (twig->holds)
-            rise(self->heap.items, self->heap.count++,
-                 (candidate){calls_to(forest, id), pgo_sizes_md5(&self->sizes, twig->name),
-                             size_of(self, id), id});
+    const pgo_twig *twigs = self->forest.twigs.items;
+    for (uint32_t id = twigs[caller].first_child; id; id = twigs[id].next) {
+        if (!twigs[id].holds)
+            continue;
+        if (!PGO_RESERVE(&self->heap, self->heap.count + 1, self->job->err))
+            return false;
+        rise(self->heap.items, self->heap.count++,
+             (candidate){calls_to(&self->forest, id), twigs[id].md5, size_of(self, id), id});
     }
     return true;
 }

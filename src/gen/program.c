@@ -60,13 +60,14 @@ void pgo_program_close(pgo_program *program)
     *program = (pgo_program){0};
 }
 
-/* The first run that ends after `address`. Every run starts at a symbol. */
-static const pgo_code_run *run_from(const pgo_program *program, uint64_t address, pgo_error *err)
+/* The first run that has anything from `first` to `last`. Every run starts at a symbol. */
+static const pgo_code_run *run_within(const pgo_program *program, uint64_t first, uint64_t last,
+                                      pgo_error *err)
 {
-    const pgo_code_run *run = pgo_code_run_at(program->code, address, err);
+    const pgo_code_run *run = pgo_code_run_at(program->code, first, err);
     const pgo_symbols *symbols = &program->symbols;
-    for (size_t i = run ? 0 : pgo_symbols_from(symbols, address);
-         !run && i < symbols->count && pgo_ok(err); i++)
+    for (size_t i = run ? 0 : pgo_symbols_from(symbols, first);
+         !run && i < symbols->count && symbols->items[i].address <= last && pgo_ok(err); i++)
         run = pgo_code_run_at(program->code, symbols->items[i].address, err);
     return run;
 }
@@ -75,7 +76,8 @@ const pgo_instruction *pgo_walk_next(pgo_walk *walk, pgo_error *err)
 {
     walk->index++;
     while (!walk->run || walk->index >= walk->run->count) {
-        if (walk->next > walk->last || !(walk->run = run_from(walk->program, walk->next, err)))
+        if (walk->next > walk->last ||
+            !(walk->run = run_within(walk->program, walk->next, walk->last, err)))
             return NULL;
         walk->index = pgo_code_run_from(walk->run, walk->next);
         walk->next = walk->run->end;

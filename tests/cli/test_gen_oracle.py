@@ -1,0 +1,172 @@
+"""`gen` against llvm-profgen, on seeded walks through one program built in several ways."""
+import random
+from pathlib import Path
+
+import pytest
+from support.branches import LINES, OUTSIDE, PROBES, compile_program, mmap_line, script
+from support.tools import BUILD, llvm, need, pgokit, run
+
+BUILDS = {
+    "lines": ("x86_64", LINES),
+    "probes": ("x86_64", PROBES),
+    "flow-sensitive": ("x86_64", [*LINES, "-mllvm", "-enable-fs-discriminator"]),
+    "flow-sensitive-probes": ("x86_64", [*PROBES, "-mllvm", "-enable-fs-discriminator"]),
+    "aarch64-lines": ("aarch64", ["-gdwarf-4", "-fdebug-info-for-profiling"]),
+    "aarch64-probes": ("aarch64", PROBES),
+}
+RAW = "--csspgo-preinliner=0 --gen-cs-nested-profile=0 --csprof-merge-cold-context=0"
+FLAT_OPTIONS = [
+    "--fill-zero-for-all-funcs",
+    "--update-total-samples",
+    "--use-dwarf-correlation",
+    "--trim-cold-profile --profile-summary-cold-count=3000",
+    "--trim-cold-profile --profile-summary-cutoff-cold=100000",
+    "--mark-all-context-preinlined",
+    "--skip-symbolization --use-offset=0",
+    "--skip-symbolization --use-first-loadable-segment-as-base",
+    "--show-density --profile-density-cutoff-hot=700000",
+]
+CONTEXT_OPTIONS = [
+    "--ignore-stack-samples",
+    "--skip-symbolization",
+    "--skip-symbolization --compress-recursion=1 --csprof-max-unsymbolized-context-depth=3",
+    f"{RAW} --compress-recursion=0",
+    f"{RAW} --use-dwarf-correlation --update-total-samples",
+    f"{RAW} --csprof-max-context-depth=2",
+    f"{RAW} --infer-missing-frames=0",
+    f"{RAW} --max-search-depth=0",
+    "--csspgo-preinliner=0",
+    "--csspgo-preinliner=0 --generate-merged-base-profiles --mark-all-context-preinlined",
+    "--csspgo-preinliner=0 --gen-cs-nested-profile=0 --csprof-max-cold-context-depth=2",
+    "--csspgo-preinliner=0 --trim-cold-profile --profile-summary-hot-count=200",
+    "--gen-cs-nested-profile=0 --show-density",
+    "--csspgo-replay-preinline",
+    "--use-context-cost-for-preinliner=0 --sample-profile-inline-limit-min=20",
+    "--sample-profile-hot-inline-threshold=1 --sample-profile-cold-inline-threshold=12",
+    "--sample-profile-inline-growth-limit=2 --sort-profiled-scc-member=0",
+    "--trim-cold-profile --profile-summary-hot-count=900 --profile-summary-cold-count=10",
+]
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    """The program of each build, with flat.script and stacks.script beside it."""
+    programs = {}
+
+    def build(name):
+        if name not in programs:
+            folder = tmp_path_factory.mktemp(name)
+            target, flags = BUILDS[name]
+            program = programs[name] = compile_program(folder / "app", flags, target)
+            samples = list(program.samples(program.walk(1, 30000), period=7))
+            for kind in ("flat", "stacks"):
+                (folder / f"{kind}.script").write_text(
+                    mmap_line(program) + script(samples, stacks=kind == "stacks"))
+        return programs[name]
+    return build
+
+
+def assert_same(program, *words, output="--format=text"):
+    words = ["--binary", program.path, output, *words]
+    expected = run(need("llvm-profgen-22"), *words, "-o", "expected")
+    actual = run(BUILD / "compat" / "llvm-profgen", *words, "-o", "actual")
+    assert actual.stdout == expected.stdout
+    if output == "--format=text":
+        assert len(Path("expected").read_text().splitlines()) > 3
+        assert Path("actual").read_text() == Path("expected").read_text()
+
+
+@pytest.mark.parametrize("kind", ["flat", "stacks"])
+@pytest.mark.parametrize("build", BUILDS)
+def test_default_profile(built, build, kind):
+    program = built(build)
+    assert_same(program, "--perfscript", program.path.with_name(f"{kind}.script"))
+
+
+@pytest.mark.parametrize("build", BUILDS)
+def test_every_context(built, build):
+    program = built(build)
+    assert_same(program, "--perfscript", program.path.with_name("stacks.script"), *RAW.split())
+
+
+@pytest.mark.parametrize("kind, options", [*(("flat", options) for options in FLAT_OPTIONS),
+                                           *(("stacks", options) for options in CONTEXT_OPTIONS)])
+@pytest.mark.parametrize("build", ["lines", "probes"])
+def test_options(built, build, kind, options):
+    program = built(build)
+    assert_same(program, "--perfscript", program.path.with_name(f"{kind}.script"), *options.split())
+
+
+def damage(program, samples, seed):
+    """What real hardware does: repeated and missing records, interrupts, and broken stacks."""
+    choose, code = random.Random(seed), list(program.code)
+    for stack, branches in samples:
+        at = choose.randrange(len(branches))
+        fault = choose.randrange(10)
+        if fault == 0:
+            branches.insert(at, branches[at])
+        elif fault == 1 and len(branches) > 2:
+            del branches[at]
+        elif fault == 2:
+            branches.insert(at, (OUTSIDE, choose.choice(code)))
+        elif fault == 3:
+            branches.insert(at, (OUTSIDE, OUTSIDE + 8))
+        elif fault == 4:
+            branches[at] = (branches[at][0] + 1, branches[at][1])
+        elif fault == 5:
+            stack[choose.randrange(len(stack))] = choose.choice([OUTSIDE, choose.choice(code)])
+        elif fault == 6 and len(stack) > 1:
+            del stack[1]
+        yield stack, branches
+
+
+@pytest.mark.parametrize("stacks", [False, True])
+@pytest.mark.parametrize("build", ["lines", "probes", "aarch64-probes"])
+def test_damaged_records_are_treated_alike(built, build, stacks):
+    program = built(build)
+    samples = damage(program, program.samples(program.walk(2, 20000), period=5), seed=3)
+    Path("in.script").write_text(mmap_line(program) + script(samples, stacks))
+    assert_same(program, "--perfscript=in.script", "--skip-symbolization")
+
+
+@pytest.mark.parametrize("kind", ["flat", "stacks"])
+def test_unsymbolized_profiles_pass_between_the_tools(built, kind):
+    program = built("lines")
+    pgokit("gen", "--binary", program.path, program.path.with_name(f"{kind}.script"),
+           "--skip-symbolization", "-o", "counts")
+    assert_same(program, "--unsymbolized-profile=counts")
+
+
+@pytest.mark.parametrize("encoding", ["--format=text", "--format=extbinary"])
+@pytest.mark.parametrize("build", ["lines", "probes"])
+def test_sample_profile_is_preinlined(built, build, encoding):
+    program = built(build)
+    pgokit("gen", "--binary", program.path, program.path.with_name("stacks.script"), *RAW.split(),
+           encoding, "-o", "contexts")
+    assert_same(program, "--llvm-sample-profile=contexts")
+
+
+@pytest.mark.parametrize("options, shown", [
+    ("--use-md5", "--all-functions"), ("--populate-profile-symbol-list", "--show-prof-sym-list")])
+def test_extended_binary(built, options, shown):
+    program = built("probes")
+    assert_same(program, "--perfscript", program.path.with_name("stacks.script"), options,
+                output="--format=extbinary")
+    actual, expected = (llvm("show", "--sample", shown, name) for name in ("actual", "expected"))
+    assert "sampled lines" in expected.stdout
+    assert sorted(actual.stdout.splitlines()) == sorted(expected.stdout.splitlines())
+
+
+@pytest.mark.parametrize("build", ["flow-sensitive-probes", "aarch64-probes"])
+def test_listing_differs_only_in_the_spelling_of_instructions(built, build):
+    words = ["--binary", built(build).path, "--show-disassembly-only", "--show-pseudo-probe",
+             "--show-source-locations", "-o", "unused"]
+
+    def essence(tool):
+        for line in run(tool, *words).stdout.splitlines():
+            address, tab, rest = line.partition(":\t")
+            frames = [word for word in rest.split() if word[-1].isdigit() and ":" in word[1:]]
+            yield (address, frames) if tab and "[Probe]" not in address else line
+    expected = list(essence(need("llvm-profgen-22")))
+    assert len(expected) > 300
+    assert list(essence(BUILD / "compat" / "llvm-profgen")) == expected
