@@ -1,5 +1,7 @@
 #include "instr/model.h"
 
+#include "instr/memprof/memprof.h"
+
 static pgo_str find_symbol(void *context, uint64_t md5)
 {
     const pgo_instr_profile *profile = context;
@@ -9,9 +11,9 @@ static pgo_str find_symbol(void *context, uint64_t md5)
     return name ? pgo_name_str(name) : (pgo_str){"", 0};
 }
 
-pgo_symbols pgo_instr_symbols(const pgo_instr_profile *profile)
+pgo_namer pgo_instr_namer(const pgo_instr_profile *profile)
 {
-    return (pgo_symbols){find_symbol, (void *)profile};
+    return (pgo_namer){find_symbol, (void *)profile};
 }
 
 const char *pgo_instr_kind_name(uint64_t flags)
@@ -43,6 +45,7 @@ void pgo_instr_profile_free(pgo_instr_profile *profile)
         return;
     free(profile->functions.items);
     pgo_extras_free(&profile->extras);
+    pgo_memprof_free(profile->memprof);
     pgo_names_free(profile->names);
     pgo_names_free(profile->vtable_names);
     pgo_arena_free(&profile->arena);

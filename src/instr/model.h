@@ -138,12 +138,12 @@ static inline unsigned pgo_kind_count(const pgo_shape *shape)
 }
 
 /* Looks up the name of a call target, vtable or traced function; empty if it is unknown. */
-typedef struct pgo_symbols {
+typedef struct pgo_namer {
     pgo_str (*find)(void *context, uint64_t md5);
     void *context;
-} pgo_symbols;
+} pgo_namer;
 
-pgo_symbols pgo_instr_symbols(const pgo_instr_profile *profile);
+pgo_namer pgo_instr_namer(const pgo_instr_profile *profile);
 
 /* "front-end", "ir", "cs-ir", "ir-byte-coverage" and so on; static. */
 const char *pgo_instr_kind_name(uint64_t flags);

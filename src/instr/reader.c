@@ -72,9 +72,9 @@ static pgo_str find_symbol(void *context, uint64_t md5)
     return name ? pgo_name_str(name) : (pgo_str){"", 0};
 }
 
-pgo_symbols pgo_instr_reader_symbols(pgo_instr_reader *reader)
+pgo_namer pgo_instr_reader_symbols(pgo_instr_reader *reader)
 {
-    return (pgo_symbols){find_symbol, reader->symbols};
+    return (pgo_namer){find_symbol, reader->symbols};
 }
 
 void pgo_instr_reader_close(pgo_instr_reader *reader)

@@ -63,7 +63,7 @@ bool pgo_instr_reader_open(pgo_instr_reader *reader, pgo_source *source, bool wi
 bool pgo_instr_reader_next(pgo_instr_reader *reader);
 
 /* Knows the targets of the current record, and all names once all records are read. */
-pgo_symbols pgo_instr_reader_symbols(pgo_instr_reader *reader);
+pgo_namer pgo_instr_reader_symbols(pgo_instr_reader *reader);
 
 /* Call it after every pgo_instr_reader_open, whatever that returned. */
 void pgo_instr_reader_close(pgo_instr_reader *reader);

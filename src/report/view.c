@@ -102,7 +102,7 @@ static bool load_record(const pgo_view *view, const pgo_view_function *function,
                         pgo_view_body *body, pgo_error *err)
 {
     const pgo_record *record = function->record;
-    pgo_symbols symbols = pgo_instr_symbols(view->instr);
+    pgo_namer symbols = pgo_instr_namer(view->instr);
     for (uint32_t i = 0; i < record->shape.counters; i++)
         if (!PGO_PUSH(&body->counts, err,
                       (pgo_view_count){pgo_location_of(i, 0), record->counters[i]}))

@@ -24,6 +24,6 @@ uint64_t pgo_order_fault_area(const pgo_function_order *order, const pgo_tempora
 
 /* A linker's order file, as LLVM writes it. The last `test_count` traces only rate the order. */
 bool pgo_put_order_file(pgo_buffer *out, const pgo_extras *extras, size_t test_count,
-                        pgo_symbols symbols, const pgo_observer *observer);
+                        pgo_namer symbols, const pgo_observer *observer);
 
 #endif

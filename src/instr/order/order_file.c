@@ -16,7 +16,7 @@ static void put_function(pgo_buffer *out, pgo_str name)
     pgo_put_char(out, '\n');
 }
 
-static void put_functions(pgo_buffer *out, const pgo_function_order *order, pgo_symbols symbols,
+static void put_functions(pgo_buffer *out, const pgo_function_order *order, pgo_namer symbols,
                           const pgo_observer *observer)
 {
     pgo_put(out,
@@ -37,7 +37,7 @@ static void put_functions(pgo_buffer *out, const pgo_function_order *order, pgo_
 }
 
 bool pgo_put_order_file(pgo_buffer *out, const pgo_extras *extras, size_t test_count,
-                        pgo_symbols symbols, const pgo_observer *observer)
+                        pgo_namer symbols, const pgo_observer *observer)
 {
     const pgo_temporal_trace *traces = extras->traces.items;
     size_t count = extras->traces.count;

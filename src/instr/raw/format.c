@@ -118,8 +118,9 @@ static bool read_version(uint64_t version_word, pgo_raw_header *header, pgo_erro
     return true;
 }
 
-static void describe_records(const raw_version *v, pgo_raw_header *h)
+void pgo_raw_describe_records(pgo_raw_header *h)
 {
+    const raw_version *v = &versions[h->version];
     h->pads_build_ids = v->pads_build_ids;
     h->relative_pointers = v->relative_pointers;
     h->value_kinds = v->value_kinds;
@@ -216,7 +217,7 @@ bool pgo_raw_read_header(pgo_source *source, uint64_t offset, pgo_raw_header *he
                         words[UNIFORM_COUNTERS]);
     header->counters_base = words[COUNTERS_BASE];
     header->bitmaps_base = words[BITMAPS_BASE];
-    describe_records(version, header);
+    pgo_raw_describe_records(header);
     return place_sections(words, offset + size, source->size, header, err);
 }
 

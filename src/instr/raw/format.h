@@ -53,6 +53,9 @@ bool pgo_raw_sniff(pgo_str head);
 bool pgo_raw_read_header(pgo_source *source, uint64_t offset, pgo_raw_header *header,
                          pgo_error *err);
 
+/* Fills in what follows from `version`, `flags` and `pointer_size`. */
+void pgo_raw_describe_records(pgo_raw_header *h);
+
 /* Moves `*offset` over the zeros after a profile. False if no other follows, or on failure. */
 bool pgo_raw_find_next(pgo_source *source, uint64_t *offset, pgo_error *err);
 

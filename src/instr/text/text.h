@@ -13,7 +13,7 @@
 pgo_instr_format pgo_text_sniff(pgo_source *source, pgo_error *err);
 
 void pgo_put_text_record(pgo_buffer *out, pgo_str name, const pgo_record *record,
-                         pgo_symbols symbols);
+                         pgo_namer symbols);
 
 /* `threads` is 0 for all cores. Failures go to out->err. */
 bool pgo_write_text(const pgo_instr_profile *profile, unsigned threads, pgo_buffer *out);

@@ -11,7 +11,7 @@ static void put_line(pgo_buffer *out, const char *before, uint64_t number)
     pgo_put_char(out, '\n');
 }
 
-static void put_site(pgo_buffer *out, const pgo_site *site, unsigned kind, pgo_symbols symbols)
+static void put_site(pgo_buffer *out, const pgo_site *site, unsigned kind, pgo_namer symbols)
 {
     put_line(out, "", site->count);
     for (uint32_t v = 0; v < site->count; v++) {
@@ -25,7 +25,7 @@ static void put_site(pgo_buffer *out, const pgo_site *site, unsigned kind, pgo_s
     }
 }
 
-static void put_values(pgo_buffer *out, const pgo_record *record, pgo_symbols symbols)
+static void put_values(pgo_buffer *out, const pgo_record *record, pgo_namer symbols)
 {
     static const char *const titles[] = {"# ValueKind = IPVK_IndirectCallTarget:\n",
                                          "# ValueKind = IPVK_MemOPSize:\n",
@@ -41,8 +41,7 @@ static void put_values(pgo_buffer *out, const pgo_record *record, pgo_symbols sy
     }
 }
 
-void pgo_put_text_record(pgo_buffer *out, pgo_str name, const pgo_record *record,
-                         pgo_symbols symbols)
+void pgo_put_text_record(pgo_buffer *out, pgo_str name, const pgo_record *record, pgo_namer symbols)
 {
     const pgo_shape *shape = &record->shape;
     pgo_put_str(out, name);
@@ -63,7 +62,7 @@ void pgo_put_text_record(pgo_buffer *out, pgo_str name, const pgo_record *record
     pgo_put_char(out, '\n');
 }
 
-static void put_traces(pgo_buffer *out, const pgo_extras *extras, pgo_symbols symbols)
+static void put_traces(pgo_buffer *out, const pgo_extras *extras, pgo_namer symbols)
 {
     put_line(out, ":temporal_prof_traces\n# Num Temporal Profile Traces:\n", extras->traces.count);
     put_line(out, "# Temporal Profile Trace Stream Size:\n", extras->traces_seen);
@@ -88,7 +87,7 @@ static void put_functions(void *context, size_t part, pgo_buffer *out)
         pgo_prefetch_function(&functions[pgo_min(i + 8, end - 1)]);
         for (const pgo_record *record = functions[i].records; record; record = record->next)
             pgo_put_text_record(out, pgo_name_str(functions[i].name), record,
-                                pgo_instr_symbols(profile));
+                                pgo_instr_namer(profile));
     }
 }
 
@@ -105,7 +104,7 @@ bool pgo_write_text(const pgo_instr_profile *profile, unsigned threads, pgo_buff
     if (profile->flags & PGO_FLAG_BYTE_COVERAGE)
         pgo_put(out, "# Instrument block coverage\n:single_byte_coverage\n");
     if (profile->flags & PGO_FLAG_TEMPORAL)
-        put_traces(out, &profile->extras, pgo_instr_symbols(profile));
+        put_traces(out, &profile->extras, pgo_instr_namer(profile));
     size_t parts = (profile->functions.count + FUNCTIONS_PER_PART - 1) / FUNCTIONS_PER_PART;
     return pgo_put_parts(out, threads, parts, put_functions, (void *)profile);
 }

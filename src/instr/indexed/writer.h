@@ -1,0 +1,19 @@
+/* Writing an indexed profile. */
+#ifndef PGO_INSTR_INDEXED_WRITER_H
+#define PGO_INSTR_INDEXED_WRITER_H
+
+#include "instr/memprof/memprof.h"
+#include "instr/model.h"
+
+typedef struct pgo_indexed_options {
+    unsigned threads; /* 0: all cores */
+    pgo_memprof_options memprof;
+    const pgo_observer *observer;
+} pgo_indexed_options;
+
+/* Writes `profile` in its `version`, which must have room for all that it holds: see
+ * pgo_instr_fit_version. Failures go to out->err. */
+bool pgo_write_indexed(const pgo_instr_profile *profile, const pgo_indexed_options *options,
+                       pgo_buffer *out);
+
+#endif

@@ -1,0 +1,76 @@
+/* The state of a merge, shared by the files of this folder. */
+#ifndef PGO_INSTR_MERGE_ENGINE_H
+#define PGO_INSTR_MERGE_ENGINE_H
+
+#include "instr/memprof/memprof.h"
+#include "instr/merge/layout.h"
+#include "instr/merge/stage.h"
+#include "instr/merge/traces.h"
+#include "instr/raw/module.h"
+
+/* A raw counter that is not zero, and its index in the section. */
+typedef struct pgo_raw_count {
+    uint64_t count, index;
+} pgo_raw_count;
+
+typedef struct pgo_merge_worker {
+    pgo_instr_merge *merge;
+    pgo_tally_maker maker;
+    pgo_source source;
+
+    /* About the current input. */
+    pgo_input *input;
+    pgo_stage stage;
+    pgo_traits traits;
+    pgo_extras extras;
+    pgo_arena extras_arena;
+    pgo_memprof *memprof;
+    pgo_error wild;      /* about the first wild counter */
+    size_t wild_records; /* how many records were left out for one */
+
+    /* About its current raw module. */
+    pgo_raw_module module;
+    PGO_VEC(pgo_raw_count) counts;
+    pgo_map left_out; /* the numbers of its wild records */
+    pgo_map targets;  /* the addresses that its calls went to -> MD5 */
+} pgo_merge_worker;
+
+struct pgo_instr_merge {
+    const pgo_instr_merge_options *options;
+    pgo_input *inputs;
+    pgo_traits *traits; /* of each input */
+    size_t input_count;
+    pgo_merge_worker *workers;
+    unsigned worker_count;
+
+    pgo_chunk_cache chunks;
+    pgo_layout_cache layouts;
+    pgo_memprof_program *program;
+    _Atomic uint64_t bytes_done;
+    uint64_t bytes_total;
+
+    pthread_mutex_t commit_lock; /* guards the tallies' contents, and all below */
+    pgo_instr_profile *profile;
+    pgo_names *build_ids;
+    pgo_trace_sample traces;
+};
+
+/* Each stages the worker's open source, and fills in the rest of "the current input". */
+bool pgo_stage_raw_input(pgo_merge_worker *worker, pgo_error *err);
+bool pgo_stage_record_input(pgo_merge_worker *worker, pgo_error *err);
+bool pgo_stage_memprof_input(pgo_merge_worker *worker, bool is_raw, pgo_error *err);
+
+/* The layout of the worker's open module, whose build ids start at `first_id` in its extras. To be
+ * released; NULL on failure. */
+pgo_layout *pgo_module_layout(pgo_merge_worker *worker, size_t first_id, pgo_error *err);
+
+/* Stages the worker's `counts`, which are sorted by index, and notes which records were met. */
+bool pgo_stage_layout_counts(pgo_merge_worker *worker, pgo_layout *layout, pgo_error *err);
+
+/* Applies the remapping, and the old spelling of static functions, to the tallies' names. */
+bool pgo_rename_tallies(pgo_instr_merge *merge, bool colon_names, pgo_error *err);
+
+/* Turns the tallies into the profile's functions, not yet sorted. */
+bool pgo_settle_tallies(pgo_instr_merge *merge, pgo_error *err);
+
+#endif

@@ -1,0 +1,67 @@
+/* A module's layout: which tally each of its raw counters belongs to.
+ *
+ * Thousands of raw files come from a few executables, so a layout is decoded once and then found
+ * again by a digest of the names and records. A build id would not do: it can be absent or forced.
+ */
+#ifndef PGO_INSTR_MERGE_LAYOUT_H
+#define PGO_INSTR_MERGE_LAYOUT_H
+
+#include "instr/kernels/kernels.h"
+#include "instr/merge/census.h"
+#include "instr/merge/tally.h"
+#include "instr/raw/format.h"
+
+#include <pthread.h>
+
+/* The counters of one record, as indexes into the section. */
+typedef struct pgo_span {
+    uint32_t start, end, record;
+} pgo_span;
+
+typedef struct pgo_bitmap_span {
+    uint32_t start, record;
+} pgo_bitmap_span;
+
+typedef struct pgo_layout {
+    PGO_VEC(pgo_tally *) tallies; /* of each record */
+    PGO_VEC(pgo_span) spans;      /* by rising start; they may overlap */
+    PGO_VEC(pgo_bitmap_span) bitmaps;
+    PGO_VEC(uint32_t) records_with_sites;
+    pgo_traits traits;
+    uint64_t room_left; /* of counters and bitmap bytes that further records may still claim */
+
+    /* From this input on, all its tallies are settled. */
+    _Atomic uint32_t settled_from;
+
+    /* Guarded by the cache's lock. */
+    pgo_digest key;
+    bool is_ready;
+    unsigned users;
+    uint64_t last_use;
+} pgo_layout;
+
+/* Holds the layouts used last, in about four times the memory of the largest. */
+typedef struct pgo_layout_cache {
+    pthread_mutex_t lock;
+    pthread_cond_t layout_done;
+    PGO_VEC(pgo_layout *) layouts;
+    uint64_t clock;
+} pgo_layout_cache;
+
+void pgo_layout_cache_init(pgo_layout_cache *cache);
+void pgo_layout_cache_free(pgo_layout_cache *cache);
+
+/* The layout of a module with that header, whose records and names have those digests; waits if
+ * another thread is building it. If it is not `is_ready`, the caller builds it with
+ * pgo_layout_add and pgo_layout_publish. Either way, release it after use. */
+pgo_layout *pgo_layout_acquire(pgo_layout_cache *cache, const pgo_kernels *kernels,
+                               const pgo_raw_header *header, pgo_digest records, pgo_digest names,
+                               pgo_error *err);
+bool pgo_layout_add(pgo_layout *layout, pgo_tally_maker *maker, const pgo_raw_record *record,
+                    pgo_error *err);
+void pgo_layout_publish(pgo_layout_cache *cache, pgo_layout *layout);
+
+/* A layout that was not published is discarded. */
+void pgo_layout_release(pgo_layout_cache *cache, pgo_layout *layout);
+
+#endif

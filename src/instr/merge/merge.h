@@ -1,0 +1,54 @@
+/* Merging instrumented profiles of any version and encoding into one.
+ *
+ * Each worker reads an input to its end, checks it, and stages what it adds; only then is that
+ * committed to the shared result. So an input is merged whole or not at all, and the result depends
+ * only on the inputs and their weights. */
+#ifndef PGO_INSTR_MERGE_H
+#define PGO_INSTR_MERGE_H
+
+#include "base/filter.h"
+#include "base/input.h"
+#include "base/remap.h"
+#include "instr/correlate/correlate.h"
+#include "instr/release.h"
+
+typedef struct pgo_instr_merge_options {
+    unsigned threads; /* 0: all cores */
+    const pgo_observer *observer;
+
+    bool sparse;              /* leave out functions that never ran */
+    bool keep_vtable_names;   /* without them, text shows vtables as external symbols */
+    const pgo_remap *remap;   /* or NULL */
+    const pgo_filter *filter; /* or NULL */
+    uint64_t max_traces, max_trace_length;
+    pgo_correlator *correlator;  /* for raw inputs that leave their records out; or NULL */
+    const char *profiled_binary; /* for raw MemProf inputs */
+
+    bool as_text;              /* the result will be written as text, which has no version */
+    const pgo_release *reader; /* the release that must use the result; NULL: the inputs' own */
+    unsigned version;          /* an indexed version to write whatever the inputs are; or 0 */
+
+    /* Only warn, as LLVM's users may rely on, where counters that are laid out differently (entry
+     * first, loop entries, entry only) are summed. */
+    bool lenient;
+} pgo_instr_merge_options;
+
+enum { PGO_DEFAULT_MAX_TRACES = 100, PGO_DEFAULT_MAX_TRACE_LENGTH = 10000 };
+
+typedef struct pgo_instr_merge pgo_instr_merge;
+
+/* Reads the inputs that are pending, and marks each one's outcome. A bad input is no failure. Both
+ * arguments must outlive the result. */
+pgo_instr_merge *pgo_instr_merge_read(pgo_input *inputs, size_t count,
+                                      const pgo_instr_merge_options *options, pgo_error *err);
+
+/* The merged profile, owned by the caller. Fails if the inputs' kinds cannot be merged. Once only.
+ */
+pgo_instr_profile *pgo_instr_merge_finish(pgo_instr_merge *merge, pgo_error *err);
+void pgo_instr_merge_free(pgo_instr_merge *merge);
+
+/* One profile as a model, with repeated records summed. Fails, naming it, if it is not sound. */
+pgo_instr_profile *pgo_instr_load(const pgo_input *input, const pgo_observer *observer,
+                                  pgo_error *err);
+
+#endif

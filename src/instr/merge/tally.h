@@ -1,0 +1,56 @@
+/* A record of the result while it is being summed.
+ *
+ * Records of one name and hash but of different shapes get a tally each. Which of them wins is
+ * settled at the end, so that it cannot depend on the order of the inputs. */
+#ifndef PGO_INSTR_MERGE_TALLY_H
+#define PGO_INSTR_MERGE_TALLY_H
+
+#include "instr/model.h"
+
+#include <stdatomic.h>
+
+typedef struct pgo_tally {
+    pgo_record record; /* `next` links the tallies of the name, from the name's `data` */
+    pgo_name *name;
+    _Atomic uint32_t first_input; /* the lowest input that had it, for messages */
+    _Atomic uint8_t times_met;    /* counted up to 2; 0 if only rejected inputs had it */
+    bool is_pseudo, is_scaled;
+    bool is_final; /* it heads the records of a name that is done with */
+    uint64_t counters[];
+} pgo_tally;
+
+/* The tallies that one worker made, and the memory of all that it adds to the result. */
+typedef struct pgo_tally_maker {
+    pgo_arena arena;
+    PGO_VEC(pgo_tally *) made;
+} pgo_tally_maker;
+
+/* Finds or makes a tally. Any number of threads may do so at once. */
+pgo_tally *pgo_tally_for(pgo_tally_maker *maker, pgo_name *name, uint64_t hash,
+                         const pgo_shape *shape, bool is_pseudo, pgo_error *err);
+
+/* Whether noting that `input` has the record would change nothing, now or later. */
+static inline bool pgo_tally_is_settled(const pgo_tally *tally, uint32_t input)
+{
+    return atomic_load_explicit(&tally->times_met, memory_order_relaxed) == 2 &&
+           atomic_load_explicit(&tally->first_input, memory_order_relaxed) <= input;
+}
+
+/* Notes that `input` has the record. One thread at a time. */
+void pgo_tally_meet(pgo_tally *tally, uint32_t input);
+
+/* Adds values, which it may reorder, to a site whose memory comes from `arena`.
+ *
+ * A value may be repeated: all targets outside the profile are 0. LLVM keeps them apart, and
+ * compilers then weigh each by itself, so the largest of one input is added to the largest of the
+ * other, and so on down. */
+bool pgo_site_add(pgo_site *site, pgo_value *values, uint32_t count, pgo_arena *arena,
+                  pgo_error *err);
+
+/* By value, then by falling count. */
+void pgo_site_sort_by_value(pgo_value *values, size_t count);
+
+/* By falling count. Ties stand by value, or with `keep_ties` as they are. */
+void pgo_site_sort_by_count(pgo_site *site, bool keep_ties);
+
+#endif

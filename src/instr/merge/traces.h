@@ -1,0 +1,27 @@
+/* A bounded sample of the temporal traces of all inputs.
+ *
+ * A trace's lot is drawn from its content, and the lowest lots are kept. That is a fair sample and,
+ * unlike a reservoir, the same whatever the order of the inputs. */
+#ifndef PGO_INSTR_MERGE_TRACES_H
+#define PGO_INSTR_MERGE_TRACES_H
+
+#include "base/map.h"
+#include "instr/model.h"
+
+/* Zero it, then set the limits. */
+typedef struct pgo_trace_sample {
+    uint64_t max_traces, max_length;
+    uint64_t seen;
+    PGO_VEC(struct pgo_drawn_trace *) drawn;
+    pgo_map copies; /* a hash of a trace -> how often it came, so that each copy draws anew */
+} pgo_trace_sample;
+
+/* Offers the traces of one input. */
+bool pgo_trace_sample_add(pgo_trace_sample *sample, const pgo_extras *input, pgo_error *err);
+
+/* Copies the sample to `arena` and `extras`: by place in their inputs, then by content. */
+bool pgo_trace_sample_finish(pgo_trace_sample *sample, pgo_extras *extras, pgo_arena *arena,
+                             pgo_error *err);
+void pgo_trace_sample_free(pgo_trace_sample *sample);
+
+#endif

@@ -1,0 +1,203 @@
+#include "instr/overlap.h"
+
+#include "base/hash.h"
+#include "instr/merge/merge.h"
+#include "instr/merge/tally.h"
+#include "instr/reader.h"
+
+/* Counters and each kind of value are compared apart. Measure 1 + k is value kind k. */
+enum { EDGES, MEASURES = 1 + PGO_VALUE_KINDS };
+
+typedef struct amounts {
+    uint64_t entries; /* functions of a program, or counters of a function */
+    double of[MEASURES];
+} amounts;
+
+/* `base` and `test` are sums of counts; the others are shares. */
+typedef struct comparison {
+    amounts base, test, overlap, mismatch, unique;
+} comparison;
+
+static void add_sums(amounts *sums, const pgo_record *record)
+{
+    uint64_t sum = 0;
+    for (uint32_t i = 0; i < record->shape.counters; i++)
+        sum += record->counters[i];
+    sums->of[EDGES] += (double)sum;
+    const pgo_site *site = record->sites;
+    for (unsigned kind = 0; kind < PGO_VALUE_KINDS; kind++) {
+        sum = 0;
+        for (uint32_t s = 0; s < record->shape.sites[kind]; s++, site++)
+            for (uint32_t v = 0; v < site->count; v++)
+                sum += site->values[v].count;
+        sums->of[1 + kind] += (double)sum;
+    }
+}
+
+static bool sum_profile(pgo_source *source, const pgo_input *input, bool context_sensitive,
+                        amounts *sums, pgo_error *err)
+{
+    pgo_instr_reader reader = {0};
+    if (pgo_input_open(input, source, err) && pgo_instr_reader_open(&reader, source, false, err))
+        while (pgo_instr_reader_next(&reader))
+            if (!(reader.flags & PGO_FLAG_IR) ||
+                pgo_is_cs_hash(reader.record.hash) == context_sensitive)
+                add_sums(sums, &reader.record);
+    pgo_instr_reader_close(&reader);
+    pgo_error_within(err, "%s", input->path);
+    return pgo_ok(err);
+}
+
+static double shared_part(const comparison *c, unsigned measure, uint64_t base, uint64_t test)
+{
+    if (c->base.of[measure] < 1 || c->test.of[measure] < 1)
+        return 0;
+    double a = (double)base / c->base.of[measure], b = (double)test / c->test.of[measure];
+    return a < b ? a : b;
+}
+
+/* Both sites are sorted by value. */
+static double shared_values(const comparison *c, unsigned measure, const pgo_site *base,
+                            const pgo_site *test)
+{
+    double shared = 0;
+    for (uint32_t b = 0, t = 0; b < base->count && t < test->count;) {
+        int order = pgo_compare(base->values[b].value, test->values[t].value);
+        if (order == 0)
+            shared += shared_part(c, measure, base->values[b].count, test->values[t].count);
+        b += order <= 0;
+        t += order >= 0;
+    }
+    return shared;
+}
+
+/* The records have the same numbers of counters and sites. */
+static void add_overlap(comparison *c, const pgo_record *base, const pgo_record *test)
+{
+    double shared = 0;
+    for (uint32_t i = 0; i < test->shape.counters; i++)
+        shared += shared_part(c, EDGES, base->counters[i], test->counters[i]);
+    c->overlap.of[EDGES] += shared;
+    size_t site = 0;
+    for (unsigned kind = 0; kind < PGO_VALUE_KINDS; kind++) {
+        for (uint32_t s = 0; s < test->shape.sites[kind]; s++, site++) {
+            pgo_site_sort_by_value(base->sites[site].values, base->sites[site].count);
+            pgo_site_sort_by_value(test->sites[site].values, test->sites[site].count);
+            c->overlap.of[1 + kind] +=
+                shared_values(c, 1 + kind, &base->sites[site], &test->sites[site]);
+        }
+    }
+}
+
+static void add_share(amounts *shares, const amounts *function, const amounts *program)
+{
+    shares->entries++;
+    for (unsigned m = 0; m < MEASURES; m++)
+        if (program->of[m] >= 1)
+            shares->of[m] += function->of[m] / program->of[m];
+}
+
+static void put_comparison(pgo_buffer *out, const comparison *c, const char *entries)
+{
+    static const char *const titles[MEASURES] = {"Edge", "IndirectCall", "MemOP", "VTable"};
+    pgo_putf(out, "  # of %s overlap: %" PRIu64 "\n", entries, c->overlap.entries);
+    if (c->mismatch.entries)
+        pgo_putf(out, "  # of %s mismatch: %" PRIu64 "\n", entries, c->mismatch.entries);
+    if (c->unique.entries)
+        pgo_putf(out, "  # of %s only in test_profile: %" PRIu64 "\n", entries, c->unique.entries);
+    for (unsigned m = 0; m < MEASURES; m++) {
+        if (m != EDGES && c->base.of[m] < 1 && c->test.of[m] < 1)
+            continue;
+        pgo_putf(out, "  %s profile overlap: %.3f%%\n", titles[m], c->overlap.of[m] * 100);
+        if (c->mismatch.entries)
+            pgo_putf(out, "  Mismatched count percentage (%s): %.3f%%\n", titles[m],
+                     c->mismatch.of[m] * 100);
+        if (c->unique.entries)
+            pgo_putf(out, "  Percentage of %s profile only in test_profile: %.3f%%\n", titles[m],
+                     c->unique.of[m] * 100);
+        pgo_putf(out, "  %s profile base count sum: %.0f\n  %s profile test count sum: %.0f\n",
+                 titles[m], c->base.of[m], titles[m], c->test.of[m]);
+    }
+}
+
+static bool is_singled_out(const pgo_instr_reader *test, const pgo_instr_overlap_options *options)
+{
+    for (uint32_t i = 0; i < test->record.shape.counters; i++)
+        if (test->record.counters[i] >= options->value_cutoff)
+            return true;
+    return options->function && *options->function &&
+           pgo_str_contains(test->name, pgo_str_of(options->function));
+}
+
+static bool have_one_shape(const pgo_record *a, const pgo_record *b)
+{
+    return a->shape.counters == b->shape.counters &&
+           memcmp(a->shape.sites, b->shape.sites, sizeof a->shape.sites) == 0;
+}
+
+static void compare_record(comparison *program, const pgo_instr_profile *base_profile,
+                           const pgo_instr_reader *test, const pgo_instr_overlap_options *options,
+                           pgo_buffer *out)
+{
+    comparison function = {0};
+    add_sums(&function.test, &test->record);
+    const pgo_name *name = pgo_names_find(base_profile->names,
+                                          test->md5 ? test->md5 : pgo_md5(test->name), test->name);
+    const pgo_record *first = name ? name->data : NULL, *base = first;
+    while (base && base->hash != test->record.hash)
+        base = base->next;
+    if (!first) {
+        add_share(&program->unique, &function.test, &program->test);
+    } else if (function.test.of[EDGES] < 1) {
+        program->overlap.entries++;
+    } else if (!base || !have_one_shape(base, &test->record)) {
+        add_share(&program->mismatch, &function.test, &program->test);
+    } else {
+        program->overlap.entries++;
+        add_overlap(program, base, &test->record);
+        if (!is_singled_out(test, options))
+            return;
+        add_sums(&function.base, base);
+        add_overlap(&function, base, &test->record);
+        function.overlap.entries = base->shape.counters;
+        pgo_put(out, "Function level:\n  Function: ");
+        pgo_put_str(out, test->name);
+        pgo_putf(out, " (Hash=%" PRIu64 ")\n", base->hash);
+        put_comparison(out, &function, "edge counters");
+    }
+}
+
+static void compare_profiles(comparison *program, const pgo_input *base, const pgo_input *test,
+                             pgo_source *test_source, const pgo_instr_overlap_options *options,
+                             pgo_buffer *out)
+{
+    pgo_instr_profile *profile = pgo_instr_load(base, options->observer, out->err);
+    pgo_instr_reader reader = {0};
+    if (profile && pgo_instr_reader_open(&reader, test_source, false, out->err))
+        while (pgo_instr_reader_next(&reader))
+            compare_record(program, profile, &reader, options, out);
+    pgo_instr_reader_close(&reader);
+    pgo_instr_profile_free(profile);
+    pgo_putf(out,
+             "Profile overlap information for base_profile: %s and test_profile: %s\n"
+             "Program level:\n",
+             base->path, test->path);
+    put_comparison(out, program, "functions");
+}
+
+bool pgo_instr_overlap(const pgo_input *base, const pgo_input *test,
+                       const pgo_instr_overlap_options *options, pgo_buffer *out)
+{
+    comparison program = {0};
+    pgo_source source = {0};
+    if (sum_profile(&source, base, options->context_sensitive, &program.base, out->err) &&
+        sum_profile(&source, test, options->context_sensitive, &program.test, out->err)) {
+        if (program.base.of[EDGES] < 1 || program.test.of[EDGES] < 1)
+            pgo_putf(out, "Sum of edge counts for profile %s is 0.\n",
+                     (program.base.of[EDGES] < 1 ? base : test)->path);
+        else
+            compare_profiles(&program, base, test, &source, options, out);
+    }
+    pgo_source_free(&source);
+    return pgo_ok(out->err);
+}

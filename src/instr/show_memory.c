@@ -1,0 +1,35 @@
+#include "instr/show_memory.h"
+
+#include "instr/reader.h"
+
+static pgo_memprof *read_section(pgo_source *source, pgo_str file, pgo_error *err)
+{
+    pgo_instr_reader reader;
+    pgo_instr_reader_open(&reader, source, false, err);
+    uint64_t offset = reader.memprof_offset;
+    pgo_instr_reader_close(&reader);
+    if (offset == 0)
+        pgo_error_set(err, PGO_INVALID, "the profile has no MemProf data; leave out --memory");
+    return pgo_ok(err) ? pgo_memprof_read_section(file, offset, err) : NULL;
+}
+
+bool pgo_show_memory(pgo_source *source, const char *path, const char *program,
+                     const pgo_memprof_thresholds *thresholds, pgo_buffer *out)
+{
+    pgo_error *err = out->err;
+    pgo_str file = pgo_source_head(source, SIZE_MAX, err);
+    if (pgo_memprof_is_raw(file)) {
+        pgo_memprof_program *symbols = pgo_memprof_program_new(program, err);
+        if (symbols)
+            pgo_memprof_show_raw(file, symbols, thresholds, out);
+        pgo_memprof_program_free(symbols);
+    } else {
+        pgo_memprof *profile = pgo_memprof_is_yaml(file) ? pgo_memprof_read_yaml(file, err)
+                                                         : read_section(source, file, err);
+        if (profile)
+            pgo_memprof_show(profile, thresholds, out);
+        pgo_memprof_free(profile);
+    }
+    pgo_error_within(err, "%s", path);
+    return pgo_ok(err);
+}

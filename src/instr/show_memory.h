@@ -1,0 +1,12 @@
+/* `show --memory`, for a raw MemProf file, YAML, or the MemProf section of an indexed profile. */
+#ifndef PGO_INSTR_SHOW_MEMORY_H
+#define PGO_INSTR_SHOW_MEMORY_H
+
+#include "base/source.h"
+#include "instr/memprof/memprof.h"
+
+/* `program` made a raw file, and may be NULL for the others. Failures go to out->err. */
+bool pgo_show_memory(pgo_source *source, const char *path, const char *program,
+                     const pgo_memprof_thresholds *thresholds, pgo_buffer *out);
+
+#endif
