@@ -23,6 +23,24 @@ bool pgo_input_reject(pgo_input *input, pgo_error *err)
     return input->reason != NULL;
 }
 
+bool pgo_input_ignore(pgo_input *input, const char *reason, pgo_error *err)
+{
+    pgo_input_reset(input);
+    input->reason = pgo_format(err, "%s", reason);
+    if (input->reason)
+        input->status = PGO_INPUT_IGNORED;
+    return input->reason != NULL;
+}
+
+void pgo_input_reset(pgo_input *input)
+{
+    free(input->reason);
+    free(input->build_ids);
+    input->reason = input->build_ids = NULL;
+    input->status = PGO_INPUT_PENDING;
+    input->total = 0;
+}
+
 void pgo_input_free(pgo_input *input)
 {
     if (input->stream)

@@ -36,6 +36,12 @@ bool pgo_input_open(const pgo_input *input, pgo_source *source, pgo_error *err);
  * Running out of memory is not the input's fault: it stays in `err`, and the result is false. */
 bool pgo_input_reject(pgo_input *input, pgo_error *err);
 
+/* Leaves the input out harmlessly. `reason` starts with a short phrase, up to any colon. */
+bool pgo_input_ignore(pgo_input *input, const char *reason, pgo_error *err);
+
+/* Forgets the outcome, so that the input can be read again. */
+void pgo_input_reset(pgo_input *input);
+
 void pgo_input_free(pgo_input *input);
 
 #endif

@@ -1,6 +1,7 @@
 #include "base/output.h"
 
 #include "base/alloc.h"
+#include "base/hash.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -25,6 +26,26 @@ static int directory_length(const char *path)
 {
     const char *slash = strrchr(path, '/');
     return slash ? (int)(slash - path) + 1 : 0;
+}
+
+char *pgo_hidden_path(const char *beside, const char *owner, const char *suffix, pgo_error *err)
+{
+    return pgo_format(err, "%.*s" TEMPORARY_PREFIX "%016" PRIx64 ".%s", directory_length(beside),
+                      beside, pgo_md5(pgo_str_of(owner + directory_length(owner))), suffix);
+}
+
+bool pgo_sync_directory_of(const char *path, pgo_error *err)
+{
+    char *directory = pgo_format(err, "%.*s.", directory_length(path), path);
+    if (!directory)
+        return false;
+    int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0 ? errno != ENOENT : fsync(fd) != 0)
+        pgo_error_set_errno(err, "%s: cannot flush its directory to the disk", path);
+    if (fd >= 0)
+        close(fd);
+    free(directory);
+    return pgo_ok(err);
 }
 
 /* /dev/stdout and its like lead through /proc to a file that someone else holds open. */
@@ -88,19 +109,18 @@ static bool drain(pgo_buffer *buffer, const void *data, size_t size)
     return true;
 }
 
-static bool create_temporary(pgo_output *output, pgo_error *err)
+static bool create_file(pgo_output *output, bool is_locked, mode_t mode, pgo_error *err)
 {
-    struct stat old;
-    bool replaces = stat(output->target, &old) == 0;
-    if (replaces && access(output->target, W_OK) != 0)
-        return pgo_fail_errno(err, "%s", output->path);
-    for (int tries = 0; output->fd < 0; tries++) {
-        char *name =
-            pgo_format(err, "%.*s" TEMPORARY_PREFIX "%ld-%d.tmp", directory_length(output->target),
-                       output->target, (long)getpid(), tries);
+    for (int tries = 0; output->fd < 0 && pgo_ok(err); tries++) {
+        char suffix[48] = "tmp";
+        if (!is_locked)
+            snprintf(suffix, sizeof suffix, "%ld-%d.tmp", (long)getpid(), tries);
+        char *name = pgo_hidden_path(output->target, output->target, suffix, err);
         if (!name)
             return false;
-        output->fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, replaces ? 0600 : 0666);
+        if (is_locked)
+            unlink(name);
+        output->fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
         if (output->fd >= 0) {
             output->temporary = name;
             break;
@@ -110,9 +130,18 @@ static bool create_temporary(pgo_output *output, pgo_error *err)
             pgo_error_append(err, "; its directory must exist and be writable");
         }
         free(name);
-        if (!pgo_ok(err))
-            return false;
     }
+    return pgo_ok(err);
+}
+
+static bool create_temporary(pgo_output *output, bool is_locked, pgo_error *err)
+{
+    struct stat old;
+    bool replaces = stat(output->target, &old) == 0;
+    if (replaces && access(output->target, W_OK) != 0)
+        return pgo_fail_errno(err, "%s", output->path);
+    if (!create_file(output, is_locked, replaces ? 0600 : 0666, err))
+        return false;
     if (!replaces)
         return true;
     /* Only root may give a file away; anyone else becomes its owner, without the set-id bits. */
@@ -120,22 +149,44 @@ static bool create_temporary(pgo_output *output, pgo_error *err)
     return fchmod(output->fd, old.st_mode & kept) == 0 || fail_to_write(output);
 }
 
-bool pgo_output_open(pgo_output *output, const char *path, pgo_error *err)
+static bool open_output(pgo_output *output, const char *path, bool is_locked, pgo_error *err)
 {
     *output = (pgo_output){.buffer = {.err = err, .drain = drain}, .path = path, .fd = -1};
     output->target = pgo_output_target(path, err);
     if (!pgo_ok(err))
         return false;
     if (output->target)
-        return create_temporary(output, err);
+        return create_temporary(output, is_locked, err);
     output->fd = strcmp(path, "-") == 0 ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
                                         : open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
     return output->fd >= 0 || pgo_fail_errno(err, "%s", path);
 }
 
+bool pgo_output_open(pgo_output *output, const char *path, pgo_error *err)
+{
+    return open_output(output, path, false, err);
+}
+
+bool pgo_output_open_locked(pgo_output *output, const char *path, pgo_error *err)
+{
+    return open_output(output, path, true, err);
+}
+
 bool pgo_output_sync(pgo_output *output)
 {
     return pgo_buffer_flush(&output->buffer) && (fsync(output->fd) == 0 || fail_to_write(output));
+}
+
+void pgo_output_discard(pgo_output *output)
+{
+    if (output->fd >= 0)
+        close(output->fd);
+    if (output->temporary)
+        unlink(output->temporary);
+    pgo_buffer_free(&output->buffer);
+    free(output->target);
+    free(output->temporary);
+    *output = (pgo_output){.buffer.err = output->buffer.err, .fd = -1};
 }
 
 bool pgo_output_close(pgo_output *output)
@@ -144,15 +195,12 @@ bool pgo_output_close(pgo_output *output)
     pgo_buffer_flush(&output->buffer);
     if (output->fd >= 0 && close(output->fd) != 0)
         fail_to_write(output);
-    if (output->temporary) {
-        if (pgo_ok(err) && rename(output->temporary, output->target) != 0)
-            fail_to_write(output);
-        if (!pgo_ok(err))
-            unlink(output->temporary);
+    output->fd = -1;
+    if (output->temporary && pgo_ok(err) &&
+        (rename(output->temporary, output->target) == 0 || fail_to_write(output))) {
+        free(output->temporary);
+        output->temporary = NULL;
     }
-    pgo_buffer_free(&output->buffer);
-    free(output->target);
-    free(output->temporary);
-    *output = (pgo_output){.buffer.err = err, .fd = -1};
+    pgo_output_discard(output);
     return pgo_ok(err);
 }

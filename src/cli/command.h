@@ -51,6 +51,7 @@ typedef struct cli_command {
     const char *operands;           /* for the usage line */
     const char *example;            /* without the program's name and the command's */
     const cli_group *const *groups; /* ended by NULL */
+    const char *llvm_heading;       /* what --help opens with under LLVM's name; may be NULL */
     bool runs_a_program;            /* everything from the first operand on is an operand */
 
     /* Returns the exit status. If it leaves `err` set, that is printed and the status is 1. */

@@ -34,8 +34,12 @@ static void print_option(const cli_option *option)
     print_wrapped(option->help);
 }
 
-void cli_print_help(const cli_command *command, const char *invocation, bool with_hidden)
+void cli_print_help(const cli_args *args, const char *invocation)
 {
+    const cli_command *command = args->command;
+    bool with_hidden = args->request == CLI_HELP_ALL;
+    if (args->as_llvm && command->llvm_heading)
+        puts(command->llvm_heading);
     printf("%s\n\nUsage:   %s [OPTION...] %s\nExample: %s %s\n", command->summary, invocation,
            command->operands, invocation, command->example);
     unsigned left_out = 0;

@@ -5,7 +5,7 @@
 #include "cli/command.h"
 
 /* `invocation` is what the user types before the options, such as "pgokit merge". */
-void cli_print_help(const cli_command *command, const char *invocation, bool with_hidden);
+void cli_print_help(const cli_args *args, const char *invocation);
 
 /* `commands` is ended by NULL. */
 void cli_print_overview(const char *program, const cli_command *const *commands);

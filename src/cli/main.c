@@ -65,7 +65,7 @@ static int dispatch(cli_args *args, const cli_words *words, pgo_error *err)
             if (args->request == CLI_VERSION)
                 print_version(args);
             else
-                cli_print_help(args->command, invocation, args->request == CLI_HELP_ALL);
+                cli_print_help(args, invocation);
         }
     }
     pgo_error_append(err, " Run %s --help for usage.", invocation);

@@ -1,0 +1,92 @@
+#include "merge/classify.h"
+
+#include "base/workers.h"
+#include "instr/memprof/memprof.h"
+#include "instr/reader.h"
+
+enum { HEAD_SIZE = 1024, INPUTS_PER_TASK = 256, MOST_LISTED = 3 };
+
+pgo_content pgo_classify(pgo_source *source, pgo_error *err)
+{
+    pgo_str head = pgo_source_head(source, HEAD_SIZE, err);
+    if (pgo_memprof_is_raw(head) || pgo_memprof_is_yaml(head))
+        return PGO_CONTENT_MEMPROF;
+    switch (pgo_instr_sniff(source, err)) {
+    case PGO_INSTR_EMPTY:
+        return PGO_CONTENT_EMPTY;
+    case PGO_NOT_INSTR:
+    case PGO_INSTR_OTHER_TEXT:
+        return PGO_CONTENT_UNKNOWN;
+    case PGO_INSTR_INDEXED:
+        return head.size >= 16 && pgo_le64(head.data + 8) & PGO_FLAG_MEMPROF
+                   ? PGO_CONTENT_INDEXED_MEMPROF
+                   : PGO_CONTENT_INSTR;
+    default:
+        return PGO_CONTENT_INSTR;
+    }
+}
+
+typedef struct classifier {
+    pgo_input *inputs;
+    size_t count;
+    pgo_content *contents;
+} classifier;
+
+static bool classify_one(pgo_input *input, pgo_source *source, pgo_content *content, pgo_error *err)
+{
+    *content = pgo_input_open(input, source, err) ? pgo_classify(source, err) : PGO_CONTENT_UNKNOWN;
+    if (pgo_ok(err) && *content == PGO_CONTENT_EMPTY)
+        return pgo_input_ignore(input,
+                                source->size ? "empty: it has only blanks and comments"
+                                             : "empty: a process that is killed leaves such a file",
+                                err);
+    if (pgo_ok(err) && *content == PGO_CONTENT_UNKNOWN && input->scanned)
+        return pgo_input_ignore(input, "not a profile", err);
+    return pgo_ok(err) || pgo_input_reject(input, err);
+}
+
+static bool classify_some(void *context, unsigned worker, size_t task, pgo_error *err)
+{
+    (void)worker;
+    classifier *c = context;
+    pgo_source source = {0};
+    size_t end = pgo_min((task + 1) * INPUTS_PER_TASK, c->count);
+    for (size_t i = task * INPUTS_PER_TASK; i < end && pgo_ok(err); i++)
+        if (c->inputs[i].status == PGO_INPUT_PENDING)
+            classify_one(&c->inputs[i], &source, &c->contents[i], err);
+    pgo_source_free(&source);
+    return pgo_ok(err);
+}
+
+static void list_inputs(const classifier *c, pgo_content content, const char *title, pgo_error *err)
+{
+    size_t count = 0;
+    pgo_error_append(err, "\n  %s:", title);
+    for (size_t i = 0; i < c->count; i++)
+        if (c->contents[i] == content && count++ < MOST_LISTED)
+            pgo_error_append(err, " %s", c->inputs[i].path);
+    if (count > MOST_LISTED)
+        pgo_error_append(err, " and %zu more", count - MOST_LISTED);
+}
+
+bool pgo_classify_inputs(pgo_input *inputs, size_t count, unsigned threads, unsigned *found,
+                         pgo_error *err)
+{
+    classifier c = {inputs, count, PGO_NEW(pgo_content, count, err)};
+    *found = 0;
+    if (c.contents && pgo_parallel(threads, (count + INPUTS_PER_TASK - 1) / INPUTS_PER_TASK,
+                                   classify_some, &c, err)) {
+        for (size_t i = 0; i < count; i++)
+            if (inputs[i].status == PGO_INPUT_PENDING)
+                *found |= 1U << c.contents[i];
+    }
+    if (*found & 1U << PGO_CONTENT_INSTR && *found & 1U << PGO_CONTENT_SAMPLE) {
+        pgo_error_set(err, PGO_INCOMPATIBLE,
+                      "instrumented and sample profiles cannot be merged; merge each kind by "
+                      "itself");
+        list_inputs(&c, PGO_CONTENT_INSTR, "Instrumented", err);
+        list_inputs(&c, PGO_CONTENT_SAMPLE, "Sampled", err);
+    }
+    free(c.contents);
+    return pgo_ok(err);
+}

@@ -1,0 +1,24 @@
+/* Telling what sort of profile a file is, from its content and never from its name. */
+#ifndef PGO_MERGE_CLASSIFY_H
+#define PGO_MERGE_CLASSIFY_H
+
+#include "base/input.h"
+
+typedef enum pgo_content {
+    PGO_CONTENT_EMPTY,   /* no bytes, or only blanks and comments */
+    PGO_CONTENT_UNKNOWN, /* no profile, or one too damaged to tell */
+    PGO_CONTENT_INSTR,
+    PGO_CONTENT_INDEXED_MEMPROF, /* an instrumented profile with a MemProf section */
+    PGO_CONTENT_MEMPROF,         /* raw or YAML */
+    PGO_CONTENT_SAMPLE,
+} pgo_content;
+
+pgo_content pgo_classify(pgo_source *source, pgo_error *err);
+
+/* Sets aside the pending inputs that are empty, unreadable, or were only found by scanning and are
+ * no profile. `*found` gets bit (1 << content) for each sort among the rest. Fails, listing them,
+ * if there are both instrumented and sample profiles. */
+bool pgo_classify_inputs(pgo_input *inputs, size_t count, unsigned threads, unsigned *found,
+                         pgo_error *err);
+
+#endif

@@ -1,0 +1,39 @@
+/* Gathering the inputs of a merge from files, directories and lists. */
+#ifndef PGO_MERGE_INPUTS_H
+#define PGO_MERGE_INPUTS_H
+
+#include "base/input.h"
+
+#include <sys/stat.h>
+
+/* All zero is an empty list. */
+typedef struct pgo_inputs {
+    PGO_VEC(pgo_input) list;
+    PGO_VEC(struct stat) excluded; /* files that a scan passes over */
+
+    /* With `tolerates_missing`, a named file that does not exist is only counted. */
+    bool tolerates_missing;
+    size_t missing;
+} pgo_inputs;
+
+/* Keeps the file at `path`, if there is one, out of later scans. */
+bool pgo_inputs_exclude(pgo_inputs *inputs, const char *path, pgo_error *err);
+
+/* A file, "-" for standard input, or a directory, whose files are added to any depth in the order
+ * of their names. A pipe is read at once. */
+bool pgo_inputs_add(pgo_inputs *inputs, const char *path, uint64_t weight, pgo_error *err);
+
+/* "WEIGHT,PATH". */
+bool pgo_inputs_add_weighted(pgo_inputs *inputs, const char *entry, pgo_error *err);
+
+/* A file of "[WEIGHT,]PATH" lines and # comments; "-" for standard input. */
+bool pgo_inputs_add_list(pgo_inputs *inputs, const char *path, pgo_error *err);
+
+void pgo_inputs_free(pgo_inputs *inputs);
+
+static inline bool pgo_is_same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+#endif

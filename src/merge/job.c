@@ -1,0 +1,143 @@
+#include "merge/job.h"
+
+#include "base/output.h"
+#include "merge/classify.h"
+#include "merge/consume.h"
+#include "merge/report.h"
+
+static bool gather(pgo_inputs *inputs, const pgo_job_options *options, pgo_error *err)
+{
+    bool ok = pgo_inputs_exclude(inputs, options->output, err) &&
+              (!options->report || pgo_inputs_exclude(inputs, options->report, err));
+    for (size_t i = 0; ok && i < options->path_count; i++)
+        ok = pgo_inputs_add(inputs, options->paths[i], 1, err);
+    for (size_t i = 0; ok && i < options->weighted_path_count; i++)
+        ok = pgo_inputs_add_weighted(inputs, options->weighted_paths[i], err);
+    return ok && (!options->list || pgo_inputs_add_list(inputs, options->list, err));
+}
+
+bool pgo_job_open(pgo_job *job, const pgo_job_options *options, pgo_error *err)
+{
+    /* A consuming merge that is run again after a kill finds some of its inputs gone. */
+    *job = (pgo_job){.options = options, .inputs.tolerates_missing = options->consume};
+    if (options->consume &&
+        !(job->consumer = pgo_consumer_new(options->output, options->observer, err)))
+        return false;
+    if (!gather(&job->inputs, options, err))
+        return false;
+    if (job->inputs.missing)
+        pgo_warn(options->observer,
+                 "%zu of the named inputs %s not exist; an earlier run may have consumed %s",
+                 job->inputs.missing, job->inputs.missing == 1 ? "does" : "do",
+                 job->inputs.missing == 1 ? "it" : "them");
+    return !job->consumer || pgo_consumer_prepare(job->consumer, &job->inputs, err);
+}
+
+bool pgo_job_classify(pgo_job *job, pgo_error *err)
+{
+    return pgo_classify_inputs(job->inputs.list.items, job->inputs.list.count,
+                               job->options->threads, &job->contents, err);
+}
+
+typedef struct outcome {
+    size_t count, invalid, skipped; /* leaving out an output that is being added to */
+    size_t merged;
+} outcome;
+
+static outcome tell_outcome(const pgo_job *job, pgo_error *err)
+{
+    outcome o = {0};
+    for (size_t i = 0; i < job->inputs.list.count; i++) {
+        const pgo_input *input = &job->inputs.list.items[i];
+        bool is_invalid = input->status == PGO_INPUT_INVALID || input->status == PGO_INPUT_PARTIAL;
+        o.merged += pgo_input_was_merged(input);
+        if (job->consumer && pgo_consumer_is_output(job->consumer, i)) {
+            if (is_invalid || (input->status == PGO_INPUT_IGNORED && input->size))
+                pgo_error_set(err, PGO_MALFORMED,
+                              "%s: %s; --consume cannot add to it, so move it away", input->path,
+                              input->reason);
+            continue;
+        }
+        if (is_invalid)
+            pgo_warn(job->options->observer, "%s: %s", input->path, input->reason);
+        o.count++;
+        o.invalid += is_invalid;
+        o.skipped += !pgo_input_was_merged(input);
+    }
+    return o;
+}
+
+static bool judge(const pgo_job *job, pgo_error *err)
+{
+    const pgo_job_options *options = job->options;
+    outcome o = tell_outcome(job, err);
+    if (o.invalid && o.invalid == o.count && options->failure_mode != PGO_ONLY_WARN)
+        return pgo_fail(err, PGO_MALFORMED,
+                        "no profile can be merged: every input is invalid (with more inputs, "
+                        "--failure-mode=all merges the sound ones)");
+    if (o.invalid && options->failure_mode == PGO_FAIL_IF_ANY_INVALID)
+        return pgo_fail(err, PGO_MALFORMED,
+                        "no profile can be merged: %zu of %zu inputs %s invalid; "
+                        "--failure-mode=all merges the rest",
+                        o.invalid, o.count, o.invalid == 1 ? "is" : "are");
+    pgo_sum_up_skipped(job->inputs.list.items, job->inputs.list.count, options->observer);
+    bool is_percent = options->skip_limit == PGO_SKIP_PERCENT;
+    if (options->skip_limit != PGO_SKIP_ANY &&
+        (double)o.skipped * (is_percent ? 100 : 1) >
+            options->max_skipped * (is_percent ? (double)o.count : 1))
+        return pgo_fail(err, PGO_MALFORMED,
+                        "%zu of %zu inputs were skipped, and --max-skipped allows %g%s; %s is "
+                        "left as it was",
+                        o.skipped, o.count, options->max_skipped, is_percent ? "%" : "",
+                        options->output);
+    if (o.merged == 0 && !options->allows_empty)
+        return pgo_fail(err, PGO_MALFORMED,
+                        "no profile can be merged: every input is empty or was skipped; did the "
+                        "program exit normally?");
+    if (o.merged == 0)
+        pgo_warn(options->observer, "every input is empty or was skipped, so the profile is empty");
+    return pgo_ok(err);
+}
+
+/* Sets `*again` if the inputs changed under a consuming merge, which then wrote nothing. */
+static bool write_output(pgo_job *job, pgo_merge_engine *engine, bool *again, pgo_error *err)
+{
+    pgo_output output;
+    if (job->consumer) {
+        if (pgo_output_open_locked(&output, job->options->output, err))
+            engine->write(engine, &output.buffer);
+        return pgo_consumer_commit(job->consumer, &job->inputs, &output, again, err);
+    }
+    if (pgo_output_open(&output, job->options->output, err))
+        engine->write(engine, &output.buffer);
+    return pgo_output_close(&output);
+}
+
+bool pgo_job_run(pgo_job *job, pgo_merge_engine *engine, pgo_error *err)
+{
+    for (bool again = true; again && pgo_ok(err); engine->reset(engine)) {
+        again = false;
+        if (engine->read(engine, job->inputs.list.items, job->inputs.list.count, err) &&
+            judge(job, err))
+            write_output(job, engine, &again, err);
+    }
+    return pgo_ok(err);
+}
+
+bool pgo_job_close(pgo_job *job, pgo_error *err)
+{
+    const pgo_job_options *options = job->options;
+    pgo_error unwritten = {0};
+    if (options->report &&
+        !pgo_write_merge_report(options->report, job->inputs.list.items, job->inputs.list.count,
+                                options->output, err, &unwritten)) {
+        if (pgo_ok(err))
+            pgo_error_set(err, unwritten.status, "%s; the merged profile itself was written",
+                          unwritten.message);
+        else
+            pgo_warn(options->observer, "%s", unwritten.message);
+    }
+    pgo_consumer_free(job->consumer);
+    pgo_inputs_free(&job->inputs);
+    return pgo_ok(err);
+}

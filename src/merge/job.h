@@ -1,0 +1,58 @@
+/* A whole merge, whatever the kind of profile: gathering the inputs, judging what was skipped,
+ * replacing the output, and giving an account. The summing itself is an engine's. */
+#ifndef PGO_MERGE_JOB_H
+#define PGO_MERGE_JOB_H
+
+#include "merge/inputs.h"
+
+typedef enum pgo_failure_mode {
+    PGO_FAIL_IF_ANY_INVALID,
+    PGO_FAIL_IF_ALL_INVALID,
+    PGO_ONLY_WARN,
+} pgo_failure_mode;
+
+/* All strings are borrowed. */
+typedef struct pgo_job_options {
+    const char *const *paths, *const *weighted_paths; /* the latter as "WEIGHT,PATH" */
+    size_t path_count, weighted_path_count;
+    const char *list; /* or NULL */
+
+    const char *output; /* "-": standard output */
+    const char *report; /* or NULL */
+    bool consume;       /* add to the output, and then delete the inputs */
+
+    pgo_failure_mode failure_mode;
+    enum { PGO_SKIP_ANY, PGO_SKIP_COUNT, PGO_SKIP_PERCENT } skip_limit;
+    double max_skipped;
+    bool allows_empty; /* with nothing merged, warn and write an empty profile instead of failing */
+
+    unsigned threads; /* 0: all cores */
+    const pgo_observer *observer;
+} pgo_job_options;
+
+/* What a kind of profile provides. `read` may be called again after `reset`. */
+typedef struct pgo_merge_engine {
+    /* Sums the pending inputs and marks each one's outcome. A bad input is no failure. */
+    bool (*read)(struct pgo_merge_engine *engine, pgo_input *inputs, size_t count, pgo_error *err);
+    bool (*write)(struct pgo_merge_engine *engine, pgo_buffer *out);
+    void (*reset)(struct pgo_merge_engine *engine); /* frees what `read` made */
+} pgo_merge_engine;
+
+typedef struct pgo_job {
+    const pgo_job_options *options;
+    pgo_inputs inputs;
+    unsigned contents;             /* bit (1 << pgo_content) for each sort of input */
+    struct pgo_consumer *consumer; /* or NULL */
+} pgo_job;
+
+/* Gathers the inputs. */
+bool pgo_job_open(pgo_job *job, const pgo_job_options *options, pgo_error *err);
+
+/* Sets `contents`, from which the caller chooses the engine. */
+bool pgo_job_classify(pgo_job *job, pgo_error *err);
+bool pgo_job_run(pgo_job *job, pgo_merge_engine *engine, pgo_error *err);
+
+/* Writes the report, which tells of a failure in `err` too. Call it after every pgo_job_open. */
+bool pgo_job_close(pgo_job *job, pgo_error *err);
+
+#endif
