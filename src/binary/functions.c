@@ -131,14 +131,15 @@ static void add_symbols(builder *b, const pgo_symbols *symbols)
 /* DWARF does not say which part is the entry, but only that one has the function's own symbol. */
 static void mark_entries(pgo_functions *table, const pgo_symbols *symbols)
 {
-    for (size_t i = 0; i < symbols->count; i++) {
-        const pgo_symbol *symbol = &symbols->items[i];
-        pgo_function_part *part = (pgo_function_part *)pgo_function_part_at(table, symbol->address);
-        if (!part || part->is_entry)
-            continue;
+    for (size_t p = 0; p < table->part_count; p++) {
+        pgo_function_part *part = &table->parts[p];
         const pgo_binary_function *function = &table->functions[part->function];
-        part->is_entry = function->part_count == 1 ||
-                         pgo_str_equal(function->name, pgo_symbol_canonical_name(symbol->name));
+        part->is_entry = function->part_count == 1;
+        size_t i = part->is_entry ? symbols->count : pgo_symbols_from(symbols, part->start);
+        for (; i < symbols->count && pgo_function_part_at(table, symbols->items[i].address) == part;
+             i++)
+            part->is_entry |=
+                pgo_str_equal(function->name, pgo_symbol_canonical_name(symbols->items[i].name));
     }
 }
 

@@ -1,6 +1,7 @@
 """What our reader of executables sees in a file, and what LLVM's tools see, in the same shapes."""
 import json
 import re
+from os.path import basename
 
 from .tools import BUILD, need, run
 
@@ -16,7 +17,7 @@ def our_stacks(*paths):
     stacks = {}
     for line in dump("lines", *paths).stdout.splitlines():
         start, end, file, *frames = line.split("\t")
-        stacks[int(start, 16)] = stacks[int(end, 16) - 1] = (file.rpartition("/")[2], frames)
+        stacks[int(start, 16)] = stacks[int(end, 16) - 1] = (basename(file), frames)
     return stacks
 
 
@@ -25,13 +26,13 @@ def llvm_stacks(binary, addresses, *flags):
     bare = binary.with_name(binary.name + ".bare")
     run(need("llvm-objcopy-22"), "--wildcard", "--strip-symbol=*", binary, bare)
     answers = run(need("llvm-symbolizer-22"), "--output-style=JSON", "--no-demangle",
-                  "--no-debuginfod", "--basenames", f"--obj={bare}", *flags,
+                  "--no-debuginfod", f"--obj={bare}", *flags,
                   stdin="".join(f"{address:#x}\n" for address in addresses)).stdout
     stacks = {}
     for answer in map(json.loads, answers.splitlines()):
         frames = ["{FunctionName} {StartLine} {Line} {Column} {Discriminator}".format(**frame)
                   for frame in reversed(answer["Symbol"])]
-        stacks[int(answer["Address"], 16)] = (answer["Symbol"][0]["FileName"], frames)
+        stacks[int(answer["Address"], 16)] = (basename(answer["Symbol"][0]["FileName"]), frames)
     return stacks
 
 

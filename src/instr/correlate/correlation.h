@@ -1,0 +1,65 @@
+/* The functions that one executable describes, and the two ways of reading them. */
+#ifndef PGO_INSTR_CORRELATE_CORRELATION_H
+#define PGO_INSTR_CORRELATE_CORRELATION_H
+
+#include "base/map.h"
+#include "binary/binary.h"
+#include "instr/correlate/correlate.h"
+
+/* Starts the format of a failure, and takes the path of the executable. */
+#define PGO_UNABLE "%s: unable to correlate profile: "
+
+/* Where the source defines a function. The text is empty, and the line 0, if that is unknown. */
+typedef struct pgo_function_origin {
+    pgo_str linkage_name, file;
+    uint32_t line;
+} pgo_function_origin;
+
+/* Set the first three fields and zero the rest. It keeps nothing of the executable open. */
+typedef struct pgo_correlation {
+    unsigned most_warnings, threads;
+    bool lists_origins; /* then every description is kept, even those that share counters */
+
+    const char *path;
+    pgo_str build_id;
+    uint64_t counters_start, counters_size;
+    bool is_size_exact; /* a profile holds the whole counter section, and no more */
+    pgo_correlated_functions functions;
+    PGO_VEC(pgo_function_origin) origins; /* one for each function */
+    pgo_map taken_offsets;
+    PGO_VEC(char *) warnings;
+    size_t suppressed_warnings;
+    pgo_arena arena;
+} pgo_correlation;
+
+/* Free the correlation whether or not this succeeds. */
+bool pgo_correlation_read(pgo_correlation *correlation, const char *path, pgo_correlation_mode mode,
+                          pgo_error *err);
+void pgo_correlation_report(const pgo_correlation *correlation, const pgo_observer *observer);
+void pgo_correlation_free(pgo_correlation *correlation);
+
+/* The rest serves the readers. */
+bool pgo_correlate_debug_info(pgo_correlation *correlation, const pgo_binary *binary,
+                              pgo_error *err);
+bool pgo_correlate_sections(pgo_correlation *correlation, const pgo_binary *binary, pgo_error *err);
+
+/* The section that has the one name in ELF and the other in COFF. Its absence is a failure. */
+const pgo_section *pgo_correlation_section(const pgo_binary *binary, const char *elf_name,
+                                           const char *coff_name, const char *remedy,
+                                           pgo_error *err);
+
+/* Where the part of a section that a profile holds starts. */
+uint64_t pgo_correlation_start(const pgo_binary *binary, const pgo_section *section);
+
+/* Keeps a copy of the function and its name, unless an earlier one has its counters. */
+bool pgo_correlation_add(pgo_correlation *correlation, pgo_correlated_function function,
+                         pgo_error *err);
+
+PGO_PRINTF(3)
+void pgo_correlation_warn(pgo_correlation *correlation, pgo_error *err, const char *format, ...);
+
+/* The file for a build id, from the directories or from a server; owned. */
+char *pgo_locate_by_build_id(const pgo_correlator_options *options, pgo_str build_id,
+                             pgo_error *err);
+
+#endif

@@ -1,0 +1,210 @@
+/* Correlation through DWARF. Each function's counters are described as a static variable of it,
+ * named __profc_*, whose children are annotations with the rest of its record. */
+#include "base/workers.h"
+#include "binary/dwarf/entry.h"
+#include "binary/dwarf/lines.h"
+#include "instr/correlate/correlation.h"
+
+#include <stdio.h>
+
+enum { TAG_LLVM_ANNOTATION = 0x6000 };
+
+typedef struct optional {
+    uint64_t value;
+    bool is_set;
+} optional;
+
+typedef struct description {
+    pgo_str name; /* its data is NULL if there is none */
+    uint64_t md5;
+    optional hash, counter_count, counters_address, function_address;
+    pgo_dwarf_declaration declaration;
+} description;
+
+typedef PGO_VEC(description) descriptions;
+
+typedef struct scan {
+    pgo_debug *debug;
+    bool lists_origins;
+    descriptions *found; /* for each unit */
+} scan;
+
+/* Past the address, an expression can only say how the variable is reached. */
+static optional location_of(const pgo_dwarf_entry *variable, pgo_error *err)
+{
+    const pgo_dwarf_value *location = &variable->values[PGO_AT_LOCATION];
+    if (!pgo_dwarf_has(variable, PGO_AT_LOCATION) || location->form != DW_FORM_block ||
+        !location->number)
+        return (optional){0};
+    const pgo_dwarf_unit *unit = variable->unit;
+    pgo_cursor c =
+        pgo_binary_cursor(unit->binary, (pgo_str){location->data, location->number}, err);
+    uint8_t operation = pgo_read_u8(&c, "location");
+    uint64_t address;
+    if (operation == DW_OP_addr)
+        address = pgo_read_sized(&c, unit->address_size, "address");
+    else if (operation == DW_OP_addrx || operation == DW_OP_GNU_addr_index)
+        address = pgo_dwarf_indexed_address(unit, pgo_read_uleb(&c, "address index"), err);
+    else
+        return (optional){0};
+    if (pgo_cursor_more(&c) && pgo_read_u8(&c, "location") == DW_OP_plus_uconst)
+        address += pgo_read_uleb(&c, "offset in merged variables");
+    return (optional){address, true};
+}
+
+static void read_annotations(pgo_dwarf_walk walk, description *d)
+{
+    pgo_error *err = walk.cursor.err;
+    pgo_dwarf_entry entry;
+    /* They are the variable's first children, and have none of their own. */
+    for (int64_t depth = walk.depth + 1; pgo_dwarf_next(&walk) && walk.depth == depth;) {
+        if (walk.shape->tag != TAG_LLVM_ANNOTATION || !pgo_dwarf_read(&walk, &entry) ||
+            !pgo_dwarf_has(&entry, PGO_AT_CONST_VALUE))
+            continue;
+        pgo_str key = pgo_dwarf_string(&entry, PGO_AT_NAME, err);
+        optional number = {pgo_dwarf_number(&entry, PGO_AT_CONST_VALUE), true};
+        if (pgo_str_is(key, "Function Name"))
+            d->name = pgo_dwarf_string(&entry, PGO_AT_CONST_VALUE, err);
+        else if (pgo_str_is(key, "CFG Hash"))
+            d->hash = number;
+        else if (pgo_str_is(key, "Num Counters"))
+            d->counter_count = number;
+    }
+}
+
+static void consider(const scan *s, pgo_dwarf_walk *walk, uint64_t function_at, descriptions *found)
+{
+    pgo_error *err = walk->cursor.err;
+    pgo_dwarf_entry entry;
+    if (!pgo_dwarf_read(walk, &entry) ||
+        !pgo_str_starts(pgo_dwarf_string(&entry, PGO_AT_NAME, err), "__profc_"))
+        return;
+    description d = {.counters_address = location_of(&entry, err)};
+    read_annotations(*walk, &d);
+    if (!pgo_dwarf_entry_at(walk->unit, function_at, &entry, err))
+        return;
+    d.function_address = (optional){pgo_dwarf_address(&entry, PGO_AT_LOW_PC, err),
+                                    pgo_dwarf_has(&entry, PGO_AT_LOW_PC)};
+    d.md5 = d.name.data ? pgo_md5(d.name) : 0;
+    if (s->lists_origins)
+        d.declaration = pgo_dwarf_declaration_of(&entry, err);
+    (void)PGO_PUSH(found, err, d);
+}
+
+static bool scan_unit(void *context, unsigned worker, size_t index, pgo_error *err)
+{
+    (void)worker;
+    const scan *s = context;
+    const pgo_dwarf_unit *unit = pgo_dwarf_body(&s->debug->units.items[index]);
+    PGO_VEC(uint64_t) functions = {0}; /* at each depth, the open entry if it is one; else 0 */
+    for (pgo_dwarf_walk walk = pgo_dwarf_walk_from(unit, unit->first_entry, err);
+         pgo_dwarf_next(&walk);) {
+        if (!walk.shape->has_children)
+            continue;
+        functions.count = (size_t)walk.depth;
+        if (!PGO_PUSH(&functions, err, walk.shape->tag == DW_TAG_subprogram ? walk.offset : 0))
+            break;
+        if (walk.shape->tag == DW_TAG_variable && walk.depth && functions.items[walk.depth - 1])
+            consider(s, &walk, functions.items[walk.depth - 1], &s->found[index]);
+    }
+    free(functions.items);
+    pgo_dwarf_evict(unit);
+    return pgo_dwarf_blame(unit, err);
+}
+
+static const char *spell(optional number, char text[static 24])
+{
+    if (!number.is_set)
+        return "None";
+    snprintf(text, 24, "%" PRIu64, number.value);
+    return text;
+}
+
+static bool is_usable(pgo_correlation *c, const description *d, pgo_error *err)
+{
+    if (!d->name.data || !d->hash.is_set || !d->counters_address.is_set ||
+        !d->counter_count.is_set) {
+        char numbers[3][24];
+        pgo_correlation_warn(
+            c, err, "Incomplete DIE for function %s: CFGHash=%s  CounterPtr=%s  NumCounters=%s",
+            d->name.data ? d->name.data : "None", spell(d->hash, numbers[0]),
+            spell(d->counters_address, numbers[1]), spell(d->counter_count, numbers[2]));
+        return false;
+    }
+    if (d->counters_address.value - c->counters_start >= c->counters_size) {
+        pgo_correlation_warn(c, err,
+                             "CounterPtr out of range for function %s: Actual=0x%" PRIx64
+                             " Expected=[0x%" PRIx64 ", 0x%" PRIx64 ")",
+                             d->name.data, d->counters_address.value, c->counters_start,
+                             c->counters_start + c->counters_size);
+        return false;
+    }
+    if (!d->function_address.is_set)
+        pgo_correlation_warn(c, err, "Could not find address of function %s", d->name.data);
+    return true;
+}
+
+static void add_origin(pgo_correlation *c, pgo_dwarf_unit *unit,
+                       const pgo_dwarf_declaration *declared, pgo_error *err)
+{
+    pgo_buffer path = {.err = err};
+    if (declared->file_unit) {
+        /* A split unit has no line table, and numbers its files as its skeleton does. */
+        pgo_dwarf_unit *owner = unit->split ? unit : (pgo_dwarf_unit *)declared->file_unit;
+        pgo_dwarf_file file = pgo_dwarf_file_at(owner, declared->file, err);
+        if (file.directory.size && !pgo_str_starts(file.name, "/")) {
+            pgo_put_str(&path, file.directory);
+            pgo_put(&path, file.directory.data[file.directory.size - 1] == '/' ? "" : "/");
+        }
+        pgo_put_str(&path, file.name);
+    }
+    pgo_function_origin origin = {pgo_arena_copy(&c->arena, declared->name, err),
+                                  pgo_arena_copy(&c->arena, pgo_buffer_text(&path), err),
+                                  declared->line};
+    pgo_buffer_free(&path);
+    (void)PGO_PUSH(&c->origins, err, origin);
+}
+
+static void add_described(pgo_correlation *c, pgo_dwarf_unit *unit, const descriptions *found,
+                          pgo_error *err)
+{
+    for (size_t i = 0; i < found->count && pgo_ok(err); i++) {
+        const description *d = &found->items[i];
+        if (!is_usable(c, d, err))
+            continue;
+        pgo_correlated_function function = {
+            .name = d->name,
+            .md5 = d->md5,
+            .hash = d->hash.value,
+            .address = d->function_address.value,
+            .counters_offset = d->counters_address.value - c->counters_start,
+            .counter_count = (uint32_t)pgo_min(d->counter_count.value, UINT32_MAX),
+        };
+        if (pgo_correlation_add(c, function, err) && c->lists_origins)
+            add_origin(c, unit, &d->declaration, err);
+    }
+}
+
+bool pgo_correlate_debug_info(pgo_correlation *correlation, const pgo_binary *binary,
+                              pgo_error *err)
+{
+    scan s = {.debug = pgo_debug_open(binary, &(pgo_debug_options){0}, err),
+              .lists_origins = correlation->lists_origins};
+    if (!s.debug)
+        return false;
+    if (pgo_debug_missing_file(s.debug))
+        pgo_error_set(err, PGO_INCOMPATIBLE,
+                      PGO_UNABLE "%s is absent or from another build, so its functions would be "
+                                 "lost; put it back, or its package beside the program",
+                      binary->path, pgo_debug_missing_file(s.debug));
+    size_t count = s.debug->units.count;
+    s.found = PGO_NEW(descriptions, count, err);
+    pgo_parallel(correlation->threads, count, scan_unit, &s, err);
+    for (size_t i = 0; s.found && i < count; i++) {
+        add_described(correlation, &s.debug->units.items[i], &s.found[i], err);
+        free(s.found[i].items);
+    }
+    free(s.found);
+    pgo_debug_close(s.debug);
+    return pgo_ok(err);
+}
