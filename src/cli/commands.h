@@ -4,8 +4,9 @@
 
 #include "cli/command.h"
 
-extern const cli_command cli_gen;
+extern const cli_command cli_merge_command, cli_show_command, cli_overlap_command;
 extern const cli_command cli_order;
+extern const cli_command cli_gen;
 
 /* Ended by NULL. */
 extern const cli_command *const cli_commands[];

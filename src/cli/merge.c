@@ -1,0 +1,148 @@
+/* The `merge` command, and its options for every kind of profile. */
+#include "cli/merge.h"
+
+#include "base/output.h"
+#include "cli/commands.h"
+#include "cli/memprof_options.h"
+#include "merge/classify.h"
+
+#include <unistd.h>
+
+typedef struct settings {
+    const char *output, *list, *report, *max_skipped, *remapping_file, *function, *no_function;
+    cli_words weighted;
+    int format, failure_mode, kind;
+    unsigned threads;
+    bool consume, dump_inputs;
+} settings;
+
+#define AT(field) offsetof(settings, field)
+
+/* clang-format off */
+static const cli_option options[] = {
+    {"output", CLI_STRING, AT(output), "FILE", "Where to write; - is standard output", "o"},
+    {"input-files", CLI_STRING, AT(list), "LIST",
+     "Take inputs from lines of [WEIGHT,]FILE; - is standard input", "f"},
+    {"weighted-input", CLI_LIST, AT(weighted), "WEIGHT,FILE", "Count FILE that many times"},
+    {"text", CLI_SELECT, AT(format), NULL, "Write text", .number = CLI_TEXT},
+    {"binary", CLI_SELECT, AT(format), NULL, "Write an indexed, or a binary sample, profile",
+     .number = CLI_BINARY},
+    {"extbinary", CLI_SELECT, AT(format), NULL,
+     "Write an indexed, or an extended binary sample, profile (the default)",
+     .number = CLI_EXTBINARY},
+    {"gcc", CLI_SELECT, AT(format), NULL, "Write a sample profile for gcc -fauto-profile",
+     .number = CLI_GCC},
+    {"num-threads", CLI_UNSIGNED, AT(threads), "N", "Use N threads instead of all cores", "j"},
+    {"failure-mode", CLI_CHOICE, AT(failure_mode), "any|all|warn",
+     "Fail if any input is invalid (the default), if all are, or never"},
+    {"max-skipped", CLI_STRING, AT(max_skipped), "N|N%",
+     "Skip up to that many empty or invalid inputs, and fail beyond"},
+    {"report", CLI_STRING, AT(report), "FILE", "Write what became of each input, as JSON"},
+    {"consume", CLI_FLAG, AT(consume), NULL, "Add to the existing output, then delete the inputs"},
+    {"function", CLI_STRING, AT(function), "REGEX", "Keep only the functions that match"},
+    {"no-function", CLI_STRING, AT(no_function), "REGEX", "Drop the functions that match"},
+    {"remapping-file", CLI_STRING, AT(remapping_file), "FILE",
+     "Rename functions by lines of OLD NEW", "r"},
+    {"instr", CLI_SELECT, AT(kind), NULL, "Insist on instrumented profiles", .number = CLI_INSTR,
+     .hidden = true},
+    {"dump-input-file-list", CLI_FLAG, AT(dump_inputs), NULL,
+     "List the inputs with their weights, and do not merge", .hidden = true},
+    {0},
+};
+/* clang-format on */
+
+static const cli_group group = {"Options", options, sizeof(settings), &(settings){.output = "-"}};
+
+static bool parse_max_skipped(const char *text, pgo_job_options *job, pgo_error *err)
+{
+    uint64_t count;
+    char *end;
+    job->max_skipped = strtod(text, &end);
+    job->skip_limit = *end == '%' ? PGO_SKIP_PERCENT : PGO_SKIP_COUNT;
+    if (pgo_str_to_u64(pgo_str_of(text), 10, &count) ||
+        (end > text && strcmp(end, "%") == 0 && job->max_skipped >= 0 && job->max_skipped <= 100))
+        return true;
+    return pgo_fail(err, PGO_INVALID,
+                    "--max-skipped takes a number of inputs or a percentage such as 5%%, not '%s'",
+                    text);
+}
+
+static bool job_options(const cli_args *args, const settings *s, pgo_job_options *job,
+                        pgo_error *err)
+{
+    *job = (pgo_job_options){.paths = args->operands.items,
+                             .path_count = args->operands.count,
+                             .weighted_paths = s->weighted.items,
+                             .weighted_path_count = s->weighted.count,
+                             .list = s->list && *s->list ? s->list : NULL,
+                             .output = s->output,
+                             .report = s->report,
+                             .consume = s->consume && !s->dump_inputs,
+                             .failure_mode = (pgo_failure_mode)s->failure_mode,
+                             .allows_empty = args->as_llvm,
+                             .threads = s->threads,
+                             .observer = args->observer};
+    if (s->max_skipped && !cli_given(args, "failure-mode"))
+        job->failure_mode = PGO_ONLY_WARN;
+    if (s->report && strcmp(s->report, s->output) == 0)
+        return pgo_fail(err, PGO_INVALID, "--report and --output both name '%s'", s->output);
+    if (s->format != CLI_TEXT && !s->dump_inputs && strcmp(s->output, "-") == 0 &&
+        isatty(STDOUT_FILENO))
+        return pgo_fail(err, PGO_INVALID,
+                        "cannot write a non-text format profile to the terminal; give -o FILE or "
+                        "--text");
+    return !s->max_skipped || parse_max_skipped(s->max_skipped, job, err);
+}
+
+static void dump_inputs(const pgo_inputs *inputs, pgo_error *err)
+{
+    pgo_output output;
+    if (pgo_output_open(&output, "-", err))
+        for (size_t i = 0; i < inputs->list.count; i++)
+            pgo_putf(&output.buffer, "%" PRIu64 ",%s\n", inputs->list.items[i].weight,
+                     inputs->list.items[i].path);
+    pgo_output_close(&output);
+}
+
+static void merge_inputs(const cli_args *args, const settings *s, pgo_job *job, pgo_error *err)
+{
+    pgo_filter *filter = pgo_filter_new(s->function, s->no_function, err);
+    pgo_remap *remap = s->remapping_file && *s->remapping_file && pgo_ok(err)
+                           ? pgo_remap_read(s->remapping_file, err)
+                           : NULL;
+    cli_merge merge = {args, job, (cli_format)s->format, remap, filter};
+    if (pgo_ok(err) && pgo_job_classify(job, err))
+        cli_merge_instr(&merge, err);
+    pgo_remap_free(remap);
+    pgo_filter_free(filter);
+}
+
+static int run(const cli_args *args, pgo_error *err)
+{
+    const settings *s = cli_settings(args, &group);
+    pgo_job_options job_settings;
+    if (!job_options(args, s, &job_settings, err))
+        return 1;
+    pgo_job job;
+    if (pgo_job_open(&job, &job_settings, err)) {
+        if (job.inputs.list.count == 0)
+            pgo_error_set(err, PGO_INVALID, "no input files specified. See %s merge -help",
+                          args->program);
+        else if (s->dump_inputs)
+            dump_inputs(&job.inputs, err);
+        else
+            merge_inputs(args, s, &job, err);
+    }
+    pgo_job_close(&job, err);
+    return 0;
+}
+
+const cli_command cli_merge_command = {
+    .name = "merge",
+    .summary = "Merge profiles of any compiler version into one.",
+    .operands = "FILE|DIRECTORY|@RESPONSE_FILE...",
+    .example = "-o app.profdata profiles/",
+    .groups = (const cli_group *const[]){&group, &cli_merge_instr_group, &cli_memprof_group,
+                                         &cli_memprof_output_group, NULL},
+    .run = run,
+};

@@ -1,0 +1,24 @@
+/* What the `merge` command shares with the files that handle each kind of profile. */
+#ifndef CLI_MERGE_H
+#define CLI_MERGE_H
+
+#include "base/filter.h"
+#include "base/remap.h"
+#include "cli/command.h"
+#include "merge/job.h"
+
+typedef enum cli_format { CLI_EXTBINARY, CLI_BINARY, CLI_TEXT, CLI_GCC } cli_format;
+
+/* The choices that apply to every kind. */
+typedef struct cli_merge {
+    const cli_args *args;
+    pgo_job *job;
+    cli_format format;
+    const pgo_remap *remap;   /* or NULL */
+    const pgo_filter *filter; /* or NULL */
+} cli_merge;
+
+extern const cli_group cli_merge_instr_group;
+bool cli_merge_instr(const cli_merge *merge, pgo_error *err);
+
+#endif

@@ -1,0 +1,150 @@
+/* `merge` for instrumented profiles. */
+#include "cli/merge.h"
+
+#include "cli/memprof_options.h"
+#include "merge/classify.h"
+#include "merge/instr_engine.h"
+
+enum { PREVIOUS_VERSION = 11 }; /* what LLVM 19 to 22 write for --write-prev-version */
+
+typedef struct settings {
+    const char *reader, *debug_info, *binary_file;
+    cli_words debug_directories;
+    int correlate;
+    unsigned most_warnings;
+    uint64_t max_traces, max_trace_length;
+    bool sparse, keep_vtables, previous_version, debuginfod;
+} settings;
+
+#define AT(field) offsetof(settings, field)
+
+/* clang-format off */
+static const cli_option options[] = {
+    {"sparse", CLI_FLAG, AT(sparse), NULL, "Leave out the functions that never ran"},
+    {"for", CLI_STRING, AT(reader), "COMPILER",
+     "Write what llvm-N, clang-N or rustc-1.N uses correctly (also PGOKIT_FOR)"},
+    {"debug-info", CLI_STRING, AT(debug_info), "PROGRAM",
+     "Take the records that raw inputs leave out from debug information"},
+    {"binary-file", CLI_STRING, AT(binary_file), "PROGRAM", "Take them from an unstripped program"},
+    {"correlate", CLI_CHOICE, AT(correlate), "debug-info|binary",
+     "Take them from programs that are found by build id", .hidden = true},
+    {"debug-file-directory", CLI_LIST, AT(debug_directories), "DIRECTORY",
+     "Look for those in DIRECTORY/.build-id", .hidden = true},
+    {"debuginfod", CLI_FLAG, AT(debuginfod), NULL, "Ask the servers in DEBUGINFOD_URLS for those",
+     .hidden = true},
+    {"max-debug-info-correlation-warnings", CLI_UNSIGNED, AT(most_warnings), "N",
+     "Warn at most N times of a program (default 5; 0: no limit)", .hidden = true},
+    {"keep-vtable-symbols", CLI_FLAG, AT(keep_vtables), NULL, "Keep the names of vtables",
+     .hidden = true},
+    {"temporal-profile-trace-reservoir-size", CLI_U64, AT(max_traces), "N",
+     "Keep a sample of N temporal traces (default 100)", .hidden = true},
+    {"temporal-profile-max-trace-length", CLI_U64, AT(max_trace_length), "N",
+     "Cut each temporal trace to N functions (default 10000)", .hidden = true},
+    {"write-prev-version", CLI_FLAG, AT(previous_version), NULL, "Write indexed version 11",
+     .hidden = true},
+    {0},
+};
+/* clang-format on */
+
+const cli_group cli_merge_instr_group = {
+    "Instrumented profiles", options, sizeof(settings),
+    &(settings){.most_warnings = 5,
+                .max_traces = PGO_DEFAULT_MAX_TRACES,
+                .max_trace_length = PGO_DEFAULT_MAX_TRACE_LENGTH},
+    CLI_INSTR};
+
+/* From the option, else the environment, else a name such as llvm-profdata-19. */
+static bool choose_reader(const cli_args *args, const settings *s, const pgo_release **reader,
+                          pgo_error *err)
+{
+    const char *variable = getenv("PGOKIT_FOR"), *suffix = strstr(args->program, "profdata-");
+    if (s->reader) {
+        *reader = pgo_release_named(s->reader, err);
+        pgo_error_within(err, "--for");
+    } else if (variable && *variable) {
+        *reader = pgo_release_named(variable, err);
+        pgo_error_within(err, "PGOKIT_FOR");
+    } else if (suffix && strspn(suffix += strlen("profdata-"), "0123456789")) {
+        *reader = pgo_release_named(suffix, err);
+        pgo_error_within(err, "%s", args->program);
+    }
+    return pgo_ok(err);
+}
+
+static bool is_set(const char *path)
+{
+    return path && *path;
+}
+
+static bool open_correlator(const cli_merge *merge, const settings *s, pgo_correlator **correlator,
+                            pgo_error *err)
+{
+    bool by_id = s->debuginfod || s->debug_directories.count;
+    if (is_set(s->debug_info) + is_set(s->binary_file) + by_id > 1)
+        return pgo_fail(err, PGO_INVALID,
+                        "Expected only one of %s-binary-file, -debuginfod or -debug-file-directory",
+                        is_set(s->debug_info) ? "-debug-info, " : "");
+    if (by_id && !cli_given(merge->args, "correlate"))
+        return pgo_fail(err, PGO_INVALID, "Expected --correlate when --%s is provided",
+                        s->debuginfod ? "debuginfod" : "debug-file-directory");
+    if (!by_id && cli_given(merge->args, "correlate"))
+        return pgo_fail(err, PGO_INVALID,
+                        "Expected --debuginfod or --debug-file-directory when --correlate is "
+                        "provided");
+    pgo_correlator_options chosen = {.mode = (pgo_correlation_mode)s->correlate,
+                                     .directories = s->debug_directories.items,
+                                     .directory_count = s->debug_directories.count,
+                                     .uses_debuginfod = s->debuginfod,
+                                     .most_warnings = s->most_warnings,
+                                     .threads = merge->job->options->threads};
+    if (is_set(s->debug_info) || is_set(s->binary_file)) {
+        chosen.mode = is_set(s->debug_info) ? PGO_CORRELATE_DEBUG_INFO : PGO_CORRELATE_BINARY;
+        chosen.path = is_set(s->debug_info) ? s->debug_info : s->binary_file;
+    } else if (!by_id) {
+        return cli_reject(merge->args, "max-debug-info-correlation-warnings",
+                          "nothing is being correlated", err);
+    }
+    *correlator = pgo_correlator_new(&chosen, err);
+    return *correlator != NULL;
+}
+
+static bool check_options(const cli_merge *merge, pgo_error *err)
+{
+    const cli_args *args = merge->args;
+    if (merge->format == CLI_GCC)
+        return pgo_fail(err, PGO_INVALID,
+                        "unknown format is specified: --gcc is only for sample profiles");
+    /* An indexed input may have a MemProf section. */
+    bool may_have_memprof = merge->job->contents & 1U << PGO_CONTENT_MEMPROF ||
+                            merge->job->contents & 1U << PGO_CONTENT_INDEXED_MEMPROF;
+    return cli_check_kinds(args, CLI_INSTR | (may_have_memprof ? CLI_MEMORY : 0), err) &&
+           (merge->format != CLI_TEXT ||
+            cli_reject(args, "write-prev-version", "text has no version", err));
+}
+
+bool cli_merge_instr(const cli_merge *merge, pgo_error *err)
+{
+    const cli_args *args = merge->args;
+    const settings *s = cli_settings(args, &cli_merge_instr_group);
+    const cli_memprof_settings *memprof = cli_settings(args, &cli_memprof_group);
+    pgo_instr_engine engine = pgo_instr_engine_default();
+    engine.options = (pgo_instr_merge_options){
+        .threads = merge->job->options->threads,
+        .observer = args->observer,
+        .sparse = s->sparse,
+        .keep_vtable_names = s->keep_vtables,
+        .remap = merge->remap,
+        .filter = merge->filter,
+        .max_traces = s->max_traces,
+        .max_trace_length = s->max_trace_length,
+        .profiled_binary = memprof->profiled_binary,
+        .as_text = merge->format == CLI_TEXT,
+        .version = s->previous_version && merge->format != CLI_TEXT ? PREVIOUS_VERSION : 0,
+        .lenient = args->as_llvm};
+    if (check_options(merge, err) && choose_reader(args, s, &engine.options.reader, err) &&
+        cli_memprof_options(args, &engine.memprof, err) &&
+        open_correlator(merge, s, &engine.options.correlator, err))
+        pgo_job_run(merge->job, &engine.engine, err);
+    pgo_correlator_free(engine.options.correlator);
+    return pgo_ok(err);
+}

@@ -1,0 +1,208 @@
+/* The `show` command. */
+#include "instr/show.h"
+#include "base/output.h"
+#include "base/summary.h"
+#include "cli/commands.h"
+#include "cli/memprof_options.h"
+#include "instr/correlate/correlate.h"
+#include "instr/show_memory.h"
+#include "merge/classify.h"
+#include "merge/inputs.h"
+
+typedef enum show_format { TEXT, JSON, YAML } show_format;
+
+typedef struct settings {
+    pgo_instr_show_options view;
+    const char *output, *debug_info;
+    cli_words cutoffs;
+    int kind, format;
+    unsigned most_warnings;
+    bool json, symbol_list;
+} settings;
+
+#define AT(field) offsetof(settings, field)
+
+/* clang-format off */
+static const cli_option options[] = {
+    {"output", CLI_STRING, AT(output), "FILE", "Write there instead of to standard output", "o"},
+    {"topn", CLI_U64, AT(view.top), "N", "List the N hottest functions", .kinds = CLI_INSTR},
+    {"hot-func-list", CLI_FLAG, AT(view.hot_functions), NULL,
+     "List the functions that compilers take for hot", .kinds = CLI_INSTR},
+    {"all-functions", CLI_FLAG, AT(view.all_functions), NULL, "Tell of every function",
+     .kinds = CLI_INSTR},
+    {"function", CLI_STRING, AT(view.function), "TEXT", "Tell of those whose names contain TEXT",
+     .kinds = CLI_INSTR},
+    {"counts", CLI_FLAG, AT(view.counts), NULL, "With their counts", .kinds = CLI_INSTR},
+    {"ic-targets", CLI_FLAG, AT(view.call_targets), NULL, "With their indirect calls' targets",
+     .kinds = CLI_INSTR},
+    {"memop-sizes", CLI_FLAG, AT(view.memop_sizes), NULL,
+     "With the sizes given to memcpy and the like", .kinds = CLI_INSTR},
+    {"show-vtables", CLI_FLAG, AT(view.vtables), NULL, "With the vtables that they used",
+     .kinds = CLI_INSTR},
+    {"text", CLI_FLAG, AT(view.as_text), NULL, "Print them as a text profile", .kinds = CLI_INSTR},
+    {"value-cutoff", CLI_U64, AT(view.value_cutoff), "N",
+     "Pass over functions whose counts are all below N", .kinds = CLI_INSTR},
+    {"list-below-cutoff", CLI_FLAG, AT(view.list_below_cutoff), NULL, "List only those instead",
+     .kinds = CLI_INSTR},
+    {"covered", CLI_FLAG, AT(view.covered), NULL, "Print only the names of the functions that ran",
+     .kinds = CLI_INSTR},
+    {"showcs", CLI_FLAG, AT(view.context_sensitive), NULL, "Show the context-sensitive records",
+     .kinds = CLI_INSTR},
+    {"detailed-summary", CLI_FLAG, AT(view.detailed_summary), NULL,
+     "Show how the counts are distributed", .kinds = CLI_INSTR},
+    {"detailed-summary-cutoffs", CLI_LIST, AT(cutoffs), "N,...",
+     "At these millionths of the total", .kinds = CLI_INSTR},
+    {"binary-ids", CLI_FLAG, AT(view.build_ids), NULL, "List the build ids of the programs",
+     .kinds = CLI_INSTR},
+    {"profile-version", CLI_FLAG, AT(view.version), NULL, "Show the version of the format",
+     .kinds = CLI_INSTR},
+    {"temporal-profile-traces", CLI_FLAG, AT(view.traces), NULL, "List the temporal traces",
+     .kinds = CLI_INSTR},
+    {"memory", CLI_SELECT, AT(kind), NULL, "Show the MemProf data", .number = CLI_MEMORY},
+    {"instr", CLI_SELECT, AT(kind), NULL, "Insist on an instrumented profile", .number = CLI_INSTR,
+     .hidden = true},
+    {"debug-info", CLI_STRING, AT(debug_info), "PROGRAM",
+     "Instead of a profile, show the records in a program's debug information"},
+    {"show-prof-sym-list", CLI_FLAG, AT(symbol_list), NULL, "List the symbols too", .hidden = true},
+    {"max-debug-info-correlation-warnings", CLI_UNSIGNED, AT(most_warnings), "N",
+     "Warn at most N times of that program (default 5; 0: no limit)", .hidden = true},
+    {"show-format", CLI_CHOICE, AT(format), "text|json|yaml", "The form of the output",
+     .hidden = true},
+    {"json", CLI_FLAG, AT(json), NULL, "The same as --show-format=json", .hidden = true},
+    {0},
+};
+/* clang-format on */
+
+static const cli_group group = {"Options", options, sizeof(settings),
+                                &(settings){.output = "-", .most_warnings = 5}};
+
+typedef PGO_VEC(uint32_t) cutoff_list;
+
+static int by_number(const void *a, const void *b)
+{
+    return pgo_compare(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+static bool parse_cutoffs(const cli_words *words, cutoff_list *cutoffs, pgo_error *err)
+{
+    for (size_t i = 0; i < words->count; i++) {
+        for (pgo_str word, rest = pgo_str_of(words->items[i]); rest.size;) {
+            uint64_t cutoff;
+            pgo_str_split(rest, ',', &word, &rest);
+            if (!pgo_str_to_u64(word, 0, &cutoff) || cutoff > PGO_CUTOFF_SCALE)
+                return pgo_fail(err, PGO_INVALID,
+                                "--detailed-summary-cutoffs takes numbers up to %d, not '%.*s'",
+                                PGO_CUTOFF_SCALE, PGO_STR_ARG(word));
+            if (!PGO_PUSH(cutoffs, err, (uint32_t)cutoff))
+                return false;
+        }
+    }
+    pgo_sort(cutoffs->items, cutoffs->count, sizeof *cutoffs->items, by_number);
+    return true;
+}
+
+static void show_instr(const cli_args *args, const settings *s, pgo_source *source,
+                       const char *path, pgo_buffer *out)
+{
+    pgo_instr_show_options view = s->view;
+    cutoff_list cutoffs = {0};
+    if (s->format != TEXT)
+        pgo_error_set(out->err, PGO_INVALID, "%s output is not supported for instr profiles",
+                      s->format == JSON ? "JSON" : "YAML");
+    else if (parse_cutoffs(&s->cutoffs, &cutoffs, out->err)) {
+        view.cutoffs = cutoffs.items;
+        view.cutoff_count = cutoffs.count;
+        view.observer = args->observer;
+        if (view.all_functions && view.function && *view.function)
+            pgo_warn(args->observer, "-function argument ignored: showing all functions");
+        pgo_instr_show(source, path, &view, out);
+    }
+    if (out->err->status == PGO_UNRECOGNIZED && args->as_llvm)
+        pgo_error_append(out->err, "\nPerhaps you forgot to use the --sample or --memory option?");
+    free(cutoffs.items);
+}
+
+static void show_memory(const cli_args *args, const settings *s, pgo_source *source,
+                        const char *path, pgo_buffer *out)
+{
+    const cli_memprof_settings *memprof = cli_settings(args, &cli_memprof_group);
+    if (s->format == JSON)
+        pgo_error_set(out->err, PGO_INVALID, "JSON output is not supported for MemProf");
+    else
+        pgo_show_memory(source, path, memprof->profiled_binary, &memprof->thresholds, out);
+}
+
+static void show_profile(const cli_args *args, const settings *s, const char *path, pgo_buffer *out)
+{
+    pgo_error *err = out->err;
+    pgo_source source = {0};
+    pgo_content content =
+        pgo_source_open(&source, path, err) ? pgo_classify(&source, err) : PGO_CONTENT_UNKNOWN;
+    pgo_error_within(err, "%s", path);
+    unsigned kind = s->kind                          ? (unsigned)s->kind
+                    : content == PGO_CONTENT_MEMPROF ? CLI_MEMORY
+                                                     : CLI_INSTR;
+    if (pgo_ok(err) && cli_check_kinds(args, kind, err) &&
+        cli_reject(args, "show-prof-sym-list", "this profile has no list of symbols", err) &&
+        cli_reject(args, "max-debug-info-correlation-warnings", "it needs --debug-info", err))
+        (kind == CLI_MEMORY ? show_memory : show_instr)(args, s, &source, path, out);
+    pgo_source_free(&source);
+}
+
+static void show_debug_info(const cli_args *args, const settings *s, pgo_buffer *out)
+{
+    pgo_debug_info_view view = {.is_yaml = s->format == YAML,
+                                .lists_names = s->symbol_list,
+                                .shows_size = s->view.detailed_summary,
+                                .most_warnings = s->most_warnings};
+    if (s->format == JSON)
+        pgo_error_set(out->err, PGO_INVALID,
+                      "JSON output is not supported for debug info correlation");
+    else
+        pgo_show_debug_info(s->debug_info, &view, args->observer, out);
+}
+
+static bool is_same_file(const char *input, const char *output)
+{
+    struct stat a, b;
+    if (strcmp(input, "-") == 0 || strcmp(output, "-") == 0)
+        return false;
+    return strcmp(input, output) == 0 || (stat(input, &a) == 0 && stat(output, &b) == 0 &&
+                                          S_ISREG(a.st_mode) && pgo_is_same_file(&a, &b));
+}
+
+static int run(const cli_args *args, pgo_error *err)
+{
+    settings *s = cli_settings(args, &group);
+    const char *path = args->operands.count ? args->operands.items[0] : s->debug_info;
+    if (s->json)
+        s->format = JSON;
+    if (!path)
+        return pgo_fail(err, PGO_INVALID,
+                        "the positional argument '<profdata-file>' is required unless "
+                        "'--debug-info' is provided");
+    if (args->operands.count > 1)
+        return pgo_fail(err, PGO_INVALID,
+                        "Too many positional arguments specified! Merge them to see their sum.");
+    if (is_same_file(path, s->output))
+        return pgo_fail(err, PGO_INVALID,
+                        "Input file name cannot be the same as the output file name!");
+    pgo_output output;
+    if (pgo_output_open(&output, s->output, err)) {
+        if (s->debug_info)
+            show_debug_info(args, s, &output.buffer);
+        else
+            show_profile(args, s, path, &output.buffer);
+    }
+    pgo_output_close(&output);
+    return 0;
+}
+
+const cli_command cli_show_command = {
+    .name = "show",
+    .summary = "Print what a profile holds.",
+    .operands = "FILE",
+    .example = "--topn=10 app.profdata",
+    .groups = (const cli_group *const[]){&group, &cli_memprof_group, NULL},
+    .run = run,
+};
