@@ -204,6 +204,7 @@ const cli_command cli_gen = {
     .summary = "Convert perf recordings of a program to a sample profile",
     .operands = "[RECORDING...]",
     .example = "--binary=app perf.data -o app.prof",
+    .llvm_heading = "OVERVIEW: llvm SPGO profile generator\n\nUSAGE: llvm-profgen [options]\n",
     .groups = groups,
     .run = run,
 };

@@ -53,12 +53,9 @@ void pgo_chains_free(pgo_chains *chains)
     free(chains->trail.items);
 }
 
-bool pgo_chains_push(pgo_chains *chains, pgo_path *chain, const pgo_sample_name *name,
-                     pgo_location at)
+uint32_t pgo_chains_frame(pgo_chains *chains, const pgo_sample_name *name, pgo_location at)
 {
-    uint32_t frame =
-        name ? pgo_tally_add(&chains->frames, 0, (uintptr_t)name, at, 0, chains->err) : 0;
-    return frame && PGO_PUSH(chain, chains->err, frame);
+    return name ? pgo_tally_add(&chains->frames, 0, (uintptr_t)name, at, 0, chains->err) : 0;
 }
 
 /* The context of `name` under the first `depth` frames of the previous chain. */

@@ -15,16 +15,15 @@ typedef struct pgo_chains {
     pgo_sample_profile *profile;
     const pgo_gen_context_options *options;
     pgo_error *err;
-    pgo_tally frames;          /* a: a name; b: the location of a call in that function */
+    pgo_tally frames;          /* a: a name; b: the location of a call in it; count: free to use */
     pgo_path folded, previous; /* a chain mostly begins as the one before it did, */
     pgo_sample_contexts trail; /* so its contexts are kept, one for each of `previous` */
 } pgo_chains;
 
 void pgo_chains_free(pgo_chains *chains);
 
-/* Appends a call at `at` in function `name` to a chain, as a number that stands for the pair. */
-bool pgo_chains_push(pgo_chains *chains, pgo_path *chain, const pgo_sample_name *name,
-                     pgo_location at);
+/* The number that stands in a chain for a call at `at` in function `name`; 0 on failure. */
+uint32_t pgo_chains_frame(pgo_chains *chains, const pgo_sample_name *name, pgo_location at);
 
 /* Reverses what a chain has from `first` on: inlined frames are found innermost first. */
 void pgo_path_reverse(pgo_path *path, size_t first);

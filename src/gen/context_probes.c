@@ -3,13 +3,17 @@
 #include "gen/chains.h"
 #include "gen/job.h"
 #include "gen/tail_calls.h"
+#include "sample/arrays.h"
 
-/* A body under the current stack, in one piece of one function. */
+/* What is known of a body. */
 typedef struct visit {
-    uint32_t stack_plus; /* one more than the stack for which the rest holds */
-    const pgo_function_part *part;
-    pgo_sample_context *context;
+    const pgo_sample_name *name; /* NULL until the body is first met */
+    uint32_t frame;              /* of the call by which it is inlined */
+    bool repeats_frame;          /* one of the bodies around it is inlined by the same call */
+
     bool has_zeros;
+    uint32_t round; /* in which the body last had this context */
+    pgo_sample_context *context;
 } visit;
 
 /* The stack at one of its calls: how the chain stands after it. */
@@ -22,36 +26,61 @@ typedef struct counting {
     pgo_job *job;
     pgo_chains chains;
     pgo_tail_calls tail_calls;
-    uint32_t stack;
+    /* A round is one stack and one function under it. A frame's count is the last round in which it
+     * was in the chain, of which the frames from `first` count. */
+    uint32_t round;
+    const pgo_function_part *part;
+    size_t first;
     pgo_path calls, gap, chain;
     PGO_VEC(mark) marks;                /* one for each of `calls` */
     visit *visits;                      /* for each body */
     uint32_t *first_probe, *next_probe; /* lists by body, as one more than a probe's place */
 } counting;
 
-/* Appends the calls by which `body` is inlined. False if one is unknown, which cuts the chain. */
-static bool push_inliners(counting *self, uint32_t number)
+/* NULL on failure. */
+static visit *meet(counting *self, uint32_t number)
 {
     const pgo_probe_body *bodies = self->job->probes.bodies.items, *body = &bodies[number];
-    size_t first = self->chain.count;
+    visit *known = &self->visits[number];
+    if (known->name)
+        return known;
+    if (pgo_body_has_caller(body)) {
+        const visit *caller = meet(self, body->parent);
+        pgo_location site = pgo_location_of(body->call_site, 0);
+        if (!caller || !(known->frame = pgo_chains_frame(&self->chains, caller->name, site)))
+            return NULL;
+    }
     for (; pgo_body_has_caller(body); body = &bodies[body->parent])
-        pgo_chains_push(&self->chains, &self->chain, pgo_job_body_name(self->job, body->parent),
-                        pgo_location_of(body->call_site, 0));
+        known->repeats_frame |= self->visits[body->parent].frame == known->frame;
+    known->name = pgo_job_body_name(self->job, number);
+    return known->name ? known : NULL;
+}
+
+/* Appends the calls by which a body that we have met is inlined. False if one is unknown, which
+ * cuts the chain. */
+static bool push_inliners(counting *self, uint32_t number)
+{
+    const pgo_probe_body *bodies = self->job->probes.bodies.items;
+    size_t first = self->chain.count;
+    while (pgo_body_has_caller(&bodies[number]) &&
+           PGO_PUSH(&self->chain, self->job->err, self->visits[number].frame))
+        number = bodies[number].parent;
     pgo_path_reverse(&self->chain, first);
-    return body->parent == PGO_NO_PROBE_BODY;
+    return bodies[number].parent == PGO_NO_PROBE_BODY;
 }
 
 /* Extends the chain, of which the frames from `first` count, by a call. Gives the new `first`. */
 static size_t push_call(counting *self, size_t first, uint64_t call)
 {
     const pgo_pseudo_probe *probe = pgo_job_call_probe(self->job, call);
+    const visit *holder = probe ? meet(self, probe->body) : NULL;
     size_t end = self->chain.count;
-    if (!probe)
+    if (!holder)
         return end;
     bool is_whole = push_inliners(self, probe->body);
-    pgo_chains_push(&self->chains, &self->chain, pgo_job_body_name(self->job, probe->body),
-                    pgo_location_of(probe->index, 0));
-    return is_whole ? first : end;
+    uint32_t frame =
+        pgo_chains_frame(&self->chains, holder->name, pgo_location_of(probe->index, 0));
+    return frame && PGO_PUSH(&self->chain, self->job->err, frame) && is_whole ? first : end;
 }
 
 /* Sets the chain to the marked calls and any tail calls from the last of them to `address`. */
@@ -73,7 +102,7 @@ static bool start_stack(counting *self, uint32_t stack)
     pgo_error *err = self->job->err;
     if (!pgo_counts_stack(&self->job->counts, stack, &self->calls, err))
         return false;
-    self->stack = stack;
+    self->part = NULL;
     size_t same = 0;
     while (same < self->marks.count && same < self->calls.count &&
            self->marks.items[same].call == self->calls.items[same])
@@ -87,28 +116,55 @@ static bool start_stack(counting *self, uint32_t stack)
     return pgo_ok(err);
 }
 
-static visit *visit_probe(counting *self, const pgo_pseudo_probe *probe)
+static void start_round(counting *self, uint64_t address)
+{
+    self->round++;
+    self->part = pgo_function_part_at(&self->job->program.functions, address);
+    self->first = chain_to(self, address);
+    for (size_t i = self->first; i < self->chain.count; i++)
+        pgo_tally_at(&self->chains.frames, (uint32_t)self->chain.items[i])->count = self->round;
+}
+
+static pgo_sample_context *context_by_chain(counting *self, uint32_t number)
+{
+    size_t end = self->chain.count, first = push_inliners(self, number) ? self->first : end;
+    size_t count = self->chain.count - first;
+    self->chain.count = end;
+    pgo_path callers = {count ? self->chain.items + first : NULL, count};
+    return pgo_chains_context(&self->chains, &callers, self->visits[number].name);
+}
+
+/* A call that is new to the chain cannot be folded, so it just extends its caller's context. */
+static pgo_sample_context *context_of(counting *self, uint32_t number)
 {
     pgo_job *job = self->job;
-    visit *known = &self->visits[probe->body];
-    if (known->stack_plus == self->stack + 1 && known->part &&
-        probe->address - known->part->start < known->part->end - known->part->start)
-        return known;
-    size_t first = chain_to(self, probe->address), end = self->chain.count;
-    if (!push_inliners(self, probe->body))
-        first = end;
-    size_t count = self->chain.count - first;
-    pgo_path callers = {count ? self->chain.items + first : NULL, count};
-    pgo_sample_context *context =
-        pgo_chains_context(&self->chains, &callers, pgo_job_body_name(job, probe->body));
-    pgo_sample_node *node = pgo_sample_use(context);
+    const pgo_probe_body *body = &job->probes.bodies.items[number];
+    visit *known = &self->visits[number];
+    if (known->round == self->round)
+        return known->context;
+    pgo_sample_context *context = NULL, *caller;
+    if (!known->frame || known->repeats_frame || job->options->contexts.most_callers >= 0 ||
+        pgo_tally_at(&self->chains.frames, known->frame)->count == self->round)
+        context = context_by_chain(self, number);
+    else if ((caller = context_of(self, body->parent)))
+        context = pgo_sample_add_context(job->profile, caller, pgo_location_of(body->call_site, 0),
+                                         known->name, job->err);
+    known->has_zeros &= known->context == context;
+    known->round = self->round;
+    return known->context = context;
+}
+
+static visit *visit_probe(counting *self, const pgo_pseudo_probe *probe)
+{
+    if (!self->part || probe->address - self->part->start >= self->part->end - self->part->start)
+        start_round(self, probe->address);
+    visit *known = meet(self, probe->body);
+    pgo_sample_node *node = known ? pgo_sample_use(context_of(self, probe->body)) : NULL;
     if (!node)
         return NULL;
-    const pgo_probe_body *body = &job->probes.bodies.items[probe->body];
+    const pgo_probe_body *body = &self->job->probes.bodies.items[probe->body];
     node->checksum = body->function->hash;
     node->attributes |= body->parent != PGO_NO_PROBE_BODY ? PGO_SAMPLE_WAS_INLINED : 0;
-    *known = (visit){self->stack + 1, pgo_function_part_at(&job->program.functions, probe->address),
-                     context, known->has_zeros && known->context == context};
     return known;
 }
 
@@ -133,6 +189,21 @@ static bool count_inlined_call(pgo_job *job, const pgo_sample_context *context,
                count);
 }
 
+/* A probe that did not run gets a zero, unlike one that was optimized away. Each body inlined into
+ * this one may bring one more line. */
+static bool add_zeros(counting *self, pgo_sample_node *node, uint32_t body)
+{
+    pgo_job *job = self->job;
+    const pgo_probe_body *bodies = job->probes.bodies.items;
+    uint32_t lines = bodies[body].probe_count;
+    for (uint32_t inner = body + 1; inner < bodies[body].end; inner = bodies[inner].end)
+        lines++;
+    bool ok = PGO_SAMPLE_RESERVE(&node->lines, lines, &job->profile->arena, job->err);
+    for (uint32_t i = self->first_probe[body]; ok && i; i = self->next_probe[i - 1])
+        ok = count_at(job, node, pgo_location_of_probe(&job->probes.probes.items[i - 1]), 0);
+    return ok;
+}
+
 static bool count_block(void *context, const pgo_pseudo_probe *probe, uint64_t count)
 {
     counting *self = context;
@@ -142,12 +213,8 @@ static bool count_block(void *context, const pgo_pseudo_probe *probe, uint64_t c
     visit *here = visit_probe(self, probe);
     if (!here)
         return false;
-    /* A probe that did not run gets a zero, unlike one that was optimized away. */
     pgo_sample_node *node = &here->context->node;
-    for (uint32_t i = here->has_zeros ? 0 : self->first_probe[probe->body]; i;
-         i = self->next_probe[i - 1])
-        count_at(job, node, pgo_location_of_probe(&job->probes.probes.items[i - 1]), 0);
-    here->has_zeros = true;
+    here->has_zeros = here->has_zeros || add_zeros(self, node, probe->body);
     if (!count_at(job, node, pgo_location_of_probe(probe), count))
         return false;
     if (probe->index != PGO_ENTRY_PROBE)

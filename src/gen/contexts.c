@@ -8,8 +8,7 @@ static bool replace_counts(pgo_job *job, pgo_counts *moved)
     pgo_counts old = job->counts;
     job->counts = *moved;
     pgo_counts_free(&old);
-    pgo_counts_sort(&job->counts);
-    return pgo_ok(job->err);
+    return pgo_ok(job->err) && pgo_counts_sort(&job->counts, job->err);
 }
 
 static void copy_slice(pgo_tally *to, uint32_t owner, pgo_tally_slice from, pgo_error *err)
@@ -51,8 +50,10 @@ static void push_place(naming *self, pgo_place place)
     size_t first = self->chain.count;
     while (place.scope) {
         pgo_scope scope = pgo_sources_scope(&self->job->sources, place.scope);
-        pgo_chains_push(&self->chains, &self->chain, scope.name,
-                        pgo_base_location(place.at, self->job->program.is_flow_sensitive));
+        pgo_location at = pgo_base_location(place.at, self->job->program.is_flow_sensitive);
+        if (!PGO_PUSH(&self->chain, self->job->err,
+                      pgo_chains_frame(&self->chains, scope.name, at)))
+            return;
         place = (pgo_place){scope.site, scope.caller};
     }
     pgo_path_reverse(&self->chain, first);

@@ -1,6 +1,7 @@
 #include "gen/counts.h"
 
 #include "base/number.h"
+#include "binary/sorted.h"
 
 void pgo_counts_free(pgo_counts *counts)
 {
@@ -22,10 +23,9 @@ void pgo_counts_judge(pgo_counts *counts, pgo_gen_account *account, pgo_fate fat
         pgo_tally_add(&counts->lost_ranges, fate, first, last, count, err);
 }
 
-void pgo_counts_sort(pgo_counts *counts)
+bool pgo_counts_sort(pgo_counts *counts, pgo_error *err)
 {
-    pgo_tally_sort(&counts->ranges);
-    pgo_tally_sort(&counts->branches);
+    return pgo_tally_sort(&counts->ranges, err) && pgo_tally_sort(&counts->branches, err);
 }
 
 static uint32_t owner_at(const pgo_tally *tally, size_t at)
@@ -89,12 +89,6 @@ bool pgo_coverage_add(pgo_coverage *coverage, uint64_t first, uint64_t last, uin
            PGO_PUSH(&coverage->edges, err, (struct pgo_coverage_edge){end, count, false});
 }
 
-static int compare_edges(const void *left, const void *right)
-{
-    const struct pgo_coverage_edge *x = left, *y = right;
-    return pgo_compare(x->address, y->address);
-}
-
 bool pgo_coverage_sum(pgo_coverage *coverage, pgo_tally_slice ranges, pgo_error *err)
 {
     for (size_t i = 0; i < ranges.count; i++)
@@ -103,7 +97,7 @@ bool pgo_coverage_sum(pgo_coverage *coverage, pgo_tally_slice ranges, pgo_error 
     struct pgo_coverage_edge *edges = coverage->edges.items;
     size_t count = coverage->edges.count;
     coverage->edges.count = coverage->stretches.count = 0;
-    pgo_sort(edges, count, sizeof *edges, compare_edges);
+    pgo_sort_by_address(edges, count, sizeof *edges, err);
 
     int64_t open = 0;
     uint64_t sum = 0, carries = 0; /* exact, so that it comes down again from above 2^64 */

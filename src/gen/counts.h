@@ -32,7 +32,7 @@ void pgo_counts_judge(pgo_counts *counts, pgo_gen_account *account, pgo_fate fat
                       uint64_t last, uint64_t count, pgo_error *err);
 
 /* Sorts the ranges and the branches, which ends the adding. */
-void pgo_counts_sort(pgo_counts *counts);
+bool pgo_counts_sort(pgo_counts *counts, pgo_error *err);
 
 /* The contexts of sorted counts, one by one. Start at zero. */
 typedef struct pgo_context_counts {

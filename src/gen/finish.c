@@ -1,34 +1,25 @@
 /* From the profile as counted to the profile as written. */
-#include "gen/preinline.h"
+#include "gen/job.h"
 #include "sample/list.h"
 #include "sample/reshape.h"
 
 enum { HOTTEST_CUTOFF = 100000 };
 
-typedef struct thresholds {
-    uint64_t hot, cold, hottest;
-} thresholds;
-
-static bool find_thresholds(pgo_job *job, thresholds *found)
+bool pgo_job_find_thresholds(pgo_job *job)
 {
     pgo_sample_summary summary = {0};
     pgo_sample_summarize(job->profile, PGO_SAMPLE_GROUP_CONTEXTS, &summary, job->err);
-    *found = (thresholds){
-        pgo_sample_threshold_count(&summary, job->options->hot),
-        pgo_sample_threshold_count(&summary, job->options->cold),
-        pgo_sample_threshold_count(&summary, (pgo_sample_threshold){.cutoff = HOTTEST_CUTOFF})};
+    job->hot = pgo_sample_threshold_count(&summary, job->options->hot);
+    job->cold = pgo_sample_threshold_count(&summary, job->options->cold);
+    job->hottest = pgo_sample_threshold_count(&summary, (pgo_sample_threshold){HOTTEST_CUTOFF});
     free(summary.entries.items);
     return pgo_ok(job->err);
 }
 
-static bool reshape_contexts(pgo_job *job)
+bool pgo_job_trim_contexts(pgo_job *job)
 {
     const pgo_gen_options *options = job->options;
-    thresholds counts;
-    if (!find_thresholds(job, &counts) ||
-        (options->inlining.is_on && !pgo_preinline(job, counts.cold, counts.hottest)))
-        return false;
-    pgo_sample_trimming trimming = {.threshold = counts.hot,
+    pgo_sample_trimming trimming = {.threshold = job->hot,
                                     .merge = options->contexts.merges_cold,
                                     .trim = options->trims_cold,
                                     .frames = options->contexts.cold_frames,
@@ -38,14 +29,10 @@ static bool reshape_contexts(pgo_job *job)
             pgo_sample_nest(job->profile, options->contexts.copies_to_base, job->err));
 }
 
-static bool trim_functions(pgo_job *job)
+bool pgo_job_trim_functions(pgo_job *job)
 {
-    thresholds counts;
-    return find_thresholds(job, &counts) &&
-           pgo_sample_trim(
-               job->profile,
-               &(pgo_sample_trimming){.threshold = counts.cold, .trim = true, .frames = 1},
-               job->err);
+    pgo_sample_trimming trimming = {.threshold = job->cold, .trim = true, .frames = 1};
+    return pgo_sample_trim(job->profile, &trimming, job->err);
 }
 
 /* Every file has initializers of these names, so their samples are a mixture that fits none. */
@@ -99,7 +86,7 @@ static double profile_density(weight *functions, size_t count, unsigned cutoff)
     return density;
 }
 
-static bool polish_all(pgo_job *job)
+bool pgo_job_polish(pgo_job *job)
 {
     const pgo_gen_options *options = job->options;
     pgo_sample_contexts list = {0};
@@ -122,26 +109,4 @@ static bool polish_all(pgo_job *job)
     free(weights);
     free(list.items);
     return pgo_ok(job->err);
-}
-
-static bool list_symbols(pgo_job *job)
-{
-    const pgo_functions *table = &job->program.functions;
-    pgo_sample_profile *profile = job->profile;
-    profile->symbols.count = 0;
-    for (size_t i = 0; job->options->lists_symbols && i < table->part_count; i++) {
-        const pgo_sample_name *name = pgo_sample_intern(
-            profile->names, table->functions[table->parts[i].function].name, job->err);
-        if (!name || !PGO_PUSH(&profile->symbols, job->err, name))
-            return false;
-    }
-    pgo_sample_tidy_symbols(profile);
-    return true;
-}
-
-bool pgo_job_finish(pgo_job *job)
-{
-    bool ok = job->profile->traits.has_contexts ? reshape_contexts(job)
-                                                : !job->options->trims_cold || trim_functions(job);
-    return ok && polish_all(job) && list_symbols(job);
 }

@@ -2,56 +2,57 @@
 
 #include "sample/combine.h"
 
-#define DETACHED UINT32_MAX
-
-static uint64_t hash_twig(uint32_t parent, pgo_location site, const pgo_sample_name *name)
+/* The link that leads to the first child of that rank or more. Searches mostly go up in rank. */
+static uint32_t *seek(pgo_twig *twigs, uint32_t parent, uint64_t rank)
 {
-    return pgo_hash_pair(pgo_hash_pair((uintptr_t)name, site), parent);
+    uint32_t before = twigs[parent].finger;
+    if (before && twigs[before].rank >= rank)
+        before = 0;
+    uint32_t *link = before ? &twigs[before].next : &twigs[parent].first_child;
+    for (; *link && twigs[*link].rank < rank; link = &twigs[before].next)
+        before = *link;
+    twigs[parent].finger = before;
+    return link;
 }
 
-/* The index keeps the places that a twig has left, which then no longer match it. */
-uint32_t pgo_forest_child(const pgo_forest *forest, uint32_t parent, pgo_location site,
-                          const pgo_sample_name *name)
+/* The child of `parent` that `twig` would be if it were there; 0 if there is none. */
+static uint32_t find_like(pgo_forest *forest, uint32_t parent, const pgo_twig *twig)
 {
-    pgo_probe probe = pgo_index_probe(&forest->index, hash_twig(parent, site, name));
-    for (uint32_t id; pgo_index_next(&forest->index, &probe, &id);) {
-        const pgo_twig *twig = &forest->twigs.items[id];
-        if (twig->parent == parent && twig->site == site && twig->name == name)
+    if (parent == 0)
+        return forest->bases[twig->name->id];
+    pgo_twig *twigs = forest->twigs.items;
+    for (uint32_t id = *seek(twigs, parent, twig->rank); id && twigs[id].rank == twig->rank;
+         id = twigs[id].next)
+        if (twigs[id].name == twig->name && twigs[id].site == twig->site)
             return id;
-    }
     return 0;
 }
 
-static uint64_t rank_of(const pgo_twig *twig)
-{
-    return pgo_frame_rank(twig->md5, twig->site);
-}
-
-static bool attach(pgo_forest *forest, uint32_t id, uint32_t parent)
+static void attach(pgo_forest *forest, uint32_t id, uint32_t parent)
 {
     pgo_twig *twigs = forest->twigs.items, *twig = &twigs[id];
-    uint32_t *link = &twigs[parent].first_child;
-    twig->previous = 0;
-    for (; parent && *link && rank_of(&twigs[*link]) < rank_of(twig); link = &twigs[*link].next)
-        twig->previous = *link;
+    uint32_t *link = parent ? seek(twigs, parent, twig->rank) : &twigs[0].first_child;
     twig->parent = parent;
     twig->next = *link;
-    twigs[twig->next].previous = *link = id;
-    return pgo_index_add(&forest->index, hash_twig(parent, twig->site, twig->name), id,
-                         forest->sizes->job->err);
+    *link = id;
+    if (parent == 0) {
+        twig->site = 0;
+        forest->bases[twig->name->id] = id;
+    }
 }
 
 static void detach(pgo_twig *twigs, uint32_t id)
 {
-    pgo_twig *twig = &twigs[id];
-    *(twig->previous ? &twigs[twig->previous].next : &twigs[twig->parent].first_child) = twig->next;
-    twigs[twig->next].previous = twig->previous;
-    twig->parent = DETACHED;
+    uint32_t *link = seek(twigs, twigs[id].parent, twigs[id].rank);
+    while (*link != id)
+        link = &twigs[*link].next;
+    *link = twigs[id].next;
 }
 
-static int compare_ranks(const void *a, const void *b)
+static int compare_ranks(const void *left, const void *right)
 {
-    return pgo_compare(rank_of(a), rank_of(b));
+    const pgo_twig *a = left, *b = right;
+    return pgo_compare(a->rank, b->rank);
 }
 
 /* A twig's node is that of its context, with or without samples. */
@@ -59,41 +60,43 @@ static bool plant_children(pgo_forest *forest, uint32_t parent)
 {
     pgo_job *job = forest->sizes->job;
     const pgo_sample_context *caller = (pgo_sample_context *)forest->twigs.items[parent].node;
-    size_t first = forest->twigs.count;
+    uint32_t first = (uint32_t)forest->twigs.count;
     size_t count = caller ? caller->children.count : job->profile->roots.count;
     for (size_t i = 0; i < count; i++) {
         pgo_sample_context *child =
             caller ? pgo_sample_child(caller, i) : job->profile->roots.items[i];
-        pgo_twig twig = {child->node.name, child->node.site,
-                         pgo_sizes_md5(forest->sizes, child->node.name),
-                         .holds = child->has_samples, .node = &child->node};
-        if (!PGO_PUSH(&forest->twigs, job->err, twig))
+        pgo_sample_node *node = &child->node;
+        uint64_t rank =
+            pgo_frame_rank(pgo_sizes_md5(forest->sizes, node->name, job->err), node->site);
+        if (!PGO_PUSH(&forest->twigs, job->err,
+                      (pgo_twig){node->name, node->site, rank, .holds = child->has_samples,
+                                 .node = node, .depth = (uint16_t)child->depth}))
             return false;
     }
     pgo_twig *twigs = forest->twigs.items;
     pgo_sort(twigs + first, count, sizeof *twigs, compare_ranks);
-    for (uint32_t id = (uint32_t)forest->twigs.count; id-- > first;) {
+    for (uint32_t id = first; id < first + count; id++) {
         twigs[id].holds = twigs[id].holder = twigs[id].holds ? id : 0;
-        if (!attach(forest, id, parent))
-            return false;
+        attach(forest, id, parent);
     }
-    return true;
-}
-
-bool pgo_forest_plant(pgo_forest *forest)
-{
-    if (!PGO_PUSH(&forest->twigs, forest->sizes->job->err, (pgo_twig){0}))
-        return false;
-    for (uint32_t id = 0; id < forest->twigs.count; id++)
+    for (uint32_t id = first; id < first + count; id++)
         if (!plant_children(forest, id))
             return false;
     return true;
 }
 
+bool pgo_forest_plant(pgo_forest *forest)
+{
+    pgo_job *job = forest->sizes->job;
+    forest->bases = PGO_NEW(uint32_t, pgo_sample_name_count(job->profile->names), job->err);
+    return forest->bases && PGO_PUSH(&forest->twigs, job->err, (pgo_twig){0}) &&
+           plant_children(forest, 0);
+}
+
 void pgo_forest_free(pgo_forest *forest)
 {
     free(forest->twigs.items);
-    pgo_index_free(&forest->index);
+    free(forest->bases);
 }
 
 static bool pour(pgo_forest *forest, pgo_twig *from, uint32_t to)
@@ -129,8 +132,6 @@ static bool graft_children(pgo_forest *forest, uint32_t id)
                 return false;
         }
     }
-    while (twigs[id].first_child)
-        detach(twigs, twigs[id].first_child);
     twigs[id].is_bare = true;
     return true;
 }
@@ -143,13 +144,12 @@ static bool graft(pgo_forest *forest, uint32_t id, uint32_t parent)
     pgo_twig *twigs = forest->twigs.items, *twig = &twigs[id];
     while (twigs[parent].is_bare)
         parent = twigs[parent].heir;
-    pgo_location site = parent ? twig->site : 0;
-    twig->heir = pgo_forest_child(forest, parent, site, twig->name);
+    twig->heir = find_like(forest, parent, twig);
     if (twig->heir)
         return pour(forest, twig, twig->heir) && graft_children(forest, id);
     detach(twigs, id);
-    twig->site = site;
-    return attach(forest, id, parent);
+    attach(forest, id, parent);
+    return true;
 }
 
 bool pgo_forest_graft(pgo_forest *forest, uint32_t twig)

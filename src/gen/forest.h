@@ -6,26 +6,29 @@
 #include "gen/sizes.h"
 
 /* Twig 0 is the root. Grafting may move the samples that a twig started with to another twig, so
- * the last group of fields is about those samples, wherever they now are. */
+ * the fields from `node` to `is_inlined` are about those samples, wherever they now are. */
 typedef struct pgo_twig {
     const pgo_sample_name *name;
     pgo_location site;
-    uint64_t md5;
-    uint32_t parent, first_child, next, previous; /* except at the root, by pgo_frame_rank */
-    uint32_t holds; /* the twig whose original samples are here; 0 if there are none */
-    uint32_t heir;  /* the twig to which this one has been added; 0 while it lives */
-    bool is_bare;   /* so have all its children */
+    uint64_t rank; /* by which children are listed, except the root's */
+    uint32_t parent, first_child, next;
+    uint32_t finger; /* a child from which to start a search, or 0 */
+    uint32_t holds;  /* the twig whose original samples are here; 0 if there are none */
+    uint32_t heir;   /* the twig to which this one has been added; 0 while it lives */
 
     pgo_sample_node *node;
     uint32_t holder; /* 0 if there were none, or once they are added to others */
+    uint16_t depth;  /* of their context */
     bool is_inlined;
+
+    bool is_bare; /* it has an heir, and its children have gone there too */
 } pgo_twig;
 
 /* Set `sizes`, whose job has the profile, and start the rest at zero. */
 typedef struct pgo_forest {
     pgo_sizes *sizes;
-    PGO_VEC(pgo_twig) twigs; /* breadth first, as they were at the start */
-    pgo_index index;
+    PGO_VEC(pgo_twig) twigs; /* those that started at one depth are in order from left to right */
+    uint32_t *bases;         /* by the id of a name, its child of the root or 0 */
 } pgo_forest;
 
 bool pgo_forest_plant(pgo_forest *forest);
@@ -36,10 +39,6 @@ static inline pgo_sample_node *pgo_forest_samples(const pgo_forest *forest, uint
 {
     return forest->twigs.items[forest->twigs.items[twig].holds].node;
 }
-
-/* 0 if there is none. */
-uint32_t pgo_forest_child(const pgo_forest *forest, uint32_t parent, pgo_location site,
-                          const pgo_sample_name *name);
 
 /* Moves a twig to the root, adding it and its descendants to their like there. */
 bool pgo_forest_graft(pgo_forest *forest, uint32_t twig);

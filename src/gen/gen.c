@@ -1,19 +1,21 @@
 /* The stages of a conversion, in order. */
-#include "gen/job.h"
+#include "gen/beside.h"
 #include "gen/listing.h"
+#include "gen/preinline.h"
+#include "sample/list.h"
 #include "sample/read.h"
 
 static void list_warnings(pgo_job *job)
 {
     const pgo_observer *observer = job->options->observer;
     pgo_counts *counts = &job->counts;
-    pgo_tally_sort(&counts->bad_returns);
+    pgo_tally_sort(&counts->bad_returns, job->err);
     for (size_t i = 0; i < counts->bad_returns.entries.count; i++)
         pgo_warn(observer,
                  "Truncated stack sample due to invalid return address at 0x%" PRIx64
                  ", likely caused by frame pointer omission",
                  counts->bad_returns.entries.items[i].a);
-    pgo_tally_sort(&counts->lost_ranges);
+    pgo_tally_sort(&counts->lost_ranges, job->err);
     for (size_t i = 0; i < counts->lost_ranges.entries.count; i++) {
         pgo_tally_entry range = counts->lost_ranges.entries.items[i];
         pgo_warn(observer, "[%8" PRIx64 ",%8" PRIx64 "]: %s (count: %" PRIu64 ")", range.a, range.b,
@@ -45,7 +47,8 @@ static bool read_counts(pgo_job *job)
         list_warnings(job);
     pgo_gen_account_tell(job->account, options->observer);
 
-    pgo_counts_sort(&job->counts);
+    if (!pgo_counts_sort(&job->counts, job->err))
+        return false;
     if (!is_recorded || job->counts.kind == PGO_CONTEXT_NONE)
         return true;
     if (job->program.probes)
@@ -53,19 +56,87 @@ static bool read_counts(pgo_job *job)
     return pgo_job_find_counted(job) && prepare_sources(job) && pgo_job_name_stacks(job);
 }
 
+static bool list_symbols(pgo_job *job)
+{
+    const pgo_functions *table = &job->program.functions;
+    pgo_sample_profile *profile = job->profile;
+    profile->symbols.count = 0;
+    for (size_t i = 0; job->options->lists_symbols && i < table->part_count; i++) {
+        pgo_str text = table->functions[table->parts[i].function].name;
+        const pgo_sample_name *name = pgo_sample_intern(profile->names, text, job->err);
+        if (!name || !PGO_PUSH(&profile->symbols, job->err, name))
+            return false;
+    }
+    pgo_sample_tidy_symbols(profile);
+    return true;
+}
+
+static void release_binary(pgo_job *job)
+{
+    free(job->probes.probes.items);
+    free(job->probes.bodies.items);
+    free(job->hit.items);
+    job->probes = (pgo_probe_table){0};
+    job->hit.items = NULL;
+    pgo_map_free(&job->interned);
+    pgo_sources_free(&job->sources);
+    pgo_program_close(&job->program);
+}
+
+/* Takes what else the result needs from the binary, whose memory then serves the later stages. */
+static bool leave_binary(pgo_job *job)
+{
+    job->profile->traits.flow_sensitive = job->program.is_flow_sensitive;
+    if (job->options->probe_log && job->program.probes)
+        pgo_put_probe_descriptors(job->options->probe_log, job->program.probes);
+    list_symbols(job);
+    release_binary(job);
+    return pgo_ok(job->err);
+}
+
+static bool count_contexts(void *context, pgo_error *err)
+{
+    pgo_job *job = ((pgo_sizes *)context)->job;
+    if (job->counts.kind == PGO_CONTEXT_STACKS)
+        pgo_job_count_context_probes(job);
+    else if (job->counts.kind == PGO_CONTEXT_NAMED)
+        pgo_job_count_context_lines(job);
+    pgo_counts_free(&job->counts);
+    return pgo_ok(err) && pgo_job_find_thresholds(job);
+}
+
+static bool measure_code(void *context, pgo_error *err)
+{
+    pgo_sizes *sizes = context;
+    const pgo_gen_inline_options *options = &sizes->job->options->inlining;
+    return !options->is_on || !options->measures_code || pgo_sizes_measure(sizes, err);
+}
+
+/* Counting probes needs no debug information, so the code is measured meanwhile. */
+static bool make_contexts(pgo_job *job)
+{
+    pgo_sizes sizes = {job};
+    unsigned threads = job->counts.kind == PGO_CONTEXT_NAMED ? 1 : job->options->threads;
+    bool ok = pgo_run_beside(threads, count_contexts, measure_code, &sizes, job->err) &&
+              leave_binary(job) && (!job->options->inlining.is_on || pgo_preinline(job, &sizes));
+    pgo_sizes_free(&sizes);
+    return ok && pgo_job_trim_contexts(job);
+}
+
+static bool trim_flat(pgo_job *job)
+{
+    return leave_binary(job) && (!job->options->trims_cold ||
+                                 (pgo_job_find_thresholds(job) && pgo_job_trim_functions(job)));
+}
+
 static bool symbolize(pgo_job *job)
 {
     bool has_contexts = job->counts.kind != PGO_CONTEXT_NONE, has_probes = job->program.probes;
     job->profile->traits =
         (pgo_sample_traits){.has_contexts = has_contexts, .has_probes = has_probes};
-    if (!pgo_job_find_counted(job) ||
-        !(has_probes ? pgo_job_decode_probes(job) : prepare_sources(job)))
-        return false;
-    bool ok = !has_contexts ? pgo_job_count_flat(job)
-              : has_probes  ? pgo_job_count_context_probes(job)
-                            : pgo_job_count_context_lines(job);
-    pgo_counts_free(&job->counts);
-    return ok;
+    return pgo_job_find_counted(job) &&
+           (has_probes ? pgo_job_decode_probes(job) : prepare_sources(job)) &&
+           (has_contexts ? make_contexts(job) : pgo_job_count_flat(job) && trim_flat(job));
 }
 
 static bool read_profile(pgo_job *job)
@@ -75,8 +146,9 @@ static bool read_profile(pgo_job *job)
         return false;
     job->sources.names = job->profile->names;
     job->account->is_complete = true;
-    return !job->profile->traits.has_contexts ||
-           (pgo_job_find_profiled(job) && pgo_job_decode_probes(job));
+    if (!job->profile->traits.has_contexts)
+        return trim_flat(job);
+    return pgo_job_find_profiled(job) && pgo_job_decode_probes(job) && make_contexts(job);
 }
 
 static void put_why_empty(pgo_buffer *out, const pgo_job *job)
@@ -96,11 +168,9 @@ static void put_why_empty(pgo_buffer *out, const pgo_job *job)
     }
     pgo_putf(out, "%" PRIu64 " of %" PRIu64 " %s %s; %s.", counts[cause], pgo_fates_total(counts),
              has_samples ? "samples" : "ranges", pgo_fate_cause(cause), pgo_fate_remedy(cause));
-    const char *missing = pgo_debug_missing_file(job->program.debug);
-    if (cause <= PGO_FATE_NO_FUNCTION && missing)
-        pgo_putf(out, " %s is missing, or from another build.", missing);
-    if (cause > PGO_FATE_NO_FUNCTION)
-        pgo_put_bytes(out, job->other_binaries.data, job->other_binaries.size);
+    const pgo_buffer *more =
+        cause <= PGO_FATE_NO_FUNCTION ? &job->missing_file : &job->other_binaries;
+    pgo_put_bytes(out, more->data, more->size);
 }
 
 /* Whether to go on and write the result. */
@@ -134,28 +204,12 @@ static void advise_on_density(const pgo_job *job)
                  wanted / density);
 }
 
-static void release_binary(pgo_job *job)
-{
-    free(job->hit.items);
-    free(job->probes.probes.items);
-    free(job->probes.bodies.items);
-    job->hit.items = NULL;
-    job->probes = (pgo_probe_table){0};
-    pgo_map_free(&job->interned);
-    pgo_sources_free(&job->sources);
-    pgo_program_close(&job->program);
-}
-
 static bool write_profile(pgo_job *job)
 {
     const pgo_gen_options *options = job->options;
-    job->profile->traits.flow_sensitive = job->program.is_flow_sensitive;
-    if (options->probe_log && job->program.probes)
-        pgo_put_probe_descriptors(options->probe_log, job->program.probes);
-    if (!pgo_job_finish(job) || !check_result(job))
+    if (!pgo_job_polish(job) || !check_result(job))
         return false;
     advise_on_density(job);
-    release_binary(job);
     pgo_sample_write_options encoding = options->encoding;
     encoding.threads = options->threads;
     return pgo_sample_save(job->profile, &encoding, options->output, job->err);
@@ -163,6 +217,9 @@ static bool write_profile(pgo_job *job)
 
 static bool convert(pgo_job *job)
 {
+    const char *missing = pgo_debug_missing_file(job->program.debug);
+    if (missing)
+        pgo_putf(&job->missing_file, " %s is missing, or from another build.", missing);
     if (job->options->inputs[0].kind == PGO_GEN_SAMPLE_PROFILE)
         return read_profile(job) && write_profile(job);
     if (!(job->profile = pgo_sample_new(NULL, job->err)))
@@ -212,13 +269,15 @@ static bool check_options(const pgo_gen_options *options, pgo_error *err)
 bool pgo_gen(const pgo_gen_options *options, pgo_gen_account *account, pgo_error *err)
 {
     *account = (pgo_gen_account){0};
-    pgo_job job = {options, account, err, .other_binaries = {.err = err}};
+    pgo_job job = {options, account, err, .other_binaries = {.err = err},
+                   .missing_file = {.err = err}};
     job.sources.program = &job.program;
     if (check_options(options, err) && pgo_program_open(&job.program, options, err))
         convert(&job);
     release_binary(&job);
     pgo_counts_free(&job.counts);
     pgo_buffer_free(&job.other_binaries);
+    pgo_buffer_free(&job.missing_file);
     pgo_sample_free(job.profile);
     return pgo_ok(err);
 }

@@ -12,8 +12,10 @@ typedef struct pgo_job {
     pgo_program program;
     pgo_sources sources;
     pgo_counts counts;
-    pgo_buffer other_binaries; /* a sentence on what else the recordings hold */
+    pgo_buffer other_binaries, missing_file; /* sentences that may explain an empty result */
     pgo_sample_profile *profile;
+    /* Counts from `hot` up are hot, from `hottest` up as hot as can be, and up to `cold` cold. */
+    uint64_t hot, hottest, cold;
     bool has_samples; /* the result is worth writing */
 
     PGO_VEC(const pgo_binary_function *) hit; /* the functions that have samples */
@@ -42,8 +44,12 @@ bool pgo_job_count_flat(pgo_job *job);
 bool pgo_job_count_context_lines(pgo_job *job);
 bool pgo_job_count_context_probes(pgo_job *job);
 
-/* finish.c: all that is done to the profile before it is written. */
-bool pgo_job_finish(pgo_job *job);
+/* finish.c: the thresholds of the profile as counted; the passes that use them, of which a profile
+ * has one kind or the other; and the last touches. */
+bool pgo_job_find_thresholds(pgo_job *job);
+bool pgo_job_trim_contexts(pgo_job *job);
+bool pgo_job_trim_functions(pgo_job *job);
+bool pgo_job_polish(pgo_job *job);
 
 /* The name under which calls to `address` count; NULL if no function is entered there. */
 const pgo_sample_name *pgo_job_callee(pgo_job *job, uint64_t address);

@@ -11,8 +11,7 @@ typedef struct candidate {
 typedef struct inliner {
     pgo_job *job;
     const pgo_gen_inline_options *options;
-    uint64_t cold, hottest;
-    pgo_sizes sizes;
+    pgo_sizes *sizes;
     pgo_forest forest;
     PGO_VEC(const pgo_sample_name *) functions; /* by name */
     uint32_t *function_of_name;                 /* by the name's id */
@@ -32,18 +31,34 @@ static bool list_functions(inliner *self)
             return false;
     pgo_sort(self->functions.items, self->functions.count, sizeof *self->functions.items,
              pgo_sample_name_order);
+    for (uint32_t i = 0; number && i < self->functions.count; i++)
+        number[self->functions.items[i]->id] = i;
+    return pgo_ok(err);
+}
+
+/* The shallowest of a function's contexts becomes its base, so their order matters. */
+static bool list_twigs(inliner *self)
+{
+    pgo_error *err = self->job->err;
+    const pgo_twig *twigs = self->forest.twigs.items;
+    uint32_t count = (uint32_t)self->forest.twigs.count;
+    uint32_t *at_depth = PGO_NEW(uint32_t, PGO_SAMPLE_MOST_DEPTH + 1, err);
     self->first_twig = PGO_NEW(uint32_t, self->functions.count, err);
     self->next_twig = PGO_NEW(uint32_t, count, err);
-    if (!number || !self->first_twig || !self->next_twig)
-        return false;
-    for (uint32_t i = 0; i < self->functions.count; i++)
-        number[self->functions.items[i]->id] = i;
-    for (uint32_t id = count - 1; id; id--) {
-        uint32_t *first = &self->first_twig[number[twigs[id].name->id]];
-        self->next_twig[id] = *first;
-        *first = id;
+    for (uint32_t id = 1; id < count && pgo_ok(err); id++) {
+        self->next_twig[id] = at_depth[twigs[id].depth];
+        at_depth[twigs[id].depth] = id;
     }
-    return true;
+    for (uint32_t depth = PGO_SAMPLE_MOST_DEPTH; depth && pgo_ok(err); depth--) {
+        for (uint32_t id = at_depth[depth], next; id; id = next) {
+            uint32_t *first = &self->first_twig[self->function_of_name[twigs[id].name->id]];
+            next = self->next_twig[id];
+            self->next_twig[id] = *first;
+            *first = id;
+        }
+    }
+    free(at_depth);
+    return pgo_ok(err);
 }
 
 /* By the caller's count of the call or the callee's of its entry, whichever saw more. */
@@ -72,9 +87,9 @@ static uint32_t *order_functions(inliner *self)
             pgo_tally_add(&calls, self->function_of_name[twigs[twigs[id].parent].name->id],
                           self->function_of_name[twigs[id].name->id], 0,
                           calls_to(&self->forest, id), self->job->err);
-    pgo_tally_sort(&calls);
+    pgo_tally_sort(&calls, self->job->err);
     uint32_t *order = pgo_call_order(&calls, (uint32_t)self->functions.count,
-                                     self->cold ? pgo_add_saturating(self->cold, 1) : 0,
+                                     self->job->cold ? pgo_add_saturating(self->job->cold, 1) : 0,
                                      self->options->sorts_cycles, self->job->err);
     pgo_tally_free(&calls);
     return order;
@@ -86,10 +101,10 @@ static uint32_t size_of(inliner *self, uint32_t id)
         return pgo_forest_samples(&self->forest, id)->lines.count;
     const pgo_twig *twigs = self->forest.twigs.items;
     pgo_size_search search = {0};
-    for (pgo_location at = 0; id && pgo_size_search_add(&self->sizes, &search, twigs[id].name, at);
+    for (pgo_location at = 0; id && pgo_size_search_add(self->sizes, &search, twigs[id].name, at);
          id = twigs[id].parent)
         at = twigs[id].site;
-    return pgo_size_search_result(&self->sizes, search);
+    return pgo_size_search_result(self->sizes, search);
 }
 
 /* What costs nothing goes first, then the hottest, then the smallest. */
@@ -132,7 +147,9 @@ static bool offer_callees(inliner *self, uint32_t caller)
         if (!PGO_RESERVE(&self->heap, self->heap.count + 1, self->job->err))
             return false;
         rise(self->heap.items, self->heap.count++,
-             (candidate){calls_to(&self->forest, id), twigs[id].md5, size_of(self, id), id});
+             (candidate){calls_to(&self->forest, id),
+                         pgo_sizes_md5(self->sizes, twigs[id].name, self->job->err),
+                         size_of(self, id), id});
     }
     return true;
 }
@@ -143,9 +160,9 @@ static bool is_worth_inlining(const inliner *self, candidate callee, bool was_in
     const pgo_gen_inline_options *options = self->options;
     if (options->replays)
         return was_inlined;
-    if (callee.calls <= self->cold)
+    if (callee.calls <= self->job->cold)
         return callee.size < (uint32_t)options->cold_size;
-    double cold = (double)self->cold, range = (double)self->hottest - cold;
+    double cold = (double)self->job->cold, range = (double)self->job->hottest - cold;
     double heat = range ? ((double)callee.calls - cold) / range : 1;
     heat = heat > 1 ? 1 : heat < -1e6 ? -1e6 : heat;
     uint32_t limit = (uint32_t)(int64_t)(options->hot_size * heat * 100 + options->cold_size + 1);
@@ -180,16 +197,14 @@ static bool decide(inliner *self, uint32_t function)
         if (twigs[id].holder && !twigs[id].is_inlined &&
             !pgo_forest_graft(&self->forest, twigs[id].holder))
             return false;
-    uint32_t base = pgo_forest_child(&self->forest, 0, 0, self->functions.items[function]);
+    uint32_t base = self->forest.bases[self->functions.items[function]->id];
     return !twigs[base].holds || inline_into(self, base);
 }
 
-bool pgo_preinline(pgo_job *job, uint64_t cold, uint64_t hottest)
+bool pgo_preinline(pgo_job *job, pgo_sizes *sizes)
 {
-    inliner self = {job, &job->options->inlining, cold, hottest, .sizes = {job}};
-    self.forest.sizes = &self.sizes;
-    bool ok = (!self.options->measures_code || pgo_sizes_measure(&self.sizes)) &&
-              pgo_forest_plant(&self.forest) && list_functions(&self);
+    inliner self = {job, &job->options->inlining, sizes, {sizes}};
+    bool ok = pgo_forest_plant(&self.forest) && list_functions(&self) && list_twigs(&self);
     uint32_t *order = ok ? order_functions(&self) : NULL;
     for (size_t i = 0; order && i < self.functions.count; i++)
         if (!decide(&self, order[i]))
@@ -204,6 +219,5 @@ bool pgo_preinline(pgo_job *job, uint64_t cold, uint64_t hottest)
     free(self.next_twig);
     free(self.heap.items);
     pgo_forest_free(&self.forest);
-    pgo_sizes_free(&self.sizes);
     return pgo_ok(job->err);
 }

@@ -6,9 +6,9 @@
 #ifndef PGO_GEN_PREINLINE_H
 #define PGO_GEN_PREINLINE_H
 
-#include "gen/job.h"
+#include "gen/sizes.h"
 
-/* A call with a count up to `cold` is cold, and one of `hottest` or more is as hot as can be. */
-bool pgo_preinline(pgo_job *job, uint64_t cold, uint64_t hottest);
+/* `sizes` has been measured if the options call for it. */
+bool pgo_preinline(pgo_job *job, pgo_sizes *sizes);
 
 #endif

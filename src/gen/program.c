@@ -1,32 +1,37 @@
 #include "gen/program.h"
 
 #include "base/hash.h"
-#include "base/workers.h"
+#include "gen/beside.h"
 
 #include <stdatomic.h>
 
-/* Each of these is one long pass that cannot be divided, so they run side by side. */
-static bool read_probes_or_symbols(void *context, unsigned worker, size_t task, pgo_error *err)
+typedef struct opening {
+    pgo_program *program;
+    const pgo_gen_options *options;
+    bool uses_probes;
+} opening;
+
+static bool read_probes(void *context, pgo_error *err)
 {
-    (void)worker;
-    pgo_program *program = context;
-    if (task == 1)
-        return (program->probes = pgo_probes_open(program->binary, err)) != NULL;
-    return pgo_symbols_read(program->binary, &program->symbols, err) &&
-           (program->code = pgo_code_new(program->binary, &program->symbols, err));
+    opening *work = context;
+    return !work->uses_probes ||
+           (work->program->probes = pgo_probes_open(work->program->binary, err));
 }
 
-static bool read_functions(pgo_program *program, const pgo_gen_options *options, pgo_error *err)
+static bool read_functions(void *context, pgo_error *err)
 {
-    if (options->debug_binary &&
-        !(program->debug_binary = pgo_binary_open(options->debug_binary, err)))
+    const opening *work = context;
+    const pgo_gen_options *options = work->options;
+    pgo_program *program = work->program;
+    if (!pgo_symbols_read(program->binary, &program->symbols, err) ||
+        !(program->code = pgo_code_new(program->binary, &program->symbols, err)))
         return false;
     pgo_debug_options debug = {.dwp_path = options->dwp,
                                .lists_missing = options->lists_warnings,
                                .observer = options->observer};
     program->debug = pgo_debug_open(program->debug_binary ? program->debug_binary : program->binary,
                                     &debug, err);
-    pgo_functions_options functions = {.adds_symbols = program->probes && options->adds_symbols,
+    pgo_functions_options functions = {.adds_symbols = work->uses_probes && options->adds_symbols,
                                        .threads = options->threads,
                                        .lists_doubts = options->lists_warnings,
                                        .observer = options->observer};
@@ -36,11 +41,13 @@ static bool read_functions(pgo_program *program, const pgo_gen_options *options,
 
 bool pgo_program_open(pgo_program *program, const pgo_gen_options *options, pgo_error *err)
 {
-    if (!(program->binary = pgo_binary_open(options->binary, err)))
+    if (!(program->binary = pgo_binary_open(options->binary, err)) ||
+        (options->debug_binary &&
+         !(program->debug_binary = pgo_binary_open(options->debug_binary, err))))
         return false;
-    bool uses_probes = !options->uses_lines && pgo_binary_has_probes(program->binary);
-    if (!pgo_parallel(options->threads, 1 + uses_probes, read_probes_or_symbols, program, err) ||
-        !read_functions(program, options, err))
+    opening work = {program, options,
+                    !options->uses_lines && pgo_binary_has_probes(program->binary)};
+    if (!pgo_run_beside(options->threads, read_functions, read_probes, &work, err))
         return false;
     program->is_flow_sensitive = pgo_symbols_named(&program->symbols, "__llvm_fs_discriminator__");
     program->probed = pgo_alloc(program->functions.function_count, sizeof *program->probed, err);

@@ -13,15 +13,16 @@ typedef struct pgo_sizes {
     /* Paths from a callee outwards. a: the MD5 of a name; b: where it calls the frame before;
      * count: one more than the size of the copy that ends here, or 0 if none does. */
     pgo_tally copies;
-    uint32_t *stand_in; /* for each path, the longer one to ask if it has no size */
-    pgo_map md5_of_name;
+    uint32_t *stand_in;     /* for each path, the longer one to ask if it has no size */
+    PGO_VEC(uint64_t) md5s; /* by the id of a name; 0 until it is asked for */
 } pgo_sizes;
 
-/* Measures the functions that were hit. */
-bool pgo_sizes_measure(pgo_sizes *sizes);
+/* Measures the functions that were hit. It uses up the job's sources, and of the rest only reads
+ * the probes and adds names. */
+bool pgo_sizes_measure(pgo_sizes *sizes, pgo_error *err);
 void pgo_sizes_free(pgo_sizes *sizes);
 
-uint64_t pgo_sizes_md5(pgo_sizes *sizes, const pgo_sample_name *name);
+uint64_t pgo_sizes_md5(pgo_sizes *sizes, const pgo_sample_name *name, pgo_error *err);
 
 /* Orders the frames below one caller. The choice among equals follows this order in LLVM. */
 static inline uint64_t pgo_frame_rank(uint64_t md5, pgo_location at)

@@ -35,8 +35,7 @@ bool pgo_tail_calls_learn(pgo_tail_calls *calls, const pgo_tally *branches)
             pgo_map_insert(&calls->is_target, callee, calls->err);
         }
     }
-    pgo_tally_sort(&calls->edges);
-    return pgo_ok(calls->err);
+    return pgo_ok(calls->err) && pgo_tally_sort(&calls->edges, calls->err);
 }
 
 void pgo_tail_calls_free(pgo_tail_calls *calls)
@@ -46,32 +45,38 @@ void pgo_tail_calls_free(pgo_tail_calls *calls)
     pgo_tally_free(&calls->routes);
 }
 
-static uint64_t search_edges(pgo_tail_calls *calls, pgo_tally_slice edges, uint64_t goal,
+typedef struct quest {
+    uint64_t call, goal;
+} quest;
+
+static uint64_t search_edges(pgo_tail_calls *calls, pgo_tally_slice edges, quest wanted,
                              unsigned depth);
 
 /* A way that comes back to a function under search is no new way. */
-static uint64_t search(pgo_tail_calls *calls, uint64_t from, uint64_t goal, unsigned depth)
+static uint64_t search(pgo_tail_calls *calls, uint64_t from, quest wanted, unsigned depth)
 {
-    if (from == goal)
+    if (from == wanted.goal)
         return ONLY_WAY;
-    uint32_t route = pgo_tally_add(&calls->routes, 0, from, goal, 0, calls->err);
+    uint32_t route =
+        pgo_tally_add(&calls->routes, (uint32_t)from, wanted.call, wanted.goal, 0, calls->err);
     uint64_t known = route ? pgo_tally_at(&calls->routes, route)->count : NO_WAY;
     if (known != UNKNOWN)
         return known == SEARCHING ? NO_WAY : known;
     if (depth == calls->longest_chain || depth == PGO_SAMPLE_MOST_DEPTH)
         return NO_WAY;
     pgo_tally_at(&calls->routes, route)->count = SEARCHING;
-    known = search_edges(calls, pgo_tally_owned_by(&calls->edges, (uint32_t)from), goal, depth + 1);
+    known =
+        search_edges(calls, pgo_tally_owned_by(&calls->edges, (uint32_t)from), wanted, depth + 1);
     pgo_tally_at(&calls->routes, route)->count = known;
     return known;
 }
 
-static uint64_t search_edges(pgo_tail_calls *calls, pgo_tally_slice edges, uint64_t goal,
+static uint64_t search_edges(pgo_tail_calls *calls, pgo_tally_slice edges, quest wanted,
                              unsigned depth)
 {
     uint64_t found = NO_WAY;
     for (size_t i = 0; i < edges.count; i++) {
-        uint64_t way = search(calls, edges.items[i].b, goal, depth);
+        uint64_t way = search(calls, edges.items[i].b, wanted, depth);
         if (way == NO_WAY)
             continue;
         if (way == MANY_WAYS || found != NO_WAY)
@@ -90,11 +95,12 @@ bool pgo_tail_calls_between(pgo_tail_calls *calls, uint64_t call, uint64_t addre
     for (size_t i = 0; i < callees.count; i++)
         if (callees.items[i].b == goal)
             return true;
-    for (uint64_t way = search_edges(calls, callees, goal, 0); way >= ONLY_WAY;) {
+    quest wanted = {call, goal};
+    for (uint64_t way = search_edges(calls, callees, wanted, 0); way >= ONLY_WAY;) {
         pgo_tally_entry edge = calls->edges.entries.items[way - ONLY_WAY];
         if (edge.owner && !PGO_PUSH(stack, calls->err, edge.a))
             return false;
-        way = edge.b == goal ? NO_WAY : search(calls, edge.b, goal, 0);
+        way = edge.b == goal ? NO_WAY : search(calls, edge.b, wanted, 0);
     }
     return pgo_ok(calls->err);
 }

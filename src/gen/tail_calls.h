@@ -16,7 +16,9 @@ typedef struct pgo_tail_calls {
     pgo_tally edges;   /* a: an instruction; b: a function that it reached; owner: 0 for a call, and
                         * for a tail call the function that made it */
     pgo_map is_target; /* the functions that tail calls reached */
-    pgo_tally routes;  /* a and b: from and to which function; count: what is known of the way */
+    /* a and b: the call and the function to reach; owner: a function on the way; count: what is
+     * known of the rest of the way. In a cycle that depends on where the search began. */
+    pgo_tally routes;
 } pgo_tail_calls;
 
 bool pgo_tail_calls_learn(pgo_tail_calls *calls, const pgo_tally *branches);

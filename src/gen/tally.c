@@ -3,9 +3,9 @@
 #include "base/hash.h"
 #include "base/number.h"
 
-static uint64_t hash_key(uint32_t owner, uint64_t a, uint64_t b)
+static inline uint64_t hash_key(uint32_t owner, uint64_t a, uint64_t b)
 {
-    return pgo_hash_pair(pgo_hash_pair(a, b), owner);
+    return pgo_hash_u64((a * 0xbf58476d1ce4e5b9 + pgo_hash_u64(b)) * 0x94d049bb133111eb + owner);
 }
 
 uint32_t pgo_tally_find(const pgo_tally *tally, uint32_t owner, uint64_t a, uint64_t b)
@@ -44,10 +44,32 @@ static int compare_keys(const void *left, const void *right)
     return x->a != y->a ? pgo_compare(x->a, y->a) : pgo_compare(x->b, y->b);
 }
 
-void pgo_tally_sort(pgo_tally *tally)
+/* Owners are many and have few entries each, so they are dealt into place before any comparing. */
+bool pgo_tally_sort(pgo_tally *tally, pgo_error *err)
 {
     pgo_index_free(&tally->index);
-    pgo_sort(tally->entries.items, tally->entries.count, sizeof(pgo_tally_entry), compare_keys);
+    size_t count = tally->entries.count, owners = 0;
+    pgo_tally_entry *entries = tally->entries.items;
+    for (size_t i = 0; i < count; i++)
+        owners = pgo_max(owners, entries[i].owner + (size_t)1);
+    uint32_t *starts = PGO_NEW(uint32_t, owners + 1, err);
+    pgo_tally_entry *dealt = starts ? PGO_NEW(pgo_tally_entry, count, err) : NULL;
+    if (dealt) {
+        for (size_t i = 0; i < count; i++)
+            starts[entries[i].owner]++;
+        for (size_t owner = 1; owner <= owners; owner++)
+            starts[owner] += starts[owner - 1];
+        for (size_t i = 0; i < count; i++)
+            dealt[--starts[entries[i].owner]] = entries[i];
+        for (size_t owner = 0; owner < owners; owner++)
+            pgo_sort(dealt + starts[owner], starts[owner + 1] - starts[owner], sizeof *dealt,
+                     compare_keys);
+    }
+    free(starts);
+    free(entries);
+    tally->entries.items = dealt;
+    tally->entries.count = tally->entries.capacity = dealt ? count : 0;
+    return dealt != NULL;
 }
 
 /* How many entries come before `key`. */

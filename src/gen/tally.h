@@ -43,8 +43,8 @@ typedef struct pgo_tally_slice {
     size_t count;
 } pgo_tally_slice;
 
-/* Orders the entries by owner, a and b. Afterwards they can only be read. */
-void pgo_tally_sort(pgo_tally *tally);
+/* Orders the entries by owner, a and b. Afterwards they can only be read. Failure empties it. */
+bool pgo_tally_sort(pgo_tally *tally, pgo_error *err);
 pgo_tally_slice pgo_tally_owned_by(const pgo_tally *sorted, uint32_t owner);
 
 /* The entries of one owner's slice that have this `a`. */
