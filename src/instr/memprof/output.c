@@ -7,17 +7,16 @@ static unsigned newest_version_of(unsigned release)
     return release == 0 || release > 20 ? PGO_NEWEST_HEAP_SECTION : release > 18 ? 3 : 0;
 }
 
-static bool choose_version(const pgo_memprof *profile, const pgo_memprof_options *options,
-                           unsigned *version, pgo_error *err)
+static unsigned choose_version(const pgo_memprof *profile, const pgo_memprof_options *options,
+                               const pgo_observer *observer)
 {
-    unsigned newest = newest_version_of(options->release);
-    *version = options->version ? (unsigned)options->version
-                                : (unsigned)pgo_min(profile->section_version, newest);
-    if (*version > newest)
-        return pgo_fail(err, PGO_INVALID,
-                        "LLVM %u cannot read MemProf version %u; leave out --memprof-version",
-                        options->release, *version);
-    return true;
+    unsigned newest = newest_version_of(options->release), asked = (unsigned)options->version;
+    if (asked > newest)
+        pgo_warn(observer,
+                 "LLVM %u cannot read MemProf version %u; leave out --memprof-version, or name the "
+                 "release that will with --for",
+                 options->release, asked);
+    return asked ? asked : (unsigned)pgo_min(profile->section_version, newest);
 }
 
 /* A reader of version 0 refuses the fields that came after it. */
@@ -75,9 +74,7 @@ bool pgo_memprof_write_section(pgo_memprof *profile, uint64_t offset,
                                const pgo_memprof_options *options, const pgo_observer *observer,
                                pgo_buffer *out)
 {
-    unsigned version;
-    if (!choose_version(profile, options, &version, out->err))
-        return false;
+    unsigned version = choose_version(profile, options, observer);
     /* A lone raw or YAML input keeps its order, which is then the one that LLVM gives it. */
     if ((profile->is_merged || profile->is_indexed) && !pgo_memprof_sort(profile, out->err))
         return false;

@@ -1,0 +1,248 @@
+"""MemProf profiles: raw, YAML and indexed, held against LLVM and Clang."""
+import itertools
+import re
+import struct
+
+import pytest
+from support import heap
+from support.tools import clang, compat, llvm, pgokit, shared
+
+FIXED = ["-no-pie", "-Wl,-z,noseparate-code"]
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    """A folder with a program, and raw profiles of it that differ in their contexts and dumps."""
+    folder = tmp_path_factory.mktemp("heap")
+    record = heap.build(folder, "prog", *FIXED)
+    for count in 1, 2, 3:
+        record(f"{count}.raw", *"xy"[:count - 1])
+    return folder
+
+
+def shown(tool, *words, **options):
+    """LLVM prints the address of its own copy of a histogram."""
+    output = tool("show", "--memory", *words, **options).stdout
+    return re.sub(r"AccessHistogram: \d+", "AccessHistogram: 0", output)
+
+
+def merged(tool, output, *words):
+    """What LLVM reads in the result of a merge."""
+    tool("merge", "-o", output, *words)
+    return shown(llvm, output)
+
+
+def write(path, text):
+    path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    return path
+
+
+def section_version(path):
+    data = path.read_bytes()
+    return struct.unpack_from("<Q", data, *struct.unpack_from("<Q", data, 40))[0]
+
+
+@pytest.mark.parametrize("name", ["1.raw", "2.raw", "3.raw"])
+def test_a_raw_profile_is_shown_and_indexed_as_by_llvm(runs, tmp_path, name):
+    words = [runs / name, "--profiled-binary", runs / "prog"]
+    assert shown(compat, *words) == shown(llvm, *words)
+    assert "Inline: 1" in shown(pgokit, *words)
+    assert merged(compat, tmp_path / "a", *words) == merged(llvm, tmp_path / "b", *words)
+
+
+def test_histograms_and_position_independent_code(tmp_path):
+    raw = heap.build(tmp_path, "prog", "-mllvm", "-memprof-histogram", "-pie")("raw", "x")
+    words = [raw, "--profiled-binary", tmp_path / "prog"]
+    assert "AccessHistogramValues" in shown(compat, *words)
+    assert shown(compat, *words) == shown(llvm, *words)
+    plain = heap.build(tmp_path, "prog", "-pie")("raw").read_bytes()
+    expected = merged(llvm, tmp_path / "out", *words)
+    for version in 2, 3, 4:
+        write(raw, heap.as_raw_version(plain, version))
+        assert merged(compat, tmp_path / "out", *words, "--for=llvm-22") == expected
+    write(raw, heap.as_raw_version(plain, 1))
+    warning = compat("merge", "-o", tmp_path / "out", *words, "--for=llvm-22").stderr
+    assert "no access density" in warning
+    assert shown(llvm, tmp_path / "out") == re.sub(r"Density: \d+", "Density: 0", expected)
+
+
+@pytest.mark.parametrize("flags", [
+    ["--memprof-version=2"], ["--memprof-version=2", "--memprof-full-schema"], [],
+    ["--memprof-version=4"], ["--memprof-version=4", "--memprof-full-schema"],
+    ["--memprof-random-hotness", "--memprof-random-hotness-seed=5"],
+    ["--memprof-version=4", "--memprof-use-hot-hints", "--memprof-ave-lifetime-cold-threshold=9",
+     "--memprof-lifetime-access-density-cold-threshold=0.03",
+     "--memprof-min-ave-lifetime-access-density-hot-threshold=6000"]])
+@pytest.mark.parametrize("functions", [2, 63, 64, 300])
+def test_yaml_is_indexed_and_shown_as_by_llvm(tmp_path, flags, functions):
+    source = write(tmp_path / "in.yaml", heap.random_yaml(functions, functions))
+    expected = merged(llvm, tmp_path / "theirs", source, *flags)
+    assert merged(compat, tmp_path / "ours", source, *flags) == expected
+    assert shown(compat, tmp_path / "theirs") == expected
+    assert shown(compat, tmp_path / "ours") == expected
+
+
+def test_shown_yaml_reads_back_however_it_is_saved(tmp_path):
+    flags = ["--memprof-version=4", "--memprof-full-schema"]
+    pgokit("merge", "-o", tmp_path / "a", write(tmp_path / "in", heap.random_yaml(1, 9)), *flags)
+    text = shown(pgokit, tmp_path / "a")
+    results = set()
+    for variant in (text, "\ufeff" + text.replace("\n", "\r\n"), text.rstrip(),
+                    "\n" + text.replace("\n", "  \n\n")):
+        pgokit("merge", "-o", tmp_path / "b", write(tmp_path / "in", variant), *flags)
+        results.add(shown(llvm, tmp_path / "b"))
+    assert len(results) == 1
+    assert heap.content(results.pop()) == heap.content(text)
+
+
+def test_a_merge_keeps_every_context_and_call(runs, tmp_path):
+    """LLVM 22 keeps only the first of these inputs."""
+    binary, out = f"--profiled-binary={runs / 'prog'}", tmp_path / "out"
+    inputs = [runs / "1.raw", runs / "2.raw",
+              write(tmp_path / "y", heap.random_yaml(1, 20, extras=False))]
+    parts = [heap.content(merged(llvm, out, binary, path)) for path in inputs]
+    sites, calls = heap.content(merged(compat, out, binary, *inputs))
+    assert sites == sorted(site for part in parts for site in part[0])
+    assert calls == set().union(*(part[1] for part in parts)) > parts[0][1]
+
+
+def test_order_grouping_and_threads_make_no_difference(runs, tmp_path):
+    flags = [f"--profiled-binary={runs / 'prog'}", "--memprof-version=4"]
+    inputs = [runs / "2.raw"] + [write(tmp_path / f"{seed}", heap.random_yaml(seed, 30))
+                                 for seed in (1, 2)]
+    out, part, results = tmp_path / "out", tmp_path / "part", set()
+    for threads, order in enumerate(itertools.permutations(inputs), 1):
+        pgokit("merge", "-o", out, f"-j={threads}", *flags, *order)
+        results.add(out.read_bytes())
+        pgokit("merge", "-o", part, *flags, *order[:2])
+        pgokit("merge", "-o", out, *flags, order[2], part)
+        results.add(out.read_bytes())
+    assert len(results) == 1
+
+
+def test_callees_and_data_accesses_add_up(tmp_path):
+    template = """---
+HeapProfileRecords:
+- {GUID: f, CallSites: [{Frames: [], CalleeGuids: [0x1, 0x%d]}]}
+DataAccessProfiles:
+  SampledRecords: [{Symbol: v, AccessCount: 1%d, Locations: [{FileName: a, Line: 1}]}]
+  KnownColdStrHashes: [1, %d]
+"""
+    inputs = [write(tmp_path / f"{n}", template % (n, n, n)) for n in (3, 2)]
+    text = " ".join(merged(pgokit, tmp_path / "out", "--memprof-version=4", *inputs).split())
+    assert text.endswith(
+        "CallSites: - Frames: [] CalleeGuids: [ 0x1, 0x2, 0x3 ] DataAccessProfiles: "
+        "SampledRecords: - Symbol: v AccessCount: 25 Locations: - FileName: a Line: 1 "
+        "KnownColdStrHashes: [ 1, 2, 3 ] ...")
+    warning = pgokit("merge", "-o", tmp_path / "out", *inputs).stderr
+    assert "version 3 has no room for the callees and data accesses" in warning
+
+
+@pytest.mark.parametrize("version", [2, 3, 4])
+def test_an_indexed_input_keeps_its_version_and_schema(runs, tmp_path, version):
+    before = merged(llvm, tmp_path / "a", runs / "2.raw", "--profiled-binary", runs / "prog",
+                    f"--memprof-version={version}", "--memprof-full-schema")
+    assert heap.content(merged(compat, tmp_path / "b", tmp_path / "a")) == heap.content(before)
+    assert section_version(tmp_path / "b") == version
+
+
+def compiled(runs, profile, release=22):
+    """The optimised IR, where the idle allocations count as cold however short their life."""
+    return clang(*heap.FLAGS, f"-fmemory-profile-use={profile}", "-S", "-emit-llvm", "-o", "-",
+                 "-mllvm", "-memprof-ave-lifetime-cold-threshold=0", "-mllvm",
+                 "-memprof-lifetime-access-density-cold-threshold=10", "heap.cpp",
+                 cwd=runs, release=release).stdout
+
+
+@pytest.mark.parametrize("version", [2, 3, 4])
+def test_clang_builds_the_same_code(runs, tmp_path, version):
+    results = []
+    for tool in compat, llvm:
+        tool("merge", "-o", tmp_path / "p", runs / "2.raw", "--profiled-binary", runs / "prog",
+             f"--memprof-version={version}")
+        results.append(compiled(runs, tmp_path / "p"))
+    assert results[0] == results[1]
+    assert '"cold"' in results[0] and "!callsite" in results[0]
+
+
+def test_older_releases_get_a_section_that_they_read(runs, tmp_path):
+    words = ["merge", runs / "2.raw", "--profiled-binary", runs / "prog", "-o"]
+    pgokit(*words, tmp_path / "19", "--for=llvm-19")
+    pgokit(*words, tmp_path / "18", "--for=llvm-18")
+    assert section_version(tmp_path / "19") == 3
+    assert section_version(tmp_path / "18") > 100  # version 0 starts with an offset
+    code = compiled(runs, tmp_path / "18", release=19)  # the last to read both
+    assert '"cold"' in code and code == compiled(runs, tmp_path / "19", release=19)
+    assert merged(pgokit, tmp_path / "back", tmp_path / "18", "--for=llvm-22") == merged(
+        pgokit, tmp_path / "back", tmp_path / "19", "--for=llvm-22")
+    warning = pgokit(*words, tmp_path / "19", "--for=llvm-19", "--memprof-version=4").stderr
+    assert "LLVM 19 cannot read MemProf version 4" in warning
+
+
+def test_counters_and_contexts_share_a_file(runs, tmp_path):
+    words = [write(tmp_path / "ir", ":ir\nmain\n1\n1\n7\n"), runs / "1.raw", "--profiled-binary",
+             runs / "prog"]
+    assert merged(compat, tmp_path / "a", *words) == merged(llvm, tmp_path / "b", "-j=1", *words)
+    assert "Maximum function count: 7" in llvm("show", tmp_path / "a").stdout
+
+
+def test_the_wrong_program_is_refused(runs, tmp_path):
+    def error(*words):
+        return pgokit("show", "--memory", *words, status=1).stderr
+
+    build_id = re.search("BuildId: (.*)", shown(llvm, "1.raw", "--profiled-binary=prog", cwd=runs))
+    assert build_id[0] in error(runs / "1.raw")
+    assert "absent" in error(runs / "1.raw", "--profiled-binary", tmp_path / "absent")
+    old = write(tmp_path / "old", heap.as_raw_version((runs / "1.raw").read_bytes(), 2))
+    for raw in runs / "1.raw", old:
+        assert "No matching executable segments" in error(raw, "--profiled-binary=/bin/sh")
+    raw = heap.build(tmp_path, "bare", "-g0")("raw")
+    assert "-gmlt" in error(raw, "--profiled-binary", tmp_path / "bare")
+
+
+def test_damaged_raw_files_are_refused(runs, tmp_path):
+    data = (runs / "1.raw").read_bytes()
+    for damaged, cause in [
+            (data[:-8], "MemProf dump"), (data + bytes(48), "not the start"),
+            (data[:8] + struct.pack("<Q", 6) + data[16:], "version 6; the newest that we know"),
+            (data[:16] + bytes(8) + data[24:], "header"),
+            (data + data[:56] + bytes(8) + data[64:], "different segment information")]:
+        error = pgokit("merge", "-o", tmp_path / "out", write(tmp_path / "bad", damaged),
+                       "--profiled-binary", runs / "prog", status=1).stderr
+        assert cause in error and str(tmp_path / "bad") in error
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("records, cause", [
+    ("", "The profile is empty."),
+    ("- GUID: 123", "line 3: '123' is no function"),
+    ("- GUID: 0xg", "line 3: '0xg' is not a hexadecimal number"),
+    ("- {GUID: f, GUID: g}", "'GUID' is given twice"),
+    ("- {GUID: f, Sites: []}", "'Sites' is an unknown key; expected GUID, AllocSites, CallSites"),
+    ("- AllocSites: []", "lacks the key GUID"),
+    ("- {GUID: f, CallSites: 7}", "line 3: expected a list"),
+    ("- {GUID: f, AllocSites: [{MemInfoBlock: {AllocCount: 4294967296}}]}", "at most 32 bits"),
+    ("- {GUID: f, CallSites: [{Frames: [{IsInlineFrame: 2}]}]}", "neither true nor false"),
+    ("- {GUID: f", "not valid YAML"),
+    ("- " + "[" * 5000, "expected a mapping")])
+def test_bad_yaml_is_refused_with_its_line(tmp_path, records, cause):
+    source = write(tmp_path / "in", f"---\nHeapProfileRecords:\n{records}\n")
+    error = pgokit("merge", "-o", tmp_path / "out", source, status=1).stderr
+    assert cause in error and str(source) in error
+
+
+@pytest.mark.parametrize("release", [14, 15, 16, 18, 19, 22])
+def test_the_files_of_every_release(tmp_path, release):
+    folder = shared(f"data/versions/llvm-{release}")
+    raws = [folder / "memprof-1.memprofraw", folder / "memprof-2.memprofraw"]
+    binary = f"--profiled-binary={folder / 'memprof.elf'}"
+    sites, _ = heap.content(merged(pgokit, tmp_path / "out", binary, *raws, "--for=llvm-22"))
+    assert sorted(int(re.search(r"AllocCount: +(\d+)", t)[1]) for _, t in sites) == [40, 300]
+    if release == 14:  # its own tool could not symbolise
+        return
+    ours = shown(pgokit, raws[0], binary)
+    assert all(line in ours for line in raws[0].with_suffix(".show").read_text().splitlines())
+    first, _ = heap.content(merged(pgokit, tmp_path / "out", binary, raws[0], "--for=llvm-22"))
+    for path in sorted(set(folder.glob("memprof*.profdata")) - set(folder.glob("*-[hv]*[tl].*"))):
+        found, _ = heap.content(merged(pgokit, tmp_path / "out", path, "--for=llvm-22"))
+        assert found == (first if release == 22 else sites), path
