@@ -83,11 +83,6 @@ void pgo_debug_close(pgo_debug *debug)
     free(debug);
 }
 
-bool pgo_debug_is_empty(const pgo_debug *debug)
-{
-    return debug->units.count == 0;
-}
-
 const char *pgo_debug_missing_file(const pgo_debug *debug)
 {
     return debug->first_missing;

@@ -24,21 +24,21 @@ static pgo_binary_function *find(const pgo_functions *table, pgo_str name, uint6
     return NULL;
 }
 
-static pgo_binary_function *add_part(builder *b, pgo_str name, uint64_t start, uint64_t end)
+static bool add_part(builder *b, pgo_str name, uint64_t start, uint64_t end)
 {
     pgo_functions *table = b->table;
     uint64_t hash = pgo_hash_bytes(name.data, name.size);
     pgo_binary_function *function = find(table, name, hash);
     if (!function) {
         if (!PGO_PUSH(&b->functions, b->err, (pgo_binary_function){.name = name}))
-            return NULL;
+            return false;
         table->functions = b->functions.items;
         function = &table->functions[table->function_count++];
         pgo_index_add(&table->by_name, hash, table->function_count - 1, b->err);
     }
     function->part_count++;
     pgo_function_part part = {start, end, (uint32_t)(function - table->functions)};
-    return PGO_PUSH(&b->described, b->err, part) ? function : NULL;
+    return PGO_PUSH(&b->described, b->err, part);
 }
 
 static bool scan_unit(void *debug, unsigned worker, size_t unit, pgo_error *err)
@@ -116,14 +116,10 @@ static void add_symbols(builder *b, const pgo_symbols *symbols)
         if (!covering && b->described.count > first &&
             symbol->address < b->described.items[b->described.count - 1].end)
             covering = &b->described.items[b->described.count - 1];
-        if (covering) {
+        if (covering)
             note_other_name(b, symbol, covering->function);
-            continue;
-        }
-        pgo_binary_function *function =
+        else
             add_part(b, pgo_symbol_function_name(symbol->name), symbol->address, end);
-        if (function)
-            function->is_from_symbols = true;
     }
     place_parts(b, first);
 }

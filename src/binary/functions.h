@@ -19,8 +19,7 @@ typedef struct pgo_binary_function {
     pgo_str name;
     pgo_function_part *parts; /* in the order of the debug information; never none */
     uint32_t part_count;
-    bool is_from_symbols; /* the debug information lacks it, or a part of it */
-    bool has_other_name;  /* a symbol of another name starts in it; set only with `adds_symbols` */
+    bool has_other_name; /* a symbol of another name starts in it; set only with `adds_symbols` */
 } pgo_binary_function;
 
 typedef struct pgo_functions {

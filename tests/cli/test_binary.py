@@ -195,10 +195,11 @@ def test_layout(tmp_path):
 
 def test_cold_part_belongs_to_its_function(tmp_path):
     program = build(tmp_path, compiler="g++")
+    run(need("llvm-objcopy-22"), "--redefine-sym=_Z4worki.cold=other", program)
     symbols, functions = binaries.symbols(program), binaries.our_functions(program)
-    for symbol, role in (("_Z4worki", "entry"), ("_Z4worki.cold", "piece")):
+    for symbol, role in (("_Z4worki", "entry"), ("other", "piece")):
         start, size = symbols[symbol]
-        assert functions[start] == (start + size, role, "dwarf", "_Z4worki")
+        assert functions[start] == (start + size, role, "_Z4worki")
 
 
 def test_symbols_stand_in_for_missing_debug_information(tmp_path):
@@ -207,7 +208,7 @@ def test_symbols_stand_in_for_missing_debug_information(tmp_path):
     symbols, functions = binaries.symbols(program), binaries.our_functions(program)
     for symbol, role in (("_Z4worki", "entry"), ("_Z4worki.cold", "piece")):
         start, size = symbols[symbol]
-        assert functions[start] == (start + size, role, "symbol", "_Z4worki")
+        assert functions[start] == (start + size, role, "_Z4worki")
 
 
 @pytest.mark.parametrize("flags", ["", "-mllvm -enable-fs-discriminator"])

@@ -92,9 +92,8 @@ static void dump_functions(subject *s)
         for (size_t i = 0; i < table.part_count; i++) {
             const pgo_function_part *part = &table.parts[i];
             const pgo_binary_function *function = &table.functions[part->function];
-            pgo_putf(&s->out, "%" PRIx64 " %" PRIx64 " %s %s %.*s\n", part->start, part->end,
-                     part->is_entry ? "entry" : "piece",
-                     function->is_from_symbols ? "symbol" : "dwarf", PGO_STR_ARG(function->name));
+            pgo_putf(&s->out, "%" PRIx64 " %" PRIx64 " %s %.*s\n", part->start, part->end,
+                     part->is_entry ? "entry" : "piece", PGO_STR_ARG(function->name));
         }
     pgo_functions_free(&table);
     pgo_debug_close(debug);

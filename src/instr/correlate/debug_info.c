@@ -101,11 +101,12 @@ static bool scan_unit(void *context, unsigned worker, size_t index, pgo_error *e
          pgo_dwarf_next(&walk);) {
         if (!walk.shape->has_children)
             continue;
-        functions.count = (size_t)walk.depth;
+        functions.count = pgo_min(functions.count, (uint64_t)walk.depth);
+        uint64_t parent = functions.count ? functions.items[functions.count - 1] : 0;
         if (!PGO_PUSH(&functions, err, walk.shape->tag == DW_TAG_subprogram ? walk.offset : 0))
             break;
-        if (walk.shape->tag == DW_TAG_variable && walk.depth && functions.items[walk.depth - 1])
-            consider(s, &walk, functions.items[walk.depth - 1], &s->found[index]);
+        if (walk.shape->tag == DW_TAG_variable && parent)
+            consider(s, &walk, parent, &s->found[index]);
     }
     free(functions.items);
     pgo_dwarf_evict(unit);

@@ -53,8 +53,8 @@ def llvm_instructions(binary, *flags):
 
 
 def our_functions(*paths):
-    """Start -> (end, "entry" or "piece", "dwarf" or "symbol", name)."""
-    fields = (line.split(" ", 4) for line in dump("functions", *paths).stdout.splitlines())
+    """Start -> (end, "entry" or "piece", name)."""
+    fields = (line.split(" ", 3) for line in dump("functions", *paths).stdout.splitlines())
     return {int(start, 16): (int(end, 16), *rest) for start, end, *rest in fields}
 
 
