@@ -105,6 +105,15 @@ void pgo_names_prefetch(const pgo_names *names, uint64_t md5)
     __builtin_prefetch(&t->slots[md5 & t->mask]);
 }
 
+const pgo_name *pgo_names_guess(const pgo_names *names, uint64_t md5)
+{
+    const table *t = table_of(names, md5);
+    size_t at = md5 & t->mask;
+    while (name_in(&t->slots[at]) && t->slots[at].md5 != md5)
+        at = (at + 1) & t->mask;
+    return name_in(&t->slots[at]);
+}
+
 static void place(table *t, uint64_t md5, pgo_name *name)
 {
     size_t at = md5 & t->mask;

@@ -36,6 +36,10 @@ pgo_name *pgo_names_add(pgo_names *names, uint64_t md5, pgo_str text, pgo_arena 
 /* Starts to fetch what a look-up of `md5` will read first. */
 void pgo_names_prefetch(const pgo_names *names, uint64_t md5);
 
+/* The first entry that a look-up of `md5` would try, or NULL; it may be another name's. For
+ * fetching early. */
+const pgo_name *pgo_names_guess(const pgo_names *names, uint64_t md5);
+
 /* All entries in no particular order, as an owned array. No thread may be adding. */
 pgo_name **pgo_names_list(const pgo_names *names, size_t *count, pgo_error *err);
 

@@ -93,13 +93,17 @@ typedef struct pgo_instr_profile {
     pgo_arena arena;
 } pgo_instr_profile;
 
-/* Starts to fetch a function's name and first record, which may lie anywhere in memory. */
+/* Starts to fetch a name or a record of the usual size. `item` may be NULL. */
+static inline void pgo_prefetch_item(const void *item)
+{
+    for (size_t offset = 0; item && offset < 3 * (size_t)64; offset += 64)
+        __builtin_prefetch((const char *)item + offset);
+}
+
 static inline void pgo_prefetch_function(const pgo_function *function)
 {
-    for (size_t line = 0; line < 3 * (size_t)64; line += 64) {
-        __builtin_prefetch((const char *)function->name + line);
-        __builtin_prefetch((const char *)function->records + line);
-    }
+    pgo_prefetch_item(function->name);
+    pgo_prefetch_item(function->records);
 }
 
 static inline bool pgo_is_cs_hash(uint64_t hash)

@@ -2,7 +2,7 @@
 
 #include "instr/malformed.h"
 
-enum { SEPARATOR = 1, LONGEST_CHUNK_HEADER = 20, BEST_COMPRESSION = 9 };
+enum { SEPARATOR = 1, LONGEST_CHUNK_HEADER = 20, NAME_BATCH = 16, BEST_COMPRESSION = 9 };
 
 typedef struct packed_chunk {
     pgo_str whole, body; /* borrowed from the source's window */
@@ -55,16 +55,26 @@ static bool intern_names(pgo_name_section *section, pgo_str text, pgo_name_chunk
     while (pgo_str_split(rest, SEPARATOR, &name, &rest))
         count++;
     chunk->names = PGO_ARENA_NEW(section->arena, pgo_name *, count, err);
-    for (rest = text; chunk->names && chunk->count < count; chunk->count++) {
-        pgo_str_split(rest, SEPARATOR, &name, &rest);
-        if (name.size == 0)
-            return pgo_malformed(err, "symbol name is empty");
-        chunk->names[chunk->count] =
-            pgo_names_add(section->cache->names, pgo_md5(name), name, section->arena, err);
-        if (!chunk->names[chunk->count])
-            return false;
+    if (!chunk->names)
+        return false;
+    /* A batch is hashed while its slots in the set are fetched. */
+    for (rest = text; chunk->count < count;) {
+        pgo_str names[NAME_BATCH];
+        uint64_t md5s[NAME_BATCH];
+        size_t batch = pgo_min(count - chunk->count, NAME_BATCH);
+        for (size_t i = 0; i < batch; i++) {
+            pgo_str_split(rest, SEPARATOR, &names[i], &rest);
+            if (names[i].size == 0)
+                return pgo_malformed(err, "symbol name is empty");
+            md5s[i] = pgo_md5(names[i]);
+            pgo_names_prefetch(section->cache->names, md5s[i]);
+        }
+        for (size_t i = 0; i < batch; i++)
+            if (!(chunk->names[chunk->count++] =
+                      pgo_names_add(section->cache->names, md5s[i], names[i], section->arena, err)))
+                return false;
     }
-    return chunk->names != NULL;
+    return true;
 }
 
 static bool decode(pgo_name_section *section, const packed_chunk *packed, uint64_t at,

@@ -6,7 +6,7 @@
 #include "instr/malformed.h"
 #include "instr/name_section.h"
 
-enum { ENTRY_HEADER_SIZE = 24 };
+enum { ENTRY_HEADER_SIZE = 24, FORESEEN_ENTRIES = 24 };
 
 /* A position among the entries. */
 typedef struct walk {
@@ -16,7 +16,7 @@ typedef struct walk {
 
 typedef struct indexed_state {
     uint64_t sections[PGO_INDEXED_SECTIONS];
-    walk entries;
+    walk entries, ahead;
     pgo_cursor data; /* the rest of the current name's records */
 } indexed_state;
 
@@ -238,12 +238,34 @@ static bool read_bitmap(pgo_instr_reader *reader, pgo_cursor *c)
     return pgo_ok(c->err);
 }
 
+/* Looks only as far as the window reaches, and leaves all checking to next_entry. */
+static void look_ahead(const pgo_instr_reader *reader, indexed_state *state)
+{
+    const pgo_source *source = reader->source;
+    walk *w = &state->ahead;
+    if (w->at < state->entries.at)
+        *w = state->entries;
+    while (w->entries_left && w->entries_left + FORESEEN_ENTRIES > state->entries.entries_left &&
+           pgo_add_saturating(w->at, ENTRY_HEADER_SIZE + 2) <= source->window_end) {
+        const uint8_t *header = source->window + (w->at - source->window_start);
+        size_t bucket_header = w->left_in_bucket ? 0 : 2;
+        w->left_in_bucket = (bucket_header ? pgo_le16(header) : w->left_in_bucket) - 1;
+        header += bucket_header;
+        reader->foresee(reader->foresee_context, pgo_le64(header));
+        w->at += bucket_header + ENTRY_HEADER_SIZE + (uint64_t)pgo_le32(header + 8) +
+                 pgo_le32(header + 16);
+        w->entries_left--;
+    }
+}
+
 static bool next_indexed(pgo_instr_reader *reader)
 {
     indexed_state *state = reader->state;
     pgo_cursor *c = &state->data;
     if (pgo_cursor_left(c) == 0 && !next_entry(reader, &state->entries, c))
         return false;
+    if (reader->foresee)
+        look_ahead(reader, state);
     reader->record.hash = pgo_read_u64(c, "function hash");
     if (read_counters(reader, c) &&
         (reader->version < PGO_INDEXED_BITMAPS || read_bitmap(reader, c)) &&

@@ -95,7 +95,8 @@ static char *store_record(char *at, unsigned version, const pgo_record *record)
 }
 
 /* Where llvm-profdata puts a record among those of its name: its slot in a table of hashes. Two
- * that want the same slot stand there in the order of its inputs, and here by hash. */
+ * that want the same slot stand there in the order of its inputs, and here by falling hash,
+ * as when context-sensitive runs are named before the profile that they add to. */
 static uint64_t slot_of(const pgo_record *record, size_t record_count)
 {
     uint64_t slots = record_count < 3 ? 4 : 64, mixed = record->hash * 0xbf58476d1ce4e5b9;
@@ -113,7 +114,7 @@ static int by_slot(const void *a, const void *b)
 {
     const placed_record *x = a, *y = b;
     return x->slot != y->slot ? pgo_compare(x->slot, y->slot)
-                              : pgo_compare(x->record->hash, y->record->hash);
+                              : pgo_compare(y->record->hash, x->record->hash);
 }
 
 static void store_several(char *at, unsigned version, const pgo_record *first, pgo_error *err)

@@ -42,7 +42,8 @@ static const pgo_correlated_functions *correlate(pgo_merge_worker *w, size_t fir
 }
 
 static bool build_correlated_layout(pgo_merge_worker *w, pgo_layout *layout,
-                                    const pgo_correlated_functions *functions, pgo_error *err)
+                                    const pgo_correlated_functions *functions, unsigned skew,
+                                    pgo_error *err)
 {
     for (size_t i = 0; i < functions->count; i++) {
         const pgo_correlated_function *f = &functions->items[i];
@@ -51,7 +52,7 @@ static bool build_correlated_layout(pgo_merge_worker *w, pgo_layout *layout,
             .hash = f->hash,
             .shape = {.counters = f->counter_count, .bitmap_bytes = f->bitmap_size}};
         if (!record.name ||
-            !pgo_raw_place_record(&w->module.header, (int64_t)f->counters_offset,
+            !pgo_raw_place_record(&w->module.header, (int64_t)(f->counters_offset - skew),
                                   (int64_t)f->bitmap_offset, &record, err) ||
             !pgo_layout_add(layout, &w->maker, &record, err)) {
             pgo_error_append(err, " (function %.*s); is the executable from the same build?",
@@ -67,19 +68,22 @@ pgo_layout *pgo_module_layout(pgo_merge_worker *w, size_t first_id, pgo_error *e
     pgo_instr_merge *merge = w->merge;
     const pgo_correlated_functions *functions = NULL;
     pgo_digest records;
+    unsigned skew = 0;
     if (!pgo_raw_module_scan(&w->module, NULL, NULL, &records, err))
         return NULL;
     if (pgo_raw_needs_correlation(&w->module.header)) {
         if (!(functions = correlate(w, first_id, err)))
             return NULL;
         records.low = (uintptr_t)functions;
+        if (functions->count)
+            skew = pgo_raw_align_counters(&w->module.header, functions->items[0].counters_offset);
     }
     pgo_layout *layout =
         pgo_layout_acquire(&merge->layouts, merge->chunks.kernels, &w->module.header, records,
                            pgo_name_section_digest(&w->module.names), err);
     if (!layout || layout->is_ready)
         return layout;
-    if (functions ? build_correlated_layout(w, layout, functions, err)
+    if (functions ? build_correlated_layout(w, layout, functions, skew, err)
                   : build_layout(w, layout, records, err)) {
         pgo_layout_publish(&merge->layouts, layout);
         return layout;

@@ -5,7 +5,8 @@
 enum {
     BLOCK_BYTES = 8 * PGO_BLOCK_COUNTERS,
     BATCH_BLOCKS = 64,
-    FILTER_BITS = 1 << 18,
+    FILTER_BITS = 1 << 19,
+    CANDIDATE_BATCH = 64,
     HEADER_READ = 4096,
 };
 
@@ -154,7 +155,27 @@ static bool stage_bitmaps(pgo_merge_worker *w, const pgo_layout *layout, pgo_err
 
 static size_t filter_bit(uint64_t address)
 {
-    return (address * 0x9e3779b97f4a7c15 >> 32) % FILTER_BITS;
+    return address * 0x9e3779b97f4a7c15 / (UINT64_MAX / FILTER_BITS + 1);
+}
+
+/* Each step is a loop of its own, so that its reads of memory overlap. */
+static void name_candidates(pgo_merge_worker *w, const pgo_layout *layout, const uint32_t *records,
+                            size_t count)
+{
+    uint64_t *targets[CANDIDATE_BATCH];
+    const pgo_tally *tallies[CANDIDATE_BATCH];
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t address = w->module.addresses.items[records[i]];
+        tallies[found] = layout->tallies.items[records[i]];
+        targets[found] = address ? pgo_map_find(&w->targets, address) : NULL;
+        if (targets[found])
+            __builtin_prefetch(&tallies[found++]->name);
+    }
+    for (size_t i = 0; i < found; i++)
+        __builtin_prefetch(tallies[i]->name);
+    for (size_t i = 0; i < found; i++)
+        pgo_raw_name_target(targets[i], tallies[i]->name->md5);
 }
 
 /* Finds the names of the addresses in `targets`. Those are few and the functions many, so one pass
@@ -166,13 +187,15 @@ static void name_targets(pgo_merge_worker *w, const pgo_layout *layout)
     for (const pgo_map_entry *entry; (entry = pgo_map_next(&w->targets, &position));)
         filter[filter_bit(entry->key) / 64] |= UINT64_C(1) << filter_bit(entry->key) % 64;
     const uint64_t *addresses = w->module.addresses.items;
-    for (size_t r = 0, end = w->module.addresses.count; r < end; r++) {
-        size_t bit = filter_bit(addresses[r]);
-        if (!(filter[bit / 64] >> bit % 64 & 1) || addresses[r] == 0)
-            continue;
-        uint64_t *target = pgo_map_find(&w->targets, addresses[r]);
-        if (target)
-            pgo_raw_name_target(target, layout->tallies.items[r]->name->md5);
+    for (size_t r = 0, end = w->module.addresses.count; r < end;) {
+        uint32_t candidates[CANDIDATE_BATCH];
+        size_t count = 0;
+        for (; r < end && count < CANDIDATE_BATCH; r++) {
+            size_t bit = filter_bit(addresses[r]);
+            candidates[count] = (uint32_t)r;
+            count += filter[bit / 64] >> bit % 64 & 1;
+        }
+        name_candidates(w, layout, candidates, count);
     }
 }
 

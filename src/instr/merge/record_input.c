@@ -4,6 +4,29 @@
 #include "instr/malformed.h"
 #include "instr/reader.h"
 
+enum { STAGE_DISTANCE = 8 };
+
+/* A name's slot, the name and its tally lie apart and each is found from the one before, so they
+ * are fetched in three steps while earlier records are worked on. */
+typedef struct pipeline {
+    const pgo_names *names;
+    uint64_t md5s[STAGE_DISTANCE];
+    const pgo_name *guesses[STAGE_DISTANCE];
+    size_t turn;
+} pipeline;
+
+static void foresee(void *context, uint64_t md5)
+{
+    pipeline *p = context;
+    size_t at = p->turn++ % STAGE_DISTANCE;
+    if (p->guesses[at])
+        pgo_prefetch_item(atomic_load_explicit(&p->guesses[at]->data, memory_order_relaxed));
+    p->guesses[at] = pgo_names_guess(p->names, p->md5s[at]);
+    pgo_prefetch_item(p->guesses[at]);
+    p->md5s[at] = md5;
+    pgo_names_prefetch(p->names, md5);
+}
+
 /* An indexed file states each name's MD5. That is computed only for a name not seen before. */
 static pgo_name *intern(pgo_merge_worker *w, const pgo_instr_reader *reader, pgo_error *err)
 {
@@ -37,9 +60,11 @@ bool pgo_stage_record_input(pgo_merge_worker *w, pgo_error *err)
 {
     pgo_instr_reader reader;
     bool has_records = false;
-    if (pgo_instr_reader_open(&reader, &w->source, false, err))
-        while (pgo_instr_reader_next(&reader) && stage_record(w, &reader, err))
-            has_records = true;
+    pgo_instr_reader_open(&reader, &w->source, false, err);
+    reader.foresee = foresee;
+    reader.foresee_context = &(pipeline){w->merge->profile->names};
+    while (pgo_instr_reader_next(&reader) && stage_record(w, &reader, err))
+        has_records = true;
     w->input->version = reader.version;
     if (pgo_ok(err)) {
         pgo_traits_add_module(&w->traits, reader.flags, has_records);

@@ -185,7 +185,7 @@ bool pgo_raw_read_header(pgo_source *source, uint64_t offset, pgo_raw_header *he
     pgo_cursor c = pgo_source_cursor(source, offset, found, "header", err);
     if (!pgo_ok(err))
         return false;
-    if (!read_magic((pgo_str){(const char *)c.data, found}, header))
+    if (found >= 16 && !read_magic((pgo_str){(const char *)c.data, found}, header))
         return pgo_fail(err, PGO_MALFORMED,
                         "invalid instrumentation profile data (bad magic): expected another "
                         "profile or the end of the file at byte %" PRIu64 "; two processes may "

@@ -80,6 +80,14 @@ static inline uint64_t pgo_raw_pointer(const pgo_raw_header *header, const uint8
 bool pgo_raw_decode_record(const pgo_raw_header *header, const uint8_t *bytes, uint64_t index,
                            pgo_raw_record *record, pgo_error *err);
 
+/* On Windows the dump of the counters starts just after a one-byte marker, so that all of them lie
+ * off their alignment alike. Given the offset of any, narrows the header's section to the counters
+ * themselves, and returns how far its start moved. */
+unsigned pgo_raw_align_counters(pgo_raw_header *header, uint64_t counter_offset);
+
+/* The same, given the profile's first record. */
+void pgo_raw_align_to_record(pgo_raw_header *header, const uint8_t *first_record);
+
 /* Checks and sets where a record's data lies, given byte offsets into the sections. The shape
  * comes in with the timestamp's room counted, and leaves without it. */
 bool pgo_raw_place_record(const pgo_raw_header *header, int64_t counter_offset,

@@ -66,6 +66,13 @@ bool pgo_raw_module_open(pgo_raw_module *module, pgo_source *source, uint64_t of
     if (!pgo_raw_read_header(source, offset, header, err))
         return false;
     module->next_values = header->values_offset;
+    if (header->records.size) {
+        const uint8_t *first =
+            pgo_source_view(source, header->records.offset, header->record_size, "records", err);
+        if (!first)
+            return false;
+        pgo_raw_align_to_record(header, first);
+    }
     pgo_cursor ids = section_cursor(module, header->build_ids, "binary ids", err);
     return pgo_read_build_ids(&ids, header->pads_build_ids, arena, &extras->build_ids) &&
            read_vtables(module, err) && read_names(module, header->vtable_names, err) &&
@@ -158,19 +165,18 @@ static uint64_t vtable_at(const pgo_raw_module *module, uint64_t address)
 
 static bool read_value_data(pgo_raw_module *module, pgo_record *record, pgo_error *err)
 {
-    pgo_extent extent = {module->next_values, 8};
-    pgo_cursor c = section_cursor(module, extent, "value data", err);
-    extent.size = pgo_max(8, pgo_read_u32(&c, "value data"));
-    if (pgo_ok(err))
-        c = section_cursor(module, extent, "value data", err);
-    if (!pgo_ok(err)) {
+    uint64_t at = module->next_values;
+    const uint8_t *bytes = pgo_source_view(module->source, at, 8, "value data", err);
+    size_t size = bytes ? pgo_max(8, pgo_load32(bytes, module->header.big_endian)) : 0;
+    if (!bytes || !(bytes = pgo_source_view(module->source, at, size, "value data", err))) {
         pgo_error_append(err, "; the program was probably killed while it wrote the file%s",
-                         extent.offset == module->header.values_offset
+                         at == module->header.values_offset
                              ? ", or ran with %c under a runtime that then writes no values"
                              : "");
         return false;
     }
-    module->next_values += extent.size;
+    module->next_values += size;
+    pgo_cursor c = {bytes, 0, size, at, module->header.big_endian, err};
     return pgo_read_value_data(&c, &module->scratch, record);
 }
 

@@ -52,6 +52,23 @@ static int64_t section_offset(const pgo_raw_header *header, const uint8_t *at, u
     return header->pointer_size == 8 ? (int64_t)offset : (int32_t)offset;
 }
 
+unsigned pgo_raw_align_counters(pgo_raw_header *header, uint64_t counter_offset)
+{
+    unsigned skew = header->counters.size ? (unsigned)counter_offset % header->counter_size : 0;
+    if (skew) {
+        header->counters.offset += skew;
+        header->counters.size -= header->counter_size;
+        header->counters_base += skew;
+    }
+    return skew;
+}
+
+void pgo_raw_align_to_record(pgo_raw_header *header, const uint8_t *first_record)
+{
+    pgo_raw_align_counters(header,
+                           pgo_raw_pointer(header, first_record + 16) - header->counters_base);
+}
+
 bool pgo_raw_decode_record(const pgo_raw_header *header, const uint8_t *bytes, uint64_t index,
                            pgo_raw_record *record, pgo_error *err)
 {

@@ -41,11 +41,17 @@ pgo_instr_format pgo_text_sniff(pgo_source *source, pgo_error *err)
     bool is_utf16 = pgo_str_starts(head, "\xff\xfe") || pgo_str_starts(head, "\xfe\xff");
     if (!pgo_ok(err) || (!is_utf16 && has_control_bytes(head)))
         return PGO_NOT_INSTR;
+    char first_bytes[8];
+    head.data = memcpy(first_bytes, head.data, head.size); /* the window is about to move */
     pgo_error refusal;
     pgo_error_clear(&refusal);
     pgo_lines lines;
     if (!pgo_lines_start(&lines, source, &refusal))
         return PGO_INSTR_OTHER_TEXT;
     lines.err = err;
-    return judge_lines(&lines);
+    bool is_ascii = true;
+    for (head = pgo_skip_bom(head); head.size; head = pgo_str_after(head, 1))
+        is_ascii &= (uint8_t)head.data[0] < 0x80;
+    pgo_instr_format format = judge_lines(&lines);
+    return format == PGO_INSTR_OTHER_TEXT && !is_ascii ? PGO_NOT_INSTR : format;
 }
