@@ -1,0 +1,82 @@
+"""Merging and showing instrumented profiles."""
+from pathlib import Path
+from typing import Callable, Sequence, Union
+
+from frame import Context, Job, Row, measure, output_of
+from instr_workloads import make_suite, make_synthetic
+
+LLVM = "llvm-profdata-22"
+
+
+def suite(context: Context) -> list[Path]:
+    return sorted(context.workload("suite", make_suite).glob("*.profraw"))
+
+
+def browser(context: Context) -> list[Path]:
+    folder = context.workload("browser", lambda folder: make_synthetic(folder, 400_000, 1, 24))
+    return sorted(folder.glob("*.profraw"))
+
+
+def mixed(context: Context) -> list[Path]:
+    folder = context.workload("mixed", lambda folder: make_synthetic(folder, 150_000, 0.6, 24))
+    return sorted(folder.glob("*.profraw"))
+
+
+def indexed(context: Context) -> list[Path]:
+    def make(folder: Path) -> None:
+        for raw in mixed(context):
+            output_of(LLVM, "merge", raw, "-o", folder / f"{raw.stem}.profdata")
+
+    return sorted(context.workload("indexed", make).glob("*.profdata"))
+
+
+def tiny(context: Context) -> list[Path]:
+    folder = context.own_workload("tiny", lambda folder: make_synthetic(folder, 128, 1, 2))
+    return sorted(folder.glob("*.profraw"))
+
+
+def merge_job(context: Context, inputs: Sequence[Path], options: Sequence[Union[str, Path]] = (),
+              peer: str = LLVM) -> Job:
+    """The results agree if LLVM 22 gives the same text and summary for both."""
+    outputs = [context.scratch / "ours.profdata", context.scratch / "peer.profdata"]
+
+    def agree() -> bool:
+        return all(output_of(LLVM, *view, outputs[0]) == output_of(LLVM, *view, outputs[1])
+                   for view in (("merge", "--text"), ("show", "--detailed-summary")))
+
+    return Job([context.pgokit, "merge", *options, "-o", outputs[0], *inputs],
+               [peer, "merge", *options, "-o", outputs[1], *inputs], inputs, agree, outputs)
+
+
+def merge_row(name: str, goal: float, inputs: Callable[[Context], list[Path]]) -> Row:
+    return Row(name, goal, lambda context: merge_job(context, inputs(context)))
+
+
+def show_top(context: Context) -> Job:
+    merged = context.scratch / "browser.profdata"
+    output_of(context.pgokit, "merge", "-o", merged, *browser(context))
+    words = ["show", "--topn=1000", str(merged)]
+    ours, peer = context.scratch / "ours.out", context.scratch / "peer.out"
+    return Job([context.pgokit, *words], [LLVM, *words], [merged],
+               lambda: ours.read_bytes() == peer.read_bytes())
+
+
+def report_growth(context: Context) -> None:
+    print(f"{'the same inputs':<22}{'once':>20}{'ten times over':>20}")
+    output = context.scratch / "merged.profdata"
+    for workload in (suite, browser, mixed, indexed):
+        costs = [measure([context.pgokit, "merge", "-o", output, *workload(context) * times],
+                         context.scratch / "ours.out", [output]) for times in (1, 10)]
+        print(f"{workload.__name__:<22}" + "".join(
+            f"{cost.seconds * 1000:7.0f} ms{cost.mebibytes:6.0f} MiB" for cost in costs))
+
+
+ROWS = [
+    merge_row("merge-suite", 25, suite),
+    merge_row("merge-browser", 15, browser),
+    merge_row("merge-mixed", 5, mixed),
+    merge_row("merge-indexed", 4, indexed),
+    Row("show-topn", 5, show_top, memory_goal=None),
+    merge_row("start-up", 6, tiny),
+]
+REPORTS = [("merge-growth", report_growth)]
