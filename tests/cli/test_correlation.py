@@ -3,6 +3,7 @@ import http.server
 import os
 import random
 import re
+import struct
 import threading
 
 import pytest
@@ -83,6 +84,34 @@ def test_many_profiles_add_up(programs, mode):
     words = ["merge", "--text", "-o", "-", f"{FLAGS[mode]}={program}", f"--weighted-input=3,{raw}",
              *[raw] * 9]
     assert compat(*words, "-j", "3").stdout == llvm(*words).stdout
+
+
+@pytest.mark.parametrize("mode", FLAGS)
+@pytest.mark.parametrize("target, order, bits", [("i386-linux-gnu", "<", 32),
+                                                 ("powerpc64-linux-gnu", ">", 64),
+                                                 ("x86_64-windows-gnu", "<", 64)])
+def test_other_targets(tmp_path, mode, target, order, bits):
+    """These cannot run here, so the profile is made up: each counter holds its number."""
+    (tmp_path / "work.c").write_text(WORK)
+    (tmp_path / "runtime.c").write_text(
+        'int __llvm_profile_runtime;\n#ifdef _WIN32\n'
+        'char start __attribute__((section(".lprfc$A")));\n#endif\n')
+    common = [f"--target={target}", "-g"]
+    clang(*common, "-c", "runtime.c", cwd=tmp_path)
+    clang(*common, "-c", "work.c", "-fprofile-instr-generate", "-mllvm",
+          f"-profile-correlate={mode}", cwd=tmp_path)
+    clang(*common, "-fuse-ld=lld", "-nostdlib", "-Wl,-e,work", "runtime.o", "work.o", "-o", "a.exe",
+          cwd=tmp_path)
+    counters = struct.pack(f"{order}5Q", *range(1, 6))
+    if "windows" in target:  # its dump starts just after the runtime's marker
+        counters = bytes(7) + counters + bytes(1)
+    magic = 0xff6c70726f667281 if bits == 64 else 0xff6c70726f665281
+    version = 10 | (mode == "debug-info") << 59
+    (tmp_path / "raw").write_bytes(struct.pack(
+        f"{order}16Q", magic, version, 0, 0, 0, len(counters) // 8, *[0] * 9, 2) + counters)
+    text = text_of(f"{FLAGS[mode]}={tmp_path / 'a.exe'}", tmp_path / "raw")
+    assert re.findall(r"(?m)^(.+)\n# Func Hash", text) == ["work", "work.c:odd"]
+    assert re.findall(r"Values:\n([\d\n]+)\n", text) == ["1\n2\n", "3\n4\n5\n"]
 
 
 def test_every_release():
