@@ -4,6 +4,7 @@
 #include "base/output.h"
 #include "cli/commands.h"
 #include "cli/memprof_options.h"
+#include "cli/sample_options.h"
 #include "merge/classify.h"
 
 #include <unistd.h>
@@ -44,6 +45,8 @@ static const cli_option options[] = {
     {"remapping-file", CLI_STRING, AT(remapping_file), "FILE",
      "Rename functions by lines of OLD NEW", "r"},
     {"instr", CLI_SELECT, AT(kind), NULL, "Insist on instrumented profiles", .number = CLI_INSTR,
+     .hidden = true},
+    {"sample", CLI_SELECT, AT(kind), NULL, "Insist on sample profiles", .number = CLI_SAMPLE,
      .hidden = true},
     {"dump-input-file-list", CLI_FLAG, AT(dump_inputs), NULL,
      "List the inputs with their weights, and do not merge", .hidden = true},
@@ -111,8 +114,11 @@ static void merge_inputs(const cli_args *args, const settings *s, pgo_job *job, 
                            ? pgo_remap_read(s->remapping_file, err)
                            : NULL;
     cli_merge merge = {args, job, (cli_format)s->format, remap, filter};
-    if (pgo_ok(err) && pgo_job_classify(job, err))
-        cli_merge_instr(&merge, err);
+    if (pgo_ok(err) && pgo_job_classify(job, err)) {
+        bool is_sampled =
+            s->kind ? s->kind == CLI_SAMPLE : job->contents & 1U << PGO_CONTENT_SAMPLE;
+        (is_sampled ? cli_merge_sample : cli_merge_instr)(&merge, err);
+    }
     pgo_remap_free(remap);
     pgo_filter_free(filter);
 }
@@ -143,6 +149,7 @@ const cli_command cli_merge_command = {
     .operands = "FILE|DIRECTORY|@RESPONSE_FILE...",
     .example = "-o app.profdata profiles/",
     .groups = (const cli_group *const[]){&group, &cli_merge_instr_group, &cli_memprof_group,
-                                         &cli_memprof_output_group, NULL},
+                                         &cli_memprof_output_group, &cli_merge_sample_group,
+                                         &cli_sample_input_group, &cli_supplement_group, NULL},
     .run = run,
 };

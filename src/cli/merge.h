@@ -21,4 +21,7 @@ typedef struct cli_merge {
 extern const cli_group cli_merge_instr_group;
 bool cli_merge_instr(const cli_merge *merge, pgo_error *err);
 
+extern const cli_group cli_merge_sample_group;
+bool cli_merge_sample(const cli_merge *merge, pgo_error *err);
+
 #endif

@@ -2,6 +2,7 @@
 #include "cli/merge.h"
 
 #include "cli/memprof_options.h"
+#include "cli/sample_options.h"
 #include "merge/classify.h"
 #include "merge/instr_engine.h"
 
@@ -142,6 +143,7 @@ bool cli_merge_instr(const cli_merge *merge, pgo_error *err)
         .version = s->previous_version && merge->format != CLI_TEXT ? PREVIOUS_VERSION : 0,
         .lenient = args->as_llvm};
     if (check_options(merge, err) && choose_reader(args, s, &engine.options.reader, err) &&
+        cli_supplement_options(args, &engine.supplement, err) &&
         cli_memprof_options(args, &engine.memprof, err) &&
         open_correlator(merge, s, &engine.options.correlator, err))
         pgo_job_run(merge->job, &engine.engine, err);

@@ -3,12 +3,17 @@
 
 #include "base/output.h"
 #include "cli/commands.h"
+#include "cli/sample_options.h"
+#include "merge/classify.h"
 #include "merge/inputs.h"
+#include "sample/overlap.h"
 
 typedef struct settings {
     pgo_instr_overlap_options view;
     const char *output;
     int kind;
+    pgo_sample_overlap_options sample;
+    bool demangle;
 } settings;
 
 #define AT(field) offsetof(settings, field)
@@ -22,6 +27,17 @@ static const cli_option options[] = {
      "Also compare each function that has a count of at least N in TEST"},
     {"cs", CLI_FLAG, AT(view.context_sensitive), NULL, "Compare the context-sensitive counts",
      .kinds = CLI_INSTR},
+    {"similarity-cutoff", CLI_U64, AT(sample.similarity_cutoff), "MILLIONTHS",
+     "Also compare each sampled function that is less alike than this", .kinds = CLI_SAMPLE},
+    {"demangle", CLI_FLAG, AT(demangle), NULL, "Make the names of sampled functions readable",
+     .kinds = CLI_SAMPLE},
+    {"profile-summary-cutoff-hot", CLI_UNSIGNED, AT(sample.hot.cutoff), "MILLIONTHS",
+     "Hot are the largest counts that make up this share of all (990000)", .kinds = CLI_SAMPLE,
+     .hidden = true},
+    {"profile-summary-hot-count", CLI_U64, AT(sample.hot.count), "N", "Hot are counts from N",
+     .kinds = CLI_SAMPLE, .hidden = true},
+    {"sample", CLI_SELECT, AT(kind), NULL, "Insist on sample profiles", .number = CLI_SAMPLE,
+     .hidden = true},
     {"instr", CLI_SELECT, AT(kind), NULL, "Insist on instrumented profiles", .number = CLI_INSTR,
      .hidden = true},
     {0},
@@ -29,7 +45,53 @@ static const cli_option options[] = {
 /* clang-format on */
 
 static const cli_group group = {"Options", options, sizeof(settings),
-                                &(settings){.output = "-", .view.value_cutoff = UINT64_MAX}};
+                                &(settings){.output = "-",
+                                            .view.value_cutoff = UINT64_MAX,
+                                            .sample.hot.cutoff = PGO_HOT_CUTOFF}};
+
+static void compare_samples(const cli_args *args, settings *s, const pgo_input *inputs,
+                            pgo_source *sources, pgo_buffer *out)
+{
+    pgo_sample_overlap overlap = {.paths = {inputs[0].path, inputs[1].path}};
+    s->sample.read = cli_sample_read_options(args);
+    s->sample.grouping = cli_sample_grouping(args);
+    s->sample.function = s->view.function;
+    s->sample.value_cutoff = s->view.value_cutoff;
+    if (cli_reject(args, "profile-symbol-list-cutoff", "only counts are compared", out->err) &&
+        cli_sample_threshold(args, "profile-summary-cutoff-hot", "profile-summary-hot-count",
+                             &s->sample.hot, out->err) &&
+        pgo_sample_compare(&overlap, sources, &s->sample, out->err) &&
+        cli_check_sample_input(args, overlap.profiles[PGO_BASE]->traits, false, out->err))
+        pgo_put_sample_overlap(out, &overlap, s->demangle);
+    pgo_sample_overlap_free(&overlap);
+}
+
+static void compare(const cli_args *args, settings *s, const pgo_input *inputs, pgo_buffer *out)
+{
+    pgo_error *err = out->err;
+    pgo_source sources[2] = {0};
+    pgo_content contents[2] = {0};
+    for (size_t i = 0; i < 2 && pgo_ok(err); i++) {
+        if (pgo_input_open(&inputs[i], &sources[i], err))
+            contents[i] = pgo_classify(&sources[i], err);
+        pgo_error_within(err, "%s", inputs[i].path);
+    }
+    size_t sampled = contents[1] == PGO_CONTENT_SAMPLE; /* the side that is, if either is */
+    bool has_samples = contents[sampled] == PGO_CONTENT_SAMPLE;
+    unsigned kind = s->kind ? (unsigned)s->kind : has_samples ? CLI_SAMPLE : CLI_INSTR;
+    if (has_samples && contents[!sampled] == PGO_CONTENT_INSTR)
+        pgo_error_set(err, PGO_INCOMPATIBLE,
+                      "cannot compare the sample profile %s with the instrumented profile %s",
+                      inputs[sampled].path, inputs[!sampled].path);
+    if (pgo_ok(err) && cli_check_kinds(args, kind, err)) {
+        if (kind == CLI_SAMPLE)
+            compare_samples(args, s, inputs, sources, out);
+        else
+            pgo_instr_overlap(&inputs[0], &inputs[1], &s->view, out);
+    }
+    pgo_source_free(&sources[0]);
+    pgo_source_free(&sources[1]);
+}
 
 static int run(const cli_args *args, pgo_error *err)
 {
@@ -44,8 +106,7 @@ static int run(const cli_args *args, pgo_error *err)
     } else {
         pgo_output output;
         if (pgo_output_open(&output, s->output, err))
-            pgo_instr_overlap(&inputs.list.items[0], &inputs.list.items[1], &s->view,
-                              &output.buffer);
+            compare(args, s, inputs.list.items, &output.buffer);
         pgo_output_close(&output);
     }
     pgo_inputs_free(&inputs);
@@ -57,6 +118,6 @@ const cli_command cli_overlap_command = {
     .summary = "Measure how alike two profiles are.",
     .operands = "BASE TEST",
     .example = "training.profdata production.profdata",
-    .groups = (const cli_group *const[]){&group, NULL},
+    .groups = (const cli_group *const[]){&group, &cli_sample_input_group, NULL},
     .run = run,
 };

@@ -1,15 +1,18 @@
 /* The `show` command. */
-#include "instr/show.h"
+#include "cli/show.h"
+
 #include "base/output.h"
 #include "base/summary.h"
 #include "cli/commands.h"
 #include "cli/memprof_options.h"
+#include "cli/sample_options.h"
+#include "cli/switches.h"
 #include "instr/correlate/correlate.h"
 #include "instr/show_memory.h"
 #include "merge/classify.h"
 #include "merge/inputs.h"
 
-typedef enum show_format { TEXT, JSON, YAML } show_format;
+enum { BOTH_KINDS = CLI_INSTR | CLI_SAMPLE };
 
 typedef struct settings {
     pgo_instr_show_options view;
@@ -17,7 +20,7 @@ typedef struct settings {
     cli_words cutoffs;
     int kind, format;
     unsigned most_warnings;
-    bool json, symbol_list;
+    bool json, symbol_list, sections;
 } settings;
 
 #define AT(field) offsetof(settings, field)
@@ -25,33 +28,36 @@ typedef struct settings {
 /* clang-format off */
 static const cli_option options[] = {
     {"output", CLI_STRING, AT(output), "FILE", "Write there instead of to standard output", "o"},
-    {"topn", CLI_U64, AT(view.top), "N", "List the N hottest functions", .kinds = CLI_INSTR},
+    {"topn", CLI_U64, AT(view.top), "N", "List the N hottest functions", .kinds = BOTH_KINDS},
     {"hot-func-list", CLI_FLAG, AT(view.hot_functions), NULL,
-     "List the functions that compilers take for hot", .kinds = CLI_INSTR},
+     "List the functions that compilers take for hot", .kinds = BOTH_KINDS},
     {"all-functions", CLI_FLAG, AT(view.all_functions), NULL, "Tell of every function",
-     .kinds = CLI_INSTR},
+     .kinds = BOTH_KINDS},
     {"function", CLI_STRING, AT(view.function), "TEXT", "Tell of those whose names contain TEXT",
-     .kinds = CLI_INSTR},
-    {"counts", CLI_FLAG, AT(view.counts), NULL, "With their counts", .kinds = CLI_INSTR},
+     .kinds = BOTH_KINDS},
+    {"counts", CLI_FLAG, AT(view.counts), NULL, "With their counts", .kinds = BOTH_KINDS},
     {"ic-targets", CLI_FLAG, AT(view.call_targets), NULL, "With their indirect calls' targets",
-     .kinds = CLI_INSTR},
+     .kinds = BOTH_KINDS},
     {"memop-sizes", CLI_FLAG, AT(view.memop_sizes), NULL,
      "With the sizes given to memcpy and the like", .kinds = CLI_INSTR},
     {"show-vtables", CLI_FLAG, AT(view.vtables), NULL, "With the vtables that they used",
      .kinds = CLI_INSTR},
-    {"text", CLI_FLAG, AT(view.as_text), NULL, "Print them as a text profile", .kinds = CLI_INSTR},
+    {"text", CLI_FLAG, AT(view.as_text), NULL, "Print them as a text profile", .kinds = BOTH_KINDS},
     {"value-cutoff", CLI_U64, AT(view.value_cutoff), "N",
-     "Pass over functions whose counts are all below N", .kinds = CLI_INSTR},
+     "Pass over functions whose counts are all below N", .kinds = BOTH_KINDS},
     {"list-below-cutoff", CLI_FLAG, AT(view.list_below_cutoff), NULL, "List only those instead",
-     .kinds = CLI_INSTR},
+     .kinds = BOTH_KINDS},
     {"covered", CLI_FLAG, AT(view.covered), NULL, "Print only the names of the functions that ran",
-     .kinds = CLI_INSTR},
+     .kinds = BOTH_KINDS},
+    {"demangle", CLI_FLAG, AT(view.demangle), NULL, "Make C++ and Rust names readable",
+     .kinds = BOTH_KINDS},
+    {"json", CLI_FLAG, AT(json), NULL, "Print the functions as JSON"},
     {"showcs", CLI_FLAG, AT(view.context_sensitive), NULL, "Show the context-sensitive records",
      .kinds = CLI_INSTR},
     {"detailed-summary", CLI_FLAG, AT(view.detailed_summary), NULL,
-     "Show how the counts are distributed", .kinds = CLI_INSTR},
+     "Show how the counts are distributed", .kinds = BOTH_KINDS},
     {"detailed-summary-cutoffs", CLI_LIST, AT(cutoffs), "N,...",
-     "At these millionths of the total", .kinds = CLI_INSTR},
+     "At these millionths of the total", .kinds = BOTH_KINDS},
     {"binary-ids", CLI_FLAG, AT(view.build_ids), NULL, "List the build ids of the programs",
      .kinds = CLI_INSTR},
     {"profile-version", CLI_FLAG, AT(view.version), NULL, "Show the version of the format",
@@ -61,6 +67,10 @@ static const cli_option options[] = {
     {"memory", CLI_SELECT, AT(kind), NULL, "Show the MemProf data", .number = CLI_MEMORY},
     {"instr", CLI_SELECT, AT(kind), NULL, "Insist on an instrumented profile", .number = CLI_INSTR,
      .hidden = true},
+    {"sample", CLI_SELECT, AT(kind), NULL, "Insist on a sample profile", .number = CLI_SAMPLE,
+     .hidden = true},
+    {"show-sec-info-only", CLI_FLAG, AT(sections), NULL,
+     "Print only the table of a sample profile's sections", .kinds = CLI_SAMPLE, .hidden = true},
     {"debug-info", CLI_STRING, AT(debug_info), "PROGRAM",
      "Instead of a profile, show the records in a program's debug information"},
     {"show-prof-sym-list", CLI_FLAG, AT(symbol_list), NULL, "List the symbols too", .hidden = true},
@@ -68,7 +78,6 @@ static const cli_option options[] = {
      "Warn at most N times of that program (default 5; 0: no limit)", .hidden = true},
     {"show-format", CLI_CHOICE, AT(format), "text|json|yaml", "The form of the output",
      .hidden = true},
-    {"json", CLI_FLAG, AT(json), NULL, "The same as --show-format=json", .hidden = true},
     {0},
 };
 /* clang-format on */
@@ -101,35 +110,46 @@ static bool parse_cutoffs(const cli_words *words, cutoff_list *cutoffs, pgo_erro
     return true;
 }
 
-static void show_instr(const cli_args *args, const settings *s, pgo_source *source,
-                       const char *path, pgo_buffer *out)
-{
-    pgo_instr_show_options view = s->view;
-    cutoff_list cutoffs = {0};
-    if (s->format != TEXT)
-        pgo_error_set(out->err, PGO_INVALID, "%s output is not supported for instr profiles",
-                      s->format == JSON ? "JSON" : "YAML");
-    else if (parse_cutoffs(&s->cutoffs, &cutoffs, out->err)) {
-        view.cutoffs = cutoffs.items;
-        view.cutoff_count = cutoffs.count;
-        view.observer = args->observer;
-        if (view.all_functions && view.function && *view.function)
-            pgo_warn(args->observer, "-function argument ignored: showing all functions");
-        pgo_instr_show(source, path, &view, out);
-    }
-    if (out->err->status == PGO_UNRECOGNIZED && args->as_llvm)
-        pgo_error_append(out->err, "\nPerhaps you forgot to use the --sample or --memory option?");
-    free(cutoffs.items);
-}
-
 static void show_memory(const cli_args *args, const settings *s, pgo_source *source,
                         const char *path, pgo_buffer *out)
 {
     const cli_memprof_settings *memprof = cli_settings(args, &cli_memprof_group);
-    if (s->format == JSON)
+    if (s->format == CLI_SHOW_JSON)
         pgo_error_set(out->err, PGO_INVALID, "JSON output is not supported for MemProf");
     else
         pgo_show_memory(source, path, memprof->profiled_binary, &memprof->thresholds, out);
+}
+
+static unsigned kind_of(const settings *s, pgo_content content)
+{
+    if (s->kind)
+        return (unsigned)s->kind;
+    if (content == PGO_CONTENT_SAMPLE)
+        return CLI_SAMPLE;
+    return content == PGO_CONTENT_MEMPROF ? CLI_MEMORY : CLI_INSTR;
+}
+
+static void show_functions(const cli_args *args, const settings *s, unsigned kind,
+                           pgo_source *source, const char *path, pgo_buffer *out)
+{
+    cli_show show = {args,   s->view, (cli_show_format)s->format, s->symbol_list, s->sections, path,
+                     source, out};
+    pgo_instr_show_options *view = &show.view;
+    bool has_filter = view->function && *view->function;
+    if (view->all_functions && has_filter)
+        pgo_warn(args->observer, "-function argument ignored: showing all functions");
+    if (view->all_functions || !has_filter)
+        view->function = NULL;
+    view->observer = args->observer;
+    cutoff_list cutoffs = {0};
+    if (parse_cutoffs(&s->cutoffs, &cutoffs, out->err) &&
+        cli_reject_if(args, !view->detailed_summary, CLI_NAMES("detailed-summary-cutoffs"),
+                      "it needs --detailed-summary", out->err)) {
+        view->cutoffs = cutoffs.items;
+        view->cutoff_count = cutoffs.count;
+        (kind == CLI_SAMPLE ? cli_show_sample : cli_show_instr)(&show);
+    }
+    free(cutoffs.items);
 }
 
 static void show_profile(const cli_args *args, const settings *s, const char *path, pgo_buffer *out)
@@ -139,26 +159,33 @@ static void show_profile(const cli_args *args, const settings *s, const char *pa
     pgo_content content =
         pgo_source_open(&source, path, err) ? pgo_classify(&source, err) : PGO_CONTENT_UNKNOWN;
     pgo_error_within(err, "%s", path);
-    unsigned kind = s->kind                          ? (unsigned)s->kind
-                    : content == PGO_CONTENT_MEMPROF ? CLI_MEMORY
-                                                     : CLI_INSTR;
+    unsigned kind = kind_of(s, content);
     if (pgo_ok(err) && cli_check_kinds(args, kind, err) &&
-        cli_reject(args, "show-prof-sym-list", "this profile has no list of symbols", err) &&
-        cli_reject(args, "max-debug-info-correlation-warnings", "it needs --debug-info", err))
-        (kind == CLI_MEMORY ? show_memory : show_instr)(args, s, &source, path, out);
+        cli_reject(args, "max-debug-info-correlation-warnings", "it needs --debug-info", err)) {
+        if (kind != CLI_MEMORY)
+            show_functions(args, s, kind, &source, path, out);
+        else if (cli_reject(args, "show-prof-sym-list", "only sample profiles have one", err))
+            show_memory(args, s, &source, path, out);
+    }
     pgo_source_free(&source);
 }
 
 static void show_debug_info(const cli_args *args, const settings *s, pgo_buffer *out)
 {
-    pgo_debug_info_view view = {.is_yaml = s->format == YAML,
+    pgo_debug_info_view view = {.is_yaml = s->format == CLI_SHOW_YAML,
                                 .lists_names = s->symbol_list,
                                 .shows_size = s->view.detailed_summary,
                                 .most_warnings = s->most_warnings};
-    if (s->format == JSON)
+    if (s->format == CLI_SHOW_JSON)
         pgo_error_set(out->err, PGO_INVALID,
                       "JSON output is not supported for debug info correlation");
-    else
+    else if (cli_reject_others(args,
+                               CLI_NAMES("output", "debug-info", "show-format", "detailed-summary",
+                                         "show-prof-sym-list",
+                                         "max-debug-info-correlation-warnings"),
+                               "--debug-info shows a program, not a profile", out->err) &&
+             cli_reject_if(args, view.is_yaml, CLI_NAMES("detailed-summary", "show-prof-sym-list"),
+                           "YAML has one form", out->err))
         pgo_show_debug_info(s->debug_info, &view, args->observer, out);
 }
 
@@ -176,7 +203,7 @@ static int run(const cli_args *args, pgo_error *err)
     settings *s = cli_settings(args, &group);
     const char *path = args->operands.count ? args->operands.items[0] : s->debug_info;
     if (s->json)
-        s->format = JSON;
+        s->format = CLI_SHOW_JSON;
     if (!path)
         return pgo_fail(err, PGO_INVALID,
                         "the positional argument '<profdata-file>' is required unless "
@@ -186,7 +213,8 @@ static int run(const cli_args *args, pgo_error *err)
                         "Too many positional arguments specified! Merge them to see their sum.");
     if (is_same_file(path, s->output))
         return pgo_fail(err, PGO_INVALID,
-                        "Input file name cannot be the same as the output file name!");
+                        "%s show: Input file name cannot be the same as the output file name!",
+                        args->program);
     pgo_output output;
     if (pgo_output_open(&output, s->output, err)) {
         if (s->debug_info)
@@ -203,6 +231,6 @@ const cli_command cli_show_command = {
     .summary = "Print what a profile holds.",
     .operands = "FILE",
     .example = "--topn=10 app.profdata",
-    .groups = (const cli_group *const[]){&group, &cli_memprof_group, NULL},
+    .groups = (const cli_group *const[]){&group, &cli_memprof_group, &cli_sample_input_group, NULL},
     .run = run,
 };

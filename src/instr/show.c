@@ -1,5 +1,6 @@
 #include "instr/show.h"
 
+#include "binary/demangle.h"
 #include "instr/summary.h"
 #include "instr/text/text.h"
 
@@ -26,6 +27,7 @@ typedef struct shower {
     bool has_floor;
     uint64_t floor; /* a function must beat this to reach the top */
     pgo_arena arena;
+    pgo_buffer demangled;
 } shower;
 
 /* In the order that they are printed. */
@@ -53,6 +55,16 @@ static bool applies(const shower *s, const struct value_view *view)
            (view->kind != PGO_MEMOP_SIZES || s->reader.record.shape.sites[view->kind]);
 }
 
+static void put_name(shower *s, const char *before, pgo_str name, const char *after)
+{
+    pgo_put(s->out, before);
+    if (s->options->demangle)
+        pgo_put_demangled(s->out, name);
+    else
+        pgo_put_str(s->out, name);
+    pgo_put(s->out, after);
+}
+
 static void put_site(shower *s, pgo_value_kind kind, uint32_t index)
 {
     const pgo_site *site = pgo_record_site(&s->reader.record, kind, index);
@@ -75,17 +87,10 @@ static void put_site(shower *s, pgo_value_kind kind, uint32_t index)
         if (kind == PGO_MEMOP_SIZES)
             pgo_putf(s->out, "%4" PRIu64, value.value);
         else
-            pgo_put_str(s->out, symbols.find(symbols.context, value.value));
+            put_name(s, "", symbols.find(symbols.context, value.value), "");
         pgo_putf(s->out, ", %10" PRIu64 " ] (%.2f%%)\n", value.count,
                  (double)value.count * 100.0 / (double)pgo_max(sum, 1));
     }
-}
-
-static void put_name(shower *s, const char *before, pgo_str name, const char *after)
-{
-    pgo_put(s->out, before);
-    pgo_put_str(s->out, name);
-    pgo_put(s->out, after);
 }
 
 static void put_heading(shower *s)
@@ -189,15 +194,24 @@ static bool has_filter(const pgo_instr_show_options *options)
     return options->function && *options->function;
 }
 
+static bool name_holds(shower *s, pgo_str part)
+{
+    bool holds = pgo_str_contains(s->reader.name, part);
+    if (holds || !s->options->demangle)
+        return holds;
+    s->demangled.size = 0;
+    pgo_put_demangled(&s->demangled, s->reader.name);
+    return pgo_str_contains(pgo_buffer_text(&s->demangled), part);
+}
+
 static void take_record(shower *s)
 {
     const pgo_instr_show_options *options = s->options;
     const pgo_record *record = &s->reader.record;
     if (s->reader.flags & PGO_FLAG_IR && pgo_is_cs_hash(record->hash) != options->context_sensitive)
         return;
-    bool is_listed =
-        options->all_functions ||
-        (has_filter(options) && pgo_str_contains(s->reader.name, pgo_str_of(options->function)));
+    bool is_listed = options->all_functions ||
+                     (has_filter(options) && name_holds(s, pgo_str_of(options->function)));
     if (is_listed && options->as_text)
         pgo_put_text_record(s->out, s->reader.name, record, pgo_instr_reader_symbols(&s->reader));
     else if (pgo_instr_summary_add(&s->summary, record,
@@ -323,7 +337,7 @@ static void put_summary(shower *s)
 bool pgo_instr_show(pgo_source *source, const char *path, const pgo_instr_show_options *options,
                     pgo_buffer *out)
 {
-    shower s = {.options = options, .out = out};
+    shower s = {.options = options, .out = out, .demangled.err = out->err};
     pgo_error unread = {0};
     bool with_symbols =
         options->call_targets || options->vtables || options->as_text || options->traces;
@@ -352,5 +366,6 @@ bool pgo_instr_show(pgo_source *source, const char *path, const pgo_instr_show_o
         free(s.statistics[kind].sites_by_size.items);
     free(s.ranking.items);
     pgo_arena_free(&s.arena);
+    pgo_buffer_free(&s.demangled);
     return pgo_ok(out->err);
 }

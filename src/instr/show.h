@@ -24,6 +24,7 @@ typedef struct pgo_instr_show_options {
     const uint32_t *cutoffs; /* ascending; with none, the default ones */
     size_t cutoff_count;
 
+    bool demangle; /* names, which `function` may then be a part of; but not in text */
     const pgo_observer *observer;
 } pgo_instr_show_options;
 

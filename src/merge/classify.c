@@ -3,6 +3,7 @@
 #include "base/workers.h"
 #include "instr/memprof/memprof.h"
 #include "instr/reader.h"
+#include "sample/read.h"
 
 enum { HEAD_SIZE = 1024, INPUTS_PER_TASK = 256, MOST_LISTED = 3 };
 
@@ -11,7 +12,11 @@ pgo_content pgo_classify(pgo_source *source, pgo_error *err)
     pgo_str head = pgo_source_head(source, HEAD_SIZE, err);
     if (pgo_memprof_is_raw(head) || pgo_memprof_is_yaml(head))
         return PGO_CONTENT_MEMPROF;
-    switch (pgo_instr_sniff(source, err)) {
+    pgo_instr_format format = pgo_instr_sniff(source, err);
+    if (format != PGO_INSTR_RAW && format != PGO_INSTR_INDEXED &&
+        pgo_sample_sniff(source, &(pgo_sample_format){0}, err))
+        return PGO_CONTENT_SAMPLE;
+    switch (format) {
     case PGO_INSTR_EMPTY:
         return PGO_CONTENT_EMPTY;
     case PGO_NOT_INSTR:
@@ -58,12 +63,13 @@ static bool classify_some(void *context, unsigned worker, size_t task, pgo_error
     return pgo_ok(err);
 }
 
-static void list_inputs(const classifier *c, pgo_content content, const char *title, pgo_error *err)
+/* `contents` has a bit for each sort. */
+static void list_inputs(const classifier *c, unsigned contents, const char *title, pgo_error *err)
 {
     size_t count = 0;
     pgo_error_append(err, "\n  %s:", title);
     for (size_t i = 0; i < c->count; i++)
-        if (c->contents[i] == content && count++ < MOST_LISTED)
+        if (contents >> c->contents[i] & 1 && count++ < MOST_LISTED)
             pgo_error_append(err, " %s", c->inputs[i].path);
     if (count > MOST_LISTED)
         pgo_error_append(err, " and %zu more", count - MOST_LISTED);
@@ -80,12 +86,14 @@ bool pgo_classify_inputs(pgo_input *inputs, size_t count, unsigned threads, unsi
             if (inputs[i].status == PGO_INPUT_PENDING)
                 *found |= 1U << c.contents[i];
     }
-    if (*found & 1U << PGO_CONTENT_INSTR && *found & 1U << PGO_CONTENT_SAMPLE) {
+    unsigned instrumented =
+        1U << PGO_CONTENT_INSTR | 1U << PGO_CONTENT_INDEXED_MEMPROF | 1U << PGO_CONTENT_MEMPROF;
+    if (*found & instrumented && *found & 1U << PGO_CONTENT_SAMPLE) {
         pgo_error_set(err, PGO_INCOMPATIBLE,
                       "instrumented and sample profiles cannot be merged; merge each kind by "
                       "itself");
-        list_inputs(&c, PGO_CONTENT_INSTR, "Instrumented", err);
-        list_inputs(&c, PGO_CONTENT_SAMPLE, "Sampled", err);
+        list_inputs(&c, instrumented, "Instrumented", err);
+        list_inputs(&c, 1U << PGO_CONTENT_SAMPLE, "Sampled", err);
     }
     free(c.contents);
     return pgo_ok(err);

@@ -27,8 +27,10 @@ static bool write_result(pgo_merge_engine *engine, pgo_buffer *out)
 {
     pgo_instr_engine *e = (pgo_instr_engine *)engine;
     pgo_instr_profile *profile = pgo_instr_merge_finish(e->merge, out->err);
-    if (!profile)
+    if (!profile || (e->supplement.path && !pgo_supplement(profile, &e->supplement, out->err))) {
+        pgo_instr_profile_free(profile);
         return false;
+    }
     if (e->options.as_text && profile->memprof)
         pgo_warn(e->options.observer, "the text format has no room for MemProf data, which is left "
                                       "out; 'show --memory' prints it as YAML");

@@ -5,11 +5,13 @@
 #include "instr/memprof/memprof.h"
 #include "instr/merge/merge.h"
 #include "merge/job.h"
+#include "merge/supplement.h"
 
 typedef struct pgo_instr_engine {
     pgo_merge_engine engine;
     pgo_instr_merge_options options;
     pgo_memprof_options memprof;
+    pgo_supplement_options supplement; /* if it has a path */
     pgo_instr_merge *merge;
 } pgo_instr_engine;
 

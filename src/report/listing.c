@@ -19,24 +19,20 @@ void pgo_put_hot_table(pgo_buffer *out, const pgo_listing *listing)
         hot_functions += f->max >= view->hot;
         hot_total = pgo_add_saturating(hot_total, f->max >= view->hot ? f->total : 0);
     }
-    const char *unit = view->sample ? "sample" : "count";
     pgo_putf(out,
              "%" PRIu64 " out of %zu functions with profile (%.2f%%) are considered hot functions "
-             "(max %s >= %" PRIu64 ").\n",
+             "(max sample >= %" PRIu64 ").\n",
              hot_functions, view->functions.count, percent(hot_functions, view->functions.count),
-             unit, view->hot);
+             view->hot);
     pgo_putf(out,
              "%" PRIu64 " out of %" PRIu64 " profile counts (%.2f%%) are from hot functions.\n",
              hot_total, total, percent(hot_total, total));
-    pgo_putf(out, " Total %s (%%)%*sMax %-14sEntry %-10sFunction name\n", unit,
-             13 - (int)strlen(unit), "", unit, unit);
+    pgo_put(out, " Total sample (%)       Max sample        Entry sample    Function name\n");
     for (size_t i = 0; i < listing->functions.count; i++) {
         const pgo_view_function *f = listing->functions.items[i];
-        char share[48], entry[24] = "-";
+        char share[48];
         snprintf(share, sizeof share, "%" PRIu64 " (%.2f%%)", f->total, percent(f->total, total));
-        if (view->has_entries)
-            snprintf(entry, sizeof entry, "%" PRIu64, f->entry);
-        pgo_putf(out, " %-22s %-17" PRIu64 " %-15s ", share, f->max, entry);
+        pgo_putf(out, " %-22s %-17" PRIu64 " %-15" PRIu64 " ", share, f->max, f->entry);
         pgo_put_view_name(out, view, f, listing->demangle);
         pgo_put_char(out, '\n');
     }

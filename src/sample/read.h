@@ -9,9 +9,10 @@
 
 /* All zero reads a profile as it is. */
 typedef struct pgo_sample_read_options {
-    uint32_t ignored_discriminator_bits;
-    bool flow_sensitive; /* for the formats that cannot say so themselves */
+    uint32_t ignored_discriminator_bits; /* in a flow-sensitive profile */
+    bool flow_sensitive;                 /* for the formats that cannot say so themselves */
     const pgo_remap *remap;
+    bool sections_only;  /* of extended binary, read only the table of sections */
     bool limits_symbols; /* only the first `most_symbols` of a symbol list are read */
     uint64_t most_symbols;
 } pgo_sample_read_options;

@@ -120,7 +120,7 @@ bool pgo_sample_read_extended(pgo_sample_reader *r)
     read_section_table(r);
     for (size_t i = 0; i < r->file->sections.count && pgo_ok(r->err); i++) {
         const pgo_sample_section *section = &r->file->sections.items[i];
-        if (!is_needed(section))
+        if (!is_needed(section) || r->options->sections_only)
             continue;
         bool is_compressed = section->flags & PGO_SECTION_COMPRESSED;
         pgo_cursor c =

@@ -44,10 +44,10 @@ static const pgo_sample_name *read_name(pgo_sample_reader *r, pgo_cursor *c, boo
     return pgo_sample_reader_name_at(r, index, offset);
 }
 
-static pgo_location read_location(pgo_cursor *c)
+static pgo_location read_location(const pgo_sample_reader *r, pgo_cursor *c)
 {
     uint32_t both = pgo_read_u32(c, "location");
-    return pgo_location_of(both >> 16, both & 0xffff);
+    return pgo_sample_reader_location(r, both >> 16, both & 0xffff);
 }
 
 /* Returns the sum of the counts. */
@@ -60,7 +60,7 @@ static uint64_t read_node(pgo_sample_reader *r, pgo_cursor *c, pgo_sample_node *
     if (depth > PGO_SAMPLE_MOST_DEPTH && pgo_ok(c->err) && !pgo_sample_too_deep(c->err))
         pgo_error_within(c->err, "byte 0x%" PRIx64, pgo_cursor_offset(c));
     for (; lines && pgo_ok(c->err); lines--) {
-        pgo_location at = read_location(c);
+        pgo_location at = read_location(r, c);
         uint32_t targets = pgo_read_u32(c, "number of call targets");
         uint64_t count = pgo_read_u64(c, "count");
         pgo_sample_bump(pgo_sample_add_line(r->profile, node, at, c->err), count);
@@ -72,7 +72,7 @@ static uint64_t read_node(pgo_sample_reader *r, pgo_cursor *c, pgo_sample_node *
         }
     }
     for (; callees && pgo_ok(c->err); callees--) {
-        pgo_location site = read_location(c);
+        pgo_location site = read_location(r, c);
         pgo_sample_node *callee =
             pgo_sample_add_callee(r->profile, node, site, read_name(r, c, false), c->err);
         if (callee)

@@ -198,7 +198,7 @@ static bool read_indented(parser *p, pgo_str text, size_t depth)
 
     pgo_str place, digits;
     uint32_t line, discriminator;
-    if (!pgo_str_split(text, ':', &place, &text) || !pgo_str_starts(text, " ") ||
+    if (!pgo_str_split(text, ':', &place, &text) || !text.size ||
         !split_location(place, &line, &discriminator) ||
         (line > PGO_SAMPLE_MOST_LINE && !memchr(place.data, '.', place.size)))
         return false;

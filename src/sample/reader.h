@@ -34,7 +34,9 @@ static inline const pgo_sample_name *pgo_sample_reader_name_at(pgo_sample_reader
 static inline pgo_location pgo_sample_reader_location(const pgo_sample_reader *r, uint32_t line,
                                                       uint32_t discriminator)
 {
-    return pgo_location_of(line, discriminator & ~r->options->ignored_discriminator_bits);
+    if (r->profile->traits.flow_sensitive)
+        discriminator &= ~r->options->ignored_discriminator_bits;
+    return pgo_location_of(line, discriminator);
 }
 
 /* Whether `line` is the first line of a function in the text format. */

@@ -95,11 +95,10 @@ static bool write_within_limit(const pgo_sample_profile *profile,
     while (write_list(profile, options, *list, &attempt) && attempt.size > options->size_limit) {
         double ratio = (double)options->size_limit / (double)attempt.size;
         size_t count = (size_t)((double)list->count * ratio * ratio + 0.5);
-        if (count && count == list->count)
-            count--;
+        count = list->count ? pgo_min(pgo_max(count, 1), list->count - 1) : 0;
         if (count == 0)
             pgo_error_set(out->err, PGO_INVALID,
-                          "Too much profile data: no function is left within %" PRIu64
+                          "Too much profile data: not even the hottest function fits in %" PRIu64
                           " bytes; raise --output-size-limit",
                           options->size_limit);
         if (count == 0 || !keep_hottest(list, count, out->err))

@@ -1,0 +1,138 @@
+/* `merge` for sample profiles. */
+#include "cli/merge.h"
+
+#include "cli/sample_options.h"
+#include "cli/switches.h"
+#include "merge/sample_engine.h"
+
+typedef struct output_settings {
+    pgo_sample_write_options write;
+    pgo_sample_finishing finishing;
+    bool drop_symbols;
+} output_settings;
+
+#define AT(field) offsetof(output_settings, field)
+static const cli_option output_options[] = {
+    {"use-md5", CLI_FLAG, AT(write.use_md5), NULL, "Write the MD5 of each name in its place"},
+    {"compress-all-sections", CLI_FLAG, AT(write.compress), NULL, "Compress with zlib"},
+    {"gen-partial-profile", CLI_FLAG, AT(write.partial), NULL,
+     "Tell the compiler that a function without samples need not be cold", .hidden = true},
+    {"split-layout", CLI_FLAG, AT(write.split), NULL,
+     "Set the functions without inlined callees apart, for ThinLTO", .hidden = true},
+    {"extbinary-write-vtable-type-prof", CLI_FLAG, AT(write.vtables), NULL,
+     "Keep vtable counts, which only Clang 22 and later can read", .hidden = true},
+    {"output-size-limit", CLI_U64, AT(write.size_limit), "BYTES",
+     "Leave out the coldest functions until the output fits"},
+    {"prof-sym-list", CLI_STRING, AT(finishing.symbols_path), "FILE",
+     "Add these names, one on a line, to the list of the binary's functions", .hidden = true},
+    {"drop-profile-symbol-list", CLI_FLAG, AT(drop_symbols), NULL,
+     "Leave out the symbol lists of the inputs", .hidden = true},
+    {"convert-sample-profile-layout", CLI_CHOICE, AT(finishing.shape), "nest|flat",
+     "Turn contexts into inlined callees, or leave one record for each function",
+     .number = PGO_SAMPLE_NEST},
+    {"generate-merged-base-profiles", CLI_FLAG, AT(finishing.copy_to_base), NULL,
+     "When nesting, also add each context to its function's own record", .hidden = true},
+    {"sample-merge-cold-context", CLI_FLAG, AT(finishing.trimming.merge), NULL,
+     "Shorten cold contexts and sum those that become equal"},
+    {"sample-frame-depth-for-cold-context", CLI_UNSIGNED, AT(finishing.trimming.frames), "N",
+     "The frames that a shortened context keeps (1)", .hidden = true},
+    {"sample-trim-cold-context", CLI_FLAG, AT(finishing.trimming.trim), NULL,
+     "Leave out cold contexts"},
+    {"profile-summary-cutoff-cold", CLI_UNSIGNED, AT(finishing.cold.cutoff), "MILLIONTHS",
+     "Cold is below the counts that make up this share of all (999999)", .hidden = true},
+    {"profile-summary-cold-count", CLI_U64, AT(finishing.cold.count), "N",
+     "Cold is below N samples", .hidden = true},
+    {0},
+};
+#undef AT
+
+static const output_settings output_defaults = {
+    .finishing = {.trimming.frames = 1, .cold.cutoff = PGO_COLD_CUTOFF}};
+
+const cli_group cli_merge_sample_group = {"Sample profiles", output_options,
+                                          sizeof(output_settings), &output_defaults, CLI_SAMPLE};
+
+/* Scripts know these warnings by LLVM's words, in which `spelling` stands for the option. */
+static bool needs_extended(const cli_args *args, const char *name, const char *spelling,
+                           pgo_error *err)
+{
+    if (!args->as_llvm)
+        return cli_reject(args, name, "only --extbinary output has it", err);
+    if (cli_given(args, name))
+        pgo_warn(args->observer, "-%s is ignored. Specify -extbinary to enable it",
+                 spelling ? spelling : name);
+    return true;
+}
+
+static bool check_format(const cli_args *args, pgo_sample_format format, pgo_error *err)
+{
+    return format == PGO_SAMPLE_EXTENDED ||
+           ((format == PGO_SAMPLE_TEXT || needs_extended(args, "split-layout", NULL, err)) &&
+            needs_extended(args, "compress-all-sections", "compress-all-section", err) &&
+            needs_extended(args, "use-md5", NULL, err) &&
+            needs_extended(args, "gen-partial-profile", NULL, err) &&
+            cli_reject_if(args, true,
+                          CLI_NAMES("prof-sym-list", "extbinary-write-vtable-type-prof"),
+                          "only --extbinary output has it", err));
+}
+
+static bool check_reshaping(const cli_args *args, pgo_sample_finishing *how, pgo_error *err)
+{
+    if (how->trimming.frames == 0)
+        return pgo_fail(err, PGO_INVALID,
+                        "--sample-frame-depth-for-cold-context must be at least 1");
+    return cli_sample_threshold(args, "profile-summary-cutoff-cold", "profile-summary-cold-count",
+                                &how->cold, err) &&
+           cli_reject_if(args, !how->trimming.merge && !how->trimming.trim,
+                         CLI_NAMES("profile-summary-cutoff-cold", "profile-summary-cold-count"),
+                         "it needs --sample-merge-cold-context or --sample-trim-cold-context",
+                         err) &&
+           cli_reject_if(args, !how->trimming.merge,
+                         CLI_NAMES("sample-frame-depth-for-cold-context"),
+                         "it needs --sample-merge-cold-context", err) &&
+           cli_reject_if(args, how->shape != PGO_SAMPLE_NEST,
+                         CLI_NAMES("generate-merged-base-profiles"),
+                         "it needs --convert-sample-profile-layout=nest", err);
+}
+
+static bool check_traits(const void *context, pgo_sample_traits traits, pgo_error *err)
+{
+    static const char why[] = "the inputs have no calling contexts";
+    const cli_merge *merge = context;
+    const cli_args *args = merge->args;
+    const output_settings *s = cli_settings(args, &cli_merge_sample_group);
+    if (!cli_check_sample_input(args, traits, merge->format == CLI_EXTBINARY, err))
+        return false;
+    return traits.has_contexts ||
+           (cli_reject_if(args, true,
+                          CLI_NAMES("sample-merge-cold-context", "sample-trim-cold-context"), why,
+                          err) &&
+            cli_reject_if(args, s->finishing.shape == PGO_SAMPLE_NEST,
+                          CLI_NAMES("convert-sample-profile-layout"), why, err));
+}
+
+bool cli_merge_sample(const cli_merge *merge, pgo_error *err)
+{
+    static const pgo_sample_format formats[] = {[CLI_EXTBINARY] = PGO_SAMPLE_EXTENDED,
+                                                [CLI_BINARY] = PGO_SAMPLE_BINARY,
+                                                [CLI_TEXT] = PGO_SAMPLE_TEXT,
+                                                [CLI_GCC] = PGO_SAMPLE_GCOV};
+    const cli_args *args = merge->args;
+    const output_settings *s = cli_settings(args, &cli_merge_sample_group);
+    pgo_sample_engine e = pgo_sample_engine_default();
+    e.merge =
+        (pgo_sample_merge_options){cli_sample_read_options(args), merge->job->options->threads,
+                                   s->drop_symbols, args->observer};
+    e.merge.read.remap = merge->remap;
+    e.finishing = s->finishing;
+    e.finishing.filter = merge->filter;
+    e.finishing.observer = args->observer;
+    e.write = s->write;
+    e.write.format = formats[merge->format];
+    e.write.threads = e.merge.threads;
+    e.write.grouping = e.finishing.grouping = cli_sample_grouping(args);
+    e.check = check_traits;
+    e.context = merge;
+    return cli_check_kinds(args, CLI_SAMPLE, err) && check_format(args, e.write.format, err) &&
+           check_reshaping(args, &e.finishing, err) && pgo_job_run(merge->job, &e.engine, err);
+}

@@ -1,0 +1,17 @@
+/* Rejecting several options at once. See cli_reject. */
+#ifndef CLI_SWITCHES_H
+#define CLI_SWITCHES_H
+
+#include "cli/command.h"
+
+#define CLI_NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* If `cannot_work`, rejects each of `names`. */
+bool cli_reject_if(const cli_args *args, bool cannot_work, const char *const *names,
+                   const char *why, pgo_error *err);
+
+/* Rejects every given option but `names`. */
+bool cli_reject_others(const cli_args *args, const char *const *names, const char *why,
+                       pgo_error *err);
+
+#endif

@@ -1,0 +1,122 @@
+"""Sample profiles for tests: seeded random text, and binary forms that LLVM 22 cannot write."""
+import hashlib
+import random
+import struct
+import zlib
+from pathlib import Path
+
+NAMES = ["main", "_Z3fooi", "_Z3barv", "_ZN2ns3Box4openEv", "leaf", "leaf.cold", "a", "ab",
+         "_ZL4stepv.__uniq.1234"]
+KINDS = ["lines", "probes", "contexts", "contexts-probes"]
+MAGIC = 0x5350524f46343200
+SUMMARY, NAME_TABLE, SYMBOLS, OFFSETS, METADATA, CONTEXTS, FUNCTIONS = 1, 2, 3, 4, 5, 6, 32
+
+PLAIN = """\
+main:9000:10
+ 1: 10
+ 2.1: 4000 _Z3fooi:3000 _Z3barv:1000
+ 3: _Z3fooi:4990
+  1: 4990 _ZN2ns3Box4openEv:77
+_Z3fooi:3000:3000
+ 1: 3000
+_Z3barv:2:1
+ 1: 1
+ 2: 1
+unused:0:0
+ 1: 0
+"""
+
+WITH_CONTEXTS = """\
+[main]:9000:10
+ 1: 10
+ 2: 8990 _Z3fooi:8000 _Z3barv:1
+[main:2 @ _Z3fooi]:8000:8000
+ 1: 8000 _Z3barv:3
+[main:2 @ _Z3fooi:1 @ _Z3barv]:3:3
+ 1: 3
+[main:2 @ _Z3barv]:1:1
+ 1: 1
+[other:7 @ _Z3fooi]:500:500
+ 1: 500
+"""
+
+
+def write(path, content):
+    Path(path).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return path
+
+
+def md5(name):
+    return int.from_bytes(hashlib.md5(name.encode()).digest()[:8], "little")
+
+
+def _location(rng):
+    return f"{rng.randrange(6)}{rng.choice(['', '', '.1', '.300', '.20000'])}"
+
+
+def _body(rng, name, kind, depth):
+    """Lines in no order and with repeats, as a hand-made profile may have them."""
+    pad, lines = " " * depth, []
+    for _ in range(rng.randrange(1, 7)):
+        count = rng.choice([0, 1, 7, rng.randrange(300), rng.randrange(10**6)])
+        if "contexts" not in kind and depth < 4 and rng.random() < 0.3:
+            callee = rng.choice(NAMES)
+            lines.append(f"{pad}{_location(rng)}: {callee}:{count}")
+            lines += _body(rng, callee, kind, depth + 1)
+        else:
+            calls = "".join(f" {callee}:{rng.choice([5, rng.randrange(999)])}"
+                            for callee in rng.sample(NAMES, rng.choice([0, 0, 1, 3])))
+            lines.append(f"{pad}{_location(rng)}: {count}{calls}")
+    if "probes" in kind:
+        lines.append(f"{pad}!CFGChecksum: {md5(name)}")
+    return lines
+
+
+def random_profile(seed, kind="lines", functions=12):
+    """Any two of one kind can be merged. No two functions in one have the same total."""
+    rng, chains, lines = random.Random(seed), {}, []
+    for _ in range(functions):
+        name, callers = rng.choice(NAMES), ""
+        if "contexts" in kind and chains and rng.random() < 0.8:
+            callers = f"{rng.choice(list(chains))}:{_location(rng)} @ "
+        chains[callers + name] = name
+    for (chain, name), total in zip(chains.items(), rng.sample(range(10**6), len(chains))):
+        title = f"[{chain}]" if "contexts" in kind else chain
+        lines.append(f"{title}:{total}:{rng.choice([0, rng.randrange(999)])}")
+        lines += _body(rng, name, kind, 1)
+        if "contexts" in kind and md5(chain) % 3:
+            lines.append(f" !Attributes: {md5(chain) % 3}")
+    return "\n".join(lines) + "\n"
+
+
+def uleb(*numbers):
+    out = bytearray()
+    for number in numbers:
+        while number >= 0x80:
+            out.append(number & 0x7f | 0x80)
+            number >>= 7
+        out.append(number)
+    return bytes(out)
+
+
+def extended(*sections):
+    """A file of sections, each (type, flags, content). Flag 1 compresses."""
+    rows, body = b"", b""
+    for kind, flags, content in sections:
+        if flags & 1:
+            packed = zlib.compress(content)
+            content = uleb(len(content), len(packed)) + packed
+        rows += struct.pack("<4Q", kind, flags, 18 + 32 * len(sections) + len(body), len(content))
+        body += content
+    return uleb(MAGIC | 4, 103) + struct.pack("<Q", len(sections)) + rows + body
+
+
+def gcov(version, names, functions):
+    """GCC's form. `functions` is a list of the bytes of each."""
+    table = b""
+    for name in names:
+        text = name.encode() + b"\0"
+        text += b"" if version == 2 else b"\0" * (-len(text) % 4)
+        table += struct.pack("<I", len(text) if version == 2 else len(text) // 4) + text
+    return (b"adcg" + struct.pack("<5I", version, 0, 0xaa000000, 0, len(names)) + table +
+            struct.pack("<3I", 0xac000000, 0, len(functions)) + b"".join(functions))
