@@ -59,6 +59,21 @@ static bool reject_idle_options(const cli_args *args, const cli_gen_settings *se
             reject_group(args, &cli_gen_context_group, "the profile is to be flat", err));
 }
 
+/* What only the input can show comes too late for an error. */
+static void warn_of_idle_options(const cli_args *args, const pgo_gen_options *gen,
+                                 bool has_contexts, pgo_error *err)
+{
+    cli_args lenient = *args;
+    lenient.as_llvm = true;
+    if (has_contexts) {
+        cli_reject(&lenient, "fill-zero-for-all-funcs", "it needs --ignore-stack-samples", err);
+    } else if (!gen->contexts.ignores_stacks) {
+        reject_group(&lenient, &cli_gen_context_group, "the input has no call stacks", err);
+        if (gen->inlining.is_on)
+            reject_group(&lenient, &cli_gen_inline_group, "the input has no call stacks", err);
+    }
+}
+
 static bool parse_page_size(const char *text, uint64_t *size, pgo_error *err)
 {
     pgo_str digits = pgo_str_of(text);
@@ -162,7 +177,8 @@ static void convert(const cli_args *args, cli_gen_settings *settings, pgo_buffer
         gen->inputs = inputs.items;
         gen->input_count = inputs.count;
         gen->mmap_log = settings->shows_mmaps ? out : NULL;
-        pgo_gen(gen, &account, err);
+        if (pgo_gen(gen, &account, err))
+            warn_of_idle_options(args, gen, account.has_contexts, err);
     }
     free(inputs.items);
     if (settings->shows_density && !gen->writes_unsymbolized)

@@ -30,6 +30,7 @@ typedef struct pgo_gen_account {
     uint64_t cut_stacks;        /* samples that lost the callers of a bad return address */
     uint64_t functions;         /* in the profile */
     double density;             /* the mean count of the thinnest function that matters */
+    bool has_contexts;          /* the input tells calling contexts apart */
     bool is_complete;           /* all inputs were read, so the counts above mean something */
 } pgo_gen_account;
 

@@ -41,6 +41,7 @@ static bool read_counts(pgo_job *job)
     if (!pgo_ok(job->err))
         return false;
     job->account->is_complete = true;
+    job->account->has_contexts = job->counts.kind != PGO_CONTEXT_NONE;
     if (options->mmap_log && options->mmap_log->drain)
         pgo_buffer_flush(options->mmap_log);
     if (options->lists_warnings)
@@ -146,7 +147,8 @@ static bool read_profile(pgo_job *job)
         return false;
     job->sources.names = job->profile->names;
     job->account->is_complete = true;
-    if (!job->profile->traits.has_contexts)
+    job->account->has_contexts = job->profile->traits.has_contexts;
+    if (!job->account->has_contexts)
         return trim_flat(job);
     return pgo_job_find_profiled(job) && pgo_job_decode_probes(job) && make_contexts(job);
 }
@@ -157,6 +159,8 @@ static void put_why_empty(pgo_buffer *out, const pgo_job *job)
     bool has_samples = pgo_fates_total(account->samples) && !account->samples[PGO_FATE_USED];
     const uint64_t *counts = has_samples ? account->samples : account->ranges;
     pgo_fate cause = counts[PGO_FATE_USED] ? PGO_FATE_USED : pgo_fates_worst(counts);
+    if (job->options->allows_empty && has_samples)
+        pgo_put(out, "No samples in perf script! ");
     pgo_putf(out, "%s: the profile has no samples: ", job->options->binary);
     if (cause == PGO_FATE_USED) {
         pgo_put(out,

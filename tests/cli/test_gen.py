@@ -92,6 +92,12 @@ def test_recordings_with_and_without_stacks_do_not_mix(app):
     assert heads(profile(app, "a", "b", "--ignore-stack-samples"))["leaf"] > 0
 
 
+def test_options_that_the_input_leaves_idle(app):
+    record(app)
+    assert "warning: --compress-recursion has no effect: the input has no call stacks" in \
+        gen(app, "in.script", "--compress-recursion=1").stderr
+
+
 def test_unsymbolized_contexts_of_probes_can_be_read_back(probed):
     record(probed, stacks=True)
     pgokit("gen", "--binary", probed.path, "in.script", "--skip-symbolization", "-o", "counts")

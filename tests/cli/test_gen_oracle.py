@@ -1,10 +1,12 @@
 """`gen` against llvm-profgen, on seeded walks through one program built in several ways."""
 import random
+import re
 from pathlib import Path
 
 import pytest
-from support.branches import LINES, OUTSIDE, PROBES, compile_program, mmap_line, script
-from support.tools import BUILD, llvm, need, pgokit, run
+from support.branches import (LINES, OUTSIDE, PROBES, SOURCE, Program, compile_program, mmap_line,
+                              script)
+from support.tools import BUILD, clang, llvm, need, pgokit, run
 
 BUILDS = {
     "lines": ("x86_64", LINES),
@@ -170,3 +172,71 @@ def test_listing_differs_only_in_the_spelling_of_instructions(built, build):
     expected = list(essence(need("llvm-profgen-22")))
     assert len(expected) > 300
     assert list(essence(BUILD / "compat" / "llvm-profgen")) == expected
+
+
+@pytest.mark.parametrize("stacks", [False, True])
+def test_functions_that_gcc_split_and_cloned(stacks):
+    Path("app.c").write_text(SOURCE.replace("APART void never", "__attribute__((cold)) APART void "
+                                            "never").replace("sink = 3;", "never();"))
+    if "x86_64" not in run(need("gcc"), "-dumpmachine").stdout:
+        pytest.skip("needs a GCC for x86-64")
+    run("gcc", "-O2", "-g", "-fno-omit-frame-pointer", "-nostdlib", "-static", "app.c", "-o", "app")
+    program = Program("app")
+    assert "fork_in_road.cold" in program.symbols
+    samples = program.samples(program.walk(4, 20000), period=5)
+    Path("in.script").write_text(mmap_line(program) + script(samples, stacks))
+    assert_same(program, "--perfscript=in.script")
+
+
+def test_windows_executable():
+    Path("app.c").write_text(SOURCE)
+    clang("--target=x86_64-pc-windows-msvc", "-O2", "-gdwarf", "-fdebug-info-for-profiling", "-c",
+          "app.c", "-o", "app.obj")
+    run(need("lld-link-22"), "app.obj", "/entry:_start", "/subsystem:console", "/debug:dwarf",
+        "/out:app.exe")
+    program, base = Program("app.exe"), 0x7ff700000000
+
+    def loaded(address):
+        return address if address == OUTSIDE else address - 0x140000000 + base
+    samples = [([loaded(stack[0])], [tuple(map(loaded, branch)) for branch in branches])
+               for stack, branches in program.samples(program.walk(5, 9000), period=5)]
+    event = f"PERF_RECORD_MMAP2 5/0: [{base:#x}(0x9000) @ 0x1000 00:00 0 0]: r-xp c:\\x\\app.exe\n"
+    Path("in.script").write_text(event + script(samples))
+    assert_same(program, "--perfscript=in.script")
+    Path("in.script").write_text(event.replace("app.exe", "App.EXE") + script(samples))
+    pgokit("gen", "--binary=app.exe", "in.script", "--format=text", "-o", "actual")
+    assert Path("actual").read_text() == Path("expected").read_text()
+
+
+VIRTUAL = """
+struct Shape { virtual int area() = 0; };
+struct Square : Shape { int area() override { return 4; } };
+struct Circle : Shape { int area() override { return 3; } };
+Square square;
+Circle circle;
+Shape *volatile shapes[] = {&square, &circle};
+extern "C" __attribute__((noinline)) int work(int i) { return shapes[i]->area() + 1; }
+extern "C" void _start() { work(0); __builtin_trap(); }
+"""
+
+
+def test_vtables_from_data_accesses():
+    program = compile_program("app", [*LINES, "-fno-rtti", "-fno-exceptions"], source=VIRTUAL,
+                              suffix=".cc")
+    walk = program.walk(6, 900, callees=("_ZN6Square4areaEv", "_ZN6Circle4areaEv"))
+    data = ("PERF_RECORD_MMAP2 7/7: [0x200000(0x1000) @ 0 00:00 0 0]: r--p "
+            f"{program.path.resolve()}\n")
+    Path("in.script").write_text(mmap_line(program) + script(program.samples(walk, period=3)))
+    symbols = run(need("llvm-nm-22"), "app").stdout
+    [call] = program.addresses("work", "call")
+    accesses = "".join(
+        f"1 0x8 [0x60]: PERF_RECORD_SAMPLE(IP, 0x4002): 7/7: {call:#x} period: 1 addr: "
+        f"{int(re.search(f'(.*) . {name}', symbols)[1], 16) + offset:#x}\n" * times
+        for name, offset, times in [("_ZTV6Square", 16, 5), ("_ZTV6Circle", 16, 2),
+                                    ("shapes", 0, 9)])
+    Path("accesses").write_text(data + mmap_line(program) + accesses)
+    words = ["--perfscript=in.script", "--data-access-perftrace=accesses"]
+    assert_same(program, *words)
+    assert "vtables _ZTV6Circle:2 _ZTV6Square:5" in Path("actual").read_text()
+    pgokit("gen", "--binary=app", *words, "-o", "binary")
+    assert "_ZTV6Square:5" in llvm("show", "--sample", "--all-functions", "binary").stdout

@@ -96,8 +96,8 @@ def compile_program(path, flags, target="x86_64", source=SOURCE, suffix=".c"):
 class Program:
     def __init__(self, path):
         self.path, self.code, self.symbols = Path(path), {}, {}
-        listing = run(need("llvm-objdump-22"), "-d", "--no-show-raw-insn", "-M",
-                      "intel" if self.path.read_bytes()[18] == 62 else "no-aliases", path).stdout
+        listing = run(need("llvm-objdump-22"), "-d", "--no-show-raw-insn", "--x86-asm-syntax=intel",
+                      path).stdout
         rows, function = [], None
         for line in listing.splitlines():
             if match := re.fullmatch(r"([0-9a-f]+) <(.*)>:", line):
