@@ -14,6 +14,7 @@ add_compile_options(-Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing
 
 include(cmake/Dependencies.cmake)
 add_subdirectory(src)
+add_subdirectory(runtime)
 
 if(PGOKIT_TESTS)
   enable_testing()

@@ -1,0 +1,41 @@
+# The profile runtime. It builds on its own too, for any target:
+#
+#   cmake -S runtime -B build-arm64 -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc
+cmake_minimum_required(VERSION 3.20)
+project(pgokit_rt LANGUAGES C)
+
+file(GLOB sources CONFIGURE_DEPENDS core/*.c merge/*.c)
+list(FILTER sources EXCLUDE REGEX "/version\\.c$")
+# Without an operating system there is only the core.
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  file(GLOB hosted_sources CONFIGURE_DEPENDS hosted/*.c)
+  set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
+# The runtime goes into other people's programs, so sanitizers, profiling and hardening that were
+# asked of the pgokit command must not reach it.
+add_compile_options(-Os -fno-asynchronous-unwind-tables -fno-unwind-tables -fno-stack-protector
+                    -fno-sanitize=all -fno-profile-arcs -fno-lto -U_FORTIFY_SOURCE)
+# Every program pays for the runtime's size. Take these where the compiler has them.
+include(CheckCCompilerFlag)
+foreach(flag -Oz -fno-plt -fno-inline-functions-called-once -fno-tree-loop-distribute-patterns
+             -fno-move-loop-invariants -fno-thread-jumps)
+  string(MAKE_C_IDENTIFIER "HAS${flag}" has_flag)
+  check_c_compiler_flag(${flag} ${has_flag})
+  if(${has_flag})
+    add_compile_options(${flag})
+  endif()
+endforeach()
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
+set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -ffreestanding)
+
+add_library(pgokit_rt_objects OBJECT ${sources} ${hosted_sources})
+add_library(pgokit_rt STATIC core/version.c $<TARGET_OBJECTS:pgokit_rt_objects>)
+add_library(pgokit_rt_llvm18 STATIC core/version.c $<TARGET_OBJECTS:pgokit_rt_objects>)
+target_compile_definitions(pgokit_rt_llvm18 PRIVATE PGO_RT_ASSUMED_VERSION=9)
+set_target_properties(pgokit_rt pgokit_rt_llvm18 PROPERTIES ARCHIVE_OUTPUT_DIRECTORY
+                                                            ${CMAKE_BINARY_DIR})
+configure_file(pgokit_rt.ld ${CMAKE_BINARY_DIR}/pgokit_rt.ld COPYONLY)

@@ -1,0 +1,83 @@
+#include "system.h"
+
+#ifdef __linux__
+
+#include <link.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#pragma weak syscall
+
+extern const ElfW(Ehdr) __ehdr_start PGO_RT_WEAK;
+
+void *pgo_rt_map_file(void *where, size_t size, int flags, int fd, uint64_t at)
+{
+    if (!syscall)
+        return NULL;
+#ifdef SYS_mmap2
+    long number = SYS_mmap2, offset = (long)(at / 4096);
+#else
+    long number = SYS_mmap, offset = (long)at;
+#endif
+    long memory =
+        syscall(number, where, size, (long)(PROT_READ | PROT_WRITE), (long)flags, (long)fd, offset);
+    return memory == -1 ? NULL : (void *)memory;
+}
+
+void *pgo_rt_map(size_t size)
+{
+    return pgo_rt_map_file(NULL, size, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
+
+void pgo_rt_unmap(void *memory, size_t size)
+{
+    if (memory)
+        syscall(SYS_munmap, memory, size);
+}
+
+static bool is_owned_by(const ElfW(Nhdr) * note, const char *owner)
+{
+    const char *name = (const char *)(note + 1);
+    for (size_t i = 0; i < note->n_namesz && name[i] == owner[i]; i++)
+        if (!owner[i])
+            return true;
+    return false;
+}
+
+bool pgo_rt_find_note(uintptr_t bias, const void *headers, size_t count, const char *owner,
+                      uint32_t type, pgo_rt_span *contents)
+{
+    for (const ElfW(Phdr) *segment = headers; count--; segment++) {
+        if (segment->p_type != PT_NOTE)
+            continue;
+        size_t unit = segment->p_align == 8 ? 8 : 4;
+        uint8_t *notes = (uint8_t *)(bias + segment->p_vaddr);
+        for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= segment->p_memsz;) {
+            const ElfW(Nhdr) *note = (const void *)(notes + at);
+            at += sizeof *note + note->n_namesz;
+            at += pgo_rt_padding(at, unit) + note->n_descsz;
+            if (at <= segment->p_memsz && note->n_type == type && is_owned_by(note, owner)) {
+                contents->at = notes + at - note->n_descsz;
+                contents->size = note->n_descsz;
+                return true;
+            }
+            at += pgo_rt_padding(at, unit);
+        }
+    }
+    return false;
+}
+
+void pgo_rt_find_binary_id(pgo_rt_span *id)
+{
+    const ElfW(Ehdr) *file = &__ehdr_start;
+    if (!file)
+        return;
+    const ElfW(Phdr) *segments = (const void *)((uintptr_t)file + file->e_phoff);
+    for (size_t i = 0; i < file->e_phnum; i++)
+        if (segments[i].p_type == PT_LOAD && segments[i].p_offset == 0)
+            pgo_rt_find_note((uintptr_t)file - segments[i].p_vaddr, segments, file->e_phnum, "GNU",
+                             NT_GNU_BUILD_ID, id);
+}
+
+#endif

@@ -1,0 +1,36 @@
+/* The little that the core takes from an operating system where there is one: fresh pages and the
+ * binary id. Even on Linux the core links without libc, and then does without the pages. */
+#ifndef PGO_RT_SYSTEM_H
+#define PGO_RT_SYSTEM_H
+
+#include "module.h"
+
+#pragma GCC visibility push(hidden)
+
+#ifdef __linux__
+
+/* Zeroed memory, or NULL. Unlike malloc this is safe in a signal handler and in an instrumented
+ * allocator. */
+void *pgo_rt_map(size_t size);
+/* mmap for reading and writing, but NULL on failure. */
+void *pgo_rt_map_file(void *where, size_t size, int flags, int fd, uint64_t at);
+void pgo_rt_unmap(void *memory, size_t size);
+
+/* Finds the contents of an ELF note, given a loaded module's bias and program headers. */
+bool pgo_rt_find_note(uintptr_t bias, const void *headers, size_t count, const char *owner,
+                      uint32_t type, pgo_rt_span *contents);
+
+/* Leaves `id` alone if there is none. */
+void pgo_rt_find_binary_id(pgo_rt_span *id);
+
+#else
+
+#define pgo_rt_map(size) ((void)(size), NULL)
+#define pgo_rt_unmap(memory, size) ((void)(memory), (void)(size))
+#define pgo_rt_find_binary_id(id) ((void)(id))
+
+#endif
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,206 @@
+#include "values.h"
+
+#include "system.h"
+
+/* compiler-rt's limit where the compiler allots the sites. With the same limit and the same rule
+ * for a full site, the two runtimes give the same counts. */
+enum { USUAL_VALUES_PER_SITE = 24 };
+
+enum { CHUNK_SIZE = 64 * 1024 };
+
+extern uint8_t __start___llvm_prf_vnds[] PGO_RT_WEAK, __stop___llvm_prf_vnds[] PGO_RT_WEAK;
+void *pgo_rt_allocate_sites(size_t count) PGO_RT_WEAK;
+
+/* Zeroed memory that is handed out from the front and never returned. */
+typedef struct {
+    void *next;
+    uint8_t *end;
+} chunk;
+
+static chunk compilers_chunk = {__start___llvm_prf_vnds, __stop___llvm_prf_vnds};
+static chunk *store = &compilers_chunk;
+static bool sites_are_dynamic;
+uint8_t pgo_rt_values_per_site;
+
+/* Replaces the pointer at `slot` if it is still `expected`. */
+static bool swap(void *slot, void *expected, void *desired)
+{
+#if PGO_RT_HAS_ATOMICS
+    return __atomic_compare_exchange_n((void **)slot, &expected, desired, false, __ATOMIC_ACQ_REL,
+                                       __ATOMIC_ACQUIRE);
+#else
+    void *volatile *pointer = slot;
+    if (*pointer != expected)
+        return false;
+    *pointer = desired;
+    return true;
+#endif
+}
+
+void pgo_rt_open_chunk(uint8_t *memory, size_t size)
+{
+    chunk *fresh = (chunk *)memory;
+    fresh->next = fresh + 1;
+    fresh->end = memory + size;
+    PGO_RT_RELEASE(&store, fresh);
+}
+
+static void *allocate(size_t size)
+{
+    size += pgo_rt_padding(size, 8);
+    for (;;) {
+        chunk *from = PGO_RT_ACQUIRE(&store);
+        uint8_t *next = PGO_RT_ACQUIRE(&from->next);
+        if ((size_t)(from->end - next) < size) {
+            uint8_t *memory = pgo_rt_map(size + CHUNK_SIZE);
+            if (!memory)
+                return NULL;
+            pgo_rt_open_chunk(memory, size + CHUNK_SIZE);
+        } else if (swap(&from->next, next, next + size)) {
+            return next;
+        }
+    }
+}
+
+size_t pgo_rt_site_count(const pgo_rt_module *m, const pgo_rt_function *function)
+{
+    size_t count = 0;
+    for (unsigned kind = 0; kind < m->format->value_kinds; kind++)
+        count += function->site_counts[kind];
+    return count;
+}
+
+static bool make_sites(pgo_rt_function *function)
+{
+    size_t count = pgo_rt_site_count(&pgo_rt_core.module, function);
+    void *sites =
+        pgo_rt_allocate_sites ? pgo_rt_allocate_sites(count) : allocate(count * sizeof(void *));
+    sites_are_dynamic = true;
+    if (sites)
+        swap(&function->sites, NULL, sites);
+    return sites;
+}
+
+/* A newcomer to a full site wears down the rarest value, and takes its place when that is gone.
+ * So a value that makes up most of a site's traffic ends up on the list. */
+static void contest(pgo_rt_value *list, uint64_t value, uint64_t count)
+{
+    pgo_rt_value *rarest = list;
+    for (; list; list = list->next)
+        if (list->count < rarest->count)
+            rarest = list;
+    if (rarest->count > count) {
+        rarest->count -= count;
+    } else {
+        rarest->value = value;
+        rarest->count = count;
+    }
+}
+
+/* Counts a value that was not on the list a moment ago. */
+__attribute__((noinline)) static void admit(uint64_t value, void *record, uint32_t site,
+                                            uint64_t count)
+{
+    const pgo_rt_format *format = pgo_rt_self()->format;
+    if (!format || !record || !count)
+        return;
+    pgo_rt_function *function = (pgo_rt_function *)((uint8_t *)record + format->function_at);
+    if (!function->sites && !make_sites(function))
+        return;
+    unsigned room = pgo_rt_values_per_site ? pgo_rt_values_per_site
+                    : sites_are_dynamic    ? PGO_RT_MOST_VALUES
+                                           : USUAL_VALUES_PER_SITE;
+    pgo_rt_value **link = &function->sites[site], *fresh = NULL;
+    while (room) {
+        pgo_rt_value *known = PGO_RT_ACQUIRE(link);
+        if (known && known->value == value) {
+            known->count += count;
+            return;
+        }
+        if (known) {
+            link = &known->next;
+            room--;
+            continue;
+        }
+        if (!fresh && !(fresh = allocate(sizeof *fresh)))
+            return;
+        fresh->value = value;
+        fresh->count = count;
+        if (swap(link, NULL, fresh))
+            return;
+    }
+    contest(function->sites[site], value, count);
+}
+
+void __llvm_profile_instrument_target_value(uint64_t value, void *record, uint32_t site,
+                                            uint64_t count)
+{
+    admit(value, record, site, count);
+}
+
+/* This runs at every indirect call, so the usual case, a known value, needs no stack frame. */
+void __llvm_profile_instrument_target(uint64_t value, void *record, uint32_t site)
+{
+    const pgo_rt_format *format = pgo_rt_core.module.format;
+    pgo_rt_value **sites =
+        format && record ? ((pgo_rt_function *)((uint8_t *)record + format->function_at))->sites
+                         : NULL;
+    for (pgo_rt_value *known = sites ? sites[site] : NULL; known; known = known->next)
+        if (known->value == value) {
+            known->count++;
+            return;
+        }
+    admit(value, record, site, 1);
+}
+
+/* Sizes up to 8 and powers of two up to 512 stand for themselves. Any other is counted as the
+ * lowest size above the power of two before it. */
+void __llvm_profile_instrument_memop(uint64_t size, void *record, uint32_t site)
+{
+    unsigned bucket = size > 512 ? 513 : (unsigned)size;
+    if (bucket > 8 && bucket & (bucket - 1)) {
+        while (bucket & (bucket - 1))
+            bucket &= bucket - 1;
+        bucket++;
+    }
+    __llvm_profile_instrument_target(bucket, record, site);
+}
+
+/* Marks every value for `census`, or with PGO_RT_NO_VALUES zeroes its count. */
+static bool sweep(const pgo_rt_module *m, pgo_rt_census census)
+{
+    bool any = false;
+    for (size_t i = 0; i < m->records; i++) {
+        const pgo_rt_function *function = pgo_rt_function_of(m, i);
+        for (size_t site = function->sites ? pgo_rt_site_count(m, function) : 0; site--;)
+            for (pgo_rt_value *known = function->sites[site]; known; known = known->next) {
+                any |= known->count != 0;
+                if (census == PGO_RT_NO_VALUES)
+                    known->count = 0;
+                else
+                    known->counted_in[census] = true;
+            }
+    }
+    return any;
+}
+
+bool pgo_rt_take_census(const pgo_rt_module *m, pgo_rt_census census)
+{
+    return sweep(m, census);
+}
+
+void pgo_rt_clear_values(const pgo_rt_module *m)
+{
+    sweep(m, PGO_RT_NO_VALUES);
+}
+
+unsigned pgo_rt_site_values(const pgo_rt_function *function, size_t site, pgo_rt_census census,
+                            const pgo_rt_value **first)
+{
+    unsigned count = 0;
+    *first = function->sites ? function->sites[site] : NULL;
+    for (const pgo_rt_value *known = *first; known && known->counted_in[census];
+         known = known->next)
+        count++;
+    return count;
+}

@@ -1,0 +1,42 @@
+/* A draft is the future contents of a file, complete before the file is touched, so that its size
+ * is known and it can be written in any order, or again elsewhere. It is a list of pieces: the
+ * large ones are borrowed from where they lie, and the rest are gathered in scratch memory. */
+#ifndef PGO_RT_DRAFT_H
+#define PGO_RT_DRAFT_H
+
+#include <sys/types.h>
+
+#include "../core/raw.h"
+
+#pragma GCC visibility push(hidden)
+
+/* Each part of a profile and what comes before it, and the values. */
+enum { PGO_RT_MOST_PIECES = 2 * PGO_RT_PARTS + 2 };
+
+typedef struct {
+    pgo_rt_sink sink; /* adds to the draft; holds its size, and -ENOMEM */
+    bool borrows;     /* otherwise the whole draft is in `scratch` */
+    uint8_t *scratch;
+    size_t used, capacity;
+    pgo_rt_span pieces[PGO_RT_MOST_PIECES]; /* `at` is NULL for the next stretch of scratch */
+    unsigned last;
+} pgo_rt_draft;
+
+void pgo_rt_open_draft(pgo_rt_draft *draft, bool borrows);
+void pgo_rt_close_draft(pgo_rt_draft *draft);
+
+/* For building in place: room for `size` more bytes, or NULL; then how many of them to keep. */
+uint8_t *pgo_rt_reserve(pgo_rt_draft *draft, size_t size);
+void pgo_rt_commit(pgo_rt_draft *draft, size_t size);
+
+/* An offset that means wherever the descriptor stands: for pipes and devices. */
+#define PGO_RT_STREAM ((off_t)-1)
+
+int pgo_rt_write_at(int fd, const void *bytes, size_t size, off_t at);
+
+/* Writes bytes `from` up to `to` of a draft that begins at offset `at` of the file. */
+int pgo_rt_write_draft(const pgo_rt_draft *draft, size_t from, size_t to, int fd, off_t at);
+
+#pragma GCC visibility pop
+
+#endif
