@@ -1,0 +1,93 @@
+/* The branches that the look-ahead foresees are those that single steps then show. */
+#include "binary/instruction.h"
+#include "trace/lookahead/lookahead.h"
+#include "unit.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <sys/ptrace.h>
+#include <sys/user.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#ifdef __x86_64__
+
+static int by_text(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
+/* Integers, division, floating point, thread-local data and the C library's vector code. */
+static _Noreturn void work(void)
+{
+    static _Thread_local char words[12][80];
+    for (uint64_t seed = 1;;) {
+        for (size_t i = 0; i < PGO_COUNT(words); i++) {
+            int64_t number = (int64_t)next_random(&seed);
+            int32_t small = (int32_t)number / (((int32_t)(seed % 1000) - 500) | 1);
+            snprintf(words[i], sizeof words[i], "%*d %" PRId64 " %d", small % 40, small,
+                     number / (small | 1), (double)number * 1e-18 > 3.5);
+        }
+        qsort(words, PGO_COUNT(words), sizeof words[0], by_text);
+        seed += strlen(words[0]) + (strchr(words[1], '7') != NULL);
+    }
+}
+
+/* The child is a copy of us, so its code can be read here. */
+static pgo_branch step_to_next_branch(pid_t child)
+{
+    for (uint64_t from = (uint64_t)ptrace(PTRACE_PEEKUSER, child, offsetof(struct user, regs.rip), NULL), to;; from = to) {
+        assert_int_equal(ptrace(PTRACE_SINGLESTEP, child, NULL, NULL), 0);
+        assert_int_equal(waitpid(child, NULL, 0), child);
+        to = (uint64_t)ptrace(PTRACE_PEEKUSER, child, offsetof(struct user, regs.rip), NULL);
+        pgo_instruction in = pgo_instruction_decode(PGO_MACHINE_X86_64, (pgo_str){(const char *)from, 15}, from);
+        if (in.kind > PGO_INSTRUCTION_TRAP && (in.kind != PGO_INSTRUCTION_CONDITIONAL || to != from + in.size))
+            return (pgo_branch){from, to};
+    }
+}
+
+UNIT_TEST(foreseen_branches_are_taken)
+{
+    enum { LOOKS = 8 };
+    pgo_error err = {0};
+    pgo_lookahead *lookahead = pgo_lookahead_new(&err);
+    assert_non_null(lookahead);
+    pid_t child = fork();
+    if (child == 0)
+        work();
+    assert_int_equal(ptrace(PTRACE_SEIZE, child, NULL, (long)PTRACE_O_EXITKILL), 0);
+    size_t foreseen = 0;
+    for (int look = 0; look < LOOKS; look++) {
+        usleep(5000);
+        assert_int_equal(ptrace(PTRACE_INTERRUPT, child, NULL, NULL), 0);
+        assert_int_equal(waitpid(child, NULL, 0), child);
+        pgo_burst burst;
+        pgo_look_ahead(lookahead, child, false, &burst);
+        for (size_t i = 0; i < burst.count; i++) {
+            pgo_branch taken = step_to_next_branch(child);
+            assert_int_equal(burst.branches[i].from, taken.from);
+            assert_int_equal(burst.branches[i].to, taken.to);
+        }
+        foreseen += burst.count;
+        assert_int_equal(ptrace(PTRACE_CONT, child, NULL, NULL), 0);
+    }
+    kill(child, SIGKILL);
+    waitpid(child, NULL, 0);
+    pgo_lookahead_free(lookahead);
+    assert_true(foreseen > LOOKS * PGO_BURST_BRANCHES / 2);
+}
+
+#else
+
+UNIT_TEST(foreseen_branches_are_taken)
+{
+    skip();
+}
+
+#endif
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(foreseen_branches_are_taken)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
