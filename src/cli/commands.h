@@ -6,7 +6,7 @@
 
 extern const cli_command cli_merge_command, cli_show_command, cli_overlap_command;
 extern const cli_command cli_order;
-extern const cli_command cli_gen;
+extern const cli_command cli_gen, cli_record;
 
 /* Ended by NULL. */
 extern const cli_command *const cli_commands[];

@@ -17,7 +17,8 @@ static const cli_option options[] = {
     {"duration", CLI_DOUBLE, AT(duration), "SECONDS", "Stop sampling after this long"},
     {"source", CLI_CHOICE, AT(source), "auto|branches|cycles|timer|software",
      "What to sample; auto takes the first of the next three that the machine has"},
-    {"frequency", CLI_UNSIGNED, AT(frequency), "HZ", "Samples in each second that a thread runs", "F"},
+    {"frequency", CLI_UNSIGNED, AT(frequency), "HZ", "Samples in each second that a thread runs",
+     "F"},
     {"call-stacks", CLI_FLAG, AT(with_stacks), NULL, "Add call stacks, by frame pointers", "g"},
     {0},
 };
@@ -58,7 +59,8 @@ static void report(const pgo_record_options *chosen, const pgo_record_result *re
     if (result->lost)
         pgo_warn(chosen->observer,
                  "%" PRIu64 " samples were lost, as they came faster than they could be written; "
-                 "lower --frequency", result->lost);
+                 "lower --frequency",
+                 result->lost);
 }
 
 static int run(const cli_args *args, pgo_error *err)

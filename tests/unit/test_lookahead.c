@@ -36,12 +36,17 @@ static _Noreturn void work(void)
 /* The child is a copy of us, so its code can be read here. */
 static pgo_branch step_to_next_branch(pid_t child)
 {
-    for (uint64_t from = (uint64_t)ptrace(PTRACE_PEEKUSER, child, offsetof(struct user, regs.rip), NULL), to;; from = to) {
+    for (uint64_t
+             from = (uint64_t)ptrace(PTRACE_PEEKUSER, child, offsetof(struct user, regs.rip), NULL),
+             to;
+         ; from = to) {
         assert_int_equal(ptrace(PTRACE_SINGLESTEP, child, NULL, NULL), 0);
         assert_int_equal(waitpid(child, NULL, 0), child);
         to = (uint64_t)ptrace(PTRACE_PEEKUSER, child, offsetof(struct user, regs.rip), NULL);
-        pgo_instruction in = pgo_instruction_decode(PGO_MACHINE_X86_64, (pgo_str){(const char *)from, 15}, from);
-        if (in.kind > PGO_INSTRUCTION_TRAP && (in.kind != PGO_INSTRUCTION_CONDITIONAL || to != from + in.size))
+        pgo_instruction in =
+            pgo_instruction_decode(PGO_MACHINE_X86_64, (pgo_str){(const char *)from, 15}, from);
+        if (in.kind > PGO_INSTRUCTION_TRAP &&
+            (in.kind != PGO_INSTRUCTION_CONDITIONAL || to != from + in.size))
             return (pgo_branch){from, to};
     }
 }

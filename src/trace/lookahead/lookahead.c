@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "trace/lookahead/pages.h"
-#include "trace/lookahead/stage.h"
+#include "trace/lookahead/rig.h"
 
 #ifdef __x86_64__
 #include <elf.h>
@@ -13,7 +13,7 @@
 enum { MOST_INSTRUCTIONS = 32 * PGO_BURST_BRANCHES, MOST_REPEATS = 8192 };
 enum { CARRY = 1, PARITY = 4, ZERO = 0x40, SIGN = 0x80, BACKWARDS = 0x400, OVERFLOW = 0x800 };
 
-/* The operation in the stage's slot of the same number. */
+/* The operation in the rig's slot of the same number. */
 typedef struct prepared {
     uint64_t address;
     uint64_t look; /* in which its bytes were last seen to be there */
@@ -21,16 +21,16 @@ typedef struct prepared {
 } prepared;
 
 struct pgo_lookahead {
-    pgo_stage *stage;
+    pgo_rig *rig;
     uint64_t look, ip;
-    prepared prepared[PGO_STAGE_SLOTS];
+    prepared prepared[PGO_RIG_SLOTS];
     pgo_pages pages;
 };
 
 pgo_lookahead *pgo_lookahead_new(pgo_error *err)
 {
     pgo_lookahead *l = PGO_NEW(pgo_lookahead, 1, err);
-    if (l && (l->stage = pgo_stage_new(err)))
+    if (l && (l->rig = pgo_rig_new(err)))
         return l;
     free(l);
     return NULL;
@@ -39,26 +39,26 @@ pgo_lookahead *pgo_lookahead_new(pgo_error *err)
 void pgo_lookahead_free(pgo_lookahead *lookahead)
 {
     if (lookahead)
-        pgo_stage_free(lookahead->stage);
+        pgo_rig_free(lookahead->rig);
     free(lookahead);
 }
 
 static bool load_registers(pgo_lookahead *l, pid_t thread)
 {
     enum { CODE_SEGMENT_64 = 0x33, DEFAULT_MXCSR = 0x1f80 };
-    pgo_stage *stage = l->stage;
+    pgo_rig *rig = l->rig;
     struct user_regs_struct r;
-    struct iovec vectors = {stage->vectors, sizeof stage->vectors};
+    struct iovec vectors = {rig->vectors, sizeof rig->vectors};
     if (ptrace(PTRACE_GETREGS, thread, NULL, &r) != 0 || r.cs != CODE_SEGMENT_64 ||
         (r.eflags & BACKWARDS) || ptrace(PTRACE_GETREGSET, thread, NT_X86_XSTATE, &vectors) != 0)
         return false;
     const uint64_t registers[PGO_REGISTERS] = {r.rax, r.rcx, r.rdx, r.rbx, r.rsp, r.rbp,
                                                r.rsi, r.rdi, r.r8,  r.r9,  r.r10, r.r11,
                                                r.r12, r.r13, r.r14, r.r15, 0,     r.fs_base};
-    memcpy(stage->registers, registers, sizeof registers);
-    stage->flags = r.eflags & (CARRY | PARITY | ZERO | SIGN | OVERFLOW);
+    memcpy(rig->registers, registers, sizeof registers);
+    rig->flags = r.eflags & (CARRY | PARITY | ZERO | SIGN | OVERFLOW);
     /* With the thread's own control word, arithmetic could trap in us. */
-    pgo_store_le32(stage->vectors + PGO_XSAVE_MXCSR, DEFAULT_MXCSR);
+    pgo_store_le32(rig->vectors + PGO_XSAVE_MXCSR, DEFAULT_MXCSR);
     l->ip = r.rip;
     return true;
 }
@@ -66,7 +66,7 @@ static bool load_registers(pgo_lookahead *l, pid_t thread)
 /* The slot of the instruction at `ip`. Code can change between looks, as can the process. */
 static size_t prepare(pgo_lookahead *l)
 {
-    size_t slot = (l->ip + pgo_hash_u64(l->ip / PGO_PAGE_SIZE)) % PGO_STAGE_SLOTS;
+    size_t slot = (l->ip + pgo_hash_u64(l->ip / PGO_PAGE_SIZE)) % PGO_RIG_SLOTS;
     prepared *p = &l->prepared[slot];
     if (p->address == l->ip && p->look == l->look)
         return slot;
@@ -78,7 +78,7 @@ static size_t prepare(pgo_lookahead *l)
         memcmp(bytes, p->operation.bytes, p->operation.size) != 0) {
         p->operation = pgo_operation_decode(bytes, size, l->ip);
         if (p->operation.action <= PGO_DO_NATIVE_AVX)
-            pgo_stage_prepare(l->stage, slot, &p->operation);
+            pgo_rig_prepare(l->rig, slot, &p->operation);
     }
     p->address = l->ip;
     p->look = l->look;
@@ -94,12 +94,12 @@ static bool holds(unsigned condition, uint64_t flags)
 
 static bool push(pgo_lookahead *l, uint64_t value)
 {
-    return pgo_pages_write(&l->pages, l->stage->registers[PGO_RSP] -= 8, &value, sizeof value);
+    return pgo_pages_write(&l->pages, l->rig->registers[PGO_RSP] -= 8, &value, sizeof value);
 }
 
 static bool pop(pgo_lookahead *l, uint64_t *value)
 {
-    return pgo_pages_read(&l->pages, (l->stage->registers[PGO_RSP] += 8) - 8, value, sizeof *value);
+    return pgo_pages_read(&l->pages, (l->rig->registers[PGO_RSP] += 8) - 8, value, sizeof *value);
 }
 
 /* False where the processor would trap. */
@@ -123,7 +123,7 @@ static bool divide(uint64_t *registers, const pgo_operation *op, uint64_t diviso
 
 static bool move_string(pgo_lookahead *l, const pgo_operation *op)
 {
-    uint64_t *registers = l->stage->registers, value = registers[PGO_RAX];
+    uint64_t *registers = l->rig->registers, value = registers[PGO_RAX];
     uint64_t count = op->is_repeated ? registers[PGO_RCX] : 1;
     if (count > MOST_REPEATS)
         return false;
@@ -144,7 +144,7 @@ static bool move_string(pgo_lookahead *l, const pgo_operation *op)
 /* Performs an operation that is not native. `*target` is left alone unless a branch is taken. */
 static bool interpret(pgo_lookahead *l, const pgo_operation *op, uint64_t value, uint64_t *target)
 {
-    uint64_t *registers = l->stage->registers;
+    uint64_t *registers = l->rig->registers;
     switch ((pgo_action)op->action) {
     case PGO_DO_NOTHING:
         return true;
@@ -165,7 +165,7 @@ static bool interpret(pgo_lookahead *l, const pgo_operation *op, uint64_t value,
         return pop(l, target);
     case PGO_DO_JUMP:
     case PGO_DO_BRANCH:
-        if (op->action == PGO_DO_JUMP || holds(op->condition, l->stage->flags))
+        if (op->action == PGO_DO_JUMP || holds(op->condition, l->rig->flags))
             *target = value;
         return true;
     case PGO_DO_DIVIDE:
@@ -183,18 +183,19 @@ static bool step(pgo_lookahead *l, pgo_burst *burst)
 {
     size_t slot = prepare(l);
     const pgo_operation *op = &l->prepared[slot].operation;
-    pgo_stage *stage = l->stage;
-    const uint64_t *registers = stage->registers;
-    uint64_t value = registers[op->segment] + registers[op->base] + (registers[op->index] << op->shift) + op->offset;
+    pgo_rig *rig = l->rig;
+    const uint64_t *registers = rig->registers;
+    uint64_t value = registers[op->segment] + registers[op->base] +
+                     (registers[op->index] << op->shift) + op->offset;
     uint64_t target = 0;
     if (op->action == PGO_DO_STOP ||
-        (op->width && !pgo_pages_read(&l->pages, value, stage->operand, op->width)))
+        (op->width && !pgo_pages_read(&l->pages, value, rig->operand, op->width)))
         return false;
     if (op->action <= PGO_DO_NATIVE_AVX) {
-        stage->perform[op->action](stage->slots[slot]);
+        rig->perform[op->action](rig->slots[slot]);
         if (op->is_written)
-            pgo_pages_write(&l->pages, value, stage->operand, op->width);
-    } else if (!interpret(l, op, op->width ? pgo_le64(stage->operand) : value, &target)) {
+            pgo_pages_write(&l->pages, value, rig->operand, op->width);
+    } else if (!interpret(l, op, op->width ? pgo_le64(rig->operand) : value, &target)) {
         return false;
     }
     if (target)
@@ -206,7 +207,7 @@ static bool step(pgo_lookahead *l, pgo_burst *burst)
 static void walk_frames(pgo_lookahead *l, pgo_burst *burst)
 {
     uint64_t frame[2]; /* the caller's frame, and the return address */
-    for (uint64_t at = l->stage->registers[PGO_RBP];
+    for (uint64_t at = l->rig->registers[PGO_RBP];
          burst->depth < PGO_BURST_FRAMES && pgo_pages_read(&l->pages, at, frame, sizeof frame);
          at = frame[0] > at ? frame[0] : 0)
         burst->stack[burst->depth++] = frame[1];

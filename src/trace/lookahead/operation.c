@@ -15,18 +15,18 @@ typedef struct decoded {
 static bool only_computes(ZydisInstructionCategory category)
 {
     static const ZydisInstructionCategory computing[] = {
-        ZYDIS_CATEGORY_DATAXFER,   ZYDIS_CATEGORY_BINARY,     ZYDIS_CATEGORY_LOGICAL,
-        ZYDIS_CATEGORY_SHIFT,      ZYDIS_CATEGORY_ROTATE,     ZYDIS_CATEGORY_CMOV,
-        ZYDIS_CATEGORY_SETCC,      ZYDIS_CATEGORY_CONVERT,    ZYDIS_CATEGORY_BITBYTE,
-        ZYDIS_CATEGORY_BMI1,       ZYDIS_CATEGORY_BMI2,       ZYDIS_CATEGORY_LZCNT,
-        ZYDIS_CATEGORY_ADOX_ADCX,  ZYDIS_CATEGORY_SEMAPHORE,  ZYDIS_CATEGORY_SSE,
-        ZYDIS_CATEGORY_LOGICAL_FP, ZYDIS_CATEGORY_STTNI,      ZYDIS_CATEGORY_AVX,
-        ZYDIS_CATEGORY_AVX2,       ZYDIS_CATEGORY_AVX512,     ZYDIS_CATEGORY_AVX512_BITALG,
+        ZYDIS_CATEGORY_DATAXFER,    ZYDIS_CATEGORY_BINARY,    ZYDIS_CATEGORY_LOGICAL,
+        ZYDIS_CATEGORY_SHIFT,       ZYDIS_CATEGORY_ROTATE,    ZYDIS_CATEGORY_CMOV,
+        ZYDIS_CATEGORY_SETCC,       ZYDIS_CATEGORY_CONVERT,   ZYDIS_CATEGORY_BITBYTE,
+        ZYDIS_CATEGORY_BMI1,        ZYDIS_CATEGORY_BMI2,      ZYDIS_CATEGORY_LZCNT,
+        ZYDIS_CATEGORY_ADOX_ADCX,   ZYDIS_CATEGORY_SEMAPHORE, ZYDIS_CATEGORY_SSE,
+        ZYDIS_CATEGORY_LOGICAL_FP,  ZYDIS_CATEGORY_STTNI,     ZYDIS_CATEGORY_AVX,
+        ZYDIS_CATEGORY_AVX2,        ZYDIS_CATEGORY_AVX512,    ZYDIS_CATEGORY_AVX512_BITALG,
         ZYDIS_CATEGORY_AVX512_VBMI, ZYDIS_CATEGORY_VBMI2,     ZYDIS_CATEGORY_KMASK,
-        ZYDIS_CATEGORY_BROADCAST,  ZYDIS_CATEGORY_BLEND,      ZYDIS_CATEGORY_COMPRESS,
-        ZYDIS_CATEGORY_EXPAND,     ZYDIS_CATEGORY_VFMA,       ZYDIS_CATEGORY_AES,
-        ZYDIS_CATEGORY_VAES,       ZYDIS_CATEGORY_PCLMULQDQ,  ZYDIS_CATEGORY_VPCLMULQDQ,
-        ZYDIS_CATEGORY_SHA,        ZYDIS_CATEGORY_GFNI,
+        ZYDIS_CATEGORY_BROADCAST,   ZYDIS_CATEGORY_BLEND,     ZYDIS_CATEGORY_COMPRESS,
+        ZYDIS_CATEGORY_EXPAND,      ZYDIS_CATEGORY_VFMA,      ZYDIS_CATEGORY_AES,
+        ZYDIS_CATEGORY_VAES,        ZYDIS_CATEGORY_PCLMULQDQ, ZYDIS_CATEGORY_VPCLMULQDQ,
+        ZYDIS_CATEGORY_SHA,         ZYDIS_CATEGORY_GFNI,
     };
     for (size_t i = 0; i < PGO_COUNT(computing); i++)
         if (computing[i] == category)
@@ -36,8 +36,9 @@ static bool only_computes(ZydisInstructionCategory category)
 
 static uint8_t number_of(ZydisRegister name)
 {
-    return name == ZYDIS_REGISTER_NONE || name == ZYDIS_REGISTER_RIP ? PGO_ZERO
-                                                                     : (uint8_t)ZydisRegisterGetId(name);
+    return name == ZYDIS_REGISTER_NONE || name == ZYDIS_REGISTER_RIP
+               ? PGO_ZERO
+               : (uint8_t)ZydisRegisterGetId(name);
 }
 
 static bool set_memory(pgo_operation *op, const decoded *d, const ZydisDecodedOperand *operand)
@@ -108,14 +109,16 @@ static pgo_action action_for_register(const ZydisDecodedOperand *operand, bool i
     }
 }
 
-/* A memory operand must be one that ModRM spells, so that the stage can put its own in. */
-static bool set_native_memory(pgo_operation *op, const decoded *d, const ZydisDecodedOperand *operand)
+/* A memory operand must be one that ModRM spells, so that the rig can put its own in. */
+static bool set_native_memory(pgo_operation *op, const decoded *d,
+                              const ZydisDecodedOperand *operand)
 {
     const ZydisDecodedInstruction *in = &d->instruction;
     bool reaches_beyond = in->meta.category == ZYDIS_CATEGORY_BITBYTE &&
                           d->operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER;
     op->modrm_at = in->raw.modrm.offset;
-    op->tail_at = op->modrm_at + 1 + ((in->attributes & ZYDIS_ATTRIB_HAS_SIB) != 0) + in->raw.disp.size / 8;
+    op->tail_at =
+        op->modrm_at + 1 + ((in->attributes & ZYDIS_ATTRIB_HAS_SIB) != 0) + in->raw.disp.size / 8;
     op->prefix_count = in->raw.prefix_count;
     return operand->encoding == ZYDIS_OPERAND_ENCODING_MODRM_RM && !reaches_beyond &&
            op->modrm_at + 5 + op->size - op->tail_at <= PGO_LONGEST_INSTRUCTION &&
@@ -147,7 +150,9 @@ static pgo_action string_action(pgo_operation *op, const decoded *d)
     op->data_size = (uint8_t)(d->operands[0].size / 8);
     if (in->address_width != 64 || (in->attributes & ZYDIS_ATTRIB_HAS_SEGMENT))
         return PGO_DO_STOP;
-    return (in->opcode & ~1) == 0xa4 ? PGO_DO_COPY : (in->opcode & ~1) == 0xaa ? PGO_DO_FILL : PGO_DO_STOP;
+    return (in->opcode & ~1) == 0xa4   ? PGO_DO_COPY
+           : (in->opcode & ~1) == 0xaa ? PGO_DO_FILL
+                                       : PGO_DO_STOP;
 }
 
 static pgo_action action_by_category(pgo_operation *op, const decoded *d)
@@ -187,8 +192,11 @@ static pgo_action action_of(pgo_operation *op, const decoded *d)
         return with_result(op, d, with_operand(op, d, 1, PGO_DO_ADDRESS));
     case ZYDIS_MNEMONIC_DIV:
     case ZYDIS_MNEMONIC_IDIV:
-        return d->operands[0].size < 32 ? PGO_DO_STOP
-               : with_operand(op, d, 0, in->mnemonic == ZYDIS_MNEMONIC_DIV ? PGO_DO_DIVIDE : PGO_DO_DIVIDE_SIGNED);
+        return d->operands[0].size < 32
+                   ? PGO_DO_STOP
+                   : with_operand(op, d, 0,
+                                  in->mnemonic == ZYDIS_MNEMONIC_DIV ? PGO_DO_DIVIDE
+                                                                     : PGO_DO_DIVIDE_SIGNED);
     case ZYDIS_MNEMONIC_PUSH:
         return is_wide ? with_operand(op, d, 0, PGO_DO_PUSH) : PGO_DO_STOP;
     case ZYDIS_MNEMONIC_POP:
@@ -208,7 +216,8 @@ static pgo_action action_of(pgo_operation *op, const decoded *d)
 
 pgo_operation pgo_operation_decode(const uint8_t *bytes, size_t size, uint64_t address)
 {
-    pgo_operation op = {.segment = PGO_ZERO, .base = PGO_ZERO, .index = PGO_ZERO, .action = PGO_DO_STOP};
+    pgo_operation op = {
+        .segment = PGO_ZERO, .base = PGO_ZERO, .index = PGO_ZERO, .action = PGO_DO_STOP};
     ZydisDecoder decoder;
     decoded d;
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);

@@ -1,6 +1,6 @@
 /* An x86-64 instruction, prepared for the look-ahead.
  *
- * Whatever only computes is left to the processor (see stage.h), so there is no model of
+ * Whatever only computes is left to the processor (see rig.h), so there is no model of
  * arithmetic or vectors to get wrong. We perform only what moves control or the stack, and what
  * could trap. */
 #ifndef PGO_TRACE_LOOKAHEAD_OPERATION_H
@@ -12,7 +12,14 @@
 
 /* In the order of their encoding, then two of our own. */
 enum {
-    PGO_RAX, PGO_RCX, PGO_RDX, PGO_RBX, PGO_RSP, PGO_RBP, PGO_RSI, PGO_RDI,
+    PGO_RAX,
+    PGO_RCX,
+    PGO_RDX,
+    PGO_RBX,
+    PGO_RSP,
+    PGO_RBP,
+    PGO_RSI,
+    PGO_RDI,
     PGO_ZERO = 16,
     PGO_FS_BASE,
     PGO_REGISTERS

@@ -42,7 +42,9 @@ typedef struct follower {
 static uint64_t next_period(follower *f)
 {
     enum { THREADS_SERVED = 4 };
-    uint64_t period = f->period * pgo_max(THREADS_SERVED, pgo_min(f->threads.count, f->processors)) / THREADS_SERVED;
+    uint64_t period = f->period *
+                      pgo_max(THREADS_SERVED, pgo_min(f->threads.count, f->processors)) /
+                      THREADS_SERVED;
     return period / 2 + pgo_hash_u64(++f->ticks) % period;
 }
 
@@ -143,7 +145,8 @@ static void handle_signal(follower *f, pid_t id, int number)
 {
     siginfo_t info;
     mend_interruption(id);
-    if (number == SIGSTOP && ptrace(PTRACE_GETSIGINFO, id, NULL, &info) == 0 && info.si_code == POLL_IN)
+    if (number == SIGSTOP && ptrace(PTRACE_GETSIGINFO, id, NULL, &info) == 0 &&
+        info.si_code == POLL_IN)
         sample(f, id);
     else
         ptrace(PTRACE_CONT, id, NULL, (long)number);
@@ -181,7 +184,8 @@ static void handle_all(follower *f)
 
 static bool seize(follower *f, pid_t id)
 {
-    const long follow = PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC;
+    const long follow =
+        PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC;
     if (ptrace(PTRACE_SEIZE, id, NULL, follow) == 0) {
         adopt(f, id);
     } else if (errno != ESRCH && pgo_thread_status(id, "TracerPid", 10) != (uint64_t)getpid()) {
@@ -205,7 +209,8 @@ static void let_go(follower *f)
     for (int waited = 0; is_pending && waited < MOST_MILLISECONDS; waited++) {
         is_pending = false;
         for (size_t i = 0; i < f->threads.count; i++)
-            is_pending |= pgo_thread_status(f->threads.items[i].id, "SigPnd", 16) >> (SIGSTOP - 1) & 1;
+            is_pending |=
+                pgo_thread_status(f->threads.items[i].id, "SigPnd", 16) >> (SIGSTOP - 1) & 1;
         handle_all(f);
         poll(NULL, 0, is_pending);
     }

@@ -13,7 +13,8 @@ bool pgo_list_threads(pid_t pid, pgo_threads *threads, pgo_error *err)
     if (!directory)
         return pgo_fail_errno(err, "cannot find process %d", pid);
     for (const struct dirent *entry; pgo_ok(err) && (entry = readdir(directory));)
-        if (entry->d_name[0] != '.' && !PGO_PUSH(threads, err, (pid_t)strtol(entry->d_name, NULL, 10)))
+        if (entry->d_name[0] != '.' &&
+            !PGO_PUSH(threads, err, (pid_t)strtol(entry->d_name, NULL, 10)))
             break;
     closedir(directory);
     return pgo_ok(err);

@@ -41,9 +41,11 @@ static bool start(recorder *r, pgo_threads *threads, pgo_error *err)
         return false;
     pgo_perf_write_event(&r->writer, &r->sampler.attr);
     if (!options->command &&
-        !pgo_perf_write_process(&r->writer, (pid_t)pgo_thread_status(options->pid, "Tgid", 10), err))
+        !pgo_perf_write_process(&r->writer, (pid_t)pgo_thread_status(options->pid, "Tgid", 10),
+                                err))
         return false;
-    if (options->source == PGO_SOURCE_SOFTWARE && !pgo_tracer_start(&r->tracer, &r->sampler, threads, err))
+    if (options->source == PGO_SOURCE_SOFTWARE &&
+        !pgo_tracer_start(&r->tracer, &r->sampler, threads, err))
         return false;
     r->result->has_run = options->command != NULL;
     return !options->command || pgo_launch_release(&r->launch, options->command[0], err);

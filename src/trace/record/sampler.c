@@ -30,7 +30,8 @@ int pgo_open_event(const struct perf_event_attr *attr, pid_t thread, int cpu)
     return (int)syscall(SYS_perf_event_open, attr, thread, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
-static void choose(pgo_sampler *sampler, const pgo_record_options *options, pgo_record_source source)
+static void choose(pgo_sampler *sampler, const pgo_record_options *options,
+                   pgo_record_source source)
 {
     bool has_branches = source == PGO_SOURCE_BRANCHES || source == PGO_SOURCE_SOFTWARE;
     sampler->source = source;
@@ -90,8 +91,10 @@ static bool explain_refusal(const pgo_sampler *sampler, pgo_error *err)
     if (cause == EMFILE)
         pgo_error_append(err, "; each thread takes a file on each processor, so raise ulimit -n");
     else if ((cause == EACCES || cause == EPERM) && paranoia > 2)
-        pgo_error_append(err, "; kernel.perf_event_paranoid is %ld, so run: sudo sysctl "
-                              "kernel.perf_event_paranoid=2", paranoia);
+        pgo_error_append(err,
+                         "; kernel.perf_event_paranoid is %ld, so run: sudo sysctl "
+                         "kernel.perf_event_paranoid=2",
+                         paranoia);
     else if (cause == EACCES || cause == EPERM || cause == ENOSYS)
         pgo_error_append(err, "; the process must be yours, and a container must allow "
                               "perf_event_open (docker run --cap-add PERFMON)");
@@ -154,16 +157,18 @@ bool pgo_sampler_open(pgo_sampler *sampler, const pgo_record_options *options,
     bool is_auto = options->source == PGO_SOURCE_AUTO;
     choose(sampler, options, is_auto ? PGO_SOURCE_BRANCHES : options->source);
     while (!open_everywhere(sampler, threads, err)) {
-        if (!is_auto || sampler->source == PGO_SOURCE_TIMER)
+        pgo_record_source refused = sampler->source;
+        if (!is_auto || refused == PGO_SOURCE_TIMER)
             return false;
         pgo_error_clear(err);
         pgo_sampler_close(sampler);
-        choose(sampler, options, sampler->source + 1);
+        choose(sampler, options, refused + 1);
     }
     pgo_note(options->observer, "sampling with %s, %u times a second",
              sources[sampler->source].name, sampler->frequency);
     if (sampler->frequency < options->frequency)
-        pgo_warn(options->observer, "for more, raise kernel.perf_event_max_sample_rate with sysctl");
+        pgo_warn(options->observer,
+                 "for more, raise kernel.perf_event_max_sample_rate with sysctl");
     return true;
 }
 

@@ -102,14 +102,18 @@ static void add_build_id(mmap_fields *map, const char *name)
 /* "START-END r-xp OFFSET MAJOR:MINOR INODE PATH" */
 static void write_mapping(pgo_perf_writer *writer, pid_t pid, const char *line)
 {
-    mmap_fields map = {{PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER}, pid, pid,
-                       .protection = PROT_READ | PROT_EXEC, .flags = MAP_PRIVATE};
+    mmap_fields map = {{PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER},
+                       pid,
+                       pid,
+                       .protection = PROT_READ | PROT_EXEC,
+                       .flags = MAP_PRIVATE};
     char protection[5];
     uint64_t end;
     int name_at;
-    if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %x:%x %" SCNu64 " %n", &map.start, &end,
-               protection, &map.offset, &map.major_number, &map.minor_number, &map.inode,
-               &name_at) != 7 || protection[2] != 'x')
+    if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %x:%x %" SCNu64 " %n", &map.start,
+               &end, protection, &map.offset, &map.major_number, &map.minor_number, &map.inode,
+               &name_at) != 7 ||
+        protection[2] != 'x')
         return;
     map.size = end - map.start;
     add_build_id(&map, line + name_at);

@@ -9,7 +9,9 @@
 
 /* What every sample starts with, and, but for the address and period, every other record ends
  * with. */
-enum { PGO_RECORDED_FIELDS = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD };
+enum {
+    PGO_RECORDED_FIELDS = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD
+};
 
 typedef struct pgo_perf_writer {
     pgo_output output;

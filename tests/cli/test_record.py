@@ -1,0 +1,183 @@
+"""pgokit record: what it captures, and that the program cannot tell."""
+import os
+import platform
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from support.recordings import read_trace
+from support.sampling import need_sampling
+from support.tools import PGOKIT, clang, need, pgokit, run
+
+SOURCE = r"""
+#include <errno.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#define SPIN(name) __attribute__((noinline, aligned(4096))) void *name(void *unused) { \
+    struct timespec used;                                                              \
+    do {                                                                               \
+        for (volatile int i = 0; i < 100000; i++) continue;                            \
+        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);                                 \
+    } while (used.tv_nsec < 60000000 && used.tv_sec == 0);                             \
+    return unused;                                                                     \
+}
+SPIN(in_main) SPIN(in_thread) SPIN(in_child)
+
+/* Prints how often a wait was cut short, with children ending and much sampling going on. */
+static void wait_often(void) {
+    int waits = epoll_create1(0), cut = 0;
+    struct epoll_event event;
+    for (int round = 0; round < 100; round++) {
+        if (round % 10 == 0 && fork() == 0) _exit(0);
+        for (volatile int i = 0; i < 200000; i++) continue;
+        cut += epoll_wait(waits, &event, 1, 1) != 0;
+    }
+    printf("%d\n", cut);
+}
+
+int main(int argc, char **argv) {
+    pthread_t thread;
+    if (strcmp(argv[1], "waits") == 0) return wait_often(), 0;
+    if (strcmp(argv[1], "child") == 0) return in_child(0), 0;
+    pthread_create(&thread, 0, in_thread, 0);
+    if (strcmp(argv[1], "forever") == 0)
+        for (puts("ready"), fflush(stdout);;) in_main(0);
+    if (fork() == 0) execl(argv[0], argv[0], "child", (char *)0);
+    in_main(0);
+    pthread_join(thread, 0);
+    wait(0);
+    return 0;
+}
+"""
+SOURCES = ["auto", pytest.param("software", marks=pytest.mark.skipif(
+    platform.machine() != "x86_64", reason="the software source needs x86-64"))]
+
+
+@pytest.fixture(scope="module")
+def app(tmp_path_factory):
+    need_sampling()
+    path = tmp_path_factory.mktemp("record") / "app"
+    clang("-xc", "-", "-o", path, "-O1", "-gline-tables-only", "-pthread", "-Wl,--build-id",
+          "-fno-omit-frame-pointer", stdin=SOURCE)
+    return path
+
+
+def functions_hit(app, recording, **options):
+    pages = {int(at, 16) // 4096: name for at, _, name in
+             map(str.split, run(need("llvm-nm-22"), "--defined-only", app).stdout.splitlines())
+             if name.startswith("in_")}
+    return {pages.get(ip // 4096) for ip in read_trace(app, recording, **options).ips} - {None}
+
+
+def start(*words):
+    """A process that has printed its first line."""
+    process = subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    process.first_line = process.stdout.readline()
+    return process
+
+
+def state_of(pid):
+    return Path(f"/proc/{pid}/stat").read_text().rsplit(")")[1].split()[0]
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_threads_and_children_are_followed_and_perf_reads_it(app, source):
+    said = pgokit("record", f"--source={source}", "-g", "--", app, "family").stderr
+    seen = read_trace(app, "perf.data")
+    assert "sampling with " in said and f"wrote {seen.read} samples" in said
+    assert functions_hit(app, "perf.data") == {"in_main", "in_thread", "in_child"}
+    assert max(len(stack) for _, stack, _ in seen.samples) > 1
+    report = run(need("perf"), "report", "--stdio", "--force").stdout
+    assert "in_thread" in report and "in_child" in report
+
+
+def test_to_a_pipe(app):
+    result = pgokit("record", "-o", "-", "--", "sh", "-c", f"echo out; {app} child", binary=True)
+    assert b"out\n" in result.stderr
+    assert functions_hit(app, "-", stdin=result.stdout) == {"in_child"}
+    text = run(need("perf"), "script", "-i", "-", stdin=result.stdout, binary=True).stdout
+    assert b"in_child" in text
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_status_and_signals_pass_through(app, source):
+    record = ("record", f"--source={source}", "--")
+    assert pgokit(*record, "sh", "-c", "cat; exit 42", stdin="text", status=42).stdout == "text"
+    pgokit(*record, "sh", "-c", "kill -SEGV $$", status=-signal.SIGSEGV)
+    process = start(PGOKIT, *record, "sh", "-c", "trap 'exit 7' TERM; echo; while :; do :; done")
+    process.terminate()
+    assert process.wait(60) == 7 and read_trace("=sh", "perf.data").files
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_waits_are_not_cut_short(app, source):
+    assert pgokit("record", f"--source={source}", "--frequency=2000", app, "waits").stdout == "0\n"
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_job_control(app, source):
+    process = start(PGOKIT, "record", f"--source={source}", "sh", "-c", "echo $$; kill -STOP $$")
+    pid = int(process.first_line)
+    while state_of(pid) not in "Tt":
+        time.sleep(0.01)
+    time.sleep(0.2)
+    assert state_of(pid) in "Tt"
+    os.kill(pid, signal.SIGCONT)
+    assert process.wait(60) == 0
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_attaching_leaves_the_process_running(app, source):
+    process = start(app, "forever")
+    try:
+        result = pgokit("record", f"--source={source}", "--pid", process.pid, "--duration=0.4",
+                        status=None)
+        if "ptrace_scope" in result.stderr:
+            pytest.skip("this kernel lets only a parent trace")
+        assert "in_main" in functions_hit(app, "perf.data")
+        assert state_of(process.pid) == "R"
+    finally:
+        process.kill()
+        process.wait()
+
+
+def test_attachment_ends_with_the_process(app):
+    process = start("sh", "-c", f"echo; sleep 0.5; {app} child")
+    pgokit("record", "--pid", process.pid)
+    assert process.wait() == 0 and functions_hit(app, "perf.data") == {"in_child"}
+
+
+def test_a_command_outlives_the_duration(app):
+    pgokit("record", "--duration=0.05", "sh", "-c", f"sleep 0.5; {app} child; exit 3", status=3)
+    assert not functions_hit(app, "perf.data")
+
+
+@pytest.mark.parametrize("words, status, message", [
+    (["no-such-program"], 127, "cannot run no-such-program: No such file"),
+    (["/"], 126, "cannot run /"),
+    ([], 1, "either a command"),
+    (["--pid=1", "true"], 1, "either a command"),
+    (["--pid=2147483647"], 1, "cannot find process"),
+    (["--duration=0", "true"], 1, "--duration must be above 0"),
+    (["-o", "missing/out", "touch", "ran"], 1, "missing/out"),
+])
+def test_failures_leave_nothing(app, words, status, message):
+    assert message in pgokit("record", *words, status=status).stderr
+    assert not os.listdir()
+
+
+@pytest.mark.parametrize("error, remedy", [("EACCES", "perf_event_"), ("EMFILE", "ulimit -n")])
+def test_a_refusal_names_the_remedy(app, error, remedy):
+    result = run(need("strace"), "-o", "log", f"--inject=perf_event_open:error={error}", PGOKIT,
+                 "record", "touch", "ran", status=1)
+    assert "refuses to sample" in result.stderr and remedy in result.stderr
+    assert os.listdir() == ["log"]
