@@ -61,7 +61,10 @@ static void compare_samples(const cli_args *args, settings *s, const pgo_input *
         cli_sample_threshold(args, "profile-summary-cutoff-hot", "profile-summary-hot-count",
                              &s->sample.hot, out->err) &&
         pgo_sample_compare(&overlap, sources, &s->sample, out->err) &&
-        cli_check_sample_input(args, overlap.profiles[PGO_BASE]->traits, false, out->err))
+        cli_check_sample_input(args, overlap.profiles[PGO_BASE]->traits, false, out->err) &&
+        (overlap.made_summary[PGO_BASE] || overlap.made_summary[PGO_TEST] ||
+         cli_reject(args, "profile-summary-contextless", "the profiles have summaries of their own",
+                    out->err)))
         pgo_put_sample_overlap(out, &overlap, s->demangle);
     pgo_sample_overlap_free(&overlap);
 }

@@ -162,7 +162,8 @@ static void put_profile(shown *s, pgo_error *err)
     if (cli_reject_if(args, !s->profile->symbols.count, CLI_NAMES("show-prof-sym-list"),
                       "this profile has no list of symbols", err) &&
         cli_check_sample_input(args, s->profile->traits, false, err) &&
-        cli_reject_if(args, s->file.has_summary, CLI_NAMES("profile-summary-contextless"),
+        cli_reject_if(args, s->file.has_summary && s->profile->traits.has_contexts,
+                      CLI_NAMES("profile-summary-contextless"),
                       "the profile has a summary of its own", err) &&
         pgo_sample_ensure_summary(s->profile, cli_sample_grouping(args), &s->file, err) &&
         pgo_view_sample(&s->view, s->profile, &s->file.summary, err))

@@ -201,9 +201,11 @@ static bool read_side(void *context, unsigned worker, size_t side, pgo_error *er
     pgo_sample_profile *profile = c->overlap->profiles[side];
     free(pgo_sample_detach(profile).items);
     pgo_sample_file_free(&c->files[side]);
-    if (!pgo_sample_read(&c->sources[side], &c->options->read, profile, &c->files[side], err) ||
-        !pgo_sample_ensure_summary(profile, c->options->grouping, &c->files[side], err))
-        pgo_error_within(err, "%s", c->overlap->paths[side]);
+    if (pgo_sample_read(&c->sources[side], &c->options->read, profile, &c->files[side], err)) {
+        c->overlap->made_summary[side] = !c->files[side].has_summary;
+        pgo_sample_ensure_summary(profile, c->options->grouping, &c->files[side], err);
+    }
+    pgo_error_within(err, "%s", c->overlap->paths[side]);
     c->hot[side] = pgo_sample_threshold_count(&c->files[side].summary, c->options->hot);
     return pgo_ok(err);
 }

@@ -30,6 +30,7 @@ typedef struct pgo_sample_overlap_row {
 typedef struct pgo_sample_overlap {
     const char *paths[2];
     pgo_sample_profile *profiles[2];
+    bool made_summary[2]; /* the file has none */
     pgo_sample_likeness whole;
     pgo_sample_tally functions, hot_functions, hot_blocks;
     PGO_VEC(pgo_sample_overlap_row) rows; /* by falling weight in the base profile */
