@@ -21,8 +21,7 @@ add_compile_options(-Os -fno-asynchronous-unwind-tables -fno-unwind-tables -fno-
                     -fno-sanitize=all -fno-profile-arcs -fno-lto -U_FORTIFY_SOURCE)
 # Every program pays for the runtime's size. Take these where the compiler has them.
 include(CheckCCompilerFlag)
-foreach(flag -Oz -fno-plt -fno-inline-functions-called-once -fno-tree-loop-distribute-patterns
-             -fno-move-loop-invariants -fno-thread-jumps)
+foreach(flag -Oz -fno-plt)
   string(MAKE_C_IDENTIFIER "HAS${flag}" has_flag)
   check_c_compiler_flag(${flag} ${has_flag})
   if(${has_flag})

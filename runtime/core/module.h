@@ -6,6 +6,13 @@
 #ifndef PGO_RT_MODULE_H
 #define PGO_RT_MODULE_H
 
+/* Even when it optimises for size, GCC makes this code about 4% longer with these passes, and
+ * turns its loops into calls of libc. */
+#ifndef __clang__
+#pragma GCC optimize("no-inline-functions-called-once", "no-move-loop-invariants",                 \
+                     "no-thread-jumps", "no-tree-loop-distribute-patterns")
+#endif
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -19,6 +19,7 @@ __attribute__((constructor(101))) static void publish_version(void)
     __llvm_profile_get_version();
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): a type */
 #define BOUNDS(type, name, part)                                                                   \
     type *__llvm_profile_begin_##name(void)                                                        \
     {                                                                                              \
@@ -29,7 +30,6 @@ __attribute__((constructor(101))) static void publish_version(void)
         return (type *)pgo_rt_sections[part].stop;                                                 \
     }
 
-/* NOLINTBEGIN(bugprone-macro-parentheses) */
 BOUNDS(const void, data, PGO_RT_RECORDS)
 BOUNDS(const char, names, PGO_RT_NAMES)
 BOUNDS(char, counters, PGO_RT_COUNTERS)

@@ -9,7 +9,7 @@ enum { USUAL_VALUES_PER_SITE = 24 };
 enum { CHUNK_SIZE = 64 * 1024 };
 
 extern uint8_t __start___llvm_prf_vnds[] PGO_RT_WEAK, __stop___llvm_prf_vnds[] PGO_RT_WEAK;
-void *pgo_rt_allocate_sites(size_t count) PGO_RT_WEAK;
+#pragma weak pgo_rt_allocate_sites
 
 /* Zeroed memory that is handed out from the front and never returned. */
 typedef struct {
@@ -86,7 +86,7 @@ static bool make_sites(pgo_rt_function *function)
 static void contest(pgo_rt_value *list, uint64_t value, uint64_t count)
 {
     pgo_rt_value *rarest = list;
-    for (; list; list = list->next)
+    while ((list = list->next))
         if (list->count < rarest->count)
             rarest = list;
     if (rarest->count > count) {

@@ -233,9 +233,8 @@ static int replace(pgo_rt_file *file, const pgo_rt_draft *draft)
 {
     char spare[32];
     pgo_rt_text text = pgo_rt_open_text(spare, sizeof spare);
-    pgo_rt_add_char(&text, '.');
+    pgo_rt_add_string(&text, ".pgokit-tmp-");
     pgo_rt_add_hex(&text, pgo_rt_hash_string(0, file->name), 16);
-    pgo_rt_add_string(&text, ".pgokit-tmp");
     syscall(SYS_unlinkat, file->directory, spare, 0);
     int fd = stage(file, draft, spare, 0);
     if (fd < 0 && !is_final(fd))

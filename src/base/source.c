@@ -38,6 +38,7 @@ bool pgo_source_open(pgo_source *source, const char *path, pgo_error *err)
         return fail_with_errno(err);
     struct stat status;
     if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode)) {
+        source->path = path;
         source->fd = fd;
         source->is_file = true;
         source->size = (uint64_t)status.st_size;

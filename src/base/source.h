@@ -14,6 +14,7 @@ enum { PGO_WINDOW_SIZE = 256 << 10 };
 
 /* All zero is a closed source. */
 typedef struct pgo_source {
+    const char *path; /* borrowed, for finding the files beside it; NULL unless it is a file */
     uint64_t size;
     int fd;
     bool is_file;

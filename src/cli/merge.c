@@ -6,6 +6,7 @@
 #include "cli/memprof_options.h"
 #include "cli/sample_options.h"
 #include "merge/classify.h"
+#include "merge/raw_engine.h"
 
 #include <unistd.h>
 
@@ -33,6 +34,8 @@ static const cli_option options[] = {
      .number = CLI_EXTBINARY},
     {"gcc", CLI_SELECT, AT(format), NULL, "Write a sample profile for gcc -fauto-profile",
      .number = CLI_GCC},
+    {"raw", CLI_SELECT, AT(format), NULL, "Write compact and raw profiles as one ordinary raw file",
+     .number = CLI_RAW},
     {"num-threads", CLI_UNSIGNED, AT(threads), "N", "Use N threads instead of all cores", "j"},
     {"failure-mode", CLI_CHOICE, AT(failure_mode), "any|all|warn",
      "Fail if any input is invalid (the default), if all are, or never"},
@@ -123,6 +126,21 @@ static void merge_inputs(const cli_args *args, const settings *s, pgo_job *job, 
     pgo_filter_free(filter);
 }
 
+/* The inputs are copied, not summed, so only the options that choose and judge them apply. */
+static void write_raw(const cli_args *args, pgo_job *job, pgo_error *err)
+{
+    static const char *const editing[] = {"function", "no-function", "remapping-file", "sample"};
+    const char *why = "--raw writes the profiles as they are";
+    for (size_t i = 0; i < PGO_COUNT(editing); i++)
+        cli_reject(args, editing[i], why, err);
+    for (const cli_group *const *other = args->command->groups; *other; other++)
+        for (const cli_option *o = (*other)->options; *other != &group && o->name; o++)
+            cli_reject(args, o->name, why, err);
+    pgo_raw_engine engine = pgo_raw_engine_default();
+    if (pgo_ok(err) && pgo_job_classify(job, err))
+        pgo_job_run(job, &engine.engine, err);
+}
+
 static int run(const cli_args *args, pgo_error *err)
 {
     const settings *s = cli_settings(args, &group);
@@ -136,6 +154,8 @@ static int run(const cli_args *args, pgo_error *err)
                           args->program);
         else if (s->dump_inputs)
             dump_inputs(&job.inputs, err);
+        else if (s->format == CLI_RAW)
+            write_raw(args, &job, err);
         else
             merge_inputs(args, s, &job, err);
     }

@@ -7,7 +7,7 @@
 #include "cli/command.h"
 #include "merge/job.h"
 
-typedef enum cli_format { CLI_EXTBINARY, CLI_BINARY, CLI_TEXT, CLI_GCC } cli_format;
+typedef enum cli_format { CLI_EXTBINARY, CLI_BINARY, CLI_TEXT, CLI_GCC, CLI_RAW } cli_format;
 
 /* The choices that apply to every kind. */
 typedef struct cli_merge {

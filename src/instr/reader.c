@@ -1,5 +1,6 @@
 #include "instr/reader.h"
 
+#include "instr/compact/format.h"
 #include "instr/indexed/format.h"
 #include "instr/raw/format.h"
 #include "instr/text/text.h"
@@ -11,12 +12,17 @@ pgo_instr_format pgo_instr_sniff(pgo_source *source, pgo_error *err)
         return PGO_INSTR_RAW;
     if (pgo_indexed_sniff(head))
         return PGO_INSTR_INDEXED;
+    if (pgo_compact_sniff(head))
+        return PGO_INSTR_COMPACT;
     return pgo_text_sniff(source, err);
 }
 
 const char *pgo_instr_format_name(pgo_instr_format format)
 {
-    return format == PGO_INSTR_RAW ? "raw" : format == PGO_INSTR_INDEXED ? "indexed" : "text";
+    return format == PGO_INSTR_RAW       ? "raw"
+           : format == PGO_INSTR_COMPACT ? "compact"
+           : format == PGO_INSTR_INDEXED ? "indexed"
+                                         : "text";
 }
 
 bool pgo_instr_fail_unrecognized(pgo_source *source, pgo_error *err)
@@ -45,7 +51,7 @@ bool pgo_instr_reader_open(pgo_instr_reader *reader, pgo_source *source, bool wi
         return pgo_fail(err, PGO_TRUNCATED,
                         "empty raw profile file; the program was probably killed before it could "
                         "write its profile");
-    bool is_raw = reader->format == PGO_INSTR_RAW;
+    bool is_raw = pgo_instr_is_dump(reader->format);
     if ((with_symbols || is_raw) && !(reader->symbols = pgo_names_new(0, err)))
         return false;
     reader->encoding = is_raw                                ? &pgo_raw_encoding

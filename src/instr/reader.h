@@ -17,6 +17,7 @@ typedef enum pgo_instr_format {
     PGO_NOT_INSTR, /* plainly something else */
     PGO_INSTR_EMPTY,
     PGO_INSTR_RAW,
+    PGO_INSTR_COMPACT,
     PGO_INSTR_INDEXED,
     PGO_INSTR_TEXT,
     PGO_INSTR_OTHER_TEXT, /* text that does not look like a profile, but may be a damaged one */
@@ -25,7 +26,13 @@ typedef enum pgo_instr_format {
 /* Tells the format from the content. */
 pgo_instr_format pgo_instr_sniff(pgo_source *source, pgo_error *err);
 
-/* "raw", "indexed" or "text". */
+/* Whether a program writes the format. A compact file reads as the raw one that it stands for. */
+static inline bool pgo_instr_is_dump(pgo_instr_format format)
+{
+    return format == PGO_INSTR_RAW || format == PGO_INSTR_COMPACT;
+}
+
+/* "raw", "compact", "indexed" or "text". */
 const char *pgo_instr_format_name(pgo_instr_format format);
 
 /* Fails as for a file that is no profile. */

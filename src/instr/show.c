@@ -309,7 +309,7 @@ static void put_extras(shower *s)
     /* LLVM prints a raw file's whole version word, flags and all. */
     if (s->options->version)
         pgo_putf(s->out, "Profile version: %" PRIu64 "\n",
-                 reader->version | (reader->format == PGO_INSTR_RAW ? reader->flags : 0));
+                 reader->version | (pgo_instr_is_dump(reader->format) ? reader->flags : 0));
     if (s->options->traces)
         put_traces(s);
 }

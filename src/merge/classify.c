@@ -13,7 +13,7 @@ pgo_content pgo_classify(pgo_source *source, pgo_error *err)
     if (pgo_memprof_is_raw(head) || pgo_memprof_is_yaml(head))
         return PGO_CONTENT_MEMPROF;
     pgo_instr_format format = pgo_instr_sniff(source, err);
-    if (format != PGO_INSTR_RAW && format != PGO_INSTR_INDEXED &&
+    if (!pgo_instr_is_dump(format) && format != PGO_INSTR_INDEXED &&
         pgo_sample_sniff(source, &(pgo_sample_format){0}, err))
         return PGO_CONTENT_SAMPLE;
     switch (format) {

@@ -2,6 +2,7 @@
 
 #include "base/lines.h"
 #include "base/output.h"
+#include "instr/compact/format.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -31,9 +32,18 @@ static pgo_input *push(pgo_inputs *inputs, const char *path, uint64_t weight, pg
     return input->path ? input : NULL;
 }
 
+static bool has_suffix(const char *path, const char *suffix)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && strcmp(dot, suffix) == 0;
+}
+
 static bool add_file(pgo_inputs *inputs, const char *path, const struct stat *status,
                      uint64_t weight, bool scanned, pgo_error *err)
 {
+    /* A layout is no input: the compact runs beside it refer to it. */
+    if (has_suffix(path, PGO_LAYOUT_SUFFIX))
+        return true;
     for (size_t i = 0; scanned && i < inputs->excluded.count; i++)
         if (pgo_is_same_file(&inputs->excluded.items[i], status))
             return true;
@@ -42,6 +52,8 @@ static bool add_file(pgo_inputs *inputs, const char *path, const struct stat *st
         input->scanned = scanned;
         input->size = (uint64_t)status->st_size;
     }
+    if (input && scanned && has_suffix(path, ".damaged"))
+        return pgo_input_ignore(input, "damaged: the profile runtime set it aside", err);
     return input != NULL;
 }
 

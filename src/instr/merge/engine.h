@@ -13,10 +13,13 @@ typedef struct pgo_raw_count {
     uint64_t count, index;
 } pgo_raw_count;
 
+typedef struct pgo_compact_worker pgo_compact_worker;
+
 typedef struct pgo_merge_worker {
     pgo_instr_merge *merge;
     pgo_tally_maker maker;
     pgo_source source;
+    pgo_compact_worker *compact; /* NULL until it meets a compact file */
 
     /* About the current input. */
     pgo_input *input;
@@ -57,15 +60,24 @@ struct pgo_instr_merge {
 
 /* Each stages the worker's open source, and fills in the rest of "the current input". */
 bool pgo_stage_raw_input(pgo_merge_worker *worker, pgo_error *err);
+bool pgo_stage_compact_input(pgo_merge_worker *worker, pgo_error *err);
 bool pgo_stage_record_input(pgo_merge_worker *worker, pgo_error *err);
 bool pgo_stage_memprof_input(pgo_merge_worker *worker, bool is_raw, pgo_error *err);
 
-/* The layout of the worker's open module, whose build ids start at `first_id` in its extras. To be
- * released; NULL on failure. */
-pgo_layout *pgo_module_layout(pgo_merge_worker *worker, size_t first_id, pgo_error *err);
+void pgo_compact_worker_free(pgo_merge_worker *worker);
+
+/* The layout of the worker's open module, whose first build id may be empty. To be released; NULL
+ * on failure. */
+pgo_layout *pgo_module_layout(pgo_merge_worker *worker, pgo_str build_id, pgo_error *err);
 
 /* Stages the worker's `counts`, which are sorted by index, and notes which records were met. */
 bool pgo_stage_layout_counts(pgo_merge_worker *worker, pgo_layout *layout, pgo_error *err);
+
+/* After that, these take what is left in a whole section of counters, and in one of bitmaps. */
+bool pgo_stage_first_calls(pgo_merge_worker *worker, const pgo_layout *layout,
+                           const pgo_raw_header *header, const uint8_t *counters, pgo_error *err);
+bool pgo_stage_bitmaps(pgo_merge_worker *worker, const pgo_layout *layout, const uint8_t *bytes,
+                       pgo_error *err);
 
 /* Applies the remapping, and the old spelling of static functions, to the tallies' names. */
 bool pgo_rename_tallies(pgo_instr_merge *merge, bool colon_names, pgo_error *err);

@@ -20,6 +20,8 @@ static bool stage_input(pgo_merge_worker *w, pgo_error *err)
     }
     pgo_instr_format format = pgo_instr_sniff(&w->source, err);
     input->format = format == PGO_NOT_INSTR ? NULL : pgo_instr_format_name(format);
+    if (format == PGO_INSTR_COMPACT)
+        return pgo_stage_compact_input(w, err);
     return format == PGO_INSTR_RAW ? pgo_stage_raw_input(w, err) : pgo_stage_record_input(w, err);
 }
 
@@ -110,6 +112,7 @@ static bool merge_input(void *context, unsigned worker, size_t index, pgo_error 
 static void end_reading(pgo_instr_merge *merge)
 {
     for (pgo_merge_worker *w = merge->workers; w < merge->workers + merge->worker_count; w++) {
+        pgo_compact_worker_free(w);
         pgo_source_free(&w->source);
         pgo_stage_free(&w->stage);
         pgo_extras_free(&w->extras);

@@ -23,7 +23,7 @@ static bool build_layout(pgo_merge_worker *w, pgo_layout *layout, pgo_digest exp
                     "the file changed while it was read; wait for the program that writes it");
 }
 
-static const pgo_correlated_functions *correlate(pgo_merge_worker *w, size_t first_id,
+static const pgo_correlated_functions *correlate(pgo_merge_worker *w, pgo_str build_id,
                                                  pgo_error *err)
 {
     const pgo_raw_header *header = &w->module.header;
@@ -34,11 +34,8 @@ static const pgo_correlated_functions *correlate(pgo_merge_worker *w, size_t fir
                       header->flags & PGO_FLAG_DEBUG_CORRELATED ? "--debug-info" : "--binary-file");
         return NULL;
     }
-    const pgo_strs *ids = &w->extras.build_ids;
     w->traits.is_correlated = true;
-    return pgo_correlator_find(w->merge->options->correlator,
-                               ids->count > first_id ? ids->items[first_id] : (pgo_str){"", 0},
-                               header->counters.size, err);
+    return pgo_correlator_find(w->merge->options->correlator, build_id, header->counters.size, err);
 }
 
 static bool build_correlated_layout(pgo_merge_worker *w, pgo_layout *layout,
@@ -63,7 +60,7 @@ static bool build_correlated_layout(pgo_merge_worker *w, pgo_layout *layout,
     return true;
 }
 
-pgo_layout *pgo_module_layout(pgo_merge_worker *w, size_t first_id, pgo_error *err)
+pgo_layout *pgo_module_layout(pgo_merge_worker *w, pgo_str build_id, pgo_error *err)
 {
     pgo_instr_merge *merge = w->merge;
     const pgo_correlated_functions *functions = NULL;
@@ -72,7 +69,7 @@ pgo_layout *pgo_module_layout(pgo_merge_worker *w, size_t first_id, pgo_error *e
     if (!pgo_raw_module_scan(&w->module, NULL, NULL, &records, err))
         return NULL;
     if (pgo_raw_needs_correlation(&w->module.header)) {
-        if (!(functions = correlate(w, first_id, err)))
+        if (!(functions = correlate(w, build_id, err)))
             return NULL;
         records.low = (uintptr_t)functions;
         if (functions->count)

@@ -123,12 +123,10 @@ bool pgo_stage_layout_counts(pgo_merge_worker *w, pgo_layout *layout, pgo_error 
     return meet_records(w, layout, err);
 }
 
-static bool stage_first_calls(pgo_merge_worker *w, const pgo_layout *layout, pgo_error *err)
+bool pgo_stage_first_calls(pgo_merge_worker *w, const pgo_layout *layout,
+                           const pgo_raw_header *header, const uint8_t *counters, pgo_error *err)
 {
-    const pgo_raw_header *header = &w->module.header;
-    const uint8_t *counters = pgo_source_view(&w->source, header->counters.offset,
-                                              header->counters.size, "counters", err);
-    for (size_t s = 0; counters && s < layout->spans.count; s++) {
+    for (size_t s = 0; s < layout->spans.count; s++) {
         const pgo_span *span = &layout->spans.items[s];
         uint64_t time = pgo_raw_timestamp(header, counters, span->start);
         if (time && !is_left_out(w, span->record) &&
@@ -136,21 +134,35 @@ static bool stage_first_calls(pgo_merge_worker *w, const pgo_layout *layout, pgo
                       (pgo_map_entry){time, layout->tallies.items[span->record]->name->md5}))
             return false;
     }
-    return counters != NULL;
+    return true;
 }
 
-static bool stage_bitmaps(pgo_merge_worker *w, const pgo_layout *layout, pgo_error *err)
+bool pgo_stage_bitmaps(pgo_merge_worker *w, const pgo_layout *layout, const uint8_t *bytes,
+                       pgo_error *err)
 {
-    pgo_extent section = w->module.header.bitmaps;
-    const uint8_t *bytes = pgo_source_view(&w->source, section.offset, section.size, "bitmap", err);
-    for (size_t i = 0; bytes && i < layout->bitmaps.count; i++) {
+    for (size_t i = 0; i < layout->bitmaps.count; i++) {
         pgo_bitmap_span span = layout->bitmaps.items[i];
         if (!is_left_out(w, span.record) &&
             !pgo_stage_bitmap(&w->stage, layout->tallies.items[span.record], bytes + span.start,
                               err))
             return false;
     }
-    return bytes != NULL;
+    return true;
+}
+
+static bool stage_sections(pgo_merge_worker *w, const pgo_layout *layout, pgo_error *err)
+{
+    const pgo_raw_header *header = &w->module.header;
+    const uint8_t *bytes;
+    if (header->timestamp_size) {
+        bytes = pgo_source_view(&w->source, header->counters.offset, header->counters.size,
+                                "counters", err);
+        if (!bytes || !pgo_stage_first_calls(w, layout, header, bytes, err))
+            return false;
+    }
+    bytes =
+        pgo_source_view(&w->source, header->bitmaps.offset, header->bitmaps.size, "bitmap", err);
+    return bytes && pgo_stage_bitmaps(w, layout, bytes, err);
 }
 
 static size_t filter_bit(uint64_t address)
@@ -243,14 +255,15 @@ static bool stage_module(pgo_merge_worker *w, uint64_t offset, pgo_error *err)
     bool opened =
         pgo_raw_module_open(&w->module, &w->source, offset, &w->extras, &w->extras_arena, err);
     w->input->version = header->version;
-    pgo_layout *layout = opened ? pgo_module_layout(w, first_id, err) : NULL;
+    const pgo_strs *ids = &w->extras.build_ids;
+    pgo_str id = ids->count > first_id ? ids->items[first_id] : (pgo_str){"", 0};
+    pgo_layout *layout = opened ? pgo_module_layout(w, id, err) : NULL;
     if (!layout)
         return false;
     w->traits.raw_versions |= 1U << header->version;
     pgo_traits_add_module(&w->traits, header->flags, layout->tallies.count > 0);
     bool ok = gather_counts(w, err) && pgo_stage_layout_counts(w, layout, err) &&
-              (!header->timestamp_size || stage_first_calls(w, layout, err)) &&
-              stage_bitmaps(w, layout, err) && stage_values(w, layout, err);
+              stage_sections(w, layout, err) && stage_values(w, layout, err);
     pgo_layout_release(&w->merge->layouts, layout);
     return ok;
 }

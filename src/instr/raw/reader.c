@@ -1,10 +1,15 @@
-/* Raw profiles, record by record. */
+/* Raw profiles, record by record. Compact runs are expanded to raw profiles, one at a time. */
 #include "instr/reader.h"
 
+#include "instr/compact/expand.h"
 #include "instr/raw/module.h"
 
 typedef struct raw_state {
+    pgo_source *source;
     const uint8_t *file;
+    pgo_compact_expander expander;
+    pgo_buffer expanded;
+    pgo_source expanded_source;
     pgo_chunk_cache cache;
     pgo_raw_module module;
     PGO_VEC(pgo_raw_record) records; /* of the current module */
@@ -31,8 +36,8 @@ static bool open_module(pgo_instr_reader *reader, uint64_t offset)
     pgo_digest unused;
     state->records.count = state->next = 0;
     pgo_map_clear(&state->targets);
-    if (!pgo_raw_module_open(&state->module, reader->source, offset, &reader->extras,
-                             &reader->arena, reader->err))
+    if (!pgo_raw_module_open(&state->module, state->source, offset, &reader->extras, &reader->arena,
+                             reader->err))
         return false;
     reader->version = state->module.header.version;
     reader->flags = state->module.header.flags;
@@ -40,11 +45,39 @@ static bool open_module(pgo_instr_reader *reader, uint64_t offset)
     return pgo_raw_module_scan(&state->module, keep_record, state, &unused, reader->err);
 }
 
+/* False at the end, or on failure. */
+static bool open_next_run(pgo_instr_reader *reader)
+{
+    /* A module at offset 0 would begin a new trace, and the runs of a file share one. */
+    enum { START = 8 };
+    raw_state *state = reader->state;
+    state->expanded.size = 0;
+    pgo_put_repeated(&state->expanded, 0, START);
+    if (!pgo_compact_expand_next(&state->expander, &state->expanded))
+        return false;
+    state->source = &state->expanded_source;
+    state->file = (const uint8_t *)state->expanded.data;
+    pgo_source_borrow(state->source, state->file, state->expanded.size);
+    return open_module(reader, START);
+}
+
+static bool open_next_module(pgo_instr_reader *reader)
+{
+    if (reader->format == PGO_INSTR_COMPACT)
+        return open_next_run(reader);
+    uint64_t offset = ((raw_state *)reader->state)->module.next_values;
+    return pgo_raw_find_next(reader->source, &offset, reader->err) && open_module(reader, offset);
+}
+
 static bool open_raw(pgo_instr_reader *reader)
 {
     raw_state *state = reader->state;
     pgo_chunk_cache_init(&state->cache, reader->symbols);
     pgo_raw_module_init(&state->module, &state->cache, &reader->arena);
+    state->source = state->expander.runs = reader->source;
+    state->expanded.err = reader->err;
+    if (reader->format == PGO_INSTR_COMPACT)
+        return open_next_run(reader) || pgo_ok(reader->err);
     /* A record's parts lie in four sections, so one window holds the whole file. */
     state->file = pgo_source_view(reader->source, 0, reader->source->size, "file", reader->err);
     return state->file && open_module(reader, 0);
@@ -88,13 +121,11 @@ static bool next_raw(pgo_instr_reader *reader)
 {
     raw_state *state = reader->state;
     while (state->next == state->records.count) {
-        uint64_t offset = state->module.next_values;
-        if (!pgo_raw_find_next(reader->source, &offset, reader->err)) {
+        if (open_next_module(reader))
+            continue;
+        if (pgo_ok(reader->err))
             pgo_raw_module_trace(&state->module, 1, &reader->extras, &reader->arena, reader->err);
-            return false;
-        }
-        if (!open_module(reader, offset))
-            return false;
+        return false;
     }
     const pgo_raw_record *raw = &state->records.items[state->next++];
     const uint8_t *bitmaps = state->file + state->module.header.bitmaps.offset;
@@ -111,6 +142,8 @@ static void close_raw(pgo_instr_reader *reader)
     raw_state *state = reader->state;
     pgo_raw_module_free(&state->module);
     pgo_chunk_cache_free(&state->cache);
+    pgo_compact_expander_free(&state->expander);
+    pgo_buffer_free(&state->expanded);
     pgo_map_free(&state->targets);
     free(state->records.items);
 }

@@ -133,7 +133,7 @@ static void write_buffer(const char *path)
     save(path, size);
 }
 
-/* Every shorter piece of a profile must be refused. Each ends where its allocation does. */
+/* Every shorter piece of a profile must be refused. */
 static void merge_buffer(const char *path)
 {
     size_t size = load(path);
@@ -213,8 +213,8 @@ static void act(const char *verb, const char *noun)
     ON("dump", CHECK(!__llvm_profile_dump()))
     ON("dumped", __llvm_profile_set_dumped())
     ON("reset", __llvm_profile_reset_counters())
-    ON("name", __llvm_profile_set_filename(noun))
-    ON("override", __llvm_profile_override_default_filename(noun))
+    ON("name", __llvm_profile_set_filename(*noun ? noun : NULL))
+    ON("override", __llvm_profile_override_default_filename(*noun ? noun : NULL))
     ON("where", printf("%s|%s\n", __llvm_profile_get_filename(), __llvm_profile_get_path_prefix()))
     ON("pid", printf("%d\n", getpid()))
     ON("describe", describe())
@@ -233,7 +233,7 @@ int main(int argc, char **argv)
         char *noun = strchr(argv[i], '=');
         if (noun)
             *noun++ = 0;
-        act(argv[i], noun);
+        act(argv[i], noun ? noun : "");
     }
     return 0;
 }

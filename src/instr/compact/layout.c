@@ -1,0 +1,83 @@
+#include "instr/compact/layout.h"
+
+#include "instr/malformed.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+char *pgo_compact_layout_path(const pgo_source *runs, uint64_t id, pgo_error *err)
+{
+    const char *path = runs->path ? runs->path : "", *slash = strrchr(path, '/');
+    return pgo_format(err, "%.*s%016" PRIx64 PGO_LAYOUT_SUFFIX, slash ? (int)(slash + 1 - path) : 0,
+                      path, id);
+}
+
+static bool number_records(pgo_compact_layout *layout, const uint8_t *file, pgo_error *err)
+{
+    const pgo_raw_header *header = &layout->header;
+    for (uint32_t i = 0; i < pgo_raw_record_count(header); i++) {
+        const uint8_t *bytes = file + header->records.offset + (size_t)i * header->record_size;
+        pgo_raw_record record;
+        if (!pgo_raw_decode_record(header, bytes, i, &record, err) ||
+            !PGO_PUSH(&layout->targets, err,
+                      pgo_raw_pointer(header, bytes + header->function_pointer_at)))
+            return false;
+        size_t sites = pgo_site_count(&record.shape);
+        if (sites &&
+            !PGO_PUSH(&layout->owners, err, (pgo_site_owner){layout->site_count, i, record.shape}))
+            return false;
+        layout->site_count += sites;
+    }
+    return true;
+}
+
+static bool number_vtables(pgo_compact_layout *layout, const uint8_t *file, pgo_error *err)
+{
+    const pgo_raw_header *header = &layout->header;
+    const uint8_t *end = file + header->vtables.offset + header->vtables.size, *vtable;
+    for (size_t i = 0; (vtable = pgo_compact_vtable(header, file, i)) < end; i++)
+        if (!PGO_PUSH(&layout->targets, err, pgo_raw_pointer(header, vtable + 8)))
+            return false;
+    return true;
+}
+
+static bool decode(pgo_compact_layout *layout, pgo_source *file, uint64_t id, pgo_error *err)
+{
+    pgo_compact_entry entry;
+    if (!pgo_compact_read_layout(file, &entry, err))
+        return false;
+    if (entry.layout_id != id)
+        return pgo_malformed(err, "it is the layout %016" PRIx64 " under another's name",
+                             entry.layout_id);
+    const uint8_t *bytes = entry.payload.data - PGO_COMPACT_HEADER_SIZE;
+    layout->owners.count = layout->targets.count = layout->site_count = 0;
+    if (!pgo_raw_read_header(file, PGO_COMPACT_HEADER_SIZE, &layout->header, err) ||
+        !PGO_PUSH(&layout->targets, err, 0) || !number_records(layout, bytes, err) ||
+        !number_vtables(layout, bytes, err))
+        return false;
+    /* Each site has a byte among the values, which bounds what the records may claim. */
+    return layout->site_count <= file->size - layout->header.values_offset ||
+           pgo_malformed(err, "its records have more value sites than it has room for");
+}
+
+bool pgo_compact_layout_load(pgo_compact_layout *layout, pgo_source *file, const char *path,
+                             uint64_t id, pgo_error *err)
+{
+    if (access(path, F_OK) != 0 && errno == ENOENT)
+        return pgo_fail(err, PGO_MALFORMED,
+                        "its layout file %s is missing; a compact run cannot be read without it, "
+                        "so copy that file too from the directory where the program wrote both",
+                        path);
+    if (pgo_source_open(file, path, err) && decode(layout, file, id, err))
+        return true;
+    pgo_error_within(err, "its layout file %s", path);
+    pgo_error_append(err, "; delete the layout, and the program's next run will write it again");
+    return false;
+}
+
+void pgo_compact_layout_free(pgo_compact_layout *layout)
+{
+    free(layout->owners.items);
+    free(layout->targets.items);
+    *layout = (pgo_compact_layout){0};
+}

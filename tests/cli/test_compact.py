@@ -1,0 +1,193 @@
+"""The compact format: what the runtime writes, and how merge and show read it."""
+import json
+import random
+import shutil
+import struct
+import subprocess
+import zlib
+from pathlib import Path
+
+import pytest
+from support.runtime import (BYTES, FRONT_END, IR, MCDC, RELEASES, TEMPORAL, VIRTUAL, VTABLES,
+                             actor, as_text, calls, environment, names, parse, play, plugin,
+                             program, runs)
+from support.tools import ROOT, llvm, need, pgokit
+
+FIXTURE = ROOT / "tests" / "fixtures" / "compact-1"
+COMPACT = {"PGOKIT_PROFILE_FORMAT": "compact"}
+
+
+def merged(*words):
+    result = pgokit("merge", "--text", *words)
+    assert result.stderr == ""
+    return result.stdout
+
+
+def layouts(folder="."):
+    return sorted(Path(folder).glob("*.proflayout"))
+
+
+def in_both_formats(built, *scripts):
+    for n, words in enumerate(scripts):
+        play(built, *words, to=f"raw/{n}")
+        play(built, *words, to=f"compact/{n}", **COMPACT)
+
+
+@pytest.mark.parametrize("release, flags", [*((release, IR) for release in RELEASES),
+                                            (22, FRONT_END), (22, MCDC), (22, BYTES)])
+def test_compact_runs_mean_what_raw_ones_do(release, flags):
+    library = plugin("first", *flags, release=release)
+    in_both_formats(actor(*flags, release=release), ["work", "foreign", "choose=10"],
+                    ["sizes", "late", "choose=11", f"plugin={library}"], [])
+    assert len(layouts("compact")) == 2
+    assert merged("compact") == merged("raw")
+    view = "show", "--all-functions", "--counts", "--ic-targets", "--memop-sizes", "--binary-ids"
+    assert pgokit(*view, "compact/1").stdout == pgokit(*view, "raw/1").stdout
+    pgokit("merge", "--raw", "compact", "-o", "expanded")
+    assert parse(as_text("expanded", release=release)) == parse(as_text("raw", release=release))
+
+
+def test_vtables():
+    in_both_formats(program(VIRTUAL, *VTABLES), [], [])
+    ours = merged("--keep-vtable-symbols", "compact")
+    assert ours == merged("--keep-vtable-symbols", "raw") and "_ZTV6Square:40" in ours
+    pgokit("merge", "--raw", "compact", "-o", "expanded")
+    assert as_text("--keep-vtable-symbols", "expanded") == as_text("--keep-vtable-symbols", "raw")
+
+
+@pytest.mark.parametrize("flags", [TEMPORAL, (*TEMPORAL, "-mllvm", "-pgo-block-coverage")])
+def test_temporal_traces(flags):
+    in_both_formats(actor(*flags), ["work", "late"], ["late", f"plugin={plugin('first', *flags)}"])
+    assert merged("compact") == merged("raw") and ":temporal_prof_traces" in merged("compact")
+    view = "show", "--temporal-profile-traces"
+    assert pgokit(*view, "compact/1").stdout == pgokit(*view, "raw/1").stdout
+    assert "one temporal trace" in pgokit("merge", "--raw", "compact", "-o", "x", status=1).stderr
+
+
+def test_correlation():
+    built = actor(*MCDC, "-mllvm", "-profile-correlate=binary")
+    in_both_formats(built, ["work"], ["work"])
+    ours = merged(f"--binary-file={built}", "compact")
+    assert ours == merged(f"--binary-file={built}", "raw")
+    assert parse(ours)["work"].counters == [2000]
+
+
+def test_a_pool_takes_fifty_runs_at_once():
+    crowd = [subprocess.Popen([actor(), "work"], env=environment("a/%m.profraw", **COMPACT))
+             for _ in range(50)]
+    assert [process.wait() for process in crowd] == [0] * 50 and len(names("a")) == 2
+    assert parse(merged("a"))["call"].sites == [{"target": 50000}]
+
+
+def test_a_kill_while_appending_leaves_the_earlier_runs():
+    play(actor(), "work", to="%m.profraw", **COMPACT)
+    for nth in 1, 2, 3:
+        play([need("strace"), "-o/dev/null", f"-einject=pwrite64:signal=KILL:when={nth}", actor()],
+             "work", to="%m.profraw", status=-9, **COMPACT)
+        assert parse(merged("."))["work"].counters == [1000]
+    play(actor(), "work", to="%m.profraw", **COMPACT)
+    pgokit("merge", "--raw", ".", "-o", "expanded")
+    assert calls("expanded") == runs(2)
+
+
+def test_the_fixture_of_version_1():
+    functions = parse(merged(FIXTURE))
+    assert functions["triple"].counters == [300] and functions["unused"].counters == [0]
+    assert functions["main"].sites == [{"triple": 300}]
+    pgokit("merge", "--raw", FIXTURE, "-o", "expanded")
+    assert parse(as_text("expanded")) == functions
+
+
+def test_layouts_are_not_inputs():
+    shutil.copytree(FIXTURE, "a")
+    [layout] = layouts("a")
+    assert merged(*Path("a").iterdir()) == merged("a")
+    assert "holds no counts" in pgokit("show", layout, status=1).stderr
+    pgokit("merge", "--consume", "--max-skipped=0", "--report=report", "a", "-o", "merged")
+    assert names("a") == [layout.name]
+    [entry] = json.loads(Path("report").read_text())["inputs"]
+    assert (entry["format"], entry["version"]) == ("compact", 1)
+
+
+def test_files_that_the_runtime_set_aside_do_not_fail_a_merge():
+    play(actor(), "work", to="a/%m.profraw")
+    pool = Path("a", names("a")[0])
+    pool.write_bytes(pool.read_bytes()[:500])
+    play(actor(), "work", to="a/%m.profraw", complaint=True)
+    result = pgokit("merge", "--text", "a")
+    assert "damaged" in result.stderr and parse(result.stdout)["work"].counters == [1000]
+
+
+@pytest.mark.parametrize("command", [["show"], ["merge", "--text", "-j1", FIXTURE]])
+def test_a_missing_layout_is_named(command):
+    Path("a").mkdir()
+    shutil.copy(FIXTURE / "run.profraw", "a")
+    said = pgokit(*command, "a/run.profraw", status=1).stderr
+    assert f"a/run.profraw: its layout file a/{layouts(FIXTURE)[0].name} is missing" in said
+
+
+def test_raw_output_refuses_what_it_cannot_honour():
+    in_both_formats(actor(), ["work"])
+    play(actor(*FRONT_END), to="other")
+    llvm("merge", "raw", "-o", "indexed")
+    for words, reason in [(["--sparse"], "as they are"), (["--function=x"], "as they are"),
+                          (["--weighted-input=2,raw"], "cannot weight"), (["other"], "differ in"),
+                          (["indexed"], "this one is indexed")]:
+        assert reason in pgokit("merge", "--raw", "compact", *words, "-o", "x", status=1).stderr
+    assert "x" not in names()
+    pgokit("merge", "--raw", "compact", "raw", "-o", "x")
+    assert calls("x") == runs(2)
+
+
+def seal(magic, layout, payload, version=1):
+    checked = struct.pack("<QQ", layout, len(payload)) + payload
+    return magic + struct.pack("<II", version, zlib.crc32(checked)) + checked
+
+
+def outcomes(count):
+    """What became of the inputs in the folders 0, 1 and so on."""
+    pgokit("merge", "--failure-mode=warn", "--report=report", "-o", "merged", FIXTURE,
+           *range(count))
+    return json.loads(Path("report").read_text())["inputs"][1:]
+
+
+def write_pairs(pairs):
+    for n, (run, layout) in enumerate(pairs):
+        Path(str(n)).mkdir()
+        Path(str(n), "run").write_bytes(run)
+        Path(str(n), layouts(FIXTURE)[0].name).write_bytes(layout)
+    return len(pairs)
+
+
+def test_every_cut_and_every_flipped_byte_is_refused():
+    run, layout = (FIXTURE / "run.profraw").read_bytes(), layouts(FIXTURE)[0].read_bytes()
+
+    def spoilt(data):
+        return [data[:n] for n in range(1, len(data))] + \
+               [data[:n] + bytes([data[n] ^ 1]) + data[n + 1:] for n in range(len(data))]
+
+    count = write_pairs([(bad, layout) for bad in spoilt(run)] +
+                        [(run, bad) for bad in spoilt(layout)[::7]])
+    results = outcomes(count)
+    assert len(results) == count and all(r["status"] != "merged" for r in results)
+
+
+def test_a_newer_version_is_refused_by_number():
+    Path("run").write_bytes(seal(b"\xffpgorun\n", 1, b"\0\0\0", version=2))
+    assert "has version 2" in pgokit("show", "run", status=1).stderr
+
+
+def test_nonsense_with_a_right_checksum_never_crashes():
+    run, layout = (FIXTURE / "run.profraw").read_bytes(), layouts(FIXTURE)[0].read_bytes()
+    chance = random.Random(3)
+
+    def mutated(entry):
+        payload = bytearray(entry[32:])
+        payload[chance.randrange(len(payload))] = chance.choice([0, 1, 2, 9, 127, 128, 255])
+        return seal(entry[:8], struct.unpack_from("<Q", entry, 16)[0], bytes(payload))
+
+    count = write_pairs([(mutated(run), layout) for _ in range(100)] +
+                        [(run, mutated(layout)) for _ in range(300)])
+    assert {"merged", "skipped"} <= {result["status"] for result in outcomes(count)}
+    for n in range(count):
+        pgokit("show", "--all-functions", "--ic-targets", f"{n}/run", status=None)
