@@ -15,14 +15,18 @@ UNIT_SIZE = 128
 RECORD_SIZE = 64
 
 
-def make_suite(folder: Path, compiler: str = "clang++-22", flags: Sequence[str] = COVERAGE) -> None:
-    """GoogleMock's tests as `program`, and a raw profile of each shard of them."""
+def compile_suite(program: Path, compiler: str, flags: Sequence[str]) -> None:
     mock, test = GOOGLETEST / "googlemock", GOOGLETEST / "googletest"
     includes = [f"-I{path}" for part in (mock, test) for path in (part, part / "include")]
     sources = [mock / "test/gmock_all_test.cc", mock / "src/gmock-all.cc",
                test / "src/gtest-all.cc"]
-    subprocess.run([compiler, "-std=c++17", "-w", *flags, *includes, *sources,
-                    "-o", folder / "program"], check=True)
+    subprocess.run([compiler, "-std=c++17", "-w", *flags, *includes, *sources, "-o", program],
+                   check=True)
+
+
+def make_suite(folder: Path, compiler: str = "clang++-22", flags: Sequence[str] = COVERAGE) -> None:
+    """GoogleMock's tests as `program`, and a raw profile of each shard of them."""
+    compile_suite(folder / "program", compiler, flags)
     for shard in range(SHARDS):
         variables = {"GTEST_TOTAL_SHARDS": str(SHARDS), "GTEST_SHARD_INDEX": str(shard),
                      "LLVM_PROFILE_FILE": str(folder / f"{shard}.profraw")}

@@ -4,76 +4,6 @@
 
 #include <unistd.h>
 
-/* `names` ends with NULL. */
-static bool reject_unless(bool applies, const cli_args *args, const char *const *names,
-                          const char *why, pgo_error *err)
-{
-    for (; !applies && *names; names++)
-        if (!cli_reject(args, *names, why, err))
-            return false;
-    return true;
-}
-
-#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
-
-static bool reject_group(const cli_args *args, const cli_group *group, const char *why,
-                         pgo_error *err)
-{
-    /* The first option of a group is the switch that turns the others off. */
-    for (const cli_option *option = group->options + 1; option->name; option++)
-        if (!cli_reject(args, option->name, why, err))
-            return false;
-    return true;
-}
-
-static bool reject_idle_options(const cli_args *args, const cli_gen_settings *settings,
-                                pgo_error *err)
-{
-    const pgo_gen_options *gen = &settings->gen;
-    bool has_recordings = !settings->unsymbolized.count && !settings->profiles.count;
-    return reject_unless(has_recordings, args,
-                         NAMES("pid", "kernel", "data-access-perftrace", "show-mmap-events",
-                               "ignore-stack-samples"),
-                         "it applies to recordings", err) &&
-           reject_unless(
-               !settings->profiles.count, args,
-               NAMES("skip-symbolization", "fill-zero-for-all-funcs", "update-total-samples"),
-               "a sample profile has no addresses to count", err) &&
-           reject_unless(gen->writes_unsymbolized || settings->unsymbolized.count, args,
-                         NAMES("use-offset", "use-first-loadable-segment-as-base"),
-                         "it applies to --skip-symbolization and --unsymbolized-profile", err) &&
-           reject_unless(!gen->writes_unsymbolized, args,
-                         NAMES("trim-cold-profile", "update-total-samples", "show-density",
-                               "data-access-perftrace", "use-md5", "populate-profile-symbol-list"),
-                         "--skip-symbolization makes no profile", err) &&
-           reject_unless(
-               gen->encoding.format == PGO_SAMPLE_EXTENDED, args,
-               NAMES("use-md5", "populate-profile-symbol-list", "extbinary-write-vtable-type-prof"),
-               "it needs --format=extbinary", err) &&
-           reject_unless(false, args,
-                         NAMES("disassemble-functions", "show-canonical-fname", "x86-asm-syntax"),
-                         "it needs --show-disassembly-only", err) &&
-           (gen->inlining.is_on ||
-            reject_group(args, &cli_gen_inline_group, "the pre-inliner is off", err)) &&
-           (!gen->contexts.ignores_stacks ||
-            reject_group(args, &cli_gen_context_group, "the profile is to be flat", err));
-}
-
-/* What only the input can show comes too late for an error. */
-static void warn_of_idle_options(const cli_args *args, const pgo_gen_options *gen,
-                                 bool has_contexts, pgo_error *err)
-{
-    cli_args lenient = *args;
-    lenient.as_llvm = true;
-    if (has_contexts) {
-        cli_reject(&lenient, "fill-zero-for-all-funcs", "it needs --ignore-stack-samples", err);
-    } else if (!gen->contexts.ignores_stacks) {
-        reject_group(&lenient, &cli_gen_context_group, "the input has no call stacks", err);
-        if (gen->inlining.is_on)
-            reject_group(&lenient, &cli_gen_inline_group, "the input has no call stacks", err);
-    }
-}
-
 static bool parse_page_size(const char *text, uint64_t *size, pgo_error *err)
 {
     pgo_str digits = pgo_str_of(text);
@@ -173,12 +103,12 @@ static void convert(const cli_args *args, cli_gen_settings *settings, pgo_buffer
              add_inputs(&inputs, &args->operands, PGO_GEN_RECORDING, err) &&
              add_inputs(&inputs, &settings->unsymbolized, PGO_GEN_UNSYMBOLIZED, err) &&
              add_inputs(&inputs, &settings->profiles, PGO_GEN_SAMPLE_PROFILE, err) &&
-             reject_idle_options(args, settings, err)) {
+             cli_gen_reject_idle(args, settings, err)) {
         gen->inputs = inputs.items;
         gen->input_count = inputs.count;
         gen->mmap_log = settings->shows_mmaps ? out : NULL;
         if (pgo_gen(gen, &account, err))
-            warn_of_idle_options(args, gen, account.has_contexts, err);
+            cli_gen_warn_of_idle(args, gen, account.has_contexts, err);
     }
     free(inputs.items);
     if (settings->shows_density && !gen->writes_unsymbolized)
@@ -198,6 +128,8 @@ static int run(const cli_args *args, pgo_error *err)
                       "--show-source-locations should work together with --show-disassembly-only!");
     if (!pgo_ok(err) || !gather(args, settings, err))
         return 1;
+    if (listing->is_on)
+        cli_gen_warn_of_conversion(args, err);
     pgo_output output;
     if (pgo_output_open(&output, "-", err)) {
         settings->gen.probe_log = listing->listing.shows_probes ? &output.buffer : NULL;

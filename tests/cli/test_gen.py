@@ -1,6 +1,7 @@
 """`gen` by itself: known counts, the account, errors, and a profile that Clang uses."""
 import json
 import platform
+import random
 import re
 from collections import Counter
 from pathlib import Path
@@ -83,6 +84,22 @@ def test_result_ignores_threads_order_and_division_into_files(request, build, st
     expected = profile(program, "all", "-j1")
     assert profile(program, "all", "-j7") == expected
     assert profile(program, "--perfscript=b", "-", stdin=Path("a").read_text()) == expected
+
+
+def test_machines_that_fill_up_lose_nothing(probed):
+    """With 64 threads, each machine is drained after 65,536 steps. Every frame here is a new step,
+    and each file is too short to share."""
+    choose = random.Random(1)
+    returns = [it.next for it in probed.code.values() if it.kind == "call"]
+    samples = [(stack + choose.choices(returns, k=50), branches)
+               for stack, branches in record(probed) * 12]
+    names = [f"part{at}" for at in range(0, len(samples), 100)]
+    events = mmap_line(probed)
+    for name, at in zip(names, range(0, len(samples), 100)):
+        Path(name).write_text(events + script(samples[at:at + 100], stacks=True))
+    assert len(samples) * 45 > 2 * 65536
+    words = [*names, "--skip-symbolization"]
+    assert profile(probed, *words, "-j64") == profile(probed, *words, "-j1")
 
 
 def test_recordings_with_and_without_stacks_do_not_mix(app):
