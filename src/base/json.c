@@ -116,3 +116,10 @@ void pgo_json_bool(pgo_json *json, const char *key, bool value)
 {
     put_literal(json, key, value ? "true" : "false");
 }
+
+void pgo_json_open_answer(pgo_json *json, const char *command)
+{
+    pgo_json_open(json, NULL, '{');
+    pgo_json_string(json, "command", command);
+    pgo_json_u64(json, "version", 1);
+}

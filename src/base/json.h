@@ -16,6 +16,10 @@ typedef struct pgo_json {
 void pgo_json_open(pgo_json *json, const char *key, char bracket);
 void pgo_json_close(pgo_json *json, char bracket);
 
+/* Opens the object that a command's --json prints, with the command's name and the version of its
+ * fields. That rises only when a field goes or changes its meaning. */
+void pgo_json_open_answer(pgo_json *json, const char *command);
+
 /* Bytes that are not UTF-8 become U+FFFD. */
 void pgo_json_str(pgo_json *json, const char *key, pgo_str value);
 

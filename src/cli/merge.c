@@ -12,7 +12,7 @@
 
 typedef struct settings {
     const char *output, *list, *report, *max_skipped, *remapping_file, *function, *no_function;
-    cli_words weighted;
+    cli_words weighted, moved_paths;
     int format, failure_mode, kind;
     unsigned threads;
     bool consume, dump_inputs;
@@ -47,6 +47,8 @@ static const cli_option options[] = {
     {"no-function", CLI_STRING, AT(no_function), "REGEX", "Drop the functions that match"},
     {"remapping-file", CLI_STRING, AT(remapping_file), "FILE",
      "Rename functions by lines of OLD NEW", "r"},
+    {"remap-path", CLI_LIST, AT(moved_paths), "OLD=NEW",
+     "Move static functions from the source file or directory OLD to NEW"},
     {"instr", CLI_SELECT, AT(kind), NULL, "Insist on instrumented profiles", .number = CLI_INSTR,
      .hidden = true},
     {"sample", CLI_SELECT, AT(kind), NULL, "Insist on sample profiles", .number = CLI_SAMPLE,
@@ -116,12 +118,17 @@ static void merge_inputs(const cli_args *args, const settings *s, pgo_job *job, 
     pgo_remap *remap = s->remapping_file && *s->remapping_file && pgo_ok(err)
                            ? pgo_remap_read(s->remapping_file, err)
                            : NULL;
-    cli_merge merge = {args, job, (cli_format)s->format, remap, filter};
+    pgo_path_map *paths = s->moved_paths.count
+                              ? pgo_path_map_new(s->moved_paths.items, s->moved_paths.count, err)
+                              : NULL;
+    cli_merge merge = {args, job, (cli_format)s->format, remap, filter, paths};
     if (pgo_ok(err) && pgo_job_classify(job, err)) {
         bool is_sampled =
             s->kind ? s->kind == CLI_SAMPLE : job->contents & 1U << PGO_CONTENT_SAMPLE;
-        (is_sampled ? cli_merge_sample : cli_merge_instr)(&merge, err);
+        if ((is_sampled ? cli_merge_sample : cli_merge_instr)(&merge, err))
+            pgo_path_map_warn(paths, args->observer);
     }
+    pgo_path_map_free(paths);
     pgo_remap_free(remap);
     pgo_filter_free(filter);
 }

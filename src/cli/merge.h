@@ -3,6 +3,7 @@
 #define CLI_MERGE_H
 
 #include "base/filter.h"
+#include "base/paths.h"
 #include "base/remap.h"
 #include "cli/command.h"
 #include "merge/job.h"
@@ -16,6 +17,7 @@ typedef struct cli_merge {
     cli_format format;
     const pgo_remap *remap;   /* or NULL */
     const pgo_filter *filter; /* or NULL */
+    pgo_path_map *paths;      /* or NULL */
 } cli_merge;
 
 extern const cli_group cli_merge_instr_group;

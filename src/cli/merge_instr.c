@@ -135,6 +135,7 @@ bool cli_merge_instr(const cli_merge *merge, pgo_error *err)
         .sparse = s->sparse,
         .keep_vtable_names = s->keep_vtables,
         .remap = merge->remap,
+        .paths = merge->paths,
         .filter = merge->filter,
         .max_traces = s->max_traces,
         .max_trace_length = s->max_trace_length,

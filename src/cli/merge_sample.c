@@ -124,6 +124,7 @@ bool cli_merge_sample(const cli_merge *merge, pgo_error *err)
         (pgo_sample_merge_options){cli_sample_read_options(args), merge->job->options->threads,
                                    s->drop_symbols, args->observer};
     e.merge.read.remap = merge->remap;
+    e.merge.read.paths = merge->paths;
     e.finishing = s->finishing;
     e.finishing.filter = merge->filter;
     e.finishing.observer = args->observer;

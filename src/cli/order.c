@@ -8,6 +8,7 @@
 typedef struct settings {
     const char *output;
     unsigned test_count;
+    bool as_json;
 } settings;
 
 static const cli_option options[] = {
@@ -15,6 +16,7 @@ static const cli_option options[] = {
      "Where to write the order (standard output)", "o"},
     {"num-test-traces", CLI_UNSIGNED, offsetof(settings, test_count), "N",
      "Leave the last N traces out, and rate the order by their page faults"},
+    {"json", CLI_FLAG, offsetof(settings, as_json), NULL, "Answer in JSON"},
     {0},
 };
 
@@ -43,7 +45,7 @@ static int run(const cli_args *args, pgo_error *err)
     if (read_traces(&reader, &source, args->operands.items[0], err)) {
         pgo_output output;
         if (pgo_output_open(&output, chosen->output, err))
-            pgo_put_order_file(&output.buffer, &reader.extras, chosen->test_count,
+            pgo_put_order_file(&output.buffer, &reader.extras, chosen->test_count, chosen->as_json,
                                pgo_instr_reader_symbols(&reader), args->observer);
         pgo_output_close(&output);
     }

@@ -21,6 +21,7 @@ typedef struct settings {
 /* clang-format off */
 static const cli_option options[] = {
     {"output", CLI_STRING, AT(output), "FILE", "Write there instead of to standard output", "o"},
+    {"json", CLI_FLAG, AT(view.as_json), NULL, "Answer in JSON"},
     {"function", CLI_STRING, AT(view.function), "TEXT",
      "Also compare each function whose name contains TEXT"},
     {"value-cutoff", CLI_U64, AT(view.value_cutoff), "N",
@@ -65,7 +66,8 @@ static void compare_samples(const cli_args *args, settings *s, const pgo_input *
         (overlap.made_summary[PGO_BASE] || overlap.made_summary[PGO_TEST] ||
          cli_reject(args, "profile-summary-contextless", "the profiles have summaries of their own",
                     out->err)))
-        pgo_put_sample_overlap(out, &overlap, s->demangle);
+        (s->view.as_json ? pgo_put_sample_overlap_json : pgo_put_sample_overlap)(out, &overlap,
+                                                                                 s->demangle);
     pgo_sample_overlap_free(&overlap);
 }
 

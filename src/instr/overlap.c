@@ -1,9 +1,12 @@
 #include "instr/overlap.h"
 
 #include "base/hash.h"
+#include "base/json.h"
 #include "instr/merge/merge.h"
 #include "instr/merge/tally.h"
 #include "instr/reader.h"
+
+#include <stdio.h>
 
 /* Counters and each kind of value are compared apart. Measure 1 + k is value kind k. */
 enum { EDGES, MEASURES = 1 + PGO_VALUE_KINDS };
@@ -120,6 +123,52 @@ static void put_comparison(pgo_buffer *out, const comparison *c, const char *ent
     }
 }
 
+static uint64_t whole_number(double sum)
+{
+    return sum < 0x1p64 ? (uint64_t)sum : UINT64_MAX;
+}
+
+static void put_measure_json(pgo_json *json, const comparison *c, unsigned measure)
+{
+    pgo_json_double(json, "overlap", c->overlap.of[measure]);
+    pgo_json_u64(json, "base_total", whole_number(c->base.of[measure]));
+    pgo_json_u64(json, "test_total", whole_number(c->test.of[measure]));
+    pgo_json_double(json, "mismatched_share", c->mismatch.of[measure]);
+    pgo_json_double(json, "test_only_share", c->unique.of[measure]);
+}
+
+static void put_comparison_json(pgo_json *json, const comparison *c)
+{
+    static const char *const keys[PGO_VALUE_KINDS] = {"call_targets", "memop_sizes", "vtables"};
+    put_measure_json(json, c, EDGES);
+    for (unsigned m = 1; m < MEASURES; m++) {
+        if (c->base.of[m] < 1 && c->test.of[m] < 1)
+            continue;
+        pgo_json_open(json, keys[m - 1], '{');
+        put_measure_json(json, c, m);
+        pgo_json_close(json, '}');
+    }
+}
+
+static void put_function(pgo_json *json, pgo_str name, uint64_t hash, const comparison *c,
+                         bool as_json)
+{
+    if (as_json) {
+        char text[24]; /* most readers of JSON round past 53 bits */
+        snprintf(text, sizeof text, "0x%016" PRIx64, hash);
+        pgo_json_open(json, NULL, '{');
+        pgo_json_str(json, "name", name);
+        pgo_json_string(json, "hash", text);
+        put_comparison_json(json, c);
+        pgo_json_close(json, '}');
+        return;
+    }
+    pgo_put(json->out, "Function level:\n  Function: ");
+    pgo_put_str(json->out, name);
+    pgo_putf(json->out, " (Hash=%" PRIu64 ")\n", hash);
+    put_comparison(json->out, c, "edge counters");
+}
+
 static bool is_singled_out(const pgo_instr_reader *test, const pgo_instr_overlap_options *options)
 {
     for (uint32_t i = 0; i < test->record.shape.counters; i++)
@@ -137,7 +186,7 @@ static bool have_one_shape(const pgo_record *a, const pgo_record *b)
 
 static void compare_record(comparison *program, const pgo_instr_profile *base_profile,
                            const pgo_instr_reader *test, const pgo_instr_overlap_options *options,
-                           pgo_buffer *out)
+                           pgo_json *json)
 {
     comparison function = {0};
     add_sums(&function.test, &test->record);
@@ -160,29 +209,49 @@ static void compare_record(comparison *program, const pgo_instr_profile *base_pr
         add_sums(&function.base, base);
         add_overlap(&function, base, &test->record);
         function.overlap.entries = base->shape.counters;
-        pgo_put(out, "Function level:\n  Function: ");
-        pgo_put_str(out, test->name);
-        pgo_putf(out, " (Hash=%" PRIu64 ")\n", base->hash);
-        put_comparison(out, &function, "edge counters");
+        put_function(json, test->name, base->hash, &function, options->as_json);
     }
 }
 
 static void compare_profiles(comparison *program, const pgo_input *base, const pgo_input *test,
                              pgo_source *test_source, const pgo_instr_overlap_options *options,
-                             pgo_buffer *out)
+                             pgo_json *json)
 {
+    pgo_buffer *out = json->out;
     pgo_instr_profile *profile = pgo_instr_load(base, options->observer, out->err);
     pgo_instr_reader reader = {0};
     if (profile && pgo_instr_reader_open(&reader, test_source, false, out->err))
         while (pgo_instr_reader_next(&reader))
-            compare_record(program, profile, &reader, options, out);
+            compare_record(program, profile, &reader, options, json);
     pgo_instr_reader_close(&reader);
     pgo_instr_profile_free(profile);
+    if (options->as_json)
+        return;
     pgo_putf(out,
              "Profile overlap information for base_profile: %s and test_profile: %s\n"
              "Program level:\n",
              base->path, test->path);
     put_comparison(out, program, "functions");
+}
+
+static void compare_as_json(comparison *program, const pgo_input *base, const pgo_input *test,
+                            pgo_source *test_source, const pgo_instr_overlap_options *options,
+                            pgo_json *json)
+{
+    pgo_json_open_answer(json, "overlap");
+    pgo_json_string(json, "base", base->path);
+    pgo_json_string(json, "test", test->path);
+    pgo_json_string(json, "kind", "instrumented");
+    pgo_json_open(json, "details", '[');
+    compare_profiles(program, base, test, test_source, options, json);
+    pgo_json_close(json, ']');
+    put_comparison_json(json, program);
+    pgo_json_open(json, "functions", '{');
+    pgo_json_u64(json, "both", program->overlap.entries);
+    pgo_json_u64(json, "mismatched", program->mismatch.entries);
+    pgo_json_u64(json, "test_only", program->unique.entries);
+    pgo_json_close(json, '}');
+    pgo_json_close(json, '}');
 }
 
 bool pgo_instr_overlap(const pgo_input *base, const pgo_input *test,
@@ -192,11 +261,14 @@ bool pgo_instr_overlap(const pgo_input *base, const pgo_input *test,
     pgo_source source = {0};
     if (sum_profile(&source, base, options->context_sensitive, &program.base, out->err) &&
         sum_profile(&source, test, options->context_sensitive, &program.test, out->err)) {
-        if (program.base.of[EDGES] < 1 || program.test.of[EDGES] < 1)
+        pgo_json json = {.out = out};
+        if (options->as_json)
+            compare_as_json(&program, base, test, &source, options, &json);
+        else if (program.base.of[EDGES] < 1 || program.test.of[EDGES] < 1)
             pgo_putf(out, "Sum of edge counts for profile %s is 0.\n",
                      (program.base.of[EDGES] < 1 ? base : test)->path);
         else
-            compare_profiles(&program, base, test, &source, options, out);
+            compare_profiles(&program, base, test, &source, options, &json);
     }
     pgo_source_free(&source);
     return pgo_ok(out->err);

@@ -12,10 +12,11 @@ typedef struct pgo_instr_overlap_options {
      * empty, and those with a test count of at least `value_cutoff`. */
     const char *function;
     uint64_t value_cutoff;
+    bool as_json;
     const pgo_observer *observer;
 } pgo_instr_overlap_options;
 
-/* Writes the comparison as llvm-profdata does. Failures go to out->err. */
+/* Writes the comparison as llvm-profdata does, or as JSON. Failures go to out->err. */
 bool pgo_instr_overlap(const pgo_input *base, const pgo_input *test,
                        const pgo_instr_overlap_options *options, pgo_buffer *out);
 

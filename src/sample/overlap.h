@@ -53,5 +53,6 @@ bool pgo_sample_compare(pgo_sample_overlap *overlap, pgo_source sources[2],
 void pgo_sample_overlap_free(pgo_sample_overlap *overlap);
 
 void pgo_put_sample_overlap(pgo_buffer *out, const pgo_sample_overlap *overlap, bool demangle);
+void pgo_put_sample_overlap_json(pgo_buffer *out, const pgo_sample_overlap *overlap, bool demangle);
 
 #endif

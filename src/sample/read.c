@@ -15,7 +15,12 @@ void pgo_sample_file_free(pgo_sample_file *file)
 const pgo_sample_name *pgo_sample_reader_name(pgo_sample_reader *r, pgo_str text)
 {
     r->file->has_text_names = true;
-    return pgo_sample_intern(r->profile->names, pgo_remap_apply(r->options->remap, text), r->err);
+    pgo_buffer room = {.err = r->err};
+    text = pgo_path_map_apply(r->options->paths, pgo_remap_apply(r->options->remap, text), &room);
+    const pgo_sample_name *name = pgo_sample_intern(r->profile->names, text, r->err);
+    if (room.data)
+        pgo_buffer_free(&room);
+    return name;
 }
 
 const pgo_sample_name *pgo_sample_reader_no_name(pgo_sample_reader *r, uint64_t index,

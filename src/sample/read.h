@@ -2,6 +2,7 @@
 #ifndef PGO_SAMPLE_READ_H
 #define PGO_SAMPLE_READ_H
 
+#include "base/paths.h"
 #include "base/remap.h"
 #include "base/source.h"
 #include "sample/format.h"
@@ -12,6 +13,7 @@ typedef struct pgo_sample_read_options {
     uint32_t ignored_discriminator_bits; /* in a flow-sensitive profile */
     bool flow_sensitive;                 /* for the formats that cannot say so themselves */
     const pgo_remap *remap;
+    pgo_path_map *paths;
     bool sections_only;  /* of extended binary, read only the table of sections */
     bool limits_symbols; /* only the first `most_symbols` of a symbol list are read */
     uint64_t most_symbols;

@@ -79,7 +79,7 @@ bool pgo_stage_first_calls(pgo_merge_worker *worker, const pgo_layout *layout,
 bool pgo_stage_bitmaps(pgo_merge_worker *worker, const pgo_layout *layout, const uint8_t *bytes,
                        pgo_error *err);
 
-/* Applies the remapping, and the old spelling of static functions, to the tallies' names. */
+/* Applies the remappings, and the old spelling of static functions, to the tallies' names. */
 bool pgo_rename_tallies(pgo_instr_merge *merge, bool colon_names, pgo_error *err);
 
 /* Turns the tallies into the profile's functions, not yet sorted. */

@@ -36,9 +36,13 @@ static bool add_all(pgo_names *set, const pgo_strs *items, pgo_arena *arena, pgo
 static bool commit(pgo_merge_worker *w, pgo_error *err)
 {
     pgo_instr_merge *merge = w->merge;
+    const pgo_instr_merge_options *options = merge->options;
     pgo_arena *arena = &w->maker.arena;
+    if (options->overhear && !w->wild_records &&
+        !options->overhear(options->overhear_context, &w->stage, err))
+        return false;
     if (!add_all(merge->build_ids, &w->extras.build_ids, arena, err) ||
-        (merge->options->keep_vtable_names &&
+        ((options->keep_vtable_names || options->paths) &&
          !add_all(merge->profile->vtable_names, &w->extras.vtable_names, arena, err)))
         return false;
     w->traits.has_memprof = w->memprof != NULL;
@@ -217,12 +221,12 @@ pgo_instr_profile *pgo_instr_merge_finish(pgo_instr_merge *merge, pgo_error *err
     pgo_census census = {merge->inputs, merge->traits, merge->input_count, merge->options};
     if (!pgo_census_flags(&census, &profile->flags, err) ||
         !list_sorted(merge->build_ids, &profile->extras.build_ids, err) ||
-        !list_sorted(profile->vtable_names, &profile->extras.vtable_names, err) ||
         !pgo_trace_sample_finish(&merge->traces, &profile->extras, &profile->arena, err))
         return NULL;
     warn_of_idle_options(merge);
     bool colon_names = pgo_census_version(&census, profile);
     if (!pgo_rename_tallies(merge, colon_names, err) || !pgo_settle_tallies(merge, err) ||
+        !list_sorted(profile->vtable_names, &profile->extras.vtable_names, err) ||
         !pgo_sort_functions(profile->functions.items, profile->functions.count,
                             merge->options->threads, err))
         return NULL;

@@ -8,9 +8,12 @@
 
 #include "base/filter.h"
 #include "base/input.h"
+#include "base/paths.h"
 #include "base/remap.h"
 #include "instr/correlate/correlate.h"
 #include "instr/release.h"
+
+struct pgo_stage;
 
 typedef struct pgo_instr_merge_options {
     unsigned threads; /* 0: all cores */
@@ -19,6 +22,7 @@ typedef struct pgo_instr_merge_options {
     bool sparse;              /* leave out functions that never ran */
     bool keep_vtable_names;   /* without them, text shows vtables as external symbols */
     const pgo_remap *remap;   /* or NULL */
+    pgo_path_map *paths;      /* or NULL */
     const pgo_filter *filter; /* or NULL */
     uint64_t max_traces, max_trace_length;
     pgo_correlator *correlator;  /* for raw inputs that leave their records out; or NULL */
@@ -31,6 +35,10 @@ typedef struct pgo_instr_merge_options {
     /* Only warn, as LLVM's users may rely on, where counters that are laid out differently (entry
      * first, loop entries, entry only) are summed. */
     bool lenient;
+
+    /* Hears what each wholly sound input adds, on any thread; or NULL. */
+    bool (*overhear)(void *context, const struct pgo_stage *stage, pgo_error *err);
+    void *overhear_context;
 } pgo_instr_merge_options;
 
 enum { PGO_DEFAULT_MAX_TRACES = 100, PGO_DEFAULT_MAX_TRACE_LENGTH = 10000 };

@@ -5,31 +5,61 @@
 typedef struct renamer {
     pgo_instr_merge *merge;
     bool colon_names;
-    pgo_buffer text;
+    size_t colons; /* how many names were given one */
+    pgo_buffer text, moved;
     pgo_map respelled; /* old MD5 -> new MD5 */
 } renamer;
+
+static bool note_respelling(renamer *r, uint64_t old_md5, uint64_t md5, pgo_error *err)
+{
+    uint64_t *entry = pgo_map_insert(&r->respelled, old_md5, err);
+    if (entry)
+        *entry = md5;
+    return entry != NULL;
+}
 
 static pgo_name *new_name(renamer *r, pgo_name *name, pgo_error *err)
 {
     pgo_instr_profile *profile = r->merge->profile;
     pgo_str text = pgo_remap_apply(r->merge->options->remap, pgo_name_str(name)), file, function;
     bool is_remapped = text.data != name->text;
+    text = pgo_path_map_apply(r->merge->options->paths, text, &r->moved);
     bool respell = r->colon_names && pgo_str_split_last(text, ';', &file, &function);
     if (respell) {
+        r->colons += !is_remapped && !pgo_map_find(&r->respelled, name->md5);
         r->text.size = 0;
         pgo_put_str(&r->text, file);
         pgo_put_char(&r->text, ':');
         pgo_put_str(&r->text, function);
         text = pgo_buffer_text(&r->text);
     }
-    if (!pgo_ok(err) || (!respell && !is_remapped))
+    if (!pgo_ok(err) || text.data == name->text)
         return pgo_ok(err) ? name : NULL;
     uint64_t md5 = pgo_md5(text);
     /* As in LLVM, a remapping file renames records only, not what refers to them. */
-    uint64_t *entry = is_remapped ? NULL : pgo_map_insert(&r->respelled, name->md5, err);
-    if (entry)
-        *entry = md5;
-    return pgo_ok(err) ? pgo_names_add(profile->names, md5, text, &profile->arena, err) : NULL;
+    if (!is_remapped && !note_respelling(r, name->md5, md5, err))
+        return NULL;
+    return pgo_names_add(profile->names, md5, text, &profile->arena, err);
+}
+
+/* The vtable of a class in an unnamed namespace has a path too. Where the names are not to be kept,
+ * they were gathered only for this. */
+static bool move_vtables(renamer *r, pgo_error *err)
+{
+    pgo_instr_profile *profile = r->merge->profile;
+    size_t count = 0;
+    pgo_name **names = pgo_names_list(profile->vtable_names, &count, err);
+    pgo_names_free(profile->vtable_names);
+    profile->vtable_names = pgo_names_new(count, err);
+    for (size_t i = 0; i < count && pgo_ok(err); i++) {
+        pgo_str text =
+            pgo_path_map_apply(r->merge->options->paths, pgo_name_str(names[i]), &r->moved);
+        uint64_t md5 = pgo_md5(text);
+        if (note_respelling(r, names[i]->md5, md5, err) && r->merge->options->keep_vtable_names)
+            pgo_names_add(profile->vtable_names, md5, text, &profile->arena, err);
+    }
+    free(names);
+    return pgo_ok(err);
 }
 
 static bool respell(const renamer *r, uint64_t *md5)
@@ -90,28 +120,32 @@ static bool link_tally(renamer *r, pgo_tally *tally, pgo_error *err)
     (void)err;
     tally->record.next = tally->name->data;
     atomic_store_explicit(&tally->name->data, tally, memory_order_relaxed);
-    for (uint32_t s = 0; r->respelled.count && s < tally->record.shape.sites[PGO_CALL_TARGETS]; s++)
-        respell_targets(r, &tally->record.sites[s]);
+    for (unsigned kind = 0; r->respelled.count && kind < PGO_VALUE_KINDS; kind++)
+        for (uint32_t s = 0; kind != PGO_MEMOP_SIZES && s < tally->record.shape.sites[kind]; s++)
+            respell_targets(r, pgo_record_site(&tally->record, kind, s));
     return true;
 }
 
 bool pgo_rename_tallies(pgo_instr_merge *merge, bool colon_names, pgo_error *err)
 {
-    if (!colon_names && !merge->options->remap)
+    if (!colon_names && !merge->options->remap && !merge->options->paths)
         return true;
-    renamer r = {.merge = merge, .colon_names = colon_names, .text.err = err};
-    if (for_each_tally(&r, unlink_tally, err) && for_each_tally(&r, link_tally, err) &&
-        r.respelled.count) {
+    renamer r = {.merge = merge, .colon_names = colon_names, .text.err = err, .moved.err = err};
+    if ((!merge->options->paths || move_vtables(&r, err)) &&
+        for_each_tally(&r, unlink_tally, err) && for_each_tally(&r, link_tally, err)) {
         const pgo_extras *extras = &merge->profile->extras;
         for (size_t t = 0; t < extras->traces.count; t++)
             for (size_t i = 0; i < extras->traces.items[t].count; i++)
                 respell(&r, &extras->traces.items[t].md5s[i]);
+    }
+    if (pgo_ok(err) && r.colons) {
         pgo_warn(merge->options->observer,
                  "%zu static function%s named 'file;function' now named 'file:function', as up to "
                  "LLVM 17; later compilers accept both",
-                 r.respelled.count, r.respelled.count == 1 ? "" : "s");
+                 r.colons, r.colons == 1 ? "" : "s");
     }
     pgo_buffer_free(&r.text);
+    pgo_buffer_free(&r.moved);
     pgo_map_free(&r.respelled);
     return pgo_ok(err);
 }

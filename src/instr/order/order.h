@@ -22,8 +22,9 @@ bool pgo_order_functions(const pgo_temporal_trace *traces, size_t count, pgo_fun
 uint64_t pgo_order_fault_area(const pgo_function_order *order, const pgo_temporal_trace *traces,
                               size_t count, pgo_error *err);
 
-/* A linker's order file, as LLVM writes it. The last `test_count` traces only rate the order. */
-bool pgo_put_order_file(pgo_buffer *out, const pgo_extras *extras, size_t test_count,
+/* A linker's order file, as LLVM writes it, or the same as JSON. The last `test_count` traces only
+ * rate the order. */
+bool pgo_put_order_file(pgo_buffer *out, const pgo_extras *extras, size_t test_count, bool as_json,
                         pgo_namer symbols, const pgo_observer *observer);
 
 #endif
