@@ -42,14 +42,53 @@ static inline int pgo_sample_key_compare(pgo_location at_a, const pgo_sample_nam
     return a == b ? 0 : pgo_sample_name_compare(a, b);
 }
 
+/* What an item is sorted by. A line has no name. */
+typedef struct pgo_sample_key {
+    pgo_location at;
+    const pgo_sample_name *name;
+} pgo_sample_key;
+
+typedef struct pgo_sample_item_kind {
+    size_t size;
+    pgo_sample_key (*key_of)(const void *item);
+    int (*order)(const void *a, const void *b);
+} pgo_sample_item_kind;
+
+extern const pgo_sample_item_kind pgo_sample_line_kind, pgo_sample_target_kind,
+    pgo_sample_node_kind;
+
+#define PGO_SAMPLE_APPEND(array, arena, err, ...)                                                  \
+    (((array)->count < (array)->capacity ||                                                        \
+      PGO_SAMPLE_RESERVE(array, 2 * (uint64_t)(array)->count + 1, arena, err)) &&                  \
+     ((array)->items[(array)->count++] = (__VA_ARGS__), true))
+
+bool pgo_sample_array_weave(void *items, uint32_t first_run, uint32_t count,
+                            const pgo_sample_item_kind *kind, pgo_error *err);
+
+/* Sorts an array whose first `first_run` items, and the rest, are each in order. */
+#define PGO_SAMPLE_WEAVE(array, first_run, kind, err)                                              \
+    ((first_run) == 0 || (first_run) == (array)->count ||                                          \
+     pgo_sample_array_weave((array)->items, first_run, (array)->count, kind, err))
+
+/* The one of the first `count` nodes that has the site and name of `key`, or NULL. Ask for keys in
+ * order, with `*place` starting at 0. */
+static inline pgo_sample_node *pgo_sample_walk_to(const pgo_sample_nodes *nodes, uint32_t count,
+                                                  uint32_t *place, const pgo_sample_node *key)
+{
+    for (; *place < count; ++*place) {
+        pgo_sample_node *node = nodes->items[*place];
+        int order = pgo_sample_key_compare(node->site, node->name, key->site, key->name);
+        if (order >= 0) {
+            *place += order == 0;
+            return order == 0 ? node : NULL;
+        }
+    }
+    return NULL;
+}
+
 /* The first place whose node does not come before the key. */
 uint32_t pgo_sample_node_place(const pgo_sample_nodes *nodes, pgo_location site,
                                const pgo_sample_name *name);
-
-/* Finds or adds the child of `caller`, which may be shared between threads: hence `arena`. */
-pgo_sample_context *pgo_sample_add_child(pgo_arena *arena, pgo_sample_context *caller,
-                                         pgo_location site, const pgo_sample_name *name,
-                                         pgo_error *err);
 
 /* The node's extras, added if need be. */
 pgo_sample_extras *pgo_sample_add_extras(pgo_arena *arena, pgo_sample_node *node, pgo_error *err);

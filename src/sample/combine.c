@@ -17,41 +17,45 @@ static inline void add(adder *a, uint64_t *sum, uint64_t count)
     }
 }
 
-/* Each of these walks two sorted arrays side by side. Mostly they hold the same keys. */
+/* Each of these walks two sorted arrays side by side. Mostly they hold the same keys; what `to`
+ * lacks goes to its end, and is woven in afterwards. */
 
 static bool add_lines(adder *a, pgo_sample_lines *to, const pgo_sample_lines *from)
 {
+    uint32_t known = to->count;
     if (!PGO_SAMPLE_RESERVE(to, from->count, a->how.arena, a->how.err))
         return false;
-    for (uint32_t i = 0, place = 0; i < from->count; i++, place++) {
+    for (uint32_t i = 0, place = 0; i < from->count; i++) {
         pgo_sample_line line = from->items[i];
-        while (place < to->count && to->items[place].at < line.at)
+        while (place < known && to->items[place].at < line.at)
             place++;
-        if ((place == to->count || to->items[place].at != line.at) &&
-            !PGO_SAMPLE_INSERT(to, place, a->how.arena, a->how.err, (pgo_sample_line){line.at, 0}))
+        bool is_known = place < known && to->items[place].at == line.at;
+        if (!is_known &&
+            !PGO_SAMPLE_APPEND(to, a->how.arena, a->how.err, (pgo_sample_line){line.at, 0}))
             return false;
-        add(a, &to->items[place].count, line.count);
+        add(a, &to->items[is_known ? place++ : to->count - 1].count, line.count);
     }
-    return true;
+    return PGO_SAMPLE_WEAVE(to, known, &pgo_sample_line_kind, a->how.err);
 }
 
 static bool add_targets(adder *a, pgo_sample_targets *to, const pgo_sample_targets *from)
 {
+    uint32_t known = to->count;
     if (!PGO_SAMPLE_RESERVE(to, from->count, a->how.arena, a->how.err))
         return false;
-    for (uint32_t i = 0, place = 0; i < from->count; i++, place++) {
+    for (uint32_t i = 0, place = 0; i < from->count; i++) {
         pgo_sample_target target = from->items[i];
         int order = 1;
-        while (place < to->count &&
+        while (place < known &&
                (order = pgo_sample_key_compare(to->items[place].at, to->items[place].name,
                                                target.at, target.name)) < 0)
             place++;
-        if (order != 0 && !PGO_SAMPLE_INSERT(to, place, a->how.arena, a->how.err,
+        if (order != 0 && !PGO_SAMPLE_APPEND(to, a->how.arena, a->how.err,
                                              (pgo_sample_target){target.at, target.name, 0}))
             return false;
-        add(a, &to->items[place].count, target.count);
+        add(a, &to->items[order == 0 ? place++ : to->count - 1].count, target.count);
     }
-    return true;
+    return PGO_SAMPLE_WEAVE(to, known, &pgo_sample_target_kind, a->how.err);
 }
 
 static pgo_sample_node *new_like(adder *a, const pgo_sample_node *model)
@@ -68,24 +72,19 @@ static bool add_node(adder *a, pgo_sample_node *to, bool is_new, const pgo_sampl
 
 static bool add_callees(adder *a, pgo_sample_nodes *to, const pgo_sample_nodes *from)
 {
+    uint32_t known = to->count;
     if (!PGO_SAMPLE_RESERVE(to, from->count, a->how.arena, a->how.err))
         return false;
-    for (uint32_t i = 0, place = 0; i < from->count; i++, place++) {
-        const pgo_sample_node *callee = from->items[i];
-        int order = 1;
-        while (place < to->count &&
-               (order = pgo_sample_key_compare(to->items[place]->site, to->items[place]->name,
-                                               callee->site, callee->name)) < 0)
-            place++;
-        if (order != 0) {
-            pgo_sample_node *copy = new_like(a, callee);
-            if (!copy || !PGO_SAMPLE_INSERT(to, place, a->how.arena, a->how.err, copy))
-                return false;
-        }
-        if (!add_node(a, to->items[place], order != 0, callee))
+    for (uint32_t i = 0, place = 0; i < from->count; i++) {
+        pgo_sample_node *home = pgo_sample_walk_to(to, known, &place, from->items[i]);
+        bool is_new = !home;
+        if (is_new)
+            home = new_like(a, from->items[i]);
+        if (!home || (is_new && !PGO_SAMPLE_APPEND(to, a->how.arena, a->how.err, home)) ||
+            !add_node(a, home, is_new, from->items[i]))
             return false;
     }
-    return true;
+    return PGO_SAMPLE_WEAVE(to, known, &pgo_sample_node_kind, a->how.err);
 }
 
 static pgo_sample_extras *unsettle(adder *a, pgo_sample_node *node)

@@ -1,6 +1,6 @@
 /* The parts of which the binary sample formats are made. Every number is a LEB128. */
-#include "sample/arrays.h"
 #include "sample/layout.h"
+#include "sample/loose.h"
 #include "sample/reader.h"
 
 /* pgo_read_uleb, made quick for numbers of several bytes, which names and checksums are. It may go
@@ -202,7 +202,7 @@ static bool decode_lines(pgo_sample_reader *r, pgo_cursor *c, pgo_sample_node *n
     for (; left; left--) {
         pgo_location at = location(r, c, PGO_SAMPLE_MOST_LINE);
         uint64_t count = number(c, "count");
-        if (lines->count < lines->capacity &&
+        if (lines->count < pgo_min(lines->capacity, PGO_SAMPLE_LONG_ARRAY) &&
             (lines->count == 0 || lines->items[lines->count - 1].at < at))
             lines->items[lines->count++] = (pgo_sample_line){at, count};
         else if (!pgo_sample_bump(pgo_sample_add_line(r->profile, node, at, c->err), count))
@@ -299,6 +299,7 @@ static bool decode_notes(pgo_sample_reader *r, pgo_cursor *c, pgo_sample_node *n
 
 bool pgo_sample_decode_metadata(pgo_sample_reader *r, pgo_cursor *c, bool has_attributes)
 {
+    pgo_sample_loose_finish(r->profile->loose); /* callees are about to be looked up */
     while (pgo_cursor_more(c)) {
         pgo_sample_context *function = context(r, c);
         if (!function ||

@@ -51,20 +51,36 @@ static void unlock(pgo_sample_context *context)
     atomic_store_explicit(&context->locked, false, memory_order_release);
 }
 
+static pgo_sample_context *append_child(worker *w, pgo_sample_context *caller,
+                                        const pgo_sample_node *model, pgo_error *err)
+{
+    pgo_sample_context *child = PGO_ARENA_NEW(&w->arena, pgo_sample_context, 1, err);
+    if (!child || !PGO_SAMPLE_APPEND(&caller->children, &w->arena, err, &child->node))
+        return NULL;
+    child->node.site = model->site;
+    child->node.name = model->name;
+    child->caller = caller;
+    child->depth = caller->depth + 1;
+    return child;
+}
+
 /* Pushes the home in the result of each child of `from`. */
 static bool find_homes(worker *w, pgo_sample_context *to, const pgo_sample_context *from,
                        pgo_error *err)
 {
+    uint32_t known = to->children.count;
     if (!PGO_SAMPLE_RESERVE(&to->children, from->children.count, &w->arena, err))
         return false;
-    for (uint32_t i = 0; i < from->children.count; i++) {
+    for (uint32_t i = 0, place = 0; i < from->children.count; i++) {
         const pgo_sample_node *child = from->children.items[i];
         pgo_sample_context *home =
-            pgo_sample_add_child(&w->arena, to, child->site, child->name, err);
+            (pgo_sample_context *)pgo_sample_walk_to(&to->children, known, &place, child);
+        if (!home)
+            home = append_child(w, to, child, err);
         if (!home || !PGO_PUSH(&w->homes, err, home))
             return false;
     }
-    return true;
+    return PGO_SAMPLE_WEAVE(&to->children, known, &pgo_sample_node_kind, err);
 }
 
 static bool add_context(worker *w, pgo_sample_pooling *pooling, pgo_sample_context *to,

@@ -1,7 +1,7 @@
 #include "sample/model.h"
 
 #include "binary/demangle.h"
-#include "sample/arrays.h"
+#include "sample/loose.h"
 
 pgo_sample_profile *pgo_sample_new(pgo_sample_names *names, pgo_error *err)
 {
@@ -35,22 +35,6 @@ pgo_sample_contexts pgo_sample_detach(pgo_sample_profile *profile)
     profile->roots = (pgo_sample_contexts){0};
     pgo_map_clear(&profile->root_of_name);
     return roots;
-}
-
-bool pgo_sample_array_grow(void *items_field, uint32_t count, uint32_t *capacity, uint64_t wanted,
-                           size_t item_size, pgo_arena *arena, pgo_error *err)
-{
-    if (wanted > UINT32_MAX)
-        return pgo_fail(err, PGO_UNSUPPORTED, "a function has more than 2^31 records");
-    void *old, *items = pgo_arena_alloc(arena, wanted, item_size, err);
-    if (!items)
-        return false;
-    memcpy(&old, items_field, sizeof old);
-    if (count)
-        memcpy(items, old, count * item_size);
-    memcpy(items_field, &items, sizeof items);
-    *capacity = (uint32_t)wanted;
-    return true;
 }
 
 bool pgo_sample_too_deep(pgo_error *err)
@@ -116,11 +100,24 @@ static pgo_sample_node *find_node(const pgo_sample_nodes *nodes, pgo_location si
     return node_at(nodes, pgo_sample_node_place(nodes, site, name), site, name);
 }
 
-/* A new node is the start of `size` zeroed bytes. */
-static pgo_sample_node *add_node(pgo_arena *arena, pgo_sample_nodes *nodes, pgo_location site,
-                                 const pgo_sample_name *name, size_t size, pgo_error *err)
+static bool is_loose(const pgo_sample_profile *profile, uint32_t count)
 {
-    uint32_t place = pgo_sample_node_place(nodes, site, name);
+    return count >= PGO_SAMPLE_LONG_ARRAY && profile->loose;
+}
+
+#define LOOSE_PLACE(array, kind, ...)                                                              \
+    pgo_sample_loose_place(profile->loose, array, (array)->count, kind,                            \
+                           (pgo_sample_key){__VA_ARGS__}, err)
+
+/* A new node is the start of `size` zeroed bytes. */
+static pgo_sample_node *add_node(pgo_sample_profile *profile, pgo_sample_nodes *nodes,
+                                 pgo_location site, const pgo_sample_name *name, size_t size,
+                                 pgo_error *err)
+{
+    pgo_arena *arena = &profile->arena;
+    uint32_t place = is_loose(profile, nodes->count)
+                         ? LOOSE_PLACE(nodes, &pgo_sample_node_kind, site, name)
+                         : pgo_sample_node_place(nodes, site, name);
     pgo_sample_node *node = node_at(nodes, place, site, name);
     if (node)
         return node;
@@ -132,16 +129,15 @@ static pgo_sample_node *add_node(pgo_arena *arena, pgo_sample_nodes *nodes, pgo_
     return node;
 }
 
-pgo_sample_context *pgo_sample_add_child(pgo_arena *arena, pgo_sample_context *caller,
-                                         pgo_location site, const pgo_sample_name *name,
-                                         pgo_error *err)
+static pgo_sample_context *add_child(pgo_sample_profile *profile, pgo_sample_context *caller,
+                                     pgo_location site, const pgo_sample_name *name, pgo_error *err)
 {
     if (caller->depth == PGO_SAMPLE_MOST_DEPTH) {
         pgo_sample_too_deep(err);
         return NULL;
     }
     pgo_sample_context *child =
-        (pgo_sample_context *)add_node(arena, &caller->children, site, name, sizeof *child, err);
+        (pgo_sample_context *)add_node(profile, &caller->children, site, name, sizeof *child, err);
     if (child && !child->caller) {
         child->caller = caller;
         child->depth = caller->depth + 1;
@@ -156,7 +152,7 @@ pgo_sample_context *pgo_sample_add_context(pgo_sample_profile *profile, pgo_samp
     if (!name)
         return NULL;
     if (caller)
-        return pgo_sample_add_child(&profile->arena, caller, site, name, err);
+        return add_child(profile, caller, site, name, err);
     uint64_t *place = pgo_map_insert(&profile->root_of_name, name->id, err);
     if (!place)
         return NULL;
@@ -199,7 +195,7 @@ pgo_sample_node *pgo_sample_add_callee(pgo_sample_profile *profile, pgo_sample_n
 {
     if (!node || !name)
         return NULL;
-    return add_node(&profile->arena, &node->callees, site, name, sizeof *node, err);
+    return add_node(profile, &node->callees, site, name, sizeof *node, err);
 }
 
 uint64_t *pgo_sample_add_line(pgo_sample_profile *profile, pgo_sample_node *node, pgo_location at,
@@ -208,20 +204,24 @@ uint64_t *pgo_sample_add_line(pgo_sample_profile *profile, pgo_sample_node *node
     if (!node)
         return NULL;
     pgo_sample_lines *lines = &node->lines;
-    uint32_t place = line_place(lines, at);
+    uint32_t place = is_loose(profile, lines->count) ? LOOSE_PLACE(lines, &pgo_sample_line_kind, at)
+                                                     : line_place(lines, at);
     bool found = place < lines->count && lines->items[place].at == at;
     if (!found && !PGO_SAMPLE_INSERT(lines, place, &profile->arena, err, (pgo_sample_line){at, 0}))
         return NULL;
     return &lines->items[place].count;
 }
 
-static uint64_t *add_named(pgo_arena *arena, pgo_sample_targets *targets, pgo_location at,
-                           const pgo_sample_name *name, pgo_error *err)
+static uint64_t *add_named(pgo_sample_profile *profile, pgo_sample_targets *targets,
+                           pgo_location at, const pgo_sample_name *name, pgo_error *err)
 {
-    uint32_t place = target_place(targets, at, name);
+    uint32_t place = is_loose(profile, targets->count)
+                         ? LOOSE_PLACE(targets, &pgo_sample_target_kind, at, name)
+                         : target_place(targets, at, name);
     bool found = place < targets->count && targets->items[place].at == at &&
                  targets->items[place].name == name;
-    if (!found && !PGO_SAMPLE_INSERT(targets, place, arena, err, (pgo_sample_target){at, name, 0}))
+    if (!found &&
+        !PGO_SAMPLE_INSERT(targets, place, &profile->arena, err, (pgo_sample_target){at, name, 0}))
         return NULL;
     return &targets->items[place].count;
 }
@@ -231,7 +231,7 @@ uint64_t *pgo_sample_add_target(pgo_sample_profile *profile, pgo_sample_node *no
 {
     if (!name || !pgo_sample_add_line(profile, node, at, err))
         return NULL;
-    return add_named(&profile->arena, &node->targets, at, name, err);
+    return add_named(profile, &node->targets, at, name, err);
 }
 
 pgo_sample_extras *pgo_sample_add_extras(pgo_arena *arena, pgo_sample_node *node, pgo_error *err)
@@ -247,7 +247,7 @@ uint64_t *pgo_sample_add_vtable(pgo_sample_profile *profile, pgo_sample_node *no
     if (!node || !name || !pgo_sample_add_extras(&profile->arena, node, err))
         return NULL;
     profile->traits.has_vtables = true;
-    return add_named(&profile->arena, &node->extras->vtables, at, name, err);
+    return add_named(profile, &node->extras->vtables, at, name, err);
 }
 
 pgo_sample_line *pgo_sample_find_line(const pgo_sample_node *node, pgo_location at)

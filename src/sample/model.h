@@ -118,6 +118,8 @@ typedef struct pgo_sample_profile {
     pgo_sample_contexts roots; /* the contexts of one frame, in no particular order */
     pgo_map root_of_name;      /* a name's id -> one more than its place in `roots` */
 
+    struct pgo_sample_loose *loose; /* while a file is read into it; see loose.h */
+
     /* The symbol list: the functions that the profiled binary had. In any order, with repeats. */
     PGO_VEC(const pgo_sample_name *) symbols;
 } pgo_sample_profile;

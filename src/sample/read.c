@@ -3,6 +3,7 @@
 #include "base/lines.h"
 #include "sample/layout.h"
 #include "sample/list.h"
+#include "sample/loose.h"
 #include "sample/reader.h"
 
 void pgo_sample_file_free(pgo_sample_file *file)
@@ -103,7 +104,11 @@ bool pgo_sample_read(pgo_source *source, const pgo_sample_read_options *options,
         return refuse(source, err);
     pgo_sample_reader r = {source, options, profile, file, err};
     profile->traits.flow_sensitive = options->flow_sensitive;
+    pgo_sample_loose loose = {0};
+    profile->loose = &loose;
     readers[file->format](&r);
+    pgo_sample_loose_finish(&loose);
+    profile->loose = NULL;
     free(r.names.items);
     free(r.contexts.items);
     if (err->status == PGO_TRUNCATED) {

@@ -103,8 +103,10 @@ bool pgo_sample_read_gcov(pgo_sample_reader *r)
             return false;
         pgo_sample_bump(&node->head, head);
         /* The aliases of a function each repeat its body, which counts once. */
-        pgo_sample_node repeat = {0};
-        read_node(r, &c, node->total ? &repeat : node, 1);
+        if (node->total)
+            node = PGO_ARENA_NEW(&r->profile->arena, pgo_sample_node, 1, r->err);
+        if (node)
+            read_node(r, &c, node, 1);
     }
     return pgo_ok(r->err);
 }

@@ -2,6 +2,7 @@
 import itertools
 import json
 import os
+import random
 import subprocess
 from pathlib import Path
 
@@ -86,6 +87,22 @@ def test_bytes_depend_on_neither_order_nor_threads(kind):
         pgokit("merge", "-j", threads, *order, "-o", "out")
         outputs.add(Path("out").read_bytes())
     assert len(outputs) == 1
+
+
+@pytest.mark.parametrize("title, item", [
+    ("f:1:1\n", " {n}: {n} g{n}:1\n"),
+    ("f:1:1\n", " 1: g{n}:{n}\n  1: 1\n  !CFGChecksum: {n}\n"),
+    ("", "[f:1 @ g{n}]:{n}:1\n 1: 1\n"),
+], ids=["lines", "callees", "contexts"])
+def test_long_arrays_in_no_order(title, item):
+    rng = random.Random(1)
+    end = " !CFGChecksum: 1\n" if "CFG" in item else ""
+    paths = [write(name, title + "".join(item.format(n=rng.randrange(1, 4000))
+                                         for _ in range(3000)) + end) for name in "ab"]
+    expected = merged(*paths, tool=llvm)
+    assert merged(*paths) == expected
+    pgokit("merge", *paths, "-o", "out")
+    assert merged("out") == expected
 
 
 def test_the_checksum_with_more_samples_wins_in_any_order():
