@@ -92,6 +92,10 @@ static bool job_options(const cli_args *args, const settings *s, pgo_job_options
                              .observer = args->observer};
     if (s->max_skipped && !cli_given(args, "failure-mode"))
         job->failure_mode = PGO_ONLY_WARN;
+    if (s->consume && (s->function || s->no_function || s->remapping_file))
+        return pgo_fail(err, PGO_INVALID,
+                        "--consume would filter or rename what the output already holds, for good; "
+                        "do that in a second merge, to another file");
     if (s->report && strcmp(s->report, s->output) == 0)
         return pgo_fail(err, PGO_INVALID, "--report and --output both name '%s'", s->output);
     if (s->format != CLI_TEXT && !s->dump_inputs && strcmp(s->output, "-") == 0 &&

@@ -265,7 +265,7 @@ bool pgo_instr_overlap(const pgo_input *base, const pgo_input *test,
         if (options->as_json)
             compare_as_json(&program, base, test, &source, options, &json);
         else if (program.base.of[EDGES] < 1 || program.test.of[EDGES] < 1)
-            pgo_putf(out, "Sum of edge counts for profile %s is 0.\n",
+            pgo_warn(options->observer, "Sum of edge counts for profile %s is 0.",
                      (program.base.of[EDGES] < 1 ? base : test)->path);
         else
             compare_profiles(&program, base, test, &source, options, &json);

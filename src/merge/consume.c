@@ -118,6 +118,16 @@ static const char *first_sight(pgo_consumer *consumer, pgo_names *seen, const pg
     return name ? name->text : NULL;
 }
 
+/* Deleting a link would leave its file to be counted again, and deleting that file would reach
+ * outside of what was named. */
+static bool is_foreign_link(const pgo_consumer *consumer, const char *path)
+{
+    struct stat link, target, output;
+    return lstat(path, &link) == 0 && S_ISLNK(link.st_mode) &&
+           !(stat(path, &target) == 0 && stat(consumer->real_output, &output) == 0 &&
+             pgo_is_same_file(&target, &output));
+}
+
 static bool note_content(pgo_input *input, pgo_claim *file, pgo_error *err)
 {
     if (is_in_use(file->path))
@@ -154,8 +164,11 @@ bool pgo_consumer_prepare(pgo_consumer *consumer, pgo_inputs *inputs, pgo_error 
     size_t kept = 0;
     for (size_t i = 0; i < inputs->list.count; i++) {
         pgo_input input = inputs->list.items[i];
-        pgo_claim file = {.path = input.stream ? NULL : first_sight(consumer, seen, &input, err)};
-        if (!input.stream && !file.path) {
+        pgo_claim file = {0};
+        if (!input.stream && is_foreign_link(consumer, input.path)) {
+            pgo_input_ignore(&input, "a symbolic link: --consume takes only the files themselves",
+                             err);
+        } else if (!input.stream && !(file.path = first_sight(consumer, seen, &input, err))) {
             pgo_input_free(&input);
             continue;
         }

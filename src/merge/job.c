@@ -16,10 +16,29 @@ static bool gather(pgo_inputs *inputs, const pgo_job_options *options, pgo_error
     return ok && (!options->list || pgo_inputs_add_list(inputs, options->list, err));
 }
 
+/* `--report *.profraw`, with its value forgotten, must not cost the first of those files. */
+static bool check_report_path(const char *path, pgo_error *err)
+{
+    struct stat status;
+    if (strcmp(path, "-") == 0 || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return true;
+    pgo_source source = {0};
+    pgo_error unread = {0};
+    bool is_profile = pgo_source_open(&source, path, &unread) &&
+                      pgo_classify(&source, &unread) > PGO_CONTENT_UNKNOWN;
+    pgo_source_free(&source);
+    return !is_profile ||
+           pgo_fail(err, PGO_INVALID,
+                    "%s: --report would replace this profile; name another file for it", path);
+}
+
 bool pgo_job_open(pgo_job *job, const pgo_job_options *options, pgo_error *err)
 {
     /* A consuming merge that is run again after a kill finds some of its inputs gone. */
     *job = (pgo_job){.options = options, .inputs.tolerates_missing = options->consume};
+    if (options->report && !check_report_path(options->report, err))
+        return false;
+    job->may_report = options->report != NULL;
     if (options->consume &&
         !(job->consumer = pgo_consumer_new(options->output, options->observer, err)))
         return false;
@@ -128,7 +147,7 @@ bool pgo_job_close(pgo_job *job, pgo_error *err)
 {
     const pgo_job_options *options = job->options;
     pgo_error unwritten = {0};
-    if (options->report &&
+    if (job->may_report &&
         !pgo_write_merge_report(options->report, job->inputs.list.items, job->inputs.list.count,
                                 options->output, err, &unwritten)) {
         if (pgo_ok(err))

@@ -43,6 +43,7 @@ typedef struct pgo_job {
     pgo_inputs inputs;
     unsigned contents;             /* bit (1 << pgo_content) for each sort of input */
     struct pgo_consumer *consumer; /* or NULL */
+    bool may_report;
 } pgo_job;
 
 /* Gathers the inputs. */

@@ -54,7 +54,9 @@ static int64_t section_offset(const pgo_raw_header *header, const uint8_t *at, u
 
 unsigned pgo_raw_align_counters(pgo_raw_header *header, uint64_t counter_offset)
 {
-    unsigned skew = header->counters.size ? (unsigned)counter_offset % header->counter_size : 0;
+    enum { AFTER_MARKER = 7 };
+    bool is_skewed = header->counters.size && counter_offset % header->counter_size == AFTER_MARKER;
+    unsigned skew = is_skewed ? AFTER_MARKER : 0;
     if (skew) {
         header->counters.offset += skew;
         header->counters.size -= header->counter_size;
