@@ -30,7 +30,8 @@ test:
 test-compilers:
 	@scripts/setup build demo test compilers
 	@$(MAKE) all
-	PGOKIT_BUILD=$(BUILD) PGOKIT_ALL_COMPILERS=1 pytest-3 tests/cli/test_compilers.py
+	PGOKIT_BUILD=$(BUILD) PGOKIT_ALL_COMPILERS=1 pytest-3 tests/cli/test_compilers.py \
+		tests/cli/test_runtime*.py
 
 bench:
 	@scripts/setup build demo bench

@@ -1,5 +1,6 @@
 """Building instrumented profiles, and reading their text back."""
 import hashlib
+import re
 import struct
 import zlib
 from dataclasses import dataclass, field
@@ -129,7 +130,7 @@ def parse(profile_text):
     while lines:
         f = Function(lines.pop(), [], int(lines.pop()))
         f.counts = [int(lines.pop()) for _ in range(int(lines.pop()))]
-        if lines and lines[-1].startswith("$"):
+        if lines and re.fullmatch(r"\$\d+", lines[-1]):
             f.bitmap = bytes(int(lines.pop(), 0) for _ in range(int(lines.pop()[1:])))
         for _ in range(int(lines.pop()) if lines and lines[-1].isdigit() else 0):
             kind = int(lines.pop())

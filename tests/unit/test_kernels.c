@@ -1,0 +1,58 @@
+/* Every vector kernel that this machine can run, against its portable twin. */
+#include "unit.h"
+
+#include "instr/kernels/kernels.h"
+
+#include <string.h>
+
+enum { MOST_BLOCKS = 9, BYTES = 8 * PGO_BLOCK_COUNTERS * MOST_BLOCKS };
+
+UNIT_TEST(a_counter_with_any_one_bit_set_is_found)
+{
+    for (pgo_isa isa = PGO_ISA_PORTABLE; isa <= PGO_ISA_AVX512; isa++) {
+        for (size_t bit = 0; pgo_isa_available(isa) && bit < 64 * (size_t)PGO_BLOCK_COUNTERS;
+             bit++) {
+            uint8_t block[8 * PGO_BLOCK_COUNTERS] = {0};
+            block[bit / 8] = (uint8_t)(1 << bit % 8);
+            uint64_t mask;
+            pgo_kernels_for(isa)->find_counts(block, 1, &mask);
+            assert_int_equal(mask, UINT64_C(1) << bit / 64);
+        }
+    }
+}
+
+static void compare_with_twin(const pgo_kernels *kernels, uint64_t *seed)
+{
+    const pgo_kernels *twin = pgo_kernels_for(PGO_ISA_PORTABLE);
+    uint8_t bytes[BYTES + 64];
+    uint64_t sparseness = 1 + next_random(seed) % 40;
+    for (size_t i = 0; i < sizeof bytes; i++)
+        bytes[i] = next_random(seed) % sparseness ? 0 : (uint8_t)next_random(seed);
+    const uint8_t *start = bytes + next_random(seed) % 64;
+
+    uint64_t masks[2][MOST_BLOCKS + 1];
+    memset(masks, 0x5a, sizeof masks);
+    size_t blocks = next_random(seed) % (MOST_BLOCKS + 1), size = next_random(seed) % BYTES;
+    kernels->find_counts(start, blocks, masks[0]);
+    twin->find_counts(start, blocks, masks[1]);
+    assert_memory_equal(masks[0], masks[1], sizeof masks[0]);
+    assert_true(pgo_digest_equal(kernels->digest(start, size), twin->digest(start, size)));
+    assert_false(pgo_digest_equal(kernels->digest(start, size + 1), twin->digest(start, size)));
+}
+
+UNIT_TEST(any_size_and_alignment_gives_what_the_twin_gives)
+{
+    uint64_t seed = 1;
+    for (pgo_isa isa = PGO_ISA_NEON; isa <= PGO_ISA_AVX512; isa++)
+        for (int round = 0; pgo_isa_available(isa) && round < 500; round++)
+            compare_with_twin(pgo_kernels_for(isa), &seed);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_counter_with_any_one_bit_set_is_found),
+        cmocka_unit_test(any_size_and_alignment_gives_what_the_twin_gives),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
