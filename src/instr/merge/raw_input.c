@@ -200,7 +200,7 @@ static void name_targets(pgo_merge_worker *w, const pgo_layout *layout)
         filter[filter_bit(entry->key) / 64] |= UINT64_C(1) << filter_bit(entry->key) % 64;
     const uint64_t *addresses = w->module.addresses.items;
     for (size_t r = 0, end = w->module.addresses.count; r < end;) {
-        uint32_t candidates[CANDIDATE_BATCH];
+        uint32_t candidates[CANDIDATE_BATCH] = {0};
         size_t count = 0;
         for (; r < end && count < CANDIDATE_BATCH; r++) {
             size_t bit = filter_bit(addresses[r]);

@@ -12,6 +12,7 @@ enum {
     FIRST_SEMICOLON_NAMES = 18,
     FIRST_MCDC = 18,
     FIRST_COMPACT_MCDC = 19,
+    ENTRY_FIRST_VERSION = 7, /* indexed versions */
     COMPACT_MCDC_VERSION = 12,
 };
 
@@ -133,7 +134,7 @@ static unsigned version_for_inputs(const survey *s, const pgo_instr_profile *pro
     if (is_mix(s) && profile->extras.build_ids.count)
         version = pgo_max(version, PGO_INDEXED_BUILD_IDS);
     if (profile->flags & PGO_FLAG_ENTRY_FIRST)
-        version = pgo_max(version, origin_of(offsetof(pgo_release, number), 12).first->indexed);
+        version = pgo_max(version, ENTRY_FIRST_VERSION);
     if (profile->flags & PGO_FLAG_MEMPROF)
         version = pgo_max(version, PGO_INDEXED_MEMPROF);
     if (profile->flags & PGO_FLAG_TEMPORAL)

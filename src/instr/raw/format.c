@@ -183,7 +183,7 @@ bool pgo_raw_read_header(pgo_source *source, uint64_t offset, pgo_raw_header *he
     *header = (pgo_raw_header){0};
     size_t found = pgo_min(source->size - offset, 16 + 8 * sizeof versions[0].words);
     pgo_cursor c = pgo_source_cursor(source, offset, found, "header", err);
-    if (!pgo_ok(err))
+    if (!c.data)
         return false;
     if (found >= 16 && !read_magic((pgo_str){(const char *)c.data, found}, header))
         return pgo_fail(err, PGO_MALFORMED,
