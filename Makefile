@@ -41,6 +41,7 @@ bench:
 lint:
 	@scripts/setup build test lint
 	cmake -S . -B $(BUILD) -DPGOKIT_TESTS=ON
+	scripts/check-layers
 	scripts/lint $(BUILD)
 
 clean:
