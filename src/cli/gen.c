@@ -44,8 +44,8 @@ static bool gather(const cli_args *args, cli_gen_settings *settings, pgo_error *
         return pgo_fail(err, PGO_SYSTEM, "Input binary(%s) doesn't exist.", gen->binary);
     gen->contexts = *(pgo_gen_context_options *)cli_settings(args, &cli_gen_context_group);
     gen->inlining = *(pgo_gen_inline_options *)cli_settings(args, &cli_gen_inline_group);
-    gen->threads =
-        ((cli_gen_generic_settings *)cli_settings(args, &cli_gen_generic_group))->threads;
+    const cli_gen_generic_settings *generic = cli_settings(args, &cli_gen_generic_group);
+    gen->threads = generic->threads;
     gen->observer = args->observer;
     gen->allows_empty = args->as_llvm;
     gen->has_pid = cli_given(args, "pid");
@@ -55,8 +55,7 @@ static bool gather(const cli_args *args, cli_gen_settings *settings, pgo_error *
         gen->contexts.merges_cold = !gen->inlining.is_on;
     if (!cli_given(args, "extbinary-write-vtable-type-prof"))
         gen->encoding.vtables = gen->accesses && !args->as_llvm;
-    return (!*(bool *)cli_settings(args, &cli_gen_color_group) ||
-            cli_reject(args, "color", "messages are plain text", err)) &&
+    return (!generic->colors || cli_reject(args, "color", "messages are plain text", err)) &&
            (!settings->page_size || parse_page_size(settings->page_size, &gen->page_size, err));
 }
 
@@ -143,8 +142,8 @@ static int run(const cli_args *args, pgo_error *err)
 }
 
 static const cli_group *const groups[] = {
-    &cli_gen_color_group,  &cli_gen_generic_group, &cli_gen_group, &cli_gen_context_group,
-    &cli_gen_inline_group, &cli_gen_listing_group, NULL,
+    &cli_gen_generic_group, &cli_gen_group,         &cli_gen_context_group,
+    &cli_gen_inline_group,  &cli_gen_listing_group, NULL,
 };
 
 const cli_command cli_gen = {
@@ -152,7 +151,9 @@ const cli_command cli_gen = {
     .summary = "Convert perf recordings of a program to a sample profile",
     .operands = "[RECORDING...]",
     .example = "--binary=app perf.data -o app.prof",
-    .llvm_heading = "OVERVIEW: llvm SPGO profile generator\n\nUSAGE: llvm-profgen [options]\n",
+    .llvm_heading =
+        "OVERVIEW: llvm SPGO profile generator\n\nUSAGE: llvm-profgen [options]\n\n"
+        "Color Options:\n  --color=false               Messages are always plain text\n",
     .groups = groups,
     .run = run,
 };

@@ -1,16 +1,11 @@
 #include "cli/gen_options.h"
 
-static const cli_option color_options[] = {
-    {"color", CLI_FLAG, 0, NULL, "Messages are plain text, so this can only be false"},
-    {0},
-};
-
-const cli_group cli_gen_color_group = {"Color Options", color_options, sizeof(bool)};
-
 #define AT(field) offsetof(cli_gen_generic_settings, field)
 static const cli_option generic_options[] = {
     {"num-threads", CLI_UNSIGNED, AT(threads), "N", "Threads to use (one for each core)", "j"},
     {"report", CLI_STRING, AT(report), "FILE", "Write the account of the samples as JSON"},
+    {"color", CLI_FLAG, AT(colors), NULL, "Messages are plain text, so this can only be false",
+     .hidden = true},
     {0},
 };
 #undef AT
@@ -29,7 +24,8 @@ static const cli_option main_options[] = {
     {"use-dwarf-correlation", CLI_FLAG, AT(gen.uses_lines), NULL,
      "Count lines even if the binary has pseudo probes"},
     {"load-function-from-symbol", CLI_FLAG, AT(gen.adds_symbols), NULL,
-     "With probes, take functions that lack debug information from the symbols (true)"},
+     "With probes, take functions that lack debug information from the symbols (true)",
+     .hidden = true},
 
     {"perfdata", CLI_LIST, AT(perf_data), "FILE", "A recording by perf record", "pd"},
     {"perfscript", CLI_LIST, AT(scripts), "FILE",
@@ -39,7 +35,7 @@ static const cli_option main_options[] = {
     {"llvm-sample-profile", CLI_LIST, AT(profiles), "FILE",
      "A sample profile to trim or pre-inline"},
     {"data-access-perftrace", CLI_STRING, AT(gen.accesses), "FILE",
-     "Memory accesses as perf report -D prints them, to count vtables"},
+     "Memory accesses as perf report -D prints them, to count vtables", .hidden = true},
     {"pid", CLI_INT, AT(gen.pid), "PID", "Use only the samples of this process"},
 
     {"output", CLI_STRING, AT(gen.output), "FILE", "Where to write the profile", "o"},
@@ -53,9 +49,9 @@ static const cli_option main_options[] = {
     {"skip-symbolization", CLI_FLAG, AT(gen.writes_unsymbolized), NULL,
      "Write counts of addresses in place of a profile"},
     {"use-offset", CLI_FLAG, AT(gen.uses_offsets), NULL,
-     "Those addresses count from the first executable segment (true)"},
+     "Those addresses count from the first executable segment (true)", .hidden = true},
     {"use-first-loadable-segment-as-base", CLI_FLAG, AT(gen.counts_from_first_segment), NULL,
-     "They count from the first loadable segment"},
+     "They count from the first loadable segment", .hidden = true},
 
     {"fill-zero-for-all-funcs", CLI_FLAG, AT(gen.fills_zeros), NULL,
      "Give counts of zero to the functions that never ran"},
@@ -75,9 +71,9 @@ static const cli_option main_options[] = {
      "The millionths of all samples that lie above cold counts (999999)", .hidden = true},
 
     {"profile-density-threshold", CLI_DOUBLE, AT(gen.wanted_density), "X",
-     "Advise a longer recording below this mean count for a line (50)"},
+     "Advise a longer recording below this mean count for a line (50)", .hidden = true},
     {"profile-density-cutoff-hot", CLI_UNSIGNED, AT(gen.density_cutoff), "N",
-     "The millionths of all samples whose functions should reach it (990000)"},
+     "The millionths of all samples whose functions should reach it (990000)", .hidden = true},
     {"show-density", CLI_FLAG, AT(shows_density), NULL, "Print the density that they reach"},
     {"show-detailed-warning", CLI_FLAG, AT(gen.lists_warnings), NULL,
      "List each lost range, bad return address and missing .dwo file"},
@@ -100,15 +96,15 @@ static const cli_option context_options[] = {
     {"csprof-max-context-depth", CLI_INT, AT(most_callers), "N",
      "Keep the N innermost callers (-1: all)"},
     {"csprof-max-unsymbolized-context-depth", CLI_INT, AT(most_return_addresses), "N",
-     "With probes, keep the N innermost calls that were not inlined (-1: all)"},
+     "With probes, keep the N innermost calls that were not inlined (-1: all)", .hidden = true},
     {"infer-missing-frames", CLI_FLAG, AT(infers_tail_calls), NULL,
      "With probes, put back the frames that tail calls removed (true)"},
     {"max-search-depth", CLI_UNSIGNED, AT(longest_tail_chain), "N",
-     "Follow at most N tail calls in a row"},
+     "Follow at most N tail calls in a row", .hidden = true},
     {"csprof-merge-cold-context", CLI_FLAG, AT(merges_cold), NULL,
      "Shorten cold contexts and sum them (true if the pre-inliner is off)"},
     {"csprof-max-cold-context-depth", CLI_UNSIGNED, AT(cold_frames), "N",
-     "The frames that a cold context keeps (1)"},
+     "The frames that a cold context keeps (1)", .hidden = true},
     {"gen-cs-nested-profile", CLI_FLAG, AT(nests), NULL,
      "Write each context as inlined into its caller (true)"},
     {"generate-merged-base-profiles", CLI_FLAG, AT(copies_to_base), NULL,
@@ -159,8 +155,9 @@ static const cli_option listing_options[] = {
      "With the line offset and inlined frames of each instruction"},
     {"show-pseudo-probe", CLI_FLAG, AT(listing.shows_probes), NULL, "With the pseudo probes"},
     {"show-canonical-fname", CLI_FLAG, AT(listing.uses_canonical_names), NULL,
-     "With names as profiles spell them"},
-    {"x86-asm-syntax", CLI_CHOICE, AT(listing.syntax), "att|intel", "How to spell x86 (att)"},
+     "With names as profiles spell them", .hidden = true},
+    {"x86-asm-syntax", CLI_CHOICE, AT(listing.syntax), "att|intel", "How to spell x86 (att)",
+     .hidden = true},
     {0},
 };
 #undef AT

@@ -15,6 +15,7 @@ typedef struct cli_gen_settings {
 typedef struct cli_gen_generic_settings {
     unsigned threads;
     const char *report;
+    bool colors;
 } cli_gen_generic_settings;
 
 typedef struct cli_gen_listing_settings {
@@ -23,7 +24,6 @@ typedef struct cli_gen_listing_settings {
     cli_words functions;
 } cli_gen_listing_settings;
 
-extern const cli_group cli_gen_color_group;   /* bool */
 extern const cli_group cli_gen_generic_group; /* cli_gen_generic_settings */
 extern const cli_group cli_gen_group;         /* cli_gen_settings */
 extern const cli_group cli_gen_context_group; /* pgo_gen_context_options */

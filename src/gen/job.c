@@ -72,8 +72,8 @@ bool pgo_job_find_profiled(pgo_job *job)
 bool pgo_job_decode_probes(pgo_job *job)
 {
     return !job->program.probes || job->hit.count == 0 ||
-           pgo_probes_decode(job->program.probes, &job->program.symbols, job->hit.items,
-                             job->hit.count, &job->probes, job->err);
+           pgo_program_decode_probes(&job->program, job->hit.items, job->hit.count, &job->probes,
+                                     job->err);
 }
 
 static const pgo_sample_name *intern_once(pgo_job *job, const void *owner, pgo_str text)

@@ -156,7 +156,7 @@ bool pgo_put_listing(pgo_buffer *out, const pgo_gen_options *options,
     const pgo_program *program = &self.program;
     if (pgo_program_open(&self.program, options, out->err)) {
         if (listing->shows_probes && program->probes &&
-            pgo_probes_decode(program->probes, &program->symbols, NULL, 0, &self.probes, out->err))
+            pgo_program_decode_probes(program, NULL, 0, &self.probes, out->err))
             pgo_put_probe_descriptors(out, program->probes);
         pgo_putf(out, "\nDisassembly of %s:\n", options->binary);
         for (uint32_t i = 0; i < program->binary->section_count && pgo_ok(out->err); i++)

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "gen/beside.h"
+#include "sample/arrays.h"
 
 #include <stdatomic.h>
 
@@ -65,6 +66,24 @@ void pgo_program_close(pgo_program *program)
     pgo_binary_close(program->debug_binary);
     pgo_binary_close(program->binary);
     *program = (pgo_program){0};
+}
+
+bool pgo_program_decode_probes(const pgo_program *program,
+                               const pgo_binary_function *const *functions, size_t count,
+                               pgo_probe_table *table, pgo_error *err)
+{
+    if (!pgo_probes_decode(program->probes, &program->symbols, functions, count, table, err))
+        return false;
+    const pgo_probe_body *bodies = table->bodies.items;
+    unsigned depth = 0;
+    for (uint32_t i = 0; i < table->bodies.count && depth < PGO_SAMPLE_MOST_DEPTH; i++, depth++)
+        for (uint32_t open = i - 1; open != bodies[i].parent; open = bodies[open].parent)
+            depth--;
+    if (depth < PGO_SAMPLE_MOST_DEPTH)
+        return true;
+    pgo_sample_too_deep(err);
+    pgo_error_within(err, "%s: .pseudo_probe", program->binary->path);
+    return false;
 }
 
 /* The first run that has anything from `first` to `last`. Every run starts at a symbol. */

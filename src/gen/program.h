@@ -22,6 +22,11 @@ typedef struct pgo_program {
 bool pgo_program_open(pgo_program *program, const pgo_gen_options *options, pgo_error *err);
 void pgo_program_close(pgo_program *program);
 
+/* pgo_probes_decode, for bodies that nest no deeper than a profile may. */
+bool pgo_program_decode_probes(const pgo_program *program,
+                               const pgo_binary_function *const *functions, size_t count,
+                               pgo_probe_table *table, pgo_error *err);
+
 /* The address of the call that returns to `address`; 0 if no call precedes it. */
 uint64_t pgo_program_call_before(const pgo_program *program, uint64_t address, pgo_error *err);
 

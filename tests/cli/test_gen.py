@@ -1,4 +1,5 @@
 """`gen` by itself: known counts, the account, errors, and a profile that Clang uses."""
+import hashlib
 import json
 import platform
 import random
@@ -217,6 +218,25 @@ def test_missing_debug_information_names_the_flag():
     record(program)
     assert re.search("error: .*no line information.*compile with -g",
                      gen(program, "in.script", status=1).stderr)
+
+
+@pytest.mark.parametrize("depth, status", [(4000, 0), (200_000, 1)])
+def test_deeply_inlined_probes(depth, status):
+    guid = ".quad " + str(int.from_bytes(hashlib.md5(b"_start").digest()[:8], "little"))
+    program = compile_program("app", [], suffix=".s", source=f"""
+        .globl _start; .type _start,@function; _start: jmp _start; .size _start,2
+        .section .pseudo_probe_desc; {guid}, 7; .byte 6; .ascii "_start"
+        .section .pseudo_probe
+        .rept {depth}; {guid}; .byte 0, 1, 2; .endr
+        {guid}; .byte 1, 0, 1, 0x80, 0
+        """)
+    start = program.symbols["_start"]
+    Path("in.script").write_text(mmap_line(program) + script([([start], [(start, start)] * 3)]))
+    stderr = gen(program, "in.script", status=status).stderr
+    if status:
+        assert "app: .pseudo_probe: calling contexts and inlined callees are nested" in stderr
+    else:
+        assert Path("out").read_text().count("2: _start:2") == depth
 
 
 def test_split_debug_information(app):
