@@ -113,6 +113,7 @@ RECIPES = {
     "supplement-instr-with-sample": ["production"], "zero-counter-threshold": ["0.1", SUPPLEMENT],
     "suppl-min-size-threshold": ["20", SUPPLEMENT],
     "instr-prof-cold-threshold": ["10000", SUPPLEMENT, "--suppl-min-size-threshold=1"],
+    "remap-path": ["old=new"],
     "topn": ["1"], "value-cutoff": ["35"], "show-format": ["json"],
     "detailed-summary-cutoffs": ["5000", "--detailed-summary"],
     "list-below-cutoff": [None, "--value-cutoff=35"], "all-functions": [None, "--function=foo"],
