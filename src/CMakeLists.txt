@@ -13,23 +13,32 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
                               "-mavx512f;-mavx512bw;-mavx512vl")
 endif()
 
+# What code inside the project compiles and links with. Users of the library see none of it.
+add_library(pgokit_internals INTERFACE)
+target_include_directories(pgokit_internals INTERFACE . ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(pgokit_internals INTERFACE _GNU_SOURCE _FILE_OFFSET_BITS=64
+                                                      PGOKIT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(pgokit_internals INTERFACE pgokit_dependencies)
+
 add_library(pgokit_objects OBJECT ${library_sources})
 set_target_properties(pgokit_objects PROPERTIES POSITION_INDEPENDENT_CODE ON
                                                 C_VISIBILITY_PRESET hidden)
-target_include_directories(pgokit_objects PUBLIC . ${PROJECT_SOURCE_DIR}/include)
-target_compile_definitions(pgokit_objects PUBLIC _GNU_SOURCE _FILE_OFFSET_BITS=64
-                                                 PGOKIT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(pgokit_objects PUBLIC pgokit_dependencies)
+target_link_libraries(pgokit_objects PRIVATE pgokit_internals)
 
-add_library(pgokit_static STATIC)
-add_library(pgokit_shared SHARED)
-foreach(library pgokit_static pgokit_shared)
-  target_link_libraries(${library} PUBLIC pgokit_objects)
-  set_target_properties(${library} PROPERTIES OUTPUT_NAME pgokit
-                                              ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
-                                              LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-endforeach()
-target_link_options(pgokit_shared PRIVATE LINKER:--exclude-libs,ALL)
+add_library(pgokit_static STATIC $<TARGET_OBJECTS:pgokit_objects>)
+target_link_libraries(pgokit_static INTERFACE $<BUILD_INTERFACE:pgokit_internals>)
+
+# The soname changes only if a released function does; see api/exports.map.
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)
+add_library(pgokit_shared SHARED $<TARGET_OBJECTS:pgokit_objects>)
+target_link_libraries(pgokit_shared PRIVATE pgokit_dependencies)
+target_link_options(pgokit_shared PRIVATE LINKER:--version-script=${exports} LINKER:--as-needed)
+set_target_properties(pgokit_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
+                                               LINK_DEPENDS ${exports})
+
+set_target_properties(pgokit_static pgokit_shared PROPERTIES OUTPUT_NAME pgokit
+                      ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 add_executable(pgokit ${cli_sources})
 target_link_libraries(pgokit PRIVATE pgokit_static)

@@ -98,7 +98,8 @@ const uint8_t *pgo_source_load(pgo_source *source, uint64_t offset, uint64_t siz
     }
     if (size == 0)
         return (const uint8_t *)"";
-    return fill(source, offset, pgo_max(size, pgo_min(left, PGO_WINDOW_SIZE)), err);
+    uint64_t ahead = source->is_random ? 4096 : PGO_WINDOW_SIZE;
+    return fill(source, offset, pgo_max(size, pgo_min(left, ahead)), err);
 }
 
 pgo_str pgo_source_head(pgo_source *source, size_t size, pgo_error *err)

@@ -18,6 +18,7 @@ typedef struct pgo_source {
     uint64_t size;
     int fd;
     bool is_file;
+    bool is_random;        /* read a page ahead, not a whole window */
     const uint8_t *window; /* holds bytes window_start to window_end of the input */
     uint64_t window_start, window_end;
     PGO_VEC(uint8_t) storage;

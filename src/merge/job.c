@@ -121,6 +121,8 @@ static bool judge(const pgo_job *job, pgo_error *err)
 /* Sets `*again` if the inputs changed under a consuming merge, which then wrote nothing. */
 static bool write_output(pgo_job *job, pgo_merge_engine *engine, bool *again, pgo_error *err)
 {
+    if (job->options->memory)
+        return engine->write(engine, job->options->memory);
     pgo_output output;
     if (job->consumer) {
         if (pgo_output_open_locked(&output, job->options->output, err))

@@ -18,6 +18,7 @@ typedef struct pgo_job_options {
     const char *list; /* or NULL */
 
     const char *output; /* "-": standard output */
+    pgo_buffer *memory; /* if not NULL, gets the result in place of `output` */
     const char *report; /* or NULL */
     bool consume;       /* add to the output, and then delete the inputs */
 

@@ -50,6 +50,18 @@ bool pgo_view_instr(pgo_view *view, const pgo_instr_profile *profile, bool conte
     return pgo_ok(err);
 }
 
+pgo_view_function pgo_view_sample_function(const pgo_sample_profile *profile,
+                                           const pgo_sample_context *context)
+{
+    const pgo_sample_node *node = &context->node;
+    return (pgo_view_function){.name = pgo_sample_name_str(node->name),
+                               .hash = node->checksum,
+                               .total = node->total,
+                               .max = pgo_sample_max_count(node),
+                               .entry = pgo_sample_entry_count(node, profile->traits.has_contexts),
+                               .context = context};
+}
+
 bool pgo_view_sample(pgo_view *view, const pgo_sample_profile *profile,
                      const pgo_sample_summary *summary, pgo_error *err)
 {
@@ -59,16 +71,9 @@ bool pgo_view_sample(pgo_view *view, const pgo_sample_profile *profile,
     pgo_sample_contexts list = {0};
     if (pgo_sample_list_hottest(profile, &list, err) &&
         PGO_RESERVE(&view->functions, list.count, err)) {
-        for (size_t i = 0; i < list.count; i++) {
-            const pgo_sample_node *node = &list.items[i]->node;
-            view->functions.items[view->functions.count++] = (pgo_view_function){
-                .name = pgo_sample_name_str(node->name),
-                .hash = node->checksum,
-                .total = node->total,
-                .max = pgo_sample_max_count(node),
-                .entry = pgo_sample_entry_count(node, profile->traits.has_contexts),
-                .context = list.items[i]};
-        }
+        for (size_t i = 0; i < list.count; i++)
+            view->functions.items[view->functions.count++] =
+                pgo_view_sample_function(profile, list.items[i]);
     }
     free(list.items);
     return pgo_ok(err);

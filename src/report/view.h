@@ -36,6 +36,10 @@ bool pgo_view_sample(pgo_view *view, const pgo_sample_profile *profile,
                      const pgo_sample_summary *summary, pgo_error *err);
 void pgo_view_free(pgo_view *view);
 
+/* How a view lists one context. */
+pgo_view_function pgo_view_sample_function(const pgo_sample_profile *profile,
+                                           const pgo_sample_context *context);
+
 /* The name that tells a function from all others: in a profile with contexts, the whole context. */
 void pgo_put_view_name(pgo_buffer *out, const pgo_view *view, const pgo_view_function *function,
                        bool demangle);

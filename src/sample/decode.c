@@ -179,7 +179,7 @@ bool pgo_sample_decode_contexts(pgo_sample_reader *r, pgo_cursor *c)
 }
 
 /* What a function's record starts with: a place in the table of contexts, or of names. */
-static pgo_sample_context *context(pgo_sample_reader *r, pgo_cursor *c)
+pgo_sample_context *pgo_sample_decode_key(pgo_sample_reader *r, pgo_cursor *c)
 {
     if (!r->profile->traits.has_contexts)
         return pgo_sample_add_context(r->profile, NULL, 0, name(r, c), c->err);
@@ -257,15 +257,18 @@ static bool decode_node(pgo_sample_reader *r, pgo_cursor *c, pgo_sample_node *no
     return r->has_vtables ? decode_vtables(r, c, node) : pgo_ok(c->err);
 }
 
+bool pgo_sample_decode_function(pgo_sample_reader *r, pgo_cursor *c)
+{
+    uint64_t head = number(c, "head count");
+    pgo_sample_context *function = pgo_sample_decode_key(r, c);
+    return function && decode_node(r, c, pgo_sample_use(function), function->depth) &&
+           pgo_sample_bump(&function->node.head, head);
+}
+
 bool pgo_sample_decode_functions(pgo_sample_reader *r, pgo_cursor *c)
 {
-    while (pgo_cursor_more(c)) {
-        uint64_t head = number(c, "head count");
-        pgo_sample_context *function = context(r, c);
-        if (!function || !decode_node(r, c, pgo_sample_use(function), function->depth))
-            return false;
-        pgo_sample_bump(&function->node.head, head);
-    }
+    while (pgo_cursor_more(c) && pgo_sample_decode_function(r, c))
+        continue;
     return pgo_ok(c->err);
 }
 
@@ -301,7 +304,7 @@ bool pgo_sample_decode_metadata(pgo_sample_reader *r, pgo_cursor *c, bool has_at
 {
     pgo_sample_loose_finish(r->profile->loose); /* callees are about to be looked up */
     while (pgo_cursor_more(c)) {
-        pgo_sample_context *function = context(r, c);
+        pgo_sample_context *function = pgo_sample_decode_key(r, c);
         if (!function ||
             !decode_notes(r, c, function->has_samples ? &function->node : NULL, has_attributes, 1))
             return false;

@@ -1,5 +1,4 @@
 /* How the binary, compact binary and extended binary formats arrange their parts. */
-#include "base/zlib.h"
 #include "sample/layout.h"
 #include "sample/reader.h"
 
@@ -64,7 +63,8 @@ static bool decode_symbols(pgo_sample_reader *r, pgo_cursor *c)
     return pgo_ok(r->err);
 }
 
-static bool decode_section(pgo_sample_reader *r, const pgo_sample_section *section, pgo_cursor *c)
+bool pgo_sample_decode_section(pgo_sample_reader *r, const pgo_sample_section *section,
+                               pgo_cursor *c)
 {
     pgo_sample_traits *traits = &r->profile->traits;
     uint64_t flags = section->flags;
@@ -113,6 +113,13 @@ static pgo_cursor inflate(pgo_cursor *c, pgo_inflater *inflater, pgo_buffer *pla
     return pgo_cursor_over(plain->data, pgo_ok(c->err) ? plain->size : 0, c->err);
 }
 
+pgo_cursor pgo_sample_section_cursor(pgo_sample_reader *r, const pgo_sample_section *section,
+                                     pgo_inflater *inflater, pgo_buffer *plain)
+{
+    pgo_cursor c = pgo_source_cursor(r->source, section->offset, section->size, "section", r->err);
+    return section->flags & PGO_SECTION_COMPRESSED ? inflate(&c, inflater, plain) : c;
+}
+
 bool pgo_sample_read_extended(pgo_sample_reader *r)
 {
     pgo_inflater inflater = {0};
@@ -123,11 +130,8 @@ bool pgo_sample_read_extended(pgo_sample_reader *r)
         if (!is_needed(section) || r->options->sections_only)
             continue;
         bool is_compressed = section->flags & PGO_SECTION_COMPRESSED;
-        pgo_cursor c =
-            pgo_source_cursor(r->source, section->offset, section->size, "section", r->err);
-        if (is_compressed)
-            c = inflate(&c, &inflater, &plain);
-        if (pgo_ok(r->err) && decode_section(r, section, &c) && pgo_cursor_left(&c))
+        pgo_cursor c = pgo_sample_section_cursor(r, section, &inflater, &plain);
+        if (pgo_ok(r->err) && pgo_sample_decode_section(r, section, &c) && pgo_cursor_left(&c))
             pgo_error_set(r->err, PGO_MALFORMED,
                           "byte 0x%" PRIx64 ": %zu bytes are left at the end of a section",
                           pgo_cursor_offset(&c), pgo_cursor_left(&c));

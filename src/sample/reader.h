@@ -2,6 +2,7 @@
 #ifndef PGO_SAMPLE_READER_H
 #define PGO_SAMPLE_READER_H
 
+#include "base/zlib.h"
 #include "sample/read.h"
 
 typedef struct pgo_sample_reader {
@@ -47,6 +48,12 @@ bool pgo_sample_read_binary(pgo_sample_reader *r); /* also the compact form */
 bool pgo_sample_read_extended(pgo_sample_reader *r);
 bool pgo_sample_read_gcov(pgo_sample_reader *r);
 
+/* The content of a section of extended binary. A compressed one is inflated into `plain`. */
+pgo_cursor pgo_sample_section_cursor(pgo_sample_reader *r, const pgo_sample_section *section,
+                                     pgo_inflater *inflater, pgo_buffer *plain);
+bool pgo_sample_decode_section(pgo_sample_reader *r, const pgo_sample_section *section,
+                               pgo_cursor *c);
+
 /* The parts of which the binary formats are made. Each reads from `c`. */
 typedef enum pgo_sample_name_coding {
     PGO_SAMPLE_NAMES_TEXT,
@@ -58,6 +65,8 @@ bool pgo_sample_decode_magic(pgo_sample_reader *r, pgo_cursor *c);
 bool pgo_sample_decode_summary(pgo_sample_reader *r, pgo_cursor *c);
 bool pgo_sample_decode_names(pgo_sample_reader *r, pgo_cursor *c, pgo_sample_name_coding coding);
 bool pgo_sample_decode_contexts(pgo_sample_reader *r, pgo_cursor *c);
+pgo_sample_context *pgo_sample_decode_key(pgo_sample_reader *r, pgo_cursor *c); /* of a function */
+bool pgo_sample_decode_function(pgo_sample_reader *r, pgo_cursor *c);
 bool pgo_sample_decode_functions(pgo_sample_reader *r, pgo_cursor *c);
 bool pgo_sample_decode_metadata(pgo_sample_reader *r, pgo_cursor *c, bool has_attributes);
 

@@ -1,7 +1,9 @@
-/* Indexed profiles, record by record. The buckets are read in order, so the table is not needed. */
+/* Indexed profiles, record by record. The buckets are read in order; only a search for one name
+ * needs the table. */
 #include "instr/reader.h"
 
 #include "instr/build_ids.h"
+#include "instr/indexed/excerpt.h"
 #include "instr/indexed/format.h"
 #include "instr/malformed.h"
 #include "instr/name_section.h"
@@ -162,7 +164,7 @@ static bool next_entry(pgo_instr_reader *reader, walk *w, pgo_cursor *data)
     w->at = start + size;
     w->left_in_bucket--;
     w->entries_left--;
-    return pgo_ok(err);
+    return reader->name.data != NULL;
 }
 
 static bool learn_all_names(pgo_instr_reader *reader, walk w)
@@ -277,3 +279,37 @@ static bool next_indexed(pgo_instr_reader *reader)
 }
 
 const pgo_instr_encoding pgo_indexed_encoding = {sizeof(indexed_state), open_indexed, next_indexed};
+
+bool pgo_indexed_open_table(pgo_instr_reader *reader, pgo_source *source, pgo_error *err)
+{
+    *reader = (pgo_instr_reader){.format = PGO_INSTR_INDEXED,
+                                 .source = source,
+                                 .err = err,
+                                 .encoding = &pgo_indexed_encoding,
+                                 .state = PGO_NEW(indexed_state, 1, err)};
+    return reader->state && read_header(reader, reader->state);
+}
+
+bool pgo_indexed_seek(pgo_instr_reader *reader, uint64_t md5, pgo_str name)
+{
+    indexed_state *state = reader->state;
+    uint64_t at = state->sections[PGO_SECTION_TABLE];
+    uint64_t buckets = read_word(reader, &at, "hash table");
+    if (buckets == 0 || buckets & (buckets - 1))
+        return pgo_malformed(reader->err,
+                             "the hash table at byte %" PRIu64 " has %" PRIu64
+                             " buckets, which is no power of two",
+                             at - 8, buckets);
+    at += 8 + 8 * (md5 & (buckets - 1));
+    walk w = {.at = read_word(reader, &at, "hash table"), .entries_left = UINT64_MAX};
+    for (bool more = w.at != 0; more && next_entry(reader, &w, &state->data);
+         more = w.left_in_bucket != 0)
+        if (reader->md5 == md5 && (!name.data || pgo_str_equal(reader->name, name)))
+            return true;
+    return false;
+}
+
+bool pgo_indexed_next_of_name(pgo_instr_reader *reader)
+{
+    return pgo_cursor_more(&((indexed_state *)reader->state)->data) && next_indexed(reader);
+}

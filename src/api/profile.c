@@ -1,0 +1,297 @@
+/* An open profile reads as little as each call needs. A walk loads the whole model. A look-up goes
+ * through the index of the file if it has one, and otherwise through a catalog of the model. */
+#include "pgokit/profile.h"
+
+#include "api/iterator.h"
+#include "base/hash.h"
+#include "instr/indexed/excerpt.h"
+#include "instr/merge/merge.h"
+#include "merge/classify.h"
+#include "sample/shelf.h"
+
+#include <stdio.h>
+
+/* Finds the functions of a view by name. */
+typedef struct catalog {
+    pgo_view view;
+    pgo_map first; /* the hash of a name -> one more than a place in the view */
+    size_t *next;  /* the same, for the next function with that hash; NULL until it is needed */
+} catalog;
+
+struct pgo_profile {
+    char *name;
+    pgo_source source;
+    pgo_profile_kind kind;
+
+    /* Once the whole has been read, one of these is set. */
+    pgo_instr_profile *instr;
+    pgo_sample_profile *sample;
+    catalog whole;
+
+    /* The index of the file, if it has one. */
+    bool is_indexed, may_have_shelf;
+    pgo_sample_shelf *shelf;
+    catalog shelved; /* has only names and contexts */
+};
+
+static void free_catalog(catalog *c)
+{
+    pgo_view_free(&c->view);
+    pgo_map_free(&c->first);
+    free(c->next);
+    *c = (catalog){0};
+}
+
+static void forget_whole(pgo_profile *profile)
+{
+    free_catalog(&profile->whole);
+    pgo_instr_profile_free(profile->instr);
+    pgo_sample_free(profile->sample);
+    profile->instr = NULL;
+    profile->sample = NULL;
+}
+
+void pgo_profile_close(pgo_profile *profile)
+{
+    if (!profile)
+        return;
+    forget_whole(profile);
+    free_catalog(&profile->shelved);
+    pgo_sample_shelf_free(profile->shelf);
+    pgo_source_free(&profile->source);
+    free(profile->name);
+    free(profile);
+}
+
+static bool identify(pgo_profile *profile, pgo_error *err)
+{
+    pgo_source *source = &profile->source;
+    pgo_sample_format format;
+    /* Asked first, since telling text from the rest would read far into the file. */
+    pgo_source head = {0};
+    pgo_str start = pgo_source_head(source, 16, err);
+    pgo_source_borrow(&head, start.data, start.size);
+    profile->may_have_shelf =
+        pgo_sample_sniff(&head, &format, err) && format == PGO_SAMPLE_EXTENDED;
+    switch (profile->may_have_shelf ? PGO_CONTENT_SAMPLE : pgo_classify(source, err)) {
+    case PGO_CONTENT_EMPTY:
+        return pgo_fail(err, PGO_TRUNCATED,
+                        "the profile is empty; a process that is killed leaves such a file");
+    case PGO_CONTENT_UNKNOWN:
+        return pgo_fail(err, PGO_UNRECOGNIZED,
+                        "unrecognized profile encoding format: it starts like no instrumented, "
+                        "sample or memory profile");
+    case PGO_CONTENT_MEMPROF:
+        profile->kind = PGO_PROFILE_MEMORY;
+        break;
+    case PGO_CONTENT_SAMPLE:
+        profile->kind = PGO_PROFILE_SAMPLED;
+        break;
+    default:
+        profile->kind = PGO_PROFILE_INSTRUMENTED;
+        profile->is_indexed = pgo_instr_sniff(source, err) == PGO_INSTR_INDEXED;
+    }
+    return pgo_ok(err);
+}
+
+/* With `data` NULL, `name` is a path. */
+static pgo_profile *open_profile(const char *name, const void *data, size_t size, pgo_error *err)
+{
+    pgo_profile *profile = pgo_ok(err) ? PGO_NEW(pgo_profile, 1, err) : NULL;
+    if (!profile)
+        return NULL;
+    if (data)
+        pgo_source_borrow(&profile->source, data, size);
+    if ((profile->name = pgo_format(err, "%s", name)) &&
+        (data || pgo_source_open(&profile->source, profile->name, err)) && identify(profile, err))
+        return profile;
+    pgo_error_within(err, "%s", name);
+    pgo_profile_close(profile);
+    return NULL;
+}
+
+pgo_profile *pgo_profile_open(const char *path, pgo_error *err)
+{
+    return open_profile(path, NULL, 0, err);
+}
+
+pgo_profile *pgo_profile_open_memory(const char *name, const void *data, size_t size,
+                                     pgo_error *err)
+{
+    return open_profile(name, size ? data : "", size, err);
+}
+
+pgo_profile_kind pgo_profile_kind_of(const pgo_profile *profile)
+{
+    return profile->kind;
+}
+
+/* With the context-sensitive records after the others. */
+static bool view_instr(pgo_view *view, const pgo_instr_profile *instr, pgo_error *err)
+{
+    pgo_view late = {0};
+    if (pgo_view_instr(view, instr, false, err) && instr->flags & PGO_FLAG_IR)
+        pgo_view_instr(&late, instr, true, err);
+    for (size_t i = 0; i < late.functions.count && pgo_ok(err); i++)
+        (void)PGO_PUSH(&view->functions, err, late.functions.items[i]);
+    pgo_view_free(&late);
+    return pgo_ok(err);
+}
+
+/* From the open file, since its path may lead elsewhere by now; but a compact profile needs its
+ * path to find the layout beside it. */
+static bool load_instr(pgo_profile *profile, pgo_error *err)
+{
+    pgo_source *source = &profile->source;
+    pgo_input input = {.path = profile->name, .size = source->size};
+    if (!source->is_file || pgo_instr_sniff(source, err) != PGO_INSTR_COMPACT) {
+        pgo_source_head(source, SIZE_MAX, err);
+        input.stream = source;
+    }
+    pgo_error_within(err, "%s", profile->name);
+    return pgo_ok(err) && (profile->instr = pgo_instr_load(&input, NULL, err)) &&
+           view_instr(&profile->whole.view, profile->instr, err);
+}
+
+static bool load_sample(pgo_profile *profile, pgo_error *err)
+{
+    pgo_sample_file file = {0};
+    if ((profile->sample = pgo_sample_new(NULL, err)) &&
+        pgo_sample_read(&profile->source, &(pgo_sample_read_options){0}, profile->sample, &file,
+                        err) &&
+        pgo_sample_ensure_summary(profile->sample, PGO_SAMPLE_GROUP_CONTEXTS, &file, err))
+        pgo_view_sample(&profile->whole.view, profile->sample, &file.summary, err);
+    pgo_sample_file_free(&file);
+    pgo_error_within(err, "%s", profile->name);
+    return pgo_ok(err);
+}
+
+static bool load_whole(pgo_profile *profile, pgo_error *err)
+{
+    if (profile->instr || profile->sample)
+        return true;
+    if (profile->kind == PGO_PROFILE_MEMORY)
+        return pgo_fail(err, PGO_UNSUPPORTED,
+                        "%s: a MemProf profile counts allocations, not functions; 'pgokit show' "
+                        "prints it",
+                        profile->name);
+    if ((profile->kind == PGO_PROFILE_SAMPLED ? load_sample : load_instr)(profile, err))
+        pgo_source_free(&profile->source);
+    else
+        forget_whole(profile);
+    return pgo_ok(err);
+}
+
+pgo_iterator *pgo_profile_walk(pgo_profile *profile, pgo_error *err)
+{
+    return pgo_ok(err) && load_whole(profile, err) ? pgo_iterator_over(&profile->whole.view, err)
+                                                   : NULL;
+}
+
+static bool index_catalog(catalog *c, pgo_error *err)
+{
+    size_t count = c->view.functions.count;
+    if (c->next)
+        return true;
+    if (!pgo_map_reserve(&c->first, count + 1, err) || !(c->next = PGO_NEW(size_t, count, err)))
+        return false;
+    for (size_t i = count; i-- > 0;) {
+        pgo_str name = c->view.functions.items[i].name;
+        uint64_t *first = pgo_map_insert(&c->first, pgo_hash_bytes(name.data, name.size), err);
+        if (!first)
+            return false;
+        c->next[i] = *first;
+        *first = i + 1;
+    }
+    return true;
+}
+
+static void add_matches(const catalog *c, pgo_str name, pgo_view *found, pgo_error *err)
+{
+    const uint64_t *first = pgo_map_find(&c->first, pgo_hash_bytes(name.data, name.size));
+    for (size_t at = first ? *first : 0; at && pgo_ok(err); at = c->next[at - 1])
+        if (pgo_str_equal(c->view.functions.items[at - 1].name, name))
+            (void)PGO_PUSH(&found->functions, err, c->view.functions.items[at - 1]);
+}
+
+/* Makes `found` a view of the catalog's functions of that name, in the catalog's order. */
+static bool look_up(catalog *c, pgo_str name, pgo_view *found, pgo_error *err)
+{
+    *found = (pgo_view){c->view.instr, c->view.sample, c->view.has_entries};
+    if (!index_catalog(c, err))
+        return false;
+    add_matches(c, name, found, err);
+    if (found->functions.count == 0 && found->sample) {
+        char md5[24];
+        snprintf(md5, sizeof md5, "%" PRIu64, pgo_md5(name));
+        add_matches(c, pgo_str_of(md5), found, err);
+    }
+    return pgo_ok(err);
+}
+
+/* Leaves profile->shelf NULL if the file turns out to have no table of offsets. */
+static bool open_shelf(pgo_profile *profile, pgo_error *err)
+{
+    pgo_view *view = &profile->shelved.view;
+    pgo_sample_shelf *shelf = pgo_sample_shelf_open(&profile->source, err);
+    if (shelf) {
+        const pgo_sample_contexts *list = pgo_sample_shelf_list(shelf);
+        *view = (pgo_view){.sample = pgo_sample_shelf_profile(shelf), .has_entries = true};
+        for (size_t i = 0; i < list->count && pgo_ok(err); i++)
+            (void)PGO_PUSH(&view->functions, err,
+                           (pgo_view_function){pgo_sample_name_str(list->items[i]->node.name),
+                                               .context = list->items[i]});
+    }
+    if (!pgo_ok(err)) {
+        free_catalog(&profile->shelved);
+        pgo_sample_shelf_free(shelf);
+        return false;
+    }
+    profile->shelf = shelf;
+    profile->may_have_shelf = false;
+    return true;
+}
+
+/* Until it is filled in, `max` holds a function's place in the file's order. */
+static int by_falling_total(const void *left, const void *right)
+{
+    const pgo_view_function *a = left, *b = right;
+    int order = pgo_compare(b->context->node.total, a->context->node.total);
+    return order ? order : pgo_compare(a->max, b->max);
+}
+
+static bool find_shelved(pgo_profile *profile, pgo_str name, pgo_view *found, pgo_error *err)
+{
+    if (!look_up(&profile->shelved, name, found, err))
+        return false;
+    pgo_view_function *functions = found->functions.items;
+    for (size_t i = 0; i < found->functions.count; i++) {
+        functions[i].max = i;
+        if (!pgo_sample_shelf_load(profile->shelf, functions[i].context, err))
+            return false;
+    }
+    pgo_sort(functions, found->functions.count, sizeof *functions, by_falling_total);
+    for (size_t i = 0; i < found->functions.count; i++)
+        functions[i] = pgo_view_sample_function(found->sample, functions[i].context);
+    return true;
+}
+
+pgo_iterator *pgo_profile_find(pgo_profile *profile, const char *name, pgo_error *err)
+{
+    if (!pgo_ok(err))
+        return NULL;
+    pgo_view found = {0};
+    pgo_instr_profile *excerpt = NULL;
+    bool is_loaded = profile->instr || profile->sample;
+    if (!is_loaded && profile->is_indexed) {
+        if ((excerpt = pgo_indexed_excerpt(&profile->source, pgo_str_of(name), err)))
+            view_instr(&found, excerpt, err);
+    } else if (!is_loaded && (!profile->may_have_shelf || open_shelf(profile, err)) &&
+               profile->shelf) {
+        find_shelved(profile, pgo_str_of(name), &found, err);
+    }
+    pgo_error_within(err, "%s", profile->name);
+    if (pgo_ok(err) && !found.instr && !found.sample && load_whole(profile, err))
+        look_up(&profile->whole, pgo_str_of(name), &found, err);
+    return pgo_iterator_adopt(&found, excerpt, err);
+}
