@@ -1,7 +1,6 @@
 #include "compact.h"
 
 #include "../merge/targets.h"
-#include "blank.h"
 #include "name.h"
 #include "os.h"
 
@@ -53,44 +52,24 @@ static int end_entry(pgo_rt_draft *draft, const char *magic, uint64_t layout)
     return draft->sink.status;
 }
 
-static int write_layout(pgo_rt_file *file, const pgo_rt_module *m, uint64_t layout)
-{
-    pgo_rt_module blank;
-    int error = pgo_rt_open_blank(&blank, m);
-    if (error)
-        return error;
-    pgo_rt_draft draft;
-    pgo_rt_open_draft(&draft, false);
-    begin_entry(&draft);
-    pgo_rt_put_profile(&draft.sink, &blank, 0, PGO_RT_NO_VALUES);
-    error = end_entry(&draft, "\xffpgolay\n", layout);
-    if (!error)
-        error = pgo_rt_publish(file, &draft);
-    pgo_rt_close_draft(&draft);
-    pgo_rt_close_blank(&blank);
-    return error;
-}
-
 /* A layout appears whole, so one that is there is taken on trust. Readers check it. */
-static int ensure_layout(int directory, const pgo_rt_module *m, uint64_t layout)
+static int ensure_layout(pgo_rt_draft *draft, int directory, const pgo_rt_module *m, uint64_t id)
 {
-    char name[40];
+    char name[32];
     pgo_rt_text text = pgo_rt_open_text(name, sizeof name);
-    pgo_rt_add_hex(&text, layout, 16);
+    pgo_rt_add_hex(&text, id, 16);
     pgo_rt_add_string(&text, ".proflayout");
     pgo_rt_file file;
     pgo_rt_init_file(&file, directory, name);
-    int error = PGO_RT_RETRY;
-    while (error == PGO_RT_RETRY) {
-        if (!PGO_RT_WIDE_CALL(newfstatat, fstatat, directory, name, &file.status, 0) &&
-            file.status.st_size)
-            return 0;
-        error = pgo_rt_hold(&file);
-        if (!error)
-            error = write_layout(&file, m, layout);
-        pgo_rt_release(&file);
-    }
-    return error;
+    if (!pgo_rt_look_up(&file, &file.status, 0) && file.status.st_size)
+        return 0;
+    begin_entry(draft);
+    pgo_rt_put_profile(&draft->sink, m, 0, PGO_RT_NO_VALUES);
+    int error = end_entry(draft, "\xffpgolay\n", id);
+    if (!error && !(error = pgo_rt_hold(&file)))
+        error = pgo_rt_publish(&file, draft);
+    pgo_rt_release(&file);
+    return error ? error : PGO_RT_RETRY;
 }
 
 static uint8_t *encode(uint8_t *out, uint64_t number)
@@ -160,7 +139,7 @@ int pgo_rt_draft_run(pgo_rt_draft *draft, pgo_rt_cover *cover, const pgo_rt_modu
                      const pgo_rt_file *file)
 {
     uint64_t layout = pgo_rt_signature(m);
-    int error = ensure_layout(file->directory, m, layout);
+    int error = ensure_layout(draft, file->directory, m, layout);
     if (error)
         return error;
     begin_entry(draft);

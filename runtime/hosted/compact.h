@@ -14,8 +14,8 @@
 #define PGO_RT_RUN_MAGIC 0xff70676f72756e0a
 #endif
 
-/* Sees to the layout file beside `file`, and then drafts the run, from the stream census, and its
- * cover. The draft must be empty and must not borrow. */
+/* Drafts the run, from the stream census, and its cover. If there is no layout beside `file`, it
+ * writes that instead and returns PGO_RT_RETRY. The draft must be empty and must not borrow. */
 int pgo_rt_draft_run(pgo_rt_draft *draft, pgo_rt_cover *cover, const pgo_rt_module *m,
                      const pgo_rt_file *file);
 

@@ -13,6 +13,10 @@
 
 extern const char __llvm_profile_filename[] PGO_RT_WEAK;
 
+/* What atexit calls. It also runs the function when a library is closed. */
+int __cxa_atexit(void (*function)(void *), void *argument, void *module);
+extern char __dso_handle PGO_RT_WEAK;
+
 /* A name gives way to one of the same or a higher rank. */
 typedef enum { UNNAMED, COMPILED_IN, OVERRIDDEN, FROM_ENVIRONMENT, SET_BY_PROGRAM } rank;
 
@@ -93,8 +97,9 @@ int __llvm_profile_dump(void)
     return status | pgo_rt_tell_others(PGO_RT_FLUSH, 0);
 }
 
-static void write_at_exit(void)
+static void write_at_exit(void *unused)
 {
+    (void)unused;
     __llvm_profile_write_file();
     writes_at_exit = false;
 }
@@ -104,7 +109,7 @@ int __llvm_profile_register_write_file_atexit(void)
     if (writes_at_exit)
         return 0;
     writes_at_exit = true;
-    return atexit(write_at_exit);
+    return __cxa_atexit(write_at_exit, NULL, &__dso_handle);
 }
 
 /* ---- Continuous mode and forks --------------------------------------------------------------- */
@@ -178,10 +183,11 @@ static void find_earlier_file(char path[PATH_MAX])
     if (inherited || getenv("__LLVM_PROFILE_RT_INIT_ONCE"))
         return;
     struct stat status;
-    if (!pgo_rt_chosen.pattern.pool_size &&
-        !pgo_rt_expand(&pgo_rt_chosen.pattern, PGO_RT_RAW, false, path) &&
-        !PGO_RT_WIDE_CALL(newfstatat, fstatat, AT_FDCWD, path, &status, 0))
+    pgo_rt_expand(&pgo_rt_chosen.pattern, PGO_RT_UP_TO_POOL, false, path);
+    if (!PGO_RT_WIDE_CALL(newfstatat, fstatat, AT_FDCWD, path, &status, 0))
         pgo_rt_chosen.earlier_file = pgo_rt_identity(&status);
+    else
+        pgo_rt_make_directories(path); /* programs put files of their own there */
     pgo_rt_text text = pgo_rt_open_text(path, PATH_MAX);
     pgo_rt_add_decimal(&text, pgo_rt_chosen.earlier_file);
     setenv(EARLIER_FILE, path, 1);

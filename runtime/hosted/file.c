@@ -22,14 +22,18 @@ static void close_fd(int fd)
         syscall(SYS_close, fd);
 }
 
-void pgo_rt_make_directories(char *path)
+int pgo_rt_make_directories(char *path)
 {
+    int first_error = 0;
     for (char *end = path; *end; end++)
-        if (*end == '/' && end != path) {
+        if (*end == '/') {
             *end = 0;
-            syscall(SYS_mkdirat, AT_FDCWD, path, pgo_rt_directory_mode);
+            int error = PGO_RT_CALL(mkdirat, AT_FDCWD, path, pgo_rt_directory_mode);
             *end = '/';
+            if (!first_error && error != -EEXIST && error != -ENOENT)
+                first_error = error;
         }
+    return first_error;
 }
 
 void pgo_rt_init_file(pgo_rt_file *file, int directory, const char *name)
@@ -53,8 +57,10 @@ int pgo_rt_open_file(pgo_rt_file *file, char *path)
         *name = 0;
         file->directory = open_at(AT_FDCWD, path, O_PATH);
         if (file->directory == -ENOENT) {
-            pgo_rt_make_directories(path);
+            int cause = pgo_rt_make_directories(path);
             file->directory = open_at(AT_FDCWD, path, O_PATH);
+            if (file->directory < 0 && cause)
+                file->directory = cause;
         }
         *name = first;
         if (file->directory < 0)
@@ -90,7 +96,7 @@ void pgo_rt_close_file(pgo_rt_file *file)
     file->directory = -1;
 }
 
-static int look_up(const pgo_rt_file *file, struct stat *status, int flags)
+int pgo_rt_look_up(const pgo_rt_file *file, struct stat *status, int flags)
 {
     return PGO_RT_WIDE_CALL(newfstatat, fstatat, file->directory, file->name, status, flags);
 }
@@ -103,9 +109,10 @@ int pgo_rt_read_status(pgo_rt_file *file)
 static int open_existing(pgo_rt_file *file)
 {
     struct stat *status = &file->status;
-    int error = look_up(file, status, AT_SYMLINK_NOFOLLOW);
+    int error = pgo_rt_look_up(file, status, AT_SYMLINK_NOFOLLOW);
     file->in_place = !error && !S_ISREG(status->st_mode);
-    file->is_stream = file->in_place && !look_up(file, status, 0) && !S_ISREG(status->st_mode);
+    file->is_stream =
+        file->in_place && !pgo_rt_look_up(file, status, 0) && !S_ISREG(status->st_mode);
     int flags = file->is_stream ? O_WRONLY : file->in_place ? O_RDWR | O_CREAT : O_RDWR;
     return error ? error : open_at(file->directory, file->name, flags);
 }
@@ -126,7 +133,8 @@ int pgo_rt_hold(pgo_rt_file *file)
         return error;
     /* The previous holder may have given the name to a new file. */
     struct stat named;
-    return look_up(file, &named, 0) || named.st_ino != file->status.st_ino ? PGO_RT_RETRY : 0;
+    return pgo_rt_look_up(file, &named, 0) || named.st_ino != file->status.st_ino ? PGO_RT_RETRY
+                                                                                  : 0;
 }
 
 int pgo_rt_resize(const pgo_rt_file *file, off_t size)

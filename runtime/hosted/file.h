@@ -34,7 +34,8 @@ typedef struct {
 
 extern unsigned pgo_rt_directory_mode;
 
-void pgo_rt_make_directories(char *path);
+/* Makes each directory that a slash follows. Returns the first failure that explains anything. */
+int pgo_rt_make_directories(char *path);
 
 void pgo_rt_descriptor_path(char path[32], int fd);
 
@@ -48,6 +49,8 @@ void pgo_rt_close_file(pgo_rt_file *file);
 int pgo_rt_hold(pgo_rt_file *file);
 void pgo_rt_release(pgo_rt_file *file);
 
+/* The status of what has the name now, and of what is held. */
+int pgo_rt_look_up(const pgo_rt_file *file, struct stat *status, int flags);
 int pgo_rt_read_status(pgo_rt_file *file);
 int pgo_rt_resize(const pgo_rt_file *file, off_t size);
 

@@ -65,8 +65,8 @@ static void report(int error, const char *path)
     last_report = cause;
     pgo_rt_tell_others(PGO_RT_REPORTED, cause);
     if (error == PGO_RT_MISMATCH)
-        pgo_rt_say("Error: Runtime and instrumentation version mismatch : build every object with "
-                   "one release of LLVM 13 to 22",
+        pgo_rt_say("Error: Runtime and instrumentation version mismatch : use one LLVM release, "
+                   "13 to 22",
                    NULL, NULL);
     else if (error == PGO_RT_UNALIGNED)
         pgo_rt_say("Error: %c cannot map counters that share a page, so they are written at exit. "

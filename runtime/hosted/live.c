@@ -1,6 +1,4 @@
 #include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 
 #include "blank.h"
@@ -23,13 +21,14 @@ PAGE_ALIGNED_PIECE("__llvm_prf_bits");
 
 extern int64_t __llvm_profile_counter_bias PGO_RT_WEAK, __llvm_profile_bitmap_bias PGO_RT_WEAK;
 
-/* No descriptor is kept, because daemons close them all. The path is absolute for the same kind
- * of reason. */
+/* No descriptor is kept, because daemons close them all, and the path is absolute, because they
+ * change directory. */
 static struct {
     bool is_live, pooled;
     char *path;
     ino_t inode;
     off_t at;
+    int64_t *biases[PGO_RT_BITMAP + 1]; /* of each part that is not mapped in place */
 } live;
 
 bool pgo_rt_is_live(void)
@@ -37,20 +36,10 @@ bool pgo_rt_is_live(void)
     return live.is_live;
 }
 
-static size_t page_size(void)
-{
-    return (size_t)getpagesize();
-}
-
-static bool owns_its_pages(unsigned part)
+static bool owns_its_pages(unsigned part, size_t page)
 {
     const struct pgo_rt_bounds *section = &pgo_rt_sections[part];
-    return !(((uintptr_t)section->start | (uintptr_t)section->stop) & (page_size() - 1));
-}
-
-static int64_t *bias_of(unsigned part)
-{
-    return part == PGO_RT_COUNTERS ? &__llvm_profile_counter_bias : &__llvm_profile_bitmap_bias;
+    return !(((uintptr_t)section->start | (uintptr_t)section->stop) & (page - 1));
 }
 
 static int map_part(pgo_rt_module *m, unsigned part, int fd, uint64_t at)
@@ -61,8 +50,8 @@ static int map_part(pgo_rt_module *m, unsigned part, int fd, uint64_t at)
         if (!window)
             return -errno;
         pgo_rt_add_part(m, part, window, span->at);
-        if (!owns_its_pages(part)) {
-            *bias_of(part) = (intptr_t)((uintptr_t)window - (uintptr_t)span->at);
+        if (live.biases[part]) {
+            *live.biases[part] = (intptr_t)((uintptr_t)window - (uintptr_t)span->at);
             span->at = window;
             return 0;
         }
@@ -106,15 +95,21 @@ static int attach(pgo_rt_module *m, pgo_rt_request *r)
 int pgo_rt_go_live(const pgo_rt_settings *settings, char path[PATH_MAX])
 {
     pgo_rt_module *m = pgo_rt_self(), blank;
-    for (unsigned part = PGO_RT_COUNTERS; part <= PGO_RT_BITMAP; part++)
-        if (m->parts[part].size && !owns_its_pages(part) && !bias_of(part))
+    size_t page = (size_t)getpagesize();
+    for (unsigned part = PGO_RT_COUNTERS; part <= PGO_RT_BITMAP; part++) {
+        if (!m->parts[part].size || owns_its_pages(part, page))
+            continue;
+        live.biases[part] =
+            part == PGO_RT_COUNTERS ? &__llvm_profile_counter_bias : &__llvm_profile_bitmap_bias;
+        if (!live.biases[part])
             return PGO_RT_UNALIGNED;
+    }
     if (!m->parts[PGO_RT_COUNTERS].size)
         return 0;
     int error = pgo_rt_open_blank(&blank, m);
     if (error)
         return error;
-    pgo_rt_request request = {settings, &blank, page_size(), PGO_RT_NO_VALUES, path};
+    pgo_rt_request request = {settings, &blank, page, PGO_RT_NO_VALUES, path};
     error = pgo_rt_save(&request);
     if (!error && !request.file.is_stream)
         error = attach(m, &request);

@@ -1,5 +1,4 @@
 #include <stdlib.h>
-#include <string.h>
 #include <sys/utsname.h>
 
 #include "../core/raw.h"
@@ -54,7 +53,7 @@ static const char *parse(pgo_rt_pattern *pattern, const char *next)
         bool had_pool = pattern->pool_size;
         char field = read_field(&next, &pattern->pool_size);
         if ((field == 'm' && had_pool) || (field == 'c' && pattern->continuous))
-            return "Warning: %m or %c specifier can only be specified once in @@name.";
+            return "Warning: %m or %c is repeated in @@name.";
         if (field == 'b' && !pgo_rt_self()->binary_id.size)
             return "Warning: Unable to get binary ID for filename pattern @@name.";
         if (field == 't' && !(pattern->tmpdir = getenv("TMPDIR")))
@@ -67,14 +66,20 @@ static const char *parse(pgo_rt_pattern *pattern, const char *next)
 
 void pgo_rt_set_pattern(pgo_rt_pattern *pattern, const char *text)
 {
-    char *old_copy = pattern->copy;
+    /* A longer text is cut, and still too long when it is expanded. */
+    enum { ROOM = 2 * PATH_MAX };
+    static char *copy;
     *pattern = (pgo_rt_pattern){0};
     const char *warning = text ? parse(pattern, text) : NULL;
     if (warning)
         pgo_rt_say(warning, text, ". Using the default ");
-    if (!text || warning || !(pattern->text = pattern->copy = strdup(text)))
+    if (!text || warning || (!copy && !(copy = pgo_rt_map(ROOM)))) {
         *pattern = (pgo_rt_pattern){.text = "default.profraw"};
-    free(old_copy);
+        return;
+    }
+    pgo_rt_text out = pgo_rt_open_text(copy, ROOM);
+    pgo_rt_add_string(&out, text);
+    pattern->text = copy;
 }
 
 static void add_host(pgo_rt_text *out)
@@ -107,6 +112,8 @@ int pgo_rt_expand(const pgo_rt_pattern *pattern, pgo_rt_style style, bool apart,
             for (size_t i = 0; i < id->size; i++)
                 pgo_rt_add_hex(&out, id->at[i], 2);
         } else if (field == 'm') {
+            if (style == PGO_RT_UP_TO_POOL)
+                break;
             pgo_rt_add_decimal(&out, pgo_rt_signature(pgo_rt_self()) + style);
             pgo_rt_add_char(&out, '_');
             pgo_rt_add_decimal(&out, apart ? pool_size + pgo_rt_pid() : pgo_rt_pid() % pool_size);

@@ -10,16 +10,17 @@
 
 typedef struct {
     const char *text;
-    char *copy;         /* the text, if it is on the heap */
     const char *tmpdir; /* kept, since the program may change its environment */
     unsigned pool_size; /* 0: no %m */
     bool continuous, per_process;
 } pgo_rt_pattern;
 
-/* Files that are updated in different ways must not share a pool, so the way is part of %m. */
-typedef enum { PGO_RT_RAW, PGO_RT_COMPACT, PGO_RT_LIVE } pgo_rt_style;
+/* Files that are updated in different ways must not share a pool, so the way is part of %m.
+ * The last style ends the name at %m, which spares start-up a pass over the records. */
+typedef enum { PGO_RT_RAW, PGO_RT_COMPACT, PGO_RT_LIVE, PGO_RT_UP_TO_POOL } pgo_rt_style;
 
-/* Replaces `pattern`. NULL, and with a warning an unusable text, mean default.profraw. */
+/* Replaces the module's one pattern with a copy of `text`. NULL, and with a warning an unusable
+ * text, mean default.profraw. */
 void pgo_rt_set_pattern(pgo_rt_pattern *pattern, const char *text);
 
 /* With `apart`, %m gives a file of this process's own, outside the pool. */

@@ -1,7 +1,10 @@
 #include "save.h"
+
 #include "compact.h"
 #include "fold.h"
 #include "os.h"
+
+enum { MOST_RETRIES = 100000 };
 
 size_t pgo_rt_offset_of(const pgo_rt_module *m, size_t page, unsigned part)
 {
@@ -129,9 +132,12 @@ static int save_by_name(pgo_rt_request *r, bool apart)
     int error = pgo_rt_expand(&r->settings->pattern, style, apart, r->path);
     if (!error)
         error = pgo_rt_open_file(&r->file, r->path);
-    if (!error)
-        while ((error = pgo_rt_update(r, compact)) == PGO_RT_RETRY)
-            pgo_rt_release(&r->file);
+    if (error)
+        return error;
+    /* Each retry means that another process has written, unless the file system is very odd. */
+    for (int left = MOST_RETRIES; (error = pgo_rt_update(r, compact)) == PGO_RT_RETRY && left;
+         left--)
+        pgo_rt_release(&r->file);
     return error;
 }
 

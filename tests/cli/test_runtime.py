@@ -221,6 +221,11 @@ def test_write_reset_and_dump():
     assert names() == ["p.profraw"]
 
 
+def test_the_directory_is_there_from_the_start():
+    for to in "a/b/p.profraw", "c/d/%m.profraw":
+        play(actor(), f"chdir={os.path.dirname(to)}", "_exit", to=to)
+
+
 def test_file_objects():
     play(actor(), "object=plain", "work")
     for _ in range(3):

@@ -248,6 +248,13 @@ def test_plugins_of_equal_shape_are_both_kept():
     assert "aaa" in functions and "bbb" in functions
 
 
+@pytest.mark.parametrize("to", ["p.profraw", "%m.profraw", "%cp.profraw", "%m%c.profraw"])
+def test_a_library_writes_when_it_is_closed(to):
+    library = f"visit={plugin('first')}"
+    play(actor(), library, library, "fork", "dump", "_exit", to=to)
+    assert read(".")["first"].counters == [14] and read(".")["entry"].sites == [{"first": 14}]
+
+
 def test_temporal_runs_stay_apart():
     play(actor(*TEMPORAL), "work", to="%m.profraw")
     assert "Note" in play(actor(*TEMPORAL), "work", to="%m.profraw", complaint=True).stderr
@@ -311,3 +318,9 @@ def test_an_unwritable_path_gives_one_true_line(to, cause):
     Path("folder").mkdir()
     result = play(actor(), "work", to=to, complaint=True)
     assert re.fullmatch(f'LLVM Profile Error: Failed to write file ".*": {cause}\n', result.stderr)
+
+
+def test_a_directory_that_cannot_be_made_gives_the_reason():
+    denied = [need("strace"), "-o/dev/null", "-einject=mkdirat:error=EACCES", actor()]
+    assert play(denied, to="a/b/p.profraw", complaint=True).stderr == \
+        'LLVM Profile Error: Failed to write file "a/b/p.profraw": Permission denied\n'

@@ -1,7 +1,8 @@
 /* The compact format, which pgokit's runtime writes and docs/formats.md specifies.
  *
- * A *layout* file holds a module's raw profile in which nothing has run. A *run* file is a sequence
- * of entries, each of which names a layout and lists what one process changed in it. */
+ * A *layout* file holds a module's raw profile, whose counts mean nothing. A *run* file is a
+ * sequence of entries, each of which names a layout and lists the counts of one process that are
+ * not zero. */
 #ifndef PGO_INSTR_COMPACT_FORMAT_H
 #define PGO_INSTR_COMPACT_FORMAT_H
 

@@ -143,13 +143,15 @@ static void merge_buffer(const char *path)
     printf("%d %d\n", incompatible, __llvm_profile_merge_from_buffer(buffer + 1, size));
 }
 
-static void use_plugin(const char *path)
+static void use_plugin(const char *path, int closes)
 {
     void *library = dlopen(path, RTLD_NOW);
     CHECK(library);
     void (*entry)(void) = (void (*)(void))dlsym(library, "entry");
     CHECK(entry);
     entry();
+    if (closes)
+        CHECK(!dlclose(library));
 }
 
 static void use_object(const char *path, const char *mode, int merge)
@@ -208,7 +210,8 @@ static void act(const char *verb, const char *noun)
     ON("daemon", fork() ? _exit(0) : in_child())
     ON("chdir", CHECK(!chdir(noun)))
     ON("limit", limit_file_size(noun))
-    ON("plugin", use_plugin(noun))
+    ON("plugin", use_plugin(noun, 0))
+    ON("visit", use_plugin(noun, 1))
     ON("write", write_file())
     ON("dump", CHECK(!__llvm_profile_dump()))
     ON("dumped", __llvm_profile_set_dumped())
