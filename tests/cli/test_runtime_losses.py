@@ -202,7 +202,8 @@ def test_a_kill_at_each_system_call_leaves_a_whole_profile(to, variables):
     assert kills >= 4
 
 
-@pytest.mark.parametrize("refused", ["linkat:error=EPERM", "renameat2:error=EBUSY",
+@pytest.mark.parametrize("refused", ["linkat:error=EPERM", "linkat:error=ENOENT:when=1",
+                                     "renameat2:error=EBUSY",
                                      "renameat2:error=EINVAL:when=1", "fcntl:error=ENOLCK"])
 def test_file_systems_that_lack_something(refused):
     for _ in range(3):
