@@ -28,6 +28,12 @@ static bool cut_section(pgo_code *code, const pgo_section *section, const pgo_sy
     return true;
 }
 
+/* The stubs of the PLT only lead to other binaries, and profiles count them as part of those. */
+static bool is_stubs(pgo_str section)
+{
+    return pgo_str_starts(section, ".plt") || pgo_str_is(section, ".iplt");
+}
+
 pgo_code *pgo_code_new(const pgo_binary *binary, const pgo_symbols *symbols, pgo_error *err)
 {
     if (binary->machine == PGO_MACHINE_OTHER) {
@@ -41,7 +47,7 @@ pgo_code *pgo_code_new(const pgo_binary *binary, const pgo_symbols *symbols, pgo
         return NULL;
     code->machine = binary->machine;
     for (size_t i = 0; i < binary->section_count && pgo_ok(err); i++)
-        if (binary->sections[i].is_code && !pgo_str_is(binary->sections[i].name, ".plt"))
+        if (binary->sections[i].is_code && !is_stubs(binary->sections[i].name))
             cut_section(code, &binary->sections[i], symbols, err);
     if (PGO_SORT_BY_ADDRESS(&code->stretches, err))
         code->runs = PGO_NEW(pgo_lazy, code->stretches.count, err);

@@ -2,7 +2,7 @@
  *
  * Decoding can only start from a known boundary, so the code is cut into runs, each from one
  * symbol to the next or to the end of its section. A run is decoded when it is first asked for, by
- * any number of threads at once. The .plt section has no runs. */
+ * any number of threads at once. The PLT has no runs. */
 #ifndef PGO_BINARY_CODE_H
 #define PGO_BINARY_CODE_H
 

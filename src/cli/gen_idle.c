@@ -42,10 +42,11 @@ bool cli_gen_reject_idle(const cli_args *args, const cli_gen_settings *settings,
                          NAMES("trim-cold-profile", "update-total-samples", "show-density",
                                "data-access-perftrace", "use-md5", "populate-profile-symbol-list"),
                          "--skip-symbolization makes no profile", err) &&
-           reject_unless(
-               gen->encoding.format == PGO_SAMPLE_EXTENDED, args,
-               NAMES("use-md5", "populate-profile-symbol-list", "extbinary-write-vtable-type-prof"),
-               "it needs --format=extbinary", err) &&
+           reject_unless(gen->encoding.format == PGO_SAMPLE_EXTENDED, args,
+                         NAMES("populate-profile-symbol-list", "extbinary-write-vtable-type-prof"),
+                         "it needs --format=extbinary", err) &&
+           reject_unless(gen->encoding.format == PGO_SAMPLE_EXTENDED, args, NAMES("use-md5"),
+                         "-use-md5 is ignored. Specify --format=extbinary to enable it", err) &&
            reject_unless(false, args,
                          NAMES("disassemble-functions", "show-canonical-fname", "x86-asm-syntax"),
                          "it needs --show-disassembly-only", err) &&

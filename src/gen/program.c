@@ -24,7 +24,10 @@ static bool read_functions(void *context, pgo_error *err)
     const opening *work = context;
     const pgo_gen_options *options = work->options;
     pgo_program *program = work->program;
-    if (!pgo_symbols_read(program->binary, &program->symbols, err) ||
+    bool is_stripped = program->debug_binary && !pgo_binary_section(program->binary, ".symtab") &&
+                       pgo_binary_section(program->debug_binary, ".symtab");
+    if (!pgo_symbols_read(is_stripped ? program->debug_binary : program->binary, &program->symbols,
+                          err) ||
         !(program->code = pgo_code_new(program->binary, &program->symbols, err)))
         return false;
     pgo_debug_options debug = {.dwp_path = options->dwp,
@@ -86,7 +89,7 @@ bool pgo_program_decode_probes(const pgo_program *program,
     return false;
 }
 
-/* The first run that has anything from `first` to `last`. Every run starts at a symbol. */
+/* The first run that has anything from `first` to `last`. After a gap, symbols show the way. */
 static const pgo_code_run *run_within(const pgo_program *program, uint64_t first, uint64_t last,
                                       pgo_error *err)
 {

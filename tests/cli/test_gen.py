@@ -252,13 +252,16 @@ def test_split_debug_information(app):
     assert re.search(f"error: .*{dwo.name} is missing", gen(program, "in.script", status=1).stderr)
 
 
-def test_debug_binary(app):
-    record(app)
-    run(need("llvm-objcopy-22"), "--strip-debug", app.path, "app")
-    run(need("llvm-objcopy-22"), "--only-keep-debug", "--compress-debug-sections", app.path,
-        "debug")
-    assert profile(app, "in.script", "--binary=app", "--debug-binary=debug") == \
-        profile(app, "in.script")
+@pytest.mark.parametrize("strip", ["--strip-debug", "--strip-all"])
+@pytest.mark.parametrize("build", ["app", "probed"])
+def test_debug_binary(request, build, strip):
+    program, objcopy = request.getfixturevalue(build), need("llvm-objcopy-22")
+    record(program, stacks=True)
+    run(objcopy, strip, "--keep-section=.pseudo_probe", "--keep-section=.pseudo_probe_desc",
+        program.path, "app")
+    run(objcopy, "--only-keep-debug", "--compress-debug-sections", program.path, "debug")
+    assert profile(program, "in.script", "--binary=app", "--debug-binary=debug") == \
+        profile(program, "in.script")
 
 
 @pytest.mark.parametrize("size, base", [("4096", 0x213000), ("4k", 0x213000), ("65536", 0x210000),
@@ -284,7 +287,7 @@ def test_page_size_sets_the_base_of_offsets(size, base):
     ("in.script --csprof-max-cold-context-depth=0", "at least 1"),
     ("in.script --profile-summary-cutoff-hot=1000000", "exceeds the maximum cutoff"),
     ("in.script --show-source-locations", "should work together with"),
-    ("in.script --use-md5", "--use-md5 has no effect: it needs --format=extbinary"),
+    ("in.script --use-md5", "-use-md5 is ignored. Specify --format=extbinary"),
     ("in.script --use-offset=0", "--use-offset has no effect"),
     ("in.script --ignore-stack-samples --compress-recursion=1", "the profile is to be flat"),
     ("in.script --trim-cold-profile --profile-summary-cold-count=9999999", "functions are cold"),

@@ -13,6 +13,8 @@ BUILDS = {
     "probes": ("x86_64", PROBES),
     "flow-sensitive": ("x86_64", [*LINES, "-mllvm", "-enable-fs-discriminator"]),
     "flow-sensitive-probes": ("x86_64", [*PROBES, "-mllvm", "-enable-fs-discriminator"]),
+    "split-lines": ("x86_64", [*LINES, "-fbasic-block-sections=all"]),
+    "only-probes": ("x86_64", ["-fpseudo-probe-for-profiling"]),
     "aarch64-lines": ("aarch64", ["-gdwarf-4", "-fdebug-info-for-profiling"]),
     "aarch64-probes": ("aarch64", PROBES),
 }
@@ -174,18 +176,34 @@ def test_listing_differs_only_in_the_spelling_of_instructions(built, build):
     assert list(essence(BUILD / "compat" / "llvm-profgen")) == expected
 
 
-@pytest.mark.parametrize("stacks", [False, True])
-def test_functions_that_gcc_split_and_cloned(stacks):
-    Path("app.c").write_text(SOURCE.replace("APART void never", "__attribute__((cold)) APART void "
-                                            "never").replace("sink = 3;", "never();"))
+def gcc(source, *flags):
     if "x86_64" not in run(need("gcc"), "-dumpmachine").stdout:
         pytest.skip("needs a GCC for x86-64")
-    run("gcc", "-O2", "-g", "-fno-omit-frame-pointer", "-nostdlib", "-static", "app.c", "-o", "app")
-    program = Program("app")
+    Path("app.c").write_text(source)
+    run("gcc", "-O2", "-g", "-fno-omit-frame-pointer", *flags, "app.c", "-o", "app")
+    return Program("app")
+
+
+@pytest.mark.parametrize("stacks", [False, True])
+def test_functions_that_gcc_split(stacks):
+    source = SOURCE.replace("APART void never", "__attribute__((cold)) APART void never")
+    program = gcc(source.replace("sink = 3;", "never();"), "-nostdlib", "-static")
     assert "fork_in_road.cold" in program.symbols
     samples = program.samples(program.walk(4, 20000), period=5)
     Path("in.script").write_text(mmap_line(program) + script(samples, stacks))
     assert_same(program, "--perfscript=in.script")
+
+
+def test_every_kind_of_plt_is_outside():
+    source = SOURCE.replace("void _start", "void main").replace("sink++;", "srand(x); rand();")
+    program = gcc(f"#include <stdlib.h>\nvoid *kept(void) {{ return srand; }}\n{source}",
+                  "-fPIC", "-no-pie", "-fcf-protection", "-Wl,-z,ibtplt")
+    assert {".plt.got", ".plt.sec"} <= set(run(need("llvm-readelf-22"), "-S", "app").stdout.split())
+    program.code.update({address: it._replace(target=OUTSIDE) for address, it in
+                         program.code.items() if it.function.endswith("@plt")})
+    samples = program.samples(program.walk(7, 20000), period=5)
+    Path("in.script").write_text(mmap_line(program) + script(samples, stacks=True))
+    assert_same(program, "--perfscript=in.script", *RAW.split())
 
 
 def test_windows_executable():
@@ -240,3 +258,18 @@ def test_vtables_from_data_accesses():
     assert "vtables _ZTV6Circle:2 _ZTV6Square:5" in Path("actual").read_text()
     pgokit("gen", "--binary=app", *words, "-o", "binary")
     assert "_ZTV6Square:5" in llvm("show", "--sample", "--all-functions", "binary").stdout
+
+
+@pytest.mark.parametrize("stacks", [False, True])
+def test_second_round_with_cold_parts_split_off(stacks):
+    """Clang 22 cannot assemble the probes of these split functions."""
+    first = compile_program("app", PROBES, release=19)
+    Path("in.script").write_text(script(first.samples(first.walk(8, 150), period=1)))
+    pgokit("gen", "--binary=app", "in.script", "-o", "first.prof")
+    program = compile_program("app", [*PROBES, "-fprofile-sample-use=first.prof",
+                                      "-fsplit-machine-functions", "-fprofile-sample-accurate"],
+                              release=19)
+    assert any(name.endswith(".cold") for name in program.symbols)
+    samples = program.samples(program.walk(9, 20000), period=5)
+    Path("in.script").write_text(mmap_line(program) + script(samples, stacks))
+    assert_same(program, "--perfscript=in.script")

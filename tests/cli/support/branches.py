@@ -84,12 +84,12 @@ KINDS = {"call": "call", "bl": "call", "blr": "call", "ret": "return", "jmp": "j
          "br": "jump", "ud2": "trap", "brk": "trap", "int3": "trap"}
 
 
-def compile_program(path, flags, target="x86_64", source=SOURCE, suffix=".c"):
+def compile_program(path, flags, target="x86_64", source=SOURCE, suffix=".c", release=22):
     """A static executable without a C library, which needs no files of the target."""
     source_path = Path(path).with_suffix(suffix)
     source_path.write_text(source)
     clang(f"--target={target}-linux-gnu", "-O2", "-fno-omit-frame-pointer", "-nostdlib", "-static",
-          "-fuse-ld=lld", *flags, source_path, "-o", path)
+          f"--ld-path={need('ld.lld-22')}", *flags, source_path, "-o", path, release=release)
     return Program(path)
 
 
