@@ -105,6 +105,11 @@ void pgo_json_u64(pgo_json *json, const char *key, uint64_t value)
     pgo_put_decimal(json->out, value);
 }
 
+void pgo_json_count(pgo_json *json, const char *key, double sum)
+{
+    pgo_json_u64(json, key, sum < 0x1p64 ? (uint64_t)sum : UINT64_MAX);
+}
+
 void pgo_json_double(pgo_json *json, const char *key, double value)
 {
     put_literal(json, key, isfinite(value) ? "" : "null");

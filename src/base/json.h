@@ -27,6 +27,9 @@ void pgo_json_str(pgo_json *json, const char *key, pgo_str value);
 void pgo_json_string(pgo_json *json, const char *key, const char *value);
 void pgo_json_u64(pgo_json *json, const char *key, uint64_t value);
 
+/* A sum of counts that was kept in floating point; it saturates. */
+void pgo_json_count(pgo_json *json, const char *key, double sum);
+
 /* What is not finite is null. */
 void pgo_json_double(pgo_json *json, const char *key, double value);
 void pgo_json_bool(pgo_json *json, const char *key, bool value);

@@ -1,11 +1,6 @@
 #include "cli/commands.h"
 
 const cli_command *const cli_commands[] = {
-    &cli_merge_command,
-    &cli_show_command,
-    &cli_overlap_command,
-    &cli_order,
-    &cli_gen,
-    &cli_record,
-    NULL,
+    &cli_merge_command, &cli_show_command, &cli_overlap_command,  &cli_order, &cli_gen, &cli_record,
+    &cli_check_command, &cli_diff_command, &cli_minimize_command, NULL,
 };

@@ -7,6 +7,7 @@
 extern const cli_command cli_merge_command, cli_show_command, cli_overlap_command;
 extern const cli_command cli_order;
 extern const cli_command cli_gen, cli_record;
+extern const cli_command cli_check_command, cli_diff_command, cli_minimize_command;
 
 /* Ended by NULL. */
 extern const cli_command *const cli_commands[];

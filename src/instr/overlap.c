@@ -123,16 +123,11 @@ static void put_comparison(pgo_buffer *out, const comparison *c, const char *ent
     }
 }
 
-static uint64_t whole_number(double sum)
-{
-    return sum < 0x1p64 ? (uint64_t)sum : UINT64_MAX;
-}
-
 static void put_measure_json(pgo_json *json, const comparison *c, unsigned measure)
 {
     pgo_json_double(json, "overlap", c->overlap.of[measure]);
-    pgo_json_u64(json, "base_total", whole_number(c->base.of[measure]));
-    pgo_json_u64(json, "test_total", whole_number(c->test.of[measure]));
+    pgo_json_count(json, "base_total", c->base.of[measure]);
+    pgo_json_count(json, "test_total", c->test.of[measure]);
     pgo_json_double(json, "mismatched_share", c->mismatch.of[measure]);
     pgo_json_double(json, "test_only_share", c->unique.of[measure]);
 }

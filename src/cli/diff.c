@@ -1,0 +1,69 @@
+/* The `diff` command. */
+#include "report/diff/diff.h"
+
+#include "base/output.h"
+#include "cli/commands.h"
+#include "cli/question.h"
+
+typedef struct settings {
+    const char *max_untrained;
+    bool context_sensitive;
+} settings;
+
+/* clang-format off */
+static const cli_option options[] = {
+    {"max-untrained", CLI_STRING, offsetof(settings, max_untrained), "PERCENT",
+     "Exit with status 3 if more of NEW's counts are on counters that OLD never reached"},
+    {"cs", CLI_FLAG, offsetof(settings, context_sensitive), NULL,
+     "Compare the context-sensitive counts"},
+    {0},
+};
+/* clang-format on */
+
+static const cli_group group = {"Options", options, sizeof(settings)};
+
+static int answer(const cli_args *args, const pgo_diff *diff, double most, pgo_error *err)
+{
+    const settings *s = cli_settings(args, &group);
+    const cli_question *question = cli_question_of(args);
+    bool is_over = cli_is_below(most, diff->untrained);
+    pgo_output output;
+    if (pgo_output_open(&output, question->output, err))
+        (question->as_json ? pgo_put_diff_json : pgo_put_diff)(&output.buffer, diff, question->top);
+    if (is_over && !question->as_json)
+        pgo_putf(&output.buffer, "\nThe untrained work exceeds --max-untrained %s.\n",
+                 s->max_untrained);
+    pgo_output_close(&output);
+    return is_over ? CLI_FELL_SHORT : 0;
+}
+
+static int run(const cli_args *args, pgo_error *err)
+{
+    const settings *s = cli_settings(args, &group);
+    double most = 1;
+    if (args->operands.count != 2)
+        return pgo_fail(err, PGO_INVALID, "expected two profiles, OLD and NEW. See %s diff --help",
+                        args->program);
+    const pgo_subject_options how = {s->context_sensitive, false, cli_question_of(args)->threads,
+                                     args->observer};
+    pgo_subject before = {args->operands.items, 1}, after = {args->operands.items + 1, 1};
+    pgo_diff diff = {{&before, &after}};
+    int status = 1;
+    if (cli_parse_percent("max-untrained", s->max_untrained, &most, err) &&
+        pgo_subject_load(&before, &how, err) && pgo_subject_load(&after, &how, err) &&
+        pgo_diff_compute(&diff, err))
+        status = answer(args, &diff, most, err);
+    pgo_diff_free(&diff);
+    pgo_subject_free(&before);
+    pgo_subject_free(&after);
+    return status;
+}
+
+const cli_command cli_diff_command = {
+    .name = "diff",
+    .summary = "Tell what changed between two profiles, and what training misses.",
+    .operands = "OLD NEW",
+    .example = "training.profdata production.profdata --max-untrained 5",
+    .groups = (const cli_group *const[]){&group, &cli_question_group, NULL},
+    .run = run,
+};

@@ -1,0 +1,79 @@
+/* The `minimize` command. */
+#include "report/minimize/minimize.h"
+
+#include "base/output.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/question.h"
+
+#include <stdio.h>
+
+typedef struct settings {
+    const char *overlap, *list;
+} settings;
+
+/* clang-format off */
+static const cli_option options[] = {
+    {"overlap", CLI_STRING, offsetof(settings, overlap), "PERCENT",
+     "Instead of reaching every counter, stay this close to the distribution of all runs"},
+    {"input-files", CLI_STRING, offsetof(settings, list), "LIST",
+     "Take inputs from lines of [WEIGHT,]FILE; - is standard input", "f"},
+    {0},
+};
+/* clang-format on */
+
+static const cli_group group = {"Options", options, sizeof(settings)};
+
+static bool gather(const cli_args *args, const char *list, pgo_inputs *inputs, pgo_error *err)
+{
+    for (size_t i = 0; i < args->operands.count; i++)
+        if (!pgo_inputs_add(inputs, args->operands.items[i], 1, err))
+            return false;
+    return (!list || pgo_inputs_add_list(inputs, list, err)) &&
+           (inputs->list.count ||
+            pgo_fail(err, PGO_INVALID, "no input files specified. See %s minimize --help",
+                     args->program));
+}
+
+/* The account goes to standard error, so that a person sees it while the list is piped on. */
+static void answer(const cli_question *question, const pgo_runs *runs, pgo_error *err)
+{
+    pgo_output output;
+    if (pgo_output_open(&output, question->output, err)) {
+        if (question->as_json)
+            pgo_put_runs_json(&output.buffer, runs, question->top);
+        else
+            pgo_put_run_list(&output.buffer, runs);
+    }
+    cli_console_clear();
+    if (!pgo_output_close(&output) || question->as_json)
+        return;
+    pgo_buffer account = {.err = err};
+    pgo_put_run_account(&account, runs, question->top);
+    fputs(pgo_buffer_text(&account).data, stderr);
+    pgo_buffer_free(&account);
+}
+
+static int run(const cli_args *args, pgo_error *err)
+{
+    const settings *s = cli_settings(args, &group);
+    const cli_question *question = cli_question_of(args);
+    double goal = 0;
+    pgo_runs runs = {0};
+    if (cli_parse_percent("overlap", s->overlap, &goal, err) &&
+        gather(args, s->list, &runs.inputs, err) &&
+        pgo_runs_read(&runs, question->threads, args->observer, err) &&
+        (s->overlap ? pgo_runs_blend(&runs, goal, err) : pgo_runs_cover(&runs, err)))
+        answer(question, &runs, err);
+    pgo_runs_free(&runs);
+    return 0;
+}
+
+const cli_command cli_minimize_command = {
+    .name = "minimize",
+    .summary = "List the few runs that are worth keeping.",
+    .operands = "FILE|DIRECTORY...",
+    .example = "profiles/ | pgokit merge -f - -o app.profdata",
+    .groups = (const cli_group *const[]){&group, &cli_question_group, NULL},
+    .run = run,
+};

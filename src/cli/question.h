@@ -1,0 +1,30 @@
+/* What the commands that answer questions share: check, diff and minimize. */
+#ifndef CLI_QUESTION_H
+#define CLI_QUESTION_H
+
+#include "cli/command.h"
+
+enum { CLI_FELL_SHORT = 3 }; /* the exit status of a gate that was not passed */
+
+typedef struct cli_question {
+    const char *output;
+    uint64_t top;
+    unsigned threads;
+    bool as_json;
+} cli_question;
+
+extern const cli_group cli_question_group;
+
+/* The group's settings, with `top` as the number of rows to print. */
+const cli_question *cli_question_of(const cli_args *args);
+
+/* The value `text` of the option `name`, "95" or "95%", as a share. NULL leaves `share` alone. */
+bool cli_parse_percent(const char *name, const char *text, double *share, pgo_error *err);
+
+/* Whether `share` is below `limit` by more than rounding. */
+static inline bool cli_is_below(double share, double limit)
+{
+    return share < limit - 1e-14;
+}
+
+#endif

@@ -1,0 +1,160 @@
+/* The functions of an instrumented build. Its sections hold the records and names that it would
+ * write to a raw profile, unless it leaves them to correlation. */
+#include "report/check/build.h"
+
+#include "binary/symbols.h"
+#include "instr/correlate/correlation.h"
+#include "instr/name_section.h"
+#include "instr/raw/format.h"
+
+typedef struct reader {
+    pgo_build *build;
+    const pgo_binary *binary;
+    pgo_buffer records, name_bytes;
+    pgo_name_section names;
+    pgo_error *err;
+} reader;
+
+static const char *section_name(const pgo_binary *binary, const char *elf, const char *coff)
+{
+    return binary->format == PGO_BINARY_COFF ? coff : elf;
+}
+
+/* An object file has a section for each inline function. */
+static void gather(reader *r, const char *name, size_t alignment, pgo_buffer *out)
+{
+    for (size_t i = 0; i < r->binary->section_count; i++) {
+        if (!pgo_str_is(r->binary->sections[i].name, name))
+            continue;
+        pgo_put_str(out, r->binary->sections[i].stored);
+        pgo_put_repeated(out, 0, -out->size % alignment);
+    }
+}
+
+/* Lists the records if all of them fit that raw version. */
+static bool try_version(reader *r, unsigned version)
+{
+    pgo_raw_header layout = {.version = version, .pointer_size = r->binary->is_64_bit ? 8 : 4};
+    pgo_raw_describe_records(&layout);
+    bool big = r->binary->is_big_endian, fits = r->records.size % layout.record_size == 0;
+    size_t before = r->build->functions.count;
+    for (size_t at = 0; fits && at < r->records.size; at += layout.record_size) {
+        const char *record = r->records.data + at;
+        pgo_built_function f = {.md5 = pgo_load64(record, big),
+                                .hash = pgo_load64(record + 8, big),
+                                .counters = pgo_load32(record + layout.counter_count_at, big)};
+        if (!f.md5 && !f.counters)
+            continue; /* on Windows, blank records mark the ends of the section */
+        const pgo_name *name = pgo_name_section_find(&r->names, f.md5, r->err);
+        f.name = name ? pgo_name_str(name) : f.name;
+        fits = name && f.counters && PGO_PUSH(&r->build->functions, r->err, f);
+    }
+    r->build->functions.count = fits ? r->build->functions.count : before;
+    return fits;
+}
+
+static void decode(reader *r)
+{
+    pgo_source source = {0};
+    pgo_source_borrow(&source, r->name_bytes.data, r->name_bytes.size);
+    if (!pgo_name_section_read(&r->names, &source, 0, r->name_bytes.size, r->err))
+        pgo_error_within(r->err, "%s: its section of profile names", r->binary->path);
+    pgo_source_free(&source);
+    for (unsigned v = PGO_NEWEST_RAW_VERSION; pgo_ok(r->err) && v >= PGO_OLDEST_RAW_VERSION; v--)
+        if (try_version(r, v))
+            return;
+    pgo_error_set(r->err, PGO_MALFORMED,
+                  "%s: its profile records fit no raw version from %d to %d; the file is damaged, "
+                  "holds only debug information, or mixes the objects of several compilers",
+                  r->binary->path, PGO_OLDEST_RAW_VERSION, PGO_NEWEST_RAW_VERSION);
+}
+
+static void read_correlated(pgo_build *build, const pgo_binary *binary,
+                            const pgo_subject_options *options, pgo_error *err)
+{
+    bool has_sections =
+        pgo_binary_section(binary, section_name(binary, "__llvm_covdata", ".lcovd"));
+    pgo_correlation correlation = {.most_warnings = 1, .threads = options->threads};
+    pgo_correlation_read(&correlation, binary->path,
+                         has_sections ? PGO_CORRELATE_BINARY : PGO_CORRELATE_DEBUG_INFO, err);
+    for (size_t i = 0; i < correlation.functions.count && pgo_ok(err); i++) {
+        const pgo_correlated_function *f = &correlation.functions.items[i];
+        pgo_build_list(build, (pgo_built_function){f->name, f->md5, f->hash, f->counter_count},
+                       err);
+    }
+    pgo_correlation_free(&correlation);
+}
+
+static void read_sections(reader *r)
+{
+    gather(r, section_name(r->binary, "__llvm_prf_data", ".lprfd"), 8, &r->records);
+    gather(r, section_name(r->binary, "__llvm_prf_names", ".lprfn"), 1, &r->name_bytes);
+    pgo_names *set = r->records.size ? pgo_names_new(r->records.size / 64, r->err) : NULL;
+    if (!set)
+        return;
+    pgo_chunk_cache cache;
+    pgo_chunk_cache_init(&cache, set);
+    r->names = (pgo_name_section){.cache = &cache, .arena = &r->build->arena};
+    decode(r);
+    pgo_name_section_free(&r->names);
+    pgo_chunk_cache_free(&cache);
+    pgo_names_free(set);
+}
+
+/* The version word that the build would write; 0 if its symbol is stripped. */
+static uint64_t version_word(const pgo_binary *binary, pgo_error *err)
+{
+    pgo_symbols symbols = {0};
+    uint64_t word = 0;
+    const pgo_symbol *symbol = pgo_symbols_read(binary, &symbols, err)
+                                   ? pgo_symbols_named(&symbols, "__llvm_profile_raw_version")
+                                   : NULL;
+    if (symbol) {
+        const pgo_section *section = &binary->sections[symbol->section];
+        uint64_t at = symbol->address - section->address;
+        if (at < section->stored.size && section->stored.size - at >= sizeof word)
+            word = pgo_load64(section->stored.data + at, binary->is_big_endian);
+    }
+    free(symbols.items);
+    return word;
+}
+
+static bool check_kind(const pgo_binary *binary, uint64_t word, const pgo_subject *subject,
+                       pgo_error *err)
+{
+    const char *built = pgo_instr_kind_name(word), *profiled = pgo_subject_kind(subject);
+    if (!word || strcmp(built, profiled) == 0)
+        return pgo_ok(err);
+    return pgo_fail(err, PGO_INCOMPATIBLE,
+                    "%s has %s instrumentation, but %s is a profile of the kind %s; %s",
+                    binary->path, built, subject->label, profiled,
+                    word & subject->instr->flags & PGO_FLAG_CS
+                        ? "--cs chooses its context-sensitive counts"
+                        : "build it with the flag that the profile was made with");
+}
+
+bool pgo_build_read_records(pgo_build *build, const pgo_binary *binary, const pgo_subject *subject,
+                            const pgo_subject_options *options, pgo_error *err)
+{
+    if (!pgo_binary_section(binary, section_name(binary, "__llvm_prf_cnts", ".lprfc")))
+        return pgo_fail(
+            err, PGO_INCOMPATIBLE,
+            "%s: it is not instrumented; for this profile, build today's source with %s",
+            binary->path,
+            subject->instr->flags & PGO_FLAG_IR ? "-fprofile-generate"
+                                                : "-fprofile-instr-generate");
+    uint64_t word = version_word(binary, err);
+    if (!check_kind(binary, word, subject, err))
+        return false;
+    size_t first = build->functions.count;
+    reader r = {build, binary, {.err = err}, {.err = err}, .err = err};
+    read_sections(&r);
+    pgo_buffer_free(&r.records);
+    pgo_buffer_free(&r.name_bytes);
+    if (pgo_ok(err) && build->functions.count == first)
+        read_correlated(build, binary, options, err);
+    /* A timestamp takes the room of counters, and a stripped build may have those. */
+    for (size_t i = first; (!word || word & PGO_FLAG_TEMPORAL) && i < build->functions.count; i++)
+        build->functions.items[i].counters = 0;
+    return pgo_ok(err);
+}

@@ -1,0 +1,169 @@
+#include "report/subject.h"
+
+#include "instr/merge/merge.h"
+#include "merge/classify.h"
+#include "merge/report.h"
+#include "sample/list.h"
+#include "sample/merge.h"
+
+static bool judge_inputs(const pgo_inputs *inputs, bool tolerates_damage, pgo_error *err)
+{
+    const pgo_input *damaged = NULL;
+    bool has_sound = false;
+    for (size_t i = inputs->list.count; i--;) {
+        const pgo_input *input = &inputs->list.items[i];
+        has_sound |= pgo_input_was_merged(input);
+        if (input->status == PGO_INPUT_INVALID || input->status == PGO_INPUT_PARTIAL)
+            damaged = input;
+    }
+    return !damaged || (tolerates_damage && has_sound) ||
+           pgo_fail(err, PGO_MALFORMED, "%s: %s", damaged->path, damaged->reason);
+}
+
+static bool has_only_cs_records(const pgo_instr_profile *profile)
+{
+    if (!(profile->flags & PGO_FLAG_CS))
+        return false;
+    for (size_t i = 0; i < profile->functions.count; i++)
+        for (const pgo_record *r = profile->functions.items[i].records; r; r = r->next)
+            if (!pgo_is_cs_hash(r->hash))
+                return false;
+    return true;
+}
+
+static bool load_instr(pgo_subject *s, const pgo_subject_options *options, pgo_error *err)
+{
+    const pgo_instr_merge_options how = {
+        .threads = options->threads, .observer = options->observer, .as_text = true};
+    pgo_instr_merge *merge =
+        pgo_instr_merge_read(s->inputs.list.items, s->inputs.list.count, &how, err);
+    if (merge && judge_inputs(&s->inputs, options->tolerates_damage, err))
+        s->instr = pgo_instr_merge_finish(merge, err);
+    pgo_instr_merge_free(merge);
+    if (!s->instr)
+        return false;
+    s->is_context_sensitive = options->context_sensitive || has_only_cs_records(s->instr);
+    return pgo_view_instr(&s->view, s->instr, s->is_context_sensitive, err);
+}
+
+/* An inlined callee leaves a call behind, which adds nothing to the count of its line. */
+static bool fold_node(pgo_sample_profile *into, const pgo_sample_node *node, pgo_error *err)
+{
+    pgo_sample_node *sum = pgo_sample_add_function(into, node->name, err);
+    if (!sum)
+        return false;
+    sum->checksum = sum->checksum ? sum->checksum : node->checksum;
+    for (uint32_t i = 0; i < node->lines.count; i++) {
+        pgo_sample_line line = node->lines.items[i];
+        pgo_sample_bump(pgo_sample_add_line(into, sum, line.at, err), line.count);
+        pgo_sample_bump(&sum->total, line.count);
+    }
+    for (uint32_t i = 0; i < node->targets.count; i++) {
+        pgo_sample_target call = node->targets.items[i];
+        pgo_sample_bump(pgo_sample_add_target(into, sum, call.at, call.name, err), call.count);
+    }
+    for (uint32_t i = 0; i < node->callees.count && pgo_ok(err); i++) {
+        const pgo_sample_node *callee = node->callees.items[i];
+        pgo_sample_bump(pgo_sample_add_target(into, sum, callee->site, callee->name, err),
+                        pgo_sample_entry_count(callee, false));
+        if (!(callee->attributes & PGO_SAMPLE_COPIED_TO_BASE))
+            fold_node(into, callee, err);
+    }
+    return pgo_ok(err);
+}
+
+/* The result takes over the names. */
+static pgo_sample_profile *fold(pgo_sample_profile *profile, pgo_error *err)
+{
+    pgo_sample_contexts list = {0};
+    pgo_sample_profile *folded = pgo_sample_new(profile->names, err);
+    if (!folded)
+        return NULL;
+    folded->borrows_names = false;
+    profile->borrows_names = true;
+    folded->traits.has_probes = profile->traits.has_probes;
+    pgo_sample_list(profile, &list, err);
+    for (size_t i = 0; i < list.count && pgo_ok(err); i++)
+        fold_node(folded, &list.items[i]->node, err);
+    free(list.items);
+    return folded;
+}
+
+static bool load_samples(pgo_subject *s, const pgo_subject_options *options, pgo_error *err)
+{
+    const pgo_sample_merge_options how = {
+        .threads = options->threads, .drop_symbols = true, .observer = options->observer};
+    pgo_sample_profile *whole =
+        pgo_sample_merge(s->inputs.list.items, s->inputs.list.count, &how, err);
+    if (whole && judge_inputs(&s->inputs, options->tolerates_damage, err))
+        s->sample = options->keeps_frames ? whole : fold(whole, err);
+    if (s->sample != whole)
+        pgo_sample_free(whole);
+    pgo_sample_summary summary = {0};
+    if (pgo_ok(err) && pgo_sample_summarize(s->sample, PGO_SAMPLE_GROUP_CONTEXTS, &summary, err))
+        pgo_view_sample(&s->view, s->sample, &summary, err);
+    free(summary.entries.items);
+    return pgo_ok(err);
+}
+
+bool pgo_classify_counted(pgo_inputs *inputs, unsigned threads, bool *is_sampled, pgo_error *err)
+{
+    unsigned contents;
+    if (!pgo_classify_inputs(inputs->list.items, inputs->list.count, threads, &contents, err))
+        return false;
+    *is_sampled = contents & 1U << PGO_CONTENT_SAMPLE;
+    return !(contents & 1U << PGO_CONTENT_MEMPROF) ||
+           pgo_fail(err, PGO_UNSUPPORTED,
+                    "a MemProf profile has no counts to ask about; 'show --memory' prints it");
+}
+
+bool pgo_subject_load(pgo_subject *s, const pgo_subject_options *options, pgo_error *err)
+{
+    s->label = s->operand_count == 1 ? s->operands[0] : "the sum of the inputs";
+    for (size_t i = 0; i < s->operand_count; i++)
+        if (!pgo_inputs_add(&s->inputs, s->operands[i], 1, err))
+            return false;
+    bool is_sampled;
+    if (!pgo_classify_counted(&s->inputs, options->threads, &is_sampled, err) ||
+        !(is_sampled ? load_samples : load_instr)(s, options, err))
+        return false;
+    if (options->context_sensitive && !(s->instr && s->instr->flags & PGO_FLAG_CS))
+        return pgo_fail(err, PGO_INVALID,
+                        "%s: --cs needs a profile from a build with -fcs-profile-generate",
+                        s->label);
+    for (; s->ran < s->view.functions.count && s->view.functions.items[s->ran].total; s->ran++)
+        s->total += (double)s->view.functions.items[s->ran].total;
+    return true;
+}
+
+void pgo_subject_free(pgo_subject *subject)
+{
+    pgo_view_free(&subject->view);
+    pgo_instr_profile_free(subject->instr);
+    pgo_sample_free(subject->sample);
+    pgo_inputs_free(&subject->inputs);
+}
+
+const char *pgo_subject_kind(const pgo_subject *subject)
+{
+    if (subject->sample)
+        return subject->sample->traits.has_probes ? "sample-probes" : "sample";
+    if (subject->instr->functions.count == 0)
+        return "empty";
+    return pgo_instr_kind_name(subject->instr->flags &
+                               ~(subject->is_context_sensitive ? 0 : PGO_FLAG_CS));
+}
+
+uint64_t pgo_subject_md5(const pgo_subject *subject, const pgo_view_function *function)
+{
+    if (subject->sample)
+        return pgo_sample_name_md5(function->context->node.name);
+    /* The view borrows the text of a pgo_name, which knows its MD5. */
+    return ((const pgo_name *)(const void *)(function->name.data - offsetof(pgo_name, text)))->md5;
+}
+
+uint64_t pgo_shown_name_md5(pgo_str name)
+{
+    uint64_t number;
+    return pgo_str_to_u64(name, 10, &number) ? number : pgo_md5(name);
+}
