@@ -41,7 +41,8 @@ def verdict(figure: float, goal: float) -> str:
 def link_both(context: Context, name: str, words: Sequence[Union[str, Path]]) -> list[Path]:
     """The program with our runtime, and with compiler-rt."""
     programs = [context.scratch / f"{name}-ours", context.scratch / f"{name}-peer"]
-    for program, runtime in zip(programs, ([context.build / "libpgokit_rt.a"], [])):
+    runtimes: list[list[Path]] = [[context.build / "libpgokit_rt.a"], []]
+    for program, runtime in zip(programs, runtimes):
         output_of(CLANG, "-O2", "-fprofile-generate", *words, *runtime, "-o", program)
     return programs
 
@@ -91,7 +92,7 @@ def microseconds(programs: Sequence[Path], folder: Path, pattern: str) -> list[f
         for program, taken in zip(programs, times):
             variables = {"LLVM_PROFILE_FILE": f"{folder}/{program.name}/{pattern}"}
             start = time.perf_counter()
-            os.waitpid(os.posix_spawn(program, [program], variables), 0)
+            os.waitpid(os.posix_spawn(program, (program,), variables), 0)
             taken.append(time.perf_counter() - start)
     return [statistics.median(taken) * 1e6 for taken in times]
 
