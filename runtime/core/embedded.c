@@ -20,3 +20,17 @@ void pgo_rt_give_memory(void *memory, size_t size)
     pgo_rt_fill(memory, size, 0);
     pgo_rt_open_chunk((uint8_t *)memory + skip, size - skip);
 }
+
+/* For targets that it does not know to have a linker's section bounds, an older Clang announces
+ * each record and the names from a constructor. The bounds already say where they are. */
+
+void __llvm_profile_register_function(void *record)
+{
+    (void)record;
+}
+
+void __llvm_profile_register_names_function(void *names, uint64_t size)
+{
+    (void)names;
+    (void)size;
+}

@@ -34,4 +34,6 @@ BOUNDS(const void, data, PGO_RT_RECORDS)
 BOUNDS(const char, names, PGO_RT_NAMES)
 BOUNDS(char, counters, PGO_RT_COUNTERS)
 BOUNDS(char, bitmap, PGO_RT_BITMAP)
+BOUNDS(const void, vtables, PGO_RT_VTABLES)
+BOUNDS(const char, vtabnames, PGO_RT_VTABLE_NAMES)
 /* NOLINTEND(bugprone-macro-parentheses) */

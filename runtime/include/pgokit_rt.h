@@ -65,6 +65,10 @@ char *__llvm_profile_begin_counters(void);
 char *__llvm_profile_end_counters(void);
 char *__llvm_profile_begin_bitmap(void);
 char *__llvm_profile_end_bitmap(void);
+const void *__llvm_profile_begin_vtables(void);
+const void *__llvm_profile_end_vtables(void);
+const char *__llvm_profile_begin_vtabnames(void);
+const char *__llvm_profile_end_vtabnames(void);
 
 /* Continuous mode keeps the counters in the profile file. %c in the file name turns it on, as
  * does enable_continuous_mode before the name is chosen. Disabling does not unmap the file. */
@@ -81,6 +85,8 @@ void __llvm_profile_instrument_target_value(uint64_t value, void *record, uint32
                                             uint64_t count);
 void __llvm_profile_instrument_memop(uint64_t size, void *record, uint32_t site);
 void __llvm_profile_set_timestamp(uint64_t *slot);
+void __llvm_profile_register_function(void *record);
+void __llvm_profile_register_names_function(void *names, uint64_t size);
 
 /* A module that defines this itself gets no start-up code and no write at exit. */
 extern int __llvm_profile_runtime;
@@ -109,7 +115,8 @@ int __llvm_profile_set_file_object(FILE *file, int merge);
 /* Adds the counts in memory to the file and keeps them: reset them, or they are added again. */
 int __llvm_profile_write_file(void);
 /* write_file and then set_dumped. Every other module of the process also writes what it has not
- * yet written, to its own file name, and goes on counting. Safe in a signal handler. */
+ * yet written, to its own file name, and goes on counting. Signals are held back during every
+ * write, so a signal handler may call this. */
 int __llvm_profile_dump(void);
 
 /* The two halves of start-up, and both, for a module that defines __llvm_profile_runtime. */

@@ -46,7 +46,9 @@ def test_the_bare_metal_example_shows_coverage():
 def test_the_core_needs_no_library(target):
     clang(f"--target={target}", "-Os", "-ffreestanding", "-nostdlibinc", "-Wall", "-Werror", "-c",
           *CORE, *(ROOT / "runtime" / "merge" / f"{name}.c" for name in MERGING))
-    run(need("ld.lld-22"), *Path().glob("*.o"), "-e", "pgo_rt_write_profile")
+    clang(f"--target={target}", *FRONT_END, "-c", ROOT / "examples" / "bare-metal" / "main.c",
+          release=14)
+    run(need("ld.lld-22"), "--defsym=__llvm_profile_runtime=0", *Path().glob("*.o"), "-e", "main")
 
 
 def test_the_archive_links_without_libc_and_takes_memory_from_the_caller():

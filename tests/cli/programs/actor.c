@@ -173,6 +173,13 @@ static void describe(void)
            __llvm_profile_end_counters() - __llvm_profile_begin_counters());
 }
 
+static void print_name(void)
+{
+    const char *name = __llvm_profile_get_filename();
+    printf("%s|%s\n", name, __llvm_profile_get_path_prefix());
+    free((void *)name);
+}
+
 static void write_file(void)
 {
     errno = EDOM;
@@ -218,7 +225,7 @@ static void act(const char *verb, const char *noun)
     ON("reset", __llvm_profile_reset_counters())
     ON("name", __llvm_profile_set_filename(*noun ? noun : NULL))
     ON("override", __llvm_profile_override_default_filename(*noun ? noun : NULL))
-    ON("where", printf("%s|%s\n", __llvm_profile_get_filename(), __llvm_profile_get_path_prefix()))
+    ON("where", print_name())
     ON("pid", printf("%d\n", getpid()))
     ON("describe", describe())
     ON("continuous", printf("%d\n", __llvm_profile_is_continuous_mode_enabled()))
