@@ -3,7 +3,7 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all setup demo test test-compilers bench lint clean
+.PHONY: all setup demo test test-compilers bench bench-sampled lint clean
 
 all: $(BUILD)/compile_commands.json
 	@cmake --build $(BUILD) -j $(JOBS)
@@ -37,6 +37,11 @@ bench:
 	@scripts/setup build demo bench
 	@$(MAKE) all
 	python3 bench/run.py --build $(BUILD) $(ROWS)
+
+bench-sampled:
+	@scripts/setup build demo bench sampled
+	@$(MAKE) all
+	python3 bench/sampled/run.py --build $(BUILD) $(PROGRAMS)
 
 lint:
 	@scripts/setup build test lint

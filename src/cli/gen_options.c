@@ -57,6 +57,8 @@ static const cli_option main_options[] = {
      "Give counts of zero to the functions that never ran"},
     {"update-total-samples", CLI_FLAG, AT(gen.sums_totals), NULL,
      "Make each function's total the sum of its lines"},
+    {"hot-call-growth", CLI_INT, AT(gen.hot_call_growth), "PERCENT",
+     "Have the hottest calls inlined, within this growth (0 with hardware branch records)"},
     {"mark-all-context-preinlined", CLI_FLAG, AT(gen.marks_preinlined), NULL,
      "Tell the compiler to inline all that the profile has inlined", .hidden = true},
     {"trim-cold-profile", CLI_FLAG, AT(gen.trims_cold), NULL, "Leave out cold functions"},

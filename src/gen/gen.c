@@ -1,5 +1,6 @@
 /* The stages of a conversion, in order. */
 #include "gen/beside.h"
+#include "gen/infer/hot_calls.h"
 #include "gen/listing.h"
 #include "gen/preinline.h"
 #include "sample/list.h"
@@ -130,6 +131,15 @@ static bool trim_flat(pgo_job *job)
                                  (pgo_job_find_thresholds(job) && pgo_job_trim_functions(job)));
 }
 
+static bool inline_hot_calls(pgo_job *job)
+{
+    int percent = job->options->hot_call_growth;
+    if (percent < 0 && (job->is_inferred || job->is_from_software))
+        percent = PGO_HOT_CALL_GROWTH;
+    return percent <= 0 || job->program.probes ||
+           pgo_inline_hot_calls(job->profile, &job->program.functions, (unsigned)percent, job->err);
+}
+
 static bool symbolize(pgo_job *job)
 {
     bool has_contexts = job->counts.kind != PGO_CONTEXT_NONE, has_probes = job->program.probes;
@@ -137,7 +147,7 @@ static bool symbolize(pgo_job *job)
         (pgo_sample_traits){.has_contexts = has_contexts, .has_probes = has_probes};
     return pgo_job_find_counted(job) &&
            (has_probes ? pgo_job_decode_probes(job) : prepare_sources(job)) &&
-           (has_contexts ? make_contexts(job) : pgo_job_count_flat(job) && trim_flat(job));
+           (has_contexts ? make_contexts(job) : pgo_job_count_flat(job) && inline_hot_calls(job) && trim_flat(job));
 }
 
 static bool read_profile(pgo_job *job)
@@ -200,7 +210,7 @@ static void advise_on_density(const pgo_job *job)
         pgo_warn(job->options->observer, "The output profile is empty or the "
                                          "--profile-density-cutoff-hot option is set too low. "
                                          "Please check your command.");
-    else if (density < wanted)
+    else if (density < wanted && !job->is_inferred)
         pgo_warn(job->options->observer,
                  "Sample PGO is estimated to optimize better with %.1fx more samples. Please "
                  "consider increasing sampling rate or profiling for longer duration to get more "

@@ -62,6 +62,9 @@ typedef struct pgo_gen_options {
     pgo_gen_inline_options inlining;
     pgo_sample_threshold hot, cold;
     bool trims_cold, fills_zeros, sums_totals, marks_preinlined;
+    /* The percent by which inlining hot calls may grow the code, in a flat profile of lines. With
+     * -1 it depends on the recording: there is none where the profile is to equal LLVM's. */
+    int hot_call_growth;
     double wanted_density;
     unsigned density_cutoff; /* in millionths of the total */
 
@@ -98,7 +101,7 @@ typedef struct pgo_gen_options {
                      .least_limit = 100,                                                           \
                      .most_limit = 50000},                                                         \
         .hot = {.cutoff = PGO_HOT_CUTOFF}, .cold = {.cutoff = PGO_COLD_CUTOFF},                    \
-        .wanted_density = 50, .density_cutoff = PGO_HOT_CUTOFF, .uses_offsets = true               \
+        .hot_call_growth = -1, .wanted_density = 50, .density_cutoff = PGO_HOT_CUTOFF, .uses_offsets = true               \
     }
 
 /* Writes the profile, and tells the observer the account. A result without samples is an error that

@@ -1,8 +1,10 @@
 /* Reading recordings into counts, on several threads. */
 #include "base/workers.h"
+#include "gen/infer/infer.h"
 #include "gen/job.h"
 #include "gen/replay.h"
 
+#include <math.h>
 #include <pthread.h>
 
 /* A machine is drained when it has its share of the first number of steps, so that memory follows
@@ -11,6 +13,7 @@ enum { STEPS_IN_ALL = 1 << 22, FEWEST_STEPS = 1 << 16, BINARIES_TO_NAME = 5 };
 
 typedef struct reader {
     pgo_replay replay;
+    pgo_map hits; /* the samples without branches at each address */
     bool saw_stacks, saw_bare_branches;
     char apart[128]; /* from the next thread's cache lines */
 } reader;
@@ -30,7 +33,7 @@ static bool take_sample(void *context, unsigned worker, const pgo_trace_sample *
     reader *self = &work->readers[worker];
     pgo_job *job = work->job;
     if (sample->branch_count == 0)
-        return pgo_sample_bump(&self->replay.samples[PGO_FATE_NO_BRANCHES], sample->count);
+        return pgo_sample_bump(pgo_map_insert(&self->hits, sample->ip, err), sample->count);
     bool unwinds = sample->is_hybrid && !job->options->contexts.ignores_stacks;
     *(unwinds ? &self->saw_stacks : &self->saw_bare_branches) = true;
     if (self->replay.steps.count > work->most_steps) {
@@ -80,6 +83,7 @@ static void take_account(pgo_job *job, const pgo_trace *trace)
     for (int loss = 0; loss < PGO_TRACE_LOSSES; loss++)
         pgo_sample_bump(&job->account->samples[fates[loss]], account->lost[loss]);
     job->account->dropped = account->dropped;
+    job->is_from_software = account->has_software_branches;
 }
 
 static void name_other_binaries(pgo_job *job, const pgo_trace *trace)
@@ -107,6 +111,46 @@ static bool read_accesses(pgo_job *job, pgo_trace *trace, const pgo_trace_sink *
     return pgo_trace_read(trace, job->options->accesses, PGO_TRACE_ACCESSES, sink, job->err);
 }
 
+static void advise_on_length(const pgo_job *job, double shortfall, uint64_t nanoseconds)
+{
+    const char *advice = "there are too few samples for a good profile; record about";
+    if (shortfall > 1.5 && nanoseconds)
+        pgo_warn(job->options->observer, "%s %.0f times as long, or %.0f s in all", advice,
+                 shortfall, ceil(shortfall * (double)nanoseconds * 1e-9));
+    else if (shortfall > 1.5)
+        pgo_warn(job->options->observer, "%s %.0f times as long", advice, shortfall);
+}
+
+/* Counts inferred from addresses are on another scale than those of branches, and are worse. So
+ * addresses are used only when there is nothing else. */
+static bool use_addresses(reading *work, uint64_t nanoseconds)
+{
+    pgo_job *job = work->job;
+    bool has_branches = false;
+    for (unsigned i = 0; i < work->reader_count; i++)
+        has_branches |= work->readers[i].saw_stacks || work->readers[i].saw_bare_branches;
+    pgo_map hits = {0};
+    for (unsigned i = 0; i < work->reader_count; i++) {
+        size_t position = 0;
+        for (const pgo_map_entry *hit; (hit = pgo_map_next(&work->readers[i].hits, &position));) {
+            pgo_fate fate = has_branches
+                                ? PGO_FATE_NO_BRANCHES
+                                : pgo_program_address_fate(&job->program, hit->key, job->err);
+            pgo_sample_bump(&job->account->samples[fate], hit->value);
+            if (fate == PGO_FATE_USED)
+                pgo_sample_bump(pgo_map_insert(&hits, hit->key, job->err), hit->value);
+        }
+    }
+    double shortfall = 0;
+    job->is_inferred = hits.count != 0;
+    if (job->is_inferred && pgo_ok(job->err) &&
+        pgo_infer_counts(&job->program, &hits, job->options->threads, &job->counts, &shortfall,
+                         job->err))
+        advise_on_length(job, shortfall, nanoseconds);
+    pgo_map_free(&hits);
+    return pgo_ok(job->err);
+}
+
 static bool read_all(reading *work, pgo_trace *trace)
 {
     pgo_job *job = work->job;
@@ -123,6 +167,8 @@ static bool read_all(reading *work, pgo_trace *trace)
     for (unsigned i = 0; i < work->reader_count; i++)
         if (!pgo_replay_drain(&work->readers[i].replay, &job->counts, job->account, job->err))
             return false;
+    if (!use_addresses(work, pgo_trace_account_of(trace)->nanoseconds))
+        return false;
     take_account(job, trace);
     name_other_binaries(job, trace);
     return !options->accesses || read_accesses(job, trace, &sink);
@@ -151,8 +197,10 @@ bool pgo_job_read_recordings(pgo_job *job)
     if (trace)
         read_all(&work, trace);
     pgo_trace_free(trace);
-    for (unsigned i = 0; i < count; i++)
+    for (unsigned i = 0; i < count; i++) {
         pgo_replay_free(&work.readers[i].replay);
+        pgo_map_free(&work.readers[i].hits);
+    }
     free(work.readers);
     return pgo_ok(job->err);
 }

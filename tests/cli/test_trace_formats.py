@@ -25,8 +25,8 @@ def random_samples(count, branches, stacks):
     for _ in range(count):
         ip = BASE + rng.randrange(0x8000)
         older = [(address(), address()) for _ in range(rng.choice((0, 15, 31, 70)) * branches)]
-        samples.append(Sample(7, ip, [(address(), ip), *older] if branches else (),
-                              [ip, *(address() for _ in range(rng.randrange(9)))] if stacks else ()))
+        stack = [ip, *(address() for _ in range(rng.randrange(9)))] if stacks else ()
+        samples.append(Sample(7, ip, [(address(), ip), *older] if branches else (), stack))
     return samples
 
 

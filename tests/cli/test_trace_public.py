@@ -8,8 +8,8 @@ from support.recordings import OUTSIDE, read_trace
 
 def perf_script(path, *flags):
     """None if this perf is too old for the file."""
-    result = run(need("perf"), "script", "--force", "--no-itrace", "--no-inline", "-i", path, *flags,
-                 status=None)
+    result = run(need("perf"), "script", "--force", "--no-itrace", "--no-inline", "-i", path,
+                 *flags, status=None)
     return result.stdout if result.returncode == 0 else None
 
 
@@ -47,7 +47,8 @@ def compare_branches(path, text):
                 if any(name == "[kernel.kallsyms]" and len(at) == 12 for at, name in ends)]
     for file in busiest(Counter(file for ends in samples for _, file in ends)):
         wanted = Counter(tuple(int(at, 16) if name == file else OUTSIDE for at, name in ends)
-                         for ends in samples if file in dict(ends).values() and ends not in misnamed)
+                         for ends in samples if ends not in misnamed and
+                         any(name == file for _, name in ends))
         ours = Counter(ends for _, _, ends in read_trace(f"={file}", path).samples.elements())
         assert not wanted - ours and (ours - wanted).total() <= len(misnamed)
 

@@ -72,8 +72,8 @@ def test_fork_inherits_and_exec_forgets(app, read):
 
 def test_library_unloaded_and_loaded_again(app, read):
     old, new = Sample(7, HERE + app.start), Sample(7, THERE + app.far)
-    seen = read([*text_mappings(app.path, HERE), old, Mmap(7, HERE, 1 << 24, 0, "/lib/other.so"), old,
-                 *text_mappings(app.path, THERE), old, new])
+    seen = read([*text_mappings(app.path, HERE), old, Mmap(7, HERE, 1 << 24, 0, "/lib/other.so"),
+                 old, *text_mappings(app.path, THERE), old, new])
     assert (seen.ips, seen.other_binary) == ({app.start: 1, app.far: 1}, 2)
 
 

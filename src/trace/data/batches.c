@@ -219,6 +219,7 @@ bool pgo_read_perf_data(pgo_reading *reading, pgo_error *err)
     /* Newer releases of perf report the same loss in both ways. */
     account->dropped =
         pgo_add_saturating(account->dropped, pgo_max(f.lost_records, f.lost_samples));
+    account->has_software_branches |= f.layout.has_software_branches;
     account->nanoseconds += f.last_time - pgo_min(f.first_time, f.last_time);
     for (size_t i = 0; i < MOST_WAITING; i++)
         free(f.queue[i].words.items);

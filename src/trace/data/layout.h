@@ -18,7 +18,7 @@ typedef struct pgo_perf_layout {
     uint64_t data_end; /* UINT64_MAX if the records go on to the end of the stream */
     PGO_VEC(pgo_perf_attr) attrs;
     pgo_map attr_by_id;
-    bool has_branches, is_hybrid;
+    bool has_branches, is_hybrid, has_software_branches;
     bool is_timed; /* every record has a time */
 } pgo_perf_layout;
 

@@ -68,7 +68,7 @@ static pgo_script_line scan_fields(const char *start)
 }
 
 /* A line of one number, from `word` to `end`, that no tab indents. */
-static void judge_lone_number(const char *start, const char *word, const char *end, bool in_stack,
+static void judge_lone_number(const char *start, const char *word, const char *end, bool after_bare_frame,
                               pgo_script_line *line)
 {
     pgo_str digits = {word, (size_t)(end - word)};
@@ -77,13 +77,13 @@ static void judge_lone_number(const char *start, const char *word, const char *e
     uint64_t count;
     if (like_heading && scan_pid(digits, &line->pid)) {
         line->kind = PGO_LINE_HEADING;
-    } else if (word == start && !in_stack && pgo_str_to_u64(digits, 10, &count)) {
+    } else if (word == start && !after_bare_frame && digits.size < ADDRESS_WIDTH && pgo_str_to_u64(digits, 10, &count)) {
         line->kind = PGO_LINE_COUNT;
         line->value = count;
     }
 }
 
-pgo_script_line pgo_script_line_at(const char *start, bool in_stack)
+pgo_script_line pgo_script_line_at(const char *start, bool after_bare_frame)
 {
     pgo_script_line line = {.kind = PGO_LINE_FRAME, .pid = PGO_ANY_PID};
     const char *word = pgo_skip_gap(start), *end = pgo_scan_hex(word, &line.value);
@@ -92,7 +92,7 @@ pgo_script_line pgo_script_line_at(const char *start, bool in_stack)
         if (*next == '\n') {
             line.end = next;
             if (*start != '\t')
-                judge_lone_number(start, word, end, in_stack, &line);
+                judge_lone_number(start, word, end, after_bare_frame, &line);
             return line;
         }
         if (is_branch(next))

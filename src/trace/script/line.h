@@ -21,7 +21,7 @@ typedef struct pgo_script_line {
     const char *end;      /* the newline; NULL if there are branches */
 } pgo_script_line;
 
-/* `in_stack` tells that the last line was a frame. */
-pgo_script_line pgo_script_line_at(const char *start, bool in_stack);
+/* After a frame that is not indented, a decimal number is another frame rather than a count. */
+pgo_script_line pgo_script_line_at(const char *start, bool after_bare_frame);
 
 #endif

@@ -137,8 +137,10 @@ bool pgo_parse_samples(pgo_script_parser *parser, pgo_courier *courier, pgo_erro
     draft d = {.parser = parser, .courier = courier, .err = err};
     restart(&d);
     const char *at = parser->text.data, *end = at + parser->text.size;
+    bool is_bare_frame = false;
     for (parser->lines = 0; at < end; parser->lines++) {
-        pgo_script_line line = pgo_script_line_at(at, parser->stack.count != 0);
+        pgo_script_line line = pgo_script_line_at(at, is_bare_frame);
+        is_bare_frame = line.kind == PGO_LINE_FRAME && !pgo_ends_word(*at);
         if (!use_line(&d, at, &line))
             return false;
         at = line.end + 1;

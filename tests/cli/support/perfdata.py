@@ -64,16 +64,18 @@ class Writer:
     def attr(self, size):
         """Counters are read as a group with ids, and branch stacks have a hardware index."""
         sample_id_all = 1 << (18 if self.order == "<" else 63 - 18)
-        return self.pack("IIQQQQQ24xQ", 1, size, 0, 1000, self.fields, 12 * bool(self.fields & READ),
-                         sample_id_all, 1 << 17 | 9 if self.fields & BRANCHES else 0).ljust(size, b"\0")
+        read_format = 12 if self.fields & READ else 0
+        branch_type = 1 << 17 | 9 if self.fields & BRANCHES else 0
+        return self.pack("IIQQQQQ24xQ", 0, size, 0, 1000, self.fields, read_format, sample_id_all,
+                         branch_type).ljust(size, b"\0")
 
     def sample(self, event, time):
         word, chain = self.pack("Q", EVENT_ID), (CONTEXT_USER, *event.stack)
         branches = b"".join(self.pack("QQQ", *branch, 0) for branch in event.branches)
         return self.record(9, self.words(
             (IDENTIFIER, word), (IP, self.pack("Q", event.ip)),
-            (TID, self.pack("ii", event.pid, event.pid)), (TIME, self.pack("Q", time)), (ADDR, word),
-            (ID, word), (STREAM_ID, word), (CPU, bytes(8)), (PERIOD, word),
+            (TID, self.pack("ii", event.pid, event.pid)), (TIME, self.pack("Q", time)),
+            (ADDR, word), (ID, word), (STREAM_ID, word), (CPU, bytes(8)), (PERIOD, word),
             (READ, self.pack("QQQ", 1, time, EVENT_ID)),
             (CALLCHAIN, self.pack(f"Q{len(chain)}Q", len(chain), *chain)),
             (RAW, self.pack("I12s", 12, b"opaque")),
@@ -89,7 +91,8 @@ class Writer:
             not event.is_code) << 13
         return self.record(10, self.pack("iiQQQ", event.pid, max(event.pid, 0), *event[1:4]) +
                            identity + self.pack("II", 5 if event.is_code else 1, 2) +
-                           padded(event.path.encode() + b"\0") + self.trailer(event.pid, time), misc)
+                           padded(event.path.encode() + b"\0") +
+                           self.trailer(event.pid, time), misc)
 
     def event(self, event, place):
         time = place if event.time is None else event.time

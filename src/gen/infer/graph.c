@@ -1,0 +1,193 @@
+#include "gen/infer/graph.h"
+
+#include "gen/infer/machine.h"
+
+enum { OUTSIDE_NODE, SWITCH_NODE, FIRST_BLOCK_NODE };
+
+/* As if these ways led through so many instructions that had no sample. */
+enum { INDIRECT_EXIT_PENALTY = 2, UNEXPLAINED_PENALTY = 30 };
+
+typedef struct item {
+    const pgo_instruction *instruction;
+    pgo_habits habits;
+    uint32_t block;
+    bool is_entry, is_target, is_case;
+} item;
+
+typedef struct builder {
+    pgo_graph *graph;
+    const pgo_program *program;
+    PGO_VEC(item) items; /* by address */
+    bool jumps_indirectly, has_cases;
+    pgo_error *err;
+} builder;
+
+static int by_address(const void *left, const void *right)
+{
+    const item *a = left, *b = right;
+    return pgo_compare(a->instruction->address, b->instruction->address);
+}
+
+static item *item_at(const builder *b, uint64_t address)
+{
+    item key = {&(pgo_instruction){address}};
+    return b->items.count ? bsearch(&key, b->items.items, b->items.count, sizeof key, by_address) : NULL;
+}
+
+static bool list_instructions(builder *b, const pgo_binary_function *function)
+{
+    for (const pgo_function_part *part = function->parts; part < function->parts + function->part_count; part++) {
+        /* Code that the linker folded belongs to one of its functions only. */
+        const pgo_function_part *owner = pgo_function_part_at(&b->program->functions, part->start);
+        if (!owner || &b->program->functions.functions[owner->function] != function)
+            continue;
+        pgo_walk walk = {b->program, part->start, part->end - 1};
+        for (const pgo_instruction *in; (in = pgo_walk_next(&walk, b->err));) {
+            item next = {in, pgo_habits_of(b->program->binary, in),
+                         .is_entry = part->is_entry && in->address == part->start};
+            b->jumps_indirectly |= in->kind == PGO_INSTRUCTION_JUMP && in->is_indirect;
+            if (!PGO_PUSH(&b->items, b->err, next))
+                return false;
+        }
+    }
+    pgo_sort(b->items.items, b->items.count, sizeof(item), by_address);
+    size_t kept = 0;
+    for (size_t i = 0; i < b->items.count; i++)
+        if (kept == 0 || b->items.items[i].instruction != b->items.items[kept - 1].instruction)
+            b->items.items[kept++] = b->items.items[i];
+    b->items.count = kept;
+    return pgo_ok(b->err);
+}
+
+/* Where a jump leads within the function; NULL for a tail call, and for other instructions. */
+static item *target_of(const builder *b, const pgo_instruction *in)
+{
+    bool jumps = in->kind == PGO_INSTRUCTION_JUMP || in->kind == PGO_INSTRUCTION_CONDITIONAL;
+    return jumps && !in->is_indirect ? item_at(b, in->target) : NULL;
+}
+
+/* A table is taken to go on for as long as its entries are instructions of this function. */
+static void mark_targets(builder *b)
+{
+    enum { LONGEST_TABLE = 4096 };
+    for (const item *at = b->items.items; at < b->items.items + b->items.count; at++) {
+        item *target = target_of(b, at->instruction);
+        if (target)
+            target->is_target = true;
+        for (size_t i = 0; b->jumps_indirectly && at->habits.table && i < LONGEST_TABLE &&
+                           (target = item_at(b, pgo_table_target(b->program->binary, at->habits, i))); i++)
+            target->is_case = b->has_cases = true;
+    }
+}
+
+static bool falls_into(const item *at, const item *next)
+{
+    const pgo_instruction *in = at->instruction;
+    return in->address + in->size == next->instruction->address && !next->is_entry &&
+           (in->kind == PGO_INSTRUCTION_PLAIN || in->kind == PGO_INSTRUCTION_CALL ||
+            in->kind == PGO_INSTRUCTION_CONDITIONAL);
+}
+
+/* Drops padding, and takes other code that nothing leads to as a case of a table that we did not
+ * find. Without indirect jumps it is a landing pad, and is left for the network to connect. */
+static void drop_padding(builder *b)
+{
+    size_t kept = 0;
+    bool lacks_tables = b->jumps_indirectly && !b->has_cases;
+    for (size_t i = 0; i < b->items.count; i++) {
+        item at = b->items.items[i];
+        bool is_reached = at.is_entry || at.is_target || at.is_case ||
+                          (kept && falls_into(&b->items.items[kept - 1], &at));
+        if (!is_reached && (at.instruction->is_nop || at.instruction->kind == PGO_INSTRUCTION_TRAP))
+            continue;
+        if (!is_reached && lacks_tables)
+            at.is_case = b->has_cases = true;
+        b->items.items[kept++] = at;
+    }
+    b->items.count = kept;
+}
+
+static bool add_arc(builder *b, uint32_t from, uint32_t to, double cost)
+{
+    return PGO_PUSH(&b->graph->network.arcs, b->err, (pgo_arc){from, to, .cost = cost});
+}
+
+static uint32_t start_of(const item *at)
+{
+    return FIRST_BLOCK_NODE + 2 * at->block;
+}
+
+static bool cut_blocks(builder *b, const pgo_map *hits)
+{
+    pgo_graph *graph = b->graph;
+    for (uint32_t i = 0; i < b->items.count; i++) {
+        item *at = &b->items.items[i];
+        bool follows = i && at[-1].instruction->kind == PGO_INSTRUCTION_PLAIN && falls_into(at - 1, at);
+        bool starts = !follows || at->is_target || at->is_case;
+        const uint64_t *samples = pgo_map_find(hits, at->instruction->address);
+        float cost = !starts   ? at[-1].habits.delay
+                     : follows ? (at[-1].habits.delay + PGO_BRANCH_DELAY) / 2
+                               : PGO_BRANCH_DELAY;
+        at->block = (uint32_t)graph->blocks.count - !starts;
+        if (!PGO_PUSH(&graph->spots, b->err, (pgo_spot){at->instruction->address, samples ? (float)*samples : 0, cost}) ||
+            (starts && (!PGO_PUSH(&graph->blocks, b->err, (pgo_block){i}) ||
+                        !add_arc(b, start_of(at), start_of(at) + 1, 0))))
+            return false;
+        graph->blocks.items[at->block].end = i + 1;
+    }
+    graph->network.node_count = FIRST_BLOCK_NODE + 2 * (uint32_t)graph->blocks.count;
+    return true;
+}
+
+static bool add_ways_in(builder *b, const item *first)
+{
+    pgo_crossing entry = {0, first->instruction->address, (uint32_t)b->graph->network.arcs.count};
+    return (!first->is_entry || (PGO_PUSH(&b->graph->entries, b->err, entry) &&
+                                 add_arc(b, OUTSIDE_NODE, start_of(first), 0))) &&
+           (!first->is_case || add_arc(b, SWITCH_NODE, start_of(first), 0));
+}
+
+static bool add_ways_out(builder *b, const item *last)
+{
+    const pgo_instruction *in = last->instruction;
+    const item *target = target_of(b, in);
+    uint32_t end = start_of(last) + 1;
+    if (last + 1 < b->items.items + b->items.count && falls_into(last, last + 1) &&
+        !add_arc(b, end, start_of(last + 1), 0))
+        return false;
+    if (target || in->kind == PGO_INSTRUCTION_RETURN)
+        return add_arc(b, end, target ? start_of(target) : OUTSIDE_NODE, 0);
+    if (in->kind == PGO_INSTRUCTION_JUMP && in->is_indirect)
+        return (!b->has_cases || add_arc(b, end, SWITCH_NODE, 0)) &&
+               add_arc(b, end, OUTSIDE_NODE, b->has_cases ? INDIRECT_EXIT_PENALTY : 0);
+    if (in->kind < PGO_INSTRUCTION_CALL || in->is_indirect)
+        return true;
+    bool returns = in->kind == PGO_INSTRUCTION_CALL;
+    pgo_crossing call = {in->address, in->target, returns ? last->block : (uint32_t)b->graph->network.arcs.count};
+    return PGO_PUSH(&b->graph->calls, b->err, call) && (returns || add_arc(b, end, OUTSIDE_NODE, 0));
+}
+
+bool pgo_graph_build(pgo_graph *graph, const pgo_program *program,
+                     const pgo_binary_function *function, const pgo_map *hits, pgo_error *err)
+{
+    builder b = {graph, program, .err = err};
+    if (list_instructions(&b, function)) {
+        mark_targets(&b);
+        drop_padding(&b);
+        cut_blocks(&b, hits);
+    }
+    for (size_t i = 0; i < graph->blocks.count && pgo_ok(err); i++)
+        if (add_ways_in(&b, &b.items.items[graph->blocks.items[i].first]))
+            add_ways_out(&b, &b.items.items[graph->blocks.items[i].end - 1]);
+    free(b.items.items);
+    return pgo_ok(err) && pgo_network_connect(&graph->network, (pgo_arc){.cost = UNEXPLAINED_PENALTY}, err);
+}
+
+void pgo_graph_free(pgo_graph *graph)
+{
+    free(graph->spots.items);
+    free(graph->blocks.items);
+    free(graph->entries.items);
+    free(graph->calls.items);
+    free(graph->network.arcs.items);
+}

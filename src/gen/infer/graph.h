@@ -1,0 +1,42 @@
+/* One function's basic blocks and control flow, as a network with the samples that fell on it.
+ *
+ * Arc i is block i, from node 2i + 2 to node 2i + 3. The later arcs lead from block to block, from
+ * and to the outside (node 0), or through node 1, which stands for all indirect jumps. */
+#ifndef PGO_GEN_INFER_GRAPH_H
+#define PGO_GEN_INFER_GRAPH_H
+
+#include "base/map.h"
+#include "gen/infer/flow.h"
+#include "gen/program.h"
+
+/* A sample names the instruction after the one that the processor was waiting for. So `cost`, the
+ * samples that one execution is expected to bring, is the delay of the instruction before. */
+typedef struct pgo_spot {
+    uint64_t address;
+    float samples, cost;
+} pgo_spot;
+
+typedef struct pgo_block {
+    uint32_t first, end; /* among the spots */
+} pgo_block;
+
+/* A direct call or tail call, or with `from` 0 an entry of the function, and its arc. */
+typedef struct pgo_crossing {
+    uint64_t from, to;
+    uint32_t arc;
+} pgo_crossing;
+
+typedef struct pgo_graph {
+    PGO_VEC(pgo_spot) spots; /* by address */
+    PGO_VEC(pgo_block) blocks;
+    PGO_VEC(pgo_crossing) entries, calls;
+    pgo_network network;
+} pgo_graph;
+
+/* `hits` holds the samples at each address. An arc's cost is 0, or the penalty for a way that is
+ * seldom taken; weighing the blocks is left to the caller. */
+bool pgo_graph_build(pgo_graph *graph, const pgo_program *program,
+                     const pgo_binary_function *function, const pgo_map *hits, pgo_error *err);
+void pgo_graph_free(pgo_graph *graph);
+
+#endif

@@ -1,0 +1,20 @@
+/* Telling the compiler to inline the hottest calls of a flat profile.
+ *
+ * With instrumented counts Clang weighs an inlining's gain against its size, and so inlines large
+ * functions at very hot calls. With samples it does not, and that is much of what it loses. So we
+ * do the weighing, and nest a copy of the callee's profile, marked to be inlined, at each call that
+ * wins. The callee keeps its own profile whole, as it may be in another file. */
+#ifndef PGO_GEN_INFER_HOT_CALLS_H
+#define PGO_GEN_INFER_HOT_CALLS_H
+
+#include "binary/functions.h"
+#include "sample/model.h"
+
+enum { PGO_HOT_CALL_GROWTH = 8 };
+double T(const char*,double);
+
+/* `profile` counts lines, and `percent` limits the growth of the code in `functions`. */
+bool pgo_inline_hot_calls(pgo_sample_profile *profile, const pgo_functions *functions,
+                          unsigned percent, pgo_error *err);
+
+#endif

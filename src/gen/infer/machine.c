@@ -1,0 +1,69 @@
+#include "gen/infer/machine.h"
+
+#include <Zydis/Zydis.h>
+
+/* Averages over real programs on an out-of-order processor. Only their ratios matter. */
+static const float plain = 0.45F, stack = 0.75F, store = 0.85F, load = 2, vector = 1.5F, division = 6;
+
+static pgo_habits x86_habits(const pgo_binary *binary, pgo_str code, uint64_t address)
+{
+    ZydisDecoder decoder;
+    ZydisDecodedInstruction in;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    ZydisDecoderInit(&decoder, binary->is_64_bit ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
+                     binary->is_64_bit ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
+    pgo_habits habits = {plain};
+    if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code.data, code.size, &in, operands)))
+        return habits;
+    if (in.meta.category == ZYDIS_CATEGORY_SSE || in.meta.category == ZYDIS_CATEGORY_AVX)
+        habits.delay = vector;
+    for (const ZydisDecodedOperand *at = operands; at < operands + in.operand_count; at++) {
+        if (at->type != ZYDIS_OPERAND_TYPE_MEMORY || in.mnemonic == ZYDIS_MNEMONIC_NOP)
+            continue;
+        if (in.mnemonic == ZYDIS_MNEMONIC_LEA && at->mem.base == ZYDIS_REGISTER_RIP)
+            return (pgo_habits){plain, address + in.length + (uint64_t)at->mem.disp.value, 4};
+        if (at->mem.base == ZYDIS_REGISTER_NONE && at->mem.scale == 8)
+            return (pgo_habits){load, (uint64_t)at->mem.disp.value, 8};
+        if (at->mem.type == ZYDIS_MEMOP_TYPE_MEM)
+            habits.delay = at->mem.base == ZYDIS_REGISTER_RSP              ? stack
+                           : at->actions & ZYDIS_OPERAND_ACTION_MASK_READ ? load
+                                                                           : store;
+    }
+    if (in.mnemonic == ZYDIS_MNEMONIC_DIV || in.mnemonic == ZYDIS_MNEMONIC_IDIV ||
+        in.mnemonic == ZYDIS_MNEMONIC_DIVSD || in.mnemonic == ZYDIS_MNEMONIC_DIVSS)
+        habits.delay = division;
+    return habits;
+}
+
+static float aarch64_delay(uint32_t word)
+{
+    enum { STACK_POINTER = 31 };
+    if ((word & 0x0a000000) == 0x08000000)
+        return (word >> 5 & 31) == STACK_POINTER ? stack : word >> 22 & 1 ? load : store;
+    if ((word & 0x7fe0f800) == 0x1ac00800)
+        return division;
+    return (word & 0x0e000000) == 0x0e000000 ? vector : plain;
+}
+
+pgo_habits pgo_habits_of(const pgo_binary *binary, const pgo_instruction *instruction)
+{
+    pgo_str code = pgo_binary_code(binary, instruction->address);
+    if (binary->machine == PGO_MACHINE_AARCH64)
+        return (pgo_habits){aarch64_delay(pgo_le32(code.data))};
+    return x86_habits(binary, code, instruction->address);
+}
+
+uint64_t pgo_table_target(const pgo_binary *binary, pgo_habits habits, size_t index)
+{
+    uint64_t address = habits.table + index * habits.entry_size;
+    for (size_t i = 0; i < binary->section_count; i++) {
+        const pgo_section *section = &binary->sections[i];
+        uint64_t at = address - section->address;
+        if (!section->is_loaded || at >= section->stored.size || section->stored.size - at < habits.entry_size)
+            continue;
+        const char *entry = section->stored.data + at;
+        return habits.entry_size == 8 ? pgo_le64(entry)
+                                      : habits.table + (uint64_t)(int32_t)pgo_le32(entry);
+    }
+    return 0;
+}
