@@ -31,16 +31,17 @@ bool cli_gen_reject_idle(const cli_args *args, const cli_gen_settings *settings,
                          NAMES("pid", "kernel", "data-access-perftrace", "show-mmap-events",
                                "ignore-stack-samples"),
                          "it applies to recordings", err) &&
-           reject_unless(
-               !settings->profiles.count, args,
-               NAMES("skip-symbolization", "fill-zero-for-all-funcs", "update-total-samples"),
-               "a sample profile has no addresses to count", err) &&
+           reject_unless(!settings->profiles.count, args,
+                         NAMES("skip-symbolization", "fill-zero-for-all-funcs",
+                               "update-total-samples", "hot-call-growth"),
+                         "a sample profile has no addresses to count", err) &&
            reject_unless(gen->writes_unsymbolized || settings->unsymbolized.count, args,
                          NAMES("use-offset", "use-first-loadable-segment-as-base"),
                          "it applies to --skip-symbolization and --unsymbolized-profile", err) &&
            reject_unless(!gen->writes_unsymbolized, args,
-                         NAMES("trim-cold-profile", "update-total-samples", "show-density",
-                               "data-access-perftrace", "use-md5", "populate-profile-symbol-list"),
+                         NAMES("trim-cold-profile", "update-total-samples", "hot-call-growth",
+                               "show-density", "data-access-perftrace", "use-md5",
+                               "populate-profile-symbol-list"),
                          "--skip-symbolization makes no profile", err) &&
            reject_unless(gen->encoding.format == PGO_SAMPLE_EXTENDED, args,
                          NAMES("populate-profile-symbol-list", "extbinary-write-vtable-type-prof"),

@@ -143,11 +143,15 @@ static bool inline_hot_calls(pgo_job *job)
 static bool symbolize(pgo_job *job)
 {
     bool has_contexts = job->counts.kind != PGO_CONTEXT_NONE, has_probes = job->program.probes;
+    if (job->options->hot_call_growth > 0 && (has_contexts || has_probes))
+        pgo_warn(job->options->observer,
+                 "--hot-call-growth has no effect on a profile with contexts or probes");
     job->profile->traits =
         (pgo_sample_traits){.has_contexts = has_contexts, .has_probes = has_probes};
     return pgo_job_find_counted(job) &&
            (has_probes ? pgo_job_decode_probes(job) : prepare_sources(job)) &&
-           (has_contexts ? make_contexts(job) : pgo_job_count_flat(job) && inline_hot_calls(job) && trim_flat(job));
+           (has_contexts ? make_contexts(job)
+                         : pgo_job_count_flat(job) && inline_hot_calls(job) && trim_flat(job));
 }
 
 static bool read_profile(pgo_job *job)

@@ -101,7 +101,8 @@ typedef struct pgo_gen_options {
                      .least_limit = 100,                                                           \
                      .most_limit = 50000},                                                         \
         .hot = {.cutoff = PGO_HOT_CUTOFF}, .cold = {.cutoff = PGO_COLD_CUTOFF},                    \
-        .hot_call_growth = -1, .wanted_density = 50, .density_cutoff = PGO_HOT_CUTOFF, .uses_offsets = true               \
+        .hot_call_growth = -1, .wanted_density = 50, .density_cutoff = PGO_HOT_CUTOFF,             \
+        .uses_offsets = true                                                                       \
     }
 
 /* Writes the profile, and tells the observer the account. A result without samples is an error that

@@ -16,9 +16,9 @@ typedef struct pgo_job {
     pgo_sample_profile *profile;
     /* Counts from `hot` up are hot, from `hottest` up as hot as can be, and up to `cold` cold. */
     uint64_t hot, hottest, cold;
-    bool has_samples; /* the result is worth writing */
+    bool has_samples;      /* the result is worth writing */
     bool is_from_software; /* its branches were recorded without hardware */
-    bool is_inferred; /* from addresses alone, so its counts are no numbers of samples */
+    bool is_inferred;      /* from addresses alone, so its counts are no numbers of samples */
 
     PGO_VEC(const pgo_binary_function *) hit; /* the functions that have samples */
     pgo_probe_table probes;                   /* of those */

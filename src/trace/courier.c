@@ -136,7 +136,7 @@ static bool translate_branches(pgo_courier *courier, pgo_branch *branches, size_
     pgo_window code = courier->code;
     size_t outside = 0;
     for (pgo_branch *branch = branches; branch != branches + count; branch++) {
-        if (pgo_window_holds(&code, branch->from) & pgo_window_holds(&code, branch->to)) {
+        if (pgo_window_holds(&code, branch->from) && pgo_window_holds(&code, branch->to)) {
             *branch = (pgo_branch){branch->from + code.shift, branch->to + code.shift};
             continue;
         }

@@ -169,3 +169,22 @@ def test_recording_by_perf_and_its_text():
     for fields in ["--no-inline"], ["-G"], ["-G", "-F", "ip"], ["--no-inline", "-F", "pid,ip,dso"]:
         text = run(need("perf"), "script", "--show-mmap-events", *fields).stdout
         assert pgokit(*words, "--perfscript=-", stdin=text).stdout == wanted
+
+
+def test_the_compiler_inlines_a_large_function_at_its_hot_call():
+    body = "".join(f" if (sink == {i}) sink = x * {i + 3};" for i in range(400))
+    program = compile_program("app", LINES, source=f"""volatile int sink;
+        void large(int x) {{{body} }}
+        void hot(int x) {{ large(x); sink++; }}
+        void cold(int x) {{ large(x); sink--; }}
+        void _start(void) {{}}""")
+    hits = dict.fromkeys(program.addresses("large") + program.addresses("hot"), 50)
+
+    def callers(*words):
+        Path("app.prof").write_bytes(convert(program, hits, *words, binary=True).stdout)
+        code = clang("--target=x86_64-linux-gnu", "-O2", "-gline-tables-only", "-S", "-o", "-",
+                     "-fprofile-sample-use=app.prof", "app.c").stdout
+        return len(re.findall(r"call\w*\s+large", code))
+
+    assert callers() == callers("--hot-call-growth=0") == 2
+    assert callers("--hot-call-growth=100") == 1

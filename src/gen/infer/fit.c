@@ -2,46 +2,60 @@
 
 #include <math.h>
 
-double T(const char *name, double value) { const char *s = getenv(name); return s ? atof(s) : value; }
+/* Samples that every arc is granted, since none seen does not prove that it never ran; and those
+ * granted to a way that leaves or joins running code. */
+static const double least_samples = 0.001, likely_samples = 0.02;
 
-static double stall, trust, prior, faint, pw;
+/* An instruction with more than this many times its due has stalled, as on a cache miss. */
+static const double stall_factor = 6, stall_margin = 2;
+
+/* Beyond about this many expected samples, an instruction's error is in its cost and not in chance,
+ * and more samples of it tell no more. */
+static const double telling_samples = 0.3;
 
 static void weigh_blocks(pgo_graph *graph, bool has_flows)
 {
     for (size_t i = 0; i < graph->blocks.count; i++) {
         pgo_arc *arc = &graph->network.arcs.items[i];
-        pgo_block block = graph->blocks.items[i];
-        arc->samples = faint;
+        arc->samples = least_samples;
         arc->cost = 0;
-        for (const pgo_spot *spot = graph->spots.items + block.first; spot < graph->spots.items + block.end; spot++) {
-            double expected = arc->flow * spot->cost;
-            double weight = has_flows ? 1 / (1 + pow(expected / trust, pw)) : 1;
-            arc->samples += weight * (has_flows ? fmin(spot->samples, stall * expected + 2) : spot->samples);
-            arc->cost += weight * spot->cost;
+        for (size_t at = graph->blocks.items[i].first; at < graph->blocks.items[i].end; at++) {
+            pgo_spot spot = graph->spots.items[at];
+            double due = arc->flow * spot.cost;
+            double weight = has_flows ? 1 / (1 + due / telling_samples) : 1;
+            double most = has_flows ? stall_factor * due + stall_margin : INFINITY;
+            arc->samples += weight * fmin(spot.samples, most);
+            arc->cost += weight * spot.cost;
         }
     }
 }
 
-/* Makes a way that leaves or joins running code less than impossible. */
+static double flow_at(const pgo_graph *graph, uint32_t node)
+{
+    return node < PGO_FIRST_BLOCK_NODE
+               ? 0
+               : graph->network.arcs.items[(node - PGO_FIRST_BLOCK_NODE) / 2].flow;
+}
+
 static void weigh_ways(pgo_graph *graph, bool has_flows)
 {
-    pgo_arc *arcs = graph->network.arcs.items;
     for (size_t i = graph->blocks.count; i < graph->network.arcs.count; i++) {
-        double beside = 0;
-        if (has_flows && arcs[i].from > 1)
-            beside = arcs[arcs[i].from / 2 - 1].flow;
-        if (has_flows && arcs[i].to > 1)
-            beside = fmax(beside, T("JOIN",1)*arcs[arcs[i].to / 2 - 1].flow);
-        arcs[i].samples = faint + prior * beside / (beside + 1);
+        pgo_arc *arc = &graph->network.arcs.items[i];
+        double beside = has_flows ? fmax(flow_at(graph, arc->from), flow_at(graph, arc->to)) : 0;
+        arc->samples = least_samples + likely_samples * beside / (beside + 1);
     }
 }
 
+/* The weights depend on the flows, so the two are found in turns. */
 bool pgo_fit_samples(pgo_graph *graph, pgo_error *err)
 {
-    stall = T("STALL", 6); trust = T("TRUST", .3); prior = T("PRIOR", 0.02); faint = T("FAINT", 1e-4); pw = T("PW", 1);
-    weigh_blocks(graph, false);
-    weigh_ways(graph, false);
-    return pgo_network_solve(&graph->network, err) && pgo_fit_hearsay(graph, NULL, 0, err) && pgo_fit_hearsay(graph, NULL, 0, err);
+    enum { TURNS = 3 };
+    for (int turn = 0; turn < TURNS && pgo_ok(err); turn++) {
+        weigh_blocks(graph, turn > 0);
+        weigh_ways(graph, turn > 0);
+        pgo_network_solve(&graph->network, err);
+    }
+    return pgo_ok(err);
 }
 
 bool pgo_fit_hearsay(pgo_graph *graph, const pgo_hearsay *hearsay, size_t count, pgo_error *err)
@@ -54,15 +68,18 @@ bool pgo_fit_hearsay(pgo_graph *graph, const pgo_hearsay *hearsay, size_t count,
         arcs[hearsay[i].arc].cost += hearsay[i].samples / hearsay[i].flow;
     }
     pgo_network_solve(&graph->network, err);
+    /* Entries and tail calls have no cost of their own. */
     for (size_t i = 0; i < count; i++)
-        arcs[hearsay[i].arc].cost = fmax(0, arcs[hearsay[i].arc].cost - hearsay[i].samples / hearsay[i].flow);
+        if (hearsay[i].arc >= graph->blocks.count)
+            arcs[hearsay[i].arc].cost = 0;
     return pgo_ok(err);
 }
 
 double pgo_entry_evidence(const pgo_graph *graph, const pgo_crossing *entry)
 {
     double calls = pgo_flow_of(graph, entry), samples = 0;
-    for (const pgo_arc *arc = graph->network.arcs.items; arc < graph->network.arcs.items + graph->blocks.count; arc++)
+    for (const pgo_arc *arc = graph->network.arcs.items;
+         arc < graph->network.arcs.items + graph->blocks.count; arc++)
         if (arc->flow < 1.01 * calls)
             samples += arc->cost * arc->flow * arc->flow / calls;
     return samples;

@@ -26,5 +26,4 @@ static inline double pgo_flow_of(const pgo_graph *graph, const pgo_crossing *cro
     return graph->network.arcs.items[crossing->arc].flow;
 }
 
-double T(const char *name, double value);
 #endif

@@ -1,5 +1,6 @@
 /* Each sweep spans the network with the arcs that yield most easily, and takes a step of Newton's
- * method around the cycle that each other arc closes. In such a tree the cycles barely interfere. */
+ * method around the cycle that each other arc closes. In such a tree the cycles barely interfere.
+ */
 #include "gen/infer/flow.h"
 
 #include <math.h>

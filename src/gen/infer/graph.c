@@ -2,8 +2,6 @@
 
 #include "gen/infer/machine.h"
 
-enum { OUTSIDE_NODE, SWITCH_NODE, FIRST_BLOCK_NODE };
-
 /* As if these ways led through so many instructions that had no sample. */
 enum { INDIRECT_EXIT_PENALTY = 2, UNEXPLAINED_PENALTY = 30 };
 
@@ -31,12 +29,14 @@ static int by_address(const void *left, const void *right)
 static item *item_at(const builder *b, uint64_t address)
 {
     item key = {&(pgo_instruction){address}};
-    return b->items.count ? bsearch(&key, b->items.items, b->items.count, sizeof key, by_address) : NULL;
+    return b->items.count ? bsearch(&key, b->items.items, b->items.count, sizeof key, by_address)
+                          : NULL;
 }
 
 static bool list_instructions(builder *b, const pgo_binary_function *function)
 {
-    for (const pgo_function_part *part = function->parts; part < function->parts + function->part_count; part++) {
+    for (const pgo_function_part *part = function->parts;
+         part < function->parts + function->part_count; part++) {
         /* Code that the linker folded belongs to one of its functions only. */
         const pgo_function_part *owner = pgo_function_part_at(&b->program->functions, part->start);
         if (!owner || &b->program->functions.functions[owner->function] != function)
@@ -74,8 +74,10 @@ static void mark_targets(builder *b)
         item *target = target_of(b, at->instruction);
         if (target)
             target->is_target = true;
-        for (size_t i = 0; b->jumps_indirectly && at->habits.table && i < LONGEST_TABLE &&
-                           (target = item_at(b, pgo_table_target(b->program->binary, at->habits, i))); i++)
+        for (size_t i = 0;
+             b->jumps_indirectly && at->habits.table && i < LONGEST_TABLE &&
+             (target = item_at(b, pgo_table_target(b->program->binary, at->habits, i)));
+             i++)
             target->is_case = b->has_cases = true;
     }
 }
@@ -114,7 +116,7 @@ static bool add_arc(builder *b, uint32_t from, uint32_t to, double cost)
 
 static uint32_t start_of(const item *at)
 {
-    return FIRST_BLOCK_NODE + 2 * at->block;
+    return PGO_FIRST_BLOCK_NODE + 2 * at->block;
 }
 
 static bool cut_blocks(builder *b, const pgo_map *hits)
@@ -122,20 +124,22 @@ static bool cut_blocks(builder *b, const pgo_map *hits)
     pgo_graph *graph = b->graph;
     for (uint32_t i = 0; i < b->items.count; i++) {
         item *at = &b->items.items[i];
-        bool follows = i && at[-1].instruction->kind == PGO_INSTRUCTION_PLAIN && falls_into(at - 1, at);
+        bool follows =
+            i && at[-1].instruction->kind == PGO_INSTRUCTION_PLAIN && falls_into(at - 1, at);
         bool starts = !follows || at->is_target || at->is_case;
         const uint64_t *samples = pgo_map_find(hits, at->instruction->address);
         float cost = !starts   ? at[-1].habits.delay
                      : follows ? (at[-1].habits.delay + PGO_BRANCH_DELAY) / 2
                                : PGO_BRANCH_DELAY;
         at->block = (uint32_t)graph->blocks.count - !starts;
-        if (!PGO_PUSH(&graph->spots, b->err, (pgo_spot){at->instruction->address, samples ? (float)*samples : 0, cost}) ||
+        if (!PGO_PUSH(&graph->spots, b->err,
+                      (pgo_spot){at->instruction->address, samples ? (float)*samples : 0, cost}) ||
             (starts && (!PGO_PUSH(&graph->blocks, b->err, (pgo_block){i}) ||
                         !add_arc(b, start_of(at), start_of(at) + 1, 0))))
             return false;
         graph->blocks.items[at->block].end = i + 1;
     }
-    graph->network.node_count = FIRST_BLOCK_NODE + 2 * (uint32_t)graph->blocks.count;
+    graph->network.node_count = PGO_FIRST_BLOCK_NODE + 2 * (uint32_t)graph->blocks.count;
     return true;
 }
 
@@ -143,8 +147,8 @@ static bool add_ways_in(builder *b, const item *first)
 {
     pgo_crossing entry = {0, first->instruction->address, (uint32_t)b->graph->network.arcs.count};
     return (!first->is_entry || (PGO_PUSH(&b->graph->entries, b->err, entry) &&
-                                 add_arc(b, OUTSIDE_NODE, start_of(first), 0))) &&
-           (!first->is_case || add_arc(b, SWITCH_NODE, start_of(first), 0));
+                                 add_arc(b, PGO_OUTSIDE_NODE, start_of(first), 0))) &&
+           (!first->is_case || add_arc(b, PGO_SWITCH_NODE, start_of(first), 0));
 }
 
 static bool add_ways_out(builder *b, const item *last)
@@ -156,15 +160,17 @@ static bool add_ways_out(builder *b, const item *last)
         !add_arc(b, end, start_of(last + 1), 0))
         return false;
     if (target || in->kind == PGO_INSTRUCTION_RETURN)
-        return add_arc(b, end, target ? start_of(target) : OUTSIDE_NODE, 0);
+        return add_arc(b, end, target ? start_of(target) : PGO_OUTSIDE_NODE, 0);
     if (in->kind == PGO_INSTRUCTION_JUMP && in->is_indirect)
-        return (!b->has_cases || add_arc(b, end, SWITCH_NODE, 0)) &&
-               add_arc(b, end, OUTSIDE_NODE, b->has_cases ? INDIRECT_EXIT_PENALTY : 0);
+        return (!b->has_cases || add_arc(b, end, PGO_SWITCH_NODE, 0)) &&
+               add_arc(b, end, PGO_OUTSIDE_NODE, b->has_cases ? INDIRECT_EXIT_PENALTY : 0);
     if (in->kind < PGO_INSTRUCTION_CALL || in->is_indirect)
         return true;
     bool returns = in->kind == PGO_INSTRUCTION_CALL;
-    pgo_crossing call = {in->address, in->target, returns ? last->block : (uint32_t)b->graph->network.arcs.count};
-    return PGO_PUSH(&b->graph->calls, b->err, call) && (returns || add_arc(b, end, OUTSIDE_NODE, 0));
+    pgo_crossing call = {in->address, in->target,
+                         returns ? last->block : (uint32_t)b->graph->network.arcs.count};
+    return PGO_PUSH(&b->graph->calls, b->err, call) &&
+           (returns || add_arc(b, end, PGO_OUTSIDE_NODE, 0));
 }
 
 bool pgo_graph_build(pgo_graph *graph, const pgo_program *program,
@@ -180,7 +186,8 @@ bool pgo_graph_build(pgo_graph *graph, const pgo_program *program,
         if (add_ways_in(&b, &b.items.items[graph->blocks.items[i].first]))
             add_ways_out(&b, &b.items.items[graph->blocks.items[i].end - 1]);
     free(b.items.items);
-    return pgo_ok(err) && pgo_network_connect(&graph->network, (pgo_arc){.cost = UNEXPLAINED_PENALTY}, err);
+    return pgo_ok(err) &&
+           pgo_network_connect(&graph->network, (pgo_arc){.cost = UNEXPLAINED_PENALTY}, err);
 }
 
 void pgo_graph_free(pgo_graph *graph)

@@ -9,6 +9,8 @@
 #include "gen/infer/flow.h"
 #include "gen/program.h"
 
+enum { PGO_OUTSIDE_NODE, PGO_SWITCH_NODE, PGO_FIRST_BLOCK_NODE };
+
 /* A sample names the instruction after the one that the processor was waiting for. So `cost`, the
  * samples that one execution is expected to bring, is the delay of the instruction before. */
 typedef struct pgo_spot {

@@ -1,12 +1,12 @@
 #include "gen/infer/hot_calls.h"
 
 enum {
-    SMALLEST_CALLEE = 300, /* in bytes; the compiler inlines smaller ones at hot calls by itself */
+    SMALLEST_CALLEE = 2000, /* in bytes; the compiler inlines smaller ones at hot calls by itself */
     DEEPEST_NESTING = 256,
     /* A call is taken to cost as much as this many bytes of code, and must cost this many
      * millionths of the run. */
     CALL_COST = 100,
-    LEAST_SHARE = 300,
+    LEAST_SHARE = 100,
 };
 
 /* A node, and the place of its caller among these; a function's own is its own caller. */
@@ -59,7 +59,8 @@ static bool list_nestings(planner *p, const pgo_functions *functions)
     for (size_t i = 0; i < p->nestings.count; i++) {
         nesting at = p->nestings.items[i];
         for (uint32_t c = 0; c < at.node->callees.count; c++)
-            if (!PGO_PUSH(&p->nestings, p->err, (nesting){at.node->callees.items[c], i, at.root, 0, at.depth + 1}))
+            if (!PGO_PUSH(&p->nestings, p->err,
+                          (nesting){at.node->callees.items[c], i, at.root, 0, at.depth + 1}))
                 return false;
     }
     return true;
@@ -68,15 +69,19 @@ static bool list_nestings(planner *p, const pgo_functions *functions)
 static bool consider(planner *p, size_t holder, pgo_sample_target target, double least_count)
 {
     const nesting *at = &p->nestings.items[holder];
-    if ((double)target.count < least_count || pgo_sample_targets_at(at->node->targets, target.at).count != 1 ||
+    if ((double)target.count < least_count ||
+        pgo_sample_targets_at(at->node->targets, target.at).count != 1 ||
         pgo_sample_find_callee(at->node, target.at, target.name))
         return true;
     nesting key = {&(pgo_sample_node){.name = target.name}};
-    const nesting *callee = bsearch(&key, p->nestings.items, p->profile->roots.count, sizeof key, by_name);
-    if (!callee || callee->size < T("SMALL",SMALLEST_CALLEE) || callee->root == at->root || !callee->node->head)
+    const nesting *callee =
+        bsearch(&key, p->nestings.items, p->profile->roots.count, sizeof key, by_name);
+    if (!callee || callee->size < SMALLEST_CALLEE || callee->root == at->root ||
+        !callee->node->head)
         return true;
     return PGO_PUSH(&p->calls, p->err,
-                    (hot_call){holder, callee->root, target.at, target.count, (double)target.count / (double)callee->size});
+                    (hot_call){holder, callee->root, target.at, target.count,
+                               (double)target.count / (double)callee->size});
 }
 
 static int best_first(const void *left, const void *right)
@@ -95,7 +100,7 @@ static bool list_calls(planner *p)
     for (size_t i = 0; i < p->nestings.count; i++) {
         pgo_sample_targets targets = p->nestings.items[i].node->targets;
         for (uint32_t t = 0; t < targets.count; t++)
-            if (!consider(p, i, targets.items[t], total * T("LEAST",LEAST_SHARE) * 1e-6 / CALL_COST))
+            if (!consider(p, i, targets.items[t], total * LEAST_SHARE * 1e-6 / CALL_COST))
                 return false;
     }
     pgo_sort(p->calls.items, p->calls.count, sizeof(hot_call), best_first);
@@ -107,21 +112,26 @@ static uint64_t scaled(uint64_t count, double share)
     return share < 1 ? (uint64_t)((double)count * share) : count;
 }
 
-static bool copy_node(planner *p, pgo_sample_node *to, const pgo_sample_node *from, double share, unsigned depth)
+static bool copy_node(planner *p, pgo_sample_node *to, const pgo_sample_node *from, double share,
+                      unsigned depth)
 {
     if (!to)
         return false;
     to->total = scaled(from->total, share);
     to->attributes = from->attributes;
-    for (const pgo_sample_line *line = from->lines.items; line != from->lines.items + from->lines.count; line++)
-        pgo_sample_bump(pgo_sample_add_line(p->profile, to, line->at, p->err), scaled(line->count, share));
+    for (const pgo_sample_line *line = from->lines.items;
+         line != from->lines.items + from->lines.count; line++)
+        pgo_sample_bump(pgo_sample_add_line(p->profile, to, line->at, p->err),
+                        scaled(line->count, share));
     for (uint32_t i = 0; i < from->targets.count; i++) {
         pgo_sample_target target = from->targets.items[i];
-        pgo_sample_bump(pgo_sample_add_target(p->profile, to, target.at, target.name, p->err), scaled(target.count, share));
+        pgo_sample_bump(pgo_sample_add_target(p->profile, to, target.at, target.name, p->err),
+                        scaled(target.count, share));
     }
     for (uint32_t i = 0; i < from->callees.count && depth < DEEPEST_NESTING; i++) {
         const pgo_sample_node *callee = from->callees.items[i];
-        copy_node(p, pgo_sample_add_callee(p->profile, to, callee->site, callee->name, p->err), callee, share, depth + 1);
+        copy_node(p, pgo_sample_add_callee(p->profile, to, callee->site, callee->name, p->err),
+                  callee, share, depth + 1);
     }
     return pgo_ok(p->err);
 }
@@ -130,8 +140,10 @@ static bool nest(planner *p, const hot_call *call)
 {
     nesting *at = &p->nestings.items[call->holder];
     const nesting *callee = &p->nestings.items[call->callee];
-    pgo_sample_node *copy = pgo_sample_add_callee(p->profile, at->node, call->at, callee->node->name, p->err);
-    if (!copy_node(p, copy, callee->node, (double)call->count / (double)callee->node->head, at->depth + 1))
+    pgo_sample_node *copy =
+        pgo_sample_add_callee(p->profile, at->node, call->at, callee->node->name, p->err);
+    if (!copy_node(p, copy, callee->node, (double)call->count / (double)callee->node->head,
+                   at->depth + 1))
         return false;
     copy->attributes |= PGO_SAMPLE_SHOULD_INLINE | PGO_SAMPLE_COPIED_TO_BASE;
     /* The compiler reaches the call only by inlining all that holds it. */
@@ -156,7 +168,8 @@ bool pgo_inline_hot_calls(pgo_sample_profile *profile, const pgo_functions *func
         list_calls(&p);
     for (size_t i = 0; i < p.calls.count && pgo_ok(err); i++) {
         uint64_t size = p.nestings.items[p.calls.items[i].callee].size;
-        if (size <= room && p.nestings.items[p.calls.items[i].holder].depth < DEEPEST_NESTING && nest(&p, &p.calls.items[i]))
+        if (size <= room && p.nestings.items[p.calls.items[i].holder].depth < DEEPEST_NESTING &&
+            nest(&p, &p.calls.items[i]))
             room -= size;
     }
     free(p.nestings.items);

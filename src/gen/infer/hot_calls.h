@@ -10,8 +10,7 @@
 #include "binary/functions.h"
 #include "sample/model.h"
 
-enum { PGO_HOT_CALL_GROWTH = 8 };
-double T(const char*,double);
+enum { PGO_HOT_CALL_GROWTH = 10 };
 
 /* `profile` counts lines, and `percent` limits the growth of the code in `functions`. */
 bool pgo_inline_hot_calls(pgo_sample_profile *profile, const pgo_functions *functions,

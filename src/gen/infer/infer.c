@@ -9,7 +9,10 @@
 #include <math.h>
 
 /* A flow of 1 becomes this count, which leaves room for the shares of a single sample. */
-#define COUNT_SCALE T("SCALE", 100)
+enum { COUNT_SCALE = 1000 };
+
+/* In samples: the most that a callee's word is worth to its callers, and what theirs is to it. */
+static const double callee_confidence = 20, caller_confidence = 1e5;
 
 /* The entry of a function. */
 typedef struct door {
@@ -28,7 +31,7 @@ typedef struct inference {
     size_t built;
     PGO_VEC(door) doors;
     pgo_map door_by_address;
-    PGO_VEC(uint32_t) order; /* callees first */
+    uint32_t *order; /* callees first */
     PGO_VEC(pgo_hearsay) hearsay;
     pgo_error *err;
 } inference;
@@ -48,7 +51,8 @@ static bool fit_alone(void *context, unsigned worker, size_t task, pgo_error *er
     inference *self = context;
     size_t i = self->built + task;
     return pgo_graph_build(&self->graphs[i], self->program,
-                           &self->program->functions.functions[self->functions.items[i]], self->hits, err) &&
+                           &self->program->functions.functions[self->functions.items[i]],
+                           self->hits, err) &&
            pgo_fit_samples(&self->graphs[i], err);
 }
 
@@ -91,7 +95,8 @@ static door *door_at(const inference *self, uint64_t address)
 
 static void update_doors(inference *self, const pgo_graph *graph)
 {
-    for (const pgo_crossing *entry = graph->entries.items; entry < graph->entries.items + graph->entries.count; entry++) {
+    for (const pgo_crossing *entry = graph->entries.items;
+         entry < graph->entries.items + graph->entries.count; entry++) {
         door *d = door_at(self, entry->to);
         d->flow = pgo_flow_of(graph, entry);
         d->evidence = pgo_entry_evidence(graph, entry);
@@ -112,7 +117,8 @@ static bool find_doors(inference *self)
 {
     for (uint32_t i = 0; i < self->built; i++) {
         for (size_t e = 0; e < self->graphs[i].entries.count; e++) {
-            uint64_t *place = pgo_map_insert(&self->door_by_address, self->graphs[i].entries.items[e].to, self->err);
+            uint64_t *place = pgo_map_insert(&self->door_by_address,
+                                             self->graphs[i].entries.items[e].to, self->err);
             if (!place || !PGO_PUSH(&self->doors, self->err, (door){i}))
                 return false;
             *place = self->doors.count - 1;
@@ -121,25 +127,26 @@ static bool find_doors(inference *self)
     }
     for (size_t i = 0; i < self->built; i++)
         count_calls(self, &self->graphs[i], 1);
+    /* One that is entered far more often than it is called has indirect callers too. */
     for (door *d = self->doors.items; d < self->doors.items + self->doors.count; d++)
-        d->is_closed = d->calls > 0 && d->flow < T("OPEN", 4) * d->calls + T("OPEN2", 1);
+        d->is_closed = d->calls > 0 && d->flow < 4 * d->calls + 1;
     return true;
 }
 
 /* Depth first. `progress` is 0 for a function not yet seen, else 1 + the calls followed. */
 static bool order_functions(inference *self)
 {
-    size_t *progress = PGO_NEW(size_t, self->built, self->err), depth = 0;
+    size_t *progress = PGO_NEW(size_t, self->built, self->err), depth = 0, done = 0;
+    self->order = PGO_NEW(uint32_t, self->built, self->err);
     uint32_t *path = PGO_NEW(uint32_t, self->built, self->err);
-    for (uint32_t root = 0; progress && path && root < self->built; root++) {
+    for (uint32_t root = 0; progress && path && self->order && root < self->built; root++) {
         if (!progress[root])
             progress[path[depth++] = root] = 1;
         while (depth) {
             uint32_t at = path[depth - 1];
             const pgo_graph *graph = &self->graphs[at];
             if (progress[at] > graph->calls.count) {
-                (void)PGO_PUSH(&self->order, self->err, path[--depth]);
-                depth *= pgo_ok(self->err);
+                self->order[done++] = path[--depth];
                 continue;
             }
             const door *d = door_at(self, graph->calls.items[progress[at]++ - 1].to);
@@ -155,13 +162,14 @@ static bool order_functions(inference *self)
 /* A callee's evidence is shared among its callers by their flows. */
 static bool hear_callees(inference *self, const pgo_graph *graph)
 {
-    double most = T("MOST", 20);
-    for (const pgo_crossing *call = graph->calls.items; call < graph->calls.items + graph->calls.count; call++) {
+    for (const pgo_crossing *call = graph->calls.items;
+         call < graph->calls.items + graph->calls.count; call++) {
         const door *d = door_at(self, call->to);
         if (!d || !d->is_closed || &self->graphs[d->function] == graph)
             continue;
         double share = fmin(1, pgo_flow_of(graph, call) / d->calls);
-        pgo_hearsay said = {call->arc, share * d->flow, share * d->evidence * most / (d->evidence + most)};
+        pgo_hearsay said = {call->arc, share * d->flow,
+                            share * d->evidence / (1 + d->evidence / callee_confidence)};
         if (!PGO_PUSH(&self->hearsay, self->err, said))
             return false;
     }
@@ -170,10 +178,12 @@ static bool hear_callees(inference *self, const pgo_graph *graph)
 
 static bool hear_callers(inference *self, const pgo_graph *graph)
 {
-    for (const pgo_crossing *entry = graph->entries.items; entry < graph->entries.items + graph->entries.count; entry++) {
+    for (const pgo_crossing *entry = graph->entries.items;
+         entry < graph->entries.items + graph->entries.count; entry++) {
         const door *d = door_at(self, entry->to);
         if ((d->is_closed || d->calls > d->flow) &&
-            !PGO_PUSH(&self->hearsay, self->err, (pgo_hearsay){entry->arc, d->calls, T("PIN", 1e5)}))
+            !PGO_PUSH(&self->hearsay, self->err,
+                      (pgo_hearsay){entry->arc, d->calls, caller_confidence}))
             return false;
     }
     return true;
@@ -196,13 +206,12 @@ static bool reconcile(inference *self)
 {
     if (!find_doors(self) || !order_functions(self))
         return false;
-    for (int r = 0; r < T("UP", 2); r++)
-    for (size_t i = 0; i < self->built; i++)
-        if (!refit(self, &self->graphs[self->order.items[i]], false))
+    /* Each way twice, for the sake of recursion. */
+    for (size_t i = 0; i < 2 * self->built; i++)
+        if (!refit(self, &self->graphs[self->order[i % self->built]], false))
             return false;
-    for (int r = 0; r < T("DOWN", 2); r++)
-    for (size_t i = self->built; i--;)
-        if (!refit(self, &self->graphs[self->order.items[i]], true))
+    for (size_t i = 2 * self->built; i--;)
+        if (!refit(self, &self->graphs[self->order[i % self->built]], true))
             return false;
     return true;
 }
@@ -224,12 +233,16 @@ static void add_counts(const inference *self, const pgo_graph *graph, pgo_counts
         add_count(&counts->ranges, graph->spots.items[graph->blocks.items[i].first].address,
                   graph->spots.items[graph->blocks.items[i].end - 1].address,
                   count_of(graph->network.arcs.items[i].flow), self->err);
-    for (const pgo_crossing *call = graph->calls.items; call < graph->calls.items + graph->calls.count; call++)
+    for (const pgo_crossing *call = graph->calls.items;
+         call < graph->calls.items + graph->calls.count; call++)
         if (door_at(self, call->to))
-            add_count(&counts->branches, call->from, call->to, count_of(pgo_flow_of(graph, call)), self->err);
-    for (const pgo_crossing *entry = graph->entries.items; entry < graph->entries.items + graph->entries.count; entry++)
+            add_count(&counts->branches, call->from, call->to, count_of(pgo_flow_of(graph, call)),
+                      self->err);
+    for (const pgo_crossing *entry = graph->entries.items;
+         entry < graph->entries.items + graph->entries.count; entry++)
         add_count(&counts->branches, PGO_OUTSIDE, entry->to,
-                  count_of(fmax(0, pgo_flow_of(graph, entry) - door_at(self, entry->to)->calls)), self->err);
+                  count_of(fmax(0, pgo_flow_of(graph, entry) - door_at(self, entry->to)->calls)),
+                  self->err);
 }
 
 /* The share of samples that are alone in their block is about the share of the run that no sample
@@ -267,7 +280,7 @@ bool pgo_infer_counts(const pgo_program *program, const pgo_map *hits, unsigned 
     pgo_map_free(&self.is_listed);
     free(self.doors.items);
     pgo_map_free(&self.door_by_address);
-    free(self.order.items);
+    free(self.order);
     free(self.hearsay.items);
     return pgo_ok(err);
 }

@@ -3,14 +3,16 @@
 #include <Zydis/Zydis.h>
 
 /* Averages over real programs on an out-of-order processor. Only their ratios matter. */
-static const float plain = 0.45F, stack = 0.75F, store = 0.85F, load = 2, vector = 1.5F, division = 6;
+static const float plain = 0.45F, stack = 0.75F, store = 0.85F, load = 2, vector = 1.5F,
+                   division = 6;
 
 static pgo_habits x86_habits(const pgo_binary *binary, pgo_str code, uint64_t address)
 {
     ZydisDecoder decoder;
     ZydisDecodedInstruction in;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-    ZydisDecoderInit(&decoder, binary->is_64_bit ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
+    ZydisDecoderInit(&decoder,
+                     binary->is_64_bit ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
                      binary->is_64_bit ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
     pgo_habits habits = {plain};
     if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code.data, code.size, &in, operands)))
@@ -25,9 +27,9 @@ static pgo_habits x86_habits(const pgo_binary *binary, pgo_str code, uint64_t ad
         if (at->mem.base == ZYDIS_REGISTER_NONE && at->mem.scale == 8)
             return (pgo_habits){load, (uint64_t)at->mem.disp.value, 8};
         if (at->mem.type == ZYDIS_MEMOP_TYPE_MEM)
-            habits.delay = at->mem.base == ZYDIS_REGISTER_RSP              ? stack
+            habits.delay = at->mem.base == ZYDIS_REGISTER_RSP             ? stack
                            : at->actions & ZYDIS_OPERAND_ACTION_MASK_READ ? load
-                                                                           : store;
+                                                                          : store;
     }
     if (in.mnemonic == ZYDIS_MNEMONIC_DIV || in.mnemonic == ZYDIS_MNEMONIC_IDIV ||
         in.mnemonic == ZYDIS_MNEMONIC_DIVSD || in.mnemonic == ZYDIS_MNEMONIC_DIVSS)
@@ -59,7 +61,8 @@ uint64_t pgo_table_target(const pgo_binary *binary, pgo_habits habits, size_t in
     for (size_t i = 0; i < binary->section_count; i++) {
         const pgo_section *section = &binary->sections[i];
         uint64_t at = address - section->address;
-        if (!section->is_loaded || at >= section->stored.size || section->stored.size - at < habits.entry_size)
+        if (!section->is_loaded || at >= section->stored.size ||
+            section->stored.size - at < habits.entry_size)
             continue;
         const char *entry = section->stored.data + at;
         return habits.entry_size == 8 ? pgo_le64(entry)

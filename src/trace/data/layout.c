@@ -37,7 +37,8 @@ static bool add_attr(pgo_perf_layout *layout, const pgo_cursor *bytes, pgo_curso
     }
     if (pgo_perf_has_branches(&attr) && !layout->has_branches) {
         layout->has_branches = true;
-        layout->has_software_branches = pgo_load32(bytes->data + bytes->at, bytes->big_endian) == PERF_TYPE_SOFTWARE;
+        layout->has_software_branches =
+            pgo_load32(bytes->data + bytes->at, bytes->big_endian) == PERF_TYPE_SOFTWARE;
         layout->is_hybrid = attr.fields & PERF_SAMPLE_CALLCHAIN;
     }
     layout->is_timed = (layout->is_timed || layout->attrs.count == 0) && attr.has_trailer &&

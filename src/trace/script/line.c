@@ -68,8 +68,8 @@ static pgo_script_line scan_fields(const char *start)
 }
 
 /* A line of one number, from `word` to `end`, that no tab indents. */
-static void judge_lone_number(const char *start, const char *word, const char *end, bool after_bare_frame,
-                              pgo_script_line *line)
+static void judge_lone_number(const char *start, const char *word, const char *end,
+                              bool after_bare_frame, pgo_script_line *line)
 {
     pgo_str digits = {word, (size_t)(end - word)};
     bool like_heading = end - start >= PID_WIDTH && end - start < ADDRESS_WIDTH && *end == ' ' &&
@@ -77,7 +77,8 @@ static void judge_lone_number(const char *start, const char *word, const char *e
     uint64_t count;
     if (like_heading && scan_pid(digits, &line->pid)) {
         line->kind = PGO_LINE_HEADING;
-    } else if (word == start && !after_bare_frame && digits.size < ADDRESS_WIDTH && pgo_str_to_u64(digits, 10, &count)) {
+    } else if (word == start && !after_bare_frame && digits.size < ADDRESS_WIDTH &&
+               pgo_str_to_u64(digits, 10, &count)) {
         line->kind = PGO_LINE_COUNT;
         line->value = count;
     }
