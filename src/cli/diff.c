@@ -2,6 +2,7 @@
 #include "report/diff/diff.h"
 
 #include "base/output.h"
+#include "base/workers.h"
 #include "cli/commands.h"
 #include "cli/question.h"
 
@@ -21,6 +22,18 @@ static const cli_option options[] = {
 /* clang-format on */
 
 static const cli_group group = {"Options", options, sizeof(settings)};
+
+typedef struct pair {
+    pgo_subject sides[2];
+    pgo_subject_options how;
+} pair;
+
+static bool load_side(void *context, unsigned worker, size_t side, pgo_error *err)
+{
+    (void)worker;
+    pair *p = context;
+    return pgo_subject_load(&p->sides[side], &p->how, err);
+}
 
 static int answer(const cli_args *args, const pgo_diff *diff, double most, pgo_error *err)
 {
@@ -44,18 +57,17 @@ static int run(const cli_args *args, pgo_error *err)
     if (args->operands.count != 2)
         return pgo_fail(err, PGO_INVALID, "expected two profiles, OLD and NEW. See %s diff --help",
                         args->program);
-    const pgo_subject_options how = {s->context_sensitive, false, cli_question_of(args)->threads,
-                                     args->observer};
-    pgo_subject before = {args->operands.items, 1}, after = {args->operands.items + 1, 1};
-    pgo_diff diff = {{&before, &after}};
+    pair p = {{{args->operands.items, 1}, {args->operands.items + 1, 1}},
+              {s->context_sensitive, false, cli_question_of(args)->threads, args->observer}};
+    pgo_diff diff = {{&p.sides[PGO_BEFORE], &p.sides[PGO_AFTER]}};
     int status = 1;
     if (cli_parse_percent("max-untrained", s->max_untrained, &most, err) &&
-        pgo_subject_load(&before, &how, err) && pgo_subject_load(&after, &how, err) &&
+        pgo_parallel(p.how.threads, 2, load_side, &p, err) &&
         pgo_diff_compute(&diff, err))
         status = answer(args, &diff, most, err);
     pgo_diff_free(&diff);
-    pgo_subject_free(&before);
-    pgo_subject_free(&after);
+    pgo_subject_free(&p.sides[PGO_BEFORE]);
+    pgo_subject_free(&p.sides[PGO_AFTER]);
     return status;
 }
 

@@ -24,6 +24,23 @@ static bool add_record(pgo_view *view, const pgo_name *name, const pgo_record *r
     return PGO_PUSH(&view->functions, err, function);
 }
 
+/* Most functions never ran, and those are in the order of their names already. */
+static void rank(pgo_view *view, pgo_error *err)
+{
+    pgo_view_function *functions = view->functions.items;
+    PGO_VEC(pgo_view_function) ran = {0};
+    for (size_t i = view->functions.count; i-- && pgo_ok(err);) {
+        if (functions[i].total)
+            (void)PGO_PUSH(&ran, err, functions[i]);
+        else
+            functions[i + ran.count] = functions[i];
+    }
+    pgo_sort(ran.items, ran.count, sizeof *functions, by_falling_total);
+    if (ran.count)
+        memcpy(functions, ran.items, ran.count * sizeof *functions);
+    free(ran.items);
+}
+
 bool pgo_view_instr(pgo_view *view, const pgo_instr_profile *profile, bool context_sensitive,
                     pgo_error *err)
 {
@@ -34,6 +51,7 @@ bool pgo_view_instr(pgo_view *view, const pgo_instr_profile *profile, bool conte
     pgo_instr_summary summary = {0};
     for (size_t i = 0; i < profile->functions.count && pgo_ok(err); i++) {
         const pgo_function *function = &profile->functions.items[i];
+        pgo_prefetch_function(&profile->functions.items[pgo_min(i + 8, profile->functions.count - 1)]);
         for (const pgo_record *r = function->records; r; r = r->next)
             if (!pgo_record_is_pseudo(r) &&
                 (!is_ir || pgo_is_cs_hash(r->hash) == context_sensitive) &&
@@ -45,8 +63,7 @@ bool pgo_view_instr(pgo_view *view, const pgo_instr_profile *profile, bool conte
                                              &(uint32_t){PGO_HOT_CUTOFF}, 1, &entry, err))
         view->hot = entry.min_count;
     pgo_instr_summary_free(&summary);
-    pgo_sort(view->functions.items, view->functions.count, sizeof *view->functions.items,
-             by_falling_total);
+    rank(view, err);
     return pgo_ok(err);
 }
 

@@ -114,7 +114,7 @@ static void compare_counts(differ *d, const pgo_view_function *const *pair, pgo_
         d->diff->overlap += was < is ? was : is;
         unseen += counts[PGO_BEFORE] ? 0 : (double)counts[PGO_AFTER];
         untrained.counters += !counts[PGO_BEFORE] && counts[PGO_AFTER];
-        if (before->counts.count)
+        if (pair[PGO_BEFORE] && !untrained.is_reshaped)
             weigh_bias(d, pair, counts, at, &flip);
     }
     d->diff->untrained += unseen;
