@@ -62,8 +62,7 @@ static int run(const cli_args *args, pgo_error *err)
     pgo_diff diff = {{&p.sides[PGO_BEFORE], &p.sides[PGO_AFTER]}};
     int status = 1;
     if (cli_parse_percent("max-untrained", s->max_untrained, &most, err) &&
-        pgo_parallel(p.how.threads, 2, load_side, &p, err) &&
-        pgo_diff_compute(&diff, err))
+        pgo_parallel(p.how.threads, 2, load_side, &p, err) && pgo_diff_compute(&diff, err))
         status = answer(args, &diff, most, err);
     pgo_diff_free(&diff);
     pgo_subject_free(&p.sides[PGO_BEFORE]);

@@ -51,7 +51,8 @@ bool pgo_view_instr(pgo_view *view, const pgo_instr_profile *profile, bool conte
     pgo_instr_summary summary = {0};
     for (size_t i = 0; i < profile->functions.count && pgo_ok(err); i++) {
         const pgo_function *function = &profile->functions.items[i];
-        pgo_prefetch_function(&profile->functions.items[pgo_min(i + 8, profile->functions.count - 1)]);
+        pgo_prefetch_function(
+            &profile->functions.items[pgo_min(i + 8, profile->functions.count - 1)]);
         for (const pgo_record *r = function->records; r; r = r->next)
             if (!pgo_record_is_pseudo(r) &&
                 (!is_ir || pgo_is_cs_hash(r->hash) == context_sensitive) &&

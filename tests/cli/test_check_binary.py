@@ -8,7 +8,7 @@ from support import instr
 from support.answers import ask, ir_profile, names
 from support.branches import LINES, PROBES, compile_program
 from support.instr import Function
-from support.tools import clang, pgokit, run
+from support.tools import clang, pgokit, run, shared
 
 SOURCE = """#define APART __attribute__((noinline))
 volatile int sink;
@@ -105,6 +105,27 @@ def test_other_instrumented_builds(flags):
     assert (names(answer["changed"]), names(answer["gone"])) == (["edited"], ["dropped"])
 
 
+def test_a_windows_build():
+    profile, target = train(["-fprofile-generate"]), "--target=x86_64-windows-gnu"
+    # The markers that the runtime puts around the sections.
+    markers = "int __llvm_profile_runtime, __main, __llvm_profile_instrument_target;\n" + "".join(
+        f'char {name}{end}[{size}] __attribute__((section(".{name}${end}"))) = {{0}};\n'
+        for name, size in (("lprfd", 64), ("lprfn", 1)) for end in "AZ")
+    clang(target, "-fuse-ld=lld", "-nostdlib", "-Wl,-e,main", "-o", "app.exe",
+          build([target, "-c"], "markers.c", markers, "markers.o"),
+          build([target, "-c", "-fprofile-generate"], source=EDITED, output="app.o"))
+    answer = ask("check", profile, "--binary=app.exe")
+    assert (names(answer["changed"]), names(answer["gone"])) == (["edited"], ["dropped"])
+
+
+def test_builds_of_every_release():
+    programs = sorted(shared("data/versions").glob("*/corr-*.elf"))
+    assert programs
+    for program in programs:
+        assert ask("check", program.with_suffix(".proftext"), "--binary", program)[
+            "matched_share"] == 1
+
+
 def test_context_sensitive_builds():
     first = train(["-fprofile-generate"], output="first.profdata")
     second = train([f"-fprofile-use={first}", "-fcs-profile-generate"])
@@ -130,7 +151,7 @@ def test_directories_get_one_rule_unless_a_file_stayed():
 
 
 def test_other_ways_to_move():
-    source = SOURCE.replace("/* here */", "if (x & 1) sink++; if (x & 2) sink--; if (x & 4) sink++;")
+    source = SOURCE.replace("/* here */", "".join(f"if (x & {n}) sink++;" for n in (1, 2, 4)))
     run(f"./{build(['-fprofile-generate'], source=source)}", env={"LLVM_PROFILE_FILE": "p"})
     source = source.replace("edited", "polished").replace("static APART int odd", "APART int odd")
     answer = ask("check", "p", "--binary", build(["-fprofile-generate"], source=source))
@@ -143,9 +164,11 @@ def sampled(flags):
     """A profile in which every instruction has the same number of samples."""
     program = compile_program("app", [*flags, "-Wl,-e,main"], source=SOURCE)
     ranges = "".join(f"{address:x}-{address:x}:50\n" for address in program.code)
-    instr.write("ranges", f"{len(program.code)}\n{ranges}0\n")
-    pgokit("gen", "--binary=app", "--unsymbolized-profile=ranges", "--use-offset=0", "-o", "app.prof")
-    return "app.prof"
+    calls = [f"{address:x}->{it.target:x}:50\n" for address, it in program.code.items()
+             if it.kind == "call" and it.target]
+    instr.write("ranges", f"{len(program.code)}\n{ranges}{len(calls)}\n{''.join(calls)}")
+    pgokit("gen", "--binary=app", "--unsymbolized-profile=ranges", "--use-offset=0", "-o", "prof")
+    return "prof"
 
 
 def test_samples_against_probes():
@@ -165,7 +188,8 @@ def test_samples_against_lines():
     pgokit("merge", "--use-md5", profile, "-o", "md5.prof")
     # Neither lines above a function nor other optimization changes its line offsets.
     build([*LINES, "-O1"], source="\n\n" + SOURCE.replace("__attribute__((noinline))", ""))
-    assert [ask("check", p, "--binary=app")["matched_share"] for p in (profile, "md5.prof")] == [1, 1]
+    for form in (profile, "md5.prof"):
+        assert ask("check", form, "--binary=app")["matched_share"] == 1
     answer = ask("check", profile, "--binary", build(LINES, source=EDITED))
     assert [(r["name"], r["line"], r["shift"]) for r in answer["changed"]] == [("edited", 4, 2)]
     assert names(answer["gone"]) == ["dropped"]

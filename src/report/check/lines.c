@@ -100,7 +100,8 @@ bool pgo_match_lines(const pgo_build *build, uint64_t md5, const pgo_view_body *
     double total = (double)verdict->function->total;
     if (verdict->counts == 0)
         verdict->standing = PGO_MATCHED;
-    if (verdict->counts < homeless && 2 * homeless > total && 2 * homeless_lines >= lines)
+    if (verdict->counts < homeless && 2 * homeless > total && 2 * homeless_lines >= lines &&
+        homeless_lines >= LEAST_GAIN)
         *verdict = (pgo_mismatch){verdict->function, PGO_CHANGED, PGO_CAUSE_LINES_MISSING, total};
     free(all.list.items);
     return pgo_ok(err);

@@ -7,7 +7,9 @@
 
 enum { LEAST_EVIDENCE = 20 }; /* a ratio of fewer counts than this is mostly chance */
 
-#define LEAST_SWING 0.2 /* of a bias, or of a target's share of its site */
+#define LEAST_SWING 0.2  /* of a bias, or of a target's share of its site */
+#define LEAST_DRIFT 0.01 /* of a function's share, unless that is LEAST_POINTS of the whole */
+#define LEAST_POINTS 0.001
 #define ROUNDING 1e-12
 
 typedef struct differ {
@@ -194,7 +196,8 @@ static void compare_functions(differ *d, const pgo_view_function *old, const pgo
         .shares = {old ? share_in(d, PGO_BEFORE, old->total) : 0, share_in(d, PGO_AFTER, f->total)},
         .is_reshaped = old && !is_same_shape(d, old, f)};
     change.weight = fabs(change.shares[PGO_AFTER] - change.shares[PGO_BEFORE]);
-    if (!old || change.weight > ROUNDING * change.shares[PGO_AFTER])
+    if (!old || change.weight >= LEAST_POINTS ||
+        change.weight >= LEAST_DRIFT * change.shares[PGO_BEFORE])
         add(d, old ? PGO_CHANGE_SHARE : PGO_CHANGE_APPEARED, change);
     d->bodies[PGO_BEFORE].counts.count = d->bodies[PGO_BEFORE].calls.count = 0;
     if (old && !change.is_reshaped)
