@@ -205,3 +205,9 @@ def test_a_build_of_the_wrong_sort_is_an_error():
     assert "-fprofile-generate" in pgokit("check", "p", "--binary=app", status=1).stderr
     instr.write("s", "main:1:1\n 1: 1\n")
     assert "no debug information" in pgokit("check", "s", "--binary=app", status=1).stderr
+
+
+def test_the_older_spelling_of_static_functions_still_matches():
+    text = pgokit("merge", "--text", train(["-fprofile-generate"])).stdout
+    old = instr.write("old.proftext", text.replace("app.c;", "app.c:"))
+    assert old.read_text() != text and ask("check", old, "--binary=app")["matched_share"] == 1

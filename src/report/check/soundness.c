@@ -109,7 +109,7 @@ static void find_dominant_run(pgo_check *check, pgo_buffer *text)
         runs++;
         largest = largest && largest->total >= input->total ? largest : input;
     }
-    if (runs < 2)
+    if (!largest || runs < 2)
         return;
     double own = (double)largest->total, rest = total - own;
     if (own <= rest || own < RUN_FACTOR * rest / (runs - 1))
