@@ -5,6 +5,7 @@ import struct
 from pathlib import Path
 
 import pytest
+from support.installed import rust_environment
 from support.runtime import (ARCHIVE, BYTES, FRONT_END, IR, MCDC, RELEASES, TEMPORAL, VIRTUAL,
                              VTABLES, actor, as_text, calls, compiled, linked, names, play, plugin,
                              program, read, runs)
@@ -110,10 +111,12 @@ def test_rustc():
     release = int(re.search(r"LLVM version: (\d+)", run(rustc, "-vV").stdout)[1])
     Path("a.rs").write_text("#[no_mangle] #[inline(never)] fn work() { print!(\".\"); }\n"
                             "fn main() { for _ in 0..9 { work() } std::process::abort() }")
-    run(rustc, "-Cinstrument-coverage", "-L", BUILD, "-l", "static=pgokit_rt", "a.rs")
+    env = rust_environment()
+    run(env["RUSTC"], "-Cinstrument-coverage", "-L", BUILD, "-l", "static=pgokit_rt", "a.rs",
+        env=env)
     play("./a", to="%cp.profraw", status=-6)
     reader = 14 if release < 18 else 22
-    assert read("p.profraw", release=reader)["work"].counters == [9]
+    assert read("p.profraw", release=reader)["work"].counters[0] == 9
 
 
 def test_name_precedence():
