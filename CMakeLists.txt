@@ -12,9 +12,12 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
                     -Wformat=2 -Wundef -Wno-missing-field-initializers)
 
+include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 add_subdirectory(src)
 add_subdirectory(runtime)
+include(cmake/Install.cmake)
+include(cmake/Package.cmake)
 
 if(PGOKIT_TESTS)
   enable_testing()

@@ -1,9 +1,10 @@
 # The front door. CMake does the building; scripts/setup installs missing packages.
 BUILD ?= build
+PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all setup demo test test-compilers bench bench-sampled lint clean
+.PHONY: all setup install package demo test test-compilers bench bench-sampled lint clean
 
 all: $(BUILD)/compile_commands.json
 	@cmake --build $(BUILD) -j $(JOBS)
@@ -15,13 +16,22 @@ $(BUILD)/compile_commands.json:
 setup:
 	@scripts/setup build
 
+# CMake takes DESTDIR from the environment, where make puts it.
+install: all
+	cmake --install $(BUILD) --prefix "$(PREFIX)"
+
+package:
+	@scripts/setup build package
+	@$(MAKE) all
+	cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)/packages
+
 demo:
 	@scripts/setup build demo
 	@$(MAKE) all
 	@examples/demo/run $(BUILD)
 
 test:
-	@scripts/setup build demo test
+	@scripts/setup build demo package test
 	cmake -S . -B $(BUILD) -DPGOKIT_TESTS=ON
 	@$(MAKE) all
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure

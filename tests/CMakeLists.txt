@@ -24,3 +24,8 @@ add_executable(dump_trace unit/dump_trace.c)
 target_link_libraries(dump_trace PRIVATE pgokit_static)
 add_executable(dump_profile unit/dump_profile.c)
 target_link_libraries(dump_profile PRIVATE pgokit_static)
+
+# Only to hold the examples to our warnings and linter; test_install.py links and runs them.
+file(GLOB library_examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/library/*.c)
+add_library(library_examples OBJECT ${library_examples})
+target_include_directories(library_examples PRIVATE ${PROJECT_SOURCE_DIR}/include)

@@ -1,0 +1,85 @@
+/* `compat-dir` and `runtime-path`: where the files that come with the command are. They are found
+ * from the executable's own place, so an installed tree can be moved. */
+#include "cli/commands.h"
+
+#include "instr/release.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <unistd.h>
+
+/* In a build directory they lie beside the executable. `witness` is a file that must be in `name`,
+ * after a slash, or is empty. */
+static bool print_path(const cli_args *args, const char *name, const char *witness, pgo_error *err)
+{
+    static const char *const places[] = {".", PGOKIT_PRIVATE_FROM_BIN};
+    if (args->operands.count)
+        return pgo_fail(err, PGO_INVALID, "%s takes no operand, but was given '%s'",
+                        args->command->name, args->operands.items[0]);
+    char home[PATH_MAX], path[2 * PATH_MAX], resolved[PATH_MAX];
+    if (!realpath("/proc/self/exe", home))
+        return pgo_fail_errno(err, "cannot tell where pgokit is: /proc/self/exe");
+    *strrchr(home, '/') = '\0';
+    for (size_t i = 0; i < PGO_COUNT(places); i++) {
+        snprintf(path, sizeof path, "%s/%s/%s%s", home, places[i], name, witness);
+        bool exists = access(path, F_OK) == 0;
+        path[strlen(path) - strlen(witness)] = '\0';
+        if (exists && realpath(path, resolved))
+            return puts(resolved) >= 0 || pgo_fail_errno(err, "standard output");
+    }
+    return pgo_fail(err, PGO_SYSTEM,
+                    "%s%s is missing: the command was moved without the files that come with it; "
+                    "install pgokit again, or move its whole prefix",
+                    path, witness);
+}
+
+static int run_compat_dir(const cli_args *args, pgo_error *err)
+{
+    return !print_path(args, "compat", "/llvm-profdata", err);
+}
+
+const cli_command cli_compat_dir = {
+    .name = "compat-dir",
+    .summary = "Print the folder that has pgokit under the names llvm-profdata and llvm-profgen",
+    .operands = "",
+    .example = "| xargs ls",
+    .groups = (const cli_group *const[]){NULL},
+    .run = run_compat_dir,
+};
+
+typedef struct settings {
+    const char *compiler;
+    bool linker_script;
+} settings;
+
+static const cli_option options[] = {
+    {"for", CLI_STRING, offsetof(settings, compiler), "COMPILER",
+     "The archive for clang-N or rustc-1.N; LLVM 18 has one of its own"},
+    {"linker-script", CLI_FLAG, offsetof(settings, linker_script), NULL,
+     "The script that gives the counters pages of their own, for %c"},
+    {0},
+};
+
+static const cli_group group = {"Options", options, sizeof(settings)};
+
+static int run_runtime_path(const cli_args *args, pgo_error *err)
+{
+    const settings *s = cli_settings(args, &group);
+    if (s->linker_script)
+        return !(cli_reject(args, "for", "one script serves every compiler", err) &&
+                 print_path(args, "pgokit_rt.ld", "", err));
+    const pgo_release *release = s->compiler ? pgo_release_named(s->compiler, err) : NULL;
+    pgo_error_within(err, "--for");
+    bool is_18 = release && release->number == 18;
+    return !(pgo_ok(err) &&
+             print_path(args, is_18 ? "libpgokit_rt_llvm18.a" : "libpgokit_rt.a", "", err));
+}
+
+const cli_command cli_runtime_path = {
+    .name = "runtime-path",
+    .summary = "Print the path of the profile runtime, to link in place of the compiler's",
+    .operands = "",
+    .example = "--for=clang-19",
+    .groups = (const cli_group *const[]){&group, NULL},
+    .run = run_runtime_path,
+};
