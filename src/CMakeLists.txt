@@ -1,7 +1,8 @@
-# Every folder but cli/ is the library.
+# Every folder but cli/ and mpi/ is the library.
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS *.c)
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.c)
-list(REMOVE_ITEM library_sources ${cli_sources})
+file(GLOB mpi_sources CONFIGURE_DEPENDS mpi/*.c)
+list(REMOVE_ITEM library_sources ${cli_sources} ${mpi_sources})
 
 # A file named *_avx2.c or *_avx512.c is compiled for that instruction set, and is only entered
 # after base/cpu.h has found it. On other targets its #if leaves it empty.
@@ -40,8 +41,14 @@ set_target_properties(pgokit_static pgokit_shared PROPERTIES OUTPUT_NAME pgokit
                       ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-add_executable(pgokit ${cli_sources})
-target_link_libraries(pgokit PRIVATE pgokit_static)
+# The command line. An executable adds its list of commands and main().
+list(FILTER cli_sources EXCLUDE REGEX "/cli/commands\\.c$")
+add_library(pgokit_cli STATIC ${cli_sources})
+target_link_libraries(pgokit_cli PUBLIC pgokit_static)
+add_subdirectory(mpi)
+
+add_executable(pgokit cli/commands.c)
+target_link_libraries(pgokit PRIVATE pgokit_cli)
 target_link_options(pgokit PRIVATE LINKER:--as-needed)
 set_target_properties(pgokit PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 

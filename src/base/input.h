@@ -8,9 +8,10 @@
 typedef enum pgo_input_status {
     PGO_INPUT_PENDING, /* still to be read */
     PGO_INPUT_MERGED,
-    PGO_INPUT_PARTIAL, /* merged without its wild records; counts as invalid */
-    PGO_INPUT_INVALID, /* left out, and subject to the failure mode */
-    PGO_INPUT_IGNORED, /* left out harmlessly: empty, or no profile and only found by scanning */
+    PGO_INPUT_PARTIAL,   /* merged without its wild records; counts as invalid */
+    PGO_INPUT_INVALID,   /* left out, and subject to the failure mode */
+    PGO_INPUT_IGNORED,   /* left out harmlessly: empty, or no profile and only found by scanning */
+    PGO_INPUT_ELSEWHERE, /* another rank's, which has not yet told what became of it */
 } pgo_input_status;
 
 typedef struct pgo_input {
@@ -19,6 +20,7 @@ typedef struct pgo_input {
     bool scanned;       /* found in a directory, not named */
     pgo_source *stream; /* the content of a pipe, which can be read only once; else NULL */
     uint64_t size;
+    unsigned owner; /* the rank that reads it; see outcomes.h */
 
     pgo_input_status status;
     char *reason;       /* owned; NULL when merged whole */

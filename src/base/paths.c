@@ -168,6 +168,26 @@ pgo_str pgo_path_map_apply(pgo_path_map *map, pgo_str name, pgo_buffer *room)
     return pgo_buffer_text(room);
 }
 
+static void pack_uses(void *set, pgo_buffer *out)
+{
+    const pgo_path_map *map = set;
+    for (size_t i = 0; i < map->count; i++)
+        pgo_put_uleb(out, map->rules[i].was_used);
+}
+
+static void add_uses(void *set, pgo_cursor *in)
+{
+    pgo_path_map *map = set;
+    for (size_t i = 0; i < map->count; i++)
+        if (pgo_unpack_number(in))
+            map->rules[i].was_used = true;
+}
+
+bool pgo_path_map_unite(pgo_path_map *map, pgo_team *team, pgo_error *err)
+{
+    return !map || pgo_team_unite(team, "moved paths", pack_uses, add_uses, map, err);
+}
+
 void pgo_path_map_warn(const pgo_path_map *map, const pgo_observer *observer)
 {
     for (size_t i = 0; map && i < map->count; i++)

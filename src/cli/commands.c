@@ -16,3 +16,8 @@ const cli_command *const cli_commands[] = {
     &cli_manual,
     NULL,
 };
+
+int main(int argc, char **argv)
+{
+    return cli_main(argc, argv, NULL);
+}

@@ -77,7 +77,7 @@ static void ignore_signal(int number)
     (void)number;
 }
 
-int main(int argc, char **argv)
+int cli_main(int argc, char **argv, void (*conclude)(pgo_error *err))
 {
     /* A limit on file size should be a write error like a full disk, not a death that leaves a
      * temporary file behind. A handler, unlike SIG_IGN, is not inherited by a program we run. */
@@ -97,6 +97,8 @@ int main(int argc, char **argv)
     int status = ok ? dispatch(&args, &words, &err) : 0;
     if (fflush(stdout) != 0)
         pgo_error_set_errno(&err, "standard output");
+    if (conclude)
+        conclude(&err);
     cli_console_clear();
     if (!pgo_ok(&err))
         cli_console_error(err.message);

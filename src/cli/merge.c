@@ -59,7 +59,8 @@ static const cli_option options[] = {
 };
 /* clang-format on */
 
-static const cli_group group = {"Options", options, sizeof(settings), &(settings){.output = "-"}};
+const cli_group cli_merge_group = {"Options", options, sizeof(settings),
+                                   &(settings){.output = "-"}};
 
 static bool parse_max_skipped(const char *text, pgo_job_options *job, pgo_error *err)
 {
@@ -129,7 +130,8 @@ static void merge_inputs(const cli_args *args, const settings *s, pgo_job *job, 
     if (pgo_ok(err) && pgo_job_classify(job, err)) {
         bool is_sampled =
             s->kind ? s->kind == CLI_SAMPLE : job->contents & 1U << PGO_CONTENT_SAMPLE;
-        if ((is_sampled ? cli_merge_sample : cli_merge_instr)(&merge, err))
+        if ((is_sampled ? cli_merge_sample : cli_merge_instr)(&merge, err) &&
+            pgo_team_leads(job->options->team))
             pgo_path_map_warn(paths, args->observer);
     }
     pgo_path_map_free(paths);
@@ -145,32 +147,62 @@ static void write_raw(const cli_args *args, pgo_job *job, pgo_error *err)
     for (size_t i = 0; i < PGO_COUNT(editing); i++)
         cli_reject(args, editing[i], why, err);
     for (const cli_group *const *other = args->command->groups; *other; other++)
-        for (const cli_option *o = (*other)->options; *other != &group && o->name; o++)
+        for (const cli_option *o = (*other)->options; *other != &cli_merge_group && o->name; o++)
             cli_reject(args, o->name, why, err);
     pgo_raw_engine engine = pgo_raw_engine_default();
     if (pgo_ok(err) && pgo_job_classify(job, err))
         pgo_job_run(job, &engine.engine, err);
 }
 
-static int run(const cli_args *args, pgo_error *err)
+static bool is_standard_input(const char *path)
 {
-    const settings *s = cli_settings(args, &group);
+    return path && strcmp(path, "-") == 0;
+}
+
+static bool suits_team(const cli_args *args, const settings *s, bool is_local, pgo_error *err)
+{
+    if (s->consume)
+        return pgo_fail(err, PGO_INVALID,
+                        "--consume does not work across hosts, since no journal could replace the "
+                        "output on one and delete inputs on others in one step; run 'pgokit merge "
+                        "--consume' on each host, and merge what they write");
+    if (s->format == CLI_RAW)
+        return pgo_fail(err, PGO_INVALID,
+                        "--raw does not work across hosts: it copies every input, so nothing could "
+                        "be summed on the way; run 'pgokit merge --raw' where the files are");
+    bool reads_standard_input = is_local && is_standard_input(s->list);
+    for (size_t i = 0; i < args->operands.count; i++)
+        reads_standard_input |= is_standard_input(args->operands.items[i]);
+    return !reads_standard_input ||
+           pgo_fail(err, PGO_INVALID, "only rank 0 has a standard input; save it to a file");
+}
+
+void cli_run_merge(const cli_args *args, pgo_team *team, bool is_local, pgo_error *err)
+{
+    const settings *s = cli_settings(args, &cli_merge_group);
     pgo_job_options job_settings;
-    if (!job_options(args, s, &job_settings, err))
-        return 1;
+    if ((team && !suits_team(args, s, is_local, err)) || !job_options(args, s, &job_settings, err))
+        return;
+    job_settings.team = team;
+    job_settings.is_local = is_local;
     pgo_job job;
     if (pgo_job_open(&job, &job_settings, err)) {
-        if (job.inputs.list.count == 0)
+        if (job.inputs.list.count == 0 && pgo_team_leads(team))
             pgo_error_set(err, PGO_INVALID, "no input files specified. See %s merge -help",
                           args->program);
-        else if (s->dump_inputs)
-            dump_inputs(&job.inputs, err);
-        else if (s->format == CLI_RAW)
+        else if (s->format == CLI_RAW && !s->dump_inputs)
             write_raw(args, &job, err);
-        else
+        else if (!s->dump_inputs)
             merge_inputs(args, s, &job, err);
+        else if (pgo_team_leads(team))
+            dump_inputs(&job.inputs, err);
     }
     pgo_job_close(&job, err);
+}
+
+static int run(const cli_args *args, pgo_error *err)
+{
+    cli_run_merge(args, NULL, false, err);
     return 0;
 }
 
@@ -179,8 +211,6 @@ const cli_command cli_merge_command = {
     .summary = "Merge profiles of any compiler version into one.",
     .operands = "FILE|DIRECTORY|@RESPONSE_FILE...",
     .example = "-o app.profdata profiles/",
-    .groups = (const cli_group *const[]){&group, &cli_merge_instr_group, &cli_memprof_group,
-                                         &cli_memprof_output_group, &cli_merge_sample_group,
-                                         &cli_sample_input_group, &cli_supplement_group, NULL},
+    .groups = (const cli_group *const[]){CLI_MERGE_GROUPS, NULL},
     .run = run,
 };

@@ -20,6 +20,15 @@ typedef struct cli_merge {
     pgo_path_map *paths;      /* or NULL */
 } cli_merge;
 
+extern const cli_group cli_merge_group;
+
+#define CLI_MERGE_GROUPS                                                                           \
+    &cli_merge_group, &cli_merge_instr_group, &cli_memprof_group, &cli_memprof_output_group,       \
+        &cli_merge_sample_group, &cli_sample_input_group, &cli_supplement_group
+
+/* Runs a command that has those groups. For the last two choices, see pgo_job_options. */
+void cli_run_merge(const cli_args *args, pgo_team *team, bool is_local, pgo_error *err);
+
 extern const cli_group cli_merge_instr_group;
 bool cli_merge_instr(const cli_merge *merge, pgo_error *err);
 

@@ -132,6 +132,7 @@ bool cli_merge_instr(const cli_merge *merge, pgo_error *err)
     engine.options = (pgo_instr_merge_options){
         .threads = merge->job->options->threads,
         .observer = args->observer,
+        .team = merge->job->options->team,
         .sparse = s->sparse,
         .keep_vtable_names = s->keep_vtables,
         .remap = merge->remap,

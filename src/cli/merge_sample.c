@@ -122,7 +122,7 @@ bool cli_merge_sample(const cli_merge *merge, pgo_error *err)
     pgo_sample_engine e = pgo_sample_engine_default();
     e.merge =
         (pgo_sample_merge_options){cli_sample_read_options(args), merge->job->options->threads,
-                                   s->drop_symbols, args->observer};
+                                   s->drop_symbols, args->observer, merge->job->options->team};
     e.merge.read.remap = merge->remap;
     e.merge.read.paths = merge->paths;
     e.finishing = s->finishing;

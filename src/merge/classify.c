@@ -35,6 +35,7 @@ typedef struct classifier {
     pgo_input *inputs;
     size_t count;
     pgo_content *contents;
+    const pgo_team *team;
 } classifier;
 
 static bool classify_one(pgo_input *input, pgo_source *source, pgo_content *content, pgo_error *err)
@@ -75,16 +76,33 @@ static void list_inputs(const classifier *c, unsigned contents, const char *titl
         pgo_error_append(err, " and %zu more", count - MOST_LISTED);
 }
 
-bool pgo_classify_inputs(pgo_input *inputs, size_t count, unsigned threads, unsigned *found,
-                         pgo_error *err)
+static void pack_contents(void *context, pgo_buffer *out)
 {
-    classifier c = {inputs, count, PGO_NEW(pgo_content, count, err)};
+    const classifier *c = context;
+    for (size_t i = 0; i < c->count; i++)
+        pgo_put_uleb(out, c->contents[i]);
+}
+
+static void absorb_contents(void *context, unsigned from, pgo_cursor *in)
+{
+    classifier *c = context;
+    pgo_stretch theirs = pgo_inputs_of_branch(c->team, from, c->inputs, c->count);
+    for (size_t i = 0; i < theirs.count; i++)
+        c->contents[theirs.first + i] = (pgo_content)pgo_unpack_below(in, PGO_CONTENT_SAMPLE + 1);
+}
+
+bool pgo_classify_inputs(pgo_input *inputs, size_t count, unsigned threads, pgo_team *team,
+                         unsigned *found, pgo_error *err)
+{
+    classifier c = {inputs, count, PGO_NEW(pgo_content, count, err), team};
     *found = 0;
     if (c.contents && pgo_parallel(threads, (count + INPUTS_PER_TASK - 1) / INPUTS_PER_TASK,
                                    classify_some, &c, err)) {
         for (size_t i = 0; i < count; i++)
             if (inputs[i].status == PGO_INPUT_PENDING)
                 *found |= 1U << c.contents[i];
+        if (pgo_team_meet(team, &(pgo_round){"contents", pack_contents, absorb_contents}, &c, err))
+            pgo_team_unite_bits(team, "sorts", found, err);
     }
     unsigned instrumented =
         1U << PGO_CONTENT_INSTR | 1U << PGO_CONTENT_INDEXED_MEMPROF | 1U << PGO_CONTENT_MEMPROF;

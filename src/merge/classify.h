@@ -2,7 +2,7 @@
 #ifndef PGO_MERGE_CLASSIFY_H
 #define PGO_MERGE_CLASSIFY_H
 
-#include "base/input.h"
+#include "base/outcomes.h"
 
 typedef enum pgo_content {
     PGO_CONTENT_EMPTY,   /* no bytes, or only blanks and comments */
@@ -16,9 +16,9 @@ typedef enum pgo_content {
 pgo_content pgo_classify(pgo_source *source, pgo_error *err);
 
 /* Sets aside the pending inputs that are empty, unreadable, or were only found by scanning and are
- * no profile. `*found` gets bit (1 << content) for each sort among the rest. Fails, listing them,
- * if there are both instrumented and sample profiles. */
-bool pgo_classify_inputs(pgo_input *inputs, size_t count, unsigned threads, unsigned *found,
-                         pgo_error *err);
+ * no profile. `*found` gets bit (1 << content) for each sort among the rest, on all ranks. Fails,
+ * listing them, if there are both instrumented and sample profiles. */
+bool pgo_classify_inputs(pgo_input *inputs, size_t count, unsigned threads, pgo_team *team,
+                         unsigned *found, pgo_error *err);
 
 #endif

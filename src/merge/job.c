@@ -4,6 +4,7 @@
 #include "merge/classify.h"
 #include "merge/consume.h"
 #include "merge/report.h"
+#include "merge/share.h"
 
 static bool gather(pgo_inputs *inputs, const pgo_job_options *options, pgo_error *err)
 {
@@ -14,6 +15,16 @@ static bool gather(pgo_inputs *inputs, const pgo_job_options *options, pgo_error
     for (size_t i = 0; ok && i < options->weighted_path_count; i++)
         ok = pgo_inputs_add_weighted(inputs, options->weighted_paths[i], err);
     return ok && (!options->list || pgo_inputs_add_list(inputs, options->list, err));
+}
+
+static bool gather_share(pgo_inputs *inputs, const pgo_job_options *options, pgo_error *err)
+{
+    if (!options->team)
+        return gather(inputs, options, err);
+    if (options->is_local)
+        return gather(inputs, options, err) && pgo_inputs_pool(inputs, options->team, err);
+    return (!pgo_team_leads(options->team) || gather(inputs, options, err)) &&
+           pgo_inputs_deal(inputs, options->team, err);
 }
 
 /* `--report *.profraw`, with its value forgotten, must not cost the first of those files. */
@@ -36,13 +47,14 @@ bool pgo_job_open(pgo_job *job, const pgo_job_options *options, pgo_error *err)
 {
     /* A consuming merge that is run again after a kill finds some of its inputs gone. */
     *job = (pgo_job){.options = options, .inputs.tolerates_missing = options->consume};
-    if (options->report && !check_report_path(options->report, err))
+    bool reports = options->report && pgo_team_leads(options->team);
+    if (reports && !check_report_path(options->report, err))
         return false;
-    job->may_report = options->report != NULL;
+    job->may_report = reports;
     if (options->consume &&
         !(job->consumer = pgo_consumer_new(options->output, options->observer, err)))
         return false;
-    if (!gather(&job->inputs, options, err))
+    if (!gather_share(&job->inputs, options, err))
         return false;
     if (job->inputs.missing)
         pgo_warn(options->observer,
@@ -55,7 +67,7 @@ bool pgo_job_open(pgo_job *job, const pgo_job_options *options, pgo_error *err)
 bool pgo_job_classify(pgo_job *job, pgo_error *err)
 {
     return pgo_classify_inputs(job->inputs.list.items, job->inputs.list.count,
-                               job->options->threads, &job->contents, err);
+                               job->options->threads, job->options->team, &job->contents, err);
 }
 
 typedef struct outcome {
@@ -118,6 +130,12 @@ static bool judge(const pgo_job *job, pgo_error *err)
     return pgo_ok(err);
 }
 
+/* The output is replaced only if every rank has lived to see it written. */
+static bool call_the_roll(const pgo_job *job, pgo_error *err)
+{
+    return pgo_team_meet(job->options->team, &(pgo_round){"commit"}, NULL, err);
+}
+
 /* Sets `*again` if the inputs changed under a consuming merge, which then wrote nothing. */
 static bool write_output(pgo_job *job, pgo_merge_engine *engine, bool *again, pgo_error *err)
 {
@@ -131,6 +149,8 @@ static bool write_output(pgo_job *job, pgo_merge_engine *engine, bool *again, pg
     }
     if (pgo_output_open(&output, job->options->output, err))
         engine->write(engine, &output.buffer);
+    if (job->options->team && pgo_buffer_flush(&output.buffer))
+        call_the_roll(job, err);
     return pgo_output_close(&output);
 }
 
@@ -138,8 +158,11 @@ bool pgo_job_run(pgo_job *job, pgo_merge_engine *engine, pgo_error *err)
 {
     for (bool again = true; again && pgo_ok(err); engine->reset(engine)) {
         again = false;
-        if (engine->read(engine, job->inputs.list.items, job->inputs.list.count, err) &&
-            judge(job, err))
+        if (!engine->read(engine, job->inputs.list.items, job->inputs.list.count, err))
+            continue;
+        if (!pgo_team_leads(job->options->team))
+            call_the_roll(job, err);
+        else if (judge(job, err))
             write_output(job, engine, &again, err);
     }
     return pgo_ok(err);

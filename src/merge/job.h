@@ -3,6 +3,7 @@
 #ifndef PGO_MERGE_JOB_H
 #define PGO_MERGE_JOB_H
 
+#include "base/team.h"
 #include "merge/inputs.h"
 
 typedef enum pgo_failure_mode {
@@ -29,6 +30,11 @@ typedef struct pgo_job_options {
 
     unsigned threads; /* 0: all cores */
     const pgo_observer *observer;
+
+    /* With a team, every rank runs the job, and the engine must have that team too. The leader
+     * judges, writes and reports. It cannot consume. */
+    pgo_team *team;
+    bool is_local; /* each rank gathers its own inputs, instead of a part of the leader's */
 } pgo_job_options;
 
 /* What a kind of profile provides. `read` may be called again after `reset`. */

@@ -5,6 +5,11 @@
 
 enum { REPORT_VERSION = 1, MOST_LISTED = 3 };
 
+static bool is_unread(const pgo_input *input)
+{
+    return input->status == PGO_INPUT_PENDING || input->status == PGO_INPUT_ELSEWHERE;
+}
+
 static void put_input(pgo_json *json, const pgo_input *input, double total)
 {
     pgo_json_open(json, NULL, '{');
@@ -14,8 +19,7 @@ static void put_input(pgo_json *json, const pgo_input *input, double total)
                     : input->status == PGO_INPUT_PARTIAL ? "partial"
                                                          : "skipped");
     pgo_json_string(json, "reason",
-                    input->status == PGO_INPUT_PENDING ? "not read, since the merge failed"
-                                                       : input->reason);
+                    is_unread(input) ? "not read, since the merge failed" : input->reason);
     pgo_json_string(json, "kind", input->kind);
     pgo_json_string(json, "format", input->format);
     if (input->version)

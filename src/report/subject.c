@@ -109,7 +109,7 @@ static bool load_samples(pgo_subject *s, const pgo_subject_options *options, pgo
 bool pgo_classify_counted(pgo_inputs *inputs, unsigned threads, bool *is_sampled, pgo_error *err)
 {
     unsigned contents;
-    if (!pgo_classify_inputs(inputs->list.items, inputs->list.count, threads, &contents, err))
+    if (!pgo_classify_inputs(inputs->list.items, inputs->list.count, threads, NULL, &contents, err))
         return false;
     *is_sampled = contents & 1U << PGO_CONTENT_SAMPLE;
     return !(contents & 1U << PGO_CONTENT_MEMPROF) ||

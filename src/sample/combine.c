@@ -70,6 +70,15 @@ static pgo_sample_node *new_like(adder *a, const pgo_sample_node *model)
 
 static bool add_node(adder *a, pgo_sample_node *to, bool is_new, const pgo_sample_node *from);
 
+static inline bool add_with_rivals(adder *a, pgo_sample_node *to, bool is_new,
+                                   const pgo_sample_node *from)
+{
+    for (; from; from = pgo_sample_rival(from), is_new = false)
+        if (!add_node(a, to, is_new, from))
+            return false;
+    return true;
+}
+
 static bool add_callees(adder *a, pgo_sample_nodes *to, const pgo_sample_nodes *from)
 {
     uint32_t known = to->count;
@@ -81,7 +90,7 @@ static bool add_callees(adder *a, pgo_sample_nodes *to, const pgo_sample_nodes *
         if (is_new)
             home = new_like(a, from->items[i]);
         if (!home || (is_new && !PGO_SAMPLE_APPEND(to, a->how.arena, a->how.err, home)) ||
-            !add_node(a, home, is_new, from->items[i]))
+            !add_with_rivals(a, home, is_new, from->items[i]))
             return false;
     }
     return PGO_SAMPLE_WEAVE(to, known, &pgo_sample_node_kind, a->how.err);
@@ -114,9 +123,9 @@ static bool add_node(adder *a, pgo_sample_node *to, bool is_new, const pgo_sampl
         return !a->pools || add_to_rival(a, to, from);
     if (is_new || a->pools)
         to->attributes |= from->attributes;
-    to->origin = to->origin > a->how.origin ? to->origin : a->how.origin;
+    to->origin = (uint32_t)pgo_max(to->origin, a->how.origin + from->origin);
 
-    a->overflowed = false;
+    a->overflowed = from->extras && from->extras->overflowed;
     add(a, &to->total, from->total);
     add(a, &to->head, from->head);
     if (!add_lines(a, &to->lines, &from->lines) || !add_targets(a, &to->targets, &from->targets))
@@ -143,7 +152,7 @@ bool pgo_sample_pool(pgo_sample_pooling *pooling, pgo_sample_node *to, bool is_n
                      const pgo_sample_node *from)
 {
     adder a = {.how = *pooling, .pools = true};
-    bool ok = add_node(&a, to, is_new, from);
+    bool ok = add_with_rivals(&a, to, is_new, from);
     pooling->is_unsettled = a.how.is_unsettled;
     return ok;
 }

@@ -13,13 +13,14 @@ bool pgo_sample_combine(pgo_sample_profile *profile, pgo_sample_node *to,
 typedef struct pgo_sample_pooling {
     pgo_arena *arena; /* for what `to` lacks */
     uint64_t weight;
-    uint32_t origin;
+    uint32_t origin;   /* what the origins in `from` count from */
     bool is_unsettled; /* set once a rival or an overflow has been left in a node's extras */
     pgo_error *err;
 } pgo_sample_pooling;
 
 /* Across inputs, with a result that does not depend on their order: attributes are united, and
- * samples with another checksum are kept apart in a rival. `to` is a copy if it `is_new`. */
+ * samples with another checksum are kept apart in a rival. `from` may have rivals itself. `to` is a
+ * copy if it `is_new`. */
 bool pgo_sample_pool(pgo_sample_pooling *pooling, pgo_sample_node *to, bool is_new,
                      const pgo_sample_node *from);
 

@@ -1,9 +1,11 @@
 #include "sample/merge.h"
 
+#include "base/outcomes.h"
 #include "base/workers.h"
 #include "sample/arrays.h"
 #include "sample/combine.h"
 #include "sample/list.h"
+#include "sample/partial.h"
 #include "sample/settle.h"
 
 #include <pthread.h>
@@ -13,6 +15,8 @@
 enum { CONTEXTS = 1, PROBES = 2, KINDS = 4 };
 static const char *const kind_names[KINDS] = {"sample", "sample-contexts", "sample-probes",
                                               "sample-contexts-probes"};
+
+enum { TEXT_NAMES = 1, MD5_NAMES = 2 };
 
 typedef struct worker {
     pgo_source source;
@@ -31,11 +35,11 @@ typedef struct merger {
     pgo_sample_names *names;
     atomic_size_t done;
     atomic_bool is_unsettled;
+    atomic_uint spellings;
 
     pthread_mutex_t lock; /* guards what follows, and the result but for what is below its roots */
     pgo_sample_profile *result;
     pgo_map listed; /* the ids of the result's symbols */
-    bool has_text_names, has_md5_names;
     unsigned kinds; /* a bit for each */
 } merger;
 
@@ -118,8 +122,8 @@ static unsigned kind_of(pgo_sample_traits traits)
 }
 
 /* Does all that needs the lock, and pushes the home of each of the input's roots. */
-static bool register_input(merger *m, worker *w, const pgo_sample_profile *profile,
-                           const pgo_sample_file *file, pgo_error *err)
+static bool register_profile(merger *m, worker *w, const pgo_sample_profile *profile,
+                             pgo_error *err)
 {
     pthread_mutex_lock(&m->lock);
     pgo_sample_traits *traits = &m->result->traits;
@@ -128,8 +132,6 @@ static bool register_input(merger *m, worker *w, const pgo_sample_profile *profi
     traits->flow_sensitive |= profile->traits.flow_sensitive;
     traits->preinlined |= profile->traits.preinlined;
     traits->has_vtables |= profile->traits.has_vtables;
-    m->has_text_names |= file->has_text_names;
-    m->has_md5_names |= file->has_md5_names;
     if (profile->roots.count)
         m->kinds |= 1u << kind_of(profile->traits);
     bool ok = add_symbols(m, profile, err);
@@ -142,22 +144,28 @@ static bool register_input(merger *m, worker *w, const pgo_sample_profile *profi
     return ok;
 }
 
-static bool add_input(merger *m, worker *w, pgo_input *input, const pgo_sample_profile *profile,
-                      const pgo_sample_file *file, pgo_error *err)
+static bool add_profile(merger *m, worker *w, const pgo_sample_profile *profile, uint64_t weight,
+                        size_t origin, uint64_t *total, pgo_error *err)
 {
-    pgo_sample_pooling pooling = {&w->arena, input->weight, (uint32_t)(input - m->inputs), false,
-                                  err};
-    uint64_t total = 0;
+    pgo_sample_pooling pooling = {&w->arena, weight, (uint32_t)origin, false, err};
     w->homes.count = 0;
-    bool ok = register_input(m, w, profile, file, err);
+    bool ok = register_profile(m, w, profile, err);
     for (size_t i = 0; ok && i < profile->roots.count; i++)
-        ok = add_context(w, &pooling, w->homes.items[i], profile->roots.items[i], &total);
+        ok = add_context(w, &pooling, w->homes.items[i], profile->roots.items[i], total);
     if (pooling.is_unsettled)
         m->is_unsettled = true;
+    return ok;
+}
+
+static void add_input(merger *m, worker *w, pgo_input *input, const pgo_sample_profile *profile,
+                      const pgo_sample_file *file, pgo_error *err)
+{
+    uint64_t total = 0;
+    add_profile(m, w, profile, input->weight, (size_t)(input - m->inputs), &total, err);
+    m->spellings |= (file->has_text_names ? TEXT_NAMES : 0) | (file->has_md5_names ? MD5_NAMES : 0);
     input->status = PGO_INPUT_MERGED;
     input->kind = profile->roots.count ? kind_names[kind_of(profile->traits)] : NULL;
     input->total = pgo_mul_saturating(total, input->weight);
-    return ok;
 }
 
 /* Fresh pages for each input would cost more than reading it does. What the guess at the size of
@@ -231,21 +239,57 @@ static bool merge_inputs(merger *m, pgo_error *err)
         free(m->workers[i].scratch);
     }
     free(m->workers);
-    pgo_map_free(&m->listed);
     return pgo_ok(err);
 }
 
-/* Which hashes stand for names that other inputs spell out is known only once all are read. */
-static bool merge_again_by_name(merger *m, pgo_error *err)
+/* Which hashes stand for names that other inputs spell out is known only once all are read. If
+ * there are both, all are merged again. */
+static bool match_hashes_to_names(merger *m, pgo_error *err)
 {
+    unsigned spellings = m->spellings;
+    if (!pgo_team_unite_bits(m->options->team, "spellings", &spellings, err) ||
+        spellings != (TEXT_NAMES | MD5_NAMES))
+        return pgo_ok(err);
     pgo_sample_free(m->result);
     m->result = NULL;
-    m->listed = (pgo_map){0};
+    pgo_map_clear(&m->listed);
     m->done = 0;
     for (size_t i = 0; i < m->count; i++)
         if (m->inputs[i].status == PGO_INPUT_MERGED)
             m->inputs[i].status = PGO_INPUT_PENDING;
-    return pgo_sample_names_resolve(m->names, err) && merge_inputs(m, err);
+    return pgo_sample_unite_texts(m->options->team, m->names, err) &&
+           pgo_sample_names_resolve(m->names, err) && merge_inputs(m, err);
+}
+
+static void pack_result(void *context, pgo_buffer *out)
+{
+    const merger *m = context;
+    pgo_put_uleb(out, m->kinds);
+    pgo_sample_pack(m->result, out);
+}
+
+static void absorb_result(void *context, unsigned from, pgo_cursor *in)
+{
+    merger *m = context;
+    pgo_stretch theirs = pgo_inputs_of_branch(m->options->team, from, m->inputs, m->count);
+    unsigned kinds = m->kinds | (unsigned)pgo_unpack_number(in);
+    pgo_sample_profile *part = pgo_sample_new(m->names, in->err);
+    worker w = {0};
+    if (part && pgo_sample_unpack(part, theirs.count, in))
+        add_profile(m, &w, part, 1, theirs.first, &(uint64_t){0}, in->err);
+    m->kinds = kinds; /* the traits of a part that mixes kinds are those of none of its inputs */
+    pgo_arena_adopt(&m->result->arena, &w.arena);
+    free(w.homes.items);
+    pgo_sample_free(part);
+}
+
+static bool gather_results(merger *m, pgo_error *err)
+{
+    static const pgo_round round = {"samples", pack_result, absorb_result};
+    pgo_team *team = m->options->team;
+    return pgo_path_map_unite(m->options->read.paths, team, err) &&
+           pgo_gather_outcomes(team, m->inputs, m->count, err) &&
+           pgo_team_meet(team, &round, m, err);
 }
 
 static bool refuse_kinds(const merger *m, pgo_error *err)
@@ -261,8 +305,8 @@ static bool refuse_kinds(const merger *m, pgo_error *err)
         if (m->kinds >> kind & 1)
             pgo_error_append(err, "\n  %s:", kind_names[kind]);
         for (size_t i = 0; i < m->count; i++)
-            if (m->inputs[i].status == PGO_INPUT_MERGED && m->inputs[i].kind == kind_names[kind] &&
-                found++ < MOST_LISTED)
+            if (m->inputs[i].status == PGO_INPUT_MERGED && m->inputs[i].kind &&
+                strcmp(m->inputs[i].kind, kind_names[kind]) == 0 && found++ < MOST_LISTED)
                 pgo_error_append(err, " %s", m->inputs[i].path);
         if (found > MOST_LISTED)
             pgo_error_append(err, " and %zu more", found - MOST_LISTED);
@@ -278,10 +322,12 @@ pgo_sample_profile *pgo_sample_merge(pgo_input *inputs, size_t count,
                 .count = count,
                 .names = pgo_sample_names_new(err),
                 .lock = PTHREAD_MUTEX_INITIALIZER};
-    bool ok = m.names && merge_inputs(&m, err) &&
-              (!(m.kinds & (m.kinds - 1)) || refuse_kinds(&m, err)) &&
-              (!m.has_text_names || !m.has_md5_names || merge_again_by_name(&m, err)) &&
-              (!m.is_unsettled || pgo_sample_settle(m.result, inputs, options->observer, err));
+    bool ok = m.names && merge_inputs(&m, err) && match_hashes_to_names(&m, err) &&
+              gather_results(&m, err);
+    pgo_map_free(&m.listed);
+    if (ok && pgo_team_leads(options->team))
+        ok = (!(m.kinds & (m.kinds - 1)) || refuse_kinds(&m, err)) &&
+             (!m.is_unsettled || pgo_sample_settle(m.result, inputs, options->observer, err));
     if (!ok) {
         pgo_sample_free(m.result);
         pgo_sample_names_free(m.names);

@@ -6,6 +6,7 @@
 #define PGO_SAMPLE_MERGE_H
 
 #include "base/input.h"
+#include "base/team.h"
 #include "sample/read.h"
 
 typedef struct pgo_sample_merge_options {
@@ -13,6 +14,7 @@ typedef struct pgo_sample_merge_options {
     unsigned threads; /* 0: one for each core */
     bool drop_symbols;
     const pgo_observer *observer;
+    pgo_team *team; /* or NULL. Only the leader's result is whole */
 } pgo_sample_merge_options;
 
 /* Merges the pending inputs and records what became of each. One that is invalid is left out and is

@@ -193,6 +193,11 @@ static inline pgo_sample_targets pgo_sample_vtables(const pgo_sample_node *node)
     return node->extras ? node->extras->vtables : (pgo_sample_targets){0};
 }
 
+static inline pgo_sample_node *pgo_sample_rival(const pgo_sample_node *node)
+{
+    return node->extras ? node->extras->rival : NULL;
+}
+
 /* The part of `targets` that is at `at`, borrowed. */
 pgo_sample_targets pgo_sample_targets_at(pgo_sample_targets targets, pgo_location at);
 

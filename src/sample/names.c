@@ -54,21 +54,30 @@ size_t pgo_sample_name_count(const pgo_sample_names *names)
     return names->count;
 }
 
+bool pgo_sample_names_each_text(const pgo_sample_names *names, pgo_sample_name_visit *visit,
+                                void *context, pgo_error *err)
+{
+    for (const shard *s = names->shards; s < names->shards + SHARDS; s++)
+        for (size_t at = 0; at < s->list.count; at++)
+            if (!s->list.items[at]->is_hash && !visit(context, s->list.items[at], err))
+                return false;
+    return true;
+}
+
+static bool resolve(void *context, const pgo_sample_name *name, pgo_error *err)
+{
+    pgo_sample_names *names = context;
+    uint64_t *place = pgo_map_insert(&names->text_of_md5, pgo_sample_name_md5(name), err);
+    if (!place || !PGO_PUSH(&names->texts, err, name))
+        return false;
+    if (!*place || pgo_sample_name_compare(name, names->texts.items[*place - 1]) < 0)
+        *place = names->texts.count;
+    return true;
+}
+
 bool pgo_sample_names_resolve(pgo_sample_names *names, pgo_error *err)
 {
-    for (size_t i = 0; i < SHARDS; i++) {
-        for (size_t at = 0; at < names->shards[i].list.count; at++) {
-            const pgo_sample_name *name = names->shards[i].list.items[at];
-            if (name->is_hash)
-                continue;
-            uint64_t *place = pgo_map_insert(&names->text_of_md5, pgo_sample_name_md5(name), err);
-            if (!place || !PGO_PUSH(&names->texts, err, name))
-                return false;
-            if (!*place || pgo_sample_name_compare(name, names->texts.items[*place - 1]) < 0)
-                *place = names->texts.count;
-        }
-    }
-    return true;
+    return pgo_sample_names_each_text(names, resolve, names, err);
 }
 
 /* A name's text, or if `is_hash` its MD5. `hash` places it in the set. */

@@ -21,6 +21,11 @@ pgo_sample_names *pgo_sample_names_new(pgo_error *err);
 void pgo_sample_names_free(pgo_sample_names *names);
 size_t pgo_sample_name_count(const pgo_sample_names *names);
 
+/* Visits the names that are not hashes, until a visit fails. No thread may be adding. */
+typedef bool pgo_sample_name_visit(void *context, const pgo_sample_name *name, pgo_error *err);
+bool pgo_sample_names_each_text(const pgo_sample_names *names, pgo_sample_name_visit *visit,
+                                void *context, pgo_error *err);
+
 /* From now on, the MD5 of a text that is in the set now gives that text. No thread may be adding.
  */
 bool pgo_sample_names_resolve(pgo_sample_names *names, pgo_error *err);

@@ -11,11 +11,6 @@ typedef struct settler {
     pgo_sample_node overflowed, loser, winner;
 } settler;
 
-static pgo_sample_node *rival_of(const pgo_sample_node *node)
-{
-    return node->extras ? node->extras->rival : NULL;
-}
-
 /* A checksum of 0 is an unknown one, which beats none and agrees with all. */
 static bool beats(const pgo_sample_node *a, const pgo_sample_node *b)
 {
@@ -29,10 +24,10 @@ static bool settle(settler *s, pgo_sample_node *node);
 static bool choose(settler *s, pgo_sample_node *node)
 {
     pgo_sample_node *best = node, *second = NULL, *unknown = NULL;
-    for (pgo_sample_node *rival = node; rival; rival = rival_of(rival))
+    for (pgo_sample_node *rival = node; rival; rival = pgo_sample_rival(rival))
         best = beats(rival, best) ? rival : best;
     for (pgo_sample_node *rival = node, *next; rival; rival = next) {
-        next = rival_of(rival);
+        next = pgo_sample_rival(rival);
         if (next)
             rival->extras->rival = NULL;
         if (!rival->checksum)
@@ -45,7 +40,7 @@ static bool choose(settler *s, pgo_sample_node *node)
         s->winner = *best;
     }
     if (unknown) {
-        pgo_sample_pooling pooling = {&s->profile->arena, 1, unknown->origin, false, s->err};
+        pgo_sample_pooling pooling = {&s->profile->arena, 1, 0, false, s->err};
         unknown->checksum = best->checksum;
         if (!settle(s, unknown) || !pgo_sample_pool(&pooling, best, false, unknown))
             return false;
@@ -56,7 +51,7 @@ static bool choose(settler *s, pgo_sample_node *node)
 
 static bool settle(settler *s, pgo_sample_node *node)
 {
-    if (rival_of(node) && !choose(s, node))
+    if (pgo_sample_rival(node) && !choose(s, node))
         return false;
     if (node->extras && node->extras->overflowed && !s->overflowed.name)
         s->overflowed = *node;

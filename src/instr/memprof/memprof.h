@@ -7,6 +7,7 @@
 #define PGO_INSTR_MEMPROF_MEMPROF_H
 
 #include "base/buffer.h"
+#include "base/cursor.h"
 
 typedef struct pgo_memprof pgo_memprof;
 
@@ -38,6 +39,10 @@ unsigned pgo_memprof_version(const pgo_memprof *profile);
  * does not depend on the order or the grouping of the merges. */
 bool pgo_memprof_merge(pgo_memprof **into, pgo_memprof *from, pgo_error *err);
 void pgo_memprof_free(pgo_memprof *profile);
+
+/* As a message between the ranks of a team. */
+void pgo_memprof_pack(const pgo_memprof *profile, pgo_buffer *out);
+pgo_memprof *pgo_memprof_unpack(pgo_cursor *in);
 
 /* How summaries class a context, from its averages over allocations. */
 typedef struct pgo_memprof_thresholds {

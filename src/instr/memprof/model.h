@@ -57,6 +57,7 @@ struct pgo_memprof {
     pgo_map stack_numbers, record_numbers; /* each value is one more than the number */
     pgo_data_access data;
 
+    /* From here on only plain values, which go to other ranks as they are. */
     unsigned version;         /* of the input */
     pgo_heap_schema schema;   /* the fields that any input has */
     unsigned section_version; /* the default for the output */

@@ -79,6 +79,9 @@ bool pgo_stage_first_calls(pgo_merge_worker *worker, const pgo_layout *layout,
 bool pgo_stage_bitmaps(pgo_merge_worker *worker, const pgo_layout *layout, const uint8_t *bytes,
                        pgo_error *err);
 
+/* Brings the outcomes and the sums of the whole team to its leader. */
+bool pgo_gather_tallies(pgo_instr_merge *merge, pgo_error *err);
+
 /* Applies the remappings, and the old spelling of static functions, to the tallies' names. */
 bool pgo_rename_tallies(pgo_instr_merge *merge, bool colon_names, pgo_error *err);
 

@@ -169,17 +169,18 @@ pgo_instr_merge *pgo_instr_merge_read(pgo_input *inputs, size_t count,
     pgo_instr_merge *merge = PGO_NEW(pgo_instr_merge, 1, err);
     if (!merge)
         return NULL;
-    *merge = (pgo_instr_merge){
-        .options = options,
-        .inputs = inputs,
-        .input_count = count,
-        .commit_lock = PTHREAD_MUTEX_INITIALIZER,
-        .traces = {.max_traces = options->max_traces, .max_length = options->max_trace_length}};
+    *merge = (pgo_instr_merge){.options = options,
+                               .inputs = inputs,
+                               .input_count = count,
+                               .commit_lock = PTHREAD_MUTEX_INITIALIZER,
+                               .traces = {.max_traces = options->max_traces,
+                                          .max_length = options->max_trace_length,
+                                          .only_collects = !pgo_team_leads(options->team)}};
     if (prepare(merge, err)) {
         pgo_parallel(merge->worker_count, count, merge_input, merge, err);
         end_reading(merge);
     }
-    if (pgo_ok(err))
+    if (pgo_ok(err) && pgo_gather_tallies(merge, err))
         return merge;
     pgo_instr_merge_free(merge);
     return NULL;

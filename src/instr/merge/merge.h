@@ -10,6 +10,7 @@
 #include "base/input.h"
 #include "base/paths.h"
 #include "base/remap.h"
+#include "base/team.h"
 #include "instr/correlate/correlate.h"
 #include "instr/release.h"
 
@@ -18,6 +19,7 @@ struct pgo_stage;
 typedef struct pgo_instr_merge_options {
     unsigned threads; /* 0: all cores */
     const pgo_observer *observer;
+    pgo_team *team; /* or NULL. Every rank reads; only the leader may finish */
 
     bool sparse;              /* leave out functions that never ran */
     bool keep_vtable_names;   /* without them, text shows vtables as external symbols */

@@ -3,10 +3,11 @@
 #include "base/number.h"
 
 typedef struct pgo_drawn_trace {
-    double lot;
-    size_t place; /* in its input */
+    uint64_t key; /* a hash of all that follows but the lot */
+    double lot, stands_for;
+    uint64_t place; /* in its input */
     uint64_t weight;
-    size_t count;
+    uint64_t count;
     uint64_t md5s[];
 } drawn_trace;
 
@@ -36,29 +37,41 @@ static void trim(pgo_trace_sample *sample)
         free(sample->drawn.items[--sample->drawn.count]);
 }
 
+/* `model` lacks its lot, and its functions are at `md5s`. */
+static bool enter(pgo_trace_sample *sample, const drawn_trace *model, const void *md5s,
+                  pgo_error *err)
+{
+    uint64_t *copies = pgo_map_insert(&sample->copies, model->key, err);
+    if (!copies || (++*copies > 1 && sample->only_collects))
+        return copies != NULL;
+    drawn_trace *drawn = pgo_alloc(1, sizeof *drawn + model->count * sizeof(uint64_t), err);
+    if (!drawn || !PGO_PUSH(&sample->drawn, err, drawn)) {
+        free(drawn);
+        return false;
+    }
+    *drawn = *model;
+    drawn->lot = (double)pgo_hash_u64(pgo_hash_pair(model->key, *copies)) / model->stands_for;
+    memcpy(drawn->md5s, md5s, model->count * sizeof(uint64_t));
+    if (!sample->only_collects && sample->drawn.count / 2 > sample->max_traces)
+        trim(sample);
+    return true;
+}
+
 /* A trace from an input that is itself a sample stands for several, and draws for them all. */
 static bool draw(pgo_trace_sample *sample, const pgo_extras *input, size_t place, pgo_error *err)
 {
     const pgo_temporal_trace *trace = &input->traces.items[place];
-    size_t count = pgo_min(trace->count, sample->max_length);
-    uint64_t key = pgo_hash_pair(pgo_hash_pair(input->traces_seen, input->traces.count),
-                                 pgo_hash_pair(place, trace->weight));
-    for (size_t i = 0; i < count; i++)
-        key = pgo_hash_pair(key, trace->md5s[i]);
-    uint64_t *copies = pgo_map_insert(&sample->copies, key, err);
-    drawn_trace *drawn = pgo_alloc(1, sizeof *drawn + count * sizeof(uint64_t), err);
-    if (!copies || !drawn || !PGO_PUSH(&sample->drawn, err, drawn)) {
-        free(drawn);
-        return false;
-    }
-    double stands_for =
-        (double)pgo_max(input->traces_seen, input->traces.count) / (double)input->traces.count;
-    drawn->lot = (double)pgo_hash_u64(pgo_hash_pair(key, ++*copies)) / stands_for;
-    drawn->place = place;
-    drawn->weight = trace->weight;
-    drawn->count = count;
-    memcpy(drawn->md5s, trace->md5s, count * sizeof(uint64_t));
-    return true;
+    drawn_trace model = {.key =
+                             pgo_hash_pair(pgo_hash_pair(input->traces_seen, input->traces.count),
+                                           pgo_hash_pair(place, trace->weight)),
+                         .stands_for = (double)pgo_max(input->traces_seen, input->traces.count) /
+                                       (double)input->traces.count,
+                         .place = place,
+                         .weight = trace->weight,
+                         .count = pgo_min(trace->count, sample->max_length)};
+    for (size_t i = 0; i < model.count; i++)
+        model.key = pgo_hash_pair(model.key, trace->md5s[i]);
+    return enter(sample, &model, trace->md5s, err);
 }
 
 bool pgo_trace_sample_add(pgo_trace_sample *sample, const pgo_extras *input, pgo_error *err)
@@ -70,12 +83,33 @@ bool pgo_trace_sample_add(pgo_trace_sample *sample, const pgo_extras *input, pgo
         if (!draw(sample, input, t, err))
             return false;
         offered++;
-        if (sample->drawn.count / 2 > sample->max_traces)
-            trim(sample);
     }
     if (offered)
         sample->seen = pgo_add_saturating(sample->seen, pgo_max(input->traces_seen, offered));
     return true;
+}
+
+void pgo_trace_sample_pack(const pgo_trace_sample *sample, pgo_buffer *out)
+{
+    pgo_put_uleb(out, sample->seen);
+    pgo_put_uleb(out, sample->drawn.count);
+    for (size_t t = 0; t < sample->drawn.count; t++) {
+        const drawn_trace *drawn = sample->drawn.items[t];
+        pgo_put_bytes(out, drawn, sizeof *drawn + drawn->count * sizeof(uint64_t));
+        pgo_put_uleb(out, pgo_map_slot(&sample->copies, drawn->key)->value);
+    }
+}
+
+void pgo_trace_sample_absorb(pgo_trace_sample *sample, pgo_cursor *in)
+{
+    sample->seen = pgo_add_saturating(sample->seen, pgo_unpack_number(in));
+    for (size_t left = pgo_unpack_count(in); left && pgo_ok(in->err); left--) {
+        drawn_trace model = {0};
+        pgo_unpack_bytes(in, &model, sizeof model);
+        const uint8_t *md5s = pgo_take(in, model.count, sizeof(uint64_t), "a temporal trace");
+        for (uint64_t copies = pgo_unpack_number(in); md5s && copies && pgo_ok(in->err); copies--)
+            enter(sample, &model, md5s, in->err);
+    }
 }
 
 bool pgo_trace_sample_finish(pgo_trace_sample *sample, pgo_extras *extras, pgo_arena *arena,

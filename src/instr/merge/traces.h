@@ -6,11 +6,17 @@
 #define PGO_INSTR_MERGE_TRACES_H
 
 #include "base/map.h"
+#include "base/team.h"
 #include "instr/model.h"
 
 /* Zero it, then set the limits. */
 typedef struct pgo_trace_sample {
     uint64_t max_traces, max_length;
+
+    /* Keep one of each trace, for the leader of a team to draw from: the lots of a trace's copies
+     * depend on how many there are on all ranks. */
+    bool only_collects;
+
     uint64_t seen;
     PGO_VEC(struct pgo_drawn_trace *) drawn;
     pgo_map copies; /* a hash of a trace -> how often it came, so that each copy draws anew */
@@ -18,6 +24,10 @@ typedef struct pgo_trace_sample {
 
 /* Offers the traces of one input. */
 bool pgo_trace_sample_add(pgo_trace_sample *sample, const pgo_extras *input, pgo_error *err);
+
+/* Passes on what was collected, and offers it at another rank. */
+void pgo_trace_sample_pack(const pgo_trace_sample *sample, pgo_buffer *out);
+void pgo_trace_sample_absorb(pgo_trace_sample *sample, pgo_cursor *in);
 
 /* Copies the sample to `arena` and `extras`: by place in their inputs, then by content. */
 bool pgo_trace_sample_finish(pgo_trace_sample *sample, pgo_extras *extras, pgo_arena *arena,
