@@ -25,6 +25,8 @@ add_library(pgokit_objects OBJECT ${library_sources})
 set_target_properties(pgokit_objects PROPERTIES POSITION_INDEPENDENT_CODE ON
                                                 C_VISIBILITY_PRESET hidden)
 target_link_libraries(pgokit_objects PRIVATE pgokit_internals)
+include(${PROJECT_SOURCE_DIR}/cmake/Page.cmake)
+pgokit_embed_page(pgokit_objects)
 
 add_library(pgokit_static STATIC $<TARGET_OBJECTS:pgokit_objects>)
 target_link_libraries(pgokit_static INTERFACE $<BUILD_INTERFACE:pgokit_internals>)

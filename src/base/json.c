@@ -20,10 +20,22 @@ static size_t sequence_length(pgo_str text)
     return point >= least[length] && point <= 0x10ffff && !is_surrogate ? length : 0;
 }
 
+static bool is_plain(uint8_t c)
+{
+    return c >= ' ' && c < 0x80 && c != '"' && c != '\\';
+}
+
 static void put_quoted(pgo_buffer *out, pgo_str text)
 {
     pgo_put_char(out, '"');
     while (text.size) {
+        size_t plain = 0;
+        while (plain < text.size && is_plain((uint8_t)text.data[plain]))
+            plain++;
+        pgo_put_bytes(out, text.data, plain);
+        text = pgo_str_after(text, plain);
+        if (text.size == 0)
+            break;
         uint8_t c = (uint8_t)text.data[0];
         size_t length = c < 0x80 ? 1 : sequence_length(text);
         if (length == 0)

@@ -29,15 +29,26 @@ void pgo_inflater_free(pgo_inflater *inflater)
     inflater->state = NULL;
 }
 
-bool pgo_deflate(pgo_str plain, int level, pgo_buffer *out)
+static bool compress(pgo_str plain, int level, bool as_gzip, pgo_buffer *out)
 {
     struct libdeflate_compressor *state = libdeflate_alloc_compressor(level);
     if (!state)
         return pgo_fail(out->err, PGO_NO_MEMORY, "out of memory");
-    size_t bound = libdeflate_zlib_compress_bound(state, plain.size);
+    size_t bound = libdeflate_gzip_compress_bound(state, plain.size); /* the longer wrapper */
     char *packed = pgo_put_space(out, bound);
     if (packed)
-        out->size -= bound - libdeflate_zlib_compress(state, plain.data, plain.size, packed, bound);
+        out->size -= bound - (as_gzip ? libdeflate_gzip_compress : libdeflate_zlib_compress)(
+                                 state, plain.data, plain.size, packed, bound);
     libdeflate_free_compressor(state);
     return packed != NULL;
+}
+
+bool pgo_deflate(pgo_str plain, int level, pgo_buffer *out)
+{
+    return compress(plain, level, false, out);
+}
+
+bool pgo_gzip(pgo_str plain, int level, pgo_buffer *out)
+{
+    return compress(plain, level, true, out);
 }

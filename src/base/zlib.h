@@ -17,4 +17,7 @@ void pgo_inflater_free(pgo_inflater *inflater);
 /* Appends `plain` as a zlib stream. `level` is 1 (fast) to 12 (small). */
 bool pgo_deflate(pgo_str plain, int level, pgo_buffer *out);
 
+/* The same as a gzip file. */
+bool pgo_gzip(pgo_str plain, int level, pgo_buffer *out);
+
 #endif

@@ -88,10 +88,18 @@ const char *pgo_debug_missing_file(const pgo_debug *debug)
     return debug->first_missing;
 }
 
+static void set_file(pgo_source_stack *stack, pgo_dwarf_unit *unit, uint32_t number, pgo_error *err)
+{
+    pgo_dwarf_file file = pgo_dwarf_file_at(unit, number, err);
+    stack->file = file.name;
+    stack->directory = file.directory;
+    stack->unit_directory = unit->directory;
+}
+
 bool pgo_symbolize(pgo_debug *debug, uint64_t address, pgo_source_stack *stack, pgo_error *err)
 {
     stack->frames.count = 0;
-    stack->file = (pgo_str){"", 0};
+    stack->file = stack->directory = stack->unit_directory = (pgo_str){"", 0};
     stack->end = UINT64_MAX;
     const pgo_dwarf_range *covered = pgo_dwarf_range_at(&debug->coverage, address, &stack->end);
     if (!covered)
@@ -106,7 +114,7 @@ bool pgo_symbolize(pgo_debug *debug, uint64_t address, pgo_source_stack *stack, 
         last->line = row->line;
         last->column = row->column;
         last->discriminator = row->discriminator;
-        stack->file = pgo_dwarf_file_at(unit, row->file, err).name;
+        set_file(stack, unit, row->file, err);
     }
     return pgo_ok(err);
 }

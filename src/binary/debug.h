@@ -39,6 +39,8 @@ typedef struct pgo_source_frame {
 typedef struct pgo_source_stack {
     PGO_VEC(pgo_source_frame) frames; /* the real function, then each one inlined into the last */
     pgo_str file;                     /* of the last frame, as its line table spells it */
+    pgo_str directory;                /* that a relative `file` is in; may be empty */
+    pgo_str unit_directory;           /* of the compilation, where a relative path starts */
     uint64_t end;                     /* the same answer holds from the address up to here */
 } pgo_source_stack;
 

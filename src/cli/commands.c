@@ -10,6 +10,7 @@ const cli_command *const cli_commands[] = {
     &cli_check_command,
     &cli_diff_command,
     &cli_minimize_command,
+    &cli_report_command,
     &cli_compat_dir,
     &cli_runtime_path,
     &cli_completion,

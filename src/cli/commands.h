@@ -8,6 +8,7 @@ extern const cli_command cli_merge_command, cli_show_command, cli_overlap_comman
 extern const cli_command cli_order;
 extern const cli_command cli_gen, cli_record;
 extern const cli_command cli_check_command, cli_diff_command, cli_minimize_command;
+extern const cli_command cli_report_command;
 extern const cli_command cli_compat_dir, cli_runtime_path; /* in installed.c */
 extern const cli_command cli_completion, cli_manual;
 

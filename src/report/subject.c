@@ -154,6 +154,23 @@ const char *pgo_subject_kind(const pgo_subject *subject)
                                ~(subject->is_context_sensitive ? 0 : PGO_FLAG_CS));
 }
 
+bool pgo_subjects_are_comparable(const pgo_subject *before, const pgo_subject *after,
+                                 pgo_error *err)
+{
+    const char *old_kind = pgo_subject_kind(before), *new_kind = pgo_subject_kind(after);
+    if (strcmp(old_kind, new_kind) != 0)
+        return pgo_fail(err, PGO_INCOMPATIBLE,
+                        "cannot compare %s (%s) with %s (%s), whose counters mean other things",
+                        before->label, old_kind, after->label, new_kind);
+    if (before->instr && (before->instr->flags ^ after->instr->flags) &
+                             (PGO_FLAG_ENTRY_FIRST | PGO_FLAG_LOOP_ENTRIES))
+        return pgo_fail(err, PGO_INCOMPATIBLE,
+                        "cannot compare %s with %s: only one counts the entries of functions or "
+                        "loops, so their counters are on other edges",
+                        before->label, after->label);
+    return true;
+}
+
 uint64_t pgo_subject_md5(const pgo_subject *subject, const pgo_view_function *function)
 {
     if (subject->sample)

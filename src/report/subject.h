@@ -41,6 +41,10 @@ bool pgo_classify_counted(pgo_inputs *inputs, unsigned threads, bool *is_sampled
 /* "front-end", "ir", "sample", "sample-probes" and so on; static. */
 const char *pgo_subject_kind(const pgo_subject *subject);
 
+/* Fails unless the counters of both mean the same. */
+bool pgo_subjects_are_comparable(const pgo_subject *before, const pgo_subject *after,
+                                 pgo_error *err);
+
 static inline double pgo_subject_share(const pgo_subject *subject, double counts)
 {
     return subject->total > 0 ? counts / subject->total : 0;

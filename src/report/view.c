@@ -8,14 +8,14 @@ static int by_falling_total(const void *left, const void *right)
 {
     const pgo_view_function *a = left, *b = right;
     int order = pgo_compare(b->total, a->total);
-    order = order ? order : pgo_str_compare(a->name, b->name);
-    return order ? order : pgo_compare(a->hash, b->hash);
+    return order ? order : pgo_compare(a->place, b->place);
 }
 
 static bool add_record(pgo_view *view, const pgo_name *name, const pgo_record *record,
                        pgo_error *err)
 {
-    pgo_view_function function = {pgo_name_str(name), record->hash, .record = record};
+    pgo_view_function function = {pgo_name_str(name), record->hash, .record = record,
+                                  .place = view->functions.count};
     function.entry = view->has_entries ? record->counters[0] : 0;
     for (uint32_t i = 0; i < record->shape.counters; i++) {
         function.total = pgo_add_saturating(function.total, record->counters[i]);
@@ -153,7 +153,8 @@ static bool load_node(const pgo_sample_node *node, pgo_view_body *body,
     if (!PGO_PUSH(&body->frames, err,
                   (pgo_view_frame){pgo_sample_name_str(node->name), node->site, node->total,
                                    body->counts.count, node->lines.count, body->calls.count,
-                                   node->targets.count}))
+                                   node->targets.count,
+                                   .is_repeated = node->attributes & PGO_SAMPLE_COPIED_TO_BASE}))
         return false;
     for (uint32_t i = 0, next = 0; i < node->lines.count; i++) {
         pgo_sample_line line = node->lines.items[i];

@@ -14,6 +14,7 @@ typedef struct pgo_view_function {
     uint64_t hash; /* of its control flow; 0 in a sample profile without probes */
     uint64_t total, max;
     uint64_t entry; /* if the view has entry counts */
+    size_t place;   /* of an instrumented record by name and hash, which is quicker to compare */
     union {
         const pgo_record *record;
         const pgo_sample_context *context;
@@ -61,6 +62,7 @@ typedef struct pgo_view_frame {
     size_t first_count, counts; /* by location */
     size_t first_call, calls;   /* by location, and then by falling count */
     size_t end;                 /* the frames after this one and before `end` are inlined into it */
+    bool is_repeated;           /* its samples are also in the function that it is a copy of */
 } pgo_view_frame;
 
 /* All zero is empty. Loading a function reuses the memory of the last. */

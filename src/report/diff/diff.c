@@ -29,19 +29,7 @@ static bool check_kinds(const pgo_subject *const *sides, pgo_error *err)
             return pgo_fail(err, PGO_INVALID,
                             "%s: it has no counts, so there is nothing to compare",
                             sides[side]->label);
-    const char *before = pgo_subject_kind(sides[PGO_BEFORE]),
-               *after = pgo_subject_kind(sides[PGO_AFTER]);
-    if (strcmp(before, after) != 0)
-        return pgo_fail(err, PGO_INCOMPATIBLE,
-                        "cannot compare %s (%s) with %s (%s), whose counters mean other things",
-                        sides[PGO_BEFORE]->label, before, sides[PGO_AFTER]->label, after);
-    if (sides[0]->instr && (sides[0]->instr->flags ^ sides[1]->instr->flags) &
-                               (PGO_FLAG_ENTRY_FIRST | PGO_FLAG_LOOP_ENTRIES))
-        return pgo_fail(err, PGO_INCOMPATIBLE,
-                        "cannot compare %s with %s: only one counts the entries of functions or "
-                        "loops, so their counters are on other edges",
-                        sides[PGO_BEFORE]->label, sides[PGO_AFTER]->label);
-    return true;
+    return pgo_subjects_are_comparable(sides[PGO_BEFORE], sides[PGO_AFTER], err);
 }
 
 static bool is_same_shape(const differ *d, const pgo_view_function *a, const pgo_view_function *b)

@@ -1,0 +1,128 @@
+/* The `report` command. */
+#include "base/output.h"
+#include "cli/commands.h"
+#include "cli/switches.h"
+#include "report/render/render.h"
+
+enum { FUNCTIONS_ON_A_PAGE = 10000 };
+
+typedef struct settings {
+    pgo_render_options render;
+    const char *output, *baseline;
+    cli_words source_dirs;
+    bool as_json, context_sensitive;
+} settings;
+
+#define AT(field) offsetof(settings, field)
+
+/* clang-format off */
+static const cli_option options[] = {
+    {"output", CLI_STRING, AT(output), "FILE", "Where to write; - is standard output", "o"},
+    {"format", CLI_CHOICE, AT(render.format), "html|pprof|folded|csv|json",
+     "What to write (by the output's extension, else html)"},
+    {"json", CLI_FLAG, AT(as_json), NULL, "The same as --format json"},
+    {"baseline", CLI_STRING, AT(baseline), "OLD", "Show the differences from this profile"},
+    {"binary", CLI_STRING, AT(render.binary), "EXE",
+     "Take files and lines from the profiled binary, and annotate the source of samples"},
+    {"source-dir", CLI_LIST, AT(source_dirs), "DIR", "Look for source files there first",
+     .kinds = CLI_SAMPLE},
+    {"top", CLI_U64, AT(render.most_functions), "N",
+     "List the N heaviest functions (10000 on a page, else all); 0 lists all"},
+    {"cs", CLI_FLAG, AT(context_sensitive), NULL, "Show the context-sensitive counts"},
+    {"num-threads", CLI_UNSIGNED, AT(render.threads), "N", "Use N threads instead of all cores",
+     "j"},
+    {0},
+};
+/* clang-format on */
+
+static const cli_group group = {"Options", options, sizeof(settings)};
+
+static pgo_render_format format_of_name(const char *path)
+{
+    static const struct {
+        const char *ending;
+        pgo_render_format format;
+    } endings[] = {{".pprof", PGO_RENDER_PPROF},
+                   {".pb.gz", PGO_RENDER_PPROF},
+                   {".folded", PGO_RENDER_FOLDED},
+                   {".csv", PGO_RENDER_CSV},
+                   {".json", PGO_RENDER_JSON}};
+    for (size_t i = 0, size = strlen(path); i < PGO_COUNT(endings); i++)
+        if (size > strlen(endings[i].ending) &&
+            strcmp(path + size - strlen(endings[i].ending), endings[i].ending) == 0)
+            return endings[i].format;
+    return PGO_RENDER_HTML;
+}
+
+static bool choose_format(const cli_args *args, settings *s, pgo_error *err)
+{
+    pgo_render_format *format = &s->render.format;
+    bool is_given = cli_given(args, "format");
+    if (s->as_json && is_given && *format != PGO_RENDER_JSON)
+        return cli_reject(args, "json", "--format asks for something else", err);
+    if (s->as_json)
+        *format = PGO_RENDER_JSON;
+    else if (!is_given && s->output)
+        *format = format_of_name(s->output);
+    return s->output || (*format != PGO_RENDER_HTML && *format != PGO_RENDER_PPROF) ||
+           pgo_fail(err, PGO_INVALID, "say where to write the report, as in -o report.%s",
+                    *format == PGO_RENDER_HTML ? "html" : "pprof");
+}
+
+static bool check_switches(const cli_args *args, const settings *s, pgo_error *err)
+{
+    pgo_render_format format = s->render.format;
+    return cli_reject_if(args, format == PGO_RENDER_PPROF, CLI_NAMES("baseline"),
+                         "write each profile alone, and give pprof the old one as -diff_base",
+                         err) &&
+           cli_reject_if(args, format == PGO_RENDER_PPROF || format == PGO_RENDER_FOLDED,
+                         CLI_NAMES("top"), "that format holds every stack", err) &&
+           cli_reject_if(args, format == PGO_RENDER_FOLDED, CLI_NAMES("binary"),
+                         "folded stacks hold only names", err) &&
+           cli_reject_if(args, format != PGO_RENDER_HTML, CLI_NAMES("source-dir"),
+                         "only the page shows source", err) &&
+           cli_reject_if(args, !s->render.binary, CLI_NAMES("source-dir"),
+                         "it needs --binary, which knows the files' names", err);
+}
+
+static int run(const cli_args *args, pgo_error *err)
+{
+    settings *s = cli_settings(args, &group);
+    if (args->operands.count == 0)
+        return pgo_fail(err, PGO_INVALID, "expected a profile. See %s report --help",
+                        args->program);
+    if (!choose_format(args, s, err) || !check_switches(args, s, err))
+        return 1;
+    if (s->render.format == PGO_RENDER_HTML && !cli_given(args, "top"))
+        s->render.most_functions = FUNCTIONS_ON_A_PAGE;
+    s->render.source_dirs = s->source_dirs.items;
+    s->render.source_dir_count = s->source_dirs.count;
+    s->render.observer = args->observer;
+
+    const pgo_subject_options how = {.context_sensitive = s->context_sensitive,
+                                     .threads = s->render.threads,
+                                     .observer = args->observer,
+                                     .keeps_frames = true};
+    pgo_subject subject = {args->operands.items, args->operands.count};
+    pgo_subject baseline = {&s->baseline, 1};
+    if (pgo_subject_load(&subject, &how, err) &&
+        cli_check_kinds(args, subject.sample ? CLI_SAMPLE : CLI_INSTR, err) &&
+        (!s->baseline || pgo_subject_load(&baseline, &how, err))) {
+        pgo_output output;
+        if (pgo_output_open(&output, s->output ? s->output : "-", err))
+            pgo_put_rendering(&output.buffer, &subject, s->baseline ? &baseline : NULL, &s->render);
+        pgo_output_close(&output);
+    }
+    pgo_subject_free(&subject);
+    pgo_subject_free(&baseline);
+    return 0;
+}
+
+const cli_command cli_report_command = {
+    .name = "report",
+    .summary = "Show where a profile is hot, as a web page or for another viewer.",
+    .operands = "PROFILE...",
+    .example = "app.prof --binary app -o report.html",
+    .groups = (const cli_group *const[]){&group, NULL},
+    .run = run,
+};

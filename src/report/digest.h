@@ -1,0 +1,68 @@
+/* A profile, and perhaps a baseline beside it, folded by the names of functions.
+ *
+ * All the records, contexts and inlined copies of a name make one function. The stacks make one
+ * tree, in which calls from different lines of a caller are a single node; an instrumented profile
+ * has only roots. Names are borrowed from the views. */
+#ifndef PGO_REPORT_DIGEST_H
+#define PGO_REPORT_DIGEST_H
+
+#include "base/index.h"
+#include "report/view.h"
+
+/* What indexes each pair of numbers. */
+enum { PGO_CURRENT, PGO_BASELINE, PGO_SIDES };
+
+#define PGO_DIGEST_NONE UINT32_MAX
+
+typedef struct pgo_digest_function {
+    pgo_str name;
+    uint64_t self[PGO_SIDES];
+    uint64_t total[PGO_SIDES]; /* with all that is below it in the tree, counting recursion once */
+    uint64_t entry, max;       /* now; inlined copies have no entry count */
+    uint32_t root;             /* its node without callers, if it has one */
+    bool is_in[PGO_SIDES];
+} pgo_digest_function;
+
+typedef struct pgo_digest_node {
+    uint32_t parent, function;
+    uint64_t self[PGO_SIDES], total[PGO_SIDES];
+    bool is_inlined;   /* at each of its call sites */
+    bool is_recursive; /* one of its callers is the same function */
+} pgo_digest_node;
+
+typedef struct pgo_digest {
+    const pgo_view *views[PGO_SIDES]; /* the second may be NULL */
+    uint64_t total[PGO_SIDES];
+    PGO_VEC(pgo_digest_function) functions;
+    PGO_VEC(pgo_digest_node) nodes; /* each comes after its parent */
+    uint32_t *owners[PGO_SIDES];    /* for each function of a view, the one here that it is in */
+    pgo_index by_name;
+    bool by_md5; /* one side has only the MD5s of names */
+} pgo_digest;
+
+/* Both views are of one kind. Free the digest whether or not this succeeds. */
+bool pgo_digest_build(pgo_digest *digest, const pgo_view *now, const pgo_view *before,
+                      pgo_error *err);
+void pgo_digest_free(pgo_digest *digest);
+
+/* PGO_DIGEST_NONE if neither profile has that function. */
+uint32_t pgo_digest_find(const pgo_digest *digest, pgo_str name);
+
+/* The part of one side's total that `counts[side]` is, from 0 to 1. */
+static inline double pgo_digest_share(const pgo_digest *digest, const uint64_t *counts, int side)
+{
+    return counts[side] ? (double)counts[side] / (double)digest->total[side] : 0;
+}
+
+/* The larger of the two shares, by which what vanished ranks as high as what appeared. */
+static inline double pgo_digest_weight(const pgo_digest *digest, const uint64_t *counts)
+{
+    double now = pgo_digest_share(digest, counts, PGO_CURRENT);
+    double before = pgo_digest_share(digest, counts, PGO_BASELINE);
+    return now > before ? now : before;
+}
+
+/* The numbers of all functions by the falling weight of their own counts. Owned. */
+uint32_t *pgo_digest_rank(const pgo_digest *digest, pgo_error *err);
+
+#endif
