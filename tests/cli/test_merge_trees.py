@@ -110,6 +110,14 @@ def test_exception_temporal_traces_are_the_same_in_another_order():
         assert sorted(tree.splitlines()) == sorted(flats[0].splitlines())
 
 
+def test_exception_a_lone_memprof_input_is_sorted_by_the_second_step():
+    write("heap", heap.random_yaml(1, 9, extras=False))
+    flat = merge("flat", [(1, "heap")])
+    assert merge("tree", [(1, "flat")]) != flat
+    assert heap.content(pgokit("show", "--memory", "tree").stdout) == heap.content(
+        pgokit("show", "--memory", "flat").stdout)
+
+
 def test_exception_each_step_settles_rival_checksums():
     for name, total, checksum in ("a", 3, 1), ("b", 2, 2), ("c", 2, 2):
         write(name, f"f:{total}:0\n 1: {total}\n !CFGChecksum: {checksum}\n")

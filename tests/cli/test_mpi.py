@@ -13,10 +13,11 @@ import pytest
 from support import heap, sample_profiles
 from support.instr import (IR, TEMPORAL, Function, counts, random_program, random_run, raw, text,
                            write)
-from support.tools import BUILD, need, pgokit, run
+from support.tools import BUILD, clang, need, pgokit, run
 
 MPI = BUILD / "pgokit-mpi"
-SHARED_MEMORY = {"UCX_TLS": "self,sm", "UCX_LOG_LEVEL": "error"}
+# MPICH's transport would otherwise patch mmap, which a sanitizer does too.
+SHARED_MEMORY = {"UCX_TLS": "self,sm", "UCX_LOG_LEVEL": "error", "UCX_MEM_EVENTS": "no"}
 
 
 def launcher():
@@ -115,6 +116,23 @@ def test_memprof(inputs):
     write("plain", raw([Function("f", [1])]))
     pgokit("merge", "1", "-o", "indexed", "--memprof-full-schema")
     check_same(4, *inputs, "--memprof-version=4")
+
+
+def test_raw_memprof_profiles_are_symbolised_on_each_rank(tmp_path):
+    record = heap.build(tmp_path, "prog")
+    check_same(3, record("a"), record("b", "x"), record("c", "x", "y"), "--profiled-binary=prog")
+
+
+def test_ranks_correlate_and_their_warnings_come_once():
+    """A function that is inlined everywhere has no address to give."""
+    write("main.c", "static int gone(int n) { return n > 1; }\n"
+                    "int main(int n, char **v) { return gone(n); }\n")
+    clang("-g", "-fprofile-generate", "-mllvm", "-disable-vp", "-mllvm",
+          "-profile-correlate=debug-info", "-O2", "-mllvm", "-disable-preinline", "main.c")
+    run("./a.out", env={"LLVM_PROFILE_FILE": "raw"})
+    write("first", text([Function("f", [1])], "ir"))
+    for ranks, first in (4, "first"), (3, "raw"):
+        assert "gone" in check_same(ranks, first, "raw", "raw", "raw", "--debug-info=a.out")
 
 
 @pytest.mark.parametrize("ranks, kind", zip([1, 2, 3, 4, 4, 4], sample_profiles.KINDS * 2))
