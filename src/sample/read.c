@@ -57,17 +57,54 @@ static bool sniff_binary(pgo_str head, pgo_sample_format *format)
     return head.size >= 12 && pgo_le32(head.data) == PGO_GCOV_MAGIC && !pgo_le32(head.data + 8);
 }
 
+static bool next_statement(pgo_lines *lines, pgo_str *line)
+{
+    while (pgo_lines_next(lines, line))
+        if (!pgo_str_starts(pgo_str_trim(*line), "#"))
+            return true;
+    return false;
+}
+
+static bool start_at_heading(pgo_lines *lines, pgo_source *source, pgo_str *line,
+                             pgo_error *ignored)
+{
+    pgo_error_clear(ignored);
+    return pgo_lines_start(lines, source, ignored) && next_statement(lines, line) &&
+           pgo_sample_is_heading(*line);
+}
+
 static bool sniff_text(pgo_source *source)
 {
     pgo_error ignored;
-    pgo_error_clear(&ignored);
     pgo_lines lines;
-    if (!pgo_lines_start(&lines, source, &ignored))
+    pgo_str line;
+    return start_at_heading(&lines, source, &line, &ignored);
+}
+
+static bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+/* A heading ends in two numbers, so only their widths and the hour are left to check. */
+static bool ends_in_time(pgo_str heading)
+{
+    const char *end = heading.data + heading.size;
+    return heading.size >= 7 && end[-3] == ':' && end[-6] == ':' && is_digit(end[-7]);
+}
+
+bool pgo_sample_is_note(pgo_source *source)
+{
+    pgo_error ignored;
+    pgo_lines lines;
+    pgo_str line, place, rest;
+    if (!start_at_heading(&lines, source, &line, &ignored) || !ends_in_time(line))
         return false;
-    for (pgo_str line; pgo_lines_next(&lines, &line);)
-        if (!pgo_str_starts(pgo_str_trim(line), "#"))
-            return pgo_sample_is_heading(line);
-    return false;
+    while (next_statement(&lines, &line))
+        if (!pgo_sample_is_heading(line))
+            return line.data[0] != ' ' || !pgo_str_split(pgo_str_trim(line), ':', &place, &rest) ||
+                   !place.size || (place.data[0] != '!' && !is_digit(place.data[place.size - 1]));
+    return true;
 }
 
 bool pgo_sample_sniff(pgo_source *source, pgo_sample_format *format, pgo_error *err)

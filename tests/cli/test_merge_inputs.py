@@ -66,6 +66,19 @@ def test_a_scan_leaves_out_the_output_and_what_is_no_profile():
     assert "unrecognized" in pgokit("merge", "d/program", "-o", "out", status=1).stderr
 
 
+@pytest.mark.parametrize("note", ["# Profiles\n\nMade at 12:30:00\n", "2026-01-02T03:04:05",
+                                  "start 9:30:00\nend 9:31:07\n", "At 12:30:00\n  host: a\n"])
+def test_a_scanned_note_that_ends_in_a_time_is_no_sample_profile(note):
+    write("d/note", note)
+    write("d/profile", GOOD)
+    assert "d/note (not a profile)" in pgokit("merge", "-o", "out", "d").stderr
+    assert counts("out") == ONCE
+    write("d/profile", "f1:30:10\n 1: 30\n")
+    pgokit("merge", "--consume", "--text", "-o", "samples", "d")
+    assert Path("samples").read_text() == "f1:30:10\n 1: 30\n"
+    assert list(Path("d").iterdir()) == [Path("d/note")]
+
+
 def test_an_output_that_is_named_as_an_input_counts():
     pgokit("merge", "good", "-o", "old")
     pgokit("merge", "-sparse", "good", "old", "-o", "old")
