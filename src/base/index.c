@@ -43,13 +43,6 @@ bool pgo_index_add(pgo_index *index, uint64_t hash, size_t id, pgo_error *err)
     return true;
 }
 
-void pgo_index_clear(pgo_index *index)
-{
-    if (index->count)
-        memset(index->slots, 0, index->capacity * sizeof *index->slots);
-    index->count = 0;
-}
-
 void pgo_index_free(pgo_index *index)
 {
     free(index->slots);

@@ -51,8 +51,6 @@ static inline bool pgo_index_next(const pgo_index *index, pgo_probe *probe, uint
 bool pgo_index_reserve(pgo_index *index, size_t count, pgo_error *err);
 bool pgo_index_add(pgo_index *index, uint64_t hash, size_t id, pgo_error *err);
 
-/* Empties the index and keeps its memory. */
-void pgo_index_clear(pgo_index *index);
 void pgo_index_free(pgo_index *index);
 
 #endif
