@@ -153,7 +153,7 @@ static bool merge(const pgo_merger *merger, const char *path, pgo_buffer *memory
     pgo_job job;
     if (pgo_job_open(&job, &settings, err) && gather(merger, &job.inputs, err) &&
         pgo_job_classify(&job, err) &&
-        refuse_if(o.profiled_binary && !(job.contents & 1U << PGO_CONTENT_MEMPROF),
+        refuse_if(o.profiled_binary && !(job.contents & 1U << PGO_CONTENT_RAW_MEMPROF),
                   "profiled_binary", "no input is a raw MemProf profile", err)) {
         if (job.contents & 1U << PGO_CONTENT_SAMPLE)
             merge_sampled(&job, &o, format, err);

@@ -81,7 +81,8 @@ static bool identify(pgo_profile *profile, pgo_error *err)
         return pgo_fail(err, PGO_UNRECOGNIZED,
                         "unrecognized profile encoding format: it starts like no instrumented, "
                         "sample or memory profile");
-    case PGO_CONTENT_MEMPROF:
+    case PGO_CONTENT_RAW_MEMPROF:
+    case PGO_CONTENT_YAML_MEMPROF:
         profile->kind = PGO_PROFILE_MEMORY;
         break;
     case PGO_CONTENT_SAMPLE:

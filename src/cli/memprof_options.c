@@ -1,5 +1,8 @@
 #include "cli/memprof_options.h"
 
+#include "cli/switches.h"
+#include "merge/classify.h"
+
 #include <time.h>
 
 #define AT(field) offsetof(cli_memprof_settings, field)
@@ -41,11 +44,55 @@ static const cli_option output_options[] = {
 const cli_group cli_memprof_output_group = {"MemProf output", output_options,
                                             sizeof(pgo_memprof_options), NULL, CLI_MEMORY};
 
-bool cli_memprof_options(const cli_args *args, pgo_memprof_options *options, pgo_error *err)
+bool cli_check_memprof_input(const cli_args *args, bool has_raw, const char *no_summary,
+                             pgo_error *err)
+{
+    static const char hot[] = "memprof-min-ave-lifetime-access-density-hot-threshold";
+    const cli_memprof_settings *settings = cli_settings(args, &cli_memprof_group);
+    if (!has_raw && !cli_reject(args, "profiled-binary", "no input is a raw MemProf profile", err))
+        return false;
+    if (no_summary)
+        return cli_reject_if(args, true,
+                             CLI_NAMES("memprof-lifetime-access-density-cold-threshold",
+                                       "memprof-ave-lifetime-cold-threshold",
+                                       "memprof-use-hot-hints", hot),
+                             no_summary, err);
+    return settings->thresholds.use_hot ||
+           cli_reject(args, hot, "it needs --memprof-use-hot-hints", err);
+}
+
+/* MemProf data knows its functions only by their hashes. */
+static bool check_editing(const cli_args *args, unsigned contents, pgo_error *err)
+{
+    const char *const *names = CLI_NAMES("function", "no-function", "remapping-file", "remap-path");
+    if (!(contents & PGO_COUNTER_CONTENTS))
+        return cli_reject_if(args, true, names, "it does not apply to memory profiles", err);
+    for (; *names; names++)
+        if (cli_given(args, *names))
+            pgo_warn(args->observer, "--%s leaves the MemProf data as it is", *names);
+    return true;
+}
+
+static bool check_merge(const cli_args *args, unsigned contents, int version, pgo_error *err)
+{
+    /* A consuming merge that is run again has only its own output left. */
+    bool has_raw = contents & 1U << PGO_CONTENT_RAW_MEMPROF || cli_given(args, "consume");
+    bool may_be_newest = version ? version >= PGO_FIRST_SUMMARIZED_MEMPROF
+                                 : contents & 1U << PGO_CONTENT_INDEXED_MEMPROF;
+    return check_editing(args, contents, err) &&
+           cli_check_memprof_input(
+               args, has_raw, may_be_newest ? NULL : "only --memprof-version=4 stores a summary",
+               err);
+}
+
+bool cli_memprof_options(const cli_args *args, unsigned contents, pgo_memprof_options *options,
+                         pgo_error *err)
 {
     const cli_memprof_settings *settings = cli_settings(args, &cli_memprof_group);
     *options = *(pgo_memprof_options *)cli_settings(args, &cli_memprof_output_group);
     options->thresholds = settings->thresholds;
+    if (contents & PGO_MEMPROF_CONTENTS && !check_merge(args, contents, options->version, err))
+        return false;
     if (!options->random_hotness)
         return cli_reject(args, "memprof-random-hotness-seed", "it needs --memprof-random-hotness",
                           err);

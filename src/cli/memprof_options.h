@@ -16,8 +16,15 @@ extern const cli_group cli_memprof_group;
 /* For `merge`, beside the other. */
 extern const cli_group cli_memprof_output_group;
 
-/* What both groups ask of the output; the caller sets `release`. Tells the seed of random hotness,
- * so that a run can be repeated. */
-bool cli_memprof_options(const cli_args *args, pgo_memprof_options *options, pgo_error *err);
+/* Rejects the options of the first group that the inputs leave idle. `no_summary` says why no
+ * summary is made, or is NULL if one may be. */
+bool cli_check_memprof_input(const cli_args *args, bool has_raw, const char *no_summary,
+                             pgo_error *err);
+
+/* What both groups ask of the output of a merge whose inputs have `contents`, a bit for each
+ * pgo_content. The caller sets `release`. Tells the seed of random hotness, so that a run can be
+ * repeated. */
+bool cli_memprof_options(const cli_args *args, unsigned contents, pgo_memprof_options *options,
+                         pgo_error *err);
 
 #endif

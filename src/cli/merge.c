@@ -142,7 +142,8 @@ static void merge_inputs(const cli_args *args, const settings *s, pgo_job *job, 
 /* The inputs are copied, not summed, so only the options that choose and judge them apply. */
 static void write_raw(const cli_args *args, pgo_job *job, pgo_error *err)
 {
-    static const char *const editing[] = {"function", "no-function", "remapping-file", "sample"};
+    static const char *const editing[] = {"function", "no-function", "remapping-file", "remap-path",
+                                          "sample"};
     const char *why = "--raw writes the profiles as they are";
     for (size_t i = 0; i < PGO_COUNT(editing); i++)
         cli_reject(args, editing[i], why, err);

@@ -23,7 +23,8 @@ typedef struct settings {
 static const cli_option options[] = {
     {"sparse", CLI_FLAG, AT(sparse), NULL, "Leave out the functions that never ran"},
     {"for", CLI_STRING, AT(reader), "COMPILER",
-     "Write what llvm-N, clang-N or rustc-1.N uses correctly (also PGOKIT_FOR)"},
+     "Write what llvm-N, clang-N or rustc-1.N uses correctly (also PGOKIT_FOR)",
+     .kinds = CLI_INSTR | CLI_MEMORY},
     {"debug-info", CLI_STRING, AT(debug_info), "PROGRAM",
      "Take the records that raw inputs leave out from debug information"},
     {"binary-file", CLI_STRING, AT(binary_file), "PROGRAM", "Take them from an unstripped program"},
@@ -42,7 +43,7 @@ static const cli_option options[] = {
     {"temporal-profile-max-trace-length", CLI_U64, AT(max_trace_length), "N",
      "Cut each temporal trace to N functions (default 10000)", .hidden = true},
     {"write-prev-version", CLI_FLAG, AT(previous_version), NULL, "Write indexed version 11",
-     .hidden = true},
+     .kinds = CLI_INSTR | CLI_MEMORY, .hidden = true},
     {0},
 };
 /* clang-format on */
@@ -109,16 +110,21 @@ static bool open_correlator(const cli_merge *merge, const settings *s, pgo_corre
     return *correlator != NULL;
 }
 
+static unsigned kinds_of(const cli_merge *merge)
+{
+    unsigned contents = merge->job->contents;
+    if (!(contents & PGO_MEMPROF_CONTENTS))
+        return CLI_INSTR;
+    return contents & PGO_COUNTER_CONTENTS ? CLI_INSTR | CLI_MEMORY : CLI_MEMORY;
+}
+
 static bool check_options(const cli_merge *merge, pgo_error *err)
 {
     const cli_args *args = merge->args;
     if (merge->format == CLI_GCC)
         return pgo_fail(err, PGO_INVALID,
                         "unknown format is specified: --gcc is only for sample profiles");
-    /* An indexed input may have a MemProf section. */
-    bool may_have_memprof = merge->job->contents & 1U << PGO_CONTENT_MEMPROF ||
-                            merge->job->contents & 1U << PGO_CONTENT_INDEXED_MEMPROF;
-    return cli_check_kinds(args, CLI_INSTR | (may_have_memprof ? CLI_MEMORY : 0), err) &&
+    return cli_check_kinds(args, kinds_of(merge), err) &&
            (merge->format != CLI_TEXT ||
             cli_reject(args, "write-prev-version", "text has no version", err));
 }
@@ -146,8 +152,9 @@ bool cli_merge_instr(const cli_merge *merge, pgo_error *err)
         .lenient = args->as_llvm};
     if (check_options(merge, err) && choose_reader(args, s, &engine.options.reader, err) &&
         cli_supplement_options(args, &engine.supplement, err) &&
-        cli_memprof_options(args, &engine.memprof, err) &&
-        open_correlator(merge, s, &engine.options.correlator, err))
+        cli_memprof_options(args, merge->job->contents, &engine.memprof, err) &&
+        (kinds_of(merge) == CLI_MEMORY ||
+         open_correlator(merge, s, &engine.options.correlator, err)))
         pgo_job_run(merge->job, &engine.engine, err);
     pgo_correlator_free(engine.options.correlator);
     return pgo_ok(err);

@@ -4,6 +4,7 @@
 #include "base/output.h"
 #include "cli/commands.h"
 #include "cli/sample_options.h"
+#include "instr/reader.h"
 #include "merge/classify.h"
 #include "merge/inputs.h"
 #include "sample/overlap.h"
@@ -91,7 +92,10 @@ static void compare(const cli_args *args, settings *s, const pgo_input *inputs, 
     if (pgo_ok(err) && cli_check_kinds(args, kind, err)) {
         if (kind == CLI_SAMPLE)
             compare_samples(args, s, inputs, sources, out);
-        else
+        else if (!s->view.context_sensitive || !pgo_instr_is_front_end(&sources[0]) ||
+                 !pgo_instr_is_front_end(&sources[1]) ||
+                 cli_reject(args, "cs", "front-end profiles have no context-sensitive records",
+                            err))
             pgo_instr_overlap(&inputs[0], &inputs[1], &s->view, out);
     }
     pgo_source_free(&sources[0]);

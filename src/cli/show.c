@@ -114,9 +114,12 @@ static void show_memory(const cli_args *args, const settings *s, pgo_source *sou
                         const char *path, pgo_buffer *out)
 {
     const cli_memprof_settings *memprof = cli_settings(args, &cli_memprof_group);
+    bool is_raw = pgo_classify(source, out->err) == PGO_CONTENT_RAW_MEMPROF;
+    const char *no_summary =
+        pgo_memory_has_summary(source) ? "the profile has a summary of its own" : NULL;
     if (s->format == CLI_SHOW_JSON)
         pgo_error_set(out->err, PGO_INVALID, "JSON output is not supported for MemProf");
-    else
+    else if (cli_check_memprof_input(args, is_raw, no_summary, out->err))
         pgo_show_memory(source, path, memprof->profiled_binary, &memprof->thresholds, out);
 }
 
@@ -126,7 +129,7 @@ static unsigned kind_of(const settings *s, pgo_content content)
         return (unsigned)s->kind;
     if (content == PGO_CONTENT_SAMPLE)
         return CLI_SAMPLE;
-    return content == PGO_CONTENT_MEMPROF ? CLI_MEMORY : CLI_INSTR;
+    return 1U << content & PGO_ONLY_MEMPROF_CONTENTS ? CLI_MEMORY : CLI_INSTR;
 }
 
 static void show_functions(const cli_args *args, const settings *s, unsigned kind,
@@ -189,15 +192,6 @@ static void show_debug_info(const cli_args *args, const settings *s, pgo_buffer 
         pgo_show_debug_info(s->debug_info, &view, args->observer, out);
 }
 
-static bool is_same_file(const char *input, const char *output)
-{
-    struct stat a, b;
-    if (strcmp(input, "-") == 0 || strcmp(output, "-") == 0)
-        return false;
-    return strcmp(input, output) == 0 || (stat(input, &a) == 0 && stat(output, &b) == 0 &&
-                                          S_ISREG(a.st_mode) && pgo_is_same_file(&a, &b));
-}
-
 static int run(const cli_args *args, pgo_error *err)
 {
     settings *s = cli_settings(args, &group);
@@ -211,7 +205,7 @@ static int run(const cli_args *args, pgo_error *err)
     if (args->operands.count > 1)
         return pgo_fail(err, PGO_INVALID,
                         "Too many positional arguments specified! Merge them to see their sum.");
-    if (is_same_file(path, s->output))
+    if (pgo_output_is_input(s->output, path))
         return pgo_fail(err, PGO_INVALID,
                         "%s show: Input file name cannot be the same as the output file name!",
                         args->program);

@@ -1,7 +1,9 @@
 /* `show` for instrumented profiles. */
 #include "cli/show.h"
 
+#include "cli/switches.h"
 #include "instr/merge/merge.h"
+#include "instr/reader.h"
 
 static void show_json(const cli_show *show)
 {
@@ -44,7 +46,10 @@ void cli_show_instr(const cli_show *show)
         return;
     }
     if (!cli_check_show_switches(show, err) ||
-        !cli_reject(args, "show-prof-sym-list", "only sample profiles have one", err))
+        !cli_reject(args, "show-prof-sym-list", "only sample profiles have one", err) ||
+        !cli_reject_if(args, v->context_sensitive && pgo_instr_is_front_end(show->source),
+                       CLI_NAMES("showcs"), "front-end profiles have no context-sensitive records",
+                       err))
         return;
     if (show->format == CLI_SHOW_JSON) {
         show_json(show);

@@ -17,7 +17,7 @@ static const struct {
          "are in functions that have no line information or probes"},
     [PGO_FATE_NO_FUNCTION] =
         {"no_function", "are in no function of the binary",
-         "pass the binary as it was before stripping",
+         "pass the binary as it was before stripping, or add --debug-binary",
          "Range does not belong to any functions, likely from PLT, .init or .fini section.",
          "do not belong to any functions"},
     [PGO_FATE_OFF_BOUNDARY] =

@@ -43,12 +43,33 @@ static bool read_functions(void *context, pgo_error *err)
                                                 &program->symbols, program->debug, &functions, err);
 }
 
+/* Only a warning, because two links of the same code can differ in their ids. */
+static void check_debug_binary(const pgo_program *program, const pgo_observer *observer)
+{
+    const pgo_binary *code = program->binary, *debug = program->debug_binary;
+    const pgo_section *ours = pgo_binary_section(code, ".text"),
+                      *theirs = pgo_binary_section(debug, ".text");
+    const char *difference = NULL;
+    if (code->build_id.size && debug->build_id.size &&
+        !pgo_str_equal(code->build_id, debug->build_id))
+        difference = "build ids";
+    else if (ours && theirs && (ours->address != theirs->address || ours->size != theirs->size))
+        difference = ".text sections";
+    if (difference)
+        pgo_warn(observer,
+                 "%s is from another build than %s: their %s differ, so samples may go to the "
+                 "wrong lines; give --debug-binary the file that was split off this build",
+                 debug->path, code->path, difference);
+}
+
 bool pgo_program_open(pgo_program *program, const pgo_gen_options *options, pgo_error *err)
 {
     if (!(program->binary = pgo_binary_open(options->binary, err)) ||
         (options->debug_binary &&
          !(program->debug_binary = pgo_binary_open(options->debug_binary, err))))
         return false;
+    if (program->debug_binary)
+        check_debug_binary(program, options->observer);
     opening work = {program, options,
                     !options->uses_lines && pgo_binary_has_probes(program->binary)};
     if (!pgo_run_beside(options->threads, read_functions, read_probes, &work, err))

@@ -94,3 +94,13 @@ void pgo_instr_reader_close(pgo_instr_reader *reader)
     pgo_arena_free(&reader->arena);
     *reader = (pgo_instr_reader){0};
 }
+
+bool pgo_instr_is_front_end(pgo_source *source)
+{
+    pgo_error unread = {0};
+    pgo_instr_reader reader;
+    bool is_front_end =
+        pgo_instr_reader_open(&reader, source, false, &unread) && !(reader.flags & PGO_FLAG_IR);
+    pgo_instr_reader_close(&reader);
+    return is_front_end;
+}

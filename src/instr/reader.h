@@ -79,6 +79,9 @@ pgo_namer pgo_instr_reader_symbols(pgo_instr_reader *reader);
 /* Call it after every pgo_instr_reader_open, whatever that returned. */
 void pgo_instr_reader_close(pgo_instr_reader *reader);
 
+/* Whether it is a readable profile of front-end instrumentation. */
+bool pgo_instr_is_front_end(pgo_source *source);
+
 /* What an encoding provides. `state` is `state_size` zeroed bytes. */
 typedef struct pgo_instr_encoding {
     size_t state_size;

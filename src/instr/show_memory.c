@@ -2,12 +2,27 @@
 
 #include "instr/reader.h"
 
-static pgo_memprof *read_section(pgo_source *source, pgo_str file, pgo_error *err)
+static uint64_t find_section(pgo_source *source, pgo_error *err)
 {
     pgo_instr_reader reader;
     pgo_instr_reader_open(&reader, source, false, err);
     uint64_t offset = reader.memprof_offset;
     pgo_instr_reader_close(&reader);
+    return offset;
+}
+
+/* A section starts with its version. */
+bool pgo_memory_has_summary(pgo_source *source)
+{
+    pgo_error unread = {0};
+    uint64_t offset = find_section(source, &unread);
+    const uint8_t *version = offset ? pgo_source_view(source, offset, 8, "version", &unread) : NULL;
+    return version && pgo_le64(version) >= PGO_FIRST_SUMMARIZED_MEMPROF;
+}
+
+static pgo_memprof *read_section(pgo_source *source, pgo_str file, pgo_error *err)
+{
+    uint64_t offset = find_section(source, err);
     if (offset == 0)
         pgo_error_set(err, PGO_INVALID, "the profile has no MemProf data; leave out --memory");
     return pgo_ok(err) ? pgo_memprof_read_section(file, offset, err) : NULL;

@@ -9,4 +9,7 @@
 bool pgo_show_memory(pgo_source *source, const char *path, const char *program,
                      const pgo_memprof_thresholds *thresholds, pgo_buffer *out);
 
+/* Whether it is an indexed profile whose MemProf section stores a summary. */
+bool pgo_memory_has_summary(pgo_source *source);
+
 #endif

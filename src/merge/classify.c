@@ -10,8 +10,10 @@ enum { HEAD_SIZE = 1024, INPUTS_PER_TASK = 256, MOST_LISTED = 3 };
 pgo_content pgo_classify(pgo_source *source, pgo_error *err)
 {
     pgo_str head = pgo_source_head(source, HEAD_SIZE, err);
-    if (pgo_memprof_is_raw(head) || pgo_memprof_is_yaml(head))
-        return PGO_CONTENT_MEMPROF;
+    if (pgo_memprof_is_raw(head))
+        return PGO_CONTENT_RAW_MEMPROF;
+    if (pgo_memprof_is_yaml(head))
+        return PGO_CONTENT_YAML_MEMPROF;
     pgo_instr_format format = pgo_instr_sniff(source, err);
     if (!pgo_instr_is_dump(format) && format != PGO_INSTR_INDEXED &&
         pgo_sample_sniff(source, &(pgo_sample_format){0}, err))
@@ -106,8 +108,7 @@ bool pgo_classify_inputs(pgo_input *inputs, size_t count, unsigned threads, pgo_
         if (pgo_team_meet(team, &(pgo_round){"contents", pack_contents, absorb_contents}, &c, err))
             pgo_team_unite_bits(team, "sorts", found, err);
     }
-    unsigned instrumented =
-        1U << PGO_CONTENT_INSTR | 1U << PGO_CONTENT_INDEXED_MEMPROF | 1U << PGO_CONTENT_MEMPROF;
+    unsigned instrumented = PGO_COUNTER_CONTENTS | PGO_MEMPROF_CONTENTS;
     if (*found & instrumented && *found & 1U << PGO_CONTENT_SAMPLE) {
         pgo_error_set(err, PGO_INCOMPATIBLE,
                       "instrumented and sample profiles cannot be merged; merge each kind by "

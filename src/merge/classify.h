@@ -9,9 +9,17 @@ typedef enum pgo_content {
     PGO_CONTENT_UNKNOWN, /* no profile, or one too damaged to tell */
     PGO_CONTENT_INSTR,
     PGO_CONTENT_INDEXED_MEMPROF, /* an instrumented profile with a MemProf section */
-    PGO_CONTENT_MEMPROF,         /* raw or YAML */
+    PGO_CONTENT_RAW_MEMPROF,
+    PGO_CONTENT_YAML_MEMPROF,
     PGO_CONTENT_SAMPLE,
 } pgo_content;
+
+/* Sets of sorts, with a bit for each. */
+enum {
+    PGO_COUNTER_CONTENTS = 1 << PGO_CONTENT_INSTR | 1 << PGO_CONTENT_INDEXED_MEMPROF,
+    PGO_ONLY_MEMPROF_CONTENTS = 1 << PGO_CONTENT_RAW_MEMPROF | 1 << PGO_CONTENT_YAML_MEMPROF,
+    PGO_MEMPROF_CONTENTS = PGO_ONLY_MEMPROF_CONTENTS | 1 << PGO_CONTENT_INDEXED_MEMPROF,
+};
 
 pgo_content pgo_classify(pgo_source *source, pgo_error *err);
 

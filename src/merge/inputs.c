@@ -191,3 +191,12 @@ void pgo_inputs_free(pgo_inputs *inputs)
     free(inputs->excluded.items);
     *inputs = (pgo_inputs){0};
 }
+
+bool pgo_output_is_input(const char *output, const char *input)
+{
+    struct stat a, b;
+    if (strcmp(input, "-") == 0 || strcmp(output, "-") == 0)
+        return false;
+    return strcmp(input, output) == 0 || (stat(input, &a) == 0 && stat(output, &b) == 0 &&
+                                          S_ISREG(a.st_mode) && pgo_is_same_file(&a, &b));
+}

@@ -36,4 +36,7 @@ static inline bool pgo_is_same_file(const struct stat *a, const struct stat *b)
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
+/* Whether writing to `output` would replace the file `input`. */
+bool pgo_output_is_input(const char *output, const char *input);
+
 #endif

@@ -112,7 +112,7 @@ bool pgo_classify_counted(pgo_inputs *inputs, unsigned threads, bool *is_sampled
     if (!pgo_classify_inputs(inputs->list.items, inputs->list.count, threads, NULL, &contents, err))
         return false;
     *is_sampled = contents & 1U << PGO_CONTENT_SAMPLE;
-    return !(contents & 1U << PGO_CONTENT_MEMPROF) ||
+    return !(contents & PGO_ONLY_MEMPROF_CONTENTS) ||
            pgo_fail(err, PGO_UNSUPPORTED,
                     "a MemProf profile has no counts to ask about; 'show --memory' prints it");
 }

@@ -264,6 +264,33 @@ def test_debug_binary(request, build, strip):
         profile(program, "in.script")
 
 
+@pytest.mark.parametrize("flags, difference", [(["-Wl,--build-id=0x12"], "build ids"),
+                                               (["-O1", "-Wl,--build-id=none"], ".text sections")])
+def test_debug_binary_of_another_build(flags, difference):
+    program = compile_program("app", [*LINES, "-Wl,--build-id=0x34"])
+    record(program)
+    compile_program("other", [*LINES, *flags])
+    assert "another build than" not in gen(program, "in.script", "--debug-binary=app").stderr
+    assert f"other is from another build than app: their {difference} differ" in gen(
+        program, "in.script", "--debug-binary=other", status=None).stderr
+
+
+def test_package_without_split_units(app):
+    record(app)
+    assert "warning: package is not used" in gen(app, "in.script", "--dwp=package").stderr
+
+
+@pytest.mark.parametrize("word", ["--output=./in.script", "--output=copy", "--report=in.script",
+                                  "--report=out"])
+def test_outputs_replace_no_input(app, word):
+    record(app)
+    Path("copy").write_bytes(app.path.read_bytes())
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    assert re.search("would replace this input|both name",
+                     gen(app, "in.script", "--binary=copy", word, status=1).stderr)
+    assert before == {path: path.read_bytes() for path in Path().iterdir()}
+
+
 @pytest.mark.parametrize("size, base", [("4096", 0x213000), ("4k", 0x213000), ("65536", 0x210000),
                                         ("0x10000", 0x210000), ("64K", 0x210000), ("2M", 0x200000)])
 def test_page_size_sets_the_base_of_offsets(size, base):

@@ -107,15 +107,18 @@ def test_a_merge_keeps_every_context_and_call(runs, tmp_path):
 
 
 def test_order_grouping_and_threads_make_no_difference(runs, tmp_path):
-    flags = [f"--profiled-binary={runs / 'prog'}", "--memprof-version=4"]
+    def merge(output, *words):
+        binary = [f"--profiled-binary={runs / 'prog'}"] if inputs[0] in words else []
+        pgokit("merge", "-o", output, "--memprof-version=4", *binary, *words)
+
     inputs = [runs / "2.raw"] + [write(tmp_path / f"{seed}", heap.random_yaml(seed, 30))
                                  for seed in (1, 2)]
     out, part, results = tmp_path / "out", tmp_path / "part", set()
     for threads, order in enumerate(itertools.permutations(inputs), 1):
-        pgokit("merge", "-o", out, f"-j={threads}", *flags, *order)
+        merge(out, f"-j={threads}", *order)
         results.add(out.read_bytes())
-        pgokit("merge", "-o", part, *flags, *order[:2])
-        pgokit("merge", "-o", out, *flags, order[2], part)
+        merge(part, *order[:2])
+        merge(out, order[2], part)
         results.add(out.read_bytes())
     assert len(results) == 1
 

@@ -1,13 +1,15 @@
-"""Every option of merge, show and overlap has an effect or a message, for both kinds of profile.
+"""Every option of merge, show and overlap has an effect or a message, for each kind of profile.
 
 The options come from --help-hidden, so a new one is tested as soon as it is in a table."""
+import itertools
 import re
 from pathlib import Path
 
 import pytest
 
+from support.heap import random_yaml
 from support.sample_profiles import write
-from support.tools import PGOKIT, compat, need, pgokit, run
+from support.tools import PGOKIT, ROOT, compat, need, pgokit, run
 
 INSTRUMENTED = """\
 :ir
@@ -93,16 +95,18 @@ COLD = "--profile-summary-cold-count=2001"
 RECIPES = {
     "output": ["elsewhere"], "input-files": ["list"], "weighted-input": ["2,base"],
     "extbinary": [None, "--text"], "binary": [None, "--text"],
-    "instr": [None, "--sample"], "sample": [None, "--instr"],
+    "instr": [None, "--sample"], "sample": [None, "--instr"], "memory": [None, "--sample"],
     "failure-mode": ["all", "damaged"], "max-skipped": ["0", "empty"], "report": ["report"],
     "function": ["foo"], "no-function": ["foo"], "remapping-file": ["remap"], "for": ["llvm-14"],
     "debug-info": ["absent"], "binary-file": ["absent"], "correlate": ["binary"],
     "debug-file-directory": ["absent"], "max-debug-info-correlation-warnings": ["1"],
     "temporal-profile-trace-reservoir-size": ["1"], "temporal-profile-max-trace-length": ["1"],
     "profiled-binary": ["absent"], "memprof-version": ["2"], "memprof-random-hotness-seed": ["1"],
-    "memprof-lifetime-access-density-cold-threshold": ["1"],
+    "memprof-lifetime-access-density-cold-threshold":
+        ["0", "--memprof-ave-lifetime-cold-threshold=1"],
     "memprof-ave-lifetime-cold-threshold": ["1"],
-    "memprof-min-ave-lifetime-access-density-hot-threshold": ["1"],
+    "memprof-min-ave-lifetime-access-density-hot-threshold":
+        ["0", "--memprof-use-hot-hints"],
     "output-size-limit": ["500"], "prof-sym-list": ["list"], "profile-symbol-list-cutoff": ["1"],
     "convert-sample-profile-layout": ["nest"], "fs-discriminator-pass": ["Base"],
     "sample-merge-cold-context": [None, COLD, TRIM],
@@ -128,11 +132,22 @@ def options_of(command):
     return re.findall(r"^  (?:-\w, )?--([\w-]+)(=?)", listing, re.MULTILINE)
 
 
+def make_memprof_inputs(is_indexed):
+    write("damaged", "---\nHeapProfileRecords: 1x\n")
+    for seed, name in enumerate(["base", "test"]):
+        write(name, random_yaml(seed, 12))
+        if is_indexed:
+            pgokit("merge", name, write("text", INSTRUMENTED.format(count=9000 - seed)),
+                   "--keep-vtable-symbols", "--memprof-version=4", "-o", name)
+
+
 def make_inputs(kind):
     write("list", "test\n")
     write("remap", "main entry\n_Z3fooi f\n")
     write("empty", "")
     write("production", "main:9:9\n 1: 9\n_Z4idlev:9:9\n 1: 9\n_Z3fooi:9:9\n 1: 9\n")
+    if kind in ("memprof", "indexed memprof"):
+        return make_memprof_inputs(is_indexed=kind != "memprof")
     text = INSTRUMENTED if kind == "instr" else SAMPLED
     write("damaged", text.format(count="1x"))
     flags = ["--prof-sym-list=remap", "--extbinary-write-vtable-type-prof"]
@@ -155,8 +170,9 @@ def observe(tool, command, words):
 
 
 @pytest.mark.parametrize("tool", [pgokit, compat])
-@pytest.mark.parametrize("kind", ["instr", "sample"])
-@pytest.mark.parametrize("command", ["merge", "show", "overlap"])
+@pytest.mark.parametrize("command, kind", [
+    *itertools.product(["merge", "show", "overlap"], ["instr", "sample"]),
+    *itertools.product(["merge", "show"], ["memprof", "indexed memprof"])])
 def test_no_option_is_ignored_in_silence(command, kind, tool):
     make_inputs(kind)
     options, silent = options_of(command), []
@@ -165,9 +181,12 @@ def test_no_option_is_ignored_in_silence(command, kind, tool):
         if name == "num-threads":  # must change no result, so it has a test of its own
             continue
         value, *beside = RECIPES[name] if takes_value else RECIPES.get(name, [None])
+        needs_memory = (command, kind) == ("show", "indexed memprof") and name != "memory"
+        always = ["--memory"] if needs_memory else []
+        beside = always + beside
         plain, plain_outcome = observe(tool, command, beside)
         if re.search("has no effect|Unknown command", plain.stderr):
-            beside = []
+            beside = always
             plain, plain_outcome = observe(tool, command, beside)
         word = f"--{name}" if value is None else f"--{name}={value}"
         result, outcome = observe(tool, command, [*beside, word])
@@ -176,7 +195,25 @@ def test_no_option_is_ignored_in_silence(command, kind, tool):
             assert result.returncode == (1 if tool is pgokit else plain.returncode), word
         elif outcome == plain_outcome and name not in result.stderr:
             silent.append(word)
-    assert silent == []
+    assert not silent, " ".join(silent)
+
+
+@pytest.mark.parametrize("command", ["merge", "show", "overlap", "order"])
+def test_the_manual_lists_every_flag(command):
+    rows = [row for row in (ROOT / "docs" / "compatibility.md").read_text().splitlines()
+            if row.startswith("| `") and f"`{command}`" in row.split("|")[1]]
+    assert set(re.findall(r"`--([\w-]+)`", "".join(rows))) == dict(options_of(command)).keys()
+
+
+@pytest.mark.parametrize("words", ["show --showcs in", "show --showcs -", "overlap --cs in in"])
+def test_a_front_end_profile_has_nothing_context_sensitive(words):
+    text = "f\n1\n1\n5\n"
+    write("in", text)
+    command, switch, *inputs = words.split()
+    assert f"{switch} has no effect" in pgokit(*words.split(), stdin=text, status=1).stderr
+    result = compat(*words.split(), stdin=text)
+    assert f"warning: {switch} has no effect" in result.stderr
+    assert result.stdout == compat(command, *inputs, stdin=text).stdout
 
 
 @pytest.mark.parametrize("kind", ["instr", "sample"])

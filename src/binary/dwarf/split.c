@@ -182,9 +182,13 @@ bool pgo_dwarf_link_split_units(pgo_debug *debug, const pgo_debug_options *optio
             continue;
         if (skeletons++ == 0)
             add_default_package(&l, options);
-        missing += link_unit(&l, &debug->units.items[i], options);
+        missing += pgo_ok(err) && link_unit(&l, &debug->units.items[i], options);
     }
     pgo_map_free(&l.units);
+    if (options->dwp_path && skeletons == 0 && pgo_ok(err))
+        pgo_warn(options->observer,
+                 "%s is not used: %s was not built with -gsplit-dwarf, or is stripped",
+                 options->dwp_path, debug->binary->path);
     if (missing && pgo_ok(err))
         pgo_warn(options->observer,
                  "DWO debug information was not loaded for %zu modules. Please check the .o, .dwo "

@@ -44,6 +44,8 @@ void pgo_memprof_free(pgo_memprof *profile);
 void pgo_memprof_pack(const pgo_memprof *profile, pgo_buffer *out);
 pgo_memprof *pgo_memprof_unpack(pgo_cursor *in);
 
+enum { PGO_FIRST_SUMMARIZED_MEMPROF = 4 }; /* the version of the section that stores a summary */
+
 /* How summaries class a context, from its averages over allocations. */
 typedef struct pgo_memprof_thresholds {
     double cold_density;    /* cold: fewer accesses a byte and second than this, */
