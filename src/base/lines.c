@@ -19,6 +19,17 @@ bool pgo_lines_start(pgo_lines *lines, pgo_source *source, pgo_error *err)
     return pgo_ok(err);
 }
 
+bool pgo_lines_try(pgo_lines *lines, pgo_source *source, pgo_error *err)
+{
+    pgo_error failure;
+    pgo_error_clear(&failure);
+    bool is_text = pgo_lines_start(lines, source, &failure);
+    lines->err = err;
+    if (!is_text && failure.status != PGO_MALFORMED)
+        pgo_error_set(err, failure.status, "%s", failure.message);
+    return is_text;
+}
+
 static bool next_raw_line(pgo_lines *lines, pgo_str *line)
 {
     pgo_source *source = lines->source;

@@ -43,7 +43,7 @@ typedef struct classifier {
 static bool classify_one(pgo_input *input, pgo_source *source, pgo_content *content, pgo_error *err)
 {
     *content = pgo_input_open(input, source, err) ? pgo_classify(source, err) : PGO_CONTENT_UNKNOWN;
-    if (*content == PGO_CONTENT_SAMPLE && input->scanned && pgo_sample_is_note(source))
+    if (*content == PGO_CONTENT_SAMPLE && input->scanned && pgo_sample_is_note(source, err))
         *content = PGO_CONTENT_UNKNOWN;
     if (pgo_ok(err) && *content == PGO_CONTENT_EMPTY)
         return pgo_input_ignore(input,

@@ -65,20 +65,17 @@ static bool next_statement(pgo_lines *lines, pgo_str *line)
     return false;
 }
 
-static bool start_at_heading(pgo_lines *lines, pgo_source *source, pgo_str *line,
-                             pgo_error *ignored)
+static bool start_at_heading(pgo_lines *lines, pgo_source *source, pgo_str *line, pgo_error *err)
 {
-    pgo_error_clear(ignored);
-    return pgo_lines_start(lines, source, ignored) && next_statement(lines, line) &&
+    return pgo_lines_try(lines, source, err) && next_statement(lines, line) &&
            pgo_sample_is_heading(*line);
 }
 
-static bool sniff_text(pgo_source *source)
+static bool sniff_text(pgo_source *source, pgo_error *err)
 {
-    pgo_error ignored;
     pgo_lines lines;
     pgo_str line;
-    return start_at_heading(&lines, source, &line, &ignored);
+    return start_at_heading(&lines, source, &line, err);
 }
 
 static bool is_digit(char c)
@@ -93,12 +90,11 @@ static bool ends_in_time(pgo_str heading)
     return heading.size >= 7 && end[-3] == ':' && end[-6] == ':' && is_digit(end[-7]);
 }
 
-bool pgo_sample_is_note(pgo_source *source)
+bool pgo_sample_is_note(pgo_source *source, pgo_error *err)
 {
-    pgo_error ignored;
     pgo_lines lines;
     pgo_str line, place, rest;
-    if (!start_at_heading(&lines, source, &line, &ignored) || !ends_in_time(line))
+    if (!start_at_heading(&lines, source, &line, err) || !ends_in_time(line))
         return false;
     while (next_statement(&lines, &line))
         if (!pgo_sample_is_heading(line))
@@ -113,7 +109,7 @@ bool pgo_sample_sniff(pgo_source *source, pgo_sample_format *format, pgo_error *
     if (sniff_binary(head, format))
         return true;
     *format = PGO_SAMPLE_TEXT;
-    return head.size && !memchr(head.data, 0, head.size) && sniff_text(source);
+    return head.size && !memchr(head.data, 0, head.size) && sniff_text(source, err);
 }
 
 static bool refuse(pgo_source *source, pgo_error *err)

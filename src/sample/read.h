@@ -36,7 +36,7 @@ bool pgo_sample_sniff(pgo_source *source, pgo_sample_format *format, pgo_error *
 
 /* Whether text that starts like a profile is rather a note or a log: its first line ends in a time
  * of day, such as "built 12:30:00", and no counts follow. */
-bool pgo_sample_is_note(pgo_source *source);
+bool pgo_sample_is_note(pgo_source *source, pgo_error *err);
 
 /* Fills an empty `profile`, and `file`, which starts at zero. Messages lack the path. */
 bool pgo_sample_read(pgo_source *source, const pgo_sample_read_options *options,

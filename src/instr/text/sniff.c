@@ -43,12 +43,9 @@ pgo_instr_format pgo_text_sniff(pgo_source *source, pgo_error *err)
         return PGO_NOT_INSTR;
     char first_bytes[8];
     head.data = memcpy(first_bytes, head.data, head.size); /* the window is about to move */
-    pgo_error refusal;
-    pgo_error_clear(&refusal);
     pgo_lines lines;
-    if (!pgo_lines_start(&lines, source, &refusal))
+    if (!pgo_lines_try(&lines, source, err))
         return PGO_INSTR_OTHER_TEXT;
-    lines.err = err;
     bool is_ascii = true;
     for (head = pgo_skip_bom(head); head.size; head = pgo_str_after(head, 1))
         is_ascii &= (uint8_t)head.data[0] < 0x80;
