@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { SMALLEST_HEADER = 52 };
@@ -50,17 +49,17 @@ static bool unrecognized(pgo_error *err)
 static bool map_file(pgo_binary *binary, pgo_error *err)
 {
     int fd = open(binary->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    struct stat status;
-    if (fd < 0 || fstat(fd, &status) != 0) {
+    struct stat *status = &binary->status;
+    if (fd < 0 || fstat(fd, status) != 0) {
         pgo_error_set(err, PGO_SYSTEM, "%s", strerror(errno));
-    } else if (!S_ISREG(status.st_mode) || status.st_size < SMALLEST_HEADER) {
+    } else if (!S_ISREG(status->st_mode) || status->st_size < SMALLEST_HEADER) {
         unrecognized(err);
     } else {
-        void *data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+        void *data = mmap(NULL, (size_t)status->st_size, PROT_READ, MAP_PRIVATE, fd, 0);
         if (data == MAP_FAILED)
             pgo_error_set_errno(err, "cannot map the file");
         else
-            binary->file = (pgo_str){data, (size_t)status.st_size};
+            binary->file = (pgo_str){data, (size_t)status->st_size};
     }
     if (fd >= 0)
         close(fd);
@@ -99,6 +98,20 @@ void pgo_binary_close(pgo_binary *binary)
         munmap((void *)binary->file.data, binary->file.size);
     pgo_arena_free(&binary->arena);
     free(binary);
+}
+
+bool pgo_binary_is_unchanged(const pgo_binary *binary, pgo_error *err)
+{
+    const struct stat *then = &binary->status;
+    struct stat now;
+    if (stat(binary->path, &now) == 0 && now.st_dev == then->st_dev && now.st_ino == then->st_ino &&
+        (now.st_size != then->st_size || now.st_mtim.tv_sec != then->st_mtim.tv_sec ||
+         now.st_mtim.tv_nsec != then->st_mtim.tv_nsec))
+        pgo_error_set(err, PGO_SYSTEM,
+                      "%s: the file changed while it was read; wait for the program that writes "
+                      "it to end",
+                      binary->path);
+    return pgo_ok(err);
 }
 
 const pgo_section *pgo_binary_section(const pgo_binary *binary, const char *name)

@@ -8,6 +8,8 @@
 
 #include "base/arena.h"
 
+#include <sys/stat.h>
+
 typedef enum pgo_binary_format { PGO_BINARY_ELF, PGO_BINARY_COFF } pgo_binary_format;
 
 typedef enum pgo_machine {
@@ -41,6 +43,7 @@ enum { PGO_MODULE_BASE = 0x100000 };
 typedef struct pgo_binary {
     const char *path;
     pgo_str file;
+    struct stat status; /* when it was opened */
     pgo_binary_format format;
     pgo_machine machine;
     bool is_64_bit, is_big_endian, is_relocatable;
@@ -57,6 +60,10 @@ typedef struct pgo_binary {
 /* A file of another sort gives PGO_UNRECOGNIZED. */
 pgo_binary *pgo_binary_open(const char *path, pgo_error *err);
 void pgo_binary_close(pgo_binary *binary);
+
+/* Fails if the file was written to since it was opened, which changes what is mapped. Ask after the
+ * last read, before trusting a result. A new file under the same name does no harm. */
+bool pgo_binary_is_unchanged(const pgo_binary *binary, pgo_error *err);
 
 /* The first section of that name; NULL if there is none. */
 const pgo_section *pgo_binary_section(const pgo_binary *binary, const char *name);

@@ -83,6 +83,13 @@ void pgo_debug_close(pgo_debug *debug)
     free(debug);
 }
 
+bool pgo_debug_is_unchanged(const pgo_debug *debug, pgo_error *err)
+{
+    for (size_t i = 0; i < debug->split_files.count; i++)
+        pgo_binary_is_unchanged(debug->split_files.items[i], err);
+    return pgo_binary_is_unchanged(debug->binary, err);
+}
+
 const char *pgo_debug_missing_file(const pgo_debug *debug)
 {
     return debug->first_missing;

@@ -25,6 +25,9 @@ pgo_debug *pgo_debug_open(const pgo_binary *binary, const pgo_debug_options *opt
                           pgo_error *err);
 void pgo_debug_close(pgo_debug *debug);
 
+/* pgo_binary_is_unchanged, for the binary and each split file. */
+bool pgo_debug_is_unchanged(const pgo_debug *debug, pgo_error *err);
+
 /* The path of the first .dwo file that is absent or from another build; NULL if there is none. */
 const char *pgo_debug_missing_file(const pgo_debug *debug);
 

@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/help.h"
+#include "cli/mapped.h"
 #include "cli/response.h"
 #include "cli/suggest.h"
 
@@ -82,6 +83,7 @@ int cli_main(int argc, char **argv, void (*conclude)(pgo_error *err))
     /* A limit on file size should be a write error like a full disk, not a death that leaves a
      * temporary file behind. A handler, unlike SIG_IGN, is not inherited by a program we run. */
     signal(SIGXFSZ, ignore_signal);
+    cli_guard_mapped_files();
 
     cli_args args = {.program = argc ? basename(argv[0]) : "pgokit",
                      .observer = cli_console_open()};

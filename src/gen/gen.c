@@ -92,6 +92,8 @@ static bool leave_binary(pgo_job *job)
     if (job->options->probe_log && job->program.probes)
         pgo_put_probe_descriptors(job->options->probe_log, job->program.probes);
     list_symbols(job);
+    pgo_binary_is_unchanged(job->program.binary, job->err);
+    pgo_debug_is_unchanged(job->program.debug, job->err);
     release_binary(job);
     return pgo_ok(job->err);
 }

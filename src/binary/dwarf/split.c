@@ -71,10 +71,10 @@ static void add_package(linker *l, const pgo_binary *file, pgo_str index)
     }
 }
 
-/* A file that is absent is no failure, but one that is damaged is. */
+/* A file that is absent is no failure, but one that is damaged or unreadable is. */
 static bool add_file(linker *l, const char *path)
 {
-    if (!path || access(path, R_OK) != 0)
+    if (!path || access(path, F_OK) != 0)
         return false;
     pgo_binary *file = pgo_binary_open(path, l->err);
     if (!file || !PGO_PUSH(&l->debug->split_files, l->err, file)) {

@@ -80,8 +80,8 @@ bool pgo_correlation_read(pgo_correlation *correlation, const char *path, pgo_co
                           pgo_error *err)
 {
     pgo_binary *binary = pgo_binary_open(path, err);
-    if (binary)
-        read_binary(correlation, binary, mode, err);
+    if (binary && read_binary(correlation, binary, mode, err))
+        pgo_binary_is_unchanged(binary, err);
     pgo_binary_close(binary);
     pgo_map_free(&correlation->taken_offsets);
     return pgo_ok(err);

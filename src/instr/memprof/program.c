@@ -59,6 +59,11 @@ bool pgo_memprof_program_lacks_debug(const pgo_memprof_program *program)
     return pgo_debug_missing_file(program->debug) != NULL;
 }
 
+bool pgo_memprof_program_is_unchanged(const pgo_memprof_program *program, pgo_error *err)
+{
+    return pgo_debug_is_unchanged(program->debug, err);
+}
+
 static bool open_once(pgo_memprof_program *program, pgo_error *err)
 {
     pgo_error *failure = &program->failure;

@@ -33,4 +33,7 @@ const char *pgo_memprof_program_path(const pgo_memprof_program *program);
 /* Whether a part of its split debug information is missing. It must have been located. */
 bool pgo_memprof_program_lacks_debug(const pgo_memprof_program *program);
 
+/* pgo_debug_is_unchanged. It must have been located. */
+bool pgo_memprof_program_is_unchanged(const pgo_memprof_program *program, pgo_error *err);
+
 #endif

@@ -159,6 +159,7 @@ pgo_memprof *pgo_raw_heap_symbolize(pgo_raw_heap *raw, pgo_memprof_program *prog
     if (b.profile && pgo_memprof_program_locate(program, raw, &b.mappings, err)) {
         add_contexts(&b);
         count_known_stacks(&b);
+        pgo_memprof_program_is_unchanged(program, err);
         b.profile->lacks_debug = pgo_memprof_program_lacks_debug(program);
         b.profile->version = raw->version;
         b.profile->schema = pgo_heap_first_fields(raw->field_count);
