@@ -3,6 +3,7 @@
 #include "cli/gen_options.h"
 #include "merge/inputs.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 static bool parse_page_size(const char *text, uint64_t *size, pgo_error *err)
@@ -20,12 +21,18 @@ static bool parse_page_size(const char *text, uint64_t *size, pgo_error *err)
 
 typedef PGO_VEC(pgo_gen_input) input_list;
 
+/* Any other trouble is told by whoever opens the file. */
+static bool is_absent(const char *path)
+{
+    return access(path, F_OK) != 0 && errno == ENOENT;
+}
+
 static bool add_inputs(input_list *inputs, const cli_words *paths, pgo_gen_input_kind kind,
                        pgo_error *err)
 {
     for (size_t i = 0; i < paths->count; i++) {
         const char *path = paths->items[i];
-        if (strcmp(path, "-") != 0 && access(path, F_OK) != 0)
+        if (strcmp(path, "-") != 0 && is_absent(path))
             return pgo_fail(err, PGO_SYSTEM, "Input perf file(%s) doesn't exist.", path);
         if (!PGO_PUSH(inputs, err, (pgo_gen_input){path, kind}))
             return false;
@@ -41,7 +48,7 @@ static bool gather(const cli_args *args, cli_gen_settings *settings, pgo_error *
         return pgo_fail(err, PGO_INVALID,
                         "for the --binary option: must be specified at least "
                         "once! It names the executable that was profiled.");
-    if (access(gen->binary, F_OK) != 0)
+    if (is_absent(gen->binary))
         return pgo_fail(err, PGO_SYSTEM, "Input binary(%s) doesn't exist.", gen->binary);
     gen->contexts = *(pgo_gen_context_options *)cli_settings(args, &cli_gen_context_group);
     gen->inlining = *(pgo_gen_inline_options *)cli_settings(args, &cli_gen_inline_group);

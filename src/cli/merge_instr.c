@@ -124,7 +124,8 @@ static bool check_options(const cli_merge *merge, pgo_error *err)
     if (merge->format == CLI_GCC)
         return pgo_fail(err, PGO_INVALID,
                         "unknown format is specified: --gcc is only for sample profiles");
-    return cli_check_kinds(args, kinds_of(merge), err) &&
+    /* If no input could be read, their kind is unknown, and why they could not is what matters. */
+    return (!merge->job->contents || cli_check_kinds(args, kinds_of(merge), err)) &&
            (merge->format != CLI_TEXT ||
             cli_reject(args, "write-prev-version", "text has no version", err));
 }
