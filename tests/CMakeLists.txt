@@ -29,3 +29,9 @@ target_link_libraries(dump_profile PRIVATE pgokit_static)
 file(GLOB library_examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/library/*.c)
 add_library(library_examples OBJECT ${library_examples})
 target_include_directories(library_examples PRIVATE ${PROJECT_SOURCE_DIR}/include)
+
+# The command, with an allocator that fails on request.
+add_executable(starved_pgokit unit/starve.c ${PROJECT_SOURCE_DIR}/src/cli/commands.c)
+target_link_libraries(starved_pgokit PRIVATE pgokit_cli)
+
+add_subdirectory(fuzz)

@@ -8,6 +8,13 @@ enum {
     MALLOC_OVERHEAD = 64, /* left out, so that a mapped block fills whole huge pages */
 };
 
+/* AddressSanitizer sees an overrun only at the end of a block. */
+#ifdef __SANITIZE_ADDRESS__
+enum { SHARES_BLOCKS = false };
+#else
+enum { SHARES_BLOCKS = true };
+#endif
+
 struct pgo_arena_block {
     struct pgo_arena_block *next;
     uint64_t words[];
@@ -34,7 +41,7 @@ void *pgo_arena_alloc_slowly(pgo_arena *arena, size_t count, size_t item_size, p
     size = (size + 7) & ~(size_t)7;
     if (arena->block_size < LARGEST_BLOCK)
         arena->block_size = arena->block_size ? arena->block_size * 4 : FIRST_BLOCK;
-    if (size > arena->block_size / 4)
+    if (!SHARES_BLOCKS || size > arena->block_size / 4)
         return add_block(arena, size, err);
     char *items = add_block(arena, arena->block_size - MALLOC_OVERHEAD, err);
     if (items) {

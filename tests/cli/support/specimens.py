@@ -1,0 +1,319 @@
+"""For each parser: small valid inputs, and commands that take one through the whole program.
+
+Each function here writes what its commands need into the current directory. Fuzzing starts from
+these inputs, and the tests of faults run these commands.
+"""
+import struct
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import branches, heap, instr, perfdata, sample_profiles, traces
+from .instr import write
+from .tools import clang, need, pgokit, run
+
+SPECIMENS = {}
+LAYOUT = "0000000000000007.proflayout"
+
+
+@dataclass
+class Specimen:
+    """A command that starts with + reads what the one before it wrote. With `size_at`, an input
+    is the content of the last section of `file`, whose size is stated at that offset."""
+    inputs: list
+    commands: list
+    file: str = "in"
+    size_at: int = None
+
+    def place(self, content):
+        if self.size_at:
+            head = bytearray(Path(self.file).read_bytes())
+            struct.pack_into("<Q", head, self.size_at, len(content))
+            content = head[:struct.unpack_from("<Q", head, self.size_at - 8)[0]] + content
+        write(self.file, content)
+
+
+def specimen(function):
+    SPECIMENS[function.__name__] = function
+    return function
+
+
+def output_of(*words):
+    pgokit(*words, "-o", "made")
+    return Path("made").read_bytes()
+
+
+def converted(inputs, *flag_sets):
+    return [output_of("merge", write("source", content), *flags.split())
+            for content in inputs for flags in flag_sets]
+
+
+# Instrumented profiles
+
+SHOW = "show in --all-functions --counts --ic-targets --memop-sizes --detailed-summary"
+MERGE = ["merge -j1 in in --keep-vtable-symbols -o out", "+show out --all-functions",
+         "merge -j1 good in --text -o out"]
+FUNCTIONS = [instr.Function("main", [1, 0, 7], 5, [[("a.c;f", 3), ("g", 1)], []], [[(8, 2)]],
+                            time=1),
+             instr.Function("a.c;f", [3], 6, bitmap=b"\5\0", time=2), instr.Function("g", [0, 0])]
+VTABLES = ":ir\nf\n1\n1\n9\n1\n2\n1\n1\n_ZTV1A:9\n"
+
+
+def instrumented_texts():
+    return [instr.text(FUNCTIONS, "ir"), instr.text(FUNCTIONS, "fe"), VTABLES,
+            instr.text(FUNCTIONS, "csir", "entry_first"),
+            traces.write_profile(Path("source"), [["a", "b"], ["b", "c"]]).read_text()]
+
+
+@specimen
+def raw():
+    """After `good` or itself, an input can take the merge's path for a layout that is known."""
+    write("good", instr.raw(FUNCTIONS, compress=False))
+    shapes = [{}, {"bits": 32}, {"order": ">"}, {"build_id": b"12345"},
+              {"flags": instr.IR | instr.BYTES}, {"flags": instr.IR | instr.TEMPORAL},
+              *({"version": version} for version in (9, 11))]
+    inputs = [instr.raw(FUNCTIONS, compress=False, **shape) for shape in shapes]
+    inputs += [instr.raw(FUNCTIONS[::2], version, compress=False) for version in range(4, 9)]
+    return Specimen([instr.raw(FUNCTIONS) + inputs[0], *inputs], [*MERGE, SHOW + " --binary-ids"])
+
+
+def compact_entry(kind, payload):
+    checked = struct.pack("<QQ", 7, len(payload)) + payload
+    return b"\xffpgo" + kind + b"\n" + struct.pack("<II", 1, zlib.crc32(checked)) + checked
+
+
+def compact_files():
+    idle = [instr.Function(f.name, f.counts, f.hash, [[]] * len(f.calls), [[]] * len(f.sizes),
+                           f.bitmap) for f in FUNCTIONS]
+    layouts = [compact_entry(b"lay", instr.raw(idle, compress=False, flags=instr.IR | flags))
+               for flags in (0, instr.BYTES, instr.TEMPORAL)]
+    one = compact_entry(b"run", bytes([1, 1, 2, 7, 0, 1, 5, 0, 1, 2, 2, 3, 0, 1, 2, 1, 8, 2, 0]))
+    for name, content in (LAYOUT, layouts[0]), ("in", one), ("good", one):
+        write(name, content)
+    return [one + bytes(5) + compact_entry(b"gap", b"") + one, one], layouts
+
+
+@specimen
+def compact():
+    return Specimen(compact_files()[0], [*MERGE, SHOW, "merge -j1 --raw in good -o out"])
+
+
+@specimen
+def compact_layout():
+    return Specimen(compact_files()[1], [*MERGE, SHOW, "merge -j1 --raw in -o out"], LAYOUT)
+
+
+@specimen
+def indexed():
+    write("good", instr.text(FUNCTIONS, "ir"))
+    inputs = converted(instrumented_texts(), "--keep-vtable-symbols")
+    inputs += converted([instr.raw(FUNCTIONS, build_id=b"12345")], "--for=llvm-19")
+    inputs += converted([instr.text(FUNCTIONS[:1], "ir")], "--for=llvm-14", "--for=llvm-16")
+    return Specimen(inputs, [*MERGE, SHOW + " --temporal-profile-traces", "overlap in good"])
+
+
+@specimen
+def text():
+    write("good", instr.text(FUNCTIONS, "ir"))
+    return Specimen(instrumented_texts(), [*MERGE, SHOW])
+
+
+# MemProf
+
+
+def heap_yamls():
+    return [heap.random_yaml(3, 2), heap.random_yaml(1, 3, extras=False)]
+
+
+@specimen
+def memprof_raw():
+    data = heap.build(Path.cwd(), "prog", "-pie")("made").read_bytes()
+    return Specimen([data, *(heap.as_raw_version(data, version) for version in (1, 2, 3, 4))],
+                    ["merge -j1 in --profiled-binary=prog -o out", "+show --memory out",
+                     "show --memory in --profiled-binary=prog"])
+
+
+@specimen
+def memprof_yaml():
+    return Specimen(heap_yamls(), ["merge -j1 in --memprof-version=4 -o out", "+show --memory out"])
+
+
+@specimen
+def memprof_indexed():
+    inputs = converted(heap_yamls(), "--memprof-version=4 --memprof-full-schema")
+    inputs += converted(heap_yamls()[1:], "--memprof-version=2", "--memprof-version=3")
+    return Specimen(inputs, ["merge -j1 in in -o out", "+show --memory out", "show --memory in"])
+
+
+# Sample profiles
+
+
+def sample_texts():
+    return [sample_profiles.PLAIN, sample_profiles.WITH_CONTEXTS,
+            *(sample_profiles.random_profile(1, kind, 3) for kind in sample_profiles.KINDS)]
+
+
+def sample_specimen(inputs):
+    return Specimen(inputs, [
+        "merge -j1 --sample in in -o out", "+show --sample out --all-functions",
+        "merge -j1 --sample in --convert-sample-profile-layout=flat --text -o out",
+        "show --sample in --json"])
+
+
+@specimen
+def sample_text():
+    return sample_specimen(sample_texts())
+
+
+@specimen
+def sample_binary():
+    return sample_specimen(converted(sample_texts()[::2][:2], "--binary"))
+
+
+@specimen
+def sample_extended():
+    symbols = f"--prof-sym-list={write('symbols', 'main')}"
+    return sample_specimen(
+        converted(sample_texts()[:1], f"--compress-all-sections {symbols}", "--split-layout") +
+        converted(sample_texts(), "--extbinary", "--use-md5"))
+
+
+@specimen
+def sample_gcov():
+    return sample_specimen(converted(sample_texts()[::2][:2], "--gcc"))
+
+
+# Recordings
+
+GEN = "gen -j1 --binary=app -o out"
+TIGHT = ["-Wl,--build-id,-z,norelro,-z,max-page-size=4096", "-fno-asynchronous-unwind-tables",
+         "-fno-ident", "-fdebug-compilation-dir=."]
+
+
+def recorded(flags, target="x86_64"):
+    """Builds `app`, and returns its events without and with call stacks."""
+    program = branches.compile_program(Path("app"), [*flags, *TIGHT], target)
+    samples = list(program.samples(program.walk(1, 600), period=11))[:5]
+    start = perfdata.text_mappings(program.path, 0) + [perfdata.Fork(8, 7), perfdata.Exec(8)]
+    return [start + [perfdata.Sample(7, stack[0], taken[:6], stack[:depth])
+                     for stack, taken in samples] for depth in (0, 9)]
+
+
+@specimen
+def perf_data():
+    flat, stacks = recorded(branches.PROBES)
+    more = perfdata.READ | perfdata.RAW | perfdata.IDENTIFIER | perfdata.CPU
+    shapes = [{"compression": 81}, {"compression": 83}, {}, {"order": ">"}, {"pipe": True},
+              {"more_fields": more}, {"build_ids": {"/lib/other": b"12345678"}}]
+    inputs = [perfdata.perf_data(stacks + [perfdata.ROUND], **shape) for shape in shapes]
+    return Specimen([*inputs, perfdata.perf_data(flat)], [f"{GEN} --perfdata=in", "+show out"])
+
+
+@specimen
+def perf_script():
+    flat, stacks = recorded(branches.LINES)
+    plain = [event._replace(branches=()) if isinstance(event, perfdata.Sample) else event
+             for event in flat]
+    return Specimen([perfdata.perf_script(events, pids) for events in (stacks, flat, plain)
+                     for pids in (False, True)], [f"{GEN} in", "+show out"])
+
+
+@specimen
+def unsymbolized():
+    inputs = [output_of("gen", "--binary=app", "--skip-symbolization",
+                        write("source", perfdata.perf_script(events)))
+              for events in recorded(branches.LINES)]
+    return Specimen(inputs, [f"{GEN} --unsymbolized-profile=in", "+show out"])
+
+
+# Executables
+
+LIST = "gen --binary=app --show-disassembly-only --show-source-locations"
+
+
+def executables(*builds):
+    """The recording is of the first."""
+    inputs = []
+    for flags, target in reversed(builds):
+        write("script", perfdata.perf_script(recorded(flags, target)[1]))
+        inputs.insert(0, Path("app").read_bytes())
+    return Specimen(inputs, [f"{GEN} script", "+show out", LIST], "app")
+
+
+def section_of(path, name, commands):
+    """Moves a section to the end of its 64-bit ELF file, so that inputs can take its place."""
+    data = bytearray(Path(path).read_bytes())
+    table, count, names = struct.unpack_from("<Q12xHH", data, 40)
+    names_at = struct.unpack_from("<Q", data, table + 64 * names + 24)[0]
+    for at in range(table, table + 64 * count, 64):
+        name_at, offset, size = struct.unpack_from("<I20xQQ", data, at)
+        if data.startswith(name.encode() + b"\0", names_at + name_at):
+            struct.pack_into("<Q", data, at + 24, len(data))
+            write(path, bytes(data))
+            return Specimen([bytes(data[offset:offset + size])], commands, path, at + 32)
+    raise LookupError(name)
+
+
+def cross_built(target, *flags):
+    clang(f"--target={target}", "-O2", "-g", "-nostdlib", "-fuse-ld=lld", "-Wl,-e,work", *flags,
+          write("app.c", branches.SOURCE), "-o", "app.exe")
+    return Path("app.exe").read_bytes()
+
+
+@specimen
+def elf():
+    found = executables(([*branches.PROBES, "-gz"], "x86_64"), (branches.LINES, "x86_64"),
+                        (["-gdwarf-4", "-ffunction-sections"], "aarch64"))
+    found.inputs += [cross_built("i386-linux-gnu", "-static"),
+                     cross_built("x86_64-linux-gnu", "-r")]
+    return found
+
+
+@specimen
+def dwarf_info():
+    return section_of("app", ".debug_info", executables((["-g"], "x86_64")).commands)
+
+
+@specimen
+def dwarf_lines():
+    return section_of("app", ".debug_line", executables((branches.LINES, "x86_64")).commands)
+
+
+@specimen
+def dwarf_package():
+    commands = executables((["-g", "-gsplit-dwarf"], "x86_64")).commands
+    run(need("llvm-dwp-22"), "-e", "app", "-o", "app.dwp")
+    return Specimen([Path("app.dwp").read_bytes()], commands, "app.dwp")
+
+
+@specimen
+def probes():
+    commands = executables((branches.PROBES, "x86_64")).commands
+    return section_of("app", ".pseudo_probe", [*commands[:2], LIST + " --show-pseudo-probe"])
+
+
+@specimen
+def coff():
+    return Specimen([cross_built("x86_64-pc-windows-gnu"),
+                     cross_built("x86_64-pc-windows-gnu", *branches.PROBES)], [LIST], "app")
+
+
+def correlated(mode, flag):
+    """A program that is linked without its runtime, and a profile with its two counters."""
+    clang("-g", "-O1", "-fprofile-generate", "-mllvm", f"-profile-correlate={mode}", "-mllvm",
+          "-disable-vp", "-c", write("app.c", "void f(void) {} void _start(void) {}"))
+    run(need("ld.lld-22"), "app.o", "-o", "app")
+    words = [0xFF6C70726F667281, 10 | instr.IR | (mode == "debug-info") << 59, 0, 0, 0, 2]
+    write("in", struct.pack("<18Q", *words, *[0] * 9, 2, 5, 6))
+    return Specimen([Path("app").read_bytes()], [f"merge -j1 in {flag}=app -o out", "+show out"],
+                    "app")
+
+
+@specimen
+def correlated_debug_info():
+    return correlated("debug-info", "--debug-info")
+
+
+@specimen
+def correlated_sections():
+    return correlated("binary", "--binary-file")

@@ -1,0 +1,70 @@
+"""Fuzz each parser in turn, and print the processor time that each got.
+
+What a run learns stays in BUILD/corpus/NAME for the next. An input that fails goes to
+BUILD/findings; pass it as --replay to see the failure again.
+"""
+import argparse
+import os
+import re
+import resource
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "cli"))
+from support.instr import write  # noqa: E402
+from support.specimens import SPECIMENS  # noqa: E402
+from support.tools import BUILD  # noqa: E402
+
+FUZZER = BUILD / "tests" / "fuzz" / "fuzz"
+
+
+def processor_seconds():
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
+def fuzz(name, options):
+    specimen = SPECIMENS[name]()
+    seeds = [write(f"seeds/{n}", content) for n, content in enumerate(specimen.inputs)]
+    corpus, findings = BUILD / "corpus" / name, BUILD / "findings"
+    for folder in corpus, findings:
+        folder.mkdir(parents=True, exist_ok=True)
+    env = {**os.environ, "FUZZ_FILE": specimen.file, "FUZZ_COMMANDS": "\n".join(specimen.commands),
+           **({"FUZZ_SIZE_AT": str(specimen.size_at)} if specimen.size_at else {})}
+    if options.replay:
+        return subprocess.run([FUZZER, "-close_fd_mask=1", options.replay], env=env).returncode == 0
+    before = processor_seconds()
+    result = subprocess.run(
+        [FUZZER, f"-max_total_time={options.seconds}", f"-seed={options.seed}", "-timeout=60",
+         f"-max_len={max(seed.stat().st_size for seed in seeds) + 1024}", "-malloc_limit_mb=512",
+         "-close_fd_mask=3", "-print_funcs=0", "-print_final_stats=1",
+         f"-artifact_prefix={findings}/{name}-", corpus, "seeds"],
+        env=env, stderr=subprocess.PIPE, errors="replace")
+    if result.returncode:
+        print(re.sub(r"(?m)^#\d+\t.*\n", "", result.stderr))
+    runs = re.search(r"executed_units: (\d+)", result.stderr)
+    print(f"{name:22} {processor_seconds() - before:7.1f} s {runs[1] if runs else 0:>9} inputs"
+          f"  {'FAILED' if result.returncode else 'ok'}", flush=True)
+    return result.returncode == 0
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(SPECIMENS))
+    parser.add_argument("--seconds", type=int, default=600, help="for each parser")
+    parser.add_argument("--seed", type=int, default=0, help="0 takes a new one each time")
+    parser.add_argument("--replay", type=os.path.abspath, metavar="FILE")
+    options = parser.parse_args()
+    if unknown := set(options.names) - set(SPECIMENS):
+        parser.error(f"no parser is called {min(unknown)}")
+    results = []
+    for name in options.names or SPECIMENS:
+        with tempfile.TemporaryDirectory(prefix="pgokit-fuzz-") as folder:
+            os.chdir(folder)
+            results.append(fuzz(name, options))
+    return not all(results)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,71 @@
+/* Linked into the command, this fails the allocation that FAILING_ALLOCATION numbers, from 1, be it
+ * ours, a library's or the C library's. If that is 0, it prints how many there were.
+ * With SHRINKING_FILE, the allocation succeeds and that file is cut to SHRUNK_SIZE instead. */
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* The sanitizer allocates before it is ready to check anything. */
+#define UNCHECKED __attribute__((no_sanitize("address", "undefined")))
+
+#ifdef __SANITIZE_ADDRESS__
+#define ORIGINAL(name) __asm__("__interceptor_" #name)
+#else
+#define ORIGINAL(name) __asm__("__libc_" #name)
+#endif
+
+void *real_malloc(size_t size) ORIGINAL(malloc);
+void *real_calloc(size_t count, size_t size) ORIGINAL(calloc);
+void *real_realloc(void *block, size_t size) ORIGINAL(realloc);
+
+static atomic_long made;
+static long failing;
+
+__attribute__((constructor)) static void start(void)
+{
+    const char *number = getenv("FAILING_ALLOCATION");
+    failing = number ? strtol(number, NULL, 10) : -1;
+    made = 0;
+}
+
+__attribute__((destructor)) static void finish(void)
+{
+    if (failing == 0)
+        fprintf(stderr, "%ld\n", atomic_load(&made));
+}
+
+UNCHECKED static bool fails(void)
+{
+    if (++made != failing)
+        return false;
+    const char *path = getenv("SHRINKING_FILE"), *size = getenv("SHRUNK_SIZE");
+    if (path && size)
+        return truncate(path, strtol(size, NULL, 10)) != 0;
+    errno = ENOMEM;
+    return true;
+}
+
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): those are reserved */
+UNCHECKED void *malloc(size_t size)
+{
+    return fails() ? NULL : real_malloc(size);
+}
+
+UNCHECKED void *calloc(size_t count, size_t size)
+{
+    return fails() ? NULL : real_calloc(count, size);
+}
+
+UNCHECKED void *realloc(void *block, size_t size)
+{
+    return fails() ? NULL : real_realloc(block, size);
+}
+
+UNCHECKED void *reallocarray(void *block, size_t count, size_t size)
+{
+    return __builtin_mul_overflow(count, size, &size) ? NULL : realloc(block, size);
+}
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
