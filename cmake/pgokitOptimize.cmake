@@ -89,8 +89,7 @@ function(_pgokit_add_copies folder program)
     target_compile_options(${original}_instrumented PRIVATE
                            "$<$<COMPILE_LANGUAGE:C,CXX>:-fprofile-generate;-w>")
     target_link_options(${original}_instrumented PRIVATE -fprofile-generate)
-    set(use -fprofile-use=${folder}/${program}.profdata --include=${folder}/trained.h
-            -Wno-profile-instr-unprofiled)
+    set(use -fprofile-use=${folder}/${program}.profdata --include=${folder}/trained.h)
     target_compile_options(${original} PRIVATE "$<$<COMPILE_LANGUAGE:C,CXX>:${use}>")
     add_dependencies(${original} ${program}_profile)
   endforeach()

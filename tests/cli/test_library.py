@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from support import instr, sample_profiles
 from support.instr import Function, write
-from support.tools import BUILD, ROOT, llvm, need, pgokit, run
+from support.tools import BUILD, ROOT, llvm, need, pgokit, run, shared
 
 DUMP = BUILD / "tests" / "dump_profile"
 HEADERS = sorted((ROOT / "include" / "pgokit").glob("*.h"))
@@ -134,3 +134,19 @@ def test_each_header_compiles_alone(compiler):
                for header in HEADERS]
     run(need(compiler[0]), *compiler[1:], "-Wall", "-Wextra", "-pedantic", "-Werror",
         "-fsyntax-only", "-I", ROOT / "include", *sources)
+
+
+def test_look_ups_agree_with_the_walk_in_real_profiles():
+    checked = 0
+    for path in sorted(shared("data").rglob("*")):
+        if not path.is_file() or path.stat().st_size > 200_000:
+            continue
+        with path.open("rb") as file:
+            if not file.read(8).startswith((b"\xfflprofi", b"\x84\xe4\xd0\xb1")):
+                continue
+        walk = run(DUMP, "file", path, status=None)
+        names = dict.fromkeys(re.findall(r"^(\S.*?) \[.* hash \d+ total", walk.stdout, re.M))
+        if walk.returncode == 0 and names:
+            assert_look_ups_agree_with_the_walk(path, list(names))
+            checked += 1
+    assert checked > 30
