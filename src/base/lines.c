@@ -12,7 +12,8 @@ bool pgo_lines_start(pgo_lines *lines, pgo_source *source, pgo_error *err)
     if (pgo_str_starts(head, "\xff\xfe") || pgo_str_starts(head, "\xfe\xff"))
         return pgo_fail(err, PGO_MALFORMED, "the text is in UTF-16; save it as UTF-8");
     pgo_str_split(text, '\n', &first, &rest);
-    if (pgo_str_split(pgo_str_trim(first), '\r', &first, &rest))
+    /* A file with a NUL is no text, and its reader has a better message. */
+    if (pgo_str_split(pgo_str_trim(first), '\r', &first, &rest) && !memchr(head.data, 0, head.size))
         return pgo_fail(err, PGO_MALFORMED,
                         "line 1 ends in a bare carriage return; save the text with LF or CRLF "
                         "line endings");

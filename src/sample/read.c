@@ -145,7 +145,11 @@ bool pgo_sample_read(pgo_source *source, const pgo_sample_read_options *options,
     free(r.names.items);
     free(r.contexts.items);
     if (err->status == PGO_TRUNCATED) {
-        pgo_error_within(err, "Truncated profile data");
+        /* For samples, LLVM's phrase has a capital. */
+        if (pgo_str_starts(pgo_str_of(err->message), "truncated profile data"))
+            err->message[0] = 'T';
+        else
+            pgo_error_within(err, "Truncated profile data");
         pgo_error_append(err, "; the file was probably cut short, so copy or make it again");
     } else if (err->status == PGO_MALFORMED && file->format != PGO_SAMPLE_TEXT) {
         pgo_error_within(err, "Malformed sample profile data");

@@ -79,6 +79,12 @@ def test_a_scanned_note_that_ends_in_a_time_is_no_sample_profile(note):
     assert list(Path("d").iterdir()) == [Path("d/note")]
 
 
+def test_a_binary_file_is_not_blamed_for_its_line_endings():
+    write("foreign", b"\xe4\xa8\xc9\xb1\xe6\xc9\x94\xa8 a\rb\0\0")
+    assert "unrecognized" in pgokit("merge", "foreign", "-o", "out", status=1).stderr
+    assert "unrecognized" in pgokit("show", "foreign", status=1).stderr
+
+
 def test_an_output_that_is_named_as_an_input_counts():
     pgokit("merge", "good", "-o", "old")
     pgokit("merge", "-sparse", "good", "old", "-o", "old")
@@ -157,7 +163,8 @@ def test_a_damaged_file_is_merged_whole_or_not_at_all(encoding):
     whole = Path("whole").read_bytes()
     for i in range(600):
         damaged = bytearray(whole)
-        damaged[rng.randrange(16 if encoding != "text" else 60, len(whole))] ^= 1 << rng.randrange(8)
+        place = rng.randrange(16 if encoding != "text" else 60, len(whole))
+        damaged[place] ^= 1 << rng.randrange(8)
         write(f"d/{i}", damaged)
     inputs, _ = report("--failure-mode=warn", "d")
     accepted = [path for path, entry in inputs.items() if entry["status"] != "skipped"]

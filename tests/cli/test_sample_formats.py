@@ -139,8 +139,9 @@ def test_text_as_editors_save_it(save, text):
      "byte 0x56 refers to name 1 of 1"),
     (extended((NAME_TABLE, 0, b"\1f\0extra")), "byte 0x35: 5 bytes are left"),
     (extended((NAME_TABLE, 0, b"\1f\0"))[:-1], "Truncated profile data"),
+    (extended((NAME_TABLE, 0, b"\1f\0"))[:30], "Truncated profile data: section table"),
     (extended((NAME_TABLE, 0, uleb(1 << 60))), "Truncated profile data"),
-], ids=range(17))
+], ids=range(18))
 def test_bad_input_is_refused_with_its_place(content, message):
     for command in (["show"], ["merge", "-o", "out"]):
         stderr = pgokit(*command, "--sample", write("bad", content), status=1).stderr

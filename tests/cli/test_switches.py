@@ -205,6 +205,12 @@ def test_the_manual_lists_every_flag(command):
     assert set(re.findall(r"`--([\w-]+)`", "".join(rows))) == dict(options_of(command)).keys()
 
 
+def test_raw_output_cannot_move_paths():
+    make_inputs("instr")
+    assert "--remap-path has no effect" in pgokit("merge", "--raw", "--remap-path=a=b", "base",
+                                                  "-o", "out", status=1).stderr
+
+
 @pytest.mark.parametrize("words", ["show --showcs in", "show --showcs -", "overlap --cs in in"])
 def test_a_front_end_profile_has_nothing_context_sensitive(words):
     text = "f\n1\n1\n5\n"
