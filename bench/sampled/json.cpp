@@ -11,7 +11,7 @@ static std::string word(std::mt19937_64 &random)
     static const char *const parts[] = {"id", "name", "_", "value", " of ", "\"", "é", "time", "x"};
     std::string text;
     for (auto count = 1 + random() % 5; count; count--)
-        text += parts[random() % std::size(parts)];
+        text += parts[random() % (sizeof parts / sizeof *parts)];
     return text;
 }
 

@@ -136,8 +136,10 @@ bool pgo_network_solve(pgo_network *network, pgo_error *err)
                 .nodes = PGO_NEW(tree_node, nodes, err),
                 .chords = PGO_NEW(uint32_t, arcs, err),
                 .cycle = PGO_NEW(leg, nodes + 1, err)};
-    double gain = s.ranked && s.nodes && s.chords && s.cycle ? INFINITY : 0;
-    for (int sweep = 0; sweep < MOST_SWEEPS && gain > least_gain * (double)arcs; sweep++) {
+    bool has_memory = s.ranked && s.nodes && s.chords && s.cycle;
+    double gain = INFINITY;
+    for (int sweep = 0; has_memory && sweep < MOST_SWEEPS && gain > least_gain * (double)arcs;
+         sweep++) {
         choose_tree(&s);
         root_tree(&s);
         gain = 0;

@@ -182,7 +182,7 @@ bool pgo_graph_build(pgo_graph *graph, const pgo_program *program,
         drop_padding(&b);
         cut_blocks(&b, hits);
     }
-    for (size_t i = 0; i < graph->blocks.count && pgo_ok(err); i++)
+    for (size_t i = 0; b.items.items && i < graph->blocks.count && pgo_ok(err); i++)
         if (add_ways_in(&b, &b.items.items[graph->blocks.items[i].first]))
             add_ways_out(&b, &b.items.items[graph->blocks.items[i].end - 1]);
     free(b.items.items);
