@@ -3,10 +3,9 @@
 enum {
     SMALLEST_CALLEE = 2000, /* in bytes; the compiler inlines smaller ones at hot calls by itself */
     DEEPEST_NESTING = 256,
-    /* A call is taken to cost as much as this many bytes of code, and must cost this many
-     * millionths of the run. */
-    CALL_COST = 100,
-    LEAST_SHARE = 100,
+    ROUNDS = 2,
+    CALL_COST = 100,      /* a call takes as long as this many bytes of code */
+    GROWTH_PER_GAIN = 10, /* the most percent of size that one percent of time may cost */
 };
 
 /* A node, and the place of its caller among these; a function's own is its own caller. */
@@ -21,13 +20,14 @@ typedef struct hot_call {
     size_t holder, callee; /* nestings */
     pgo_location at;
     uint64_t count;
-    double worth;
+    double worth; /* calls saved for each byte added */
 } hot_call;
 
 typedef struct planner {
     pgo_sample_profile *profile;
     PGO_VEC(nesting) nestings; /* the functions first, by name */
     PGO_VEC(hot_call) calls;
+    double least_worth;
     pgo_error *err;
 } planner;
 
@@ -66,11 +66,10 @@ static bool list_nestings(planner *p, const pgo_functions *functions)
     return true;
 }
 
-static bool consider(planner *p, size_t holder, pgo_sample_target target, double least_count)
+static bool consider(planner *p, size_t holder, pgo_sample_target target)
 {
     const nesting *at = &p->nestings.items[holder];
-    if ((double)target.count < least_count ||
-        pgo_sample_targets_at(at->node->targets, target.at).count != 1 ||
+    if (pgo_sample_targets_at(at->node->targets, target.at).count != 1 ||
         pgo_sample_find_callee(at->node, target.at, target.name))
         return true;
     nesting key = {&(pgo_sample_node){.name = target.name}};
@@ -79,9 +78,9 @@ static bool consider(planner *p, size_t holder, pgo_sample_target target, double
     if (!callee || callee->size < SMALLEST_CALLEE || callee->root == at->root ||
         !callee->node->head)
         return true;
-    return PGO_PUSH(&p->calls, p->err,
-                    (hot_call){holder, callee->root, target.at, target.count,
-                               (double)target.count / (double)callee->size});
+    hot_call call = {holder, callee->root, target.at, target.count,
+                     (double)target.count / (double)callee->size};
+    return call.worth < p->least_worth || PGO_PUSH(&p->calls, p->err, call);
 }
 
 static int best_first(const void *left, const void *right)
@@ -94,13 +93,10 @@ static int best_first(const void *left, const void *right)
 
 static bool list_calls(planner *p)
 {
-    double total = 0;
-    for (size_t i = 0; i < p->profile->roots.count; i++)
-        total += (double)p->nestings.items[i].node->total;
     for (size_t i = 0; i < p->nestings.count; i++) {
         pgo_sample_targets targets = p->nestings.items[i].node->targets;
         for (uint32_t t = 0; t < targets.count; t++)
-            if (!consider(p, i, targets.items[t], total * LEAST_SHARE * 1e-6 / CALL_COST))
+            if (!consider(p, i, targets.items[t]))
                 return false;
     }
     pgo_sort(p->calls.items, p->calls.count, sizeof(hot_call), best_first);
@@ -155,6 +151,21 @@ static bool nest(planner *p, const hot_call *call)
     return pgo_sample_bump(&at->node->total, copy->total);
 }
 
+static bool nest_best(planner *p, uint64_t *room)
+{
+    for (size_t i = 0; i < p->calls.count; i++) {
+        const hot_call *call = &p->calls.items[i];
+        uint64_t size = p->nestings.items[call->callee].size;
+        if (size > *room || p->nestings.items[call->holder].depth >= DEEPEST_NESTING)
+            continue;
+        if (!nest(p, call))
+            return false;
+        *room -= size;
+    }
+    p->calls.count = 0;
+    return true;
+}
+
 bool pgo_inline_hot_calls(pgo_sample_profile *profile, const pgo_functions *functions,
                           unsigned percent, pgo_error *err)
 {
@@ -162,16 +173,16 @@ bool pgo_inline_hot_calls(pgo_sample_profile *profile, const pgo_functions *func
     uint64_t room = 0;
     for (size_t i = 0; i < functions->function_count; i++)
         room += size_of(&functions->functions[i]);
+    uint64_t total = 0; /* in bytes of code executed */
+    for (size_t i = 0; i < profile->roots.count; i++)
+        pgo_sample_bump(&total, profile->roots.items[i]->node.total);
+    p.least_worth = (double)total / (double)pgo_max(room, 1) / CALL_COST / GROWTH_PER_GAIN;
     room = pgo_mul_saturating(room, percent) / 100;
     profile->traits.preinlined = true;
-    if (list_nestings(&p, functions))
-        list_calls(&p);
-    for (size_t i = 0; i < p.calls.count && pgo_ok(err); i++) {
-        uint64_t size = p.nestings.items[p.calls.items[i].callee].size;
-        if (size <= room && p.nestings.items[p.calls.items[i].holder].depth < DEEPEST_NESTING &&
-            nest(&p, &p.calls.items[i]))
-            room -= size;
-    }
+    /* A small function that takes in a large one is no longer inlined unasked, hence the rounds. */
+    bool ok = list_nestings(&p, functions);
+    for (int round = 0; ok && round < ROUNDS; round++)
+        ok = list_calls(&p) && nest_best(&p, &room);
     free(p.nestings.items);
     free(p.calls.items);
     return pgo_ok(err);
