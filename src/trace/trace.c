@@ -59,7 +59,6 @@ static bool judge_mapping(pgo_trace *trace, const char *path, const pgo_courier 
 {
     const pgo_observer *observer = trace->options.observer;
     bool is_mapped = trace->spaces.horizon.mapped_at != PGO_NEVER;
-    trace->account.is_mapped |= is_mapped;
     for (size_t i = 0; i < trace->spaces.files.count && !is_mapped; i++)
         if (trace->spaces.files.items[i].listed.is_other_build)
             pgo_warn(observer,

@@ -67,7 +67,6 @@ typedef struct pgo_trace_account {
     uint64_t dropped;           /* by the kernel while recording, so not among those read */
     uint64_t nanoseconds;       /* from the first sample to the last; 0 if times are not recorded */
     bool has_software_branches; /* as `pgokit record --source=software` writes them */
-    bool is_mapped;             /* an mmap event matched the binary */
 } pgo_trace_account;
 
 /* A file of the recordings that is not the binary, and the samples that fell in it. */

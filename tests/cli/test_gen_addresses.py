@@ -174,11 +174,13 @@ def test_recording_by_perf_and_its_text():
 def test_the_compiler_inlines_a_large_function_at_its_hot_call():
     body = "".join(f" if (sink == {i}) sink = x * {i + 3};" for i in range(400))
     program = compile_program("app", LINES, source=f"""volatile int sink;
-        void large(int x) {{{body} }}
+        void large(int x) {{ if (sink) return;
+           {body} }}
         void hot(int x) {{ large(x); sink++; }}
         void cold(int x) {{ large(x); sink--; }}
         void _start(void) {{}}""")
-    hits = dict.fromkeys(program.addresses("large") + program.addresses("hot"), 50)
+    early_exit = program.addresses("large")[:5] + program.addresses("large", "return")
+    hits = dict.fromkeys(early_exit + program.addresses("hot"), 50)
 
     def callers(*words):
         Path("app.prof").write_bytes(convert(program, hits, *words, binary=True).stdout)

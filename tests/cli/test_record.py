@@ -12,8 +12,9 @@ from support.sampling import need_sampling
 from support.tools import PGOKIT, clang, need, pgokit, run
 
 SOURCE = r"""
-#include <errno.h>
+#define _GNU_SOURCE
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,9 +45,25 @@ static void wait_often(void) {
     printf("%d\n", cut);
 }
 
+/* Makes large samples on one processor while the recorder is stopped. */
+__attribute__((noinline)) static int flood(int depth) {
+    volatile int rest = depth ? flood(depth - 1) : 0;
+    if (depth) return rest;
+    cpu_set_t here = {0};
+    CPU_SET(sched_getcpu(), &here);
+    sched_setaffinity(0, sizeof here, &here);
+    kill(getppid(), SIGSTOP);
+    while (clock() < CLOCKS_PER_SEC / 2) in_main(0);
+    kill(getppid(), SIGCONT);
+    sleep(1);
+    for (rest = 0; rest < 10000000; rest++) continue;
+    return 0;
+}
+
 int main(int argc, char **argv) {
     pthread_t thread;
     if (strcmp(argv[1], "waits") == 0) return wait_often(), 0;
+    if (strcmp(argv[1], "flood") == 0) return flood(120);
     if (strcmp(argv[1], "child") == 0) return in_child(0), 0;
     pthread_create(&thread, 0, in_thread, 0);
     if (strcmp(argv[1], "forever") == 0)
@@ -154,6 +171,12 @@ def test_attachment_ends_with_the_process(app):
     process = start("sh", "-c", f"echo; sleep 0.5; {app} child")
     pgokit("record", "--pid", process.pid)
     assert process.wait() == 0 and functions_hit(app, "perf.data") == {"in_child"}
+
+
+def test_lost_samples_are_reported(app):
+    said = pgokit("record", "-g", app, "flood").stderr
+    lost = read_trace(app, "perf.data").dropped
+    assert lost and f"{lost} samples were lost" in said
 
 
 def test_a_command_outlives_the_duration(app):

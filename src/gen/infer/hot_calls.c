@@ -4,8 +4,8 @@ enum {
     SMALLEST_CALLEE = 2000, /* in bytes; the compiler inlines smaller ones at hot calls by itself */
     DEEPEST_NESTING = 256,
     ROUNDS = 2,
-    CALL_COST = 100,      /* a call takes as long as this many bytes of code */
-    GROWTH_PER_GAIN = 10, /* the most percent of size that one percent of time may cost */
+    CALL_COST = 100,     /* a call takes as long as this many bytes of code */
+    GROWTH_PER_GAIN = 4, /* the most percent of size that one percent of time may cost */
 };
 
 /* A node, and the place of its caller among these; a function's own is its own caller. */
