@@ -41,7 +41,7 @@ test-compilers:
 	@scripts/setup build demo test compilers
 	@$(MAKE) all
 	PGOKIT_BUILD=$(BUILD) PGOKIT_ALL_COMPILERS=1 pytest-3 tests/cli/test_compilers.py \
-		tests/cli/test_runtime*.py
+		tests/cli/test_runtime*.py tests/cli/test_report.py
 
 bench:
 	@scripts/setup build demo bench

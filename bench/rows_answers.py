@@ -15,6 +15,11 @@ GOAL = 3  # times the cost of merging the same inputs
 DUKTAPE = Path("/usr/share/duktape")
 
 
+def print_heading() -> None:
+    print(f"{'against merge':<26}{'ms':>9}{'merge':>9}{'ratio':>7}{'MiB':>9}{'merge':>9}"
+          f"{'ratio':>7}  goal")
+
+
 def print_cost(context: Context, name: str, words: Command, inputs: list[Path],
                memory_goal: Optional[float] = GOAL) -> None:
     log, output = context.scratch / "ours.out", context.scratch / "merged"
@@ -30,8 +35,7 @@ def print_cost(context: Context, name: str, words: Command, inputs: list[Path],
 def report_costs(context: Context) -> None:
     raws, shards = browser(context), suite(context)
     samples = inputs_of(context, "cs")
-    print(f"{'against merge':<26}{'ms':>9}{'merge':>9}{'ratio':>7}{'MiB':>9}{'merge':>9}"
-          f"{'ratio':>7}  goal")
+    print_heading()
     print_cost(context, "check-browser", ["check"], raws[:1])
     print_cost(context, "check-suite", ["check"], shards)
     print_cost(context, "check-samples", ["check"], samples[:1])

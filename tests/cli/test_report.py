@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from support.reports import AWKWARD, CONTEXTS, COUNTERS, INLINED, OLD_COUNTERS, counters
 from support.sample_profiles import random_profile, write
-from support.tools import pgokit, run
+from support.tools import clang, pgokit, run, shared
 
 
 def folded(*words):
@@ -98,6 +98,18 @@ def test_the_formats_agree(seed, kind):
     assert sorted(pprof_stacks("p.pprof")) == folded("p")
 
 
+def test_public_profiles_add_up_or_are_refused():
+    read = 0
+    for path in sorted(shared("data/public").rglob("*")):
+        result = pgokit("report", "--json", path, status=None) if path.is_file() else None
+        if result and result.returncode == 0:
+            found = json.loads(result.stdout)
+            assert found["total"] == min(sum(f["self"] for f in found["functions"]), 2**64 - 1)
+            pgokit("report", path, "--baseline", path, "-o", "page.html")
+            read += 1
+    assert read > 100
+
+
 def test_pprof_reads_it():
     if not shutil.which("go"):
         pytest.skip("go is not installed, so its pprof did not read the output")
@@ -181,3 +193,11 @@ def test_refusals_leave_the_output_alone(words, complaint):
     write("counters", COUNTERS), write("samples", INLINED), write("out", "old")
     assert complaint in pgokit("report", *words.split(), status=1).stderr
     assert Path("out").read_text() == "old"
+
+
+def test_a_binary_gives_files_to_counters():
+    write("a.c", "static int one(void) { return 1; }\n\nint main(void) { return one() - 1; }\n")
+    clang("-g", "a.c", "-o", "a")
+    write("p", counters({"main": [2], "a.c:one": [1]}))
+    assert columns(table("p", "--binary", "a"), "demangled", "file", "line") == [
+        ("main", "a.c", "3"), ("one", "a.c", "")]

@@ -64,7 +64,7 @@ def colour(page, selector):
 
 def test_summary_table_and_detail(show):
     page = show(COUNTERS)
-    assert page.rows("#summary dd") == [[""], ["of 4"], ["with a count from 99"], ["half are in 1"]]
+    assert page.rows("#summary dd") == [[""], ["of 4"], ["largest count ≥ 99"], ["half are in 1"]]
     assert page.each("#summary dd", "e.firstChild.data") == ["1,000", "3", "3", "2"]
     assert page.rows("#rows tr")[:2] == [["ns::hot", "70.0%", "700", "600", "100"],
                                          ["helper\u2002a.c", "20.0%", "200", "200", "200"]]
@@ -104,6 +104,14 @@ def test_flame_graph_zooms(show):
         ["Share", "Function", "Samples"], ["50.0%", "ns::parse(int)", "500"]]
     page.click("#trail button", "All")
     assert len(shares(page)) == 4
+
+
+def test_deep_stacks_open_where_they_part(show):
+    stem = "".join(f"f{depth}:1 @ " for depth in range(40))
+    tails = "".join(f"[{stem}{name}{':1 @ z' * 20}]:5:1\n 1: 5\n" for name in "ab")
+    page = show(tails)
+    assert page.texts("#status") == ["100% · 10 samples · f39"]
+    assert page.each("#graph", "e.scrollTop") == page.each("[aria-label^=f38]", "e.offsetTop")
 
 
 def test_tree_map_groups_by_scope_or_file(show):
@@ -220,9 +228,9 @@ def test_zooming_reaches_the_smallest(show):
     assert len(shares(page)) == 280
 
 
-def build(*flags):
+def build(*flags, source=SOURCE):
     Path("code").mkdir()
-    write("code/loop.c", SOURCE)
+    write("code/loop.c", source)
     clang("-O1", "-g", *flags, "code/loop.c", "-o", "loop")
 
 
@@ -248,6 +256,12 @@ def test_source_of_lines(show):
     page = show(SAMPLES, "--binary", "loop", "--source-dir", "moved")
     assert counted_lines(page) == [["58", "5", "sink = i; // </script>"]]
     assert "newer than the binary" in page.texts("#detail .note")[0]
+
+
+def test_code_without_a_line_is_on_none_of_a_long_file(show):
+    build(source="\n" * 60000 + SOURCE + "int x;\n" * 6000)
+    page = show(f"main:9:1\n 4: 1\n {-60008 & 0xffff}: 8\n", "--binary", "loop")
+    assert counted_lines(page) == [["1", "60012", "return 0;"]]
 
 
 def test_source_of_probes(show):

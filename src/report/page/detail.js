@@ -160,10 +160,8 @@ function makeSource(source, places) {
     const cells = counts ? countCells(counts) : blanks();
     const now = counts ? Number(counts[NOW]) : 0;
     if (now && !hasBaseline) paint(cells[0], ['heat', now / largest]);
-    const code = make('td', 'wide', text);
-    code.title = text.trim();
     table.append(make('tr', now && now === largest ? 'hottest' : '', ...cells,
-      make('td', 'soft', String(number)), code));
+      make('td', 'soft', String(number)), make('td', 'wide', text)));
   });
   return table;
 }
@@ -210,7 +208,8 @@ function detailHeader(fn) {
   if (isSampled) figures.append(makeFigure('With callees', percent(shareOf(fn.total))));
   if (profile.hasEntries) figures.append(makeFigure('Entries', exact(fn.entry)));
   const isHot = Number(fn.max) > 0 && Number(fn.max) >= Number(profile.hot);
-  figures.append(makeFigure('Largest count', exact(fn.max), isHot ? 'hot' : ''));
+  const largest = isSampled ? 'Largest in one copy' : 'Largest count';
+  figures.append(makeFigure(largest, exact(fn.max), isHot ? 'hot' : ''));
   const file = fn.line ? `${fn.file}:${fn.line}` : fn.file;
   const origin = make('p', 'origin', [file, fn.name].filter(Boolean).join(' · '));
   return make('header', '', make('h2', '', fn.label), origin, figures);

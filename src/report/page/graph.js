@@ -21,7 +21,10 @@ class Graph {
     this.matches = null;
     this.element.addEventListener('keydown', event => this.press(event));
     this.element.addEventListener('mouseleave', () => this.describe(this.cursor));
-    new ResizeObserver(() => this.draw()).observe(this.element);
+    this.size = '';
+    new ResizeObserver(() => {
+      if (this.size !== `${this.element.clientWidth} ${this.element.clientHeight}`) this.draw();
+    }).observe(this.element);
   }
 
   /** @param {Branch[]} trail */
@@ -35,8 +38,20 @@ class Graph {
     if (steps.length > 5) steps.splice(1, steps.length - 5);
     if (trail.length > 5) steps[1].replaceChildren('…');
     byId('trail').replaceChildren(...steps);
-    this.element.scrollTop = 0;
     this.draw();
+    this.element.scrollTop = 0;
+    if (isSampled) this.skipStem();
+  }
+
+  /** Deep stacks start with callers that all samples share. The view opens where they part. */
+  skipStem() {
+    let box = this.cursor;
+    const least = 0.9 * this.element.clientWidth;
+    while (box && box.children.length && box.children[0].rect.width > least) box = box.children[0];
+    if (!box || box.rect.y < this.element.clientHeight / 2) return;
+    this.element.scrollTop = box.rect.y - ROW_HEIGHT;
+    this.cursor = null;
+    this.moveTo(box);
   }
 
   /** @param {boolean} isByScope Otherwise by file. */
@@ -109,6 +124,7 @@ class Graph {
   draw() {
     const top = this.trail[this.trail.length - 1];
     const area = {x: 0, y: 0, width: this.element.clientWidth, height: this.element.clientHeight};
+    this.size = `${area.width} ${area.height}`;
     const layOut = isSampled ? layOutFlames : layOutTiles;
     const boxes = top.counts[this.side] ? layOut(top, this.side, area) : [];
     this.drawn = new Map(boxes.map((box, i) => [box, this.makeBox(box, i)]));

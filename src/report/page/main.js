@@ -34,7 +34,7 @@ function showSummary() {
       `of ${exact(profile.functionCount)}`));
   if (!profile.ranCount) return;
   summary.append(
-    makeFigure('Hot functions', exact(profile.hotCount), `with a count from ${exact(profile.hot)}`),
+    makeFigure('Hot functions', exact(profile.hotCount), `largest count ≥ ${exact(profile.hot)}`),
     makeFigure(`Functions with 90% of the ${unit}`, functionsFor(0.9),
       `half are in ${functionsFor(0.5)}`));
   if (hasBaseline)

@@ -47,7 +47,7 @@ function chooseColumns() {
       key: fn => Number(fn.max), cell: fn => [exact(fn.max)],
     },
     profile.hasEntries && !hasBaseline && {
-      title: 'Entries', help: 'How often it was called',
+      title: 'Entries', help: 'How often it was called, where it is not inlined',
       key: fn => Number(fn.entry), cell: fn => [exact(fn.entry)],
     },
   ];

@@ -161,8 +161,9 @@ uint32_t pgo_origin_line(const pgo_origins *origins, uint32_t function, pgo_loca
             pgo_map_find(&origins->probe_lines, (uint64_t)function << 32 | pgo_location_line(at));
         return line ? (uint32_t)*line : 0;
     }
-    /* Offsets are kept to 16 bits, so a line before the declaration has a large one. */
+    /* Offsets are kept to 16 bits, so a line before the declaration has a large one. So has
+     * code without a line, whose offset leads to line 0 in those bits. */
     int64_t start = pgo_origin_of(origins, function).line;
     int64_t line = start + (int16_t)pgo_location_line(at);
-    return start && line > 0 ? (uint32_t)line : 0;
+    return start && line > 0 && (uint16_t)line ? (uint32_t)line : 0;
 }

@@ -230,11 +230,19 @@ static void put_census(writer *w)
     pgo_put_char(w->out, ']');
 }
 
+static pgo_str make_title(writer *w)
+{
+    const pgo_subject *subject = w->sheet->subject;
+    pgo_put(&w->label, subject->operands[0]);
+    if (subject->operand_count > 1)
+        pgo_putf(&w->label, " and %zu more", subject->operand_count - 1);
+    return pgo_buffer_text(&w->label);
+}
+
 static void put_data(writer *w)
 {
-    const pgo_render_options *options = w->sheet->options;
     const pgo_view *view = w->digest->views[PGO_CURRENT];
-    put_text(w, "{\"title\":", pgo_str_of(w->sheet->subject->label));
+    put_text(w, "{\"title\":", make_title(w));
     if (w->digest->views[PGO_BASELINE])
         put_text(w, ",\"baseline\":", pgo_str_of(w->sheet->baseline->label));
     put_text(w, ",\"version\":", pgo_str_of(PGOKIT_VERSION));
@@ -242,7 +250,7 @@ static void put_data(writer *w)
     put_flag(w, ",\"hasContexts\":", view->sample && view->sample->traits.has_contexts);
     put_flag(w, ",\"hasProbes\":", view->sample && view->sample->traits.has_probes);
     put_flag(w, ",\"hasEntries\":", view->has_entries);
-    put_flag(w, ",\"hasBinary\":", options->binary);
+    put_flag(w, ",\"hasBinary\":", w->sheet->options->binary);
     put_count(w, ",\"hot\":", view->hot);
     put_pair(w, ",\"total\":[", w->digest->total);
     pgo_put_char(w->out, ']');
