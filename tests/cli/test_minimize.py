@@ -96,3 +96,12 @@ def test_unsound_runs_are_left_out():
     assert "no input has any counts" in pgokit("minimize", "runs/idle", status=1).stderr
     instr.write("runs/front-end", instr.raw([Function("f", [1, 1])], flags=0))
     pgokit("minimize", "runs", status=1)
+
+
+def test_runs_that_are_nearly_all_start_up_can_still_be_dropped():
+    """Like the shards of a test suite: each adds a little of its own, and a few add much."""
+    extras = [5000 * (i % 4) if i < 6 else 2000 // (i - 4) for i in range(80)]
+    write_runs({str(i): [10000, *(extra * (i == j) for j in range(80))]
+                for i, extra in enumerate(extras)})
+    answer = ask("minimize", "runs", "--overlap=99.8")
+    assert answer["overlap"] >= 0.998 and answer["kept_runs"] <= 45

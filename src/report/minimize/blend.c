@@ -1,30 +1,32 @@
 /* A few runs, weighted so that their sum is distributed like the sum of all.
  *
- * The blend starts empty, and takes in the run, at the dose, that raises the overlap most. Now and
- * then the parts are balanced: each grows by how far its counters are short, and shrinks by how far
- * they are over. Rating every run is the cost, so that is done ever less often as the blend grows,
- * and in between only the best few of the last rating are looked at again. */
+ * A run in the blend has its own share, with which it can never overshoot, and an extra part, with
+ * which it stands in for runs that are left out. The blend starts empty, and takes in the run that
+ * fills most of what is short. Now and then the extras are balanced: each grows by how
+ * far its counters are short, and shrinks by how far they are over. Rating every run is the cost,
+ * so that is done ever less often, and in between only the best few are looked at again. */
 #include "report/minimize/minimize.h"
 
-enum { DOSES = 4, SHORTLIST = 8, BALANCING_STEPS = 3, MOST_SCALE = 1 << 16 };
+enum { SHORTLIST = 8, BALANCING_STEPS = 24, MOST_SCALE = 1 << 16 };
+
+#define SEED 0.01 /* of the extras, for a newcomer that needs none yet: zero could never grow */
 
 typedef struct candidate {
     pgo_run *run;
-    double part;          /* of the blend's counts */
-    double dose, overlap; /* the best part to give it, and the overlap that would follow */
+    double own;   /* its share of all counts */
+    double extra; /* a part of what is left out; in the blend, these sum to 1 */
+    double score; /* how much of the shortfall it could fill */
 } candidate;
 
 typedef struct blender {
     pgo_runs *runs;
     candidate *items; /* those in the blend come first */
     size_t count, used;
-    double *shares; /* of each counter, in the blend */
-    double *pull;
-    double overlap;
 
-    /* For each dose: the overlap of what would stay, and how far each counter would be short. */
-    double doses[DOSES], staying[DOSES];
-    float (*shortfall)[DOSES];
+    /* Shares of all counts: what the runs that are left out have, and how much of that is met. */
+    double left_out, met;
+    double *wanted, *offered; /* the same for each counter, and what the extras put there */
+    double *pull;
 } blender;
 
 static double lesser(double a, double b)
@@ -32,93 +34,85 @@ static double lesser(double a, double b)
     return a < b ? a : b;
 }
 
-static void pour(blender *b, const pgo_run *run, double part)
+static double greater(double a, double b)
 {
-    double scale = part / run->total;
+    return a > b ? a : b;
+}
+
+static void pour(double *shares, const pgo_run *run, double share)
+{
+    double scale = share / run->total;
     for (size_t i = 0; i < run->reached.count; i++)
-        b->shares[run->reached.items[i].counter] += scale * run->reached.items[i].count;
+        shares[run->reached.items[i].counter] += scale * run->reached.items[i].count;
 }
 
 static void measure(blender *b)
 {
-    double overlap = 0;
+    double met = 0;
     for (size_t c = 0; c < b->runs->counter_count; c++)
-        overlap += lesser(b->shares[c], b->runs->shares[c]);
-    b->overlap = overlap;
+        met += lesser(b->offered[c], b->wanted[c]);
+    b->met = met;
 }
 
-static void prepare_doses(blender *b)
-{
-    double doses[DOSES], staying[DOSES] = {0};
-    for (int d = 0; d < DOSES; d++)
-        doses[d] = !b->used ? 1 : d ? doses[d - 1] / 3 : lesser(0.5, 1.5 * (1 - b->overlap));
-    for (size_t c = 0; c < b->runs->counter_count; c++) {
-        for (int d = 0; d < DOSES; d++) {
-            double met = lesser(b->runs->shares[c], (1 - doses[d]) * b->shares[c]);
-            staying[d] += met;
-            b->shortfall[c][d] = (float)(b->runs->shares[c] - met);
-        }
-    }
-    memcpy(b->doses, doses, sizeof doses);
-    memcpy(b->staying, staying, sizeof staying);
-}
-
+/* What the run would displace is not held against it: balancing takes that from its likes. */
 static void rate(const blender *b, candidate *c)
 {
-    float gains[DOSES] = {0}, scales[DOSES];
-    for (int d = 0; d < DOSES; d++)
-        scales[d] = (float)(b->doses[d] / c->run->total);
+    double scale = greater(c->own, b->left_out / (double)(b->used + 1)) / c->run->total;
+    c->score = 0;
     for (size_t i = 0; i < c->run->reached.count; i++) {
-        const float *shortfall = b->shortfall[c->run->reached.items[i].counter];
-        float count = (float)c->run->reached.items[i].count;
-        for (int d = 0; d < DOSES; d++)
-            gains[d] += shortfall[d] < count * scales[d] ? shortfall[d] : count * scales[d];
+        pgo_reach reach = c->run->reached.items[i];
+        double shortfall = greater(0, b->wanted[reach.counter] - b->offered[reach.counter]);
+        c->score += lesser(shortfall, scale * reach.count);
     }
-    c->overlap = -1;
-    for (int d = 0; d < DOSES; d++)
-        if (b->staying[d] + gains[d] > c->overlap)
-            *c = (candidate){c->run, 0, b->doses[d], b->staying[d] + gains[d]};
 }
 
-static int by_falling_overlap(const void *left, const void *right)
+static int by_falling_score(const void *left, const void *right)
 {
     const candidate *x = left, *y = right;
-    if (x->overlap != y->overlap)
-        return x->overlap > y->overlap ? -1 : 1;
+    if (x->score != y->score)
+        return x->score > y->score ? -1 : 1;
     return (x->run > y->run) - (x->run < y->run);
 }
 
 static void take_best_of(blender *b, size_t count)
 {
     candidate *next = &b->items[b->used];
-    prepare_doses(b);
     for (size_t i = 0; i < count; i++)
         rate(b, &next[i]);
-    pgo_sort(next, count, sizeof *next, by_falling_overlap);
+    pgo_sort(next, count, sizeof *next, by_falling_score);
+    double before = b->left_out;
+    b->left_out = 0;
+    for (const candidate *c = next + 1; c < b->items + b->count; c++)
+        b->left_out += c->own;
+    double extra = lesser(0.5, (next->score - next->own) / b->left_out);
+    next->extra = b->used ? greater(extra, SEED / (double)b->used) : 1;
     for (size_t i = 0; i < b->used; i++)
-        b->items[i].part *= 1 - next->dose;
+        b->items[i].extra *= 1 - next->extra;
+    double shrink = (1 - next->extra) * b->left_out / before;
     for (size_t c = 0; c < b->runs->counter_count; c++)
-        b->shares[c] *= 1 - next->dose;
-    pour(b, next->run, next->part = next->dose);
+        b->offered[c] *= shrink;
+    pour(b->wanted, next->run, -next->own);
+    pour(b->offered, next->run, next->extra * b->left_out);
     b->used++;
 }
 
 static void balance(blender *b)
 {
-    const double *wanted = b->runs->shares;
     for (size_t c = 0; c < b->runs->counter_count; c++)
-        b->pull[c] = wanted[c] > 0 ? wanted[c] / (wanted[c] + b->shares[c]) : 0;
+        b->pull[c] = b->wanted[c] > 0 ? b->wanted[c] / (b->wanted[c] + b->offered[c]) : 0;
     double sum = 0;
     for (candidate *c = b->items; c < b->items + b->used; c++) {
         double pull = 0;
         for (size_t i = 0; i < c->run->reached.count; i++)
             pull += c->run->reached.items[i].count * b->pull[c->run->reached.items[i].counter];
-        pull /= c->run->total;
-        sum += c->part *= pull * pull; /* squared, it evens out a small error in one step */
+        pull = greater(pull / c->run->total, SEED);
+        sum += c->extra *= pull * pull; /* squared, it evens out a small error in one step */
     }
-    memset(b->shares, 0, b->runs->counter_count * sizeof *b->shares);
-    for (candidate *c = b->items; c < b->items + b->used; c++)
-        pour(b, c->run, c->part /= sum);
+    memset(b->offered, 0, b->runs->counter_count * sizeof *b->offered);
+    for (candidate *c = b->items; c < b->items + b->used; c++) {
+        c->extra /= sum;
+        pour(b->offered, c->run, c->extra * b->left_out);
+    }
 }
 
 /* Weights are whole numbers. They keep the sum as large as that of all runs, unless rounding then
@@ -129,7 +123,9 @@ static bool round_weights(blender *b, double goal, pgo_error *err)
         if (scale * b->runs->total > 0x1p62)
             break;
         for (candidate *c = b->items; c < b->items + b->used; c++)
-            c->run->weight = (uint64_t)(c->part * scale * b->runs->total / c->run->total + 0.5);
+            c->run->weight = (uint64_t)((c->own + c->extra * b->left_out) * scale * b->runs->total /
+                                            c->run->total +
+                                        0.5);
         if (!pgo_runs_assess(b->runs, err) || b->runs->overlap >= goal)
             return true;
     }
@@ -146,7 +142,7 @@ static bool blend(blender *b, double goal, pgo_error *err)
         for (int step = 0; b->used > 1 && b->used == next_rating && step < BALANCING_STEPS; step++)
             balance(b);
         measure(b);
-        if (b->overlap >= goal - 1e-9 && round_weights(b, goal, err))
+        if (1 - b->left_out + b->met >= goal - 1e-9 && round_weights(b, goal, err))
             return true;
     }
     return false;
@@ -154,21 +150,25 @@ static bool blend(blender *b, double goal, pgo_error *err)
 
 bool pgo_runs_blend(pgo_runs *runs, double goal, pgo_error *err)
 {
-    blender b = {runs, PGO_NEW(candidate, runs->count, err),
-                 .shares = PGO_NEW(double, runs->counter_count, err),
-                 .pull = PGO_NEW(double, runs->counter_count, err),
-                 .shortfall = pgo_alloc(runs->counter_count, sizeof *b.shortfall, err)};
-    for (size_t i = 0; pgo_ok(err) && i < runs->count; i++)
-        if (runs->items[i].total > 0)
-            b.items[b.count++].run = &runs->items[i];
+    blender b = {runs,
+                 PGO_NEW(candidate, runs->count, err),
+                 .left_out = 1,
+                 .wanted = PGO_NEW(double, runs->counter_count, err),
+                 .offered = PGO_NEW(double, runs->counter_count, err),
+                 .pull = PGO_NEW(double, runs->counter_count, err)};
+    if (pgo_ok(err))
+        memcpy(b.wanted, runs->shares, runs->counter_count * sizeof *b.wanted);
+    for (pgo_run *run = runs->items; pgo_ok(err) && run < runs->items + runs->count; run++)
+        if (run->total > 0)
+            b.items[b.count++] = (candidate){run, pgo_run_share(runs, run)};
     if (pgo_ok(err) && !blend(&b, goal, err)) {
         for (size_t i = 0; i < b.count; i++)
             b.items[i].run->weight = b.items[i].run->input->weight;
         pgo_runs_assess(runs, err);
     }
     free(b.items);
-    free(b.shares);
+    free(b.wanted);
+    free(b.offered);
     free(b.pull);
-    free(b.shortfall);
     return pgo_ok(err);
 }

@@ -34,6 +34,11 @@ typedef struct pgo_runs {
     double overlap;
 } pgo_runs;
 
+static inline double pgo_run_share(const pgo_runs *runs, const pgo_run *run)
+{
+    return run->total * (double)run->input->weight / runs->total;
+}
+
 /* Warns of invalid inputs and leaves them out. Free the runs whether or not this succeeds. */
 bool pgo_runs_read(pgo_runs *runs, unsigned threads, const pgo_observer *observer, pgo_error *err);
 void pgo_runs_free(pgo_runs *runs);

@@ -43,11 +43,6 @@ static pgo_run *ranked(const pgo_runs *runs, pgo_error *err)
     return copy;
 }
 
-static double share_of(const pgo_runs *runs, const pgo_run *run)
-{
-    return run->total * (double)run->input->weight / runs->total;
-}
-
 void pgo_put_run_account(pgo_buffer *out, const pgo_runs *runs, size_t top)
 {
     pgo_putf(out, "Keep %s of %s, for %s of %s and an overlap of %s with them all.\n",
@@ -60,7 +55,7 @@ void pgo_put_run_account(pgo_buffer *out, const pgo_runs *runs, size_t top)
     for (size_t i = 0; list && i < runs->count && i < top; i++) {
         pgo_putf(out, "  %10s %10s %7s %7s  ", pgo_amount((double)list[i].own, "").text,
                  pgo_amount((double)list[i].reached.count, "").text,
-                 pgo_percent(share_of(runs, &list[i])).text,
+                 pgo_percent(pgo_run_share(runs, &list[i])).text,
                  list[i].weight ? pgo_amount((double)list[i].weight, "").text : "drop");
         pgo_put_printable(out, pgo_str_of(list[i].input->path));
         pgo_put_char(out, '\n');
@@ -85,7 +80,7 @@ void pgo_put_runs_json(pgo_buffer *out, const pgo_runs *runs, size_t top)
         pgo_json_u64(&json, "weight", list[i].weight);
         pgo_json_u64(&json, "counters", list[i].reached.count);
         pgo_json_u64(&json, "unique_counters", list[i].own);
-        pgo_json_double(&json, "share", share_of(runs, &list[i]));
+        pgo_json_double(&json, "share", pgo_run_share(runs, &list[i]));
         pgo_json_close(&json, '}');
     }
     free(list);
