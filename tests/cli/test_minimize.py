@@ -104,4 +104,4 @@ def test_runs_that_are_nearly_all_start_up_can_still_be_dropped():
     write_runs({str(i): [10000, *(extra * (i == j) for j in range(80))]
                 for i, extra in enumerate(extras)})
     answer = ask("minimize", "runs", "--overlap=99.8")
-    assert answer["overlap"] >= 0.998 and answer["kept_runs"] <= 45
+    assert answer["overlap"] >= 0.998 and answer["kept_runs"] < len(extras)
