@@ -2,7 +2,6 @@
 #include "report/diff/diff.h"
 
 #include "base/output.h"
-#include "base/workers.h"
 #include "cli/commands.h"
 #include "cli/question.h"
 
@@ -22,18 +21,6 @@ static const cli_option options[] = {
 /* clang-format on */
 
 static const cli_group group = {"Options", options, sizeof(settings)};
-
-typedef struct pair {
-    pgo_subject sides[2];
-    pgo_subject_options how;
-} pair;
-
-static bool load_side(void *context, unsigned worker, size_t side, pgo_error *err)
-{
-    (void)worker;
-    pair *p = context;
-    return pgo_subject_load(&p->sides[side], &p->how, err);
-}
 
 static int answer(const cli_args *args, const pgo_diff *diff, double most, pgo_error *err)
 {
@@ -57,16 +44,17 @@ static int run(const cli_args *args, pgo_error *err)
     if (args->operands.count != 2)
         return pgo_fail(err, PGO_INVALID, "expected two profiles, OLD and NEW. See %s diff --help",
                         args->program);
-    pair p = {{{args->operands.items, 1}, {args->operands.items + 1, 1}},
-              {s->context_sensitive, false, cli_question_of(args)->threads, args->observer}};
-    pgo_diff diff = {{&p.sides[PGO_BEFORE], &p.sides[PGO_AFTER]}};
+    const pgo_subject_options how = {s->context_sensitive, false, cli_question_of(args)->threads,
+                                     args->observer};
+    pgo_subject sides[] = {{args->operands.items, 1}, {args->operands.items + 1, 1}};
+    pgo_diff diff = {{&sides[PGO_BEFORE], &sides[PGO_AFTER]}};
     int status = 1;
     if (cli_parse_percent("max-untrained", s->max_untrained, &most, err) &&
-        pgo_parallel(p.how.threads, 2, load_side, &p, err) && pgo_diff_compute(&diff, err))
+        pgo_subjects_load(sides, 2, &how, err) && pgo_diff_compute(&diff, err))
         status = answer(args, &diff, most, err);
     pgo_diff_free(&diff);
-    pgo_subject_free(&p.sides[PGO_BEFORE]);
-    pgo_subject_free(&p.sides[PGO_AFTER]);
+    pgo_subject_free(&sides[PGO_BEFORE]);
+    pgo_subject_free(&sides[PGO_AFTER]);
     return status;
 }
 

@@ -103,18 +103,17 @@ static int run(const cli_args *args, pgo_error *err)
                                      .threads = s->render.threads,
                                      .observer = args->observer,
                                      .keeps_frames = true};
-    pgo_subject subject = {args->operands.items, args->operands.count};
-    pgo_subject baseline = {&s->baseline, 1};
-    if (pgo_subject_load(&subject, &how, err) &&
-        cli_check_kinds(args, subject.sample ? CLI_SAMPLE : CLI_INSTR, err) &&
-        (!s->baseline || pgo_subject_load(&baseline, &how, err))) {
+    pgo_subject sides[] = {{args->operands.items, args->operands.count}, {&s->baseline, 1}};
+    if (pgo_subjects_load(sides, s->baseline ? 2 : 1, &how, err) &&
+        cli_check_kinds(args, sides[0].sample ? CLI_SAMPLE : CLI_INSTR, err)) {
         pgo_output output;
         if (pgo_output_open(&output, s->output ? s->output : "-", err))
-            pgo_put_rendering(&output.buffer, &subject, s->baseline ? &baseline : NULL, &s->render);
+            pgo_put_rendering(&output.buffer, &sides[0], s->baseline ? &sides[1] : NULL,
+                              &s->render);
         pgo_output_close(&output);
     }
-    pgo_subject_free(&subject);
-    pgo_subject_free(&baseline);
+    pgo_subject_free(&sides[0]);
+    pgo_subject_free(&sides[1]);
     return 0;
 }
 

@@ -1,5 +1,6 @@
 #include "report/subject.h"
 
+#include "base/workers.h"
 #include "instr/merge/merge.h"
 #include "merge/classify.h"
 #include "merge/report.h"
@@ -134,6 +135,24 @@ bool pgo_subject_load(pgo_subject *s, const pgo_subject_options *options, pgo_er
     for (; s->ran < s->view.functions.count && s->view.functions.items[s->ran].total; s->ran++)
         s->total += (double)s->view.functions.items[s->ran].total;
     return true;
+}
+
+typedef struct loading {
+    pgo_subject *subjects;
+    const pgo_subject_options *options;
+} loading;
+
+static bool load_one(void *context, unsigned worker, size_t which, pgo_error *err)
+{
+    (void)worker;
+    const loading *work = context;
+    return pgo_subject_load(&work->subjects[which], work->options, err);
+}
+
+bool pgo_subjects_load(pgo_subject *subjects, size_t count, const pgo_subject_options *options,
+                       pgo_error *err)
+{
+    return pgo_parallel(options->threads, count, load_one, &(loading){subjects, options}, err);
 }
 
 void pgo_subject_free(pgo_subject *subject)

@@ -35,6 +35,10 @@ typedef struct pgo_subject {
 bool pgo_subject_load(pgo_subject *subject, const pgo_subject_options *options, pgo_error *err);
 void pgo_subject_free(pgo_subject *subject);
 
+/* Loads several at the same time, so the observer may hear from several threads. */
+bool pgo_subjects_load(pgo_subject *subjects, size_t count, const pgo_subject_options *options,
+                       pgo_error *err);
+
 /* Sets aside the inputs that are no profiles, and tells whether the rest are sampled. */
 bool pgo_classify_counted(pgo_inputs *inputs, unsigned threads, bool *is_sampled, pgo_error *err);
 
