@@ -103,5 +103,5 @@ def test_runs_that_are_nearly_all_start_up_can_still_be_dropped():
     extras = [5000 * (i % 4) if i < 6 else 2000 // (i - 4) for i in range(80)]
     write_runs({str(i): [10000, *(extra * (i == j) for j in range(80))]
                 for i, extra in enumerate(extras)})
-    answer = ask("minimize", "runs", "--overlap=99.8")
-    assert answer["overlap"] >= 0.998 and answer["kept_runs"] < len(extras)
+    answer = ask("minimize", "runs", "--overlap=99.5")
+    assert answer["overlap"] >= 0.995 and answer["kept_runs"] <= len(extras) / 2

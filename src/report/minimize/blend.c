@@ -16,6 +16,7 @@ typedef struct candidate {
     double own;   /* its share of all counts */
     double extra; /* a part of what is left out; in the blend, these sum to 1 */
     double score; /* how much of the shortfall it could fill */
+    double pace;  /* by which its extra last grew */
 } candidate;
 
 typedef struct blender {
@@ -106,7 +107,12 @@ static void balance(blender *b)
         for (size_t i = 0; i < c->run->reached.count; i++)
             pull += c->run->reached.items[i].count * b->pull[c->run->reached.items[i].counter];
         pull = greater(pull / c->run->total, SEED);
-        sum += c->extra *= pull * pull; /* squared, it evens out a small error in one step */
+        /* Squared, it evens out a small error in one step. Between runs that are much alike the
+         * pull is faint, so a part that keeps going one way gathers pace. */
+        double step = 4 * pull * pull;
+        bool keeps_on = (step - 1) * (c->pace - 1) > 0;
+        c->pace = keeps_on ? lesser(2, greater(0.5, step * c->pace)) : step;
+        sum += c->extra *= c->pace;
     }
     memset(b->offered, 0, b->runs->counter_count * sizeof *b->offered);
     for (candidate *c = b->items; c < b->items + b->used; c++) {
@@ -160,7 +166,7 @@ bool pgo_runs_blend(pgo_runs *runs, double goal, pgo_error *err)
         memcpy(b.wanted, runs->shares, runs->counter_count * sizeof *b.wanted);
     for (pgo_run *run = runs->items; pgo_ok(err) && run < runs->items + runs->count; run++)
         if (run->total > 0)
-            b.items[b.count++] = (candidate){run, pgo_run_share(runs, run)};
+            b.items[b.count++] = (candidate){run, pgo_run_share(runs, run), .pace = 1};
     if (pgo_ok(err) && !blend(&b, goal, err)) {
         for (size_t i = 0; i < b.count; i++)
             b.items[i].run->weight = b.items[i].run->input->weight;
