@@ -12,14 +12,22 @@ SECTION(names);
 SECTION(vtab);
 SECTION(vns);
 
-const struct pgo_rt_bounds pgo_rt_sections[PGO_RT_PARTS] = {
-    {__start___llvm_prf_data, __stop___llvm_prf_data},
-    {__start___llvm_prf_cnts, __stop___llvm_prf_cnts},
-    {__start___llvm_prf_bits, __stop___llvm_prf_bits},
-    {__start___llvm_prf_names, __stop___llvm_prf_names},
-    {__start___llvm_prf_vtab, __stop___llvm_prf_vtab},
-    {__start___llvm_prf_vns, __stop___llvm_prf_vns},
-};
+#define SPAN_OF(name) span_between(__start___llvm_prf_##name, __stop___llvm_prf_##name)
+
+static pgo_rt_span span_between(uint8_t *start, const uint8_t *stop)
+{
+    return (pgo_rt_span){start, (size_t)(stop - start)};
+}
+
+__attribute__((noinline)) void pgo_rt_find_sections(pgo_rt_span sections[PGO_RT_PARTS])
+{
+    sections[PGO_RT_RECORDS] = SPAN_OF(data);
+    sections[PGO_RT_COUNTERS] = SPAN_OF(cnts);
+    sections[PGO_RT_BITMAP] = SPAN_OF(bits);
+    sections[PGO_RT_NAMES] = SPAN_OF(names);
+    sections[PGO_RT_VTABLES] = SPAN_OF(vtab);
+    sections[PGO_RT_VTABLE_NAMES] = SPAN_OF(vns);
+}
 
 pgo_rt_core_state pgo_rt_core;
 
@@ -144,10 +152,7 @@ pgo_rt_module *pgo_rt_self(void)
         /* Threads may get here together, so each stores only the finished, equal result. */
         pgo_rt_module m;
         pgo_rt_fill(&m, sizeof m, 0);
-        for (unsigned i = 0; i < PGO_RT_PARTS; i++) {
-            m.parts[i].at = pgo_rt_sections[i].start;
-            m.parts[i].size = (size_t)(pgo_rt_sections[i].stop - pgo_rt_sections[i].start);
-        }
+        pgo_rt_find_sections(m.parts);
         pgo_rt_describe(&m);
         pgo_rt_copy(&pgo_rt_core.module, &m, sizeof m);
         PGO_RT_RELEASE(&pgo_rt_core.described, true);

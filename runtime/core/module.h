@@ -6,11 +6,13 @@
 #ifndef PGO_RT_MODULE_H
 #define PGO_RT_MODULE_H
 
-/* Even when it optimises for size, GCC makes this code about 4% longer with these passes, and
+/* Even when it optimises for size, GCC makes this code about 5% longer with these passes, and
  * turns its loops into calls of libc. */
 #ifndef __clang__
 #pragma GCC optimize("no-inline-functions-called-once", "no-move-loop-invariants",                 \
-                     "no-thread-jumps", "no-tree-loop-distribute-patterns")
+                     "no-shrink-wrap", "no-thread-jumps", "no-tree-dominator-opts",                \
+                     "no-tree-loop-im", "no-tree-scev-cprop", "no-tree-tail-merge",                \
+                     "no-tree-loop-distribute-patterns")
 #endif
 
 #include <stdbool.h>
@@ -90,10 +92,10 @@ typedef struct {
     const pgo_rt_format *format; /* NULL: no known version fits */
     uint64_t version;            /* with the kind bits */
     size_t records;
-    /* Counters and bitmap are without their section's padding, and need not lie in it. */
-    pgo_rt_span parts[PGO_RT_PARTS];
     uintptr_t counters_delta, bitmap_delta; /* what the first record's pointers are relative to */
     pgo_rt_span binary_id;
+    /* Counters and bitmap are without their section's padding, and need not lie in it. */
+    pgo_rt_span parts[PGO_RT_PARTS];
 } pgo_rt_module;
 
 /* What the interface and the file layer both need to know. */
@@ -106,9 +108,7 @@ typedef struct {
 extern pgo_rt_core_state pgo_rt_core;
 
 /* Each section as the linker laid it out. */
-extern const struct pgo_rt_bounds {
-    uint8_t *start, *stop;
-} pgo_rt_sections[PGO_RT_PARTS];
+void pgo_rt_find_sections(pgo_rt_span sections[PGO_RT_PARTS]);
 
 /* The version to try first when the compiler states none. See version.c. */
 extern const uint64_t pgo_rt_assumed_version;

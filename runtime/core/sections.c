@@ -19,15 +19,22 @@ __attribute__((constructor(101))) static void publish_version(void)
     __llvm_profile_get_version();
 }
 
+__attribute__((noinline)) static uint8_t *bound(unsigned part, bool is_end)
+{
+    pgo_rt_span sections[PGO_RT_PARTS];
+    pgo_rt_find_sections(sections);
+    return sections[part].at + (is_end ? sections[part].size : 0);
+}
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): a type */
 #define BOUNDS(type, name, part)                                                                   \
     type *__llvm_profile_begin_##name(void)                                                        \
     {                                                                                              \
-        return (type *)pgo_rt_sections[part].start;                                                \
+        return (type *)bound(part, false);                                                         \
     }                                                                                              \
     type *__llvm_profile_end_##name(void)                                                          \
     {                                                                                              \
-        return (type *)pgo_rt_sections[part].stop;                                                 \
+        return (type *)bound(part, true);                                                          \
     }
 
 BOUNDS(const void, data, PGO_RT_RECORDS)

@@ -4,14 +4,14 @@
 #include "name.h"
 #include "os.h"
 
-enum { FORMAT_VERSION = 1, HEADER_SIZE = 32, CHECKSUM_AT = 12, CHECKED_FROM = 16 };
-enum { LONGEST_NUMBER = 10 };
+/* Little-endian. The checksum covers what follows it. */
+typedef struct __attribute__((packed, may_alias)) {
+    uint64_t magic;
+    uint32_t version, checksum;
+    uint64_t layout, payload;
+} entry_header;
 
-static void store(uint8_t *to, uint64_t number, unsigned size)
-{
-    for (; size--; number >>= 8)
-        *to++ = (uint8_t)number;
-}
+enum { FORMAT_VERSION = 1, HEADER_SIZE = sizeof(entry_header), LONGEST_NUMBER = 10 };
 
 static uint32_t crc32(const uint8_t *bytes, size_t size)
 {
@@ -27,15 +27,13 @@ static uint32_t crc32(const uint8_t *bytes, size_t size)
 }
 
 /* `checked` is how many bytes of the payload follow the header in memory and count for it. */
-static void fill_header(uint8_t *header, const char *magic, uint64_t layout, size_t payload,
+static void fill_header(uint8_t *entry, uint64_t magic, uint64_t layout, size_t payload,
                         size_t checked)
 {
-    pgo_rt_copy(header, magic, 8);
-    store(header + 8, FORMAT_VERSION, 4);
-    store(header + 16, layout, 8);
-    store(header + 24, payload, 8);
-    store(header + CHECKSUM_AT, crc32(header + CHECKED_FROM, HEADER_SIZE - CHECKED_FROM + checked),
-          4);
+    const size_t from = offsetof(entry_header, layout);
+    entry_header *header = (entry_header *)entry;
+    *header = (entry_header){magic, htole32(FORMAT_VERSION), 0, htole64(layout), htole64(payload)};
+    header->checksum = htole32(crc32(entry + from, HEADER_SIZE - from + checked));
 }
 
 static void begin_entry(pgo_rt_draft *draft)
@@ -44,7 +42,7 @@ static void begin_entry(pgo_rt_draft *draft)
         pgo_rt_commit(draft, HEADER_SIZE);
 }
 
-static int end_entry(pgo_rt_draft *draft, const char *magic, uint64_t layout)
+static int end_entry(pgo_rt_draft *draft, uint64_t magic, uint64_t layout)
 {
     size_t payload = draft->sink.size - HEADER_SIZE;
     if (!draft->sink.status)
@@ -65,7 +63,7 @@ static int ensure_layout(pgo_rt_draft *draft, int directory, const pgo_rt_module
         return 0;
     begin_entry(draft);
     pgo_rt_put_profile(&draft->sink, m, 0, PGO_RT_NO_VALUES);
-    int error = end_entry(draft, "\xffpgolay\n", id);
+    int error = end_entry(draft, PGO_RT_LAYOUT_MAGIC, id);
     if (!error && !(error = pgo_rt_hold(&file)))
         error = pgo_rt_publish(&file, draft);
     pgo_rt_release(&file);
@@ -135,6 +133,17 @@ static void put_values(pgo_rt_draft *draft, const pgo_rt_module *m)
     pgo_rt_close_targets(&targets);
 }
 
+bool pgo_rt_ends_with_whole_entry(const uint8_t *runs, size_t size)
+{
+    for (size_t at = size & ~(size_t)7; at;) {
+        at -= 8;
+        const entry_header *header = (const entry_header *)(runs + at);
+        if (header->magic == PGO_RT_RUN_MAGIC || header->magic == PGO_RT_GAP_MAGIC)
+            return size - at >= HEADER_SIZE && le64toh(header->payload) <= size - at - HEADER_SIZE;
+    }
+    return false;
+}
+
 int pgo_rt_draft_run(pgo_rt_draft *draft, pgo_rt_cover *cover, const pgo_rt_module *m,
                      const pgo_rt_file *file)
 {
@@ -146,7 +155,7 @@ int pgo_rt_draft_run(pgo_rt_draft *draft, pgo_rt_cover *cover, const pgo_rt_modu
     put_cells(draft, m, PGO_RT_COUNTERS);
     put_cells(draft, m, PGO_RT_BITMAP);
     put_values(draft, m);
-    fill_header(cover->bytes, "\xffpgogap\n", layout, draft->sink.size - HEADER_SIZE, 0);
+    fill_header(cover->bytes, PGO_RT_GAP_MAGIC, layout, draft->sink.size - HEADER_SIZE, 0);
     cover->size = HEADER_SIZE;
-    return end_entry(draft, "\xffpgorun\n", layout);
+    return end_entry(draft, PGO_RT_RUN_MAGIC, layout);
 }

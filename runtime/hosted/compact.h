@@ -3,16 +3,20 @@
 #ifndef PGO_RT_COMPACT_H
 #define PGO_RT_COMPACT_H
 
+#include <endian.h>
+
 #include "file.h"
 
 #pragma GCC visibility push(hidden)
 
-/* "\xffpgorun\n" as the first word of a file. */
-#if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
-#define PGO_RT_RUN_MAGIC 0x0a6e75726f6770ff
-#else
-#define PGO_RT_RUN_MAGIC 0xff70676f72756e0a
-#endif
+/* "\xffpgorun\n", "\xffpgogap\n" and "\xffpgolay\n" as words in memory. */
+#define PGO_RT_RUN_MAGIC htole64(0x0a6e75726f6770ff)
+#define PGO_RT_GAP_MAGIC htole64(0x0a7061676f6770ff)
+#define PGO_RT_LAYOUT_MAGIC htole64(0x0a79616c6f6770ff)
+
+/* Whether the last entry of a run file has all its bytes. Runs added to a file that was cut short
+ * could never be read. Searching from the end keeps the cost from growing with the file. */
+bool pgo_rt_ends_with_whole_entry(const uint8_t *runs, size_t size);
 
 /* Drafts the run, from the stream census, and its cover. If there is no layout beside `file`, it
  * writes that instead and returns PGO_RT_RETRY. The draft must be empty and must not borrow. */

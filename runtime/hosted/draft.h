@@ -18,14 +18,14 @@ typedef struct {
     bool borrows;     /* otherwise the whole draft is in `scratch` */
     uint8_t *scratch;
     size_t used, capacity;
+    size_t last;
     pgo_rt_span pieces[PGO_RT_MOST_PIECES]; /* `at` is NULL for the next stretch of scratch */
-    unsigned last;
 } pgo_rt_draft;
 
 void pgo_rt_open_draft(pgo_rt_draft *draft, bool borrows);
 void pgo_rt_close_draft(pgo_rt_draft *draft);
 
-/* For building in place: room for `size` more bytes, or NULL; then how many of them to keep. */
+/* For building in place: room for `size` more bytes, at least 1, or NULL; then how many to keep. */
 uint8_t *pgo_rt_reserve(pgo_rt_draft *draft, size_t size);
 void pgo_rt_commit(pgo_rt_draft *draft, size_t size);
 

@@ -11,15 +11,21 @@ enum { SMALLEST_PAGE = 4096 };
 
 unsigned pgo_rt_directory_mode = 0755;
 
-static int open_at(int directory, const char *name, int flags)
-{
-    return PGO_RT_CALL(openat, directory, name, flags | O_CLOEXEC | O_LARGEFILE | O_NOCTTY, 0666);
-}
-
 static void close_fd(int fd)
 {
     if (fd >= 0)
-        syscall(SYS_close, fd);
+        PGO_RT_CALL(close, fd);
+}
+
+/* If the program has closed a standard stream, what is printed there must not reach a profile. */
+static int open_at(int directory, const char *name, int flags)
+{
+    int fd = PGO_RT_CALL(openat, directory, name, flags | O_CLOEXEC | O_LARGEFILE | O_NOCTTY, 0666);
+    if (fd < 0 || fd > STDERR_FILENO)
+        return fd;
+    int higher = PGO_RT_CALL(fcntl, fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1L);
+    close_fd(fd);
+    return higher;
 }
 
 int pgo_rt_make_directories(char *path)
@@ -144,9 +150,8 @@ int pgo_rt_resize(const pgo_rt_file *file, off_t size)
 
 uint64_t pgo_rt_identity(const struct stat *status)
 {
-    uint64_t hash = pgo_rt_mix(status->st_ino, (uint64_t)status->st_size << 32);
-    hash = pgo_rt_mix(hash, (uint64_t)status->st_mtim.tv_sec);
-    return pgo_rt_mix(hash, (uint64_t)status->st_mtim.tv_nsec);
+    uint64_t changed = (uint64_t)status->st_mtim.tv_sec << 32 | (uint64_t)status->st_mtim.tv_nsec;
+    return pgo_rt_mix(pgo_rt_mix(status->st_ino, (uint64_t)status->st_size << 32), changed);
 }
 
 int pgo_rt_load(const pgo_rt_file *file, off_t at, pgo_rt_span *contents)
@@ -206,8 +211,10 @@ static int stage(const pgo_rt_file *file, const pgo_rt_draft *draft, const char 
     if (fd < 0)
         return fd;
     set_lock(file, fd, F_WRLCK);
-    if (file->fd >= 0)
-        syscall(SYS_fchmod, fd, file->status.st_mode & 0777);
+    if (file->fd >= 0) { /* or one run by the superuser would lock the owner out */
+        PGO_RT_WIDE_CALL(fchown, fchown, fd, file->status.st_uid, file->status.st_gid);
+        PGO_RT_CALL(fchmod, fd, file->status.st_mode & 0777);
+    }
     int error = pgo_rt_write_draft(draft, 0, draft->sink.size, fd, 0);
     /* The first way is quicker, but before Linux 6.10 only for the superuser. */
     if (!error && !flags && PGO_RT_CALL(linkat, fd, "", file->directory, name, AT_EMPTY_PATH)) {
@@ -236,14 +243,14 @@ static int rename_in(int directory, const char *from, const char *to, unsigned f
     return PGO_RT_CALL(renameat2, directory, from, directory, to, flags);
 }
 
-/* Only the holder uses the spare name, so whatever has it was left by a killed process. */
+/* Only the holder uses the spare name, so whatever has it was left by a killed process. Then this
+ * attempt fails and clears the way for the next. */
 static int replace(pgo_rt_file *file, const pgo_rt_draft *draft)
 {
     char spare[32];
     pgo_rt_text text = pgo_rt_open_text(spare, sizeof spare);
     pgo_rt_add_string(&text, ".pgokit-tmp-");
     pgo_rt_add_hex(&text, pgo_rt_hash_string(0, file->name), 16);
-    syscall(SYS_unlinkat, file->directory, spare, 0);
     int fd = stage(file, draft, spare, 0);
     if (fd < 0 && !is_final(fd))
         fd = stage(file, draft, spare, O_CREAT | O_EXCL);
@@ -251,7 +258,8 @@ static int replace(pgo_rt_file *file, const pgo_rt_draft *draft)
     int error = fd < 0 ? fd : rename_in(file->directory, spare, file->name, RENAME_EXCHANGE);
     if (error && fd >= 0)
         error = rename_in(file->directory, spare, file->name, 0);
-    syscall(SYS_unlinkat, file->directory, spare, 0);
+    if (PGO_RT_CALL(unlinkat, file->directory, spare, 0) && error == PGO_RT_RETRY)
+        error = -EPERM;
     if (error)
         close_fd(fd);
     return error ? error : fd;
@@ -273,7 +281,7 @@ int pgo_rt_publish(pgo_rt_file *file, const pgo_rt_draft *draft)
     }
     int fd = file->fd < 0 ? create(file, draft) : replace(file, draft);
     if (fd < 0) /* the directory may be read-only, or the file mounted on its own */
-        return file->fd < 0 || (is_final(fd) && fd != PGO_RT_RETRY) ? fd : overwrite(file, draft);
+        return file->fd < 0 || is_final(fd) ? fd : overwrite(file, draft);
     pgo_rt_release(file);
     file->fd = fd;
     return 0;

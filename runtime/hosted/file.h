@@ -22,14 +22,14 @@ typedef struct {
     int directory;
     const char *name;
     int fd;             /* -1 while not held, and if there is no such file */
-    struct stat status; /* when it was locked; size and inode are 0 if there is no such file */
     bool is_stream;     /* a pipe or device, which can only be written from start to end */
     bool in_place;      /* a new file cannot take its name: a symbolic link, say */
+    struct stat status; /* when it was locked; size and inode are 0 if there is no such file */
 } pgo_rt_file;
 
 typedef struct {
-    uint8_t bytes[128];
     size_t size;
+    uint8_t bytes[128];
 } pgo_rt_cover;
 
 extern unsigned pgo_rt_directory_mode;

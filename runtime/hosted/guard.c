@@ -79,18 +79,18 @@ static void report(int error, const char *path)
 
 static void take_turn(void)
 {
-    static const long millisecond[2] = {0, 1000000};
+    const long millisecond[2] = {0, 1000000};
     unsigned self = pgo_rt_pid();
     while (__atomic_exchange_n(&busy_process, self, __ATOMIC_ACQUIRE) == self)
-        syscall(SYS_nanosleep, millisecond, NULL);
+        PGO_RT_CALL(nanosleep, millisecond, NULL);
 }
 
 /* Takes back the signals that a failed write raised. */
 static void discard_signals(void)
 {
-    static const long no_time[2];
-    static const uint64_t raised = 1 << (SIGXFSZ - 1) | 1 << (SIGPIPE - 1);
-    while (syscall(SYS_rt_sigtimedwait, &raised, NULL, no_time, sizeof raised) > 0)
+    const long no_time[2] = {0};
+    const uint64_t raised = 1 << (SIGXFSZ - 1) | 1 << (SIGPIPE - 1);
+    while (PGO_RT_CALL(rt_sigtimedwait, &raised, NULL, no_time, sizeof raised) > 0)
         continue;
 }
 
@@ -98,11 +98,11 @@ int pgo_rt_run(pgo_rt_job *job, const void *argument)
 {
     int saved_errno = errno, parent_death = 0;
     uint64_t all = UINT64_MAX, mask;
-    syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, &mask, sizeof mask);
+    PGO_RT_CALL(rt_sigprocmask, SIG_BLOCK, &all, &mask, sizeof mask);
     /* A child that asked to be killed with its parent often exits at the same moment. */
-    syscall(SYS_prctl, PR_GET_PDEATHSIG, &parent_death);
+    PGO_RT_CALL(prctl, PR_GET_PDEATHSIG, &parent_death);
     if (parent_death == SIGKILL)
-        syscall(SYS_prctl, PR_SET_PDEATHSIG, 0L);
+        PGO_RT_CALL(prctl, PR_SET_PDEATHSIG, 0L);
 
     char path[PATH_MAX];
     path[0] = 0;
@@ -115,8 +115,8 @@ int pgo_rt_run(pgo_rt_job *job, const void *argument)
     }
 
     if (parent_death == SIGKILL)
-        syscall(SYS_prctl, PR_SET_PDEATHSIG, (long)SIGKILL);
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+        PGO_RT_CALL(prctl, PR_SET_PDEATHSIG, (long)SIGKILL);
+    PGO_RT_CALL(rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
     errno = saved_errno;
     return error ? -1 : 0;
 }

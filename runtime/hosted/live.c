@@ -36,10 +36,16 @@ bool pgo_rt_is_live(void)
     return live.is_live;
 }
 
-static bool owns_its_pages(unsigned part, size_t page)
+/* Whether the part has whole pages to itself or, failing that, code that adds a bias. */
+static bool can_move(const pgo_rt_module *m, unsigned part, size_t page, int64_t *bias)
 {
-    const struct pgo_rt_bounds *section = &pgo_rt_sections[part];
-    return !(((uintptr_t)section->start | (uintptr_t)section->stop) & (page - 1));
+    pgo_rt_span sections[PGO_RT_PARTS];
+    pgo_rt_find_sections(sections);
+    if (!m->parts[part].size ||
+        !(((uintptr_t)sections[part].at | sections[part].size) & (page - 1)))
+        return true;
+    live.biases[part] = bias;
+    return bias;
 }
 
 static int map_part(pgo_rt_module *m, unsigned part, int fd, uint64_t at)
@@ -96,14 +102,9 @@ int pgo_rt_go_live(const pgo_rt_settings *settings, char path[PATH_MAX])
 {
     pgo_rt_module *m = pgo_rt_self(), blank;
     size_t page = (size_t)getpagesize();
-    for (unsigned part = PGO_RT_COUNTERS; part <= PGO_RT_BITMAP; part++) {
-        if (!m->parts[part].size || owns_its_pages(part, page))
-            continue;
-        live.biases[part] =
-            part == PGO_RT_COUNTERS ? &__llvm_profile_counter_bias : &__llvm_profile_bitmap_bias;
-        if (!live.biases[part])
-            return PGO_RT_UNALIGNED;
-    }
+    if (!can_move(m, PGO_RT_COUNTERS, page, &__llvm_profile_counter_bias) ||
+        !can_move(m, PGO_RT_BITMAP, page, &__llvm_profile_bitmap_bias))
+        return PGO_RT_UNALIGNED;
     if (!m->parts[PGO_RT_COUNTERS].size)
         return 0;
     int error = pgo_rt_open_blank(&blank, m);

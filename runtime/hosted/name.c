@@ -18,10 +18,10 @@ uint64_t pgo_rt_signature(const pgo_rt_module *m)
             record + m->format->function_at + offsetof(pgo_rt_function, counters);
         /* Two builds can differ in nothing but where the linker put the counters. */
         uintptr_t place = *(const uintptr_t *)(record + PGO_RT_COUNTERS_AT) - m->counters_delta;
-        uint64_t words[] = {((const pgo_rt_u64 *)record)[0], ((const pgo_rt_u64 *)record)[1],
-                            *(const pgo_rt_u64 *)sizes, place};
-        for (unsigned word = 0; word < 4; word++)
-            hash = pgo_rt_mix(hash, words[word]);
+        /* Mixed apart from the rest, so that the processor can work on several records at once. */
+        uint64_t own = pgo_rt_mix(((const pgo_rt_u64 *)record)[0], place);
+        own = pgo_rt_mix(own, ((const pgo_rt_u64 *)record)[1]);
+        hash = pgo_rt_mix(hash, own ^ *(const pgo_rt_u64 *)sizes);
     }
     const pgo_rt_span *vtables = &m->parts[PGO_RT_VTABLES];
     for (size_t at = 0; at < vtables->size; at += sizeof(pgo_rt_vtable))
@@ -77,9 +77,9 @@ void pgo_rt_set_pattern(pgo_rt_pattern *pattern, const char *text)
         *pattern = (pgo_rt_pattern){.text = "default.profraw"};
         return;
     }
+    pattern->text = copy;
     pgo_rt_text out = pgo_rt_open_text(copy, ROOM);
     pgo_rt_add_string(&out, text);
-    pattern->text = copy;
 }
 
 static void add_host(pgo_rt_text *out)

@@ -17,7 +17,9 @@
 /* Turns the -1 of a libc call into -errno. */
 int pgo_rt_checked(long result);
 
-#define PGO_RT_CALL(name, ...) pgo_rt_checked(syscall(SYS_##name, __VA_ARGS__))
+/* A system call with at most five arguments. */
+int pgo_rt_call(long number, ...);
+#define PGO_RT_CALL(name, ...) pgo_rt_call(SYS_##name, __VA_ARGS__)
 
 /* A call with file offsets in its arguments. On a 32-bit system only libc knows how to pass them.
  */
@@ -48,11 +50,7 @@ bool pgo_rt_is_same(const char *a, const char *b);
 void pgo_rt_say(const char *message, const char *first, const char *second);
 
 /* One step of a 64-bit hash. */
-static inline uint64_t pgo_rt_mix(uint64_t hash, uint64_t word)
-{
-    hash = (hash ^ word) * 0x9e3779b97f4a7c15;
-    return hash ^ hash >> 32;
-}
+uint64_t pgo_rt_mix(uint64_t hash, uint64_t word);
 
 uint64_t pgo_rt_hash_string(uint64_t hash, const char *string);
 

@@ -115,12 +115,15 @@ int pgo_rt_update(pgo_rt_request *r, bool compact)
     bool joins_pool = r->pooled && r->file.status.st_size;
     if (joins_pool && r->module->version & PGO_RT_TEMPORAL)
         return PGO_RT_KEEP_APART;
-    if (!joins_pool || compact)
+    if (!joins_pool)
         return add_to_sequence(r, compact);
     pgo_rt_span contents;
     error = pgo_rt_load(&r->file, 0, &contents);
     if (!error)
-        error = add_to_pool(r, &contents);
+        error = !compact ? add_to_pool(r, &contents)
+                : pgo_rt_ends_with_whole_entry(contents.at, contents.size)
+                    ? add_to_sequence(r, true)
+                    : pgo_rt_set_aside(&r->file);
     pgo_rt_unmap(contents.at, contents.size);
     return error;
 }

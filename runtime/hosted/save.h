@@ -37,9 +37,9 @@ struct pgo_rt_request {
     char *path; /* PATH_MAX bytes, which receive the file's name */
 
     /* Results. The file is still held. */
-    pgo_rt_file file;
-    off_t at;
     bool pooled;
+    off_t at;
+    pgo_rt_file file;
 };
 
 /* Whatever it returns, close the request's file. */

@@ -82,12 +82,31 @@ def test_a_pool_takes_fifty_runs_at_once():
 def test_a_kill_while_appending_leaves_the_earlier_runs():
     play(actor(), "work", to="%m.profraw", **COMPACT)
     for nth in 1, 2, 3:
-        play([need("strace"), "-o/dev/null", f"-einject=pwrite64:signal=KILL:when={nth}", actor()],
+        play([need("strace"), "-o/dev/null", f"-einject=pwritev:signal=KILL:when={nth}", actor()],
              "work", to="%m.profraw", status=-9, **COMPACT)
         assert parse(merged("."))["work"].counters == [1000]
     play(actor(), "work", to="%m.profraw", **COMPACT)
     pgokit("merge", "--raw", ".", "-o", "expanded")
     assert calls("expanded") == runs(2)
+
+
+@pytest.mark.parametrize("cut", [slice(5), slice(20), slice(40), slice(-1), slice(-30)], ids=str)
+def test_a_pool_that_was_cut_short_is_set_aside(cut):
+    for _ in range(2):
+        play(actor(), "work", to="%m.profraw", **COMPACT)
+    [pool] = Path().glob("*.profraw")
+    pool.write_bytes(pool.read_bytes()[cut])
+    assert "is damaged" in play(actor(), "work", to="%m.profraw", complaint=True, **COMPACT).stderr
+    assert parse(merged(pool))["work"].counters == [1000]
+
+
+def test_a_link_to_a_run_finds_the_layout_beside_either():
+    Path("link").symlink_to(FIXTURE / "run.profraw")
+    assert merged("link") == merged(FIXTURE)
+    Path("elsewhere").mkdir()
+    Path("written").symlink_to("elsewhere/run")
+    play(actor(), "work", to="written", **COMPACT)
+    assert parse(merged("written"))["work"].counters == [1000]
 
 
 def test_the_fixture_of_version_1():

@@ -186,7 +186,7 @@ def test_a_kill_at_each_system_call_leaves_a_whole_profile(to, variables):
     play(built, "work", to=to, **variables)
     [name] = names()
     before = calls(name)
-    for call in "pwrite64", "ftruncate", "linkat", "renameat2", "unlinkat":
+    for call in "pwritev", "ftruncate", "linkat", "renameat2", "unlinkat":
         for nth in range(1, 20):
             tracer = [strace, "-o/dev/null", f"-einject={call}:signal=KILL:when={nth}"]
             status = subprocess.run([*tracer, built, "work", "late"],
@@ -210,6 +210,14 @@ def test_file_systems_that_lack_something(refused):
         play([need("strace"), "-o/dev/null", f"-einject={refused}", actor()], "work",
              to="%m.profraw")
     assert len(names()) == 1 and calls(".") == runs(3)
+
+
+def test_a_leftover_copy_that_cannot_be_removed_does_not_block_the_pool():
+    for _ in range(3):
+        play([need("strace"), "-o/dev/null", "-einject=unlinkat:error=EPERM", actor()], "work",
+             to="%m.profraw")
+    leftover, pool = names()
+    assert leftover.startswith(".pgokit-tmp-") and calls(pool) == runs(3)
 
 
 @pytest.mark.parametrize("to", ["%m.profraw", "%m%c.profraw"])
@@ -263,6 +271,24 @@ def test_temporal_runs_stay_apart():
     assert "samples=2" in llvm("show", "--temporal-profile-traces", "merged").stdout
 
 
+def test_a_note_for_a_closed_standard_error_does_not_land_in_the_profile():
+    for _ in range(2):
+        play(actor(*TEMPORAL), "work", "close=2", to="%m.profraw")
+    assert [calls(name)[1] for name in names()] == [{"target": 1000}] * 2
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only the superuser can give a file away")
+def test_a_pool_keeps_its_owner_and_mode():
+    play(actor(), "work", to="%m.profraw")
+    pool = Path(names()[0])
+    os.chown(pool, 70000, 70001)
+    pool.chmod(0o640)
+    play(actor(), "work", to="%m.profraw")
+    status = pool.stat()
+    assert (status.st_uid, status.st_gid, status.st_mode & 0o777) == (70000, 70001, 0o640)
+    assert calls(pool) == runs(2)
+
+
 def many_sites(sites, targets):
     functions = "".join(f"void t{i}(void) {{}}" for i in range(targets))
     table = ",".join(f"t{i}" for i in range(targets))
@@ -300,7 +326,7 @@ def test_a_full_disk_gives_one_line_and_harms_nothing(to, variables):
     words = [f"plugin={plugin('first')}", "work"]
     play(actor(), *words, to=to, **variables)
     before = {name: Path(name).read_bytes() for name in names()}
-    full = [need("strace"), "-o/dev/null", "-einject=pwrite64:error=ENOSPC", actor()]
+    full = [need("strace"), "-o/dev/null", "-einject=pwritev:error=ENOSPC", actor()]
     for command, first, cause in (full, "work", "No space left on device"), \
                                  (actor(), "limit=20", "File too large"):
         result = play(command, first, *words, "write", to=to, complaint=True, **variables)

@@ -3,13 +3,27 @@
 #include "instr/malformed.h"
 
 #include <errno.h>
+#include <limits.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+static char *layout_beside(const char *path, uint64_t id, pgo_error *err)
+{
+    const char *slash = strrchr(path, '/');
+    return pgo_format(err, "%.*s%016" PRIx64 PGO_LAYOUT_SUFFIX, slash ? (int)(slash + 1 - path) : 0,
+                      path, id);
+}
 
 char *pgo_compact_layout_path(const pgo_source *runs, uint64_t id, pgo_error *err)
 {
-    const char *path = runs->path ? runs->path : "", *slash = strrchr(path, '/');
-    return pgo_format(err, "%.*s%016" PRIx64 PGO_LAYOUT_SUFFIX, slash ? (int)(slash + 1 - path) : 0,
-                      path, id);
+    char *path = layout_beside(runs->path ? runs->path : "", id, err);
+    char target[PATH_MAX];
+    struct stat status;
+    if (!path || !runs->path || access(path, F_OK) == 0 || lstat(runs->path, &status) != 0 ||
+        !S_ISLNK(status.st_mode) || !realpath(runs->path, target))
+        return path;
+    free(path);
+    return layout_beside(target, id, err);
 }
 
 static bool number_records(pgo_compact_layout *layout, const uint8_t *file, pgo_error *err)

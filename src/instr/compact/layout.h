@@ -22,7 +22,8 @@ typedef struct pgo_compact_layout {
     PGO_VEC(uint64_t) targets; /* the address of each; the first is 0, for "unknown" */
 } pgo_compact_layout;
 
-/* Where the layout with this id must be for the runs of `runs`. Owned. */
+/* Where the layout with this id must be: beside `runs` or, if that is a symbolic link with none
+ * beside it, beside its target. Owned. */
 char *pgo_compact_layout_path(const pgo_source *runs, uint64_t id, pgo_error *err);
 
 /* Opens the layout file in `file`, which is left with all of it in view. */
