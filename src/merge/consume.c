@@ -29,19 +29,38 @@ static const char changed[] = "changed during the merge: it is left for a later 
 
 /* A lease is granted only on a file that nobody else has open or mapped. It needs the file's owner
  * and a local file system, and without one only locks can be seen. */
-static bool is_in_use(const char *path)
+static bool reserve(int fd)
 {
-    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    if (fd < 0)
-        return errno == EWOULDBLOCK;
     struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
     /* Breaking the lease sends a signal; the default one would kill us. */
     fcntl(fd, F_SETSIG, SIGURG);
     bool used = (fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK) ||
                 (flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) ||
                 (fcntl(fd, F_SETLEASE, F_WRLCK) != 0 && errno == EAGAIN);
+    return !used;
+}
+
+static bool is_in_use(const char *path)
+{
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return errno == EWOULDBLOCK;
+    bool reserved = reserve(fd);
     close(fd);
-    return used;
+    return !reserved;
+}
+
+/* A program in continuous mode comes back to its file by name, so one that is in use must keep its
+ * name at every moment. The lease makes others wait to open it until it has been renamed. Returns 0
+ * or an errno, which is EWOULDBLOCK for a file in use. */
+static int rename_if_unused(const char *path, const char *new_path)
+{
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return errno;
+    int error = !reserve(fd) ? EWOULDBLOCK : rename(path, new_path) != 0 ? errno : 0;
+    close(fd);
+    return error;
 }
 
 static bool lock_directory(pgo_consumer *consumer, pgo_error *err)
@@ -198,9 +217,9 @@ static const char *claim(const pgo_journal *journal, size_t index, pgo_error *er
     pgo_digest digest;
     if (!claimed)
         return NULL;
-    if (rename(file->path, claimed) != 0) {
-        if (errno == ENOENT)
-            refusal = changed;
+    if ((errno = rename_if_unused(file->path, claimed)) != 0) {
+        if (errno == ENOENT || errno == EWOULDBLOCK)
+            refusal = errno == ENOENT ? changed : in_use;
         else
             pgo_error_set_errno(err, "%s: --consume could not delete it", file->path);
     } else if (is_in_use(claimed)) {

@@ -162,6 +162,21 @@ def test_fifty_at_once(to):
     assert len(names()) <= (2 if "2" in to else 1) and calls(".") == runs(50)
 
 
+def test_a_consuming_merge_never_moves_the_file_of_a_live_process():
+    play(actor(), "work", to="a/%m%c.profraw")
+    [pool] = Path("a").iterdir()
+    # The merge stops after it has read the pool and before it claims it; then the pool is opened.
+    merge = subprocess.Popen([need("strace"), "-f", "-otrace", "-etrace=fsync,fdatasync,/rename",
+                              "-einject=fsync,fdatasync:delay_enter=500000:when=1",
+                              BUILD / "pgokit", "merge", "--consume", "-o", "merged", "a"])
+    while not Path("trace").exists() or "sync(" not in Path("trace").read_text():
+        assert merge.poll() is None
+        time.sleep(0.005)
+    with pool.open("r+b"):
+        merge.wait()
+    assert pool.exists() and pool.name not in Path("trace").read_text()
+
+
 def test_random_kills_leave_whole_runs():
     built, chance, finished, killed = actor(), random.Random(1), 0, 0
     for _ in range(4):
