@@ -4,6 +4,7 @@
 #include "base/output.h"
 #include "cli/commands.h"
 #include "cli/question.h"
+#include "cli/spare.h"
 #include "cli/switches.h"
 
 typedef struct settings {
@@ -17,7 +18,8 @@ typedef struct settings {
 /* clang-format off */
 static const cli_option options[] = {
     {"binary", CLI_LIST, AT(binaries), "EXE",
-     "Compare with a fresh build: instrumented, or for samples with debug information or probes"},
+     "Compare with a fresh build: instrumented, or for samples with debug information or probes",
+     .role = CLI_READ},
     {"min-match", CLI_STRING, AT(min_match), "PERCENT",
      "Exit with status 3 if less of the counts match"},
     {"require-sound", CLI_FLAG, AT(requires_sound), NULL,
@@ -35,7 +37,9 @@ static bool examine(const cli_args *args, pgo_subject *subject, pgo_build *build
     const settings *s = cli_settings(args, &group);
     const pgo_subject_options how = {s->context_sensitive, true, cli_question_of(args)->threads,
                                      args->observer};
-    if (!pgo_subject_load(subject, &how, err) || !pgo_check_soundness(check, err))
+    if (!pgo_subject_load(subject, &how, err) ||
+        !cli_spares_inputs(cli_question_of(args)->output, &subject->inputs, err) ||
+        !pgo_check_soundness(check, err))
         return false;
     for (size_t i = 0; i < s->binaries.count; i++)
         if (!pgo_build_add(build, s->binaries.items[i], subject, &how, err))

@@ -23,6 +23,15 @@ typedef PGO_VEC(const char *) cli_words;
 /* The kinds of input to which an option can be limited. */
 enum { CLI_INSTR = 1, CLI_SAMPLE = 2, CLI_MEMORY = 4 };
 
+/* What becomes of the file that an option names. See spare.h. */
+typedef enum cli_role {
+    CLI_NO_FILE,
+    CLI_READ,
+    CLI_RENEWED, /* read, and the output may be its new form */
+    CLI_OUTPUT,
+    CLI_SIDE_OUTPUT,
+} cli_role;
+
 typedef struct cli_option {
     const char *name; /* without dashes; NULL ends a table */
     cli_type type;
@@ -33,6 +42,7 @@ typedef struct cli_option {
     int number;
     unsigned kinds; /* 0: those of its group */
     bool hidden;    /* listed only by --help-hidden */
+    cli_role role;
 } cli_option;
 
 /* Options with a settings struct of their own. Several commands may share a group. */
@@ -53,6 +63,7 @@ typedef struct cli_command {
     const cli_group *const *groups; /* ended by NULL */
     const char *llvm_heading;       /* what --help opens with under LLVM's name; may be NULL */
     bool runs_a_program;            /* everything from the first operand on is an operand */
+    bool renews_operands;           /* the output may replace one; else they are CLI_READ */
 
     /* Returns the exit status. If it leaves `err` set, that is printed and the status is 1. */
     int (*run)(const cli_args *args, pgo_error *err);

@@ -4,6 +4,7 @@
 #include "base/output.h"
 #include "cli/commands.h"
 #include "cli/question.h"
+#include "cli/spare.h"
 
 typedef struct settings {
     const char *max_untrained;
@@ -44,13 +45,17 @@ static int run(const cli_args *args, pgo_error *err)
     if (args->operands.count != 2)
         return pgo_fail(err, PGO_INVALID, "expected two profiles, OLD and NEW. See %s diff --help",
                         args->program);
-    const pgo_subject_options how = {s->context_sensitive, false, cli_question_of(args)->threads,
+    const cli_question *question = cli_question_of(args);
+    const pgo_subject_options how = {s->context_sensitive, false, question->threads,
                                      args->observer};
     pgo_subject sides[] = {{args->operands.items, 1}, {args->operands.items + 1, 1}};
     pgo_diff diff = {{&sides[PGO_BEFORE], &sides[PGO_AFTER]}};
     int status = 1;
     if (cli_parse_percent("max-untrained", s->max_untrained, &most, err) &&
-        pgo_subjects_load(sides, 2, &how, err) && pgo_diff_compute(&diff, err))
+        pgo_subjects_load(sides, 2, &how, err) &&
+        cli_spares_inputs(question->output, &sides[PGO_BEFORE].inputs, err) &&
+        cli_spares_inputs(question->output, &sides[PGO_AFTER].inputs, err) &&
+        pgo_diff_compute(&diff, err))
         status = answer(args, &diff, most, err);
     pgo_diff_free(&diff);
     pgo_subject_free(&sides[PGO_BEFORE]);

@@ -1,7 +1,6 @@
 #include "base/output.h"
 #include "cli/commands.h"
 #include "cli/gen_options.h"
-#include "merge/inputs.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -95,32 +94,6 @@ static void write_report(const char *path, const pgo_gen_account *account, pgo_e
         pgo_error_set(err, own.status, "%s", own.message);
 }
 
-/* A recording can take hours to make again. Only a profile may be replaced by its new form. */
-static bool spares_inputs(const pgo_gen_options *gen, const input_list *inputs, const char *option,
-                          const char *output, pgo_error *err)
-{
-    const char *const files[] = {gen->binary, gen->debug_binary, gen->dwp, gen->accesses};
-    bool clashes = false;
-    for (size_t i = 0; output && i < PGO_COUNT(files); i++)
-        clashes |= files[i] && pgo_output_is_input(output, files[i]);
-    for (size_t i = 0; output && i < inputs->count; i++)
-        clashes |= (inputs->items[i].kind != PGO_GEN_SAMPLE_PROFILE || output != gen->output) &&
-                   pgo_output_is_input(output, inputs->items[i].path);
-    return !clashes ||
-           pgo_fail(err, PGO_INVALID, "%s: %s would replace this input; name another file for it",
-                    output, option);
-}
-
-static bool check_outputs(const cli_args *args, const pgo_gen_options *gen,
-                          const input_list *inputs, pgo_error *err)
-{
-    const cli_gen_generic_settings *generic = cli_settings(args, &cli_gen_generic_group);
-    if (generic->report && strcmp(generic->report, gen->output) == 0)
-        return pgo_fail(err, PGO_INVALID, "--report and --output both name '%s'", gen->output);
-    return spares_inputs(gen, inputs, "--report", generic->report, err) &&
-           (args->as_llvm || spares_inputs(gen, inputs, "--output", gen->output, err));
-}
-
 static void convert(const cli_args *args, cli_gen_settings *settings, pgo_buffer *out)
 {
     pgo_gen_options *gen = &settings->gen;
@@ -136,7 +109,7 @@ static void convert(const cli_args *args, cli_gen_settings *settings, pgo_buffer
              add_inputs(&inputs, &args->operands, PGO_GEN_RECORDING, err) &&
              add_inputs(&inputs, &settings->unsymbolized, PGO_GEN_UNSYMBOLIZED, err) &&
              add_inputs(&inputs, &settings->profiles, PGO_GEN_SAMPLE_PROFILE, err) &&
-             check_outputs(args, gen, &inputs, err) && cli_gen_reject_idle(args, settings, err)) {
+             cli_gen_reject_idle(args, settings, err)) {
         gen->inputs = inputs.items;
         gen->input_count = inputs.count;
         gen->mmap_log = settings->shows_mmaps ? out : NULL;

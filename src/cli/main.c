@@ -4,6 +4,7 @@
 #include "cli/help.h"
 #include "cli/mapped.h"
 #include "cli/response.h"
+#include "cli/spare.h"
 #include "cli/suggest.h"
 
 #include <signal.h>
@@ -62,7 +63,7 @@ static int dispatch(cli_args *args, const cli_words *words, pgo_error *err)
             snprintf(invocation, sizeof invocation, "%s %s", args->program, args->command->name);
         if (cli_parse(args, words->items + first, words->count - first, err)) {
             if (args->request == CLI_RUN)
-                return args->command->run(args, err);
+                return cli_spares_named_files(args, err) ? args->command->run(args, err) : 1;
             if (args->request == CLI_VERSION)
                 print_version(args);
             else

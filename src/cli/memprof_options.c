@@ -8,7 +8,7 @@
 #define AT(field) offsetof(cli_memprof_settings, field)
 static const cli_option input_options[] = {
     {"profiled-binary", CLI_STRING, AT(profiled_binary), "FILE",
-     "The executable that wrote the raw MemProf profiles"},
+     "The executable that wrote the raw MemProf profiles", .role = CLI_READ},
     {"memprof-lifetime-access-density-cold-threshold", CLI_DOUBLE, AT(thresholds.cold_density), "X",
      "In summaries, cold means under X accesses a byte and second (0.05)", .hidden = true},
     {"memprof-ave-lifetime-cold-threshold", CLI_UNSIGNED, AT(thresholds.cold_lifetime), "N",

@@ -22,9 +22,10 @@ typedef struct settings {
 
 /* clang-format off */
 static const cli_option options[] = {
-    {"output", CLI_STRING, AT(output), "FILE", "Where to write; - is standard output", "o"},
+    {"output", CLI_STRING, AT(output), "FILE", "Where to write; - is standard output", "o",
+     .role = CLI_OUTPUT},
     {"input-files", CLI_STRING, AT(list), "LIST",
-     "Take inputs from lines of [WEIGHT,]FILE; - is standard input", "f"},
+     "Take inputs from lines of [WEIGHT,]FILE; - is standard input", "f", .role = CLI_READ},
     {"weighted-input", CLI_LIST, AT(weighted), "WEIGHT,FILE", "Count FILE that many times"},
     {"text", CLI_SELECT, AT(format), NULL, "Write text", .number = CLI_TEXT},
     {"binary", CLI_SELECT, AT(format), NULL, "Write an indexed, or a binary sample, profile",
@@ -41,12 +42,13 @@ static const cli_option options[] = {
      "Fail if any input is invalid (the default), if all are, or never"},
     {"max-skipped", CLI_STRING, AT(max_skipped), "N|N%",
      "Skip up to that many empty or invalid inputs, and fail beyond"},
-    {"report", CLI_STRING, AT(report), "FILE", "Write what became of each input, as JSON"},
+    {"report", CLI_STRING, AT(report), "FILE", "Write what became of each input, as JSON",
+     .role = CLI_SIDE_OUTPUT},
     {"consume", CLI_FLAG, AT(consume), NULL, "Add to the existing output, then delete the inputs"},
     {"function", CLI_STRING, AT(function), "REGEX", "Keep only the functions that match"},
     {"no-function", CLI_STRING, AT(no_function), "REGEX", "Drop the functions that match"},
     {"remapping-file", CLI_STRING, AT(remapping_file), "FILE",
-     "Rename functions by lines of OLD NEW", "r"},
+     "Rename functions by lines of OLD NEW", "r", .role = CLI_READ},
     {"remap-path", CLI_LIST, AT(moved_paths), "OLD=NEW",
      "Move static functions from the source file or directory OLD to NEW"},
     {"instr", CLI_SELECT, AT(kind), NULL, "Insist on instrumented profiles", .number = CLI_INSTR,
@@ -97,8 +99,6 @@ static bool job_options(const cli_args *args, const settings *s, pgo_job_options
         return pgo_fail(err, PGO_INVALID,
                         "--consume would filter or rename what the output already holds, for good; "
                         "do that in a second merge, to another file");
-    if (s->report && strcmp(s->report, s->output) == 0)
-        return pgo_fail(err, PGO_INVALID, "--report and --output both name '%s'", s->output);
     if (s->format != CLI_TEXT && !s->dump_inputs && strcmp(s->output, "-") == 0 &&
         isatty(STDOUT_FILENO))
         return pgo_fail(err, PGO_INVALID,
@@ -213,5 +213,6 @@ const cli_command cli_merge_command = {
     .operands = "FILE|DIRECTORY|@RESPONSE_FILE...",
     .example = "-o app.profdata profiles/",
     .groups = (const cli_group *const[]){CLI_MERGE_GROUPS, NULL},
+    .renews_operands = true,
     .run = run,
 };

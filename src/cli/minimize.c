@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/question.h"
+#include "cli/spare.h"
 
 #include <stdio.h>
 
@@ -17,7 +18,7 @@ static const cli_option options[] = {
     {"overlap", CLI_STRING, offsetof(settings, overlap), "PERCENT",
      "Instead of reaching every counter, stay this close to the distribution of all runs"},
     {"input-files", CLI_STRING, offsetof(settings, list), "LIST",
-     "Take inputs from lines of [WEIGHT,]FILE; - is standard input", "f"},
+     "Take inputs from lines of [WEIGHT,]FILE; - is standard input", "f", .role = CLI_READ},
     {0},
 };
 /* clang-format on */
@@ -63,6 +64,7 @@ static int run(const cli_args *args, pgo_error *err)
     if (cli_parse_percent("overlap", s->overlap, &goal, err) &&
         gather(args, s->list, &runs.inputs, err) &&
         pgo_runs_read(&runs, question->threads, args->observer, err) &&
+        cli_spares_inputs(question->output, &runs.inputs, err) &&
         (s->overlap ? pgo_runs_blend(&runs, goal, err) : pgo_runs_cover(&runs, err)))
         answer(question, &runs, err);
     pgo_runs_free(&runs);

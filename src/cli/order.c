@@ -13,7 +13,7 @@ typedef struct settings {
 
 static const cli_option options[] = {
     {"output", CLI_STRING, offsetof(settings, output), "FILE",
-     "Where to write the order (standard output)", "o"},
+     "Where to write the order (standard output)", "o", .role = CLI_OUTPUT},
     {"num-test-traces", CLI_UNSIGNED, offsetof(settings, test_count), "N",
      "Leave the last N traces out, and rate the order by their page faults"},
     {"json", CLI_FLAG, offsetof(settings, as_json), NULL, "Answer in JSON"},

@@ -4,6 +4,7 @@
 #include "base/output.h"
 #include "cli/commands.h"
 #include "cli/sample_options.h"
+#include "cli/spare.h"
 #include "instr/reader.h"
 #include "merge/classify.h"
 #include "merge/inputs.h"
@@ -21,7 +22,8 @@ typedef struct settings {
 
 /* clang-format off */
 static const cli_option options[] = {
-    {"output", CLI_STRING, AT(output), "FILE", "Write there instead of to standard output", "o"},
+    {"output", CLI_STRING, AT(output), "FILE", "Write there instead of to standard output", "o",
+     .role = CLI_OUTPUT},
     {"json", CLI_FLAG, AT(view.as_json), NULL, "Answer in JSON"},
     {"function", CLI_STRING, AT(view.function), "TEXT",
      "Also compare each function whose name contains TEXT"},
@@ -112,7 +114,7 @@ static int run(const cli_args *args, pgo_error *err)
     if (args->operands.count != 2 || inputs.list.count != 2) {
         pgo_error_set(err, PGO_INVALID,
                       "expected two profiles, BASE and TEST. See %s overlap -help", args->program);
-    } else {
+    } else if (cli_spares_inputs(s->output, &inputs, err)) {
         pgo_output output;
         if (pgo_output_open(&output, s->output, err))
             compare(args, s, inputs.list.items, &output.buffer);

@@ -8,7 +8,8 @@ enum { DEFAULT_TOP = 5 };
 static const cli_option options[] = {
     {"json", CLI_FLAG, AT(as_json), NULL, "Answer in JSON"},
     {"top", CLI_U64, AT(top), "N", "Show N rows of each list (5, or all in JSON); 0 shows all"},
-    {"output", CLI_STRING, AT(output), "FILE", "Write there instead of to standard output", "o"},
+    {"output", CLI_STRING, AT(output), "FILE", "Write there instead of to standard output", "o",
+     .role = CLI_OUTPUT},
     {"num-threads", CLI_UNSIGNED, AT(threads), "N", "Use N threads instead of all cores", "j"},
     {0},
 };

@@ -12,7 +12,8 @@
 #define AT(field) offsetof(pgo_record_options, field)
 
 static const cli_option options[] = {
-    {"output", CLI_STRING, AT(output), "FILE", "Where to write the recording (perf.data)", "o"},
+    {"output", CLI_STRING, AT(output), "FILE", "Where to write the recording (perf.data)", "o",
+     .role = CLI_OUTPUT},
     {"pid", CLI_INT, AT(pid), "PID", "Attach to a running process instead of starting one", "p"},
     {"duration", CLI_DOUBLE, AT(duration), "SECONDS", "Stop sampling after this long"},
     {"source", CLI_CHOICE, AT(source), "auto|branches|cycles|timer|software",

@@ -1,6 +1,7 @@
 /* The `report` command. */
 #include "base/output.h"
 #include "cli/commands.h"
+#include "cli/spare.h"
 #include "cli/switches.h"
 #include "report/render/render.h"
 
@@ -17,13 +18,16 @@ typedef struct settings {
 
 /* clang-format off */
 static const cli_option options[] = {
-    {"output", CLI_STRING, AT(output), "FILE", "Where to write; - is standard output", "o"},
+    {"output", CLI_STRING, AT(output), "FILE", "Where to write; - is standard output", "o",
+     .role = CLI_OUTPUT},
     {"format", CLI_CHOICE, AT(render.format), "html|pprof|folded|csv|json",
      "What to write (by the output's extension, else html)"},
     {"json", CLI_FLAG, AT(as_json), NULL, "The same as --format json"},
-    {"baseline", CLI_STRING, AT(baseline), "OLD", "Show the differences from this profile"},
+    {"baseline", CLI_STRING, AT(baseline), "OLD", "Show the differences from this profile",
+     .role = CLI_READ},
     {"binary", CLI_STRING, AT(render.binary), "EXE",
-     "Take files and lines from the profiled binary, and annotate the source of samples"},
+     "Take files and lines from the profiled binary, and annotate the source of samples",
+     .role = CLI_READ},
     {"source-dir", CLI_LIST, AT(source_dirs), "DIR", "Look for source files there first",
      .kinds = CLI_SAMPLE},
     {"top", CLI_U64, AT(render.most_functions), "N",
@@ -104,10 +108,13 @@ static int run(const cli_args *args, pgo_error *err)
                                      .observer = args->observer,
                                      .keeps_frames = true};
     pgo_subject sides[] = {{args->operands.items, args->operands.count}, {&s->baseline, 1}};
+    const char *path = s->output ? s->output : "-";
     if (pgo_subjects_load(sides, s->baseline ? 2 : 1, &how, err) &&
+        cli_spares_inputs(path, &sides[0].inputs, err) &&
+        cli_spares_inputs(path, &sides[1].inputs, err) &&
         cli_check_kinds(args, sides[0].sample ? CLI_SAMPLE : CLI_INSTR, err)) {
         pgo_output output;
-        if (pgo_output_open(&output, s->output ? s->output : "-", err))
+        if (pgo_output_open(&output, path, err))
             pgo_put_rendering(&output.buffer, &sides[0], s->baseline ? &sides[1] : NULL,
                               &s->render);
         pgo_output_close(&output);

@@ -77,7 +77,7 @@ bool cli_sample_threshold(const cli_args *args, const char *cutoff_option, const
 static const cli_option supplement_options[] = {
     {"supplement-instr-with-sample", CLI_STRING, AT(path), "FILE",
      "Warm up the functions that training left cold and this sample profile did not",
-     .hidden = true},
+     .hidden = true, .role = CLI_READ},
     {"zero-counter-threshold", CLI_DOUBLE, AT(zero_share), "SHARE",
      "With a larger share of zeros, replace a function's counts instead of scaling them (0.7)",
      .hidden = true},

@@ -27,7 +27,8 @@ typedef struct settings {
 
 /* clang-format off */
 static const cli_option options[] = {
-    {"output", CLI_STRING, AT(output), "FILE", "Write there instead of to standard output", "o"},
+    {"output", CLI_STRING, AT(output), "FILE", "Write there instead of to standard output", "o",
+     .role = CLI_OUTPUT},
     {"topn", CLI_U64, AT(view.top), "N", "List the N hottest functions", .kinds = BOTH_KINDS},
     {"hot-func-list", CLI_FLAG, AT(view.hot_functions), NULL,
      "List the functions that compilers take for hot", .kinds = BOTH_KINDS},
@@ -72,7 +73,7 @@ static const cli_option options[] = {
     {"show-sec-info-only", CLI_FLAG, AT(sections), NULL,
      "Print only the table of a sample profile's sections", .kinds = CLI_SAMPLE, .hidden = true},
     {"debug-info", CLI_STRING, AT(debug_info), "PROGRAM",
-     "Instead of a profile, show the records in a program's debug information"},
+     "Instead of a profile, show the records in a program's debug information", .role = CLI_READ},
     {"show-prof-sym-list", CLI_FLAG, AT(symbol_list), NULL, "List the symbols too", .hidden = true},
     {"max-debug-info-correlation-warnings", CLI_UNSIGNED, AT(most_warnings), "N",
      "Warn at most N times of that program (default 5; 0: no limit)", .hidden = true},

@@ -110,6 +110,7 @@ static const cli_command command = {
     .operands = "FILE|DIRECTORY|@RESPONSE_FILE...",
     .example = "--local -o app.profdata /var/profiles/",
     .groups = (const cli_group *const[]){&group, CLI_MERGE_GROUPS, NULL},
+    .renews_operands = true,
     .run = run,
 };
 

@@ -217,6 +217,13 @@ def test_ranks_on_one_host_count_a_file_as_one_of_them_would():
     assert counts("out") == {"a": [1], "b": [1]}
 
 
+def test_the_output_may_be_an_input():
+    write("sum", text([Function("f", [1])]))
+    write("new", text([Function("f", [2])]))
+    together(2, "sum", "new", "--text", "-o", "sum")
+    assert Path("sum").read_text().split()[-1] == "3"
+
+
 def test_a_list_on_standard_input():
     write("a", raw([Function("f", [1])]))
     assert together(3, "-f", "-", "--dump-input-file-list", stdin="a\n4,a\n").stdout == "1,a\n4,a\n"

@@ -65,7 +65,7 @@ def test_pseudo_counts():
 
 def test_show_does_not_write_over_its_input():
     write("a", text([Function("f", [1])]))
-    assert "cannot be the same" in pgokit("show", "a", "-o", "./a", status=1).stderr
+    assert "cannot be the same" in compat("show", "a", "-o", "./a", status=1).stderr
 
 
 @pytest.mark.parametrize("view", ["", "--cs", "--function=prefix", "--value-cutoff=1000"])
