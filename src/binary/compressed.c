@@ -3,6 +3,7 @@
 
 #include <libdeflate.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 enum { METHOD_ZLIB = 1, METHOD_ZSTD = 2 };
 
@@ -27,8 +28,12 @@ static uint64_t read_header(const pgo_binary *binary, pgo_cursor *c, uint32_t *m
 
 static bool expand(uint32_t method, pgo_str packed, char *plain, size_t size, pgo_error *err)
 {
-    if (method == METHOD_ZSTD)
-        return ZSTD_decompress(plain, size, packed.data, packed.size) == size;
+    if (method == METHOD_ZSTD) {
+        size_t result = ZSTD_decompress(plain, size, packed.data, packed.size);
+        if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+            return pgo_fail(err, PGO_NO_MEMORY, "out of memory");
+        return result == size;
+    }
     struct libdeflate_decompressor *state = libdeflate_alloc_decompressor();
     if (!state)
         return pgo_fail(err, PGO_NO_MEMORY, "out of memory");

@@ -1,5 +1,6 @@
 """Faults of the system. Each gives a clear error and keeps the old output, or does no harm."""
 import os
+import re
 import resource
 import signal
 import subprocess
@@ -69,7 +70,8 @@ def test_an_allocation_fails(specimen):
         for allocation in allocations:
             result, outputs = disturbed(command, allocation)
             if result.returncode:
-                assert_refused(result, "memory")
+                assert_refused(result)
+                assert re.search("error: .*(out of|Cannot allocate) memory", result.stderr), result
                 refusals += 1
             else:
                 assert outputs == expected, (allocation, result)

@@ -1,5 +1,7 @@
 #include "trace/data/records.h"
 
+#include <zstd_errors.h>
+
 enum { HEADER_SIZE = sizeof(struct perf_event_header), PLAIN_SIZE = 256 << 10 };
 
 /* The size of the record at `start`, whose header is there; 0 on failure. */
@@ -30,6 +32,8 @@ static bool unpack_more(pgo_perf_records *records, pgo_error *err)
     memmove(records->plain, records->plain + records->plain_at, left);
     ZSTD_outBuffer out = {records->plain, PLAIN_SIZE, left};
     size_t result = ZSTD_decompressStream(records->zstd, &out, &records->packed);
+    if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+        return pgo_fail(err, PGO_NO_MEMORY, "out of memory");
     if (ZSTD_isError(result))
         return pgo_fail(err, PGO_MALFORMED,
                         "byte %" PRIu64 ": damaged compressed record (%s); copy or record it again",

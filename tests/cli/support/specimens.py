@@ -228,7 +228,7 @@ def unsymbolized():
 
 # Executables
 
-LIST = "gen --binary=app --show-disassembly-only --show-source-locations"
+LIST = "gen -j1 --binary=app --show-disassembly-only --show-source-locations"
 
 
 def executables(*builds):
@@ -262,8 +262,8 @@ def cross_built(target, *flags):
 
 @specimen
 def elf():
-    found = executables(([*branches.PROBES, "-gz"], "x86_64"), (branches.LINES, "x86_64"),
-                        (["-gdwarf-4", "-ffunction-sections"], "aarch64"))
+    found = executables(([*branches.PROBES, "-gz=zstd"], "x86_64"), (branches.LINES, "x86_64"),
+                        (["-gdwarf-4", "-ffunction-sections", "-gz=zlib"], "aarch64"))
     found.inputs += [cross_built("i386-linux-gnu", "-static"),
                      cross_built("x86_64-linux-gnu", "-r")]
     return found
