@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 from support.instr import Function, counts, raw, write
-from support.tools import PGOKIT, need, pgokit
+from support.tools import PGOKIT, pgokit, tracer
 
 CONSUME = ["merge", "--consume", "-j1", "-o", "d/out"]
 
@@ -101,7 +101,7 @@ def test_a_file_in_use_is_left_and_reported(hold):
 
 
 def strace(*options):
-    return [need("strace"), "-o", "calls", *options, PGOKIT]
+    return [*tracer(), "-o", "calls", *options, PGOKIT]
 
 
 def test_a_file_that_changes_meanwhile_is_left():

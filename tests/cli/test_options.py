@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from support.instr import Function, counts, raw, write
-from support.tools import PGOKIT, compat, need, pgokit
+from support.tools import PGOKIT, compat, pgokit, tracer
 
 
 @pytest.fixture(autouse=True)
@@ -68,7 +68,7 @@ def on_terminal(*command):
 
 
 def test_long_work_draws_progress_on_a_terminal_only():
-    slowly = [need("strace"), "-o", "/dev/null", "-P", Path("a").resolve(), "-e",
+    slowly = [*tracer(), "-o", "/dev/null", "-P", Path("a").resolve(), "-e",
               "inject=openat:delay_enter=60000", PGOKIT, "merge", "-j1", "-o", "out",
               *[Path("a").resolve()] * 5]
     shown = on_terminal(*slowly)

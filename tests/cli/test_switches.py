@@ -9,7 +9,7 @@ import pytest
 
 from support.heap import random_yaml
 from support.sample_profiles import write
-from support.tools import PGOKIT, ROOT, compat, need, pgokit, run
+from support.tools import PGOKIT, ROOT, compat, pgokit, run, tracer
 
 INSTRUMENTED = """\
 :ir
@@ -225,7 +225,7 @@ def test_a_front_end_profile_has_nothing_context_sensitive(words):
 @pytest.mark.parametrize("kind", ["instr", "sample"])
 def test_the_number_of_threads_is_obeyed(kind):
     def starts_threads(count):
-        trace = run(need("strace"), "-f", "-e", "trace=clone,clone3", PGOKIT, "merge", "-j", count,
+        trace = run(*tracer(), "-f", "-e", "trace=clone,clone3", PGOKIT, "merge", "-j", count,
                     "base", "test", "-o", "out").stderr
         return "clone" in trace
 

@@ -40,6 +40,11 @@ def need(program):
     return path
 
 
+def tracer():
+    """The words that start strace on a command of ours. A leak checker cannot work under it."""
+    return [need("strace"), "-E", "LSAN_OPTIONS=detect_leaks=0"]
+
+
 def llvm(*words, release=22, **options):
     """Run the real llvm-profdata."""
     return run(need(f"llvm-profdata-{release}"), *words, **options)
