@@ -123,8 +123,8 @@ static bool judge(const pgo_job *job, pgo_error *err)
                         options->output);
     if (o.merged == 0 && !options->allows_empty)
         return pgo_fail(err, PGO_MALFORMED,
-                        "no profile can be merged: every input is empty or was skipped; did the "
-                        "program exit normally?");
+                        "no profile can be merged: every input is empty or was skipped; has the "
+                        "program ended, and did it exit normally?");
     if (o.merged == 0)
         pgo_warn(options->observer, "every input is empty or was skipped, so the profile is empty");
     return pgo_ok(err);
