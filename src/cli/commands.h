@@ -5,12 +5,12 @@
 #include "cli/command.h"
 
 extern const cli_command cli_merge_command, cli_show_command, cli_overlap_command;
-extern const cli_command cli_order;
-extern const cli_command cli_gen, cli_record;
+extern const cli_command cli_order_command;
+extern const cli_command cli_gen_command, cli_record_command;
 extern const cli_command cli_check_command, cli_diff_command, cli_minimize_command;
 extern const cli_command cli_report_command;
-extern const cli_command cli_compat_dir, cli_runtime_path; /* in installed.c */
-extern const cli_command cli_completion, cli_manual;
+extern const cli_command cli_compat_dir_command, cli_runtime_path_command; /* in installed.c */
+extern const cli_command cli_completion_command, cli_manual_command;
 
 /* Ended by NULL. */
 extern const cli_command *const cli_commands[];

@@ -221,9 +221,9 @@ static int run(const cli_args *args, pgo_error *err)
     return pgo_fail(err, PGO_INVALID, "completion takes the name of one shell: bash, zsh or fish");
 }
 
-const cli_command cli_completion = {
+const cli_command cli_completion_command = {
     .name = "completion",
-    .summary = "Print the script that completes pgokit's command lines in a shell",
+    .summary = "Print the script that completes pgokit's command lines in a shell.",
     .operands = "bash|zsh|fish",
     .example = "fish > ~/.config/fish/completions/pgokit.fish",
     .groups = (const cli_group *const[]){NULL},

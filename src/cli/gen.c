@@ -153,9 +153,9 @@ static const cli_group *const groups[] = {
     &cli_gen_inline_group,  &cli_gen_listing_group, NULL,
 };
 
-const cli_command cli_gen = {
+const cli_command cli_gen_command = {
     .name = "gen",
-    .summary = "Convert perf recordings of a program to a sample profile",
+    .summary = "Convert perf recordings of a program to a sample profile.",
     .operands = "[RECORDING...]",
     .example = "--binary=app perf.data -o app.prof",
     .llvm_heading =

@@ -38,9 +38,9 @@ static int run_compat_dir(const cli_args *args, pgo_error *err)
     return !print_path(args, "compat", "/llvm-profdata", err);
 }
 
-const cli_command cli_compat_dir = {
+const cli_command cli_compat_dir_command = {
     .name = "compat-dir",
-    .summary = "Print the folder that has pgokit under the names llvm-profdata and llvm-profgen",
+    .summary = "Print the folder that has pgokit under the names llvm-profdata and llvm-profgen.",
     .operands = "",
     .example = "| xargs ls",
     .groups = (const cli_group *const[]){NULL},
@@ -75,9 +75,9 @@ static int run_runtime_path(const cli_args *args, pgo_error *err)
              print_path(args, is_18 ? "libpgokit_rt_llvm18.a" : "libpgokit_rt.a", "", err));
 }
 
-const cli_command cli_runtime_path = {
+const cli_command cli_runtime_path_command = {
     .name = "runtime-path",
-    .summary = "Print the path of the profile runtime, to link in place of the compiler's",
+    .summary = "Print the path of the profile runtime, to link in place of the compiler's.",
     .operands = "",
     .example = "--for=clang-19",
     .groups = (const cli_group *const[]){&group, NULL},

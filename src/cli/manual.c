@@ -132,9 +132,9 @@ static int run(const cli_args *args, pgo_error *err)
     return 0;
 }
 
-const cli_command cli_manual = {
+const cli_command cli_manual_command = {
     .name = "manual",
-    .summary = "Write the man pages into a directory",
+    .summary = "Write the man pages into a directory.",
     .operands = "DIRECTORY",
     .example = "~/.local/share/man/man1",
     .groups = (const cli_group *const[]){NULL},

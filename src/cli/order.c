@@ -56,9 +56,9 @@ static int run(const cli_args *args, pgo_error *err)
 
 static const cli_group *const groups[] = {&group, NULL};
 
-const cli_command cli_order = {
+const cli_command cli_order_command = {
     .name = "order",
-    .summary = "Order functions so that a program starts with few page faults",
+    .summary = "Order functions so that a program starts with few page faults.",
     .operands = "PROFILE",
     .example = "app.profdata -o app.order",
     .groups = groups,

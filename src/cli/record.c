@@ -88,9 +88,9 @@ static int run(const cli_args *args, pgo_error *err)
 
 static const cli_group *const groups[] = {&group, NULL};
 
-const cli_command cli_record = {
+const cli_command cli_record_command = {
     .name = "record",
-    .summary = "Sample a running program, for gen to make a profile from",
+    .summary = "Sample a running program, for gen to make a profile from.",
     .operands = "[--] COMMAND [ARGUMENT...]",
     .example = "-o app.data -- ./app training-input",
     .groups = groups,
