@@ -1,6 +1,7 @@
 #include "base/paths.h"
 
 #include "base/alloc.h"
+#include "base/hash.h"
 
 #include <md5.h>
 #include <stdatomic.h>
@@ -46,6 +47,24 @@ pgo_static_name pgo_split_static_name(pgo_str name)
             parts.mark.size++;
     }
     return parts;
+}
+
+bool pgo_names_agree(pgo_str a, pgo_str b)
+{
+    if (pgo_str_equal(a, b))
+        return true;
+    pgo_str path = pgo_split_static_name(a).path;
+    return path.size && pgo_str_equal(path, pgo_split_static_name(b).path) &&
+           pgo_str_equal(pgo_str_after(a, path.size + 1), pgo_str_after(b, path.size + 1));
+}
+
+uint64_t pgo_agreeing_hash(pgo_str name)
+{
+    size_t size = pgo_split_static_name(name).path.size;
+    if (!size)
+        return pgo_hash_bytes(name.data, name.size);
+    pgo_str rest = pgo_str_after(name, size + 1);
+    return pgo_hash_pair(pgo_hash_bytes(name.data, size), pgo_hash_bytes(rest.data, rest.size));
 }
 
 /* The MD5 is written as one big-endian number, in decimal. */

@@ -16,6 +16,11 @@ typedef struct pgo_static_name {
 
 pgo_static_name pgo_split_static_name(pgo_str name);
 
+/* Whether the names are equal but for the sign after a path, which was ':' before LLVM 18; and a
+ * hash that such names share. */
+bool pgo_names_agree(pgo_str a, pgo_str b);
+uint64_t pgo_agreeing_hash(pgo_str name);
+
 /* Appends where the rule FROM=TO takes `path`; false if it does not apply. FROM is the whole path
  * or its first directories. If FROM is empty, TO goes before every relative path. */
 bool pgo_move_path(pgo_str from, pgo_str to, pgo_str path, pgo_buffer *out);

@@ -1,5 +1,6 @@
 #include "report/digest.h"
 
+#include "base/paths.h"
 #include "report/subject.h"
 
 typedef struct builder {
@@ -13,7 +14,7 @@ typedef struct builder {
 
 static uint64_t hash_of(const pgo_digest *digest, pgo_str name)
 {
-    return digest->by_md5 ? pgo_shown_name_md5(name) : pgo_hash_bytes(name.data, name.size);
+    return digest->by_md5 ? pgo_shown_name_md5(name) : pgo_agreeing_hash(name);
 }
 
 static uint32_t find_hashed(const pgo_digest *digest, pgo_str name, uint64_t hash)
@@ -21,7 +22,7 @@ static uint32_t find_hashed(const pgo_digest *digest, pgo_str name, uint64_t has
     pgo_probe probe = pgo_index_probe(&digest->by_name, hash);
     for (uint32_t id; pgo_index_next(&digest->by_name, &probe, &id);) {
         pgo_str known = digest->functions.items[id].name;
-        if (pgo_str_equal(known, name) || (digest->by_md5 && hash_of(digest, known) == hash))
+        if (pgo_names_agree(known, name) || (digest->by_md5 && hash_of(digest, known) == hash))
             return id;
     }
     return PGO_DIGEST_NONE;

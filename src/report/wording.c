@@ -81,11 +81,16 @@ static void empty_brackets(pgo_buffer *name, char open, char close)
     name->size = kept;
 }
 
+void pgo_put_label(pgo_buffer *out, pgo_str name)
+{
+    pgo_put_demangled(out, pgo_split_static_name(name).symbol);
+}
+
 void pgo_put_brief_name(pgo_buffer *out, pgo_str name)
 {
     pgo_static_name parts = pgo_split_static_name(name);
     pgo_buffer plain = {.err = out->err};
-    pgo_put_demangled(&plain, parts.symbol);
+    pgo_put_label(&plain, name);
     if (plain.size > BRIEF_WIDTH && plain.data[0] != '<') /* which in Rust opens the type itself */
         empty_brackets(&plain, '<', '>');
     if (plain.size > BRIEF_WIDTH)
@@ -133,7 +138,7 @@ void pgo_put_shell_word(pgo_buffer *out, pgo_str word)
 void pgo_json_function(pgo_json *json, pgo_str name)
 {
     pgo_buffer plain = {.err = json->out->err};
-    pgo_put_demangled(&plain, name);
+    pgo_put_label(&plain, name);
     pgo_json_str(json, "name", name);
     pgo_json_str(json, "demangled", pgo_buffer_text(&plain));
     pgo_buffer_free(&plain);

@@ -18,6 +18,9 @@ pgo_words pgo_amount(double count, const char *noun);
 /* With control characters as '?', so that a file cannot steer the terminal. */
 void pgo_put_printable(pgo_buffer *out, pgo_str text);
 
+/* The demangled name, without the path or mark of a static function. */
+void pgo_put_label(pgo_buffer *out, pgo_str name);
+
 /* Demangled, and then without template arguments and parameters as far as one line requires. */
 void pgo_put_brief_name(pgo_buffer *out, pgo_str name);
 

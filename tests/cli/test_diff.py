@@ -130,3 +130,29 @@ def test_order_as_json(tmp_path):
     assert names(answer["functions"]) == names_in(text)
     assert {"name": "init", "file": "a.c"} in answer["functions"]
     assert f"curve: {answer['fault_area']:e}" in text
+
+
+def spelled(path, sign, counts=(60, 20)):
+    return ir_profile(path, Function(f"a.c{sign}_ZL1fv", list(counts)),
+                      Function(f"b.c{sign}_ZL1fv", [10]),
+                      Function("main", [10], calls=[[(f"a.c{sign}_ZL1fv", 30)]]))
+
+
+def test_a_newer_spelling_of_static_functions_is_no_change():
+    answer = ask("diff", spelled("old", ":"), spelled("new", ";"), "--max-untrained=0")
+    assert answer["overlap"] == 1
+    assert [key for key, value in answer.items() if isinstance(value, list) and value] == []
+    rows = ask("report", "new", "--baseline", "old")["functions"]
+    assert [(row["self"], row["baseline_self"]) for row in rows] == [(80, 80), (10, 10), (10, 10)]
+
+
+def test_a_profile_with_both_spellings_equals_itself():
+    pgokit("merge", spelled("old", ":"), spelled("new", ";", (5, 500)), "-o", "both")
+    assert ask("diff", "both", "both")["overlap"] == 1
+
+
+def test_a_static_function_that_ran_only_in_part():
+    sides = spelled("old", ";", (80, 0)), spelled("new", ";")
+    assert "never reached:\nin parts of 1 function.\n" in pgokit("diff", *sides).stdout
+    assert [(row["name"], row["demangled"], row["untrained_share"])
+            for row in ask("diff", *sides)["untrained"]] == [("a.c;_ZL1fv", "f()", 0.2)]

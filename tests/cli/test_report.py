@@ -201,3 +201,14 @@ def test_a_binary_gives_files_to_counters():
     write("p", counters({"main": [2], "a.c:one": [1]}))
     assert columns(table("p", "--binary", "a"), "demangled", "file", "line") == [
         ("main", "a.c", "3"), ("one", "a.c", "")]
+
+
+@pytest.mark.parametrize("flags, line", [([], ""), (["-fdebug-info-for-profiling"], "2")])
+def test_line_tables_alone_cannot_place_samples(flags, line):
+    write("a.c", "static inline __attribute__((always_inline)) int twice(int n) { return 2 * n; }\n"
+                 "int main(int n, char **words) {\n    return twice(n);\n}\n")
+    clang("-gline-tables-only", *flags, "a.c", "-o", "a")
+    write("p", "main:5:1\n 1: 5\n")
+    assert columns(table("p", "--binary", "a"), "line") == [(line,)]
+    warnings = pgokit("report", "p", "--binary", "a", "-o", "page.html").stderr
+    assert ("add -fdebug-info-for-profiling" in warnings) == (not line)

@@ -15,8 +15,8 @@ enum { LEAST_EVIDENCE = 20 }; /* a ratio of fewer counts than this is mostly cha
 typedef struct differ {
     pgo_diff *diff;
     pgo_view_body bodies[2];
-    pgo_index by_md5;                /* the old functions that ran */
-    uint64_t *md5s;                  /* of those */
+    pgo_index by_key;                /* the old functions that ran */
+    uint64_t *keys;                  /* of those */
     bool *is_paired;                 /* likewise */
     const pgo_view_function **mates; /* for each new function that ran: an old one, or NULL */
     pgo_error *err;
@@ -39,20 +39,33 @@ static bool is_same_shape(const differ *d, const pgo_view_function *a, const pgo
     return a->hash == b->hash && a->record->shape.counters == b->record->shape.counters;
 }
 
-/* A name may have several records, so those of one shape are paired first. */
-static void pair_functions(differ *d, bool by_shape)
+static uint64_t key_of(const pgo_subject *side, const pgo_view_function *f)
+{
+    return side->sample ? pgo_subject_md5(side, f) : pgo_agreeing_hash(f->name);
+}
+
+/* A name may have several records and two spellings, so the closest are paired first. */
+typedef enum likeness { SAME_SPELLING_AND_SHAPE, SAME_SHAPE, SAME_NAME } likeness;
+
+static bool is_alike(const differ *d, const pgo_view_function *a, const pgo_view_function *b,
+                     likeness wanted)
+{
+    return (wanted > SAME_SHAPE || is_same_shape(d, a, b)) &&
+           (wanted > SAME_SPELLING_AND_SHAPE || pgo_str_equal(a->name, b->name));
+}
+
+static void pair_functions(differ *d, likeness wanted)
 {
     const pgo_subject *before = d->diff->sides[PGO_BEFORE], *after = d->diff->sides[PGO_AFTER];
     for (size_t i = 0; i < after->ran; i++) {
         if (d->mates[i])
             continue;
         const pgo_view_function *f = &after->view.functions.items[i];
-        uint64_t md5 = pgo_subject_md5(after, f);
-        pgo_probe probe = pgo_index_probe(&d->by_md5, md5);
-        for (uint32_t id; !d->mates[i] && pgo_index_next(&d->by_md5, &probe, &id);) {
+        uint64_t key = key_of(after, f);
+        pgo_probe probe = pgo_index_probe(&d->by_key, key);
+        for (uint32_t id; !d->mates[i] && pgo_index_next(&d->by_key, &probe, &id);) {
             const pgo_view_function *old = &before->view.functions.items[id];
-            if (d->md5s[id] == md5 && !d->is_paired[id] &&
-                (!by_shape || is_same_shape(d, old, f))) {
+            if (d->keys[id] == key && !d->is_paired[id] && is_alike(d, old, f, wanted)) {
                 d->mates[i] = old;
                 d->is_paired[id] = true;
             }
@@ -134,7 +147,7 @@ static double share_of_target(site s, pgo_str name)
 {
     uint64_t md5 = pgo_shown_name_md5(name);
     for (size_t i = 0; i < s.count; i++)
-        if (pgo_shown_name_md5(s.calls[i].name) == md5)
+        if (pgo_names_agree(s.calls[i].name, name) || pgo_shown_name_md5(s.calls[i].name) == md5)
             return (double)s.calls[i].count / s.total;
     return 0;
 }
@@ -142,7 +155,7 @@ static double share_of_target(site s, pgo_str name)
 static void compare_site(differ *d, pgo_str name, site before, site after)
 {
     pgo_str was = before.calls->name, is = after.calls->name;
-    if (pgo_str_equal(was, is) || before.total < LEAST_EVIDENCE || after.total < LEAST_EVIDENCE)
+    if (pgo_names_agree(was, is) || before.total < LEAST_EVIDENCE || after.total < LEAST_EVIDENCE)
         return;
     pgo_change change = {name, .at = after.calls->at,
                          .shares = {(double)before.calls->count / before.total,
@@ -200,11 +213,11 @@ static void compare_all(differ *d)
 {
     const pgo_subject *before = d->diff->sides[PGO_BEFORE], *after = d->diff->sides[PGO_AFTER];
     for (size_t i = 0; i < before->ran; i++) {
-        d->md5s[i] = pgo_subject_md5(before, &before->view.functions.items[i]);
-        pgo_index_add(&d->by_md5, d->md5s[i], i, d->err);
+        d->keys[i] = key_of(before, &before->view.functions.items[i]);
+        pgo_index_add(&d->by_key, d->keys[i], i, d->err);
     }
-    pair_functions(d, true);
-    pair_functions(d, false);
+    for (likeness wanted = SAME_SPELLING_AND_SHAPE; wanted <= SAME_NAME; wanted++)
+        pair_functions(d, wanted);
     for (size_t i = 0; i < after->ran && pgo_ok(d->err); i++)
         compare_functions(d, d->mates[i], &after->view.functions.items[i]);
     for (size_t i = 0; i < before->ran; i++) {
@@ -243,9 +256,9 @@ bool pgo_diff_compute(pgo_diff *diff, pgo_error *err)
         return false;
     size_t old_count = diff->sides[PGO_BEFORE]->ran;
     differ d = {
-        diff, .md5s = PGO_NEW(uint64_t, old_count, err), .is_paired = PGO_NEW(bool, old_count, err),
+        diff, .keys = PGO_NEW(uint64_t, old_count, err), .is_paired = PGO_NEW(bool, old_count, err),
         .mates = PGO_NEW(const pgo_view_function *, diff->sides[PGO_AFTER]->ran, err), .err = err};
-    if (pgo_index_reserve(&d.by_md5, old_count, err) && pgo_ok(err))
+    if (pgo_index_reserve(&d.by_key, old_count, err) && pgo_ok(err))
         compare_all(&d);
     for (pgo_changes *list = diff->changes; list < diff->changes + PGO_CHANGE_KINDS; list++)
         pgo_sort(list->items, list->count, sizeof *list->items, by_falling_weight);
@@ -253,8 +266,8 @@ bool pgo_diff_compute(pgo_diff *diff, pgo_error *err)
         has_moved_paths(&diff->changes[PGO_CHANGE_VANISHED], &diff->changes[PGO_CHANGE_APPEARED]);
     pgo_view_body_free(&d.bodies[PGO_BEFORE]);
     pgo_view_body_free(&d.bodies[PGO_AFTER]);
-    pgo_index_free(&d.by_md5);
-    free(d.md5s);
+    pgo_index_free(&d.by_key);
+    free(d.keys);
     free(d.is_paired);
     free((void *)d.mates);
     return pgo_ok(err);

@@ -76,10 +76,11 @@ static void put_summary(pgo_buffer *out, const pgo_diff *diff)
     size_t wholly = diff->changes[PGO_CHANGE_APPEARED].count;
     size_t partly = diff->changes[PGO_CHANGE_UNTRAINED].count - wholly;
     pgo_put(out, " never reached");
-    if (wholly + partly)
-        pgo_putf(out, ":\nin %s that it never ran, and in parts of %s",
-                 pgo_amount((double)wholly, "function").text,
-                 pgo_amount((double)partly, "other").text);
+    if (wholly)
+        pgo_putf(out, ":\nin %s that it never ran", pgo_amount((double)wholly, "function").text);
+    if (partly)
+        pgo_putf(out, "%sin parts of %s", wholly ? ", and " : ":\n",
+                 pgo_amount((double)partly, wholly ? "other" : "function").text);
     pgo_put(out, ".\n");
     if (diff->has_moved_paths)
         pgo_put(out, "Static functions seem to have moved to another source path; 'merge "

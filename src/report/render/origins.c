@@ -13,6 +13,7 @@ typedef struct search {
     PGO_VEC(const pgo_binary_function *) ran;
     pgo_source_stack stack;
     size_t found;
+    bool has_first_lines;
     pgo_error *err;
 } search;
 
@@ -76,6 +77,7 @@ static void read_part(search *s, const pgo_function_part *part)
         const pgo_source_frame *last = &s->stack.frames.items[s->stack.frames.count - 1];
         uint32_t id = last->line ? pgo_digest_find(s->digest, last->function) : PGO_DIGEST_NONE;
         s->found++;
+        s->has_first_lines |= last->start_line != 0;
         if (id != PGO_DIGEST_NONE && !s->origins->functions[id].file.size)
             s->origins->functions[id] = origin_of_stack(s, last->start_line);
     }
@@ -134,10 +136,15 @@ bool pgo_origins_read(pgo_origins *origins, const pgo_digest *digest, const char
     if (!s.found)
         pgo_error_set(err, PGO_INCOMPATIBLE,
                       "%s: has debug information for no function that ran; name the binary that "
-                      "was profiled, built with -g or -gline-tables-only",
+                      "was profiled, built with -g",
                       binary);
     else if (pgo_ok(err) && origins->by_probes)
         read_probes(&s);
+    else if (pgo_ok(err) && sample && !s.has_first_lines)
+        pgo_warn(observer,
+                 "%s: its debug information does not say where functions begin, so no count can "
+                 "be put on a line; build with -g, or add -fdebug-info-for-profiling",
+                 binary);
     free(s.stack.frames.items);
     free(s.ran.items);
     pgo_functions_free(&s.functions);

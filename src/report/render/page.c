@@ -4,6 +4,7 @@
 #include "report/render/page_template.h"
 #include "report/render/places.h"
 #include "report/render/sources.h"
+#include "report/wording.h"
 
 enum { CONTEXT_LINES = 3 };
 

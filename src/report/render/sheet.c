@@ -2,14 +2,9 @@
 
 #include "base/paths.h"
 #include "base/workers.h"
-#include "binary/demangle.h"
+#include "report/wording.h"
 
 enum { NODES_PER_FUNCTION = 3, ROWS_PER_TASK = 512 };
-
-void pgo_put_label(pgo_buffer *out, pgo_str name)
-{
-    pgo_put_demangled(out, pgo_split_static_name(name).symbol);
-}
 
 static int falling(const void *left, const void *right)
 {

@@ -49,9 +49,6 @@ static inline bool pgo_sheet_draws(const pgo_sheet *sheet, const pgo_digest_node
     return pgo_digest_weight(&sheet->digest, node->total) > sheet->folded_weight;
 }
 
-/* Appends the label of any name, listed or not. */
-void pgo_put_label(pgo_buffer *out, pgo_str name);
-
 /* The formats. Failures go to out->err. */
 void pgo_put_page(pgo_buffer *out, const pgo_sheet *sheet);
 void pgo_put_pprof(pgo_buffer *out, const pgo_sheet *sheet);
