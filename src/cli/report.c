@@ -108,7 +108,7 @@ static int run(const cli_args *args, pgo_error *err)
                                      .observer = args->observer,
                                      .keeps_frames = true};
     pgo_subject sides[] = {{args->operands.items, args->operands.count}, {&s->baseline, 1}};
-    const char *path = s->output ? s->output : "-";
+    const char *path = s->render.output = s->output ? s->output : "-";
     if (pgo_subjects_load(sides, s->baseline ? 2 : 1, &how, err) &&
         cli_spares_inputs(path, &sides[0].inputs, err) &&
         cli_spares_inputs(path, &sides[1].inputs, err) &&

@@ -87,6 +87,11 @@ def test_odd_paths_and_weights_reach_merge_intact():
     assert "line break" in pgokit("minimize", "e\nf", status=1).stderr
 
 
+def test_a_pipe_cannot_be_listed():
+    assert "pipe" in pgokit("minimize", "-", stdin="f\n1\n1\n5\n", status=1).stderr
+    assert ask("minimize", "-", stdin="f\n1\n1\n5\n")["kept_runs"] == 1
+
+
 def test_unsound_runs_are_left_out():
     write_runs({"good": [1, 0], "wild": [1, 2**60], "idle": [0, 0]})
     instr.write("runs/cut", instr.raw([Function("f", [1, 1])])[:150])

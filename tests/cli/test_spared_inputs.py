@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from support.reports import COUNTERS, INLINED
-from support.tools import compat, pgokit
+from support.tools import clang, compat, pgokit
 
 
 @pytest.fixture(autouse=True)
@@ -56,6 +56,15 @@ def test_an_earlier_answer_among_the_inputs_is_replaced(line):
     pgokit(*line.split(), "-o", "runs/answer")
     before = contents()
     pgokit(*line.split(), "-o", "runs/answer")
+    assert contents() == before
+
+
+def test_a_page_does_not_replace_the_source_that_it_shows():
+    Path("app.c").write_text("int main(void) {\n    return 0;\n}\n")
+    clang("-g", "app.c", "-o", "app")
+    before = contents()
+    assert "would replace this source" in pgokit("report", "samples", "--binary=app", "-o", "app.c",
+                                                 status=1).stderr
     assert contents() == before
 
 

@@ -9,6 +9,11 @@ void pgo_put_run_list(pgo_buffer *out, const pgo_runs *runs)
         pgo_str path = pgo_str_of(run->input->path);
         if (!run->weight)
             continue;
+        if (run->input->stream)
+            pgo_error_set(out->err, PGO_INVALID,
+                          "%s: a list cannot name a pipe, which is read only once; save the run to "
+                          "a file, or use --json",
+                          path.data);
         if (strchr(path.data, '\n') || pgo_is_blank(path.data[path.size - 1]))
             pgo_error_set(out->err, PGO_INVALID,
                           "'%s': a list cannot hold a path with a line break or a final blank; "

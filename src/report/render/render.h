@@ -20,6 +20,7 @@ typedef struct pgo_render_options {
     const char *const *source_dirs;
     size_t source_dir_count;
     const pgo_observer *observer;
+    const char *output; /* the path that is being written, which no source may have */
 } pgo_render_options;
 
 /* `baseline` may be NULL, and pprof has no place for one. Failures go to out->err. */

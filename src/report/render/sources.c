@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/lines.h"
+#include "merge/inputs.h"
 
 #include <sys/stat.h>
 
@@ -57,7 +58,12 @@ static void load(pgo_source_files *files, pgo_source_file *file, pgo_error *err)
 {
     pgo_buffer path = {.err = err};
     struct stat status, binary;
-    if (find(files->options, file, &path, &status) && pgo_ok(err)) {
+    bool is_found = find(files->options, file, &path, &status) && pgo_ok(err);
+    if (is_found && pgo_output_is_input(files->options->output, path.data)) {
+        pgo_error_set(err, PGO_INVALID,
+                      "%s: the report would replace this source; name another file for it",
+                      path.data);
+    } else if (is_found) {
         file->is_newer =
             stat(files->options->binary, &binary) == 0 && status.st_mtime > binary.st_mtime;
         read_lines(files, file, path.data, err);
