@@ -38,7 +38,7 @@ static void merge_sort(char *items, size_t count, size_t size, char *spare)
 bool pgo_sort_by_address(void *items, size_t count, size_t item_size, pgo_error *err)
 {
     PGO_VEC(char) spare = {0};
-    if (count > 1 && PGO_RESERVE(&spare, count / 2 * item_size, err))
+    if (count > 1 && PGO_RESERVE(&spare, count / 2 * item_size, err) && spare.items)
         merge_sort(items, count, item_size, spare.items);
     free(spare.items);
     return pgo_ok(err);

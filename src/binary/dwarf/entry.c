@@ -165,6 +165,7 @@ uint64_t pgo_dwarf_table_item(const pgo_dwarf_unit *unit, pgo_str section, uint6
 pgo_str pgo_dwarf_value_string(const pgo_dwarf_unit *unit, const pgo_dwarf_value *value,
                                pgo_error *err)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): pgo_dwarf_has guards the values */
     uint64_t offset = value->number;
     switch (value->form) {
     case DW_FORM_string:

@@ -74,7 +74,8 @@ static void read_described_list(const pgo_dwarf_unit *unit, const line_table *ta
 
 static void read_opcodes(line_table *table, pgo_cursor *c)
 {
-    int line_base = (int8_t)pgo_read_u8(c, "line base"), line_range = pgo_read_u8(c, "line range");
+    int line_base = (pgo_read_u8(c, "line base") ^ 0x80) - 0x80; /* a signed byte */
+    int line_range = pgo_read_u8(c, "line range");
     table->opcode_base = pgo_read_u8(c, "opcode base");
     if (line_range == 0 || table->opcode_base == 0) {
         pgo_error_set(c->err, PGO_MALFORMED, "line range or opcode base of 0 at byte %zu", c->at);

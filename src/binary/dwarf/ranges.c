@@ -11,7 +11,7 @@ typedef struct collector {
 
 static uint64_t highest_address(const pgo_dwarf_unit *unit)
 {
-    return UINT64_MAX >> (64 - 8 * unit->address_size);
+    return unit->address_size < 8 ? (UINT64_C(1) << 8 * unit->address_size) - 1 : UINT64_MAX;
 }
 
 /* Linkers give dropped code an address of 0, or one of the two highest. */
