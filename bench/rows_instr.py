@@ -35,6 +35,13 @@ def tiny(context: Context) -> list[Path]:
     return sorted(folder.glob("*.profraw"))
 
 
+def small_files(context: Context) -> Job:
+    folder = context.own_workload("small", lambda folder: make_synthetic(folder, 128, 1, 10_000))
+    job = merge_job(context, [folder])
+    job.inputs = sorted(folder.glob("*.profraw"))
+    return job
+
+
 def merge_job(context: Context, inputs: Sequence[Path], options: Sequence[Union[str, Path]] = (),
               peer: str = LLVM) -> Job:
     """The results agree if LLVM 22 gives the same text and summary for both."""
@@ -76,6 +83,7 @@ ROWS = [
     merge_row("merge-browser", 15, browser),
     merge_row("merge-mixed", 5, mixed),
     merge_row("merge-indexed", 4, indexed),
+    Row("merge-small-files", None, small_files),
     Row("show-topn", 5, show_top, memory_goal=None),
     merge_row("start-up", 6, tiny),
 ]

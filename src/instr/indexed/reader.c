@@ -159,8 +159,11 @@ static bool next_entry(pgo_instr_reader *reader, walk *w, pgo_cursor *data)
                              "the section ends at byte %" PRIu64,
                              w->at, name_size, data_size, w->left_in_bucket, end);
     reader->md5 = pgo_le64(header);
-    *data = pgo_source_cursor(reader->source, start, size, "records", err);
-    reader->name = (pgo_str){(const char *)pgo_take(data, name_size, 1, "name"), name_size};
+    const uint8_t *entry = pgo_source_view(reader->source, start, size, "records", err);
+    if (!entry)
+        return false;
+    *data = (pgo_cursor){entry, name_size, size, start, false, err};
+    reader->name = (pgo_str){(const char *)entry, name_size};
     w->at = start + size;
     w->left_in_bucket--;
     w->entries_left--;
