@@ -2,7 +2,7 @@
  * ours, a library's or the C library's. If that is 0, it prints how many there were.
  * With SHRINKING_FILE, the allocation succeeds and that file is cut to SHRUNK_SIZE instead. */
 #include <errno.h>
-#include <stdatomic.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,8 +21,7 @@ void *real_malloc(size_t size) ORIGINAL(malloc);
 void *real_calloc(size_t count, size_t size) ORIGINAL(calloc);
 void *real_realloc(void *block, size_t size) ORIGINAL(realloc);
 
-static atomic_long made;
-static long failing;
+static long made, failing;
 
 __attribute__((constructor)) static void start(void)
 {
@@ -34,7 +33,7 @@ __attribute__((constructor)) static void start(void)
 __attribute__((destructor)) static void finish(void)
 {
     if (failing == 0)
-        fprintf(stderr, "%ld\n", atomic_load(&made));
+        fprintf(stderr, "%ld\n", made);
 }
 
 UNCHECKED static bool fails(void)
@@ -67,5 +66,13 @@ UNCHECKED void *realloc(void *block, size_t size)
 UNCHECKED void *reallocarray(void *block, size_t count, size_t size)
 {
     return __builtin_mul_overflow(count, size, &size) ? NULL : realloc(block, size);
+}
+
+/* Threads are refused too, so that a number means the same allocation in every run. */
+int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
+                   void *argument)
+{
+    (void)thread, (void)attributes, (void)run, (void)argument;
+    return EAGAIN;
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

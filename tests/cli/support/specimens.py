@@ -120,6 +120,9 @@ def text():
 
 # MemProf
 
+# An input may turn out to have no MemProf data, so only a plain merge must take the output.
+REREAD = ["+merge -j1 out -o again"]
+
 
 def heap_yamls():
     return [heap.random_yaml(3, 2), heap.random_yaml(1, 3, extras=False)]
@@ -129,20 +132,20 @@ def heap_yamls():
 def memprof_raw():
     data = heap.build(Path.cwd(), "prog", "-pie")("made").read_bytes()
     return Specimen([data, *(heap.as_raw_version(data, version) for version in (1, 2, 3, 4))],
-                    ["merge -j1 in --profiled-binary=prog -o out", "+show --memory out",
+                    ["merge -j1 in --profiled-binary=prog -o out", *REREAD,
                      "show --memory in --profiled-binary=prog"])
 
 
 @specimen
 def memprof_yaml():
-    return Specimen(heap_yamls(), ["merge -j1 in --memprof-version=4 -o out", "+show --memory out"])
+    return Specimen(heap_yamls(), ["merge -j1 in --memprof-version=4 -o out", *REREAD])
 
 
 @specimen
 def memprof_indexed():
     inputs = converted(heap_yamls(), "--memprof-version=4 --memprof-full-schema")
     inputs += converted(heap_yamls()[1:], "--memprof-version=2", "--memprof-version=3")
-    return Specimen(inputs, ["merge -j1 in in -o out", "+show --memory out", "show --memory in"])
+    return Specimen(inputs, ["merge -j1 in in -o out", *REREAD, "show --memory in"])
 
 
 # Sample profiles
@@ -181,6 +184,24 @@ def sample_extended():
 @specimen
 def sample_gcov():
     return sample_specimen(converted(sample_texts()[::2][:2], "--gcc"))
+
+
+# The commands that answer questions
+
+QUESTIONS = ["overlap in good", "diff in good", "minimize -j1 in good", "report in -o out"]
+
+
+@specimen
+def instr_questions():
+    inputs = instrumented_texts()[::-1]
+    write("good", inputs[0])
+    return Specimen(inputs, [*QUESTIONS, "order in", "check in"])
+
+
+@specimen
+def sample_questions():
+    write("good", sample_profiles.PLAIN)
+    return Specimen(sample_texts(), [*QUESTIONS, "check in"])
 
 
 # Recordings
