@@ -3,6 +3,8 @@
 #include "base/paths.h"
 #include "report/subject.h"
 
+enum { BATCH = 32 };
+
 typedef struct builder {
     pgo_digest *digest;
     int side;
@@ -140,9 +142,28 @@ static uint32_t add_function(builder *b, const pgo_view *view, const pgo_view_fu
     return id;
 }
 
+/* A look-up reads the name, its slot, the function and that one's name, each found from the one
+ * before. Fetching each for a whole batch lets the misses overlap. */
+static void prefetch_batch(const pgo_digest *digest, const pgo_view_function *batch, size_t count)
+{
+    pgo_probe probes[BATCH];
+    uint32_t ids[BATCH];
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++)
+        pgo_prefetch_item(batch[i].name.data);
+    for (size_t i = 0; i < count; i++) {
+        probes[i] = pgo_index_probe(&digest->by_name, hash_of(digest, batch[i].name));
+        __builtin_prefetch(&digest->by_name.slots[probes[i].at]);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (pgo_index_next(&digest->by_name, &probes[i], &ids[found]))
+            __builtin_prefetch(&digest->functions.items[ids[found++]]);
+    for (size_t i = 0; i < found; i++)
+        pgo_prefetch_item(digest->functions.items[ids[i]].name.data);
+}
+
 static void add_view(builder *b, const pgo_view *view)
 {
-    enum { AHEAD = 8 };
     size_t count = view->functions.count;
     uint32_t *owners = b->digest->owners[b->side] = PGO_NEW(uint32_t, count, b->err);
     if (view->instr && b->side == PGO_CURRENT &&
@@ -151,8 +172,8 @@ static void add_view(builder *b, const pgo_view *view)
           PGO_RESERVE(&b->digest->nodes, count, b->err)))
         return;
     for (size_t i = 0; i < count && pgo_ok(b->err); i++) {
-        if (i + AHEAD < count)
-            pgo_prefetch_item(view->functions.items[i + AHEAD].name.data);
+        if (view->instr && i % BATCH == 0 && b->digest->by_name.capacity)
+            prefetch_batch(b->digest, view->functions.items + i, pgo_min(count - i, BATCH));
         owners[i] = add_function(b, view, &view->functions.items[i]);
     }
 }
