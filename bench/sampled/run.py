@@ -20,7 +20,7 @@ from programs import (Program, Word, code_size, count_instructions, exact_counts
 LINES = "-gline-tables-only"
 SOURCES = {"addresses": "timer", "software": "software"}
 RECORDED_SECONDS = 17  # of the program alone, so below 20 with the recording's cost
-COUNTED_UNITS, TIMED_UNITS, TIMINGS = 0.25, 1, 5
+COUNTED_UNITS, TIMED_UNITS, TIMINGS = 0.25, 1, 3
 
 
 def kept(path: Path, make: Callable[[Path], object]) -> Path:

@@ -5,7 +5,9 @@
 
 #include <math.h>
 
-enum { MOST_SWEEPS = 200 };
+/* Thousands of branches to one exit make as many long cycles. The steps around cycles are limited
+ * for each arc, so that such a function gets a rougher fit in linear time. */
+enum { MOST_SWEEPS = 200, MOST_STEPS = 2000 };
 
 /* A sweep that gains less log-likelihood than this, for each arc, is the last. */
 static const double least_gain = 1e-5;
@@ -138,13 +140,17 @@ bool pgo_network_solve(pgo_network *network, pgo_error *err)
                 .cycle = PGO_NEW(leg, nodes + 1, err)};
     bool has_memory = s.ranked && s.nodes && s.chords && s.cycle;
     double gain = INFINITY;
+    size_t steps = 0;
     for (int sweep = 0; has_memory && sweep < MOST_SWEEPS && gain > least_gain * (double)arcs;
          sweep++) {
         choose_tree(&s);
         root_tree(&s);
         gain = 0;
-        for (size_t i = 0; i < s.chord_count; i++)
-            gain += improve(s.cycle, trace_cycle(&s, &s.arcs[s.chords[i]]));
+        for (size_t i = 0; i < s.chord_count && steps < MOST_STEPS * arcs; i++) {
+            size_t length = trace_cycle(&s, &s.arcs[s.chords[i]]);
+            gain += improve(s.cycle, length);
+            steps += length;
+        }
     }
     free(s.ranked);
     free(s.nodes);
