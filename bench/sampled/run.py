@@ -17,7 +17,7 @@ from typing import Callable
 from programs import (Program, Word, code_size, count_instructions, exact_counts, programs, run,
                       seconds_of)
 
-LINES = "-gline-tables-only"
+LINES = ("-gline-tables-only", "-fdebug-info-for-profiling")
 SOURCES = {"addresses": "timer", "software": "software"}
 RECORDED_SECONDS = 17  # of the program alone, so below 20 with the recording's cost
 COUNTED_UNITS, TIMED_UNITS, TIMINGS = 0.25, 1, 3
@@ -56,7 +56,7 @@ class Study:
 
     def __post_init__(self) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
-        self.plain = self.build("plain", LINES, "-fdebug-info-for-profiling")
+        self.plain = self.build("plain", *LINES)
         self.trainer = self.build("trainer", f"-fprofile-generate={self.folder}/raw")
         self.exact = kept(self.folder / "exact.counts", lambda path: path.write_text(
             exact_counts(self.program.words(self.plain, COUNTED_UNITS, True))))
@@ -76,7 +76,7 @@ class Study:
         profile = kept(self.folder / "exact.prof", lambda path: run(
             "llvm-profgen-22", "--binary", self.plain, "--unsymbolized-profile", self.exact,
             "--use-offset=0", "-o", path))
-        return self.build("exact", LINES, f"-fprofile-sample-use={profile}")
+        return self.build("exact", *LINES, f"-fprofile-sample-use={profile}")
 
     def record(self, mode: str, output: Path, units: float) -> list[Word]:
         return [self.pgokit, "record", f"--source={SOURCES[mode]}", "-o", output, "--",
@@ -93,7 +93,7 @@ class Study:
     def sampled(self, mode: str) -> Path:
         profile = self.folder / f"{mode}.prof"
         self.gen(mode, "-o", profile)
-        return self.program.build(self.folder / mode, LINES, f"-fprofile-sample-use={profile}")
+        return self.program.build(self.folder / mode, *LINES, f"-fprofile-sample-use={profile}")
 
     def overlap(self, mode: str) -> float:
         """The share of executed instructions that the two sets of block counts have in common."""

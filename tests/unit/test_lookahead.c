@@ -79,7 +79,7 @@ UNIT_TEST(foreseen_branches_are_taken)
     kill(child, SIGKILL);
     waitpid(child, NULL, 0);
     pgo_lookahead_free(lookahead);
-    assert_true(foreseen > LOOKS * PGO_BURST_BRANCHES / 2);
+    assert_true(foreseen > LOOKS * PGO_BURST_INSTRUCTIONS / 32);
 }
 
 #else

@@ -10,7 +10,7 @@
 #include <sys/uio.h>
 #include <sys/user.h>
 
-enum { MOST_INSTRUCTIONS = 32 * PGO_BURST_BRANCHES, MOST_REPEATS = 8192 };
+enum { MOST_REPEATS = 8192 };
 enum { CARRY = 1, PARITY = 4, ZERO = 0x40, SIGN = 0x80, BACKWARDS = 0x400, OVERFLOW = 0x800 };
 
 /* The operation in the rig's slot of the same number. */
@@ -220,7 +220,7 @@ void pgo_look_ahead(pgo_lookahead *l, pid_t thread, bool with_stack, pgo_burst *
         return;
     l->look++;
     pgo_pages_start(&l->pages, thread);
-    for (size_t i = 0; i < MOST_INSTRUCTIONS && burst->count < PGO_BURST_BRANCHES; i++)
+    for (size_t i = 0; i < PGO_BURST_INSTRUCTIONS && burst->count < PGO_BURST_BRANCHES; i++)
         if (!step(l, burst))
             break;
     burst->stack[burst->depth++] = l->ip;

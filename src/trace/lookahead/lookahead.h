@@ -11,7 +11,9 @@
 
 #include <sys/types.h>
 
-enum { PGO_BURST_BRANCHES = 512, PGO_BURST_FRAMES = 127 };
+/* Looks start at equal times, so they are of equal length in instructions: equal numbers of
+ * branches would favour code that has few. */
+enum { PGO_BURST_INSTRUCTIONS = 4096, PGO_BURST_BRANCHES = 2048, PGO_BURST_FRAMES = 127 };
 
 typedef struct pgo_burst {
     pgo_branch branches[PGO_BURST_BRANCHES]; /* oldest first */
