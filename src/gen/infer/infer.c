@@ -249,7 +249,7 @@ static void add_counts(const inference *self, const pgo_graph *graph, pgo_counts
  * has seen yet (Good and Turing). */
 static double shortfall_of(const inference *self)
 {
-    const double most_unseen = 0.005, fewest_samples = 1000;
+    const double most_unseen = 0.015, fewest_samples = 1000;
     double samples = 0, lone = 0;
     for (const pgo_graph *graph = self->graphs; graph < self->graphs + self->built; graph++) {
         for (size_t i = 0; i < graph->blocks.count; i++) {

@@ -10,7 +10,7 @@
 /* What the kernel's default allows any user for each processor. */
 enum { RING_SIZE = 512 << 10 };
 
-/* A sample can cost 20 us in a virtual machine, and a look ahead 500 us. The frequencies are prime,
+/* A sample can cost 40 us in a virtual machine, and a look ahead 500 us. The frequencies are prime,
  * so as not to keep step with the program. */
 static const struct source {
     uint32_t type;
@@ -21,7 +21,7 @@ static const struct source {
     [PGO_SOURCE_BRANCHES] = {PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS, 2003,
                              "the processor's branch records"},
     [PGO_SOURCE_CYCLES] = {PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, 4001, "the cycle counter"},
-    [PGO_SOURCE_TIMER] = {PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, 4001, "the timer"},
+    [PGO_SOURCE_TIMER] = {PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, 2003, "the timer"},
     [PGO_SOURCE_SOFTWARE] = {PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, 251,
                              "branches observed in software"},
 };
