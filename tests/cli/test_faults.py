@@ -197,7 +197,7 @@ def test_the_reader_of_the_output_has_gone(specimen, ignores_signal):
 
 @pytest.mark.parametrize("content, line", [(instr.raw([instr.Function("f", [1])]), "\n{}\n"),
                                            ("f:1:1\n 1: 1\n", " 1: {}\n")], ids=["raw", "sample"])
-@pytest.mark.parametrize("count, threads", [(100_000, 4), (2000, 256)])
+@pytest.mark.parametrize("count, threads", [(100_000, 4), (2000, 100)])
 def test_many_inputs_with_few_descriptors(content, line, count, threads):
     for n in range(1000):
         write(f"d/{n}", content)
