@@ -20,7 +20,8 @@ from programs import (Program, Word, code_size, count_instructions, exact_counts
 LINES = ("-gline-tables-only", "-fdebug-info-for-profiling")
 SOURCES = {"addresses": "timer", "software": "software"}
 RECORDED_SECONDS = 17  # of the program alone, so below 20 with the recording's cost
-COUNTED_UNITS, TIMED_UNITS, TIMINGS = 0.25, 1, 3
+COUNTED_UNITS, TIMED_UNITS, TIMINGS = 0.25, 1, 5
+TRAINING_UNITS = 3  # long enough that the recorder's 20 ms of start-up do not count
 
 
 def kept(path: Path, make: Callable[[Path], object]) -> Path:
@@ -107,13 +108,8 @@ class Study:
 
     def count(self, name: str, binary: Path) -> tuple[str, int]:
         def measure(path: Path) -> None:
-            path.write_text(
-                json.dumps(
-                    count_instructions(
-                        self.program.words(
-                            binary,
-                            COUNTED_UNITS,
-                            False))))
+            words = self.program.words(binary, COUNTED_UNITS, False)
+            path.write_text(json.dumps(count_instructions(words)))
         path = self.folder / f"{name}.json"
         if name in SOURCES:
             measure(path)
@@ -145,9 +141,9 @@ def report_times(study: Study, binaries: dict[str, Path]) -> None:
     running = best_times({name: words(binary, TIMED_UNITS, False)
                          for name, binary in binaries.items()})
     training = best_times({
-        "plain": words(study.plain, TIMED_UNITS, True),
-        "instrumented": words(study.trainer, TIMED_UNITS, True),
-        **{mode: study.record(mode, study.folder / "timed.data", TIMED_UNITS)
+        "plain": words(study.plain, TRAINING_UNITS, True),
+        "instrumented": words(study.trainer, TRAINING_UNITS, True),
+        **{mode: study.record(mode, study.folder / "timed.data", TRAINING_UNITS)
            for mode in SOURCES}})
     for title, times in ("wall time of the result",
                          running), ("wall time while training", training):

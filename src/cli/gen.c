@@ -112,6 +112,7 @@ static void convert(const cli_args *args, cli_gen_settings *settings, pgo_buffer
              cli_gen_reject_idle(args, settings, err)) {
         gen->inputs = inputs.items;
         gen->input_count = inputs.count;
+        gen->omits_symbols = !gen->lists_symbols && cli_given(args, "populate-profile-symbol-list");
         gen->mmap_log = settings->shows_mmaps ? out : NULL;
         if (pgo_gen(gen, &account, err))
             cli_gen_warn_of_idle(args, gen, account.has_contexts, err);

@@ -58,12 +58,18 @@ static bool read_counts(pgo_job *job)
     return pgo_job_find_counted(job) && prepare_sources(job) && pgo_job_name_stacks(job);
 }
 
+/* The list lets the compiler take functions that were never sampled for cold, and keep them small.
+ * That pays for the inlining that a sample profile brings. */
 static bool list_symbols(pgo_job *job)
 {
+    const pgo_gen_options *options = job->options;
+    bool is_wanted = options->lists_symbols ||
+                     ((job->is_inferred || job->is_from_software) && !options->omits_symbols &&
+                      options->encoding.format == PGO_SAMPLE_EXTENDED);
     const pgo_functions *table = &job->program.functions;
     pgo_sample_profile *profile = job->profile;
     profile->symbols.count = 0;
-    for (size_t i = 0; job->options->lists_symbols && i < table->part_count; i++) {
+    for (size_t i = 0; is_wanted && i < table->part_count; i++) {
         pgo_str text = table->functions[table->parts[i].function].name;
         const pgo_sample_name *name = pgo_sample_intern(profile->names, text, job->err);
         if (!name || !PGO_PUSH(&profile->symbols, job->err, name))

@@ -70,7 +70,9 @@ typedef struct pgo_gen_options {
 
     const char *output;
     pgo_sample_write_options encoding;
-    bool lists_symbols, allows_empty;
+    /* With neither, the symbols are listed only where the profile need not equal LLVM's. */
+    bool lists_symbols, omits_symbols;
+    bool allows_empty;
     bool writes_unsymbolized;
     bool uses_offsets, counts_from_first_segment; /* in unsymbolized profiles, read or written */
 

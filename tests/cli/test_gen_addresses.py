@@ -105,13 +105,19 @@ def test_every_encoding_gives_one_profile(flags):
     for stack in (), (0x1234, 0x5678):
         Path("data").write_bytes(perf_data([*text_mappings(program.path, 0), *(
             Sample(7, ip, stack=stack and (ip, *stack)) for ip in hits.elements())]))
-        assert pgokit(
-            "gen",
-            "--binary=app",
-            "--perfdata=data",
-            "--format=text",
-            "-o",
-            "-").stdout == wanted
+        assert pgokit("gen", "--binary=app", "--perfdata=data", "--format=text",
+                      "-o", "-").stdout == wanted
+
+
+def test_the_symbols_are_listed_unless_that_is_turned_off():
+    program = compile_program("app", LINES)
+    hits = Counter(at for at in program.walk(1, 3000) if at in program.code)
+
+    def listed(*words):
+        convert(program, hits, *words, "-o", "app.prof")
+        return "\nnever\n" in pgokit("show", "--show-prof-sym-list", "app.prof").stdout
+
+    assert listed() and not listed("--populate-profile-symbol-list=false")
 
 
 def test_advice_on_how_long_to_record():
