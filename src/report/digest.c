@@ -174,6 +174,7 @@ static void add_view(builder *b, const pgo_view *view)
     for (size_t i = 0; i < count && pgo_ok(b->err); i++) {
         if (view->instr && i % BATCH == 0 && b->digest->by_name.capacity)
             prefetch_batch(b->digest, view->functions.items + i, pgo_min(count - i, BATCH));
+        pgo_view_look_ahead(view, i);
         owners[i] = add_function(b, view, &view->functions.items[i]);
     }
 }

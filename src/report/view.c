@@ -97,6 +97,19 @@ bool pgo_view_sample(pgo_view *view, const pgo_sample_profile *profile,
     return pgo_ok(err);
 }
 
+void pgo_view_look_ahead(const pgo_view *view, size_t index)
+{
+    enum { NEAR = 4, FAR = 10 };
+    if (!view->sample || index + FAR >= view->functions.count)
+        return;
+    pgo_prefetch_item(view->functions.items[index + FAR].context);
+    const pgo_sample_context *context = view->functions.items[index + NEAR].context;
+    pgo_prefetch_item(context->node.lines.items);
+    __builtin_prefetch(context->node.targets.items);
+    __builtin_prefetch(context->node.name);
+    __builtin_prefetch(context->caller);
+}
+
 void pgo_view_free(pgo_view *view)
 {
     free(view->functions.items);

@@ -35,6 +35,10 @@ bool pgo_view_instr(pgo_view *view, const pgo_instr_profile *profile, bool conte
                     pgo_error *err);
 bool pgo_view_sample(pgo_view *view, const pgo_sample_profile *profile,
                      const pgo_sample_summary *summary, pgo_error *err);
+/* For a loop that is at function `index`: starts to fetch the sampled functions that come next.
+ * They are ranked by their counts, and so lie all over memory. */
+void pgo_view_look_ahead(const pgo_view *view, size_t index);
+
 void pgo_view_free(pgo_view *view);
 
 /* How a view lists one context. */

@@ -84,6 +84,7 @@ static void add_view(gathering *g, const pgo_view *view, const uint32_t *owners)
 {
     for (size_t i = 0; i < view->functions.count && pgo_ok(g->err); i++) {
         const pgo_view_function *function = &view->functions.items[i];
+        pgo_view_look_ahead(view, i);
         /* A sampled function that is not shown may hold a copy of one that is. */
         if (view->instr && g->sheet->row_of[owners[i]] == PGO_DIGEST_NONE)
             continue;
