@@ -9,7 +9,7 @@ import pytest
 from support.branches import LINES, PROBES, SOURCE, compile_program, mmap_line, script
 from support.perfdata import Sample, perf_data, text_mappings
 from support.sampling import need_sampling
-from support.tools import clang, need, pgokit, run
+from support.tools import clang, llvm, need, pgokit, run
 
 SWITCH = r"""
 volatile int a, b, c, d, e;
@@ -115,7 +115,8 @@ def test_the_symbols_are_listed_unless_that_is_turned_off():
 
     def listed(*words):
         convert(program, hits, *words, "-o", "app.prof")
-        return "\nnever\n" in pgokit("show", "--show-prof-sym-list", "app.prof").stdout
+        sections = llvm("show", "--sample", "--show-sec-info-only", "app.prof").stdout
+        return int(re.search(r"ProfileSymbolListSection.*Size: (\d+)", sections)[1]) > 0
 
     assert listed() and not listed("--populate-profile-symbol-list=false")
 
