@@ -151,6 +151,9 @@ static bool use_addresses(reading *work, uint64_t nanoseconds)
     return pgo_ok(job->err);
 }
 
+/* Of the software source: ten seconds at its default rate. */
+enum { WANTED_LOOKS = 2500 };
+
 static bool read_all(reading *work, pgo_trace *trace)
 {
     pgo_job *job = work->job;
@@ -171,6 +174,10 @@ static bool read_all(reading *work, pgo_trace *trace)
         return false;
     take_account(job, trace);
     name_other_binaries(job, trace);
+    uint64_t looks = job->is_from_software ? job->account->samples[PGO_FATE_USED] : 0;
+    if (looks && !job->is_inferred)
+        advise_on_length(job, WANTED_LOOKS / (double)looks,
+                         pgo_trace_account_of(trace)->nanoseconds);
     return !options->accesses || read_accesses(job, trace, &sink);
 }
 

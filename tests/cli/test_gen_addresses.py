@@ -154,7 +154,8 @@ def test_the_whole_recipe(source):
         "    work();\n    __builtin_trap();", "    for (int i = 0; i < 100000; i++) work();"))
     clang("-O2", *LINES, "app.c", "-o", "app")
     pgokit("record", f"--source={source}", "-o", "app.data", "--", "./app")
-    pgokit("gen", "--binary", "app", "--perfdata", "app.data", "-o", "app.prof")
+    said = pgokit("gen", "--binary", "app", "--perfdata", "app.data", "-o", "app.prof").stderr
+    assert source != "software" or "times as long" in said
     code = clang("-O2", "-gline-tables-only", "-fprofile-sample-use=app.prof", "app.c", "-S",
                  "-emit-llvm", "-o", "-").stdout
 
