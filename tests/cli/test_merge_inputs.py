@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from support.instr import Function, counts, random_program, random_run, raw, text, write
+from support.specimens import correlated
 from support.tools import PGOKIT, compat, need, pgokit, run
 
 GOOD = raw([Function("f", [1, 2]), Function("g", [3], calls=[[("f", 3)]] * 30)], build_id=b"\xab\1")
@@ -198,6 +199,13 @@ def test_objects_of_two_releases_are_named_as_the_cause():
     write("mixed", GOOD[:first_record + 48] + struct.pack("<I", 0) + GOOD[first_record + 52:])
     error = pgokit("merge", "mixed", "-o", "out", status=1).stderr
     assert "number of counters is zero" in error and "different LLVM releases" in error
+
+
+def test_an_executable_with_an_empty_name_is_refused():
+    correlated("debug-info", "--debug-info")
+    write("app", Path("app").read_bytes().replace(b"\0f\0", b"\0\0\0"))
+    assert "symbol name is empty" in pgokit("merge", "in", "--debug-info=app", "-o", "out",
+                                            status=1).stderr
 
 
 def test_text_as_editors_save_it():

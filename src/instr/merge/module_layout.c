@@ -1,6 +1,8 @@
 /* Finding the layout of a raw module, or building it from its records or its executable. */
 #include "instr/merge/engine.h"
 
+#include "instr/malformed.h"
+
 typedef struct builder {
     pgo_merge_worker *worker;
     pgo_layout *layout;
@@ -44,6 +46,11 @@ static bool build_correlated_layout(pgo_merge_worker *w, pgo_layout *layout,
 {
     for (size_t i = 0; i < functions->count; i++) {
         const pgo_correlated_function *f = &functions->items[i];
+        if (f->name.size == 0)
+            return pgo_malformed(err,
+                                 "symbol name is empty in record %zu of the executable, "
+                                 "which is damaged",
+                                 i);
         pgo_raw_record record = {
             .name = pgo_names_add(w->merge->profile->names, f->md5, f->name, &w->maker.arena, err),
             .hash = f->hash,
