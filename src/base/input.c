@@ -50,3 +50,21 @@ void pgo_input_free(pgo_input *input)
     free(input->reason);
     free(input->build_ids);
 }
+
+pgo_kind_line pgo_kind_line_start(const char *kind, size_t most, pgo_error *err)
+{
+    pgo_error_append(err, "\n  %s:", kind);
+    return (pgo_kind_line){err, most};
+}
+
+void pgo_kind_line_add(pgo_kind_line *line, const pgo_input *input)
+{
+    if (line->count++ < line->most)
+        pgo_error_append(line->err, " %s", input->path);
+}
+
+void pgo_kind_line_end(const pgo_kind_line *line)
+{
+    if (line->count > line->most)
+        pgo_error_append(line->err, " and %zu more", line->count - line->most);
+}

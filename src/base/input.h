@@ -46,4 +46,15 @@ void pgo_input_reset(pgo_input *input);
 
 void pgo_input_free(pgo_input *input);
 
+/* A line at the end of a set error that names the inputs of one kind: the first `most` of them, and
+ * how many more there are. */
+typedef struct pgo_kind_line {
+    pgo_error *err;
+    size_t most, count;
+} pgo_kind_line;
+
+pgo_kind_line pgo_kind_line_start(const char *kind, size_t most, pgo_error *err);
+void pgo_kind_line_add(pgo_kind_line *line, const pgo_input *input);
+void pgo_kind_line_end(const pgo_kind_line *line);
+
 #endif

@@ -71,13 +71,11 @@ static bool classify_some(void *context, unsigned worker, size_t task, pgo_error
 /* `contents` has a bit for each sort. */
 static void list_inputs(const classifier *c, unsigned contents, const char *title, pgo_error *err)
 {
-    size_t count = 0;
-    pgo_error_append(err, "\n  %s:", title);
+    pgo_kind_line line = pgo_kind_line_start(title, MOST_LISTED, err);
     for (size_t i = 0; i < c->count; i++)
-        if (contents >> c->contents[i] & 1 && count++ < MOST_LISTED)
-            pgo_error_append(err, " %s", c->inputs[i].path);
-    if (count > MOST_LISTED)
-        pgo_error_append(err, " and %zu more", count - MOST_LISTED);
+        if (contents >> c->contents[i] & 1)
+            pgo_kind_line_add(&line, &c->inputs[i]);
+    pgo_kind_line_end(&line);
 }
 
 static void pack_contents(void *context, pgo_buffer *out)

@@ -301,15 +301,14 @@ static bool refuse_kinds(const merger *m, pgo_error *err)
                       ? "probe-based profile with non-probe-based profile"
                       : "CS profile with non-CS profile");
     for (size_t kind = 0; kind < KINDS; kind++) {
-        size_t found = 0;
-        if (m->kinds >> kind & 1)
-            pgo_error_append(err, "\n  %s:", kind_names[kind]);
+        if (!(m->kinds >> kind & 1))
+            continue;
+        pgo_kind_line line = pgo_kind_line_start(kind_names[kind], MOST_LISTED, err);
         for (size_t i = 0; i < m->count; i++)
             if (m->inputs[i].status == PGO_INPUT_MERGED && m->inputs[i].kind &&
-                strcmp(m->inputs[i].kind, kind_names[kind]) == 0 && found++ < MOST_LISTED)
-                pgo_error_append(err, " %s", m->inputs[i].path);
-        if (found > MOST_LISTED)
-            pgo_error_append(err, " and %zu more", found - MOST_LISTED);
+                strcmp(m->inputs[i].kind, kind_names[kind]) == 0)
+                pgo_kind_line_add(&line, &m->inputs[i]);
+        pgo_kind_line_end(&line);
     }
     return false;
 }

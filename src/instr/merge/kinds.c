@@ -67,13 +67,11 @@ static const char *first_on_side(const pgo_census *census, uint64_t flag)
 static void list_side(const pgo_census *census, uint64_t flag, bool with, const char *title,
                       pgo_error *err)
 {
-    size_t count = 0;
-    pgo_error_append(err, "\n  %s:", title);
+    pgo_kind_line line = pgo_kind_line_start(title, MOST_LISTED, err);
     for (size_t i = 0; i < census->count; i++)
-        if (is_on_side(&census->traits[i], flag, with) && count++ < MOST_LISTED)
-            pgo_error_append(err, " %s", census->inputs[i].path);
-    if (count > MOST_LISTED)
-        pgo_error_append(err, " and %zu more", count - MOST_LISTED);
+        if (is_on_side(&census->traits[i], flag, with))
+            pgo_kind_line_add(&line, &census->inputs[i]);
+    pgo_kind_line_end(&line);
 }
 
 static bool check_divide(const pgo_census *census, const divide *d, pgo_error *err)
