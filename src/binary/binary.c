@@ -1,5 +1,7 @@
 #include "binary/formats.h"
 
+#include "base/same_file.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -104,7 +106,7 @@ bool pgo_binary_is_unchanged(const pgo_binary *binary, pgo_error *err)
 {
     const struct stat *then = &binary->status;
     struct stat now;
-    if (stat(binary->path, &now) == 0 && now.st_dev == then->st_dev && now.st_ino == then->st_ino &&
+    if (stat(binary->path, &now) == 0 && pgo_is_same_file(&now, then) &&
         (now.st_size != then->st_size || now.st_mtim.tv_sec != then->st_mtim.tv_sec ||
          now.st_mtim.tv_nsec != then->st_mtim.tv_nsec))
         pgo_error_set(err, PGO_SYSTEM,

@@ -3,8 +3,7 @@
 #define PGO_MERGE_INPUTS_H
 
 #include "base/input.h"
-
-#include <sys/stat.h>
+#include "base/same_file.h"
 
 /* All zero is an empty list. */
 typedef struct pgo_inputs {
@@ -30,11 +29,6 @@ bool pgo_inputs_add_weighted(pgo_inputs *inputs, const char *entry, pgo_error *e
 bool pgo_inputs_add_list(pgo_inputs *inputs, const char *path, pgo_error *err);
 
 void pgo_inputs_free(pgo_inputs *inputs);
-
-static inline bool pgo_is_same_file(const struct stat *a, const struct stat *b)
-{
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
 
 /* Whether writing to `output` would replace the file `input`. */
 bool pgo_output_is_input(const char *output, const char *input);
