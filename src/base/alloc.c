@@ -6,15 +6,20 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { HUGE_BLOCK = 3 << 20 };
+enum { HUGE_BLOCK = 3 << 20, LARGE_TABLE = 64 << 10 };
+
+/* Only a matter of speed, so a kernel may refuse. */
+static void advise(void *block, size_t size, int advice)
+{
+    size_t into_page = (uintptr_t)block % (size_t)getpagesize();
+    madvise((char *)block - into_page, size + into_page, advice);
+}
 
 /* Faulting in fresh memory 4 KiB at a time costs more than most of what we then do with it. */
 static void *with_huge_pages(void *block, size_t size)
 {
-    if (size >= HUGE_BLOCK) {
-        size_t into_page = (uintptr_t)block % (size_t)getpagesize();
-        madvise((char *)block - into_page, size + into_page, MADV_HUGEPAGE);
-    }
+    if (size >= HUGE_BLOCK)
+        advise(block, size, MADV_HUGEPAGE);
     return block;
 }
 
@@ -28,6 +33,16 @@ void *pgo_alloc(size_t count, size_t item_size, pgo_error *err)
 {
     void *block = calloc(count ? count : 1, item_size ? item_size : 1);
     return block ? with_huge_pages(block, count * item_size) : out_of_memory(count, item_size, err);
+}
+
+/* A probe reads a slot before it writes it. A fresh page would so fault twice, and the second time
+ * interrupt every other thread to drop the shared page of zeros from its TLB. */
+void *pgo_alloc_table(size_t count, size_t item_size, pgo_error *err)
+{
+    void *block = pgo_alloc(count, item_size, err);
+    if (block && count * item_size >= LARGE_TABLE)
+        advise(block, count * item_size, MADV_POPULATE_WRITE);
+    return block;
 }
 
 char *pgo_format(pgo_error *err, const char *format, ...)

@@ -13,6 +13,9 @@
 void *pgo_alloc(size_t count, size_t item_size, pgo_error *err);
 #define PGO_NEW(type, count, err) ((type *)pgo_alloc(count, sizeof(type), err))
 
+/* The same, for a hash table: all of it is made resident at once. */
+void *pgo_alloc_table(size_t count, size_t item_size, pgo_error *err);
+
 /* An owned, formatted string. */
 PGO_PRINTF(2) char *pgo_format(pgo_error *err, const char *format, ...);
 

@@ -23,7 +23,7 @@ bool pgo_index_reserve(pgo_index *index, size_t count, pgo_error *err)
     pgo_index grown = {.capacity = 16, .count = index->count};
     while (grown.capacity / 2 < count)
         grown.capacity *= 2;
-    grown.slots = PGO_NEW(pgo_index_slot, grown.capacity, err);
+    grown.slots = pgo_alloc_table(grown.capacity, sizeof *grown.slots, err);
     if (!grown.slots)
         return false;
     for (size_t i = 0; i < index->capacity; i++)

@@ -10,7 +10,7 @@ bool pgo_map_reserve(pgo_map *map, size_t count, pgo_error *err)
         grown.capacity *= 2;
     if (grown.capacity == map->capacity)
         return true;
-    grown.slots = PGO_NEW(pgo_map_entry, grown.capacity + 1, err);
+    grown.slots = pgo_alloc_table(grown.capacity + 1, sizeof *grown.slots, err);
     if (!grown.slots)
         return false;
     size_t position = 0;
