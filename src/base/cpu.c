@@ -7,7 +7,7 @@ bool pgo_isa_available(pgo_isa isa)
 {
 #if defined(__x86_64__)
     if (isa == PGO_ISA_AVX2)
-        return __builtin_cpu_supports("avx2");
+        return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi");
     if (isa == PGO_ISA_AVX512)
         return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
                __builtin_cpu_supports("avx512vl");

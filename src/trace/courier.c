@@ -49,8 +49,10 @@ static uint64_t translate_slowly(pgo_courier *courier, uint64_t address)
 
 static inline uint64_t translate(pgo_courier *courier, uint64_t address)
 {
-    return pgo_window_holds(&courier->code, address) ? address + courier->code.shift
-                                                     : translate_slowly(courier, address);
+    if (pgo_window_holds(&courier->code, address))
+        return address + courier->code.shift;
+    return pgo_window_holds(&courier->span, address) ? translate_slowly(courier, address)
+                                                     : PGO_OUTSIDE;
 }
 
 void pgo_courier_start_block(pgo_courier *courier, pgo_outlook outlook)
@@ -103,6 +105,7 @@ static void enter_space(pgo_courier *courier, int32_t pid, uint64_t time)
     courier->is_wanted = !options->has_pid || is_anyone || pid == options->pid;
     courier->is_guessing = !space.own && may_guess(courier, is_anyone, time);
     look_in(&courier->own, courier->is_guessing ? courier->spaces->preferred : space.own);
+    courier->span = courier->own.list ? courier->own.list->span : (pgo_window){0};
     courier->code.size = 0;
 }
 
@@ -129,23 +132,27 @@ static bool lose_outside(pgo_courier *courier, const pgo_raw_sample *raw, uint64
     return pgo_ok(err);
 }
 
+/* Control goes in and out of libraries too often to predict, so this does not branch on it. */
+static inline uint64_t move_or_drop(pgo_window code, uint64_t address)
+{
+    uint64_t kept = -(uint64_t)pgo_window_holds(&code, address);
+    return ((address + code.shift - PGO_OUTSIDE) & kept) + PGO_OUTSIDE;
+}
+
 /* Returns whether any branch has an end in the binary. */
 static bool translate_branches(pgo_courier *courier, pgo_branch *branches, size_t count)
 {
-    /* A copy stays in registers, which the stores below could otherwise be changing. */
     pgo_window code = courier->code;
-    size_t outside = 0;
+    bool is_in_one_piece = code.size == courier->span.size;
+    uint64_t inside = 0;
     for (pgo_branch *branch = branches; branch != branches + count; branch++) {
-        if (pgo_window_holds(&code, branch->from) && pgo_window_holds(&code, branch->to)) {
-            *branch = (pgo_branch){branch->from + code.shift, branch->to + code.shift};
-            continue;
-        }
-        branch->from = translate(courier, branch->from);
-        branch->to = translate(courier, branch->to);
-        outside += branch->from == PGO_OUTSIDE && branch->to == PGO_OUTSIDE;
-        code = courier->code;
+        uint64_t from = branch->from, to = branch->to;
+        from = is_in_one_piece ? move_or_drop(code, from) : translate(courier, from);
+        to = is_in_one_piece ? move_or_drop(code, to) : translate(courier, to);
+        *branch = (pgo_branch){from, to};
+        inside |= (from ^ PGO_OUTSIDE) | (to ^ PGO_OUTSIDE);
     }
-    return outside < count;
+    return inside;
 }
 
 static void translate_stack(pgo_courier *courier, const pgo_raw_sample *raw)

@@ -46,7 +46,8 @@ typedef struct pgo_courier {
     uint64_t from, until; /* the times at which the fields below hold for that pid */
     bool is_wanted, is_guessing;
     pgo_lookup own, foreign, kernel;
-    pgo_window code; /* the last of the binary's stretches to be hit */
+    pgo_window span; /* nothing beyond it is the binary's */
+    pgo_window code; /* the last of the binary's stretches to be hit, which lies in that */
 
     pgo_trace_account account;
     uint64_t guessed; /* samples passed on at the preferred address */

@@ -21,6 +21,8 @@ typedef struct pgo_stages {
     bool (*take)(void *context, unsigned worker, pgo_outlook *outlook, pgo_error *err);
     bool (*work)(void *context, pgo_courier *courier, pgo_error *err);
     void *context;
+    /* May be NULL. Reads ahead, on many threads at once, what take number `turn` will need. */
+    bool (*fetch)(void *context, unsigned worker, uint64_t turn, pgo_error *err);
 } pgo_stages;
 
 bool pgo_reading_run(pgo_reading *reading, pgo_stages stages, pgo_error *err);

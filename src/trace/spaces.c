@@ -1,5 +1,13 @@
 #include "trace/spaces.h"
 
+static pgo_window span_with(pgo_window span, pgo_window more)
+{
+    if (span.size == 0)
+        return more;
+    uint64_t start = pgo_min(span.start, more.start);
+    return (pgo_window){start, pgo_max(span.start + span.size, more.start + more.size) - start};
+}
+
 static bool push_mapping(pgo_spaces *spaces, const pgo_mapping **list, pgo_mapping mapping,
                          pgo_error *err)
 {
@@ -18,6 +26,8 @@ static bool push_mapping(pgo_spaces *spaces, const pgo_mapping **list, pgo_mappi
     if (!copy)
         return false;
     mapping.older = *list;
+    pgo_window span = *list ? (*list)->span : (pgo_window){0};
+    mapping.span = mapping.is_ours ? span_with(span, *window) : span;
     *copy = mapping;
     *list = copy;
     return true;

@@ -28,6 +28,7 @@ typedef struct pgo_mapped_file {
 typedef struct pgo_mapping {
     const struct pgo_mapping *older;
     pgo_window window;
+    pgo_window span; /* from the first to the last of the binary's code, in this and all older */
     uint32_t file;
     bool is_ours;
 } pgo_mapping;

@@ -33,16 +33,18 @@ void pgo_stream_close(pgo_stream *stream)
     free(stream->held.items);
 }
 
-/* Reads at least `least` bytes and at most `most`, unless the input ends. */
-static size_t read_between(const pgo_stream *stream, char *to, size_t least, size_t most,
-                           pgo_error *err)
+/* Reads at least `least` bytes from `offset` and at most `most`, unless the input ends. In a pipe,
+ * that must be where the last read stopped. */
+static size_t read_between(const pgo_stream *stream, uint64_t offset, char *to, size_t least,
+                           size_t most, pgo_error *err)
 {
     size_t done = 0;
     while (done < least && pgo_ok(err)) {
-        ssize_t got = read(stream->fd, to + done, most - done);
+        off_t at = (off_t)(stream->origin + offset + done);
+        ssize_t got = stream->is_file ? pread(stream->fd, to + done, most - done, at)
+                                      : read(stream->fd, to + done, most - done);
         if (got == 0) {
-            if (stream->is_file &&
-                (uint64_t)lseek(stream->fd, 0, SEEK_CUR) < stream->origin + stream->size)
+            if (offset + done < stream->size)
                 pgo_error_set(err, PGO_TRUNCATED,
                               "the file shrank from %" PRIu64 " bytes while it was read; wait for "
                               "the program that writes it to end",
@@ -64,7 +66,8 @@ pgo_str pgo_stream_refill(pgo_stream *stream, size_t size, pgo_error *err)
         return (pgo_str){"", 0};
     char *start = memmove(stream->held.items, stream->held.items + stream->at, left);
     stream->at = 0;
-    stream->held.count = left + read_between(stream, start + left, size - left, room - left, err);
+    stream->held.count = left + read_between(stream, stream->offset + left, start + left,
+                                             size - left, room - left, err);
     return (pgo_str){start, pgo_min(size, stream->held.count)};
 }
 
@@ -85,9 +88,15 @@ size_t pgo_stream_read(pgo_stream *stream, char *to, size_t size, pgo_error *err
     if (done)
         memcpy(to, stream->held.items + stream->at, done);
     stream->at += done;
-    done += read_between(stream, to + done, size - done, size - done, err);
+    done += read_between(stream, stream->offset + done, to + done, size - done, size - done, err);
     stream->offset += done;
     return done;
+}
+
+size_t pgo_stream_read_at(const pgo_stream *stream, uint64_t offset, char *to, size_t size,
+                          pgo_error *err)
+{
+    return read_between(stream, offset, to, size, size, err);
 }
 
 uint8_t *pgo_stream_fetch(pgo_stream *stream, uint64_t offset, uint64_t size, const char *what,

@@ -36,6 +36,10 @@ bool pgo_stream_skip(pgo_stream *stream, uint64_t size, pgo_error *err);
 /* Takes `size` bytes, or fewer at the end, and returns their number. */
 size_t pgo_stream_read(pgo_stream *stream, char *to, size_t size, pgo_error *err);
 
+/* Likewise from anywhere in a file, taking nothing. Many threads may do this at once. */
+size_t pgo_stream_read_at(const pgo_stream *stream, uint64_t offset, char *to, size_t size,
+                          pgo_error *err);
+
 /* An owned copy of a part of a stream from which nothing has been taken yet. */
 uint8_t *pgo_stream_fetch(pgo_stream *stream, uint64_t offset, uint64_t size, const char *what,
                           pgo_error *err);

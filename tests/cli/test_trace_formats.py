@@ -65,13 +65,22 @@ def test_text_of_several_blocks(branches, stacks, count):
     assert seen.samples == wanted and seen.read == seen.passed == count and not seen.warnings
     assert seen.kinds == {"hybrid" if branches and stacks else "sample"}
     text = perf_script([APP, *samples], pids=True).encode()
-    assert read_trace(
-        "-j1",
-        "=app",
-        "-",
-        stdin=text,
-        env={
-            "PGOKIT_ISA": "portable"}).samples == wanted
+    portable = {"PGOKIT_ISA": "portable"}
+    assert read_trace("-j1", "=app", "-", stdin=text, env=portable).samples == wanted
+
+
+@pytest.mark.parametrize("before_the_edge", [0, 1, 4, 11, 12, 40, 200])
+def test_an_event_at_the_edge_of_a_block(before_the_edge):
+    samples = random_samples(3, True, False)
+    filler = ("#" * 63 + "\n") * 8192
+    seen = read(filler[before_the_edge:] + perf_script([APP, *samples]), "-j2")
+    assert seen.samples == expected(samples) and not seen.warnings
+
+
+def test_a_sample_of_several_blocks():
+    samples = random_samples(2, True, False)
+    samples.insert(1, Sample(7, BASE, [(BASE + at % 99, BASE) for at in range(30_000)]))
+    assert read(perf_script([APP, *samples]), "-j3").samples == expected(samples)
 
 
 @pytest.mark.parametrize("stacks", [False, True])

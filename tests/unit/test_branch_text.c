@@ -4,20 +4,28 @@
 
 #include <stdio.h>
 
-enum { RECORDS = 6, ROUNDS = 40000 };
+enum { MOST_RECORDS = 2 * PGO_SCAN_BATCH + 9, LINE_SIZE = 80 * MOST_RECORDS, ROUNDS = 20000 };
 
-/* Returns the length of a line that holds `branches`. */
-static size_t write_line(char *line, pgo_branch *branches, uint64_t *seed)
+static size_t records_in(size_t round)
 {
-    static const char *const tails[] = {"/P/-/-/0  ", " ", "/M/X/A/123/ ", "/P/-/-/0\t",
-                                        "/P/-/-/4/COND/NON_SPEC_CORRECT_PATH  "};
-    size_t size = 0;
-    for (size_t i = 0; i < RECORDS; i++) {
+    return 1 + (round % 32 ? round % 7 : round / 32 % MOST_RECORDS);
+}
+
+/* Returns the length of a line of `count` branches, which often have the widths of the last. */
+static size_t write_line(char *line, pgo_branch *branches, size_t count, uint64_t *seed)
+{
+    static const char *const tails[] = {
+        "/P/-/-/0  ", "/ ", "/M/X/A/123/ ", "/P/-/-/0\t", "/P/-/-/4/COND/NON_SPEC_CORRECT_PATH  ",
+        " "};
+    size_t size = 0, tail_count = PGO_COUNT(tails) - next_random(seed) % 2;
+    uint64_t widths = next_random(seed);
+    for (size_t i = 0; i < count; i++) {
         uint64_t choice = next_random(seed);
-        branches[i].from = next_random(seed) >> choice % 64;
-        branches[i].to = next_random(seed) >> choice / 64 % 64;
+        widths = choice % 4 ? widths : next_random(seed);
+        branches[i].from = next_random(seed) >> widths % 64;
+        branches[i].to = next_random(seed) >> widths / 64 % 64;
         size += (size_t)sprintf(line + size, "0x%" PRIx64 "/0x%" PRIx64 "%s", branches[i].from,
-                                branches[i].to, tails[(choice >> 32) % PGO_COUNT(tails)]);
+                                branches[i].to, tails[(choice >> 32) % tail_count]);
     }
     line[size] = '\n';
     return size;
@@ -26,30 +34,31 @@ static size_t write_line(char *line, pgo_branch *branches, uint64_t *seed)
 UNIT_TEST(sound_lines_give_their_records)
 {
     uint64_t seed = 1;
-    char storage[1024] = {0}, *line = storage + PGO_SCAN_MARGIN;
+    char storage[LINE_SIZE] = {0}, *line = storage + PGO_SCAN_MARGIN;
     for (size_t round = 0; round < ROUNDS; round++) {
-        pgo_branch written[RECORDS], read[RECORDS + 1];
-        size_t size = write_line(line, written, &seed);
+        pgo_branch written[MOST_RECORDS], read[MOST_RECORDS + 1];
+        size_t count = records_in(round), size = write_line(line, written, count, &seed);
         const char *at = line;
-        pgo_isa isa = round % 2 ? pgo_isa_best() : PGO_ISA_PORTABLE;
-        assert_int_equal(pgo_branch_scanner_for(isa)(&at, read, RECORDS + 1), RECORDS);
+        pgo_isa isa = round % 3 ? pgo_isa_best() : PGO_ISA_PORTABLE;
+        assert_int_equal(pgo_branch_scanner_for(isa)(&at, read, count + 1), count);
         assert_ptr_equal(at, line + size);
-        assert_memory_equal(read, written, sizeof written);
+        assert_memory_equal(read, written, count * sizeof *written);
     }
 }
 
 UNIT_TEST(damaged_lines_give_the_same_everywhere)
 {
-    static const char damage[] = "/ \n\rx0fFg`:()\xe1";
+    static const char damage[] = "/ \n\rx0fFg`:()W\xb0\xe1";
     uint64_t seed = 2;
-    char storage[1024] = {0}, *line = storage + PGO_SCAN_MARGIN;
-    for (size_t round = 0; round < ROUNDS; round++) {
-        pgo_branch portable[RECORDS], best[RECORDS];
-        size_t size = write_line(line, best, &seed);
+    char storage[LINE_SIZE] = {0}, *line = storage + PGO_SCAN_MARGIN;
+    for (size_t round = 0; round < 2 * (size_t)ROUNDS; round++) {
+        pgo_branch portable[MOST_RECORDS + 1], best[MOST_RECORDS + 1];
+        size_t written = records_in(round), size = write_line(line, best, written, &seed);
+        size_t room = round % 5 ? written + 1 : next_random(&seed) % written;
         line[next_random(&seed) % size] = damage[round % sizeof damage];
         const char *portable_end = line, *best_end = line;
-        size_t count = pgo_scan_branches_portable(&portable_end, portable, RECORDS);
-        assert_int_equal(pgo_branch_scanner_for(pgo_isa_best())(&best_end, best, RECORDS), count);
+        size_t count = pgo_scan_branches_portable(&portable_end, portable, room);
+        assert_int_equal(pgo_branch_scanner_for(pgo_isa_best())(&best_end, best, room), count);
         assert_ptr_equal(best_end, portable_end);
         assert_memory_equal(best, portable, count * sizeof *best);
     }

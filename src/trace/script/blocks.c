@@ -6,21 +6,26 @@
 #include "trace/script/samples.h"
 
 enum {
-    BLOCK_SIZE = 512 << 10, /* stays in the second-level cache */
+    BLOCK_SIZE = 256 << 10, /* stays in the second-level cache */
     LONGEST_SAMPLE = 16 << 20,
     FARTHEST_CUT = 32 << 10, /* from the end of a block, in search of the best */
+    HEADROOM = 4 << 10,      /* before a block, for the start of its first sample */
+    CACHE_LINE = 64,
 };
 
 typedef struct desk {
     pgo_script_parser parser;
     PGO_VEC(char) storage;
+    size_t fresh_at, fresh_size; /* the part of that which was just read */
+    bool has_records;            /* in that part */
     bool has_block;
-    char apart[64]; /* keeps two threads off one cache line */
+    char apart[CACHE_LINE]; /* keeps two threads off one cache line */
 } desk;
 
 typedef struct script {
     pgo_reading *reading;
-    bool is_accesses;
+    bool is_accesses, is_at_end;
+    uint64_t start; /* of the text, after any byte-order mark */
     desk *desks;
     PGO_VEC(char) carried;     /* the start of the next block */
     PGO_VEC(uint32_t) lengths; /* of each block, in lines */
@@ -65,31 +70,63 @@ static bool check_head(pgo_str head, pgo_error *err)
     return pgo_ok(err);
 }
 
-/* Gives the desk's parser its text, which is empty at the end of the stream. */
-static bool fill(script *s, desk *d, pgo_error *err)
+static bool make_room(desk *d, size_t headroom, pgo_error *err)
 {
-    size_t size = s->carried.count, whole = 0;
-    char *text = NULL;
-    for (bool is_last = false; !whole && !is_last;) {
-        if (size > LONGEST_SAMPLE)
-            return pgo_fail(err, PGO_UNSUPPORTED,
-                            "Invalid perf script input! The sample at byte %" PRIu64
-                            " is longer than the limit of 16 MiB",
-                            s->reading->stream.offset - size);
-        if (!PGO_RESERVE(&d->storage, size + BLOCK_SIZE + 2 * PGO_SCAN_MARGIN + 1, err))
-            return false;
-        text = d->storage.items + PGO_SCAN_MARGIN;
-        if (size && size == s->carried.count)
-            memcpy(text, s->carried.items, size);
-        size_t got = pgo_stream_read(&s->reading->stream, text + size, BLOCK_SIZE, err);
-        size += got;
-        is_last = got < BLOCK_SIZE;
-        if (is_last && size)
-            text[size++] = '\n';
-        memset(d->storage.items, '\n', PGO_SCAN_MARGIN);
-        memset(text + size, 0, PGO_SCAN_MARGIN);
-        whole = is_last ? size : whole_samples((pgo_str){text, size});
+    return PGO_RESERVE(&d->storage, headroom + BLOCK_SIZE + 1 + PGO_SCAN_MARGIN, err);
+}
+
+static bool fetch_block(void *context, unsigned worker, uint64_t turn, pgo_error *err)
+{
+    script *s = context;
+    desk *d = &s->desks[worker];
+    pgo_stream *stream = &s->reading->stream;
+    if (!make_room(d, HEADROOM, err))
+        return false;
+    /* The kernel copies fastest when both sides are aligned alike. */
+    d->fresh_at = HEADROOM - (uintptr_t)d->storage.items % CACHE_LINE;
+    char *fresh = d->storage.items + d->fresh_at;
+    d->fresh_size = stream->is_file ? pgo_stream_read_at(stream, s->start + turn * BLOCK_SIZE,
+                                                         fresh, BLOCK_SIZE, err)
+                                    : pgo_stream_read(stream, fresh, BLOCK_SIZE, err);
+    d->has_records = pgo_find_record_line((pgo_str){fresh, d->fresh_size}).data;
+    return pgo_ok(err);
+}
+
+/* Puts what the last block left over before the fresh bytes, and returns its start. */
+static char *join(const script *s, desk *d, pgo_error *err)
+{
+    size_t headroom = PGO_SCAN_MARGIN + s->carried.count;
+    if (headroom > d->fresh_at) {
+        if (!make_room(d, headroom, err))
+            return NULL;
+        memmove(d->storage.items + headroom, d->storage.items + d->fresh_at, d->fresh_size);
+        d->fresh_at = headroom;
     }
+    char *text = d->storage.items + d->fresh_at - s->carried.count;
+    memset(text - PGO_SCAN_MARGIN, '\n', PGO_SCAN_MARGIN);
+    return s->carried.count ? memcpy(text, s->carried.items, s->carried.count) : text;
+}
+
+/* Gives the desk's parser its text, which is empty within a sample longer than a block. */
+static bool cut_block(script *s, desk *d, pgo_error *err)
+{
+    pgo_stream *stream = &s->reading->stream;
+    if (stream->is_file)
+        stream->offset += d->fresh_size;
+    size_t size = s->carried.count + d->fresh_size;
+    if (s->carried.count > LONGEST_SAMPLE)
+        return pgo_fail(err, PGO_UNSUPPORTED,
+                        "Invalid perf script input! The sample at byte %" PRIu64
+                        " is longer than the limit of 16 MiB",
+                        stream->offset - size);
+    char *text = join(s, d, err);
+    if (!text)
+        return false;
+    s->is_at_end = d->fresh_size < BLOCK_SIZE;
+    if (s->is_at_end)
+        text[size++] = '\n';
+    memset(text + size, 0, PGO_SCAN_MARGIN);
+    size_t whole = s->is_at_end ? size : whole_samples((pgo_str){text, size});
     d->parser.text = (pgo_str){text, whole};
     s->carried.count = size - whole;
     if (s->carried.count && PGO_RESERVE(&s->carried, s->carried.count, err))
@@ -97,10 +134,20 @@ static bool fill(script *s, desk *d, pgo_error *err)
     return pgo_ok(err);
 }
 
+/* As much of the block as can hold a record. */
+static pgo_str part_with_records(const desk *d)
+{
+    pgo_str text = d->parser.text;
+    const char *fresh = d->storage.items + d->fresh_at;
+    if (!d->has_records && fresh < text.data + text.size)
+        text.size = (size_t)((char *)rawmemchr(fresh, '\n') - text.data);
+    return text;
+}
+
 /* Applies each event, and makes its line a comment. */
 static bool apply_events(script *s, desk *d, pgo_error *err)
 {
-    pgo_str text = d->parser.text, rest = text;
+    pgo_str text = d->parser.text, rest = part_with_records(d);
     pgo_spaces *spaces = s->reading->spaces;
     for (pgo_str line; (line = pgo_find_record_line(rest)).data;) {
         size_t at = (size_t)(line_start(text.data, line.data) - text.data);
@@ -111,7 +158,7 @@ static bool apply_events(script *s, desk *d, pgo_error *err)
         if (kind == PGO_LINE_BAD_MMAP)
             pgo_note_bad_line(&s->bad_mmap, 0, 0, text.data + at);
         if (!s->is_accesses)
-            d->storage.items[PGO_SCAN_MARGIN + at] = '#';
+            d->storage.items[text.data + at - d->storage.items] = '#';
         rest = pgo_str_after(rest, (size_t)(line.data - rest.data) + line.size);
     }
     return true;
@@ -141,8 +188,9 @@ static bool take_block(void *context, unsigned worker, pgo_outlook *outlook, pgo
     desk *d = &s->desks[worker];
     if (d->has_block)
         s->lengths.items[d->parser.block] = (uint32_t)d->parser.lines;
-    d->has_block = fill(s, d, err) && d->parser.text.size && apply_events(s, d, err) &&
-                   PGO_PUSH(&s->lengths, err, 0);
+    d->has_block = !s->is_at_end &&
+                   (s->reading->stream.is_file || fetch_block(s, worker, 0, err)) &&
+                   cut_block(s, d, err) && apply_events(s, d, err) && PGO_PUSH(&s->lengths, err, 0);
     if (!d->has_block)
         return false;
     d->parser.block = s->lengths.count - 1;
@@ -213,6 +261,7 @@ bool pgo_read_script(pgo_reading *reading, bool is_accesses, pgo_error *err)
     /* Accesses come after all events of the recording before them, whatever its clock. */
     script s = {.reading = reading,
                 .is_accesses = is_accesses,
+                .start = reading->stream.offset,
                 .desks = PGO_NEW(desk, reading->workers, err),
                 .time = is_accesses ? UINT64_C(1) << 63 : 1,
                 .outlook.is_text = true};
@@ -221,8 +270,8 @@ bool pgo_read_script(pgo_reading *reading, bool is_accesses, pgo_error *err)
     pgo_branch_scanner *scan = pgo_branch_scanner_for(pgo_isa_best());
     for (unsigned i = 0; i < reading->workers; i++)
         s.desks[i].parser.scan = scan;
-    bool ok = pgo_reading_run(reading, (pgo_stages){take_block, parse_block, &s}, err) &&
-              conclude(&s, err);
+    pgo_stages stages = {take_block, parse_block, &s, reading->stream.is_file ? fetch_block : NULL};
+    bool ok = pgo_reading_run(reading, stages, err) && conclude(&s, err);
     for (unsigned i = 0; i < reading->workers; i++) {
         pgo_script_parser_free(&s.desks[i].parser);
         free(s.desks[i].storage.items);

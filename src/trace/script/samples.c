@@ -33,13 +33,13 @@ static void restart(draft *d)
 }
 
 /* `line` is the last of the sample, or the one after it. */
-static bool deliver(draft *d, const char *line, pgo_raw_sample sample)
+static bool deliver(draft *d, const char *line, pgo_raw_sample *sample)
 {
-    sample.time = d->parser->time + (uint64_t)(line - d->parser->text.data) - 1;
-    sample.pid = d->pid;
-    sample.count = d->count;
+    sample->time = d->parser->time + (uint64_t)(line - d->parser->text.data) - 1;
+    sample->pid = d->pid;
+    sample->count = d->count;
     d->parser->samples++;
-    return pgo_courier_sample(d->courier, &sample, d->err);
+    return pgo_courier_sample(d->courier, sample, d->err);
 }
 
 static pgo_raw_sample with_frames(const pgo_script_parser *parser)
@@ -55,10 +55,11 @@ static bool flush_frames(draft *d, const char *line)
     pgo_script_parser *parser = d->parser;
     if (parser->stack.count == 0)
         return true;
+    pgo_raw_sample whole = with_frames(parser);
     if (d->is_stack)
-        deliver(d, line, with_frames(parser));
+        deliver(d, line, &whole);
     for (size_t i = 0; !d->is_stack && i < parser->stack.count && pgo_ok(d->err); i++) {
-        deliver(d, line, (pgo_raw_sample){.ip = parser->stack.items[i]});
+        deliver(d, line, &(pgo_raw_sample){.ip = parser->stack.items[i]});
         d->count = 1;
     }
     restart(d);
@@ -80,12 +81,11 @@ static bool add_frame(draft *d, const char *start, const pgo_script_line *line)
 /* Reads the records up to the end of the line or the first damaged one, and returns that end. */
 static const char *scan_branches(draft *d, const char *start, const char *at)
 {
-    enum { BATCH = 64 };
     pgo_script_parser *parser = d->parser;
-    for (size_t got = BATCH; got == BATCH; parser->branches.count += got) {
-        if (!PGO_RESERVE(&parser->branches, parser->branches.count + BATCH, d->err))
+    for (size_t got = PGO_SCAN_BATCH; got == PGO_SCAN_BATCH; parser->branches.count += got) {
+        if (!PGO_RESERVE(&parser->branches, parser->branches.count + PGO_SCAN_BATCH, d->err))
             return NULL;
-        got = parser->scan(&at, parser->branches.items + parser->branches.count, BATCH);
+        got = parser->scan(&at, parser->branches.items + parser->branches.count, PGO_SCAN_BATCH);
     }
     if (*at == '\n')
         return at;
@@ -112,7 +112,7 @@ static bool finish_sample(draft *d, const char *start, pgo_script_line *line)
     if (line->branches && sample.branch_count == 0)
         pgo_courier_lose(d->courier, PGO_LOSS_DAMAGED, d->count);
     else
-        deliver(d, start + 1, sample);
+        deliver(d, start + 1, &sample);
     restart(d);
     return pgo_ok(d->err);
 }

@@ -8,7 +8,10 @@
 #include "base/cpu.h"
 #include "trace/trace.h"
 
-enum { PGO_SCAN_MARGIN = 64 };
+enum {
+    PGO_SCAN_MARGIN = 64,
+    PGO_SCAN_BATCH = 64, /* a scanner is fastest with room for this many records */
+};
 
 /* For a hexadecimal digit, 16 plus its value; else 0. */
 extern const uint8_t pgo_hex_digits[256];
