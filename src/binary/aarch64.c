@@ -5,11 +5,14 @@
 
 typedef enum operands {
     NO_OPERANDS,
-    LABEL,           /* 26 bits of distance */
-    CONDITION_LABEL, /* 19 bits */
-    REGISTER_LABEL,  /* 19 bits */
-    BIT_LABEL,       /* 14 bits */
+    LABEL,            /* 26 bits of distance */
+    CONDITION_LABEL,  /* 19 bits */
+    REGISTER_LABEL,   /* 19 bits */
+    BIT_LABEL,        /* 14 bits */
+    COMPARISON_LABEL, /* 9 bits */
+    SIGNING_LABEL,    /* 16 bits backwards, and no branch's target */
     REGISTER,
+    LOW_REGISTER,
     TWO_REGISTERS,
     NUMBER,
 } operands;
@@ -30,10 +33,18 @@ static const encoding encodings[] = {
     {0x7f000000, 0x35000000, "cbnz", PGO_INSTRUCTION_CONDITIONAL, REGISTER_LABEL},
     {0x7f000000, 0x36000000, "tbz", PGO_INSTRUCTION_CONDITIONAL, BIT_LABEL},
     {0x7f000000, 0x37000000, "tbnz", PGO_INSTRUCTION_CONDITIONAL, BIT_LABEL},
+    {0x7f00c000, 0x74000000, "cb", PGO_INSTRUCTION_CONDITIONAL, COMPARISON_LABEL},
+    {0xff00c000, 0x74008000, "cbb", PGO_INSTRUCTION_CONDITIONAL, COMPARISON_LABEL},
+    {0xff00c000, 0x7400c000, "cbh", PGO_INSTRUCTION_CONDITIONAL, COMPARISON_LABEL},
+    {0x7f004000, 0x75000000, "cb", PGO_INSTRUCTION_CONDITIONAL, COMPARISON_LABEL},
     {0xffffffff, 0xd65f03c0, "ret", PGO_INSTRUCTION_RETURN, NO_OPERANDS},
     {0xfffffc1f, 0xd65f0000, "ret", PGO_INSTRUCTION_RETURN, REGISTER},
     {0xffffffff, 0xd65f0bff, "retaa", PGO_INSTRUCTION_RETURN, NO_OPERANDS},
     {0xffffffff, 0xd65f0fff, "retab", PGO_INSTRUCTION_RETURN, NO_OPERANDS},
+    {0xffffffe0, 0xd65f0be0, "retaasppcr", PGO_INSTRUCTION_RETURN, LOW_REGISTER},
+    {0xffffffe0, 0xd65f0fe0, "retabsppcr", PGO_INSTRUCTION_RETURN, LOW_REGISTER},
+    {0xffe0001f, 0x5500001f, "retaasppc", PGO_INSTRUCTION_RETURN, SIGNING_LABEL},
+    {0xffe0001f, 0x5520001f, "retabsppc", PGO_INSTRUCTION_RETURN, SIGNING_LABEL},
     {0xffffffff, 0xd69f03e0, "eret", PGO_INSTRUCTION_RETURN, NO_OPERANDS},
     {0xffffffff, 0xd69f0bff, "eretaa", PGO_INSTRUCTION_RETURN, NO_OPERANDS},
     {0xffffffff, 0xd69f0fff, "eretab", PGO_INSTRUCTION_RETURN, NO_OPERANDS},
@@ -83,12 +94,26 @@ pgo_instruction pgo_aarch64_decode(pgo_str code, uint64_t address)
     result.is_nop = found->kind == PGO_INSTRUCTION_PLAIN;
     if (found->operands == LABEL)
         result.target = address + distance(word, 26);
+    else if (found->operands == COMPARISON_LABEL)
+        result.target = address + distance(word >> 5, 9);
     else if (found->kind == PGO_INSTRUCTION_CONDITIONAL)
         result.target = address + distance(word >> 5, found->operands == BIT_LABEL ? 14 : 19);
     else
         result.is_indirect =
             found->kind == PGO_INSTRUCTION_CALL || found->kind == PGO_INSTRUCTION_JUMP;
     return result;
+}
+
+/* Of a register with another, or with six bits of number. */
+static void put_comparison(pgo_buffer *out, uint32_t word, char width)
+{
+    bool has_number = word >> 24 & 1;
+    const char *conditions = has_number ? "gtlthilo????eqne" : "gtgehihs????eqne";
+    pgo_putf(out, "%.2s\t%c%u, ", &conditions[(word >> 21 & 7) * 2], width, word & 31);
+    if (has_number)
+        pgo_putf(out, "#%u, ", word >> 15 & 63);
+    else
+        pgo_putf(out, "%c%u, ", width, word >> 16 & 31);
 }
 
 void pgo_aarch64_put(pgo_buffer *out, pgo_str code, const pgo_instruction *instruction)
@@ -108,6 +133,12 @@ void pgo_aarch64_put(pgo_buffer *out, pgo_str code, const pgo_instruction *instr
     case REGISTER:
         pgo_putf(out, "\tx%u", word >> 5 & 31);
         return;
+    case LOW_REGISTER:
+        pgo_putf(out, "\tx%u", low);
+        return;
+    case SIGNING_LABEL:
+        pgo_putf(out, "\t0x%" PRIx64, instruction->address - (uint64_t)(word >> 5 & 0xffff) * 4);
+        return;
     case TWO_REGISTERS:
         pgo_putf(out, "\tx%u, x%u", word >> 5 & 31, low);
         return;
@@ -122,6 +153,9 @@ void pgo_aarch64_put(pgo_buffer *out, pgo_str code, const pgo_instruction *instr
         break;
     case REGISTER_LABEL:
         pgo_putf(out, "\t%c%u, ", width, low);
+        break;
+    case COMPARISON_LABEL:
+        put_comparison(out, word, width);
         break;
     case BIT_LABEL:
         pgo_putf(out, "\t%c%u, #%u, ", width, low, (word >> 31) * 32 + (word >> 19 & 31));
