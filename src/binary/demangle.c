@@ -3,10 +3,22 @@
 #include "base/alloc.h"
 
 #include <libiberty/demangle.h>
+#include <setjmp.h>
 
-static void put_piece(const char *text, size_t size, void *out)
+/* Each back-reference can double a name, so one of some hundred bytes could fill all memory. */
+enum { LONGEST_PLAIN_NAME = 256 << 10 };
+
+typedef struct sink {
+    pgo_buffer *out;
+    jmp_buf escape; /* the only way to stop libiberty, whose state is on the stack */
+} sink;
+
+static void put_piece(const char *text, size_t size, void *context)
 {
-    pgo_put_bytes(out, text, size);
+    sink *to = context;
+    pgo_put_bytes(to->out, text, size);
+    if (to->out->size > LONGEST_PLAIN_NAME || !pgo_ok(to->out->err))
+        longjmp(to->escape, 1);
 }
 
 static bool is_mangled(pgo_str name)
@@ -17,10 +29,13 @@ static bool is_mangled(pgo_str name)
 /* Rust goes first, because its older names are valid C++ too. */
 static bool demangle(const char *name, pgo_buffer *out)
 {
-    if (rust_demangle_callback(name, DMGL_PARAMS | DMGL_ANSI, put_piece, out))
+    sink to = {out};
+    if (setjmp(to.escape))
+        return false;
+    if (rust_demangle_callback(name, DMGL_PARAMS | DMGL_ANSI, put_piece, &to))
         return true;
     out->size = 0;
-    return cplus_demangle_v3_callback(name, DMGL_PARAMS | DMGL_ANSI, put_piece, out);
+    return cplus_demangle_v3_callback(name, DMGL_PARAMS | DMGL_ANSI, put_piece, &to);
 }
 
 void pgo_put_demangled(pgo_buffer *out, pgo_str name)

@@ -4,8 +4,8 @@
 
 #include "base/buffer.h"
 
-/* Appends the demangled name, or `name` itself if it is not mangled. The "file;" or "file:" that
- * profiles put before a static function's name is kept. */
+/* Appends the demangled name, or `name` itself if it is not mangled or would pass 256 KiB. The
+ * "file;" or "file:" that profiles put before a static function's name is kept. */
 void pgo_put_demangled(pgo_buffer *out, pgo_str name);
 
 #endif

@@ -27,6 +27,20 @@ UNIT_TEST(names_are_demangled)
         assert_demangles(plain[i], plain[i]);
 }
 
+UNIT_TEST(a_name_that_would_fill_memory_stays_mangled)
+{
+    pgo_error err = {0};
+    pgo_buffer name = {.err = &err};
+    pgo_put(&name, "_Z1f1A1BIS_S_E"); /* f(A, B<A, A>), then a B of two of the last, and so on */
+    for (const char *last = "123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *last; last++) {
+        if (*last == '2')
+            assert_demangles(pgo_buffer_text(&name).data, "f(A, B<A, A>, B<B<A, A>, B<A, A> >)");
+        pgo_putf(&name, "S0_IS%c_S%c_E", *last, *last);
+    }
+    assert_demangles(pgo_buffer_text(&name).data, name.data);
+    pgo_buffer_free(&name);
+}
+
 UNIT_TEST(suffixes_are_taken_off)
 {
     const char *rows[][3] = {
@@ -99,6 +113,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_are_demangled),
+        cmocka_unit_test(a_name_that_would_fill_memory_stays_mangled),
         cmocka_unit_test(suffixes_are_taken_off),
         cmocka_unit_test(sorting_is_stable_and_searchable),
         cmocka_unit_test(any_bytes_decode_and_print),
