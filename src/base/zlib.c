@@ -2,18 +2,22 @@
 
 #include <libdeflate.h>
 
-enum { BEST_DEFLATE_RATIO = 1032 };
+bool pgo_inflate_into(pgo_inflater *inflater, pgo_str packed, char *plain, size_t plain_size,
+                      pgo_error *err)
+{
+    if (!inflater->state && !(inflater->state = libdeflate_alloc_decompressor()))
+        return pgo_fail(err, PGO_NO_MEMORY, "out of memory");
+    return libdeflate_zlib_decompress(inflater->state, packed.data, packed.size, plain, plain_size,
+                                      NULL) == LIBDEFLATE_SUCCESS;
+}
 
 bool pgo_inflate(pgo_inflater *inflater, pgo_str packed, uint64_t plain_size, pgo_buffer *out)
 {
-    if (plain_size / BEST_DEFLATE_RATIO <= packed.size) {
-        if (!inflater->state && !(inflater->state = libdeflate_alloc_decompressor()))
-            return pgo_fail(out->err, PGO_NO_MEMORY, "out of memory");
+    if (plain_size / PGO_BEST_ZLIB_RATIO <= packed.size) {
         char *plain = pgo_put_space(out, plain_size);
         if (!plain)
             return false;
-        if (libdeflate_zlib_decompress(inflater->state, packed.data, packed.size, plain, plain_size,
-                                       NULL) == LIBDEFLATE_SUCCESS)
+        if (pgo_inflate_into(inflater, packed, plain, plain_size, out->err))
             return true;
         out->size -= plain_size;
     }

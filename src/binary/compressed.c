@@ -1,14 +1,15 @@
 /* Compressed sections: ELF's own, in zlib or zstd, and GNU's older ".zdebug". */
 #include "binary/formats.h"
 
-#include <libdeflate.h>
+#include "base/zlib.h"
+
 #include <zstd.h>
 #include <zstd_errors.h>
 
 enum { METHOD_ZLIB = 1, METHOD_ZSTD = 2 };
 
 /* No stream expands further, so a larger stated size is refused before memory is taken. */
-enum { BEST_ZLIB_RATIO = 1032, BEST_ZSTD_RATIO = 32768 };
+enum { BEST_ZSTD_RATIO = 32768 };
 
 static uint64_t read_header(const pgo_binary *binary, pgo_cursor *c, uint32_t *method)
 {
@@ -34,13 +35,10 @@ static bool expand(uint32_t method, pgo_str packed, char *plain, size_t size, pg
             return pgo_fail(err, PGO_NO_MEMORY, "out of memory");
         return result == size;
     }
-    struct libdeflate_decompressor *state = libdeflate_alloc_decompressor();
-    if (!state)
-        return pgo_fail(err, PGO_NO_MEMORY, "out of memory");
-    enum libdeflate_result result =
-        libdeflate_zlib_decompress(state, packed.data, packed.size, plain, size, NULL);
-    libdeflate_free_decompressor(state);
-    return result == LIBDEFLATE_SUCCESS;
+    pgo_inflater inflater = {0};
+    bool is_whole = pgo_inflate_into(&inflater, packed, plain, size, err);
+    pgo_inflater_free(&inflater);
+    return is_whole;
 }
 
 char *pgo_section_uncompress(const pgo_binary *binary, const pgo_section *section, size_t *size,
@@ -56,7 +54,7 @@ char *pgo_section_uncompress(const pgo_binary *binary, const pgo_section *sectio
     if (!pgo_ok(err))
         return NULL;
     pgo_str packed = pgo_str_after(section->stored, c.at);
-    if (stated / (method == METHOD_ZLIB ? BEST_ZLIB_RATIO : BEST_ZSTD_RATIO) <= packed.size) {
+    if (stated / (method == METHOD_ZLIB ? PGO_BEST_ZLIB_RATIO : BEST_ZSTD_RATIO) <= packed.size) {
         *size = stated;
         char *plain = pgo_arena_alloc(arena, stated, 1, err);
         if (plain && expand(method, packed, plain, stated, err)) {
