@@ -21,6 +21,7 @@ bool pgo_convert(const char *binary, const char *const *recordings, size_t count
     gen.inputs = inputs;
     gen.input_count = count;
     gen.binary = binary;
+    gen.binary_access = PGO_BINARY_COPIED;
     gen.debug_binary = o.debug_binary;
     gen.dwp = o.dwp;
     gen.is_kernel = o.is_kernel;

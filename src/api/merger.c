@@ -108,6 +108,7 @@ static bool open_correlator(const pgo_merge_options *o, pgo_correlator **correla
     pgo_correlator_options chosen = {.mode = o->debug_info ? PGO_CORRELATE_DEBUG_INFO
                                                            : PGO_CORRELATE_BINARY,
                                      .path = o->debug_info ? o->debug_info : o->binary_file,
+                                     .access = PGO_BINARY_COPIED,
                                      .most_warnings = MOST_WARNINGS,
                                      .threads = o->threads};
     *correlator = pgo_correlator_new(&chosen, err);
@@ -124,6 +125,7 @@ static bool merge_instrumented(pgo_job *job, const pgo_merge_options *o, pgo_err
     e.options.sparse = o->sparse;
     e.options.as_text = o->format == PGO_FORMAT_TEXT;
     e.options.profiled_binary = o->profiled_binary;
+    e.options.binary_access = PGO_BINARY_COPIED;
     if ((!o->compiler || (e.options.reader = pgo_release_named(o->compiler, err))) &&
         open_correlator(o, &e.options.correlator, err))
         pgo_job_run(job, &e.engine, err);

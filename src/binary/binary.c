@@ -1,6 +1,7 @@
 #include "binary/formats.h"
 
 #include "base/same_file.h"
+#include "base/source.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -48,21 +49,34 @@ static bool unrecognized(pgo_error *err)
                     "give a file in ELF or PE/COFF format");
 }
 
-static bool map_file(pgo_binary *binary, pgo_error *err)
+static void map_file(pgo_binary *binary, int fd, size_t size, pgo_error *err)
+{
+    void *data = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+    if (data == MAP_FAILED)
+        pgo_error_set_errno(err, "cannot map the file");
+    else
+        binary->file = (pgo_str){data, size};
+}
+
+static void copy_file(pgo_binary *binary, int fd, size_t size, pgo_error *err)
+{
+    pgo_source source = {.fd = fd, .is_file = true, .size = size};
+    binary->file = pgo_source_head(&source, size, err);
+    binary->copy = source.storage.items;
+}
+
+static bool load_file(pgo_binary *binary, pgo_error *err)
 {
     int fd = open(binary->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct stat *status = &binary->status;
-    if (fd < 0 || fstat(fd, status) != 0) {
+    if (fd < 0 || fstat(fd, status) != 0)
         pgo_error_set(err, PGO_SYSTEM, "%s", strerror(errno));
-    } else if (!S_ISREG(status->st_mode) || status->st_size < SMALLEST_HEADER) {
+    else if (!S_ISREG(status->st_mode) || status->st_size < SMALLEST_HEADER)
         unrecognized(err);
-    } else {
-        void *data = mmap(NULL, (size_t)status->st_size, PROT_READ, MAP_PRIVATE, fd, 0);
-        if (data == MAP_FAILED)
-            pgo_error_set_errno(err, "cannot map the file");
-        else
-            binary->file = (pgo_str){data, (size_t)status->st_size};
-    }
+    else if (binary->access == PGO_BINARY_MAPPED)
+        map_file(binary, fd, (size_t)status->st_size, err);
+    else
+        copy_file(binary, fd, (size_t)status->st_size, err);
     if (fd >= 0)
         close(fd);
     return pgo_ok(err);
@@ -77,14 +91,15 @@ static bool read_headers(pgo_binary *binary, pgo_error *err)
     return unrecognized(err);
 }
 
-pgo_binary *pgo_binary_open(const char *path, pgo_error *err)
+pgo_binary *pgo_binary_open(const char *path, pgo_binary_access access, pgo_error *err)
 {
     pgo_binary *binary = PGO_NEW(pgo_binary, 1, err);
     if (!binary)
         return NULL;
+    binary->access = access;
     binary->path = pgo_arena_copy(&binary->arena, pgo_str_of(path), err).data;
     if (binary->path) {
-        if (map_file(binary, err) && read_headers(binary, err))
+        if (load_file(binary, err) && read_headers(binary, err))
             return binary;
         pgo_binary_blame(binary, err);
     }
@@ -96,8 +111,9 @@ void pgo_binary_close(pgo_binary *binary)
 {
     if (!binary)
         return;
-    if (binary->file.data)
+    if (binary->access == PGO_BINARY_MAPPED && binary->file.data)
         munmap((void *)binary->file.data, binary->file.size);
+    free(binary->copy);
     pgo_arena_free(&binary->arena);
     free(binary);
 }
@@ -143,21 +159,32 @@ pgo_str pgo_section_content(const pgo_binary *binary, const pgo_section *section
     return (pgo_str){"", 0};
 }
 
-pgo_str pgo_binary_code(const pgo_binary *binary, uint64_t address)
+static pgo_str bytes_at(const pgo_binary *binary, uint64_t address, bool wants_code)
 {
     for (size_t i = 0; i < binary->section_count; i++) {
         const pgo_section *section = &binary->sections[i];
-        if (section->is_code && address - section->address < section->stored.size)
+        if ((wants_code ? section->is_code : section->is_loaded) &&
+            address - section->address < section->stored.size)
             return pgo_str_after(section->stored, address - section->address);
     }
     return (pgo_str){"", 0};
 }
 
+pgo_str pgo_binary_data(const pgo_binary *binary, uint64_t address)
+{
+    return bytes_at(binary, address, false);
+}
+
+pgo_str pgo_binary_code(const pgo_binary *binary, uint64_t address)
+{
+    return bytes_at(binary, address, true);
+}
+
 void pgo_binary_evict(const pgo_binary *binary, pgo_str part)
 {
-    /* A part that was uncompressed has no file behind it, and would be lost. */
+    /* A part that was copied or uncompressed has no file behind it, and would be lost. */
     size_t start = (uintptr_t)part.data - (uintptr_t)binary->file.data;
-    if (start >= binary->file.size || part.size > binary->file.size - start)
+    if (binary->copy || start >= binary->file.size || part.size > binary->file.size - start)
         return;
     size_t slack = start % (size_t)sysconf(_SC_PAGESIZE);
     madvise((void *)(part.data - slack), part.size + slack, MADV_DONTNEED);

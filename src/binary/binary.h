@@ -1,6 +1,6 @@
 /* An executable, shared library, kernel, module or separate debug file, in ELF or PE/COFF.
  *
- * The file is mapped, and opening it reads only its headers. Every address in this folder is one
+ * Opening a mapped file reads only its headers. Every address in this folder is one
  * that the file itself uses, before any loader moves it. Everything is borrowed from the binary
  * and lives until it is closed; many threads may read it at once. All messages name the file. */
 #ifndef PGO_BINARY_BINARY_H
@@ -40,9 +40,15 @@ typedef struct pgo_section {
  * offset 0. References from its code and debug information are resolved to match. */
 enum { PGO_MODULE_BASE = 0x100000 };
 
+/* Mapping costs only the pages that are read, but raises SIGBUS if the file shrinks. It is for a
+ * program that handles that signal, which a library cannot do for its host. */
+typedef enum pgo_binary_access { PGO_BINARY_MAPPED, PGO_BINARY_COPIED } pgo_binary_access;
+
 typedef struct pgo_binary {
     const char *path;
+    pgo_binary_access access;
     pgo_str file;
+    void *copy;         /* the memory that holds `file`, unless it is mapped */
     struct stat status; /* when it was opened */
     pgo_binary_format format;
     pgo_machine machine;
@@ -58,7 +64,7 @@ typedef struct pgo_binary {
 } pgo_binary;
 
 /* A file of another sort gives PGO_UNRECOGNIZED. */
-pgo_binary *pgo_binary_open(const char *path, pgo_error *err);
+pgo_binary *pgo_binary_open(const char *path, pgo_binary_access access, pgo_error *err);
 void pgo_binary_close(pgo_binary *binary);
 
 /* Fails if the file was written to since it was opened, which changes what is mapped. Ask after the
@@ -73,7 +79,10 @@ const pgo_section *pgo_binary_section(const pgo_binary *binary, const char *name
 pgo_str pgo_section_content(const pgo_binary *binary, const pgo_section *section, pgo_arena *arena,
                             pgo_error *err);
 
-/* The bytes from `address` to the end of its code section; empty if it is in none. */
+/* The stored bytes from `address` to the end of its loaded section; empty if it is in none. */
+pgo_str pgo_binary_data(const pgo_binary *binary, uint64_t address);
+
+/* The same, of code only. */
 pgo_str pgo_binary_code(const pgo_binary *binary, uint64_t address);
 
 /* Puts the file's name before a failure that arose in reading it. Returns whether there is none. */

@@ -1,4 +1,4 @@
-/* PE images: their headers, sections and COFF symbols. */
+/* PE images: their headers, sections, build id and COFF symbols. */
 #include "binary/formats.h"
 
 enum {
@@ -6,7 +6,12 @@ enum {
     SECTION_SIZE = 40,
     SYMBOL_SIZE = 18,
     SHORT_NAME_SIZE = 8,
+    MAGIC_32_BIT = 0x10b,
     MAGIC_64_BIT = 0x20b,
+    DEBUG_DIRECTORY = 6,
+    DEBUG_ENTRY_SIZE = 28,
+    DEBUG_TYPE_CODEVIEW = 2,
+    GUID_SIZE = 16,
     HOLDS_CODE = 0x20,
     IS_DISCARDABLE = 0x2000000,
     TYPE_FUNCTION = 0x20,
@@ -59,9 +64,38 @@ static void add_section(pgo_binary *binary, const uint8_t *header, pgo_error *er
 
 static void read_optional_header(pgo_binary *binary, pgo_cursor c)
 {
-    binary->is_64_bit = pgo_read_u16(&c, "optional header magic") == MAGIC_64_BIT;
+    uint16_t magic = pgo_read_u16(&c, "optional header magic");
+    if (magic != MAGIC_32_BIT && magic != MAGIC_64_BIT)
+        pgo_error_set(c.err, PGO_MALFORMED, "unknown magic %#x in the optional header", magic);
+    binary->is_64_bit = magic == MAGIC_64_BIT;
     pgo_take(&c, binary->is_64_bit ? 22 : 26, 1, "standard fields");
     binary->image_base = pgo_read_sized(&c, binary->is_64_bit ? 8 : 4, "image base");
+}
+
+/* The id is the GUID of a CodeView record, which is where lld points the runtime's __buildid. It is
+ * optional, so damage here only costs the id. */
+static void find_build_id(pgo_binary *binary, pgo_cursor optional_header)
+{
+    pgo_error ignored;
+    pgo_error_clear(&ignored);
+    pgo_cursor c = optional_header;
+    c.err = &ignored;
+    pgo_take(&c, binary->is_64_bit ? 108 : 92, 1, "fixed fields");
+    if (pgo_read_u32(&c, "number of directories") <= DEBUG_DIRECTORY)
+        return;
+    pgo_take(&c, DEBUG_DIRECTORY, 8, "directories");
+    pgo_str entries = pgo_binary_data(binary, binary->image_base + pgo_read_u32(&c, "directory"));
+    entries.size = pgo_min(entries.size, pgo_read_u32(&c, "directory size"));
+    for (size_t at = 0; at + DEBUG_ENTRY_SIZE <= entries.size && !binary->build_id.size;
+         at += DEBUG_ENTRY_SIZE) {
+        const char *entry = entries.data + at;
+        if (pgo_le32(entry + 12) != DEBUG_TYPE_CODEVIEW)
+            continue;
+        pgo_str record =
+            pgo_slice(binary->file, pgo_le32(entry + 24), 4 + GUID_SIZE, "record", &ignored);
+        if (pgo_str_starts(record, "RSDS"))
+            binary->build_id = pgo_str_after(record, 4);
+    }
 }
 
 bool pgo_coff_read(pgo_binary *binary, pgo_error *err)
@@ -77,15 +111,18 @@ bool pgo_coff_read(pgo_binary *binary, pgo_error *err)
     uint16_t count = pgo_read_u16(&c, "number of sections");
     pgo_read_u32(&c, "time stamp");
     binary->symbols_offset = pgo_read_u32(&c, "offset of the symbols");
-    binary->symbols_count = pgo_read_u32(&c, "number of symbols");
+    uint32_t symbols_count = pgo_read_u32(&c, "number of symbols");
+    binary->symbols_count = binary->symbols_offset ? symbols_count : 0;
     uint16_t optional_size = pgo_read_u16(&c, "size of the optional header");
     pgo_read_u16(&c, "characteristics");
-    read_optional_header(binary, pgo_take_cursor(&c, optional_size, "optional header"));
+    pgo_cursor optional_header = pgo_take_cursor(&c, optional_size, "optional header");
+    read_optional_header(binary, optional_header);
     const uint8_t *headers = pgo_take(&c, count, SECTION_SIZE, "section headers");
     binary->sections = PGO_ARENA_NEW(&binary->arena, pgo_section, count, err);
     binary->segments = PGO_ARENA_NEW(&binary->arena, pgo_segment, count, err);
     for (size_t i = 0; headers && i < count && pgo_ok(err); i++)
         add_section(binary, headers + i * SECTION_SIZE, err);
+    find_build_id(binary, optional_header);
     return pgo_ok(err);
 }
 

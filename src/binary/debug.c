@@ -44,6 +44,12 @@ static bool map_addresses(pgo_debug *debug, pgo_error *err)
     return true;
 }
 
+bool pgo_binary_needs_supplement(const pgo_binary *binary)
+{
+    return pgo_binary_section(binary, ".gnu_debugaltlink") ||
+           pgo_binary_section(binary, ".debug_sup");
+}
+
 pgo_debug *pgo_debug_open(const pgo_binary *binary, const pgo_debug_options *options,
                           pgo_error *err)
 {
@@ -58,7 +64,7 @@ pgo_debug *pgo_debug_open(const pgo_binary *binary, const pgo_debug_options *opt
         pgo_debug_close(debug);
         return NULL;
     }
-    if (pgo_binary_section(binary, ".gnu_debugaltlink") || pgo_binary_section(binary, ".debug_sup"))
+    if (pgo_binary_needs_supplement(binary))
         pgo_warn(options->observer,
                  "%s: dwz moved some names to a supplementary file, which is not read, so those "
                  "functions and inlined frames are unknown; use the file from before dwz ran",

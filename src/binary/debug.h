@@ -31,6 +31,9 @@ bool pgo_debug_is_unchanged(const pgo_debug *debug, pgo_error *err);
 /* The path of the first .dwo file that is absent or from another build; NULL if there is none. */
 const char *pgo_debug_missing_file(const pgo_debug *debug);
 
+/* Whether dwz moved part of the debug information to a supplementary file, which is not read. */
+bool pgo_binary_needs_supplement(const pgo_binary *binary);
+
 typedef struct pgo_source_frame {
     pgo_str function;    /* the linkage name, else the plain one, else empty */
     uint32_t start_line; /* where the function is declared; 0 if that is not recorded */

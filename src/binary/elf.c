@@ -68,8 +68,6 @@ static pgo_machine machine_of(uint16_t code)
 
 static file_header read_file_header(pgo_binary *binary, pgo_error *err)
 {
-    binary->is_64_bit = binary->file.data[EI_CLASS] == ELFCLASS64;
-    binary->is_big_endian = binary->file.data[EI_DATA] == ELFDATA2MSB;
     pgo_cursor c = pgo_binary_cursor(binary, binary->file, err);
     pgo_take(&c, EI_NIDENT, 1, "identification");
     uint16_t type = pgo_read_u16(&c, "file type");
@@ -87,6 +85,8 @@ static file_header read_file_header(pgo_binary *binary, pgo_error *err)
     h.sections.entry_size = pgo_read_u16(&c, "size of a section header");
     h.sections.count = pgo_read_u16(&c, "number of section headers");
     h.names_section = pgo_read_u16(&c, "index of the section names");
+    h.segments.count = h.segments.offset ? h.segments.count : 0;
+    h.sections.count = h.sections.offset ? h.sections.count : 0;
     if (h.sections.offset) { /* numbers past 16 bits are kept in section 0 */
         section_header first = read_section_header(binary, &h.sections, 0, err);
         h.sections.count = h.sections.count ? h.sections.count : first.size;
@@ -190,6 +190,14 @@ static bool read_sections(pgo_binary *binary, const file_header *file, pgo_error
 bool pgo_elf_read(pgo_binary *binary, pgo_error *err)
 {
     binary->format = PGO_BINARY_ELF;
+    uint8_t width = (uint8_t)binary->file.data[EI_CLASS],
+            order = (uint8_t)binary->file.data[EI_DATA];
+    if ((width != ELFCLASS32 && width != ELFCLASS64) ||
+        (order != ELFDATA2LSB && order != ELFDATA2MSB))
+        return pgo_fail(err, PGO_MALFORMED, "unknown ELF class %u or byte order %u at byte %d",
+                        width, order, EI_CLASS);
+    binary->is_64_bit = width == ELFCLASS64;
+    binary->is_big_endian = order == ELFDATA2MSB;
     file_header header = read_file_header(binary, err);
     /* Sections go first: a separate debug file keeps program headers whose offsets are stale. */
     return pgo_ok(err) && read_sections(binary, &header, err) &&

@@ -7,6 +7,7 @@
 #ifndef PGO_GEN_GEN_H
 #define PGO_GEN_GEN_H
 
+#include "binary/binary.h"
 #include "gen/account.h"
 #include "sample/write.h"
 
@@ -47,6 +48,7 @@ typedef struct pgo_gen_inline_options {
 
 typedef struct pgo_gen_options {
     const char *binary, *debug_binary, *dwp; /* the last two may be NULL */
+    pgo_binary_access binary_access;
     bool is_kernel;
     bool uses_lines;   /* even if the binary has pseudo probes */
     bool adds_symbols; /* with probes: functions that the debug information lacks */

@@ -64,9 +64,9 @@ static void check_debug_binary(const pgo_program *program, const pgo_observer *o
 
 bool pgo_program_open(pgo_program *program, const pgo_gen_options *options, pgo_error *err)
 {
-    if (!(program->binary = pgo_binary_open(options->binary, err)) ||
-        (options->debug_binary &&
-         !(program->debug_binary = pgo_binary_open(options->debug_binary, err))))
+    if (!(program->binary = pgo_binary_open(options->binary, options->binary_access, err)) ||
+        (options->debug_binary && !(program->debug_binary = pgo_binary_open(
+                                        options->debug_binary, options->binary_access, err))))
         return false;
     if (program->debug_binary)
         check_debug_binary(program, options->observer);

@@ -34,7 +34,7 @@ bool pgo_show_memory(pgo_source *source, const char *path, const char *program,
     pgo_error *err = out->err;
     pgo_str file = pgo_source_head(source, SIZE_MAX, err);
     if (pgo_memprof_is_raw(file)) {
-        pgo_memprof_program *symbols = pgo_memprof_program_new(program, err);
+        pgo_memprof_program *symbols = pgo_memprof_program_new(program, PGO_BINARY_MAPPED, err);
         if (symbols)
             pgo_memprof_show_raw(file, symbols, thresholds, out);
         pgo_memprof_program_free(symbols);

@@ -62,7 +62,8 @@ static pgo_str significant_part(pgo_str build_id)
 pgo_build pgo_image_compare_build(const pgo_image *image, pgo_str build_id)
 {
     pgo_str ours = significant_part(image->binary->build_id), theirs = significant_part(build_id);
-    if (ours.size == 0 || theirs.size == 0)
+    /* Whether and how perf spells the id of a PE image depends on how perf was built. */
+    if (ours.size == 0 || theirs.size == 0 || image->binary->format != PGO_BINARY_ELF)
         return PGO_BUILD_UNKNOWN;
     return pgo_str_equal(ours, theirs) ? PGO_BUILD_SAME : PGO_BUILD_OTHER;
 }

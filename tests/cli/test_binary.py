@@ -2,6 +2,7 @@
 import os
 import random
 import re
+import uuid
 
 import pytest
 
@@ -152,6 +153,18 @@ def test_split_unit_of_another_build_is_not_used(tmp_path):
     assert "was not loaded for 2 modules" in result.stderr and result.stdout == ""
 
 
+def test_the_outline_in_a_skeleton_is_used_only_where_it_is_right(tmp_path):
+    for flags, is_usable in (("", True), ("-fno-debug-info-for-profiling", False)):
+        program = build(tmp_path, f"-gsplit-dwarf -fsplit-dwarf-inlining {flags}")
+        whole = binaries.our_stacks(program)
+        for path in tmp_path.glob("*.dwo"):
+            path.unlink()
+        assert "was not loaded for 2 modules" in dump("lines", program).stderr
+        outline = binaries.our_stacks(program)
+        assert bool(outline) == is_usable
+        assert all(whole[address] == stack for address, stack in outline.items())
+
+
 def test_split_units_in_the_objects(tmp_path):
     assert_lines_match(build(tmp_path, "-gsplit-dwarf=single"))
 
@@ -179,6 +192,39 @@ def test_instructions(tmp_path, flags, link):
             assert (is_indirect, target) == (not stated, int(stated[0], 16) if stated else 0)
             assert text == theirs[address]
     assert len({(kind, is_indirect) for kind, is_indirect, _, _ in ours.values()}) >= 7
+
+
+def test_branches_of_armv9(tmp_path):
+    lines = [f"{stem}{condition} {operands}, start"
+             for stem, operands, conditions in (
+                 ("cb", "x1, x2", "gt ge hi hs eq ne"), ("cb", "w3, #63", "gt lt hi lo eq ne"),
+                 ("cbb", "w4, w5", "hs"), ("cbh", "w6, w7", "ne"))
+             for condition in conditions.split()]
+    lines += ["retaasppc start", "retabsppc start", "retaasppcr x3", "retabsppcr x4"]
+    clang("--target=aarch64-linux-gnu", "-march=armv9.6-a+cmpbr+pauth-lr", "-nostdlib",
+          "-fuse-ld=lld", "-xassembler", "-", "-o", "v9", stdin="start: " + "\n".join(lines))
+    ours, theirs = binaries.our_instructions("v9"), binaries.llvm_instructions("v9")
+    assert {address: found[3] for address, found in ours.items()} == theirs
+    assert [found[0] for found in ours.values()] == ["conditional"] * 14 + ["return"] * 4
+
+
+@pytest.mark.parametrize("target", [WINDOWS, "--target=i686-pc-windows-gnu"])
+def test_the_build_id_of_a_pe_image(tmp_path, target):
+    (tmp_path / "a.c").write_text("int start(void) { return 0; }")
+    clang(target, "-g", "-fuse-ld=lld", "-nostdlib", "-Wl,-e,start", "a.c", "-o", "a.exe")
+    listing = run(need("llvm-readobj-22"), "--coff-debug-directory", "a.exe").stdout
+    guid = uuid.UUID(re.search(r"PDBGUID: (.*)", listing)[1])
+    assert dump("layout", "a.exe").stdout.startswith(f"id {guid.bytes_le.hex()}\n")
+
+
+def test_header_fields_of_elf(tmp_path):
+    program = build(tmp_path)
+    sound, segments = program.read_bytes(), re.findall("segment.*", dump("layout", program).stdout)
+    program.write_bytes(sound[:40] + bytes(8) + sound[48:])  # an offset of 0: no section headers
+    assert dump("layout", program).stdout.splitlines()[1:] == segments
+    for at in (4, 5):
+        program.write_bytes(sound[:at] + b"\3" + sound[at + 1:])
+        assert "unknown ELF class" in dump("layout", program, status=1).stderr
 
 
 def test_layout(tmp_path):

@@ -8,7 +8,7 @@ from support import instr
 from support.answers import ask, ir_profile, names
 from support.branches import LINES, PROBES, compile_program
 from support.instr import Function
-from support.tools import clang, pgokit, run, shared
+from support.tools import BUILD, clang, pgokit, run, shared
 
 SOURCE = """#define APART __attribute__((noinline))
 volatile int sink;
@@ -57,6 +57,21 @@ def cure(*words):
     """Runs the command that `check` prints."""
     command = pgokit("check", *words).stdout.split("\n  pgokit ")[1]
     pgokit(*shlex.split(command.replace("\\\n", "")))
+
+
+@pytest.mark.parametrize("command", ["check", "report --json"])
+def test_a_build_that_is_written_to_meanwhile_is_refused(command):
+    program = Path(build(["-g", KINDS["ir"]]))
+    content, refusals = program.read_bytes(), 0
+    words = [BUILD / "tests" / "starved_pgokit", *command.split(), "--binary=app",
+             instr.write("in", ":ir\nmain\n1\n1\n1\n")]
+    count = int(run(*words, env={"FAILING_ALLOCATION": "0"}).stderr.split()[-1])
+    for allocation in range(count, 0, -(count // 10)):
+        program.write_bytes(content)
+        refusals += "app: the file changed while it was read" in run(*words, status=None, env={
+            "FAILING_ALLOCATION": str(allocation), "SHRINKING_FILE": "app",
+            "SHRUNK_SIZE": str(len(content) + 1)}).stderr
+    assert refusals
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -153,6 +153,8 @@ def test_missing_descriptions_name_the_remedy(programs, tmp_path):
     run(need("llvm-objcopy-22"), "--strip-debug", program, tmp_path / "stripped")
     assert "before stripping" in refusal(f"--debug-info={tmp_path / 'stripped'}", raw)
     assert "could not find section (__llvm_prf_cnts)" in refusal("--debug-info=/bin/sh", raw)
+    run(need("llvm-objcopy-22"), "--add-section=.gnu_debugaltlink=/dev/null", program, "dwz")
+    assert "before dwz ran" in refusal("--debug-info=dwz", raw)
     program, raw = build(tmp_path, "split", "debug-info", f"{IR} -gsplit-dwarf")
     lost = next(tmp_path.glob("*main.dwo"))
     lost.unlink()

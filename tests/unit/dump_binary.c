@@ -140,7 +140,7 @@ int main(int argc, char **argv)
         return 2;
     pgo_error err = {0};
     pgo_observer observer = {.message = print_warning, .context = stderr};
-    subject s = {.binary = pgo_binary_open(argv[2], &err),
+    subject s = {.binary = pgo_binary_open(argv[2], PGO_BINARY_MAPPED, &err),
                  .options = {.dwp_path = argv[3], .observer = &observer},
                  .out = {.err = &err}};
     if (s.binary && pgo_symbols_read(s.binary, &s.symbols, &err))

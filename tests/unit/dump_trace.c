@@ -100,7 +100,8 @@ int main(int argc, char **argv)
         return 2;
     pgo_segment everything = {.memory_size = UINT64_MAX, .is_executable = true};
     pgo_binary imagined = {.path = argv[optind] + 1, .segments = &everything, .segment_count = 1};
-    pgo_binary *real = argv[optind][0] == '=' ? NULL : pgo_binary_open(argv[optind], &err);
+    pgo_binary *real =
+        argv[optind][0] == '=' ? NULL : pgo_binary_open(argv[optind], PGO_BINARY_MAPPED, &err);
     options.binary = real ? real : &imagined;
     if (pgo_ok(&err) && (!real || !options.is_kernel || pgo_symbols_read(real, &symbols, &err)))
         dump(&options, argv + optind + 1, accesses, is_quiet, &err);

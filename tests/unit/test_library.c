@@ -3,9 +3,12 @@
 
 #include "pgokit/pgokit.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
 
 static const char counted[] = ":ir\nmain\n7\n2\n10\n3\n1\n0\n1\n1\nleaf:4\n\nleaf\n9\n1\n4\n";
 static const char sampled[] = "main:30:1\n 1: 10 leaf:10\n 2: leaf:20\n  1: 20\nleaf:5:5\n 1: 5\n";
@@ -202,6 +205,28 @@ UNIT_TEST(threads_with_their_own_objects_do_not_meet)
     }
 }
 
+static void empty_file(void *fd, pgo_severity severity, const char *text)
+{
+    (void)severity, (void)text;
+    assert_int_equal(ftruncate(*(int *)fd, 0), 0);
+}
+
+UNIT_TEST(an_executable_that_shrinks_raises_no_signal)
+{
+    char path[] = "shrinking-XXXXXX";
+    int fd = mkstemp(path), self = open("/proc/self/exe", O_RDONLY);
+    assert_true(sendfile(fd, self, NULL, INT32_MAX) > 0);
+    /* The warning that the package is not used comes before the functions are read. */
+    pgo_observer observer = {.message = empty_file, .context = &fd};
+    pgo_convert_options options = {.size = sizeof options, .observer = &observer, .dwp = "unused"};
+    pgo_error err = {0};
+    assert_false(pgo_convert(path, (const char *[]){"/dev/null"}, 1, "unwritten", &options, &err));
+    assert_int_equal(lseek(fd, 0, SEEK_END), 0);
+    unlink(path);
+    close(self);
+    close(fd);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -213,6 +238,7 @@ int main(void)
         cmocka_unit_test(walks_of_one_profile_are_independent_and_bytes_need_no_alignment),
         cmocka_unit_test(a_look_up_in_damaged_bytes_fails_cleanly),
         cmocka_unit_test(threads_with_their_own_objects_do_not_meet),
+        cmocka_unit_test(an_executable_that_shrinks_raises_no_signal),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

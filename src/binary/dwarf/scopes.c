@@ -122,8 +122,14 @@ static bool add_function(pgo_dwarf_pieces *pieces, pgo_dwarf_walk *walk)
         return false;
     if (pieces->described.count == before)
         return true;
-    pgo_dwarf_function function = {pgo_dwarf_declaration_of(&entry, err).name, walk->offset};
-    return PGO_PUSH(&pieces->functions, err, function);
+    pgo_dwarf_declaration declared = pgo_dwarf_declaration_of(&entry, err);
+    /* -fsplit-dwarf-inlining leaves an outline in the skeleton, which we meet if the split unit is
+     * missing. One without first lines lacks linkage names too, and would misplace every count. */
+    if (pgo_dwarf_is_skeleton(walk->unit) && !declared.line) {
+        pieces->described.count = before;
+        return true;
+    }
+    return PGO_PUSH(&pieces->functions, err, (pgo_dwarf_function){declared.name, walk->offset});
 }
 
 static pgo_dwarf_pieces *scan(const pgo_dwarf_unit *unit, pgo_error *err)

@@ -76,7 +76,7 @@ static bool add_file(linker *l, const char *path)
 {
     if (!path || access(path, F_OK) != 0)
         return false;
-    pgo_binary *file = pgo_binary_open(path, l->err);
+    pgo_binary *file = pgo_binary_open(path, l->debug->binary->access, l->err);
     if (!file || !PGO_PUSH(&l->debug->split_files, l->err, file)) {
         pgo_binary_close(file);
         return false;
@@ -141,11 +141,6 @@ static void join(pgo_dwarf_unit *skeleton, pgo_dwarf_unit *split, pgo_error *err
     skeleton->split = split;
 }
 
-static bool is_skeleton(const pgo_dwarf_unit *unit)
-{
-    return unit->has_id && unit->split_name.size;
-}
-
 /* Returns whether its split unit is missing. */
 static bool link_unit(linker *l, pgo_dwarf_unit *skeleton, const pgo_debug_options *options)
 {
@@ -178,7 +173,7 @@ bool pgo_dwarf_link_split_units(pgo_debug *debug, const pgo_debug_options *optio
     linker l = {.debug = debug, .err = err};
     size_t skeletons = 0, missing = 0;
     for (size_t i = 0; i < debug->units.count && pgo_ok(err); i++) {
-        if (!is_skeleton(&debug->units.items[i]))
+        if (!pgo_dwarf_is_skeleton(&debug->units.items[i]))
             continue;
         if (skeletons++ == 0)
             add_default_package(&l, options);

@@ -61,6 +61,11 @@ struct pgo_debug {
     pgo_arena arena;
 };
 
+static inline bool pgo_dwarf_is_skeleton(const pgo_dwarf_unit *unit)
+{
+    return unit->has_id && unit->split_name.size;
+}
+
 /* The unit that holds the entries which `unit` stands for. */
 static inline const pgo_dwarf_unit *pgo_dwarf_body(const pgo_dwarf_unit *unit)
 {

@@ -57,16 +57,9 @@ pgo_habits pgo_habits_of(const pgo_binary *binary, const pgo_instruction *instru
 
 uint64_t pgo_table_target(const pgo_binary *binary, pgo_habits habits, size_t index)
 {
-    uint64_t address = habits.table + index * habits.entry_size;
-    for (size_t i = 0; i < binary->section_count; i++) {
-        const pgo_section *section = &binary->sections[i];
-        uint64_t at = address - section->address;
-        if (!section->is_loaded || at >= section->stored.size ||
-            section->stored.size - at < habits.entry_size)
-            continue;
-        const char *entry = section->stored.data + at;
-        return habits.entry_size == 8 ? pgo_le64(entry)
-                                      : habits.table + (uint64_t)(int32_t)pgo_le32(entry);
-    }
-    return 0;
+    pgo_str entry = pgo_binary_data(binary, habits.table + index * habits.entry_size);
+    if (entry.size < habits.entry_size)
+        return 0;
+    return habits.entry_size == 8 ? pgo_le64(entry.data)
+                                  : habits.table + (uint64_t)(int32_t)pgo_le32(entry.data);
 }

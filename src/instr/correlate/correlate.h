@@ -7,6 +7,7 @@
 
 #include "base/alloc.h"
 #include "base/buffer.h"
+#include "binary/binary.h"
 
 typedef enum pgo_correlation_mode {
     PGO_CORRELATE_DEBUG_INFO,
@@ -28,6 +29,7 @@ typedef PGO_VEC(pgo_correlated_function) pgo_correlated_functions;
 
 typedef struct pgo_correlator_options {
     pgo_correlation_mode mode;
+    pgo_binary_access access;
     const char *path;               /* the executable; NULL to look each one up by its build id */
     const char *const *directories; /* which hold .build-id/12/3456.debug */
     size_t directory_count;

@@ -79,7 +79,7 @@ static bool read_binary(pgo_correlation *correlation, const pgo_binary *binary,
 bool pgo_correlation_read(pgo_correlation *correlation, const char *path, pgo_correlation_mode mode,
                           pgo_error *err)
 {
-    pgo_binary *binary = pgo_binary_open(path, err);
+    pgo_binary *binary = pgo_binary_open(path, correlation->access, err);
     if (binary && read_binary(correlation, binary, mode, err))
         pgo_binary_is_unchanged(binary, err);
     pgo_binary_close(binary);

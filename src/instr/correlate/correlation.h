@@ -3,7 +3,6 @@
 #define PGO_INSTR_CORRELATE_CORRELATION_H
 
 #include "base/map.h"
-#include "binary/binary.h"
 #include "instr/correlate/correlate.h"
 
 /* Starts the format of a failure, and takes the path of the executable. */
@@ -15,8 +14,9 @@ typedef struct pgo_function_origin {
     uint32_t line;
 } pgo_function_origin;
 
-/* Set the first three fields and zero the rest. It keeps nothing of the executable open. */
+/* Set the first four fields and zero the rest. It keeps nothing of the executable open. */
 typedef struct pgo_correlation {
+    pgo_binary_access access;
     unsigned most_warnings, threads;
     bool lists_origins; /* then every description is kept, even those that share counters */
 

@@ -22,6 +22,7 @@ static executable *add_executable(pgo_correlator *correlator, pgo_error *err)
         free(added);
         return NULL;
     }
+    added->correlation.access = correlator->options.access;
     added->correlation.most_warnings = correlator->options.most_warnings;
     added->correlation.threads = correlator->options.threads;
     return added;

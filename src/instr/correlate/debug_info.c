@@ -198,6 +198,11 @@ bool pgo_correlate_debug_info(pgo_correlation *correlation, const pgo_binary *bi
                       PGO_UNABLE "%s is absent or from another build, so its functions would be "
                                  "lost; put it back, or its package beside the program",
                       binary->path, pgo_debug_missing_file(s.debug));
+    if (pgo_binary_needs_supplement(binary))
+        pgo_error_set(err, PGO_UNSUPPORTED,
+                      PGO_UNABLE "dwz moved some names to a supplementary file, so those functions "
+                                 "would be lost; give the program as it was before dwz ran",
+                      binary->path);
     size_t count = s.debug->units.count;
     s.found = PGO_NEW(descriptions, count, err);
     pgo_parallel(correlation->threads, count, scan_unit, &s, err);
@@ -206,6 +211,7 @@ bool pgo_correlate_debug_info(pgo_correlation *correlation, const pgo_binary *bi
         free(s.found[i].items);
     }
     free(s.found);
+    pgo_debug_is_unchanged(s.debug, err);
     pgo_debug_close(s.debug);
     return pgo_ok(err);
 }

@@ -8,6 +8,7 @@
 
 #include "base/buffer.h"
 #include "base/cursor.h"
+#include "binary/binary.h"
 
 typedef struct pgo_memprof pgo_memprof;
 
@@ -16,7 +17,8 @@ typedef struct pgo_memprof pgo_memprof;
 typedef struct pgo_memprof_program pgo_memprof_program;
 
 /* `path` is borrowed. With NULL or "", reading a raw profile fails and lists its build ids. */
-pgo_memprof_program *pgo_memprof_program_new(const char *path, pgo_error *err);
+pgo_memprof_program *pgo_memprof_program_new(const char *path, pgo_binary_access access,
+                                             pgo_error *err);
 void pgo_memprof_program_free(pgo_memprof_program *program);
 
 /* Whether a file that starts with `head` (some hundreds of bytes) claims to be of that format. */

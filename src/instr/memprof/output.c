@@ -43,7 +43,8 @@ static void warn_of_losses(const pgo_memprof *profile, unsigned version, pgo_hea
                  has_data ? "data accesses" : "");
     if (profile->lacks_debug)
         pgo_warn(observer, "split debug information of the profiled binary is missing, so contexts "
-                           "may lack frames; put its .dwo files back, or its .dwp file beside it");
+                           "may lack frames; put its .dwo files back, or its .dwp file beside it, "
+                           "or use the binary from before dwz ran");
     if (profile->lacks_density && schema >> PGO_HEAP_TOTAL_DENSITY & 1)
         pgo_warn(observer, "MemProf profiles of LLVM 14 and 15 have no access density, so a later "
                            "Clang takes each of their long-lived allocations for cold; profile "

@@ -9,6 +9,7 @@ enum { PAGE = 4096 }; /* on x86-64, the only target of the raw versions that cou
 
 struct pgo_memprof_program {
     const char *path;
+    pgo_binary_access access;
     pthread_mutex_t lock; /* of all below */
     pgo_binary *binary;
     pgo_debug *debug;
@@ -21,11 +22,13 @@ struct pgo_memprof_program {
     pgo_arena arena;
 };
 
-pgo_memprof_program *pgo_memprof_program_new(const char *path, pgo_error *err)
+pgo_memprof_program *pgo_memprof_program_new(const char *path, pgo_binary_access access,
+                                             pgo_error *err)
 {
     pgo_memprof_program *program = PGO_NEW(pgo_memprof_program, 1, err);
     if (program) {
         program->path = path ? path : "";
+        program->access = access;
         pthread_mutex_init(&program->lock, NULL);
     }
     return program;
@@ -56,7 +59,7 @@ const char *pgo_memprof_program_path(const pgo_memprof_program *program)
 
 bool pgo_memprof_program_lacks_debug(const pgo_memprof_program *program)
 {
-    return pgo_debug_missing_file(program->debug) != NULL;
+    return pgo_debug_missing_file(program->debug) || pgo_binary_needs_supplement(program->binary);
 }
 
 bool pgo_memprof_program_is_unchanged(const pgo_memprof_program *program, pgo_error *err)
@@ -69,7 +72,7 @@ static bool open_once(pgo_memprof_program *program, pgo_error *err)
     pgo_error *failure = &program->failure;
     pthread_mutex_lock(&program->lock);
     if (!program->binary && pgo_ok(failure)) {
-        program->binary = pgo_binary_open(program->path, failure);
+        program->binary = pgo_binary_open(program->path, program->access, failure);
         if (program->binary)
             program->debug = pgo_debug_open(program->binary, &(pgo_debug_options){0}, failure);
     }

@@ -159,7 +159,8 @@ static bool prepare(pgo_instr_merge *merge, pgo_error *err)
         w->merge = merge;
         pgo_raw_module_init(&w->module, &merge->chunks, &w->maker.arena);
     }
-    merge->program = pgo_memprof_program_new(merge->options->profiled_binary, err);
+    merge->program = pgo_memprof_program_new(merge->options->profiled_binary,
+                                             merge->options->binary_access, err);
     return merge->program != NULL;
 }
 

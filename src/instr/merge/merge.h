@@ -29,6 +29,7 @@ typedef struct pgo_instr_merge_options {
     uint64_t max_traces, max_trace_length;
     pgo_correlator *correlator;  /* for raw inputs that leave their records out; or NULL */
     const char *profiled_binary; /* for raw MemProf inputs */
+    pgo_binary_access binary_access;
 
     bool as_text;              /* the result will be written as text, which has no version */
     const pgo_release *reader; /* the release that must use the result; NULL: the inputs' own */

@@ -27,7 +27,7 @@ static bool read_probes(pgo_build *build, const pgo_binary *binary, pgo_error *e
 bool pgo_build_add(pgo_build *build, const char *path, const pgo_subject *subject,
                    const pgo_subject_options *options, pgo_error *err)
 {
-    pgo_binary *binary = pgo_binary_open(path, err);
+    pgo_binary *binary = pgo_binary_open(path, PGO_BINARY_MAPPED, err);
     if (binary && PGO_PUSH(&build->paths, err, path)) {
         if (!subject->sample && subject->view.functions.count)
             pgo_build_read_records(build, binary, subject, options, err);
@@ -35,6 +35,7 @@ bool pgo_build_add(pgo_build *build, const char *path, const pgo_subject *subjec
             read_probes(build, binary, err);
         else if (subject->sample)
             pgo_build_read_lines(build, binary, options, err);
+        pgo_binary_is_unchanged(binary, err);
     }
     pgo_binary_close(binary);
     return pgo_ok(err);

@@ -148,8 +148,9 @@ bool pgo_build_read_lines(pgo_build *build, const pgo_binary *binary,
                 pgo_debug_open(binary, &(pgo_debug_options){.observer = options->observer}, err)};
     if (s.debug && pgo_symbols_read(binary, &symbols, err) &&
         pgo_functions_read(&s.table, binary, &symbols, s.debug,
-                           &(pgo_functions_options){.threads = options->threads}, err))
-        survey_all(build, &s, options->threads, err);
+                           &(pgo_functions_options){.threads = options->threads}, err) &&
+        survey_all(build, &s, options->threads, err))
+        pgo_debug_is_unchanged(s.debug, err);
     pgo_functions_free(&s.table);
     pgo_debug_close(s.debug);
     free(symbols.items);

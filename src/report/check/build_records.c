@@ -105,18 +105,12 @@ static void read_sections(reader *r)
 static uint64_t version_word(const pgo_binary *binary, pgo_error *err)
 {
     pgo_symbols symbols = {0};
-    uint64_t word = 0;
     const pgo_symbol *symbol = pgo_symbols_read(binary, &symbols, err)
                                    ? pgo_symbols_named(&symbols, "__llvm_profile_raw_version")
                                    : NULL;
-    if (symbol) {
-        const pgo_section *section = &binary->sections[symbol->section];
-        uint64_t at = symbol->address - section->address;
-        if (at < section->stored.size && section->stored.size - at >= sizeof word)
-            word = pgo_load64(section->stored.data + at, binary->is_big_endian);
-    }
+    pgo_str bytes = symbol ? pgo_binary_data(binary, symbol->address) : (pgo_str){0};
     free(symbols.items);
-    return word;
+    return bytes.size >= 8 ? pgo_load64(bytes.data, binary->is_big_endian) : 0;
 }
 
 static bool check_kind(const pgo_binary *binary, uint64_t word, const pgo_subject *subject,

@@ -19,7 +19,7 @@ typedef struct search {
 
 static bool open_binary(search *s, const char *path, const pgo_observer *observer)
 {
-    return (s->binary = pgo_binary_open(path, s->err)) &&
+    return (s->binary = pgo_binary_open(path, PGO_BINARY_MAPPED, s->err)) &&
            pgo_symbols_read(s->binary, &s->symbols, s->err) &&
            (s->debug =
                 pgo_debug_open(s->binary, &(pgo_debug_options){.observer = observer}, s->err)) &&
@@ -145,6 +145,8 @@ bool pgo_origins_read(pgo_origins *origins, const pgo_digest *digest, const char
                  "%s: its debug information does not say where functions begin, so no count can "
                  "be put on a line; build with -g, or add -fdebug-info-for-profiling",
                  binary);
+    if (s.debug)
+        pgo_debug_is_unchanged(s.debug, err);
     free(s.stack.frames.items);
     free(s.ran.items);
     pgo_functions_free(&s.functions);

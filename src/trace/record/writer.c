@@ -87,7 +87,7 @@ static void add_build_id(mmap_fields *map, const char *name)
     char path[PATH_MAX + 64];
     pgo_error ignored = {0}; /* without the id, the file is still matched by name */
     snprintf(path, sizeof path, "/proc/%u/root%s", map->pid, name);
-    pgo_binary *binary = name[0] == '/' ? pgo_binary_open(path, &ignored) : NULL;
+    pgo_binary *binary = name[0] == '/' ? pgo_binary_open(path, PGO_BINARY_MAPPED, &ignored) : NULL;
     if (!binary)
         return;
     if (binary->build_id.size) {
