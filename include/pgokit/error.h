@@ -8,7 +8,7 @@
 
 typedef enum pgo_status {
     PGO_OK,
-    PGO_NO_MEMORY,
+    PGO_NO_MEMORY,    /* or no file descriptor: the input is not at fault */
     PGO_SYSTEM,       /* a system call failed */
     PGO_UNRECOGNIZED, /* plainly not a file of the expected sort */
     PGO_TRUNCATED,

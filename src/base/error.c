@@ -29,13 +29,16 @@ void pgo_error_set_errno(pgo_error *err, const char *format, ...)
     int cause = errno;
     if (!pgo_ok(err))
         return;
-    err->status = cause == ENOMEM ? PGO_NO_MEMORY : PGO_SYSTEM;
+    err->status =
+        cause == ENOMEM || cause == EMFILE || cause == ENFILE ? PGO_NO_MEMORY : PGO_SYSTEM;
     va_list args;
     va_start(args, format);
     vsnprintf(err->message, sizeof err->message, format, args);
     va_end(args);
     char scratch[128];
-    pgo_error_append(err, ": %s", strerror_r(cause, scratch, sizeof scratch));
+    pgo_error_append(err, "%s%s%s", err->message[0] ? ": " : "",
+                     strerror_r(cause, scratch, sizeof scratch),
+                     cause == EMFILE ? "; raise 'ulimit -n', or use fewer threads" : "");
 }
 
 void pgo_error_within(pgo_error *err, const char *format, ...)

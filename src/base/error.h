@@ -26,7 +26,7 @@ static inline void pgo_error_clear(pgo_error *err)
 
 PGO_PRINTF(3) void pgo_error_set(pgo_error *err, pgo_status status, const char *format, ...);
 
-/* Like pgo_error_set, followed by ": " and the text of errno. */
+/* Like pgo_error_set, followed by the text of errno, after ": " unless it stands alone. */
 PGO_PRINTF(2) void pgo_error_set_errno(pgo_error *err, const char *format, ...);
 
 /* Puts "CONTEXT: " before the message of a set error. Whoever opened a file adds its path. */

@@ -7,8 +7,7 @@
 
 static bool fail_with_errno(pgo_error *err)
 {
-    char scratch[128];
-    return pgo_fail(err, PGO_SYSTEM, "%s", strerror_r(errno, scratch, sizeof scratch));
+    return pgo_fail_errno(err, "%s", ""); /* the caller names the file */
 }
 
 static bool read_whole(pgo_source *source, int fd, pgo_error *err)

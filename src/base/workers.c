@@ -5,6 +5,10 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <sys/resource.h>
+
+/* Twice the files that a worker may hold open, which leaves half for the rest of the process. */
+enum { DESCRIPTORS_PER_WORKER = 4 };
 
 typedef struct job {
     pgo_task *task;
@@ -23,6 +27,9 @@ unsigned pgo_worker_count(unsigned wanted, size_t tasks)
         cpu_set_t cores;
         wanted = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (unsigned)CPU_COUNT(&cores) : 1;
     }
+    struct rlimit files;
+    if (wanted > 1 && tasks > 1 && getrlimit(RLIMIT_NOFILE, &files) == 0)
+        wanted = (unsigned)pgo_min(wanted, files.rlim_cur / DESCRIPTORS_PER_WORKER);
     return (unsigned)pgo_max(1, pgo_min(pgo_min(wanted, PGO_MOST_WORKERS), tasks));
 }
 

@@ -9,7 +9,7 @@
 enum { PGO_MOST_WORKERS = 256 };
 
 /* How many workers to use for `tasks` tasks when `wanted` were asked for (0: one for each core
- * that this process may use). At least 1. */
+ * that this process may use). At least 1, and few enough for each to open its files. */
 unsigned pgo_worker_count(unsigned wanted, size_t tasks);
 
 /* `worker` is below the worker count, and no two tasks run with the same one at once. */
