@@ -16,6 +16,7 @@ typedef struct slot {
 
 typedef struct table {
     size_t mask;
+    struct table *outgrown; /* kept, since a reader may still be in it */
     slot slots[];
 } table;
 
@@ -28,8 +29,7 @@ typedef struct shard {
 struct pgo_names {
     _Atomic(table *) tables[SHARDS];
     shard shards[SHARDS];
-    pthread_mutex_t arena_lock;
-    pgo_arena arena; /* all tables: a reader may still be in one that was outgrown */
+    char *first_tables; /* one block */
 };
 
 static size_t shard_of(uint64_t md5)
@@ -56,14 +56,13 @@ pgo_names *pgo_names_new(size_t expected, pgo_error *err)
     while (capacity * 5 / 8 < expected / SHARDS)
         capacity *= 2;
     size_t table_size = sizeof(table) + capacity * sizeof(slot);
-    char *tables = pgo_arena_alloc(&names->arena, SHARDS, table_size, err);
-    if (!tables) {
+    names->first_tables = pgo_alloc_table(SHARDS, table_size, err);
+    if (!names->first_tables) {
         free(names);
         return NULL;
     }
-    pthread_mutex_init(&names->arena_lock, NULL);
     for (size_t i = 0; i < SHARDS; i++) {
-        table *t = (table *)(tables + i * table_size);
+        table *t = (table *)(names->first_tables + i * table_size);
         t->mask = capacity - 1;
         atomic_init(&names->tables[i], t);
         pthread_mutex_init(&names->shards[i].lock, NULL);
@@ -73,8 +72,12 @@ pgo_names *pgo_names_new(size_t expected, pgo_error *err)
 
 void pgo_names_free(pgo_names *names)
 {
-    if (names)
-        pgo_arena_free(&names->arena);
+    if (!names)
+        return;
+    for (size_t i = 0; i < SHARDS; i++)
+        for (table *t = names->tables[i], *older; (older = t->outgrown); t = older)
+            free(t);
+    free(names->first_tables);
     free(names);
 }
 
@@ -130,12 +133,11 @@ static table *table_with_room(pgo_names *names, uint64_t md5, pgo_error *err)
     size_t capacity = old->mask + 1;
     if (names->shards[shard_of(md5)].count < capacity / 4 * 3)
         return old;
-    pthread_mutex_lock(&names->arena_lock);
-    table *t = pgo_arena_alloc(&names->arena, 1, sizeof *t + 2 * capacity * sizeof(slot), err);
-    pthread_mutex_unlock(&names->arena_lock);
+    table *t = pgo_alloc_table(1, sizeof *t + 2 * capacity * sizeof(slot), err);
     if (!t)
         return NULL;
     t->mask = 2 * capacity - 1;
+    t->outgrown = old;
     for (size_t i = 0; i < capacity; i++)
         if (name_in(&old->slots[i]))
             place(t, old->slots[i].md5, name_in(&old->slots[i]));

@@ -25,7 +25,21 @@ typedef struct sorter {
     const pgo_function *functions;
     size_t task_size;
     PGO_VEC(range) tasks;
+
+    /* With `cuts`, only a range that one of them divides is sorted. They count from `items`. */
+    const item *items;
+    const size_t *cuts;
+    size_t cut_count;
 } sorter;
+
+static bool needs_sorting(const sorter *s, range r)
+{
+    size_t first = (size_t)(r.items - s->items);
+    for (size_t i = 0; i < s->cut_count; i++)
+        if (s->cuts[i] > first && s->cuts[i] < first + r.count)
+            return true;
+    return !s->cuts && r.count > 1;
+}
 
 static void load_keys(const sorter *s, range r)
 {
@@ -88,7 +102,7 @@ static uint64_t choose_pivot(range r)
  * bounds the recursion. */
 static void sort_range(sorter *s, range r, pgo_error *err)
 {
-    while (r.count > 1) {
+    while (needs_sorting(s, r)) {
         if (err && r.count <= s->task_size) {
             (void)PGO_PUSH(&s->tasks, err, r);
             return;
@@ -123,16 +137,40 @@ static bool sort_task(void *context, unsigned worker, size_t task, pgo_error *er
     return true;
 }
 
+static item *list_items(size_t count, pgo_error *err)
+{
+    item *items = PGO_NEW(item, count, err);
+    for (size_t i = 0; items && i < count; i++)
+        items[i].index = i;
+    return items;
+}
+
+bool pgo_cut_functions(const pgo_function *functions, size_t count, const size_t *cuts,
+                       size_t cut_count, uint8_t *stretches, pgo_error *err)
+{
+    item *items = list_items(count, err);
+    if (!items)
+        return false;
+    sorter s = {.functions = functions, .items = items, .cuts = cuts, .cut_count = cut_count};
+    sort_range(&s, (range){items, count}, NULL);
+    for (size_t i = 0, passed = 0; i < count; i++) {
+        while (passed < cut_count && cuts[passed] <= i)
+            passed++;
+        stretches[items[i].index] = (uint8_t)passed;
+    }
+    free(items);
+    return true;
+}
+
 bool pgo_sort_functions(pgo_function *functions, size_t count, unsigned threads, pgo_error *err)
 {
     /* When the order is known, each item is overwritten with the function that it stands for. */
     _Static_assert(sizeof(pgo_function) <= sizeof(item), "a function fits in an item");
-    item *items = PGO_NEW(item, count, err);
+    item *items = list_items(count, err);
     if (!items)
         return false;
-    for (size_t i = 0; i < count; i++)
-        items[i].index = i;
     sorter s = {.functions = functions,
+                .items = items,
                 .task_size = pgo_max(count / PARALLEL_RANGES, SMALLEST_TASK)};
     sort_range(&s, (range){items, count}, err);
     if (pgo_parallel(threads, s.tasks.count, sort_task, &s, err)) {

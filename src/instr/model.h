@@ -83,7 +83,7 @@ typedef struct pgo_function {
 typedef struct pgo_instr_profile {
     uint64_t flags;
     unsigned version;                /* the indexed version that suits it */
-    PGO_VEC(pgo_function) functions; /* sorted by name */
+    PGO_VEC(pgo_function) functions; /* sorted by name, unless its maker was told not to */
     pgo_extras extras;               /* build ids and vtable names are sorted and distinct */
     struct pgo_memprof *memprof;     /* or NULL */
 

@@ -2,7 +2,15 @@
 
 #include "instr/malformed.h"
 
-enum { SEPARATOR = 1, LONGEST_CHUNK_HEADER = 20, NAME_BATCH = 16, BEST_COMPRESSION = 9 };
+#include <stdatomic.h>
+
+enum {
+    SEPARATOR = 1,
+    LONGEST_CHUNK_HEADER = 20,
+    NAME_BATCH = 256,
+    NAMES_AHEAD = 12,
+    BEST_COMPRESSION = 9
+};
 
 typedef struct packed_chunk {
     pgo_str whole, body; /* borrowed from the source's window */
@@ -47,6 +55,22 @@ static bool view_chunk(pgo_source *source, uint64_t at, uint64_t end, packed_chu
     return true;
 }
 
+static bool intern_batch(pgo_name_section *section, const pgo_str *names, size_t count,
+                         pgo_name_chunk *chunk, pgo_error *err)
+{
+    pgo_names *set = section->cache->names;
+    uint64_t md5s[NAME_BATCH];
+    section->cache->kernels->hash_names(names, count, md5s);
+    for (size_t i = 0, fetched = 0; i < count; i++) {
+        for (; fetched < pgo_min(i + NAMES_AHEAD, count); fetched++)
+            pgo_names_prefetch(set, md5s[fetched]);
+        if (!(chunk->names[chunk->count++] =
+                  pgo_names_add(set, md5s[i], names[i], section->arena, err)))
+            return false;
+    }
+    return true;
+}
+
 static bool intern_names(pgo_name_section *section, pgo_str text, pgo_name_chunk *chunk,
                          pgo_error *err)
 {
@@ -57,22 +81,16 @@ static bool intern_names(pgo_name_section *section, pgo_str text, pgo_name_chunk
     chunk->names = PGO_ARENA_NEW(section->arena, pgo_name *, count, err);
     if (!chunk->names)
         return false;
-    /* A batch is hashed while its slots in the set are fetched. */
     for (rest = text; chunk->count < count;) {
         pgo_str names[NAME_BATCH];
-        uint64_t md5s[NAME_BATCH];
         size_t batch = pgo_min(count - chunk->count, NAME_BATCH);
         for (size_t i = 0; i < batch; i++) {
             pgo_str_split(rest, SEPARATOR, &names[i], &rest);
             if (names[i].size == 0)
                 return pgo_malformed(err, "symbol name is empty");
-            md5s[i] = pgo_md5(names[i]);
-            pgo_names_prefetch(section->cache->names, md5s[i]);
         }
-        for (size_t i = 0; i < batch; i++)
-            if (!(chunk->names[chunk->count++] =
-                      pgo_names_add(section->cache->names, md5s[i], names[i], section->arena, err)))
-                return false;
+        if (!intern_batch(section, names, batch, chunk, err))
+            return false;
     }
     return true;
 }
@@ -170,6 +188,11 @@ bool pgo_name_section_read(pgo_name_section *section, pgo_source *source, uint64
 /* Maps each MD5 to its chunk and its place there. */
 static bool index_names(pgo_name_section *section, pgo_error *err)
 {
+    size_t count = 0;
+    for (size_t c = 0; c < section->chunks.count; c++)
+        count += section->chunks.items[c]->count;
+    if (!pgo_map_reserve(&section->by_md5, count, err))
+        return false;
     for (size_t c = 0; c < section->chunks.count; c++) {
         const pgo_name_chunk *chunk = section->chunks.items[c];
         for (size_t n = 0; n < chunk->count; n++) {
@@ -203,8 +226,11 @@ pgo_name *pgo_name_section_find(pgo_name_section *section, uint64_t md5, pgo_err
         name = expected_name(section);
     }
     const pgo_name_chunk *chunk = section->chunks.items[section->next_chunk];
-    if (section->next_name + 8 < chunk->count)
-        __builtin_prefetch(chunk->names[section->next_name + 8]);
+    if (section->next_name + 2 * (size_t)NAMES_AHEAD < chunk->count) {
+        pgo_name *const *ahead = chunk->names + section->next_name + NAMES_AHEAD;
+        __builtin_prefetch(ahead[NAMES_AHEAD]);
+        __builtin_prefetch(atomic_load_explicit(&ahead[0]->data, memory_order_relaxed));
+    }
     if (++section->next_name == chunk->count) {
         section->next_chunk++;
         section->next_name = 0;

@@ -51,10 +51,6 @@ typedef struct pgo_instr_reader {
     uint64_t md5; /* as the file states it; 0 for text */
     pgo_record record;
 
-    /* If set after opening, hears the MD5s of an indexed profile's names some records early. */
-    void (*foresee)(void *context, uint64_t md5);
-    void *foresee_context;
-
     /* For the encodings. */
     pgo_source *source;
     pgo_error *err;

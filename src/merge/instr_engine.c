@@ -6,6 +6,7 @@
 static bool read_inputs(pgo_merge_engine *engine, pgo_input *inputs, size_t count, pgo_error *err)
 {
     pgo_instr_engine *e = (pgo_instr_engine *)engine;
+    e->options.leaves_unsorted = !e->options.as_text && !e->supplement.path;
     e->merge = pgo_instr_merge_read(inputs, count, &e->options, err);
     if (e->options.correlator)
         pgo_correlator_warn(e->options.correlator, e->options.observer);

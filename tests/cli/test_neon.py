@@ -28,7 +28,8 @@ def test_the_neon_kernels_give_what_the_portable_ones_give():
     Path("cmocka.h").write_text(CMOCKA)
     kernels = ROOT / "src" / "instr" / "kernels"
     clang("--target=aarch64-linux-gnu", "-O2", "-std=c11", "-Wall", "-Wextra", "-Werror",
-          "-D_GNU_SOURCE", "-I.", f"-I{ROOT / 'src'}", "-static", "-fuse-ld=lld", "-o", "test",
+          "-D_GNU_SOURCE", "-I.", f"-I{ROOT / 'src'}", f"-I{ROOT / 'include'}", "-static",
+          "-fuse-ld=lld", "-o", "test",
           ROOT / "tests" / "unit" / "test_kernels.c", kernels / "kernels.c",
           kernels / "kernels_neon.c", ROOT / "src" / "base" / "cpu.c")
     assert run(need("qemu-aarch64"), "./test").stdout.endswith(" passed with NEON 1\n")

@@ -1,6 +1,7 @@
 /* The shared building blocks. */
 #include "unit.h"
 
+#include "base/input.h"
 #include "base/json.h"
 #include "base/lines.h"
 #include "base/map.h"
@@ -8,8 +9,10 @@
 #include "base/parts.h"
 #include "base/workers.h"
 #include "instr/function_sort.h"
+#include "instr/kernels/kernels.h"
 
 #include <stdio.h>
+#include <sys/resource.h>
 
 UNIT_TEST(the_first_overrun_stands_and_names_its_byte)
 {
@@ -88,6 +91,24 @@ static void put_number(void *context, size_t part, pgo_buffer *out)
     pgo_put_le64(out, part);
 }
 
+UNIT_TEST(a_want_of_descriptors_is_not_blamed_on_an_input)
+{
+    struct rlimit old, few;
+    assert_int_equal(getrlimit(RLIMIT_NOFILE, &old), 0);
+    few = (struct rlimit){40, old.rlim_max};
+    assert_int_equal(setrlimit(RLIMIT_NOFILE, &few), 0);
+    unsigned workers = pgo_worker_count(100, 100);
+    few.rlim_cur = 0;
+    assert_int_equal(setrlimit(RLIMIT_NOFILE, &few), 0);
+    pgo_error err = {0};
+    pgo_input input = {.path = "/dev/null"};
+    bool goes_on = pgo_input_open(&input, &(pgo_source){0}, &err) || pgo_input_reject(&input, &err);
+    assert_int_equal(setrlimit(RLIMIT_NOFILE, &old), 0);
+    assert_int_equal(workers, 10);
+    assert_false(goes_on);
+    assert_non_null(strstr(err.message, "/dev/null: Too many open files; raise 'ulimit -n'"));
+}
+
 UNIT_TEST(threads_change_neither_errors_nor_order)
 {
     for (unsigned threads = 1; threads < 9; threads++) {
@@ -146,6 +167,25 @@ UNIT_TEST(names_are_stored_once_and_sort_by_their_bytes)
         pgo_arena_free(&a.arenas[i]);
 }
 
+UNIT_TEST(names_of_every_length_hash_in_a_batch_as_they_do_alone)
+{
+    enum { COUNT = 300 };
+    uint64_t seed = 1, md5s[COUNT];
+    char bytes[2 * COUNT];
+    pgo_str names[COUNT];
+    for (size_t i = 0; i < sizeof bytes; i++)
+        bytes[i] = (char)next_random(&seed);
+    for (size_t i = 0; i < COUNT; i++)
+        names[i] = (pgo_str){bytes + i, i * 7 % COUNT};
+    for (pgo_isa isa = PGO_ISA_PORTABLE; isa <= PGO_ISA_AVX512; isa++) {
+        for (size_t count = 0; pgo_isa_available(isa) && count <= COUNT; count += 15) {
+            pgo_kernels_for(isa)->hash_names(names, count, md5s);
+            for (size_t i = 0; i < count; i++)
+                assert_int_equal(md5s[i], pgo_md5(names[i]));
+        }
+    }
+}
+
 UNIT_TEST(lines_longer_than_the_window_come_whole)
 {
     FILE *file = tmpfile();
@@ -177,8 +217,10 @@ int main(void)
         cmocka_unit_test(numbers_are_parsed_whole_or_not_at_all),
         cmocka_unit_test(a_map_holds_every_key_including_zero),
         cmocka_unit_test(json_strings_are_always_valid),
+        cmocka_unit_test(a_want_of_descriptors_is_not_blamed_on_an_input),
         cmocka_unit_test(threads_change_neither_errors_nor_order),
         cmocka_unit_test(names_are_stored_once_and_sort_by_their_bytes),
+        cmocka_unit_test(names_of_every_length_hash_in_a_batch_as_they_do_alone),
         cmocka_unit_test(lines_longer_than_the_window_come_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

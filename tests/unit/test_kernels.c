@@ -48,11 +48,28 @@ UNIT_TEST(any_size_and_alignment_gives_what_the_twin_gives)
             compare_with_twin(pgo_kernels_for(isa), &seed);
 }
 
+/* From the test suite of RFC 1321. */
+UNIT_TEST(names_hash_as_the_standard_says)
+{
+    const pgo_str names[] = {
+        pgo_str_of(""), pgo_str_of("abc"),
+        pgo_str_of("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789")};
+    const uint64_t expected[] = {0x04b2008fd98c1dd4, 0xb04fd23c98500190, 0xf5d977d298ab74d1};
+    for (pgo_isa isa = PGO_ISA_PORTABLE; isa <= PGO_ISA_AVX512; isa++) {
+        uint64_t md5s[3];
+        if (!pgo_isa_available(isa))
+            continue;
+        pgo_kernels_for(isa)->hash_names(names, 3, md5s);
+        assert_memory_equal(md5s, expected, sizeof md5s);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_counter_with_any_one_bit_set_is_found),
         cmocka_unit_test(any_size_and_alignment_gives_what_the_twin_gives),
+        cmocka_unit_test(names_hash_as_the_standard_says),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

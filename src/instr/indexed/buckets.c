@@ -1,71 +1,127 @@
 #include "instr/indexed/buckets.h"
 
-#include "base/alloc.h"
-
-#include <string.h>
+#include "instr/function_sort.h"
+#include "instr/indexed/format.h"
 
 /* LLVM's order is that of a table which starts at this size, takes the names in sorted order at the
  * head of their chains, and doubles when it is three quarters full, which reverses every chain.
  * That has a closed form: a name that an even number of doublings came after stands towards the
  * front of its bucket, any other towards the back, and in both cases later names stand further out.
- * A table that ends up far too large is shrunk once. */
-enum { FIRST_BUCKETS = 64 };
+ * So the names need no sorting, beyond finding which come between each two doublings. */
+enum { FIRST_BUCKETS = 64, FRONT = 0, BACK = 1 };
 
-static void find_starts(pgo_buckets *buckets, size_t bucket_count, const uint64_t *md5s,
-                        size_t count)
+static size_t bucket_count_for(size_t names)
 {
-    buckets->count = bucket_count;
-    memset(buckets->starts, 0, (bucket_count + 1) * sizeof *buckets->starts);
-    for (size_t i = 0; i < count; i++)
-        buckets->starts[(md5s[i] & (bucket_count - 1)) + 1]++;
-    for (size_t b = 0; b < bucket_count; b++)
-        buckets->starts[b + 1] += buckets->starts[b];
+    size_t count = 1;
+    while (names > 2 && count <= names * 4 / 3)
+        count *= 2;
+    return count;
 }
 
-static void shrink(pgo_buckets *buckets, size_t bucket_count, const uint64_t *md5s, size_t count)
+bool pgo_buckets_choose_sides(const pgo_bucket_input *input, pgo_error *err)
 {
-    uint32_t before[FIRST_BUCKETS], taken[FIRST_BUCKETS] = {0};
-    memcpy(before, buckets->order, count * sizeof *before);
-    find_starts(buckets, bucket_count, md5s, count);
-    for (size_t i = 0; i < count; i++) {
-        size_t b = md5s[before[i]] & (bucket_count - 1);
-        buckets->order[buckets->starts[b + 1] - ++taken[b]] = before[i];
+    size_t cuts[64], doublings = 0;
+    for (size_t size = FIRST_BUCKETS; size < bucket_count_for(input->count); size *= 2)
+        cuts[doublings++] = size / 4 * 3 - 1;
+    if (!pgo_cut_functions(input->functions, input->count, cuts, doublings, input->sides, err))
+        return false;
+    for (size_t i = 0; i < input->count; i++)
+        input->sides[i] = (doublings - input->sides[i]) % 2 ? BACK : FRONT;
+    return true;
+}
+
+/* A table that ends up far too large is shrunk once, which reverses the whole of its order. */
+static unsigned standing_of(size_t bucket_count, uint64_t md5, unsigned side)
+{
+    return bucket_count < FIRST_BUCKETS ? 2 * (unsigned)(~md5 % FIRST_BUCKETS) + BACK : side;
+}
+
+/* Leaves each part's size in bytes in its `offset`. */
+static bool measure_parts(pgo_buckets *buckets, const pgo_bucket_input *input, pgo_error *err)
+{
+    uint64_t *is_used = pgo_alloc_table(buckets->count / 64 + 1, sizeof *is_used, err);
+    if (!is_used)
+        return false;
+    for (size_t i = 0; i < input->count; i++) {
+        size_t b = input->md5s[i] & (buckets->count - 1);
+        pgo_bucket_part *part = &buckets->parts[b / PGO_BUCKETS_PER_PART];
+        part->count++;
+        part->offset += input->sizes[i] + (~is_used[b / 64] >> b % 64 & 1) * PGO_BUCKET_HEADER_SIZE;
+        is_used[b / 64] |= UINT64_C(1) << b % 64;
     }
+    free(is_used);
+    return true;
 }
 
-bool pgo_buckets_arrange(pgo_buckets *buckets, const uint64_t *md5s, size_t count, pgo_error *err)
+bool pgo_buckets_arrange(pgo_buckets *buckets, const pgo_bucket_input *input, pgo_error *err)
 {
-    *buckets = (pgo_buckets){0};
-    if (count > INT32_MAX)
+    *buckets = (pgo_buckets){.count = bucket_count_for(input->count)};
+    if (input->count > INT32_MAX)
         return pgo_fail(err, PGO_UNSUPPORTED, "too much profile data: over 2^31 functions");
-    size_t wanted = 1;
-    while (count > 2 && wanted <= count * 4 / 3)
-        wanted *= 2;
-    size_t grown = wanted > FIRST_BUCKETS ? wanted : FIRST_BUCKETS;
-    buckets->starts = PGO_NEW(uint32_t, grown + 1, err);
-    buckets->order = PGO_NEW(uint32_t, count, err);
-    uint32_t *taken = PGO_NEW(uint32_t, 2 * grown, err); /* from each front and each back */
-    if (buckets->starts && buckets->order && taken) {
-        find_starts(buckets, grown, md5s, count);
-        bool to_back = false;
-        for (size_t i = count, size = grown; i-- > 0;) {
-            size_t b = md5s[i] & (grown - 1), placed = taken[2 * b + to_back]++;
-            buckets->order[to_back ? buckets->starts[b + 1] - 1 - placed
-                                   : buckets->starts[b] + placed] = (uint32_t)i;
-            if (size > FIRST_BUCKETS && i + 1 == size / 8 * 3) {
-                size /= 2;
-                to_back = !to_back;
-            }
-        }
-        if (wanted < grown)
-            shrink(buckets, wanted, md5s, count);
+    buckets->part_count = pgo_max(1, buckets->count / PGO_BUCKETS_PER_PART);
+    buckets->parts = PGO_NEW(pgo_bucket_part, buckets->part_count, err);
+    buckets->entries = PGO_NEW(pgo_bucket_entry, input->count, err);
+    if (!buckets->parts || !buckets->entries || !measure_parts(buckets, input, err))
+        return false;
+    for (size_t p = 0, first = 0; p < buckets->part_count; p++) {
+        pgo_bucket_part measured = buckets->parts[p];
+        buckets->parts[p] = (pgo_bucket_part){buckets->entries + first, 0, buckets->size};
+        first += measured.count;
+        buckets->size += measured.offset;
     }
-    free(taken);
-    return pgo_ok(err);
+    for (size_t i = 0; i < input->count; i++) {
+        size_t b = input->md5s[i] & (buckets->count - 1);
+        pgo_bucket_part *part = &buckets->parts[b / PGO_BUCKETS_PER_PART];
+        part->entries[part->count++] =
+            (pgo_bucket_entry){input->functions[i], input->sizes[i], b % PGO_BUCKETS_PER_PART,
+                               standing_of(buckets->count, input->md5s[i], input->sides[i])};
+    }
+    return true;
+}
+
+static int by_standing(const void *a, const void *b)
+{
+    const pgo_bucket_entry *x = a, *y = b;
+    if (x->standing != y->standing)
+        return pgo_compare(x->standing, y->standing);
+    int order = pgo_str_compare(pgo_name_str(x->function.name), pgo_name_str(y->function.name));
+    return x->standing % 2 == BACK ? order : -order;
+}
+
+static bool group_by_bucket(pgo_bucket_part *part, pgo_error *err)
+{
+    pgo_bucket_entry *dealt = PGO_NEW(pgo_bucket_entry, part->count, err);
+    if (!dealt)
+        return false;
+    uint32_t starts[PGO_BUCKETS_PER_PART + 1] = {0};
+    for (size_t i = 0; i < part->count; i++) {
+        dealt[i] = part->entries[i];
+        if (starts[dealt[i].bucket + 1]++)
+            pgo_prefetch_item(dealt[i].function.name);
+    }
+    for (size_t b = 0; b < PGO_BUCKETS_PER_PART; b++)
+        starts[b + 1] += starts[b];
+    for (size_t i = 0; i < part->count; i++)
+        part->entries[starts[dealt[i].bucket]++] = dealt[i];
+    free(dealt);
+    return true;
+}
+
+bool pgo_bucket_part_sort(pgo_bucket_part *part, pgo_error *err)
+{
+    if (!group_by_bucket(part, err))
+        return false;
+    for (size_t at = 0, end; at < part->count; at = end) {
+        end = pgo_bucket_end(part, at);
+        if (end - at > UINT16_MAX)
+            return pgo_fail(err, PGO_UNSUPPORTED, "over 65,535 names fall in one hash bucket");
+        pgo_sort(part->entries + at, end - at, sizeof *part->entries, by_standing);
+    }
+    return true;
 }
 
 void pgo_buckets_free(pgo_buckets *buckets)
 {
-    free(buckets->starts);
-    free(buckets->order);
+    free(buckets->parts);
+    free(buckets->entries);
 }

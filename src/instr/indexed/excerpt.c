@@ -1,6 +1,7 @@
 #include "instr/indexed/excerpt.h"
 
 #include "base/hash.h"
+#include "instr/indexed/entries.h"
 
 static void *copy(pgo_arena *arena, const void *items, size_t count, size_t size, pgo_error *err)
 {

@@ -17,6 +17,8 @@
     "\xff"                                                                                         \
     "lprofi\x81"
 
+enum { PGO_BUCKET_HEADER_SIZE = 2, PGO_ENTRY_HEADER_SIZE = 24 };
+
 /* The first version with each part. */
 enum {
     PGO_INDEXED_COUNTER_COUNTS = 2, /* before, a name has one record, which fills its data */

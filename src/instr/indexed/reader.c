@@ -3,12 +3,9 @@
 #include "instr/reader.h"
 
 #include "instr/build_ids.h"
-#include "instr/indexed/excerpt.h"
-#include "instr/indexed/format.h"
+#include "instr/indexed/entries.h"
 #include "instr/malformed.h"
 #include "instr/name_section.h"
-
-enum { ENTRY_HEADER_SIZE = 24, FORESEEN_ENTRIES = 24 };
 
 /* A position among the entries. */
 typedef struct walk {
@@ -18,7 +15,7 @@ typedef struct walk {
 
 typedef struct indexed_state {
     uint64_t sections[PGO_INDEXED_SECTIONS];
-    walk entries, ahead;
+    walk entries;
     pgo_cursor data; /* the rest of the current name's records */
 } indexed_state;
 
@@ -128,11 +125,51 @@ static bool read_traces(pgo_instr_reader *reader, uint64_t at)
     return pgo_ok(reader->err);
 }
 
-/* Sets the reader's name, and `data` to its records. False at the end, or on failure. */
-static bool next_entry(pgo_instr_reader *reader, walk *w, pgo_cursor *data)
+/* What stands before an entry's name. */
+typedef struct entry_header {
+    unsigned left_in_bucket;
+    uint64_t name_size, data_size;
+    uint64_t size; /* of all, with the bucket's header if the entry is its first */
+} entry_header;
+
+static size_t header_size(const walk *w)
+{
+    return PGO_ENTRY_HEADER_SIZE + (w->left_in_bucket ? 0 : PGO_BUCKET_HEADER_SIZE);
+}
+
+/* Returns whether the header is sound, in a section that ends at `end`. */
+static inline bool decode_header(const walk *w, const uint8_t *bytes, uint64_t end, entry_header *h)
+{
+    const uint8_t *name = bytes + header_size(w);
+    unsigned in_new_bucket = pgo_le16(bytes);
+    h->left_in_bucket = w->left_in_bucket ? w->left_in_bucket : in_new_bucket;
+    h->name_size = pgo_le64(name - 16);
+    h->data_size = pgo_le64(name - 8);
+    h->size = header_size(w) + h->name_size + h->data_size;
+    return h->left_in_bucket && h->name_size - 1 < end && h->data_size - 1 < end &&
+           h->size <= end - pgo_min(w->at, end);
+}
+
+static inline void pass_entry(walk *w, const uint8_t *bytes, const entry_header *h,
+                              pgo_indexed_entry *entry)
+{
+    const char *name = (const char *)bytes + header_size(w), *start = name - PGO_ENTRY_HEADER_SIZE;
+    *entry = (pgo_indexed_entry){pgo_le64(start),
+                                 {name, h->name_size},
+                                 {start, PGO_ENTRY_HEADER_SIZE + h->name_size + h->data_size}};
+    *w = (walk){w->at + h->size, w->entries_left - 1, h->left_in_bucket - 1};
+}
+
+static uint64_t end_of_entries(const pgo_instr_reader *reader)
+{
+    return ((const indexed_state *)reader->state)->sections[PGO_SECTION_TABLE];
+}
+
+/* False at the end, or on failure. */
+static bool next_entry(pgo_instr_reader *reader, walk *w, pgo_indexed_entry *entry)
 {
     pgo_error *err = reader->err;
-    uint64_t end = ((const indexed_state *)reader->state)->sections[PGO_SECTION_TABLE];
+    uint64_t end = end_of_entries(reader);
     if (w->entries_left == 0) {
         if (w->left_in_bucket || end - w->at >= 8)
             return pgo_malformed(err,
@@ -141,39 +178,75 @@ static bool next_entry(pgo_instr_reader *reader, walk *w, pgo_cursor *data)
                                  w->at);
         return false;
     }
-    size_t header_size = ENTRY_HEADER_SIZE + (w->left_in_bucket ? 0 : 2);
-    const uint8_t *header = pgo_source_view(reader->source, w->at, header_size, "records", err);
-    if (!header)
+    const uint8_t *bytes = pgo_source_view(reader->source, w->at, header_size(w), "records", err);
+    if (!bytes)
         return false;
-    if (w->left_in_bucket == 0) {
-        w->left_in_bucket = pgo_le16(header);
-        header += 2;
-    }
-    uint64_t name_size = pgo_le64(header + 8), data_size = pgo_le64(header + 16);
-    uint64_t size = pgo_add_saturating(name_size, data_size), start = w->at + header_size;
-    if (w->left_in_bucket == 0 || name_size == 0 || data_size == 0 ||
-        pgo_add_saturating(start, size) > end)
+    entry_header h;
+    if (!decode_header(w, bytes, end, &h))
         return pgo_malformed(err,
                              "records section: the entry at byte %" PRIu64 " claims a name of "
                              "%" PRIu64 " bytes and %" PRIu64 " of data, in a bucket of %u, and "
                              "the section ends at byte %" PRIu64,
-                             w->at, name_size, data_size, w->left_in_bucket, end);
-    reader->md5 = pgo_le64(header);
-    const uint8_t *entry = pgo_source_view(reader->source, start, size, "records", err);
-    if (!entry)
+                             w->at, h.name_size, h.data_size, h.left_in_bucket, end);
+    if (!(bytes = pgo_source_view(reader->source, w->at, h.size, "records", err)))
         return false;
-    *data = (pgo_cursor){entry, name_size, size, start, false, err};
-    reader->name = (pgo_str){(const char *)entry, name_size};
-    w->at = start + size;
-    w->left_in_bucket--;
-    w->entries_left--;
-    return reader->name.data != NULL;
+    pass_entry(w, bytes, &h, entry);
+    return true;
+}
+
+uint64_t pgo_indexed_entries_left(const pgo_instr_reader *reader)
+{
+    enum { SMALLEST_ENTRY = PGO_ENTRY_HEADER_SIZE + 1 + 16 };
+    const walk *w = &((const indexed_state *)reader->state)->entries;
+    return pgo_min(w->entries_left, (end_of_entries(reader) - w->at) / SMALLEST_ENTRY);
+}
+
+/* After the first entry the window must stay, so whatever is in doubt is left to the next call. */
+size_t pgo_indexed_next_entries(pgo_instr_reader *reader, pgo_indexed_entry *entries, size_t most)
+{
+    indexed_state *state = reader->state;
+    if (!pgo_ok(reader->err) || !next_entry(reader, &state->entries, entries))
+        return 0;
+    const pgo_source source = *reader->source;
+    uint64_t end = pgo_min(end_of_entries(reader), source.window_end);
+    walk w = state->entries;
+    size_t count = 1;
+    for (entry_header h; count < most && w.entries_left && w.at + header_size(&w) <= end; count++) {
+        const uint8_t *bytes = source.window + (w.at - source.window_start);
+        if (!decode_header(&w, bytes, end, &h))
+            break;
+        pass_entry(&w, bytes, &h, &entries[count]);
+    }
+    state->entries = w;
+    return count;
+}
+
+void pgo_indexed_enter(pgo_instr_reader *reader, const pgo_indexed_entry *entry)
+{
+    const uint8_t *bytes = (const uint8_t *)entry->whole.data;
+    ((indexed_state *)reader->state)->data = (pgo_cursor){
+        .data = bytes,
+        .at = PGO_ENTRY_HEADER_SIZE + entry->name.size,
+        .limit = entry->whole.size,
+        .origin = reader->source->window_start + (uint64_t)(bytes - reader->source->window),
+        .err = reader->err};
+    reader->name = entry->name;
+    reader->md5 = entry->md5;
+}
+
+static bool enter_next(pgo_instr_reader *reader, walk *w)
+{
+    pgo_indexed_entry entry;
+    if (!next_entry(reader, w, &entry))
+        return false;
+    pgo_indexed_enter(reader, &entry);
+    return true;
 }
 
 static bool learn_all_names(pgo_instr_reader *reader, walk w)
 {
-    for (pgo_cursor data; next_entry(reader, &w, &data);)
-        if (!pgo_instr_reader_learn(reader, reader->md5, reader->name))
+    for (pgo_indexed_entry entry; next_entry(reader, &w, &entry);)
+        if (!pgo_instr_reader_learn(reader, entry.md5, entry.name))
             return false;
     return pgo_ok(reader->err);
 }
@@ -243,34 +316,12 @@ static bool read_bitmap(pgo_instr_reader *reader, pgo_cursor *c)
     return pgo_ok(c->err);
 }
 
-/* Looks only as far as the window reaches, and leaves all checking to next_entry. */
-static void look_ahead(const pgo_instr_reader *reader, indexed_state *state)
-{
-    const pgo_source *source = reader->source;
-    walk *w = &state->ahead;
-    if (w->at < state->entries.at)
-        *w = state->entries;
-    while (w->entries_left && w->entries_left + FORESEEN_ENTRIES > state->entries.entries_left &&
-           pgo_add_saturating(w->at, ENTRY_HEADER_SIZE + 2) <= source->window_end) {
-        const uint8_t *header = source->window + (w->at - source->window_start);
-        size_t bucket_header = w->left_in_bucket ? 0 : 2;
-        w->left_in_bucket = (bucket_header ? pgo_le16(header) : w->left_in_bucket) - 1;
-        header += bucket_header;
-        reader->foresee(reader->foresee_context, pgo_le64(header));
-        w->at += bucket_header + ENTRY_HEADER_SIZE + (uint64_t)pgo_le32(header + 8) +
-                 pgo_le32(header + 16);
-        w->entries_left--;
-    }
-}
-
 static bool next_indexed(pgo_instr_reader *reader)
 {
     indexed_state *state = reader->state;
     pgo_cursor *c = &state->data;
-    if (pgo_cursor_left(c) == 0 && !next_entry(reader, &state->entries, c))
+    if (pgo_cursor_left(c) == 0 && !enter_next(reader, &state->entries))
         return false;
-    if (reader->foresee)
-        look_ahead(reader, state);
     reader->record.hash = pgo_read_u64(c, "function hash");
     if (read_counters(reader, c) &&
         (reader->version < PGO_INDEXED_BITMAPS || read_bitmap(reader, c)) &&
@@ -305,8 +356,7 @@ bool pgo_indexed_seek(pgo_instr_reader *reader, uint64_t md5, pgo_str name)
                              at - 8, buckets);
     at += 8 + 8 * (md5 & (buckets - 1));
     walk w = {.at = read_word(reader, &at, "hash table"), .entries_left = UINT64_MAX};
-    for (bool more = w.at != 0; more && next_entry(reader, &w, &state->data);
-         more = w.left_in_bucket != 0)
+    for (bool more = w.at != 0; more && enter_next(reader, &w); more = w.left_in_bucket != 0)
         if (reader->md5 == md5 && (!name.data || pgo_str_equal(reader->name, name)))
             return true;
     return false;

@@ -13,8 +13,6 @@
 
 enum {
     FUNCTIONS_PER_TASK = 4096,
-    BUCKETS_PER_PART = 4096,
-    ENTRY_HEADER_SIZE = 24,
     SUMMARY_FIELDS = 6,
     SUMMARY_SIZE = 8 * (2 + SUMMARY_FIELDS + 3 * PGO_DEFAULT_CUTOFF_COUNT),
     LOOK_AHEAD = 8,
@@ -28,12 +26,11 @@ typedef struct summaries {
 typedef struct writer {
     const pgo_instr_profile *profile;
     const pgo_indexed_options *options;
-    uint64_t *md5s, *entry_sizes; /* of each function */
-    summaries *summaries;         /* of each worker */
+    pgo_bucket_input measured;
+    summaries *summaries; /* of each worker */
     unsigned workers;
     pgo_buckets buckets;
-    uint64_t *table; /* the offset of each bucket, little-endian */
-    uint64_t buckets_end;
+    uint64_t buckets_start;
     uint64_t sections[PGO_INDEXED_SECTIONS];
 } writer;
 
@@ -50,24 +47,30 @@ static size_t record_size(unsigned version, const pgo_record *record)
            bitmap_size(version, record->shape.bitmap_bytes) + pgo_value_data_size(record);
 }
 
-static bool measure(void *context, unsigned worker, size_t task, pgo_error *err)
+static bool measure(writer *w, unsigned worker, size_t task, pgo_error *err)
 {
-    writer *w = context;
     const pgo_function *functions = w->profile->functions.items;
     size_t end = pgo_min((task + 1) * FUNCTIONS_PER_TASK, w->profile->functions.count);
     for (size_t i = task * FUNCTIONS_PER_TASK; i < end; i++) {
         pgo_prefetch_function(&functions[pgo_min(i + LOOK_AHEAD, end - 1)]);
-        uint64_t size = ENTRY_HEADER_SIZE + functions[i].name->size;
+        uint64_t size = PGO_ENTRY_HEADER_SIZE + functions[i].name->size;
         for (const pgo_record *record = functions[i].records; record; record = record->next) {
             size += record_size(w->profile->version, record);
             if (!pgo_instr_summary_add(&w->summaries[worker].of[pgo_is_cs_hash(record->hash)],
                                        record, true, err))
                 return false;
         }
-        w->md5s[i] = functions[i].name->md5;
-        w->entry_sizes[i] = size;
+        w->measured.md5s[i] = functions[i].name->md5;
+        w->measured.sizes[i] = size;
     }
     return true;
+}
+
+/* Choosing sides is one long task, so it starts first. */
+static bool survey(void *context, unsigned worker, size_t task, pgo_error *err)
+{
+    writer *w = context;
+    return task ? measure(w, worker, task - 1, err) : pgo_buckets_choose_sides(&w->measured, err);
 }
 
 static char *store_word(char *at, uint64_t word)
@@ -133,15 +136,15 @@ static void store_several(char *at, unsigned version, const pgo_record *first, p
     free(placed);
 }
 
-static void put_entry(const writer *w, size_t index, pgo_buffer *out)
+static void put_entry(const writer *w, const pgo_bucket_entry *entry, pgo_buffer *out)
 {
-    const pgo_function *function = &w->profile->functions.items[index];
-    size_t name_size = function->name->size, size = w->entry_sizes[index];
+    const pgo_function *function = &entry->function;
+    size_t name_size = function->name->size, size = entry->size;
     char *at = pgo_put_space(out, size);
     if (!at)
         return;
     at = store_word(store_word(at, function->name->md5), name_size);
-    at = store_word(at, size - ENTRY_HEADER_SIZE - name_size);
+    at = store_word(at, size - PGO_ENTRY_HEADER_SIZE - name_size);
     memcpy(at, function->name->text, name_size);
     if (function->records->next)
         store_several(at + name_size, w->profile->version, function->records, out->err);
@@ -149,45 +152,53 @@ static void put_entry(const writer *w, size_t index, pgo_buffer *out)
         store_record(at + name_size, w->profile->version, function->records);
 }
 
-static void put_buckets(void *context, size_t part, pgo_buffer *out)
+static void put_buckets(void *context, size_t index, pgo_buffer *out)
 {
     const writer *w = context;
-    const pgo_function *functions = w->profile->functions.items;
-    const uint32_t *starts = w->buckets.starts, *order = w->buckets.order;
-    size_t end = pgo_min((part + 1) * BUCKETS_PER_PART, w->buckets.count), last = starts[end] - 1;
-    for (size_t b = part * BUCKETS_PER_PART; b < end; b++) {
-        uint16_t count = htole16((uint16_t)(starts[b + 1] - starts[b]));
-        pgo_put_bytes(out, &count, count ? sizeof count : 0);
-        for (size_t i = starts[b]; i < starts[b + 1]; i++) {
-            size_t far = order[pgo_min(i + 2 * (size_t)LOOK_AHEAD, last)];
-            __builtin_prefetch(&functions[far]);
-            __builtin_prefetch(&w->entry_sizes[far]);
-            pgo_prefetch_function(&functions[order[pgo_min(i + LOOK_AHEAD, last)]]);
-            put_entry(w, order[i], out);
+    pgo_bucket_part *part = &w->buckets.parts[index];
+    if (!pgo_bucket_part_sort(part, out->err))
+        return;
+    for (size_t at = 0; at < part->count;) {
+        size_t end = pgo_bucket_end(part, at);
+        uint16_t count = htole16((uint16_t)(end - at));
+        pgo_put_bytes(out, &count, sizeof count);
+        for (; at < end; at++) {
+            pgo_prefetch_function(
+                &part->entries[pgo_min(at + LOOK_AHEAD, part->count - 1)].function);
+            put_entry(w, &part->entries[at], out);
         }
+    }
+}
+
+/* The part was sorted when its buckets were put. */
+static void put_offsets(void *context, size_t index, pgo_buffer *out)
+{
+    const writer *w = context;
+    const pgo_bucket_part *part = &w->buckets.parts[index];
+    size_t size = 8 * pgo_min(w->buckets.count, PGO_BUCKETS_PER_PART);
+    char *table = pgo_put_space(out, size);
+    if (!table)
+        return;
+    memset(table, 0, size);
+    uint64_t offset = w->buckets_start + part->offset;
+    for (size_t at = 0; at < part->count;) {
+        pgo_store_le64(table + 8 * (size_t)part->entries[at].bucket, offset);
+        offset += PGO_BUCKET_HEADER_SIZE;
+        for (size_t end = pgo_bucket_end(part, at); at < end; at++)
+            offset += part->entries[at].size;
     }
 }
 
 static bool place_buckets(writer *w, pgo_error *err)
 {
     const pgo_instr_profile *profile = w->profile;
-    uint64_t at = 32 + 8 * pgo_indexed_section_count(profile->version) +
-                  SUMMARY_SIZE * (profile->flags & PGO_FLAG_CS ? 2 : 1);
-    w->table = PGO_NEW(uint64_t, w->buckets.count, err);
-    for (size_t b = 0; w->table && b < w->buckets.count; b++) {
-        uint32_t start = w->buckets.starts[b], end = w->buckets.starts[b + 1];
-        if (start == end)
-            continue;
-        if (end - start > UINT16_MAX)
-            return pgo_fail(err, PGO_UNSUPPORTED, "over 65,535 names fall in one hash bucket");
-        w->table[b] = htole64(at);
-        at += 2;
-        for (; start < end; start++)
-            at += w->entry_sizes[w->buckets.order[start]];
-    }
-    w->buckets_end = at;
-    w->sections[PGO_SECTION_TABLE] = at + pgo_padding8(at);
-    return w->table != NULL;
+    if (!pgo_buckets_arrange(&w->buckets, &w->measured, err))
+        return false;
+    w->buckets_start = 32 + 8 * pgo_indexed_section_count(profile->version) +
+                       SUMMARY_SIZE * (profile->flags & PGO_FLAG_CS ? 2 : 1);
+    w->sections[PGO_SECTION_TABLE] =
+        w->buckets_start + w->buckets.size + pgo_padding8(w->buckets.size);
+    return true;
 }
 
 static void put_traces(const pgo_extras *extras, pgo_buffer *out)
@@ -274,12 +285,12 @@ static void put_header(writer *w, pgo_buffer *out)
 static void put_file(writer *w, pgo_buffer *tail, pgo_buffer *out)
 {
     put_header(w, out);
-    pgo_put_parts(out, w->workers, (w->buckets.count + BUCKETS_PER_PART - 1) / BUCKETS_PER_PART,
-                  put_buckets, w);
-    pgo_put_repeated(out, '\0', pgo_padding8(w->buckets_end));
+    if (!pgo_put_parts(out, w->workers, w->buckets.part_count, put_buckets, w))
+        return;
+    pgo_put_repeated(out, '\0', pgo_padding8(w->buckets.size));
     pgo_put_le64(out, w->buckets.count);
     pgo_put_le64(out, w->profile->functions.count);
-    pgo_put_block(out, w->table, 8 * w->buckets.count);
+    pgo_put_parts(out, 1, w->buckets.part_count, put_offsets, w);
     pgo_put_block(out, tail->data, tail->size);
 }
 
@@ -291,14 +302,13 @@ bool pgo_write_indexed(const pgo_instr_profile *profile, const pgo_indexed_optio
     size_t tasks = (count + FUNCTIONS_PER_TASK - 1) / FUNCTIONS_PER_TASK;
     writer w = {.profile = profile,
                 .options = options,
-                .md5s = PGO_NEW(uint64_t, count, err),
-                .entry_sizes = PGO_NEW(uint64_t, count, err),
+                .measured = {profile->functions.items, count, PGO_NEW(uint64_t, count, err),
+                             PGO_NEW(uint64_t, count, err), PGO_NEW(uint8_t, count, err)},
                 .workers = pgo_worker_count(options->threads, tasks)};
     w.summaries = PGO_NEW(summaries, w.workers, err);
     pgo_buffer tail = {.err = err};
-    if (w.summaries && pgo_parallel(w.workers, tasks, measure, &w, err) &&
-        pgo_buckets_arrange(&w.buckets, w.md5s, count, err) && place_buckets(&w, err) &&
-        render_tail(&w, &tail))
+    if (w.summaries && pgo_parallel(w.workers, 1 + tasks, survey, &w, err) &&
+        place_buckets(&w, err) && render_tail(&w, &tail))
         put_file(&w, &tail, out);
 
     for (unsigned i = 0; w.summaries && i < w.workers; i++) {
@@ -308,8 +318,8 @@ bool pgo_write_indexed(const pgo_instr_profile *profile, const pgo_indexed_optio
     pgo_buffer_free(&tail);
     pgo_buckets_free(&w.buckets);
     free(w.summaries);
-    free(w.table);
-    free(w.entry_sizes);
-    free(w.md5s);
+    free(w.measured.md5s);
+    free(w.measured.sizes);
+    free(w.measured.sides);
     return pgo_ok(err);
 }

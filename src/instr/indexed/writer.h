@@ -12,7 +12,7 @@ typedef struct pgo_indexed_options {
 } pgo_indexed_options;
 
 /* Writes `profile` in its `version`, which must have room for all that it holds: see
- * pgo_instr_fit_version. Failures go to out->err. */
+ * pgo_instr_fit_version. Its functions may stand in any order. Failures go to out->err. */
 bool pgo_write_indexed(const pgo_instr_profile *profile, const pgo_indexed_options *options,
                        pgo_buffer *out);
 

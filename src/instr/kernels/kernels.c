@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "instr/kernels/digest.h"
+#include "instr/kernels/md5.h"
 
 static void find_counts(const uint8_t *counters, size_t blocks, uint64_t *masks)
 {
@@ -15,7 +16,7 @@ static void find_counts(const uint8_t *counters, size_t blocks, uint64_t *masks)
 
 const pgo_kernels *pgo_kernels_for(pgo_isa isa)
 {
-    static const pgo_kernels portable = {find_counts, digest};
+    static const pgo_kernels portable = {find_counts, digest, hash_names};
     switch (isa) {
 #if defined(__x86_64__)
     case PGO_ISA_AVX2:

@@ -1,12 +1,10 @@
-/* The two loops that every byte of a raw profile passes through, for each instruction set.
+/* The loops that every byte of an input passes through, for each instruction set.
  * All sets give the same results; the portable one is the definition. */
 #ifndef PGO_INSTR_KERNELS_H
 #define PGO_INSTR_KERNELS_H
 
 #include "base/cpu.h"
-
-#include <stddef.h>
-#include <stdint.h>
+#include "base/str.h"
 
 enum { PGO_BLOCK_COUNTERS = 64 };
 
@@ -24,6 +22,9 @@ typedef struct pgo_kernels {
     /* Sets bit i of masks[b] if eight-byte counter 64 * b + i is not zero. Any alignment. */
     void (*find_counts)(const uint8_t *counters, size_t blocks, uint64_t *masks);
     pgo_digest (*digest)(const void *data, size_t size);
+
+    /* pgo_md5 of each name. The more names at once, the quicker. */
+    void (*hash_names)(const pgo_str *names, size_t count, uint64_t *md5s);
 } pgo_kernels;
 
 /* `isa` must be available. */

@@ -2,6 +2,7 @@
 
 #if defined(__x86_64__)
 #include "instr/kernels/digest.h"
+#include "instr/kernels/md5.h"
 
 #include <immintrin.h>
 
@@ -14,5 +15,5 @@ static void find_counts(const uint8_t *counters, size_t blocks, uint64_t *masks)
     }
 }
 
-const pgo_kernels pgo_kernels_avx512 = {find_counts, digest};
+const pgo_kernels pgo_kernels_avx512 = {find_counts, digest, hash_names};
 #endif

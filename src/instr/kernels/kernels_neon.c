@@ -2,6 +2,7 @@
 
 #if defined(__aarch64__)
 #include "instr/kernels/digest.h"
+#include "instr/kernels/md5.h"
 
 #include <arm_neon.h>
 
@@ -28,5 +29,5 @@ static void find_counts(const uint8_t *counters, size_t blocks, uint64_t *masks)
     }
 }
 
-const pgo_kernels pgo_kernels_neon = {find_counts, digest};
+const pgo_kernels pgo_kernels_neon = {find_counts, digest, hash_names};
 #endif

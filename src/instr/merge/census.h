@@ -5,10 +5,21 @@
 
 #include "instr/merge/merge.h"
 
+/* What only some releases can hold, or hold in different ways. */
+enum { PGO_HAS_BITMAPS = 1, PGO_HAS_MEMOP_SIZES = 2, PGO_HAS_VTABLES = 4 };
+
+static inline uint8_t pgo_shape_features(const pgo_shape *shape)
+{
+    return (shape->bitmap_bytes ? PGO_HAS_BITMAPS : 0) |
+           (shape->sites[PGO_MEMOP_SIZES] ? PGO_HAS_MEMOP_SIZES : 0) |
+           (shape->sites[PGO_VTABLES] ? PGO_HAS_VTABLES : 0);
+}
+
 /* One input. Each of the sets has a bit for every version of that format that it holds. */
 typedef struct pgo_traits {
     uint16_t raw_versions, indexed_versions, memprof_versions;
-    bool has_bitmaps, has_memop_sizes, has_vtables, has_memprof, is_correlated;
+    uint8_t features; /* of its records */
+    bool has_memprof, is_correlated;
 
     /* Over those of its modules that have records: a profile with none has no kind. */
     bool has_records;
@@ -18,13 +29,6 @@ typedef struct pgo_traits {
 
 /* Notes a module with those flags. */
 void pgo_traits_add_module(pgo_traits *traits, uint64_t flags, bool has_records);
-
-static inline void pgo_traits_add_shape(pgo_traits *traits, const pgo_shape *shape)
-{
-    traits->has_bitmaps |= shape->bitmap_bytes != 0;
-    traits->has_memop_sizes |= shape->sites[PGO_MEMOP_SIZES] != 0;
-    traits->has_vtables |= shape->sites[PGO_VTABLES] != 0;
-}
 
 void pgo_traits_merge(pgo_traits *traits, const pgo_traits *other);
 

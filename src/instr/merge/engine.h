@@ -3,10 +3,12 @@
 #define PGO_INSTR_MERGE_ENGINE_H
 
 #include "instr/memprof/memprof.h"
+#include "instr/merge/idle_entries.h"
 #include "instr/merge/layout.h"
 #include "instr/merge/stage.h"
 #include "instr/merge/traces.h"
 #include "instr/raw/module.h"
+#include "instr/reader.h"
 
 /* A raw counter that is not zero, and its index in the section. */
 typedef struct pgo_raw_count {
@@ -50,12 +52,13 @@ struct pgo_instr_merge {
     pgo_layout_cache layouts;
     pgo_memprof_program *program;
     _Atomic uint64_t bytes_done;
-    uint64_t bytes_total;
+    uint64_t bytes_total, largest_input;
 
     pthread_mutex_t commit_lock; /* guards the tallies' contents, and all below */
     pgo_instr_profile *profile;
     pgo_names *build_ids;
     pgo_trace_sample traces;
+    pgo_idle_entries idle; /* the lock guards only its making */
 };
 
 /* Each stages the worker's open source, and fills in the rest of "the current input". */
@@ -63,6 +66,13 @@ bool pgo_stage_raw_input(pgo_merge_worker *worker, pgo_error *err);
 bool pgo_stage_compact_input(pgo_merge_worker *worker, pgo_error *err);
 bool pgo_stage_record_input(pgo_merge_worker *worker, pgo_error *err);
 bool pgo_stage_memprof_input(pgo_merge_worker *worker, bool is_raw, pgo_error *err);
+
+/* Stages all records of an open indexed file. Returns whether there were any. */
+bool pgo_stage_indexed_records(pgo_merge_worker *worker, pgo_instr_reader *reader, pgo_error *err);
+
+/* Stages one record of an indexed or a text file. Returns its tally, or NULL on failure. */
+pgo_tally *pgo_stage_named_record(pgo_merge_worker *worker, pgo_name *name,
+                                  const pgo_record *record, pgo_error *err);
 
 void pgo_compact_worker_free(pgo_merge_worker *worker);
 

@@ -18,9 +18,7 @@ void pgo_traits_merge(pgo_traits *traits, const pgo_traits *other)
     traits->raw_versions |= other->raw_versions;
     traits->indexed_versions |= other->indexed_versions;
     traits->memprof_versions |= other->memprof_versions;
-    traits->has_bitmaps |= other->has_bitmaps;
-    traits->has_memop_sizes |= other->has_memop_sizes;
-    traits->has_vtables |= other->has_vtables;
+    traits->features |= other->features;
     traits->has_memprof |= other->has_memprof;
     traits->is_correlated |= other->is_correlated;
     traits->has_records |= other->has_records;

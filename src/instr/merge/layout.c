@@ -23,6 +23,7 @@ static void discard(pgo_layout_cache *cache, size_t index)
     cache->layouts.items[index] = cache->layouts.items[--cache->layouts.count];
     free(layout->tallies.items);
     free(layout->spans.items);
+    free(layout->reaches.items);
     free(layout->bitmaps.items);
     free(layout->records_with_sites.items);
     free(layout);
@@ -135,7 +136,7 @@ bool pgo_layout_add(pgo_layout *layout, pgo_tally_maker *maker, const pgo_raw_re
                              "that there are; the file is damaged",
                              MOST_SHARING);
     layout->room_left -= room;
-    pgo_traits_add_shape(&layout->traits, shape);
+    layout->features |= pgo_shape_features(shape);
     pgo_tally *tally = pgo_tally_for(maker, record->name, record->hash, shape, false, err);
     pgo_span span = {record->first_counter, record->first_counter + shape->counters, index};
     return tally && PGO_PUSH(&layout->tallies, err, tally) && PGO_PUSH(&layout->spans, err, span) &&
@@ -151,7 +152,7 @@ static int by_start(const void *a, const void *b)
                                 : pgo_compare(x->record, y->record);
 }
 
-void pgo_layout_publish(pgo_layout_cache *cache, pgo_layout *layout)
+bool pgo_layout_publish(pgo_layout_cache *cache, pgo_layout *layout, pgo_error *err)
 {
     pgo_span *spans = layout->spans.items;
     size_t sorted = 1;
@@ -159,10 +160,18 @@ void pgo_layout_publish(pgo_layout_cache *cache, pgo_layout *layout)
         sorted++;
     if (sorted < layout->spans.count)
         pgo_sort(spans, layout->spans.count, sizeof *spans, by_start);
+    for (size_t s = 0; s < layout->spans.count;) {
+        uint32_t reach = 0;
+        for (size_t end = pgo_min(s + PGO_SPAN_GROUP, layout->spans.count); s < end; s++)
+            reach = (uint32_t)pgo_max(reach, spans[s].end);
+        if (!PGO_PUSH(&layout->reaches, err, reach))
+            return false;
+    }
     pthread_mutex_lock(&cache->lock);
     layout->is_ready = true;
     pthread_cond_broadcast(&cache->layout_done);
     pthread_mutex_unlock(&cache->lock);
+    return true;
 }
 
 void pgo_layout_release(pgo_layout_cache *cache, pgo_layout *layout)

@@ -18,6 +18,8 @@ typedef struct pgo_span {
     uint32_t start, end, record;
 } pgo_span;
 
+enum { PGO_SPAN_GROUP = 16 };
+
 typedef struct pgo_bitmap_span {
     uint32_t start, record;
 } pgo_bitmap_span;
@@ -25,9 +27,10 @@ typedef struct pgo_bitmap_span {
 typedef struct pgo_layout {
     PGO_VEC(pgo_tally *) tallies; /* of each record */
     PGO_VEC(pgo_span) spans;      /* by rising start; they may overlap */
+    PGO_VEC(uint32_t) reaches;    /* the furthest end in each group of spans */
     PGO_VEC(pgo_bitmap_span) bitmaps;
     PGO_VEC(uint32_t) records_with_sites;
-    pgo_traits traits;
+    uint8_t features;
     uint64_t room_left; /* of counters and bitmap bytes that further records may still claim */
 
     /* From this input on, all its tallies are settled. */
@@ -59,7 +62,7 @@ pgo_layout *pgo_layout_acquire(pgo_layout_cache *cache, const pgo_kernels *kerne
                                pgo_error *err);
 bool pgo_layout_add(pgo_layout *layout, pgo_tally_maker *maker, const pgo_raw_record *record,
                     pgo_error *err);
-void pgo_layout_publish(pgo_layout_cache *cache, pgo_layout *layout);
+bool pgo_layout_publish(pgo_layout_cache *cache, pgo_layout *layout, pgo_error *err);
 
 /* A layout that was not published is discarded. */
 void pgo_layout_release(pgo_layout_cache *cache, pgo_layout *layout);

@@ -31,6 +31,10 @@ typedef struct pgo_instr_merge_options {
     const char *profiled_binary; /* for raw MemProf inputs */
     pgo_binary_access binary_access;
 
+    /* Leave the functions in the order of their memory, which depends on the threads. Passing
+     * over them is then several times as quick. */
+    bool leaves_unsorted;
+
     bool as_text;              /* the result will be written as text, which has no version */
     const pgo_release *reader; /* the release that must use the result; NULL: the inputs' own */
     unsigned version;          /* an indexed version to write whatever the inputs are; or 0 */

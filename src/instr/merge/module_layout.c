@@ -87,11 +87,10 @@ pgo_layout *pgo_module_layout(pgo_merge_worker *w, pgo_str build_id, pgo_error *
                            pgo_name_section_digest(&w->module.names), err);
     if (!layout || layout->is_ready)
         return layout;
-    if (functions ? build_correlated_layout(w, layout, functions, skew, err)
-                  : build_layout(w, layout, records, err)) {
-        pgo_layout_publish(&merge->layouts, layout);
+    bool is_built = functions ? build_correlated_layout(w, layout, functions, skew, err)
+                              : build_layout(w, layout, records, err);
+    if (is_built && pgo_layout_publish(&merge->layouts, layout, err))
         return layout;
-    }
     pgo_layout_release(&merge->layouts, layout);
     return NULL;
 }

@@ -5,7 +5,7 @@
 enum {
     BLOCK_BYTES = 8 * PGO_BLOCK_COUNTERS,
     BATCH_BLOCKS = 64,
-    FILTER_BITS = 1 << 19,
+    MOST_FILTER_BITS = 19, /* as a power of two */
     CANDIDATE_BATCH = 64,
     HEADER_READ = 4096,
 };
@@ -88,6 +88,23 @@ static bool stage_span(pgo_merge_worker *w, const pgo_layout *layout, const pgo_
     return true;
 }
 
+/* No count before `count` is in this group or a later one. Returns the same for the next group. */
+static const pgo_raw_count *stage_group(pgo_merge_worker *w, const pgo_layout *layout, size_t group,
+                                        const pgo_raw_count *count, pgo_error *err)
+{
+    const pgo_span *spans = layout->spans.items;
+    size_t end = pgo_min((group + 1) * PGO_SPAN_GROUP, layout->spans.count);
+    for (size_t s = group * PGO_SPAN_GROUP; s < end; s++) {
+        if (count->index >= spans[s].end)
+            continue;
+        while (count->index < spans[s].start)
+            count++;
+        if (count->index < spans[s].end && !stage_span(w, layout, &spans[s], count, err))
+            return NULL;
+    }
+    return count;
+}
+
 static bool meet_records(pgo_merge_worker *w, pgo_layout *layout, pgo_error *err)
 {
     pgo_stage *stage = &w->stage;
@@ -110,16 +127,11 @@ bool pgo_stage_layout_counts(pgo_merge_worker *w, pgo_layout *layout, pgo_error 
     if (!PGO_PUSH(&w->counts, err, (pgo_raw_count){.index = UINT64_MAX}))
         return false;
     const pgo_raw_count *count = w->counts.items;
-    const pgo_span *spans = layout->spans.items;
-    for (size_t s = 0, end = layout->spans.count; s < end; s++) {
-        if (count->index >= spans[s].end)
-            continue;
-        while (count->index < spans[s].start)
-            count++;
-        if (count->index < spans[s].end && !stage_span(w, layout, &spans[s], count, err))
+    for (size_t group = 0; group < layout->reaches.count; group++)
+        if (count->index < layout->reaches.items[group] &&
+            !(count = stage_group(w, layout, group, count, err)))
             return false;
-    }
-    pgo_traits_merge(&w->traits, &layout->traits);
+    w->traits.features |= layout->features;
     return meet_records(w, layout, err);
 }
 
@@ -165,9 +177,9 @@ static bool stage_sections(pgo_merge_worker *w, const pgo_layout *layout, pgo_er
     return bytes && pgo_stage_bitmaps(w, layout, bytes, err);
 }
 
-static size_t filter_bit(uint64_t address)
+static size_t filter_bit(uint64_t address, unsigned bits)
 {
-    return address * 0x9e3779b97f4a7c15 / (UINT64_MAX / FILTER_BITS + 1);
+    return address * 0x9e3779b97f4a7c15 >> (64 - bits);
 }
 
 /* Each step is a loop of its own, so that its reads of memory overlap. */
@@ -194,16 +206,22 @@ static void name_candidates(pgo_merge_worker *w, const pgo_layout *layout, const
  * over the functions, behind a small filter, beats indexing them for every run. */
 static void name_targets(pgo_merge_worker *w, const pgo_layout *layout)
 {
-    uint64_t filter[FILTER_BITS / 64] = {0};
+    uint64_t filter[(1 << MOST_FILTER_BITS) / 64];
+    unsigned bits = 6;
+    while (bits < MOST_FILTER_BITS && (size_t)1 << bits < 64 * w->targets.count)
+        bits++;
+    memset(filter, 0, ((size_t)1 << bits) / 8);
     size_t position = 0;
-    for (const pgo_map_entry *entry; (entry = pgo_map_next(&w->targets, &position));)
-        filter[filter_bit(entry->key) / 64] |= UINT64_C(1) << filter_bit(entry->key) % 64;
+    for (const pgo_map_entry *entry; (entry = pgo_map_next(&w->targets, &position));) {
+        size_t bit = filter_bit(entry->key, bits);
+        filter[bit / 64] |= UINT64_C(1) << bit % 64;
+    }
     const uint64_t *addresses = w->module.addresses.items;
     for (size_t r = 0, end = w->module.addresses.count; r < end;) {
         uint32_t candidates[CANDIDATE_BATCH] = {0};
         size_t count = 0;
         for (; r < end && count < CANDIDATE_BATCH; r++) {
-            size_t bit = filter_bit(addresses[r]);
+            size_t bit = filter_bit(addresses[r], bits);
             candidates[count] = (uint32_t)r;
             count += filter[bit / 64] >> bit % 64 & 1;
         }

@@ -126,11 +126,18 @@ static bool link_tally(renamer *r, pgo_tally *tally, pgo_error *err)
     return true;
 }
 
+static bool has_no_semicolon(renamer *r, pgo_tally *tally, pgo_error *err)
+{
+    (void)r, (void)err;
+    return !memchr(tally->name->text, ';', tally->name->size);
+}
+
 bool pgo_rename_tallies(pgo_instr_merge *merge, bool colon_names, pgo_error *err)
 {
-    if (!colon_names && !merge->options->remap && !merge->options->paths)
-        return true;
     renamer r = {.merge = merge, .colon_names = colon_names, .text.err = err, .moved.err = err};
+    if (!merge->options->remap && !merge->options->paths &&
+        (!colon_names || for_each_tally(&r, has_no_semicolon, err)))
+        return true;
     if ((!merge->options->paths || move_vtables(&r, err)) &&
         for_each_tally(&r, unlink_tally, err) && for_each_tally(&r, link_tally, err)) {
         const pgo_extras *extras = &merge->profile->extras;

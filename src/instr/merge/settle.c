@@ -2,33 +2,32 @@
  * ranked, and what the options leave out is dropped. */
 #include "instr/merge/engine.h"
 
-enum { MOST_WARNINGS = 100 };
+#include "base/workers.h"
+#include "instr/merge/findings.h"
 
-typedef enum problem { COUNTERS, PSEUDO, BITMAP, SITES, OVERFLOW, REPEATED_SIZE } problem;
+enum { TALLIES_PER_TASK = 8192 };
 
-/* Kept until all are known, since the order in which they are found depends on the threads. */
-typedef struct finding {
-    const pgo_name *name;
-    uint64_t hash;
-    problem problem;
-    uint32_t input, size;           /* of the record that lost, or that has the problem */
-    uint32_t kept_input, kept_size; /* of the one that won */
-} finding;
-
+/* A task: some of the tallies that one worker made, in the order of their memory. */
 typedef struct settler {
-    pgo_instr_merge *merge;
+    const pgo_instr_merge *merge;
+    pgo_tally *const *tallies;
+    size_t tally_count;
+    pgo_function *functions; /* with room for as many */
+    size_t function_count;
+
     PGO_VEC(pgo_tally *) rivals; /* the tallies of one name */
-    PGO_VEC(finding) findings;
+    PGO_VEC(pgo_merge_finding) findings;
     size_t names, filtered;
+    pgo_arena arena;
     pgo_error *err;
 } settler;
 
-static void note(settler *s, problem p, const pgo_tally *lost, uint32_t size, const pgo_tally *kept,
-                 uint32_t kept_size)
+static void note(settler *s, pgo_problem p, const pgo_tally *lost, uint32_t size,
+                 const pgo_tally *kept, uint32_t kept_size)
 {
     (void)PGO_PUSH(&s->findings, s->err,
-                   (finding){lost->name, lost->record.hash, p, lost->first_input, size,
-                             kept->first_input, kept_size});
+                   (pgo_merge_finding){lost->name, lost->record.hash, p, lost->first_input, size,
+                                       kept->first_input, kept_size});
 }
 
 /* Of one hash, real counts come before pseudo counts, and more counters before fewer. */
@@ -47,7 +46,7 @@ static int by_precedence(const void *a, const void *b)
 }
 
 /* Of two bitmaps or sets of sites that differ in size, the larger stands. */
-static void note_smaller(settler *s, problem p, const pgo_tally *a, uint32_t a_size,
+static void note_smaller(settler *s, pgo_problem p, const pgo_tally *a, uint32_t a_size,
                          const pgo_tally *b, uint32_t b_size)
 {
     if (a_size < b_size)
@@ -59,7 +58,7 @@ static void note_smaller(settler *s, problem p, const pgo_tally *a, uint32_t a_s
 static void add_bitmap(settler *s, pgo_tally *into, const pgo_tally *from)
 {
     uint32_t ours = into->record.shape.bitmap_bytes, theirs = from->record.shape.bitmap_bytes;
-    note_smaller(s, BITMAP, into, ours, from, theirs);
+    note_smaller(s, PGO_BITMAPS_DIFFER, into, ours, from, theirs);
     for (uint32_t i = 0; ours == theirs && i < ours; i++)
         into->record.bitmap[i] |= from->record.bitmap[i];
     if (theirs > ours) {
@@ -70,7 +69,7 @@ static void add_bitmap(settler *s, pgo_tally *into, const pgo_tally *from)
 
 static void add_sites(settler *s, pgo_tally *into, const pgo_tally *from)
 {
-    pgo_arena *arena = &s->merge->profile->arena;
+    pgo_arena *arena = &s->arena;
     pgo_record sum = into->record;
     for (unsigned k = 0; k < PGO_VALUE_KINDS; k++)
         sum.shape.sites[k] = (uint32_t)pgo_max(sum.shape.sites[k], from->record.shape.sites[k]);
@@ -79,7 +78,7 @@ static void add_sites(settler *s, pgo_tally *into, const pgo_tally *from)
         return;
     for (unsigned k = 0; k < PGO_VALUE_KINDS; k++) {
         uint32_t ours = into->record.shape.sites[k], theirs = from->record.shape.sites[k];
-        note_smaller(s, SITES, into, ours, from, theirs);
+        note_smaller(s, PGO_SITES_DIFFER, into, ours, from, theirs);
         for (uint32_t i = 0; i < sum.shape.sites[k]; i++) {
             pgo_site *site = pgo_record_site(&sum, k, i);
             if (ours >= theirs)
@@ -97,7 +96,7 @@ static void absorb(settler *s, pgo_tally *into, const pgo_tally *from)
 {
     uint32_t count = into->record.shape.counters;
     if (into->is_pseudo != from->is_pseudo || count != from->record.shape.counters) {
-        note(s, into->is_pseudo != from->is_pseudo ? PSEUDO : COUNTERS, from,
+        note(s, into->is_pseudo != from->is_pseudo ? PGO_PSEUDO_DIFFERS : PGO_COUNTERS_DIFFER, from,
              from->record.shape.counters, into, count);
         return;
     }
@@ -133,7 +132,7 @@ static bool rank_values(settler *s, pgo_tally *tally)
         }
     }
     if (repeats)
-        note(s, REPEATED_SIZE, tally, 0, tally, 0);
+        note(s, PGO_SIZE_REPEATS, tally, 0, tally, 0);
     return saturated;
 }
 
@@ -151,7 +150,7 @@ static bool polish(settler *s, pgo_tally *tally)
         tally->counters[i] = pgo_min(tally->counters[i], PGO_MAX_COUNT);
     }
     if (saturated && is_sum)
-        note(s, OVERFLOW, tally, 0, tally, 0);
+        note(s, PGO_SUM_OVERFLOWS, tally, 0, tally, 0);
     for (uint32_t i = 0; i < shape->bitmap_bytes; i++)
         any |= tally->record.bitmap[i];
     return any != 0;
@@ -189,92 +188,72 @@ static pgo_record *settle_name(settler *s, pgo_name *name)
     return ran || !options->sparse ? first : NULL;
 }
 
-static int by_function(const void *a, const void *b)
+/* A name is settled by the task that has the first of its tallies. */
+static bool settle_some(void *context, unsigned worker, size_t task, pgo_error *err)
 {
-    const finding *x = a, *y = b;
-    int order = pgo_str_compare(pgo_name_str(x->name), pgo_name_str(y->name));
-    const uint64_t left[] = {x->hash, x->problem, x->input, x->size, x->kept_size};
-    const uint64_t right[] = {y->hash, y->problem, y->input, y->size, y->kept_size};
-    for (size_t i = 0; order == 0 && i < PGO_COUNT(left); i++)
-        order = pgo_compare(left[i], right[i]);
-    return order;
-}
-
-static void report(const pgo_instr_merge *merge, const finding *f)
-{
-    static const char *const changes[][2] = {
-        [COUNTERS] = {"basic block count change detected (counter mismatch)", "counters"},
-        [PSEUDO] = {"basic block count change detected (counter mismatch)", "pseudo counts"},
-        [BITMAP] = {"bitmap size change detected (bitmap size mismatch)", "bitmap bytes"},
-        [SITES] = {"value site count change detected (counter mismatch)", "value sites"},
-    };
-    const pgo_observer *observer = merge->options->observer;
-    const char *path = merge->inputs[f->input].path;
-    pgo_str name = pgo_name_str(f->name);
-    if (f->problem == OVERFLOW)
-        pgo_warn(observer, "%s: %.*s: counter overflow; the sum stays at the largest count", path,
-                 PGO_STR_ARG(name));
-    else if (f->problem == REPEATED_SIZE)
-        pgo_warn(observer,
-                 "invalid profile created: %.*s has one memop size twice at a site, so an input "
-                 "that has this function is damaged; the first is %s",
-                 PGO_STR_ARG(name), path);
-    else
-        pgo_warn(observer, "%s: %.*s: function %s: its %u %s are left out for the %u of %s", path,
-                 PGO_STR_ARG(name), changes[f->problem][0], f->size, changes[f->problem][1],
-                 f->kept_size, merge->inputs[f->kept_input].path);
-}
-
-static void report_findings(settler *s)
-{
-    const pgo_observer *observer = s->merge->options->observer;
-    size_t counts[REPEATED_SIZE + 1] = {0}, untold = 0;
-    pgo_sort(s->findings.items, s->findings.count, sizeof(finding), by_function);
-    for (size_t i = 0; i < s->findings.count; i++) {
-        if (counts[s->findings.items[i].problem]++ < MOST_WARNINGS)
-            report(s->merge, &s->findings.items[i]);
-        else
-            untold++;
+    (void)worker;
+    settler s = ((settler *)context)[task];
+    s.err = err;
+    for (size_t t = 0, last = s.tally_count - 1; t <= last; t++) {
+        __builtin_prefetch(&s.tallies[pgo_min(t + 16, last)]->name);
+        __builtin_prefetch(s.tallies[pgo_min(t + 8, last)]->name);
+        pgo_name *name = s.tallies[t]->name;
+        if (name->data != s.tallies[t] || s.tallies[t]->is_final)
+            continue;
+        pgo_record *records = settle_name(&s, name);
+        if (records) {
+            ((pgo_tally *)records)->is_final = true;
+            s.functions[s.function_count++] = (pgo_function){name, records};
+        }
+        atomic_store_explicit(&name->data, records, memory_order_release);
     }
-    if (untold)
-        pgo_warn(observer, "and %zu more like these", untold);
-    if (s->findings.count > counts[OVERFLOW] + counts[REPEATED_SIZE])
-        pgo_note(observer,
-                 "Make sure that all profile data to be merged is generated from the same binary.");
-    if (s->merge->options->filter)
-        pgo_filter_report(observer, s->filtered, s->names);
+    free(s.rivals.items);
+    ((settler *)context)[task] = s;
+    return pgo_ok(err);
+}
+
+/* Brings the tasks' results together, and frees what they hold. */
+static void conclude(pgo_instr_merge *merge, settler *tasks, size_t count, pgo_error *err)
+{
+    pgo_instr_profile *profile = merge->profile;
+    settler all = {0};
+    for (settler *s = tasks; s < tasks + count; s++) {
+        for (size_t i = 0; i < s->function_count; i++)
+            profile->functions.items[profile->functions.count++] = s->functions[i];
+        for (size_t i = 0; i < s->findings.count; i++)
+            (void)PGO_PUSH(&all.findings, err, s->findings.items[i]);
+        all.names += s->names;
+        all.filtered += s->filtered;
+        pgo_arena_adopt(&profile->arena, &s->arena);
+        free(s->findings.items);
+    }
+    const pgo_observer *observer = merge->options->observer;
+    if (pgo_ok(err))
+        pgo_warn_of_findings(all.findings.items, all.findings.count, merge->inputs, observer);
+    if (pgo_ok(err) && merge->options->filter)
+        pgo_filter_report(observer, all.filtered, all.names);
+    free(all.findings.items);
 }
 
 bool pgo_settle_tallies(pgo_instr_merge *merge, pgo_error *err)
 {
-    pgo_instr_profile *profile = merge->profile;
-    settler s = {.merge = merge, .err = err};
-    size_t tallies = 0;
+    size_t tallies = 0, count = 0;
     for (unsigned w = 0; w < merge->worker_count; w++)
         tallies += merge->workers[w].maker.made.count;
-    (void)PGO_RESERVE(&profile->functions, tallies, err);
-
-    /* In the order that they were made, which is the order of their memory. */
-    for (unsigned w = 0; w < merge->worker_count && pgo_ok(err); w++) {
-        pgo_tally *const *made = merge->workers[w].maker.made.items;
-        for (size_t t = 0, end = merge->workers[w].maker.made.count; t < end; t++) {
-            __builtin_prefetch(&made[pgo_min(t + 16, end - 1)]->name);
-            __builtin_prefetch(made[pgo_min(t + 8, end - 1)]->name);
-            pgo_name *name = made[t]->name;
-            if (made[t]->is_final || name->data != made[t])
-                continue;
-            pgo_record *records = settle_name(&s, name);
-            atomic_store_explicit(&name->data, records, memory_order_relaxed);
-            if (records) {
-                ((pgo_tally *)records)->is_final = true;
-                profile->functions.items[profile->functions.count++] =
-                    (pgo_function){name, records};
+    settler *tasks = PGO_NEW(settler, tallies / TALLIES_PER_TASK + merge->worker_count, err);
+    if (tasks && PGO_RESERVE(&merge->profile->functions, tallies, err)) {
+        pgo_function *room = merge->profile->functions.items;
+        for (unsigned w = 0; w < merge->worker_count; w++) {
+            const pgo_tally_maker *maker = &merge->workers[w].maker;
+            for (size_t t = 0, size; t < maker->made.count; t += size, room += size) {
+                size = pgo_min(maker->made.count - t, TALLIES_PER_TASK);
+                tasks[count++] = (settler){merge, maker->made.items + t, size, room};
             }
         }
+        unsigned threads = tallies > TALLIES_PER_TASK ? merge->options->threads : 1;
+        pgo_parallel(threads, count, settle_some, tasks, err);
+        conclude(merge, tasks, count, err);
     }
-    if (pgo_ok(err))
-        report_findings(&s);
-    free(s.rivals.items);
-    free(s.findings.items);
+    free(tasks);
     return pgo_ok(err);
 }

@@ -42,6 +42,13 @@ static inline bool pgo_stage_meet(pgo_stage *stage, pgo_tally *tally, pgo_error 
     return pgo_tally_is_settled(tally, stage->input) || PGO_PUSH(&stage->met, err, tally);
 }
 
+/* Grows whenever something is staged that changes a tally's contents. */
+static inline size_t pgo_stage_additions(const pgo_stage *stage)
+{
+    return stage->counts.count + stage->pseudo_counts.count + stage->bits.count +
+           stage->sites.count;
+}
+
 bool pgo_stage_bitmap(pgo_stage *stage, pgo_tally *tally, const uint8_t *bytes, pgo_error *err);
 
 /* `sites` has the tally's shape. */

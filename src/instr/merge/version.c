@@ -74,10 +74,13 @@ static void add_origin(survey *s, const origin *o, bool is_front_end)
     witness(&s->indexed, o, o->is_indexed);
 
     const pgo_traits *t = o->traits;
-    witness(&s->old_memops, o, t->has_memop_sizes && o->first->number < FIRST_BUCKETED_MEMOPS);
-    witness(&s->new_memops, o, t->has_memop_sizes && o->first->number >= FIRST_BUCKETED_MEMOPS);
-    witness(&s->old_bitmaps, o, t->has_bitmaps && o->first->number == FIRST_MCDC);
-    witness(&s->new_bitmaps, o, t->has_bitmaps && o->first->number >= FIRST_COMPACT_MCDC);
+    witness(&s->old_memops, o,
+            t->features & PGO_HAS_MEMOP_SIZES && o->first->number < FIRST_BUCKETED_MEMOPS);
+    witness(&s->new_memops, o,
+            t->features & PGO_HAS_MEMOP_SIZES && o->first->number >= FIRST_BUCKETED_MEMOPS);
+    witness(&s->old_bitmaps, o, t->features & PGO_HAS_BITMAPS && o->first->number == FIRST_MCDC);
+    witness(&s->new_bitmaps, o,
+            t->features & PGO_HAS_BITMAPS && o->first->number >= FIRST_COMPACT_MCDC);
     witness(&s->colon_names, o, t->has_records && o->first->number < FIRST_SEMICOLON_NAMES);
     witness(&s->semicolon_names, o, t->has_records && o->first->number >= FIRST_SEMICOLON_NAMES);
 }
@@ -139,11 +142,11 @@ static unsigned version_for_inputs(const survey *s, const pgo_instr_profile *pro
         version = pgo_max(version, PGO_INDEXED_MEMPROF);
     if (profile->flags & PGO_FLAG_TEMPORAL)
         version = pgo_max(version, PGO_INDEXED_TRACES);
-    if (s->all.has_bitmaps)
+    if (s->all.features & PGO_HAS_BITMAPS)
         version =
             pgo_max(version, s->old_bitmaps.path && !s->new_bitmaps.path ? PGO_INDEXED_BITMAPS
                                                                          : COMPACT_MCDC_VERSION);
-    if (s->all.has_vtables || profile->extras.vtable_names.count)
+    if (s->all.features & PGO_HAS_VTABLES || profile->extras.vtable_names.count)
         version = pgo_max(version, PGO_INDEXED_VTABLES);
     return (unsigned)version;
 }

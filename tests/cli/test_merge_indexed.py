@@ -1,0 +1,60 @@
+"""Merges of many indexed profiles, where an entry that never ran is known again by its bytes."""
+import json
+import random
+from pathlib import Path
+
+import pytest
+from support.instr import Function, counts, merged, random_program, random_run, raw, write
+from support.tools import llvm, pgokit
+
+
+def indexed(name, functions, *options):
+    pgokit("merge", write(f"{name}.raw", raw(functions)), *options, "-o", name)
+    return name
+
+
+def mostly_idle_run(rng, program):
+    linked = program[:8] + rng.sample(program[8:], len(program) * 2 // 3)
+    return [ran if rng.random() < 0.1 else idle
+            for idle, ran in zip(linked, random_run(rng, linked))]
+
+
+# The larger has files of several windows, and more names than one task settles.
+@pytest.mark.parametrize("size, files", [(40, 12), (9000, 5)])
+def test_indexed_inputs_give_llvms_bytes(size, files):
+    rng = random.Random(size)
+    program = random_program(rng, size)
+    inputs = [f"--weighted-input={rng.randint(1, 3)},"
+              f"{indexed(f'in{n}', mostly_idle_run(rng, program))}" for n in range(files)]
+    llvm("merge", "-j=1", *inputs, "-o", "theirs")
+    for threads in 1, 4:
+        assert pgokit("merge", f"-j{threads}", *inputs, binary=True).stdout == Path(
+            "theirs").read_bytes()
+
+
+def test_an_idle_function_that_a_damaged_input_had_first_is_kept():
+    functions = [Function(f"f{n}", [0, 0]) for n in range(20)]
+    data = Path(indexed("sound", functions)).read_bytes()
+    last = max(data.rindex(f.name.encode()) for f in functions)
+    write("damaged", data[:last] + b"g" + data[last + 1:])
+    other = indexed("other", [Function("main", [1])])
+    options = ["-j1", "--failure-mode=all", "damaged", "damaged", other, other]
+    assert counts(*options) == {"main": [2]}
+    assert len(counts(*options, "sound")) == 21
+
+
+def test_every_record_of_an_idle_name_is_kept():
+    both = indexed("both", [Function("f", [0], hash=1), Function("f", [0], hash=2)])
+    write("damaged", Path(both).read_bytes()[:-9])
+    assert [f.hash for f in merged("-j1", "--failure-mode=all", "damaged", *[both] * 4)] == [1, 2]
+
+
+def test_an_input_of_only_idle_records_has_a_kind():
+    name = indexed("in", [Function("f", [0])])
+    pgokit("merge", "-j1", *[name] * 5, "--report=report", "-o", "out")
+    assert {entry["kind"] for entry in json.loads(Path("report").read_text())["inputs"]} == {"ir"}
+
+
+def test_more_programs_than_the_cache_of_entries_holds():
+    names = [indexed(f"p{p}", [Function(f"f{p}_{n}", [0]) for n in range(30)]) for p in range(8)]
+    assert counts(*names, *names) == {f"f{p}_{n}": [0] for p in range(8) for n in range(30)}
