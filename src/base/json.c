@@ -2,22 +2,21 @@
 
 #include <math.h>
 
-/* The length of the well-formed UTF-8 sequence of two or more bytes that starts `text`, or 0. */
-static size_t sequence_length(pgo_str text)
+/* How many bytes of `text`, which starts with one above 127, belong to one UTF-8 sequence. Unicode
+ * advises one U+FFFD for each such run that is not whole. */
+static size_t sequence_length(pgo_str text, bool *is_whole)
 {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
     uint8_t lead = (uint8_t)text.data[0];
-    size_t length = lead >= 0xf8 ? 0 : lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : lead >= 0xc0 ? 2 : 0;
-    if (length == 0 || length > text.size)
-        return 0;
-    uint32_t point = lead & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((text.data[i] & 0xc0) != 0x80)
-            return 0;
-        point = point << 6 | (text.data[i] & 0x3f);
-    }
-    bool is_surrogate = point >= 0xd800 && point < 0xe000;
-    return point >= least[length] && point <= 0x10ffff && !is_surrogate ? length : 0;
+    size_t wanted = lead > 0xf4 ? 0 : lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : lead >= 0xc2 ? 2 : 0;
+    /* The second byte rules out overlong forms, surrogates and what is past U+10FFFF. */
+    uint8_t least = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
+    uint8_t most = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
+    size_t length = 1;
+    for (; length < wanted && length < text.size; length++, least = 0x80, most = 0xbf)
+        if ((uint8_t)text.data[length] < least || (uint8_t)text.data[length] > most)
+            break;
+    *is_whole = length == wanted;
+    return length;
 }
 
 static bool is_plain(uint8_t c)
@@ -37,8 +36,9 @@ static void put_quoted(pgo_buffer *out, pgo_str text)
         if (text.size == 0)
             break;
         uint8_t c = (uint8_t)text.data[0];
-        size_t length = c < 0x80 ? 1 : sequence_length(text);
-        if (length == 0)
+        bool is_whole = true;
+        size_t length = c < 0x80 ? 1 : sequence_length(text, &is_whole);
+        if (!is_whole)
             pgo_put(out, "\xef\xbf\xbd");
         else if (c == '"' || c == '\\')
             pgo_putf(out, "\\%c", c);
@@ -48,7 +48,7 @@ static void put_quoted(pgo_buffer *out, pgo_str text)
             pgo_putf(out, "\\u%04x", c);
         else
             pgo_put_bytes(out, text.data, length);
-        text = pgo_str_after(text, length ? length : 1);
+        text = pgo_str_after(text, length);
     }
     pgo_put_char(out, '"');
 }
