@@ -64,7 +64,8 @@ static bool matches(const pattern *p, pgo_str name, bool is_md5)
     uint64_t md5;
     if (is_md5 && pgo_str_to_u64(name, 10, &md5) && md5 == pgo_md5(pgo_str_of(p->text)))
         return true;
-    return p->is_compiled ? regexec(&p->regex, name.data, 0, NULL, 0) == 0
+    regmatch_t whole = {0, (regoff_t)name.size};
+    return p->is_compiled ? regexec(&p->regex, name.data, 0, &whole, REG_STARTEND) == 0
                           : pgo_str_contains(name, pgo_str_of(p->text));
 }
 
