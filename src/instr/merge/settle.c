@@ -125,8 +125,7 @@ static bool rank_values(settler *s, pgo_tally *tally)
     pgo_site *site = tally->record.sites;
     for (unsigned kind = 0; kind < PGO_VALUE_KINDS; kind++) {
         for (uint32_t i = 0; i < tally->record.shape.sites[kind]; i++, site++) {
-            pgo_site_sort_by_count(site, tally->times_met == 1);
-            site->count = (uint32_t)pgo_min(site->count, PGO_MOST_SITE_VALUES);
+            pgo_site_keep_largest(site, tally->times_met == 1);
             saturated |= site->count && site->values[0].count == UINT64_MAX;
             repeats |= kind == PGO_MEMOP_SIZES && has_repeats(*site);
         }

@@ -76,13 +76,14 @@ static int by_count(const void *a, const void *b)
     return order ? order : by_value(a, b);
 }
 
-/* Stable, and quick on what is nearly sorted. */
+/* Stable, and quick on what is nearly sorted. Of more values than a site can keep, only those that
+ * come first are left. */
 static inline void insertion_sort(pgo_value *values, size_t count,
                                   int (*compare)(const void *, const void *))
 {
     for (size_t i = 1; i < count; i++) {
         pgo_value value = values[i];
-        size_t at = i;
+        size_t at = pgo_min(i, PGO_MOST_SITE_VALUES);
         for (; at > 0 && compare(&values[at - 1], &value) > 0; at--)
             values[at] = values[at - 1];
         values[at] = value;
@@ -97,12 +98,10 @@ void pgo_site_sort_by_value(pgo_value *values, size_t count)
         pgo_sort(values, count, sizeof *values, by_value);
 }
 
-void pgo_site_sort_by_count(pgo_site *site, bool keep_ties)
+void pgo_site_keep_largest(pgo_site *site, bool keep_ties)
 {
-    if (site->count > PGO_MOST_SITE_VALUES)
-        pgo_sort(site->values, site->count, sizeof *site->values, by_count);
-    else
-        insertion_sort(site->values, site->count, keep_ties ? by_count_alone : by_count);
+    insertion_sort(site->values, site->count, keep_ties ? by_count_alone : by_count);
+    site->count = (uint32_t)pgo_min(site->count, PGO_MOST_SITE_VALUES);
 }
 
 static bool append(pgo_site *site, const pgo_value *values, uint32_t count, pgo_arena *arena,

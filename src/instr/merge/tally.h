@@ -50,7 +50,7 @@ bool pgo_site_add(pgo_site *site, pgo_value *values, uint32_t count, pgo_arena *
 /* By value, then by falling count. */
 void pgo_site_sort_by_value(pgo_value *values, size_t count);
 
-/* By falling count. Ties stand by value, or with `keep_ties` as they are. */
-void pgo_site_sort_by_count(pgo_site *site, bool keep_ties);
+/* Leaves at most 255, by falling count. Ties stand by value, or with `keep_ties` as they are. */
+void pgo_site_keep_largest(pgo_site *site, bool keep_ties);
 
 #endif
