@@ -165,9 +165,9 @@ static bool read_counters_and_bitmap(pgo_instr_reader *reader, text_state *state
     while (pgo_ok(reader->err) && scratch->counters.count < shape->counters)
         (void)PGO_PUSH(&scratch->counters, reader->err, take(state, &count_field));
 
-    /* Swift's mangled names start with $ too, but go on with a letter. */
+    /* Names can start with $ too, as Swift's do, but no number follows it. */
     pgo_str line = pgo_str_trim(state->line);
-    if (pgo_str_starts(line, "$") && !pgo_str_starts(line, "$s") && !pgo_str_starts(line, "$S")) {
+    if (pgo_str_starts(line, "$") && (line.size == 1 || (uint8_t)line.data[1] <= '9')) {
         state->line = line.size > 1 ? pgo_str_after(line, 1) : line;
         shape->bitmap_bytes = (uint32_t)take(state, &bitmap_size_field);
     }
