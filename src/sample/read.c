@@ -136,7 +136,9 @@ bool pgo_sample_read(pgo_source *source, const pgo_sample_read_options *options,
     if (!pgo_sample_sniff(source, &file->format, err))
         return refuse(source, err);
     pgo_sample_reader r = {source, options, profile, file, err};
-    profile->traits.flow_sensitive = options->flow_sensitive;
+    profile->traits.flow_sensitive = options->flow_sensitive &&
+                                     file->format != PGO_SAMPLE_EXTENDED &&
+                                     file->format != PGO_SAMPLE_GCOV;
     pgo_sample_loose loose = {0};
     profile->loose = &loose;
     readers[file->format](&r);

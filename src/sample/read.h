@@ -11,7 +11,7 @@
 /* All zero reads a profile as it is. */
 typedef struct pgo_sample_read_options {
     uint32_t ignored_discriminator_bits; /* in a flow-sensitive profile */
-    bool flow_sensitive;                 /* for the formats that cannot say so themselves */
+    bool flow_sensitive;                 /* for text and binary, which cannot say so themselves */
     const pgo_remap *remap;
     pgo_path_map *paths;
     bool sections_only;  /* of extended binary, read only the table of sections */

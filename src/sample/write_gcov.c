@@ -39,7 +39,7 @@ static void put_location(pgo_buffer *out, const pgo_sample_node *node, pgo_locat
         pgo_error_set(
             out->err, PGO_UNSUPPORTED,
             "%.600s has location %" PRIu32 ".%" PRIu32 ", and GCC's format has 16 bits "
-            "for each part; --profile-isfs --fs-discriminator-pass=Base shortens discriminators",
+            "for each part; --fs-discriminator-pass=Base shortens flow-sensitive discriminators",
             node->name->text, line, discriminator);
     pgo_put_le32(out, line << 16 | discriminator);
 }
