@@ -79,6 +79,19 @@ void pgo_putf(pgo_buffer *out, const char *format, ...)
     }
 }
 
+void pgo_put_cell(pgo_buffer *out, size_t *excess, size_t width, const char *format, ...)
+{
+    char cell[64];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(cell, sizeof cell, format, args);
+    va_end(args);
+    size_t used = *excess + strlen(cell), end = pgo_max(used + 1, width);
+    pgo_put(out, cell);
+    pgo_put_repeated(out, ' ', end - used);
+    *excess = end - width;
+}
+
 pgo_str pgo_buffer_text(pgo_buffer *out)
 {
     if (!out->data)

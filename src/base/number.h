@@ -50,6 +50,12 @@ static inline uint64_t pgo_max(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
+/* 0 if the whole is. */
+static inline double pgo_share(uint64_t part, uint64_t whole)
+{
+    return whole ? (double)part / (double)whole : 0;
+}
+
 /* -1, 0 or 1, for comparison functions. */
 static inline int pgo_compare(uint64_t a, uint64_t b)
 {

@@ -2,8 +2,6 @@
 
 #include "binary/demangle.h"
 
-#include <stdio.h>
-
 static double percent(uint64_t part, uint64_t whole)
 {
     return whole ? (double)part * 100 / (double)whole : 0;
@@ -30,9 +28,10 @@ void pgo_put_hot_table(pgo_buffer *out, const pgo_listing *listing)
     pgo_put(out, " Total sample (%)       Max sample        Entry sample    Function name\n");
     for (size_t i = 0; i < listing->functions.count; i++) {
         const pgo_view_function *f = listing->functions.items[i];
-        char share[48];
-        snprintf(share, sizeof share, "%" PRIu64 " (%.2f%%)", f->total, percent(f->total, total));
-        pgo_putf(out, " %-22s %-17" PRIu64 " %-15" PRIu64 " ", share, f->max, f->entry);
+        size_t excess = 0;
+        pgo_put_cell(out, &excess, 24, " %" PRIu64 " (%.2f%%)", f->total, percent(f->total, total));
+        pgo_put_cell(out, &excess, 18, "%" PRIu64, f->max);
+        pgo_put_cell(out, &excess, 16, "%" PRIu64, f->entry);
         pgo_put_view_name(out, view, f, listing->demangle);
         pgo_put_char(out, '\n');
     }

@@ -26,22 +26,18 @@ static bulk weigh(const pgo_sample_node *node, uint64_t hot, bulk b)
 {
     for (uint32_t i = 0; i < node->lines.count; i++) {
         uint64_t count = node->lines.items[i].count;
-        b = (bulk){b.sum + count, pgo_max(b.max, count), b.hot_lines + (count >= hot)};
+        b = (bulk){pgo_add_saturating(b.sum, count), pgo_max(b.max, count),
+                   b.hot_lines + (count >= hot)};
     }
     for (uint32_t i = 0; i < node->callees.count; i++)
         b = weigh(node->callees.items[i], hot, b);
     return b;
 }
 
-static double share(uint64_t part, uint64_t whole)
-{
-    return whole ? (double)part / (double)whole : 0;
-}
-
 static double distance(const uint64_t parts[2], const uint64_t wholes[2])
 {
-    return fabs(share(parts[PGO_BASE], wholes[PGO_BASE]) -
-                share(parts[PGO_TEST], wholes[PGO_TEST]));
+    return fabs(pgo_share(parts[PGO_BASE], wholes[PGO_BASE]) -
+                pgo_share(parts[PGO_TEST], wholes[PGO_TEST]));
 }
 
 static void tally(pgo_sample_tally *t, bool in_base, bool in_test, uint64_t times)
@@ -126,7 +122,7 @@ static uint64_t compare_functions(comparer *c, const pgo_sample_node *base,
     }
     for (int side = 0; side < 2; side++) {
         whole->unique[side] += f->unique[side];
-        whole->similarity += f->similarity * share(f->samples[side], whole->samples[side]) / 2;
+        whole->similarity += f->similarity * pgo_share(f->samples[side], whole->samples[side]) / 2;
     }
     whole->common += f->common;
     whole->either += f->either;
@@ -168,18 +164,29 @@ static int by_falling_weight(const void *left, const void *right)
     return order ? order : pgo_compare(a->place, b->place);
 }
 
+/* Every later sum is at most that of these two, so none wraps. */
+static bool add_up(pgo_sample_overlap *o, const pgo_sample_contexts lists[2], pgo_error *err)
+{
+    uint64_t *sums = o->whole.samples;
+    for (int side = 0; side < 2; side++)
+        for (size_t i = 0; i < lists[side].count; i++)
+            sums[side] = weigh(&lists[side].items[i]->node, 0, (bulk){sums[side]}).sum;
+    return pgo_add_saturating(sums[PGO_BASE], sums[PGO_TEST]) < UINT64_MAX ||
+           pgo_fail(err, PGO_UNSUPPORTED,
+                    "%s: Counter overflow: the counts of the two profiles add up past 2^64, so "
+                    "their shares mean nothing; merge with smaller weights",
+                    o->paths[sums[PGO_TEST] > sums[PGO_BASE]]);
+}
+
 static bool compare_lists(comparer *c, const pgo_sample_contexts lists[2], pgo_error *err)
 {
     pgo_sample_overlap *o = c->overlap;
-    for (int side = 0; side < 2; side++)
-        for (size_t i = 0; i < lists[side].count; i++)
-            o->whole.samples[side] += weigh(&lists[side].items[i]->node, 0, (bulk){0}).sum;
     for (size_t i = 0; i < lists[PGO_TEST].count; i++) {
         pgo_sample_overlap_row row = {lists[PGO_TEST].items[i], .place = i};
         const pgo_sample_node *base = twin_node(c, PGO_BASE, row.context);
         uint64_t max = compare_functions(c, base, &row.context->node, &row.likeness);
         bool is_unlike =
-            row.likeness.similarity < share(c->options->similarity_cutoff, PGO_CUTOFF_SCALE);
+            row.likeness.similarity < pgo_share(c->options->similarity_cutoff, PGO_CUTOFF_SCALE);
         if ((max >= c->options->value_cutoff ||
              (base && (is_unlike || is_named(c, row.context)))) &&
             !PGO_PUSH(&o->rows, err, row))
@@ -241,7 +248,7 @@ bool pgo_sample_compare(pgo_sample_overlap *overlap, pgo_source sources[2],
     bool ok = read_both(&c, err) &&
               pgo_sample_list(overlap->profiles[PGO_BASE], &lists[PGO_BASE], err) &&
               pgo_sample_list(overlap->profiles[PGO_TEST], &lists[PGO_TEST], err) &&
-              compare_lists(&c, lists, err);
+              add_up(overlap, lists, err) && compare_lists(&c, lists, err);
     for (int side = 0; side < 2; side++) {
         pgo_sample_file_free(&c.files[side]);
         free(lists[side].items);

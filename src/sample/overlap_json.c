@@ -3,21 +3,16 @@
 
 #include "base/json.h"
 
-static double share(uint64_t part, uint64_t whole)
-{
-    return whole ? (double)part / (double)whole : 0;
-}
-
 static void put_likeness(pgo_json *json, const pgo_sample_likeness *likeness)
 {
     pgo_json_double(json, "overlap", likeness->similarity);
-    pgo_json_double(json, "sample_overlap", share(likeness->common, likeness->either));
+    pgo_json_double(json, "sample_overlap", pgo_share(likeness->common, likeness->either));
     pgo_json_u64(json, "base_total", likeness->samples[PGO_BASE]);
     pgo_json_u64(json, "test_total", likeness->samples[PGO_TEST]);
     pgo_json_double(json, "base_only_share",
-                    share(likeness->unique[PGO_BASE], likeness->samples[PGO_BASE]));
+                    pgo_share(likeness->unique[PGO_BASE], likeness->samples[PGO_BASE]));
     pgo_json_double(json, "test_only_share",
-                    share(likeness->unique[PGO_TEST], likeness->samples[PGO_TEST]));
+                    pgo_share(likeness->unique[PGO_TEST], likeness->samples[PGO_TEST]));
 }
 
 static void put_tally(pgo_json *json, const char *key, pgo_sample_tally tally)

@@ -1,11 +1,9 @@
 /* The report of `overlap` on sample profiles. */
 #include "sample/overlap.h"
 
-#include <stdio.h>
-
 static double percent(uint64_t part, uint64_t whole)
 {
-    return whole ? (double)part / (double)whole * 100 : 0;
+    return pgo_share(part, whole) * 100;
 }
 
 static void put_tally(pgo_buffer *out, const char *title, const char *things, pgo_sample_tally t)
@@ -42,7 +40,7 @@ static void put_program(pgo_buffer *out, const pgo_sample_overlap *o)
 
 static void put_row(pgo_buffer *out, const pgo_sample_overlap *o, const pgo_sample_likeness *f)
 {
-    static const int widths[] = {15, 15, 13, 10, 14, 14};
+    static const size_t widths[] = {15, 15, 13, 10, 14, 14};
     const double cells[] = {
         percent(f->samples[PGO_BASE], o->whole.samples[PGO_BASE]),
         percent(f->samples[PGO_TEST], o->whole.samples[PGO_TEST]),
@@ -51,12 +49,11 @@ static void put_row(pgo_buffer *out, const pgo_sample_overlap *o, const pgo_samp
         percent(f->unique[PGO_BASE], f->samples[PGO_BASE]),
         percent(f->unique[PGO_TEST], f->samples[PGO_TEST]),
     };
-    for (size_t i = 0; i < PGO_COUNT(cells); i++) {
-        char cell[32];
-        snprintf(cell, sizeof cell, "%.2f%%", cells[i]);
-        pgo_putf(out, "%-*s ", widths[i] - 1, cell);
-    }
-    pgo_putf(out, "%-14" PRIu64 " %-14" PRIu64 " ", f->samples[PGO_BASE], f->samples[PGO_TEST]);
+    size_t excess = 0;
+    for (size_t i = 0; i < PGO_COUNT(cells); i++)
+        pgo_put_cell(out, &excess, widths[i], "%.2f%%", cells[i]);
+    for (int side = 0; side < 2; side++)
+        pgo_put_cell(out, &excess, 15, "%" PRIu64, f->samples[side]);
 }
 
 void pgo_put_sample_overlap(pgo_buffer *out, const pgo_sample_overlap *overlap, bool demangle)
