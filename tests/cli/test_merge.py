@@ -4,9 +4,9 @@ import random
 from pathlib import Path
 
 import pytest
+from support import edges
 from support.instr import (BYTES, CS, ENTRY_FIRST, EXTERNAL, IR, MAX_COUNT, TEMPORAL, Function,
-                           counts, merged, random_program, random_run, raw, text, version_word,
-                           write)
+                           counts, merged, raw, text, version_word, write)
 from support.tools import compat, llvm, pgokit
 
 CALLER = [Function("main", [1, 5], calls=[[("f", 7), ("g", 2)]], sizes=[[(8, 3)]], bitmap=b"\1\0"),
@@ -79,6 +79,12 @@ def test_counters_add_up_where_only_bitmaps_or_sites_differ():
 def test_a_text_record_has_only_its_own_bitmap():
     functions = [Function("a", [1], bitmap=b"\7"), Function("b", [1])]
     assert merged(write("a", text(functions))) == functions
+
+
+@pytest.mark.parametrize("name", ["$s4main1fyyF", "$e4main1fyyF", "$_0"])
+def test_a_name_that_starts_with_a_dollar_is_no_bitmap(name):
+    write("a", text([Function("f", [1]), Function(name, [2])]))
+    assert counts("a") == {"f": [1], name: [2]}
 
 
 def test_targets_outside_the_profile_stay_apart():
@@ -163,35 +169,11 @@ def test_the_sample_of_traces_is_bounded_and_does_not_depend_on_order():
     assert "(samples=7 seen=40)" in shown and shown.count("count=3)") == 7
 
 
-def write_random_inputs(rng, size):
-    program = random_program(rng, size)
-    names = []
-    for i in range(6):
-        linked = program if i % 2 else program[:8] + rng.sample(program[8:], len(program[8:]) // 2)
-        run = random_run(rng, linked)
-        # LLVM's text reader hands a bitmap on to the records after it that have none.
-        content = (text(sorted(run, key=lambda f: bool(f.bitmap)), "ir") if i == 4
-                   else raw(run, load=rng.getrandbits(30) << 12))
-        names.append(str(write(f"in{i}", content)))
-    llvm("merge", names[0], "-o", names[0])
-    return names
-
-
-# The sizes lie on both sides of the points where LLVM's hash table grows or shrinks.
-@pytest.mark.parametrize("size", [1, 2, 3, 11, 23, 24, 47, 48, 95, 96, 400, 4200])
-def test_random_merges_give_llvms_very_bytes(size):
-    inputs = write_random_inputs(random.Random(size), size)
-    for options in (["--text"], ["--sparse"], []):
-        llvm("merge", *options, *inputs, "-o", "theirs")
-        pgokit("merge", *options, *inputs, "-o", "ours")
-        assert Path("ours").read_bytes() == Path("theirs").read_bytes()
-
-
 @pytest.mark.parametrize("seed", range(3))
 def test_bytes_do_not_depend_on_order_threads_or_instructions(seed):
     rng = random.Random(seed)
     inputs = [f"--weighted-input={rng.randint(1, 3)},{name}"
-              for name in write_random_inputs(rng, 600) * 3]
+              for name in edges.instr_inputs(seed, 600).paths * 3]
     results = set()
     for threads, isa in zip((1, 2, 5, 16), ("portable", "avx2", "avx512", "neon")):
         rng.shuffle(inputs)

@@ -36,20 +36,6 @@ def encodings_for(text):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("seed", range(2))
-def test_each_tool_reads_what_the_other_writes(kind, seed):
-    source = write("in.txt", random_profile(seed, kind))
-    expected = text_of(source, llvm)
-    assert text_of(source) == expected
-    for encoding in encodings_for(expected):
-        pgokit("merge", encoding, source, "-o", "ours")
-        llvm("merge", "--sample", encoding, source, "-o", "theirs")
-        assert text_of("ours", llvm) == text_of("theirs") == expected
-        if kind == "lines" and encoding != "--compress-all-sections":
-            assert Path("ours").read_bytes() == Path("theirs").read_bytes()
-
-
-@pytest.mark.parametrize("kind", KINDS)
 def test_md5_names_stay_md5_names(kind):
     source = write("in.txt", random_profile(3, kind))
     llvm("merge", "--sample", "--use-md5", source, "-o", "theirs")

@@ -22,38 +22,12 @@ def inputs(kind, count=3, functions=25):
     return [write(f"{seed}.txt", random_profile(seed, kind, functions)) for seed in range(count)]
 
 
-@pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("flags", [
-    [],
-    ["--weighted-input=7,0.txt"],
-    ["--function=foo|main", "--no-function=bar"],
-    ["--profile-isfs", "--fs-discriminator-pass=Base"],
-    ["--profile-isfs", "--fs-discriminator-pass=Pass1"],
-    ["--convert-sample-profile-layout=flat"],
-    ["--output-size-limit=3500"],
-    ["--split-layout"],
-], ids=" ".join)
-def test_like_llvm(kind, flags):
-    paths = inputs(kind, count=1 if "limit" in "".join(flags) else 3)
-    assert merged(*flags, *paths) == merged(*flags, *paths, tool=llvm) != ""
-
-
-@pytest.mark.parametrize("kind", KINDS[2:])
-@pytest.mark.parametrize("flags", [
-    "--convert-sample-profile-layout=nest",
-    "--convert-sample-profile-layout=nest --generate-merged-base-profiles",
-    "--sample-trim-cold-context --profile-summary-cutoff-cold=500000",
-    "--sample-trim-cold-context --profile-summary-cutoff-cold=500000 "
-    "--profile-summary-contextless=0",
-    "--sample-merge-cold-context --profile-summary-cold-count=600000",
-    "--sample-merge-cold-context --sample-trim-cold-context --profile-summary-cold-count=600000 "
-    "--sample-frame-depth-for-cold-context=2",
-])
-def test_contexts_are_reshaped_like_llvm(kind, flags):
-    paths = inputs(kind)
-    ours = merged(*flags.split(), *paths)
-    assert ours == merged(*flags.split(), *paths, tool=llvm)
-    assert ours != merged(*paths)
+def test_only_text_and_binary_are_taken_for_flow_sensitive():
+    flags = ["--profile-isfs", "--fs-discriminator-pass=Base"]
+    assert merged(*flags, write("in", "f:1:1\n 1.257: 1\n")) == "f:1:1\n 1.1: 1\n"
+    pgokit("merge", "in", "-o", "extended")
+    assert "--profile-isfs has no effect" in pgokit("merge", flags[0], "extended", "-o", "out",
+                                                    status=1).stderr
 
 
 def test_symbol_lists_flags_and_size_limit_give_llvms_bytes():

@@ -15,7 +15,7 @@ MAX_COUNT = 2**64 - 3
 
 @dataclass
 class Function:
-    """A site is a list of (value, count). A call target is the name of a function."""
+    """A site is a list of (value, count). A call target or a vtable is a name."""
     name: str
     counts: list
     hash: int = 1
@@ -23,6 +23,11 @@ class Function:
     sizes: list = field(default_factory=list)
     bitmap: bytes = b""
     time: int = 0
+    vtables: list = field(default_factory=list)
+
+    def kinds(self):
+        return [(kind, sites) for kind, sites in enumerate((self.calls, self.sizes, self.vtables))
+                if sites]
 
 
 def md5(name):
@@ -48,12 +53,11 @@ def names_section(names, compress):
 
 
 def value_data(function, address_of, order):
-    kinds = [(kind, sites) for kind, sites in enumerate((function.calls, function.sizes)) if sites]
-    body = b""
+    kinds, body = function.kinds(), b""
     for kind, sites in kinds:
         body += struct.pack(order + "II", kind, len(sites)) + padded(bytes(map(len, sites)))
         for value, count in (pair for site in sites for pair in site):
-            body += struct.pack(order + "QQ", address_of(value) if kind == 0 else value, count)
+            body += struct.pack(order + "QQ", value if kind == 1 else address_of(value), count)
     return struct.pack(order + "II", len(body) + 8, len(kinds)) + body if kinds else b""
 
 
@@ -69,9 +73,15 @@ def raw(functions, version=10, flags=IR, build_id=b"", load=0x10000, compress=Tr
     """One module's raw profile, of any version from 4 to 11."""
     pointer, width = "Q" if bits == 64 else "I", 1 if flags & BYTES else 8
     addresses = {function.name: load + 16 * i for i, function in enumerate(functions)}
-    records = counters = bitmaps = values = b""
+    gap = 1 << 24 if bits == 32 else 0  # LLVM cannot follow 32-bit distances that pass zero
+    tables = sorted({name for f in functions for site in f.vtables for name, _ in site})
+    records = counters = bitmaps = values = vtables = b""
+    for i, name in enumerate(tables):
+        start = load + 16 * len(functions) + 64 * i
+        addresses[name] = start + 16  # objects point past the start of their vtable
+        vtables += padded(struct.pack(f"{order}Q{pointer}I", md5(name), start, 64))
     for f in functions:
-        shift = len(records) if version >= 8 else -load
+        shift = len(records) - gap if version >= 8 else -load
         pointers = [len(counters) - shift] + [0] * (version >= 11)
         pointers += [len(bitmaps) - shift if f.bitmap else 0] * (version >= 9)
         pointers += [addresses[f.name], 0]
@@ -79,13 +89,14 @@ def raw(functions, version=10, flags=IR, build_id=b"", load=0x10000, compress=Tr
         record = struct.pack(f"{order}QQ{len(pointers)}{pointer}IHH", md5(f.name), f.hash,
                              *(p % 2**bits for p in pointers), len(own) // width, len(f.calls),
                              len(f.sizes))
-        record += bytes(4 * (version >= 10)) + struct.pack(order + "I", len(f.bitmap))[
-            :4 * (version >= 9)]
+        record += struct.pack(order + "H2x", len(f.vtables)) * (version >= 10)
+        record += struct.pack(order + "I", len(f.bitmap)) * (version >= 9)
         records += padded(record)
         counters += own
         bitmaps += f.bitmap
         values += value_data(f, lambda name: addresses.get(name, 8 + md5(name) % 256 * 16), order)
     names = names_section([f.name for f in functions], compress)
+    table_names = names_section(tables, compress)
     ids = struct.pack(order + "Q", len(build_id)) + build_id if build_id and version >= 6 else b""
     ids = padded(ids) if version >= 8 else ids
     words = [0xFF6C70726F667281 if bits == 64 else 0xFF6C70726F665281, version | flags]
@@ -93,10 +104,11 @@ def raw(functions, version=10, flags=IR, build_id=b"", load=0x10000, compress=Tr
     words += [len(counters) // width] if version == 4 else [0, len(counters) // width,
                                                             -len(counters) % 8]
     words += [len(bitmaps), -len(bitmaps) % 8] * (version >= 9) + [0, 0, 0] * (version >= 11)
-    words += [len(names), 0 if version >= 8 else load] + [0] * (version >= 9) + [load]
-    words += [0, 0, 2] if version >= 10 else [1] + [len(ids)] * (version == 6)
+    words += [len(names), gap if version >= 8 else load] + [gap] * (version >= 9) + [load]
+    words += [len(tables), len(table_names), 2] if version >= 10 else [1]
+    words += [len(ids)] * (version == 6)
     return (struct.pack(f"{order}{len(words)}Q", *words) + ids + records + padded(counters)
-            + padded(bitmaps) + padded(names) + values)
+            + padded(bitmaps) + padded(names) + vtables + padded(table_names) + values)
 
 
 def text(functions, *flags):
@@ -105,7 +117,7 @@ def text(functions, *flags):
         lines += [f.name, f.hash, len(f.counts), *f.counts]
         if f.bitmap:
             lines += [f"${len(f.bitmap)}", *f.bitmap]
-        kinds = [(kind, sites) for kind, sites in enumerate((f.calls, f.sizes)) if sites]
+        kinds = f.kinds()
         lines += [len(kinds)] * bool(kinds)
         for kind, sites in kinds:
             lines += [kind, len(sites)]

@@ -1,9 +1,10 @@
 """Sample profiles for tests: seeded random text, and binary forms that LLVM 22 cannot write."""
-import hashlib
 import random
 import struct
 import zlib
-from pathlib import Path
+
+from . import instr
+from .instr import md5
 
 NAMES = ["main", "_Z3fooi", "_Z3barv", "_ZN2ns3Box4openEv", "leaf", "leaf.cold", "a", "ab",
          "_ZL4stepv.__uniq.1234"]
@@ -42,61 +43,51 @@ WITH_CONTEXTS = """\
 
 
 def write(path, content):
-    Path(path).write_bytes(content if isinstance(content, bytes) else content.encode())
+    instr.write(path, content)
     return path
-
-
-def md5(name):
-    return int.from_bytes(hashlib.md5(name.encode()).digest()[:8], "little")
 
 
 def _location(rng):
     return f"{rng.randrange(6)}{rng.choice(['', '', '.1', '.300', '.20000'])}"
 
 
-def _body(rng, name, kind, depth):
+def _body(rng, name, kind, depth, names, largest):
     """Lines in no order and with repeats, as a hand-made profile may have them."""
     pad, lines = " " * depth, []
     for _ in range(rng.randrange(1, 7)):
-        count = rng.choice([0, 1, 7, rng.randrange(300), rng.randrange(10**6)])
+        count = rng.choice([0, 1, 7, rng.randrange(300), rng.randrange(largest)])
         if "contexts" not in kind and depth < 4 and rng.random() < 0.3:
-            callee = rng.choice(NAMES)
+            callee = rng.choice(names)
             lines.append(f"{pad}{_location(rng)}: {callee}:{count}")
-            lines += _body(rng, callee, kind, depth + 1)
+            lines += _body(rng, callee, kind, depth + 1, names, largest)
         else:
             calls = "".join(f" {callee}:{rng.choice([5, rng.randrange(999)])}"
-                            for callee in rng.sample(NAMES, rng.choice([0, 0, 1, 3])))
+                            for callee in rng.sample(names, rng.choice([0, 0, 1, 3])))
             lines.append(f"{pad}{_location(rng)}: {count}{calls}")
     if "probes" in kind:
         lines.append(f"{pad}!CFGChecksum: {md5(name)}")
     return lines
 
 
-def random_profile(seed, kind="lines", functions=12):
+def random_profile(seed, kind="lines", functions=12, names=NAMES, largest=10**6):
     """Any two of one kind can be merged. No two functions in one have the same total."""
     rng, chains, lines = random.Random(seed), {}, []
     for _ in range(functions):
-        name, callers = rng.choice(NAMES), ""
+        name, callers = rng.choice(names), ""
         if "contexts" in kind and chains and rng.random() < 0.8:
             callers = f"{rng.choice(list(chains))}:{_location(rng)} @ "
         chains[callers + name] = name
     for (chain, name), total in zip(chains.items(), rng.sample(range(10**6), len(chains))):
         title = f"[{chain}]" if "contexts" in kind else chain
         lines.append(f"{title}:{total}:{rng.choice([0, rng.randrange(999)])}")
-        lines += _body(rng, name, kind, 1)
+        lines += _body(rng, name, kind, 1, names, largest)
         if "contexts" in kind and md5(chain) % 3:
             lines.append(f" !Attributes: {md5(chain) % 3}")
     return "\n".join(lines) + "\n"
 
 
 def uleb(*numbers):
-    out = bytearray()
-    for number in numbers:
-        while number >= 0x80:
-            out.append(number & 0x7f | 0x80)
-            number >>= 7
-        out.append(number)
-    return bytes(out)
+    return b"".join(map(instr.uleb, numbers))
 
 
 def extended(*sections):
