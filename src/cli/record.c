@@ -20,7 +20,8 @@ static const cli_option options[] = {
      "What to sample; auto takes the first of the next three that the machine has"},
     {"frequency", CLI_UNSIGNED, AT(frequency), "HZ", "Samples in each second that a thread runs",
      "F"},
-    {"call-stacks", CLI_FLAG, AT(with_stacks), NULL, "Add call stacks, by frame pointers", "g"},
+    {"call-stacks", CLI_FLAG, AT(with_stacks), NULL,
+     "Add call stacks; compile the program with -fno-omit-frame-pointer", "g"},
     {0},
 };
 

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #ifdef __x86_64__
+#include <xmmintrin.h>
 
 static int by_text(const void *a, const void *b)
 {
@@ -33,6 +34,29 @@ static _Noreturn void work(void)
     }
 }
 
+/* Branches on the rounding, the flags and the masks of MXCSR, which it keeps changing as the C
+ * library's sin does. */
+static _Noreturn void round_every_way(void)
+{
+    volatile float quotient, divisor;
+    volatile int taken;
+    for (uint64_t seed = 1;;) {
+        uint64_t choice = next_random(&seed);
+        _mm_setcsr((_MM_MASK_MASK ^ (choice & _MM_MASK_DIV_ZERO)) | (choice & _MM_ROUND_MASK));
+        divisor = (float)(choice >> 32 & 7) + 1;
+        quotient = 7 / divisor;
+        if (__builtin_cpu_supports("avx"))
+            __asm__ volatile("vxorps %%xmm1, %%xmm1, %%xmm1" ::: "xmm1");
+        if (_mm_getcsr() & _MM_EXCEPT_INEXACT)
+            taken = 1;
+        if (_mm_getcsr() & _MM_MASK_DIV_ZERO)
+            taken = 2;
+        if (_mm_cvtss_si32(_mm_set_ss(quotient)) & 1)
+            taken = 3;
+        (void)taken;
+    }
+}
+
 /* The child is a copy of us, so its code can be read here. */
 static pgo_branch step_to_next_branch(pid_t child)
 {
@@ -51,7 +75,7 @@ static pgo_branch step_to_next_branch(pid_t child)
     }
 }
 
-UNIT_TEST(foreseen_branches_are_taken)
+static void check_looks_at(void (*program)(void))
 {
     enum { LOOKS = 8 };
     pgo_error err = {0};
@@ -59,7 +83,7 @@ UNIT_TEST(foreseen_branches_are_taken)
     assert_non_null(lookahead);
     pid_t child = fork();
     if (child == 0)
-        work();
+        program();
     assert_int_equal(ptrace(PTRACE_SEIZE, child, NULL, (long)PTRACE_O_EXITKILL), 0);
     size_t foreseen = 0;
     for (int look = 0; look < LOOKS; look++) {
@@ -67,7 +91,9 @@ UNIT_TEST(foreseen_branches_are_taken)
         assert_int_equal(ptrace(PTRACE_INTERRUPT, child, NULL, NULL), 0);
         assert_int_equal(waitpid(child, NULL, 0), child);
         pgo_burst burst;
+        uint32_t mxcsr = _mm_getcsr();
         pgo_look_ahead(lookahead, child, false, &burst);
+        assert_int_equal(_mm_getcsr(), mxcsr);
         for (size_t i = 0; i < burst.count; i++) {
             pgo_branch taken = step_to_next_branch(child);
             assert_int_equal(burst.branches[i].from, taken.from);
@@ -80,6 +106,12 @@ UNIT_TEST(foreseen_branches_are_taken)
     waitpid(child, NULL, 0);
     pgo_lookahead_free(lookahead);
     assert_true(foreseen > LOOKS * PGO_BURST_INSTRUCTIONS / 32);
+}
+
+UNIT_TEST(foreseen_branches_are_taken)
+{
+    check_looks_at(work);
+    check_looks_at(round_every_way);
 }
 
 #else

@@ -9,6 +9,7 @@
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 #include <sys/user.h>
+#include <xmmintrin.h>
 
 enum { MOST_REPEATS = 8192 };
 enum { CARRY = 1, PARITY = 4, ZERO = 0x40, SIGN = 0x80, BACKWARDS = 0x400, OVERFLOW = 0x800 };
@@ -23,6 +24,7 @@ typedef struct prepared {
 struct pgo_lookahead {
     pgo_rig *rig;
     uint64_t look, ip;
+    uint32_t exception_masks; /* of the thread's MXCSR */
     prepared prepared[PGO_RIG_SLOTS];
     pgo_pages pages;
 };
@@ -43,9 +45,26 @@ void pgo_lookahead_free(pgo_lookahead *lookahead)
     free(lookahead);
 }
 
+/* For the time of a look the processor has the thread's MXCSR, so arithmetic rounds and raises
+ * flags as it will there. But all exceptions stay masked, or they would trap in us. */
+static bool load_mxcsr(pgo_lookahead *l, uint32_t value)
+{
+    if (value > UINT16_MAX) /* reserved bits, which trap too */
+        return false;
+    l->exception_masks = value & _MM_MASK_MASK;
+    _mm_setcsr(value | _MM_MASK_MASK);
+    return true;
+}
+
+static bool store_mxcsr(pgo_lookahead *l, uint64_t address)
+{
+    uint32_t value = (_mm_getcsr() & ~(uint32_t)_MM_MASK_MASK) | l->exception_masks;
+    return pgo_pages_write(&l->pages, address, &value, sizeof value);
+}
+
 static bool load_registers(pgo_lookahead *l, pid_t thread)
 {
-    enum { CODE_SEGMENT_64 = 0x33, DEFAULT_MXCSR = 0x1f80 };
+    enum { CODE_SEGMENT_64 = 0x33 };
     pgo_rig *rig = l->rig;
     struct user_regs_struct r;
     struct iovec vectors = {rig->vectors, sizeof rig->vectors};
@@ -57,10 +76,8 @@ static bool load_registers(pgo_lookahead *l, pid_t thread)
                                                r.r12, r.r13, r.r14, r.r15, 0,     r.fs_base};
     memcpy(rig->registers, registers, sizeof registers);
     rig->flags = r.eflags & (CARRY | PARITY | ZERO | SIGN | OVERFLOW);
-    /* With the thread's own control word, arithmetic could trap in us. */
-    pgo_store_le32(rig->vectors + PGO_XSAVE_MXCSR, DEFAULT_MXCSR);
     l->ip = r.rip;
-    return true;
+    return load_mxcsr(l, pgo_le32(rig->vectors + PGO_XSAVE_MXCSR));
 }
 
 /* The slot of the instruction at `ip`. Code can change between looks, as can the process. */
@@ -142,9 +159,10 @@ static bool move_string(pgo_lookahead *l, const pgo_operation *op)
 }
 
 /* Performs an operation that is not native. `*target` is left alone unless a branch is taken. */
-static bool interpret(pgo_lookahead *l, const pgo_operation *op, uint64_t value, uint64_t *target)
+static bool interpret(pgo_lookahead *l, const pgo_operation *op, uint64_t place, uint64_t *target)
 {
     uint64_t *registers = l->rig->registers;
+    uint64_t value = op->width ? pgo_le64(l->rig->operand) : place;
     switch ((pgo_action)op->action) {
     case PGO_DO_NOTHING:
         return true;
@@ -174,6 +192,10 @@ static bool interpret(pgo_lookahead *l, const pgo_operation *op, uint64_t value,
     case PGO_DO_COPY:
     case PGO_DO_FILL:
         return move_string(l, op);
+    case PGO_DO_LOAD_MXCSR:
+        return load_mxcsr(l, (uint32_t)value);
+    case PGO_DO_STORE_MXCSR:
+        return store_mxcsr(l, place);
     default:
         return false;
     }
@@ -185,17 +207,17 @@ static bool step(pgo_lookahead *l, pgo_burst *burst)
     const pgo_operation *op = &l->prepared[slot].operation;
     pgo_rig *rig = l->rig;
     const uint64_t *registers = rig->registers;
-    uint64_t value = registers[op->segment] + registers[op->base] +
+    uint64_t place = registers[op->segment] + registers[op->base] +
                      (registers[op->index] << op->shift) + op->offset;
     uint64_t target = 0;
     if (op->action == PGO_DO_STOP ||
-        (op->width && !pgo_pages_read(&l->pages, value, rig->operand, op->width)))
+        (op->width && !pgo_pages_read(&l->pages, place, rig->operand, op->width)))
         return false;
     if (op->action <= PGO_DO_NATIVE_AVX) {
         rig->perform[op->action](rig->slots[slot]);
         if (op->is_written)
-            pgo_pages_write(&l->pages, value, rig->operand, op->width);
-    } else if (!interpret(l, op, op->width ? pgo_le64(rig->operand) : value, &target)) {
+            pgo_pages_write(&l->pages, place, rig->operand, op->width);
+    } else if (!interpret(l, op, place, &target)) {
         return false;
     }
     if (target)
@@ -216,6 +238,7 @@ static void walk_frames(pgo_lookahead *l, pgo_burst *burst)
 void pgo_look_ahead(pgo_lookahead *l, pid_t thread, bool with_stack, pgo_burst *burst)
 {
     burst->count = burst->depth = 0;
+    uint32_t our_mxcsr = _mm_getcsr();
     if (!load_registers(l, thread))
         return;
     l->look++;
@@ -223,6 +246,7 @@ void pgo_look_ahead(pgo_lookahead *l, pid_t thread, bool with_stack, pgo_burst *
     for (size_t i = 0; i < PGO_BURST_INSTRUCTIONS && burst->count < PGO_BURST_BRANCHES; i++)
         if (!step(l, burst))
             break;
+    _mm_setcsr(our_mxcsr);
     burst->stack[burst->depth++] = l->ip;
     if (with_stack)
         walk_frames(l, burst);

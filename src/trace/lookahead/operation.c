@@ -187,7 +187,10 @@ static pgo_action action_of(pgo_operation *op, const decoded *d)
         return PGO_DO_NOTHING;
     case ZYDIS_MNEMONIC_LDMXCSR:
     case ZYDIS_MNEMONIC_VLDMXCSR:
-        return PGO_DO_STOP;
+        return with_operand(op, d, 0, PGO_DO_LOAD_MXCSR);
+    case ZYDIS_MNEMONIC_STMXCSR:
+    case ZYDIS_MNEMONIC_VSTMXCSR:
+        return with_operand(op, d, 0, PGO_DO_STORE_MXCSR);
     case ZYDIS_MNEMONIC_LEA:
         return with_result(op, d, with_operand(op, d, 1, PGO_DO_ADDRESS));
     case ZYDIS_MNEMONIC_DIV:

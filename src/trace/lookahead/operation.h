@@ -45,6 +45,8 @@ typedef enum pgo_action {
     PGO_DO_DIVIDE_SIGNED,
     PGO_DO_COPY,
     PGO_DO_FILL,
+    PGO_DO_LOAD_MXCSR,
+    PGO_DO_STORE_MXCSR,
 } pgo_action;
 
 typedef struct pgo_operation {

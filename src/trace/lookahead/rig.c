@@ -84,6 +84,8 @@ static uint8_t *put_avx_entry(uint8_t *at, const pgo_rig *rig, const uint8_t *en
     /* XSAVE may have marked the SSE registers as unused before an SSE instruction set them. */
     at = put_distance(PUT(at, "\x80\x0d"), rig->vectors + PGO_XSAVE_IN_USE, 1); /* or */
     *at++ = PGO_XSAVE_SSE;
+    /* MXCSR stays in the processor, so XRSTOR must find it as it is. */
+    at = put_distance(PUT(at, "\x0f\xae\x1d"), rig->vectors + PGO_XSAVE_MXCSR, 0); /* stmxcsr */
     at = put_xsave(at, rig, XRSTOR);
     at = put_distance(PUT(at, "\xe8"), entry, 0);
     return PUT(put_xsave(at, rig, XSAVE), "\xc5\xf8\x77\xc3"); /* vzeroupper; ret */
