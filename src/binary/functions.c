@@ -194,7 +194,8 @@ bool pgo_functions_read(pgo_functions *table, const pgo_binary *binary, const pg
             pgo_warn(
                 options->observer,
                 "Loading of DWARF info completed, but no binary functions have been retrieved. "
-                "Compile %s with -g or -gline-tables-only, and do not strip it",
+                "Compile %s with -g, or with -gline-tables-only -fdebug-info-for-profiling, and do "
+                "not strip it",
                 binary->path);
         if (shared)
             pgo_warn(options->observer, "Found %zu start addresses with multiple symbols", shared);

@@ -11,8 +11,9 @@ static const struct {
 } fates[PGO_FATES] = {
     [PGO_FATE_NO_LINES] =
         {"no_line_information", "are in functions that have no line information or probes",
-         "compile with -g or -gline-tables-only, pass --debug-binary for a stripped file, and keep "
-         "the .dwo files or pass --dwp for split DWARF",
+         "compile with -g, or with -gline-tables-only -fdebug-info-for-profiling; pass "
+         "--debug-binary for a stripped file; and keep the .dwo files or pass --dwp for split "
+         "DWARF",
          "Range is in a function that has no line information or probes.",
          "are in functions that have no line information or probes"},
     [PGO_FATE_NO_FUNCTION] =

@@ -98,8 +98,7 @@ static bool leave_binary(pgo_job *job)
     if (job->options->probe_log && job->program.probes)
         pgo_put_probe_descriptors(job->options->probe_log, job->program.probes);
     list_symbols(job);
-    pgo_binary_is_unchanged(job->program.binary, job->err);
-    pgo_debug_is_unchanged(job->program.debug, job->err);
+    pgo_program_is_unchanged(&job->program, job->err);
     release_binary(job);
     return pgo_ok(job->err);
 }
@@ -256,7 +255,8 @@ static bool convert(pgo_job *job)
     if (!job->options->writes_unsymbolized)
         return symbolize(job) && write_profile(job);
     job->has_samples = job->counts.ranges.entries.count || job->counts.branches.entries.count;
-    return check_result(job) && pgo_job_write_unsymbolized(job);
+    return pgo_program_is_unchanged(&job->program, job->err) && check_result(job) &&
+           pgo_job_write_unsymbolized(job);
 }
 
 static bool is_recording(pgo_gen_input input)

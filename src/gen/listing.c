@@ -65,8 +65,7 @@ static void put_probes(lister *self, uint64_t address)
         pgo_putf(self->out, " Index: %" PRIu32 "  ", probe->index);
         if (probe->discriminator)
             pgo_putf(self->out, "Discriminator: %" PRIu32 "  ", probe->discriminator);
-        pgo_putf(self->out, "Type: %s  ",
-                 probe->type < PGO_COUNT(types) ? types[probe->type] : "?");
+        pgo_putf(self->out, "Type: %s  ", types[probe->type]);
         if (body->parent != PGO_NO_PROBE_BODY)
             put_inliners(self->out, table->bodies.items, body);
         pgo_put_char(self->out, '\n');
@@ -162,6 +161,7 @@ bool pgo_put_listing(pgo_buffer *out, const pgo_gen_options *options,
         for (uint32_t i = 0; i < program->binary->section_count && pgo_ok(out->err); i++)
             if (program->binary->sections[i].is_code && program->binary->sections[i].size)
                 put_section(&self, i);
+        pgo_program_is_unchanged(program, out->err);
     }
     free(self.probes.probes.items);
     free(self.probes.bodies.items);

@@ -79,6 +79,12 @@ bool pgo_program_open(pgo_program *program, const pgo_gen_options *options, pgo_
     return program->probed != NULL;
 }
 
+bool pgo_program_is_unchanged(const pgo_program *program, pgo_error *err)
+{
+    return pgo_binary_is_unchanged(program->binary, err) &&
+           pgo_debug_is_unchanged(program->debug, err);
+}
+
 void pgo_program_close(pgo_program *program)
 {
     free((void *)program->probed);

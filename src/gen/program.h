@@ -22,6 +22,9 @@ typedef struct pgo_program {
 bool pgo_program_open(pgo_program *program, const pgo_gen_options *options, pgo_error *err);
 void pgo_program_close(pgo_program *program);
 
+/* pgo_binary_is_unchanged, for all of its files. */
+bool pgo_program_is_unchanged(const pgo_program *program, pgo_error *err);
+
 /* pgo_probes_decode, for bodies that nest no deeper than a profile may. */
 bool pgo_program_decode_probes(const pgo_program *program,
                                const pgo_binary_function *const *functions, size_t count,

@@ -148,6 +148,24 @@ def test_bad_unsymbolized_profile(app, text, message):
     assert not Path("out").exists()
 
 
+@pytest.mark.parametrize("words", ["in.script", "in.script --skip-symbolization",
+                                   "--llvm-sample-profile=in.prof", "--show-disassembly-only"])
+def test_a_binary_that_is_written_to_meanwhile_is_refused(app, words):
+    record(app)
+    Path("in.prof").write_text(profile(app, "in.script"))
+    content, refusals = app.path.read_bytes(), 0
+    Path("app").write_bytes(content)
+    command = [BUILD / "tests" / "starved_pgokit", "gen", "--binary=app", "-o", "out", "-j1",
+               *words.split()]
+    count = int(run(*command, env={"FAILING_ALLOCATION": "0"}).stderr.split()[-1])
+    for allocation in range(count, 0, -(count // 5)):
+        Path("app").write_bytes(content)
+        refusals += "app: the file changed while it was read" in run(*command, status=None, env={
+            "FAILING_ALLOCATION": str(allocation), "SHRINKING_FILE": "app",
+            "SHRUNK_SIZE": str(len(content) + 1)}).stderr
+    assert refusals
+
+
 def test_counts_saturate(app):
     first, second = app.addresses("leaf")[:2]
     Path("counts").write_text(f"2\n{first:x}-{first:x}:{2**64 - 1}\n{first:x}-{second:x}:5\n0\n")
