@@ -17,6 +17,7 @@ bool pgo_stream_open(pgo_stream *stream, const char *path, pgo_error *err)
     if (stream->fd < 0 || fstat(stream->fd, &status) != 0)
         return pgo_fail_errno(err, "Error read input perf script file");
     stream->is_file = S_ISREG(status.st_mode);
+    stream->is_directory = S_ISDIR(status.st_mode);
     if (stream->is_file) {
         stream->origin = pgo_min((uint64_t)lseek(stream->fd, 0, SEEK_CUR), status.st_size);
         stream->size = (uint64_t)status.st_size - stream->origin;

@@ -8,7 +8,8 @@
 
 typedef struct pgo_stream {
     int fd;
-    bool is_file;    /* so it has a size, and any part of it can be fetched */
+    bool is_file; /* so it has a size, and any part of it can be fetched */
+    bool is_directory;
     uint64_t size;   /* of a file; 0 for a pipe */
     uint64_t origin; /* where the stream starts in an inherited file */
     uint64_t offset; /* of the next byte to be taken */

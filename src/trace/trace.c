@@ -79,7 +79,8 @@ static bool judge_mapping(pgo_trace *trace, const char *path, const pgo_courier 
     }
     if (total->unnamed)
         pgo_warn(observer,
-                 "%s: %" PRIu64 " call stacks start in no mapping, as perf script prints frames as "
+                 "%s: %" PRIu64
+                 " call stacks start in no mapping, as perf script may print frames as "
                  "offsets in their files; add dso to its -F list, or pass the perf.data itself",
                  path, total->unnamed);
     return true;
@@ -87,6 +88,10 @@ static bool judge_mapping(pgo_trace *trace, const char *path, const pgo_courier 
 
 static bool read_stream(pgo_reading *reading, pgo_trace_format format, pgo_error *err)
 {
+    if (reading->stream.is_directory)
+        return pgo_fail(err, PGO_UNSUPPORTED,
+                        "Is a directory; name the recordings in it, unless they are parts of "
+                        "one, " PGO_DIRECTORY_REMEDY);
     bool is_binary = pgo_is_perf_data(pgo_stream_peek(&reading->stream, 8, err));
     if (format == PGO_TRACE_ACCESSES && is_binary)
         return pgo_fail(err, PGO_UNRECOGNIZED,

@@ -1,5 +1,6 @@
 """Every encoding of a recording gives the same samples, and damage gives a message."""
 import random
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -112,6 +113,59 @@ app     7  14.821080:     250000 cpu-clock:ppp:
     assert "add dso to its -F list" in seen.warnings
 
 
+@pytest.mark.parametrize("file", ["(/bin/app)", " (/bin/app)", " (/bin/my app (deleted))",
+                                  " (/bin/app+0x1234)"])
+@pytest.mark.parametrize("stacks", [False, True])
+def test_files_beside_branches(file, stacks):
+    samples = random_samples(20, True, stacks)
+    text = re.sub(r"(0x\w+)/(0x\w+)/", rf"\1{file}/\2{file}/", perf_script([APP, *samples]))
+    seen = read(text)
+    assert seen.samples == expected(samples) and not seen.warnings
+
+
+def test_inlined_frames_and_offsets_in_files():
+    seen = read(perf_script([APP]) + f"""
+\t    {BASE + 1:x} inner (inlined)
+\t    {BASE + 1:x} middle (inlined)
+\t    {BASE + 1:x} outer (/bin/app+0x1001)
+\t    {BASE + 2:x} (inlined)
+\t    {BASE + 3:x} recursive (/bin/app+0x1003)
+\t    {BASE + 3:x} recursive (/bin/app+0x1003)
+""")
+    assert seen.samples == {(0x1001, (0x1001, 0x1002, 0x1003, 0x1003), ()): 1}
+
+
+@pytest.mark.parametrize("order", "<>")
+@pytest.mark.parametrize("flag", [perfdata.EXCLUDE_CALLCHAIN_USER, perfdata.DEFER_CALLCHAIN])
+def test_stacks_that_only_perf_can_finish_leave_a_flat_recording(flag, order):
+    seen = read(perf_data([APP, *random_samples(3, True, True)], order, flags=[flag]))
+    assert seen.passed == 3 and seen.kinds == {"sample"} and "--call-graph fp" in seen.warnings
+
+
+@pytest.mark.parametrize("kinds, warns", [(perfdata.ANY_CALL, True), (0, False),
+                                          (perfdata.ANY_CALL | perfdata.ANY_BRANCH, False)])
+def test_filtered_branches_earn_a_warning(kinds, warns):
+    seen = read(perf_data([APP, *random_samples(3, True, False)], branch_kinds=kinds))
+    assert ("only some kinds of branch" in seen.warnings) == warns
+
+
+def test_a_processor_trace_is_passed_over_with_a_warning():
+    whole = perf_data([APP, Record(71, (24).to_bytes(8, "little") + bytes(32))], pipe=True)
+    sample = perfdata.Writer("<", perfdata.IP | perfdata.TID | perfdata.TIME).event(
+        Sample(7, BASE), 9)
+    seen = read(whole + b"\xff" * 24 + sample)
+    assert seen.passed == 1 and "perf inject --itrace" in seen.warnings
+
+
+def test_a_recording_in_several_files_names_the_remedy():
+    header = bytearray(perf_data([APP]))
+    header[75] |= 1  # feature 24
+    Path("parts").mkdir()
+    Path("parts/data").write_bytes(header)
+    for path in "parts", "parts/data":
+        assert "perf inject -i DIRECTORY" in read_trace("=app", path, status=1).warnings
+
+
 def test_damaged_branch_records_are_located_and_counted():
     good = perf_script([Sample(7, BASE, [(BASE + 4, BASE)] * 30)])
     text = perf_script([APP]) + good * 1000 + f" 10 0x{BASE:x}/0x{BASE:x}/P 0x12/0xg\n 10 0x12/\n"
@@ -124,6 +178,9 @@ def test_damaged_branch_records_are_located_and_counted():
 def test_samples_that_the_kernel_dropped():
     lost = Record(2, bytes(8) + (12).to_bytes(8, "little") + bytes(16))
     assert read(perf_data([APP, lost, lost, Sample(7, BASE)])).dropped == 24
+    lost = Record(13, (5).to_bytes(8, "little") + bytes(16))
+    filtered = lost._replace(misc=1 << 15)
+    assert read(perf_data([APP, lost, filtered, Sample(7, BASE)])).dropped == 5
 
 
 @pytest.mark.parametrize("content, message", [

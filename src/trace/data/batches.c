@@ -30,7 +30,7 @@ typedef struct front {
     pgo_reading *reading;
     pgo_perf_layout layout;
     pgo_perf_records records;
-    bool is_at_end;
+    bool is_at_end, has_processor_trace;
     uint64_t record_count, round, first_time, last_time;
     uint64_t lost_records, lost_samples;
     batch queue[MOST_WAITING]; /* a ring */
@@ -123,8 +123,13 @@ static bool add_record(front *f, batch *b, pgo_perf_record *record, pgo_error *e
         f->lost_records = pgo_add_saturating(f->lost_records, pgo_read_u64(body, "lost records"));
         return pgo_ok(err);
     case PERF_RECORD_LOST_SAMPLES:
-        f->lost_samples = pgo_add_saturating(f->lost_samples, pgo_read_u64(body, "lost samples"));
+        if (!(record->misc & PGO_PERF_LOST_BY_FILTER))
+            f->lost_samples =
+                pgo_add_saturating(f->lost_samples, pgo_read_u64(body, "lost samples"));
         return pgo_ok(err);
+    case PGO_PERF_RECORD_AUXTRACE:
+        f->has_processor_trace = true;
+        return true;
     default:
         return add_event(f, record, err);
     }
@@ -207,14 +212,38 @@ static bool deliver_batch(void *context, pgo_courier *courier, pgo_error *err)
     return true;
 }
 
+/* What perf can record, and we would otherwise pass over or misread in silence. */
+static void warn_of_unusable(const front *f)
+{
+    const pgo_observer *observer = f->reading->observer;
+    if (f->has_processor_trace)
+        pgo_warn(observer,
+                 "%s: its processor trace is not decoded; turn it into samples with perf inject "
+                 "--itrace=i100usle --strip",
+                 f->reading->path);
+    if (f->layout.has_some_branches)
+        pgo_warn(observer,
+                 "%s: only some kinds of branch were recorded, so code that others passed over "
+                 "counts as run; record with -b or -j any",
+                 f->reading->path);
+    if (f->layout.has_awaited_stacks)
+        pgo_warn(observer,
+                 "%s: its call stacks are by DWARF or deferred, so the profile has no contexts; "
+                 "record with --call-graph fp, or pass the text of perf script",
+                 f->reading->path);
+}
+
 bool pgo_read_perf_data(pgo_reading *reading, pgo_error *err)
 {
     front f = {.reading = reading,
+               .layout.is_for_kernel = pgo_image_is_kernel(reading->spaces->image),
                .records = {.stream = &reading->stream, .layout = &f.layout},
                .first_time = UINT64_MAX,
                .desks = PGO_NEW(batch, reading->workers, err)};
     bool ok = f.desks && pgo_perf_read_header(reading, &f.layout, err) &&
               pgo_reading_run(reading, (pgo_stages){take_batch, deliver_batch, &f}, err);
+    if (ok)
+        warn_of_unusable(&f);
     pgo_trace_account *account = reading->account;
     /* Newer releases of perf report the same loss in both ways. */
     account->dropped =

@@ -21,7 +21,12 @@ typedef struct pgo_perf_file_header {
     uint64_t features[4]; /* a bit for each section in the table after the data */
 } pgo_perf_file_header;
 
-enum { PGO_PERF_PIPE_HEADER_SIZE = 16, PGO_PERF_FEATURE_BUILD_ID = 2 };
+enum { PGO_PERF_PIPE_HEADER_SIZE = 16 };
+
+enum {
+    PGO_PERF_FEATURE_BUILD_ID = 2,
+    PGO_PERF_FEATURE_DIRECTORY = 24, /* the samples are in other files beside this one */
+};
 
 enum {
     PGO_PERF_RECORD_ATTR = 64,
@@ -36,5 +41,8 @@ enum {
 
 /* In the `misc` of a build id: byte 20 of the id holds its size. */
 enum { PGO_PERF_BUILD_ID_HAS_SIZE = 1 << 15 };
+
+/* In the `misc` of lost samples: the user's own filter dropped them. */
+enum { PGO_PERF_LOST_BY_FILTER = 1 << 15 };
 
 #endif

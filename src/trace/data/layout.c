@@ -1,6 +1,9 @@
 #include "trace/data/layout.h"
 
-enum { MOST_ATTRS = 1 << 16, FLAGS_AT = 40, SAMPLE_ID_ALL_BIT = 18 };
+enum { MOST_ATTRS = 1 << 16 };
+
+/* The bit fields of perf_event_attr that we read, by their places. */
+enum { FLAGS_AT = 40, SAMPLE_ID_ALL = 18, EXCLUDE_CALLCHAIN_USER = 22, DEFER_CALLCHAIN = 38 };
 
 bool pgo_is_perf_data(pgo_str head)
 {
@@ -15,6 +18,31 @@ static uint64_t attr_field(const pgo_cursor *attr, size_t at)
                : 0;
 }
 
+/* Big-endian compilers fill bit fields from the top. */
+static bool attr_flag(const pgo_cursor *attr, unsigned bit)
+{
+    return attr_field(attr, FLAGS_AT) >> (attr->big_endian ? 63 - bit : bit) & 1;
+}
+
+/* The first event with branches speaks for the recording. */
+static void note_branches(pgo_perf_layout *layout, const pgo_perf_attr *attr,
+                          const pgo_cursor *bytes)
+{
+    const uint64_t kinds = PERF_SAMPLE_BRANCH_ANY_CALL | PERF_SAMPLE_BRANCH_ANY_RETURN |
+                           PERF_SAMPLE_BRANCH_IND_CALL | PERF_SAMPLE_BRANCH_COND |
+                           PERF_SAMPLE_BRANCH_IND_JUMP | PERF_SAMPLE_BRANCH_CALL;
+    bool has_stacks = attr->fields & PERF_SAMPLE_CALLCHAIN;
+    layout->has_branches = true;
+    layout->has_software_branches =
+        pgo_load32(bytes->data + bytes->at, bytes->big_endian) == PERF_TYPE_SOFTWARE;
+    layout->has_some_branches =
+        (attr->branch_type & kinds) && !(attr->branch_type & PERF_SAMPLE_BRANCH_ANY);
+    layout->has_awaited_stacks =
+        has_stacks && !layout->is_for_kernel &&
+        (attr_flag(bytes, EXCLUDE_CALLCHAIN_USER) || attr_flag(bytes, DEFER_CALLCHAIN));
+    layout->is_hybrid = has_stacks && !layout->has_awaited_stacks;
+}
+
 static bool add_attr(pgo_perf_layout *layout, const pgo_cursor *bytes, pgo_cursor *ids)
 {
     pgo_error *err = bytes->err;
@@ -22,25 +50,19 @@ static bool add_attr(pgo_perf_layout *layout, const pgo_cursor *bytes, pgo_curso
         return pgo_fail(err, PGO_MALFORMED,
                         "byte %" PRIu64 ": event %zu is too short, or one too many; record again",
                         pgo_cursor_offset(bytes), layout->attrs.count);
-    /* Big-endian compilers fill bit fields from the top. */
-    unsigned bit = layout->is_big_endian ? 63 - SAMPLE_ID_ALL_BIT : SAMPLE_ID_ALL_BIT;
     pgo_perf_attr attr = {
         .fields = attr_field(bytes, offsetof(struct perf_event_attr, sample_type)),
         .read_format = attr_field(bytes, offsetof(struct perf_event_attr, read_format)),
         .branch_type = attr_field(bytes, offsetof(struct perf_event_attr, branch_sample_type)),
-        .has_trailer = attr_field(bytes, FLAGS_AT) >> bit & 1,
+        .has_trailer = attr_flag(bytes, SAMPLE_ID_ALL),
     };
     while (pgo_cursor_left(ids) >= 8 && pgo_ok(err)) {
         uint64_t *place = pgo_map_insert(&layout->attr_by_id, pgo_read_u64(ids, "event id"), err);
         if (place)
             *place = layout->attrs.count;
     }
-    if (pgo_perf_has_branches(&attr) && !layout->has_branches) {
-        layout->has_branches = true;
-        layout->has_software_branches =
-            pgo_load32(bytes->data + bytes->at, bytes->big_endian) == PERF_TYPE_SOFTWARE;
-        layout->is_hybrid = attr.fields & PERF_SAMPLE_CALLCHAIN;
-    }
+    if (pgo_perf_has_branches(&attr) && !layout->has_branches)
+        note_branches(layout, &attr, bytes);
     layout->is_timed = (layout->is_timed || layout->attrs.count == 0) && attr.has_trailer &&
                        (attr.fields & PERF_SAMPLE_TIME);
     return pgo_ok(err) && PGO_PUSH(&layout->attrs, err, attr);
@@ -147,6 +169,10 @@ bool pgo_perf_read_header(pgo_reading *reading, pgo_perf_layout *layout, pgo_err
     uint64_t features = size > c.at ? pgo_read_u64(&c, "header") : 0;
     if (!pgo_ok(err))
         return false;
+    if (features >> PGO_PERF_FEATURE_DIRECTORY & 1)
+        return pgo_fail(
+            err, PGO_UNSUPPORTED,
+            "the samples are in the other files of its directory, " PGO_DIRECTORY_REMEDY);
     if (data.size)
         layout->data_end = pgo_add_saturating(data.offset, data.size);
     else if (stream->size > data.offset && !features)

@@ -14,12 +14,15 @@ typedef struct pgo_perf_attr {
 } pgo_perf_attr;
 
 typedef struct pgo_perf_layout {
+    bool is_for_kernel; /* set by the caller: user frames do not matter */
     bool is_big_endian;
     uint64_t data_end; /* UINT64_MAX if the records go on to the end of the stream */
     PGO_VEC(pgo_perf_attr) attrs;
     pgo_map attr_by_id;
     bool has_branches, is_hybrid, has_software_branches;
-    bool is_timed; /* every record has a time */
+    bool has_some_branches;  /* of chosen kinds only */
+    bool has_awaited_stacks; /* whose user frames only perf can work out; so it is not hybrid */
+    bool is_timed;           /* every record has a time */
 } pgo_perf_layout;
 
 /* Leaves the stream at the first record. */

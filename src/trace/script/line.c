@@ -12,7 +12,7 @@ static bool is_branch(const char *at)
         return false;
     while (!pgo_ends_word(*at) && *at != '/' && *at != '(')
         at++;
-    return !pgo_ends_word(*at);
+    return *at == '/' || pgo_file_after(at);
 }
 
 /* "PID" or "PID/TID". */
@@ -27,6 +27,17 @@ static bool scan_pid(pgo_str word, int32_t *pid)
     return true;
 }
 
+/* With dsoff in -F, "+0xOFFSET" follows the path. */
+static pgo_str without_offset(pgo_str file)
+{
+    pgo_str path, offset;
+    uint64_t unused;
+    return pgo_str_split_last(file, '+', &path, &offset) && pgo_str_starts(offset, "0x") &&
+                   pgo_str_to_u64(offset, 0, &unused)
+               ? path
+               : file;
+}
+
 /* The text in the brackets that end the line; a symbol before it may have brackets too. */
 static pgo_str file_of(const char *at, const char *end)
 {
@@ -36,7 +47,7 @@ static pgo_str file_of(const char *at, const char *end)
     for (size_t i = rest.size - 1; i--;)
         if (rest.data[i] == '(' && pgo_ends_word(rest.data[(ptrdiff_t)i - 1]) &&
             !pgo_str_starts(pgo_str_after(rest, i), "(deleted)"))
-            return (pgo_str){rest.data + i + 1, rest.size - i - 2};
+            return without_offset((pgo_str){rest.data + i + 1, rest.size - i - 2});
     return (pgo_str){0};
 }
 

@@ -10,7 +10,8 @@ typedef struct draft {
     pgo_error *err;
     int32_t pid;
     uint64_t count;
-    bool is_stack; /* the frames are surely one call stack, not a sample each */
+    bool is_stack;   /* the frames are surely one call stack, not a sample each */
+    bool is_inlined; /* the last of them, so perf prints its address again for the caller */
 } draft;
 
 void pgo_note_bad_line(pgo_bad_line *bad, uint64_t block, uint64_t line, const char *start)
@@ -29,7 +30,7 @@ static void restart(draft *d)
     d->parser->stack.count = d->parser->frame_files.count = 0;
     d->pid = PGO_ANY_PID;
     d->count = 1;
-    d->is_stack = false;
+    d->is_stack = d->is_inlined = false;
 }
 
 /* `line` is the last of the sample, or the one after it. */
@@ -68,14 +69,17 @@ static bool flush_frames(draft *d, const char *line)
 
 static bool add_frame(draft *d, const char *start, const pgo_script_line *line)
 {
+    pgo_script_parser *parser = d->parser;
+    if (d->is_inlined && parser->stack.items[parser->stack.count - 1] == line->value)
+        parser->frame_files.count = --parser->stack.count;
+    d->is_inlined = pgo_str_is(line->file, "inlined");
+    d->is_stack |= *start == '\t';
     pgo_frame_file file = PGO_FRAME_UNNAMED;
-    if (line->file.size && !pgo_str_is(line->file, "inlined") &&
-        !pgo_str_is(line->file, "[unknown]"))
+    if (line->file.size && !d->is_inlined && !pgo_str_is(line->file, "[unknown]"))
         file = pgo_image_has_name(d->courier->spaces->image, line->file) ? PGO_FRAME_OURS
                                                                          : PGO_FRAME_FOREIGN;
-    d->is_stack |= *start == '\t';
-    return PGO_PUSH(&d->parser->stack, d->err, line->value) &&
-           PGO_PUSH(&d->parser->frame_files, d->err, (uint8_t)file);
+    return PGO_PUSH(&parser->stack, d->err, line->value) &&
+           PGO_PUSH(&parser->frame_files, d->err, (uint8_t)file);
 }
 
 /* Reads the records up to the end of the line or the first damaged one, and returns that end. */

@@ -5,12 +5,11 @@ const uint8_t pgo_hex_digits[256] = {
     27,         28, 29, 30, 31, ['a'] = 26, 27, 28, 29, 30, 31,
 };
 
-/* With dso in -F, each address is followed by its file in brackets. */
 static const char *scan_address(const char *at, uint64_t *address)
 {
     if (at[0] != '0' || at[1] != 'x' || !(at = pgo_scan_hex(at + 2, address)))
         return NULL;
-    if (*at != '(')
+    if (!pgo_file_after(at))
         return at;
     for (; *at != '\n'; at++)
         if (at[0] == ')' && (at[1] == '/' || (pgo_ends_word(at[1]) && at[2] != '(')))

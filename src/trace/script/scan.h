@@ -47,6 +47,14 @@ static inline const char *pgo_scan_hex(const char *at, uint64_t *value)
     return at > start && at - start <= 16 ? at : NULL;
 }
 
+/* With dso in -F, a file in brackets follows each address of a branch, in newer releases of perf
+ * after a space. The bracket; NULL if there is none. */
+static inline const char *pgo_file_after(const char *address_end)
+{
+    const char *at = address_end + (*address_end == ' ');
+    return *at == '(' ? at : NULL;
+}
+
 /* Reads one record, "0xFROM/0xTO" and any flags, and returns the start of the next word or the
  * end of the line. NULL if there is no record at `at`. */
 const char *pgo_scan_branch(const char *at, pgo_branch *branch);

@@ -14,12 +14,14 @@ Mmap = namedtuple("Mmap", "pid start size offset path build_id inode is_code tim
 Sample = namedtuple("Sample", "pid ip branches stack time", defaults=((), (), None))
 Fork = namedtuple("Fork", "pid parent time", defaults=(None,))
 Exec = namedtuple("Exec", "pid time", defaults=(None,))
-Record = namedtuple("Record", "type body time", defaults=(b"", None))
+Record = namedtuple("Record", "type body misc time", defaults=(b"", 0, None))
 ROUND = Record(68)
 
 IP, TID, TIME, ADDR, READ, CALLCHAIN, ID, CPU, PERIOD, STREAM_ID, RAW, BRANCHES = (
     1 << bit for bit in range(12))
 WEIGHT, IDENTIFIER = 1 << 14, 1 << 16
+SAMPLE_ID_ALL, EXCLUDE_CALLCHAIN_USER, DEFER_CALLCHAIN = 18, 22, 38
+ANY_BRANCH, ANY_CALL = 1 << 3, 1 << 4
 CONTEXT_USER = 2 ** 64 - 512
 EVENT_ID = 41
 
@@ -61,12 +63,12 @@ class Writer:
         return self.words((TID, self.pack("ii", pid, pid)), (TIME, self.pack("Q", time)),
                           (ID, word), (STREAM_ID, word), (CPU, bytes(8)), (IDENTIFIER, word))
 
-    def attr(self, size):
+    def attr(self, size, flags, branch_kinds):
         """Counters are read as a group with ids, and branch stacks have a hardware index."""
-        sample_id_all = 1 << (18 if self.order == "<" else 63 - 18)
+        bits = sum(1 << (bit if self.order == "<" else 63 - bit) for bit in (SAMPLE_ID_ALL, *flags))
         read_format = 12 if self.fields & READ else 0
-        branch_type = 1 << 17 | 9 if self.fields & BRANCHES else 0
-        return self.pack("IIQQQQQ24xQ", 0, size, 0, 1000, self.fields, read_format, sample_id_all,
+        branch_type = 1 << 17 | 1 | branch_kinds if self.fields & BRANCHES else 0
+        return self.pack("IIQQQQQ24xQ", 0, size, 0, 1000, self.fields, read_format, bits,
                          branch_type).ljust(size, b"\0")
 
     def sample(self, event, time):
@@ -84,11 +86,8 @@ class Writer:
     def mmap(self, event, time):
         identity = (self.pack("B3x20s", len(event.build_id), event.build_id) if event.build_id
                     else self.pack("IIQQ", *event.inode, 0))
-        misc = (
-            1 if event.pid == -
-            1 else 2) | bool(
-            event.build_id) << 14 | (
-            not event.is_code) << 13
+        misc = ((1 if event.pid == -1 else 2) | bool(event.build_id) << 14 |
+                (not event.is_code) << 13)
         return self.record(10, self.pack("iiQQQ", event.pid, max(event.pid, 0), *event[1:4]) +
                            identity + self.pack("II", 5 if event.is_code else 1, 2) +
                            padded(event.path.encode() + b"\0") +
@@ -106,7 +105,7 @@ class Writer:
         if isinstance(event, Exec):
             return self.record(3, self.pack("ii8s", event.pid, event.pid, b"next") +
                                self.trailer(event.pid, time), misc=1 << 13)
-        return self.record(event.type, event.body)
+        return self.record(event.type, event.body, event.misc)
 
     def build_id(self, path, build_id):
         return self.record(67, self.pack("i20sB3x", -1, build_id, len(build_id)) +
@@ -123,7 +122,7 @@ class Writer:
 
 
 def perf_data(events, order="<", pipe=False, compression=None, more_fields=0, attr_size=128,
-              build_ids=None):
+              build_ids=None, flags=(), branch_kinds=ANY_BRANCH):
     """`compression` is the type of record, 81 or 83. `build_ids` maps paths to raw ids."""
     samples = [event for event in events if isinstance(event, Sample)]
     writer = Writer(order, IP | TID | TIME | more_fields |
@@ -134,7 +133,7 @@ def perf_data(events, order="<", pipe=False, compression=None, more_fields=0, at
         data = writer.compressed(data, compression)
     table = b"".join(writer.build_id(*pair) for pair in (build_ids or {}).items())
     magic, ids = writer.pack("Q", 0x32454c4946524550), writer.pack("Q", EVENT_ID)
-    attr = writer.attr(attr_size)
+    attr = writer.attr(attr_size, flags, branch_kinds)
     if pipe:
         return magic + writer.pack("Q", 16) + writer.record(64, attr + ids) + table + data
     attr += writer.pack("QQ", 104, 8)
