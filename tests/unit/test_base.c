@@ -72,9 +72,8 @@ UNIT_TEST(json_strings_are_always_valid)
     pgo_error err = {0};
     pgo_buffer out = {.err = &err};
     pgo_json_str(&(pgo_json){.out = &out}, NULL, (pgo_str){"\"\\\0\xc3\xa9\xc0\x80\xe2\x82", 9});
-    assert_string_equal(
-        pgo_buffer_text(&out).data,
-        "\"\\\"\\\\\\u0000\xc3\xa9\xef\xbf\xbd\xef\xbf\xbd\xef\xbf\xbd\xef\xbf\xbd\"");
+    assert_string_equal(pgo_buffer_text(&out).data,
+                        "\"\\\"\\\\\\u0000\xc3\xa9\xef\xbf\xbd\xef\xbf\xbd\xef\xbf\xbd\"");
     pgo_buffer_free(&out);
 }
 
