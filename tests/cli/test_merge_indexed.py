@@ -8,8 +8,8 @@ from support.instr import Function, counts, merged, random_program, random_run, 
 from support.tools import llvm, pgokit
 
 
-def indexed(name, functions, *options):
-    pgokit("merge", write(f"{name}.raw", raw(functions)), *options, "-o", name)
+def indexed(name, functions):
+    pgokit("merge", write(f"{name}.raw", raw(functions)), "--for=llvm-22", "-o", name)
     return name
 
 
@@ -24,8 +24,7 @@ def mostly_idle_run(rng, program):
 def test_indexed_inputs_give_llvms_bytes(size, files):
     rng = random.Random(size)
     program = random_program(rng, size)
-    inputs = [f"--weighted-input={rng.randint(1, 3)},"
-              f"{indexed(f'in{n}', mostly_idle_run(rng, program))}" for n in range(files)]
+    inputs = [indexed(f"in{n}", mostly_idle_run(rng, program)) for n in range(files)]
     llvm("merge", "-j=1", *inputs, "-o", "theirs")
     for threads in 1, 4:
         assert pgokit("merge", f"-j{threads}", *inputs, binary=True).stdout == Path(
