@@ -7,7 +7,6 @@ import os
 import statistics
 import subprocess
 import time
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Callable, Optional, Sequence, Union
@@ -55,6 +54,7 @@ class Job:
     inputs: Sequence[Path]  # reading these is the floor
     agree: Callable[[], bool]  # called after both have run; their output is in ours.out, peer.out
     outputs: Sequence[Path] = field(default_factory=list)  # removed before the run that names one
+    cold: Sequence[Path] = field(default_factory=list)  # dropped from the cache before each run
 
 
 @dataclass
@@ -75,7 +75,16 @@ def output_of(*command: Union[str, Path]) -> bytes:
     return subprocess.run(command, check=True, capture_output=True).stdout
 
 
-def run_once(command: Command, log: Path, outputs: Sequence[Path]) -> float:
+def drop_from_cache(paths: Sequence[Path]) -> None:
+    for path in paths:
+        with path.open("rb") as file:
+            os.fdatasync(file)
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
+def run_once(command: Command, log: Path, outputs: Sequence[Path],
+             cold: Sequence[Path] = ()) -> float:
+    drop_from_cache(cold)
     for output in outputs:
         if str(output) in map(str, command):
             output.unlink(missing_ok=True)
@@ -88,38 +97,23 @@ def run_once(command: Command, log: Path, outputs: Sequence[Path]) -> float:
     return seconds
 
 
-def measure(command: Command, log: Path, outputs: Sequence[Path] = ()) -> Cost:
+def measure(command: Command, log: Path, outputs: Sequence[Path] = (),
+            cold: Sequence[Path] = ()) -> Cost:
     """The median wall time of as many runs as fit in two seconds, and the peak resident memory.
 
     GNU time takes the memory, since a child of Python inherits Python's peak. It would distort a
     short run's time, so that run counts only if it is long.
     """
     peak = log.with_suffix(".peak")
-    first = run_once(["/usr/bin/time", "-f", "%M", "-o", peak, *command], log, outputs)
+    first = run_once(["/usr/bin/time", "-f", "%M", "-o", peak, *command], log, outputs, cold)
     times = [first] if first > 1 else []
     while sum(times) < 2 and len(times) < 100:
-        times.append(run_once(command, log, outputs))
+        times.append(run_once(command, log, outputs, cold))
     return Cost(statistics.median(times), int(peak.read_text()) / 1024)
 
 
-def read_seconds(paths: Sequence[Path]) -> float:
-    """The time that all cores take to merely read the files. It also warms the cache."""
-    piece = 16 << 20
-    pieces = [(path, at) for path in paths for at in range(0, path.stat().st_size, piece)]
-
-    def read_share(worker: int) -> None:
-        window = bytearray(256 << 10)
-        for path, start in pieces[worker::CORES]:
-            with path.open("rb", buffering=0) as file:
-                file.seek(start)
-                for _ in range(piece // len(window)):
-                    if file.readinto(window) != len(window):
-                        break
-
-    times = []
-    with ThreadPoolExecutor(CORES) as pool:
-        for _ in range(4):
-            start = time.perf_counter()
-            list(pool.map(read_share, range(CORES)))
-            times.append(time.perf_counter() - start)
-    return min(times)
+def read_seconds(job: Job, scratch: Path) -> float:
+    """The time that a program on all cores takes to merely read the inputs."""
+    program = scratch / "floor"
+    output_of("cc", "-O2", "-pthread", ROOT / "bench" / "floor.c", "-o", program)
+    return measure([program, str(CORES), *job.inputs], scratch / "floor.out", cold=job.cold).seconds

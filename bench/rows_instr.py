@@ -42,6 +42,12 @@ def small_files(context: Context) -> Job:
     return job
 
 
+def cold_suite(context: Context) -> Job:
+    job = merge_job(context, suite(context))
+    job.cold = job.inputs
+    return job
+
+
 def merge_job(context: Context, inputs: Sequence[Path], options: Sequence[Union[str, Path]] = (),
               peer: str = LLVM) -> Job:
     """The results agree if LLVM 22 gives the same text and summary for both."""
@@ -79,10 +85,11 @@ def report_growth(context: Context) -> None:
 
 
 ROWS = [
-    merge_row("merge-suite", 25, suite),
-    merge_row("merge-browser", 15, browser),
-    merge_row("merge-mixed", 5, mixed),
-    merge_row("merge-indexed", 4, indexed),
+    merge_row("merge-suite", 40, suite),
+    merge_row("merge-browser", 20, browser),
+    merge_row("merge-mixed", 8, mixed),
+    merge_row("merge-indexed", 6, indexed),
+    Row("merge-cold", None, cold_suite),
     Row("merge-small-files", None, small_files),
     Row("show-topn", 5, show_top, memory_goal=None),
     merge_row("start-up", 6, tiny),

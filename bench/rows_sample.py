@@ -90,7 +90,7 @@ def report_growth(context: Context) -> None:
 
 
 ROWS = [
-    Row("merge-contexts", 15, lambda context: merge_job(context, "cs")),
-    Row("merge-flat", 8, lambda context: merge_job(context, "flat")),
+    Row("merge-contexts", 25, lambda context: merge_job(context, "cs")),
+    Row("merge-flat", 12, lambda context: merge_job(context, "flat")),
 ]
 REPORTS = [("sample-growth", report_growth)]
