@@ -1,4 +1,4 @@
-/* Which vector instructions this machine has. */
+/* The processor: which vector instructions it has, and hints to its caches. */
 #ifndef PGO_BASE_CPU_H
 #define PGO_BASE_CPU_H
 
@@ -11,5 +11,14 @@ bool pgo_isa_available(pgo_isa isa);
 /* The best available set, or the one that PGOKIT_ISA names (portable, neon, avx2, avx512) if that
  * is available. Ask once for a job, not once for a call of a kernel. */
 pgo_isa pgo_isa_best(void);
+
+/* Starts to fetch the cache line at `at`, which may be NULL. GCC takes a function that only
+ * prefetches for one with no effect, and drops the calls to it; the empty statement prevents that.
+ */
+static inline void pgo_prefetch(const void *at)
+{
+    __builtin_prefetch(at);
+    __asm__ volatile("");
+}
 
 #endif

@@ -4,6 +4,7 @@
 #define PGO_INSTR_MODEL_H
 
 #include "base/alloc.h"
+#include "base/cpu.h"
 #include "base/names.h"
 
 /* The flags in the upper half of a file's version word. */
@@ -97,7 +98,7 @@ typedef struct pgo_instr_profile {
 static inline void pgo_prefetch_item(const void *item)
 {
     for (size_t offset = 0; item && offset < 3 * (size_t)64; offset += 64)
-        __builtin_prefetch((const char *)item + offset);
+        pgo_prefetch((const char *)item + offset);
 }
 
 static inline void pgo_prefetch_function(const pgo_function *function)
