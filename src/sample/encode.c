@@ -1,4 +1,5 @@
 /* The parts of which the binary sample formats are made. */
+#include "base/parts.h"
 #include "sample/layout.h"
 #include "sample/writer.h"
 
@@ -113,6 +114,7 @@ void pgo_sample_encode_contexts(const pgo_sample_writer *w, pgo_buffer *out)
         return;
     t->bytes.err = out->err;
     for (size_t i = 0; i < count && pgo_ok(out->err); i++) {
+        pgo_sample_fetch_ahead(&w->list, NULL, i);
         follow(w, t, w->list.items[i]);
         PUT(out, t->depth);
         pgo_put_bytes(out, t->bytes.data, t->bytes.size);
@@ -172,32 +174,61 @@ static bool is_in(pgo_sample_subset subset, const pgo_sample_node *node)
            (subset == PGO_SAMPLE_WITH_CALLEES) == (node->callees.count > 0);
 }
 
+typedef struct function_job {
+    const pgo_sample_writer *w;
+    pgo_sample_subset subset;
+    size_t part_size;
+    uint64_t *sizes; /* by place in the list; 0 for one that is not in the subset */
+} function_job;
+
+static void put_functions(void *context, size_t part, pgo_buffer *out)
+{
+    const function_job *job = context;
+    const pgo_sample_writer *w = job->w;
+    pgo_sample_target_list room = {0};
+    size_t end = pgo_min((part + 1) * job->part_size, w->list.count);
+    for (size_t i = part * job->part_size; i < end; i++) {
+        pgo_sample_fetch_ahead(&w->list, w->rank, i);
+        const pgo_sample_node *node = &w->list.items[w->rank[i]]->node;
+        if (!is_in(job->subset, node))
+            continue;
+        size_t start = out->size;
+        PUT(out, node->head, key_of(w, w->rank[i]));
+        put_node(w, node, &room, out);
+        job->sizes[w->rank[i]] = out->size - start;
+    }
+    free(room.items);
+}
+
+/* Turns each of `sizes` into one more than the offset of its function. */
+static void put_offsets(const pgo_sample_writer *w, uint64_t *sizes, pgo_buffer *out)
+{
+    uint64_t count = 0;
+    for (uint64_t i = 0, offset = 0; i < w->list.count; i++) {
+        uint64_t size = sizes[w->rank[i]];
+        sizes[w->rank[i]] = size ? offset + 1 : 0;
+        offset += size;
+        count += size != 0;
+    }
+    PUT(out, count);
+    /* A compiler finds the contexts that extend one by reading on in this table. */
+    for (size_t i = 0; i < w->list.count; i++) {
+        size_t place = w->profile->traits.has_contexts ? i : w->rank[i];
+        if (sizes[place])
+            PUT(out, key_of(w, place), sizes[place] - 1);
+    }
+}
+
 void pgo_sample_encode_functions(const pgo_sample_writer *w, pgo_sample_subset subset,
                                  pgo_buffer *out, pgo_buffer *offsets)
 {
-    uint64_t *starts = PGO_NEW(uint64_t, w->list.count, out->err), count = 0;
-    if (!starts)
-        return;
-    pgo_sample_target_list room = {0};
-    for (size_t i = 0; i < w->list.count; i++) {
-        const pgo_sample_node *node = &w->list.items[w->rank[i]]->node;
-        if (!is_in(subset, node))
-            continue;
-        count++;
-        starts[w->rank[i]] = out->size;
-        PUT(out, node->head, key_of(w, w->rank[i]));
-        put_node(w, node, &room, out);
-    }
-    if (offsets)
-        PUT(offsets, count);
-    /* A compiler finds the contexts that extend one by reading on in this table. */
-    for (size_t i = 0; offsets && i < w->list.count; i++) {
-        size_t place = w->profile->traits.has_contexts ? i : w->rank[i];
-        if (is_in(subset, &w->list.items[place]->node))
-            PUT(offsets, key_of(w, place), starts[place]);
-    }
-    free(room.items);
-    free(starts);
+    enum { LEAST_PART_SIZE = 64, MOST_PARTS = 256 };
+    function_job job = {w, subset, LEAST_PART_SIZE + w->list.count / MOST_PARTS,
+                        PGO_NEW(uint64_t, w->list.count, out->err)};
+    size_t parts = (w->list.count + job.part_size - 1) / job.part_size;
+    if (job.sizes && pgo_put_parts(out, w->options->threads, parts, put_functions, &job) && offsets)
+        put_offsets(w, job.sizes, offsets);
+    free(job.sizes);
 }
 
 static void put_notes(const pgo_sample_writer *w, const pgo_sample_node *node, pgo_buffer *out)
@@ -223,6 +254,7 @@ void pgo_sample_encode_metadata(const pgo_sample_writer *w, pgo_buffer *out)
     if (!traits.has_probes && !traits.has_contexts && !traits.preinlined)
         return;
     for (size_t i = 0; i < w->list.count; i++) {
+        pgo_sample_fetch_ahead(&w->list, NULL, i);
         PUT(out, key_of(w, i));
         put_notes(w, &w->list.items[i]->node, out);
     }

@@ -11,7 +11,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
-enum { SHARD_BITS = 4, SHARDS = 1 << SHARD_BITS };
+enum { SHARD_BITS = 6, SHARDS = 1 << SHARD_BITS };
 
 typedef struct shard {
     pthread_mutex_t lock;

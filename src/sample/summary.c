@@ -29,6 +29,7 @@ static pgo_sample_profile *group(const pgo_sample_profile *profile, const pgo_sa
 {
     pgo_sample_profile *sums = pgo_sample_new(profile->names, err);
     for (size_t i = 0; sums && i < list->count && pgo_ok(err); i++) {
+        pgo_sample_fetch_ahead(list, NULL, i);
         pgo_sample_node lines = list->items[i]->node;
         lines.targets.count = 0;
         pgo_sample_combine(sums, pgo_sample_add_function(sums, lines.name, err), &lines, err);

@@ -40,6 +40,7 @@ bool pgo_sample_collect_names(pgo_sample_writer *w, pgo_error *err)
     if (!used || !w->place_of_name)
         return false;
     for (size_t i = 0; i < w->list.count; i++) {
+        pgo_sample_fetch_ahead(&w->list, NULL, i);
         mark_node(&w->list.items[i]->node, pgo_sample_writes_vtables(w), used);
         mark_callers(w->list.items[i], i ? w->list.items[i - 1] : NULL, used);
     }

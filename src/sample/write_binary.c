@@ -8,23 +8,19 @@ bool pgo_sample_write_binary(pgo_sample_writer *w, pgo_buffer *out)
 {
     if (!pgo_sample_collect_names(w, out->err))
         return false;
-    pgo_buffer all = {.err = out->err};
-    pgo_put_uleb(&all, PGO_SAMPLE_MAGIC | PGO_SAMPLE_MAGIC_BINARY);
-    pgo_put_uleb(&all, PGO_SAMPLE_VERSION);
-    pgo_sample_encode_summary(w, &all);
-    pgo_sample_encode_names(w, false, &all);
-    pgo_sample_encode_functions(w, PGO_SAMPLE_ALL, &all, NULL);
-    if (pgo_ok(out->err))
-        pgo_put_block(out, all.data, all.size);
-    pgo_buffer_free(&all);
+    pgo_put_uleb(out, PGO_SAMPLE_MAGIC | PGO_SAMPLE_MAGIC_BINARY);
+    pgo_put_uleb(out, PGO_SAMPLE_VERSION);
+    pgo_sample_encode_summary(w, out);
+    pgo_sample_encode_names(w, false, out);
+    pgo_sample_encode_functions(w, PGO_SAMPLE_ALL, out, NULL);
     return pgo_ok(out->err);
 }
 
 /* The sections that a file can have, the slowest to make first. */
 typedef enum part {
     FUNCTIONS,
-    METADATA,
     CONTEXTS,
+    METADATA,
     FLAT_FUNCTIONS,
     NAMES,
     SYMBOLS,
@@ -102,21 +98,17 @@ static void describe(sections *s)
         rows[i].flags |= flag_if(options->compress, PGO_SECTION_COMPRESSED);
 }
 
-static void keep(sections *s, part which, pgo_buffer *plain)
+static void compress(pgo_buffer *section)
 {
     enum { LEVEL = 7 };
-    if (!plain->size || !(s->rows[which].flags & PGO_SECTION_COMPRESSED)) {
-        s->bytes[which] = *plain;
-        return;
-    }
-    pgo_buffer packed = {.err = plain->err}, *out = &s->bytes[which];
-    out->err = plain->err;
-    pgo_deflate((pgo_str){plain->data, plain->size}, LEVEL, &packed);
-    pgo_put_uleb(out, plain->size);
-    pgo_put_uleb(out, packed.size);
-    pgo_put_bytes(out, packed.data, packed.size);
+    pgo_buffer packed = {.err = section->err};
+    size_t plain_size = section->size;
+    pgo_deflate((pgo_str){section->data, plain_size}, LEVEL, &packed);
+    section->size = 0;
+    pgo_put_uleb(section, plain_size);
+    pgo_put_uleb(section, packed.size);
+    pgo_put_bytes(section, packed.data, packed.size);
     pgo_buffer_free(&packed);
-    pgo_buffer_free(plain);
 }
 
 /* The summary is all that can be made without the table of names. */
@@ -131,21 +123,29 @@ static bool prepare(void *context, unsigned worker, size_t task, pgo_error *err)
     return pgo_ok(err);
 }
 
-static bool make_section(void *context, unsigned worker, size_t task, pgo_error *err)
+/* These take all threads, so they are made before the other sections. */
+static bool make_functions(sections *s, pgo_error *err)
+{
+    pgo_buffer *bytes = s->bytes;
+    for (size_t i = 0; i < PARTS; i++)
+        bytes[i].err = err;
+    bool is_split = s->w->options->split;
+    pgo_sample_encode_functions(s->w, is_split ? PGO_SAMPLE_WITH_CALLEES : PGO_SAMPLE_ALL,
+                                &bytes[FUNCTIONS], &bytes[OFFSETS]);
+    if (is_split)
+        pgo_sample_encode_functions(s->w, PGO_SAMPLE_WITHOUT_CALLEES, &bytes[FLAT_FUNCTIONS],
+                                    &bytes[FLAT_OFFSETS]);
+    return pgo_ok(err);
+}
+
+static bool finish_section(void *context, unsigned worker, size_t task, pgo_error *err)
 {
     (void)worker;
     sections *s = context;
     const pgo_sample_writer *w = s->w;
-    bool is_split = w->options->split;
-    pgo_buffer out = {.err = err}, offsets = {.err = err};
-    if (task == FUNCTIONS) {
-        pgo_sample_encode_functions(w, is_split ? PGO_SAMPLE_WITH_CALLEES : PGO_SAMPLE_ALL, &out,
-                                    &offsets);
-        keep(s, OFFSETS, &offsets);
-    } else if (task == FLAT_FUNCTIONS && is_split) {
-        pgo_sample_encode_functions(w, PGO_SAMPLE_WITHOUT_CALLEES, &out, &offsets);
-        keep(s, FLAT_OFFSETS, &offsets);
-    } else if (task == METADATA) {
+    pgo_buffer out = s->bytes[task]; /* a copy, so that workers share no cache line */
+    out.err = err;
+    if (task == METADATA) {
         pgo_sample_encode_metadata(w, &out);
     } else if (task == CONTEXTS) {
         pgo_sample_encode_contexts(w, &out);
@@ -156,7 +156,9 @@ static bool make_section(void *context, unsigned worker, size_t task, pgo_error 
             pgo_put_bytes(&out, w->profile->symbols.items[i]->text,
                           w->profile->symbols.items[i]->size + 1);
     }
-    keep(s, (part)task, &out);
+    if (out.size && s->rows[task].flags & PGO_SECTION_COMPRESSED)
+        compress(&out);
+    s->bytes[task] = out;
     return pgo_ok(err);
 }
 
@@ -187,13 +189,9 @@ bool pgo_sample_write_extended(pgo_sample_writer *w, pgo_buffer *out)
     enum { FEW_FUNCTIONS = 64 }; /* are done before a thread has started */
     unsigned threads = w->list.count <= FEW_FUNCTIONS ? 1 : w->options->threads;
     sections s = {.w = w};
-    if (pgo_parallel(threads, 2, prepare, &s, out->err)) {
+    if (pgo_parallel(threads, 2, prepare, &s, out->err) && make_functions(&s, out->err)) {
         describe(&s);
-        pgo_buffer summary = s.bytes[SUMMARY];
-        summary.err = out->err;
-        s.bytes[SUMMARY] = (pgo_buffer){0};
-        keep(&s, SUMMARY, &summary);
-        if (pgo_parallel(threads, SYMBOLS + 1, make_section, &s, out->err))
+        if (pgo_parallel(threads, PARTS, finish_section, &s, out->err))
             put_sections(&s, w->options->split ? &split : &whole, out);
     }
     for (size_t i = 0; i < PARTS; i++)

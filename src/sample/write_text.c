@@ -114,8 +114,10 @@ static void put_part(void *context, size_t part, pgo_buffer *out)
 {
     printer p = {context, out};
     size_t end = pgo_min((part + 1) * FUNCTIONS_IN_PART, p.w->list.count);
-    for (size_t i = part * FUNCTIONS_IN_PART; i < end; i++)
+    for (size_t i = part * FUNCTIONS_IN_PART; i < end; i++) {
+        pgo_sample_fetch_ahead(&p.w->list, p.w->rank, i);
         put_function(&p, p.w->list.items[p.w->rank[i]]);
+    }
     free(p.room.items);
 }
 

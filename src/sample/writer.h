@@ -41,8 +41,7 @@ typedef enum pgo_sample_subset {
     PGO_SAMPLE_WITHOUT_CALLEES,
 } pgo_sample_subset;
 
-/* `out` starts empty. The table of where each function starts in it goes to `offsets`, unless that
- * is NULL. */
+/* The table of where each function starts, counted from the first, goes to any `offsets`. */
 void pgo_sample_encode_functions(const pgo_sample_writer *w, pgo_sample_subset subset,
                                  pgo_buffer *out, pgo_buffer *offsets);
 
