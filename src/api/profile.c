@@ -131,8 +131,8 @@ pgo_profile_kind pgo_profile_kind_of(const pgo_profile *profile)
 static bool view_instr(pgo_view *view, const pgo_instr_profile *instr, pgo_error *err)
 {
     pgo_view late = {0};
-    if (pgo_view_instr(view, instr, false, err) && instr->flags & PGO_FLAG_IR)
-        pgo_view_instr(&late, instr, true, err);
+    if (pgo_view_instr(view, instr, false, 1, err) && instr->flags & PGO_FLAG_IR)
+        pgo_view_instr(&late, instr, true, 1, err);
     for (size_t i = 0; i < late.functions.count && pgo_ok(err); i++)
         (void)PGO_PUSH(&view->functions, err, late.functions.items[i]);
     pgo_view_free(&late);
@@ -159,9 +159,8 @@ static bool load_sample(pgo_profile *profile, pgo_error *err)
     pgo_sample_file file = {0};
     if ((profile->sample = pgo_sample_new(NULL, err)) &&
         pgo_sample_read(&profile->source, &(pgo_sample_read_options){0}, profile->sample, &file,
-                        err) &&
-        pgo_sample_ensure_summary(profile->sample, PGO_SAMPLE_GROUP_CONTEXTS, &file, err))
-        pgo_view_sample(&profile->whole.view, profile->sample, &file.summary, err);
+                        err))
+        pgo_view_sample(&profile->whole.view, profile->sample, NULL, err);
     pgo_sample_file_free(&file);
     pgo_error_within(err, "%s", profile->name);
     return pgo_ok(err);

@@ -26,13 +26,14 @@ static bool is_mangled(pgo_str name)
     return pgo_str_starts(name, "_Z") || pgo_str_starts(name, "_R");
 }
 
-/* Rust goes first, because its older names are valid C++ too. */
+/* Rust goes first, because its older names, which end in a hash of 17 bytes, are valid C++ too. */
 static bool demangle(const char *name, pgo_buffer *out)
 {
     sink to = {out};
     if (setjmp(to.escape))
         return false;
-    if (rust_demangle_callback(name, DMGL_PARAMS | DMGL_ANSI, put_piece, &to))
+    if ((name[1] == 'R' || strstr(name, "17h")) &&
+        rust_demangle_callback(name, DMGL_PARAMS | DMGL_ANSI, put_piece, &to))
         return true;
     out->size = 0;
     return cplus_demangle_v3_callback(name, DMGL_PARAMS | DMGL_ANSI, put_piece, &to);

@@ -13,7 +13,7 @@ static void show_json(const cli_show *show)
                        .stream = show->source->is_file ? NULL : show->source};
     pgo_instr_profile *profile = pgo_instr_load(&input, show->args->observer, err);
     pgo_view view = {0};
-    if (profile && pgo_view_instr(&view, profile, show->view.context_sensitive, err))
+    if (profile && pgo_view_instr(&view, profile, show->view.context_sensitive, 0, err))
         cli_show_json(show, &view);
     pgo_view_free(&view);
     pgo_instr_profile_free(profile);

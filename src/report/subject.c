@@ -4,7 +4,7 @@
 #include "instr/merge/merge.h"
 #include "merge/classify.h"
 #include "merge/report.h"
-#include "sample/list.h"
+#include "report/fold.h"
 #include "sample/merge.h"
 
 static bool judge_inputs(const pgo_inputs *inputs, bool tolerates_damage, pgo_error *err)
@@ -44,50 +44,22 @@ static bool load_instr(pgo_subject *s, const pgo_subject_options *options, pgo_e
     if (!s->instr)
         return false;
     s->is_context_sensitive = options->context_sensitive || has_only_cs_records(s->instr);
-    return pgo_view_instr(&s->view, s->instr, s->is_context_sensitive, err);
+    return pgo_view_instr(&s->view, s->instr, s->is_context_sensitive, options->threads, err);
 }
 
-/* An inlined callee leaves a call behind, which adds nothing to the count of its line. */
-static bool fold_node(pgo_sample_profile *into, const pgo_sample_node *node, pgo_error *err)
-{
-    pgo_sample_node *sum = pgo_sample_add_function(into, node->name, err);
-    if (!sum)
-        return false;
-    sum->checksum = sum->checksum ? sum->checksum : node->checksum;
-    for (uint32_t i = 0; i < node->lines.count; i++) {
-        pgo_sample_line line = node->lines.items[i];
-        pgo_sample_bump(pgo_sample_add_line(into, sum, line.at, err), line.count);
-        pgo_sample_bump(&sum->total, line.count);
-    }
-    for (uint32_t i = 0; i < node->targets.count; i++) {
-        pgo_sample_target call = node->targets.items[i];
-        pgo_sample_bump(pgo_sample_add_target(into, sum, call.at, call.name, err), call.count);
-    }
-    for (uint32_t i = 0; i < node->callees.count && pgo_ok(err); i++) {
-        const pgo_sample_node *callee = node->callees.items[i];
-        pgo_sample_bump(pgo_sample_add_target(into, sum, callee->site, callee->name, err),
-                        pgo_sample_entry_count(callee, false));
-        if (!(callee->attributes & PGO_SAMPLE_COPIED_TO_BASE))
-            fold_node(into, callee, err);
-    }
-    return pgo_ok(err);
-}
+typedef struct viewing {
+    pgo_subject *subject;
+    pgo_sample_summary summary;
+} viewing;
 
-/* The result takes over the names. */
-static pgo_sample_profile *fold(pgo_sample_profile *profile, pgo_error *err)
+/* The two tasks take about equally long, and only read the profile. */
+static bool view_or_summarize(void *context, unsigned worker, size_t task, pgo_error *err)
 {
-    pgo_sample_contexts list = {0};
-    pgo_sample_profile *folded = pgo_sample_new(profile->names, err);
-    if (!folded)
-        return NULL;
-    folded->borrows_names = false;
-    profile->borrows_names = true;
-    folded->traits.has_probes = profile->traits.has_probes;
-    pgo_sample_list(profile, &list, err);
-    for (size_t i = 0; i < list.count && pgo_ok(err); i++)
-        fold_node(folded, &list.items[i]->node, err);
-    free(list.items);
-    return folded;
+    (void)worker;
+    viewing *v = context;
+    const pgo_sample_profile *profile = v->subject->sample;
+    return task ? pgo_sample_summarize(profile, PGO_SAMPLE_GROUP_CONTEXTS, &v->summary, err)
+                : pgo_view_sample(&v->subject->view, profile, NULL, err);
 }
 
 static bool load_samples(pgo_subject *s, const pgo_subject_options *options, pgo_error *err)
@@ -97,13 +69,14 @@ static bool load_samples(pgo_subject *s, const pgo_subject_options *options, pgo
     pgo_sample_profile *whole =
         pgo_sample_merge(s->inputs.list.items, s->inputs.list.count, &how, err);
     if (whole && judge_inputs(&s->inputs, options->tolerates_damage, err))
-        s->sample = options->keeps_frames ? whole : fold(whole, err);
+        s->sample = options->keeps_frames ? whole : pgo_fold_copies(whole, err);
     if (s->sample != whole)
         pgo_sample_free(whole);
-    pgo_sample_summary summary = {0};
-    if (pgo_ok(err) && pgo_sample_summarize(s->sample, PGO_SAMPLE_GROUP_CONTEXTS, &summary, err))
-        pgo_view_sample(&s->view, s->sample, &summary, err);
-    free(summary.entries.items);
+    viewing v = {s};
+    if (pgo_parallel(options->threads, 2, view_or_summarize, &v, err))
+        s->view.hot =
+            pgo_cutoff_threshold(v.summary.entries.items, v.summary.entries.count, PGO_HOT_CUTOFF);
+    free(v.summary.entries.items);
     return pgo_ok(err);
 }
 
@@ -196,10 +169,4 @@ uint64_t pgo_subject_md5(const pgo_subject *subject, const pgo_view_function *fu
         return pgo_sample_name_md5(function->context->node.name);
     /* The view borrows the text of a pgo_name, which knows its MD5. */
     return ((const pgo_name *)(const void *)(function->name.data - offsetof(pgo_name, text)))->md5;
-}
-
-uint64_t pgo_shown_name_md5(pgo_str name)
-{
-    uint64_t number;
-    return pgo_str_to_u64(name, 10, &number) ? number : pgo_md5(name);
 }

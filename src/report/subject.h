@@ -56,7 +56,4 @@ static inline double pgo_subject_share(const pgo_subject *subject, double counts
 
 uint64_t pgo_subject_md5(const pgo_subject *subject, const pgo_view_function *function);
 
-/* Of a name in a view, where a number stands for the name that has it as its MD5. */
-uint64_t pgo_shown_name_md5(pgo_str name);
-
 #endif

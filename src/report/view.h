@@ -14,7 +14,7 @@ typedef struct pgo_view_function {
     uint64_t hash; /* of its control flow; 0 in a sample profile without probes */
     uint64_t total, max;
     uint64_t entry; /* if the view has entry counts */
-    size_t place;   /* of an instrumented record by name and hash, which is quicker to compare */
+    size_t place;   /* in the order of names, and then of hashes or of the tree of contexts */
     union {
         const pgo_record *record;
         const pgo_sample_context *context;
@@ -32,13 +32,11 @@ typedef struct pgo_view {
 /* Of an IR profile, either the context-sensitive records or the others. Pseudo counts are no
  * counts, so their functions are left out. */
 bool pgo_view_instr(pgo_view *view, const pgo_instr_profile *profile, bool context_sensitive,
-                    pgo_error *err);
+                    unsigned threads, pgo_error *err);
+
+/* Without a summary, `hot` is left to the caller. */
 bool pgo_view_sample(pgo_view *view, const pgo_sample_profile *profile,
                      const pgo_sample_summary *summary, pgo_error *err);
-/* For a loop that is at function `index`: starts to fetch the sampled functions that come next.
- * They are ranked by their counts, and so lie all over memory. */
-void pgo_view_look_ahead(const pgo_view *view, size_t index);
-
 void pgo_view_free(pgo_view *view);
 
 /* How a view lists one context. */
@@ -48,6 +46,9 @@ pgo_view_function pgo_view_sample_function(const pgo_sample_profile *profile,
 /* The name that tells a function from all others: in a profile with contexts, the whole context. */
 void pgo_put_view_name(pgo_buffer *out, const pgo_view *view, const pgo_view_function *function,
                        bool demangle);
+
+/* Of a name in a view, where a number stands for the name that has it as its MD5. */
+uint64_t pgo_shown_name_md5(pgo_str name);
 
 /* In an instrumented profile, the line of a count's location is the number of its counter, and that
  * of a call's location is the number of its call site. */
@@ -66,7 +67,6 @@ typedef struct pgo_view_frame {
     size_t first_count, counts; /* by location */
     size_t first_call, calls;   /* by location, and then by falling count */
     size_t end;                 /* the frames after this one and before `end` are inlined into it */
-    bool is_repeated;           /* its samples are also in the function that it is a copy of */
 } pgo_view_frame;
 
 /* All zero is empty. Loading a function reuses the memory of the last. */

@@ -1,5 +1,7 @@
 #include "sample/list.h"
 
+#include "base/rank.h"
+
 static int by_name(const void *a, const void *b)
 {
     return pgo_sample_name_compare((*(pgo_sample_context *const *)a)->node.name,
@@ -31,37 +33,13 @@ bool pgo_sample_list(const pgo_sample_profile *profile, pgo_sample_contexts *lis
     return pgo_ok(err);
 }
 
-/* One stable pass of a radix sort, by the falling value of the byte at `shift`. */
-static void distribute(const uint64_t *totals, const uint32_t *from, uint32_t *to, size_t count,
-                       unsigned shift)
-{
-    size_t starts[257] = {0};
-    for (size_t i = 0; i < count; i++)
-        starts[(~totals[i] >> shift & 255) + 1]++;
-    for (size_t digit = 1; digit < 256; digit++)
-        starts[digit] += starts[digit - 1];
-    for (size_t i = 0; i < count; i++)
-        to[starts[~totals[from[i]] >> shift & 255]++] = from[i];
-}
-
 uint32_t *pgo_sample_rank(const pgo_sample_contexts *list, pgo_error *err)
 {
-    uint64_t *totals = PGO_NEW(uint64_t, list->count, err), used_bits = 0;
-    uint32_t *spare = totals ? PGO_NEW(uint32_t, list->count, err) : NULL;
-    uint32_t *order = spare ? PGO_NEW(uint32_t, list->count, err) : NULL;
-    for (size_t i = 0; order && i < list->count; i++) {
-        order[i] = (uint32_t)i;
+    uint64_t *totals = PGO_NEW(uint64_t, list->count, err);
+    for (size_t i = 0; totals && i < list->count; i++)
         totals[i] = list->items[i]->node.total;
-        used_bits |= totals[i];
-    }
-    for (unsigned shift = 0; shift < 64 && used_bits >> shift; shift += 8) {
-        uint32_t *sorted = spare;
-        distribute(totals, order, sorted, list->count, shift);
-        spare = order;
-        order = sorted;
-    }
+    uint32_t *order = totals ? pgo_rank_falling(totals, list->count, err) : NULL;
     free(totals);
-    free(spare);
     return order;
 }
 

@@ -98,6 +98,19 @@ def test_the_formats_agree(seed, kind):
     assert sorted(pprof_stacks("p.pprof")) == folded("p")
 
 
+def test_a_large_report_is_whole_on_any_number_of_threads():
+    """It has several parts of each sort, and in pprof two members of gzip."""
+    counts = {f"f{n}" + "x" * 1000: [n % 7000 + 1] for n in range(9000)}
+    write("p", counters(counts))
+    ranked = sorted(counts, key=lambda name: (-counts[name][0], name))
+    assert [f["name"] for f in answer("p")["functions"]] == ranked
+    for kind in ("html", "csv", "json", "folded", "pprof"):
+        for threads in "13":
+            pgokit("report", "p", "--format", kind, "-j", threads, "-o", threads)
+        assert Path("1").read_bytes() == Path("3").read_bytes()
+    assert list(pprof_stacks("3")) == [f"{name} {counts[name][0]}" for name in ranked]
+
+
 def test_public_profiles_add_up_or_are_refused():
     read = 0
     for path in sorted(shared("data/public").rglob("*")):

@@ -13,15 +13,15 @@ static void put_plain(pgo_buffer *out, pgo_str text)
     }
 }
 
-/* Static functions keep their path, since viewers join frames of one name. */
-static pgo_str make_frame(const pgo_sheet *sheet, const pgo_sheet_row *row, pgo_buffer *room)
+/* Static functions keep their path, since viewers join frames of one name. A NUL follows. */
+static void put_frame(pgo_buffer *out, const pgo_sheet *sheet, const pgo_sheet_row *row)
 {
-    pgo_str path = pgo_split_static_name(pgo_sheet_function(sheet, row)->name).path;
-    room->size = 0;
-    put_plain(room, path);
-    pgo_put(room, path.size ? ":" : "");
-    put_plain(room, row->label);
-    return pgo_buffer_text(room);
+    (void)sheet;
+    pgo_str path = pgo_split_static_name(row->function->name).path;
+    put_plain(out, path);
+    pgo_put(out, path.size ? ":" : "");
+    put_plain(out, row->label);
+    pgo_put_char(out, '\0');
 }
 
 static void put_stack(pgo_buffer *out, const pgo_sheet *sheet, const pgo_str *frames, uint32_t id)
@@ -37,16 +37,12 @@ static void put_stack(pgo_buffer *out, const pgo_sheet *sheet, const pgo_str *fr
 void pgo_put_folded(pgo_buffer *out, const pgo_sheet *sheet)
 {
     const pgo_digest *digest = &sheet->digest;
-    pgo_arena arena = {0};
-    pgo_buffer room = {.err = out->err};
-    pgo_str *frames = PGO_ARENA_NEW(&arena, pgo_str, sheet->rows.count, out->err);
-    for (size_t i = 0; i < sheet->rows.count && pgo_ok(out->err); i++) {
-        pgo_sheet_look_ahead(sheet, i);
-        const pgo_sheet_row *row = &sheet->rows.items[i];
-        pgo_str frame = make_frame(sheet, row, &room);
-        frames[i] =
-            pgo_str_equal(frame, row->label) ? row->label : pgo_arena_copy(&arena, frame, out->err);
-    }
+    pgo_buffer text = {.err = out->err};
+    pgo_str *frames = PGO_NEW(pgo_str, sheet->rows.count, out->err);
+    pgo_put_rows(&text, sheet, put_frame);
+    for (size_t i = 0, at = 0; i < sheet->rows.count && pgo_ok(out->err);
+         at += frames[i++].size + 1)
+        frames[i] = pgo_str_of(text.data + at);
     for (uint32_t i = 0; i < digest->nodes.count && pgo_ok(out->err); i++) {
         const uint64_t *self = digest->nodes.items[i].self;
         if (!self[PGO_CURRENT] && !self[PGO_BASELINE])
@@ -59,6 +55,6 @@ void pgo_put_folded(pgo_buffer *out, const pgo_sheet *sheet)
         }
         pgo_put_char(out, '\n');
     }
-    pgo_buffer_free(&room);
-    pgo_arena_free(&arena);
+    pgo_buffer_free(&text);
+    free(frames);
 }

@@ -1,21 +1,29 @@
 /* The HTML page: the files of report/page/, joined by the build, around the sheet as JSON. The
  * types at the top of page/data.js describe that JSON. */
 #include "base/json.h"
+#include "base/parts.h"
 #include "report/render/page_template.h"
 #include "report/render/places.h"
 #include "report/render/sources.h"
 #include "report/wording.h"
 
-enum { CONTEXT_LINES = 3 };
+enum { CONTEXT_LINES = 3, ROWS_PER_PART = 64 };
 
 typedef struct writer {
     const pgo_sheet *sheet;
     const pgo_digest *digest;
     pgo_buffer *out;
     pgo_buffer quoted, label;
-    pgo_source_files sources;
+    pgo_source_files *sources;
     PGO_VEC(uint32_t) lines; /* of the current function, that have counts */
 } writer;
+
+static void free_writer(writer *w)
+{
+    pgo_buffer_free(&w->quoted);
+    pgo_buffer_free(&w->label);
+    free(w->lines.items);
+}
 
 /* With no "<" in the data, nothing in it can end the script element or start a comment. */
 static void put_text(writer *w, const char *before, pgo_str text)
@@ -58,23 +66,22 @@ static void put_presence(writer *w, const bool *is_in)
         pgo_put(w->out, is_in[PGO_CURRENT] ? ",\"only\":\"new\"" : ",\"only\":\"gone\"");
 }
 
-static void put_target(writer *w, pgo_str name)
+static void put_target(writer *w, const pgo_place *call)
 {
-    uint32_t function = pgo_digest_find(w->digest, name);
-    uint32_t row = function == PGO_DIGEST_NONE ? function : w->sheet->row_of[function];
+    uint32_t row = call->callee == PGO_DIGEST_NONE ? call->callee : w->sheet->row_of[call->callee];
     if (row != PGO_DIGEST_NONE) {
         put_count(w, ",", row);
         return;
     }
     w->label.size = 0;
-    if (name.size)
-        pgo_put_label(&w->label, name);
+    if (call->target.size)
+        pgo_put_label(&w->label, call->target);
     put_text(w, ",", pgo_buffer_text(&w->label));
 }
 
 static void put_place(writer *w, const pgo_place *place, bool is_first)
 {
-    uint32_t function = w->sheet->rows.items[place->row].function;
+    uint32_t function = w->sheet->rows.items[place->row];
     uint32_t line = w->digest->views[PGO_CURRENT]->sample
                         ? pgo_origin_line(&w->sheet->origins, function, place->at)
                         : 0;
@@ -83,7 +90,7 @@ static void put_place(writer *w, const pgo_place *place, bool is_first)
     put_count(w, ",", line);
     put_pair(w, ",", place->count);
     if (place->is_call)
-        put_target(w, place->target);
+        put_target(w, place);
     pgo_put_char(w->out, ']');
     if (line)
         (void)PGO_PUSH(&w->lines, w->out->err, line);
@@ -117,10 +124,10 @@ static int rising(const void *left, const void *right)
 /* The declaration, and the lines near each count. */
 static void put_source(writer *w, const pgo_sheet_row *row)
 {
-    pgo_origin origin = pgo_origin_of(&w->sheet->origins, row->function);
+    pgo_origin origin = pgo_origin_of(&w->sheet->origins, row->id);
     if (!origin.file.size)
         return;
-    const pgo_source_file *file = pgo_source_file_of(&w->sources, origin, w->out->err);
+    const pgo_source_file *file = pgo_source_file_of(w->sources, origin, w->out->err);
     if (!file || !file->lines.count || !PGO_PUSH(&w->lines, w->out->err, row->line))
         return;
     pgo_sort(w->lines.items, w->lines.count, sizeof *w->lines.items, rising);
@@ -142,7 +149,7 @@ static void put_source(writer *w, const pgo_sheet_row *row)
 
 static void put_function_heading(writer *w, const pgo_sheet_row *row)
 {
-    const pgo_digest_function *f = pgo_sheet_function(w->sheet, row);
+    const pgo_digest_function *f = row->function;
     put_text(w, "{\"label\":", row->label);
     if (!pgo_str_equal(f->name, row->label))
         put_text(w, ",\"name\":", f->name);
@@ -157,27 +164,43 @@ static void put_function_heading(writer *w, const pgo_sheet_row *row)
     put_presence(w, f->is_in);
 }
 
+static void put_some_functions(void *context, size_t part, pgo_buffer *out)
+{
+    const writer *whole = context;
+    pgo_buffer empty = {.err = out->err};
+    writer w = {whole->sheet, whole->digest, out, empty, empty, whole->sources};
+    size_t start = part * ROWS_PER_PART, end = pgo_min(start + ROWS_PER_PART, w.sheet->rows.count);
+    pgo_places places = {0};
+    pgo_places_gather(&places, w.sheet, start, end, out->err);
+    for (size_t i = start, next = 0; i < end && pgo_ok(out->err); i++) {
+        pgo_put(out, i ? ",\n" : "\n");
+        pgo_sheet_row row = pgo_sheet_row_at(w.sheet, i, &w.label);
+        put_function_heading(&w, &row);
+        pgo_put(out, ",\"bodies\":[");
+        w.lines.count = 0;
+        for (size_t first = next; next < places.count && places.items[next].row == i;) {
+            pgo_put(out, next == first ? "" : ",");
+            next += put_body(&w, &places.items[next], places.count - next);
+        }
+        pgo_put_char(out, ']');
+        if (w.lines.count)
+            put_source(&w, &row);
+        pgo_put_char(out, '}');
+    }
+    free(places.items);
+    free_writer(&w);
+}
+
+/* Source files are read as they are met, which one thread must do. */
 static void put_functions(writer *w)
 {
-    pgo_places places = {0};
-    pgo_places_gather(&places, w->sheet, w->out->err);
+    const pgo_render_options *options = w->sheet->options;
+    bool reads_sources = options->binary && w->digest->views[PGO_CURRENT]->sample;
     pgo_put(w->out, ",\n\"functions\":[");
-    for (size_t i = 0, next = 0; i < w->sheet->rows.count && pgo_ok(w->out->err); i++) {
-        pgo_put(w->out, i ? ",\n" : "\n");
-        put_function_heading(w, &w->sheet->rows.items[i]);
-        pgo_put(w->out, ",\"bodies\":[");
-        w->lines.count = 0;
-        for (size_t first = next; next < places.count && places.items[next].row == i;) {
-            pgo_put(w->out, next == first ? "" : ",");
-            next += put_body(w, &places.items[next], places.count - next);
-        }
-        pgo_put_char(w->out, ']');
-        if (w->lines.count)
-            put_source(w, &w->sheet->rows.items[i]);
-        pgo_put_char(w->out, '}');
-    }
+    pgo_put_parts(w->out, reads_sources ? 1 : options->threads,
+                  (w->sheet->rows.count + ROWS_PER_PART - 1) / ROWS_PER_PART, put_some_functions,
+                  w);
     pgo_put_char(w->out, ']');
-    free(places.items);
 }
 
 /* Drawn nodes are numbered from 1, and 0 is the whole profile. */
@@ -264,14 +287,13 @@ static void put_data(writer *w)
 void pgo_put_page(pgo_buffer *out, const pgo_sheet *sheet)
 {
     pgo_buffer empty = {.err = out->err};
-    writer w = {sheet, &sheet->digest, out, empty, empty, {sheet->options}};
+    pgo_source_files sources = {sheet->options};
+    writer w = {sheet, &sheet->digest, out, empty, empty, &sources};
     pgo_put(out, pgo_page_before_data);
     put_data(&w);
     pgo_put(out, pgo_page_after_data);
     if (pgo_ok(out->err))
-        pgo_source_files_warn(&w.sources);
-    pgo_source_files_free(&w.sources);
-    pgo_buffer_free(&w.quoted);
-    pgo_buffer_free(&w.label);
-    free(w.lines.items);
+        pgo_source_files_warn(&sources);
+    pgo_source_files_free(&sources);
+    free_writer(&w);
 }

@@ -2,7 +2,8 @@
 
 typedef struct gathering {
     pgo_places *places;
-    const pgo_sheet *sheet;
+    const pgo_digest *digest;
+    uint32_t row;
     int side;
     pgo_index index;
     pgo_view_body body;
@@ -28,12 +29,14 @@ static int by_position_and_count(const void *left, const void *right)
 static pgo_place *find_or_add(gathering *g, const pgo_place *key)
 {
     uint64_t hash = pgo_hash_pair(pgo_hash_pair(key->row, key->hash), key->at);
+    bool is_unknown = key->is_call && key->callee == PGO_DIGEST_NONE;
     if (key->is_call)
-        hash += pgo_hash_bytes(key->target.data, key->target.size);
+        hash += is_unknown ? pgo_hash_bytes(key->target.data, key->target.size) : key->callee + 1U;
     pgo_probe probe = pgo_index_probe(&g->index, hash);
     for (uint32_t id; pgo_index_next(&g->index, &probe, &id);) {
         pgo_place *place = &g->places->items[id];
-        if (by_position(place, key) == 0 && pgo_str_equal(place->target, key->target))
+        if (by_position(place, key) == 0 && place->callee == key->callee &&
+            (!is_unknown || pgo_str_equal(place->target, key->target)))
             return place;
     }
     size_t id = g->places->count;
@@ -51,56 +54,64 @@ static void add(gathering *g, pgo_place key, uint64_t count)
     }
 }
 
-static void add_frame(gathering *g, const pgo_view_frame *frame, uint64_t hash)
+/* A known target gets the digest's name, since this side may have only its MD5. */
+static void add_call(gathering *g, pgo_view_call call, uint64_t hash, uint32_t callee)
 {
-    const pgo_digest *digest = &g->sheet->digest;
-    uint32_t row = g->sheet->row_of[pgo_digest_find(digest, frame->name)];
-    if (row == PGO_DIGEST_NONE)
+    pgo_str name = callee == PGO_DIGEST_NONE ? call.name : g->digest->functions.items[callee].name;
+    add(g, (pgo_place){g->row, true, hash, call.at, name, callee}, call.count);
+}
+
+static void add_counted(gathering *g, const pgo_view_function *function)
+{
+    if (!pgo_view_load(g->digest->views[g->side], function, &g->body, g->err))
         return;
-    for (size_t i = 0; i < frame->counts; i++) {
-        pgo_view_count count = g->body.counts.items[frame->first_count + i];
-        add(g, (pgo_place){row, false, hash, count.at}, count.count);
+    for (size_t i = 0; i < g->body.counts.count; i++) {
+        pgo_view_count count = g->body.counts.items[i];
+        add(g, (pgo_place){g->row, false, function->hash, count.at}, count.count);
     }
-    for (size_t i = 0; i < frame->calls; i++) {
-        pgo_view_call call = g->body.calls.items[frame->first_call + i];
-        uint32_t known = pgo_digest_find(digest, call.name); /* perhaps by its MD5 */
-        pgo_str target = known == PGO_DIGEST_NONE ? call.name : digest->functions.items[known].name;
-        add(g, (pgo_place){row, true, hash, call.at, target}, call.count);
+    for (size_t i = 0; i < g->body.calls.count; i++) {
+        pgo_view_call call = g->body.calls.items[i];
+        add_call(g, call, function->hash, pgo_digest_find(g->digest, call.name));
     }
 }
 
-static void add_body(gathering *g, uint64_t hash)
+static void add_sampled(gathering *g, const pgo_sample_node *node)
 {
-    for (size_t i = 0; i < g->body.frames.count; i++) {
-        const pgo_view_frame *frame = &g->body.frames.items[i];
-        if (i && frame->is_repeated)
-            i = frame->end - 1;
+    for (uint32_t i = 0; i < node->lines.count; i++)
+        add(g, (pgo_place){g->row, .at = node->lines.items[i].at}, node->lines.items[i].count);
+    for (uint32_t i = 0; i < node->targets.count; i++) {
+        pgo_sample_target call = node->targets.items[i];
+        add_call(g, (pgo_view_call){call.at, pgo_sample_name_str(call.name), call.count}, 0,
+                 pgo_digest_find_sampled(g->digest, g->side, call.name));
+    }
+}
+
+static void add_copies(gathering *g, const pgo_digest_function *function)
+{
+    for (uint32_t id = function->first_copy; id != PGO_DIGEST_NONE && pgo_ok(g->err);) {
+        const pgo_digest_copy *copy = &g->digest->copies.items[id];
+        g->side = copy->side;
+        if (g->digest->views[g->side]->sample)
+            add_sampled(g, copy->sampled);
         else
-            add_frame(g, frame, hash);
+            add_counted(g, copy->counted);
+        id = copy->next;
     }
 }
 
-static void add_view(gathering *g, const pgo_view *view, const uint32_t *owners)
+bool pgo_places_gather(pgo_places *places, const pgo_sheet *sheet, size_t first, size_t end,
+                       pgo_error *err)
 {
-    for (size_t i = 0; i < view->functions.count && pgo_ok(g->err); i++) {
-        const pgo_view_function *function = &view->functions.items[i];
-        pgo_view_look_ahead(view, i);
-        /* A sampled function that is not shown may hold a copy of one that is. */
-        if (view->instr && g->sheet->row_of[owners[i]] == PGO_DIGEST_NONE)
-            continue;
-        if (pgo_view_load(view, function, &g->body, g->err))
-            add_body(g, view->instr ? function->hash : 0);
+    gathering g = {places, &sheet->digest, (uint32_t)first, .err = err};
+    for (; g.row < end; g.row++) {
+        size_t before = places->count;
+        add_copies(&g, &sheet->digest.functions.items[sheet->rows.items[g.row]]);
+        /* The index then points at the wrong places of this row, which no later key matches. */
+        if (places->count > before)
+            pgo_sort(places->items + before, places->count - before, sizeof *places->items,
+                     by_position_and_count);
     }
-}
-
-bool pgo_places_gather(pgo_places *places, const pgo_sheet *sheet, pgo_error *err)
-{
-    const pgo_digest *digest = &sheet->digest;
-    gathering g = {places, sheet, .err = err};
-    for (; g.side < PGO_SIDES && digest->views[g.side]; g.side++)
-        add_view(&g, digest->views[g.side], digest->owners[g.side]);
     pgo_index_free(&g.index);
     pgo_view_body_free(&g.body);
-    pgo_sort(places->items, places->count, sizeof *places->items, by_position_and_count);
     return pgo_ok(err);
 }

@@ -1,7 +1,8 @@
 /* pprof's format: the message Profile of its profile.proto, in gzip.
  *
  * Row N of the sheet is function and location N + 1, since 0 is no id. A reader takes the fields of
- * a message in any order, so each string is written where it is first needed. */
+ * a message in any order, so each row brings its own strings. */
+#include "base/parts.h"
 #include "base/zlib.h"
 #include "report/render/sheet.h"
 
@@ -16,10 +17,12 @@ enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE, FUNC
 
 enum { THE_MAPPING = 1 };
 
-typedef struct encoder {
-    pgo_buffer profile, message, inner; /* each is nested in the one before */
-    uint64_t strings;
-} encoder;
+/* The members of a gzip file are compressed in parallel. Go reads them all, but some viewers read
+ * only the first, which therefore holds all of any profile that they could draw. */
+enum { MEMBER_SIZE = 16 << 20 };
+
+/* The strings of the heading come first, from the empty one on, and then those of each row. */
+enum { STRING_TYPE = 1, STRING_UNIT, STRING_MAPPING, FIRST_ROW_STRING, STRINGS_PER_ROW = 3 };
 
 static void put_number(pgo_buffer *out, unsigned field, uint64_t value)
 {
@@ -34,80 +37,97 @@ static void put_bytes(pgo_buffer *out, unsigned field, pgo_str bytes)
     pgo_put_str(out, bytes);
 }
 
-/* Empties `nested` for its next use. */
-static void put_nested(pgo_buffer *out, unsigned field, pgo_buffer *nested)
+/* A message of a few numbers is shorter than 128 bytes, so its size takes one. */
+static size_t open_short_message(pgo_buffer *out, unsigned field)
 {
-    put_bytes(out, field, pgo_buffer_text(nested));
-    nested->size = 0;
+    put_bytes(out, field, pgo_str_of(""));
+    return out->size;
 }
 
-/* The empty string is number 0, which is also what an absent field means. */
-static void put_string(encoder *e, unsigned field, pgo_str text)
+static void close_short_message(pgo_buffer *out, size_t start)
 {
-    if (text.size == 0)
-        return;
-    put_bytes(&e->profile, PROFILE_STRING, text);
-    put_number(&e->message, field, ++e->strings);
+    if (pgo_ok(out->err))
+        out->data[start - 1] = (char)(out->size - start);
 }
 
-static void put_heading(encoder *e, const pgo_sheet *sheet)
+static void put_heading(pgo_buffer *out, const pgo_sheet *sheet)
 {
-    const pgo_render_options *options = sheet->options;
-    put_bytes(&e->profile, PROFILE_STRING, pgo_str_of(""));
-    put_string(e, VALUE_TYPE,
-               pgo_str_of(sheet->digest.views[PGO_CURRENT]->sample ? "samples" : "counts"));
-    put_string(e, VALUE_UNIT, pgo_str_of("count"));
-    put_nested(&e->profile, PROFILE_SAMPLE_TYPE, &e->message);
+    const char *binary = sheet->options->binary;
+    const char *strings[FIRST_ROW_STRING] = {
+        "", [STRING_TYPE] = sheet->digest.views[PGO_CURRENT]->sample ? "samples" : "counts",
+        [STRING_UNIT] = "count", [STRING_MAPPING] = binary ? binary : sheet->subject->label};
+    for (size_t i = 0; i < PGO_COUNT(strings); i++)
+        put_bytes(out, PROFILE_STRING, pgo_str_of(strings[i]));
+    size_t type = open_short_message(out, PROFILE_SAMPLE_TYPE);
+    put_number(out, VALUE_TYPE, STRING_TYPE);
+    put_number(out, VALUE_UNIT, STRING_UNIT);
+    close_short_message(out, type);
     /* Without a mapping that has its functions, pprof looks for a binary to symbolize. */
-    put_number(&e->message, MAPPING_ID, THE_MAPPING);
-    put_string(e, MAPPING_FILE,
-               pgo_str_of(options->binary ? options->binary : sheet->subject->label));
-    put_number(&e->message, MAPPING_HAS_FUNCTIONS, true);
-    put_nested(&e->profile, PROFILE_MAPPING, &e->message);
+    size_t mapping = open_short_message(out, PROFILE_MAPPING);
+    put_number(out, MAPPING_ID, THE_MAPPING);
+    put_number(out, MAPPING_FILE, STRING_MAPPING);
+    put_number(out, MAPPING_HAS_FUNCTIONS, true);
+    close_short_message(out, mapping);
 }
 
-static void put_function(encoder *e, const pgo_sheet *sheet, size_t place)
+static void put_function(pgo_buffer *out, const pgo_sheet *sheet, const pgo_sheet_row *row)
 {
-    pgo_sheet_look_ahead(sheet, place);
-    const pgo_sheet_row *row = &sheet->rows.items[place];
-    put_number(&e->message, FUNCTION_ID, place + 1);
-    put_string(e, FUNCTION_NAME, row->label);
-    put_string(e, FUNCTION_SYSTEM_NAME, pgo_sheet_function(sheet, row)->name);
-    put_string(e, FUNCTION_FILE, row->file);
-    put_number(&e->message, FUNCTION_START_LINE, row->line);
-    put_nested(&e->profile, PROFILE_FUNCTION, &e->message);
+    (void)sheet;
+    uint64_t id = row->number + 1, strings = FIRST_ROW_STRING + STRINGS_PER_ROW * row->number;
+    put_bytes(out, PROFILE_STRING, row->label);
+    put_bytes(out, PROFILE_STRING, row->function->name);
+    put_bytes(out, PROFILE_STRING, row->file);
+    size_t function = open_short_message(out, PROFILE_FUNCTION);
+    put_number(out, FUNCTION_ID, id);
+    put_number(out, FUNCTION_NAME, strings);
+    put_number(out, FUNCTION_SYSTEM_NAME, strings + 1);
+    put_number(out, FUNCTION_FILE, row->file.size ? strings + 2 : 0);
+    put_number(out, FUNCTION_START_LINE, row->line);
+    close_short_message(out, function);
 
-    put_number(&e->message, LOCATION_ID, place + 1);
-    put_number(&e->message, LOCATION_MAPPING, THE_MAPPING);
-    put_number(&e->inner, LINE_FUNCTION, place + 1);
-    put_number(&e->inner, LINE_NUMBER, row->line);
-    put_nested(&e->message, LOCATION_LINE, &e->inner);
-    put_nested(&e->profile, PROFILE_LOCATION, &e->message);
+    size_t location = open_short_message(out, PROFILE_LOCATION);
+    put_number(out, LOCATION_ID, id);
+    put_number(out, LOCATION_MAPPING, THE_MAPPING);
+    size_t line = open_short_message(out, LOCATION_LINE);
+    put_number(out, LINE_FUNCTION, id);
+    put_number(out, LINE_NUMBER, row->line);
+    close_short_message(out, line);
+    close_short_message(out, location);
 }
 
-/* Its stack starts at the leaf, and its value is signed. */
-static void put_sample(encoder *e, const pgo_sheet *sheet, uint32_t leaf)
+/* A stack starts at its leaf, and a value is signed. */
+static void put_samples(pgo_buffer *out, const pgo_sheet *sheet)
 {
     const pgo_digest_node *nodes = sheet->digest.nodes.items;
-    for (uint32_t id = leaf; id != PGO_DIGEST_NONE; id = nodes[id].parent)
-        pgo_put_uleb(&e->inner, sheet->row_of[nodes[id].function] + 1);
-    put_nested(&e->message, SAMPLE_LOCATIONS, &e->inner);
-    put_number(&e->message, SAMPLE_VALUE, pgo_min(nodes[leaf].self[PGO_CURRENT], INT64_MAX));
-    put_nested(&e->profile, PROFILE_SAMPLE, &e->message);
+    pgo_buffer sample = {.err = out->err}, stack = {.err = out->err};
+    for (uint32_t leaf = 0; leaf < sheet->digest.nodes.count; leaf++) {
+        if (!nodes[leaf].self[PGO_CURRENT])
+            continue;
+        sample.size = stack.size = 0;
+        for (uint32_t id = leaf; id != PGO_DIGEST_NONE; id = nodes[id].parent)
+            pgo_put_uleb(&stack, sheet->row_of[nodes[id].function] + 1);
+        put_bytes(&sample, SAMPLE_LOCATIONS, pgo_buffer_text(&stack));
+        put_number(&sample, SAMPLE_VALUE, pgo_min(nodes[leaf].self[PGO_CURRENT], INT64_MAX));
+        put_bytes(out, PROFILE_SAMPLE, pgo_buffer_text(&sample));
+    }
+    pgo_buffer_free(&sample);
+    pgo_buffer_free(&stack);
+}
+
+static void put_member(void *profile, size_t part, pgo_buffer *out)
+{
+    pgo_str rest = pgo_str_after(*(pgo_str *)profile, part * MEMBER_SIZE);
+    pgo_gzip((pgo_str){rest.data, pgo_min(rest.size, MEMBER_SIZE)}, 1, out);
 }
 
 void pgo_put_pprof(pgo_buffer *out, const pgo_sheet *sheet)
 {
-    pgo_buffer empty = {.err = out->err};
-    encoder e = {empty, empty, empty};
-    put_heading(&e, sheet);
-    for (size_t i = 0; i < sheet->rows.count; i++)
-        put_function(&e, sheet, i);
-    for (uint32_t i = 0; i < sheet->digest.nodes.count; i++)
-        if (sheet->digest.nodes.items[i].self[PGO_CURRENT])
-            put_sample(&e, sheet, i);
-    pgo_gzip(pgo_buffer_text(&e.profile), 1, out);
-    pgo_buffer_free(&e.profile);
-    pgo_buffer_free(&e.message);
-    pgo_buffer_free(&e.inner);
+    pgo_buffer profile = {.err = out->err};
+    put_heading(&profile, sheet);
+    pgo_put_rows(&profile, sheet, put_function);
+    put_samples(&profile, sheet);
+    pgo_str plain = pgo_buffer_text(&profile);
+    pgo_put_parts(out, sheet->options->threads, (plain.size + MEMBER_SIZE - 1) / MEMBER_SIZE,
+                  put_member, &plain);
+    pgo_buffer_free(&profile);
 }

@@ -1,15 +1,33 @@
 #include "report/render/sheet.h"
 
+#include "base/parts.h"
 #include "base/paths.h"
-#include "base/workers.h"
-#include "report/wording.h"
+#include "base/rank.h"
+#include "binary/demangle.h"
 
-enum { NODES_PER_FUNCTION = 3, ROWS_PER_TASK = 512 };
+enum { NODES_PER_FUNCTION = 3, ROWS_PER_PART = 1024 };
 
-static int falling(const void *left, const void *right)
+/* Numbers that are not negative are in the order of their bits. */
+static uint64_t key_of(const pgo_digest *digest, const uint64_t *counts)
 {
-    const double *a = left, *b = right;
-    return (*b > *a) - (*b < *a);
+    double weight = pgo_digest_weight(digest, counts);
+    uint64_t key;
+    memcpy(&key, &weight, sizeof key);
+    return key;
+}
+
+/* Lists every function. */
+static bool rank(pgo_sheet *sheet, pgo_error *err)
+{
+    const pgo_digest *digest = &sheet->digest;
+    size_t count = digest->functions.count;
+    uint64_t *keys = PGO_NEW(uint64_t, count, err);
+    for (size_t i = 0; keys && i < count; i++)
+        keys[i] = key_of(digest, digest->functions.items[i].self);
+    sheet->rows.items = keys ? pgo_rank_falling(keys, count, err) : NULL;
+    sheet->rows.count = count;
+    free(keys);
+    return sheet->rows.items != NULL;
 }
 
 /* No node outweighs its parent, so those above any weight are still a tree. */
@@ -18,15 +36,15 @@ static bool fold_nodes(pgo_sheet *sheet, size_t most, pgo_error *err)
     const pgo_digest *digest = &sheet->digest;
     if (most == 0 || digest->nodes.count <= most)
         return true;
-    double *weights = PGO_NEW(double, digest->nodes.count, err);
-    if (!weights)
-        return false;
-    for (size_t i = 0; i < digest->nodes.count; i++)
-        weights[i] = pgo_digest_weight(digest, digest->nodes.items[i].total);
-    pgo_sort(weights, digest->nodes.count, sizeof *weights, falling);
-    sheet->folded_weight = weights[most];
-    free(weights);
-    return true;
+    uint64_t *keys = PGO_NEW(uint64_t, digest->nodes.count, err);
+    for (size_t i = 0; keys && i < digest->nodes.count; i++)
+        keys[i] = key_of(digest, digest->nodes.items[i].total);
+    uint32_t *order = keys ? pgo_rank_falling(keys, digest->nodes.count, err) : NULL;
+    if (order)
+        sheet->folded_weight = pgo_digest_weight(digest, digest->nodes.items[order[most]].total);
+    free(order);
+    free(keys);
+    return pgo_ok(err);
 }
 
 /* Sets `row_of` to 1 for each function that the format shows. */
@@ -38,7 +56,7 @@ static bool mark_shown(pgo_sheet *sheet, pgo_error *err)
     bool only_stacks = format == PGO_RENDER_PPROF || format == PGO_RENDER_FOLDED;
     bool has_graph = format == PGO_RENDER_HTML && digest->views[PGO_CURRENT]->sample;
     for (size_t i = 0; !only_stacks && i < digest->functions.count && (i < most || !most); i++)
-        sheet->row_of[sheet->ranking[i]] = 1;
+        sheet->row_of[sheet->rows.items[i]] = 1;
     if (has_graph && !fold_nodes(sheet, pgo_mul_saturating(most, NODES_PER_FUNCTION), err))
         return false;
     for (size_t i = 0; (only_stacks || has_graph) && i < digest->nodes.count; i++)
@@ -47,78 +65,81 @@ static bool mark_shown(pgo_sheet *sheet, pgo_error *err)
     return true;
 }
 
-static bool list_rows(pgo_sheet *sheet, pgo_error *err)
+static void drop_unmarked(pgo_sheet *sheet)
 {
-    for (size_t i = 0; i < sheet->digest.functions.count; i++) {
-        uint32_t function = sheet->ranking[i];
+    uint32_t kept = 0;
+    for (size_t i = 0; i < sheet->rows.count; i++) {
+        uint32_t function = sheet->rows.items[i];
         bool is_shown = sheet->row_of[function];
-        sheet->row_of[function] = is_shown ? (uint32_t)sheet->rows.count : PGO_DIGEST_NONE;
-        if (is_shown && !PGO_PUSH(&sheet->rows, err, (pgo_sheet_row){function}))
-            return false;
+        sheet->row_of[function] = is_shown ? kept : PGO_DIGEST_NONE;
+        if (is_shown)
+            sheet->rows.items[kept++] = function;
     }
-    return true;
-}
-
-typedef struct labelling {
-    pgo_sheet *sheet;
-    pgo_arena arenas[PGO_MOST_WORKERS];
-} labelling;
-
-static bool label_some(void *context, unsigned worker, size_t task, pgo_error *err)
-{
-    labelling *work = context;
-    pgo_sheet *sheet = work->sheet;
-    pgo_arena arena = work->arenas[worker];
-    pgo_buffer text = {.err = err};
-    size_t end = pgo_min((task + 1) * ROWS_PER_TASK, sheet->rows.count);
-    for (size_t i = task * ROWS_PER_TASK; i < end && pgo_ok(err); i++) {
-        pgo_sheet_look_ahead(sheet, i);
-        pgo_sheet_row *row = &sheet->rows.items[i];
-        pgo_str name = pgo_sheet_function(sheet, row)->name;
-        text.size = 0;
-        pgo_put_label(&text, name);
-        pgo_str label = pgo_buffer_text(&text);
-        row->label = pgo_str_equal(label, name) ? name : pgo_arena_copy(&arena, label, err);
-        pgo_origin origin = pgo_origin_of(&sheet->origins, row->function);
-        row->file = origin.file.size ? origin.file : pgo_split_static_name(name).path;
-        row->line = origin.line;
-    }
-    work->arenas[worker] = arena;
-    pgo_buffer_free(&text);
-    return pgo_ok(err);
-}
-
-/* Demangling takes most of the time of a format that names every function. */
-static bool label_rows(pgo_sheet *sheet, pgo_error *err)
-{
-    labelling work = {sheet};
-    pgo_parallel(sheet->options->threads, (sheet->rows.count + ROWS_PER_TASK - 1) / ROWS_PER_TASK,
-                 label_some, &work, err);
-    for (size_t i = 0; i < PGO_MOST_WORKERS; i++)
-        pgo_arena_adopt(&sheet->arena, &work.arenas[i]);
-    return pgo_ok(err);
+    sheet->rows.count = kept;
 }
 
 bool pgo_sheet_build(pgo_sheet *sheet, const pgo_subject *subject, const pgo_subject *baseline,
                      const pgo_render_options *options, pgo_error *err)
 {
     *sheet = (pgo_sheet){options, subject, baseline};
-    return (!baseline || pgo_subjects_are_comparable(baseline, subject, err)) &&
-           pgo_digest_build(&sheet->digest, &subject->view, baseline ? &baseline->view : NULL,
-                            err) &&
-           (!options->binary || pgo_origins_read(&sheet->origins, &sheet->digest, options->binary,
-                                                 options->observer, err)) &&
-           (sheet->ranking = pgo_digest_rank(&sheet->digest, err)) &&
-           (sheet->row_of = PGO_NEW(uint32_t, sheet->digest.functions.count, err)) &&
-           mark_shown(sheet, err) && list_rows(sheet, err) && label_rows(sheet, err);
+    if ((!baseline || pgo_subjects_are_comparable(baseline, subject, err)) &&
+        pgo_digest_build(&sheet->digest, &subject->view, baseline ? &baseline->view : NULL,
+                         options->threads, err) &&
+        (!options->binary || pgo_origins_read(&sheet->origins, &sheet->digest, options->binary,
+                                              options->observer, err)) &&
+        rank(sheet, err) && (sheet->row_of = PGO_NEW(uint32_t, sheet->rows.count, err)) &&
+        mark_shown(sheet, err))
+        drop_unmarked(sheet);
+    return pgo_ok(err);
 }
 
 void pgo_sheet_free(pgo_sheet *sheet)
 {
     pgo_digest_free(&sheet->digest);
     pgo_origins_free(&sheet->origins);
-    free(sheet->ranking);
     free(sheet->rows.items);
     free(sheet->row_of);
-    pgo_arena_free(&sheet->arena);
+}
+
+pgo_sheet_row pgo_sheet_row_at(const pgo_sheet *sheet, size_t number, pgo_buffer *room)
+{
+    const pgo_digest_function *functions = sheet->digest.functions.items;
+    /* Names lie all over memory, so one is fetched for a later call. */
+    pgo_prefetch_item(
+        functions[sheet->rows.items[pgo_min(number + 4, sheet->rows.count - 1)]].name.data);
+    uint32_t id = sheet->rows.items[number];
+    pgo_static_name name = pgo_split_static_name(functions[id].name);
+    pgo_origin origin = pgo_origin_of(&sheet->origins, id);
+    room->size = 0;
+    pgo_put_demangled(room, name.symbol);
+    return (pgo_sheet_row){number,
+                           id,
+                           &functions[id],
+                           pgo_buffer_text(room),
+                           origin.file.size ? origin.file : name.path,
+                           origin.line};
+}
+
+typedef struct row_writer {
+    const pgo_sheet *sheet;
+    pgo_put_row *put;
+} row_writer;
+
+static void put_some_rows(void *context, size_t part, pgo_buffer *out)
+{
+    const row_writer *w = context;
+    pgo_buffer room = {.err = out->err};
+    size_t end = pgo_min((part + 1) * ROWS_PER_PART, w->sheet->rows.count);
+    for (size_t i = part * ROWS_PER_PART; i < end; i++) {
+        pgo_sheet_row row = pgo_sheet_row_at(w->sheet, i, &room);
+        w->put(out, w->sheet, &row);
+    }
+    pgo_buffer_free(&room);
+}
+
+bool pgo_put_rows(pgo_buffer *out, const pgo_sheet *sheet, pgo_put_row *put)
+{
+    return pgo_put_parts(out, sheet->options->threads,
+                         (sheet->rows.count + ROWS_PER_PART - 1) / ROWS_PER_PART, put_some_rows,
+                         &(row_writer){sheet, put});
 }

@@ -6,23 +6,14 @@
 #include "report/render/origins.h"
 #include "report/render/render.h"
 
-typedef struct pgo_sheet_row {
-    uint32_t function; /* in the digest */
-    uint32_t line;     /* where it is declared; 0 if that is unknown */
-    pgo_str label;     /* its name for a person, without any path */
-    pgo_str file;      /* empty if it is unknown */
-} pgo_sheet_row;
-
 typedef struct pgo_sheet {
     const pgo_render_options *options;
     const pgo_subject *subject, *baseline;
     pgo_digest digest;
     pgo_origins origins;
-    uint32_t *ranking;           /* see pgo_digest_rank */
-    PGO_VEC(pgo_sheet_row) rows; /* in that order */
-    uint32_t *row_of;            /* for each function: its row, or PGO_DIGEST_NONE */
-    double folded_weight;        /* a page draws only the nodes that are heavier */
-    pgo_arena arena;
+    PGO_VEC(uint32_t) rows; /* functions of the digest, by the falling weight of their own counts */
+    uint32_t *row_of;       /* for each function: its row, or PGO_DIGEST_NONE */
+    double folded_weight;   /* a page draws only the nodes that are heavier */
 } pgo_sheet;
 
 /* Free the sheet whether or not this succeeds. */
@@ -30,19 +21,22 @@ bool pgo_sheet_build(pgo_sheet *sheet, const pgo_subject *subject, const pgo_sub
                      const pgo_render_options *options, pgo_error *err);
 void pgo_sheet_free(pgo_sheet *sheet);
 
-static inline const pgo_digest_function *pgo_sheet_function(const pgo_sheet *sheet,
-                                                            const pgo_sheet_row *row)
-{
-    return &sheet->digest.functions.items[row->function];
-}
+typedef struct pgo_sheet_row {
+    size_t number;
+    uint32_t id; /* in the digest */
+    const pgo_digest_function *function;
+    pgo_str label; /* its name for a person, without any path */
+    pgo_str file;  /* empty if it is unknown */
+    uint32_t line; /* where it is declared; 0 if that is unknown */
+} pgo_sheet_row;
 
-/* Names lie all over memory, so a walk of the rows fetches them early. */
-static inline void pgo_sheet_look_ahead(const pgo_sheet *sheet, size_t row)
-{
-    enum { AHEAD = 8 };
-    if (row + AHEAD < sheet->rows.count)
-        pgo_prefetch_item(pgo_sheet_function(sheet, &sheet->rows.items[row + AHEAD])->name.data);
-}
+/* Demangles the row's name into `room`, where the label stays until the next call. That is most of
+ * the cost of a format that names every function, so formats write rows on several threads. */
+pgo_sheet_row pgo_sheet_row_at(const pgo_sheet *sheet, size_t number, pgo_buffer *room);
+
+/* Has `put` write each row, on several threads, and passes on what it wrote in order. */
+typedef void pgo_put_row(pgo_buffer *out, const pgo_sheet *sheet, const pgo_sheet_row *row);
+bool pgo_put_rows(pgo_buffer *out, const pgo_sheet *sheet, pgo_put_row *put);
 
 static inline bool pgo_sheet_draws(const pgo_sheet *sheet, const pgo_digest_node *node)
 {

@@ -1,9 +1,6 @@
 /* The functions of a sheet as CSV and as JSON. Both have the same columns. */
 #include "base/json.h"
-#include "base/parts.h"
 #include "report/render/sheet.h"
-
-enum { ROWS_PER_PART = 2048 };
 
 /* A spreadsheet runs a cell that starts like a formula, quoted or not, unless ' comes first. */
 static void put_text_cell(pgo_buffer *out, pgo_str text)
@@ -44,29 +41,22 @@ static void put_side_cells(pgo_buffer *out, const pgo_digest *digest, const pgo_
     put_share(out, pgo_digest_share(digest, f->self, side));
 }
 
-static void put_csv_rows(void *context, size_t part, pgo_buffer *out)
+static void put_csv_row(pgo_buffer *out, const pgo_sheet *sheet, const pgo_sheet_row *row)
 {
-    const pgo_sheet *sheet = context;
     const pgo_digest *digest = &sheet->digest;
-    size_t end = pgo_min((part + 1) * ROWS_PER_PART, sheet->rows.count);
-    for (size_t i = part * ROWS_PER_PART; i < end; i++) {
-        pgo_sheet_look_ahead(sheet, i);
-        const pgo_sheet_row *row = &sheet->rows.items[i];
-        const pgo_digest_function *f = pgo_sheet_function(sheet, row);
-        put_text_cell(out, row->label);
-        put_text_cell(out, f->name);
-        put_text_cell(out, row->file);
-        put_count_cell(out, row->line, row->line);
-        put_count_cell(out, f->entry,
-                       f->is_in[PGO_CURRENT] && digest->views[PGO_CURRENT]->has_entries);
-        put_count_cell(out, f->max, f->is_in[PGO_CURRENT]);
-        put_side_cells(out, digest, f, PGO_CURRENT);
-        if (digest->views[PGO_BASELINE]) {
-            pgo_put_char(out, ',');
-            put_side_cells(out, digest, f, PGO_BASELINE);
-        }
-        pgo_put_char(out, '\n');
+    const pgo_digest_function *f = row->function;
+    put_text_cell(out, row->label);
+    put_text_cell(out, f->name);
+    put_text_cell(out, row->file);
+    put_count_cell(out, row->line, row->line);
+    put_count_cell(out, f->entry, f->is_in[PGO_CURRENT] && digest->views[PGO_CURRENT]->has_entries);
+    put_count_cell(out, f->max, f->is_in[PGO_CURRENT]);
+    put_side_cells(out, digest, f, PGO_CURRENT);
+    if (digest->views[PGO_BASELINE]) {
+        pgo_put_char(out, ',');
+        put_side_cells(out, digest, f, PGO_BASELINE);
     }
+    pgo_put_char(out, '\n');
 }
 
 void pgo_put_csv(pgo_buffer *out, const pgo_sheet *sheet)
@@ -75,9 +65,7 @@ void pgo_put_csv(pgo_buffer *out, const pgo_sheet *sheet)
     if (sheet->digest.views[PGO_BASELINE])
         pgo_put(out, ",baseline_self,baseline_total,baseline_share");
     pgo_put_char(out, '\n');
-    pgo_put_parts(out, sheet->options->threads,
-                  (sheet->rows.count + ROWS_PER_PART - 1) / ROWS_PER_PART, put_csv_rows,
-                  (void *)sheet);
+    pgo_put_rows(out, sheet, put_csv_row);
 }
 
 static void put_count_member(pgo_json *json, const char *key, uint64_t count, bool is_known)
@@ -98,10 +86,12 @@ static void put_side_members(pgo_json *json, const pgo_digest *digest, const pgo
     pgo_json_double(json, keys[side][2], pgo_digest_share(digest, f->self, side));
 }
 
-static void put_json_row(pgo_json *json, const pgo_sheet *sheet, const pgo_sheet_row *row)
+/* Rows are written apart, so each says where in the answer it stands. */
+static void put_json_row(pgo_buffer *out, const pgo_sheet *sheet, const pgo_sheet_row *row)
 {
+    pgo_json *json = &(pgo_json){out, .depth = 2, .has_members = row->number > 0};
     const pgo_digest *digest = &sheet->digest;
-    const pgo_digest_function *f = pgo_sheet_function(sheet, row);
+    const pgo_digest_function *f = row->function;
     pgo_json_open(json, NULL, '{');
     pgo_json_str(json, "demangled", row->label);
     pgo_json_str(json, "name", f->name);
@@ -129,10 +119,8 @@ void pgo_put_sheet_json(pgo_buffer *out, const pgo_sheet *sheet)
         pgo_json_u64(&json, "baseline_total", digest->total[PGO_BASELINE]);
     pgo_json_u64(&json, "function_count", digest->functions.count);
     pgo_json_open(&json, "functions", '[');
-    for (size_t i = 0; i < sheet->rows.count; i++) {
-        pgo_sheet_look_ahead(sheet, i);
-        put_json_row(&json, sheet, &sheet->rows.items[i]);
-    }
+    pgo_put_rows(out, sheet, put_json_row);
+    json.has_members = sheet->rows.count > 0;
     pgo_json_close(&json, ']');
     pgo_json_close(&json, '}');
 }
