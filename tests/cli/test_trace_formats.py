@@ -94,6 +94,13 @@ def test_aggregated_text_as_editors_save_it(stacks, change):
     assert read(change(text)).samples == expected(samples * 3)
 
 
+@pytest.mark.parametrize("ending", ["\n", "  \n", "\t\r\n"])
+def test_a_pid_before_a_stack_as_editors_save_it(ending):
+    samples = random_samples(20, True, True)
+    text = re.sub(" *\n", ending, perf_script([APP, *samples], pids=True))
+    assert read(text).samples == expected(samples)
+
+
 def test_other_fields_of_perf_script():
     seen = read(perf_script([APP]) + f"""\
               cc     7 [001]  14.820953:     250000 cpu-clock:ppp:  {BASE + 1:16x} add (/bin/app)

@@ -83,8 +83,10 @@ static void judge_lone_number(const char *start, const char *word, const char *e
                               bool after_bare_frame, pgo_script_line *line)
 {
     pgo_str digits = {word, (size_t)(end - word)};
-    bool like_heading = end - start >= PID_WIDTH && end - start < ADDRESS_WIDTH && *end == ' ' &&
-                        line->end - end <= 1 + (end[1] == '\r') && line->end[1] == '\t';
+    /* A pid that fills its column differs from a count only by the one space after it. */
+    bool is_padded = word != start || (*end == ' ' && line->end - end <= 1 + (end[1] == '\r'));
+    bool like_heading = is_padded && end - start >= PID_WIDTH && end - start < ADDRESS_WIDTH &&
+                        line->end[1] == '\t';
     uint64_t count;
     if (like_heading && scan_pid(digits, &line->pid)) {
         line->kind = PGO_LINE_HEADING;
