@@ -36,7 +36,7 @@ bool pgo_job_name_stacks(pgo_job *job);
 
 bool pgo_job_write_unsymbolized(pgo_job *job);
 
-/* job.c: fill `hit`, from the counts or from the names in the profile, and then `probes`. */
+/* hit.c: fill `hit`, from the counts or from the names in the profile, and then `probes`. */
 bool pgo_job_find_counted(pgo_job *job);
 bool pgo_job_find_profiled(pgo_job *job);
 bool pgo_job_decode_probes(pgo_job *job);
@@ -52,6 +52,8 @@ bool pgo_job_find_thresholds(pgo_job *job);
 bool pgo_job_trim_contexts(pgo_job *job);
 bool pgo_job_trim_functions(pgo_job *job);
 bool pgo_job_polish(pgo_job *job);
+
+/* The rest is in job.c. */
 
 /* The name under which calls to `address` count; NULL if no function is entered there. */
 const pgo_sample_name *pgo_job_callee(pgo_job *job, uint64_t address);
