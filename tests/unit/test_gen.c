@@ -3,6 +3,7 @@
 
 #include "gen/call_order.h"
 #include "gen/chains.h"
+#include "gen/infer/machine.h"
 
 enum { LONGEST = 40 };
 
@@ -99,12 +100,30 @@ UNIT_TEST(callers_come_first_unless_they_are_called_back)
     }
 }
 
+static pgo_habits habits_of(pgo_str code)
+{
+    pgo_section text = {.size = code.size, .stored = code, .is_loaded = true, .is_code = true};
+    pgo_binary binary = {
+        .machine = PGO_MACHINE_X86_64, .is_64_bit = true, .sections = &text, .section_count = 1};
+    return pgo_habits_of(&binary, &(pgo_instruction){0});
+}
+
+UNIT_TEST(scaling_by_eight_reads_no_table)
+{
+    pgo_habits load = habits_of((pgo_str){"\x48\x8b\x04\xcd\x10\0\0\0", 8}); /* mov 16(,%rcx,8) */
+    pgo_habits sum = habits_of((pgo_str){"\x48\x8d\x04\xcd\x10\0\0\0", 8});  /* lea, likewise */
+    assert_int_equal(load.table, 16);
+    assert_int_equal(sum.table, 0);
+    assert_true(sum.delay < load.delay);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(recursion_folds_as_defined),
         cmocka_unit_test(stretches_sum_the_ranges_over_each_address),
         cmocka_unit_test(callers_come_first_unless_they_are_called_back),
+        cmocka_unit_test(scaling_by_eight_reads_no_table),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

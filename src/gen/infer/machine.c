@@ -24,12 +24,13 @@ static pgo_habits x86_habits(const pgo_binary *binary, pgo_str code, uint64_t ad
             continue;
         if (in.mnemonic == ZYDIS_MNEMONIC_LEA && at->mem.base == ZYDIS_REGISTER_RIP)
             return (pgo_habits){plain, address + in.length + (uint64_t)at->mem.disp.value, 4};
+        if (at->mem.type != ZYDIS_MEMOP_TYPE_MEM)
+            continue;
         if (at->mem.base == ZYDIS_REGISTER_NONE && at->mem.scale == 8)
             return (pgo_habits){load, (uint64_t)at->mem.disp.value, 8};
-        if (at->mem.type == ZYDIS_MEMOP_TYPE_MEM)
-            habits.delay = at->mem.base == ZYDIS_REGISTER_RSP             ? stack
-                           : at->actions & ZYDIS_OPERAND_ACTION_MASK_READ ? load
-                                                                          : store;
+        habits.delay = at->mem.base == ZYDIS_REGISTER_RSP             ? stack
+                       : at->actions & ZYDIS_OPERAND_ACTION_MASK_READ ? load
+                                                                      : store;
     }
     if (in.mnemonic == ZYDIS_MNEMONIC_DIV || in.mnemonic == ZYDIS_MNEMONIC_IDIV ||
         in.mnemonic == ZYDIS_MNEMONIC_DIVSD || in.mnemonic == ZYDIS_MNEMONIC_DIVSS)
