@@ -151,9 +151,11 @@ def test_addresses_give_way_to_branches():
 def test_the_whole_recipe(source):
     need_sampling()
     Path("app.c").write_text(SOURCE.replace("void _start(void)", "int main(void)").replace(
-        "    work();\n    __builtin_trap();", "    for (int i = 0; i < 100000; i++) work();"))
+        "    work();\n    __builtin_trap();", "    for (int i = 0; i < 200000; i++) work();"))
     clang("-O2", *LINES, "app.c", "-o", "app")
-    pgokit("record", f"--source={source}", "-o", "app.data", "--", "./app")
+    # Among a few hundred addresses, a single one could decide the entry count of `work`.
+    rate = ["--frequency=10007"] * (source == "auto")
+    pgokit("record", f"--source={source}", *rate, "-o", "app.data", "--", "./app")
     said = pgokit("gen", "--binary", "app", "--perfdata", "app.data", "-o", "app.prof").stderr
     assert source != "software" or "times as long" in said
     code = clang("-O2", "-gline-tables-only", "-fprofile-sample-use=app.prof", "app.c", "-S",
