@@ -133,24 +133,27 @@ static bool lose_outside(pgo_courier *courier, const pgo_raw_sample *raw, uint64
 }
 
 /* Control goes in and out of libraries too often to predict, so this does not branch on it. */
-static inline uint64_t move_or_drop(pgo_window code, uint64_t address)
+static inline uint64_t move_or_drop(pgo_window code, uint64_t *address)
 {
-    uint64_t kept = -(uint64_t)pgo_window_holds(&code, address);
-    return ((address + code.shift - PGO_OUTSIDE) & kept) + PGO_OUTSIDE;
+    uint64_t kept = -(uint64_t)pgo_window_holds(&code, *address);
+    *address = ((*address + code.shift - PGO_OUTSIDE) & kept) + PGO_OUTSIDE;
+    return kept;
 }
 
 /* Returns whether any branch has an end in the binary. */
-static bool translate_branches(pgo_courier *courier, pgo_branch *branches, size_t count)
+static bool translate_branches(pgo_courier *courier, pgo_branch *branch, size_t count)
 {
+    const pgo_branch *end = branch + count;
     pgo_window code = courier->code;
-    bool is_in_one_piece = code.size == courier->span.size;
     uint64_t inside = 0;
-    for (pgo_branch *branch = branches; branch != branches + count; branch++) {
-        uint64_t from = branch->from, to = branch->to;
-        from = is_in_one_piece ? move_or_drop(code, from) : translate(courier, from);
-        to = is_in_one_piece ? move_or_drop(code, to) : translate(courier, to);
-        *branch = (pgo_branch){from, to};
-        inside |= (from ^ PGO_OUTSIDE) | (to ^ PGO_OUTSIDE);
+    if (code.size == courier->span.size) { /* its code is in one piece, as it nearly always is */
+        for (; branch != end; branch++)
+            inside |= move_or_drop(code, &branch->from) | move_or_drop(code, &branch->to);
+        return inside;
+    }
+    for (; branch != end; branch++) {
+        *branch = (pgo_branch){translate(courier, branch->from), translate(courier, branch->to)};
+        inside |= branch->from != PGO_OUTSIDE || branch->to != PGO_OUTSIDE;
     }
     return inside;
 }
