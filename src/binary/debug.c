@@ -131,3 +131,12 @@ bool pgo_symbolize(pgo_debug *debug, uint64_t address, pgo_source_stack *stack, 
     }
     return pgo_ok(err);
 }
+
+void pgo_put_source_path(pgo_buffer *out, pgo_str directory, pgo_str name)
+{
+    if (directory.size && !pgo_str_starts(name, "/")) {
+        pgo_put_str(out, directory);
+        pgo_put(out, directory.data[directory.size - 1] == '/' ? "" : "/");
+    }
+    pgo_put_str(out, name);
+}

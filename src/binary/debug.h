@@ -9,6 +9,7 @@
 #define PGO_BINARY_DEBUG_H
 
 #include "base/alloc.h"
+#include "base/buffer.h"
 #include "binary/binary.h"
 
 typedef struct pgo_debug pgo_debug;
@@ -49,6 +50,9 @@ typedef struct pgo_source_stack {
     pgo_str unit_directory;           /* of the compilation, where a relative path starts */
     uint64_t end;                     /* the same answer holds from the address up to here */
 } pgo_source_stack;
+
+/* Appends `name`, after `directory` unless that is empty or the name is absolute. */
+void pgo_put_source_path(pgo_buffer *out, pgo_str directory, pgo_str name);
 
 /* Gives no frames for an address that no function covers. Fails only on damaged data. */
 bool pgo_symbolize(pgo_debug *debug, uint64_t address, pgo_source_stack *stack, pgo_error *err);

@@ -96,14 +96,6 @@ static bool add_file(linker *l, const char *path)
     return true;
 }
 
-static char *recorded_path(const pgo_dwarf_unit *skeleton, pgo_error *err)
-{
-    pgo_str directory = skeleton->directory, name = skeleton->split_name;
-    bool is_whole = name.data[0] == '/' || directory.size == 0;
-    return pgo_format(err, "%s%s%s", is_whole ? "" : directory.data, is_whole ? "" : "/",
-                      name.data);
-}
-
 /* Where the file is if the build directory, or only the file, was moved with the binary. */
 static void try_beside_binary(linker *l, const pgo_dwarf_unit *skeleton, const char *name)
 {
@@ -144,17 +136,19 @@ static void join(pgo_dwarf_unit *skeleton, pgo_dwarf_unit *split, pgo_error *err
 /* Returns whether its split unit is missing. */
 static bool link_unit(linker *l, pgo_dwarf_unit *skeleton, const pgo_debug_options *options)
 {
-    char *path = recorded_path(skeleton, l->err);
-    pgo_dwarf_unit *split = path ? find_unit(l, skeleton, path) : NULL;
+    pgo_buffer path = {.err = l->err};
+    pgo_put_source_path(&path, skeleton->directory, skeleton->split_name);
+    pgo_str recorded = pgo_buffer_text(&path);
+    pgo_dwarf_unit *split = pgo_ok(l->err) ? find_unit(l, skeleton, recorded.data) : NULL;
     if (split)
         join(skeleton, split, l->err);
-    bool is_missing = path && !split && pgo_ok(l->err);
+    bool is_missing = !split && pgo_ok(l->err);
     if (is_missing && options->lists_missing)
         pgo_warn(options->observer, "DWO debug information for %s was not loaded.",
                  skeleton->split_name.data);
     if (is_missing && !l->debug->first_missing)
-        l->debug->first_missing = pgo_arena_copy(&l->debug->arena, pgo_str_of(path), l->err).data;
-    free(path);
+        l->debug->first_missing = pgo_arena_copy(&l->debug->arena, recorded, l->err).data;
+    pgo_buffer_free(&path);
     return is_missing;
 }
 

@@ -3,15 +3,13 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-const pgo_section *pgo_correlation_section(const pgo_binary *binary, const char *elf_name,
-                                           const char *coff_name, const char *remedy,
-                                           pgo_error *err)
+const pgo_section *pgo_correlation_section(const pgo_binary *binary, pgo_embedded_part part,
+                                           const char *remedy, pgo_error *err)
 {
-    const char *name = binary->format == PGO_BINARY_COFF ? coff_name : elf_name;
-    const pgo_section *section = pgo_binary_section(binary, name);
+    const pgo_section *section = pgo_embedded_section(binary, part);
     if (!section)
         pgo_error_set(err, PGO_INCOMPATIBLE, PGO_UNABLE "could not find section (%s); %s",
-                      binary->path, name, remedy);
+                      binary->path, pgo_embedded_section_name(binary, part), remedy);
     return section;
 }
 
@@ -50,9 +48,8 @@ void pgo_correlation_warn(pgo_correlation *correlation, pgo_error *err, const ch
 static bool read_binary(pgo_correlation *correlation, const pgo_binary *binary,
                         pgo_correlation_mode mode, pgo_error *err)
 {
-    const pgo_section *counters =
-        pgo_correlation_section(binary, "__llvm_prf_cnts", ".lprfc",
-                                "give the instrumented program that wrote the profile", err);
+    const pgo_section *counters = pgo_correlation_section(
+        binary, PGO_EMBEDDED_COUNTERS, "give the instrumented program that wrote the profile", err);
     if (!counters)
         return false;
     correlation->path = pgo_arena_copy(&correlation->arena, pgo_str_of(binary->path), err).data;

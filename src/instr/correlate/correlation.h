@@ -4,6 +4,7 @@
 
 #include "base/map.h"
 #include "instr/correlate/correlate.h"
+#include "instr/correlate/embedded.h"
 
 /* Starts the format of a failure, and takes the path of the executable. */
 #define PGO_UNABLE "%s: unable to correlate profile: "
@@ -43,10 +44,9 @@ bool pgo_correlate_debug_info(pgo_correlation *correlation, const pgo_binary *bi
                               pgo_error *err);
 bool pgo_correlate_sections(pgo_correlation *correlation, const pgo_binary *binary, pgo_error *err);
 
-/* The section that has the one name in ELF and the other in COFF. Its absence is a failure. */
-const pgo_section *pgo_correlation_section(const pgo_binary *binary, const char *elf_name,
-                                           const char *coff_name, const char *remedy,
-                                           pgo_error *err);
+/* pgo_embedded_section, where its absence is a failure. */
+const pgo_section *pgo_correlation_section(const pgo_binary *binary, pgo_embedded_part part,
+                                           const char *remedy, pgo_error *err);
 
 /* Where the part of a section that a profile holds starts. */
 uint64_t pgo_correlation_start(const pgo_binary *binary, const pgo_section *section);

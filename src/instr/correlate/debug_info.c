@@ -153,11 +153,7 @@ static void add_origin(pgo_correlation *c, pgo_dwarf_unit *unit,
         /* A split unit has no line table, and numbers its files as its skeleton does. */
         pgo_dwarf_unit *owner = unit->split ? unit : (pgo_dwarf_unit *)declared->file_unit;
         pgo_dwarf_file file = pgo_dwarf_file_at(owner, declared->file, err);
-        if (file.directory.size && !pgo_str_starts(file.name, "/")) {
-            pgo_put_str(&path, file.directory);
-            pgo_put(&path, file.directory.data[file.directory.size - 1] == '/' ? "" : "/");
-        }
-        pgo_put_str(&path, file.name);
+        pgo_put_source_path(&path, file.directory, file.name);
     }
     pgo_function_origin origin = {pgo_arena_copy(&c->arena, declared->name, err),
                                   pgo_arena_copy(&c->arena, pgo_buffer_text(&path), err),

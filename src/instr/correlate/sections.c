@@ -1,7 +1,6 @@
 /* Correlation through sections. They hold the records and names that a raw profile would, with the
  * addresses of the linked file for pointers. */
 #include "instr/correlate/correlation.h"
-#include "instr/name_section.h"
 #include "instr/raw/format.h"
 
 enum { FIRST_RAW_VERSION = 9 }; /* that has this mode */
@@ -11,7 +10,7 @@ typedef struct reader {
     const pgo_binary *binary;
     const pgo_section *bitmaps; /* or NULL */
     pgo_str records;
-    pgo_name_section names;
+    pgo_embedded_names names;
     pgo_raw_header layout;
     pgo_error *err;
 } reader;
@@ -30,7 +29,8 @@ static const uint8_t *record_at(const reader *r, size_t offset)
 
 static pgo_name *name_of(reader *r, const uint8_t *record)
 {
-    return pgo_name_section_find(&r->names, pgo_load64(record, r->layout.big_endian), r->err);
+    return pgo_name_section_find(&r->names.section, pgo_load64(record, r->layout.big_endian),
+                                 r->err);
 }
 
 /* How well the records read under a layout. */
@@ -110,49 +110,33 @@ static void add_record(reader *r, const uint8_t *record, size_t offset)
     pgo_correlation_add(c, function, r->err);
 }
 
-static void read_records(reader *r, pgo_str names)
+static void read_records(reader *r, pgo_str names, pgo_arena *arena)
 {
-    pgo_source source = {0};
-    pgo_source_borrow(&source, names.data, names.size);
-    if (!pgo_name_section_read(&r->names, &source, 0, names.size, r->err))
+    if (!pgo_embedded_names_read(&r->names, names, r->records.size / 64, arena, r->err))
         pgo_error_within(r->err, PGO_UNABLE "its section of names", r->binary->path);
-    pgo_source_free(&source);
-    if (!pgo_ok(r->err) || !choose_layout(r))
-        return;
+    else
+        choose_layout(r);
     const uint8_t *record;
     for (size_t at = 0; pgo_ok(r->err) && (record = record_at(r, at)); at += r->layout.record_size)
         add_record(r, record, at);
+    pgo_embedded_names_free(&r->names);
 }
 
 bool pgo_correlate_sections(pgo_correlation *correlation, const pgo_binary *binary, pgo_error *err)
 {
     static const char remedy[] = "build with -mllvm -profile-correlate=binary, and give the "
                                  "program as it was before stripping";
-    const pgo_section *records =
-        pgo_correlation_section(binary, "__llvm_covdata", ".lcovd", remedy, err);
-    const pgo_section *names =
-        pgo_correlation_section(binary, "__llvm_covnames", ".lcovn", remedy, err);
-    pgo_names *set = pgo_ok(err) ? pgo_names_new(records->stored.size / 64, err) : NULL;
-    if (!set)
-        return false;
+    const pgo_section *records = pgo_correlation_section(binary, PGO_UNLOADED_RECORDS, remedy, err);
+    const pgo_section *names = pgo_correlation_section(binary, PGO_UNLOADED_NAMES, remedy, err);
     pgo_arena arena = {0};
-    pgo_chunk_cache cache;
-    pgo_chunk_cache_init(&cache, set);
-    reader r = {
-        .correlation = correlation,
-        .binary = binary,
-        .bitmaps = pgo_binary_section(
-            binary, binary->format == PGO_BINARY_COFF ? ".lprfb" : "__llvm_prf_bits"),
-        .records = pgo_section_content(binary, records, &arena, err),
-        .names = {.cache = &cache, .arena = &arena},
-        .err = err,
-    };
+    reader r = {.correlation = correlation,
+                .binary = binary,
+                .bitmaps = pgo_embedded_section(binary, PGO_EMBEDDED_BITMAPS),
+                .records = pgo_section_content(binary, records, &arena, err),
+                .err = err};
     pgo_str name_bytes = pgo_section_content(binary, names, &arena, err);
     if (pgo_ok(err))
-        read_records(&r, name_bytes);
-    pgo_name_section_free(&r.names);
-    pgo_chunk_cache_free(&cache);
-    pgo_names_free(set);
+        read_records(&r, name_bytes, &arena);
     pgo_arena_free(&arena);
     return pgo_ok(err);
 }

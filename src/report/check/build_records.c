@@ -4,25 +4,20 @@
 
 #include "binary/symbols.h"
 #include "instr/correlate/correlation.h"
-#include "instr/name_section.h"
 #include "instr/raw/format.h"
 
 typedef struct reader {
     pgo_build *build;
     const pgo_binary *binary;
     pgo_buffer records, name_bytes;
-    pgo_name_section names;
+    pgo_embedded_names names;
     pgo_error *err;
 } reader;
 
-static const char *section_name(const pgo_binary *binary, const char *elf, const char *coff)
-{
-    return binary->format == PGO_BINARY_COFF ? coff : elf;
-}
-
 /* An object file has a section for each inline function. */
-static void gather(reader *r, const char *name, size_t alignment, pgo_buffer *out)
+static void gather(reader *r, pgo_embedded_part part, size_t alignment, pgo_buffer *out)
 {
+    const char *name = pgo_embedded_section_name(r->binary, part);
     for (size_t i = 0; i < r->binary->section_count; i++) {
         if (!pgo_str_is(r->binary->sections[i].name, name))
             continue;
@@ -45,7 +40,7 @@ static bool try_version(reader *r, unsigned version)
                                 .counters = pgo_load32(record + layout.counter_count_at, big)};
         if (!f.md5 && !f.counters)
             continue; /* on Windows, blank records mark the ends of the section */
-        const pgo_name *name = pgo_name_section_find(&r->names, f.md5, r->err);
+        const pgo_name *name = pgo_name_section_find(&r->names.section, f.md5, r->err);
         f.name = name ? pgo_name_str(name) : f.name;
         fits = name && f.counters && PGO_PUSH(&r->build->functions, r->err, f);
     }
@@ -53,13 +48,8 @@ static bool try_version(reader *r, unsigned version)
     return fits;
 }
 
-static void decode(reader *r)
+static void list_records(reader *r)
 {
-    pgo_source source = {0};
-    pgo_source_borrow(&source, r->name_bytes.data, r->name_bytes.size);
-    if (!pgo_name_section_read(&r->names, &source, 0, r->name_bytes.size, r->err))
-        pgo_error_within(r->err, "%s: its section of profile names", r->binary->path);
-    pgo_source_free(&source);
     for (unsigned v = PGO_NEWEST_RAW_VERSION; pgo_ok(r->err) && v >= PGO_OLDEST_RAW_VERSION; v--)
         if (try_version(r, v))
             return;
@@ -72,8 +62,7 @@ static void decode(reader *r)
 static void read_correlated(pgo_build *build, const pgo_binary *binary,
                             const pgo_subject_options *options, pgo_error *err)
 {
-    bool has_sections =
-        pgo_binary_section(binary, section_name(binary, "__llvm_covdata", ".lcovd"));
+    bool has_sections = pgo_embedded_section(binary, PGO_UNLOADED_RECORDS);
     pgo_correlation correlation = {.most_warnings = 1, .threads = options->threads};
     pgo_correlation_read(&correlation, binary->path,
                          has_sections ? PGO_CORRELATE_BINARY : PGO_CORRELATE_DEBUG_INFO, err);
@@ -87,18 +76,16 @@ static void read_correlated(pgo_build *build, const pgo_binary *binary,
 
 static void read_sections(reader *r)
 {
-    gather(r, section_name(r->binary, "__llvm_prf_data", ".lprfd"), 8, &r->records);
-    gather(r, section_name(r->binary, "__llvm_prf_names", ".lprfn"), 1, &r->name_bytes);
-    pgo_names *set = r->records.size ? pgo_names_new(r->records.size / 64, r->err) : NULL;
-    if (!set)
+    gather(r, PGO_EMBEDDED_RECORDS, 8, &r->records);
+    gather(r, PGO_EMBEDDED_NAMES, 1, &r->name_bytes);
+    if (!r->records.size)
         return;
-    pgo_chunk_cache cache;
-    pgo_chunk_cache_init(&cache, set);
-    r->names = (pgo_name_section){.cache = &cache, .arena = &r->build->arena};
-    decode(r);
-    pgo_name_section_free(&r->names);
-    pgo_chunk_cache_free(&cache);
-    pgo_names_free(set);
+    if (pgo_embedded_names_read(&r->names, pgo_buffer_text(&r->name_bytes), r->records.size / 64,
+                                &r->build->arena, r->err))
+        list_records(r);
+    else
+        pgo_error_within(r->err, "%s: its section of profile names", r->binary->path);
+    pgo_embedded_names_free(&r->names);
 }
 
 /* The version word that the build would write; 0 if its symbol is stripped. */
@@ -130,7 +117,7 @@ static bool check_kind(const pgo_binary *binary, uint64_t word, const pgo_subjec
 bool pgo_build_read_records(pgo_build *build, const pgo_binary *binary, const pgo_subject *subject,
                             const pgo_subject_options *options, pgo_error *err)
 {
-    if (!pgo_binary_section(binary, section_name(binary, "__llvm_prf_cnts", ".lprfc")))
+    if (!pgo_embedded_section(binary, PGO_EMBEDDED_COUNTERS))
         return pgo_fail(
             err, PGO_INCOMPATIBLE,
             "%s: it is not instrumented; for this profile, build today's source with %s",

@@ -52,11 +52,7 @@ static pgo_origin origin_of_stack(search *s, uint32_t line)
 {
     const pgo_source_stack *stack = &s->stack;
     pgo_buffer path = {.err = s->err};
-    if (stack->directory.size && !pgo_str_starts(stack->file, "/")) {
-        pgo_put_str(&path, stack->directory);
-        pgo_put_char(&path, '/');
-    }
-    pgo_put_str(&path, stack->file);
+    pgo_put_source_path(&path, stack->directory, stack->file);
     pgo_str file = pgo_buffer_text(&path);
     file = pgo_str_after(file, pgo_str_starts(file, "./") ? 2 : 0);
     pgo_origin origin = {pgo_arena_copy(&s->origins->arena, file, s->err),
