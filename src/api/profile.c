@@ -2,21 +2,12 @@
  * through the index of the file if it has one, and otherwise through a catalog of the model. */
 #include "pgokit/profile.h"
 
+#include "api/catalog.h"
 #include "api/iterator.h"
-#include "base/hash.h"
 #include "instr/indexed/excerpt.h"
 #include "instr/merge/merge.h"
 #include "merge/classify.h"
 #include "sample/shelf.h"
-
-#include <stdio.h>
-
-/* Finds the functions of a view by name. */
-typedef struct catalog {
-    pgo_view view;
-    pgo_map first; /* the hash of a name -> one more than a place in the view */
-    size_t *next;  /* the same, for the next function with that hash; NULL until it is needed */
-} catalog;
 
 struct pgo_profile {
     char *name;
@@ -26,25 +17,17 @@ struct pgo_profile {
     /* Once the whole has been read, one of these is set. */
     pgo_instr_profile *instr;
     pgo_sample_profile *sample;
-    catalog whole;
+    pgo_catalog whole;
 
     /* The index of the file, if it has one. */
     bool is_indexed, may_have_shelf;
     pgo_sample_shelf *shelf;
-    catalog shelved; /* has only names and contexts */
+    pgo_catalog shelved; /* has only names and contexts */
 };
-
-static void free_catalog(catalog *c)
-{
-    pgo_view_free(&c->view);
-    pgo_map_free(&c->first);
-    free(c->next);
-    *c = (catalog){0};
-}
 
 static void forget_whole(pgo_profile *profile)
 {
-    free_catalog(&profile->whole);
+    pgo_catalog_free(&profile->whole);
     pgo_instr_profile_free(profile->instr);
     pgo_sample_free(profile->sample);
     profile->instr = NULL;
@@ -56,7 +39,7 @@ void pgo_profile_close(pgo_profile *profile)
     if (!profile)
         return;
     forget_whole(profile);
-    free_catalog(&profile->shelved);
+    pgo_catalog_free(&profile->shelved);
     pgo_sample_shelf_free(profile->shelf);
     pgo_source_free(&profile->source);
     free(profile->name);
@@ -188,47 +171,6 @@ pgo_iterator *pgo_profile_walk(pgo_profile *profile, pgo_error *err)
                                                    : NULL;
 }
 
-static bool index_catalog(catalog *c, pgo_error *err)
-{
-    size_t count = c->view.functions.count;
-    if (c->next)
-        return true;
-    if (!pgo_map_reserve(&c->first, count + 1, err) || !(c->next = PGO_NEW(size_t, count, err)))
-        return false;
-    for (size_t i = count; i-- > 0;) {
-        pgo_str name = c->view.functions.items[i].name;
-        uint64_t *first = pgo_map_insert(&c->first, pgo_hash_bytes(name.data, name.size), err);
-        if (!first)
-            return false;
-        c->next[i] = *first;
-        *first = i + 1;
-    }
-    return true;
-}
-
-static void add_matches(const catalog *c, pgo_str name, pgo_view *found, pgo_error *err)
-{
-    const uint64_t *first = pgo_map_find(&c->first, pgo_hash_bytes(name.data, name.size));
-    for (size_t at = first ? *first : 0; at && pgo_ok(err); at = c->next[at - 1])
-        if (pgo_str_equal(c->view.functions.items[at - 1].name, name))
-            (void)PGO_PUSH(&found->functions, err, c->view.functions.items[at - 1]);
-}
-
-/* Makes `found` a view of the catalog's functions of that name, in the catalog's order. */
-static bool look_up(catalog *c, pgo_str name, pgo_view *found, pgo_error *err)
-{
-    *found = (pgo_view){c->view.instr, c->view.sample, c->view.has_entries};
-    if (!index_catalog(c, err))
-        return false;
-    add_matches(c, name, found, err);
-    if (found->functions.count == 0 && found->sample) {
-        char md5[24];
-        snprintf(md5, sizeof md5, "%" PRIu64, pgo_md5(name));
-        add_matches(c, pgo_str_of(md5), found, err);
-    }
-    return pgo_ok(err);
-}
-
 /* Leaves profile->shelf NULL if the file turns out to have no table of offsets. */
 static bool open_shelf(pgo_profile *profile, pgo_error *err)
 {
@@ -243,7 +185,7 @@ static bool open_shelf(pgo_profile *profile, pgo_error *err)
                                                .context = list->items[i]});
     }
     if (!pgo_ok(err)) {
-        free_catalog(&profile->shelved);
+        pgo_catalog_free(&profile->shelved);
         pgo_sample_shelf_free(shelf);
         return false;
     }
@@ -252,21 +194,20 @@ static bool open_shelf(pgo_profile *profile, pgo_error *err)
     return true;
 }
 
-/* Until it is filled in, `max` holds a function's place in the file's order. */
 static int by_falling_total(const void *left, const void *right)
 {
     const pgo_view_function *a = left, *b = right;
     int order = pgo_compare(b->context->node.total, a->context->node.total);
-    return order ? order : pgo_compare(a->max, b->max);
+    return order ? order : pgo_compare(a->place, b->place);
 }
 
 static bool find_shelved(pgo_profile *profile, pgo_str name, pgo_view *found, pgo_error *err)
 {
-    if (!look_up(&profile->shelved, name, found, err))
+    if (!pgo_catalog_find(&profile->shelved, name, found, err))
         return false;
     pgo_view_function *functions = found->functions.items;
     for (size_t i = 0; i < found->functions.count; i++) {
-        functions[i].max = i;
+        functions[i].place = i;
         if (!pgo_sample_shelf_load(profile->shelf, functions[i].context, err))
             return false;
     }
@@ -292,6 +233,6 @@ pgo_iterator *pgo_profile_find(pgo_profile *profile, const char *name, pgo_error
     }
     pgo_error_within(err, "%s", profile->name);
     if (pgo_ok(err) && !found.instr && !found.sample && load_whole(profile, err))
-        look_up(&profile->whole, pgo_str_of(name), &found, err);
+        pgo_catalog_find(&profile->whole, pgo_str_of(name), &found, err);
     return pgo_iterator_adopt(&found, excerpt, err);
 }
