@@ -35,8 +35,10 @@ static bool examine(const cli_args *args, pgo_subject *subject, pgo_build *build
                     pgo_error *err)
 {
     const settings *s = cli_settings(args, &group);
-    const pgo_subject_options how = {s->context_sensitive, true, cli_question_of(args)->threads,
-                                     args->observer};
+    const pgo_subject_options how = {.context_sensitive = s->context_sensitive,
+                                     .tolerates_damage = true,
+                                     .threads = cli_question_of(args)->threads,
+                                     .observer = args->observer};
     if (!pgo_subject_load(subject, &how, err) ||
         !cli_spares_inputs(cli_question_of(args)->output, &subject->inputs, err) ||
         !pgo_check_soundness(check, err))

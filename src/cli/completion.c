@@ -21,10 +21,9 @@ typedef enum offer { NOTHING, FILES, CHOICES } offer;
 
 static offer offer_for_value(const cli_option *option)
 {
-    static const char *const paths[] = {"FILE", "DIR", "PROGRAM", "LIST", "PROFILE", "PATH"};
-    for (size_t i = 0; i < PGO_COUNT(paths); i++)
-        if (strstr(option->value, paths[i]))
-            return FILES;
+    if (option->role != CLI_NO_FILE || strstr(option->value, "FILE") ||
+        strstr(option->value, "DIR"))
+        return FILES;
     return option->type == CLI_CHOICE ? CHOICES : NOTHING;
 }
 

@@ -53,6 +53,7 @@ static void draw_progress(void *context, const char *activity, uint64_t done, ui
 static void print_line(const char *label, const char *text)
 {
     cli_console_clear();
+    flockfile(stderr); /* two profiles that load at once may both warn */
     fputs(label, stderr);
     for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
         if ((*c < ' ' && *c != '\n' && *c != '\t') || *c == 0x7f)
@@ -61,6 +62,7 @@ static void print_line(const char *label, const char *text)
             fputc(*c, stderr);
     }
     fputc('\n', stderr);
+    funlockfile(stderr);
 }
 
 static void print_message(void *context, pgo_severity severity, const char *text)

@@ -46,8 +46,9 @@ static int run(const cli_args *args, pgo_error *err)
         return pgo_fail(err, PGO_INVALID, "expected two profiles, OLD and NEW. See %s diff --help",
                         args->program);
     const cli_question *question = cli_question_of(args);
-    const pgo_subject_options how = {s->context_sensitive, false, question->threads,
-                                     args->observer};
+    const pgo_subject_options how = {.context_sensitive = s->context_sensitive,
+                                     .threads = question->threads,
+                                     .observer = args->observer};
     pgo_subject sides[] = {{args->operands.items, 1}, {args->operands.items + 1, 1}};
     pgo_diff diff = {{&sides[PGO_BEFORE], &sides[PGO_AFTER]}};
     int status = 1;

@@ -52,6 +52,8 @@ def test_fish_offers_every_option_with_its_help(options):
     assert offers("pgokit gen --dwp")["--dwp"].endswith("(the binary's name.dwp)")
     assert set(offers("pgokit merge --failure-mode ")) == {"any", "all", "warn"}
     assert set(offers("pgokit merge -o scr")) == set(offers("pgokit show scr")) == {"script"}
+    for option in ("check --binary", "report --baseline", "merge --debug-info", "merge -f"):
+        assert set(offers(f"pgokit {option} scr")) == {"script"}
     assert offers("pgokit merge --num-threads scr") == {}
 
 
