@@ -77,3 +77,15 @@ install(FILES ${staged}/pgokit.bash DESTINATION ${data_dir}/bash-completion/comp
         RENAME pgokit)
 install(FILES ${staged}/_pgokit DESTINATION ${data_dir}/zsh/site-functions)
 install(FILES ${staged}/pgokit.fish DESTINATION ${data_dir}/fish/vendor_completions.d)
+
+if(TARGET pgokit-mpi)
+  # As it loads, MPICH's transport would otherwise patch mmap, which a sanitizer does too.
+  add_custom_command(
+    OUTPUT ${staged}/mpi/man1/pgokit-mpi.1
+    COMMAND ${CMAKE_COMMAND} -E make_directory mpi/man1
+    COMMAND ${CMAKE_COMMAND} -E env UCX_MEM_EVENTS=no ${CMAKE_CROSSCOMPILING_EMULATOR}
+            $<TARGET_FILE:pgokit-mpi> manual mpi/man1
+    WORKING_DIRECTORY ${staged} DEPENDS pgokit-mpi COMMENT "Making the man pages of pgokit-mpi")
+  add_custom_target(pgokit_mpi_manual ALL DEPENDS ${staged}/mpi/man1/pgokit-mpi.1)
+  install(DIRECTORY ${staged}/mpi/man1 TYPE MAN COMPONENT mpi)
+endif()

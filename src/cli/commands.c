@@ -1,5 +1,9 @@
 #include "cli/commands.h"
 
+const cli_product cli_this_product = {
+    "pgokit", "Merge, inspect and convert the profiles of PGO and coverage.",
+    "Under the names llvm-profdata and llvm-profgen, pgokit acts as those do."};
+
 const cli_command *const cli_commands[] = {
     &cli_merge_command,      &cli_show_command,       &cli_overlap_command,
     &cli_order_command,      &cli_gen_command,        &cli_record_command,

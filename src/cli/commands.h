@@ -12,7 +12,13 @@ extern const cli_command cli_report_command;
 extern const cli_command cli_compat_dir_command, cli_runtime_path_command; /* in installed.c */
 extern const cli_command cli_completion_command, cli_manual_command;
 
-/* Ended by NULL. */
+/* Each executable defines these two. The list is ended by NULL. */
+typedef struct cli_product {
+    const char *name, *summary;
+    const char *remark; /* for its man page */
+} cli_product;
+
+extern const cli_product cli_this_product;
 extern const cli_command *const cli_commands[];
 
 /* Runs one of the executable's `cli_commands`, and returns the exit status. `conclude`, unless it

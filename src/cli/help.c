@@ -1,5 +1,7 @@
 #include "cli/help.h"
 
+#include "cli/commands.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -60,11 +62,11 @@ void cli_print_help(const cli_args *args, const char *invocation)
         printf("\n--help-hidden lists %u more.\n", left_out);
 }
 
-void cli_print_overview(const char *program, const cli_command *const *commands)
+void cli_print_overview(const char *program)
 {
-    printf("Merge, inspect and convert the profiles of PGO and coverage.\n\n"
-           "Usage:   %s COMMAND [OPTION...]\nExample: %s %s %s\n\nCommands:\n",
-           program, program, commands[0]->name, commands[0]->example);
+    const cli_command *const *commands = cli_commands;
+    printf("%s\n\nUsage:   %s COMMAND [OPTION...]\nExample: %s %s %s\n\nCommands:\n",
+           cli_this_product.summary, program, program, commands[0]->name, commands[0]->example);
     for (; *commands; commands++)
         printf("  %-14s%s\n", (*commands)->name, (*commands)->summary);
     printf("\n'%s COMMAND --help' lists the options of a command.\n", program);

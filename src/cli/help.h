@@ -7,7 +7,6 @@
 /* `invocation` is what the user types before the options, such as "pgokit merge". */
 void cli_print_help(const cli_args *args, const char *invocation);
 
-/* `commands` is ended by NULL. */
-void cli_print_overview(const char *program, const cli_command *const *commands);
+void cli_print_overview(const char *program);
 
 #endif

@@ -44,7 +44,7 @@ static bool answer_without_command(cli_args *args, const cli_words *words, pgo_e
     if (args->request == CLI_VERSION)
         print_version(args);
     else
-        cli_print_overview(args->program, cli_commands);
+        cli_print_overview(args->program);
     return true;
 }
 

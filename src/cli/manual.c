@@ -31,14 +31,21 @@ static void put_line(pgo_buffer *out, const char *text)
     pgo_put_char(out, '\n');
 }
 
+/* The program's name in bold, and after it `joint`, which is roff, and `rest`. */
+static void put_program(pgo_buffer *out, const char *joint, const char *rest)
+{
+    put_styled(out, 'B', "", cli_this_product.name);
+    put_styled(out, 'B', joint, rest);
+}
+
 /* `command` is "" for the page of the program itself. */
 static void put_head(pgo_buffer *out, const char *command, const char *summary)
 {
-    const char *dash = *command ? "-" : "";
+    const char *name = cli_this_product.name, *dash = *command ? "-" : "";
     pgo_putf(out,
-             ".TH pgokit%s%s 1 \"\" \"pgokit " PGOKIT_VERSION "\" \"pgokit manual\"\n"
-             ".ad l\n.nh\n.SH NAME\npgokit%s%s \\- ",
-             dash, command, dash, command);
+             ".TH %s%s%s 1 \"\" \"pgokit " PGOKIT_VERSION "\" \"pgokit manual\"\n"
+             ".ad l\n.nh\n.SH NAME\n%s%s%s \\- ",
+             name, dash, command, name, dash, command);
     put_line(out, summary);
     pgo_put(out, ".SH SYNOPSIS\n");
 }
@@ -61,7 +68,9 @@ static void put_option(pgo_buffer *out, const cli_option *option)
 
 static void put_example(pgo_buffer *out, const cli_command *command)
 {
-    pgo_put(out, ".SH EXAMPLE\npgokit ");
+    pgo_put(out, ".SH EXAMPLE\n");
+    put_text(out, cli_this_product.name);
+    pgo_put_char(out, ' ');
     put_text(out, command->name);
     pgo_put_char(out, ' ');
     put_line(out, command->example);
@@ -70,7 +79,7 @@ static void put_example(pgo_buffer *out, const cli_command *command)
 static void put_command_page(pgo_buffer *out, const cli_command *command)
 {
     put_head(out, command->name, command->summary);
-    put_styled(out, 'B', "pgokit ", command->name);
+    put_program(out, " ", command->name);
     pgo_put(out, command->groups[0] ? " [\\fIOPTION\\fR...] " : " ");
     put_line(out, command->operands);
     if (command->groups[0])
@@ -82,21 +91,23 @@ static void put_command_page(pgo_buffer *out, const cli_command *command)
             put_option(out, option);
     }
     put_example(out, command);
-    pgo_put(out, ".SH \"SEE ALSO\"\n.BR pgokit (1)\n");
+    pgo_putf(out, ".SH \"SEE ALSO\"\n.BR %s (1)\n", cli_this_product.name);
 }
 
 static void put_overview(pgo_buffer *out)
 {
-    put_head(out, "", "merge, inspect and convert the profiles of PGO and coverage");
-    pgo_put(out, "\\fBpgokit\\fR \\fICOMMAND\\fR [\\fIOPTION\\fR...]\n.br\n"
-                 "\\fBpgokit\\fR \\fB\\-\\-help\\fR | \\fB\\-\\-version\\fR\n.SH DESCRIPTION\n");
+    put_head(out, "", cli_this_product.summary);
+    put_program(out, "", "");
+    pgo_put(out, " \\fICOMMAND\\fR [\\fIOPTION\\fR...]\n.br\n");
+    put_program(out, " ", "--help");
+    pgo_put(out, " | \\fB\\-\\-version\\fR\n.SH DESCRIPTION\n");
     put_line(out, "An option takes one dash or two, and its value after = or as the next word.");
     put_line(out, "@FILE stands for the words in FILE.");
-    put_line(out, "Under the names llvm-profdata and llvm-profgen, pgokit acts as those do.");
+    put_line(out, cli_this_product.remark);
     pgo_put(out, ".SH COMMANDS\n");
     for (const cli_command *const *command = cli_commands; *command; command++) {
         pgo_put(out, ".TP\n");
-        put_styled(out, 'B', "pgokit\\-", (*command)->name);
+        put_program(out, "\\-", (*command)->name);
         pgo_put(out, "(1)\n");
         put_line(out, (*command)->summary);
     }
@@ -108,8 +119,8 @@ static void put_overview(pgo_buffer *out)
 /* With `command` NULL, the page of the program itself. */
 static bool write_page(const char *directory, const cli_command *command, pgo_error *err)
 {
-    char *path = pgo_format(err, "%s/pgokit%s%s.1", directory, command ? "-" : "",
-                            command ? command->name : "");
+    char *path = pgo_format(err, "%s/%s%s%s.1", directory, cli_this_product.name,
+                            command ? "-" : "", command ? command->name : "");
     if (!path)
         return false;
     pgo_output output;

@@ -1,4 +1,4 @@
-/* pgokit-mpi: the command line of pgokit, with one command. Only rank 0 speaks. */
+/* pgokit-mpi: the command line of pgokit, with one command that ranks run. Only rank 0 speaks. */
 #include "cli/merge.h"
 
 #include "base/map.h"
@@ -114,10 +114,17 @@ static const cli_command command = {
     .run = run,
 };
 
-const cli_command *const cli_commands[] = {&command, NULL};
+const cli_product cli_this_product = {
+    "pgokit-mpi", "Merge the profiles of PGO and coverage that lie on many hosts.",
+    "Start one rank on each host with mpiexec. The result is that of pgokit merge."};
+
+const cli_command *const cli_commands[] = {&command, &cli_manual_command, NULL};
 
 int main(int argc, char **argv)
 {
+    /* The build runs this command, where MPI need not be able to start. */
+    if (argc > 1 && strcmp(argv[1], cli_manual_command.name) == 0)
+        return cli_main(argc, argv, NULL);
     cli_mpi_join(&this_rank.mpi);
     int status = cli_main(argc, argv, conclude);
     cli_mpi_leave(&this_rank.mpi);

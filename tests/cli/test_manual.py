@@ -7,7 +7,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support.tools import need, pgokit, run
+from support.installed import install
+from support.tools import BUILD, need, pgokit, run
 
 
 @pytest.fixture(scope="module")
@@ -21,20 +22,42 @@ def options():
     return found
 
 
+def page(name):
+    result = run(need("groff"), "-man", "-ww", "-Tascii", "-P-cbou", "-rLL=200n", name)
+    assert result.stderr == ""
+    return result.stdout
+
+
 def test_each_command_has_a_clean_page_with_all_its_options(options):
     pgokit("manual", ".")
     assert set(os.listdir()) == {"pgokit.1", *(f"pgokit-{command}.1" for command in options)}
-
-    def page(name):
-        result = run(need("groff"), "-man", "-ww", "-Tascii", "-P-cbou", "-rLL=200n", name)
-        assert result.stderr == ""
-        return result.stdout
-
     overview = page("pgokit.1")
     for command, names in options.items():
         assert f"pgokit-{command}(1)" in overview
         assert set(re.findall(r"--[\w-]+", page(f"pgokit-{command}.1"))) >= names
     assert "absent" in pgokit("manual", "absent", status=1).stderr
+
+
+def test_the_pages_of_pgokit_mpi_are_installed_with_it(options):
+    need(BUILD / "pgokit-mpi")
+    pages = install(Path("prefix")) / "share" / "man" / "man1"
+    assert "pgokit-mpi-merge(1)" in page(pages / "pgokit-mpi.1")
+    text = page(pages / "pgokit-mpi-merge.1")
+    assert "pgokit-mpi merge [OPTION...]" in text
+    assert set(re.findall(r"--[\w-]+", text)) >= {"--local", *options["merge"]}
+
+
+def test_the_links_of_the_installed_manual_lead_somewhere():
+    manual = install(Path("prefix")).resolve() / "share" / "doc" / "pgokit"
+    links = [(source, *link) for source in manual.rglob("*.md")
+             for link in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", source.read_text())]
+    assert len(links) > 50
+    for source, path, anchor in links:
+        target = source.parent / path if path else source
+        assert target.exists(), source
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text().lower())
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings], source
 
 
 def test_fish_offers_every_option_with_its_help(options):
