@@ -40,7 +40,8 @@ typedef struct pgo_value {
 
 typedef struct pgo_site {
     pgo_value *values;
-    uint32_t count, capacity;
+    uint32_t count, capacity : 31;
+    uint32_t is_by_value : 1; /* known to be sorted so */
 } pgo_site;
 
 typedef struct pgo_shape {

@@ -3,8 +3,8 @@
 #include "base/hash.h"
 #include "base/json.h"
 #include "instr/merge/merge.h"
-#include "instr/merge/tally.h"
 #include "instr/reader.h"
+#include "instr/sites.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,7 @@
 """What a merge of instrumented profiles computes."""
 import itertools
 import random
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -186,3 +187,20 @@ def test_more_programs_than_the_layout_cache_holds():
     names = [str(write(f"p/{i}", raw([Function("shared", [1]), Function(f"own{i}", [i])])))
              for i in range(300)]
     assert counts(*names, *names) == {"shared": [600], **{f"own{i}": [2 * i] for i in range(300)}}
+
+
+def test_a_name_with_many_hashes_keeps_one_record_for_each():
+    names = [write(f"in{n}", raw([Function("main", [h], hash=h) for h in range(n, 300, 2)]))
+             for n in range(2)]
+    for threads in 1, 8:
+        assert [(f.hash, f.counts) for f in merged(f"-j{threads}", *names * 4)] == [
+            (h, [4 * h]) for h in range(300)]
+
+
+def test_a_site_sums_values_that_come_in_any_order():
+    rng = random.Random(1)
+    runs = [[(size, rng.randint(1, 10**9)) for size in rng.sample(range(600), 40)]
+            for _ in range(50)]
+    sums = sum(map(Counter, map(dict, runs)), Counter())
+    names = [write(f"in{n}", raw([Function("f", [1], sizes=[run])])) for n, run in enumerate(runs)]
+    assert merged(*names)[0].sizes == [sums.most_common(255)]

@@ -50,6 +50,7 @@ struct pgo_instr_merge {
 
     pgo_chunk_cache chunks;
     pgo_layout_cache layouts;
+    pgo_tally_crowd crowd;
     pgo_memprof_program *program;
     _Atomic uint64_t bytes_done;
     uint64_t bytes_total, largest_input;

@@ -156,6 +156,7 @@ static bool prepare(pgo_instr_merge *merge, pgo_error *err)
     pgo_layout_cache_init(&merge->layouts);
     for (pgo_merge_worker *w = merge->workers; w < merge->workers + workers; w++) {
         w->merge = merge;
+        w->maker.crowd = &merge->crowd;
         pgo_raw_module_init(&w->module, &merge->chunks, &w->maker.arena);
     }
     merge->program = pgo_memprof_program_new(merge->options->profiled_binary,
@@ -172,6 +173,7 @@ pgo_instr_merge *pgo_instr_merge_read(pgo_input *inputs, size_t count,
     *merge = (pgo_instr_merge){.options = options,
                                .inputs = inputs,
                                .input_count = count,
+                               .crowd.lock = PTHREAD_MUTEX_INITIALIZER,
                                .commit_lock = PTHREAD_MUTEX_INITIALIZER,
                                .traces = {.max_traces = options->max_traces,
                                           .max_length = options->max_trace_length,
@@ -180,7 +182,9 @@ pgo_instr_merge *pgo_instr_merge_read(pgo_input *inputs, size_t count,
         pgo_parallel(merge->worker_count, count, merge_input, merge, err);
         end_reading(merge);
     }
-    if (pgo_ok(err) && pgo_gather_tallies(merge, err))
+    bool ok = pgo_ok(err) && pgo_gather_tallies(merge, err);
+    pgo_tally_crowd_free(&merge->crowd);
+    if (ok)
         return merge;
     pgo_instr_merge_free(merge);
     return NULL;

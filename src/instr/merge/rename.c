@@ -78,6 +78,7 @@ static void respell_targets(const renamer *r, pgo_site *site)
         changed |= respell(r, &site->values[v].value);
     if (!changed)
         return;
+    site->is_by_value = false;
     for (uint32_t v = 1; v < site->count && site->count <= PGO_MOST_SITE_VALUES; v++)
         for (uint32_t u = 0; u < v; u++)
             repeats |= site->values[u].value == site->values[v].value;

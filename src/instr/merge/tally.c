@@ -1,19 +1,66 @@
 #include "instr/merge/tally.h"
 
-#include "base/number.h"
+#include "base/hash.h"
 
-static pgo_tally *find(pgo_record *first, const pgo_record *end, uint64_t hash,
-                       const pgo_shape *shape, bool is_pseudo)
+enum { LONGEST_WALK = 8 };
+
+typedef struct tally_key {
+    pgo_name *name;
+    uint64_t hash;
+    const pgo_shape *shape;
+    bool is_pseudo;
+} tally_key;
+
+static bool has_key(const pgo_tally *tally, const tally_key *key)
 {
-    for (pgo_record *record = first; record != end; record = record->next)
-        if (record->hash == hash && memcmp(&record->shape, shape, sizeof *shape) == 0 &&
-            ((pgo_tally *)record)->is_pseudo == is_pseudo)
-            return (pgo_tally *)record;
+    return tally->record.hash == key->hash && tally->name == key->name &&
+           memcmp(&tally->record.shape, key->shape, sizeof *key->shape) == 0 &&
+           tally->is_pseudo == key->is_pseudo;
+}
+
+static uint64_t hash_of(const pgo_name *name, uint64_t hash, const pgo_shape *shape)
+{
+    return pgo_hash_pair(name->md5 + pgo_hash_bytes(shape, sizeof *shape), hash);
+}
+
+/* Tallies join a list at its head, so those that the crowd lacks come first. */
+static pgo_tally *find_in_crowd(pgo_tally_crowd *crowd, pgo_tally *first, const tally_key *key,
+                                pgo_error *err)
+{
+    for (pgo_tally *t = first; t && !t->is_in_crowd; t = (pgo_tally *)t->record.next) {
+        if (!PGO_PUSH(&crowd->tallies, err, t) ||
+            !pgo_index_add(&crowd->index, hash_of(t->name, t->record.hash, &t->record.shape),
+                           crowd->tallies.count - 1, err))
+            return NULL;
+        t->is_in_crowd = true;
+    }
+    pgo_probe probe = pgo_index_probe(&crowd->index, hash_of(key->name, key->hash, key->shape));
+    for (uint32_t id; pgo_index_next(&crowd->index, &probe, &id);)
+        if (has_key(crowd->tallies.items[id], key))
+            return crowd->tallies.items[id];
     return NULL;
 }
 
-static pgo_tally *make(pgo_arena *arena, uint64_t hash, const pgo_shape *shape, pgo_error *err)
+static pgo_tally *find(pgo_tally_crowd *crowd, pgo_tally *first, const tally_key *key,
+                       pgo_error *err)
 {
+    pgo_tally *tally = first;
+    for (unsigned steps = 0; tally && steps < LONGEST_WALK; steps++) {
+        if (has_key(tally, key))
+            return tally;
+        tally = (pgo_tally *)tally->record.next;
+    }
+    if (!tally)
+        return NULL;
+    pthread_mutex_lock(&crowd->lock);
+    tally = find_in_crowd(crowd, first, key, err);
+    pthread_mutex_unlock(&crowd->lock);
+    return tally;
+}
+
+static pgo_tally *make(pgo_arena *arena, const tally_key *key, pgo_error *err)
+{
+    const pgo_shape *shape = key->shape;
     size_t sites = pgo_site_count(shape);
     size_t size = sizeof(pgo_tally) + sizeof(uint64_t) * shape->counters +
                   sizeof(pgo_site) * sites + shape->bitmap_bytes;
@@ -21,11 +68,13 @@ static pgo_tally *make(pgo_arena *arena, uint64_t hash, const pgo_shape *shape, 
     if (!tally)
         return NULL;
     pgo_site *first_site = (pgo_site *)(tally->counters + shape->counters);
-    tally->record = (pgo_record){.hash = hash,
+    tally->record = (pgo_record){.hash = key->hash,
                                  .shape = *shape,
                                  .counters = tally->counters,
                                  .sites = first_site,
                                  .bitmap = (uint8_t *)(first_site + sites)};
+    tally->name = key->name;
+    tally->is_pseudo = key->is_pseudo;
     atomic_init(&tally->first_input, UINT32_MAX);
     return tally;
 }
@@ -33,22 +82,27 @@ static pgo_tally *make(pgo_arena *arena, uint64_t hash, const pgo_shape *shape, 
 pgo_tally *pgo_tally_for(pgo_tally_maker *maker, pgo_name *name, uint64_t hash,
                          const pgo_shape *shape, bool is_pseudo, pgo_error *err)
 {
+    const tally_key key = {name, hash, shape, is_pseudo};
     void *first = atomic_load_explicit(&name->data, memory_order_acquire);
-    pgo_tally *tally = find(first, NULL, hash, shape, is_pseudo);
-    if (tally)
-        return tally;
-    tally = make(&maker->arena, hash, shape, err);
-    if (!tally || !PGO_RESERVE(&maker->made, maker->made.count + 1, err))
-        return NULL;
-    tally->name = name;
-    tally->is_pseudo = is_pseudo;
-    for (tally->record.next = first; !atomic_compare_exchange_strong(&name->data, &first, tally);
-         tally->record.next = first) {
-        pgo_tally *rival = find(first, tally->record.next, hash, shape, is_pseudo);
-        if (rival)
-            return rival;
-    }
-    return maker->made.items[maker->made.count++] = tally;
+    pgo_tally *made = NULL;
+    do {
+        pgo_tally *found = find(maker->crowd, first, &key, err);
+        if (found || !pgo_ok(err))
+            return found;
+        if ((!made && !(made = make(&maker->arena, &key, err))) ||
+            !PGO_RESERVE(&maker->made, maker->made.count + 1, err))
+            return NULL;
+        made->record.next = first;
+    } while (!atomic_compare_exchange_strong(&name->data, &first, made));
+    return maker->made.items[maker->made.count++] = made;
+}
+
+void pgo_tally_crowd_free(pgo_tally_crowd *crowd)
+{
+    for (size_t i = 0; i < crowd->tallies.count; i++)
+        crowd->tallies.items[i]->is_in_crowd = false;
+    free(crowd->tallies.items);
+    pgo_index_free(&crowd->index);
 }
 
 void pgo_tally_meet(pgo_tally *tally, uint32_t input)
@@ -57,90 +111,4 @@ void pgo_tally_meet(pgo_tally *tally, uint32_t input)
     atomic_store_explicit(&tally->times_met, times ? 2 : 1, memory_order_relaxed);
     if (input < atomic_load_explicit(&tally->first_input, memory_order_relaxed))
         atomic_store_explicit(&tally->first_input, input, memory_order_relaxed);
-}
-
-static int by_value(const void *a, const void *b)
-{
-    const pgo_value *x = a, *y = b;
-    return x->value != y->value ? pgo_compare(x->value, y->value) : pgo_compare(y->count, x->count);
-}
-
-static int by_count_alone(const void *a, const void *b)
-{
-    return pgo_compare(((const pgo_value *)b)->count, ((const pgo_value *)a)->count);
-}
-
-static int by_count(const void *a, const void *b)
-{
-    int order = by_count_alone(a, b);
-    return order ? order : by_value(a, b);
-}
-
-/* Stable, and quick on what is nearly sorted. Of more values than a site can keep, only those that
- * come first are left. */
-static inline void insertion_sort(pgo_value *values, size_t count,
-                                  int (*compare)(const void *, const void *))
-{
-    for (size_t i = 1; i < count; i++) {
-        pgo_value value = values[i];
-        size_t at = pgo_min(i, PGO_MOST_SITE_VALUES);
-        for (; at > 0 && compare(&values[at - 1], &value) > 0; at--)
-            values[at] = values[at - 1];
-        values[at] = value;
-    }
-}
-
-void pgo_site_sort_by_value(pgo_value *values, size_t count)
-{
-    if (count <= PGO_MOST_SITE_VALUES)
-        insertion_sort(values, count, by_value);
-    else
-        pgo_sort(values, count, sizeof *values, by_value);
-}
-
-void pgo_site_keep_largest(pgo_site *site, bool keep_ties)
-{
-    insertion_sort(site->values, site->count, keep_ties ? by_count_alone : by_count);
-    site->count = (uint32_t)pgo_min(site->count, PGO_MOST_SITE_VALUES);
-}
-
-static bool append(pgo_site *site, const pgo_value *values, uint32_t count, pgo_arena *arena,
-                   pgo_error *err)
-{
-    uint64_t wanted = (uint64_t)site->count + count;
-    if (wanted > INT32_MAX)
-        return pgo_fail(err, PGO_UNSUPPORTED, "too much profile data: over 2^31 values at a site");
-    if (wanted > site->capacity) {
-        site->capacity = (uint32_t)pgo_max(wanted, 2 * (uint64_t)site->count);
-        pgo_value *grown = PGO_ARENA_NEW(arena, pgo_value, site->capacity, err);
-        if (!grown)
-            return false;
-        if (site->count)
-            memcpy(grown, site->values, site->count * sizeof *grown);
-        site->values = grown;
-    }
-    memcpy(site->values + site->count, values, count * sizeof *values);
-    site->count += count;
-    return true;
-}
-
-bool pgo_site_add(pgo_site *site, pgo_value *values, uint32_t count, pgo_arena *arena,
-                  pgo_error *err)
-{
-    if (site->count == 0)
-        return count == 0 || append(site, values, count, arena, err);
-    pgo_site_sort_by_value(site->values, site->count);
-    pgo_site_sort_by_value(values, count);
-    uint32_t unmatched = 0;
-    for (uint32_t i = 0, at = 0; i < count; i++) {
-        while (at < site->count && site->values[at].value < values[i].value)
-            at++;
-        if (at < site->count && site->values[at].value == values[i].value) {
-            site->values[at].count = pgo_add_saturating(site->values[at].count, values[i].count);
-            at++;
-        } else {
-            values[unmatched++] = values[i];
-        }
-    }
-    return unmatched == 0 || append(site, values, unmatched, arena, err);
 }

@@ -5,8 +5,10 @@
 #ifndef PGO_INSTR_MERGE_TALLY_H
 #define PGO_INSTR_MERGE_TALLY_H
 
-#include "instr/model.h"
+#include "base/index.h"
+#include "instr/sites.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 typedef struct pgo_tally {
@@ -15,14 +17,29 @@ typedef struct pgo_tally {
     _Atomic uint32_t first_input; /* the lowest input that had it, for messages */
     _Atomic uint8_t times_met;    /* counted up to 2; 0 if only rejected inputs had it */
     bool is_pseudo, is_scaled;
-    bool is_final; /* it heads the records of a name that is done with */
+    union {
+        bool is_in_crowd; /* while inputs are read; guarded by the crowd's lock */
+        bool is_final;    /* later: it heads the records of a name that is done with */
+    };
     uint64_t counters[];
 } pgo_tally;
+
+/* An index of the tallies of those names that have too many to walk through, as `main` has in a
+ * merge of thousands of programs. */
+typedef struct pgo_tally_crowd {
+    pthread_mutex_t lock;
+    PGO_VEC(pgo_tally *) tallies;
+    pgo_index index;
+} pgo_tally_crowd;
+
+/* Call it before any tally is marked as final. */
+void pgo_tally_crowd_free(pgo_tally_crowd *crowd);
 
 /* The tallies that one worker made, and the memory of all that it adds to the result. */
 typedef struct pgo_tally_maker {
     pgo_arena arena;
     PGO_VEC(pgo_tally *) made;
+    pgo_tally_crowd *crowd; /* shared by all workers */
 } pgo_tally_maker;
 
 /* Finds or makes a tally. Any number of threads may do so at once. */
@@ -38,19 +55,5 @@ static inline bool pgo_tally_is_settled(const pgo_tally *tally, uint32_t input)
 
 /* Notes that `input` has the record. One thread at a time. */
 void pgo_tally_meet(pgo_tally *tally, uint32_t input);
-
-/* Adds values, which it may reorder, to a site whose memory comes from `arena`.
- *
- * A value may be repeated: all targets outside the profile are 0. LLVM keeps them apart, and
- * compilers then weigh each by itself, so the largest of one input is added to the largest of the
- * other, and so on down. */
-bool pgo_site_add(pgo_site *site, pgo_value *values, uint32_t count, pgo_arena *arena,
-                  pgo_error *err);
-
-/* By value, then by falling count. */
-void pgo_site_sort_by_value(pgo_value *values, size_t count);
-
-/* Leaves at most 255, by falling count. Ties stand by value, or with `keep_ties` as they are. */
-void pgo_site_keep_largest(pgo_site *site, bool keep_ties);
 
 #endif
