@@ -34,8 +34,8 @@ void pgo_idle_entries_add(const pgo_idle_entries *idle, uint64_t md5, pgo_digest
 
 static inline void pgo_idle_entries_prefetch(const pgo_idle_entries *idle, uint64_t md5)
 {
-    __builtin_prefetch(&idle->slots[md5 & idle->mask]);
-    __builtin_prefetch(&idle->slots[(md5 & idle->mask) + 2]);
+    pgo_prefetch(&idle->slots[md5 & idle->mask]);
+    pgo_prefetch(&idle->slots[(md5 & idle->mask) + 2]);
 }
 
 static inline pgo_idle_entry *pgo_idle_entries_find(const pgo_idle_entries *idle, uint64_t md5,
