@@ -122,13 +122,8 @@ bool pgo_binary_is_unchanged(const pgo_binary *binary, pgo_error *err)
 {
     const struct stat *then = &binary->status;
     struct stat now;
-    if (stat(binary->path, &now) == 0 && pgo_is_same_file(&now, then) &&
-        (now.st_size != then->st_size || now.st_mtim.tv_sec != then->st_mtim.tv_sec ||
-         now.st_mtim.tv_nsec != then->st_mtim.tv_nsec))
-        pgo_error_set(err, PGO_SYSTEM,
-                      "%s: the file changed while it was read; wait for the program that writes "
-                      "it to end",
-                      binary->path);
+    if (stat(binary->path, &now) == 0 && pgo_is_same_file(&now, then))
+        pgo_check_unwritten(binary->path, then, &now, err);
     return pgo_ok(err);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/lines.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 enum { MOST_NESTED_FILES = 16 };
@@ -43,7 +44,7 @@ static char *read_text(const char *path, pgo_arena *arena, pgo_error *err)
 static bool expand(const char *word, unsigned depth, cli_words *words, pgo_arena *arena,
                    pgo_error *err)
 {
-    if (word[0] != '@' || access(word + 1, F_OK) != 0)
+    if (word[0] != '@' || (access(word + 1, F_OK) != 0 && errno != ELOOP && errno != EACCES))
         return PGO_PUSH(words, err, word);
     if (depth == MOST_NESTED_FILES)
         return pgo_fail(err, PGO_INVALID,

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/json.h"
+#include "base/same_file.h"
 #include "instr/merge/merge.h"
 #include "instr/reader.h"
 #include "instr/sites.h"
@@ -254,6 +255,8 @@ bool pgo_instr_overlap(const pgo_input *base, const pgo_input *test,
 {
     comparison program = {0};
     pgo_source source = {0};
+    struct stat then, now; /* the base is opened twice */
+    bool is_watched = !base->stream && stat(base->path, &then) == 0;
     if (sum_profile(&source, base, options->context_sensitive, &program.base, out->err) &&
         sum_profile(&source, test, options->context_sensitive, &program.test, out->err)) {
         pgo_json json = {.out = out};
@@ -265,6 +268,8 @@ bool pgo_instr_overlap(const pgo_input *base, const pgo_input *test,
         else
             compare_profiles(&program, base, test, &source, options, &json);
     }
+    if (is_watched && stat(base->path, &now) == 0)
+        pgo_check_unwritten(base->path, &then, &now, out->err);
     pgo_source_free(&source);
     return pgo_ok(out->err);
 }

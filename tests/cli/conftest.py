@@ -2,6 +2,8 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
+from support.faults import specimen  # noqa: E402, F401
+
 
 @pytest.fixture(autouse=True)
 def in_scratch_directory(tmp_path, monkeypatch):

@@ -7,8 +7,9 @@ import pytest
 from support import instr
 from support.answers import ask, ir_profile, names
 from support.branches import LINES, PROBES, compile_program
+from support.faults import change_while_it_runs
 from support.instr import Function
-from support.tools import BUILD, clang, pgokit, run, shared
+from support.tools import clang, pgokit, run, shared
 
 SOURCE = """#define APART __attribute__((noinline))
 volatile int sink;
@@ -61,17 +62,10 @@ def cure(*words):
 
 @pytest.mark.parametrize("command", ["check", "report --json"])
 def test_a_build_that_is_written_to_meanwhile_is_refused(command):
-    program = Path(build(["-g", KINDS["ir"]]))
-    content, refusals = program.read_bytes(), 0
-    words = [BUILD / "tests" / "starved_pgokit", *command.split(), "--binary=app",
-             instr.write("in", ":ir\nmain\n1\n1\n1\n")]
-    count = int(run(*words, env={"FAILING_ALLOCATION": "0"}).stderr.split()[-1])
-    for allocation in range(count, 0, -(count // 10)):
-        program.write_bytes(content)
-        refusals += "app: the file changed while it was read" in run(*words, status=None, env={
-            "FAILING_ALLOCATION": str(allocation), "SHRINKING_FILE": "app",
-            "SHRUNK_SIZE": str(len(content) + 1)}).stderr
-    assert refusals
+    content = Path(build(["-g", KINDS["ir"]])).read_bytes()
+    instr.write("in", ":ir\nmain\n1\n1\n1\n")
+    assert "app: the file changed while it was read" in change_while_it_runs(
+        f"{command} --binary=app in", "app", content, content + b"\0")
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from support.branches import LINES, OUTSIDE, PROBES, compile_program, mmap_line, script
+from support.faults import change_while_it_runs
 from support.tools import BUILD, clang, need, pgokit, run
 
 needs_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="runs an x86-64 program")
@@ -153,17 +154,10 @@ def test_bad_unsymbolized_profile(app, text, message):
 def test_a_binary_that_is_written_to_meanwhile_is_refused(app, words):
     record(app)
     Path("in.prof").write_text(profile(app, "in.script"))
-    content, refusals = app.path.read_bytes(), 0
+    content = app.path.read_bytes()
     Path("app").write_bytes(content)
-    command = [BUILD / "tests" / "starved_pgokit", "gen", "--binary=app", "-o", "out", "-j1",
-               *words.split()]
-    count = int(run(*command, env={"FAILING_ALLOCATION": "0"}).stderr.split()[-1])
-    for allocation in range(count, 0, -(count // 5)):
-        Path("app").write_bytes(content)
-        refusals += "app: the file changed while it was read" in run(*command, status=None, env={
-            "FAILING_ALLOCATION": str(allocation), "SHRINKING_FILE": "app",
-            "SHRUNK_SIZE": str(len(content) + 1)}).stderr
-    assert refusals
+    assert "app: the file changed while it was read" in change_while_it_runs(
+        f"gen --binary=app -o out -j1 {words}", "app", content, content + b"\0")
 
 
 def test_counts_saturate(app):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from support.sample_profiles import (FUNCTIONS, KINDS, MAGIC, NAME_TABLE, PLAIN, WITH_CONTEXTS,
-                                     extended, gcov, md5, random_profile, uleb, write)
+                                     extended, gcov, md5, nested, random_profile, uleb, write)
 from support.tools import clang, compat, llvm, need, pgokit, run, shared
 
 ENCODINGS = ["--extbinary", "--compress-all-sections", "--split-layout", "--binary"]
@@ -133,17 +133,6 @@ def test_bad_input_is_refused_with_its_place(content, message):
         stderr = pgokit(*command, "--sample", write("bad", content), status=1).stderr
         assert "bad: " in stderr and message in stderr
     assert not Path("out").exists()
-
-
-def nested(form, depth):
-    if form == "text":
-        return "f:1:1\n" + "".join(" " * level + "1: f:1\n" for level in range(1, depth))
-    if form == "context":
-        return "[" + "f:1 @ " * (depth - 1) + "f]:1:1\n"
-    if form == "gcov":
-        return gcov(2, ["f"], [bytes(8) + struct.pack("<4I", 0, 0, 1, 0) * (depth - 1) + bytes(12)])
-    return extended((NAME_TABLE, 0, b"\1f\0"),
-                    (FUNCTIONS, 1, b"\0\0" + b"\1\0\1\1\0\0" * (depth - 1) + b"\1\0\0"))
 
 
 @pytest.mark.parametrize("form", ["text", "context", "gcov", "extended"])

@@ -1,11 +1,14 @@
 /* Linked into the command, this fails the allocation that FAILING_ALLOCATION numbers, from 1, be it
  * ours, a library's or the C library's. If that is 0, it prints how many there were.
- * With SHRINKING_FILE, the allocation succeeds and that file is cut to SHRUNK_SIZE instead. */
+ * With CHANGED_FILE, the allocation succeeds, and instead that file is overwritten, in place, with
+ * the file CHANGED_TO. */
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/sendfile.h>
 #include <unistd.h>
 
 /* The sanitizer allocates before it is ready to check anything. */
@@ -36,13 +39,22 @@ __attribute__((destructor)) static void finish(void)
         fprintf(stderr, "%ld\n", made);
 }
 
+static void overwrite(const char *path, const char *source)
+{
+    int to = open(path, O_WRONLY), from = open(source, O_RDONLY);
+    if (ftruncate(to, sendfile(to, from, NULL, 1 << 30)) != 0 || close(to) != 0 || close(from) != 0)
+        abort();
+}
+
 UNCHECKED static bool fails(void)
 {
     if (++made != failing)
         return false;
-    const char *path = getenv("SHRINKING_FILE"), *size = getenv("SHRUNK_SIZE");
-    if (path && size)
-        return truncate(path, strtol(size, NULL, 10)) != 0;
+    const char *path = getenv("CHANGED_FILE"), *source = getenv("CHANGED_TO");
+    if (path && source) {
+        overwrite(path, source);
+        return false;
+    }
     errno = ENOMEM;
     return true;
 }

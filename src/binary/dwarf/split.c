@@ -1,6 +1,7 @@
 /* Split DWARF: matching each skeleton, by id, with its unit in a .dwp package or a .dwo file. */
 #include "binary/dwarf/entry.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 typedef struct linker {
@@ -74,7 +75,7 @@ static void add_package(linker *l, const pgo_binary *file, pgo_str index)
 /* A file that is absent is no failure, but one that is damaged or unreadable is. */
 static bool add_file(linker *l, const char *path)
 {
-    if (!path || access(path, F_OK) != 0)
+    if (!path || (access(path, F_OK) != 0 && errno != ELOOP))
         return false;
     pgo_binary *file = pgo_binary_open(path, l->debug->binary->access, l->err);
     if (!file || !PGO_PUSH(&l->debug->split_files, l->err, file)) {

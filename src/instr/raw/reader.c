@@ -78,7 +78,10 @@ static bool open_raw(pgo_instr_reader *reader)
     state->expanded.err = reader->err;
     if (reader->format == PGO_INSTR_COMPACT)
         return open_next_run(reader) || pgo_ok(reader->err);
-    /* A record's parts lie in four sections, so one window holds the whole file. */
+    /* A record's parts lie in four sections, so one window holds the whole file. A header that
+     * will be refused is not worth that much. */
+    if (!pgo_raw_read_header(reader->source, 0, &(pgo_raw_header){0}, reader->err))
+        return false;
     state->file = pgo_source_view(reader->source, 0, reader->source->size, "file", reader->err);
     return state->file && open_module(reader, 0);
 }

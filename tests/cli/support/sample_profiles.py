@@ -111,3 +111,14 @@ def gcov(version, names, functions):
         table += struct.pack("<I", len(text) if version == 2 else len(text) // 4) + text
     return (b"adcg" + struct.pack("<5I", version, 0, 0xaa000000, 0, len(names)) + table +
             struct.pack("<3I", 0xac000000, 0, len(functions)) + b"".join(functions))
+
+
+def nested(form, depth):
+    if form == "text":
+        return "f:1:1\n" + "".join(" " * level + "1: f:1\n" for level in range(1, depth))
+    if form == "context":
+        return "[" + "f:1 @ " * (depth - 1) + "f]:1:1\n"
+    if form == "gcov":
+        return gcov(2, ["f"], [bytes(8) + struct.pack("<4I", 0, 0, 1, 0) * (depth - 1) + bytes(12)])
+    return extended((NAME_TABLE, 0, b"\1f\0"),
+                    (FUNCTIONS, 1, b"\0\0" + b"\1\0\1\1\0\0" * (depth - 1) + b"\1\0\0"))

@@ -186,6 +186,25 @@ def sample_gcov():
     return sample_specimen(converted(sample_texts()[::2][:2], "--gcc"))
 
 
+# Files that steer a merge
+
+
+@specimen
+def remapping():
+    write("counted", instr.text(FUNCTIONS, "ir"))
+    write("sampled", sample_profiles.PLAIN)
+    return Specimen(["# OLD NEW\ng a.c;f\nmain g\n_Z3barv _Z3fooi\n"],
+                    ["merge -j1 counted -r in -o out", "+show out",
+                     "merge -j1 sampled -r in -o out", "+show out"])
+
+
+@specimen
+def symbol_list():
+    write("good", sample_profiles.PLAIN)
+    return Specimen(["main\n_Z3fooi\nidle\n"],
+                    ["merge -j1 good --prof-sym-list=in -o out", "+show out"])
+
+
 # The commands that answer questions
 
 QUESTIONS = ["overlap in good", "diff in good", "minimize -j1 in good", "report in -o out"]

@@ -1,0 +1,85 @@
+"""Whatever happens while a command writes, its output is the old one or the whole new one."""
+import collections
+import os
+import re
+import resource
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from support.faults import OLD, assert_refused, with_specimens
+from support.instr import write
+from support.tools import PGOKIT, pgokit, run, tracer
+
+every_command = with_specimens("raw", "memprof_yaml", "sample_text", "instr_questions",
+                               "sample_questions", "perf_script")
+
+
+def writing_to(path, specimen):
+    for command in specimen.commands:
+        write("out", OLD)
+        yield [*command.replace(" -o out", "").split(), "-o", path]
+
+
+def calls_that_write(words):
+    """(name, which one of that name), from the creation of the temporary file on."""
+    run(*tracer(), "-o", "calls", PGOKIT, *words)
+    seen, calls = collections.Counter(), []
+    for name, rest in re.findall(r"(?m)^(\w+)\((.*)", Path("calls").read_text()):
+        seen[name] += 1
+        if (calls or ".pgokit-" in rest) and re.match("open|f?ch|write|close|rename", name):
+            calls.append((name, seen[name]))
+    return calls
+
+
+@every_command
+def test_a_kill_at_any_point(specimen):
+    for words in writing_to("out", specimen):
+        calls, new, found = calls_that_write(words), Path("out").read_bytes(), []
+        for name, number in [*calls, ("exit_group", 1)]:
+            write("out", OLD)
+            run(*tracer(), "-o", "calls", "-e", f"inject={name}:signal=KILL:when={number}", PGOKIT,
+                *words, status=-signal.SIGKILL)
+            found.append(Path("out").read_bytes())
+        assert set(found) == {OLD, new} and found.count(OLD) > 3, words
+
+
+@every_command
+def test_the_disk_is_full(specimen):
+    for words in writing_to("out", specimen):
+        files = set(os.listdir())
+        assert_refused(pgokit(*words, status=None, preexec_fn=lambda: resource.setrlimit(
+            resource.RLIMIT_FSIZE, (1, 1))), "out: cannot write")
+        assert set(os.listdir()) == files
+    for words in writing_to("-", specimen):
+        with open("/dev/full", "w") as full:
+            assert_refused(subprocess.run([PGOKIT, *words], stdout=full, stderr=subprocess.PIPE,
+                                          text=True), "No space left")
+
+
+@every_command
+def test_the_output_is_a_loop_of_links(specimen):
+    os.symlink("loop", "loop")
+    for words in writing_to("loop", specimen):
+        assert_refused(pgokit(*words, status=None), "loop: Too many levels of symbolic links")
+
+
+@every_command
+@pytest.mark.parametrize("ignores_signal", [False, True])
+def test_the_reader_of_the_output_has_gone(specimen, ignores_signal):
+    """Like any filter, it ends by SIGPIPE, or with an error where the caller ignores that."""
+    for words in writing_to("-", specimen):
+        reading, writing = os.pipe()
+        os.close(reading)
+        with open(writing, "w"):
+            result = subprocess.run([PGOKIT, *words], stdout=writing, stderr=subprocess.PIPE,
+                                    text=True, restore_signals=not ignores_signal)
+        assert result.returncode == (1 if ignores_signal else -signal.SIGPIPE), words
+        assert ("Broken pipe" in result.stderr) == ignores_signal
+
+
+@with_specimens("raw", "sample_text", "perf_script")
+def test_a_report_that_cannot_be_written(specimen):
+    result = pgokit(*specimen.commands[0].split(), "--report=/dev/full", status=1)
+    assert "/dev/full: cannot write" in result.stderr
