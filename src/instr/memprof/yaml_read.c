@@ -32,6 +32,8 @@ static uint64_t read_function(reader *r)
     pgo_str text = pgo_yaml_text(&r->in);
     if (strspn(text.data, "0123456789") == text.size)
         pgo_yaml_refuse(&r->in, text, "is no function: use a hexadecimal GUID or a name instead");
+    else if (pgo_str_starts(text, "\xc2\xa0"))
+        pgo_yaml_refuse(&r->in, text, "starts with a no-break space; type a plain one");
     else if (!pgo_str_starts(text, "0x") && !pgo_str_starts(text, "0X"))
         guid = pgo_md5(pgo_symbol_canonical_name(text));
     else if (!pgo_str_to_u64(pgo_str_after(text, 2), 16, &guid))
