@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from support.installed import rust_environment
 from support.tools import clang, llvm, need, pgokit, run, shared
 
 RELEASES = [13, 14, 15, 16, 19, 22] if os.environ.get("PGOKIT_ALL_COMPILERS") else [14, 19, 22]
@@ -104,12 +105,12 @@ def test_rustc_takes_our_profile():
             let n = std::env::args().count() as u64 * 1000;
             println!("{}", (1..n).filter(|x| x % 7 == 0).sum::<u64>());
         }""")
-    rustc = [need("rustc"), "-O", "a.rs"]
-    built = run(*rustc, "-Cprofile-generate", "-o", "trainer", status=None)
-    if "profiler_builtins" in built.stderr:
-        pytest.skip("this rustc was built without its profiler")
+    env = rust_environment()
+    rustc = [env["RUSTC"], "-O", "a.rs"]
+    run(*rustc, "-Cprofile-generate", "-o", "trainer", env=env)
     pgokit("merge", *train([], ["more"]), "-o", "ours")
-    used = run(*rustc, f"-Cprofile-use={Path('ours').resolve()}", "--emit=llvm-ir", "-o", "a.ll")
+    used = run(*rustc, f"-Cprofile-use={Path('ours').resolve()}", "--emit=llvm-ir", "-o", "a.ll",
+               env=env)
     assert used.stderr == "" and "function_entry_count" in Path("a.ll").read_text()
 
 
