@@ -11,6 +11,9 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
                     -Wformat=2 -Wundef -Wno-missing-field-initializers)
+# A fused multiply and add rounds once, so results would depend on the processor. GCC fuses none in
+# standard C.
+add_compile_options($<$<C_COMPILER_ID:Clang>:-ffp-contract=off>)
 
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)

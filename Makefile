@@ -2,12 +2,15 @@
 BUILD ?= build
 PREFIX ?= /usr/local
 SANITIZED ?= build-sanitized
+THREADED ?= build-threads
+AARCH64 ?= build-aarch64
 FUZZ_SECONDS ?= 600
 JOBS ?= $(shell nproc)
+CTEST = ctest -j $(JOBS) --output-on-failure --test-dir
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all setup install package demo test test-compilers sanitized sanitize fuzz \
-	bench bench-sampled lint clean
+.PHONY: all setup install package demo test test-compilers test-aarch64 sanitized sanitize \
+	sanitize-threads fuzz bench bench-sampled lint clean
 
 all: $(BUILD)/compile_commands.json
 	@cmake --build $(BUILD) -j $(JOBS)
@@ -37,7 +40,7 @@ test:
 	@scripts/setup build demo package test
 	cmake -S . -B $(BUILD) -DPGOKIT_TESTS=ON
 	@$(MAKE) all
-	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
+	$(CTEST) $(BUILD)
 	@grep -h '^SKIPPED' $(BUILD)/Testing/Temporary/LastTest.log || true
 
 test-compilers:
@@ -46,25 +49,49 @@ test-compilers:
 	PGOKIT_BUILD=$(BUILD) PGOKIT_ALL_COMPILERS=1 pytest-3 tests/cli/test_compilers.py \
 		tests/cli/test_runtime*.py tests/cli/test_report.py
 
+# These tests spend their time in programs that they build themselves, which neither a sanitizer nor
+# an emulator would watch.
+OWN_PROGRAMS = runtime|library|install|record|compilers|neon|recipes|pipelines
+
+$(AARCH64)/sysroot: scripts/packages/build.txt
+	scripts/sysroot arm64 $@ libcmocka-dev $$(grep ^lib $<)
+
+test-aarch64:
+	@scripts/setup build demo test aarch64
+	@$(MAKE) $(AARCH64)/sysroot
+	cmake -S . -B $(AARCH64) -DPGOKIT_TESTS=ON --toolchain cmake/Aarch64.cmake
+	@cmake --build $(AARCH64) -j $(JOBS)
+	PGOKIT_FAULT_TRIES=6 $(CTEST) $(AARCH64) -E 'cli/test_($(OWN_PROGRAMS)|mpi|consume)'
+
+# Each of thousands of short runs would otherwise relocate the sanitizers' tables, and search their
+# unused ones for leaks.
+CONFIGURE_SANITIZED = cmake -S . -DPGOKIT_TESTS=ON -DCMAKE_C_COMPILER=clang-22 \
+	-DCMAKE_BUILD_TYPE=Sanitize -DCMAKE_EXE_LINKER_FLAGS="-no-pie -fuse-ld=lld -Wl,--gc-sections"
+
 # One build serves the sanitized tests and the fuzzers. A report aborts, so that no test takes it
 # for a refusal.
 SANITIZERS = -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
 sanitize fuzz: export ASAN_OPTIONS = \
 	abort_on_error=1:allocator_may_return_null=1:quarantine_size_mb=8
 sanitize fuzz: export UBSAN_OPTIONS = abort_on_error=1:print_stacktrace=1
-FUZZ = PGOKIT_BUILD=$(SANITIZED) /usr/bin/python3 tests/fuzz/run.py
+sanitize-threads: export TSAN_OPTIONS = abort_on_error=1:halt_on_error=1:atexit_sleep_ms=0
+FUZZ = PGOKIT_BUILD=$(SANITIZED) /usr/bin/python3 tests/fuzz/run.py --jobs $(JOBS)
 
 sanitized:
 	@scripts/setup build demo test
-	cmake -S . -B $(SANITIZED) -DPGOKIT_TESTS=ON -DCMAKE_C_COMPILER=clang-22 \
-		-DCMAKE_BUILD_TYPE=Sanitize -DCMAKE_C_FLAGS="-O1 -gline-tables-only $(SANITIZERS)"
+	$(CONFIGURE_SANITIZED) -B $(SANITIZED) -DCMAKE_C_FLAGS="-O1 -gline-tables-only $(SANITIZERS)"
 	@cmake --build $(SANITIZED) -j $(JOBS) --target all fuzz
 
-# Left out are the tests that spend their time in programs that they build themselves.
 sanitize: sanitized
-	ctest --test-dir $(SANITIZED) -j $(JOBS) --output-on-failure -E \
-		'cli/test_(runtime|library|install|record|compilers|neon|recipes|pipelines)'
-	$(FUZZ) --seconds 2 --seed 1
+	$(CTEST) $(SANITIZED) -E 'cli/test_($(OWN_PROGRAMS))'
+	$(FUZZ) --runs 1500
+
+sanitize-threads:
+	@scripts/setup build demo test
+	$(CONFIGURE_SANITIZED) -B $(THREADED) -DCMAKE_C_FLAGS="-gline-tables-only -fsanitize=thread"
+	@cmake --build $(THREADED) -j $(JOBS) --target pgokit dump_trace
+	PGOKIT_BUILD=$(THREADED) pytest-3 tests/cli -k threads \
+		--ignore-glob='*/test_runtime*' --ignore=tests/cli/test_record.py
 
 fuzz: sanitized
 	$(FUZZ) --seconds $(FUZZ_SECONDS) $(PARSERS)
@@ -86,4 +113,4 @@ lint:
 	scripts/lint $(BUILD)
 
 clean:
-	rm -rf $(BUILD)
+	rm -rf $(BUILD) $(SANITIZED) $(THREADED) $(AARCH64)

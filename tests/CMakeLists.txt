@@ -11,11 +11,24 @@ foreach(source ${unit_tests})
   add_test(NAME unit/${name} COMMAND ${name})
 endforeach()
 
+# The tests start our programs by their paths. Under an emulator those lead to scripts.
+set(programs ${PROJECT_BINARY_DIR})
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+  set(programs ${PROJECT_BINARY_DIR}/emulated)
+  list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " qemu)
+  foreach(path pgokit compat/llvm-profdata compat/llvm-profgen tests/starved_pgokit
+               tests/dump_binary tests/dump_profile tests/dump_trace)
+    file(GENERATE OUTPUT ${programs}/${path}
+         CONTENT "#!/bin/sh\nexec ${qemu} -0 \"$0\" '${PROJECT_BINARY_DIR}/${path}' \"$@\"\n"
+         FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+  endforeach()
+endif()
+
 file(GLOB cli_tests CONFIGURE_DEPENDS cli/test_*.py)
 foreach(source ${cli_tests})
   get_filename_component(name ${source} NAME_WE)
   add_test(NAME cli/${name} COMMAND ${PYTEST} ${source} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(cli/${name} PROPERTIES ENVIRONMENT PGOKIT_BUILD=${PROJECT_BINARY_DIR})
+  set_tests_properties(cli/${name} PROPERTIES ENVIRONMENT PGOKIT_BUILD=${programs})
 endforeach()
 
 add_executable(dump_binary unit/dump_binary.c)

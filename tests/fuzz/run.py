@@ -1,7 +1,8 @@
-"""Fuzz each parser in turn, and print the processor time that each got.
+"""Fuzz each parser, and print the processor time that each got.
 
-What a run learns stays in BUILD/corpus/NAME for the next. An input that fails goes to
-BUILD/findings; pass it as --replay to see the failure again.
+A timed run keeps what it learns in BUILD/corpus/NAME for the next. With --runs, it starts from
+the specimens alone and from a fixed seed, so that it tries the same inputs each time. An input that
+fails goes to BUILD/findings; pass it as --replay to see the failure again.
 """
 import argparse
 import os
@@ -10,6 +11,8 @@ import resource
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "cli"))
@@ -27,7 +30,8 @@ def processor_seconds():
 def fuzz(name, options):
     specimen = SPECIMENS[name]()
     seeds = [write(f"seeds/{n}", content) for n, content in enumerate(specimen.inputs)]
-    corpus, findings = BUILD / "corpus" / name, BUILD / "findings"
+    corpus = Path("corpus") if options.runs else BUILD / "corpus" / name
+    findings = BUILD / "findings"
     for folder in corpus, findings:
         folder.mkdir(parents=True, exist_ok=True)
     env = {**os.environ, "FUZZ_FILE": specimen.file, "FUZZ_COMMANDS": "\n".join(specimen.commands),
@@ -35,8 +39,10 @@ def fuzz(name, options):
     if options.replay:
         return subprocess.run([FUZZER, "-close_fd_mask=1", options.replay], env=env).returncode == 0
     before = processor_seconds()
+    extent = ([f"-runs={options.runs}", "-seed=1", "-reload=0"] if options.runs
+              else [f"-max_total_time={options.seconds}"])
     result = subprocess.run(
-        [FUZZER, f"-max_total_time={options.seconds}", f"-seed={options.seed}", "-timeout=60",
+        [FUZZER, *extent, "-timeout=60",
          f"-max_len={max(seed.stat().st_size for seed in seeds) + 1024}", "-malloc_limit_mb=512",
          "-close_fd_mask=3", "-print_funcs=0", "-print_final_stats=1",
          f"-artifact_prefix={findings}/{name}-", corpus, "seeds"],
@@ -44,25 +50,30 @@ def fuzz(name, options):
     if result.returncode:
         print(re.sub(r"(?m)^#\d+\t.*\n", "", result.stderr))
     runs = re.search(r"executed_units: (\d+)", result.stderr)
+    edges = re.findall(r" cov: (\d+)", result.stderr) or [0]
     print(f"{name:22} {processor_seconds() - before:7.1f} s {runs[1] if runs else 0:>9} inputs"
-          f"  {'FAILED' if result.returncode else 'ok'}", flush=True)
+          f"{edges[-1]:>7} edges  {'FAILED' if result.returncode else 'ok'}", flush=True)
     return result.returncode == 0
+
+
+def fuzz_apart(name, options):
+    with tempfile.TemporaryDirectory(prefix="pgokit-fuzz-") as folder:
+        os.chdir(folder)
+        return fuzz(name, options)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(SPECIMENS))
     parser.add_argument("--seconds", type=int, default=600, help="for each parser")
-    parser.add_argument("--seed", type=int, default=0, help="0 takes a new one each time")
+    parser.add_argument("--runs", type=int, help="inputs for each parser, in place of a time")
+    parser.add_argument("--jobs", type=int, default=1, help="parsers at once")
     parser.add_argument("--replay", type=os.path.abspath, metavar="FILE")
     options = parser.parse_args()
     if unknown := set(options.names) - set(SPECIMENS):
         parser.error(f"no parser is called {min(unknown)}")
-    results = []
-    for name in options.names or SPECIMENS:
-        with tempfile.TemporaryDirectory(prefix="pgokit-fuzz-") as folder:
-            os.chdir(folder)
-            results.append(fuzz(name, options))
+    with ProcessPoolExecutor(options.jobs) as pool:
+        results = list(pool.map(partial(fuzz_apart, options=options), options.names or SPECIMENS))
     return not all(results)
 
 
