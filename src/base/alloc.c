@@ -71,3 +71,15 @@ bool pgo_vec_grow(void *items_field, size_t *capacity, size_t wanted, size_t ite
     *capacity = grown;
     return true;
 }
+
+size_t pgo_sort_unique(void *items, size_t count, size_t item_size,
+                       int (*compare)(const void *, const void *))
+{
+    pgo_sort(items, count, item_size, compare);
+    char *bytes = items;
+    size_t kept = count > 0;
+    for (size_t i = 1; i < count; i++)
+        if (compare(bytes + (kept - 1) * item_size, bytes + i * item_size) != 0)
+            memmove(bytes + kept++ * item_size, bytes + i * item_size, item_size);
+    return kept;
+}

@@ -47,4 +47,8 @@ static inline void pgo_sort(void *items, size_t count, size_t item_size,
         qsort(items, count, item_size, compare);
 }
 
+/* Sorts, moves one item of each value to the front, and returns how many those are. */
+size_t pgo_sort_unique(void *items, size_t count, size_t item_size,
+                       int (*compare)(const void *, const void *));
+
 #endif

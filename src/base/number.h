@@ -62,6 +62,17 @@ static inline int pgo_compare(uint64_t a, uint64_t b)
     return (a > b) - (a < b);
 }
 
+/* Comparison functions for arrays of plain numbers. */
+static inline int pgo_order_u32(const void *a, const void *b)
+{
+    return pgo_compare(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+static inline int pgo_order_u64(const void *a, const void *b)
+{
+    return pgo_compare(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
 /* The bytes that bring `size` to a multiple of 8. */
 static inline uint64_t pgo_padding8(uint64_t size)
 {

@@ -50,16 +50,17 @@ pgo_sample_grouping cli_sample_grouping(const cli_args *args)
 bool cli_check_sample_input(const cli_args *args, pgo_sample_traits traits, bool writes_flags,
                             pgo_error *err)
 {
-    return cli_reject_if(args, !traits.flow_sensitive, CLI_NAMES("profile-isfs"),
+    const char *const *mark = CLI_NAMES("profile-isfs");
+    bool uses_mark = writes_flags || cli_given(args, "fs-discriminator-pass");
+    return cli_reject_if(args, !traits.flow_sensitive, mark,
                          "it applies only to text and --binary inputs", err) &&
+           cli_reject_if(args, traits.flow_sensitive && !uses_mark, mark,
+                         "it needs --fs-discriminator-pass or a merge to --extbinary", err) &&
            cli_reject_if(args, !traits.flow_sensitive, CLI_NAMES("fs-discriminator-pass"),
                          "the input is not marked as flow-sensitive, as --profile-isfs would",
                          err) &&
-           (!traits.flow_sensitive || writes_flags || cli_given(args, "fs-discriminator-pass") ||
-            cli_reject(args, "profile-isfs",
-                       "it needs --fs-discriminator-pass or a merge to --extbinary", err)) &&
-           (traits.has_contexts || cli_reject(args, "profile-summary-contextless",
-                                              "the input has no calling contexts", err));
+           cli_reject_if(args, !traits.has_contexts, CLI_NAMES("profile-summary-contextless"),
+                         "the input has no calling contexts", err);
 }
 
 bool cli_sample_threshold(const cli_args *args, const char *cutoff_option, const char *count_option,

@@ -88,11 +88,6 @@ static const cli_group group = {"Options", options, sizeof(settings),
 
 typedef PGO_VEC(uint32_t) cutoff_list;
 
-static int by_number(const void *a, const void *b)
-{
-    return pgo_compare(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 static bool parse_cutoffs(const cli_words *words, cutoff_list *cutoffs, pgo_error *err)
 {
     for (size_t i = 0; i < words->count; i++) {
@@ -107,7 +102,7 @@ static bool parse_cutoffs(const cli_words *words, cutoff_list *cutoffs, pgo_erro
                 return false;
         }
     }
-    pgo_sort(cutoffs->items, cutoffs->count, sizeof *cutoffs->items, by_number);
+    pgo_sort(cutoffs->items, cutoffs->count, sizeof *cutoffs->items, pgo_order_u32);
     return true;
 }
 
@@ -210,6 +205,9 @@ static int run(const cli_args *args, pgo_error *err)
         return pgo_fail(err, PGO_INVALID,
                         "%s show: Input file name cannot be the same as the output file name!",
                         args->program);
+    if (s->debug_info && args->operands.count)
+        pgo_warn(args->observer, "%s is not read: --debug-info shows only the program's records",
+                 path);
     pgo_output output;
     if (pgo_output_open(&output, s->output, err)) {
         if (s->debug_info)

@@ -28,9 +28,7 @@ static void warn_of_idle_switches(const cli_show *show)
     for (size_t i = 0; i < PGO_COUNT(details); i++)
         if (!v->all_functions && !v->function && cli_given(show->args, details[i]))
             pgo_warn(show->args->observer,
-                     "--%s has no effect: it needs --all-functions or "
-                     "--function",
-                     details[i]);
+                     "--%s has no effect: it needs --all-functions or --function", details[i]);
 }
 
 void cli_show_instr(const cli_show *show)

@@ -229,18 +229,11 @@ static bool decode_vtables(pgo_sample_reader *r, pgo_cursor *c, pgo_sample_node 
     return pgo_ok(c->err);
 }
 
-static bool too_deep(const pgo_cursor *c)
-{
-    if (pgo_ok(c->err) && !pgo_sample_too_deep(c->err))
-        pgo_error_within(c->err, "byte 0x%" PRIx64, pgo_cursor_offset(c));
-    return false;
-}
-
 static bool decode_node(pgo_sample_reader *r, pgo_cursor *c, pgo_sample_node *node, unsigned depth)
 {
     enum { MOST_RESERVED = 256 }; /* a false length at every level must not multiply */
     if (depth > PGO_SAMPLE_MOST_DEPTH)
-        return too_deep(c);
+        return pgo_sample_reader_too_deep(c);
     pgo_sample_bump(&node->total, number(c, "total"));
     if (!decode_lines(r, c, node))
         return false;
@@ -277,7 +270,7 @@ static bool decode_notes(pgo_sample_reader *r, pgo_cursor *c, pgo_sample_node *n
                          bool has_attributes, unsigned depth)
 {
     if (depth > PGO_SAMPLE_MOST_DEPTH)
-        return too_deep(c);
+        return pgo_sample_reader_too_deep(c);
     uint64_t checksum = r->profile->traits.has_probes ? number(c, "checksum") : 0;
     uint64_t attributes = has_attributes ? number(c, "attributes") : 0;
     if (node) {

@@ -82,11 +82,6 @@ pgo_sample_targets pgo_sample_next_targets(const pgo_sample_node *node, pgo_loca
 
 void pgo_sample_tidy_symbols(pgo_sample_profile *profile)
 {
-    const pgo_sample_name **symbols = profile->symbols.items;
-    size_t kept = 0;
-    pgo_sort(symbols, profile->symbols.count, sizeof *symbols, pgo_sample_name_order);
-    for (size_t i = 0; i < profile->symbols.count; i++)
-        if (kept == 0 || symbols[i] != symbols[kept - 1])
-            symbols[kept++] = symbols[i];
-    profile->symbols.count = kept;
+    profile->symbols.count = pgo_sort_unique(profile->symbols.items, profile->symbols.count,
+                                             sizeof *profile->symbols.items, pgo_sample_name_order);
 }

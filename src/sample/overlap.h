@@ -11,8 +11,8 @@ enum { PGO_BASE, PGO_TEST };
 typedef struct pgo_sample_likeness {
     uint64_t samples[2];
     uint64_t unique[2]; /* at locations that the other side lacks */
-    uint64_t common,
-        either; /* the sums of the smaller, and of the larger, count at each location */
+    uint64_t common;    /* the sum of the smaller count at each location */
+    uint64_t either;    /* and of the larger */
     double similarity;
 } pgo_sample_likeness;
 

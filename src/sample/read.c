@@ -34,6 +34,15 @@ const pgo_sample_name *pgo_sample_reader_no_name(pgo_sample_reader *r, uint64_t 
     return NULL;
 }
 
+bool pgo_sample_reader_too_deep(const pgo_cursor *c)
+{
+    if (pgo_ok(c->err)) {
+        pgo_sample_too_deep(c->err);
+        pgo_error_within(c->err, "byte 0x%" PRIx64, pgo_cursor_offset(c));
+    }
+    return false;
+}
+
 static bool sniff_binary(pgo_str head, pgo_sample_format *format)
 {
     pgo_error ignored;

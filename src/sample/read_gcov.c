@@ -1,5 +1,4 @@
 /* GCC's form, as create_gcov writes it. It has no totals: each is the sum of the lines below. */
-#include "sample/arrays.h"
 #include "sample/layout.h"
 #include "sample/reader.h"
 
@@ -57,8 +56,8 @@ static uint64_t read_node(pgo_sample_reader *r, pgo_cursor *c, pgo_sample_node *
     uint64_t sum = 0;
     uint32_t lines = pgo_read_u32(c, "number of lines");
     uint32_t callees = pgo_read_u32(c, "number of inlined callees");
-    if (depth > PGO_SAMPLE_MOST_DEPTH && pgo_ok(c->err) && !pgo_sample_too_deep(c->err))
-        pgo_error_within(c->err, "byte 0x%" PRIx64, pgo_cursor_offset(c));
+    if (depth > PGO_SAMPLE_MOST_DEPTH)
+        pgo_sample_reader_too_deep(c);
     for (; lines && pgo_ok(c->err); lines--) {
         pgo_location at = read_location(r, c);
         uint32_t targets = pgo_read_u32(c, "number of call targets");

@@ -21,10 +21,10 @@ typedef struct pgo_sample_reader {
 /* The name of a function, after any remapping. */
 const pgo_sample_name *pgo_sample_reader_name(pgo_sample_reader *r, pgo_str text);
 
-/* The entry of the name table that the field at `offset` refers to; NULL on failure. */
 const pgo_sample_name *pgo_sample_reader_no_name(pgo_sample_reader *r, uint64_t index,
                                                  uint64_t offset);
 
+/* The entry of the name table that the field at `offset` refers to; NULL on failure. */
 static inline const pgo_sample_name *pgo_sample_reader_name_at(pgo_sample_reader *r, uint64_t index,
                                                                uint64_t offset)
 {
@@ -39,6 +39,9 @@ static inline pgo_location pgo_sample_reader_location(const pgo_sample_reader *r
         discriminator &= ~r->options->ignored_discriminator_bits;
     return pgo_location_of(line, discriminator);
 }
+
+/* pgo_sample_too_deep, at the cursor's place. */
+bool pgo_sample_reader_too_deep(const pgo_cursor *c);
 
 /* Whether `line` is the first line of a function in the text format. */
 bool pgo_sample_is_heading(pgo_str line);

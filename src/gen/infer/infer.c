@@ -56,16 +56,11 @@ static bool fit_alone(void *context, unsigned worker, size_t task, pgo_error *er
            pgo_fit_samples(&self->graphs[i], err);
 }
 
-static int by_number(const void *a, const void *b)
-{
-    return pgo_compare(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 static bool fit_listed(inference *self, unsigned threads)
 {
     size_t count = self->functions.count - self->built;
     if (count)
-        pgo_sort(self->functions.items + self->built, count, sizeof(uint32_t), by_number);
+        pgo_sort(self->functions.items + self->built, count, sizeof(uint32_t), pgo_order_u32);
     pgo_parallel(threads, count, fit_alone, self, self->err);
     self->built += count;
     return pgo_ok(self->err);

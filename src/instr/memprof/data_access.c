@@ -52,23 +52,6 @@ bool pgo_data_access_merge(pgo_data_access *into, pgo_data_access *from, pgo_err
     return pgo_ok(err);
 }
 
-static size_t sort_unique(void *items, size_t count, size_t size,
-                          int (*compare)(const void *, const void *))
-{
-    pgo_sort(items, count, size, compare);
-    char *bytes = items;
-    size_t kept = count > 0;
-    for (size_t i = 1; i < count; i++)
-        if (compare(bytes + (kept - 1) * size, bytes + i * size) != 0)
-            memmove(bytes + kept++ * size, bytes + i * size, size);
-    return kept;
-}
-
-static int compare_numbers(const void *a, const void *b)
-{
-    return pgo_compare(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static int compare_texts(const void *a, const void *b)
 {
     return pgo_str_compare(*(const pgo_str *)a, *(const pgo_str *)b);
@@ -81,16 +64,12 @@ static int compare_locations(const void *left, const void *right)
     return order ? order : pgo_compare(a->line, b->line);
 }
 
-size_t pgo_sort_unique(uint64_t *values, size_t count)
-{
-    return sort_unique(values, count, sizeof *values, compare_numbers);
-}
-
 void pgo_data_access_sort_cold(pgo_data_access *data)
 {
-    data->cold_symbols.count = sort_unique(data->cold_symbols.items, data->cold_symbols.count,
-                                           sizeof(pgo_str), compare_texts);
-    data->cold_hashes.count = pgo_sort_unique(data->cold_hashes.items, data->cold_hashes.count);
+    data->cold_symbols.count = pgo_sort_unique(data->cold_symbols.items, data->cold_symbols.count,
+                                               sizeof(pgo_str), compare_texts);
+    data->cold_hashes.count = pgo_sort_unique(data->cold_hashes.items, data->cold_hashes.count,
+                                              sizeof(uint64_t), pgo_order_u64);
 }
 
 void pgo_data_access_sort(pgo_data_access *data)
@@ -101,8 +80,8 @@ void pgo_data_access_sort(pgo_data_access *data)
     data->record_index = (pgo_index){0};
     for (size_t i = 0; i < data->records.count; i++) {
         pgo_data_record *record = &data->records.items[i];
-        record->locations.count = sort_unique(record->locations.items, record->locations.count,
-                                              sizeof(pgo_data_location), compare_locations);
+        record->locations.count = pgo_sort_unique(record->locations.items, record->locations.count,
+                                                  sizeof(pgo_data_location), compare_locations);
     }
 }
 

@@ -52,7 +52,4 @@ void pgo_data_access_free(pgo_data_access *data);
 bool pgo_data_access_read(pgo_data_access *data, pgo_cursor *in);
 void pgo_data_access_write(const pgo_data_access *data, pgo_buffer *out);
 
-/* Sorts `count` numbers, moves one of each value to the front, and returns how many those are. */
-size_t pgo_sort_unique(uint64_t *values, size_t count);
-
 #endif

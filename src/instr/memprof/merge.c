@@ -121,7 +121,8 @@ static pgo_heap_call unite_calls(pgo_memprof *profile, const pgo_heap_call *call
             pgo_memprof_add_callee(profile, profile->callees.items[calls[i].first_callee + j], err);
     size_t callees = profile->callees.count - first;
     if (callees)
-        callees = pgo_sort_unique(profile->callees.items + first, callees);
+        callees = pgo_sort_unique(profile->callees.items + first, callees, sizeof(uint64_t),
+                                  pgo_order_u64);
     profile->callees.count = first + callees;
     return (pgo_heap_call){calls->stack, (uint32_t)first, (uint32_t)callees};
 }

@@ -136,7 +136,7 @@ static void add_contexts(builder *b)
         add_calls(b, b->calls.items[i]);
 }
 
-/* Each stack has a context unless the file was made by hand. */
+/* Each stack has a context in a file that the runtime wrote. */
 static void count_known_stacks(builder *b)
 {
     pgo_raw_heap *raw = b->raw;
