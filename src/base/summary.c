@@ -65,6 +65,13 @@ uint64_t pgo_cutoff_threshold(const pgo_cutoff_entry *entries, size_t count, uin
     return 0;
 }
 
+uint64_t pgo_threshold_count(const pgo_cutoff_entry *entries, size_t count, pgo_threshold rule)
+{
+    if (rule.is_fixed)
+        return rule.count;
+    return rule.cutoff ? pgo_cutoff_threshold(entries, count, rule.cutoff) : UINT64_MAX;
+}
+
 void pgo_put_cutoffs(pgo_buffer *out, const pgo_cutoff_entry *entries, size_t count,
                      uint64_t blocks)
 {

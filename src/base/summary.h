@@ -41,6 +41,15 @@ bool pgo_histogram_cutoffs(const pgo_histogram *histogram, uint64_t total, const
 /* The `min_count` of the first entry at or past `cutoff`; 0 if there is none. */
 uint64_t pgo_cutoff_threshold(const pgo_cutoff_entry *entries, size_t count, uint32_t cutoff);
 
+/* Which counts are hot or cold: those that reach a share of the total, or else a fixed count. */
+typedef struct pgo_threshold {
+    unsigned cutoff; /* in millionths */
+    bool is_fixed;
+    uint64_t count;
+} pgo_threshold;
+
+uint64_t pgo_threshold_count(const pgo_cutoff_entry *entries, size_t count, pgo_threshold rule);
+
 /* The "Detailed summary:" block of `show`, for a profile with `blocks` counts in all. */
 void pgo_put_cutoffs(pgo_buffer *out, const pgo_cutoff_entry *entries, size_t count,
                      uint64_t blocks);

@@ -82,8 +82,8 @@ static bool check_reshaping(const cli_args *args, pgo_sample_finishing *how, pgo
     if (how->trimming.frames == 0)
         return pgo_fail(err, PGO_INVALID,
                         "--sample-frame-depth-for-cold-context must be at least 1");
-    return cli_sample_threshold(args, "profile-summary-cutoff-cold", "profile-summary-cold-count",
-                                &how->cold, err) &&
+    return cli_threshold(args, "profile-summary-cutoff-cold", "profile-summary-cold-count",
+                         &how->cold, err) &&
            cli_reject_if(args, !how->trimming.merge && !how->trimming.trim,
                          CLI_NAMES("profile-summary-cutoff-cold", "profile-summary-cold-count"),
                          "it needs --sample-merge-cold-context or --sample-trim-cold-context",

@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/sample_options.h"
 #include "cli/spare.h"
+#include "cli/switches.h"
 #include "instr/reader.h"
 #include "merge/classify.h"
 #include "merge/inputs.h"
@@ -62,8 +63,8 @@ static void compare_samples(const cli_args *args, settings *s, const pgo_input *
     s->sample.function = s->view.function;
     s->sample.value_cutoff = s->view.value_cutoff;
     if (cli_reject(args, "profile-symbol-list-cutoff", "only counts are compared", out->err) &&
-        cli_sample_threshold(args, "profile-summary-cutoff-hot", "profile-summary-hot-count",
-                             &s->sample.hot, out->err) &&
+        cli_threshold(args, "profile-summary-cutoff-hot", "profile-summary-hot-count",
+                      &s->sample.hot, out->err) &&
         pgo_sample_compare(&overlap, sources, &s->sample, out->err) &&
         cli_check_sample_input(args, overlap.profiles[PGO_BASE]->traits, false, out->err) &&
         (overlap.made_summary[PGO_BASE] || overlap.made_summary[PGO_TEST] ||

@@ -63,18 +63,6 @@ bool cli_check_sample_input(const cli_args *args, pgo_sample_traits traits, bool
                          "the input has no calling contexts", err);
 }
 
-bool cli_sample_threshold(const cli_args *args, const char *cutoff_option, const char *count_option,
-                          pgo_sample_threshold *rule, pgo_error *err)
-{
-    rule->is_fixed = cli_given(args, count_option);
-    if (rule->cutoff >= PGO_CUTOFF_SCALE)
-        return pgo_fail(err, PGO_INVALID,
-                        "Desired percentile exceeds the maximum cutoff: --%s is in millionths, up "
-                        "to 999999",
-                        cutoff_option);
-    return !rule->is_fixed || cli_reject(args, cutoff_option, "a fixed count is given too", err);
-}
-
 #define AT(field) offsetof(pgo_supplement_options, field)
 static const cli_option supplement_options[] = {
     {"supplement-instr-with-sample", CLI_STRING, AT(path), "FILE",

@@ -17,10 +17,6 @@ pgo_sample_grouping cli_sample_grouping(const cli_args *args);
 bool cli_check_sample_input(const cli_args *args, pgo_sample_traits traits, bool writes_flags,
                             pgo_error *err);
 
-/* The rule that a pair of options gives, such as the cold cutoff and the cold count. */
-bool cli_sample_threshold(const cli_args *args, const char *cutoff_option, const char *count_option,
-                          pgo_sample_threshold *rule, pgo_error *err);
-
 /* For `merge` of instrumented profiles. */
 extern const cli_group cli_supplement_group;
 

@@ -32,6 +32,11 @@ static const cli_option options[] = {
     {"topn", CLI_U64, AT(view.top), "N", "List the N hottest functions", .kinds = BOTH_KINDS},
     {"hot-func-list", CLI_FLAG, AT(view.hot_functions), NULL,
      "List the functions that compilers take for hot", .kinds = BOTH_KINDS},
+    {"profile-summary-cutoff-hot", CLI_UNSIGNED, AT(view.hot.cutoff), "MILLIONTHS",
+     "Hot are the largest counts that make up this share of all (990000)", .kinds = CLI_INSTR,
+     .hidden = true},
+    {"profile-summary-hot-count", CLI_U64, AT(view.hot.count), "N", "Hot are counts from N",
+     .kinds = CLI_INSTR, .hidden = true},
     {"all-functions", CLI_FLAG, AT(view.all_functions), NULL, "Tell of every function",
      .kinds = BOTH_KINDS},
     {"function", CLI_STRING, AT(view.function), "TEXT", "Tell of those whose names contain TEXT",
@@ -83,8 +88,9 @@ static const cli_option options[] = {
 };
 /* clang-format on */
 
-static const cli_group group = {"Options", options, sizeof(settings),
-                                &(settings){.output = "-", .most_warnings = 5}};
+static const cli_group group = {
+    "Options", options, sizeof(settings),
+    &(settings){.output = "-", .view.hot.cutoff = PGO_HOT_CUTOFF, .most_warnings = 5}};
 
 typedef PGO_VEC(uint32_t) cutoff_list;
 
@@ -143,7 +149,13 @@ static void show_functions(const cli_args *args, const settings *s, unsigned kin
     cutoff_list cutoffs = {0};
     if (parse_cutoffs(&s->cutoffs, &cutoffs, out->err) &&
         cli_reject_if(args, !view->detailed_summary, CLI_NAMES("detailed-summary-cutoffs"),
-                      "it needs --detailed-summary", out->err)) {
+                      "it needs --detailed-summary", out->err) &&
+        cli_reject_if(args,
+                      kind == CLI_INSTR && (!view->hot_functions || s->format != CLI_SHOW_TEXT),
+                      CLI_NAMES("profile-summary-cutoff-hot", "profile-summary-hot-count"),
+                      "it needs --hot-func-list, without --json", out->err) &&
+        cli_threshold(args, "profile-summary-cutoff-hot", "profile-summary-hot-count", &view->hot,
+                      out->err)) {
         view->cutoffs = cutoffs.items;
         view->cutoff_count = cutoffs.count;
         (kind == CLI_SAMPLE ? cli_show_sample : cli_show_instr)(&show);

@@ -23,3 +23,15 @@ bool cli_reject_others(const cli_args *args, const char *const *names, const cha
     }
     return true;
 }
+
+bool cli_threshold(const cli_args *args, const char *cutoff_option, const char *count_option,
+                   pgo_threshold *rule, pgo_error *err)
+{
+    rule->is_fixed = cli_given(args, count_option);
+    if (rule->cutoff >= PGO_CUTOFF_SCALE)
+        return pgo_fail(err, PGO_INVALID,
+                        "Desired percentile exceeds the maximum cutoff: --%s is in millionths, up "
+                        "to 999999",
+                        cutoff_option);
+    return !rule->is_fixed || cli_reject(args, cutoff_option, "a fixed count is given too", err);
+}

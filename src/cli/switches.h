@@ -1,7 +1,8 @@
-/* Rejecting several options at once. See cli_reject. */
+/* Checks that concern several options at once. See cli_reject. */
 #ifndef CLI_SWITCHES_H
 #define CLI_SWITCHES_H
 
+#include "base/summary.h"
 #include "cli/command.h"
 
 #define CLI_NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -13,5 +14,9 @@ bool cli_reject_if(const cli_args *args, bool cannot_work, const char *const *na
 /* Rejects every given option but `names`. */
 bool cli_reject_others(const cli_args *args, const char *const *names, const char *why,
                        pgo_error *err);
+
+/* The rule that a pair of options gives, such as the cold cutoff and the cold count. */
+bool cli_threshold(const cli_args *args, const char *cutoff_option, const char *count_option,
+                   pgo_threshold *rule, pgo_error *err);
 
 #endif

@@ -11,7 +11,7 @@ bool pgo_job_find_thresholds(pgo_job *job)
     pgo_sample_summarize(job->profile, PGO_SAMPLE_GROUP_CONTEXTS, &summary, job->err);
     job->hot = pgo_sample_threshold_count(&summary, job->options->hot);
     job->cold = pgo_sample_threshold_count(&summary, job->options->cold);
-    job->hottest = pgo_sample_threshold_count(&summary, (pgo_sample_threshold){HOTTEST_CUTOFF});
+    job->hottest = pgo_sample_threshold_count(&summary, (pgo_threshold){HOTTEST_CUTOFF});
     free(summary.entries.items);
     return pgo_ok(job->err);
 }

@@ -62,7 +62,7 @@ typedef struct pgo_gen_options {
 
     pgo_gen_context_options contexts;
     pgo_gen_inline_options inlining;
-    pgo_sample_threshold hot, cold;
+    pgo_threshold hot, cold;
     bool trims_cold, fills_zeros, sums_totals, marks_preinlined;
     /* The percent by which inlining hot calls may grow the code, in a flat profile of lines. With
      * -1 it depends on the recording: there is none where the profile is to equal LLVM's. */

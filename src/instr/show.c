@@ -245,7 +245,7 @@ static void put_totals(shower *s)
                  cutoff, s->below_cutoff, cutoff, summary->functions - s->below_cutoff);
 }
 
-static void put_ranking(shower *s, uint64_t hot_threshold)
+static void put_ranking(shower *s, uint64_t least_hot)
 {
     const ranked *ranking = s->ranking.items;
     pgo_sort(s->ranking.items, s->ranking.count, sizeof *ranking, by_heat);
@@ -258,8 +258,8 @@ static void put_ranking(shower *s, uint64_t hot_threshold)
     }
     if (!s->options->hot_functions)
         return;
-    pgo_putf(s->out, "# Hot count threshold: %" PRIu64 "\n", hot_threshold);
-    for (size_t i = 0; i < s->ranking.count && ranking[i].max >= hot_threshold; i++)
+    pgo_putf(s->out, "# Hot count threshold: %" PRIu64 "\n", least_hot);
+    for (size_t i = 0; i < s->ranking.count && ranking[i].max >= least_hot; i++)
         put_name(s, "", ranking[i].name, "\n");
 }
 
@@ -314,6 +314,18 @@ static void put_extras(shower *s)
         put_traces(s);
 }
 
+/* The threshold is that of the next cutoff in the summary, or if there is none its own. */
+static uint64_t hot_threshold(const shower *s, const pgo_cutoff_entry *entries, size_t count)
+{
+    pgo_threshold rule = s->options->hot;
+    if (entries[count - 1].cutoff >= rule.cutoff)
+        return pgo_threshold_count(entries, count, rule);
+    pgo_cutoff_entry own = {0};
+    pgo_histogram_cutoffs(&s->summary.histogram, s->summary.total, &(uint32_t){rule.cutoff}, 1,
+                          &own, s->out->err);
+    return pgo_threshold_count(&own, 1, rule);
+}
+
 static void put_summary(shower *s)
 {
     const pgo_instr_show_options *options = s->options;
@@ -325,7 +337,7 @@ static void put_summary(shower *s)
                                count, entries, s->out->err))
         return;
     put_totals(s);
-    put_ranking(s, pgo_cutoff_threshold(entries, count, PGO_HOT_CUTOFF));
+    put_ranking(s, hot_threshold(s, entries, count));
     for (size_t i = 0; s->shown && i < PGO_COUNT(value_views); i++)
         if (is_asked_for(s, &value_views[i]))
             put_statistics(s, &value_views[i]);

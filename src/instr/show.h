@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/source.h"
+#include "base/summary.h"
 
 typedef struct pgo_instr_show_options {
     /* Which functions are listed. */
@@ -21,6 +22,7 @@ typedef struct pgo_instr_show_options {
     /* What follows the summary. */
     uint64_t top;
     bool hot_functions, detailed_summary, build_ids, version, traces;
+    pgo_threshold hot;
     const uint32_t *cutoffs; /* ascending; with none, the default ones */
     size_t cutoff_count;
 

@@ -15,7 +15,7 @@ typedef enum pgo_sample_shape {
 /* In the order in which they apply. Trimming and nesting leave a profile without contexts alone. */
 typedef struct pgo_sample_finishing {
     pgo_sample_trimming trimming; /* its threshold comes from `cold` */
-    pgo_sample_threshold cold;
+    pgo_threshold cold;
     pgo_sample_grouping grouping;
     pgo_sample_shape shape;
     bool copy_to_base;

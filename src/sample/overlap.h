@@ -39,7 +39,7 @@ typedef struct pgo_sample_overlap {
 typedef struct pgo_sample_overlap_options {
     pgo_sample_read_options read;
     pgo_sample_grouping grouping;
-    pgo_sample_threshold hot;
+    pgo_threshold hot;
 
     /* A function of the test profile gets a row if any of these holds. */
     uint64_t value_cutoff;      /* its largest count is at least this */

@@ -72,11 +72,7 @@ bool pgo_sample_summarize(const pgo_sample_profile *profile, pgo_sample_grouping
     return ok;
 }
 
-uint64_t pgo_sample_threshold_count(const pgo_sample_summary *summary, pgo_sample_threshold rule)
+uint64_t pgo_sample_threshold_count(const pgo_sample_summary *summary, pgo_threshold rule)
 {
-    if (rule.is_fixed)
-        return rule.count;
-    if (rule.cutoff == 0)
-        return UINT64_MAX;
-    return pgo_cutoff_threshold(summary->entries.items, summary->entries.count, rule.cutoff);
+    return pgo_threshold_count(summary->entries.items, summary->entries.count, rule);
 }

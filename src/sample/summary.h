@@ -17,16 +17,9 @@ typedef enum pgo_sample_grouping {
     PGO_SAMPLE_GROUP_NOTHING,
 } pgo_sample_grouping;
 
-/* Which counts are hot or cold: those that reach a share of the total, or else a fixed count. */
-typedef struct pgo_sample_threshold {
-    unsigned cutoff; /* in millionths */
-    bool is_fixed;
-    uint64_t count;
-} pgo_sample_threshold;
+uint64_t pgo_sample_threshold_count(const pgo_sample_summary *summary, pgo_threshold rule);
 
-uint64_t pgo_sample_threshold_count(const pgo_sample_summary *summary, pgo_sample_threshold rule);
-
-/* With the default cutoffs. Thresholds come from pgo_cutoff_threshold() on the entries. */
+/* With the default cutoffs. */
 bool pgo_sample_summarize(const pgo_sample_profile *profile, pgo_sample_grouping grouping,
                           pgo_sample_summary *summary, pgo_error *err);
 

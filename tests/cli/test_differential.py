@@ -49,6 +49,8 @@ INSTR_VIEWS = [
     "--value-cutoff=2 --list-below-cutoff",
     "--value-cutoff=2 --all-functions --hot-func-list --temporal-profile-traces",
     "--detailed-summary --detailed-summary-cutoffs=999000,123456",
+    "--hot-func-list --profile-summary-cutoff-hot=450000",
+    "--hot-func-list --profile-summary-hot-count=1",
 ]
 INSTR_OVERLAPS = ["", "--cs", "--function=prefix", "--value-cutoff=1000"]
 SUMMARY = slice(72, 520)  # of an indexed profile

@@ -1,7 +1,8 @@
 """`show` and `overlap` for instrumented profiles. test_differential.py holds them to LLVM's."""
+import itertools
 import random
 
-from support.instr import Function, text, write
+from support.instr import Function, raw, text, write
 from support.tools import compat, llvm, pgokit
 
 
@@ -17,6 +18,18 @@ def test_the_top_of_many_functions_breaks_ties_as_llvm_does():
     rng = random.Random(5)
     write("a", text([Function(f"f{i}", [rng.randrange(40)]) for i in range(6000)]))
     assert pgokit("show", "--topn=200", "a").stdout == llvm("show", "--topn=200", "a").stdout
+
+
+def test_hot_functions_beside_cutoffs_that_end_early():
+    write("a", text([Function("f", [900]), Function("g", [99]), Function("cold", [1])]))
+    assert "# Hot count threshold: 99\nf\ng\nDetailed" in pgokit(
+        "show", "--hot-func-list", "--detailed-summary", "--detailed-summary-cutoffs=5", "a").stdout
+
+
+def test_a_record_without_counters_is_refused():
+    for path in write("text", text([Function("f", [])])), write("raw", raw([Function("f", [])])):
+        for tool, command in itertools.product((compat, llvm), (["show"], ["merge", "--text"])):
+            assert "number of counters is zero" in tool(*command, path, status=1).stderr
 
 
 def test_pseudo_counts():
