@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/magic.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
@@ -103,6 +104,8 @@ static bool drain(pgo_buffer *buffer, const void *data, size_t size)
         ssize_t written = write(output->fd, (const char *)data + done, size - done);
         if (written >= 0)
             done += (size_t)written;
+        else if (errno == EAGAIN) /* whoever shares the pipe made it non-blocking */
+            poll(&(struct pollfd){output->fd, POLLOUT}, 1, -1);
         else if (errno != EINTR)
             return fail_to_write(output);
     }

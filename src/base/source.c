@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -21,6 +22,8 @@ static bool read_whole(pgo_source *source, int fd, pgo_error *err)
         }
         if (got > 0)
             size += (size_t)got;
+        else if (errno == EAGAIN) /* whoever shares the pipe made it non-blocking */
+            poll(&(struct pollfd){fd, POLLIN}, 1, -1);
         else if (errno != EINTR)
             return fail_with_errno(err);
     }

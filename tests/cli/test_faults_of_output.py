@@ -5,6 +5,7 @@ import re
 import resource
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -83,3 +84,23 @@ def test_the_reader_of_the_output_has_gone(specimen, ignores_signal):
 def test_a_report_that_cannot_be_written(specimen):
     result = pgokit(*specimen.commands[0].split(), "--report=/dev/full", status=1)
     assert "/dev/full: cannot write" in result.stderr
+
+
+def test_pipes_that_do_not_block_are_waited_for():
+    """Node.js and other event loops hand such pipes to their children."""
+    text = "".join(f"f{n}\n1\n1\n1\n\n" for n in range(5000))
+    (theirs_in, ours_in), (ours_out, theirs_out) = os.pipe(), os.pipe()
+    os.set_blocking(theirs_in, False)
+    os.set_blocking(theirs_out, False)
+    with subprocess.Popen([PGOKIT, "merge", "--text", "-", "-o", "-"], stdin=theirs_in,
+                          stdout=theirs_out) as process:
+        os.close(theirs_in)
+        os.close(theirs_out)
+        with open(ours_in, "w") as stream:
+            time.sleep(0.1)
+            stream.write(text)
+        with open(ours_out) as stream:
+            time.sleep(0.1)
+            output = stream.read()
+    assert process.returncode == 0
+    assert output == pgokit("merge", "--text", write("in", text), "-o", "-").stdout
