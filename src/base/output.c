@@ -148,7 +148,8 @@ static bool create_temporary(pgo_output *output, bool is_locked, pgo_error *err)
     if (!replaces)
         return true;
     /* Only root may give a file away; anyone else becomes its owner, without the set-id bits. */
-    mode_t kept = fchown(output->fd, old.st_uid, old.st_gid) == 0 ? 07777 : 0777;
+    bool has_group = fchown(output->fd, (uid_t)-1, old.st_gid) == 0;
+    mode_t kept = fchown(output->fd, old.st_uid, (gid_t)-1) == 0 && has_group ? 07777 : 0777;
     return fchmod(output->fd, old.st_mode & kept) == 0 || fail_to_write(output);
 }
 

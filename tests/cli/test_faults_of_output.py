@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from support.faults import OLD, assert_refused, with_specimens
 from support.instr import write
-from support.tools import PGOKIT, pgokit, run, tracer
+from support.tools import PGOKIT, need, pgokit, run, tracer
 
 every_command = with_specimens("raw", "memprof_yaml", "sample_text", "instr_questions",
                                "sample_questions", "perf_script")
@@ -104,3 +104,13 @@ def test_pipes_that_do_not_block_are_waited_for():
             output = stream.read()
     assert process.returncode == 0
     assert output == pgokit("merge", "--text", write("in", text), "-o", "-").stdout
+
+
+def test_an_output_of_another_user_keeps_its_group():
+    if os.geteuid():
+        pytest.skip("only root can make a file of another user")
+    write("out", OLD)
+    os.chown("out", 1001, 2000)
+    run(need("setpriv"), "--bounding-set=-chown", "--groups=2000", PGOKIT, "merge", "-o", "out",
+        write("in", "f\n1\n1\n1\n"))
+    assert (os.stat("out").st_uid, os.stat("out").st_gid) == (0, 2000)
