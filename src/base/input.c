@@ -17,6 +17,7 @@ bool pgo_input_reject(pgo_input *input, pgo_error *err)
     bool is_bystander = input->scanned && err->status == PGO_UNRECOGNIZED;
     input->status = is_bystander ? PGO_INPUT_IGNORED : PGO_INPUT_INVALID;
     input->total = 0;
+    input->failure = err->status;
     err->status = PGO_OK;
     free(input->reason);
     input->reason = pgo_format(err, "%s", err->message);

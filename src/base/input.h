@@ -24,6 +24,7 @@ typedef struct pgo_input {
 
     pgo_input_status status;
     char *reason;       /* owned; NULL when merged whole */
+    pgo_status failure; /* why pgo_input_reject left it out */
     const char *kind;   /* static text such as "ir" or "sample"; NULL if it has none */
     const char *format; /* static text such as "raw" or "text" */
     unsigned version;   /* of the format; 0 if it has none */

@@ -154,6 +154,8 @@ static bool note_content(pgo_input *input, pgo_claim *file, pgo_error *err)
     pgo_error unread = {0};
     if (pgo_digest_file(file->path, &file->digest, &unread) || unread.status == PGO_SYSTEM)
         return true; /* the merge will tell why it cannot be read */
+    if (unread.status == PGO_NO_MEMORY)
+        return pgo_fail(err, unread.status, "%s", unread.message);
     return pgo_input_ignore(input, changed, err);
 }
 

@@ -86,14 +86,15 @@ static bool write_result(pgo_merge_engine *engine, pgo_buffer *out)
     pgo_source source = {0};
     pgo_compact_expander expander = {.runs = &source};
     for (size_t i = 0; i < e->count && pgo_ok(out->err); i++) {
-        if (e->inputs[i].status != PGO_INPUT_MERGED ||
-            !pgo_input_open(&e->inputs[i], &source, out->err))
+        if (e->inputs[i].status != PGO_INPUT_MERGED)
             continue;
-        if (pgo_instr_sniff(&source, out->err) == PGO_INSTR_RAW)
+        if (pgo_input_open(&e->inputs[i], &source, out->err) &&
+            pgo_instr_sniff(&source, out->err) == PGO_INSTR_RAW)
             copy(&source, out);
         else
-            for (expander.offset = 0; pgo_compact_expand_next(&expander, out);)
+            for (expander.offset = 0; pgo_ok(out->err) && pgo_compact_expand_next(&expander, out);)
                 continue;
+        pgo_error_append(out->err, " (while %s was copied)", e->inputs[i].path);
     }
     pgo_compact_expander_free(&expander);
     pgo_source_free(&source);

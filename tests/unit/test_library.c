@@ -205,6 +205,19 @@ UNIT_TEST(threads_with_their_own_objects_do_not_meet)
     }
 }
 
+UNIT_TEST(a_walk_tells_what_is_wrong_with_a_file)
+{
+    static const char newer[64] = "\xfflprofi\x81\x63";
+    const size_t sizes[] = {sizeof newer, 12};
+    for (size_t i = 0; i < 2; i++) {
+        pgo_error err = {0};
+        pgo_profile *profile = pgo_profile_open_memory("blob", newer, sizes[i], &err);
+        assert_null(pgo_profile_walk(profile, &err));
+        assert_int_equal(err.status, i ? PGO_TRUNCATED : PGO_UNSUPPORTED);
+        pgo_profile_close(profile);
+    }
+}
+
 static void empty_file(void *fd, pgo_severity severity, const char *text)
 {
     (void)severity, (void)text;
@@ -238,6 +251,7 @@ int main(void)
         cmocka_unit_test(walks_of_one_profile_are_independent_and_bytes_need_no_alignment),
         cmocka_unit_test(a_look_up_in_damaged_bytes_fails_cleanly),
         cmocka_unit_test(threads_with_their_own_objects_do_not_meet),
+        cmocka_unit_test(a_walk_tells_what_is_wrong_with_a_file),
         cmocka_unit_test(an_executable_that_shrinks_raises_no_signal),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -270,7 +270,8 @@ pgo_instr_profile *pgo_instr_load(const pgo_input *input, const pgo_observer *ob
     pgo_instr_merge *merge = pgo_instr_merge_read(&one, 1, &options, err);
     pgo_instr_profile *profile = NULL;
     if (merge && one.reason)
-        pgo_error_set(err, PGO_MALFORMED, "%s: %s", one.path, one.reason);
+        pgo_error_set(err, one.failure ? one.failure : PGO_MALFORMED, "%s: %s", one.path,
+                      one.reason);
     else if (merge)
         profile = pgo_instr_merge_finish(merge, err);
     pgo_instr_merge_free(merge);
