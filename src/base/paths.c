@@ -90,6 +90,11 @@ static mark mark_of(pgo_str path)
     return result;
 }
 
+void pgo_put_unique_suffix(pgo_buffer *out, pgo_str path)
+{
+    pgo_putf(out, ".%s", mark_of(path).text);
+}
+
 static mark mark_of_side(pgo_str side)
 {
     mark result = {{0}};

@@ -16,6 +16,9 @@ typedef struct pgo_static_name {
 
 pgo_static_name pgo_split_static_name(pgo_str name);
 
+/* Appends what -funique-internal-linkage-names does for that source path: a dot and the mark. */
+void pgo_put_unique_suffix(pgo_buffer *out, pgo_str path);
+
 /* Whether the names are equal but for the sign after a path, which was ':' before LLVM 18; and a
  * hash that such names share. */
 bool pgo_names_agree(pgo_str a, pgo_str b);

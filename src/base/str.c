@@ -9,6 +9,11 @@ int pgo_str_compare(pgo_str a, pgo_str b)
     return order ? order : pgo_compare(a.size, b.size);
 }
 
+int pgo_order_str(const void *a, const void *b)
+{
+    return pgo_str_compare(*(const pgo_str *)a, *(const pgo_str *)b);
+}
+
 bool pgo_str_contains(pgo_str text, pgo_str part)
 {
     return part.size == 0 || (text.size && memmem(text.data, text.size, part.data, part.size));

@@ -49,6 +49,7 @@ static inline bool pgo_is_blank(char c)
 
 /* By unsigned bytes, then by size. */
 int pgo_str_compare(pgo_str a, pgo_str b);
+int pgo_order_str(const void *a, const void *b); /* the same, for pgo_sort */
 bool pgo_str_contains(pgo_str text, pgo_str part);
 pgo_str pgo_str_trim(pgo_str text);
 

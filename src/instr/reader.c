@@ -25,7 +25,7 @@ const char *pgo_instr_format_name(pgo_instr_format format)
                                          : "text";
 }
 
-bool pgo_instr_fail_unrecognized(pgo_source *source, pgo_error *err)
+static bool fail_unrecognized(pgo_source *source, pgo_error *err)
 {
     pgo_str head = pgo_source_head(source, 8, err);
     if (!pgo_ok(err))
@@ -46,7 +46,7 @@ bool pgo_instr_reader_open(pgo_instr_reader *reader, pgo_source *source, bool wi
     if (!pgo_ok(err))
         return false;
     if (reader->format == PGO_NOT_INSTR)
-        return pgo_instr_fail_unrecognized(source, err);
+        return fail_unrecognized(source, err);
     if (source->size == 0)
         return pgo_fail(err, PGO_TRUNCATED,
                         "empty raw profile file; the program was probably killed before it could "

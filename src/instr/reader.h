@@ -35,9 +35,6 @@ static inline bool pgo_instr_is_dump(pgo_instr_format format)
 /* "raw", "compact", "indexed" or "text". */
 const char *pgo_instr_format_name(pgo_instr_format format);
 
-/* Fails as for a file that is no profile. */
-bool pgo_instr_fail_unrecognized(pgo_source *source, pgo_error *err);
-
 typedef struct pgo_instr_reader {
     pgo_instr_format format;
     unsigned version; /* 0 for text */

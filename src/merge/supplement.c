@@ -1,11 +1,11 @@
 #include "merge/supplement.h"
 
 #include "base/hash.h"
+#include "base/paths.h"
 #include "instr/summary.h"
 #include "sample/list.h"
 #include "sample/read.h"
 
-#include <md5.h>
 #include <strings.h>
 
 static const char unique_mark[] = ".__uniq.";
@@ -51,30 +51,6 @@ static bool split_static(pgo_str name, pgo_str *file, pgo_str *rest)
     return false;
 }
 
-/* What -funique-internal-linkage-names appends: all 128 bits of the file's MD5, in decimal. */
-static void put_unique_suffix(pgo_buffer *out, pgo_str file)
-{
-    MD5_CTX context;
-    uint8_t number[MD5_DIGEST_LENGTH];
-    MD5Init(&context);
-    MD5Update(&context, (const uint8_t *)file.data, file.size);
-    MD5Final(number, &context);
-    char digits[40], *first = digits + sizeof digits;
-    for (bool more = true; more;) {
-        unsigned rest = 0;
-        more = false;
-        for (size_t i = 0; i < sizeof number; i++) {
-            rest = rest << 8 | number[i];
-            number[i] = (uint8_t)(rest / 10);
-            rest %= 10;
-            more |= number[i] != 0;
-        }
-        *--first = (char)('0' + rest);
-    }
-    pgo_put(out, unique_mark);
-    pgo_put_bytes(out, first, (size_t)(digits + sizeof digits - first));
-}
-
 static bool add_alias(supplementer *s, size_t place, bool samples_are_unique, pgo_buffer *alias)
 {
     pgo_str file, name;
@@ -85,7 +61,7 @@ static bool add_alias(supplementer *s, size_t place, bool samples_are_unique, pg
     pgo_put_bytes(alias, name.data,
                   mark && !samples_are_unique ? (size_t)(mark - name.data) : name.size);
     if (!mark && samples_are_unique)
-        put_unique_suffix(alias, file);
+        pgo_put_unique_suffix(alias, file);
     uint64_t *known = pgo_map_insert(&s->aliases, pgo_md5(pgo_buffer_text(alias)), s->err);
     if (known)
         *known = *known ? AMBIGUOUS : place + 1;

@@ -52,11 +52,6 @@ bool pgo_data_access_merge(pgo_data_access *into, pgo_data_access *from, pgo_err
     return pgo_ok(err);
 }
 
-static int compare_texts(const void *a, const void *b)
-{
-    return pgo_str_compare(*(const pgo_str *)a, *(const pgo_str *)b);
-}
-
 static int compare_locations(const void *left, const void *right)
 {
     const pgo_data_location *a = left, *b = right;
@@ -67,7 +62,7 @@ static int compare_locations(const void *left, const void *right)
 void pgo_data_access_sort_cold(pgo_data_access *data)
 {
     data->cold_symbols.count = pgo_sort_unique(data->cold_symbols.items, data->cold_symbols.count,
-                                               sizeof(pgo_str), compare_texts);
+                                               sizeof(pgo_str), pgo_order_str);
     data->cold_hashes.count = pgo_sort_unique(data->cold_hashes.items, data->cold_hashes.count,
                                               sizeof(uint64_t), pgo_order_u64);
 }

@@ -190,11 +190,6 @@ pgo_instr_merge *pgo_instr_merge_read(pgo_input *inputs, size_t count,
     return NULL;
 }
 
-static int by_text(const void *a, const void *b)
-{
-    return pgo_str_compare(*(const pgo_str *)a, *(const pgo_str *)b);
-}
-
 static bool list_sorted(const pgo_names *set, pgo_strs *list, pgo_error *err)
 {
     size_t count;
@@ -202,7 +197,7 @@ static bool list_sorted(const pgo_names *set, pgo_strs *list, pgo_error *err)
     for (size_t i = 0; i < count && pgo_ok(err); i++)
         (void)PGO_PUSH(list, err, pgo_name_str(names[i]));
     free(names);
-    pgo_sort(list->items, list->count, sizeof *list->items, by_text);
+    pgo_sort(list->items, list->count, sizeof *list->items, pgo_order_str);
     return pgo_ok(err);
 }
 

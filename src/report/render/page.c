@@ -116,11 +116,6 @@ static size_t put_body(writer *w, const pgo_place *first, size_t left)
     return count;
 }
 
-static int rising(const void *left, const void *right)
-{
-    return pgo_compare(*(const uint32_t *)left, *(const uint32_t *)right);
-}
-
 /* The declaration, and the lines near each count. */
 static void put_source(writer *w, const pgo_sheet_row *row)
 {
@@ -130,7 +125,7 @@ static void put_source(writer *w, const pgo_sheet_row *row)
     const pgo_source_file *file = pgo_source_file_of(w->sources, origin, w->out->err);
     if (!file || !file->lines.count || !PGO_PUSH(&w->lines, w->out->err, row->line))
         return;
-    pgo_sort(w->lines.items, w->lines.count, sizeof *w->lines.items, rising);
+    pgo_sort(w->lines.items, w->lines.count, sizeof *w->lines.items, pgo_order_u32);
     put_flag(w, ",\"edited\":", file->is_newer);
     pgo_put(w->out, ",\"source\":[");
     const char *before = "[";
