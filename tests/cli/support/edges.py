@@ -21,7 +21,7 @@ SIZES = [0, 1, 2, 3, 11, 23, 24, 47, 48, 95, 96, 400, 4200]
 # Every format holds these.
 ODD_NAMES = ["f", "f.cold", "f.llvm.123", "f.part.0", "f.__uniq.77", "f.__uniq.77.llvm.5", "F",
              "two words", "tab\there", "operator[]", "a]", 'say "\\n"', "a@b", "x#y", "%s%n",
-             "?f@@YAXXZ", "caf\u00e9", "\U0001f600", "\udcff\udcfe", "cut\udce2\udc82",
+             "?f@@YAXXZ", "caf\u00e9", "\U0001f600", "\udcff\udcfd", "cut\udce2\udc82",
              "\udced\udca0\udc80", "\udcc0\udc80", "bell\a\b\f\x1b\x7f", "n" * 127, "n" * 128]
 WITH_COLONS = ["ns::f(int, char)", "-[Box open:with:]", "C:\\dir\\a.c;local", "ends:", "a:1b"]
 LIKE_MD5S = [str(md5("main")), "0", "7", str(2**64)]
@@ -152,7 +152,7 @@ def instr_inputs(seed, size=None):
         run = edge_run(rng, linked, [f.name for f in program[:min(size, 8)]] + [instr.EXTERNAL]
                        * fits_text, largest, "weights" in traits)
         for f in run * (path == traced):
-            f.time = rng.choice([0, rng.randrange(1, 50)])
+            f.time = rng.choice([0, rng.randrange(1, 50)]) * ("," not in f.name)  # as text needs
         # LLVM cuts a site after each input, which gives the same only for up to two.
         if "wide" in traits and i < 2 and inputs.weights[i] == 1:
             run.append(wide_site(rng, "wide", [200, 254, 255]))
