@@ -1,33 +1,18 @@
 #include "instr/overlap.h"
 
 #include "base/hash.h"
-#include "base/json.h"
 #include "base/same_file.h"
 #include "instr/merge/merge.h"
+#include "instr/overlap_figures.h"
 #include "instr/reader.h"
 #include "instr/sites.h"
 
-#include <stdio.h>
-
-/* Counters and each kind of value are compared apart. Measure 1 + k is value kind k. */
-enum { EDGES, MEASURES = 1 + PGO_VALUE_KINDS };
-
-typedef struct amounts {
-    uint64_t entries; /* functions of a program, or counters of a function */
-    double of[MEASURES];
-} amounts;
-
-/* `base` and `test` are sums of counts; the others are shares. */
-typedef struct comparison {
-    amounts base, test, overlap, mismatch, unique;
-} comparison;
-
-static void add_sums(amounts *sums, const pgo_record *record)
+static void add_sums(pgo_overlap_amounts *sums, const pgo_record *record)
 {
     uint64_t sum = 0;
     for (uint32_t i = 0; i < record->shape.counters; i++)
         sum += record->counters[i];
-    sums->of[EDGES] += (double)sum;
+    sums->of[PGO_EDGES] += (double)sum;
     const pgo_site *site = record->sites;
     for (unsigned kind = 0; kind < PGO_VALUE_KINDS; kind++) {
         sum = 0;
@@ -39,7 +24,7 @@ static void add_sums(amounts *sums, const pgo_record *record)
 }
 
 static bool sum_profile(pgo_source *source, const pgo_input *input, bool context_sensitive,
-                        amounts *sums, pgo_error *err)
+                        pgo_overlap_amounts *sums, pgo_error *err)
 {
     pgo_instr_reader reader = {0};
     if (pgo_input_open(input, source, err) && pgo_instr_reader_open(&reader, source, false, err))
@@ -52,7 +37,8 @@ static bool sum_profile(pgo_source *source, const pgo_input *input, bool context
     return pgo_ok(err);
 }
 
-static double shared_part(const comparison *c, unsigned measure, uint64_t base, uint64_t test)
+static double shared_part(const pgo_overlap_figures *c, unsigned measure, uint64_t base,
+                          uint64_t test)
 {
     if (c->base.of[measure] < 1 || c->test.of[measure] < 1)
         return 0;
@@ -61,7 +47,7 @@ static double shared_part(const comparison *c, unsigned measure, uint64_t base, 
 }
 
 /* Both sites are sorted by value. */
-static double shared_values(const comparison *c, unsigned measure, const pgo_site *base,
+static double shared_values(const pgo_overlap_figures *c, unsigned measure, const pgo_site *base,
                             const pgo_site *test)
 {
     double shared = 0;
@@ -76,12 +62,12 @@ static double shared_values(const comparison *c, unsigned measure, const pgo_sit
 }
 
 /* The records have the same numbers of counters and sites. */
-static void add_overlap(comparison *c, const pgo_record *base, const pgo_record *test)
+static void add_overlap(pgo_overlap_figures *c, const pgo_record *base, const pgo_record *test)
 {
     double shared = 0;
     for (uint32_t i = 0; i < test->shape.counters; i++)
-        shared += shared_part(c, EDGES, base->counters[i], test->counters[i]);
-    c->overlap.of[EDGES] += shared;
+        shared += shared_part(c, PGO_EDGES, base->counters[i], test->counters[i]);
+    c->overlap.of[PGO_EDGES] += shared;
     size_t site = 0;
     for (unsigned kind = 0; kind < PGO_VALUE_KINDS; kind++) {
         for (uint32_t s = 0; s < test->shape.sites[kind]; s++, site++) {
@@ -93,76 +79,13 @@ static void add_overlap(comparison *c, const pgo_record *base, const pgo_record 
     }
 }
 
-static void add_share(amounts *shares, const amounts *function, const amounts *program)
+static void add_share(pgo_overlap_amounts *shares, const pgo_overlap_amounts *function,
+                      const pgo_overlap_amounts *program)
 {
     shares->entries++;
-    for (unsigned m = 0; m < MEASURES; m++)
+    for (unsigned m = 0; m < PGO_MEASURES; m++)
         if (program->of[m] >= 1)
             shares->of[m] += function->of[m] / program->of[m];
-}
-
-static void put_comparison(pgo_buffer *out, const comparison *c, const char *entries)
-{
-    static const char *const titles[MEASURES] = {"Edge", "IndirectCall", "MemOP", "VTable"};
-    pgo_putf(out, "  # of %s overlap: %" PRIu64 "\n", entries, c->overlap.entries);
-    if (c->mismatch.entries)
-        pgo_putf(out, "  # of %s mismatch: %" PRIu64 "\n", entries, c->mismatch.entries);
-    if (c->unique.entries)
-        pgo_putf(out, "  # of %s only in test_profile: %" PRIu64 "\n", entries, c->unique.entries);
-    for (unsigned m = 0; m < MEASURES; m++) {
-        if (m != EDGES && c->base.of[m] < 1 && c->test.of[m] < 1)
-            continue;
-        pgo_putf(out, "  %s profile overlap: %.3f%%\n", titles[m], c->overlap.of[m] * 100);
-        if (c->mismatch.entries)
-            pgo_putf(out, "  Mismatched count percentage (%s): %.3f%%\n", titles[m],
-                     c->mismatch.of[m] * 100);
-        if (c->unique.entries)
-            pgo_putf(out, "  Percentage of %s profile only in test_profile: %.3f%%\n", titles[m],
-                     c->unique.of[m] * 100);
-        pgo_putf(out, "  %s profile base count sum: %.0f\n  %s profile test count sum: %.0f\n",
-                 titles[m], c->base.of[m], titles[m], c->test.of[m]);
-    }
-}
-
-static void put_measure_json(pgo_json *json, const comparison *c, unsigned measure)
-{
-    pgo_json_double(json, "overlap", c->overlap.of[measure]);
-    pgo_json_count(json, "base_total", c->base.of[measure]);
-    pgo_json_count(json, "test_total", c->test.of[measure]);
-    pgo_json_double(json, "mismatched_share", c->mismatch.of[measure]);
-    pgo_json_double(json, "test_only_share", c->unique.of[measure]);
-}
-
-static void put_comparison_json(pgo_json *json, const comparison *c)
-{
-    static const char *const keys[PGO_VALUE_KINDS] = {"call_targets", "memop_sizes", "vtables"};
-    put_measure_json(json, c, EDGES);
-    for (unsigned m = 1; m < MEASURES; m++) {
-        if (c->base.of[m] < 1 && c->test.of[m] < 1)
-            continue;
-        pgo_json_open(json, keys[m - 1], '{');
-        put_measure_json(json, c, m);
-        pgo_json_close(json, '}');
-    }
-}
-
-static void put_function(pgo_json *json, pgo_str name, uint64_t hash, const comparison *c,
-                         bool as_json)
-{
-    if (as_json) {
-        char text[24]; /* most readers of JSON round past 53 bits */
-        snprintf(text, sizeof text, "0x%016" PRIx64, hash);
-        pgo_json_open(json, NULL, '{');
-        pgo_json_str(json, "name", name);
-        pgo_json_string(json, "hash", text);
-        put_comparison_json(json, c);
-        pgo_json_close(json, '}');
-        return;
-    }
-    pgo_put(json->out, "Function level:\n  Function: ");
-    pgo_put_str(json->out, name);
-    pgo_putf(json->out, " (Hash=%" PRIu64 ")\n", hash);
-    put_comparison(json->out, c, "edge counters");
 }
 
 static bool is_singled_out(const pgo_instr_reader *test, const pgo_instr_overlap_options *options)
@@ -180,11 +103,11 @@ static bool have_one_shape(const pgo_record *a, const pgo_record *b)
            memcmp(a->shape.sites, b->shape.sites, sizeof a->shape.sites) == 0;
 }
 
-static void compare_record(comparison *program, const pgo_instr_profile *base_profile,
+static void compare_record(pgo_overlap_figures *program, const pgo_instr_profile *base_profile,
                            const pgo_instr_reader *test, const pgo_instr_overlap_options *options,
                            pgo_json *json)
 {
-    comparison function = {0};
+    pgo_overlap_figures function = {0};
     add_sums(&function.test, &test->record);
     const pgo_name *name = pgo_names_find(base_profile->names,
                                           test->md5 ? test->md5 : pgo_md5(test->name), test->name);
@@ -193,7 +116,7 @@ static void compare_record(comparison *program, const pgo_instr_profile *base_pr
         base = base->next;
     if (!first) {
         add_share(&program->unique, &function.test, &program->test);
-    } else if (function.test.of[EDGES] < 1) {
+    } else if (function.test.of[PGO_EDGES] < 1) {
         program->overlap.entries++;
     } else if (!base || !have_one_shape(base, &test->record)) {
         add_share(&program->mismatch, &function.test, &program->test);
@@ -205,13 +128,13 @@ static void compare_record(comparison *program, const pgo_instr_profile *base_pr
         add_sums(&function.base, base);
         add_overlap(&function, base, &test->record);
         function.overlap.entries = base->shape.counters;
-        put_function(json, test->name, base->hash, &function, options->as_json);
+        pgo_put_function_overlap(json, test->name, base->hash, &function, options->as_json);
     }
 }
 
-static void compare_profiles(comparison *program, const pgo_input *base, const pgo_input *test,
-                             pgo_source *test_source, const pgo_instr_overlap_options *options,
-                             pgo_json *json)
+static void compare_profiles(pgo_overlap_figures *program, const pgo_input *base,
+                             const pgo_input *test, pgo_source *test_source,
+                             const pgo_instr_overlap_options *options, pgo_json *json)
 {
     pgo_buffer *out = json->out;
     pgo_instr_profile *profile = pgo_instr_load(base, options->observer, out->err);
@@ -227,12 +150,12 @@ static void compare_profiles(comparison *program, const pgo_input *base, const p
              "Profile overlap information for base_profile: %s and test_profile: %s\n"
              "Program level:\n",
              base->path, test->path);
-    put_comparison(out, program, "functions");
+    pgo_put_overlap(out, program, "functions");
 }
 
-static void compare_as_json(comparison *program, const pgo_input *base, const pgo_input *test,
-                            pgo_source *test_source, const pgo_instr_overlap_options *options,
-                            pgo_json *json)
+static void compare_as_json(pgo_overlap_figures *program, const pgo_input *base,
+                            const pgo_input *test, pgo_source *test_source,
+                            const pgo_instr_overlap_options *options, pgo_json *json)
 {
     pgo_json_open_answer(json, "overlap");
     pgo_json_string(json, "base", base->path);
@@ -241,7 +164,7 @@ static void compare_as_json(comparison *program, const pgo_input *base, const pg
     pgo_json_open(json, "details", '[');
     compare_profiles(program, base, test, test_source, options, json);
     pgo_json_close(json, ']');
-    put_comparison_json(json, program);
+    pgo_put_overlap_json(json, program);
     pgo_json_open(json, "functions", '{');
     pgo_json_u64(json, "both", program->overlap.entries);
     pgo_json_u64(json, "mismatched", program->mismatch.entries);
@@ -253,7 +176,7 @@ static void compare_as_json(comparison *program, const pgo_input *base, const pg
 bool pgo_instr_overlap(const pgo_input *base, const pgo_input *test,
                        const pgo_instr_overlap_options *options, pgo_buffer *out)
 {
-    comparison program = {0};
+    pgo_overlap_figures program = {0};
     pgo_source source = {0};
     struct stat then, now; /* the base is opened twice */
     bool is_watched = !base->stream && stat(base->path, &then) == 0;
@@ -262,9 +185,9 @@ bool pgo_instr_overlap(const pgo_input *base, const pgo_input *test,
         pgo_json json = {.out = out};
         if (options->as_json)
             compare_as_json(&program, base, test, &source, options, &json);
-        else if (program.base.of[EDGES] < 1 || program.test.of[EDGES] < 1)
+        else if (program.base.of[PGO_EDGES] < 1 || program.test.of[PGO_EDGES] < 1)
             pgo_warn(options->observer, "Sum of edge counts for profile %s is 0.",
-                     (program.base.of[EDGES] < 1 ? base : test)->path);
+                     (program.base.of[PGO_EDGES] < 1 ? base : test)->path);
         else
             compare_profiles(&program, base, test, &source, options, &json);
     }
