@@ -53,13 +53,14 @@ struct pgo_instr_merge {
     pgo_tally_crowd crowd;
     pgo_memprof_program *program;
     _Atomic uint64_t bytes_done;
-    uint64_t bytes_total, largest_input;
+    uint64_t bytes_total;
 
     pthread_mutex_t commit_lock; /* guards the tallies' contents, and all below */
     pgo_instr_profile *profile;
     pgo_names *build_ids;
     pgo_trace_sample traces;
-    pgo_idle_entries idle; /* the lock guards only its making */
+    size_t indexed_inputs;  /* begun so far */
+    pgo_idle_entries *idle; /* or NULL; its contents need no lock */
 };
 
 /* Each stages the worker's open source, and fills in the rest of "the current input". */

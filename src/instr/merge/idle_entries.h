@@ -2,7 +2,8 @@
  *
  * Most functions do not run, so their entries are the same bytes in one input after another. Such
  * an entry is known again by its digest, without decoding it or touching its name. This is a cache
- * of a fixed size, which any number of threads may use at once without a lock. */
+ * that is replaced rather than grown, which any number of threads may use at once without a lock.
+ */
 #ifndef PGO_INSTR_MERGE_IDLE_ENTRIES_H
 #define PGO_INSTR_MERGE_IDLE_ENTRIES_H
 
@@ -21,16 +22,19 @@ enum { PGO_IDLE_FREE, PGO_IDLE_CLAIMED, PGO_IDLE_READY, PGO_IDLE_PROBES = 8 };
 
 /* A search starts at the low bits of the name's MD5, which is the order of the files. */
 typedef struct pgo_idle_entries {
-    pgo_idle_entry *slots;
     size_t mask;
+    struct pgo_idle_entries *outgrown; /* kept, since a thread may still be using it */
+    pgo_idle_entry slots[];
 } pgo_idle_entries;
 
-/* `expected` is the number of entries in the largest input. Free `slots` afterwards. */
-bool pgo_idle_entries_init(pgo_idle_entries *idle, size_t expected, pgo_error *err);
+/* Replaces `*idle`, which may be NULL, if it is too small for an input of that many entries. One
+ * thread at a time. */
+bool pgo_idle_entries_fit(pgo_idle_entries **idle, size_t entries, pgo_error *err);
+void pgo_idle_entries_free(pgo_idle_entries *idle);
 
 /* Does nothing if there is no room near its place. */
-void pgo_idle_entries_add(const pgo_idle_entries *idle, uint64_t md5, pgo_digest digest,
-                          pgo_tally *tally, uint8_t features);
+void pgo_idle_entries_add(pgo_idle_entries *idle, uint64_t md5, pgo_digest digest, pgo_tally *tally,
+                          uint8_t features);
 
 static inline void pgo_idle_entries_prefetch(const pgo_idle_entries *idle, uint64_t md5)
 {
@@ -38,7 +42,7 @@ static inline void pgo_idle_entries_prefetch(const pgo_idle_entries *idle, uint6
     pgo_prefetch(&idle->slots[(md5 & idle->mask) + 2]);
 }
 
-static inline pgo_idle_entry *pgo_idle_entries_find(const pgo_idle_entries *idle, uint64_t md5,
+static inline pgo_idle_entry *pgo_idle_entries_find(pgo_idle_entries *idle, uint64_t md5,
                                                     pgo_digest digest)
 {
     pgo_idle_entry *slot = &idle->slots[md5 & idle->mask];

@@ -6,13 +6,12 @@
 #include "instr/indexed/entries.h"
 #include "instr/malformed.h"
 
-/* With fewer inputs than this, remembering entries costs more than it saves. */
-enum { BATCH = 128, FEWEST_TO_REMEMBER = 4 };
+enum { BATCH = 128 };
 
 typedef struct batch {
     pgo_merge_worker *worker;
     pgo_instr_reader *reader;
-    const pgo_idle_entries *idle; /* or NULL */
+    pgo_idle_entries *idle; /* or NULL */
     size_t count;
     pgo_indexed_entry entries[BATCH];
     pgo_digest digests[BATCH];
@@ -133,19 +132,18 @@ static bool stage_batch(batch *b, pgo_error *err)
     return true;
 }
 
-/* The first indexed input to be read makes the cache, to suit the largest input. */
-static const pgo_idle_entries *idle_entries_for(pgo_merge_worker *w, uint64_t entries,
-                                                pgo_error *err)
+/* Remembering entries pays only if several indexed inputs follow. One alone, as when new runs are
+ * added to a merged profile, is the usual case, so the cache waits for a second. */
+static pgo_idle_entries *idle_entries_for(pgo_merge_worker *w, uint64_t entries, pgo_error *err)
 {
+    enum { FEWEST_INPUTS = 4 };
     pgo_instr_merge *merge = w->merge;
-    if (merge->input_count < FEWEST_TO_REMEMBER || entries == 0)
-        return NULL;
     pthread_mutex_lock(&merge->commit_lock);
-    bool ok =
-        merge->idle.slots ||
-        pgo_idle_entries_init(&merge->idle, merge->largest_input / (w->source.size / entries), err);
+    bool is_wanted = merge->indexed_inputs++ > 0 && merge->input_count >= FEWEST_INPUTS;
+    pgo_idle_entries *idle =
+        is_wanted && pgo_idle_entries_fit(&merge->idle, entries, err) ? merge->idle : NULL;
     pthread_mutex_unlock(&merge->commit_lock);
-    return ok ? &merge->idle : NULL;
+    return idle;
 }
 
 bool pgo_stage_indexed_records(pgo_merge_worker *w, pgo_instr_reader *reader, pgo_error *err)

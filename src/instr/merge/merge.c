@@ -124,7 +124,7 @@ static void end_reading(pgo_instr_merge *merge)
         pgo_map_free(&w->left_out);
         pgo_map_free(&w->targets);
     }
-    free(merge->idle.slots);
+    pgo_idle_entries_free(merge->idle);
     pgo_layout_cache_free(&merge->layouts);
     pgo_chunk_cache_free(&merge->chunks);
     pgo_memprof_program_free(merge->program);
@@ -132,17 +132,18 @@ static void end_reading(pgo_instr_merge *merge)
 
 static bool prepare(pgo_instr_merge *merge, pgo_error *err)
 {
+    uint64_t largest = 0;
     for (size_t i = 0; i < merge->input_count; i++) {
         if (merge->inputs[i].status == PGO_INPUT_PENDING) {
             merge->bytes_total += merge->inputs[i].size;
-            merge->largest_input = pgo_max(merge->largest_input, merge->inputs[i].size);
+            largest = pgo_max(largest, merge->inputs[i].size);
         }
     }
     pgo_instr_profile *profile = merge->profile = PGO_NEW(pgo_instr_profile, 1, err);
     if (!profile)
         return false;
-    profile->names = pgo_names_new(
-        pgo_min(merge->largest_input / GUESSED_BYTES_PER_NAME, MOST_GUESSED_NAMES), err);
+    profile->names =
+        pgo_names_new(pgo_min(largest / GUESSED_BYTES_PER_NAME, MOST_GUESSED_NAMES), err);
     profile->vtable_names = pgo_names_new(0, err);
     merge->build_ids = pgo_names_new(0, err);
     merge->traits = PGO_NEW(pgo_traits, merge->input_count, err);
