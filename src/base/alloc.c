@@ -6,6 +6,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23 /* Linux 5.14; glibc names it from 2.35 */
+#endif
+
 enum { HUGE_BLOCK = 3 << 20, LARGE_TABLE = 64 << 10 };
 
 /* Only a matter of speed, so a kernel may refuse. */

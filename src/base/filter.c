@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/hash.h"
 
+#include <errno.h>
 #include <regex.h>
 
 typedef struct pattern {
@@ -26,6 +27,8 @@ static bool compile(pattern *p, const char *text, pgo_error *err)
     p->is_compiled = code == 0;
     if (p->is_compiled)
         return true;
+    if (code == REG_ESPACE)
+        return pgo_fail(err, PGO_NO_MEMORY, "out of memory");
     char cause[128];
     regerror(code, &p->regex, cause, sizeof cause);
     return pgo_fail(err, PGO_INVALID, "'%s' is not an extended regular expression: %s", text,
@@ -59,21 +62,25 @@ void pgo_filter_free(pgo_filter *filter)
     free(filter);
 }
 
-static bool matches(const pattern *p, pgo_str name, bool is_md5)
+static bool matches(const pattern *p, pgo_str name, bool is_md5, pgo_error *err)
 {
     uint64_t md5;
     if (is_md5 && pgo_str_to_u64(name, 10, &md5) && md5 == pgo_md5(pgo_str_of(p->text)))
         return true;
+    if (!p->is_compiled)
+        return pgo_str_contains(name, pgo_str_of(p->text));
+    /* glibc reports a failed allocation as no match. */
+    errno = 0;
     regmatch_t whole = {0, (regoff_t)name.size};
-    return p->is_compiled ? regexec(&p->regex, name.data, 0, &whole, REG_STARTEND) == 0
-                          : pgo_str_contains(name, pgo_str_of(p->text));
+    bool found = regexec(&p->regex, name.data, 0, &whole, REG_STARTEND) == 0;
+    return found || (errno == ENOMEM && pgo_fail(err, PGO_NO_MEMORY, "out of memory"));
 }
 
-bool pgo_filter_keeps(const pgo_filter *filter, pgo_str name, bool is_md5)
+bool pgo_filter_keeps(const pgo_filter *filter, pgo_str name, bool is_md5, pgo_error *err)
 {
-    if (filter->drop.text && matches(&filter->drop, name, is_md5))
+    if (filter->drop.text && matches(&filter->drop, name, is_md5, err))
         return false;
-    return !filter->keep.text || matches(&filter->keep, name, is_md5);
+    return !filter->keep.text || matches(&filter->keep, name, is_md5, err);
 }
 
 void pgo_filter_report(const pgo_observer *observer, size_t dropped, size_t total)

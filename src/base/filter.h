@@ -13,7 +13,7 @@ void pgo_filter_free(pgo_filter *filter);
 
 /* `name` must be followed by a NUL. With `is_md5` it is a hash in decimal, which also matches a
  * pattern that is the very name with that hash. Dropping wins over keeping. */
-bool pgo_filter_keeps(const pgo_filter *filter, pgo_str name, bool is_md5);
+bool pgo_filter_keeps(const pgo_filter *filter, pgo_str name, bool is_md5, pgo_error *err);
 
 /* Tells how many of `total` functions were dropped. */
 void pgo_filter_report(const pgo_observer *observer, size_t dropped, size_t total);

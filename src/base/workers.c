@@ -9,6 +9,7 @@
 
 /* Twice the files that a worker may hold open, which leaves half for the rest of the process. */
 enum { DESCRIPTORS_PER_WORKER = 4 };
+enum { MOST_LINUX_CPUS = 8192 };
 
 typedef struct job {
     pgo_task *task;
@@ -24,8 +25,10 @@ typedef struct job {
 unsigned pgo_worker_count(unsigned wanted, size_t tasks)
 {
     if (wanted == 0 && tasks > 1) {
-        cpu_set_t cores;
-        wanted = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (unsigned)CPU_COUNT(&cores) : 1;
+        cpu_set_t cores[MOST_LINUX_CPUS / CPU_SETSIZE];
+        wanted = sched_getaffinity(0, sizeof cores, cores) == 0
+                     ? (unsigned)CPU_COUNT_S(sizeof cores, cores)
+                     : 1;
     }
     struct rlimit files;
     if (wanted > 1 && tasks > 1 && getrlimit(RLIMIT_NOFILE, &files) == 0)

@@ -189,6 +189,8 @@ bool pgo_consumer_prepare(pgo_consumer *consumer, pgo_inputs *inputs, pgo_error 
         if (!input.stream && is_foreign_link(consumer, input.path)) {
             pgo_input_ignore(&input, "a symbolic link: --consume takes only the files themselves",
                              err);
+        } else if (!input.stream && access(input.path, F_OK) != 0 && errno == ENOENT) {
+            pgo_input_ignore(&input, "gone: it was removed after it was listed", err);
         } else if (!input.stream && !(file.path = first_sight(consumer, seen, &input, err))) {
             pgo_input_free(&input);
             continue;

@@ -33,7 +33,8 @@ static bool filter(pgo_sample_profile *profile, const pgo_sample_finishing *how,
         pgo_sample_context *context = list.items[i];
         name.size = 0;
         pgo_put_context(&name, context, false);
-        if (!pgo_filter_keeps(how->filter, pgo_buffer_text(&name), context->node.name->is_hash)) {
+        if (!pgo_filter_keeps(how->filter, pgo_buffer_text(&name), context->node.name->is_hash,
+                              err)) {
             pgo_sample_drop(context);
             dropped++;
         }

@@ -168,3 +168,15 @@ def test_merges_that_run_at_once_take_turns():
     merges = [subprocess.Popen([PGOKIT, *CONSUME, "d"]) for _ in range(6)]
     assert [merge.wait() for merge in merges] == [0] * 6
     assert total() == 40111 and files() == ["d/out"]
+
+
+def test_a_file_that_goes_after_it_was_listed_is_reported_and_costs_no_other():
+    write("d/a", run_of(1))
+    write("d/b", run_of(2))
+    os.mkfifo("pipe")
+    with subprocess.Popen([PGOKIT, *CONSUME, "d", "pipe"], stderr=subprocess.PIPE) as merge:
+        with open("pipe", "wb") as pipe:
+            os.unlink("d/a")
+            pipe.write(run_of(4))
+        assert b"d/a (gone)" in merge.stderr.read()
+    assert (merge.returncode, total()) == (0, 6)

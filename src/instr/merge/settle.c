@@ -167,7 +167,7 @@ static pgo_record *settle_name(settler *s, pgo_name *name)
     if (s->rivals.count == 0)
         return NULL;
     s->names++;
-    if (options->filter && !pgo_filter_keeps(options->filter, pgo_name_str(name), false)) {
+    if (options->filter && !pgo_filter_keeps(options->filter, pgo_name_str(name), false, s->err)) {
         s->filtered++;
         return NULL;
     }
