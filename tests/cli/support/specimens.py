@@ -105,11 +105,13 @@ def compact_layout():
 
 @specimen
 def indexed():
+    """With four inputs, the merge remembers idle entries."""
     write("good", instr.text(FUNCTIONS, "ir"))
     inputs = converted(instrumented_texts(), "--keep-vtable-symbols")
     inputs += converted([instr.raw(FUNCTIONS, build_id=b"12345")], "--for=llvm-19")
     inputs += converted([instr.text(FUNCTIONS[:1], "ir")], "--for=llvm-14", "--for=llvm-16")
-    return Specimen(inputs, [*MERGE, SHOW + " --temporal-profile-traces", "overlap in good"])
+    return Specimen(inputs, ["merge -j1 in in in in --keep-vtable-symbols -o out", *MERGE[1:],
+                             SHOW + " --temporal-profile-traces", "overlap in good"])
 
 
 @specimen
