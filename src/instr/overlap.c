@@ -1,6 +1,7 @@
 #include "instr/overlap.h"
 
 #include "base/hash.h"
+#include "base/map.h"
 #include "base/same_file.h"
 #include "instr/merge/merge.h"
 #include "instr/overlap_figures.h"
@@ -103,17 +104,50 @@ static bool have_one_shape(const pgo_record *a, const pgo_record *b)
            memcmp(a->shape.sites, b->shape.sites, sizeof a->shape.sites) == 0;
 }
 
-static void compare_record(pgo_overlap_figures *program, const pgo_instr_profile *base_profile,
+/* A profile, and its records after the first of each name: thousands of programs have a `main`. */
+typedef struct lookup {
+    pgo_instr_profile *profile;
+    pgo_map namesakes; /* from namesake_key to the record */
+} lookup;
+
+static uint64_t namesake_key(const pgo_record *first, uint64_t hash)
+{
+    return pgo_hash_pair((uintptr_t)first, hash);
+}
+
+static bool list_namesakes(lookup *base, pgo_error *err)
+{
+    for (size_t i = 0; i < base->profile->functions.count; i++) {
+        const pgo_record *first = base->profile->functions.items[i].records;
+        for (const pgo_record *record = first->next; record; record = record->next) {
+            uint64_t *slot =
+                pgo_map_insert(&base->namesakes, namesake_key(first, record->hash), err);
+            if (!slot)
+                return false;
+            *slot = (uintptr_t)record;
+        }
+    }
+    return true;
+}
+
+static const pgo_record *find_by_hash(const lookup *base, const pgo_record *first, uint64_t hash)
+{
+    if (first->hash == hash)
+        return first;
+    const uint64_t *found = pgo_map_find(&base->namesakes, namesake_key(first, hash));
+    return found ? (const pgo_record *)(uintptr_t)*found : NULL;
+}
+
+static void compare_record(pgo_overlap_figures *program, const lookup *known,
                            const pgo_instr_reader *test, const pgo_instr_overlap_options *options,
                            pgo_json *json)
 {
     pgo_overlap_figures function = {0};
     add_sums(&function.test, &test->record);
-    const pgo_name *name = pgo_names_find(base_profile->names,
+    const pgo_name *name = pgo_names_find(known->profile->names,
                                           test->md5 ? test->md5 : pgo_md5(test->name), test->name);
-    const pgo_record *first = name ? name->data : NULL, *base = first;
-    while (base && base->hash != test->record.hash)
-        base = base->next;
+    const pgo_record *first = name ? name->data : NULL;
+    const pgo_record *base = first ? find_by_hash(known, first, test->record.hash) : NULL;
     if (!first) {
         add_share(&program->unique, &function.test, &program->test);
     } else if (function.test.of[PGO_EDGES] < 1) {
@@ -137,13 +171,15 @@ static void compare_profiles(pgo_overlap_figures *program, const pgo_input *base
                              const pgo_instr_overlap_options *options, pgo_json *json)
 {
     pgo_buffer *out = json->out;
-    pgo_instr_profile *profile = pgo_instr_load(base, options->observer, out->err);
+    lookup known = {pgo_instr_load(base, options->observer, out->err)};
     pgo_instr_reader reader = {0};
-    if (profile && pgo_instr_reader_open(&reader, test_source, false, out->err))
+    if (known.profile && list_namesakes(&known, out->err) &&
+        pgo_instr_reader_open(&reader, test_source, false, out->err))
         while (pgo_instr_reader_next(&reader))
-            compare_record(program, profile, &reader, options, json);
+            compare_record(program, &known, &reader, options, json);
     pgo_instr_reader_close(&reader);
-    pgo_instr_profile_free(profile);
+    pgo_map_free(&known.namesakes);
+    pgo_instr_profile_free(known.profile);
     if (options->as_json)
         return;
     pgo_putf(out,

@@ -156,3 +156,10 @@ def test_a_static_function_that_ran_only_in_part():
     assert "never reached:\nin parts of 1 function.\n" in pgokit("diff", *sides).stdout
     assert [(row["name"], row["demangled"], row["untrained_share"])
             for row in ask("diff", *sides)["untrained"]] == [("a.c;_ZL1fv", "f()", 0.2)]
+
+
+def test_many_hashes_of_one_name_are_paired_by_hash():
+    old, new = (ir_profile(name, *(Function("main", [n, 100 - n], n) for n in hashes))
+                for name, hashes in [("old", range(1, 41)), ("new", range(60, 20, -1))])
+    assert pgokit("overlap", old, new).stdout == llvm("overlap", old, new).stdout
+    assert "overlap by 50.0%" in pgokit("diff", old, new).stdout

@@ -1,6 +1,6 @@
 #include "report/diff/diff.h"
 
-#include "base/index.h"
+#include "base/map.h"
 #include "base/paths.h"
 
 #include <math.h>
@@ -15,8 +15,7 @@ enum { LEAST_EVIDENCE = 20 }; /* a ratio of fewer counts than this is mostly cha
 typedef struct differ {
     pgo_diff *diff;
     pgo_view_body bodies[2];
-    pgo_index by_key;                /* the old functions that ran */
-    uint64_t *keys;                  /* of those */
+    uint64_t *nexts;                 /* for each old function that ran: see chain_unpaired */
     bool *is_paired;                 /* likewise */
     const pgo_view_function **mates; /* for each new function that ran: an old one, or NULL */
     pgo_error *err;
@@ -39,11 +38,6 @@ static bool is_same_shape(const differ *d, const pgo_view_function *a, const pgo
     return a->hash == b->hash && a->record->shape.counters == b->record->shape.counters;
 }
 
-static uint64_t key_of(const pgo_subject *side, const pgo_view_function *f)
-{
-    return side->sample ? pgo_subject_md5(side, f) : pgo_agreeing_hash(f->name);
-}
-
 /* A name may have several records and two spellings, so the closest are paired first. */
 typedef enum likeness { SAME_SPELLING_AND_SHAPE, SAME_SHAPE, SAME_NAME } likeness;
 
@@ -54,23 +48,51 @@ static bool is_alike(const differ *d, const pgo_view_function *a, const pgo_view
            (wanted > SAME_SPELLING_AND_SHAPE || pgo_str_equal(a->name, b->name));
 }
 
+/* Functions that are alike share it. */
+static uint64_t key_of(const pgo_subject *side, const pgo_view_function *f, likeness wanted)
+{
+    return side->sample
+               ? pgo_subject_md5(side, f)
+               : pgo_hash_pair(pgo_agreeing_hash(f->name), wanted == SAME_NAME ? 0 : f->hash);
+}
+
+/* Links the old functions of each key in their order. A link is one more than a place, or 0. */
+static bool chain_unpaired(differ *d, likeness wanted, pgo_map *firsts)
+{
+    const pgo_subject *before = d->diff->sides[PGO_BEFORE];
+    for (size_t i = before->ran; i-- > 0;) {
+        if (d->is_paired[i])
+            continue;
+        uint64_t *first = pgo_map_insert(
+            firsts, key_of(before, &before->view.functions.items[i], wanted), d->err);
+        if (!first)
+            return false;
+        d->nexts[i] = *first;
+        *first = i + 1;
+    }
+    return true;
+}
+
 static void pair_functions(differ *d, likeness wanted)
 {
-    const pgo_subject *before = d->diff->sides[PGO_BEFORE], *after = d->diff->sides[PGO_AFTER];
-    for (size_t i = 0; i < after->ran; i++) {
-        if (d->mates[i])
-            continue;
+    const pgo_view_function *olds = d->diff->sides[PGO_BEFORE]->view.functions.items;
+    const pgo_subject *after = d->diff->sides[PGO_AFTER];
+    pgo_map firsts = {0};
+    bool ok = (wanted != SAME_SPELLING_AND_SHAPE ||
+               pgo_map_reserve(&firsts, d->diff->sides[PGO_BEFORE]->ran, d->err)) &&
+              chain_unpaired(d, wanted, &firsts);
+    for (size_t i = 0; ok && i < after->ran; i++) {
         const pgo_view_function *f = &after->view.functions.items[i];
-        uint64_t key = key_of(after, f);
-        pgo_probe probe = pgo_index_probe(&d->by_key, key);
-        for (uint32_t id; !d->mates[i] && pgo_index_next(&d->by_key, &probe, &id);) {
-            const pgo_view_function *old = &before->view.functions.items[id];
-            if (d->keys[id] == key && !d->is_paired[id] && is_alike(d, old, f, wanted)) {
-                d->mates[i] = old;
-                d->is_paired[id] = true;
-            }
+        uint64_t *link = d->mates[i] ? NULL : pgo_map_find(&firsts, key_of(after, f, wanted));
+        while (link && *link && !is_alike(d, &olds[*link - 1], f, wanted))
+            link = &d->nexts[*link - 1];
+        if (link && *link) {
+            d->mates[i] = &olds[*link - 1];
+            d->is_paired[*link - 1] = true;
+            *link = d->nexts[*link - 1];
         }
     }
+    pgo_map_free(&firsts);
 }
 
 static void add(differ *d, pgo_change_kind kind, pgo_change change)
@@ -212,10 +234,6 @@ static void compare_functions(differ *d, const pgo_view_function *old, const pgo
 static void compare_all(differ *d)
 {
     const pgo_subject *before = d->diff->sides[PGO_BEFORE], *after = d->diff->sides[PGO_AFTER];
-    for (size_t i = 0; i < before->ran; i++) {
-        d->keys[i] = key_of(before, &before->view.functions.items[i]);
-        pgo_index_add(&d->by_key, d->keys[i], i, d->err);
-    }
     for (likeness wanted = SAME_SPELLING_AND_SHAPE; wanted <= SAME_NAME; wanted++)
         pair_functions(d, wanted);
     for (size_t i = 0; i < after->ran && pgo_ok(d->err); i++)
@@ -255,10 +273,11 @@ bool pgo_diff_compute(pgo_diff *diff, pgo_error *err)
     if (!check_kinds(diff->sides, err))
         return false;
     size_t old_count = diff->sides[PGO_BEFORE]->ran;
-    differ d = {
-        diff, .keys = PGO_NEW(uint64_t, old_count, err), .is_paired = PGO_NEW(bool, old_count, err),
-        .mates = PGO_NEW(const pgo_view_function *, diff->sides[PGO_AFTER]->ran, err), .err = err};
-    if (pgo_index_reserve(&d.by_key, old_count, err) && pgo_ok(err))
+    differ d = {diff, .nexts = PGO_NEW(uint64_t, old_count, err),
+                .is_paired = PGO_NEW(bool, old_count, err),
+                .mates = PGO_NEW(const pgo_view_function *, diff->sides[PGO_AFTER]->ran, err),
+                .err = err};
+    if (pgo_ok(err))
         compare_all(&d);
     for (pgo_changes *list = diff->changes; list < diff->changes + PGO_CHANGE_KINDS; list++)
         pgo_sort(list->items, list->count, sizeof *list->items, by_falling_weight);
@@ -266,8 +285,7 @@ bool pgo_diff_compute(pgo_diff *diff, pgo_error *err)
         has_moved_paths(&diff->changes[PGO_CHANGE_VANISHED], &diff->changes[PGO_CHANGE_APPEARED]);
     pgo_view_body_free(&d.bodies[PGO_BEFORE]);
     pgo_view_body_free(&d.bodies[PGO_AFTER]);
-    pgo_index_free(&d.by_key);
-    free(d.keys);
+    free(d.nexts);
     free(d.is_paired);
     free((void *)d.mates);
     return pgo_ok(err);
