@@ -58,20 +58,36 @@ const pgo_sample_item_kind pgo_sample_target_kind = {sizeof(pgo_sample_target), 
                                                      target_order};
 const pgo_sample_item_kind pgo_sample_node_kind = {sizeof(pgo_sample_node *), node_key, node_order};
 
+uint32_t pgo_sample_array_place(const void *items, uint32_t low, uint32_t high, const void *item,
+                                const pgo_sample_item_kind *kind)
+{
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (kind->order((const char *)items + middle * kind->size, item) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 bool pgo_sample_array_weave(void *items, uint32_t first_run, uint32_t count,
                             const pgo_sample_item_kind *kind, pgo_error *err)
 {
     size_t size = kind->size;
-    char *start = items, *old = start + first_run * size, *to = start + count * size;
+    char *start = items, *old = start + first_run * size;
     if (kind->order(old - size, old) < 0)
         return true;
     char *second_run = pgo_alloc(count - first_run, size, err);
     if (!second_run)
         return false;
-    memcpy(second_run, old, (size_t)(to - old));
-    for (char *new = second_run + (to - old); new > second_run;) {
-        char **later = old > start && kind->order(old - size, new - size) > 0 ? &old : &new;
-        memcpy(to -= size, *later -= size, size);
+    memcpy(second_run, old, (count - first_run) * size);
+    for (uint32_t left = count - first_run, end = first_run; left > 0; left--) {
+        const char *item = second_run + (left - 1) * size;
+        size_t at = pgo_sample_array_place(items, 0, end, item, kind);
+        memmove(start + (at + left) * size, start + at * size, (end - at) * size);
+        memcpy(start + (at + left - 1) * size, item, size);
+        end = (uint32_t)at;
     }
     free(second_run);
     return true;

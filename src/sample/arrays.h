@@ -62,6 +62,17 @@ extern const pgo_sample_item_kind pgo_sample_line_kind, pgo_sample_target_kind,
       PGO_SAMPLE_RESERVE(array, 2 * (uint64_t)(array)->count + 1, arena, err)) &&                  \
      ((array)->items[(array)->count++] = (__VA_ARGS__), true))
 
+/* The first place from `low` to `high` whose item does not come before `item`. */
+uint32_t pgo_sample_array_place(const void *items, uint32_t low, uint32_t high, const void *item,
+                                const pgo_sample_item_kind *kind);
+
+/* Where a walk through the first `known` items of `to` goes on for item `i` of `from`. A large
+ * function may take in many small contexts, and none should pay for walking all of it. */
+#define PGO_SAMPLE_LEAP(to, place, known, from, i, kind)                                           \
+    ((known) / 32 > (from)->count                                                                  \
+         ? pgo_sample_array_place((to)->items, place, known, &(from)->items[i], kind)              \
+         : (place))
+
 bool pgo_sample_array_weave(void *items, uint32_t first_run, uint32_t count,
                             const pgo_sample_item_kind *kind, pgo_error *err);
 

@@ -27,6 +27,7 @@ static bool add_lines(adder *a, pgo_sample_lines *to, const pgo_sample_lines *fr
         return false;
     for (uint32_t i = 0, place = 0; i < from->count; i++) {
         pgo_sample_line line = from->items[i];
+        place = PGO_SAMPLE_LEAP(to, place, known, from, i, &pgo_sample_line_kind);
         while (place < known && to->items[place].at < line.at)
             place++;
         bool is_known = place < known && to->items[place].at == line.at;
@@ -45,6 +46,7 @@ static bool add_targets(adder *a, pgo_sample_targets *to, const pgo_sample_targe
         return false;
     for (uint32_t i = 0, place = 0; i < from->count; i++) {
         pgo_sample_target target = from->items[i];
+        place = PGO_SAMPLE_LEAP(to, place, known, from, i, &pgo_sample_target_kind);
         int order = 1;
         while (place < known &&
                (order = pgo_sample_key_compare(to->items[place].at, to->items[place].name,
@@ -85,6 +87,7 @@ static bool add_callees(adder *a, pgo_sample_nodes *to, const pgo_sample_nodes *
     if (!PGO_SAMPLE_RESERVE(to, from->count, a->how.arena, a->how.err))
         return false;
     for (uint32_t i = 0, place = 0; i < from->count; i++) {
+        place = PGO_SAMPLE_LEAP(to, place, known, from, i, &pgo_sample_node_kind);
         pgo_sample_node *home = pgo_sample_walk_to(to, known, &place, from->items[i]);
         bool is_new = !home;
         if (is_new)

@@ -201,3 +201,14 @@ def test_supplement(flags, suffix):
     ours = llvm("merge", "--text", "ours").stdout
     assert ours == llvm("merge", "--text", "theirs").stdout
     assert str(MOST) in ours and str(MOST - 1) in ours
+
+
+@pytest.mark.parametrize("entry", ["f:9:1\n {0}: 5 g{1}:2\n {0}.1: h{1}:4\n  1: 4\n",
+                                   "[f:{0} @ g{1}]:5:1\n 1: 5\n"], ids=["flat", "contexts"])
+def test_small_inputs_find_their_places_in_a_large_function(entry):
+    paths = [write("large", "".join(entry.format(n // 2 * 2, n % 2 * 2) for n in range(2, 400)))]
+    paths += [write(f"small{n}", entry.format(n, n % 3) + entry.format(n + 7, 1))
+              for n in (0, 1, 2, 99, 200, 391, 398, 500)]
+    pgokit("merge", "-j1", *paths, "-o", "ours")
+    llvm("merge", "--sample", *paths, "-o", "theirs")
+    assert merged("ours") == merged("theirs")
