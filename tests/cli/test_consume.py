@@ -121,7 +121,8 @@ def test_a_file_that_changes_meanwhile_is_left():
 
 
 def every_system_call(inputs):
-    """(name, which one of that name), from the first that touches the directory on."""
+    """(name, which one of that name), from the first that touches the directory on. Those that
+    only read or take memory leave the files as the next call finds them."""
     start_afresh()
     subprocess.run([*strace(), *CONSUME, *inputs], check=True)
     seen, calls = collections.Counter(), []
@@ -130,7 +131,8 @@ def every_system_call(inputs):
             seen[match[1]] += 1
             if calls or (match[1] != "execve" and '"d/out"' in line):
                 calls.append((match[1], seen[match[1]]))
-    assert len(calls) > 60
+    calls = [call for call in calls if not re.search("read|stat|map|madv|brk|getdents", call[0])]
+    assert len(calls) > 30
     return calls
 
 

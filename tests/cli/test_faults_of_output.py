@@ -23,9 +23,15 @@ def writing_to(path, specimen):
         yield [*command.replace(" -o out", "").split(), "-o", path]
 
 
+def traced(*words, **options):
+    """On one core, since strace numbers the calls of each thread apart."""
+    run(*tracer(), "-o", "calls", *words, **options,
+        preexec_fn=lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]))
+
+
 def calls_that_write(words):
     """(name, which one of that name), from the creation of the temporary file on."""
-    run(*tracer(), "-o", "calls", PGOKIT, *words)
+    traced(PGOKIT, *words)
     seen, calls = collections.Counter(), []
     for name, rest in re.findall(r"(?m)^(\w+)\((.*)", Path("calls").read_text()):
         seen[name] += 1
@@ -40,8 +46,8 @@ def test_a_kill_at_any_point(specimen):
         calls, new, found = calls_that_write(words), Path("out").read_bytes(), []
         for name, number in [*calls, ("exit_group", 1)]:
             write("out", OLD)
-            run(*tracer(), "-o", "calls", "-e", f"inject={name}:signal=KILL:when={number}", PGOKIT,
-                *words, status=-signal.SIGKILL)
+            traced("-e", f"inject={name}:signal=KILL:when={number}", PGOKIT, *words,
+                   status=-signal.SIGKILL)
             found.append(Path("out").read_bytes())
         assert set(found) == {OLD, new} and found.count(OLD) > 3, words
 
