@@ -162,7 +162,7 @@ DIMENSIONS = [
     Dimension("hashes of a name", 10000, lambda n: counted(
         [Function("f", [i], i) for i in scattered(n)])),
     Dimension("copies of a function", 10000, lambda n: counted(
-        [Function("f", [i], sites=[[i]]) for i in scattered(n)])),
+        [Function("f", [i], sites=[[i // 10]]) for i in scattered(n)])),
     Dimension("name length", 1_000_000, lambda n: counted([Function("a;/:" * (n // 4))])),
     Dimension("runs", 1000, lambda n: counted_runs(
         [Function("f", [i * k % 7 for k in range(40)], sites=[[i, n + i]])] for i in range(n))),
@@ -182,14 +182,14 @@ DIMENSIONS = [
     Dimension("targets of a call", 10000, lambda n: sampled(
         ["f:1:1", " 1: 1 " + " ".join(f"g{i}:{i}" for i in scattered(n))], *OF_TREES)),
     Dimension("inlined calls", 10000, lambda n: sampled(
-        ["f:1:1", *(f" {place(i)}: g:{i}\n  {place(i)}: {i}" for i in scattered(n))], *OF_TREES)),
+        ["f:1:1", *(f" {place(i)}: g:{i}\n  {i // 10}: {i}" for i in scattered(n))], *OF_TREES)),
     Dimension("callees at a place", 10000, lambda n: sampled(
         ["f:1:1", *(f" 1: g{i}:{i}\n  1: {i}" for i in scattered(n))], *OF_TREES)),
     Dimension("inline depth", 400, lambda n: sampled(
         (f"{' ' * i}1: g{i}:{n - i}\n{' ' * i} 2: 1" if i else f"f{root}:{n}:1"
          for root in range(3) for i in range(n)), *OF_TREES)),
     Dimension("contexts", 10000, lambda n: sampled(
-        (f"[main:{place(i)} @ g{i}:1 @ f]:{i}:1\n {place(i)}: {i}" for i in scattered(n)),
+        (f"[main:{place(i)} @ g{i}:1 @ f]:{i}:1\n {i // 10}: {i}" for i in scattered(n)),
         *OF_CONTEXTS)),
     Dimension("context depth", 400, lambda n: sampled(
         (f"[f{root}:1 @ " + "".join(f"g{i}:1 @ " for i in range(n)) + "h]:1:1\n 1: 1"

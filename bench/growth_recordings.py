@@ -23,19 +23,21 @@ class Program:
         write("app.c", ["volatile int v; int f0(void) { return v; }",
                         *(f"int f{i}(void) {{\n{body}\nreturn v; }}"
                           for i, body in enumerate(bodies, 1))])
-        output_of("clang-22", "-gline-tables-only", "-nostdlib", "-static", "-fuse-ld=lld",
-                  "-Wl,-e,f0", "app.c", "-o", "app")
+        output_of("clang-22", "-gline-tables-only", "-fdebug-info-for-profiling", "-nostdlib",
+                  "-static", "-fuse-ld=lld", "-Wl,-e,f0", "app.c", "-o", "app")
         self.exits = read_exits(Path("app"))[0]
         self.branches = sorted({it for it in self.exits.values() if it.target})
         self.returns = [it.following for it in self.branches if it.mnemonic.startswith("call")]
         self.mappings: list[object] = perfdata.text_mappings(Path("app"), 0)
 
-    def sample(self, number: int, callers: Sequence[int] = (), pid: int = 7) -> object:
+    def sample(self, number: int, callers: Sequence[int] = (), pid: int = 7,
+               bias: int = 0) -> object:
         """A branch, and the run from its target to the next one."""
         first = self.branches[number % len(self.branches)]
         last = self.exits[first.target]
         target = last.target or first.following
-        return perfdata.Sample(pid, target, [(last.address, target), (first.address, first.target)],
+        branches = [(last.address, target), (first.address, first.target)]
+        return perfdata.Sample(pid, target + bias, [(a + bias, b + bias) for a, b in branches],
                                [target, *callers] if callers else ())
 
 
@@ -64,21 +66,29 @@ def samples(n: int) -> list[str]:
 
 
 def mappings(n: int) -> list[str]:
-    """Other code, as a JIT maps it, and further copies of the program."""
+    """Code that a JIT maps, and samples in the program, in that code and in an early library."""
     program = small()
-    events = program.mappings[:]
+    events = [*program.mappings, perfdata.Mmap(7, ELSEWHERE, 4096, 0, "/lib/c.so")]
     for i in scattered(n):
-        events += [perfdata.Mmap(7, ELSEWHERE + (i << 24), 4096, 0, f"/lib/{i}.so"),
-                   *perfdata.text_mappings(Path("app"), ELSEWHERE + (i << 24) + (1 << 20)),
-                   program.sample(i)]
+        start = ELSEWHERE + (i << 16)
+        events += [perfdata.Mmap(7, start, 4096, 0, f"/jit/{i}.so"), program.sample(i),
+                   *(perfdata.Sample(7, at, [(at + 9, at), (at + 9, at)])
+                     for at in (start, ELSEWHERE))]
     return recorded(events)
 
 
 def processes(n: int) -> list[str]:
-    program = small()
-    return recorded(program.mappings + [event for i in range(8, n) for event in (
-        perfdata.Fork(i, i - 1), perfdata.Mmap(i, ELSEWHERE + (i << 12), 4096, 0, "/lib/a.so"),
-        program.sample(i, pid=i))])
+    """Each runs the program, and a library, at an address of its own."""
+    program, events = small(), []
+    for pid in range(8, n):
+        bias = ELSEWHERE + (pid * 7919 % n << 24)
+        events += [perfdata.Fork(pid, 7), perfdata.Exec(pid),
+                   *perfdata.text_mappings(Path("app"), bias, pid),
+                   perfdata.Mmap(pid, bias, 4096, 0, "/lib/c.so"),
+                   program.sample(pid, (), pid, bias),
+                   perfdata.Sample(pid, bias, [(bias + 9, bias), (bias + 9, bias)])]
+    Path("anonymous").write_text(perfdata.perf_script(events))
+    return [*recorded(events), f"{GEN} anonymous"]
 
 
 def with_stacks(program: Program, stacks: Iterable[Sequence[int]]) -> list[str]:

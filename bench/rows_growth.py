@@ -44,8 +44,12 @@ def costs_at(context: Context, dimension: Dimension, size: int, tries: int) -> d
     folder.mkdir()
     os.chdir(folder)
     try:
-        return {command: min(cost_of(context.pgokit, command) for _ in range(tries))
-                for command in dimension.make(size)}
+        costs = {}
+        for command in dimension.make(size):
+            costs[command] = min(cost_of(context.pgokit, command) for _ in range(tries))
+            if costs[command].seconds == math.inf and " -o " in command:
+                break  # later commands read what it did not write
+        return costs
     finally:
         os.chdir(home)
         shutil.rmtree(folder)
