@@ -266,6 +266,11 @@ void pgo_put_name_section(pgo_buffer *out, const pgo_strs *names)
 {
     pgo_buffer plain = {.err = out->err}, packed = {.err = out->err};
     for (size_t i = 0; i < names->count; i++) {
+        if (memchr(names->items[i].data, SEPARATOR, names->items[i].size))
+            pgo_error_set(out->err, PGO_UNSUPPORTED,
+                          "the name of the vtable '%.*s' holds the byte 1, which separates names "
+                          "in an indexed profile; write it with --text",
+                          PGO_STR_ARG(names->items[i]));
         pgo_put_repeated(&plain, SEPARATOR, i > 0);
         pgo_put_str(&plain, names->items[i]);
     }

@@ -21,7 +21,7 @@ def mostly_idle_run(rng, program):
 
 # The larger has files of several windows, and more names than one task settles.
 @pytest.mark.parametrize("size, files", [(40, 12), (9000, 5)])
-def test_indexed_inputs_give_llvms_bytes(size, files):
+def test_indexed_inputs_give_llvms_bytes_on_any_number_of_threads(size, files):
     rng = random.Random(size)
     program = random_program(rng, size)
     inputs = [indexed(f"in{n}", mostly_idle_run(rng, program)) for n in range(files)]
@@ -57,3 +57,9 @@ def test_an_input_of_only_idle_records_has_a_kind():
 def test_more_programs_than_the_cache_of_entries_holds():
     names = [indexed(f"p{p}", [Function(f"f{p}_{n}", [0]) for n in range(30)]) for p in range(8)]
     assert counts(*names, *names) == {f"f{p}_{n}": [0] for p in range(8) for n in range(30)}
+
+
+def test_a_vtable_name_that_would_read_back_as_two_is_refused():
+    write("in", ":ir\nf\n1\n1\n9\n1\n2\n1\n1\n_ZTV\1A:9\n")
+    assert "holds the byte 1" in pgokit("merge", "--keep-vtable-symbols", "in", "-o", "out",
+                                        status=1).stderr
