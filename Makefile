@@ -54,14 +54,17 @@ test-compilers:
 OWN_PROGRAMS = runtime|library|install|record|compilers|neon|recipes|pipelines
 
 $(AARCH64)/sysroot: scripts/packages/build.txt
-	scripts/sysroot arm64 $@ libcmocka-dev $$(grep ^lib $<)
+	scripts/sysroot arm64 $@ libcmocka-dev libdebuginfod1 $$(grep ^lib $<)
 
+# The programs that tests build and run are of this machine, and so is the runtime that they link.
 test-aarch64:
 	@scripts/setup build demo test aarch64
 	@$(MAKE) $(AARCH64)/sysroot
 	cmake -S . -B $(AARCH64) -DPGOKIT_TESTS=ON --toolchain cmake/Aarch64.cmake
 	@cmake --build $(AARCH64) -j $(JOBS)
-	PGOKIT_FAULT_TRIES=6 $(CTEST) $(AARCH64) -E 'cli/test_($(OWN_PROGRAMS)|mpi|consume)'
+	cmake -S runtime -B $(AARCH64)/emulated
+	@cmake --build $(AARCH64)/emulated -j $(JOBS)
+	PGOKIT_FAULT_TRIES=6 $(CTEST) $(AARCH64) -E 'cli/test_($(OWN_PROGRAMS)|mpi|consume|manual)'
 
 # Each of thousands of short runs would otherwise relocate the sanitizers' tables, and search their
 # unused ones for leaks.
@@ -84,7 +87,7 @@ sanitized:
 
 sanitize: sanitized
 	$(CTEST) $(SANITIZED) -E 'cli/test_($(OWN_PROGRAMS))'
-	$(FUZZ) --runs 1500
+	$(FUZZ) --mutants 2000
 
 sanitize-threads:
 	@scripts/setup build demo test

@@ -1,11 +1,13 @@
 """Fuzz each parser, and print the processor time that each got.
 
-A timed run keeps what it learns in BUILD/corpus/NAME for the next. With --runs, it starts from
-the specimens alone and from a fixed seed, so that it tries the same inputs each time. An input that
-fails goes to BUILD/findings; pass it as --replay to see the failure again.
+A timed run keeps what it learns in BUILD/corpus/NAME for the next. libFuzzer's choices follow
+addresses and coverage even from a fixed seed, so --mutants makes the inputs here instead, the same
+ones each time. An input that fails goes to BUILD/findings; pass it as --replay to see the failure
+again.
 """
 import argparse
 import os
+import random
 import re
 import resource
 import subprocess
@@ -27,11 +29,31 @@ def processor_seconds():
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
+def mutant(rng, originals):
+    data = bytearray(rng.choice(originals))
+    for _ in range(rng.choice([1, 1, 2, 4])):
+        # Headers come first, and every other byte depends on them.
+        at = rng.randrange(1 + rng.choice([len(data), min(len(data), 256)]))
+        other, size = rng.choice(originals), rng.choice([1, 1, 1, 2, 4, 8, 40])
+        piece = rng.choice([rng.randbytes(size), bytes([rng.choice(b"\0\1\n 19:\x7f\xff")]) * size,
+                            other[rng.randrange(len(other)):][:size],
+                            bytes(byte ^ 1 << rng.randrange(8) for byte in data[at:at + 1])])
+        end, piece = rng.choices([(at + len(piece), piece), (at, piece), (at + size, b""),
+                                  (len(data), b"")], [12, 2, 2, 1])[0]
+        data[at:end] = piece
+    return bytes(data)
+
+
 def fuzz(name, options):
     specimen = SPECIMENS[name]()
     seeds = [write(f"seeds/{n}", content) for n, content in enumerate(specimen.inputs)]
-    corpus = Path("corpus") if options.runs else BUILD / "corpus" / name
-    findings = BUILD / "findings"
+    corpus, findings = BUILD / "corpus" / name, BUILD / "findings"
+    extent = f"-max_total_time={options.seconds}"
+    if options.mutants:
+        corpus, extent = Path("mutants"), "-runs=0"
+        rng, originals = random.Random(1), [seed.read_bytes() for seed in seeds]
+        for n in range(options.mutants):
+            write(corpus / str(n), mutant(rng, originals))
     for folder in corpus, findings:
         folder.mkdir(parents=True, exist_ok=True)
     env = {**os.environ, "FUZZ_FILE": specimen.file, "FUZZ_COMMANDS": "\n".join(specimen.commands),
@@ -39,10 +61,8 @@ def fuzz(name, options):
     if options.replay:
         return subprocess.run([FUZZER, "-close_fd_mask=1", options.replay], env=env).returncode == 0
     before = processor_seconds()
-    extent = ([f"-runs={options.runs}", "-seed=1", "-reload=0"] if options.runs
-              else [f"-max_total_time={options.seconds}"])
     result = subprocess.run(
-        [FUZZER, *extent, "-timeout=60",
+        [FUZZER, extent, "-timeout=60",
          f"-max_len={max(seed.stat().st_size for seed in seeds) + 1024}", "-malloc_limit_mb=512",
          "-close_fd_mask=3", "-print_funcs=0", "-print_final_stats=1",
          f"-artifact_prefix={findings}/{name}-", corpus, "seeds"],
@@ -66,7 +86,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(SPECIMENS))
     parser.add_argument("--seconds", type=int, default=600, help="for each parser")
-    parser.add_argument("--runs", type=int, help="inputs for each parser, in place of a time")
+    parser.add_argument("--mutants", type=int, help="for each parser, in place of a time")
     parser.add_argument("--jobs", type=int, default=1, help="parsers at once")
     parser.add_argument("--replay", type=os.path.abspath, metavar="FILE")
     options = parser.parse_args()
