@@ -1,5 +1,6 @@
 """An input that changes, or is no ordinary file, gives a clear error or the right result."""
 import os
+import re
 import resource
 import subprocess
 from pathlib import Path
@@ -20,6 +21,10 @@ FOUND_BY_PATH = ["compact_layout", "elf", "dwarf_package", "correlated_sections"
 ONE_OF_EACH = PROFILES + RECORDINGS + STEERING + FOUND_BY_PATH
 
 
+def naming_it_once(command):
+    return re.sub(r"( in\b)+", " in", command)
+
+
 def shrink(command, path, size, **options):
     content = Path(path).read_bytes()
     return change_while_it_runs(command, path, content, content[:size], **options)
@@ -32,7 +37,7 @@ def test_an_input_shrinks(specimen):
 
 @with_specimens(*PROFILES, *RECORDINGS, "compact", "elf")
 def test_an_input_is_still_being_written(specimen):
-    content, command = specimen.inputs[0], specimen.commands[0].replace(" in in ", " in ")
+    content, command = specimen.inputs[0], naming_it_once(specimen.commands[0])
     change_while_it_runs(command, specimen.file, content[:len(content) // 2], content)
 
 
@@ -75,7 +80,7 @@ def test_an_input_is_a_loop_of_links(specimen):
 @with_specimens(*PROFILES, *RECORDINGS, *STEERING, "text", "memprof_raw", "sample_text")
 def test_an_input_is_a_fifo(specimen):
     for command in specimen.commands:
-        command = command.replace(" in in ", " in ")
+        command = naming_it_once(command)
         expected = undisturbed(command)[0]
         os.rename("in", "content")
         os.mkfifo("in")

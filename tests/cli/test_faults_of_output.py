@@ -2,14 +2,13 @@
 import collections
 import os
 import re
-import resource
 import signal
 import subprocess
 import time
 from pathlib import Path
 
 import pytest
-from support.faults import OLD, assert_refused, with_specimens
+from support.faults import OLD, assert_refused, with_full_disk, with_specimens
 from support.instr import write
 from support.tools import PGOKIT, need, pgokit, run, tracer
 
@@ -56,8 +55,7 @@ def test_a_kill_at_any_point(specimen):
 def test_the_disk_is_full(specimen):
     for words in writing_to("out", specimen):
         files = set(os.listdir())
-        assert_refused(pgokit(*words, status=None, preexec_fn=lambda: resource.setrlimit(
-            resource.RLIMIT_FSIZE, (1, 1))), "out: cannot write")
+        assert_refused(with_full_disk(*words), "out: cannot write")
         assert set(os.listdir()) == files
     for words in writing_to("-", specimen):
         with open("/dev/full", "w") as full:

@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
+from support.faults import OLD, assert_refused, with_full_disk
 from support.recordings import read_trace
 from support.sampling import need_sampling
 from support.tools import PGOKIT, clang, need, pgokit, run
@@ -204,3 +205,10 @@ def test_a_refusal_names_the_remedy(app, error, remedy):
                  "record", "touch", "ran", status=1)
     assert "refuses to sample" in result.stderr and remedy in result.stderr
     assert os.listdir() == ["log"]
+
+
+def test_a_recording_that_does_not_fit_or_is_killed(app):
+    Path("out").write_bytes(OLD)
+    assert_refused(with_full_disk("record", "-o", "out", "true"), "out: cannot write")
+    pgokit("record", "-o", "out", "--", "sh", "-c", "kill -KILL $PPID", status=-signal.SIGKILL)
+    assert Path("out").read_bytes() == OLD

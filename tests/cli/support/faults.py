@@ -1,6 +1,7 @@
 """Running the commands of a specimen while something goes wrong."""
 import bisect
 import os
+import resource
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from . import instr, sample_profiles
 from .instr import write
 from .specimens import FUNCTIONS, SPECIMENS, Specimen
-from .tools import BUILD, run
+from .tools import BUILD, pgokit, run
 
 # A longer series of allocations is sampled evenly.
 MOST_TRIES = int(os.environ.get("PGOKIT_FAULT_TRIES", 25))
@@ -75,7 +76,7 @@ def assert_refused(result, *words):
     assert Path("out").read_bytes() == OLD
 
 
-def change_while_it_runs(command, path, before, after, tries=MOST_TRIES // 6):
+def change_while_it_runs(command, path, before, after, tries=max(4, MOST_TRIES // 6)):
     """The errors. Either content may be valid, and is all that a command sees if it is quick."""
     outcomes, errors, whole = [], [], Path(path).read_bytes()
     allocations = undisturbed(command, tries)[1]
@@ -101,3 +102,8 @@ def change_while_it_runs(command, path, before, after, tries=MOST_TRIES // 6):
     bisect.bisect(range(1, allocations.start), False, key=comes_too_late)
     write(path, whole)
     return "".join(errors)
+
+
+def with_full_disk(*words):
+    return pgokit(*words, status=None,
+                  preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1, 1)))
