@@ -211,8 +211,10 @@ static int stage(const pgo_rt_file *file, const pgo_rt_draft *draft, const char 
     if (fd < 0)
         return fd;
     set_lock(file, fd, F_WRLCK);
-    if (file->fd >= 0) { /* or one run by the superuser would lock the owner out */
-        PGO_RT_WIDE_CALL(fchown, fchown, fd, file->status.st_uid, file->status.st_gid);
+    /* Or one user's run would lock the others out. Only the superuser can keep the owner. */
+    if (file->fd >= 0) {
+        if (PGO_RT_WIDE_CALL(fchown, fchown, fd, file->status.st_uid, file->status.st_gid))
+            PGO_RT_WIDE_CALL(fchown, fchown, fd, (uid_t)-1, file->status.st_gid);
         PGO_RT_CALL(fchmod, fd, file->status.st_mode & 0777);
     }
     int error = pgo_rt_write_draft(draft, 0, draft->sink.size, fd, 0);

@@ -304,6 +304,16 @@ def test_a_pool_keeps_its_owner_and_mode():
     assert calls(pool) == runs(2)
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="only the superuser can give a file away")
+def test_a_pool_of_another_user_keeps_its_group():
+    play(actor(), "work", to="%m.profraw")
+    pool = Path(names()[0])
+    os.chown(pool, 70000, 70001)
+    play([need("setpriv"), "--bounding-set=-chown", "--groups=70001", actor()], "work",
+         to="%m.profraw")
+    assert (pool.stat().st_uid, pool.stat().st_gid) == (0, 70001)
+
+
 def many_sites(sites, targets):
     functions = "".join(f"void t{i}(void) {{}}" for i in range(targets))
     table = ",".join(f"t{i}" for i in range(targets))
