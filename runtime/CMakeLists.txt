@@ -16,9 +16,11 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
 # The runtime goes into other people's programs, so sanitizers, profiling and hardening that were
-# asked of the pgokit command must not reach it.
+# asked of the pgokit command must not reach it. No flag undoes --coverage.
+string(REGEX REPLACE " (--coverage|-fcoverage-|-fprofile-|-fcs-profile-)[^ ]*" "" CMAKE_C_FLAGS
+       " ${CMAKE_C_FLAGS}")
 add_compile_options(-Os -fno-asynchronous-unwind-tables -fno-unwind-tables -fno-stack-protector
-                    -fno-sanitize=all -fno-profile-arcs -fno-lto -U_FORTIFY_SOURCE)
+                    -fno-sanitize=all -fno-lto -U_FORTIFY_SOURCE)
 # Every program pays for the runtime's size. Take these where the compiler has them.
 include(CheckCCompilerFlag)
 foreach(flag -Oz -fno-plt)

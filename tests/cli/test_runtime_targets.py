@@ -33,6 +33,14 @@ def test_other_processors(processor, emulator):
         assert calls(n, release=release) == (4000, runs(3)[1] if flags == IR else {})
 
 
+def test_flags_for_profiling_the_command_do_not_reach_the_runtime():
+    run("cmake", "-S", ROOT / "runtime", "-B", "b", f"-DCMAKE_C_COMPILER={need('clang-22')}",
+        "-DCMAKE_C_FLAGS=-fprofile-instr-generate -fcoverage-mapping --coverage",
+        "-DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY")
+    run("cmake", "--build", "b", "--target", "pgokit_rt")
+    assert not re.search("__profc_|gcov", run(need("llvm-nm-22"), "b/libpgokit_rt.a").stdout)
+
+
 def test_the_bare_metal_example_shows_coverage():
     need("qemu-system-arm")
     shown = run(ROOT / "examples" / "bare-metal" / "run", BUILD, ".").stdout
