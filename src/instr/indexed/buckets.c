@@ -3,26 +3,17 @@
 #include "instr/function_sort.h"
 #include "instr/indexed/format.h"
 
-/* LLVM's order is that of a table which starts at this size, takes the names in sorted order at the
- * head of their chains, and doubles when it is three quarters full, which reverses every chain.
- * That has a closed form: a name that an even number of doublings came after stands towards the
- * front of its bucket, any other towards the back, and in both cases later names stand further out.
- * So the names need no sorting, beyond finding which come between each two doublings. */
-enum { FIRST_BUCKETS = 64, FRONT = 0, BACK = 1 };
-
-static size_t bucket_count_for(size_t names)
-{
-    size_t count = 1;
-    while (names > 2 && count <= names * 4 / 3)
-        count *= 2;
-    return count;
-}
+/* LLVM adds the names in sorted order, and the result has a closed form: a name that an even number
+ * of doublings came after stands towards the front of its bucket, any other towards the back, and
+ * in both cases later names stand further out. So the names need no sorting, beyond finding which
+ * come between each two doublings. */
+enum { FRONT = 0, BACK = 1 };
 
 bool pgo_buckets_choose_sides(const pgo_bucket_input *input, pgo_error *err)
 {
     size_t cuts[64], doublings = 0;
-    for (size_t size = FIRST_BUCKETS; size < bucket_count_for(input->count); size *= 2)
-        cuts[doublings++] = size / 4 * 3 - 1;
+    for (size_t size = PGO_FIRST_BUCKETS; size < pgo_bucket_count_for(input->count); size *= 2)
+        cuts[doublings++] = pgo_keys_before_doubling(size);
     if (!pgo_cut_functions(input->functions, input->count, cuts, doublings, input->sides, err))
         return false;
     for (size_t i = 0; i < input->count; i++)
@@ -33,7 +24,8 @@ bool pgo_buckets_choose_sides(const pgo_bucket_input *input, pgo_error *err)
 /* A table that ends up far too large is shrunk once, which reverses the whole of its order. */
 static unsigned standing_of(size_t bucket_count, uint64_t md5, unsigned side)
 {
-    return bucket_count < FIRST_BUCKETS ? 2 * (unsigned)(~md5 % FIRST_BUCKETS) + BACK : side;
+    return bucket_count < PGO_FIRST_BUCKETS ? 2 * (unsigned)(~md5 % PGO_FIRST_BUCKETS) + BACK
+                                            : side;
 }
 
 /* Leaves each part's size in bytes in its `offset`. */
@@ -55,7 +47,7 @@ static bool measure_parts(pgo_buckets *buckets, const pgo_bucket_input *input, p
 
 bool pgo_buckets_arrange(pgo_buckets *buckets, const pgo_bucket_input *input, pgo_error *err)
 {
-    *buckets = (pgo_buckets){.count = bucket_count_for(input->count)};
+    *buckets = (pgo_buckets){.count = pgo_bucket_count_for(input->count)};
     if (input->count > INT32_MAX)
         return pgo_fail(err, PGO_UNSUPPORTED, "too much profile data: over 2^31 functions");
     buckets->part_count = pgo_max(1, buckets->count / PGO_BUCKETS_PER_PART);

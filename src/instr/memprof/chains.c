@@ -1,5 +1,7 @@
 #include "instr/memprof/chains.h"
 
+#include "instr/indexed/buckets.h"
+
 #include <string.h>
 
 /* Sorts by bucket, with the order inside each one reversed. */
@@ -21,15 +23,12 @@ static bool rehash(pgo_chain_entry *entries, size_t count, size_t buckets, pgo_e
     return pgo_ok(err);
 }
 
-/* LLVM adds at the head of a chain. Its table starts with 64 buckets, doubles just before it is
- * three quarters full, and is cut to fit at the end; each move reverses the chains. */
+/* The keys come in LLVM's order already, so replaying its moves takes linear time. */
 size_t pgo_arrange_chains(pgo_chain_entry *entries, size_t count, pgo_error *err)
 {
-    size_t buckets = 1, grown = 64;
-    while (count > 2 && buckets <= count * 4 / 3)
-        buckets *= 2;
-    for (; count >= grown / 4 * 3; grown *= 2)
-        rehash(entries, grown / 4 * 3 - 1, grown, err);
+    size_t buckets = pgo_bucket_count_for(count), grown = PGO_FIRST_BUCKETS;
+    for (; grown < buckets; grown *= 2)
+        rehash(entries, pgo_keys_before_doubling(grown), grown, err);
     if (grown != buckets)
         rehash(entries, count, grown, err);
     return rehash(entries, count, buckets, err) ? buckets : 0;
