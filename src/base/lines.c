@@ -7,11 +7,11 @@ pgo_str pgo_skip_bom(pgo_str head)
 
 bool pgo_lines_start(pgo_lines *lines, pgo_source *source, pgo_error *err)
 {
-    pgo_str head = pgo_source_head(source, 4096, err), text = pgo_skip_bom(head), first, rest;
-    *lines = (pgo_lines){.source = source, .offset = head.size - text.size, .err = err};
+    pgo_str head = pgo_source_head(source, 4096, err), first, rest;
+    *lines = (pgo_lines){.source = source, .err = err};
     if (pgo_str_starts(head, "\xff\xfe") || pgo_str_starts(head, "\xfe\xff"))
         return pgo_fail(err, PGO_MALFORMED, "the text is in UTF-16; save it as UTF-8");
-    pgo_str_split(text, '\n', &first, &rest);
+    pgo_str_split(pgo_skip_bom(head), '\n', &first, &rest);
     /* A file with a NUL is no text, and its reader has a better message. */
     if (pgo_str_split(pgo_str_trim(first), '\r', &first, &rest) && !memchr(head.data, 0, head.size))
         return pgo_fail(err, PGO_MALFORMED,
@@ -55,6 +55,7 @@ static bool next_raw_line(pgo_lines *lines, pgo_str *line)
 bool pgo_lines_next(pgo_lines *lines, pgo_str *line)
 {
     while (next_raw_line(lines, line)) {
+        *line = pgo_skip_bom(*line);
         while (line->size && pgo_is_blank(line->data[line->size - 1]))
             line->size--;
         if (line->size)

@@ -1,5 +1,6 @@
-/* The lines of a text input, as editors really save it: a UTF-8 byte-order mark, CRLF, trailing
- * blanks, blank lines and a missing final newline make no difference. */
+/* The lines of a text input, as editors really save it: CRLF, trailing blanks, blank lines and a
+ * missing final newline make no difference. Nor does a UTF-8 byte-order mark, which in files that
+ * were joined can open any line. */
 #ifndef PGO_BASE_LINES_H
 #define PGO_BASE_LINES_H
 

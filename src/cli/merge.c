@@ -117,6 +117,15 @@ static void dump_inputs(const pgo_inputs *inputs, pgo_error *err)
     pgo_output_close(&output);
 }
 
+/* If no input tells, --gcc does, so that the message is about the inputs and not about it. */
+static bool is_sampled(const settings *s, unsigned contents)
+{
+    if (s->kind)
+        return s->kind == CLI_SAMPLE;
+    return contents == 1U << PGO_CONTENT_UNKNOWN ? s->format == CLI_GCC
+                                                 : contents & 1U << PGO_CONTENT_SAMPLE;
+}
+
 static void merge_inputs(const cli_args *args, const settings *s, pgo_job *job, pgo_error *err)
 {
     pgo_filter *filter = pgo_filter_new(s->function, s->no_function, err);
@@ -128,9 +137,7 @@ static void merge_inputs(const cli_args *args, const settings *s, pgo_job *job, 
                               : NULL;
     cli_merge merge = {args, job, (cli_format)s->format, remap, filter, paths};
     if (pgo_ok(err) && pgo_job_classify(job, err)) {
-        bool is_sampled =
-            s->kind ? s->kind == CLI_SAMPLE : job->contents & 1U << PGO_CONTENT_SAMPLE;
-        if ((is_sampled ? cli_merge_sample : cli_merge_instr)(&merge, err) &&
+        if ((is_sampled(s, job->contents) ? cli_merge_sample : cli_merge_instr)(&merge, err) &&
             pgo_team_leads(job->options->team))
             pgo_path_map_warn(paths, args->observer);
     }

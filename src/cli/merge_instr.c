@@ -126,7 +126,8 @@ static bool check_options(const cli_merge *merge, pgo_error *err)
         return pgo_fail(err, PGO_INVALID,
                         "unknown format is specified: --gcc is only for sample profiles");
     /* If no input could be read, their kind is unknown, and why they could not is what matters. */
-    return (!merge->job->contents || cli_check_kinds(args, kinds_of(merge), err)) &&
+    bool is_known = merge->job->contents & ~(1U << PGO_CONTENT_UNKNOWN);
+    return (!is_known || cli_check_kinds(args, kinds_of(merge), err)) &&
            (merge->format != CLI_TEXT ||
             cli_reject(args, "write-prev-version", "text has no version", err));
 }

@@ -92,7 +92,8 @@ static void compare(const cli_args *args, settings *s, const pgo_input *inputs, 
         pgo_error_set(err, PGO_INCOMPATIBLE,
                       "cannot compare the sample profile %s with the instrumented profile %s",
                       inputs[sampled].path, inputs[!sampled].path);
-    if (pgo_ok(err) && cli_check_kinds(args, kind, err)) {
+    bool is_unknown = contents[0] == PGO_CONTENT_UNKNOWN || contents[1] == PGO_CONTENT_UNKNOWN;
+    if (pgo_ok(err) && (is_unknown || cli_check_kinds(args, kind, err))) {
         if (kind == CLI_SAMPLE)
             compare_samples(args, s, inputs, sources, out);
         else if (!s->view.context_sensitive || !pgo_instr_is_front_end(&sources[0]) ||

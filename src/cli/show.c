@@ -171,7 +171,7 @@ static void show_profile(const cli_args *args, const settings *s, const char *pa
         pgo_source_open(&source, path, err) ? pgo_classify(&source, err) : PGO_CONTENT_UNKNOWN;
     pgo_error_within(err, "%s", path);
     unsigned kind = kind_of(s, content);
-    if (pgo_ok(err) && cli_check_kinds(args, kind, err) &&
+    if (pgo_ok(err) && (content == PGO_CONTENT_UNKNOWN || cli_check_kinds(args, kind, err)) &&
         cli_reject(args, "max-debug-info-correlation-warnings", "it needs --debug-info", err)) {
         if (kind != CLI_MEMORY)
             show_functions(args, s, kind, &source, path, out);

@@ -220,6 +220,7 @@ def test_damaged_raw_files_are_refused(runs, tmp_path):
     ("", "The profile is empty."),
     ("- GUID: 123", "line 3: '123' is no function"),
     ("- GUID: \xa0 0x12", "starts with a no-break space"),
+    ("- GUID:\xa00x12", "line 3: expected a mapping, found text with a no-break space"),
     ("- GUID: 0xg", "line 3: '0xg' is not a hexadecimal number"),
     ("- {GUID: f, GUID: g}", "'GUID' is given twice"),
     ("- {GUID: f, Sites: []}", "'Sites' is an unknown key; expected GUID, AllocSites, CallSites"),

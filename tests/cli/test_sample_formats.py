@@ -96,6 +96,7 @@ def test_unknown_sections_and_short_md5s():
 
 @pytest.mark.parametrize("save", [
     lambda text: "\ufeff" + text,
+    lambda text: "\ufeff# files that were joined\n\ufeff\n\ufeff" + text,
     lambda text: text.replace("\n", "\r\n"),
     lambda text: text.replace("\n", " \t\n"),
     lambda text: "\n# a comment\n" + text.replace("\n", "\n\n  \n"),
@@ -105,6 +106,14 @@ def test_unknown_sections_and_short_md5s():
 def test_text_as_editors_save_it(save, text):
     assert pgokit("merge", "--text", write("in.txt", save(text)), "-o", "-").stdout == text_of(
         write("clean.txt", text))
+
+
+@pytest.mark.parametrize("command", ["merge --use-md5 -o out", "merge --gcc -o out",
+                                     "show --show-sec-info-only",
+                                     "overlap --similarity-cutoff=1 in"])
+def test_an_option_is_not_blamed_for_text_of_no_known_kind(command):
+    write("in", PLAIN.encode("utf-16"))
+    assert "UTF-16" in pgokit(*command.split(), "in", status=1).stderr
 
 
 @pytest.mark.parametrize("content, message", [

@@ -39,7 +39,12 @@ static bool expect(pgo_yaml *in, yaml_event_type_t type, const char *what)
 {
     if (accept(in, type))
         return true;
+    if (!pgo_ok(in->err))
+        return false;
     fail_at(in, &in->next, "expected ", what);
+    if (in->next.type == YAML_SCALAR_EVENT &&
+        strstr((const char *)in->next.data.scalar.value, "\xc2\xa0"))
+        pgo_error_append(in->err, ", found text with a no-break space; type a plain one");
     return false;
 }
 
