@@ -146,6 +146,20 @@ def test_split_units_are_found_or_reported(tmp_path, version):
     assert binaries.our_stacks(program) == expected
 
 
+def test_a_package_with_wide_string_offsets(tmp_path):
+    """llvm-dwp widens the tables of 32-bit units when the strings pass 4 GiB."""
+    program = build(tmp_path, "-gsplit-dwarf")
+    expected = assert_lines_match(program)
+    run(need("llvm-dwp-22"), "--dwarf64-str-offsets-promotion=always", "main.dwo", "work.dwo",
+        "-o", "program.exe.dwp", cwd=tmp_path)
+    assert binaries.our_stacks(program) == expected
+
+
+def test_addresses_as_expressions_are_refused(tmp_path):
+    program = build(tmp_path, "-mllvm -minimize-addr-in-v5=Expressions")
+    assert "compile without -minimize-addr" in dump("lines", program, status=1).stderr
+
+
 def test_split_unit_of_another_build_is_not_used(tmp_path):
     old = build(tmp_path, "-gsplit-dwarf").rename(tmp_path / "old")
     build(tmp_path, "-gsplit-dwarf -O0")

@@ -178,8 +178,9 @@ pgo_str pgo_dwarf_value_string(const pgo_dwarf_unit *unit, const pgo_dwarf_value
     case DW_FORM_strx3:
     case DW_FORM_strx4:
     case DW_FORM_GNU_str_index:
-        offset = pgo_dwarf_table_item(unit, unit->sections.str_offsets, unit->str_offsets_base,
-                                      offset, unit->offset_size, ".debug_str_offsets entry", err);
+        offset =
+            pgo_dwarf_table_item(unit, unit->sections.str_offsets, unit->str_offsets_base, offset,
+                                 unit->str_offset_size, ".debug_str_offsets entry", err);
         break;
     case DW_FORM_strp:
         break;
@@ -209,6 +210,12 @@ uint64_t pgo_dwarf_address(const pgo_dwarf_entry *entry, pgo_dwarf_field field, 
     const pgo_dwarf_value *value = &entry->values[field];
     if (value->form == DW_FORM_addr)
         return value->number;
+    if (value->form == DW_FORM_block) {
+        pgo_error_set(err, PGO_UNSUPPORTED,
+                      "a code address is given as an expression; compile without "
+                      "-minimize-addr-in-v5=Expressions");
+        return 0;
+    }
     if (value->form == FORM_LLVM_ADDRX_OFFSET)
         return pgo_dwarf_indexed_address(entry->unit, value->number >> 32, err) +
                (uint32_t)value->number;

@@ -95,6 +95,7 @@ static bool read_header(const pgo_dwarf_unit *owner, line_table *table, pgo_erro
     pgo_dwarf_unit unit = {.binary = owner->binary,
                            .sections = owner->sections,
                            .address_size = owner->address_size,
+                           .str_offset_size = owner->str_offset_size,
                            .str_offsets_base = owner->str_offsets_base};
     pgo_cursor section = pgo_binary_cursor(unit.binary, unit.sections.line, err);
     pgo_seek(&section, owner->line_offset, ".debug_line table");

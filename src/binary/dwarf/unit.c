@@ -67,6 +67,18 @@ static bool read_header(pgo_debug *debug, pgo_dwarf_unit *unit, pgo_cursor *sect
     return unit->abbreviations != NULL;
 }
 
+/* A split unit's tables follow their sections' headers, and its skeleton has the other bases. */
+static void find_split_bases(pgo_dwarf_unit *unit)
+{
+    if (unit->version < 5)
+        return;
+    /* Where the strings of a package pass 4 GiB, llvm-dwp widens this table and not its unit. */
+    bool is_wide = pgo_str_starts(unit->sections.str_offsets, "\xff\xff\xff\xff");
+    unit->str_offset_size = is_wide ? 8 : 4;
+    unit->str_offsets_base = is_wide ? 16 : 8;
+    unit->rnglists_base = unit->offset_size == 8 ? 20 : 12;
+}
+
 static bool read_root(pgo_dwarf_unit *unit, bool is_split, pgo_error *err)
 {
     pgo_dwarf_entry root;
@@ -76,10 +88,9 @@ static bool read_root(pgo_dwarf_unit *unit, bool is_split, pgo_error *err)
         unit->has_id = true;
         unit->id = pgo_dwarf_number(&root, PGO_AT_DWO_ID);
     }
-    if (is_split) { /* its tables follow their sections' headers, and its skeleton has the rest */
-        size_t length_size = unit->offset_size == 8 ? 12 : 4;
-        unit->str_offsets_base = unit->version == 5 ? length_size + 4 : 0;
-        unit->rnglists_base = length_size + 8;
+    unit->str_offset_size = unit->offset_size;
+    if (is_split) {
+        find_split_bases(unit);
         return true;
     }
     unit->str_offsets_base = pgo_dwarf_number(&root, PGO_AT_STR_OFFSETS_BASE);

@@ -26,7 +26,7 @@ typedef struct pgo_dwarf_unit {
     pgo_dwarf_units family; /* all in that section, which may refer to each other's entries */
     const struct pgo_dwarf_abbreviations *abbreviations;
     uint16_t version;
-    uint8_t address_size, offset_size;
+    uint8_t address_size, offset_size, str_offset_size;
     uint64_t lowest_code; /* linkers leave the functions that they drop at addresses below this */
 
     /* From its first entry, or from that of its skeleton. */
