@@ -95,6 +95,14 @@ def test_a_case_that_another_falls_into(flag):
     assert rare and 4 * max(rare) < min(common)
 
 
+def test_x32_code_is_64_bit_code():
+    program = compile_program("app", LINES)
+    hits = noisy(Counter(at for at in program.walk(1, 3000) if at in program.code))
+    wanted = inferred(program, hits)
+    run(need("llvm-objcopy-22"), "-O", "elf32-x86-64", program.path)
+    assert inferred(program, hits) == wanted
+
+
 @pytest.mark.parametrize("flags", [LINES, PROBES], ids=["lines", "probes"])
 def test_every_encoding_gives_one_profile(flags):
     program = compile_program("app", flags)
