@@ -57,6 +57,25 @@ static _Noreturn void round_every_way(void)
     }
 }
 
+/* Branches on how far string instructions of each width reach. */
+static _Noreturn void move_strings(void)
+{
+    volatile int taken;
+    for (uint64_t seed = 1;;) {
+        uint64_t from[2] = {next_random(&seed), next_random(&seed)};
+        volatile uint8_t to[32] = {0};
+        volatile void *source = from, *target = to;
+        __asm__ volatile("movsb; movsw; movsl; movsq; stosb; stosw; stosl; stosq"
+                         : "+S"(source), "+D"(target)
+                         : "a"(seed)
+                         : "memory");
+        for (size_t i = 0; i < sizeof to; i++)
+            if (to[i] & 1)
+                taken = 1;
+        (void)taken;
+    }
+}
+
 /* The child is a copy of us, so its code can be read here. */
 static pgo_branch step_to_next_branch(pid_t child)
 {
@@ -112,6 +131,7 @@ UNIT_TEST(foreseen_branches_are_taken)
 {
     check_looks_at(work);
     check_looks_at(round_every_way);
+    check_looks_at(move_strings);
 }
 
 #else

@@ -147,7 +147,8 @@ static pgo_action string_action(pgo_operation *op, const decoded *d)
 {
     const ZydisDecodedInstruction *in = &d->instruction;
     op->is_repeated = in->attributes & ZYDIS_ATTRIB_HAS_REP;
-    op->data_size = (uint8_t)(d->operands[0].size / 8);
+    op->data_size =
+        in->opcode & 1 ? op->data_size : 1; /* its operands are hidden, in no set order */
     if (in->address_width != 64 || (in->attributes & ZYDIS_ATTRIB_HAS_SEGMENT))
         return PGO_DO_STOP;
     return (in->opcode & ~1) == 0xa4   ? PGO_DO_COPY
