@@ -199,12 +199,19 @@ def test_failures_leave_nothing(app, words, status, message):
     assert not os.listdir()
 
 
-@pytest.mark.parametrize("error, remedy", [("EACCES", "perf_event_"), ("EMFILE", "ulimit -n")])
+@pytest.mark.parametrize("error, remedy", [
+    ("EACCES", "perf_event_"), ("EMFILE", "ulimit -n"), ("ESRCH", "process has ended"),
+    ("EBUSY", "another profiler")])
 def test_a_refusal_names_the_remedy(app, error, remedy):
     result = run(need("strace"), "-o", "log", f"--inject=perf_event_open:error={error}", PGOKIT,
                  "record", "touch", "ran", status=1)
     assert "refuses to sample" in result.stderr and remedy in result.stderr
     assert os.listdir() == ["log"]
+
+
+def test_the_guests_of_a_hypervisor_are_not_sampled(app):
+    pgokit("record", "true")
+    assert "exclude_guest: 1" in run(need("perf"), "evlist", "-v").stdout
 
 
 def test_a_recording_that_does_not_fit_or_is_killed(app):

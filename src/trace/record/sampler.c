@@ -53,6 +53,7 @@ static void choose(pgo_sampler *sampler, const pgo_record_options *options,
         .inherit = 1,
         .exclude_kernel = 1,
         .exclude_hv = 1,
+        .exclude_guest = 1,
         .exclude_callchain_kernel = 1,
         .mmap = 1,
         .mmap2 = 1,
@@ -91,6 +92,10 @@ static bool explain_refusal(const pgo_sampler *sampler, pgo_error *err)
     pgo_error_set_errno(err, "the kernel refuses to sample with %s", sources[sampler->source].name);
     if (cause == EMFILE)
         pgo_error_append(err, "; each thread takes a file on each processor, so raise ulimit -n");
+    else if (cause == ESRCH)
+        pgo_error_append(err, "; the process has ended, so attach while it runs");
+    else if (cause == EBUSY)
+        pgo_error_append(err, "; another profiler has the counters, so use --source=timer");
     else if ((cause == EACCES || cause == EPERM) && paranoia > 2)
         pgo_error_append(err,
                          "; kernel.perf_event_paranoid is %ld, so run: sudo sysctl "
