@@ -78,10 +78,12 @@ def test_an_event_at_the_edge_of_a_block(before_the_edge):
     assert seen.samples == expected(samples) and not seen.warnings
 
 
-def test_a_sample_of_several_blocks():
-    samples = random_samples(2, True, False)
-    samples.insert(1, Sample(7, BASE, [(BASE + at % 99, BASE) for at in range(30_000)]))
-    assert read(perf_script([APP, *samples]), "-j3").samples == expected(samples)
+@pytest.mark.parametrize("stack", [(), (BASE, BASE + 9)])
+def test_a_sample_of_several_blocks(stack):
+    samples = random_samples(2, True, bool(stack))
+    samples.insert(1, Sample(7, BASE, [(BASE + at % 99, BASE) for at in range(30_000)], stack))
+    seen = read(perf_script([APP, *samples]), "-j3")
+    assert seen.read == 3 and seen.samples == expected(samples)
 
 
 @pytest.mark.parametrize("stacks", [False, True])
@@ -140,6 +142,31 @@ def test_inlined_frames_and_offsets_in_files():
 \t    {BASE + 3:x} recursive (/bin/app+0x1003)
 """)
     assert seen.samples == {(0x1001, (0x1001, 0x1002, 0x1003, 0x1003), ()): 1}
+
+
+@pytest.mark.parametrize("pids", [False, True])
+@pytest.mark.parametrize("branches, stacks", [(0, 0), (0, 1), (1, 0), (1, 1)])
+def test_source_lines_are_refused_where_they_split_a_sample(branches, stacks, pids):
+    samples = random_samples(5, branches, stacks)
+    text = perf_script([APP]) + re.sub(r"(\s[0-9a-f]{12,})\b", r"\1\n  app.c:12",
+                                       perf_script(samples, pids))
+    if branches or stacks:
+        assert "leave srcline out" in read(text, status=1).warnings
+    else:
+        assert read(text).samples == expected(samples)
+
+
+@pytest.mark.parametrize("mode", [4, 5], ids=["kernel", "user"])
+def test_a_guest_is_told_from_its_host(mode):
+    writer = perfdata.Writer("<", perfdata.IP | perfdata.TID | perfdata.TIME)
+
+    def in_guest(record):
+        return Record(record[0], record[8:], mode)
+
+    seen = read(perf_data([APP, in_guest(writer.event(APP._replace(path="/bin/other"), 2)),
+                           in_guest(writer.event(Sample(7, BASE + 1), 3)), Sample(7, BASE)]))
+    assert seen.samples == expected([Sample(7, BASE)])
+    assert (seen.read, seen.other_binary) == (2, 1) and "inside the guest" in seen.warnings
 
 
 @pytest.mark.parametrize("order", "<>")

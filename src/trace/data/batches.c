@@ -32,7 +32,7 @@ typedef struct front {
     pgo_perf_records records;
     bool is_at_end, has_processor_trace;
     uint64_t record_count, round, first_time, last_time;
-    uint64_t lost_records, lost_samples;
+    uint64_t lost_records, lost_samples, guest_samples;
     batch queue[MOST_WAITING]; /* a ring */
     size_t head, waiting;
     PGO_VEC(waiting_event) events;
@@ -104,10 +104,22 @@ static bool add_event(front *f, pgo_perf_record *record, pgo_error *err)
     return PGO_PUSH(&f->events, err, waiting);
 }
 
+/* In other kinds of record, old releases of perf leave `misc` unset. */
+static bool is_of_guest(const pgo_perf_record *record)
+{
+    return pgo_perf_is_of_guest(record->misc) &&
+           (record->type == PERF_RECORD_SAMPLE || record->type == PERF_RECORD_MMAP ||
+            record->type == PERF_RECORD_MMAP2 || record->type == PGO_PERF_RECORD_BUILD_ID);
+}
+
 static bool add_record(front *f, batch *b, pgo_perf_record *record, pgo_error *err)
 {
     pgo_cursor *body = &record->body;
     f->record_count++;
+    if (is_of_guest(record)) {
+        f->guest_samples += record->type == PERF_RECORD_SAMPLE;
+        return true;
+    }
     switch (record->type) {
     case PERF_RECORD_SAMPLE:
         return add_sample(f, b, body, err);
@@ -221,6 +233,11 @@ static void warn_of_unusable(const front *f)
                  "%s: its processor trace is not decoded; turn it into samples with perf inject "
                  "--itrace=i100usle --strip",
                  f->reading->path);
+    if (f->guest_samples)
+        pgo_warn(observer,
+                 "%s: %" PRIu64 " samples are of a virtual machine's guest, and count as another "
+                 "binary's; to profile that code, record inside the guest",
+                 f->reading->path, f->guest_samples);
     if (f->layout.has_some_branches)
         pgo_warn(observer,
                  "%s: only some kinds of branch were recorded, so code that others passed over "
@@ -244,6 +261,7 @@ bool pgo_read_perf_data(pgo_reading *reading, pgo_error *err)
               pgo_reading_run(reading, (pgo_stages){take_batch, deliver_batch, &f}, err);
     if (ok)
         warn_of_unusable(&f);
+    pgo_courier_lose(reading->couriers[0], PGO_LOSS_OTHER_BINARY, f.guest_samples);
     pgo_trace_account *account = reading->account;
     /* Newer releases of perf report the same loss in both ways. */
     account->dropped =

@@ -6,6 +6,7 @@
 #define PGO_TRACE_DATA_FORMAT_H
 
 #include <linux/perf_event.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #define PGO_PERF_MAGIC UINT64_C(0x32454c4946524550) /* "PERFILE2" when little-endian */
@@ -44,5 +45,12 @@ enum { PGO_PERF_BUILD_ID_HAS_SIZE = 1 << 15 };
 
 /* In the `misc` of lost samples: the user's own filter dropped them. */
 enum { PGO_PERF_LOST_BY_FILTER = 1 << 15 };
+
+/* Such a record has a virtual machine's addresses and paths under a pid of its host. */
+static inline bool pgo_perf_is_of_guest(uint16_t misc)
+{
+    unsigned mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
+    return mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER;
+}
 
 #endif

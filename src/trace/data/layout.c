@@ -146,7 +146,8 @@ static bool read_build_ids(pgo_reading *reading, const pgo_perf_layout *layout, 
         pgo_read_u32(&table, "build id");
         uint16_t misc = pgo_read_u16(&table, "build id"), size = pgo_read_u16(&table, "build id");
         pgo_cursor body = pgo_take_cursor(&table, (uint16_t)(size - 8), "build id");
-        pgo_perf_read_build_id(reading->spaces, misc, &body);
+        if (!pgo_perf_is_of_guest(misc))
+            pgo_perf_read_build_id(reading->spaces, misc, &body);
     }
     free((void *)entry.data);
     free((void *)table.data);

@@ -53,7 +53,7 @@ static size_t whole_samples(pgo_str text)
             kind == PGO_LINE_BLANK && start > text.data &&
             pgo_script_line_at(line_start(text.data, start - 1), false).kind == PGO_LINE_COUNT;
         if (kind == PGO_LINE_SAMPLE || (kind == PGO_LINE_BLANK && !after_count) ||
-            (end - cut > FARTHEST_CUT && kind != PGO_LINE_COUNT && *cut != '\t'))
+            (end - cut > FARTHEST_CUT && kind != PGO_LINE_COUNT && *start != '\t' && *cut != '\t'))
             return (size_t)(cut - text.data);
     }
     return 0;

@@ -136,15 +136,32 @@ static bool use_line(draft *d, const char *start, pgo_script_line *line)
     return true;
 }
 
+/* With srcline in -F, "  FILE:LINE" follows each address on a line of its own. Returns whether this
+ * line, which follows an address, is such a one with the rest of a sample after it. */
+static bool splits_sample(const draft *d, const char *start, const pgo_script_line *line)
+{
+    if (start[0] != ' ' || start[1] != ' ' || pgo_ends_word(start[2]))
+        return false;
+    return line->branches
+               ? line->branches != start + 2 && !line->value && line->pid == PGO_ANY_PID
+               : line->kind == PGO_LINE_HEADING && line->pid == PGO_ANY_PID && d->is_stack;
+}
+
 bool pgo_parse_samples(pgo_script_parser *parser, pgo_courier *courier, pgo_error *err)
 {
     draft d = {.parser = parser, .courier = courier, .err = err};
     restart(&d);
     const char *at = parser->text.data, *end = at + parser->text.size;
-    bool is_bare_frame = false;
+    bool is_bare_frame = false, after_address = false;
     for (parser->lines = 0; at < end; parser->lines++) {
         pgo_script_line line = pgo_script_line_at(at, is_bare_frame);
         is_bare_frame = line.kind == PGO_LINE_FRAME && !pgo_ends_word(*at);
+        if (after_address && splits_sample(&d, at, &line))
+            return pgo_fail(err, PGO_UNSUPPORTED,
+                            "source lines stand between the parts of its samples; leave srcline "
+                            "out of the -F list of perf script, or pass perf.data");
+        after_address =
+            line.kind == PGO_LINE_FRAME || (line.kind == PGO_LINE_SAMPLE && !line.branches);
         if (!use_line(&d, at, &line))
             return false;
         at = line.end + 1;
