@@ -50,7 +50,7 @@ static pgo_instruction_kind kind_of(const ZydisDecodedInstruction *decoded)
     }
 }
 
-pgo_instruction pgo_x86_decode(pgo_machine machine, pgo_str code, uint64_t address)
+pgo_instruction pgo_x86_decode_known(pgo_machine machine, pgo_str code, uint64_t address)
 {
     pgo_instruction result = {.address = address, .size = 1};
     if (lone_prefix(code)) {
@@ -73,6 +73,13 @@ pgo_instruction pgo_x86_decode(pgo_machine machine, pgo_str code, uint64_t addre
         result.is_indirect =
             result.kind == PGO_INSTRUCTION_CALL || result.kind == PGO_INSTRUCTION_JUMP;
     return result;
+}
+
+pgo_instruction pgo_x86_decode(pgo_machine machine, pgo_str code, uint64_t address)
+{
+    pgo_instruction known = pgo_x86_decode_known(machine, code, address);
+    bool may_be_apx = known.kind == PGO_INSTRUCTION_INVALID && machine == PGO_MACHINE_X86_64;
+    return may_be_apx ? pgo_x86_decode_apx(code, address) : known;
 }
 
 typedef struct printer {

@@ -208,6 +208,28 @@ def test_instructions(tmp_path, flags, link):
     assert len({(kind, is_indirect) for kind, is_indirect, _, _ in ours.values()}) >= 7
 
 
+def test_sizes_and_kinds_of_apx(tmp_path):
+    forms = ["add {r}, {m}", "imul {r}, {m}", "popcnt {r}, {m}", "mov {m}, 7", "add {r}, {r}, {m}",
+             "add {r}, {m}, 7", "sub {r}, {m}, 777", "{{nf}} imul {r}, {m}, 7", "not {r}, {m}",
+             "{{nf}} imul {r}, {m}, 777", "shl {r}, {m}, 7", "shld {r}, {m}, {r}, 7",
+             "shrd {r}, {m}, {r}, 7", "ctestz {{dfv=of}} {m}, 777", "ccmpz {{dfv=}} {m}, 7",
+             "cfcmovz {r}, {m}", "{{nf}} div {m}"]
+    places = ["[r17]", "[rsp + 8]", "[r20 + r31 * 4 + 999]", "[rip + 5]", "fs:[r18d]"]
+    lines = [form.format(r=register, m=f"{width} ptr {place}") for form in forms for place in places
+             for register, width in (("r16", "qword"), ("r25d", "dword"), ("r31w", "word"))]
+    lines += ["push2 r16, r17", "pushp rbx", "movabs r16, 0x1122334455667788", "setzuz r16b",
+              "ctestz {dfv=} r16b, 7", "add r16b, r17b, 7", "rol r16b, r17b, 7", "kmovq k1, r16",
+              "rorx r16, r17, 7", "shlx r16, r17, r18", "vaddps zmm0, zmm1, [r16 + r17]",
+              "vpshufd zmm0, [r16], 7", "vcmpps k1, zmm0, [r16], 7", "pshufd xmm0, [r16], 7",
+              "urdmsr r16, 7", "call r16", "notrack jmp qword ptr [r16 + r17 * 8]", "ret"]
+    clang("-nostdlib", "-fuse-ld=lld", "-xassembler", "-", "-o", "apx",
+          stdin=".intel_syntax noprefix\nstart: " + "\n".join(lines))
+    ours, theirs = binaries.our_instructions("apx"), binaries.llvm_instructions("apx")
+    assert ours.keys() == theirs.keys() and len(ours) == len(lines)
+    assert [found[:2] for found in ours.values()] == [("plain", False)] * (len(lines) - 3) + [
+        ("call", True), ("jump", True), ("return", False)]
+
+
 def test_branches_of_armv9(tmp_path):
     lines = [f"{stem}{condition} {operands}, start"
              for stem, operands, conditions in (
