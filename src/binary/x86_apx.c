@@ -46,10 +46,10 @@ static size_t immediate_size(const uint8_t evex[6])
     unsigned map = evex[1] & 7;
     uint8_t opcode = evex[4];
     size_t full = (evex[2] & 0x83) == 0x01 ? 2 : 4; /* a 0x66 prefix without W gives 16 bits */
+    if (map == 1)
+        return is_among(opcode, "\x70\x71\x72\x73\xc2\xc4\xc5\xc6");
     if (map != 4)
-        return map == 7
-                   ? 4
-                   : map == 3 || (map == 1 && is_among(opcode, "\x70\x71\x72\x73\xc2\xc4\xc5\xc6"));
+        return map == 7 ? 4 : map == 3;
     bool is_test = (evex[5] & 0x30) == 0;
     if (is_among(opcode, "\x69\x81") || (opcode == 0xf7 && is_test))
         return full;

@@ -224,10 +224,10 @@ def test_a_front_end_profile_has_nothing_context_sensitive(words):
 
 @pytest.mark.parametrize("kind", ["instr", "sample"])
 def test_the_number_of_threads_is_obeyed(kind):
-    def starts_threads(count):
-        trace = run(*tracer(), "-f", "-e", "trace=clone,clone3", PGOKIT, "merge", "-j", count,
-                    "base", "test", "-o", "out").stderr
-        return "clone" in trace
+    def threads(*words):
+        trace = run(*tracer(), "-f", "-e", "trace=clone,clone3", PGOKIT, *words).stderr
+        return len(re.findall(r"clone3?\(", trace))
 
     make_inputs(kind)
-    assert starts_threads(2) and not starts_threads(1)
+    one, two = (threads("merge", "-j", count, "base", "test", "-o", "out") for count in (1, 2))
+    assert threads("--version") == one < two  # an emulator starts some of its own
