@@ -29,8 +29,8 @@ pgo_instruction pgo_instruction_decode(pgo_machine machine, pgo_str code, uint64
 
 typedef enum pgo_x86_syntax { PGO_SYNTAX_ATT, PGO_SYNTAX_INTEL } pgo_x86_syntax;
 
-/* The mnemonic, then a tab and any operands; "<unknown>" for an invalid one. On AArch64 only
- * branches are spelled out. */
+/* The mnemonic, then a tab and any operands; "<unknown>" for an invalid one. Intel's APX is
+ * "<apx>", and on AArch64 only branches are spelled out. */
 void pgo_put_instruction(pgo_buffer *out, pgo_machine machine, pgo_x86_syntax syntax, pgo_str code,
                          uint64_t address);
 

@@ -238,7 +238,7 @@ void pgo_x86_put(pgo_buffer *out, pgo_machine machine, pgo_x86_syntax syntax, pg
     const char *prefix = lone_prefix(code);
     if (prefix || !ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code.data, code.size, &p.decoded,
                                                        p.operands))) {
-        pgo_put(out, prefix ? prefix : "<unknown>");
+        pgo_put(out, prefix ? prefix : "<apx>");
         return;
     }
     put_mnemonic(&p);
