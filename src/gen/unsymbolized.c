@@ -253,6 +253,9 @@ bool pgo_job_read_unsymbolized(pgo_job *job, const char *path)
     reader self = {.job = job, .base = base_address(job)};
     if (pgo_source_open(&source, path, job->err) && pgo_lines_start(&self.lines, &source, job->err))
         advance(&self);
+    if (pgo_ok(job->err) && self.line.size == 0)
+        pgo_warn(job->options->observer,
+                 "%s: the file is empty; make it again with --skip-symbolization", path);
     for (uint32_t owner = 0; self.line.size; owner = 0)
         if (!read_title(&self, &owner) || !read_pairs(&self, owner, true) ||
             !read_pairs(&self, owner, false))

@@ -133,6 +133,15 @@ def test_unsymbolized_text_as_editors_save_it(app):
     assert profile(app, "--up=saved") == profile(app, "--up=counts")
 
 
+def test_empty_unsymbolized_profile_is_named(app):
+    record(app)
+    pgokit("gen", "--binary", app.path, "in.script", "--skip-symbolization", "-o", "counts")
+    Path("blank").write_text("\n")
+    assert "blank: the file is empty" in gen(app, "--up=blank", status=1).stderr
+    stderr = gen(app, "--up=counts", "--up=blank").stderr
+    assert "blank: the file is empty" in stderr and "counts:" not in stderr
+
+
 @pytest.mark.parametrize("text, message", [
     ("2\n10-20:1\n", "ends after line 2, before FIRST-LAST:COUNT"),
     ("1\n10-20:1\n", "before the number of branches"),
