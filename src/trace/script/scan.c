@@ -17,7 +17,8 @@ static const char *scan_address(const char *at, uint64_t *address)
     return NULL;
 }
 
-const char *pgo_scan_branch(const char *at, pgo_branch *branch)
+/* The start of the next word or the end of the line; NULL if there is no record at `at`. */
+static const char *scan_branch(const char *at, pgo_branch *branch)
 {
     if (!(at = scan_address(at, &branch->from)) || *at != '/' ||
         !(at = scan_address(at + 1, &branch->to)) || (*at != '/' && !pgo_ends_word(*at)))
@@ -28,7 +29,7 @@ const char *pgo_scan_branch(const char *at, pgo_branch *branch)
 size_t pgo_scan_branches_portable(const char **at, pgo_branch *branches, size_t room)
 {
     size_t count = 0;
-    for (const char *next; count < room && (next = pgo_scan_branch(*at, &branches[count])); count++)
+    for (const char *next; count < room && (next = scan_branch(*at, &branches[count])); count++)
         *at = next;
     return count;
 }

@@ -55,11 +55,8 @@ static inline const char *pgo_file_after(const char *address_end)
     return *at == '(' ? at : NULL;
 }
 
-/* Reads one record, "0xFROM/0xTO" and any flags, and returns the start of the next word or the
- * end of the line. NULL if there is no record at `at`. */
-const char *pgo_scan_branch(const char *at, pgo_branch *branch);
-
-/* Reads records from `*at` until `room` are read or there is none, and returns their number. */
+/* Reads records, "0xFROM/0xTO" and any flags, from `*at` until `room` are read or there is none,
+ * and returns their number. */
 typedef size_t pgo_branch_scanner(const char **at, pgo_branch *branches, size_t room);
 
 pgo_branch_scanner pgo_scan_branches_portable, pgo_scan_branches_avx2;
