@@ -41,7 +41,8 @@ enum {
     NEWEST = 10
 };
 
-static const pgo_rt_format formats[] = {
+/* GCC would otherwise pad to 32 bytes before this. */
+static _Alignas(pgo_rt_format) const pgo_rt_format formats[] = {
     /* words, version, header, record, function, bitmap size, kinds */
     {WORDS_7, 7, 88, 32 + 2 * P, 16 + P, 0, 2},
     {WORDS_7, 8, 88, 32 + 2 * P, 16 + P, 0, 2},

@@ -17,6 +17,14 @@ static void close_fd(int fd)
         PGO_RT_CALL(close, fd);
 }
 
+static int keep_unless(int error, int fd)
+{
+    if (!error)
+        return fd;
+    close_fd(fd);
+    return error;
+}
+
 /* If the program has closed a standard stream, what is printed there must not reach a profile. */
 static int open_at(int directory, const char *name, int flags)
 {
@@ -224,9 +232,7 @@ static int stage(const pgo_rt_file *file, const pgo_rt_draft *draft, const char 
         pgo_rt_descriptor_path(path, fd);
         error = PGO_RT_CALL(linkat, AT_FDCWD, path, file->directory, name, AT_SYMLINK_FOLLOW);
     }
-    if (error)
-        close_fd(fd);
-    return error ? error : fd;
+    return keep_unless(error, fd);
 }
 
 static int create(pgo_rt_file *file, const pgo_rt_draft *draft)
@@ -262,9 +268,7 @@ static int replace(pgo_rt_file *file, const pgo_rt_draft *draft)
         error = rename_in(file->directory, spare, file->name, 0);
     if (PGO_RT_CALL(unlinkat, file->directory, spare, 0) && error == PGO_RT_RETRY)
         error = -EPERM;
-    if (error)
-        close_fd(fd);
-    return error ? error : fd;
+    return keep_unless(error, fd);
 }
 
 int pgo_rt_publish(pgo_rt_file *file, const pgo_rt_draft *draft)

@@ -69,8 +69,8 @@ static void report(int error, const char *path)
                    "13 to 22",
                    NULL, NULL);
     else if (error == PGO_RT_UNALIGNED)
-        pgo_rt_say("Error: %c cannot map counters that share a page, so they are written at exit. "
-                   "Link the runtime last, or with -T pgokit_rt.ld",
+        pgo_rt_say("Error: %c cannot map counters in a shared page; saving at exit. "
+                   "Link the runtime last or use -T pgokit_rt.ld",
                    NULL, NULL);
     else
         pgo_rt_say("Error: Failed to write file \"@\": @", path,
