@@ -35,8 +35,9 @@ def test_a_scan_never_takes_a_profile_that_it_failed_to_read_for_something_else(
             assert disturbed(command, allocation + 1)[1] in (expected, ("", OLD))
 
 
-def test_a_filter_that_runs_out_of_memory_drops_no_function():
-    """The pattern is plain, since glibc 2.36 itself frees twice if it fails to compile a `+`."""
+def test_a_filter_that_runs_out_of_memory_drops_no_function(monkeypatch):
+    """Short of memory, glibc 2.36's regular expressions leak, and with a `+` they free twice."""
+    monkeypatch.setenv("LSAN_OPTIONS", "detect_leaks=0")
     write("instr", "keep_me\n1\n1\n1\n\nother\n1\n1\n1\n")
     write("sample", "keep_me:1:1\n 1: 1\nother:1:1\n 1: 1\n")
     for name in "instr", "sample":
