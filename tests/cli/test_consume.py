@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 from support.instr import Function, counts, raw, write
-from support.tools import PGOKIT, pgokit, tracer
+from support.tools import PGOKIT, lengthy, pgokit, tracer
 
 CONSUME = ["merge", "--consume", "-j1", "-o", "d/out"]
 
@@ -138,6 +138,7 @@ def every_system_call(inputs):
 
 @pytest.mark.parametrize("inputs", [["d"], ["d/a", "d/sub/b"]], ids=["scanned", "named"])
 def test_killed_at_any_system_call_it_neither_loses_nor_doubles(inputs):
+    lengthy()
     for name, number in every_system_call(inputs):
         start_afresh()
         killed = subprocess.run([*strace("-e", f"inject={name}:signal=KILL:when={number}"),

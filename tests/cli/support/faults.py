@@ -9,10 +9,10 @@ import pytest
 from . import instr, sample_profiles
 from .instr import write
 from .specimens import FUNCTIONS, SPECIMENS, Specimen
-from .tools import BUILD, pgokit, run
+from .tools import BRIEF, BUILD, pgokit, run
 
 # A longer series of allocations is sampled evenly.
-MOST_TRIES = int(os.environ.get("PGOKIT_FAULT_TRIES", 25))
+MOST_TRIES = int(os.environ.get("PGOKIT_FAULT_TRIES", 10 if BRIEF else 25))
 OLD = b"the old output"
 
 

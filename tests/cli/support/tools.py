@@ -9,6 +9,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[3]
 BUILD = Path(os.environ.get("PGOKIT_BUILD", ROOT / "build")).resolve()
 PGOKIT = BUILD / "pgokit"
+BRIEF = bool(os.environ.get("PGOKIT_BRIEF"))
 
 
 def run(*command, status=0, stdin=None, env=None, binary=False, **options):
@@ -54,9 +55,16 @@ def clang(*words, release=22, **options):
     return run(need(f"clang-{release}"), *words, **options)
 
 
+def lengthy():
+    """Marks the calling test as a sweep, which a brief run skips."""
+    if BRIEF:
+        pytest.skip("PGOKIT_BRIEF is set, so this sweep did not run")
+
+
 def shared(relative):
     """A path in the optional data folder beside the checkout. Skips the test without it."""
     path = ROOT.parent / "shared" / relative
     if not path.exists():
         pytest.skip("../shared is absent, so the sweep over its data did not run")
+    lengthy()
     return path
