@@ -45,6 +45,7 @@ test:
 
 test-compilers:
 	@scripts/setup build demo test compilers
+	@scripts/compilers
 	@$(MAKE) all
 	PGOKIT_BUILD=$(BUILD) PGOKIT_ALL_COMPILERS=1 pytest-3 tests/cli/test_compilers.py \
 		tests/cli/test_runtime*.py tests/cli/test_report.py

@@ -1,5 +1,6 @@
 """Running our commands, and LLVM's as the oracle."""
 import os
+import platform
 import shutil
 import subprocess
 from pathlib import Path
@@ -10,6 +11,11 @@ ROOT = Path(__file__).resolve().parents[3]
 BUILD = Path(os.environ.get("PGOKIT_BUILD", ROOT / "build")).resolve()
 PGOKIT = BUILD / "pgokit"
 BRIEF = bool(os.environ.get("PGOKIT_BRIEF"))
+
+# The releases of LLVM that tests build with: a few in `make test`, all in `make test-compilers`.
+ALL_COMPILERS = bool(os.environ.get("PGOKIT_ALL_COMPILERS"))
+RELEASES = tuple(range(13, 24)) if ALL_COMPILERS else (14, 19, 22)
+CONDA = Path(os.environ.get("COMPILERS") or Path.home() / ".cache" / "pgokit-compilers")
 
 
 def run(*command, status=0, stdin=None, env=None, binary=False, **options):
@@ -46,13 +52,32 @@ def tracer():
     return [need("strace"), "-E", "LSAN_OPTIONS=detect_leaks=0"]
 
 
+def find_llvm_tool(name, release):
+    """The path of a release's tool, from the distribution or from scripts/compilers, or None."""
+    return shutil.which(f"{name}-{release}") or shutil.which(CONDA / f"llvm{release}/bin" / name)
+
+
+def llvm_tool(name, release=22):
+    """The same for a tool that the test cannot do without. 23 has only clang and clang++."""
+    return find_llvm_tool(name, release) or need(f"{name}-{release}")
+
+
+def clang_command(release=22, driver="clang"):
+    """The words that start a release's compiler, building against this system's libraries."""
+    path = llvm_tool(driver, release)
+    if not Path(path).is_relative_to(CONDA):
+        return [path]
+    # conda-forge's Clang would use a C library of its own, older than the one our runtime links.
+    return [path, "--no-default-config", f"--target={platform.machine()}-linux-gnu", "--sysroot=/"]
+
+
 def llvm(*words, release=22, **options):
     """Run the real llvm-profdata."""
-    return run(need(f"llvm-profdata-{release}"), *words, **options)
+    return run(llvm_tool("llvm-profdata", release), *words, **options)
 
 
 def clang(*words, release=22, **options):
-    return run(need(f"clang-{release}"), *words, **options)
+    return run(*clang_command(release), *words, **options)
 
 
 def lengthy():
