@@ -23,7 +23,11 @@ typedef PGO_VEC(const char *) cli_words;
 /* The kinds of input to which an option can be limited. */
 enum { CLI_INSTR = 1, CLI_SAMPLE = 2, CLI_MEMORY = 4 };
 
-/* What becomes of the file that an option names. See spare.h. */
+/* What becomes of the file that an option names. See spare.h.
+ *
+ * No input is dropped in silence. An option that reads a file is a CLI_LIST, all of whose values
+ * its command uses, or a CLI_STRING, for which the parser refuses a second file. Under LLVM's names
+ * the last one stands, as it does there, with a warning. */
 typedef enum cli_role {
     CLI_NO_FILE,
     CLI_READ,

@@ -93,6 +93,25 @@ static const char *store(const cli_option *option, void *field, const char *text
     return NULL;
 }
 
+/* Looks at `text` before it replaces what an option that reads one file holds in `field`. */
+static bool check_second_input(const cli_args *args, const cli_option *option, const void *field,
+                               const char *text, pgo_error *err)
+{
+    bool is_input = option->role == CLI_READ || option->role == CLI_RENEWED;
+    if (!is_input || option->type != CLI_STRING || !cli_given(args, option->name))
+        return true;
+    const char *earlier = *(const char *const *)field;
+    if (*earlier == '\0' || strcmp(earlier, text) == 0)
+        return true;
+    if (!args->as_llvm)
+        return pgo_fail(err, PGO_INVALID,
+                        "--%s takes one file, but was given '%s' and '%s'; leave one out.",
+                        option->name, earlier, text);
+    pgo_warn(args->observer, "--%s takes one file, so '%s' is not read; '%s' takes its place",
+             option->name, earlier, text);
+    return true;
+}
+
 static bool parse_request(cli_args *args, pgo_str name)
 {
     if (pgo_str_is(name, "help") || pgo_str_is(name, "h") || pgo_str_is(name, "help-list"))
@@ -135,7 +154,10 @@ static bool parse_option(cli_args *args, const char *const *words, size_t count,
                             option->value);
         text = words[*at];
     }
-    const char *expected = store(option, found.settings + option->offset, text, err);
+    void *field = found.settings + option->offset;
+    if (text && !check_second_input(args, option, field, text, err))
+        return false;
+    const char *expected = store(option, field, text, err);
     if (expected)
         return pgo_fail(err, PGO_INVALID, "--%s takes %s, not '%s'.", option->name, expected, text);
     return PGO_PUSH(&args->given, err, option);

@@ -32,7 +32,9 @@ def record(program, name="in.script", stacks=False, seed=1):
 
 
 def gen(program, *words, **options):
-    return pgokit("gen", "--binary", program.path, "--format=text", "-o", "out", *words, **options)
+    if not any(str(word).startswith("--binary=") for word in words):
+        words = ("--binary", program.path, *words)
+    return pgokit("gen", "--format=text", "-o", "out", *words, **options)
 
 
 def profile(program, *words, **options):

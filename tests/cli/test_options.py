@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from support.instr import Function, counts, raw, write
-from support.tools import PGOKIT, compat, pgokit, tracer
+from support.tools import PGOKIT, compat, llvm, pgokit, tracer
 
 
 @pytest.fixture(autouse=True)
@@ -55,6 +55,51 @@ def test_each_commands_help_is_short_and_has_an_example():
         lines = pgokit(command, "--help").stdout.splitlines()
         assert len(lines) <= 70 and max(map(len, lines)) <= 100, command
         assert any(line.startswith(f"Example: pgokit {command}") for line in lines)
+
+
+def options_that_read_files():
+    """Each (command, option) whose help shows a file for its value, other than the outputs."""
+    for command in re.findall(r"^  ([a-z-]+) ", pgokit("--help").stdout, re.MULTILINE):
+        listing = pgokit(command, "--help-hidden").stdout
+        for option in re.findall(r"(--[a-z-]+)=(?:FILE|EXE|PROGRAM|LIST|OLD)\s", listing):
+            if option not in ("--output", "--report"):
+                yield command, option
+
+
+def test_no_command_drops_an_input_that_is_named_twice():
+    write("b", Path("a").read_bytes())
+    single, repeatable = set(), set()
+    for command, option in options_that_read_files():
+        words = [command, f"{option}=a", option, "b"]
+        if f"{option} takes one file, but was given 'a' and 'b'" in pgokit(*words, status=1).stderr:
+            single.add((command, option))
+            continue
+        # Both are held as inputs, so that an output may replace neither.
+        repeatable.add((command, option))
+        output = "--report" if command in ("merge", "gen") else "--output"
+        for name in "ab":
+            assert f"{name}: {output} would replace this input" in pgokit(
+                *words, output, name, status=1).stderr, words
+    assert {("merge", "--input-files"), ("merge", "--remapping-file"), ("merge", "--prof-sym-list"),
+            ("minimize", "--input-files"), ("report", "--baseline"), ("gen", "--binary"),
+            ("show", "--profiled-binary")} <= single
+    assert {("check", "--binary"), ("gen", "--perfdata")} <= repeatable
+
+
+def test_a_second_input_under_llvms_name_replaces_the_first_with_a_warning():
+    write("first", "5,a\n")
+    write("second", "3,a\n")
+    words = ["merge", "--text", "-f", "first", "--input-files=second"]
+    result = compat(*words)
+    assert result.stdout == llvm(*words).stdout and "\n3\n" in result.stdout
+    assert "'first' is not read" in result.stderr
+    assert "'first' and 'second'" in pgokit(*words, status=1).stderr
+
+
+def test_the_same_input_twice_or_an_empty_one_first_drops_nothing():
+    write("list", "3,a\n")
+    assert counts("-f", "list", "-f", "list") == counts("-f", "", "-f", "list") == {
+        "hot": [3], "cold": [0]}
 
 
 def on_terminal(*command):
