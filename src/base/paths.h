@@ -31,7 +31,8 @@ bool pgo_move_path(pgo_str from, pgo_str to, pgo_str path, pgo_buffer *out);
 /* Several such rules, of which the longest FROM wins. Many threads may apply it at once. */
 typedef struct pgo_path_map pgo_path_map;
 
-/* Each rule is "FROM=TO", and is borrowed. A side may be a mark instead of the path behind it. */
+/* Each rule is "FROM=TO"; they and their array are borrowed. A side may hold '=' itself, or be a
+ * mark instead of the path behind it. */
 pgo_path_map *pgo_path_map_new(const char *const *rules, size_t count, pgo_error *err);
 void pgo_path_map_free(pgo_path_map *map);
 
