@@ -102,6 +102,22 @@ def renamed(n: int, name: str, new_name: str) -> list[str]:
             "merge samples --prof-sym-list=symbols"]
 
 
+def moved(n: int) -> list[str]:
+    """A rule for each directory, and for each file of a sample profile."""
+    write("text", as_text(Function(f"src/d{i // 10}/x.c;f{i}") for i in scattered(n)))
+    write("directories", (f"--remap-path=src/d{i}=lib/d{i}" for i in range(n // 10 + 1)))
+    write("samples", (f"f{i}.__uniq.{i // 10}:1:1\n 1: 1" for i in scattered(n)))
+    write("files", (f"--remap-path=__uniq.{i}=lib/{i}.c" for i in range(n // 10 + 1)))
+    return ["merge text @directories", "merge samples @files"]
+
+
+def distinct_runs(n: int) -> list[str]:
+    """Each run has counters of its own, so a close overlap needs most of them."""
+    counted_runs([Function("main", [50]), Function(f"f{i}", [i * k % 97 + 1 for k in range(40)])]
+                 for i in range(n))
+    return ["minimize d", *(f"minimize --overlap={goal} d" for goal in (50, 99, 100))]
+
+
 def sampled(lines: Iterable[str], *flags: str) -> list[str]:
     write("text", lines)
     return ["merge text text -o binary", "merge --text binary binary",
@@ -173,6 +189,8 @@ DIMENSIONS = [
     Dimension("trace length", 5000, lambda n: traced([scattered(n), range(n), range(0, n, 3)])),
     Dimension("renamings", 10000, lambda n: renamed(n, "f{}", "h{}")),
     Dimension("renamings to one name", 10000, lambda n: renamed(n, "f{}", "h")),
+    Dimension("path rules", 15000, moved),
+    Dimension("runs to keep", 1000, distinct_runs),
 
     Dimension("sampled functions", 10000, lambda n: sampled(
         (f"{PREFIX}{i}:{i}:1\n 1: {i} {PREFIX}{i + 1}:1" for i in scattered(n)),
