@@ -1,6 +1,7 @@
 #include "base/output.h"
 #include "cli/commands.h"
 #include "cli/gen_options.h"
+#include "cli/sample_options.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -62,6 +63,7 @@ static bool gather(const cli_args *args, cli_gen_settings *settings, pgo_error *
         gen->contexts.merges_cold = !gen->inlining.is_on;
     if (!cli_given(args, "extbinary-write-vtable-type-prof"))
         gen->encoding.vtables = gen->accesses && !args->as_llvm;
+    gen->encoding.dropped = cli_sample_dropped(args);
     return (!generic->colors || cli_reject(args, "color", "messages are plain text", err)) &&
            (!settings->page_size || parse_page_size(settings->page_size, &gen->page_size, err));
 }

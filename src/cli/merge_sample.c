@@ -131,6 +131,7 @@ bool cli_merge_sample(const cli_merge *merge, pgo_error *err)
     e.finishing.observer = args->observer;
     e.write = s->write;
     e.write.format = formats[merge->format];
+    e.write.dropped = cli_sample_dropped(args);
     e.write.threads = e.merge.threads;
     e.write.grouping = e.finishing.grouping = cli_sample_grouping(args);
     e.check = check_traits;

@@ -47,6 +47,18 @@ pgo_sample_grouping cli_sample_grouping(const cli_args *args)
     return settings->groups_contexts ? PGO_SAMPLE_GROUP_CONTEXTS : PGO_SAMPLE_GROUP_NOTHING;
 }
 
+unsigned cli_sample_dropped(const cli_args *args)
+{
+    if (args->as_llvm)
+        return PGO_SAMPLE_DROPPED_BY_LLVM;
+    unsigned dropped = 0;
+    if (cli_given(args, "gen-partial-profile"))
+        dropped |= PGO_SAMPLE_PARTIAL_FLAG;
+    if (cli_given(args, "extbinary-write-vtable-type-prof"))
+        dropped |= PGO_SAMPLE_VTABLE_COUNTS;
+    return dropped;
+}
+
 bool cli_check_sample_input(const cli_args *args, pgo_sample_traits traits, bool writes_flags,
                             pgo_error *err)
 {

@@ -5,12 +5,16 @@
 #include "cli/command.h"
 #include "merge/supplement.h"
 #include "sample/read.h"
+#include "sample/write.h"
 
 /* For all three commands. */
 extern const cli_group cli_sample_input_group;
 
 pgo_sample_read_options cli_sample_read_options(const cli_args *args);
 pgo_sample_grouping cli_sample_grouping(const cli_args *args);
+
+/* For pgo_sample_write_options.dropped: an option that is given decides, and not the inputs. */
+unsigned cli_sample_dropped(const cli_args *args);
 
 /* Rejects the options that a profile with `traits` gives nothing to do. `writes_flags`: the output
  * has a place to say that discriminators are flow-sensitive. */

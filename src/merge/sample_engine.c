@@ -7,25 +7,13 @@ static bool read_inputs(pgo_merge_engine *engine, pgo_input *inputs, size_t coun
     return e->profile != NULL;
 }
 
-static void warn_of_losses(const pgo_sample_engine *e)
-{
-    bool is_extended = e->write.format == PGO_SAMPLE_EXTENDED;
-    if (e->profile->symbols.count && !is_extended)
-        pgo_warn(e->merge.observer, "Profile Symbol list is not empty but the output format is not "
-                                    "ExtBinary format. The list will be lost in the output. ");
-    if (e->profile->traits.has_vtables && e->write.format != PGO_SAMPLE_TEXT &&
-        !(is_extended && e->write.vtables))
-        pgo_warn(e->merge.observer, "the vtable counts are left out; --text and "
-                                    "--extbinary-write-vtable-type-prof keep them");
-}
-
 static bool write_result(pgo_merge_engine *engine, pgo_buffer *out)
 {
     pgo_sample_engine *e = (pgo_sample_engine *)engine;
     if ((e->check && !e->check(e->context, e->profile->traits, out->err)) ||
         !pgo_sample_finish(e->profile, &e->finishing, out->err))
         return false;
-    warn_of_losses(e);
+    pgo_sample_warn_of_losses(e->profile, &e->write, e->merge.observer);
     return pgo_sample_write(e->profile, &e->write, out);
 }
 

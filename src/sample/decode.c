@@ -60,11 +60,12 @@ bool pgo_sample_decode_magic(pgo_sample_reader *r, pgo_cursor *c)
     number(c, "magic");
     uint64_t version = number(c, "version");
     r->file->version = (unsigned)version;
-    if (version != PGO_SAMPLE_VERSION)
+    if (version < PGO_SAMPLE_VERSION || version > PGO_SAMPLE_LATEST_VERSION)
         pgo_error_set(c->err, PGO_UNSUPPORTED,
                       "Unsupported sample profile format version: byte 0x9 has %" PRIu64
-                      ", and only %d is known",
-                      version, PGO_SAMPLE_VERSION);
+                      ", and only %d to %d are known; convert it with the llvm-profdata of its "
+                      "release and merge --sample --text",
+                      version, PGO_SAMPLE_VERSION, PGO_SAMPLE_LATEST_VERSION);
     return pgo_ok(c->err);
 }
 
@@ -99,7 +100,8 @@ bool pgo_sample_decode_names(pgo_sample_reader *r, pgo_cursor *c, pgo_sample_nam
         } else {
             uint64_t md5 =
                 coding == PGO_SAMPLE_NAMES_MD5 ? number(c, "MD5") : pgo_read_u64(c, "MD5");
-            entry = pgo_sample_intern_hash(r->profile->names, md5, c->err);
+            const uint64_t *moved = pgo_map_find(&r->moved_md5s, md5);
+            entry = pgo_sample_intern_hash(r->profile->names, moved ? *moved : md5, c->err);
             r->file->has_md5_names = true;
         }
         if (!entry || !PGO_PUSH(&r->names, c->err, entry))

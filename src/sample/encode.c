@@ -236,7 +236,7 @@ static void put_notes(const pgo_sample_writer *w, const pgo_sample_node *node, p
     pgo_sample_traits traits = w->profile->traits;
     if (traits.has_probes)
         PUT(out, node->checksum);
-    if (traits.has_contexts || traits.preinlined)
+    if (pgo_sample_writes_attributes(w))
         PUT(out, node->attributes);
     if (traits.has_contexts)
         return;
@@ -250,8 +250,7 @@ static void put_notes(const pgo_sample_writer *w, const pgo_sample_node *node, p
 
 void pgo_sample_encode_metadata(const pgo_sample_writer *w, pgo_buffer *out)
 {
-    pgo_sample_traits traits = w->profile->traits;
-    if (!traits.has_probes && !traits.has_contexts && !traits.preinlined)
+    if (!w->profile->traits.has_probes && !pgo_sample_writes_attributes(w))
         return;
     for (size_t i = 0; i < w->list.count; i++) {
         pgo_sample_fetch_ahead(&w->list, NULL, i);

@@ -11,8 +11,9 @@ enum {
     PGO_SAMPLE_MAGIC_COMPACT = 2,
     PGO_SAMPLE_MAGIC_EXTENDED = 4,
     PGO_SAMPLE_MAGIC_BINARY = 0xff,
-    PGO_SAMPLE_VERSION = 103,
-    PGO_SAMPLE_MOST_LINE = 0xffff, /* compilers refuse a larger line offset */
+    PGO_SAMPLE_VERSION = 103,        /* what is written, since every compiler reads it */
+    PGO_SAMPLE_LATEST_VERSION = 104, /* of LLVM 23, which changes nothing but the number */
+    PGO_SAMPLE_MOST_LINE = 0xffff,   /* compilers refuse a larger line offset */
 };
 
 /* The types of the sections of extended binary. */
@@ -38,6 +39,8 @@ enum {
 #define PGO_NAMES_MD5 PGO_SECTION_FLAG(0)
 #define PGO_NAMES_FIXED_LENGTH PGO_SECTION_FLAG(1)
 #define PGO_NAMES_UNIQUE_SUFFIX PGO_SECTION_FLAG(2)
+#define PGO_NAMES_SEARCH_TREES PGO_SECTION_FLAG(3) /* after LLVM 23; refused */
+#define PGO_SYMBOLS_MD5 PGO_SECTION_FLAG(0)        /* likewise */
 #define PGO_OFFSETS_ORDERED PGO_SECTION_FLAG(0)
 #define PGO_METADATA_PROBES PGO_SECTION_FLAG(0)
 #define PGO_METADATA_ATTRIBUTES PGO_SECTION_FLAG(1)

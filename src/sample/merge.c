@@ -36,6 +36,7 @@ typedef struct merger {
     atomic_size_t done;
     atomic_bool is_unsettled;
     atomic_uint spellings;
+    atomic_bool has_unlisted_md5s; /* an input has MD5 names and no symbol list */
 
     pthread_mutex_t lock; /* guards what follows, and the result but for what is below its roots */
     pgo_sample_profile *result;
@@ -128,12 +129,7 @@ static bool register_profile(merger *m, worker *w, const pgo_sample_profile *pro
                              pgo_error *err)
 {
     pthread_mutex_lock(&m->lock);
-    pgo_sample_traits *traits = &m->result->traits;
-    traits->has_contexts |= profile->traits.has_contexts;
-    traits->has_probes |= profile->traits.has_probes;
-    traits->flow_sensitive |= profile->traits.flow_sensitive;
-    traits->preinlined |= profile->traits.preinlined;
-    traits->has_vtables |= profile->traits.has_vtables;
+    pgo_sample_unite_traits(&m->result->traits, profile->traits);
     if (profile->roots.count)
         m->kinds |= 1u << kind_of(profile->traits);
     bool ok = add_symbols(m, profile, err);
@@ -165,6 +161,8 @@ static void add_input(merger *m, worker *w, pgo_input *input, const pgo_sample_p
     uint64_t total = 0;
     add_profile(m, w, profile, input->weight, (size_t)(input - m->inputs), &total, err);
     m->spellings |= (file->has_text_names ? TEXT_NAMES : 0) | (file->has_md5_names ? MD5_NAMES : 0);
+    if (file->has_md5_names && !profile->symbols.count)
+        m->has_unlisted_md5s = true;
     input->status = PGO_INPUT_MERGED;
     input->kind = profile->roots.count ? kind_names[kind_of(profile->traits)] : NULL;
     input->total = pgo_mul_saturating(total, input->weight);
@@ -326,6 +324,10 @@ pgo_sample_profile *pgo_sample_merge(pgo_input *inputs, size_t count,
     bool ok = m.names && merge_inputs(&m, err) && match_hashes_to_names(&m, err) &&
               gather_results(&m, err);
     pgo_map_free(&m.listed);
+    if (ok && options->read.paths && m.has_unlisted_md5s)
+        pgo_warn(options->observer,
+                 "--remap-path cannot move the functions of inputs that have only the MD5s of "
+                 "their names and no symbol list; make those again without --use-md5");
     if (ok && pgo_team_leads(options->team))
         ok = (!(m.kinds & (m.kinds - 1)) || refuse_kinds(&m, err)) &&
              (!m.is_unsettled || pgo_sample_settle(m.result, inputs, options->observer, err));

@@ -29,6 +29,17 @@ void pgo_sample_free(pgo_sample_profile *profile)
     free(profile);
 }
 
+void pgo_sample_unite_traits(pgo_sample_traits *sum, pgo_sample_traits term)
+{
+    sum->has_contexts |= term.has_contexts;
+    sum->has_probes |= term.has_probes;
+    sum->flow_sensitive |= term.flow_sensitive;
+    sum->has_vtables |= term.has_vtables;
+    sum->preinlined |= term.preinlined;
+    sum->is_partial |= term.is_partial;
+    sum->has_unique_md5s |= term.has_unique_md5s;
+}
+
 pgo_sample_contexts pgo_sample_detach(pgo_sample_profile *profile)
 {
     pgo_sample_contexts roots = profile->roots;

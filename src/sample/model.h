@@ -103,12 +103,17 @@ typedef struct pgo_sample_context {
 typedef PGO_VEC(pgo_sample_context *) pgo_sample_contexts;
 
 typedef struct pgo_sample_traits {
-    bool has_contexts;   /* "CS": functions are told apart by their callers */
-    bool has_probes;     /* locations are pseudo probes, and nodes have checksums */
-    bool flow_sensitive; /* discriminators have bits for passes of the code generator */
-    bool has_vtables;    /* set by pgo_sample_add_vtable */
-    bool preinlined;     /* attributes say what to inline */
+    bool has_contexts;    /* "CS": functions are told apart by their callers */
+    bool has_probes;      /* locations are pseudo probes, and nodes have checksums */
+    bool flow_sensitive;  /* discriminators have bits for passes of the code generator */
+    bool has_vtables;     /* set by pgo_sample_add_vtable */
+    bool preinlined;      /* attributes say what to inline */
+    bool is_partial;      /* a function without samples need not be cold */
+    bool has_unique_md5s; /* some names that are known only by their MD5s end in ".__uniq.N" */
 } pgo_sample_traits;
+
+/* A sum has each trait that any of its terms has. */
+void pgo_sample_unite_traits(pgo_sample_traits *sum, pgo_sample_traits term);
 
 typedef struct pgo_sample_profile {
     pgo_sample_traits traits;

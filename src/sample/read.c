@@ -1,5 +1,6 @@
 #include "sample/read.h"
 
+#include "base/foreign.h"
 #include "base/lines.h"
 #include "sample/layout.h"
 #include "sample/list.h"
@@ -128,10 +129,12 @@ static bool refuse(pgo_source *source, pgo_error *err)
     bool is_utf16 = pgo_str_starts(head, "\xff\xfe") || pgo_str_starts(head, "\xfe\xff");
     if ((is_utf16 || !memchr(head.data, 0, head.size)) && !pgo_lines_start(&lines, source, err))
         return false;
-    return pgo_fail(err, PGO_UNRECOGNIZED, "Unrecognized sample profile encoding format: %s",
-                    source->size ? "byte 0 starts no binary format, and line 1 (after any "
-                                   "comments) is not NAME:TOTAL:HEAD"
-                                 : "the file is empty");
+    pgo_error_set(err, PGO_UNRECOGNIZED, "Unrecognized sample profile encoding format: %s",
+                  source->size ? "byte 0 starts no binary format, and line 1 (after any "
+                                 "comments) is not NAME:TOTAL:HEAD"
+                               : "the file is empty");
+    pgo_explain_foreign(source, err);
+    return false;
 }
 
 bool pgo_sample_read(pgo_source *source, const pgo_sample_read_options *options,
@@ -155,6 +158,7 @@ bool pgo_sample_read(pgo_source *source, const pgo_sample_read_options *options,
     profile->loose = NULL;
     free(r.names.items);
     free(r.contexts.items);
+    pgo_map_free(&r.moved_md5s);
     if (err->status == PGO_TRUNCATED) {
         /* For samples, LLVM's phrase has a capital. */
         if (pgo_str_starts(pgo_str_of(err->message), "truncated profile data"))

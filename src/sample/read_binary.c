@@ -50,17 +50,30 @@ static bool read_section_table(pgo_sample_reader *r)
     return pgo_ok(r->err);
 }
 
+/* The symbols move with the functions, or the list would be of names that the build lacks. */
 static bool decode_symbols(pgo_sample_reader *r, pgo_cursor *c)
 {
+    pgo_buffer room = {.err = r->err};
     while (pgo_cursor_more(c)) {
         pgo_str text = pgo_read_string(c, "symbol");
         if (r->options->limits_symbols && r->profile->symbols.count >= r->options->most_symbols)
             continue;
+        text = pgo_path_map_apply(r->options->paths, text, &room);
         const pgo_sample_name *symbol = pgo_sample_intern(r->profile->names, text, r->err);
         if (!symbol || !PGO_PUSH(&r->profile->symbols, r->err, symbol))
-            return false;
+            break;
     }
+    pgo_buffer_free(&room);
     return pgo_ok(r->err);
+}
+
+/* Read as if it lacked the flag, such a section could give wrong names and no error. */
+static bool refuse_layout(pgo_sample_reader *r, const pgo_sample_section *section, const char *what)
+{
+    return pgo_fail(r->err, PGO_UNSUPPORTED,
+                    "the section at byte 0x%" PRIx64 " holds %s, a layout newer than LLVM 23's; "
+                    "have its producer write the default layout",
+                    section->offset, what);
 }
 
 bool pgo_sample_decode_section(pgo_sample_reader *r, const pgo_sample_section *section,
@@ -73,9 +86,13 @@ bool pgo_sample_decode_section(pgo_sample_reader *r, const pgo_sample_section *s
         traits->has_contexts |= (flags & PGO_SUMMARY_CONTEXTS) != 0;
         traits->flow_sensitive |= (flags & PGO_SUMMARY_FLOW_SENSITIVE) != 0;
         traits->preinlined |= (flags & PGO_SUMMARY_PREINLINED) != 0;
+        traits->is_partial |= (flags & PGO_SUMMARY_PARTIAL) != 0;
         r->has_vtables = flags & PGO_SUMMARY_VTABLES;
         return pgo_sample_decode_summary(r, c);
     case PGO_SECTION_NAMES:
+        if (flags & PGO_NAMES_SEARCH_TREES)
+            return refuse_layout(r, section, "names in Eytzinger order");
+        traits->has_unique_md5s |= flags & PGO_NAMES_MD5 && flags & PGO_NAMES_UNIQUE_SUFFIX;
         return pgo_sample_decode_names(r, c,
                                        flags & PGO_NAMES_FIXED_LENGTH ? PGO_SAMPLE_NAMES_FIXED_MD5
                                        : flags & PGO_NAMES_MD5        ? PGO_SAMPLE_NAMES_MD5
@@ -88,6 +105,8 @@ bool pgo_sample_decode_section(pgo_sample_reader *r, const pgo_sample_section *s
         traits->has_probes = flags & PGO_METADATA_PROBES;
         return pgo_sample_decode_metadata(r, c, flags & PGO_METADATA_ATTRIBUTES);
     default:
+        if (flags & PGO_SYMBOLS_MD5)
+            return refuse_layout(r, section, "a symbol list of MD5s");
         return decode_symbols(r, c);
     }
 }
@@ -120,11 +139,43 @@ pgo_cursor pgo_sample_section_cursor(pgo_sample_reader *r, const pgo_sample_sect
     return section->flags & PGO_SECTION_COMPRESSED ? inflate(&c, inflater, plain) : c;
 }
 
+static void note_moved_symbols(pgo_sample_reader *r, pgo_cursor *c)
+{
+    pgo_buffer room = {.err = r->err};
+    while (pgo_cursor_more(c)) {
+        pgo_str symbol = pgo_read_string(c, "symbol");
+        pgo_str moved = pgo_path_map_apply(r->options->paths, symbol, &room);
+        if (moved.data == symbol.data)
+            continue;
+        uint64_t *md5 = pgo_map_insert(&r->moved_md5s, pgo_md5(symbol), r->err);
+        if (md5)
+            *md5 = pgo_md5(moved);
+    }
+    pgo_buffer_free(&room);
+}
+
+/* An MD5 hides the path in a name, but the symbol list spells the names out even then. */
+static void find_moved_md5s(pgo_sample_reader *r, pgo_inflater *inflater, pgo_buffer *plain)
+{
+    bool has_md5s = false;
+    for (size_t i = 0; i < r->file->sections.count && pgo_ok(r->err); i++) {
+        const pgo_sample_section *section = &r->file->sections.items[i];
+        if (section->type == PGO_SECTION_NAMES) {
+            has_md5s = section->flags & PGO_NAMES_MD5;
+        } else if (has_md5s && section->type == PGO_SECTION_SYMBOLS && section->size &&
+                   !(section->flags & PGO_SYMBOLS_MD5)) {
+            pgo_cursor c = pgo_sample_section_cursor(r, section, inflater, plain);
+            note_moved_symbols(r, &c);
+        }
+    }
+}
+
 bool pgo_sample_read_extended(pgo_sample_reader *r)
 {
     pgo_inflater inflater = {0};
     pgo_buffer plain = {.err = r->err};
-    read_section_table(r);
+    if (read_section_table(r) && r->options->paths)
+        find_moved_md5s(r, &inflater, &plain);
     for (size_t i = 0; i < r->file->sections.count && pgo_ok(r->err); i++) {
         const pgo_sample_section *section = &r->file->sections.items[i];
         if (!is_needed(section) || r->options->sections_only)

@@ -16,6 +16,7 @@ typedef struct pgo_sample_reader {
     PGO_VEC(const pgo_sample_name *) names;
     pgo_sample_contexts contexts;
     bool has_vtables;
+    pgo_map moved_md5s; /* the MD5 of a name -> that of the name under options->paths */
 } pgo_sample_reader;
 
 /* The name of a function, after any remapping. */

@@ -9,14 +9,17 @@ static void mark_targets(pgo_sample_targets targets, const pgo_sample_name **use
         used[targets.items[i].name->id] = targets.items[i].name;
 }
 
-static void mark_node(const pgo_sample_node *node, bool with_vtables, const pgo_sample_name **used)
+static void mark_node(pgo_sample_writer *w, const pgo_sample_node *node, bool with_vtables,
+                      const pgo_sample_name **used)
 {
+    if (node->attributes)
+        w->has_attributes = true;
     used[node->name->id] = node->name;
     mark_targets(node->targets, used);
     if (with_vtables)
         mark_targets(pgo_sample_vtables(node), used);
     for (uint32_t i = 0; i < node->callees.count; i++)
-        mark_node(node->callees.items[i], with_vtables, used);
+        mark_node(w, node->callees.items[i], with_vtables, used);
 }
 
 /* In the list's order, the callers that `context` shares with the one before are marked already. */
@@ -41,7 +44,7 @@ bool pgo_sample_collect_names(pgo_sample_writer *w, pgo_error *err)
         return false;
     for (size_t i = 0; i < w->list.count; i++) {
         pgo_sample_fetch_ahead(&w->list, NULL, i);
-        mark_node(&w->list.items[i]->node, pgo_sample_writes_vtables(w), used);
+        mark_node(w, &w->list.items[i]->node, pgo_sample_writes_vtables(w), used);
         mark_callers(w->list.items[i], i ? w->list.items[i - 1] : NULL, used);
     }
     for (size_t id = 0; id < count; id++)

@@ -59,15 +59,25 @@ static uint64_t flag_if(bool condition, uint64_t flag)
     return condition ? flag : 0;
 }
 
+static bool has_unique_names(const pgo_sample_writer *w)
+{
+    for (size_t i = 0; i < w->names.count; i++)
+        if (strstr(w->names.items[i]->text, ".__uniq."))
+            return true;
+    return false;
+}
+
 static uint64_t name_flags(const pgo_sample_writer *w)
 {
     /* Hashes sort first. One that was written as text would match no function. */
-    if (w->options->use_md5 || (w->names.count && w->names.items[0]->is_hash))
-        return PGO_NAMES_MD5 | PGO_NAMES_FIXED_LENGTH;
-    for (size_t i = 0; i < w->names.count; i++)
-        if (strstr(w->names.items[i]->text, ".__uniq."))
-            return PGO_NAMES_UNIQUE_SUFFIX;
-    return 0;
+    bool has_hashes = w->names.count && w->names.items[0]->is_hash;
+    if (!w->options->use_md5 && !has_hashes)
+        return flag_if(has_unique_names(w), PGO_NAMES_UNIQUE_SUFFIX);
+    uint64_t flags = PGO_NAMES_MD5 | PGO_NAMES_FIXED_LENGTH;
+    if (pgo_sample_keeps(w->options, PGO_SAMPLE_UNIQUE_MD5_FLAG))
+        flags |= flag_if(w->profile->traits.has_unique_md5s || has_unique_names(w),
+                         PGO_NAMES_UNIQUE_SUFFIX);
+    return flags;
 }
 
 static void describe(sections *s)
@@ -75,12 +85,14 @@ static void describe(sections *s)
     const pgo_sample_write_options *options = s->w->options;
     pgo_sample_traits traits = s->w->profile->traits;
     pgo_sample_section *rows = s->rows;
+    bool is_partial = options->partial ||
+                      (traits.is_partial && pgo_sample_keeps(options, PGO_SAMPLE_PARTIAL_FLAG));
     rows[SUMMARY] = (pgo_sample_section){
-        PGO_SECTION_SUMMARY, flag_if(options->partial, PGO_SUMMARY_PARTIAL) |
+        PGO_SECTION_SUMMARY, flag_if(is_partial, PGO_SUMMARY_PARTIAL) |
                                  flag_if(traits.has_contexts, PGO_SUMMARY_CONTEXTS) |
                                  flag_if(traits.flow_sensitive, PGO_SUMMARY_FLOW_SENSITIVE) |
                                  flag_if(traits.preinlined, PGO_SUMMARY_PREINLINED) |
-                                 flag_if(options->vtables, PGO_SUMMARY_VTABLES)};
+                                 flag_if(pgo_sample_writes_vtables(s->w), PGO_SUMMARY_VTABLES)};
     rows[NAMES] = (pgo_sample_section){PGO_SECTION_NAMES, name_flags(s->w)};
     rows[CONTEXTS] = (pgo_sample_section){PGO_SECTION_CONTEXTS};
     rows[FUNCTIONS] = (pgo_sample_section){PGO_SECTION_FUNCTIONS};
@@ -90,10 +102,10 @@ static void describe(sections *s)
     rows[FLAT_OFFSETS] = (pgo_sample_section){PGO_SECTION_OFFSETS, PGO_SECTION_FLAT};
     rows[SYMBOLS] = (pgo_sample_section){
         PGO_SECTION_SYMBOLS, flag_if(options->compress_symbols, PGO_SECTION_COMPRESSED)};
-    rows[METADATA] = (pgo_sample_section){
-        PGO_SECTION_METADATA,
-        flag_if(traits.has_probes, PGO_METADATA_PROBES) |
-            flag_if(traits.has_contexts || traits.preinlined, PGO_METADATA_ATTRIBUTES)};
+    rows[METADATA] =
+        (pgo_sample_section){PGO_SECTION_METADATA, flag_if(traits.has_probes, PGO_METADATA_PROBES) |
+                                                       flag_if(pgo_sample_writes_attributes(s->w),
+                                                               PGO_METADATA_ATTRIBUTES)};
     for (size_t i = 0; i < PARTS; i++)
         rows[i].flags |= flag_if(options->compress, PGO_SECTION_COMPRESSED);
 }

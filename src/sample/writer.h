@@ -14,11 +14,26 @@ typedef struct pgo_sample_writer {
     /* Filled by pgo_sample_collect_names. */
     PGO_VEC(const pgo_sample_name *) names; /* sorted */
     uint32_t *place_of_name;                /* by id */
+    bool has_attributes;                    /* on any node */
 } pgo_sample_writer;
+
+static inline bool pgo_sample_keeps(const pgo_sample_write_options *options, unsigned bit)
+{
+    return options->format == PGO_SAMPLE_EXTENDED && !(options->dropped & bit);
+}
 
 static inline bool pgo_sample_writes_vtables(const pgo_sample_writer *w)
 {
-    return w->options->vtables && w->options->format == PGO_SAMPLE_EXTENDED;
+    if (w->options->vtables)
+        return w->options->format == PGO_SAMPLE_EXTENDED;
+    return w->profile->traits.has_vtables && pgo_sample_keeps(w->options, PGO_SAMPLE_VTABLE_COUNTS);
+}
+
+static inline bool pgo_sample_writes_attributes(const pgo_sample_writer *w)
+{
+    if (w->profile->traits.has_contexts || w->profile->traits.preinlined)
+        return true;
+    return w->has_attributes && pgo_sample_keeps(w->options, PGO_SAMPLE_PLAIN_ATTRIBUTES);
 }
 
 /* Makes the table of the names that `list` uses. */

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from support.sample_profiles import (FUNCTIONS, KINDS, MAGIC, NAME_TABLE, PLAIN, WITH_CONTEXTS,
-                                     extended, gcov, md5, nested, random_profile, uleb, write)
+from support.sample_profiles import (FUNCTIONS, KINDS, MAGIC, NAME_TABLE, PLAIN, SYMBOLS,
+                                     WITH_CONTEXTS, extended, gcov, md5, nested, random_profile,
+                                     uleb, write)
 from support.tools import clang, compat, llvm, need, pgokit, run, shared
 
 ENCODINGS = ["--extbinary", "--compress-all-sections", "--split-layout", "--binary"]
@@ -58,7 +59,12 @@ def test_vtable_counts():
     llvm("merge", "--sample", flag, source, "-o", "theirs")
     assert Path("ours").read_bytes() == Path("theirs").read_bytes()
     assert text_of("ours") == expected
-    assert "vtable counts are left out" in pgokit("merge", source, "-o", "lossy").stderr
+    assert pgokit("merge", source, "-o", "kept").stderr == ""
+    assert Path("kept").read_bytes() == Path("theirs").read_bytes()
+    llvm("merge", "--sample", source, "-o", "lossy")
+    for tool, words in (compat, []), (pgokit, [f"{flag}=false"]):
+        assert "vtable counts are left out" in tool("merge", source, *words, "-o", "ours").stderr
+        assert Path("ours").read_bytes() == Path("lossy").read_bytes()
     lone = "f:1:0\n 1: 1\n 2: vtables _ZTVa:4 \n"
     assert text_of(write("lone.txt", lone)) == lone
 
@@ -128,7 +134,10 @@ def test_an_option_is_not_blamed_for_text_of_no_known_kind(command):
     ("f:1:1\n !Colour: 1\n", "line 2: Expected 'NUM[.NUM]"),
     ("f:1:1\n !Attributes: 1\n 1: 1\n", "line 3: Found non-metadata after metadata"),
     ("f:1:1\n 1: 1\n".encode("utf-16"), "UTF-16"),
-    (uleb(MAGIC | 4, 104), "version: byte 0x9 has 104"),
+    (uleb(MAGIC | 4, 105), "version: byte 0x9 has 105"),
+    (uleb(MAGIC | 4, 102), "version: byte 0x9 has 102"),
+    (extended((NAME_TABLE, 0b1011 << 32, bytes(3))), "names in Eytzinger order"),
+    (extended((SYMBOLS, 1 << 32, b"1234567\0")), "a symbol list of MD5s"),
     (gcov(3, [], []), "version: byte 0x4 has 0x3"),
     (extended((NAME_TABLE, 0, b"\1f\0"), (FUNCTIONS, 0, uleb(0, 1, 0, 0, 0))),
      "byte 0x56 refers to name 1 of 1"),
@@ -136,7 +145,7 @@ def test_an_option_is_not_blamed_for_text_of_no_known_kind(command):
     (extended((NAME_TABLE, 0, b"\1f\0"))[:-1], "Truncated profile data"),
     (extended((NAME_TABLE, 0, b"\1f\0"))[:30], "Truncated profile data: section table"),
     (extended((NAME_TABLE, 0, uleb(1 << 60))), "Truncated profile data"),
-], ids=range(18))
+], ids=range(21))
 def test_bad_input_is_refused_with_its_place(content, message):
     for command in (["show"], ["merge", "-o", "out"]):
         stderr = pgokit(*command, "--sample", write("bad", content), status=1).stderr

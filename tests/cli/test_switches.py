@@ -122,6 +122,7 @@ RECIPES = {
     "detailed-summary-cutoffs": ["5000", "--detailed-summary"],
     "list-below-cutoff": [None, "--value-cutoff=35"], "all-functions": [None, "--function=foo"],
     "demangle": [None, "--function=_Z3fooi"],
+    "extbinary-write-vtable-type-prof": [None, "--extbinary-write-vtable-type-prof=false"],
     **{name: [None, "--all-functions"]
        for name in ("counts", "ic-targets", "memop-sizes", "show-vtables")},
 }
