@@ -4,6 +4,7 @@
 
 #include "api/catalog.h"
 #include "api/iterator.h"
+#include "base/foreign.h"
 #include "instr/indexed/excerpt.h"
 #include "instr/merge/merge.h"
 #include "merge/classify.h"
@@ -61,9 +62,11 @@ static bool identify(pgo_profile *profile, pgo_error *err)
         return pgo_fail(err, PGO_TRUNCATED,
                         "the profile is empty; a process that is killed leaves such a file");
     case PGO_CONTENT_UNKNOWN:
-        return pgo_fail(err, PGO_UNRECOGNIZED,
-                        "unrecognized profile encoding format: it starts like no instrumented, "
-                        "sample or memory profile");
+        pgo_error_set(err, PGO_UNRECOGNIZED,
+                      "unrecognized profile encoding format: it starts like no instrumented, "
+                      "sample or memory profile");
+        pgo_explain_foreign(source, err);
+        return false;
     case PGO_CONTENT_RAW_MEMPROF:
     case PGO_CONTENT_YAML_MEMPROF:
         profile->kind = PGO_PROFILE_MEMORY;

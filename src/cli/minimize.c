@@ -11,6 +11,7 @@
 
 typedef struct settings {
     const char *overlap, *list;
+    enum { FAIL_IF_ANY, FAIL_IF_ALL } failure_mode;
 } settings;
 
 /* clang-format off */
@@ -19,6 +20,8 @@ static const cli_option options[] = {
      "Instead of reaching every counter, stay this close to the distribution of all runs"},
     {"input-files", CLI_STRING, offsetof(settings, list), "LIST",
      "Take inputs from lines of [WEIGHT,]FILE; - is standard input", "f", .role = CLI_READ},
+    {"failure-mode", CLI_CHOICE, offsetof(settings, failure_mode), "any|all",
+     "Fail if any input is invalid (the default), or only if all are"},
     {0},
 };
 /* clang-format on */
@@ -60,7 +63,7 @@ static int run(const cli_args *args, pgo_error *err)
     const settings *s = cli_settings(args, &group);
     const cli_question *question = cli_question_of(args);
     double goal = 0;
-    pgo_runs runs = {0};
+    pgo_runs runs = {.tolerates_damage = s->failure_mode == FAIL_IF_ALL};
     if (cli_parse_percent("overlap", s->overlap, &goal, err) &&
         gather(args, s->list, &runs.inputs, err) &&
         pgo_runs_read(&runs, question->threads, args->observer, err) &&

@@ -1,5 +1,6 @@
 #include "instr/reader.h"
 
+#include "base/foreign.h"
 #include "instr/compact/format.h"
 #include "instr/indexed/format.h"
 #include "instr/raw/format.h"
@@ -35,6 +36,7 @@ static bool fail_unrecognized(pgo_source *source, pgo_error *err)
                   "number or the text of a profile, found the bytes");
     for (size_t i = 0; i < head.size; i++)
         pgo_error_append(err, " %02x", (uint8_t)head.data[i]);
+    pgo_explain_foreign(source, err);
     return false;
 }
 
@@ -45,7 +47,8 @@ bool pgo_instr_reader_open(pgo_instr_reader *reader, pgo_source *source, bool wi
     reader->format = pgo_instr_sniff(source, err);
     if (!pgo_ok(err))
         return false;
-    if (reader->format == PGO_NOT_INSTR)
+    if (reader->format == PGO_NOT_INSTR ||
+        (reader->format == PGO_INSTR_OTHER_TEXT && pgo_identify_foreign(source).what))
         return fail_unrecognized(source, err);
     if (source->size == 0)
         return pgo_fail(err, PGO_TRUNCATED,

@@ -1,11 +1,15 @@
 #include "merge/classify.h"
 
+#include "base/foreign.h"
+#include "base/lines.h"
 #include "base/workers.h"
 #include "instr/memprof/memprof.h"
 #include "instr/reader.h"
 #include "sample/read.h"
 
 enum { HEAD_SIZE = 1024, INPUTS_PER_TASK = 256, MOST_LISTED = 3 };
+
+#define RECORDING_PHRASE "a recording, for 'pgokit gen'"
 
 pgo_content pgo_classify(pgo_source *source, pgo_error *err)
 {
@@ -40,19 +44,79 @@ typedef struct classifier {
     const pgo_team *team;
 } classifier;
 
+static bool is_among(pgo_str word, const char *const *words)
+{
+    while (*words && !pgo_str_is(word, *words))
+        words++;
+    return *words != NULL;
+}
+
+/* Such as "a.profraw", "memprof.profraw.4711", "a.profdata.gz" or "a.profraw.1f2e3d4c.damaged". */
+static bool has_profile_name(const char *path)
+{
+    static const char *const profiles[] = {"profraw", "profdata", "proftext", "memprofraw",
+                                           "prof",    "afdo",     NULL};
+    static const char *const wrappers[] = {"gz", "zst", "xz", "bz2", NULL};
+    pgo_str stem, ending;
+    if (!pgo_str_split_last(pgo_str_of(path), '.', &stem, &ending))
+        return false;
+    if (pgo_str_is(ending, "damaged"))
+        return true;
+    if (is_among(ending, wrappers) || pgo_str_to_u64(ending, 10, &(uint64_t){0}))
+        if (!pgo_str_split_last(stem, '.', &stem, &ending))
+            return false;
+    return is_among(ending, profiles);
+}
+
+bool pgo_input_is_lost_run(const pgo_input *input)
+{
+    return input->status == PGO_INPUT_IGNORED &&
+           (input->size == 0 || !input->scanned || has_profile_name(input->path));
+}
+
+bool pgo_input_is_recording(const pgo_input *input)
+{
+    return input->status == PGO_INPUT_IGNORED &&
+           pgo_str_starts(pgo_str_of(input->reason), RECORDING_PHRASE);
+}
+
+/* A scanned file that starts like no profile may be a profile whose start was destroyed. Its
+ * content cannot tell, unless that is zeros, so its name has to. */
+static bool judge_unknown(pgo_input *input, pgo_source *source, pgo_error *err)
+{
+    pgo_foreign foreign = pgo_identify_foreign(source);
+    if (foreign.kind == PGO_FOREIGN_ZEROS) {
+        pgo_error_set(err, PGO_MALFORMED, "it has %s; %s", foreign.what, foreign.remedy);
+    } else if (has_profile_name(input->path)) {
+        pgo_lines_start(&(pgo_lines){0}, source, err); /* has words for text in a wrong encoding */
+        pgo_error_set(err, PGO_MALFORMED, "it is named like a profile, but starts like none");
+        if (foreign.what)
+            pgo_explain_foreign(source, err);
+        else
+            pgo_error_append(err, "; copy or make it again, or move it away");
+    } else if (foreign.kind == PGO_FOREIGN_RECORDING) {
+        return pgo_input_ignore(input, RECORDING_PHRASE ": that makes a profile of it", err);
+    } else {
+        return pgo_input_ignore(input, "not a profile", err);
+    }
+    return pgo_input_reject(input, err);
+}
+
 static bool classify_one(pgo_input *input, pgo_source *source, pgo_content *content, pgo_error *err)
 {
     *content = pgo_input_open(input, source, err) ? pgo_classify(source, err) : PGO_CONTENT_UNKNOWN;
     if (*content == PGO_CONTENT_SAMPLE && input->scanned && pgo_sample_is_note(source, err))
         *content = PGO_CONTENT_UNKNOWN;
-    if (pgo_ok(err) && *content == PGO_CONTENT_EMPTY)
+    if (!pgo_ok(err))
+        return pgo_input_reject(input, err);
+    if (*content == PGO_CONTENT_EMPTY)
         return pgo_input_ignore(input,
                                 source->size ? "empty: it has only blanks and comments"
                                              : "empty: a process that is killed leaves such a file",
                                 err);
-    if (pgo_ok(err) && *content == PGO_CONTENT_UNKNOWN && input->scanned)
-        return pgo_input_ignore(input, "not a profile", err);
-    return pgo_ok(err) || pgo_input_reject(input, err);
+    if (*content == PGO_CONTENT_UNKNOWN && input->scanned)
+        return judge_unknown(input, source, err);
+    return true;
 }
 
 static bool classify_some(void *context, unsigned worker, size_t task, pgo_error *err)

@@ -1,4 +1,5 @@
-/* Telling what sort of profile a file is, from its content and never from its name. */
+/* Telling what sort of profile a file is, from its content. Its name matters only if a scan finds a
+ * file that is of no sort: one that is named like a profile is a damaged one. */
 #ifndef PGO_MERGE_CLASSIFY_H
 #define PGO_MERGE_CLASSIFY_H
 
@@ -28,5 +29,12 @@ pgo_content pgo_classify(pgo_source *source, pgo_error *err);
  * listing them, if there are both instrumented and sample profiles. */
 bool pgo_classify_inputs(pgo_input *inputs, size_t count, unsigned threads, pgo_team *team,
                          unsigned *found, pgo_error *err);
+
+/* Whether an input that was set aside as harmless stands for a run all the same: it is empty, or
+ * the runtime found it damaged. */
+bool pgo_input_is_lost_run(const pgo_input *input);
+
+/* Whether a scan passed over it as a recording. */
+bool pgo_input_is_recording(const pgo_input *input);
 
 #endif

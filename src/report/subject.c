@@ -80,10 +80,35 @@ static bool load_samples(pgo_subject *s, const pgo_subject_options *options, pgo
     return pgo_ok(err);
 }
 
+static bool refuse_recordings(const pgo_inputs *inputs, pgo_error *err)
+{
+    for (size_t i = 0; i < inputs->list.count; i++)
+        if (pgo_input_is_recording(&inputs->list.items[i]))
+            return pgo_fail(err, PGO_UNRECOGNIZED, "%s: %s", inputs->list.items[i].path,
+                            inputs->list.items[i].reason);
+    return true;
+}
+
+void pgo_warn_of_lost_runs(const pgo_inputs *inputs, const pgo_observer *observer)
+{
+    const pgo_input *first = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < inputs->list.count; i++)
+        if (pgo_input_is_lost_run(&inputs->list.items[i]) && !count++)
+            first = &inputs->list.items[i];
+    if (count == 1)
+        pgo_warn(observer, "%s is left out: %s", first->path, first->reason);
+    else if (count)
+        pgo_warn(observer, "%s is left out: %s (and %zu more, which 'merge --report' lists)",
+                 first->path, first->reason, count - 1);
+}
+
 bool pgo_classify_counted(pgo_inputs *inputs, unsigned threads, bool *is_sampled, pgo_error *err)
 {
     unsigned contents;
     if (!pgo_classify_inputs(inputs->list.items, inputs->list.count, threads, NULL, &contents, err))
+        return false;
+    if (contents == 0 && !refuse_recordings(inputs, err))
         return false;
     *is_sampled = contents & 1U << PGO_CONTENT_SAMPLE;
     return !(contents & PGO_ONLY_MEMPROF_CONTENTS) ||
@@ -101,6 +126,8 @@ bool pgo_subject_load(pgo_subject *s, const pgo_subject_options *options, pgo_er
     if (!pgo_classify_counted(&s->inputs, options->threads, &is_sampled, err) ||
         !(is_sampled ? load_samples : load_instr)(s, options, err))
         return false;
+    if (!options->tolerates_damage)
+        pgo_warn_of_lost_runs(&s->inputs, options->observer);
     if (options->context_sensitive && !(s->instr && s->instr->flags & PGO_FLAG_CS))
         return pgo_fail(err, PGO_INVALID,
                         "%s: --cs needs a profile from a build with -fcs-profile-generate",

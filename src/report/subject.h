@@ -10,7 +10,7 @@
 
 typedef struct pgo_subject_options {
     bool context_sensitive; /* take those records, as is done anyway if there are no others */
-    bool tolerates_damage;  /* leave invalid inputs out, unless all are */
+    bool tolerates_damage;  /* leave invalid inputs out, unless all are; the caller names them */
     unsigned threads;
     const pgo_observer *observer;
     bool keeps_frames; /* leave a sample profile's contexts and inlined callees as they are */
@@ -41,6 +41,9 @@ bool pgo_subjects_load(pgo_subject *subjects, size_t count, const pgo_subject_op
 
 /* Sets aside the inputs that are no profiles, and tells whether the rest are sampled. */
 bool pgo_classify_counted(pgo_inputs *inputs, unsigned threads, bool *is_sampled, pgo_error *err);
+
+/* One line, if any input was empty or had been set aside as damaged. */
+void pgo_warn_of_lost_runs(const pgo_inputs *inputs, const pgo_observer *observer);
 
 /* "front-end", "ir", "sample", "sample-probes" and so on; static. */
 const char *pgo_subject_kind(const pgo_subject *subject);

@@ -208,6 +208,19 @@ def test_samples_against_lines():
     assert ask("check", "far.prof", "--binary=app")["changed"][0]["cause"] == "lines-missing"
 
 
+def test_functions_of_a_missing_dwo_file_are_not_called_gone():
+    profile = sampled(LINES)
+    instr.write("idle.c", "int idle(int x) { return x + 1; }\n")
+    clang("-O2", *LINES, "-gsplit-dwarf", "-c", instr.write("app.c", SOURCE), "idle.c")
+    clang("app.o", "idle.o", "-o", "app")
+    Path("idle.dwo").unlink()
+    assert ask("check", profile, "--binary=app")["matched_share"] == 1
+    clang("app.o", "-o", "app")
+    Path("app.dwo").unlink()
+    result = pgokit("check", profile, "--binary=app", status=1)
+    assert result.stdout == "" and "app.dwo is absent or from another build" in result.stderr
+
+
 def test_a_build_of_the_wrong_sort_is_an_error():
     build([])
     ir_profile("p", Function("main", [1]))

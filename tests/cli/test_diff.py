@@ -163,3 +163,13 @@ def test_many_hashes_of_one_name_are_paired_by_hash():
                 for name, hashes in [("old", range(1, 41)), ("new", range(60, 20, -1))])
     assert pgokit("overlap", old, new).stdout == llvm("overlap", old, new).stdout
     assert "overlap by 50.0%" in pgokit("diff", old, new).stdout
+
+
+def test_md5_names_are_no_change_even_as_text():
+    instr.write("plain", "main:90:1\n 1: 60 f:40 g:20\n 2: 30\nf:40:40\n 1: 40\n")
+    pgokit("merge", "--use-md5", "plain", "-o", "md5")
+    pgokit("merge", "--text", "md5", "-o", "md5.txt")
+    for other in "md5", "md5.txt":
+        answer = ask("diff", "plain", other)
+        assert answer["overlap"] == pytest.approx(1)
+        assert answer["new"] == answer["vanished"] == answer["retargeted"] == []

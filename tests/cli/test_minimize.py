@@ -92,15 +92,17 @@ def test_a_pipe_cannot_be_listed():
     assert ask("minimize", "-", stdin="f\n1\n1\n5\n")["kept_runs"] == 1
 
 
-def test_unsound_runs_are_left_out():
+def test_unsound_runs_are_left_out_only_if_asked():
     write_runs({"good": [1, 0], "wild": [1, 2**60], "idle": [0, 0]})
     instr.write("runs/cut", instr.raw([Function("f", [1, 1])])[:150])
-    result = pgokit("minimize", "runs")
+    refused = pgokit("minimize", "runs", status=1)
+    assert refused.stdout == "" and "2 of 4 inputs are invalid" in refused.stderr
+    result = pgokit("minimize", "runs", "--failure-mode=all")
     assert result.stdout == "runs/good\n"
     assert "runs/cut is left out" in result.stderr and "runs/wild is left out" in result.stderr
     assert "no input has any counts" in pgokit("minimize", "runs/idle", status=1).stderr
     instr.write("runs/front-end", instr.raw([Function("f", [1, 1])], flags=0))
-    pgokit("minimize", "runs", status=1)
+    pgokit("minimize", "runs", "--failure-mode=all", status=1)
 
 
 def test_runs_that_are_nearly_all_start_up_can_still_be_dropped():
@@ -110,3 +112,12 @@ def test_runs_that_are_nearly_all_start_up_can_still_be_dropped():
                 for i, extra in enumerate(extras)})
     answer = ask("minimize", "runs", "--overlap=99.5")
     assert answer["overlap"] >= 0.995 and answer["kept_runs"] <= len(extras) / 2
+
+
+def test_a_large_subset_is_within_a_few_runs_of_the_smallest():
+    """No two runs share a counter, so an overlap of 90% takes 90% of them."""
+    for i in range(1000):
+        instr.write(f"runs/{i}", instr.raw([Function(f"f{i}", [7])]))
+    answer = ask("minimize", "runs", "--overlap=90")
+    assert 900 <= answer["kept_runs"] <= 900 + 900 // 64
+    assert answer["overlap"] == pytest.approx(answer["kept_runs"] / 1000)

@@ -1,6 +1,7 @@
 /* Telling a text profile from a README or a log that lies beside it. */
 #include "instr/text/text.h"
 
+#include "base/foreign.h"
 #include "base/lines.h"
 
 static bool has_control_bytes(pgo_str text)
@@ -31,7 +32,12 @@ static pgo_instr_format judge_lines(pgo_lines *lines)
         if (line.data[0] != '#')
             numbers += seen++ > 0 && pgo_str_to_u64(line, 0, &number);
     }
-    return seen == 0 ? PGO_INSTR_EMPTY : numbers >= 2 ? PGO_INSTR_TEXT : PGO_INSTR_OTHER_TEXT;
+    if (seen == 0)
+        return PGO_INSTR_EMPTY;
+    /* The addresses that perf script prints can pass for numbers. */
+    if (numbers < 2 || pgo_identify_foreign(lines->source).kind == PGO_FOREIGN_RECORDING)
+        return PGO_INSTR_OTHER_TEXT;
+    return PGO_INSTR_TEXT;
 }
 
 pgo_instr_format pgo_text_sniff(pgo_source *source, pgo_error *err)

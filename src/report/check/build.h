@@ -20,7 +20,8 @@ typedef struct pgo_build {
     PGO_VEC(const char *) paths;
     PGO_VEC(pgo_built_function) functions;
     bool has_lines;
-    pgo_map facts; /* with lines: a set of the keys below */
+    pgo_map facts;                  /* with lines: a set of the keys below */
+    const char *missing_debug_file; /* the first .dwo that could not be read, or NULL */
     pgo_arena arena;
 } pgo_build;
 

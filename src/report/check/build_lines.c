@@ -132,7 +132,7 @@ static bool survey_all(pgo_build *build, survey *s, unsigned threads, pgo_error 
     }
     free(s->workers);
     drop_repeats(build);
-    return has_first_lines ||
+    return has_first_lines || build->missing_debug_file ||
            pgo_fail(err, PGO_INCOMPATIBLE,
                     "%s: it has no debug information that says where functions begin; build with "
                     "-g, or with -gline-tables-only -fdebug-info-for-profiling",
@@ -146,6 +146,9 @@ bool pgo_build_read_lines(pgo_build *build, const pgo_binary *binary,
     pgo_symbols symbols = {0};
     survey s = {binary,
                 pgo_debug_open(binary, &(pgo_debug_options){.observer = options->observer}, err)};
+    const char *missing = s.debug ? pgo_debug_missing_file(s.debug) : NULL;
+    if (missing && !build->missing_debug_file)
+        build->missing_debug_file = pgo_arena_copy(&build->arena, pgo_str_of(missing), err).data;
     if (s.debug && pgo_symbols_read(binary, &symbols, err) &&
         pgo_functions_read(&s.table, binary, &symbols, s.debug,
                            &(pgo_functions_options){.threads = options->threads}, err) &&

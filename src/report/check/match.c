@@ -192,6 +192,13 @@ bool pgo_check_match(pgo_check *check, const pgo_build *build, pgo_error *err)
     for (size_t i = 0; i < m.subject->ran && pgo_ok(err); i++)
         if (judge(&m, &m.subject->view.functions.items[i], &verdict, err))
             tally(check, verdict, err);
+    /* What was found is there, but what was not may be in the file that is missing. */
+    if (build->missing_debug_file && check->functions[PGO_CHANGED] + check->functions[PGO_GONE])
+        pgo_error_set(err, PGO_INVALID,
+                      "%s is absent or from another build, so functions that it describes cannot "
+                      "be told from changed or deleted ones; restore it, or put the build's .dwp "
+                      "file next to the binary",
+                      build->missing_debug_file);
     if (pgo_ok(err))
         pgo_find_cure(check, err);
     pgo_sort(check->mismatches.items, check->mismatches.count, sizeof verdict,

@@ -2,6 +2,7 @@
 #include "report/check/check.h"
 
 #include "instr/raw/format.h"
+#include "merge/classify.h"
 #include "merge/report.h"
 #include "report/wording.h"
 
@@ -22,7 +23,27 @@ static void add(pgo_check *check, pgo_finding finding, pgo_buffer *message)
     message->size = 0;
 }
 
-static void find_inputs(pgo_check *check, pgo_input_status status, pgo_finding finding,
+static bool was_set_aside(const pgo_input *input)
+{
+    return pgo_input_is_lost_run(input) && pgo_str_starts(pgo_str_of(input->reason), "damaged:");
+}
+
+static bool is_damaged(const pgo_input *input)
+{
+    return input->status == PGO_INPUT_INVALID || was_set_aside(input);
+}
+
+static bool is_partial(const pgo_input *input)
+{
+    return input->status == PGO_INPUT_PARTIAL;
+}
+
+static bool is_empty(const pgo_input *input)
+{
+    return pgo_input_is_lost_run(input) && !was_set_aside(input);
+}
+
+static void find_inputs(pgo_check *check, bool (*is_meant)(const pgo_input *), pgo_finding finding,
                         pgo_buffer *text)
 {
     const pgo_inputs *inputs = &check->subject->inputs;
@@ -30,8 +51,7 @@ static void find_inputs(pgo_check *check, pgo_input_status status, pgo_finding f
     size_t count = 0;
     for (size_t i = 0; i < inputs->list.count; i++) {
         const pgo_input *input = &inputs->list.items[i];
-        /* Other files in a directory are no fault. */
-        if (input->status == status && !(status == PGO_INPUT_IGNORED && input->size) && !count++)
+        if (is_meant(input) && !count++)
             first = input;
     }
     if (!first)
@@ -180,12 +200,12 @@ bool pgo_check_soundness(pgo_check *check, pgo_error *err)
 {
     pgo_buffer text = {.err = err};
     find_emptiness(check, &text);
-    find_inputs(check, PGO_INPUT_INVALID, (pgo_finding){"damaged-input", true}, &text);
-    find_inputs(check, PGO_INPUT_PARTIAL, (pgo_finding){"wild", true}, &text);
+    find_inputs(check, is_damaged, (pgo_finding){"damaged-input", true}, &text);
+    find_inputs(check, is_partial, (pgo_finding){"wild", true}, &text);
     find_huge_counts(check, true, &text);
     find_huge_counts(check, false, &text);
     find_thinness(check, &text);
-    find_inputs(check, PGO_INPUT_IGNORED, (pgo_finding){"empty-input"}, &text);
+    find_inputs(check, is_empty, (pgo_finding){"empty-input"}, &text);
     find_dominant_run(check, &text);
     find_dominant_function(check, &text);
     find_nameless_targets(check, &text);

@@ -51,9 +51,9 @@ static bool is_alike(const differ *d, const pgo_view_function *a, const pgo_view
 /* Functions that are alike share it. */
 static uint64_t key_of(const pgo_subject *side, const pgo_view_function *f, likeness wanted)
 {
-    return side->sample
-               ? pgo_subject_md5(side, f)
-               : pgo_hash_pair(pgo_agreeing_hash(f->name), wanted == SAME_NAME ? 0 : f->hash);
+    if (side->sample)
+        return pgo_shown_name_md5(f->name);
+    return pgo_hash_pair(pgo_agreeing_hash(f->name), wanted == SAME_NAME ? 0 : f->hash);
 }
 
 /* Links the old functions of each key in their order. A link is one more than a place, or 0. */

@@ -24,6 +24,8 @@ typedef struct pgo_run {
 /* Zero it, then add to `inputs`. */
 typedef struct pgo_runs {
     pgo_inputs inputs;
+    bool tolerates_damage; /* invalid inputs are left out, and are no failure */
+
     pgo_run *items;
     size_t count, counter_count;
     double total;   /* with the inputs' weights */
@@ -39,7 +41,7 @@ static inline double pgo_run_share(const pgo_runs *runs, const pgo_run *run)
     return run->total * (double)run->input->weight / runs->total;
 }
 
-/* Warns of invalid inputs and leaves them out. Free the runs whether or not this succeeds. */
+/* Warns of each invalid input. Free the runs whether or not this succeeds. */
 bool pgo_runs_read(pgo_runs *runs, unsigned threads, const pgo_observer *observer, pgo_error *err);
 void pgo_runs_free(pgo_runs *runs);
 

@@ -170,19 +170,23 @@ static bool number_counters(pgo_runs *runs, pgo_error *err)
                : pgo_fail(err, PGO_INVALID, "no input has any counts, so none is worth keeping");
 }
 
-static void drop_unsound(pgo_runs *runs, const pgo_observer *observer)
+/* Returns how many were invalid. */
+static size_t drop_unsound(pgo_runs *runs, const pgo_observer *observer)
 {
-    size_t kept = 0;
+    size_t kept = 0, invalid = 0;
     for (size_t i = 0; i < runs->count; i++) {
         const pgo_input *input = runs->items[i].input = &runs->inputs.list.items[i];
         if (input->status == PGO_INPUT_MERGED)
             runs->items[kept++] = runs->items[i];
         else
             free(runs->items[i].reached.items);
-        if (input->status == PGO_INPUT_INVALID || input->status == PGO_INPUT_PARTIAL)
+        if (input->status == PGO_INPUT_INVALID || input->status == PGO_INPUT_PARTIAL) {
             pgo_warn(observer, "%s is left out: %s", input->path, input->reason);
+            invalid++;
+        }
     }
     runs->count = kept;
+    return invalid;
 }
 
 static int by_path(const void *left, const void *right)
@@ -203,7 +207,13 @@ bool pgo_runs_read(pgo_runs *runs, unsigned threads, const pgo_observer *observe
     if (is_sampled ? !read_sampled(runs, threads, err)
                    : !read_instrumented(runs, threads, observer, err))
         return false;
-    drop_unsound(runs, observer);
+    size_t invalid = drop_unsound(runs, observer);
+    if (invalid && !runs->tolerates_damage)
+        return pgo_fail(err, PGO_MALFORMED,
+                        "%zu of %zu inputs %s invalid, so no subset is known to stand for all "
+                        "runs; --failure-mode=all chooses among the rest",
+                        invalid, runs->inputs.list.count, invalid == 1 ? "is" : "are");
+    pgo_warn_of_lost_runs(&runs->inputs, observer);
     return number_counters(runs, err);
 }
 
