@@ -86,13 +86,22 @@ static bool has_timestamp(pgo_str line)
     return false;
 }
 
-/* An address, which perf aligns to the right, and then the end or more fields. */
-static bool starts_with_address(pgo_str line)
+/* An address, which perf aligns to the right. A count, a process or both may come before it. */
+static bool starts_with_address(pgo_str head)
 {
-    size_t indent = span(line, 0, " \t"), end = indent + span(line, indent, HEX_DIGITS);
-    if (indent < 2 || end - indent < 4)
-        return false;
-    return end == line.size || pgo_is_blank(line.data[end]);
+    for (size_t field = 0, at = 0; field < 3; field++) {
+        at += span(head, at, " \t\r\n");
+        size_t end = at + span(head, at, HEX_DIGITS "/");
+        if (end == at || end == head.size || !pgo_is_blank(head.data[end]))
+            return false;
+        bool is_aligned = at > 0 && (head.data[at - 1] == ' ' || head.data[at - 1] == '\t');
+        if (is_aligned && end - at >= 4 && span(head, at, "abcdef") < end - at)
+            return true;
+        if (span(head, at, DIGITS "/") < end - at)
+            return false;
+        at = end;
+    }
+    return false;
 }
 
 static bool is_perf_script(pgo_str head)
@@ -103,12 +112,12 @@ static bool is_perf_script(pgo_str head)
     for (size_t i = 0; i < PGO_COUNT(signs); i++)
         if (pgo_str_contains(head, pgo_str_of(signs[i])))
             return true;
+    if (starts_with_address(head))
+        return true;
     pgo_str first, rest = head;
     do
         pgo_str_split(rest, '\n', &first, &rest);
     while (rest.size && pgo_str_trim(first).size == 0);
-    if (starts_with_address(first))
-        return true;
     /* A log has timestamps too, but starts with them. */
     return has_timestamp(first) && !span(first, span(first, 0, " ["), DIGITS);
 }

@@ -85,6 +85,9 @@ RECORDINGS = [
     "2\n 40062f 0x40062f/0x4005b0/P/-/-/9  0x400645/0x4005ff/M/-/-/1\n",
     "             app  4711 [002] 81.532101:     250000 cpu-clock:  401136 f+0x6 (/a)\n",
     "app 4711 81.532101:     250000 cycles:u: \n\t  401136 f+0x6 (/a)\n\n",
+    " ffffffff816d92ca\n ffffffff816d8e6c\n",
+    "31069  ffffffff816d92ca\n31069  ffffffff816d8e6c\n",
+    "2\n\t          4005dc\n\t          400634\n\t          400684\n 0x4005c8/0x4005dc\n",
     "1\n  4005b0-40062f:3\n0\n",
 ]
 
@@ -99,6 +102,11 @@ def test_every_command_points_from_a_recording_to_gen(content):
     for command in "check runs", *OF_A_DIRECTORY:
         assert "pgokit gen" in pgokit(*command.split(), status=1).stderr, command
     assert "pgokit gen" in compat("merge", "runs/given", "-o", "out", status=1).stderr
+
+
+@pytest.mark.parametrize("name", ["face", "1234", "test__PERF_RECORD_MMAP"])
+def test_a_bare_text_profile_is_no_recording(name):
+    assert ask("check", write("in", f"{name}\n123456\n1\n5000\n"))["total"] == 5000
 
 
 def packed(kind):
@@ -129,8 +137,7 @@ def test_other_mix_ups_are_named():
 
 
 def test_real_recordings_are_known():
-    paths = [path for path in shared("data/public").rglob("*.perfscript")
-             if "PERF_RECORD_MMAP" in path.read_text(errors="replace")[:2000]]
+    paths = list(shared("data/public").rglob("*perfscript"))
     assert paths
     for path in paths:
         assert "pgokit gen" in pgokit("show", path, status=1).stderr, path
