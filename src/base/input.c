@@ -42,6 +42,13 @@ void pgo_input_reset(pgo_input *input)
     input->total = 0;
 }
 
+void pgo_inputs_reset_merged(pgo_input *inputs, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (inputs[i].status == PGO_INPUT_MERGED)
+            pgo_input_reset(&inputs[i]);
+}
+
 void pgo_input_free(pgo_input *input)
 {
     if (input->stream)

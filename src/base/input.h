@@ -18,6 +18,7 @@ typedef struct pgo_input {
     char *path;
     uint64_t weight;
     bool scanned;       /* found in a directory, not named */
+    bool is_base;       /* the output that is added to. No option changes what is read from it */
     pgo_source *stream; /* the content of a pipe, which can be read only once; else NULL */
     uint64_t size;
     unsigned owner; /* the rank that reads it; see outcomes.h */
@@ -44,6 +45,9 @@ bool pgo_input_ignore(pgo_input *input, const char *reason, pgo_error *err);
 
 /* Forgets the outcome, so that the input can be read again. */
 void pgo_input_reset(pgo_input *input);
+
+/* The same for all that were merged. */
+void pgo_inputs_reset_merged(pgo_input *inputs, size_t count);
 
 void pgo_input_free(pgo_input *input);
 

@@ -112,13 +112,18 @@ static bool drain(pgo_buffer *buffer, const void *data, size_t size)
     return true;
 }
 
+char *pgo_output_locked_temporary(const char *target, pgo_error *err)
+{
+    return pgo_hidden_path(target, target, "tmp", err);
+}
+
 static bool create_file(pgo_output *output, bool is_locked, mode_t mode, pgo_error *err)
 {
     for (int tries = 0; output->fd < 0 && pgo_ok(err); tries++) {
-        char suffix[48] = "tmp";
-        if (!is_locked)
-            snprintf(suffix, sizeof suffix, "%ld-%d.tmp", (long)getpid(), tries);
-        char *name = pgo_hidden_path(output->target, output->target, suffix, err);
+        char suffix[48];
+        snprintf(suffix, sizeof suffix, "%ld-%d.tmp", (long)getpid(), tries);
+        char *name = is_locked ? pgo_output_locked_temporary(output->target, err)
+                               : pgo_hidden_path(output->target, output->target, suffix, err);
         if (!name)
             return false;
         if (is_locked)
@@ -193,7 +198,7 @@ void pgo_output_discard(pgo_output *output)
     *output = (pgo_output){.buffer.err = output->buffer.err, .fd = -1};
 }
 
-bool pgo_output_close(pgo_output *output)
+bool pgo_output_commit(pgo_output *output)
 {
     pgo_error *err = output->buffer.err;
     pgo_buffer_flush(&output->buffer);
@@ -205,6 +210,12 @@ bool pgo_output_close(pgo_output *output)
         free(output->temporary);
         output->temporary = NULL;
     }
-    pgo_output_discard(output);
     return pgo_ok(err);
+}
+
+bool pgo_output_close(pgo_output *output)
+{
+    bool ok = pgo_output_commit(output);
+    pgo_output_discard(output);
+    return ok;
 }

@@ -21,12 +21,19 @@ bool pgo_output_open(pgo_output *output, const char *path, pgo_error *err);
  * what a killed process left is replaced instead of piling up. */
 bool pgo_output_open_locked(pgo_output *output, const char *path, pgo_error *err);
 
+/* That name, for the file `target`; owned. */
+char *pgo_output_locked_temporary(const char *target, pgo_error *err);
+
 /* Puts the file in place if `err` is still clear, and otherwise discards it. Call it after every
  * pgo_output_open, whatever that returned. */
 bool pgo_output_close(pgo_output *output);
 
 /* Instead of pgo_output_close: leaves any old file as it is. */
 void pgo_output_discard(pgo_output *output);
+
+/* Instead of pgo_output_close, after pgo_output_sync: if the file cannot be put in place, it keeps
+ * its temporary name until pgo_output_discard. */
+bool pgo_output_commit(pgo_output *output);
 
 /* Waits until all that was written is on the disk. */
 bool pgo_output_sync(pgo_output *output);

@@ -78,6 +78,27 @@ static bool parse_max_skipped(const char *text, pgo_job_options *job, pgo_error 
                     text);
 }
 
+/* These leave counts out, or put them where they cannot be told apart again. */
+static bool check_lossless(const cli_args *args, pgo_error *err)
+{
+    static const char *const lossy[] = {"function",
+                                        "no-function",
+                                        "remapping-file",
+                                        "supplement-instr-with-sample",
+                                        "memprof-random-hotness",
+                                        "output-size-limit",
+                                        "convert-sample-profile-layout",
+                                        "sample-merge-cold-context",
+                                        "sample-trim-cold-context"};
+    for (size_t i = 0; i < PGO_COUNT(lossy); i++)
+        if (cli_given(args, lossy[i]))
+            return pgo_fail(err, PGO_INVALID,
+                            "--%s drops or rewrites counts, and --consume would make that final; "
+                            "do it in a second merge, to another file",
+                            lossy[i]);
+    return true;
+}
+
 static bool job_options(const cli_args *args, const settings *s, pgo_job_options *job,
                         pgo_error *err)
 {
@@ -95,10 +116,8 @@ static bool job_options(const cli_args *args, const settings *s, pgo_job_options
                              .observer = args->observer};
     if (s->max_skipped && !cli_given(args, "failure-mode"))
         job->failure_mode = PGO_ONLY_WARN;
-    if (s->consume && (s->function || s->no_function || s->remapping_file))
-        return pgo_fail(err, PGO_INVALID,
-                        "--consume would filter or rename what the output already holds, for good; "
-                        "do that in a second merge, to another file");
+    if (s->consume && !check_lossless(args, err))
+        return false;
     if (s->format != CLI_TEXT && !s->dump_inputs && strcmp(s->output, "-") == 0 &&
         isatty(STDOUT_FILENO))
         return pgo_fail(err, PGO_INVALID,

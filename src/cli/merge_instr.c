@@ -152,6 +152,7 @@ bool cli_merge_instr(const cli_merge *merge, pgo_error *err)
         .profiled_binary = memprof->profiled_binary,
         .as_text = merge->format == CLI_TEXT,
         .version = s->previous_version && merge->format != CLI_TEXT ? PREVIOUS_VERSION : 0,
+        .lossless = merge->job->options->consume,
         .lenient = args->as_llvm};
     if (check_options(merge, err) && choose_reader(args, s, &engine.options.reader, err) &&
         cli_supplement_options(args, &engine.supplement, err) &&

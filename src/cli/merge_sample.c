@@ -121,9 +121,12 @@ bool cli_merge_sample(const cli_merge *merge, pgo_error *err)
     const cli_args *args = merge->args;
     const output_settings *s = cli_settings(args, &cli_merge_sample_group);
     pgo_sample_engine e = pgo_sample_engine_default();
-    e.merge =
-        (pgo_sample_merge_options){cli_sample_read_options(args), merge->job->options->threads,
-                                   s->drop_symbols, args->observer, merge->job->options->team};
+    e.merge = (pgo_sample_merge_options){.read = cli_sample_read_options(args),
+                                         .threads = merge->job->options->threads,
+                                         .drop_symbols = s->drop_symbols,
+                                         .lossless = merge->job->options->consume,
+                                         .observer = args->observer,
+                                         .team = merge->job->options->team};
     e.merge.read.remap = merge->remap;
     e.merge.read.paths = merge->paths;
     e.finishing = s->finishing;

@@ -1,13 +1,21 @@
-/* --consume: adding inputs to the existing output and then deleting them, so that no count is lost
- * or doubled whenever the process is killed.
+/* --consume: adding inputs to the existing output, and then deleting them.
  *
- *   1. The new output is written under a hidden name, and a journal after it.
- *   2. Each input is claimed: renamed out of sight, so that no program can open it again, and then
- *      checked to be unchanged and unused. If one is not, all go back and the merge is done anew.
- *   3. The output is renamed into place. This is the commit.
- *   4. The claimed files are deleted, and then the journal.
+ * THE INVARIANT. At every moment each input is in just one of two states: all of it is in the
+ * output, with its weight, or none of it is and the file is still on disk. What the output holds is
+ * never lowered or changed by an option. Three things keep that true:
  *
- * Each step is durable before the next begins. */
+ *   - consume_inputs.h takes only files that may be deleted, each of them once.
+ *   - The merge is lossless. The output is its base, which is read as it is. An input that would
+ *     not fit whole is left out whole (base/rivals.h), and a writer that would leave something out
+ *     fails (base/loss.h).
+ *   - The commit is atomic, by these steps, each durable before the next begins:
+ *       1. The new output is written under a hidden name, and a journal after it.
+ *       2. Each input is claimed: renamed out of sight, so that no program can open it again, and
+ *          then checked to be unchanged and unused. If one is not, all go back and the merge is
+ *          done anew.
+ *       3. The output is renamed into place. This is the commit.
+ *       4. The claimed files are deleted, and then the journal.
+ *     After a kill, the next merge finds the journal and finishes or undoes that (recovery.h). */
 #ifndef PGO_MERGE_CONSUME_H
 #define PGO_MERGE_CONSUME_H
 
@@ -16,16 +24,12 @@
 
 typedef struct pgo_consumer pgo_consumer;
 
-/* Waits for other consuming merges into the same directory, and finishes what a killed one left.
- * Call it before the inputs are gathered, since that may put some back. */
+/* Waits for other consuming merges into the same directory. Call it before gathering the inputs. */
 pgo_consumer *pgo_consumer_new(const char *output, const pgo_observer *observer, pgo_error *err);
 void pgo_consumer_free(pgo_consumer *consumer);
 
-/* Makes the existing output an input exactly once, drops repeats of other files, sets aside those
- * that are in use, and notes the content of the rest. */
+/* Finishes what a killed merge left, chooses the inputs, and notes their content. */
 bool pgo_consumer_prepare(pgo_consumer *consumer, pgo_inputs *inputs, pgo_error *err);
-
-bool pgo_consumer_is_output(const pgo_consumer *consumer, size_t input);
 
 /* Closes `output`, which pgo_output_open_locked opened, by the steps above. If an input has
  * changed, it sets that one aside, makes the merged ones pending again, and sets `*again`. */

@@ -3,6 +3,7 @@
 #include "base/lines.h"
 #include "base/output.h"
 #include "instr/compact/format.h"
+#include "merge/journal.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -38,15 +39,27 @@ static bool has_suffix(const char *path, const char *suffix)
     return dot && strcmp(dot, suffix) == 0;
 }
 
+static bool is_claimed(const char *path)
+{
+    return pgo_is_temporary_name(basename(path)) && has_suffix(path, PGO_CLAIMED_SUFFIX);
+}
+
+static bool is_excluded(const pgo_inputs *inputs, const struct stat *status)
+{
+    for (size_t i = 0; i < inputs->excluded.count; i++)
+        if (pgo_is_same_file(&inputs->excluded.items[i], status))
+            return true;
+    return false;
+}
+
 static bool add_file(pgo_inputs *inputs, const char *path, const struct stat *status,
                      uint64_t weight, bool scanned, pgo_error *err)
 {
     /* A layout is no input: the compact runs beside it refer to it. */
     if (has_suffix(path, PGO_LAYOUT_SUFFIX))
         return true;
-    for (size_t i = 0; scanned && i < inputs->excluded.count; i++)
-        if (pgo_is_same_file(&inputs->excluded.items[i], status))
-            return true;
+    if (scanned && is_excluded(inputs, status))
+        return true;
     pgo_input *input = push(inputs, path, weight, err);
     if (input) {
         input->scanned = scanned;
@@ -54,6 +67,11 @@ static bool add_file(pgo_inputs *inputs, const char *path, const struct stat *st
     }
     if (input && scanned && has_suffix(path, ".damaged"))
         return pgo_input_ignore(input, "damaged: the profile runtime set it aside", err);
+    if (input && (scanned || inputs->are_consumed) && is_claimed(path))
+        return pgo_input_ignore(input,
+                                "claimed by an unfinished --consume: run that merge again, and it "
+                                "will be deleted or put back",
+                                err);
     return input != NULL;
 }
 
@@ -71,7 +89,7 @@ static bool add_stream(pgo_inputs *inputs, const char *path, uint64_t weight, pg
 static int is_candidate(const struct dirent *entry)
 {
     return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0 &&
-           !pgo_is_temporary_name(entry->d_name);
+           (!pgo_is_temporary_name(entry->d_name) || is_claimed(entry->d_name));
 }
 
 static int by_name(const struct dirent **a, const struct dirent **b)
@@ -82,6 +100,12 @@ static int by_name(const struct dirent **a, const struct dirent **b)
 static bool scan(pgo_inputs *inputs, const char *directory, uint64_t weight, const ancestor *here,
                  pgo_error *err);
 
+static bool is_link(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
+}
+
 /* Links are followed, but not round in a loop; one that leads nowhere is passed over. */
 static void add_scanned(pgo_inputs *inputs, const char *path, uint64_t weight,
                         const ancestor *parent, pgo_error *err)
@@ -90,6 +114,12 @@ static void add_scanned(pgo_inputs *inputs, const char *path, uint64_t weight,
     if (stat(path, &status) != 0) {
         if (errno != ENOENT && errno != ELOOP)
             pgo_error_set_errno(err, "%s", path);
+    } else if (inputs->are_consumed && is_link(path)) {
+        if (is_excluded(inputs, &status) || has_suffix(path, PGO_LAYOUT_SUFFIX))
+            return;
+        pgo_input *input = push(inputs, path, weight, err);
+        if (input)
+            pgo_input_ignore(input, PGO_BEHIND_A_LINK, err);
     } else if (S_ISREG(status.st_mode)) {
         add_file(inputs, path, &status, weight, true, err);
     } else if (S_ISDIR(status.st_mode)) {
@@ -125,8 +155,9 @@ bool pgo_inputs_add(pgo_inputs *inputs, const char *path, uint64_t weight, pgo_e
     if (strcmp(path, "-") == 0)
         return add_stream(inputs, path, weight, err);
     if (stat(path, &status) != 0) {
-        inputs->missing++;
-        return (errno == ENOENT && inputs->tolerates_missing) || pgo_fail_errno(err, "%s", path);
+        if (errno != ENOENT || !inputs->are_consumed)
+            return pgo_fail_errno(err, "%s", path);
+        return push(inputs, path, weight, err) != NULL;
     }
     if (S_ISDIR(status.st_mode))
         return scan(inputs, path, weight, &(ancestor){&status, NULL}, err);

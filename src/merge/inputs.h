@@ -10,10 +10,12 @@ typedef struct pgo_inputs {
     PGO_VEC(pgo_input) list;
     PGO_VEC(struct stat) excluded; /* files that a scan passes over */
 
-    /* With `tolerates_missing`, a named file that does not exist is only counted. */
-    bool tolerates_missing;
-    size_t missing;
+    /* For a consuming merge: a scan follows no link, and a named file need not exist yet. */
+    bool are_consumed;
 } pgo_inputs;
+
+#define PGO_BEHIND_A_LINK                                                                          \
+    "a symbolic link: --consume deletes nothing through one; name the real path instead"
 
 /* Keeps the file at `path`, if there is one, out of later scans. */
 bool pgo_inputs_exclude(pgo_inputs *inputs, const char *path, pgo_error *err);

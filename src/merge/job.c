@@ -45,8 +45,7 @@ static bool check_report_path(const char *path, pgo_error *err)
 
 bool pgo_job_open(pgo_job *job, const pgo_job_options *options, pgo_error *err)
 {
-    /* A consuming merge that is run again after a kill finds some of its inputs gone. */
-    *job = (pgo_job){.options = options, .inputs.tolerates_missing = options->consume};
+    *job = (pgo_job){.options = options, .inputs.are_consumed = options->consume};
     bool reports = options->report && pgo_team_leads(options->team);
     if (reports && !check_report_path(options->report, err))
         return false;
@@ -56,11 +55,6 @@ bool pgo_job_open(pgo_job *job, const pgo_job_options *options, pgo_error *err)
         return false;
     if (!gather_share(&job->inputs, options, err))
         return false;
-    if (job->inputs.missing)
-        pgo_warn(options->observer,
-                 "%zu of the named inputs %s not exist; an earlier run may have consumed %s",
-                 job->inputs.missing, job->inputs.missing == 1 ? "does" : "do",
-                 job->inputs.missing == 1 ? "it" : "them");
     return !job->consumer || pgo_consumer_prepare(job->consumer, &job->inputs, err);
 }
 
@@ -82,7 +76,7 @@ static outcome tell_outcome(const pgo_job *job, pgo_error *err)
         const pgo_input *input = &job->inputs.list.items[i];
         bool is_invalid = input->status == PGO_INPUT_INVALID || input->status == PGO_INPUT_PARTIAL;
         o.merged += pgo_input_was_merged(input);
-        if (job->consumer && pgo_consumer_is_output(job->consumer, i)) {
+        if (input->is_base) {
             if (is_invalid || (input->status == PGO_INPUT_IGNORED && input->size))
                 pgo_error_set(err, PGO_MALFORMED,
                               "%s: %s; --consume cannot add to it, so move it away", input->path,

@@ -1,4 +1,5 @@
 /* What a profile loses in a format that has no room for it, or by the options for writing it. */
+#include "base/loss.h"
 #include "sample/writer.h"
 
 /* An input has MD5s throughout or nowhere, so its outermost functions tell. */
@@ -45,8 +46,8 @@ static void warn_of_format(const pgo_sample_profile *profile, pgo_sample_format 
             pgo_warn(observer, "--%s cannot say %s; --extbinary can",
                      pgo_sample_format_name(format), losses[i].what);
     if (profile->symbols.count)
-        pgo_warn(observer, "Profile Symbol list is not empty but the output format is not "
-                           "ExtBinary format. The list will be lost in the output. ");
+        pgo_warn_of_loss(observer, "Profile Symbol list is not empty but the output format is not "
+                                   "ExtBinary format. The list will be lost in the output. ");
 }
 
 /* Whoever drops one bit asked for that. Whoever drops all only asked for LLVM's bytes. */
@@ -73,6 +74,6 @@ void pgo_sample_warn_of_losses(const pgo_sample_profile *profile,
     bool writes_vtables = options->format == PGO_SAMPLE_TEXT ||
                           pgo_sample_writes_vtables(&(pgo_sample_writer){profile, options});
     if (profile->traits.has_vtables && !writes_vtables)
-        pgo_warn(observer, "the vtable counts are left out; --text and "
-                           "--extbinary-write-vtable-type-prof keep them");
+        pgo_warn_of_loss(observer, "the vtable counts are left out; --text and "
+                                   "--extbinary-write-vtable-type-prof keep them");
 }

@@ -37,6 +37,7 @@ typedef struct merger {
     atomic_bool is_unsettled;
     atomic_uint spellings;
     atomic_bool has_unlisted_md5s; /* an input has MD5 names and no symbol list */
+    pgo_rivals *bidding;           /* if not NULL, inputs bid there instead of being added */
 
     pthread_mutex_t lock; /* guards what follows, and the result but for what is below its roots */
     pgo_sample_profile *result;
@@ -109,7 +110,7 @@ static bool add_context(worker *w, pgo_sample_pooling *pooling, pgo_sample_conte
 
 static bool add_symbols(merger *m, const pgo_sample_profile *profile, pgo_error *err)
 {
-    for (size_t i = 0; i < profile->symbols.count && !m->options->drop_symbols; i++) {
+    for (size_t i = 0; i < profile->symbols.count; i++) {
         const pgo_sample_name *symbol = profile->symbols.items[i];
         uint64_t *seen = pgo_map_insert(&m->listed, symbol->id, err);
         if (!seen || (!*seen && !PGO_PUSH(&m->result->symbols, err, symbol)))
@@ -155,14 +156,20 @@ static bool add_profile(merger *m, worker *w, const pgo_sample_profile *profile,
     return ok;
 }
 
-static void add_input(merger *m, worker *w, pgo_input *input, const pgo_sample_profile *profile,
+static void add_input(merger *m, worker *w, pgo_input *input, pgo_sample_profile *profile,
                       const pgo_sample_file *file, pgo_error *err)
 {
     uint64_t total = 0;
-    add_profile(m, w, profile, input->weight, (size_t)(input - m->inputs), &total, err);
-    m->spellings |= (file->has_text_names ? TEXT_NAMES : 0) | (file->has_md5_names ? MD5_NAMES : 0);
-    if (file->has_md5_names && !profile->symbols.count)
+    size_t index = (size_t)(input - m->inputs);
+    if (file->has_md5_names && !profile->symbols.count && !input->is_base)
         m->has_unlisted_md5s = true;
+    if (m->options->drop_symbols && !input->is_base)
+        profile->symbols.count = 0;
+    if (m->bidding)
+        pgo_sample_bid(profile, (uint32_t)index, input->weight, m->bidding, err);
+    else
+        add_profile(m, w, profile, input->weight, index, &total, err);
+    m->spellings |= (file->has_text_names ? TEXT_NAMES : 0) | (file->has_md5_names ? MD5_NAMES : 0);
     input->status = PGO_INPUT_MERGED;
     input->kind = profile->roots.count ? kind_names[kind_of(profile->traits)] : NULL;
     input->total = pgo_mul_saturating(total, input->weight);
@@ -195,7 +202,9 @@ static bool read_input(merger *m, worker *w, pgo_input *input, pgo_sample_profil
     if (!pgo_input_open(input, &w->source, err) || !lend_scratch(w, &profile->arena, err))
         return false;
     input->size = w->source.size;
-    bool ok = pgo_sample_read(&w->source, &m->options->read, profile, file, err);
+    const pgo_sample_read_options as_it_is = {.flow_sensitive = m->options->read.flow_sensitive};
+    const pgo_sample_read_options *how = input->is_base ? &as_it_is : &m->options->read;
+    bool ok = pgo_sample_read(&w->source, how, profile, file, err);
     if (err->status != PGO_UNRECOGNIZED)
         input->format = pgo_sample_format_name(file->format);
     input->version = file->version;
@@ -242,6 +251,16 @@ static bool merge_inputs(merger *m, pgo_error *err)
     return pgo_ok(err);
 }
 
+static void start_over(merger *m)
+{
+    pgo_sample_free(m->result);
+    m->result = NULL;
+    pgo_map_clear(&m->listed);
+    m->done = 0;
+    m->is_unsettled = false;
+    pgo_inputs_reset_merged(m->inputs, m->count);
+}
+
 /* Which hashes stand for names that other inputs spell out is known only once all are read. If
  * there are both, all are merged again. */
 static bool match_hashes_to_names(merger *m, pgo_error *err)
@@ -250,13 +269,7 @@ static bool match_hashes_to_names(merger *m, pgo_error *err)
     if (!pgo_team_unite_bits(m->options->team, "spellings", &spellings, err) ||
         spellings != (TEXT_NAMES | MD5_NAMES))
         return pgo_ok(err);
-    pgo_sample_free(m->result);
-    m->result = NULL;
-    pgo_map_clear(&m->listed);
-    m->done = 0;
-    for (size_t i = 0; i < m->count; i++)
-        if (m->inputs[i].status == PGO_INPUT_MERGED)
-            m->inputs[i].status = PGO_INPUT_PENDING;
+    start_over(m);
     return pgo_sample_unite_texts(m->options->team, m->names, err) &&
            pgo_sample_names_resolve(m->names, err) && merge_inputs(m, err);
 }
@@ -313,6 +326,41 @@ static bool refuse_kinds(const merger *m, pgo_error *err)
     return false;
 }
 
+static bool merge_without_rivals(merger *m, pgo_rivals *rivals, pgo_error *err)
+{
+    start_over(m);
+    m->bidding = rivals;
+    bool ok = merge_inputs(m, err);
+    m->bidding = NULL;
+    if (!ok || !pgo_rivals_resolve(rivals, m->inputs, m->options->observer, err))
+        return false;
+    start_over(m);
+    return merge_inputs(m, err);
+}
+
+/* Settling hides the rivals below a node that loses, so it may take several rounds. Each sets at
+ * least one input aside. */
+static bool settle_losslessly(merger *m, pgo_error *err)
+{
+    for (bool has_rivals = true; has_rivals && m->is_unsettled && pgo_ok(err);) {
+        pgo_rivals rivals = PGO_NO_RIVALS;
+        has_rivals = pgo_sample_settle_losslessly(m->result, &rivals, err) && rivals.marked.count;
+        if (has_rivals)
+            merge_without_rivals(m, &rivals, err);
+        pgo_rivals_free(&rivals);
+    }
+    return pgo_ok(err);
+}
+
+static bool settle_result(merger *m, pgo_error *err)
+{
+    if (m->kinds & (m->kinds - 1))
+        return refuse_kinds(m, err);
+    if (m->options->lossless)
+        return settle_losslessly(m, err);
+    return !m->is_unsettled || pgo_sample_settle(m->result, m->inputs, m->options->observer, err);
+}
+
 pgo_sample_profile *pgo_sample_merge(pgo_input *inputs, size_t count,
                                      const pgo_sample_merge_options *options, pgo_error *err)
 {
@@ -323,14 +371,13 @@ pgo_sample_profile *pgo_sample_merge(pgo_input *inputs, size_t count,
                 .lock = PTHREAD_MUTEX_INITIALIZER};
     bool ok = m.names && merge_inputs(&m, err) && match_hashes_to_names(&m, err) &&
               gather_results(&m, err);
-    pgo_map_free(&m.listed);
     if (ok && options->read.paths && m.has_unlisted_md5s)
         pgo_warn(options->observer,
                  "--remap-path cannot move the functions of inputs that have only the MD5s of "
                  "their names and no symbol list; make those again without --use-md5");
     if (ok && pgo_team_leads(options->team))
-        ok = (!(m.kinds & (m.kinds - 1)) || refuse_kinds(&m, err)) &&
-             (!m.is_unsettled || pgo_sample_settle(m.result, inputs, options->observer, err));
+        ok = settle_result(&m, err);
+    pgo_map_free(&m.listed);
     if (!ok) {
         pgo_sample_free(m.result);
         pgo_sample_names_free(m.names);

@@ -13,6 +13,7 @@ typedef struct pgo_sample_merge_options {
     pgo_sample_read_options read;
     unsigned threads; /* 0: one for each core */
     bool drop_symbols;
+    bool lossless; /* merge an input only if all of it fits; it needs no team */
     const pgo_observer *observer;
     pgo_team *team; /* or NULL. Only the leader's result is whole */
 } pgo_sample_merge_options;

@@ -6,6 +6,7 @@
 typedef struct settler {
     pgo_sample_profile *profile;
     pgo_error *err;
+    pgo_rivals *rivals; /* or NULL */
 
     /* The first of each that the function at hand has; the name is NULL if there is none. */
     pgo_sample_node overflowed, loser, winner;
@@ -35,6 +36,8 @@ static bool choose(settler *s, pgo_sample_node *node)
         else if (rival != best && (!second || beats(rival, second)))
             second = rival;
     }
+    if (second && s->rivals && !pgo_map_insert(&s->rivals->marked, node->name->id, s->err))
+        return false;
     if (second && !s->loser.name) {
         s->loser = *second;
         s->winner = *best;
@@ -91,5 +94,65 @@ bool pgo_sample_settle(pgo_sample_profile *profile, const pgo_input *inputs,
     }
     pgo_buffer_free(&name);
     free(list.items);
+    return pgo_ok(err);
+}
+
+bool pgo_sample_settle_losslessly(pgo_sample_profile *profile, pgo_rivals *rivals, pgo_error *err)
+{
+    pgo_sample_contexts list = {0};
+    settler s = {profile, err, rivals};
+    pgo_sample_list(profile, &list, err);
+    for (size_t i = 0; i < list.count && pgo_ok(err); i++)
+        settle(&s, &list.items[i]->node);
+    if (s.overflowed.name && rivals->marked.count == 0)
+        pgo_fail_overflow(s.overflowed.name->text, err);
+    free(list.items);
+    return pgo_ok(err);
+}
+
+typedef struct bidder {
+    pgo_rivals *rivals;
+    uint32_t input;
+    uint64_t weight;
+    pgo_error *err;
+} bidder;
+
+/* A place is a hash of the calls that lead to a node. */
+static uint64_t place_below(uint64_t caller, const pgo_sample_node *node)
+{
+    return pgo_hash_pair(pgo_hash_pair(caller, node->site), node->name->hash);
+}
+
+static void bid_for_node(const bidder *b, const pgo_sample_node *node, uint64_t place)
+{
+    if (node->checksum && pgo_map_find(&b->rivals->marked, node->name->id)) {
+        pgo_bid bid = {.place = place,
+                       .variant = node->checksum,
+                       .count = pgo_mul_saturating(node->total, b->weight),
+                       .room = 1,
+                       .input = b->input,
+                       .function = node->name->text};
+        pgo_rivals_bid(b->rivals, &bid, b->err);
+    }
+    /* The complement keeps an inlined callee apart from the context of the same call. */
+    for (uint32_t i = 0; i < node->callees.count; i++)
+        bid_for_node(b, node->callees.items[i], place_below(~place, node->callees.items[i]));
+}
+
+static void bid_for_context(const bidder *b, const pgo_sample_context *context, uint64_t caller)
+{
+    uint64_t place = place_below(caller, &context->node);
+    if (context->has_samples)
+        bid_for_node(b, &context->node, place);
+    for (uint32_t i = 0; i < context->children.count; i++)
+        bid_for_context(b, pgo_sample_child(context, i), place);
+}
+
+bool pgo_sample_bid(const pgo_sample_profile *profile, uint32_t input, uint64_t weight,
+                    pgo_rivals *rivals, pgo_error *err)
+{
+    const bidder b = {rivals, input, weight, err};
+    for (size_t i = 0; i < profile->roots.count; i++)
+        bid_for_context(&b, profile->roots.items[i], 0);
     return pgo_ok(err);
 }

@@ -13,8 +13,8 @@ import time
 from pathlib import Path
 
 import pytest
-from support.instr import Function, counts, raw, write
-from support.tools import PGOKIT, lengthy, pgokit, tracer
+from support.instr import IR, TEMPORAL, Function, counts, merged, raw, text, write
+from support.tools import PGOKIT, ROOT, lengthy, pgokit, tracer
 
 CONSUME = ["merge", "--consume", "-j1", "-o", "d/out"]
 
@@ -183,3 +183,177 @@ def test_a_file_that_goes_after_it_was_listed_is_reported_and_costs_no_other():
             pipe.write(run_of(4))
         assert b"d/a (gone)" in merge.stderr.read()
     assert (merge.returncode, total()) == (0, 6)
+
+
+def statuses():
+    return {i["path"]: i["status"] for i in json.loads(Path("report").read_text())["inputs"]}
+
+
+def test_a_partial_file_adds_nothing_however_often_it_is_met():
+    start_afresh()
+    write("d/wild", raw([Function("f", [1000]), Function("g", [2**60])]))
+    for _ in range(2):
+        pgokit(*CONSUME, "--failure-mode=warn", "--report=report", "d")
+        assert (total(), files(), statuses()["d/wild"]) == (111, ["d/out", "d/wild"], "skipped")
+
+
+@pytest.mark.parametrize("rival", [
+    Function("f", [5, 5]), Function("f", [5], bitmap=b"\1"), Function("f", [5], sizes=[[(8, 1)]]),
+], ids=["counters", "bitmap", "sites"])
+def test_the_shape_in_the_output_stands_and_every_rival_stays_whole(rival):
+    start_afresh()
+    for name in ("d/r1", "d/r2", "d/r3"):
+        write(name, raw([rival, Function("g", [7])]))
+    said = pgokit(*CONSUME, "--report=report", "d").stderr
+    assert "d/r1: another build: its f differs" in said and "that of d/out" in said
+    assert counts("d/out") == {"f": [111]} and files() == ["d/out", "d/r1", "d/r2", "d/r3"]
+    assert statuses()["d/r3"] == "skipped"
+
+
+@pytest.mark.parametrize("order", [["a", "b"], ["b", "a"]])
+def test_in_a_new_output_more_counters_win_in_any_order_on_any_threads(order):
+    write("a", raw([Function("f", [1])]))
+    write("b", raw([Function("f", [2, 3])]))
+    pgokit("merge", "--consume", "-j2", "-o", "out", *order)
+    assert counts("out") == {"f": [2, 3]} and Path("a").exists() and not Path("b").exists()
+
+
+def test_a_path_rule_that_makes_a_rival_leaves_the_file():
+    write("d/a", raw([Function("src/a.c;f", [1])]))
+    pgokit(*CONSUME, "d")
+    write("d/a", raw([Function("a.c;f", [2, 3])]))
+    pgokit(*CONSUME, "--remap-path=a.c=src/a.c", "d")
+    assert counts("d/out") == {"src/a.c;f": [1]} and files() == ["d/a", "d/out"]
+
+
+def test_a_path_rule_moves_new_call_targets_and_leaves_old_ones():
+    for _ in range(2):
+        write("d/a", raw([Function("a.c;f", [1]), Function("main", [1], calls=[[("a.c;f", 4)]])]))
+        pgokit(*CONSUME, "--remap-path", "=src", "d")
+    assert merged("d/out") == [Function("main", [2], calls=[[("src/a.c;f", 8)]]),
+                               Function("src/a.c;f", [2])]
+
+
+def test_a_value_that_would_not_fit_pushes_out_no_other():
+    def sizes(*values):
+        return raw([Function("f", [1], sizes=[list(values)])])
+
+    write("d/a", sizes(*((size, 1) for size in range(254))))
+    pgokit(*CONSUME, "d")
+    write("d/known", sizes((0, 10)))
+    write("d/large", sizes((1000, 900)))
+    write("d/small", sizes((2000, 800), (0, 5)))
+    assert "d/small (too many values)" in pgokit(*CONSUME, "d").stderr
+    assert dict(merged("d/out")[0].sizes[0]) == {**dict.fromkeys(range(254), 1), 0: 11, 1000: 900}
+    assert files() == ["d/out", "d/small"]
+
+
+@pytest.mark.parametrize("profile", [":ir\nf\n1\n1\n1000\n", "f:1000:0\n 1: 1000\n"])
+def test_a_sum_that_overflows_deletes_nothing(profile):
+    write("d/a", profile)
+    assert "overflow" in pgokit(*CONSUME, f"--weighted-input={2**63},d/a", status=1).stderr
+    assert files() == ["d/a"]
+
+
+def test_the_traces_in_the_output_are_not_cut_again():
+    def traced(count):
+        return raw([Function(name, [count], time=i + 1) for i, name in enumerate("fgh")],
+                   flags=IR | TEMPORAL)
+
+    for count in (1, 2):
+        write(f"d/{count}", traced(count))
+    pgokit(*CONSUME, "d")
+    pgokit(*CONSUME, "--temporal-profile-max-trace-length=1",
+           "--temporal-profile-trace-reservoir-size=1", "d")
+    assert pgokit("merge", "--text", "d/out").stdout.count("f,g,h,") == 2
+
+
+def test_a_named_weight_overrides_that_of_a_scan_and_no_other_weight_is_guessed():
+    start_afresh()
+    assert "weights 1 and 3" in pgokit(*CONSUME, "d/a", "--weighted-input=3,d/a", status=1).stderr
+    assert "cannot weight" in pgokit(*CONSUME, "d", "--weighted-input=2,d/out", status=1).stderr
+    pgokit(*CONSUME, "d", "--weighted-input=3,d/a")
+    assert total() == 131 and files() == ["d/out"]
+
+
+SAMPLES = "f:10:0\n 1: 10\n"
+CONTEXTS = "[main:1 @ f]:10:0\n 1: 10\n"
+BITMAP = text([Function("f", [1], bitmap=b"\1")])
+
+
+@pytest.mark.parametrize("profile, options", [
+    (SAMPLES, ["--output-size-limit=600"]), (SAMPLES, ["--gcc"]),
+    (SAMPLES + " 1: vtables _ZTV1A:5\n", []),
+    (CONTEXTS, ["--sample-trim-cold-context"]), (CONTEXTS, ["--sample-merge-cold-context"]),
+    (CONTEXTS, ["--convert-sample-profile-layout=flat"]),
+    (BITMAP, ["--supplement-instr-with-sample=samples"]),
+    (raw([Function("#f", [1])]), ["--text"]),
+])
+def test_what_would_leave_counts_out_is_refused(profile, options):
+    write("d/a", profile)
+    write("samples", SAMPLES)
+    assert "error" in pgokit(*CONSUME, *options, "d", status=1).stderr
+    assert files() == ["d/a"]
+    pgokit("merge", "-o", "plain", *options, "d", status=int("--text" in options))
+
+
+@pytest.mark.parametrize("named", ["d", "d/link", "d/link/", "d/link/old"])
+def test_nothing_is_deleted_through_a_linked_directory(named):
+    start_afresh()
+    write("archive/old", run_of(1000))
+    Path("d/link").symlink_to("../archive")
+    assert "(a symbolic link)" in pgokit(*CONSUME, named, "d/a", "d/sub").stderr
+    assert total() == 111 and Path("archive/old").exists()
+
+
+def test_a_link_on_the_way_to_the_output_or_to_the_working_directory_is_no_obstacle():
+    write("real/work/spool/a", run_of(1))
+    Path("alias").symlink_to("real")
+    pgokit("merge", "--consume", "-o", "alias/out", "alias/work/spool")
+    write("real/work/spool/a", run_of(10))
+    pgokit("merge", "--consume", "-o", "../out", Path("alias/work/spool").absolute(),
+           cwd="real/work")
+    assert counts("real/out") == {"f": [11]} and not os.listdir("real/work/spool")
+
+
+def test_an_indexed_profile_is_consumed_only_if_it_is_named():
+    start_afresh()
+    pgokit("merge", write("other", run_of(1000)), "-o", "d/other")
+    assert "d/other (an indexed profile)" in pgokit(*CONSUME, "d").stderr
+    assert total() == 111 and files() == ["d/other", "d/out"]
+    pgokit(*CONSUME, "d", "d/other")
+    assert total() == 1111 and files() == ["d/out"]
+
+
+def left_by_a_kill(version, state):
+    """A tree that was at /builds/app. Its output held 1, and its inputs were 10, 100 and 1000."""
+    shutil.copytree(ROOT / f"tests/fixtures/journal-{version}/{state}", "d")
+
+
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("state", ["claiming", "deleting"])
+@pytest.mark.parametrize("spool", ["d/spool", "mounted/apart"])
+def test_a_journal_of_each_version_recovers_at_another_path(version, state, spool):
+    left_by_a_kill(version, state)
+    os.renames("d/spool", spool)
+    pgokit("merge", "--consume", "-o", "d/out/all.profdata", spool)
+    assert counts("d/out/all.profdata") == {"f": [1111]}
+    assert [str(path) for path in Path().rglob("*") if path.is_file()] == ["d/out/all.profdata"]
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_claimed_files_go_back_even_if_the_next_merge_has_other_inputs(version):
+    left_by_a_kill(version, "claiming")
+    pgokit("merge", "--consume", "-o", "d/out/all.profdata", write("new", run_of(5)))
+    assert (counts("d/out/all.profdata"), counts("d/spool")) == ({"f": [6]}, {"f": [1110]})
+
+
+def test_claimed_files_are_not_forgotten_while_their_directory_is_away():
+    left_by_a_kill(2, "claiming")
+    os.rename("d/spool", "away")
+    assert "claimed by an unfinished --consume" in pgokit("merge", "--text", "away").stderr
+    said = pgokit("merge", "--consume", "-o", "d/out/all.profdata", write("new", run_of(5)),
+                  status=1).stderr
+    assert "/builds/app/spool/, which cannot be found" in said
+    pgokit("merge", "--consume", "-o", "d/out/all.profdata", "new", "away")
+    assert counts("d/out/all.profdata") == {"f": [1116]}

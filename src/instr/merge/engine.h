@@ -2,6 +2,7 @@
 #ifndef PGO_INSTR_MERGE_ENGINE_H
 #define PGO_INSTR_MERGE_ENGINE_H
 
+#include "base/rivals.h"
 #include "instr/memprof/memprof.h"
 #include "instr/merge/idle_entries.h"
 #include "instr/merge/layout.h"
@@ -47,6 +48,9 @@ struct pgo_instr_merge {
     size_t input_count;
     pgo_merge_worker *workers;
     unsigned worker_count;
+    pgo_path_map *paths; /* those of the options, until they have been applied */
+    bool skips_base;     /* leave it pending */
+    pgo_rivals *bidding; /* if not NULL, inputs bid there instead of being added */
 
     pgo_chunk_cache chunks;
     pgo_layout_cache layouts;
@@ -93,6 +97,10 @@ bool pgo_stage_bitmaps(pgo_merge_worker *worker, const pgo_layout *layout, const
 
 /* Brings the outcomes and the sums of the whole team to its leader. */
 bool pgo_gather_tallies(pgo_instr_merge *merge, pgo_error *err);
+
+/* The first two passes of a lossless merge. */
+bool pgo_mark_rivals(const pgo_instr_merge *merge, pgo_rivals *rivals, pgo_error *err);
+bool pgo_bid_for_stage(pgo_merge_worker *worker, pgo_error *err);
 
 /* Applies the remappings, and the old spelling of static functions, to the tallies' names. */
 bool pgo_rename_tallies(pgo_instr_merge *merge, bool colon_names, pgo_error *err);

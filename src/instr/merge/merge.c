@@ -37,6 +37,8 @@ static bool commit(pgo_merge_worker *w, pgo_error *err)
     pgo_instr_merge *merge = w->merge;
     const pgo_instr_merge_options *options = merge->options;
     pgo_arena *arena = &w->maker.arena;
+    if (merge->bidding)
+        return pgo_bid_for_stage(w, err);
     if (options->overhear && !w->wild_records &&
         !options->overhear(options->overhear_context, &w->stage, err))
         return false;
@@ -47,7 +49,7 @@ static bool commit(pgo_merge_worker *w, pgo_error *err)
     w->traits.has_memprof = w->memprof != NULL;
     pthread_mutex_lock(&merge->commit_lock);
     if (pgo_stage_commit(&w->stage, arena, &w->input->total, err) &&
-        pgo_trace_sample_add(&merge->traces, &w->extras, err)) {
+        pgo_trace_sample_add(&merge->traces, &w->extras, w->input->is_base, err)) {
         pgo_memprof_merge(&merge->profile->memprof, w->memprof, err);
         w->memprof = NULL;
     }
@@ -77,6 +79,19 @@ static bool describe_input(pgo_merge_worker *w, pgo_error *err)
     return pgo_ok(err);
 }
 
+/* An input that stayed on disk for the sake of one part would have the rest counted again. */
+static bool check_whole(const pgo_merge_worker *w, pgo_error *err)
+{
+    if (w->wild_records)
+        return pgo_fail(err, PGO_MALFORMED,
+                        "%s. The program probably wrote over its own counters; a merge without "
+                        "--consume can take the other records",
+                        w->wild.message);
+    if (w->memprof && w->input->weight != 1)
+        return pgo_fail(err, PGO_INVALID, "MemProf data cannot be weighted; give it no weight");
+    return true;
+}
+
 static void report_progress(pgo_instr_merge *merge, uint64_t bytes)
 {
     pgo_progress(merge->options->observer, "merging",
@@ -88,7 +103,7 @@ static bool merge_input(void *context, unsigned worker, size_t index, pgo_error 
     pgo_instr_merge *merge = context;
     pgo_merge_worker *w = &merge->workers[worker];
     w->input = &merge->inputs[index];
-    if (w->input->status != PGO_INPUT_PENDING)
+    if (w->input->status != PGO_INPUT_PENDING || (w->input->is_base && merge->skips_base))
         return true;
     pgo_stage_start(&w->stage, (uint32_t)index, w->input->weight);
     pgo_extras_clear(&w->extras);
@@ -97,7 +112,9 @@ static bool merge_input(void *context, unsigned worker, size_t index, pgo_error 
     w->wild_records = 0;
 
     bool ok;
-    if (stage_input(w, err) && pgo_ok(err)) {
+    if (stage_input(w, err) && merge->options->lossless)
+        check_whole(w, err);
+    if (pgo_ok(err)) {
         ok = commit(w, err) && describe_input(w, err);
         merge->traits[index] = w->traits;
     } else {
@@ -125,6 +142,7 @@ static void end_reading(pgo_instr_merge *merge)
         pgo_map_free(&w->targets);
     }
     pgo_idle_entries_free(merge->idle);
+    merge->idle = NULL;
     pgo_layout_cache_free(&merge->layouts);
     pgo_chunk_cache_free(&merge->chunks);
     pgo_memprof_program_free(merge->program);
@@ -153,20 +171,44 @@ static bool prepare(pgo_instr_merge *merge, pgo_error *err)
         return false;
 
     merge->worker_count = workers;
-    pgo_chunk_cache_init(&merge->chunks, profile->names);
+    return true;
+}
+
+/* The caches start empty, since they point at tallies by the names that those had when read. */
+static bool read_pending(pgo_instr_merge *merge, pgo_error *err)
+{
+    merge->crowd = (pgo_tally_crowd){.lock = PTHREAD_MUTEX_INITIALIZER};
+    pgo_chunk_cache_init(&merge->chunks, merge->profile->names);
     pgo_layout_cache_init(&merge->layouts);
-    for (pgo_merge_worker *w = merge->workers; w < merge->workers + workers; w++) {
-        w->merge = merge;
+    for (pgo_merge_worker *w = merge->workers; w < merge->workers + merge->worker_count; w++) {
+        *w = (pgo_merge_worker){.merge = merge, .maker = w->maker};
         w->maker.crowd = &merge->crowd;
         pgo_raw_module_init(&w->module, &merge->chunks, &w->maker.arena);
     }
     merge->program = pgo_memprof_program_new(merge->options->profiled_binary,
                                              merge->options->binary_access, err);
-    return merge->program != NULL;
+    if (merge->program)
+        pgo_parallel(merge->worker_count, merge->input_count, merge_input, merge, err);
+    end_reading(merge);
+    if (pgo_ok(err))
+        pgo_gather_tallies(merge, err);
+    pgo_tally_crowd_free(&merge->crowd);
+    return pgo_ok(err);
 }
 
-pgo_instr_merge *pgo_instr_merge_read(pgo_input *inputs, size_t count,
-                                      const pgo_instr_merge_options *options, pgo_error *err)
+/* The base has had its paths moved already, so it joins after the others have. */
+static bool read_moving_paths(pgo_instr_merge *merge, pgo_error *err)
+{
+    merge->skips_base = true;
+    if (!read_pending(merge, err) || !pgo_rename_tallies(merge, false, err))
+        return false;
+    merge->skips_base = false;
+    return read_pending(merge, err);
+}
+
+static pgo_instr_merge *read_once(pgo_input *inputs, size_t count,
+                                  const pgo_instr_merge_options *options, pgo_rivals *bidding,
+                                  pgo_error *err)
 {
     pgo_instr_merge *merge = PGO_NEW(pgo_instr_merge, 1, err);
     if (!merge)
@@ -174,21 +216,53 @@ pgo_instr_merge *pgo_instr_merge_read(pgo_input *inputs, size_t count,
     *merge = (pgo_instr_merge){.options = options,
                                .inputs = inputs,
                                .input_count = count,
-                               .crowd.lock = PTHREAD_MUTEX_INITIALIZER,
+                               .paths = options->paths,
+                               .bidding = bidding,
                                .commit_lock = PTHREAD_MUTEX_INITIALIZER,
                                .traces = {.max_traces = options->max_traces,
                                           .max_length = options->max_trace_length,
-                                          .only_collects = !pgo_team_leads(options->team)}};
+                                          .only_collects = !pgo_team_leads(options->team),
+                                          .awaits_base = count && inputs[0].is_base}};
     if (prepare(merge, err)) {
-        pgo_parallel(merge->worker_count, count, merge_input, merge, err);
-        end_reading(merge);
+        if (options->lossless && options->paths && !bidding)
+            read_moving_paths(merge, err);
+        else
+            read_pending(merge, err);
     }
-    bool ok = pgo_ok(err) && pgo_gather_tallies(merge, err);
-    pgo_tally_crowd_free(&merge->crowd);
-    if (ok)
+    if (pgo_ok(err))
         return merge;
     pgo_instr_merge_free(merge);
     return NULL;
+}
+
+static bool set_rivals_aside(pgo_input *inputs, size_t count,
+                             const pgo_instr_merge_options *options, pgo_rivals *rivals,
+                             pgo_error *err)
+{
+    pgo_inputs_reset_merged(inputs, count);
+    pgo_instr_merge *bidders = read_once(inputs, count, options, rivals, err);
+    if (bidders)
+        pgo_rivals_resolve(rivals, inputs, options->observer, err);
+    pgo_instr_merge_free(bidders);
+    pgo_inputs_reset_merged(inputs, count);
+    return pgo_ok(err);
+}
+
+pgo_instr_merge *pgo_instr_merge_read(pgo_input *inputs, size_t count,
+                                      const pgo_instr_merge_options *options, pgo_error *err)
+{
+    pgo_instr_merge *merge = read_once(inputs, count, options, NULL, err);
+    if (!merge || !options->lossless)
+        return merge;
+    pgo_rivals rivals = PGO_NO_RIVALS;
+    if (!pgo_mark_rivals(merge, &rivals, err) || rivals.marked.count) {
+        pgo_instr_merge_free(merge);
+        merge = NULL;
+        if (pgo_ok(err) && set_rivals_aside(inputs, count, options, &rivals, err))
+            merge = read_once(inputs, count, options, NULL, err);
+    }
+    pgo_rivals_free(&rivals);
+    return merge;
 }
 
 static bool list_sorted(const pgo_names *set, pgo_strs *list, pgo_error *err)
@@ -221,12 +295,12 @@ pgo_instr_profile *pgo_instr_merge_finish(pgo_instr_merge *merge, pgo_error *err
     pgo_instr_profile *profile = merge->profile;
     pgo_census census = {merge->inputs, merge->traits, merge->input_count, merge->options};
     if (!pgo_census_flags(&census, &profile->flags, err) ||
-        !list_sorted(merge->build_ids, &profile->extras.build_ids, err) ||
-        !pgo_trace_sample_finish(&merge->traces, &profile->extras, &profile->arena, err))
+        !list_sorted(merge->build_ids, &profile->extras.build_ids, err))
         return NULL;
     warn_of_idle_options(merge);
     bool colon_names = pgo_census_version(&census, profile);
     if (!pgo_rename_tallies(merge, colon_names, err) || !pgo_settle_tallies(merge, err) ||
+        !pgo_trace_sample_finish(&merge->traces, &profile->extras, &profile->arena, err) ||
         !list_sorted(profile->vtable_names, &profile->extras.vtable_names, err) ||
         (!merge->options->leaves_unsorted &&
          !pgo_sort_functions(profile->functions.items, profile->functions.count,

@@ -43,6 +43,10 @@ typedef struct pgo_instr_merge_options {
      * first, loop entries, entry only) are summed. */
     bool lenient;
 
+    /* Merge an input only if all of it fits, and fail if a sum overflows. It needs no team, filter
+     * or remapping. */
+    bool lossless;
+
     /* Hears what each wholly sound input adds, on any thread; or NULL. */
     bool (*overhear)(void *context, const struct pgo_stage *stage, pgo_error *err);
     void *overhear_context;

@@ -23,7 +23,7 @@ static pgo_name *new_name(renamer *r, pgo_name *name, pgo_error *err)
     pgo_instr_profile *profile = r->merge->profile;
     pgo_str text = pgo_remap_apply(r->merge->options->remap, pgo_name_str(name)), file, function;
     bool is_remapped = text.data != name->text;
-    text = pgo_path_map_apply(r->merge->options->paths, text, &r->moved);
+    text = pgo_path_map_apply(r->merge->paths, text, &r->moved);
     bool respell = r->colon_names && pgo_str_split_last(text, ';', &file, &function);
     if (respell) {
         r->colons += !is_remapped && !pgo_map_find(&r->respelled, name->md5);
@@ -52,8 +52,7 @@ static bool move_vtables(renamer *r, pgo_error *err)
     pgo_names_free(profile->vtable_names);
     profile->vtable_names = pgo_names_new(count, err);
     for (size_t i = 0; i < count && pgo_ok(err); i++) {
-        pgo_str text =
-            pgo_path_map_apply(r->merge->options->paths, pgo_name_str(names[i]), &r->moved);
+        pgo_str text = pgo_path_map_apply(r->merge->paths, pgo_name_str(names[i]), &r->moved);
         uint64_t md5 = pgo_md5(text);
         if (note_respelling(r, names[i]->md5, md5, err) && r->merge->options->keep_vtable_names)
             pgo_names_add(profile->vtable_names, md5, text, &profile->arena, err);
@@ -136,16 +135,13 @@ static bool has_no_semicolon(renamer *r, pgo_tally *tally, pgo_error *err)
 bool pgo_rename_tallies(pgo_instr_merge *merge, bool colon_names, pgo_error *err)
 {
     renamer r = {.merge = merge, .colon_names = colon_names, .text.err = err, .moved.err = err};
-    if (!merge->options->remap && !merge->options->paths &&
+    if (!merge->options->remap && !merge->paths &&
         (!colon_names || for_each_tally(&r, has_no_semicolon, err)))
         return true;
-    if ((!merge->options->paths || move_vtables(&r, err)) &&
-        for_each_tally(&r, unlink_tally, err) && for_each_tally(&r, link_tally, err)) {
-        const pgo_extras *extras = &merge->profile->extras;
-        for (size_t t = 0; t < extras->traces.count; t++)
-            for (size_t i = 0; i < extras->traces.items[t].count; i++)
-                respell(&r, &extras->traces.items[t].md5s[i]);
-    }
+    if ((!merge->paths || move_vtables(&r, err)) && for_each_tally(&r, unlink_tally, err) &&
+        for_each_tally(&r, link_tally, err))
+        pgo_trace_sample_rename(&merge->traces, &r.respelled);
+    merge->paths = NULL;
     if (pgo_ok(err) && r.colons) {
         pgo_warn(merge->options->observer,
                  "%zu static function%s named 'file;function' now named 'file:function', as up to "

@@ -148,10 +148,14 @@ static bool polish(settler *s, pgo_tally *tally)
         saturated |= tally->counters[i] > PGO_MAX_COUNT;
         tally->counters[i] = pgo_min(tally->counters[i], PGO_MAX_COUNT);
     }
-    if (saturated && is_sum)
+    if (saturated && is_sum && s->merge->options->lossless)
+        pgo_fail_overflow(tally->name->text, s->err);
+    else if (saturated && is_sum)
         note(s, PGO_SUM_OVERFLOWS, tally, 0, tally, 0);
     for (uint32_t i = 0; i < shape->bitmap_bytes; i++)
         any |= tally->record.bitmap[i];
+    for (size_t i = 0; s->merge->options->lossless && i < pgo_site_count(shape); i++)
+        any |= tally->record.sites[i].count;
     return any != 0;
 }
 

@@ -52,13 +52,15 @@ static bool enter(pgo_trace_sample *sample, const drawn_trace *model, const void
     *drawn = *model;
     drawn->lot = (double)pgo_hash_u64(pgo_hash_pair(model->key, *copies)) / model->stands_for;
     memcpy(drawn->md5s, md5s, model->count * sizeof(uint64_t));
-    if (!sample->only_collects && sample->drawn.count / 2 > sample->max_traces)
+    if (!sample->only_collects && !sample->awaits_base &&
+        sample->drawn.count / 2 > sample->max_traces)
         trim(sample);
     return true;
 }
 
 /* A trace from an input that is itself a sample stands for several, and draws for them all. */
-static bool draw(pgo_trace_sample *sample, const pgo_extras *input, size_t place, pgo_error *err)
+static bool draw(pgo_trace_sample *sample, const pgo_extras *input, size_t place,
+                 uint64_t max_length, pgo_error *err)
 {
     const pgo_temporal_trace *trace = &input->traces.items[place];
     drawn_trace model = {.key =
@@ -68,25 +70,44 @@ static bool draw(pgo_trace_sample *sample, const pgo_extras *input, size_t place
                                        (double)input->traces.count,
                          .place = place,
                          .weight = trace->weight,
-                         .count = pgo_min(trace->count, sample->max_length)};
+                         .count = pgo_min(trace->count, max_length)};
     for (size_t i = 0; i < model.count; i++)
         model.key = pgo_hash_pair(model.key, trace->md5s[i]);
     return enter(sample, &model, trace->md5s, err);
 }
 
-bool pgo_trace_sample_add(pgo_trace_sample *sample, const pgo_extras *input, pgo_error *err)
+bool pgo_trace_sample_add(pgo_trace_sample *sample, const pgo_extras *input, bool is_base,
+                          pgo_error *err)
 {
+    uint64_t max_length = sample->max_length;
+    if (is_base) {
+        max_length = UINT64_MAX;
+        sample->max_traces = pgo_max(sample->max_traces, input->traces.count);
+        sample->awaits_base = false;
+    }
     size_t offered = 0;
-    for (size_t t = 0; t < input->traces.count && sample->max_length; t++) {
+    for (size_t t = 0; t < input->traces.count && max_length; t++) {
         if (input->traces.items[t].count == 0)
             continue;
-        if (!draw(sample, input, t, err))
+        if (!draw(sample, input, t, max_length, err))
             return false;
         offered++;
     }
     if (offered)
         sample->seen = pgo_add_saturating(sample->seen, pgo_max(input->traces_seen, offered));
     return true;
+}
+
+void pgo_trace_sample_rename(pgo_trace_sample *sample, const pgo_map *renamed)
+{
+    for (size_t t = 0; t < sample->drawn.count; t++) {
+        drawn_trace *drawn = sample->drawn.items[t];
+        for (size_t i = 0; i < drawn->count; i++) {
+            const uint64_t *md5 = pgo_map_find(renamed, drawn->md5s[i]);
+            if (md5)
+                drawn->md5s[i] = *md5;
+        }
+    }
 }
 
 void pgo_trace_sample_pack(const pgo_trace_sample *sample, pgo_buffer *out)

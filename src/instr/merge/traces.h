@@ -17,13 +17,19 @@ typedef struct pgo_trace_sample {
      * depend on how many there are on all ranks. */
     bool only_collects;
 
+    bool awaits_base; /* which may raise `max_traces`, so nothing can be dropped yet */
+
     uint64_t seen;
     PGO_VEC(struct pgo_drawn_trace *) drawn;
     pgo_map copies; /* a hash of a trace -> how often it came, so that each copy draws anew */
 } pgo_trace_sample;
 
-/* Offers the traces of one input. */
-bool pgo_trace_sample_add(pgo_trace_sample *sample, const pgo_extras *input, pgo_error *err);
+/* Offers the traces of one input. Those of the base are not cut, and the sample stays as large. */
+bool pgo_trace_sample_add(pgo_trace_sample *sample, const pgo_extras *input, bool is_base,
+                          pgo_error *err);
+
+/* Replaces each MD5 that is a key of `renamed` by its value, in the traces offered so far. */
+void pgo_trace_sample_rename(pgo_trace_sample *sample, const pgo_map *renamed);
 
 /* Passes on what was collected, and offers it at another rank. */
 void pgo_trace_sample_pack(const pgo_trace_sample *sample, pgo_buffer *out);

@@ -91,6 +91,29 @@ static void put_functions(void *context, size_t part, pgo_buffer *out)
     }
 }
 
+/* The reader takes a line for a comment, a flag, the size of a bitmap or the number of value kinds
+ * before it takes it for a name. */
+static bool is_fit_for_text(pgo_str name, bool is_first)
+{
+    pgo_str line = pgo_str_trim(name);
+    uint64_t number;
+    if (line.size == 0 || memchr(name.data, '\n', name.size) || line.data[0] == '#')
+        return false;
+    if (is_first)
+        return line.data[0] != ':';
+    if (line.data[0] == '$')
+        return line.size > 1 && (uint8_t)line.data[1] > '9';
+    return !pgo_str_to_u64(line, 10, &number) || number > UINT32_MAX;
+}
+
+const pgo_name *pgo_name_unfit_for_text(const pgo_instr_profile *profile)
+{
+    for (size_t i = 0; i < profile->functions.count; i++)
+        if (!is_fit_for_text(pgo_name_str(profile->functions.items[i].name), i == 0))
+            return profile->functions.items[i].name;
+    return NULL;
+}
+
 bool pgo_write_text(const pgo_instr_profile *profile, unsigned threads, pgo_buffer *out)
 {
     if (profile->flags & PGO_FLAG_CS)
