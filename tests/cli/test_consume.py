@@ -283,7 +283,7 @@ BITMAP = text([Function("f", [1], bitmap=b"\1")])
 
 @pytest.mark.parametrize("profile, options", [
     (SAMPLES, ["--output-size-limit=600"]), (SAMPLES, ["--gcc"]),
-    (SAMPLES + " 1: vtables _ZTV1A:5\n", []),
+    (SAMPLES + " 1: vtables _ZTV1A:5\n", ["--binary"]),
     (CONTEXTS, ["--sample-trim-cold-context"]), (CONTEXTS, ["--sample-merge-cold-context"]),
     (CONTEXTS, ["--convert-sample-profile-layout=flat"]),
     (BITMAP, ["--supplement-instr-with-sample=samples"]),
