@@ -48,7 +48,8 @@ test-compilers:
 	@scripts/compilers
 	@$(MAKE) all
 	PGOKIT_BUILD=$(BUILD) PGOKIT_ALL_COMPILERS=1 pytest-3 tests/cli/test_compilers.py \
-		tests/cli/test_runtime*.py tests/cli/test_report.py
+		tests/cli/test_runtime*.py tests/cli/test_report.py tests/cli/test_raw_windows.py \
+		tests/cli/test_shared_counters.py tests/cli/test_correlation_parts.py
 
 # These tests spend their time in programs that they build themselves, which neither a sanitizer nor
 # an emulator would watch.

@@ -107,7 +107,8 @@ static bool open_correlator(const pgo_merge_options *o, pgo_correlator **correla
         return false;
     pgo_correlator_options chosen = {.mode = o->debug_info ? PGO_CORRELATE_DEBUG_INFO
                                                            : PGO_CORRELATE_BINARY,
-                                     .path = o->debug_info ? o->debug_info : o->binary_file,
+                                     .paths = o->debug_info ? &o->debug_info : &o->binary_file,
+                                     .path_count = 1,
                                      .access = PGO_BINARY_COPIED,
                                      .most_warnings = MOST_WARNINGS,
                                      .threads = o->threads};

@@ -136,7 +136,7 @@ static bool load_instr(pgo_profile *profile, pgo_error *err)
         input.stream = source;
     }
     pgo_error_within(err, "%s", profile->name);
-    return pgo_ok(err) && (profile->instr = pgo_instr_load(&input, NULL, err)) &&
+    return pgo_ok(err) && (profile->instr = pgo_instr_load(&input, PGO_SHARED_ONCE, NULL, err)) &&
            view_instr(&profile->whole.view, profile->instr, err);
 }
 

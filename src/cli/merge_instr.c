@@ -9,8 +9,8 @@
 enum { PREVIOUS_VERSION = 11 }; /* what LLVM 19 to 22 write for --write-prev-version */
 
 typedef struct settings {
-    const char *reader, *debug_info, *binary_file;
-    cli_words debug_directories;
+    const char *reader;
+    cli_words debug_info, binary_files, debug_directories;
     int correlate;
     unsigned most_warnings;
     uint64_t max_traces, max_trace_length;
@@ -25,10 +25,11 @@ static const cli_option options[] = {
     {"for", CLI_STRING, AT(reader), "COMPILER",
      "Write what llvm-N, clang-N or rustc-1.N uses correctly (also PGOKIT_FOR)",
      .kinds = CLI_INSTR | CLI_MEMORY},
-    {"debug-info", CLI_STRING, AT(debug_info), "PROGRAM",
-     "Take the records that raw inputs leave out from debug information", .role = CLI_READ},
-    {"binary-file", CLI_STRING, AT(binary_file), "PROGRAM", "Take them from an unstripped program",
+    {"debug-info", CLI_LIST, AT(debug_info), "PROGRAM",
+     "Take the records that raw inputs leave out from debug information; may be repeated",
      .role = CLI_READ},
+    {"binary-file", CLI_LIST, AT(binary_files), "PROGRAM",
+     "Take them from an unstripped program; may be repeated", .role = CLI_READ},
     {"correlate", CLI_CHOICE, AT(correlate), "debug-info|binary",
      "Take them from programs that are found by build id", .hidden = true},
     {"debug-file-directory", CLI_LIST, AT(debug_directories), "DIRECTORY",
@@ -74,19 +75,27 @@ static bool choose_reader(const cli_args *args, const settings *s, const pgo_rel
     return pgo_ok(err);
 }
 
-static bool is_set(const char *path)
+/* As in LLVM, an empty value stands for none. */
+static void drop_empty_words(cli_words *words)
 {
-    return path && *path;
+    size_t kept = 0;
+    for (size_t i = 0; i < words->count; i++)
+        if (*words->items[i])
+            words->items[kept++] = words->items[i];
+    words->count = kept;
 }
 
-static bool open_correlator(const cli_merge *merge, const settings *s, pgo_correlator **correlator,
+static bool open_correlator(const cli_merge *merge, settings *s, pgo_correlator **correlator,
                             pgo_error *err)
 {
     bool by_id = s->debuginfod || s->debug_directories.count;
-    if (is_set(s->debug_info) + is_set(s->binary_file) + by_id > 1)
+    drop_empty_words(&s->debug_info);
+    drop_empty_words(&s->binary_files);
+    bool uses_debug_info = s->debug_info.count > 0, uses_sections = s->binary_files.count > 0;
+    if (uses_debug_info + uses_sections + by_id > 1)
         return pgo_fail(err, PGO_INVALID,
                         "Expected only one of %s-binary-file, -debuginfod or -debug-file-directory",
-                        is_set(s->debug_info) ? "-debug-info, " : "");
+                        uses_debug_info ? "-debug-info, " : "");
     if (by_id && !cli_given(merge->args, "correlate"))
         return pgo_fail(err, PGO_INVALID, "Expected --correlate when --%s is provided",
                         s->debuginfod ? "debuginfod" : "debug-file-directory");
@@ -100,9 +109,11 @@ static bool open_correlator(const cli_merge *merge, const settings *s, pgo_corre
                                      .uses_debuginfod = s->debuginfod,
                                      .most_warnings = s->most_warnings,
                                      .threads = merge->job->options->threads};
-    if (is_set(s->debug_info) || is_set(s->binary_file)) {
-        chosen.mode = is_set(s->debug_info) ? PGO_CORRELATE_DEBUG_INFO : PGO_CORRELATE_BINARY;
-        chosen.path = is_set(s->debug_info) ? s->debug_info : s->binary_file;
+    if (uses_debug_info || uses_sections) {
+        const cli_words *paths = uses_debug_info ? &s->debug_info : &s->binary_files;
+        chosen.mode = uses_debug_info ? PGO_CORRELATE_DEBUG_INFO : PGO_CORRELATE_BINARY;
+        chosen.paths = paths->items;
+        chosen.path_count = paths->count;
     } else if (!by_id) {
         return cli_reject(merge->args, "max-debug-info-correlation-warnings",
                           "nothing is being correlated", err);
@@ -135,7 +146,7 @@ static bool check_options(const cli_merge *merge, pgo_error *err)
 bool cli_merge_instr(const cli_merge *merge, pgo_error *err)
 {
     const cli_args *args = merge->args;
-    const settings *s = cli_settings(args, &cli_merge_instr_group);
+    settings *s = cli_settings(args, &cli_merge_instr_group);
     const cli_memprof_settings *memprof = cli_settings(args, &cli_memprof_group);
     pgo_instr_engine engine = pgo_instr_engine_default();
     engine.options = (pgo_instr_merge_options){
@@ -153,6 +164,7 @@ bool cli_merge_instr(const cli_merge *merge, pgo_error *err)
         .as_text = merge->format == CLI_TEXT,
         .version = s->previous_version && merge->format != CLI_TEXT ? PREVIOUS_VERSION : 0,
         .lossless = merge->job->options->consume,
+        .sharing = args->as_llvm ? PGO_SHARED_REPEATED : PGO_SHARED_ONCE,
         .lenient = args->as_llvm};
     if (check_options(merge, err) && choose_reader(args, s, &engine.options.reader, err) &&
         cli_supplement_options(args, &engine.supplement, err) &&

@@ -24,9 +24,10 @@ static const settings defaults = {.output = "-"};
 static const cli_group group = {"Options", options, sizeof(settings), &defaults};
 
 static bool read_traces(pgo_instr_reader *reader, pgo_source *source, const char *path,
-                        pgo_error *err)
+                        pgo_raw_sharing sharing, pgo_error *err)
 {
-    if (pgo_source_open(source, path, err) && pgo_instr_reader_open(reader, source, true, err))
+    if (pgo_source_open(source, path, err) &&
+        pgo_instr_reader_open_as(reader, source, true, sharing, err))
         while (pgo_instr_reader_next(reader))
             continue;
     if (!pgo_ok(err))
@@ -42,7 +43,8 @@ static int run(const cli_args *args, pgo_error *err)
                         args->operands.count);
     pgo_source source = {0};
     pgo_instr_reader reader = {0};
-    if (read_traces(&reader, &source, args->operands.items[0], err)) {
+    pgo_raw_sharing sharing = args->as_llvm ? PGO_SHARED_REPEATED : PGO_SHARED_ONCE;
+    if (read_traces(&reader, &source, args->operands.items[0], sharing, err)) {
         pgo_output output;
         if (pgo_output_open(&output, chosen->output, err))
             pgo_put_order_file(&output.buffer, &reader.extras, chosen->test_count, chosen->as_json,

@@ -110,6 +110,7 @@ static int run(const cli_args *args, pgo_error *err)
 {
     settings *s = cli_settings(args, &group);
     s->view.observer = args->observer;
+    s->view.sharing = args->as_llvm ? PGO_SHARED_REPEATED : PGO_SHARED_ONCE;
     pgo_inputs inputs = {0};
     for (size_t i = 0; i < args->operands.count && pgo_ok(err); i++)
         pgo_inputs_add(&inputs, args->operands.items[i], 1, err);

@@ -16,8 +16,8 @@ enum { BOTH_KINDS = CLI_INSTR | CLI_SAMPLE };
 
 typedef struct settings {
     pgo_instr_show_options view;
-    const char *output, *debug_info;
-    cli_words cutoffs;
+    const char *output;
+    cli_words cutoffs, debug_info;
     int kind, format;
     unsigned most_warnings;
     bool json, symbol_list, sections;
@@ -77,8 +77,9 @@ static const cli_option options[] = {
      .hidden = true},
     {"show-sec-info-only", CLI_FLAG, AT(sections), NULL,
      "Print only the table of a sample profile's sections", .kinds = CLI_SAMPLE, .hidden = true},
-    {"debug-info", CLI_STRING, AT(debug_info), "PROGRAM",
-     "Instead of a profile, show the records in a program's debug information", .role = CLI_READ},
+    {"debug-info", CLI_LIST, AT(debug_info), "PROGRAM",
+     "Instead of a profile, show the records in a program's debug information; may be repeated",
+     .role = CLI_READ},
     {"show-prof-sym-list", CLI_FLAG, AT(symbol_list), NULL, "List the symbols too", .hidden = true},
     {"max-debug-info-correlation-warnings", CLI_UNSIGNED, AT(most_warnings), "N",
      "Warn at most N times of that program (default 5; 0: no limit)", .hidden = true},
@@ -146,6 +147,7 @@ static void show_functions(const cli_args *args, const settings *s, unsigned kin
     if (view->all_functions || !has_filter)
         view->function = NULL;
     view->observer = args->observer;
+    view->sharing = args->as_llvm ? PGO_SHARED_REPEATED : PGO_SHARED_ONCE;
     cutoff_list cutoffs = {0};
     if (parse_cutoffs(&s->cutoffs, &cutoffs, out->err) &&
         cli_reject_if(args, !view->detailed_summary, CLI_NAMES("detailed-summary-cutoffs"),
@@ -197,32 +199,34 @@ static void show_debug_info(const cli_args *args, const settings *s, pgo_buffer 
                                "--debug-info shows a program, not a profile", out->err) &&
              cli_reject_if(args, view.is_yaml, CLI_NAMES("detailed-summary", "show-prof-sym-list"),
                            "YAML has one form", out->err))
-        pgo_show_debug_info(s->debug_info, &view, args->observer, out);
+        pgo_show_debug_info(s->debug_info.items, s->debug_info.count, &view, args->observer, out);
 }
 
 static int run(const cli_args *args, pgo_error *err)
 {
     settings *s = cli_settings(args, &group);
-    const char *path = args->operands.count ? args->operands.items[0] : s->debug_info;
+    const cli_words *named = args->operands.count ? &args->operands : &s->debug_info;
     if (s->json)
         s->format = CLI_SHOW_JSON;
-    if (!path)
+    if (named->count == 0)
         return pgo_fail(err, PGO_INVALID,
                         "the positional argument '<profdata-file>' is required unless "
                         "'--debug-info' is provided");
     if (args->operands.count > 1)
         return pgo_fail(err, PGO_INVALID,
                         "Too many positional arguments specified! Merge them to see their sum.");
-    if (pgo_output_is_input(s->output, path))
-        return pgo_fail(err, PGO_INVALID,
-                        "%s show: Input file name cannot be the same as the output file name!",
-                        args->program);
-    if (s->debug_info && args->operands.count)
+    for (size_t i = 0; i < named->count; i++)
+        if (pgo_output_is_input(s->output, named->items[i]))
+            return pgo_fail(err, PGO_INVALID,
+                            "%s show: Input file name cannot be the same as the output file name!",
+                            args->program);
+    const char *path = named->items[0];
+    if (s->debug_info.count && args->operands.count)
         pgo_warn(args->observer, "%s is not read: --debug-info shows only the program's records",
                  path);
     pgo_output output;
     if (pgo_output_open(&output, s->output, err)) {
-        if (s->debug_info)
+        if (s->debug_info.count)
             show_debug_info(args, s, &output.buffer);
         else
             show_profile(args, s, path, &output.buffer);

@@ -11,7 +11,8 @@ static void show_json(const cli_show *show)
     pgo_input input = {.path = (char *)show->path,
                        .weight = 1,
                        .stream = show->source->is_file ? NULL : show->source};
-    pgo_instr_profile *profile = pgo_instr_load(&input, show->args->observer, err);
+    pgo_instr_profile *profile =
+        pgo_instr_load(&input, show->view.sharing, show->args->observer, err);
     pgo_view view = {0};
     if (profile && pgo_view_instr(&view, profile, show->view.context_sensitive, 0, err))
         cli_show_json(show, &view);

@@ -24,14 +24,16 @@ static void add_sums(pgo_overlap_amounts *sums, const pgo_record *record)
     }
 }
 
-static bool sum_profile(pgo_source *source, const pgo_input *input, bool context_sensitive,
-                        pgo_overlap_amounts *sums, pgo_error *err)
+static bool sum_profile(pgo_source *source, const pgo_input *input,
+                        const pgo_instr_overlap_options *options, pgo_overlap_amounts *sums,
+                        pgo_error *err)
 {
     pgo_instr_reader reader = {0};
-    if (pgo_input_open(input, source, err) && pgo_instr_reader_open(&reader, source, false, err))
+    if (pgo_input_open(input, source, err) &&
+        pgo_instr_reader_open_as(&reader, source, false, options->sharing, err))
         while (pgo_instr_reader_next(&reader))
             if (!(reader.flags & PGO_FLAG_IR) ||
-                pgo_is_cs_hash(reader.record.hash) == context_sensitive)
+                pgo_is_cs_hash(reader.record.hash) == options->context_sensitive)
                 add_sums(sums, &reader.record);
     pgo_instr_reader_close(&reader);
     pgo_error_within(err, "%s", input->path);
@@ -171,10 +173,10 @@ static void compare_profiles(pgo_overlap_figures *program, const pgo_input *base
                              const pgo_instr_overlap_options *options, pgo_json *json)
 {
     pgo_buffer *out = json->out;
-    lookup known = {pgo_instr_load(base, options->observer, out->err)};
+    lookup known = {pgo_instr_load(base, options->sharing, options->observer, out->err)};
     pgo_instr_reader reader = {0};
     if (known.profile && list_namesakes(&known, out->err) &&
-        pgo_instr_reader_open(&reader, test_source, false, out->err))
+        pgo_instr_reader_open_as(&reader, test_source, false, options->sharing, out->err))
         while (pgo_instr_reader_next(&reader))
             compare_record(program, &known, &reader, options, json);
     pgo_instr_reader_close(&reader);
@@ -216,8 +218,8 @@ bool pgo_instr_overlap(const pgo_input *base, const pgo_input *test,
     pgo_source source = {0};
     struct stat then, now; /* the base is opened twice */
     bool is_watched = !base->stream && stat(base->path, &then) == 0;
-    if (sum_profile(&source, base, options->context_sensitive, &program.base, out->err) &&
-        sum_profile(&source, test, options->context_sensitive, &program.test, out->err)) {
+    if (sum_profile(&source, base, options, &program.base, out->err) &&
+        sum_profile(&source, test, options, &program.test, out->err)) {
         pgo_json json = {.out = out};
         if (options->as_json)
             compare_as_json(&program, base, test, &source, options, &json);

@@ -4,6 +4,7 @@
 #define PGO_INSTR_OVERLAP_H
 
 #include "base/input.h"
+#include "instr/raw/sharing.h"
 
 typedef struct pgo_instr_overlap_options {
     bool context_sensitive; /* take the totals from those records */
@@ -13,6 +14,7 @@ typedef struct pgo_instr_overlap_options {
     const char *function;
     uint64_t value_cutoff;
     bool as_json;
+    pgo_raw_sharing sharing;
     const pgo_observer *observer;
 } pgo_instr_overlap_options;
 

@@ -43,7 +43,13 @@ static bool fail_unrecognized(pgo_source *source, pgo_error *err)
 bool pgo_instr_reader_open(pgo_instr_reader *reader, pgo_source *source, bool with_symbols,
                            pgo_error *err)
 {
-    *reader = (pgo_instr_reader){.source = source, .err = err};
+    return pgo_instr_reader_open_as(reader, source, with_symbols, PGO_SHARED_ONCE, err);
+}
+
+bool pgo_instr_reader_open_as(pgo_instr_reader *reader, pgo_source *source, bool with_symbols,
+                              pgo_raw_sharing sharing, pgo_error *err)
+{
+    *reader = (pgo_instr_reader){.source = source, .err = err, .sharing = sharing};
     reader->format = pgo_instr_sniff(source, err);
     if (!pgo_ok(err))
         return false;

@@ -1,5 +1,6 @@
 /* Reading an instrumented profile of any encoding, record by record, in the order of the file and
- * with nothing merged. Messages do not carry the path; the caller adds it.
+ * with nothing merged. Counters that several records of a raw module share are given once. Messages
+ * do not carry the path; the caller adds it.
  *
  *     pgo_instr_reader reader;
  *     if (pgo_instr_reader_open(&reader, &source, true, err))
@@ -11,6 +12,7 @@
 #define PGO_INSTR_READER_H
 
 #include "base/source.h"
+#include "instr/raw/sharing.h"
 #include "instr/value_data.h"
 
 typedef enum pgo_instr_format {
@@ -51,6 +53,7 @@ typedef struct pgo_instr_reader {
     /* For the encodings. */
     pgo_source *source;
     pgo_error *err;
+    pgo_raw_sharing sharing;
     pgo_names *symbols; /* NULL unless asked for */
     pgo_arena arena;
     pgo_record_scratch scratch;
@@ -62,6 +65,10 @@ typedef struct pgo_instr_reader {
  * pgo_instr_reader_symbols. Every failure, of later calls too, is recorded in `err`. */
 bool pgo_instr_reader_open(pgo_instr_reader *reader, pgo_source *source, bool with_symbols,
                            pgo_error *err);
+
+/* The same, with a choice that only LLVM's names have reason to make. */
+bool pgo_instr_reader_open_as(pgo_instr_reader *reader, pgo_source *source, bool with_symbols,
+                              pgo_raw_sharing sharing, pgo_error *err);
 
 /* False at the end, or on failure. */
 bool pgo_instr_reader_next(pgo_instr_reader *reader);

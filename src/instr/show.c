@@ -353,7 +353,7 @@ bool pgo_instr_show(pgo_source *source, const char *path, const pgo_instr_show_o
     pgo_error unread = {0};
     bool with_symbols =
         options->call_targets || options->vtables || options->as_text || options->traces;
-    if (pgo_instr_reader_open(&s.reader, source, with_symbols, &unread)) {
+    if (pgo_instr_reader_open_as(&s.reader, source, with_symbols, options->sharing, &unread)) {
         if (options->list_below_cutoff && !options->as_text)
             pgo_putf(out, "The list of functions with the maximum counter less than %" PRIu64 ":\n",
                      options->value_cutoff);
@@ -368,7 +368,7 @@ bool pgo_instr_show(pgo_source *source, const char *path, const pgo_instr_show_o
         put_summary(&s);
     if (s.reader.lacks_correlation)
         pgo_warn(options->observer,
-                 "%s: its counters are not shown, since their records are in the executable; "
+                 "%s: counters are not shown whose records are in the executable; "
                  "merge it with --debug-info or --binary-file first",
                  path);
 

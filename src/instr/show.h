@@ -5,6 +5,7 @@
 #include "base/buffer.h"
 #include "base/source.h"
 #include "base/summary.h"
+#include "instr/raw/sharing.h"
 
 typedef struct pgo_instr_show_options {
     /* Which functions are listed. */
@@ -27,6 +28,7 @@ typedef struct pgo_instr_show_options {
     size_t cutoff_count;
 
     bool demangle; /* names, which `function` may then be a part of; but not in text */
+    pgo_raw_sharing sharing;
     const pgo_observer *observer;
 } pgo_instr_show_options;
 

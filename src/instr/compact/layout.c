@@ -31,14 +31,13 @@ static bool number_records(pgo_compact_layout *layout, const uint8_t *file, pgo_
     const pgo_raw_header *header = &layout->header;
     for (uint32_t i = 0; i < pgo_raw_record_count(header); i++) {
         const uint8_t *bytes = file + header->records.offset + (size_t)i * header->record_size;
-        pgo_raw_record record;
-        if (!pgo_raw_decode_record(header, bytes, i, &record, err) ||
-            !PGO_PUSH(&layout->targets, err,
+        if (!PGO_PUSH(&layout->targets, err,
                       pgo_raw_pointer(header, bytes + header->function_pointer_at)))
             return false;
-        size_t sites = pgo_site_count(&record.shape);
+        pgo_shape shape = pgo_raw_decode_shape(header, bytes);
+        size_t sites = pgo_site_count(&shape);
         if (sites &&
-            !PGO_PUSH(&layout->owners, err, (pgo_site_owner){layout->site_count, i, record.shape}))
+            !PGO_PUSH(&layout->owners, err, (pgo_site_owner){layout->site_count, i, shape}))
             return false;
         layout->site_count += sites;
     }

@@ -11,7 +11,7 @@
 typedef struct pgo_site_owner {
     uint64_t first_site;
     uint32_t record;
-    pgo_shape shape;
+    pgo_shape shape; /* only its sites are checked */
 } pgo_site_owner;
 
 /* All zero is ready for pgo_compact_layout_load, and so is one that has been used. */

@@ -19,14 +19,26 @@ uint64_t pgo_correlation_start(const pgo_binary *binary, const pgo_section *sect
     return section->address + (binary->format == PGO_BINARY_COFF);
 }
 
+static bool is_repeat(const pgo_correlated_function *a, const pgo_correlated_function *b)
+{
+    return a->md5 == b->md5 && a->hash == b->hash && a->shape.counters == b->shape.counters;
+}
+
 bool pgo_correlation_add(pgo_correlation *correlation, pgo_correlated_function function,
                          pgo_error *err)
 {
-    uint64_t *times = pgo_map_insert(&correlation->taken_offsets, function.counters_offset, err);
-    if (!times || (++*times > 1 && !correlation->lists_origins))
-        return times != NULL;
+    /* Most repeats are of an inline function, which each unit that uses it describes. */
+    uint64_t *first = pgo_map_insert(&correlation->taken_offsets, function.counters_offset, err);
+    if (!first)
+        return false;
+    pgo_correlated_functions *functions = &correlation->program.functions;
+    function.shares_counters = *first != 0;
+    if (!function.shares_counters)
+        *first = functions->count + 1;
+    else if (!correlation->lists_origins && is_repeat(&functions->items[*first - 1], &function))
+        return true;
     function.name = pgo_arena_copy(&correlation->arena, function.name, err);
-    return function.name.data && PGO_PUSH(&correlation->functions, err, function);
+    return function.name.data && PGO_PUSH(functions, err, function);
 }
 
 void pgo_correlation_warn(pgo_correlation *correlation, pgo_error *err, const char *format, ...)
@@ -45,6 +57,81 @@ void pgo_correlation_warn(pgo_correlation *correlation, pgo_error *err, const ch
         (void)PGO_PUSH(&correlation->warnings, err, kept);
 }
 
+static bool read_mode(pgo_correlation *correlation, const pgo_binary *binary,
+                      pgo_correlation_mode mode, pgo_error *err)
+{
+    if (mode == PGO_CORRELATE_BINARY)
+        return pgo_correlate_sections(correlation, binary, err);
+    size_t before = correlation->program.functions.count;
+    if (!pgo_correlate_debug_info(correlation, binary, err))
+        return false;
+    correlation->program.may_have_unnamed_functions = correlation->program.functions.count > before;
+    return true;
+}
+
+static uint64_t count_counters(const pgo_correlated_functions *functions)
+{
+    uint64_t count = 0;
+    for (size_t i = 0; i < functions->count; i++)
+        if (!functions->items[i].shares_counters)
+            count += functions->items[i].shape.counters;
+    return count;
+}
+
+/* Whether the functions found so far fill the section, with counters of either width. */
+static bool is_complete(const pgo_correlation *c)
+{
+    const pgo_correlated_functions *functions = &c->program.functions;
+    uint64_t count = count_counters(functions) + count_counters(&c->program.ordinary);
+    if (count == c->counters_size)
+        return true;
+    return 8 * count == c->counters_size;
+}
+
+/* The program need not have any such objects, so what cannot be read is no failure here. The merge
+ * refuses a profile that has counts in them. */
+static bool read_other_objects(pgo_correlation *c, const pgo_binary *binary,
+                               pgo_correlation_mode mode, pgo_error *err)
+{
+    pgo_error ordinary = {0}, other = {0};
+    if (c->records_size && !pgo_correlate_ordinary(c, binary, &ordinary))
+        c->program.ordinary.count = 0;
+    if (!is_complete(c))
+        read_mode(c, binary,
+                  mode == PGO_CORRELATE_BINARY ? PGO_CORRELATE_DEBUG_INFO : PGO_CORRELATE_BINARY,
+                  &other);
+    const pgo_error *failure = ordinary.status == PGO_NO_MEMORY ? &ordinary : &other;
+    if (failure->status == PGO_NO_MEMORY)
+        return pgo_fail(err, PGO_NO_MEMORY, "%s", failure->message);
+    return true;
+}
+
+static void rebase_bitmaps(pgo_correlated_functions *functions, uint64_t start)
+{
+    for (size_t i = 0; i < functions->count; i++)
+        if (functions->items[i].shape.bitmap_bytes)
+            functions->items[i].bitmap_offset -= start;
+}
+
+/* Turns the bitmaps' addresses into offsets. The runtime for MSVC has the linker merge their
+ * section into .data. They are packed, so the lowest is then its start, provided that a profile
+ * has no more of them than lie from there to the highest. */
+static void place_bitmaps(pgo_correlation *c, const pgo_binary *binary)
+{
+    const pgo_section *section = pgo_embedded_section(binary, PGO_EMBEDDED_BITMAPS);
+    uint64_t start = section ? pgo_correlation_start(binary, section) : UINT64_MAX, end = 0;
+    for (size_t i = 0; !section && i < c->program.functions.count; i++) {
+        const pgo_correlated_function *f = &c->program.functions.items[i];
+        if (f->shape.bitmap_bytes == 0)
+            continue;
+        start = pgo_min(start, f->bitmap_offset);
+        end = pgo_max(end, f->bitmap_offset + f->shape.bitmap_bytes);
+        c->inferred_bitmaps_size = end - start;
+    }
+    rebase_bitmaps(&c->program.functions, start);
+    rebase_bitmaps(&c->program.ordinary, start);
+}
+
 static bool read_binary(pgo_correlation *correlation, const pgo_binary *binary,
                         pgo_correlation_mode mode, pgo_error *err)
 {
@@ -52,17 +139,20 @@ static bool read_binary(pgo_correlation *correlation, const pgo_binary *binary,
         binary, PGO_EMBEDDED_COUNTERS, "give the instrumented program that wrote the profile", err);
     if (!counters)
         return false;
-    correlation->path = pgo_arena_copy(&correlation->arena, pgo_str_of(binary->path), err).data;
+    correlation->program.path =
+        pgo_arena_copy(&correlation->arena, pgo_str_of(binary->path), err).data;
     correlation->build_id = pgo_arena_copy(&correlation->arena, binary->build_id, err);
     correlation->counters_start = pgo_correlation_start(binary, counters);
     correlation->counters_size =
         counters->size - pgo_min(counters->size, correlation->counters_start - counters->address);
-    correlation->is_size_exact = binary->format == PGO_BINARY_ELF;
+    correlation->are_sizes_exact = binary->format == PGO_BINARY_ELF;
+    const pgo_section *records = pgo_embedded_section(binary, PGO_EMBEDDED_RECORDS);
+    if (records && correlation->are_sizes_exact)
+        correlation->records_size = records->size;
     bool uses_sections = mode == PGO_CORRELATE_BINARY;
-    if (!pgo_ok(err) || !(uses_sections ? pgo_correlate_sections
-                                        : pgo_correlate_debug_info)(correlation, binary, err))
+    if (!pgo_ok(err) || !read_mode(correlation, binary, mode, err))
         return false;
-    if (correlation->functions.count == 0)
+    if (correlation->program.functions.count == 0)
         return pgo_fail(err, PGO_INCOMPATIBLE,
                         PGO_UNABLE
                         "could not find any profile data metadata in %s; build with %s, and "
@@ -70,6 +160,9 @@ static bool read_binary(pgo_correlation *correlation, const pgo_binary *binary,
                         binary->path, correlation->lists_origins ? "debug info" : "correlated file",
                         uses_sections ? "-mllvm -profile-correlate=binary"
                                       : "-g -mllvm -profile-correlate=debug-info");
+    if (correlation->reads_all_modes && !read_other_objects(correlation, binary, mode, err))
+        return false;
+    place_bitmaps(correlation, binary);
     return true;
 }
 
@@ -90,11 +183,18 @@ void pgo_correlation_report(const pgo_correlation *correlation, const pgo_observ
         pgo_warn(observer, "%s", correlation->warnings.items[i]);
     if (correlation->suppressed_warnings)
         pgo_warn(observer, "Suppressed %zu additional warnings", correlation->suppressed_warnings);
+    if (correlation->program.unnamed_functions_ran)
+        pgo_warn(observer,
+                 "%s: functions ran that have no debug information, so nothing names their counts "
+                 "and they are left out; compile every object with -g, or for the functions that "
+                 "Clang generates too, with -mllvm -profile-correlate=binary",
+                 correlation->program.path);
 }
 
 void pgo_correlation_free(pgo_correlation *correlation)
 {
-    free(correlation->functions.items);
+    free(correlation->program.functions.items);
+    free(correlation->program.ordinary.items);
     free(correlation->origins.items);
     free(correlation->warnings.items);
     pgo_arena_free(&correlation->arena);

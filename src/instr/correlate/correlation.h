@@ -15,19 +15,21 @@ typedef struct pgo_function_origin {
     uint32_t line;
 } pgo_function_origin;
 
-/* Set the first four fields and zero the rest. It keeps nothing of the executable open. */
+/* Set the first five fields and zero the rest. It keeps nothing of the executable open. */
 typedef struct pgo_correlation {
     pgo_binary_access access;
     unsigned most_warnings, threads;
-    bool lists_origins; /* then every description is kept, even those that share counters */
+    bool lists_origins;   /* then every description is kept, even one that repeats another */
+    bool reads_all_modes; /* also the objects of the other mode, and those of neither */
 
-    const char *path;
+    pgo_correlated_program program;
     pgo_str build_id;
     uint64_t counters_start, counters_size;
-    bool is_size_exact; /* a profile holds the whole counter section, and no more */
-    pgo_correlated_functions functions;
+    uint64_t records_size; /* of the ordinary records, which a file of debug information lacks */
+    uint64_t inferred_bitmaps_size;       /* 0 unless the bitmaps have no section of their own */
+    bool are_sizes_exact;                 /* a profile holds those two sections, and no more */
     PGO_VEC(pgo_function_origin) origins; /* one for each function */
-    pgo_map taken_offsets;
+    pgo_map taken_offsets; /* -> 1 + the number of the first function that starts there */
     PGO_VEC(char *) warnings;
     size_t suppressed_warnings;
     pgo_arena arena;
@@ -43,6 +45,7 @@ void pgo_correlation_free(pgo_correlation *correlation);
 bool pgo_correlate_debug_info(pgo_correlation *correlation, const pgo_binary *binary,
                               pgo_error *err);
 bool pgo_correlate_sections(pgo_correlation *correlation, const pgo_binary *binary, pgo_error *err);
+bool pgo_correlate_ordinary(pgo_correlation *correlation, const pgo_binary *binary, pgo_error *err);
 
 /* pgo_embedded_section, where its absence is a failure. */
 const pgo_section *pgo_correlation_section(const pgo_binary *binary, pgo_embedded_part part,
@@ -51,7 +54,8 @@ const pgo_section *pgo_correlation_section(const pgo_binary *binary, pgo_embedde
 /* Where the part of a section that a profile holds starts. */
 uint64_t pgo_correlation_start(const pgo_binary *binary, const pgo_section *section);
 
-/* Keeps a copy of the function and its name, unless an earlier one has its counters. */
+/* Keeps a copy of the function and its name, unless it repeats an earlier one. Until all are
+ * read, its `bitmap_offset` holds the address. */
 bool pgo_correlation_add(pgo_correlation *correlation, pgo_correlated_function function,
                          pgo_error *err);
 

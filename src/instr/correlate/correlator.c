@@ -1,4 +1,5 @@
-/* The executables of one merge, each read once, and the check that a profile is theirs. */
+/* The executables of one merge, each read once, and the choice of the one that wrote a module.
+ * Counters mean nothing without their own records: another build's would give wrong counts. */
 #include "instr/correlate/correlation.h"
 
 #include <pthread.h>
@@ -25,6 +26,7 @@ static executable *add_executable(pgo_correlator *correlator, pgo_error *err)
     added->correlation.access = correlator->options.access;
     added->correlation.most_warnings = correlator->options.most_warnings;
     added->correlation.threads = correlator->options.threads;
+    added->correlation.reads_all_modes = true;
     return added;
 }
 
@@ -34,9 +36,11 @@ pgo_correlator *pgo_correlator_new(const pgo_correlator_options *options, pgo_er
     if (!correlator)
         return NULL;
     *correlator = (pgo_correlator){*options, PTHREAD_MUTEX_INITIALIZER};
-    executable *named = options->path ? add_executable(correlator, err) : NULL;
-    if (named)
-        pgo_correlation_read(&named->correlation, options->path, options->mode, err);
+    for (size_t i = 0; i < options->path_count && pgo_ok(err); i++) {
+        executable *named = add_executable(correlator, err);
+        if (named)
+            pgo_correlation_read(&named->correlation, options->paths[i], options->mode, err);
+    }
     if (pgo_ok(err))
         return correlator;
     pgo_correlator_free(correlator);
@@ -56,7 +60,7 @@ void pgo_correlator_free(pgo_correlator *correlator)
     free(correlator);
 }
 
-static const executable *look_up(pgo_correlator *correlator, pgo_str build_id, pgo_error *err)
+static executable *look_up(pgo_correlator *correlator, pgo_str build_id, pgo_error *err)
 {
     for (size_t i = 0; i < correlator->executables.count; i++)
         if (pgo_str_equal(correlator->executables.items[i]->wanted_id, build_id))
@@ -72,58 +76,198 @@ static const executable *look_up(pgo_correlator *correlator, pgo_str build_id, p
     return added;
 }
 
-static const executable *executable_for(pgo_correlator *correlator, pgo_str build_id,
-                                        pgo_error *err)
+/* How well an executable fits a module, from worst to best. */
+typedef enum match { NO_MATCH, MAY_MATCH, SAME_LAYOUT, SAME_BUILD_ID } match;
+
+static bool have_other_ids(const pgo_correlation *c, const pgo_module_evidence *module)
 {
-    if (correlator->options.path)
-        return correlator->executables.items[0];
-    if (build_id.size == 0) {
+    return module->build_id.size && c->build_id.size &&
+           !pgo_str_equal(module->build_id, c->build_id);
+}
+
+/* On Windows the markers at the ends of a section, and their padding, add a few bytes. */
+static bool have_one_size(const pgo_correlation *c, const pgo_module_evidence *module)
+{
+    uint64_t difference = pgo_max(c->counters_size, module->counters_size) -
+                          pgo_min(c->counters_size, module->counters_size);
+    return difference < (c->are_sizes_exact ? 1 : 16);
+}
+
+static bool have_same_records(const pgo_correlated_functions *ours, const pgo_raw_claims *theirs)
+{
+    if (ours->count != theirs->count)
+        return false;
+    for (size_t i = 0; i < ours->count; i++) {
+        const pgo_correlated_function *f = &ours->items[i];
+        const pgo_raw_claim *claim = &theirs->items[i];
+        if (f->md5 != claim->md5 || f->hash != claim->hash || f->counters_offset != claim->start)
+            return false;
+    }
+    return true;
+}
+
+/* A module that has records. A runtime may end its counters with the last that those describe. */
+static match match_with_records(const pgo_correlation *c, const pgo_module_evidence *module,
+                                bool has_id)
+{
+    if (c->are_sizes_exact) {
+        if (module->records_size != c->records_size + pgo_padding8(c->records_size) ||
+            module->counters_size > c->counters_size)
+            return NO_MATCH;
+        if (c->program.ordinary.count && !have_same_records(&c->program.ordinary, module->records))
+            return NO_MATCH;
+    }
+    if (has_id)
+        return SAME_BUILD_ID;
+    if (module->has_gaps && have_one_size(c, module))
+        return SAME_LAYOUT;
+    return c->program.ordinary.count ? MAY_MATCH : NO_MATCH;
+}
+
+static match match_of(const pgo_correlation *c, const pgo_module_evidence *module)
+{
+    if (have_other_ids(c, module))
+        return NO_MATCH;
+    bool has_id = module->build_id.size && c->build_id.size;
+    if (module->records->count)
+        return match_with_records(c, module, has_id);
+    if (c->records_size && !module->may_omit_records)
+        return NO_MATCH;
+    if (have_one_size(c, module))
+        return has_id ? SAME_BUILD_ID : SAME_LAYOUT;
+    return has_id && !c->are_sizes_exact ? SAME_BUILD_ID : NO_MATCH;
+}
+
+static bool describe_alike(const pgo_correlated_functions *a, const pgo_correlated_functions *b)
+{
+    if (a->count != b->count)
+        return false;
+    for (size_t i = 0; i < a->count; i++) {
+        const pgo_correlated_function *x = &a->items[i], *y = &b->items[i];
+        if (x->md5 != y->md5 || x->hash != y->hash || x->counters_offset != y->counters_offset ||
+            x->bitmap_offset != y->bitmap_offset ||
+            memcmp(&x->shape, &y->shape, sizeof x->shape) != 0)
+            return false;
+    }
+    return true;
+}
+
+static void fail_other_build(executable *const *candidates, size_t count,
+                             const pgo_module_evidence *module, pgo_error *err)
+{
+    enum { MAX_LISTED = 3 };
+    pgo_buffer text = {.err = err};
+    for (size_t i = 0; i < pgo_min(count, MAX_LISTED); i++) {
+        const pgo_correlation *c = &candidates[i]->correlation;
+        pgo_putf(&text, "%s did not write it: ", c->program.path);
+        if (have_other_ids(c, module)) {
+            pgo_put(&text, "its build id is ");
+            pgo_put_hex_bytes(&text, c->build_id);
+            pgo_put(&text, ", and the profile's is ");
+            pgo_put_hex_bytes(&text, module->build_id);
+        } else if (have_one_size(c, module)) {
+            pgo_put(&text, "it writes records, and the profile has none");
+        } else {
+            pgo_putf(&text, "it has %" PRIu64 " bytes of counters, and the profile has %" PRIu64,
+                     c->counters_size, module->counters_size);
+        }
+        pgo_put(&text, "; ");
+    }
+    if (count > MAX_LISTED)
+        pgo_putf(&text, "nor did the %zu others; ", count - MAX_LISTED);
+    pgo_error_set(err, PGO_INCOMPATIBLE,
+                  "unable to correlate profile: %.*sgive the program or library that did, or have "
+                  "each one looked up with --debug-file-directory",
+                  PGO_STR_ARG(pgo_buffer_text(&text)));
+    pgo_buffer_free(&text);
+}
+
+/* The candidate that fits best. Several that fit equally will do if they describe the same. */
+static pgo_correlation *choose(executable *const *candidates, size_t count,
+                               const pgo_module_evidence *module, pgo_error *err)
+{
+    pgo_correlation *best = NULL, *rival = NULL;
+    match best_match = NO_MATCH;
+    for (size_t i = 0; i < count; i++) {
+        pgo_correlation *c = &candidates[i]->correlation;
+        match found = match_of(c, module);
+        if (found > best_match) {
+            best = c;
+            best_match = found;
+            rival = NULL;
+        } else if (best && found == best_match) {
+            if (!describe_alike(&best->program.functions, &c->program.functions) ||
+                !describe_alike(&best->program.ordinary, &c->program.ordinary))
+                rival = c;
+        }
+    }
+    if (rival) {
         pgo_error_set(err, PGO_INCOMPATIBLE,
-                      "unable to correlate profile: unsupported profile binary correlation when "
-                      "there is no build ID in a profile; link with -Wl,--build-id, or name the "
-                      "program with --debug-info or --binary-file");
+                      "unable to correlate profile: either of %s and %s could have written it; "
+                      "link each with a build id of its own (-Wl,--build-id), or merge the "
+                      "profiles of each program apart",
+                      best->program.path, rival->program.path);
+        return NULL;
+    }
+    if (!best && module->records->count == 0)
+        fail_other_build(candidates, count, module, err);
+    return best;
+}
+
+static pgo_correlation *find_by_id(pgo_correlator *correlator, const pgo_module_evidence *module,
+                                   pgo_error *err)
+{
+    bool is_needed = module->records->count == 0;
+    if (!module->has_gaps)
+        return NULL;
+    if (module->build_id.size == 0) {
+        if (is_needed)
+            pgo_error_set(err, PGO_INCOMPATIBLE,
+                          "unable to correlate profile: unsupported profile binary correlation "
+                          "when there is no build ID in a profile; link with -Wl,--build-id, or "
+                          "name the program with --debug-info or --binary-file");
         return NULL;
     }
     pthread_mutex_lock(&correlator->lock);
-    const executable *found = look_up(correlator, build_id, err);
+    executable *found = look_up(correlator, module->build_id, err);
     pthread_mutex_unlock(&correlator->lock);
-    if (found && !pgo_ok(&found->failure))
-        pgo_error_set(err,
-                      found->failure.status == PGO_NO_MEMORY ? PGO_NO_MEMORY : PGO_INCOMPATIBLE,
-                      "%s", found->failure.message);
-    return pgo_ok(err) ? found : NULL;
-}
-
-/* Counters mean nothing without their own records: another build's would give wrong counts. */
-static bool check_build(const pgo_correlation *c, pgo_str build_id, uint64_t counters_size,
-                        pgo_error *err)
-{
-    pgo_buffer cause = {.err = err};
-    if (build_id.size && c->build_id.size && !pgo_str_equal(build_id, c->build_id)) {
-        pgo_put(&cause, "its build id is ");
-        pgo_put_hex_bytes(&cause, c->build_id);
-        pgo_put(&cause, ", and the profile's is ");
-        pgo_put_hex_bytes(&cause, build_id);
-    } else if (c->is_size_exact && counters_size != c->counters_size) {
-        pgo_putf(&cause, "it has %" PRIu64 " bytes of counters, and the profile has %" PRIu64,
-                 c->counters_size, counters_size);
-    }
-    if (cause.size)
-        pgo_error_set(err, PGO_INCOMPATIBLE,
-                      "unable to correlate profile: %s did not write it: %.*s; give the program "
-                      "that did, or have each one looked up with --debug-file-directory",
-                      c->path, PGO_STR_ARG(((pgo_str){cause.data, cause.size})));
-    pgo_buffer_free(&cause);
-    return pgo_ok(err);
-}
-
-const pgo_correlated_functions *pgo_correlator_find(pgo_correlator *correlator, pgo_str build_id,
-                                                    uint64_t counters_size, pgo_error *err)
-{
-    const executable *found = executable_for(correlator, build_id, err);
-    if (!found || !check_build(&found->correlation, build_id, counters_size, err))
+    if (!found)
         return NULL;
-    return &found->correlation.functions;
+    if (pgo_ok(&found->failure))
+        return choose(&found, 1, module, err);
+    if (found->failure.status == PGO_NO_MEMORY)
+        pgo_error_set(err, PGO_NO_MEMORY, "%s", found->failure.message);
+    else if (is_needed)
+        pgo_error_set(err, PGO_INCOMPATIBLE, "%s", found->failure.message);
+    return NULL;
+}
+
+pgo_correlated_program *pgo_correlator_find(pgo_correlator *correlator,
+                                            const pgo_module_evidence *module, pgo_error *err)
+{
+    pgo_correlation *found;
+    if (correlator->options.path_count)
+        found = choose(correlator->executables.items, correlator->executables.count, module, err);
+    else
+        found = find_by_id(correlator, module, err);
+    if (!found)
+        return NULL;
+    if (module->records->count == 0 && found->records_size && !found->program.ordinary.count) {
+        pgo_error_set(err, PGO_INCOMPATIBLE,
+                      PGO_UNABLE "some objects were not correlated, and neither it nor the profile "
+                                 "has their records; give the whole program, not only its debug "
+                                 "information",
+                      found->program.path);
+        return NULL;
+    }
+    if (found->inferred_bitmaps_size && found->inferred_bitmaps_size != module->bitmaps_size) {
+        pgo_error_set(err, PGO_INCOMPATIBLE,
+                      PGO_UNABLE "it describes %" PRIu64 " of the profile's %" PRIu64 " bytes of "
+                                 "MC/DC bitmaps, and does not say which; compile all objects alike",
+                      found->program.path, found->inferred_bitmaps_size, module->bitmaps_size);
+        return NULL;
+    }
+    return &found->program;
 }
 
 static int compare_ids(const void *a, const void *b)
@@ -134,8 +278,9 @@ static int compare_ids(const void *a, const void *b)
 
 void pgo_correlator_warn(pgo_correlator *correlator, const pgo_observer *observer)
 {
-    pgo_sort(correlator->executables.items, correlator->executables.count, sizeof(executable *),
-             compare_ids);
+    if (correlator->options.path_count == 0)
+        pgo_sort(correlator->executables.items, correlator->executables.count, sizeof(executable *),
+                 compare_ids);
     for (size_t i = 0; i < correlator->executables.count; i++)
         pgo_correlation_report(&correlator->executables.items[i]->correlation, observer);
 }

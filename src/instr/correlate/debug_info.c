@@ -1,5 +1,6 @@
 /* Correlation through DWARF. Each function's counters are described as a static variable of it,
- * named __profc_*, whose children are annotations with the rest of its record. */
+ * named __profc_*, whose children are annotations with the rest of its record. From Clang 23 on,
+ * its MC/DC bitmap is another such variable, named __profbm_*. */
 #include "base/workers.h"
 #include "binary/dwarf/entry.h"
 #include "binary/dwarf/lines.h"
@@ -17,7 +18,9 @@ typedef struct optional {
 typedef struct description {
     pgo_str name; /* its data is NULL if there is none */
     uint64_t md5;
-    optional hash, counter_count, counters_address, function_address;
+    uint64_t function_at; /* the offset of the entry that it is a variable of */
+    bool is_bitmap;
+    optional hash, counter_count, bitmap_bits, address, function_address;
     pgo_dwarf_declaration declaration;
 } description;
 
@@ -69,6 +72,8 @@ static void read_annotations(pgo_dwarf_walk walk, description *d)
             d->hash = number;
         else if (pgo_str_is(key, "Num Counters"))
             d->counter_count = number;
+        else if (pgo_str_is(key, "Num BitmapBits"))
+            d->bitmap_bits = number;
     }
 }
 
@@ -76,10 +81,14 @@ static void consider(const scan *s, pgo_dwarf_walk *walk, uint64_t function_at, 
 {
     pgo_error *err = walk->cursor.err;
     pgo_dwarf_entry entry;
-    if (!pgo_dwarf_read(walk, &entry) ||
-        !pgo_str_starts(pgo_dwarf_string(&entry, PGO_AT_NAME, err), "__profc_"))
+    if (!pgo_dwarf_read(walk, &entry))
         return;
-    description d = {.counters_address = location_of(&entry, err)};
+    pgo_str variable = pgo_dwarf_string(&entry, PGO_AT_NAME, err);
+    bool is_bitmap = pgo_str_starts(variable, "__profbm_");
+    if (!is_bitmap && !pgo_str_starts(variable, "__profc_"))
+        return;
+    description d = {
+        .function_at = function_at, .is_bitmap = is_bitmap, .address = location_of(&entry, err)};
     read_annotations(*walk, &d);
     if (!pgo_dwarf_entry_at(walk->unit, function_at, &entry, err))
         return;
@@ -123,20 +132,19 @@ static const char *spell(optional number, char text[static 24])
 
 static bool is_usable(pgo_correlation *c, const description *d, pgo_error *err)
 {
-    if (!d->name.data || !d->hash.is_set || !d->counters_address.is_set ||
-        !d->counter_count.is_set) {
+    if (!d->name.data || !d->hash.is_set || !d->address.is_set || !d->counter_count.is_set) {
         char numbers[3][24];
         pgo_correlation_warn(
             c, err, "Incomplete DIE for function %s: CFGHash=%s  CounterPtr=%s  NumCounters=%s",
             d->name.data ? d->name.data : "None", spell(d->hash, numbers[0]),
-            spell(d->counters_address, numbers[1]), spell(d->counter_count, numbers[2]));
+            spell(d->address, numbers[1]), spell(d->counter_count, numbers[2]));
         return false;
     }
-    if (d->counters_address.value - c->counters_start >= c->counters_size) {
+    if (d->address.value - c->counters_start >= c->counters_size) {
         pgo_correlation_warn(c, err,
                              "CounterPtr out of range for function %s: Actual=0x%" PRIx64
                              " Expected=[0x%" PRIx64 ", 0x%" PRIx64 ")",
-                             d->name.data, d->counters_address.value, c->counters_start,
+                             d->name.data, d->address.value, c->counters_start,
                              c->counters_start + c->counters_size);
         return false;
     }
@@ -162,23 +170,41 @@ static void add_origin(pgo_correlation *c, pgo_dwarf_unit *unit,
     (void)PGO_PUSH(&c->origins, err, origin);
 }
 
-static void add_described(pgo_correlation *c, pgo_dwarf_unit *unit, const descriptions *found,
-                          pgo_error *err)
+/* Gives the function the bitmap that is described next to its counters, if there is one. */
+static void add_bitmap(const descriptions *found, size_t index, pgo_correlated_function *function)
 {
+    const description *counters = &found->items[index];
+    for (size_t i = index ? index - 1 : 0; i <= index + 1 && i < found->count; i++) {
+        const description *d = &found->items[i];
+        if (!d->is_bitmap || d->function_at != counters->function_at || d->md5 != counters->md5)
+            continue;
+        if (!d->address.is_set)
+            continue;
+        function->bitmap_offset = d->address.value;
+        function->shape.bitmap_bytes =
+            (uint32_t)((pgo_min(d->bitmap_bits.value, UINT32_MAX) + 7) / 8);
+    }
+}
+
+static void add_described(pgo_correlation *c, const scan *s, size_t unit, pgo_error *err)
+{
+    const descriptions *found = &s->found[unit];
     for (size_t i = 0; i < found->count && pgo_ok(err); i++) {
         const description *d = &found->items[i];
-        if (!is_usable(c, d, err))
+        if (d->is_bitmap || !is_usable(c, d, err))
             continue;
         pgo_correlated_function function = {
             .name = d->name,
             .md5 = d->md5,
             .hash = d->hash.value,
             .address = d->function_address.value,
-            .counters_offset = d->counters_address.value - c->counters_start,
-            .counter_count = (uint32_t)pgo_min(d->counter_count.value, UINT32_MAX),
+            .counters_offset = d->address.value - c->counters_start,
+            .shape.counters = (uint32_t)pgo_min(d->counter_count.value, UINT32_MAX),
+            .position = (uint32_t)unit,
         };
+        add_bitmap(found, i, &function);
         if (pgo_correlation_add(c, function, err) && c->lists_origins)
-            add_origin(c, unit, &d->declaration, err);
+            add_origin(c, &s->debug->units.items[unit], &d->declaration, err);
     }
 }
 
@@ -203,7 +229,7 @@ bool pgo_correlate_debug_info(pgo_correlation *correlation, const pgo_binary *bi
     s.found = PGO_NEW(descriptions, count, err);
     pgo_parallel(correlation->threads, count, scan_unit, &s, err);
     for (size_t i = 0; s.found && i < count; i++) {
-        add_described(correlation, &s.debug->units.items[i], &s.found[i], err);
+        add_described(correlation, &s, i, err);
         free(s.found[i].items);
     }
     free(s.found);

@@ -1,14 +1,17 @@
 /* Correlation through sections. They hold the records and names that a raw profile would, with the
- * addresses of the linked file for pointers. */
+ * addresses of the linked file for pointers. The sections of ordinary objects are read alike; their
+ * pointers count from the record. */
 #include "instr/correlate/correlation.h"
 #include "instr/raw/format.h"
 
-enum { FIRST_RAW_VERSION = 9 }; /* that has this mode */
+/* The first raw versions that have the binary mode, and any correlation. */
+enum { FIRST_UNLOADED_VERSION = 9, FIRST_ORDINARY_VERSION = 8 };
 
 typedef struct reader {
     pgo_correlation *correlation;
     const pgo_binary *binary;
-    const pgo_section *bitmaps; /* or NULL */
+    uint64_t bitmap_room;      /* that no bitmap can exceed */
+    const pgo_section *loaded; /* the records' section if they are ordinary; else NULL */
     pgo_str records;
     pgo_embedded_names names;
     pgo_raw_header layout;
@@ -17,13 +20,14 @@ typedef struct reader {
 
 static uint32_t bitmap_size_of(const reader *r, const uint8_t *record)
 {
-    return pgo_load32(record + r->layout.bitmap_size_at, r->layout.big_endian);
+    return pgo_raw_decode_shape(&r->layout, record).bitmap_bytes;
 }
 
 /* The last record may lack the padding at its end. */
 static const uint8_t *record_at(const reader *r, size_t offset)
 {
-    bool is_whole = offset + r->layout.bitmap_size_at + 4 <= r->records.size;
+    unsigned size = r->layout.bitmap_size_at ? r->layout.bitmap_size_at + 4 : r->layout.record_size;
+    bool is_whole = offset + size <= r->records.size;
     return is_whole ? (const uint8_t *)r->records.data + offset : NULL;
 }
 
@@ -48,7 +52,7 @@ static fit try_layout(reader *r, unsigned version)
     fit result = {0};
     for (const uint8_t *record; (record = record_at(r, result.sound_bytes));) {
         if (!name_of(r, record) || !pgo_le32(record + r->layout.counter_count_at) ||
-            bitmap_size_of(r, record) > (r->bitmaps ? r->bitmaps->size : 0))
+            bitmap_size_of(r, record) > r->bitmap_room)
             break;
         result.bitmap_bytes += bitmap_size_of(r, record);
         result.sound_bytes = pgo_min(result.sound_bytes + r->layout.record_size, r->records.size);
@@ -60,9 +64,10 @@ static fit try_layout(reader *r, unsigned version)
  * Versions 9 and 10 differ only in where the bitmap's size is: the other place holds zero. */
 static bool choose_layout(reader *r)
 {
+    unsigned oldest = r->loaded ? FIRST_ORDINARY_VERSION : FIRST_UNLOADED_VERSION;
     fit best = try_layout(r, PGO_NEWEST_RAW_VERSION);
     pgo_raw_header layout = r->layout;
-    for (unsigned version = PGO_NEWEST_RAW_VERSION - 1; version >= FIRST_RAW_VERSION; version--) {
+    for (unsigned version = PGO_NEWEST_RAW_VERSION - 1; version >= oldest; version--) {
         fit next = try_layout(r, version);
         if (next.sound_bytes > best.sound_bytes ||
             (next.sound_bytes == best.sound_bytes && next.bitmap_bytes > best.bitmap_bytes)) {
@@ -75,9 +80,18 @@ static bool choose_layout(reader *r)
         return pgo_ok(r->err);
     return pgo_fail(r->err, PGO_MALFORMED,
                     PGO_UNABLE "the record at byte %zu of its coverage data fits no raw version "
-                               "from %d to %d; the file is damaged, mixes the objects of several "
+                               "from %u to %d; the file is damaged, mixes the objects of several "
                                "compilers, or needs a newer pgokit",
-                    r->binary->path, best.sound_bytes, FIRST_RAW_VERSION, PGO_NEWEST_RAW_VERSION);
+                    r->binary->path, best.sound_bytes, oldest, PGO_NEWEST_RAW_VERSION);
+}
+
+/* The address that the pointer `at` bytes into the record at `offset` stands for. */
+static uint64_t address_at(const reader *r, size_t offset, size_t at)
+{
+    uint64_t address = pgo_raw_pointer(&r->layout, (const uint8_t *)r->records.data + offset + at);
+    if (r->loaded)
+        address += r->loaded->address + offset;
+    return r->binary->is_64_bit ? address : (uint32_t)address;
 }
 
 static void add_record(reader *r, const uint8_t *record, size_t offset)
@@ -85,7 +99,7 @@ static void add_record(reader *r, const uint8_t *record, size_t offset)
     pgo_correlation *c = r->correlation;
     const pgo_raw_header *layout = &r->layout;
     const pgo_name *name = name_of(r, record);
-    uint64_t counters = pgo_raw_pointer(layout, record + 16);
+    uint64_t counters = address_at(r, offset, PGO_RAW_COUNTER_POINTER_AT);
     if (counters - c->counters_start >= c->counters_size) {
         pgo_correlation_warn(c, r->err,
                              "CounterPtr out of range for function: Actual=0x%" PRIx64
@@ -100,13 +114,18 @@ static void add_record(reader *r, const uint8_t *record, size_t offset)
         .hash = pgo_load64(record + 8, layout->big_endian),
         .address = pgo_raw_pointer(layout, record + layout->function_pointer_at),
         .counters_offset = counters - c->counters_start,
-        .counter_count = pgo_load32(record + layout->counter_count_at, layout->big_endian),
+        .shape = pgo_raw_decode_shape(layout, record),
+        .position = (uint32_t)(offset / layout->record_size),
     };
-    uint64_t bitmap = pgo_raw_pointer(layout, record + layout->bitmap_pointer_at);
-    if (r->bitmaps && bitmap - r->bitmaps->address < r->bitmaps->size) {
-        function.bitmap_offset = bitmap - pgo_correlation_start(r->binary, r->bitmaps);
-        function.bitmap_size = bitmap_size_of(r, record);
+    if (function.shape.bitmap_bytes)
+        function.bitmap_offset = address_at(r, offset, layout->bitmap_pointer_at);
+    if (r->loaded) {
+        function.name = pgo_arena_copy(&c->arena, function.name, r->err);
+        (void)PGO_PUSH(&c->program.ordinary, r->err, function);
+        return;
     }
+    /* The runtime finds values through the records, so it never has those of these functions. */
+    memset(function.shape.sites, 0, sizeof function.shape.sites);
     pgo_correlation_add(c, function, r->err);
 }
 
@@ -122,16 +141,24 @@ static void read_records(reader *r, pgo_str names, pgo_arena *arena)
     pgo_embedded_names_free(&r->names);
 }
 
-bool pgo_correlate_sections(pgo_correlation *correlation, const pgo_binary *binary, pgo_error *err)
+/* On Windows the bitmaps may have been merged into another section. */
+static uint64_t bitmap_room(const pgo_binary *binary)
 {
-    static const char remedy[] = "build with -mllvm -profile-correlate=binary, and give the "
-                                 "program as it was before stripping";
-    const pgo_section *records = pgo_correlation_section(binary, PGO_UNLOADED_RECORDS, remedy, err);
-    const pgo_section *names = pgo_correlation_section(binary, PGO_UNLOADED_NAMES, remedy, err);
+    const pgo_section *bitmaps = pgo_embedded_section(binary, PGO_EMBEDDED_BITMAPS);
+    if (!bitmaps && binary->format == PGO_BINARY_COFF)
+        bitmaps = pgo_binary_section(binary, ".data");
+    return bitmaps ? bitmaps->size : 0;
+}
+
+static bool read_sections(pgo_correlation *correlation, const pgo_binary *binary,
+                          const pgo_section *records, const pgo_section *names, bool are_ordinary,
+                          pgo_error *err)
+{
     pgo_arena arena = {0};
     reader r = {.correlation = correlation,
                 .binary = binary,
-                .bitmaps = pgo_embedded_section(binary, PGO_EMBEDDED_BITMAPS),
+                .bitmap_room = bitmap_room(binary),
+                .loaded = are_ordinary ? records : NULL,
                 .records = pgo_section_content(binary, records, &arena, err),
                 .err = err};
     pgo_str name_bytes = pgo_section_content(binary, names, &arena, err);
@@ -139,4 +166,21 @@ bool pgo_correlate_sections(pgo_correlation *correlation, const pgo_binary *bina
         read_records(&r, name_bytes, &arena);
     pgo_arena_free(&arena);
     return pgo_ok(err);
+}
+
+bool pgo_correlate_sections(pgo_correlation *correlation, const pgo_binary *binary, pgo_error *err)
+{
+    static const char remedy[] = "build with -mllvm -profile-correlate=binary, and give the "
+                                 "program as it was before stripping";
+    const pgo_section *records = pgo_correlation_section(binary, PGO_UNLOADED_RECORDS, remedy, err);
+    const pgo_section *names = pgo_correlation_section(binary, PGO_UNLOADED_NAMES, remedy, err);
+    return read_sections(correlation, binary, records, names, false, err);
+}
+
+bool pgo_correlate_ordinary(pgo_correlation *correlation, const pgo_binary *binary, pgo_error *err)
+{
+    const pgo_section *names = pgo_embedded_section(binary, PGO_EMBEDDED_NAMES);
+    correlation->program.names_address = names ? names->address : 0;
+    return read_sections(correlation, binary, pgo_embedded_section(binary, PGO_EMBEDDED_RECORDS),
+                         names, true, err);
 }

@@ -19,7 +19,7 @@ static void put_function(pgo_buffer *out, const pgo_correlated_function *functio
     pgo_put_yaml_key(out, next, "Counter Offset");
     pgo_putf(out, "0x%" PRIX64, function->counters_offset);
     pgo_put_yaml_key(out, next, "Num Counters");
-    pgo_put_decimal(out, function->counter_count);
+    pgo_put_decimal(out, function->shape.counters);
     if (origin->file.size)
         put_text_field(out, next, "File", origin->file);
     if (origin->line) {
@@ -31,8 +31,8 @@ static void put_function(pgo_buffer *out, const pgo_correlated_function *functio
 static void put_yaml(pgo_buffer *out, const pgo_correlation *correlation)
 {
     pgo_put(out, "---\nProbes:");
-    for (size_t i = 0; i < correlation->functions.count; i++)
-        put_function(out, &correlation->functions.items[i], &correlation->origins.items[i]);
+    for (size_t i = 0; i < correlation->program.functions.count; i++)
+        put_function(out, &correlation->program.functions.items[i], &correlation->origins.items[i]);
     pgo_put(out, "\n...\n");
 }
 
@@ -56,14 +56,18 @@ static void put_names(pgo_buffer *out, pgo_correlated_functions *functions)
 static void put_summary(pgo_buffer *out, pgo_correlation *correlation,
                         const pgo_debug_info_view *view)
 {
+    pgo_correlated_functions *functions = &correlation->program.functions;
+    size_t count = 0;
+    for (size_t i = 0; i < functions->count; i++)
+        count += !functions->items[i].shares_counters;
     if (view->lists_names)
-        put_names(out, &correlation->functions);
+        put_names(out, functions);
     if (view->shows_size)
         pgo_putf(out, "Counters section size: 0x%" PRIx64 " bytes\n", correlation->counters_size);
-    pgo_putf(out, "Found %zu functions\n", correlation->functions.count);
+    pgo_putf(out, "Found %zu functions\n", count);
 }
 
-bool pgo_show_debug_info(const char *path, const pgo_debug_info_view *view,
+static void show_program(const char *path, const pgo_debug_info_view *view,
                          const pgo_observer *observer, pgo_buffer *out)
 {
     pgo_correlation correlation = {.most_warnings = view->most_warnings,
@@ -75,5 +79,16 @@ bool pgo_show_debug_info(const char *path, const pgo_debug_info_view *view,
     else if (is_read)
         put_summary(out, &correlation, view);
     pgo_correlation_free(&correlation);
+}
+
+bool pgo_show_debug_info(const char *const *paths, size_t count, const pgo_debug_info_view *view,
+                         const pgo_observer *observer, pgo_buffer *out)
+{
+    for (size_t i = 0; i < count && pgo_ok(out->err); i++) {
+        /* In YAML each program is a document, in the order given. */
+        if (count > 1 && !view->is_yaml)
+            pgo_putf(out, "%s:\n", paths[i]);
+        show_program(paths[i], view, observer, out);
+    }
     return pgo_ok(out->err);
 }

@@ -13,7 +13,6 @@ typedef struct known_layout {
     pgo_compact_layout file; /* its targets are MD5s */
     pgo_layout *layout;
     pgo_extras extras;
-    bool is_correlated;
     const pgo_input *noted_for; /* the last input that was given its extras */
     struct known_layout *next;
 } known_layout;
@@ -95,7 +94,6 @@ static bool learn(pgo_merge_worker *w, known_layout *known, uint64_t id, pgo_err
     if (pgo_raw_module_open(&w->module, &compact->layout_file, PGO_COMPACT_HEADER_SIZE,
                             &known->extras, &compact->arena, err)) {
         const pgo_strs *ids = &known->extras.build_ids;
-        known->is_correlated = pgo_raw_needs_correlation(&w->module.header);
         known->layout = pgo_module_layout(w, ids->count ? ids->items[0] : (pgo_str){"", 0}, err);
     }
     pgo_error_within(err, "its layout file %s", known->path);
@@ -183,7 +181,7 @@ static bool stage_values(pgo_merge_worker *w, const known_layout *known, pgo_err
         uint32_t record = known->file.owners.items[owner].record;
         const pgo_site *sites = pgo_compact_run_sites(run, &known->file, owner, &next, err);
         if (!sites ||
-            (!pgo_map_find(&w->left_out, record) &&
+            (pgo_takes_values(w, known->layout, record) &&
              !pgo_stage_sites(&w->stage, known->layout->tallies.items[record], sites, false, err)))
             return false;
     }
@@ -198,7 +196,6 @@ static bool stage_run(pgo_merge_worker *w, pgo_compact_entry *entry, pgo_error *
         return false;
     const pgo_raw_header *header = &known->file.header;
     w->traits.raw_versions |= 1U << header->version;
-    w->traits.is_correlated |= known->is_correlated;
     pgo_traits_add_module(&w->traits, header->flags, known->layout->tallies.count > 0);
     return add_extras(w, known, err) && stage_counters(w, known, err) &&
            stage_sections(w, known, err) && stage_values(w, known, err);

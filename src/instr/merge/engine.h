@@ -89,6 +89,14 @@ pgo_layout *pgo_module_layout(pgo_merge_worker *worker, pgo_str build_id, pgo_er
 /* Stages the worker's `counts`, which are sorted by index, and notes which records were met. */
 bool pgo_stage_layout_counts(pgo_merge_worker *worker, pgo_layout *layout, pgo_error *err);
 
+/* After that, whether the values of a record count. */
+static inline bool pgo_takes_values(const pgo_merge_worker *worker, const pgo_layout *layout,
+                                    uint32_t record)
+{
+    return pgo_layout_role(layout, record) == PGO_RAW_OWNER &&
+           !pgo_map_find(&worker->left_out, record);
+}
+
 /* After that, these take what is left in a whole section of counters, and in one of bitmaps. */
 bool pgo_stage_first_calls(pgo_merge_worker *worker, const pgo_layout *layout,
                            const pgo_raw_header *header, const uint8_t *counters, pgo_error *err);

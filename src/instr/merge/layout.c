@@ -6,7 +6,7 @@ enum {
     MOST_LAYOUTS = 256,
     SPARE_RECORDS = 200000,
 
-    /* Weak functions may share their counters, but not without end. */
+    /* Records may overlap, and overridden ones have no counters here, but not without end. */
     MOST_SHARING = 64,
     SPARE_COUNTERS = 1 << 20,
 };
@@ -22,6 +22,9 @@ static void discard(pgo_layout_cache *cache, size_t index)
     pgo_layout *layout = cache->layouts.items[index];
     cache->layouts.items[index] = cache->layouts.items[--cache->layouts.count];
     free(layout->tallies.items);
+    free(layout->roles.items);
+    free(layout->linked_addresses.items);
+    pgo_raw_gaps_free(&layout->gaps);
     free(layout->spans.items);
     free(layout->reaches.items);
     free(layout->bitmaps.items);
@@ -61,7 +64,8 @@ static bool evict_one(pgo_layout_cache *cache)
 static pgo_digest key_of(const pgo_kernels *kernels, const pgo_raw_header *h, pgo_digest records,
                          pgo_digest names)
 {
-    /* A base changes with the load address when its section is empty. */
+    /* A base changes with the load address when its section, or that of the records, is empty. */
+    bool has_records = h->records.size > 0;
     const uint64_t words[] = {records.low,
                               records.high,
                               names.low,
@@ -69,9 +73,9 @@ static pgo_digest key_of(const pgo_kernels *kernels, const pgo_raw_header *h, pg
                               h->version | h->flags,
                               2 * h->pointer_size + h->big_endian,
                               h->counters.size,
-                              h->counters_base,
+                              has_records ? h->counters_base : 0,
                               h->bitmaps.size,
-                              h->bitmaps.size ? h->bitmaps_base : 0};
+                              has_records && h->bitmaps.size ? h->bitmaps_base : 0};
     return kernels->digest(words, sizeof words);
 }
 
@@ -128,6 +132,14 @@ bool pgo_layout_add(pgo_layout *layout, pgo_tally_maker *maker, const pgo_raw_re
                     pgo_error *err)
 {
     const pgo_shape *shape = &record->shape;
+    pgo_shape sites_only;
+    if (record->role == PGO_RAW_COPY) {
+        /* Its tally is never met. It only names call targets, and says what values to skip. */
+        sites_only = *shape;
+        sites_only.counters = 1;
+        sites_only.bitmap_bytes = 0;
+        shape = &sites_only;
+    }
     uint32_t index = (uint32_t)layout->tallies.count;
     uint64_t room = (uint64_t)shape->counters + shape->bitmap_bytes + pgo_site_count(shape) / 64;
     if (room > layout->room_left)
@@ -138,11 +150,18 @@ bool pgo_layout_add(pgo_layout *layout, pgo_tally_maker *maker, const pgo_raw_re
     layout->room_left -= room;
     layout->features |= pgo_shape_features(shape);
     pgo_tally *tally = pgo_tally_for(maker, record->name, record->hash, shape, false, err);
-    pgo_span span = {record->first_counter, record->first_counter + shape->counters, index};
-    return tally && PGO_PUSH(&layout->tallies, err, tally) && PGO_PUSH(&layout->spans, err, span) &&
-           (shape->bitmap_bytes == 0 ||
-            PGO_PUSH(&layout->bitmaps, err, (pgo_bitmap_span){record->first_bitmap_byte, index})) &&
-           (pgo_site_count(shape) == 0 || PGO_PUSH(&layout->records_with_sites, err, index));
+    if (!tally || !PGO_PUSH(&layout->tallies, err, tally))
+        return false;
+    if (pgo_site_count(shape) && !PGO_PUSH(&layout->records_with_sites, err, index))
+        return false;
+    if (record->role != PGO_RAW_OWNER)
+        return true;
+    if (shape->bitmap_bytes &&
+        !PGO_PUSH(&layout->bitmaps, err, (pgo_bitmap_span){record->first_bitmap_byte, index}))
+        return false;
+    return PGO_PUSH(
+        &layout->spans, err,
+        (pgo_span){record->first_counter, record->first_counter + shape->counters, index});
 }
 
 static int by_start(const void *a, const void *b)

@@ -6,10 +6,11 @@
 #ifndef PGO_INSTR_MERGE_LAYOUT_H
 #define PGO_INSTR_MERGE_LAYOUT_H
 
+#include "instr/correlate/correlate.h"
 #include "instr/kernels/kernels.h"
 #include "instr/merge/census.h"
 #include "instr/merge/tally.h"
-#include "instr/raw/format.h"
+#include "instr/raw/gaps.h"
 
 #include <pthread.h>
 
@@ -25,11 +26,19 @@ typedef struct pgo_bitmap_span {
 } pgo_bitmap_span;
 
 typedef struct pgo_layout {
-    PGO_VEC(pgo_tally *) tallies; /* of each record */
-    PGO_VEC(pgo_span) spans;      /* by rising start; they may overlap */
+    PGO_VEC(pgo_tally *) tallies; /* of each record: the module's own, then its executable's */
+    PGO_VEC(uint8_t) roles;       /* likewise; empty if all are owners */
+    PGO_VEC(pgo_span) spans;      /* of the owners, by rising start; they may overlap */
     PGO_VEC(uint32_t) reaches;    /* the furthest end in each group of spans */
     PGO_VEC(pgo_bitmap_span) bitmaps;
     PGO_VEC(uint32_t) records_with_sites;
+    pgo_raw_gaps gaps; /* empty if counts in them are passed over */
+
+    /* For a module with correlated functions. */
+    pgo_correlated_program *program;    /* or NULL */
+    PGO_VEC(uint64_t) linked_addresses; /* of the functions taken from it */
+    unsigned skew;                      /* for pgo_raw_align_counters */
+
     uint8_t features;
     uint64_t room_left; /* of counters and bitmap bytes that further records may still claim */
 
@@ -42,6 +51,11 @@ typedef struct pgo_layout {
     unsigned users;
     uint64_t last_use;
 } pgo_layout;
+
+static inline pgo_raw_role pgo_layout_role(const pgo_layout *layout, size_t record)
+{
+    return layout->roles.count ? (pgo_raw_role)layout->roles.items[record] : PGO_RAW_OWNER;
+}
 
 /* Holds the layouts used last, in about four times the memory of the largest. */
 typedef struct pgo_layout_cache {

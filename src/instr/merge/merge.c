@@ -328,12 +328,13 @@ void pgo_instr_merge_free(pgo_instr_merge *merge)
     free(merge);
 }
 
-pgo_instr_profile *pgo_instr_load(const pgo_input *input, const pgo_observer *observer,
-                                  pgo_error *err)
+pgo_instr_profile *pgo_instr_load(const pgo_input *input, pgo_raw_sharing sharing,
+                                  const pgo_observer *observer, pgo_error *err)
 {
     pgo_input one = {
         .path = input->path, .weight = 1, .stream = input->stream, .size = input->size};
     const pgo_instr_merge_options options = {.observer = observer,
+                                             .sharing = sharing,
                                              .keep_vtable_names = true,
                                              .max_traces = UINT64_MAX,
                                              .max_trace_length = UINT64_MAX};

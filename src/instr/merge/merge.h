@@ -47,6 +47,10 @@ typedef struct pgo_instr_merge_options {
      * or remapping. */
     bool lossless;
 
+    /* PGO_SHARED_REPEATED gives LLVM's numbers for raw inputs. Like LLVM, it also passes over
+     * counts that no record describes, which otherwise make an input invalid. */
+    pgo_raw_sharing sharing;
+
     /* Hears what each wholly sound input adds, on any thread; or NULL. */
     bool (*overhear)(void *context, const struct pgo_stage *stage, pgo_error *err);
     void *overhear_context;
@@ -67,7 +71,7 @@ pgo_instr_profile *pgo_instr_merge_finish(pgo_instr_merge *merge, pgo_error *err
 void pgo_instr_merge_free(pgo_instr_merge *merge);
 
 /* One profile as a model, with repeated records summed. Fails, naming it, if it is not sound. */
-pgo_instr_profile *pgo_instr_load(const pgo_input *input, const pgo_observer *observer,
-                                  pgo_error *err);
+pgo_instr_profile *pgo_instr_load(const pgo_input *input, pgo_raw_sharing sharing,
+                                  const pgo_observer *observer, pgo_error *err);
 
 #endif

@@ -113,11 +113,53 @@ static bool meet_records(pgo_merge_worker *w, pgo_layout *layout, pgo_error *err
     size_t before = stage->met.count;
     for (size_t r = 0, end = layout->tallies.count; r < end; r++) {
         __builtin_prefetch(&layout->tallies.items[pgo_min(r + 16, end - 1)]->first_input);
-        if (!is_left_out(w, r) && !pgo_stage_meet(stage, layout->tallies.items[r], err))
+        if (is_left_out(w, r) || pgo_layout_role(layout, r) == PGO_RAW_COPY)
+            continue;
+        if (!pgo_stage_meet(stage, layout->tallies.items[r], err))
             return false;
     }
     if (stage->met.count == before && w->left_out.count == 0)
         atomic_store_explicit(&layout->settled_from, stage->input, memory_order_relaxed);
+    return true;
+}
+
+/* Fails for a count that no record describes, unless none ever could. */
+static bool meet_undescribed(const pgo_layout *layout, const pgo_raw_count *count, pgo_error *err)
+{
+    if (layout->program && layout->program->may_have_unnamed_functions) {
+        atomic_store_explicit(&layout->program->unnamed_functions_ran, true, memory_order_relaxed);
+        return true;
+    }
+    if (layout->program)
+        return pgo_fail(err, PGO_INCOMPATIBLE,
+                        "unable to correlate profile: neither it nor %s describes counter %" PRIu64
+                        ", whose count would be lost; compile every correlated object with -g, "
+                        "and give the program as it was before stripping",
+                        layout->program->path, count->index);
+    return pgo_fail(err, PGO_INVALID,
+                    "debug info/binary for correlation is required: no record describes counter "
+                    "%" PRIu64 ", whose count would be lost; if some objects are correlated, give "
+                    "the program that wrote it with --debug-info or --binary-file",
+                    count->index);
+}
+
+/* The counts end with one whose index is past all others. */
+static bool check_gaps(const pgo_merge_worker *w, const pgo_layout *layout, pgo_error *err)
+{
+    const pgo_raw_count *counts = w->counts.items;
+    size_t low = 0;
+    for (size_t g = 0; g < layout->gaps.counters.count; g++) {
+        pgo_raw_range gap = layout->gaps.counters.items[g];
+        for (size_t high = w->counts.count - 1; low < high && counts[low].index < gap.start;) {
+            size_t middle = low + (high - low) / 2;
+            if (counts[middle].index < gap.start)
+                low = middle + 1;
+            else
+                high = middle;
+        }
+        if (counts[low].index < gap.end)
+            return meet_undescribed(layout, &counts[low], err);
+    }
     return true;
 }
 
@@ -126,12 +168,15 @@ bool pgo_stage_layout_counts(pgo_merge_worker *w, pgo_layout *layout, pgo_error 
     pgo_map_clear(&w->left_out);
     if (!PGO_PUSH(&w->counts, err, (pgo_raw_count){.index = UINT64_MAX}))
         return false;
+    if (!check_gaps(w, layout, err))
+        return false;
     const pgo_raw_count *count = w->counts.items;
     for (size_t group = 0; group < layout->reaches.count; group++)
         if (count->index < layout->reaches.items[group] &&
             !(count = stage_group(w, layout, group, count, err)))
             return false;
     w->traits.features |= layout->features;
+    w->traits.is_correlated |= layout->program != NULL;
     return meet_records(w, layout, err);
 }
 
@@ -152,6 +197,12 @@ bool pgo_stage_first_calls(pgo_merge_worker *w, const pgo_layout *layout,
 bool pgo_stage_bitmaps(pgo_merge_worker *w, const pgo_layout *layout, const uint8_t *bytes,
                        pgo_error *err)
 {
+    if (pgo_raw_gaps_were_touched(&layout->gaps.bitmaps, bytes, 1, 0))
+        return pgo_fail(err, PGO_INCOMPATIBLE,
+                        "unable to correlate profile: no record describes some of its MC/DC "
+                        "bitmaps, which would be lost. Debug information has them from Clang 23 "
+                        "on; before that, build with -mllvm -profile-correlate=binary, or without "
+                        "-fcoverage-mcdc");
     for (size_t i = 0; i < layout->bitmaps.count; i++) {
         pgo_bitmap_span span = layout->bitmaps.items[i];
         if (!is_left_out(w, span.record) &&
@@ -245,24 +296,49 @@ static bool map_targets(pgo_merge_worker *w, size_t first, bool replace, pgo_err
     return true;
 }
 
+/* Lists where the executable's functions lay in this run. The names moved as far as they did. */
+static bool add_linked_addresses(pgo_merge_worker *w, const pgo_layout *layout, pgo_error *err)
+{
+    const pgo_raw_header *header = &w->module.header;
+    uint64_t bias = 0;
+    if (header->names.size && layout->program->names_address)
+        bias = header->names_address - layout->program->names_address;
+    for (size_t i = 0; i < layout->linked_addresses.count; i++) {
+        uint64_t linked = layout->linked_addresses.items[i];
+        if (!PGO_PUSH(&w->module.addresses, err, linked ? linked + bias : 0))
+            return false;
+    }
+    return true;
+}
+
 static bool stage_values(pgo_merge_worker *w, const pgo_layout *layout, pgo_error *err)
 {
+    /* Of the runtimes that leave out the records of ordinary objects, some leave out the values. */
+    if (layout->records_with_sites.count && w->module.header.records.size == 0 &&
+        !pgo_raw_module_has_values(&w->module, err))
+        return pgo_ok(err);
     size_t first = w->stage.sites.count;
     const uint32_t *records = layout->records_with_sites.items;
+    bool takes_all = layout->roles.count == 0 && w->left_out.count == 0;
     for (size_t i = 0, end = layout->records_with_sites.count; i < end; i++) {
         __builtin_prefetch(&layout->tallies.items[records[pgo_min(i + 16, end - 1)]]);
         __builtin_prefetch(&layout->tallies.items[records[pgo_min(i + 8, end - 1)]]->record.shape);
         pgo_tally *tally = layout->tallies.items[records[i]];
-        if (!pgo_raw_module_values(&w->module, &tally->record.shape, err) ||
-            (!is_left_out(w, records[i]) &&
-             !pgo_stage_sites(&w->stage, tally, w->module.scratch.sites.items, true, err)))
+        if (!pgo_raw_module_values(&w->module, &tally->record.shape, err))
+            return false;
+        if (!takes_all && !pgo_takes_values(w, layout, records[i]))
+            continue;
+        if (!pgo_stage_sites(&w->stage, tally, w->module.scratch.sites.items, true, err))
             return false;
     }
     pgo_map_clear(&w->targets);
     if (!map_targets(w, first, false, err))
         return false;
-    if (w->targets.count)
-        name_targets(w, layout);
+    if (w->targets.count == 0)
+        return true;
+    if (layout->program && !add_linked_addresses(w, layout, err))
+        return false;
+    name_targets(w, layout);
     return map_targets(w, first, true, err);
 }
 

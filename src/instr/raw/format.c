@@ -20,6 +20,7 @@ typedef enum word {
     NAMES_SIZE,
     COUNTERS_BASE,
     BITMAPS_BASE,
+    NAMES_AT,
     VTABLES,
     VTABLE_NAMES_SIZE,
     UNUSED, /* addresses that a reader has no need of, and the last value kind */
@@ -41,21 +42,22 @@ typedef struct raw_version {
 
 /* clang-format off */
 static const raw_version versions[PGO_NEWEST_RAW_VERSION + 1] = {
-    [4]  = {3, 0, 2, false, false, {RECORDS, COUNTERS, NAMES_SIZE, COUNTERS_BASE, UNUSED, UNUSED}},
-    [5]  = {3, 0, 2, false, false, {COUNTER_WORDS, NAMES_SIZE, COUNTERS_BASE, UNUSED, UNUSED}},
-    [6]  = {3, 0, 2, false, false, {COUNTER_WORDS, NAMES_SIZE, COUNTERS_BASE, UNUSED, UNUSED,
-                                    IDS_SIZE}},
-    [7]  = {3, 0, 2, false, false, {IDS_SIZE, COUNTER_WORDS, NAMES_SIZE, COUNTERS_BASE, UNUSED,
+    [4]  = {3, 0, 2, false, false, {RECORDS, COUNTERS, NAMES_SIZE, COUNTERS_BASE, NAMES_AT,
                                     UNUSED}},
-    [8]  = {3, 0, 2, true,  true,  {IDS_SIZE, COUNTER_WORDS, NAMES_SIZE, COUNTERS_BASE, UNUSED,
+    [5]  = {3, 0, 2, false, false, {COUNTER_WORDS, NAMES_SIZE, COUNTERS_BASE, NAMES_AT, UNUSED}},
+    [6]  = {3, 0, 2, false, false, {COUNTER_WORDS, NAMES_SIZE, COUNTERS_BASE, NAMES_AT, UNUSED,
+                                    IDS_SIZE}},
+    [7]  = {3, 0, 2, false, false, {IDS_SIZE, COUNTER_WORDS, NAMES_SIZE, COUNTERS_BASE, NAMES_AT,
+                                    UNUSED}},
+    [8]  = {3, 0, 2, true,  true,  {IDS_SIZE, COUNTER_WORDS, NAMES_SIZE, COUNTERS_BASE, NAMES_AT,
                                     UNUSED}},
     [9]  = {4, 1, 2, true,  true,  {IDS_SIZE, COUNTER_WORDS, BITMAP_WORDS, NAMES_SIZE,
-                                    COUNTERS_BASE, BITMAPS_BASE, UNUSED, UNUSED}},
+                                    COUNTERS_BASE, BITMAPS_BASE, NAMES_AT, UNUSED}},
     [10] = {4, 1, 3, true,  true,  {IDS_SIZE, COUNTER_WORDS, BITMAP_WORDS, NAMES_SIZE,
-                                    COUNTERS_BASE, BITMAPS_BASE, UNUSED, VTABLE_WORDS, UNUSED}},
+                                    COUNTERS_BASE, BITMAPS_BASE, NAMES_AT, VTABLE_WORDS, UNUSED}},
     [11] = {5, 2, 3, true,  true,  {IDS_SIZE, COUNTER_WORDS, BITMAP_WORDS, UNIFORM_COUNTERS,
                                     PAD_AFTER_UNIFORM, UNUSED, NAMES_SIZE, COUNTERS_BASE,
-                                    BITMAPS_BASE, UNUSED, VTABLE_WORDS, UNUSED}},
+                                    BITMAPS_BASE, NAMES_AT, VTABLE_WORDS, UNUSED}},
 };
 /* clang-format on */
 
@@ -217,6 +219,7 @@ bool pgo_raw_read_header(pgo_source *source, uint64_t offset, pgo_raw_header *he
                         words[UNIFORM_COUNTERS]);
     header->counters_base = words[COUNTERS_BASE];
     header->bitmaps_base = words[BITMAPS_BASE];
+    header->names_address = words[NAMES_AT];
     pgo_raw_describe_records(header);
     return place_sections(words, offset + size, source->size, header, err);
 }

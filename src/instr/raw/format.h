@@ -8,8 +8,11 @@
 
 #include "base/source.h"
 #include "instr/model.h"
+#include "instr/raw/sharing.h"
 
 enum { PGO_OLDEST_RAW_VERSION = 4, PGO_NEWEST_RAW_VERSION = 11 };
+
+enum { PGO_RAW_COUNTER_POINTER_AT = 16 }; /* in a record of any version */
 
 /* No program counts this far, so a larger counter in a raw file was overwritten. */
 #define PGO_MAX_RAW_COUNT (UINT64_C(1) << 56)
@@ -33,6 +36,8 @@ typedef struct pgo_raw_header {
     /* The size of a record, and the offsets of its fields; 0 for one that the version lacks. */
     unsigned record_size, bitmap_pointer_at, function_pointer_at, counter_count_at, bitmap_size_at;
     uint64_t counters_base, bitmaps_base; /* what a pointer to the section's start would hold */
+    unsigned counters_skew;               /* see pgo_raw_align_counters */
+    uint64_t names_address;               /* in the process that wrote the file */
 
     pgo_extent build_ids, records, counters, bitmaps, names, vtables, vtable_names;
     uint64_t values_offset; /* the value data's end is known only by reading it */
@@ -45,6 +50,7 @@ typedef struct pgo_raw_record {
     pgo_shape shape;        /* without the timestamp */
     uint32_t first_counter; /* its index in the section; a timestamp lies just before */
     uint32_t first_bitmap_byte;
+    pgo_raw_role role; /* only an owner has a place in the sections */
 } pgo_raw_record;
 
 /* Whether `head` starts with a raw magic number, or is a piece of one. */
@@ -76,20 +82,45 @@ static inline uint64_t pgo_raw_pointer(const pgo_raw_header *header, const uint8
                                      : pgo_load32(at, header->big_endian);
 }
 
+/* The shape of the record whose bytes are at `bytes`, with the timestamp's room counted. */
+static inline pgo_shape pgo_raw_decode_shape(const pgo_raw_header *header, const uint8_t *bytes)
+{
+    bool big = header->big_endian;
+    const uint8_t *counts = bytes + header->counter_count_at;
+    pgo_shape shape = {.counters = pgo_load32(counts, big)};
+    for (size_t kind = 0; kind < header->value_kinds; kind++)
+        shape.sites[kind] = pgo_load16(counts + 4 + 2 * kind, big);
+    if (header->bitmap_size_at)
+        shape.bitmap_bytes = pgo_load32(bytes + header->bitmap_size_at, big);
+    return shape;
+}
+
+/* How far into its section a pointer of record number `index` points, in the target's own
+ * arithmetic. */
+static inline int64_t pgo_raw_offset(const pgo_raw_header *header, const uint8_t *pointer,
+                                     uint64_t base, uint64_t index)
+{
+    uint64_t offset = pgo_raw_pointer(header, pointer) - base;
+    if (header->relative_pointers)
+        offset += index * header->record_size;
+    return header->pointer_size == 8 ? (int64_t)offset : (int32_t)offset;
+}
+
 /* Decodes all but the name of record number `index`, whose bytes are at `bytes`. */
 bool pgo_raw_decode_record(const pgo_raw_header *header, const uint8_t *bytes, uint64_t index,
-                           pgo_raw_record *record, pgo_error *err);
+                           pgo_raw_role role, pgo_raw_record *record, pgo_error *err);
 
 /* On Windows the dump of the counters starts just after a one-byte marker, so that all of them lie
- * off their alignment alike. Given the offset of any, narrows the header's section to the counters
- * themselves, and returns how far its start moved. */
-unsigned pgo_raw_align_counters(pgo_raw_header *header, uint64_t counter_offset);
+ * off their alignment alike: by 7 bytes, or by any number where the linker merged their section
+ * into .data, as it was told to before LLVM 18. Given the offset of any, narrows the header's
+ * section to the counters themselves, and notes how far its start moved. */
+void pgo_raw_align_counters(pgo_raw_header *header, uint64_t counter_offset);
 
 /* The same, given the profile's first record. */
 void pgo_raw_align_to_record(pgo_raw_header *header, const uint8_t *first_record);
 
-/* Checks and sets where a record's data lies, given byte offsets into the sections. The shape
- * comes in with the timestamp's room counted, and leaves without it. */
+/* Checks and sets where a record's data lies, given its role and byte offsets into the sections.
+ * The shape comes in with the timestamp's room counted, and leaves without it. */
 bool pgo_raw_place_record(const pgo_raw_header *header, int64_t counter_offset,
                           int64_t bitmap_offset, pgo_raw_record *record, pgo_error *err);
 

@@ -16,6 +16,7 @@ void pgo_raw_module_free(pgo_raw_module *module)
     pgo_name_section_free(&module->names);
     pgo_record_scratch_free(&module->scratch);
     free(module->addresses.items);
+    free(module->roles.items);
     free(module->vtables.items);
     free(module->first_calls.items);
 }
@@ -61,6 +62,7 @@ bool pgo_raw_module_open(pgo_raw_module *module, pgo_source *source, uint64_t of
 {
     pgo_raw_header *header = &module->header;
     module->source = source;
+    module->roles.count = 0;
     if (offset == 0)
         module->first_calls.count = 0;
     if (!pgo_raw_read_header(source, offset, header, err))
@@ -80,12 +82,92 @@ bool pgo_raw_module_open(pgo_raw_module *module, pgo_source *source, uint64_t of
            read_names(module, header->names, err);
 }
 
+/* The bytes of the batch of records that starts with number `first`, and how many those are. */
+static const uint8_t *view_records(pgo_raw_module *module, size_t first, size_t *count,
+                                   pgo_error *err)
+{
+    const pgo_raw_header *header = &module->header;
+    size_t size = header->record_size;
+    *count = pgo_min(pgo_raw_record_count(header) - first, BATCH_BYTES / size);
+    return pgo_source_view(module->source, header->records.offset + first * size, *count * size,
+                           "records", err);
+}
+
+static int64_t counter_offset(const pgo_raw_header *header, const uint8_t *record, size_t index)
+{
+    return pgo_raw_offset(header, record + PGO_RAW_COUNTER_POINTER_AT, header->counters_base,
+                          index);
+}
+
+bool pgo_raw_module_is_in_order(pgo_raw_module *module, pgo_error *err)
+{
+    const pgo_raw_header copy = module->header, *header = &copy; /* which stays in registers */
+    int64_t last = -1;
+    for (size_t first = 0, count; first < pgo_raw_record_count(header); first += count) {
+        const uint8_t *bytes = view_records(module, first, &count, err);
+        if (!bytes)
+            return false;
+        for (size_t i = first; i < first + count; i++, bytes += header->record_size) {
+            int64_t offset = counter_offset(header, bytes, i);
+            if (offset <= last)
+                return false;
+            last = offset;
+        }
+    }
+    return true;
+}
+
+bool pgo_raw_module_claims(pgo_raw_module *module, pgo_raw_claims *claims, pgo_error *err)
+{
+    const pgo_raw_header *header = &module->header;
+    size_t total = pgo_raw_record_count(header);
+    if (!PGO_RESERVE(claims, claims->count + total, err))
+        return false;
+    for (size_t first = 0, count; first < total; first += count) {
+        const uint8_t *bytes = view_records(module, first, &count, err);
+        if (!bytes)
+            return false;
+        for (size_t i = first; i < first + count; i++, bytes += header->record_size) {
+            uint64_t counters = pgo_load32(bytes + header->counter_count_at, header->big_endian);
+            claims->items[claims->count++] =
+                (pgo_raw_claim){.md5 = pgo_load64(bytes, header->big_endian),
+                                .hash = pgo_load64(bytes + 8, header->big_endian),
+                                .start = (uint64_t)counter_offset(header, bytes, i),
+                                .size = counters * header->counter_size,
+                                .record = (uint32_t)i,
+                                .position = (uint32_t)i};
+        }
+    }
+    return true;
+}
+
+bool pgo_raw_module_assign_roles(pgo_raw_module *module, pgo_raw_claims *claims, pgo_error *err)
+{
+    if (!PGO_RESERVE(&module->roles, claims->count, err))
+        return false;
+    module->roles.count = claims->count;
+    pgo_raw_assign_roles(claims, module->header.counters.size, module->roles.items);
+    return true;
+}
+
+bool pgo_raw_module_find_roles(pgo_raw_module *module, pgo_error *err)
+{
+    if (pgo_raw_module_is_in_order(module, err))
+        return true;
+    pgo_raw_claims claims = {0};
+    if (pgo_ok(err) && pgo_raw_module_claims(module, &claims, err))
+        pgo_raw_module_assign_roles(module, &claims, err);
+    free(claims.items);
+    return pgo_ok(err);
+}
+
 static bool decode_record(pgo_raw_module *module, const uint8_t *bytes, uint64_t index,
                           pgo_raw_record *record, pgo_error *err)
 {
     const pgo_raw_header *header = &module->header;
     uint64_t md5 = pgo_load64(bytes, header->big_endian);
-    if (pgo_raw_decode_record(header, bytes, index, record, err) &&
+    if (pgo_raw_decode_record(header, bytes, index, pgo_raw_module_role(module, index), record,
+                              err) &&
         (record->name = pgo_name_section_find(&module->names, md5, err)))
         return true;
     pgo_error_set(err, PGO_MALFORMED,
@@ -129,9 +211,7 @@ bool pgo_raw_module_scan(pgo_raw_module *module, pgo_raw_visitor *visit, void *c
     memset(batch, 0, CHAIN_BYTES);
     *digest = (pgo_digest){0};
     for (size_t first = 0, count; first < total; first += count) {
-        count = pgo_min(total - first, BATCH_BYTES / size);
-        const uint8_t *bytes = pgo_source_view(
-            module->source, header->records.offset + first * size, count * size, "records", err);
+        const uint8_t *bytes = view_records(module, first, &count, err);
         if (!bytes)
             return false;
         memcpy(batch, digest, sizeof *digest);
@@ -161,6 +241,14 @@ static uint64_t vtable_at(const pgo_raw_module *module, uint64_t address)
             high = middle;
     }
     return low && address < vtables[low - 1].end ? vtables[low - 1].md5 : 0;
+}
+
+bool pgo_raw_module_has_values(pgo_raw_module *module, pgo_error *err)
+{
+    if (module->source->size - module->next_values < 8)
+        return false;
+    const uint8_t *next = pgo_source_view(module->source, module->next_values, 8, "values", err);
+    return next && pgo_le64(next) != 0 && !pgo_raw_sniff((pgo_str){(const char *)next, 8});
 }
 
 static bool read_value_data(pgo_raw_module *module, pgo_record *record, pgo_error *err)

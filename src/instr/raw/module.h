@@ -17,6 +17,7 @@ typedef struct pgo_raw_module {
     pgo_raw_header header;
     pgo_name_section names;
     PGO_VEC(uint64_t) addresses;     /* of each record's function in this run; 0 if unknown */
+    PGO_VEC(uint8_t) roles;          /* of each record; empty if all are owners */
     PGO_VEC(pgo_raw_vtable) vtables; /* by rising address */
     uint64_t next_values;            /* the offset of the value data not yet read */
     pgo_record_scratch scratch;
@@ -32,12 +33,33 @@ void pgo_raw_module_free(pgo_raw_module *module);
 bool pgo_raw_module_open(pgo_raw_module *module, pgo_source *source, uint64_t offset,
                          pgo_extras *extras, pgo_arena *arena, pgo_error *err);
 
+/* Whether each record's counters start after those of the one before, so that none are shared.
+ * That is usual, and quicker to find than the claims. */
+bool pgo_raw_module_is_in_order(pgo_raw_module *module, pgo_error *err);
+
+/* Appends the claim of each record. */
+bool pgo_raw_module_claims(pgo_raw_module *module, pgo_raw_claims *claims, pgo_error *err);
+
+/* Sets `roles` from the claims, which it reorders. Those of the module's own records come first. */
+bool pgo_raw_module_assign_roles(pgo_raw_module *module, pgo_raw_claims *claims, pgo_error *err);
+
+/* All three, for a module that has all its records. */
+bool pgo_raw_module_find_roles(pgo_raw_module *module, pgo_error *err);
+
+static inline pgo_raw_role pgo_raw_module_role(const pgo_raw_module *module, size_t record)
+{
+    return module->roles.count ? (pgo_raw_role)module->roles.items[record] : PGO_RAW_OWNER;
+}
+
 typedef bool pgo_raw_visitor(void *context, const pgo_raw_record *record, pgo_error *err);
 
 /* Fills `addresses`, and `digest` with a digest of all in the records that is the same in every
  * run. Unless `visit` is NULL, also decodes each record and passes it on. */
 bool pgo_raw_module_scan(pgo_raw_module *module, pgo_raw_visitor *visit, void *context,
                          pgo_digest *digest, pgo_error *err);
+
+/* Whether value data follows, and not the end of the file or another profile. */
+bool pgo_raw_module_has_values(pgo_raw_module *module, pgo_error *err);
 
 /* Reads the value data of the next record that has sites, which must fit its `shape`, into
  * scratch.sites. Vtables are resolved to MD5s; call targets are still addresses. */

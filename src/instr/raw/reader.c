@@ -2,6 +2,7 @@
 #include "instr/reader.h"
 
 #include "instr/compact/expand.h"
+#include "instr/raw/gaps.h"
 #include "instr/raw/module.h"
 
 typedef struct raw_state {
@@ -30,6 +31,25 @@ static bool keep_record(void *context, const pgo_raw_record *record, pgo_error *
     return PGO_PUSH(&state->records, err, *record);
 }
 
+/* Whether the module holds counts of functions whose records are in its executable. */
+static bool has_undescribed_counts(const raw_state *state, pgo_error *err)
+{
+    const pgo_raw_header *header = &state->module.header;
+    if (pgo_raw_needs_correlation(header))
+        return true;
+    pgo_raw_gaps gaps = {0};
+    for (size_t i = 0; i < state->records.count && pgo_ok(err); i++)
+        if (state->records.items[i].role == PGO_RAW_OWNER)
+            pgo_raw_gaps_cover(&gaps, header, &state->records.items[i], err);
+    bool found = false;
+    if (pgo_ok(err) && pgo_raw_gaps_finish(&gaps, header, err))
+        found =
+            pgo_raw_gaps_were_touched(&gaps.counters, state->file + header->counters.offset,
+                                      header->counter_size, header->counter_size == 1 ? 0xff : 0);
+    pgo_raw_gaps_free(&gaps);
+    return found;
+}
+
 static bool open_module(pgo_instr_reader *reader, uint64_t offset)
 {
     raw_state *state = reader->state;
@@ -41,8 +61,13 @@ static bool open_module(pgo_instr_reader *reader, uint64_t offset)
         return false;
     reader->version = state->module.header.version;
     reader->flags = state->module.header.flags;
-    reader->lacks_correlation |= pgo_raw_needs_correlation(&state->module.header);
-    return pgo_raw_module_scan(&state->module, keep_record, state, &unused, reader->err);
+    if (reader->sharing == PGO_SHARED_ONCE &&
+        !pgo_raw_module_find_roles(&state->module, reader->err))
+        return false;
+    if (!pgo_raw_module_scan(&state->module, keep_record, state, &unused, reader->err))
+        return false;
+    reader->lacks_correlation |= has_undescribed_counts(state, reader->err);
+    return pgo_ok(reader->err);
 }
 
 /* False at the end, or on failure. */
@@ -120,7 +145,8 @@ static bool read_values(pgo_instr_reader *reader)
     return true;
 }
 
-static bool next_raw(pgo_instr_reader *reader)
+/* Moves on to the next record, in this module or a later one. NULL at the end, or on failure. */
+static const pgo_raw_record *next_record(pgo_instr_reader *reader)
 {
     raw_state *state = reader->state;
     while (state->next == state->records.count) {
@@ -128,16 +154,45 @@ static bool next_raw(pgo_instr_reader *reader)
             continue;
         if (pgo_ok(reader->err))
             pgo_raw_module_trace(&state->module, 1, &reader->extras, &reader->arena, reader->err);
-        return false;
+        return NULL;
     }
-    const pgo_raw_record *raw = &state->records.items[state->next++];
-    const uint8_t *bitmaps = state->file + state->module.header.bitmaps.offset;
-    reader->name = pgo_name_str(raw->name);
-    reader->md5 = raw->name->md5;
-    reader->record = (pgo_record){.hash = raw->hash,
-                                  .shape = raw->shape,
-                                  .bitmap = (uint8_t *)bitmaps + raw->first_bitmap_byte};
-    return read_counters(reader, raw) && (pgo_site_count(&raw->shape) == 0 || read_values(reader));
+    return &state->records.items[state->next++];
+}
+
+/* Makes the current record one of a function that never ran. */
+static bool clear_record(pgo_instr_reader *reader)
+{
+    pgo_record *record = &reader->record;
+    pgo_record_scratch *scratch = &reader->scratch;
+    size_t counters = record->shape.counters, bytes = record->shape.bitmap_bytes;
+    if (!PGO_RESERVE(&scratch->counters, counters, reader->err) ||
+        !PGO_RESERVE(&scratch->bitmap, bytes + 1, reader->err))
+        return false;
+    record->counters = memset(scratch->counters.items, 0, counters * sizeof *record->counters);
+    record->bitmap = memset(scratch->bitmap.items, 0, bytes);
+    for (size_t s = 0; s < pgo_site_count(&record->shape); s++)
+        record->sites[s].count = 0;
+    return true;
+}
+
+static bool next_raw(pgo_instr_reader *reader)
+{
+    raw_state *state = reader->state;
+    for (const pgo_raw_record *raw; (raw = next_record(reader));) {
+        const uint8_t *bitmaps = state->file + state->module.header.bitmaps.offset;
+        reader->name = pgo_name_str(raw->name);
+        reader->md5 = raw->name->md5;
+        reader->record = (pgo_record){.hash = raw->hash,
+                                      .shape = raw->shape,
+                                      .bitmap = (uint8_t *)bitmaps + raw->first_bitmap_byte};
+        if (pgo_site_count(&raw->shape) && !read_values(reader))
+            return false;
+        if (raw->role == PGO_RAW_OWNER)
+            return read_counters(reader, raw);
+        if (raw->role == PGO_RAW_OVERRIDDEN)
+            return clear_record(reader);
+    }
+    return false;
 }
 
 static void close_raw(pgo_instr_reader *reader)

@@ -23,12 +23,29 @@ static bool check_span(const char *item, const char *items, int64_t offset, uint
     return true;
 }
 
+/* A body that the linker did not keep may be larger than all that it kept, but not by much. */
+static bool check_overridden(const pgo_raw_header *header, const pgo_shape *shape, pgo_error *err)
+{
+    enum { MAX_EXCESS = 1 << 20 };
+    if (shape->counters <= header->counters.size + MAX_EXCESS &&
+        shape->bitmap_bytes <= header->bitmaps.size + MAX_EXCESS)
+        return true;
+    return pgo_malformed(err,
+                         "number of counters %" PRIu32 " or of bitmap bytes %" PRIu32
+                         " is far greater than the sections could hold",
+                         shape->counters, shape->bitmap_bytes);
+}
+
 bool pgo_raw_place_record(const pgo_raw_header *header, int64_t counter_offset,
                           int64_t bitmap_offset, pgo_raw_record *record, pgo_error *err)
 {
     pgo_shape *shape = &record->shape;
     if (shape->counters <= header->timestamp_size)
         return pgo_malformed(err, "number of counters is zero");
+    if (record->role != PGO_RAW_OWNER) {
+        shape->counters -= header->timestamp_size;
+        return check_overridden(header, shape, err);
+    }
     if (!check_span("counter", "counters", counter_offset, shape->counters, header->counter_size,
                     header->counters.size, err))
         return false;
@@ -42,53 +59,36 @@ bool pgo_raw_place_record(const pgo_raw_header *header, int64_t counter_offset,
     return true;
 }
 
-/* How far into its section the pointer at `at` points, in the target's own arithmetic. */
-static int64_t section_offset(const pgo_raw_header *header, const uint8_t *at, uint64_t base,
-                              uint64_t index)
+void pgo_raw_align_counters(pgo_raw_header *header, uint64_t counter_offset)
 {
-    uint64_t offset = pgo_raw_pointer(header, at) - base;
-    if (header->relative_pointers)
-        offset += index * header->record_size;
-    return header->pointer_size == 8 ? (int64_t)offset : (int32_t)offset;
-}
-
-unsigned pgo_raw_align_counters(pgo_raw_header *header, uint64_t counter_offset)
-{
-    enum { AFTER_MARKER = 7 };
-    bool is_skewed = header->counters.size && counter_offset % header->counter_size == AFTER_MARKER;
-    unsigned skew = is_skewed ? AFTER_MARKER : 0;
+    unsigned skew = header->counters.size ? (unsigned)(counter_offset % header->counter_size) : 0;
     if (skew) {
         header->counters.offset += skew;
         header->counters.size -= header->counter_size;
         header->counters_base += skew;
     }
-    return skew;
+    header->counters_skew = skew;
 }
 
 void pgo_raw_align_to_record(pgo_raw_header *header, const uint8_t *first_record)
 {
-    pgo_raw_align_counters(header,
-                           pgo_raw_pointer(header, first_record + 16) - header->counters_base);
+    const uint8_t *pointer = first_record + PGO_RAW_COUNTER_POINTER_AT;
+    pgo_raw_align_counters(header, pgo_raw_pointer(header, pointer) - header->counters_base);
 }
 
 bool pgo_raw_decode_record(const pgo_raw_header *header, const uint8_t *bytes, uint64_t index,
-                           pgo_raw_record *record, pgo_error *err)
+                           pgo_raw_role role, pgo_raw_record *record, pgo_error *err)
 {
-    bool big = header->big_endian;
-    const uint8_t *counts = bytes + header->counter_count_at;
-    *record = (pgo_raw_record){.hash = pgo_load64(bytes + 8, big),
-                               .shape.counters = pgo_load32(counts, big)};
-    for (size_t kind = 0; kind < header->value_kinds; kind++)
-        record->shape.sites[kind] = pgo_load16(counts + 4 + 2 * kind, big);
+    *record = (pgo_raw_record){.hash = pgo_load64(bytes + 8, header->big_endian),
+                               .shape = pgo_raw_decode_shape(header, bytes),
+                               .role = role};
+    int64_t counter_offset =
+        pgo_raw_offset(header, bytes + PGO_RAW_COUNTER_POINTER_AT, header->counters_base, index);
     int64_t bitmap_offset = 0;
-    if (header->bitmap_size_at) {
-        record->shape.bitmap_bytes = pgo_load32(bytes + header->bitmap_size_at, big);
+    if (record->shape.bitmap_bytes)
         bitmap_offset =
-            section_offset(header, bytes + header->bitmap_pointer_at, header->bitmaps_base, index);
-    }
-    return pgo_raw_place_record(header,
-                                section_offset(header, bytes + 16, header->counters_base, index),
-                                bitmap_offset, record, err);
+            pgo_raw_offset(header, bytes + header->bitmap_pointer_at, header->bitmaps_base, index);
+    return pgo_raw_place_record(header, counter_offset, bitmap_offset, record, err);
 }
 
 uint64_t pgo_raw_timestamp(const pgo_raw_header *header, const uint8_t *counters,

@@ -63,15 +63,32 @@ static void read_correlated(pgo_build *build, const pgo_binary *binary,
                             const pgo_subject_options *options, pgo_error *err)
 {
     bool has_sections = pgo_embedded_section(binary, PGO_UNLOADED_RECORDS);
-    pgo_correlation correlation = {.most_warnings = 1, .threads = options->threads};
+    pgo_correlation correlation = {
+        .most_warnings = 1, .threads = options->threads, .reads_all_modes = true};
     pgo_correlation_read(&correlation, binary->path,
                          has_sections ? PGO_CORRELATE_BINARY : PGO_CORRELATE_DEBUG_INFO, err);
-    for (size_t i = 0; i < correlation.functions.count && pgo_ok(err); i++) {
-        const pgo_correlated_function *f = &correlation.functions.items[i];
-        pgo_build_list(build, (pgo_built_function){f->name, f->md5, f->hash, f->counter_count},
+    for (size_t i = 0; i < correlation.program.functions.count && pgo_ok(err); i++) {
+        const pgo_correlated_function *f = &correlation.program.functions.items[i];
+        pgo_build_list(build, (pgo_built_function){f->name, f->md5, f->hash, f->shape.counters},
                        err);
     }
     pgo_correlation_free(&correlation);
+}
+
+/* Adds the functions of any correlated objects to those from number `first` on. There can be some
+ * only if those leave a part of the counters over, and even then there may be none. */
+static void add_correlated(pgo_build *build, size_t first, const pgo_binary *binary,
+                           const pgo_subject_options *options, pgo_error *err)
+{
+    uint64_t counters = 0, size = pgo_embedded_section(binary, PGO_EMBEDDED_COUNTERS)->size;
+    for (size_t i = first; i < build->functions.count; i++)
+        counters += build->functions.items[i].counters;
+    if (binary->is_relocatable || counters == size || 8 * counters == size)
+        return;
+    pgo_error none = {0};
+    read_correlated(build, binary, options, &none);
+    if (none.status == PGO_NO_MEMORY)
+        pgo_error_set(err, PGO_NO_MEMORY, "%s", none.message);
 }
 
 static void read_sections(reader *r)
@@ -134,6 +151,8 @@ bool pgo_build_read_records(pgo_build *build, const pgo_binary *binary, const pg
     pgo_buffer_free(&r.name_bytes);
     if (pgo_ok(err) && build->functions.count == first)
         read_correlated(build, binary, options, err);
+    else if (pgo_ok(err))
+        add_correlated(build, first, binary, options, err);
     /* A timestamp takes the room of counters, and a stripped build may have those. */
     for (size_t i = first; (!word || word & PGO_FLAG_TEMPORAL) && i < build->functions.count; i++)
         build->functions.items[i].counters = 0;
