@@ -120,6 +120,8 @@ def test_a_partly_correlated_profile_needs_its_program():
     build("other", ("binary", None, None))
     assert "give the program that wrote it" in refusal("--binary-file=other", raw)
     assert text_of(raw, tool=compat) == text_of(raw, tool=llvm)
+    assert "no record describes" in compat("merge", "--consume", raw, "-o", "out", status=1).stderr
+    assert Path(raw).exists()
 
 
 def test_a_partly_correlated_program_is_looked_up():
@@ -137,6 +139,8 @@ def test_a_function_without_debug_information_is_reported():
     result = pgokit("merge", "--text", "-o", "-", "--debug-info=app", raw)
     assert calls(result.stdout) == {"main": 1, "part": 7, "idle": 0}
     assert "app: functions ran that have no debug information" in result.stderr
+    pgokit("merge", "--consume", "-o", "out", "--debug-info=app", raw, status=1)
+    assert Path(raw).exists()
     raw = build("app", ["debug-info"] * 3, IR)
     assert pgokit("merge", "-o", "out", "--debug-info=app", raw).stderr == ""
 

@@ -84,6 +84,14 @@ def test_every_command_counts_once():
     assert json.loads(Path("report").read_text())["inputs"][0]["total"] == 5 + 1 + 3 + 1
 
 
+def test_runs_are_consumed():
+    for total in (5, 10):
+        raw = profile([LONG + MAIN, LONG + OTHER, SHORT], *FRONT_END)
+        pgokit("merge", "--consume", raw, "-o", "out")
+        assert not Path(raw).exists()
+        assert sorted(f.counts[0] for f in hooks(text_of("out"))) == [0, total]
+
+
 def test_llvm_names_keep_llvm_numbers():
     raw = profile([SHORT + MAIN, SHORT + OTHER, LONG], *FRONT_END)
     assert 10 in [f.counts[0] for f in hooks(text_of(raw, tool=compat))]

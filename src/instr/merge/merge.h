@@ -48,7 +48,8 @@ typedef struct pgo_instr_merge_options {
     bool lossless;
 
     /* PGO_SHARED_REPEATED gives LLVM's numbers for raw inputs. Like LLVM, it also passes over
-     * counts that no record describes, which otherwise make an input invalid. */
+     * counts that no record describes, which otherwise, or with `lossless`, make an input invalid.
+     */
     pgo_raw_sharing sharing;
 
     /* Hears what each wholly sound input adds, on any thread; or NULL. */

@@ -7,7 +7,7 @@ typedef struct builder {
     pgo_merge_worker *worker;
     pgo_raw_module *module;
     pgo_layout *layout;
-    bool is_exact; /* shared counts are added once, and none may be left out */
+    bool counts_once, lists_gaps;
     pgo_raw_claims claims;
     PGO_VEC(const pgo_correlated_function *) taken; /* from the executable */
 } builder;
@@ -17,7 +17,7 @@ static bool add_record(void *context, const pgo_raw_record *record, pgo_error *e
     builder *b = context;
     if (!pgo_layout_add(b->layout, &b->worker->maker, record, err))
         return false;
-    if (!b->is_exact || record->role != PGO_RAW_OWNER)
+    if (!b->lists_gaps || record->role != PGO_RAW_OWNER)
         return true;
     return pgo_raw_gaps_cover(&b->layout->gaps, &b->module->header, record, err);
 }
@@ -50,7 +50,7 @@ static bool take_functions(builder *b, const pgo_correlated_functions *functions
     for (size_t i = 0; i < functions->count; i++) {
         /* LLVM keeps the first description of any counters. */
         const pgo_correlated_function *f = &functions->items[i];
-        if ((b->is_exact || !f->shares_counters) && !PGO_PUSH(&b->taken, err, f))
+        if ((b->counts_once || !f->shares_counters) && !PGO_PUSH(&b->taken, err, f))
             return false;
     }
     return true;
@@ -177,11 +177,11 @@ static bool build_layout(builder *b, pgo_str build_id, pgo_digest records, pgo_e
                                                                   : "--binary-file");
     if (correlator && header->counters.size && !correlate(b, correlator, build_id, err))
         return false;
-    if (b->is_exact && (!assign_roles(b, err) || !keep_roles(b, err)))
+    if (b->counts_once && (!assign_roles(b, err) || !keep_roles(b, err)))
         return false;
     if (!add_own_records(b, records, err) || !add_taken_functions(b, err))
         return false;
-    return !b->is_exact || pgo_raw_gaps_finish(&b->layout->gaps, header, err);
+    return !b->lists_gaps || pgo_raw_gaps_finish(&b->layout->gaps, header, err);
 }
 
 /* Which executable a module takes functions from follows from its build id and its layout. */
@@ -211,6 +211,7 @@ pgo_layout *pgo_module_layout(pgo_merge_worker *w, pgo_str build_id, pgo_error *
         return layout;
     }
     builder b = {w, &w->module, layout, merge->options->sharing == PGO_SHARED_ONCE};
+    b.lists_gaps = b.counts_once || merge->options->lossless;
     bool is_built = build_layout(&b, build_id, records, err);
     free(b.claims.items);
     free(b.taken.items);

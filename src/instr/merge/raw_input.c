@@ -123,10 +123,12 @@ static bool meet_records(pgo_merge_worker *w, pgo_layout *layout, pgo_error *err
     return true;
 }
 
-/* Fails for a count that no record describes, unless none ever could. */
-static bool meet_undescribed(const pgo_layout *layout, const pgo_raw_count *count, pgo_error *err)
+/* Fails for a count that no record describes, unless none ever could and some loss is allowed. */
+static bool meet_undescribed(const pgo_merge_worker *w, const pgo_layout *layout,
+                             const pgo_raw_count *count, pgo_error *err)
 {
-    if (layout->program && layout->program->may_have_unnamed_functions) {
+    if (layout->program && layout->program->may_have_unnamed_functions &&
+        !w->merge->options->lossless) {
         atomic_store_explicit(&layout->program->unnamed_functions_ran, true, memory_order_relaxed);
         return true;
     }
@@ -134,7 +136,8 @@ static bool meet_undescribed(const pgo_layout *layout, const pgo_raw_count *coun
         return pgo_fail(err, PGO_INCOMPATIBLE,
                         "unable to correlate profile: neither it nor %s describes counter %" PRIu64
                         ", whose count would be lost; compile every correlated object with -g, "
-                        "and give the program as it was before stripping",
+                        "or with -mllvm -profile-correlate=binary, and give the program as it was "
+                        "before stripping",
                         layout->program->path, count->index);
     return pgo_fail(err, PGO_INVALID,
                     "debug info/binary for correlation is required: no record describes counter "
@@ -158,7 +161,7 @@ static bool check_gaps(const pgo_merge_worker *w, const pgo_layout *layout, pgo_
                 high = middle;
         }
         if (counts[low].index < gap.end)
-            return meet_undescribed(layout, &counts[low], err);
+            return meet_undescribed(w, layout, &counts[low], err);
     }
     return true;
 }
