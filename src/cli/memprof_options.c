@@ -30,7 +30,7 @@ const cli_group cli_memprof_group = {"MemProf input", input_options, sizeof(cli_
 #define AT(field) offsetof(pgo_memprof_options, field)
 static const cli_option output_options[] = {
     {"memprof-version", CLI_CHOICE, AT(version), "2|3|4",
-     "The version of the MemProf section (that of the indexed inputs, else 3)", .number = 2},
+     "The version of the MemProf section (3, or what the inputs have or need)", .number = 2},
     {"memprof-full-schema", CLI_FLAG, AT(full_schema), NULL,
      "Keep every statistic, not only the four that Clang uses"},
     {"memprof-random-hotness", CLI_FLAG, AT(random_hotness), NULL,
@@ -78,7 +78,7 @@ static bool check_merge(const cli_args *args, unsigned contents, int version, pg
     /* A consuming merge that is run again has only its own output left. */
     bool has_raw = contents & 1U << PGO_CONTENT_RAW_MEMPROF || cli_given(args, "consume");
     bool may_be_newest = version ? version >= PGO_FIRST_SUMMARIZED_MEMPROF
-                                 : contents & 1U << PGO_CONTENT_INDEXED_MEMPROF;
+                                 : contents & PGO_MEMPROF_CONTENTS & ~(1U << PGO_CONTENT_RAW_MEMPROF);
     return check_editing(args, contents, err) &&
            cli_check_memprof_input(
                args, has_raw, may_be_newest ? NULL : "only --memprof-version=4 stores a summary",

@@ -15,13 +15,13 @@ const pgo_release pgo_releases[] = {
     {  14,    8,    7,      0,       4,     60 },
     {  15,    8,    8,      1,       4,     65 },
     {  16,    8,    9,      2,       4,     70 },
-    {  17,    8,   10,      2,       4,     73 },
+    {  17,    8,   10,      3,       4,     73 },
     {  18,    9,   11,      3,       4,     78 },
     {  19,   10,   12,      4,       4,     82 },
     {  20,   10,   12,      4,       4,     87 },
     {  21,   10,   12,      4,       4,     91 },
     {  22,   10,   13,      5,       5,     95 },
-    {  23,   11,   14,      5,       5,      0 },
+    {  23,   11,   14,      5,       5,     99 },
 };
 /* clang-format on */
 const size_t pgo_release_count = PGO_COUNT(pgo_releases);
@@ -51,6 +51,14 @@ const pgo_release *pgo_release_named(const char *name, pgo_error *err)
                   "%d, or rustc-1.N with N from %d",
                   name, PGO_OLDEST_RELEASE, PGO_NEWEST_RELEASE, pgo_releases[1].first_rustc);
     return NULL;
+}
+
+const pgo_release *pgo_release_numbered(unsigned number)
+{
+    const pgo_release *release = pgo_releases;
+    while (release->number < number)
+        release++;
+    return release;
 }
 
 const pgo_release *pgo_release_of_indexed(unsigned version)

@@ -7,6 +7,9 @@
 
 enum { PGO_OLDEST_RELEASE = 9, PGO_NEWEST_RELEASE = 23, PGO_FIRST_VERSIONED_MEMPROF = 19 };
 
+/* The generations of front-end hashes from LLVM 12 and from 22 on. See front_end_hash.h. */
+enum { PGO_WIDE_GENERATION = 4, PGO_NARROW_GENERATION = 5 };
+
 typedef struct pgo_release {
     uint8_t number;
     uint8_t raw, indexed, memprof_raw; /* 0: it has none that can be merged */
@@ -24,6 +27,9 @@ extern const size_t pgo_release_count;
 
 /* From "llvm-N", "clang-N", "rustc-1.N" or "N"; a minor version may follow. NULL on failure. */
 const pgo_release *pgo_release_named(const char *name, pgo_error *err);
+
+/* `number` is at most PGO_NEWEST_RELEASE. */
+const pgo_release *pgo_release_numbered(unsigned number);
 
 /* The first release that writes that indexed version. */
 const pgo_release *pgo_release_of_indexed(unsigned version);

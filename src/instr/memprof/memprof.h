@@ -62,7 +62,9 @@ typedef struct pgo_memprof_thresholds {
     }
 
 typedef struct pgo_memprof_options {
-    int version;      /* of the section, 2 to 4; 0: that of the indexed inputs, else 3 */
+    /* Of the section, 2 to 4. 0: that of the indexed inputs, else 3; or 4 if the data needs it. */
+    int version;
+    bool never_raises_version; /* as in LLVM, data that needs version 4 does not get it unasked */
     unsigned release; /* the LLVM release (15 or later) that must read it; 0 if none was named */
     bool full_schema; /* every statistic, not only the four that Clang uses */
     bool random_hotness;

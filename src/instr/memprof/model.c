@@ -109,3 +109,12 @@ bool pgo_memprof_add_callee(pgo_memprof *profile, uint64_t function, pgo_error *
     return has_room(profile->callees.count, "callees", err) &&
            PGO_PUSH(&profile->callees, err, function);
 }
+
+void pgo_memprof_fill_density(pgo_memprof *profile)
+{
+    if (profile->schema >> PGO_HEAP_TOTAL_DENSITY & 1)
+        return;
+    profile->lacks_density = !(profile->schema >> PGO_HEAP_TOTAL_ACCESSES & 1);
+    for (size_t i = 0; i < profile->stats.count; i++)
+        pgo_heap_derive_density(&profile->stats.items[i]);
+}

@@ -62,7 +62,7 @@ struct pgo_memprof {
     pgo_heap_schema schema;   /* the fields that any input has */
     unsigned section_version; /* the default for the output */
     bool keeps_full_schema;   /* an indexed input was written with it by choice */
-    bool lacks_density;       /* an input is from before it was measured */
+    bool lacks_density;       /* an input has none, nor what it can be derived from */
     bool lacks_debug;         /* an input was symbolised without some .dwo file */
     bool is_indexed, is_merged;
     bool has_summary; /* the input states it */
@@ -92,6 +92,9 @@ static inline const pgo_heap_frame *pgo_memprof_top(const pgo_memprof *profile, 
 {
     return &profile->frames.items[profile->stacks.items[stack].frame];
 }
+
+/* For a profile just read, whose schema is set: derives the access density if it has none. */
+void pgo_memprof_fill_density(pgo_memprof *profile);
 
 /* Puts everything in the order of its content, and lists each call once. */
 bool pgo_memprof_sort(pgo_memprof *profile, pgo_error *err);

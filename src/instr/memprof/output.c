@@ -7,6 +7,11 @@ static unsigned newest_version_of(unsigned release)
     return release == 0 || release > 20 ? PGO_NEWEST_HEAP_SECTION : release > 18 ? 3 : 0;
 }
 
+static bool has_extras(const pgo_memprof *profile)
+{
+    return profile->callees.count || !pgo_data_access_is_empty(&profile->data);
+}
+
 static unsigned choose_version(const pgo_memprof *profile, const pgo_memprof_options *options,
                                const pgo_observer *observer)
 {
@@ -16,7 +21,11 @@ static unsigned choose_version(const pgo_memprof *profile, const pgo_memprof_opt
                  "LLVM %u cannot read MemProf version %u; leave out --memprof-version, or name the "
                  "release that will with --for",
                  options->release, asked);
-    return asked ? asked : (unsigned)pgo_min(profile->section_version, newest);
+    if (asked)
+        return asked;
+    if (has_extras(profile) && !options->never_raises_version)
+        return newest;
+    return (unsigned)pgo_min(profile->section_version, newest);
 }
 
 /* A reader of version 0 refuses the fields that came after it. */
@@ -35,7 +44,7 @@ static void warn_of_losses(const pgo_memprof *profile, unsigned version, pgo_hea
                            const pgo_observer *observer)
 {
     bool has_callees = profile->callees.count, has_data = !pgo_data_access_is_empty(&profile->data);
-    if (!pgo_heap_layouts[version].has_extras && (has_callees || has_data))
+    if (!pgo_heap_layouts[version].has_extras && has_extras(profile))
         pgo_warn(observer,
                  "MemProf version %u has no room for the %s%s%s of the inputs; "
                  "--memprof-version=4 (LLVM 21 and later) keeps them",
@@ -46,9 +55,8 @@ static void warn_of_losses(const pgo_memprof *profile, unsigned version, pgo_hea
                            "may lack frames; put its .dwo files back, or its .dwp file beside it, "
                            "or use the binary from before dwz ran");
     if (profile->lacks_density && schema >> PGO_HEAP_TOTAL_DENSITY & 1)
-        pgo_warn(observer, "MemProf profiles of LLVM 14 and 15 have no access density, so a later "
-                           "Clang takes each of their long-lived allocations for cold; profile "
-                           "again, or write --for llvm-15");
+        pgo_warn(observer, "a MemProf input has neither access density nor access counts, so Clang "
+                           "takes each of its long-lived allocations for cold; profile again");
 }
 
 /* Draws as LLVM does, from the C library's rand(), but with a state of our own. */

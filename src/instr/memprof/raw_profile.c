@@ -163,7 +163,7 @@ pgo_memprof *pgo_raw_heap_symbolize(pgo_raw_heap *raw, pgo_memprof_program *prog
         b.profile->lacks_debug = pgo_memprof_program_lacks_debug(program);
         b.profile->version = raw->version;
         b.profile->schema = pgo_heap_first_fields(raw->field_count);
-        b.profile->lacks_density = raw->field_count <= PGO_HEAP_TOTAL_DENSITY;
+        pgo_memprof_fill_density(b.profile);
     }
     free(b.mappings.items);
     free(b.places.items);

@@ -267,7 +267,7 @@ pgo_memprof *pgo_memprof_read_section(pgo_str file, uint64_t offset, pgo_error *
         pgo_error_within(err, "MemProf section");
 
     profile->is_indexed = true;
-    profile->lacks_density = !(profile->schema >> PGO_HEAP_TOTAL_DENSITY & 1);
+    pgo_memprof_fill_density(profile);
     if (profile->version >= 2) { /* the older ones offered no choice, and Clang has dropped them */
         profile->section_version = profile->version;
         profile->keeps_full_schema = profile->schema & ~(pgo_heap_schema)PGO_HEAP_CLANG_SCHEMA;

@@ -76,6 +76,18 @@ void pgo_heap_add_later(pgo_heap_stats *stats, const pgo_heap_stats *later)
                              pgo_heap_get(later, field)));
 }
 
+/* The runtime rounds down twice: to hundredths of an access for each byte, and to those for each
+ * second of a life that it counts in milliseconds. */
+void pgo_heap_derive_density(pgo_heap_stats *stats)
+{
+    uint64_t count = pgo_max(pgo_heap_get(stats, PGO_HEAP_ALLOC_COUNT), 1);
+    uint64_t size = pgo_max(pgo_heap_get(stats, PGO_HEAP_TOTAL_SIZE), 1);
+    uint64_t life = pgo_max(pgo_heap_get(stats, PGO_HEAP_TOTAL_LIFETIME) / count, 1);
+    uint64_t per_byte = pgo_mul_saturating(pgo_heap_get(stats, PGO_HEAP_TOTAL_ACCESSES), 100) / size;
+    uint64_t per_second = pgo_mul_saturating(per_byte, 1000) / life;
+    pgo_heap_set(stats, PGO_HEAP_TOTAL_DENSITY, pgo_mul_saturating(per_second, count));
+}
+
 int pgo_heap_compare(const pgo_heap_stats *a, const pgo_heap_stats *b)
 {
     for (pgo_heap_schema rest = PGO_HEAP_CLANG_SCHEMA; rest; rest &= rest - 1) {

@@ -10,6 +10,7 @@
 /* Positions in pgo_heap_fields. */
 enum {
     PGO_HEAP_ALLOC_COUNT = 0,
+    PGO_HEAP_TOTAL_ACCESSES = 1,
     PGO_HEAP_TOTAL_SIZE = 4,
     PGO_HEAP_TOTAL_LIFETIME = 9,
     PGO_HEAP_TOTAL_DENSITY = 22, /* hundredths of an access for each byte and second, summed */
@@ -56,6 +57,10 @@ void pgo_heap_set(pgo_heap_stats *stats, unsigned field, uint64_t value);
 
 /* Adds what the same process dumped later for the same context, all but the histogram. */
 void pgo_heap_add_later(pgo_heap_stats *stats, const pgo_heap_stats *later);
+
+/* Sets the density, which LLVM 14 and 15 did not measure, to what a later runtime would give if all
+ * allocations of the context were like their average. For a single allocation that is exact. */
+void pgo_heap_derive_density(pgo_heap_stats *stats);
 
 /* A total order. Dropping the fields that Clang does not use keeps a sorted list sorted. */
 int pgo_heap_compare(const pgo_heap_stats *a, const pgo_heap_stats *b);

@@ -113,7 +113,7 @@ static bool stage_entry(batch *b, size_t index, pgo_name *name, pgo_error *err)
         return false;
     if (b->idle && records == 1 && pgo_stage_additions(&w->stage) == before)
         pgo_idle_entries_add(b->idle, name->md5, b->digests[index], tally,
-                             pgo_shape_features(&record->shape));
+                             pgo_record_features(record->hash, &record->shape));
     return true;
 }
 

@@ -148,7 +148,7 @@ bool pgo_layout_add(pgo_layout *layout, pgo_tally_maker *maker, const pgo_raw_re
                              "that there are; the file is damaged",
                              MOST_SHARING);
     layout->room_left -= room;
-    layout->features |= pgo_shape_features(shape);
+    layout->features |= pgo_record_features(record->hash, shape);
     pgo_tally *tally = pgo_tally_for(maker, record->name, record->hash, shape, false, err);
     if (!tally || !PGO_PUSH(&layout->tallies, err, tally))
         return false;

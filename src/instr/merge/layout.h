@@ -8,7 +8,7 @@
 
 #include "instr/correlate/correlate.h"
 #include "instr/kernels/kernels.h"
-#include "instr/merge/census.h"
+#include "instr/merge/traits.h"
 #include "instr/merge/tally.h"
 #include "instr/raw/gaps.h"
 

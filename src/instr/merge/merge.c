@@ -47,6 +47,7 @@ static bool commit(pgo_merge_worker *w, pgo_error *err)
          !add_all(merge->profile->vtable_names, &w->extras.vtable_names, arena, err)))
         return false;
     w->traits.has_memprof = w->memprof != NULL;
+    w->traits.has_build_ids = w->extras.build_ids.count != 0;
     pthread_mutex_lock(&merge->commit_lock);
     if (pgo_stage_commit(&w->stage, arena, &w->input->total, err) &&
         pgo_trace_sample_add(&merge->traces, &w->extras, w->input->is_base, err)) {
@@ -293,13 +294,13 @@ static void warn_of_idle_options(const pgo_instr_merge *merge)
 pgo_instr_profile *pgo_instr_merge_finish(pgo_instr_merge *merge, pgo_error *err)
 {
     pgo_instr_profile *profile = merge->profile;
-    pgo_census census = {merge->inputs, merge->traits, merge->input_count, merge->options};
-    if (!pgo_census_flags(&census, &profile->flags, err) ||
+    if (!pgo_choose_flags(merge, &profile->flags, err) ||
         !list_sorted(merge->build_ids, &profile->extras.build_ids, err))
         return NULL;
     warn_of_idle_options(merge);
-    bool colon_names = pgo_census_version(&census, profile);
-    if (!pgo_rename_tallies(merge, colon_names, err) || !pgo_settle_tallies(merge, err) ||
+    bool colon_names;
+    if (!pgo_choose_version(merge, &colon_names, err) ||
+        !pgo_rename_tallies(merge, colon_names, err) || !pgo_settle_tallies(merge, err) ||
         !pgo_trace_sample_finish(&merge->traces, &profile->extras, &profile->arena, err) ||
         !list_sorted(profile->vtable_names, &profile->extras.vtable_names, err) ||
         (!merge->options->leaves_unsorted &&
@@ -336,6 +337,7 @@ pgo_instr_profile *pgo_instr_load(const pgo_input *input, pgo_raw_sharing sharin
     const pgo_instr_merge_options options = {.observer = observer,
                                              .sharing = sharing,
                                              .keep_vtable_names = true,
+                                             .as_text = true,
                                              .max_traces = UINT64_MAX,
                                              .max_trace_length = UINT64_MAX};
     pgo_instr_merge *merge = pgo_instr_merge_read(&one, 1, &options, err);

@@ -40,7 +40,8 @@ typedef struct pgo_instr_merge_options {
     unsigned version;          /* an indexed version to write whatever the inputs are; or 0 */
 
     /* Only warn, as LLVM's users may rely on, where counters that are laid out differently (entry
-     * first, loop entries, entry only) are summed. */
+     * first, loop entries, entry only) or the MC/DC bitmaps of LLVM 18 and 19 are summed, and where
+     * MemProf's default version has no room for some data. */
     bool lenient;
 
     /* Merge an input only if all of it fits, and fail if a sum overflows. It needs no team, filter

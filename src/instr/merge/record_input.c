@@ -6,7 +6,7 @@ pgo_tally *pgo_stage_named_record(pgo_merge_worker *w, pgo_name *name, const pgo
 {
     pgo_tally *tally = pgo_tally_for(&w->maker, name, record->hash, &record->shape,
                                      pgo_record_is_pseudo(record), err);
-    w->traits.features |= pgo_shape_features(&record->shape);
+    w->traits.features |= pgo_record_features(record->hash, &record->shape);
     return tally && pgo_stage_record(&w->stage, tally, record, err) ? tally : NULL;
 }
 
@@ -17,6 +17,7 @@ static bool stage_text_records(pgo_merge_worker *w, pgo_instr_reader *reader, pg
     while (pgo_instr_reader_next(reader)) {
         pgo_name *name = pgo_names_add(w->merge->profile->names, pgo_md5(reader->name),
                                        reader->name, &w->maker.arena, err);
+        w->traits.features |= pgo_name_features(reader->name);
         has_records = name && pgo_stage_named_record(w, name, &reader->record, err);
     }
     return has_records;

@@ -143,7 +143,7 @@ bool pgo_rename_tallies(pgo_instr_merge *merge, bool colon_names, pgo_error *err
         pgo_trace_sample_rename(&merge->traces, &r.respelled);
     merge->paths = NULL;
     if (pgo_ok(err) && r.colons) {
-        pgo_warn(merge->options->observer,
+        pgo_note(merge->options->observer,
                  "%zu static function%s named 'file;function' now named 'file:function', as up to "
                  "LLVM 17; later compilers accept both",
                  r.colons, r.colons == 1 ? "" : "s");

@@ -1,240 +1,274 @@
 /* Choosing the indexed version of a merge's result.
  *
- * A version number in an input stands for the run of releases that write it. If one release could
- * have made all inputs, the result is for that release; otherwise the inputs are a mix. */
-#include "instr/merge/census.h"
-
+ * A release reads every version up to its own, so the choice starts from the oldest that any
+ * producer of the inputs writes. It moves from there only as far as their meaning demands: Clang
+ * computes front-end hashes, and llvm-cov reads bitmaps, by the version of the file, and some data
+ * has room only in later versions. */
 #include "instr/indexed/format.h"
+#include "instr/merge/producers.h"
 
+/* Indexed versions. */
 enum {
-    TEXT_VERSION = 13,
-    FIRST_BUCKETED_MEMOPS = 12, /* releases */
-    FIRST_SEMICOLON_NAMES = 18,
-    FIRST_MCDC = 18,
-    FIRST_COMPACT_MCDC = 19,
-    ENTRY_FIRST_VERSION = 7, /* indexed versions */
+    TEXT_VERSION = 7, /* LLVM 12, whose counters and value buckets are still today's */
+    ENTRY_FIRST_VERSION = 7,
+    DENSITY_VERSION = 9, /* the first whose MemProf section has all that Clang uses */
     COMPACT_MCDC_VERSION = 12,
+    LOOP_ENTRIES_VERSION = 12,
+    VERSIONED_MEMPROF_VERSION = 12,
 };
 
-/* The releases that may have made an input. */
-typedef struct origin {
-    const pgo_release *first, *last;
-    bool is_indexed;
-    const char *path;
-    const pgo_traits *traits;
-} origin;
+typedef struct choice {
+    const pgo_instr_merge_options *options;
+    pgo_instr_profile *profile;
+    pgo_producers producers;
+    pgo_generations hashes;
+} choice;
 
-/* Witnesses: an origin's `path` is NULL where no input is of that sort. */
-typedef struct survey {
-    pgo_traits all;
-    origin earliest_end, latest_start; /* if these overlap, all do */
-    origin indexed;
-    unsigned oldest_version; /* of those that each input would get alone */
-    origin oldest_hashes, newest_hashes;
-    origin old_memops, new_memops, old_bitmaps, new_bitmaps, colon_names, semicolon_names;
-} survey;
-
-static origin origin_of(size_t field, unsigned version)
+static unsigned generation_of(unsigned version)
 {
-    origin o = {0};
-    for (const pgo_release *r = pgo_releases; r < pgo_releases + pgo_release_count; r++) {
-        if (((const uint8_t *)r)[field] == version) {
-            o.first = o.first ? o.first : r;
-            o.last = r;
-        }
+    return pgo_release_of_indexed(version)->hash_generation;
+}
+
+static unsigned raised_to_generation(unsigned version, unsigned generation)
+{
+    while (generation_of(version) < generation)
+        version++;
+    return version;
+}
+
+static unsigned lowered_to_generation(unsigned version, unsigned generation)
+{
+    while (generation_of(version) > generation)
+        version--;
+    return version;
+}
+
+static bool has_only_old_bitmaps(const pgo_producers *p)
+{
+    return p->old_bitmaps.path && !p->new_bitmaps.path;
+}
+
+/* No compiler has a use for these in a front-end profile. */
+static bool has_coverage_data(const choice *c)
+{
+    return c->producers.all.features & PGO_HAS_BITMAPS ||
+           c->profile->flags & PGO_FLAG_BYTE_COVERAGE;
+}
+
+static unsigned version_of_producers(const pgo_producers *p)
+{
+    if (pgo_producers_are_mixed(p))
+        return p->earliest_start.first->indexed;
+    unsigned version = p->latest_start.path ? p->latest_start.first->indexed : 0;
+    if (!p->has_versions)
+        version = pgo_max(version, p->all.has_memprof ? VERSIONED_MEMPROF_VERSION : TEXT_VERSION);
+    return version;
+}
+
+static unsigned suit_hashes(const choice *c, unsigned version)
+{
+    const pgo_generations *g = &c->hashes;
+    /* No version suits all. What an earlier merge holds keeps its meaning. */
+    if (g->oldest > g->newest) {
+        const pgo_producer *indexed = &c->producers.oldest_indexed;
+        return indexed->path ? indexed->first->indexed : version;
     }
-    return o;
+    /* llvm-cov takes the hashes as they are, under any version. For a compiler, the newest
+     * generation is the likeliest, and one that is too old for it refuses aloud. */
+    if (g->undecided && !c->options->sparse && !has_coverage_data(c))
+        return raised_to_generation(version, g->newest);
+    return lowered_to_generation(raised_to_generation(version, g->oldest), g->newest);
 }
 
-static void witness(origin *slot, const origin *o, bool applies)
+static unsigned version_for_memprof(const pgo_producer *input)
 {
-    if (applies && !slot->path)
-        *slot = *o;
+    if (input->source == PGO_FROM_TEXT)
+        return DENSITY_VERSION;
+    return pgo_min(input->first->indexed, VERSIONED_MEMPROF_VERSION);
 }
 
-/* Where raw files leave the hashes open, take the newest: an older compiler then refuses aloud,
- * while a newer one that is given an old version would silently match nothing. */
-static unsigned version_alone(const origin *o, bool is_front_end)
+/* The oldest version with room for the data. Binary ids alone are no reason to write what a
+ * producer cannot read, unless an earlier merge has kept them. */
+static unsigned version_for_data(const choice *c)
 {
-    bool is_open = is_front_end && o->first->hash_generation != o->last->hash_generation;
-    return (is_open ? o->last : o->first)->indexed;
+    const pgo_producers *p = &c->producers;
+    uint64_t flags = c->profile->flags;
+    unsigned version = 0;
+    if (flags & PGO_FLAG_ENTRY_FIRST)
+        version = ENTRY_FIRST_VERSION;
+    if (p->indexed_build_ids.path)
+        version = PGO_INDEXED_BUILD_IDS;
+    if (flags & PGO_FLAG_TEMPORAL)
+        version = PGO_INDEXED_TRACES;
+    if (p->all.features & PGO_HAS_BITMAPS)
+        version = has_only_old_bitmaps(p) ? PGO_INDEXED_BITMAPS : COMPACT_MCDC_VERSION;
+    if (flags & PGO_FLAG_LOOP_ENTRIES)
+        version = LOOP_ENTRIES_VERSION;
+    if (p->all.features & PGO_HAS_VTABLES || c->profile->extras.vtable_names.count)
+        version = PGO_INDEXED_VTABLES;
+    if (p->newest_memprof.path)
+        version = pgo_max(version, version_for_memprof(&p->newest_memprof));
+    return version;
 }
 
-static void add_origin(survey *s, const origin *o, bool is_front_end)
+static unsigned version_for_inputs(const choice *c)
 {
-    if (!s->earliest_end.path || o->last < s->earliest_end.last)
-        s->earliest_end = *o;
-    if (!s->latest_start.path || o->first > s->latest_start.first)
-        s->latest_start = *o;
-    if (!s->oldest_hashes.path || o->first < s->oldest_hashes.first)
-        s->oldest_hashes = *o;
-    if (!s->newest_hashes.path || o->last > s->newest_hashes.last)
-        s->newest_hashes = *o;
-    s->oldest_version = (unsigned)pgo_min(s->oldest_version, version_alone(o, is_front_end));
-    witness(&s->indexed, o, o->is_indexed);
-
-    const pgo_traits *t = o->traits;
-    witness(&s->old_memops, o,
-            t->features & PGO_HAS_MEMOP_SIZES && o->first->number < FIRST_BUCKETED_MEMOPS);
-    witness(&s->new_memops, o,
-            t->features & PGO_HAS_MEMOP_SIZES && o->first->number >= FIRST_BUCKETED_MEMOPS);
-    witness(&s->old_bitmaps, o, t->features & PGO_HAS_BITMAPS && o->first->number == FIRST_MCDC);
-    witness(&s->new_bitmaps, o,
-            t->features & PGO_HAS_BITMAPS && o->first->number >= FIRST_COMPACT_MCDC);
-    witness(&s->colon_names, o, t->has_records && o->first->number < FIRST_SEMICOLON_NAMES);
-    witness(&s->semicolon_names, o, t->has_records && o->first->number >= FIRST_SEMICOLON_NAMES);
+    unsigned version = suit_hashes(c, version_of_producers(&c->producers));
+    if (has_only_old_bitmaps(&c->producers))
+        version = pgo_min(version, PGO_INDEXED_BITMAPS);
+    return pgo_max(version, version_for_data(c));
 }
 
-static void add_input(survey *s, const pgo_traits *t, const char *path, bool is_front_end)
+/* A release uses older hashes and bitmaps correctly only under an older version. */
+static unsigned version_for_reader(const choice *c)
 {
-    const struct {
-        unsigned versions;
-        size_t field;
-    } formats[] = {
-        /* Raw 6 was in no release, and indexed 1 to 3 mean what 4 does. */
-        {t->raw_versions | (t->raw_versions & 1U << 6) << 1, offsetof(pgo_release, raw)},
-        {t->indexed_versions | (t->indexed_versions & 0xe ? 1U << 4 : 0),
-         offsetof(pgo_release, indexed)},
-        {t->memprof_versions, offsetof(pgo_release, memprof_raw)},
-    };
-    for (size_t f = 0; f < PGO_COUNT(formats); f++) {
-        for (unsigned left = formats[f].versions; left; left &= left - 1) {
-            origin o = origin_of(formats[f].field, (unsigned)__builtin_ctz(left));
-            o.is_indexed = formats[f].field == offsetof(pgo_release, indexed);
-            o.path = path;
-            o.traits = t;
-            if (o.first)
-                add_origin(s, &o, is_front_end);
-        }
-    }
-}
-
-static survey take_survey(const pgo_census *census, bool is_front_end)
-{
-    survey s = {.oldest_version = PGO_NEWEST_INDEXED_VERSION};
-    for (size_t i = 0; i < census->count; i++)
-        pgo_traits_merge(&s.all, &census->traits[i]);
-    for (size_t i = 0; i < census->count; i++) {
-        const pgo_traits *t = &census->traits[i];
-        if (t->has_records || t->has_memprof || !(s.all.has_records || s.all.has_memprof))
-            add_input(&s, t, census->inputs[i].path, is_front_end);
-    }
-    return s;
-}
-
-static bool is_mix(const survey *s)
-{
-    return s->earliest_end.path && s->earliest_end.last < s->latest_start.first;
-}
-
-static unsigned version_for_inputs(const survey *s, const pgo_instr_profile *profile)
-{
-    if (!s->earliest_end.path)
-        return TEXT_VERSION;
-    uint64_t version =
-        is_mix(s) || !s->indexed.path ? s->oldest_version : s->indexed.first->indexed;
-    /* Build ids alone are no reason to write what the inputs' one compiler could not read. */
-    if (is_mix(s) && profile->extras.build_ids.count)
-        version = pgo_max(version, PGO_INDEXED_BUILD_IDS);
-    if (profile->flags & PGO_FLAG_ENTRY_FIRST)
-        version = pgo_max(version, ENTRY_FIRST_VERSION);
-    if (profile->flags & PGO_FLAG_MEMPROF)
-        version = pgo_max(version, PGO_INDEXED_MEMPROF);
-    if (profile->flags & PGO_FLAG_TEMPORAL)
-        version = pgo_max(version, PGO_INDEXED_TRACES);
-    if (s->all.features & PGO_HAS_BITMAPS)
-        version =
-            pgo_max(version, s->old_bitmaps.path && !s->new_bitmaps.path ? PGO_INDEXED_BITMAPS
-                                                                         : COMPACT_MCDC_VERSION);
-    if (s->all.features & PGO_HAS_VTABLES || profile->extras.vtable_names.count)
-        version = pgo_max(version, PGO_INDEXED_VTABLES);
-    return (unsigned)version;
-}
-
-/* A release reads older versions too, and only under one of those does it use older hashes and
- * bitmaps correctly. */
-static unsigned version_for_reader(const survey *s, const pgo_release *reader, bool is_front_end)
-{
-    const pgo_release *r = reader;
-    if (is_front_end && s->newest_hashes.path) {
-        const origin *newest = is_mix(s) ? &s->newest_hashes : &s->earliest_end;
-        while (r->hash_generation > newest->last->hash_generation)
-            r--;
-    }
-    if (s->old_bitmaps.path && !s->new_bitmaps.path && r->indexed > PGO_INDEXED_BITMAPS)
-        return PGO_INDEXED_BITMAPS;
-    return r->indexed;
-}
-
-static void warn_of_hashes(const survey *s, unsigned version, const pgo_observer *observer)
-{
-    unsigned written = pgo_release_of_indexed(version)->hash_generation;
-    const origin *o = NULL;
-    if (s->earliest_end.last->hash_generation < written)
-        o = &s->earliest_end;
-    else if (s->latest_start.first->hash_generation > written)
-        o = &s->latest_start;
-    if (o)
-        pgo_warn(observer,
-                 "%s: its front-end function hashes are not those that Clang computes for indexed "
-                 "version %u, so -fprofile-instr-use will find mismatches there; llvm-cov is not "
-                 "affected. For PGO, merge each compiler's profiles by themselves",
-                 o->path, version);
-    else if (is_mix(s) &&
-             s->oldest_hashes.first->hash_generation != s->newest_hashes.last->hash_generation)
-        pgo_warn(observer,
-                 "%s and %s come from releases whose front-end function hashes may differ, and "
-                 "-fprofile-instr-use would then find mismatches in one; llvm-cov is not affected",
-                 s->oldest_hashes.path, s->newest_hashes.path);
-}
-
-static void warn_of_meanings(const survey *s, unsigned version, bool as_text,
-                             const pgo_observer *observer)
-{
-    if (s->old_memops.path && s->new_memops.path)
-        pgo_warn(observer,
-                 "%s may count all memop sizes from 9 on as 9, as LLVM did up to 11, while %s has "
-                 "a bucket for each power of two; their memop sizes do not mean the same",
-                 s->old_memops.path, s->new_memops.path);
-    if (s->old_bitmaps.path && s->new_bitmaps.path)
-        pgo_warn(observer,
-                 "the MC/DC bitmaps of %s (LLVM 18) and of %s (LLVM 19 or later) mean different "
-                 "things, and llvm-cov can read only the later ones here; merge them apart",
-                 s->old_bitmaps.path, s->new_bitmaps.path);
-    else if (!as_text && s->new_bitmaps.path && version == PGO_INDEXED_BITMAPS)
-        pgo_warn(observer,
-                 "%s: llvm-cov will misread its MC/DC bitmaps in indexed version %u; they need "
-                 "version %d (--for llvm-%d or later)",
-                 s->new_bitmaps.path, version, COMPACT_MCDC_VERSION, FIRST_COMPACT_MCDC);
-    else if (!as_text && s->old_bitmaps.path && version > PGO_INDEXED_BITMAPS)
-        pgo_warn(observer,
-                 "%s: llvm-cov will misread its MC/DC bitmaps in indexed version %u; they need "
-                 "version %d (--for llvm-%d)",
-                 s->old_bitmaps.path, version, PGO_INDEXED_BITMAPS, FIRST_MCDC);
-}
-
-bool pgo_census_version(const pgo_census *census, pgo_instr_profile *profile)
-{
-    const pgo_instr_merge_options *options = census->options;
-    bool is_front_end = !(profile->flags & (PGO_FLAG_IR | PGO_FLAG_MEMPROF));
-    survey s = take_survey(census, is_front_end);
-    profile->version = options->version  ? options->version
-                       : options->reader ? version_for_reader(&s, options->reader, is_front_end)
-                                         : version_for_inputs(&s, profile);
-    if (options->reader && !options->version && profile->version != options->reader->indexed)
-        pgo_note(options->observer,
+    const pgo_release *reader = c->options->reader;
+    unsigned version =
+        lowered_to_generation(reader->indexed, pgo_max(c->hashes.oldest, c->hashes.newest));
+    if (has_only_old_bitmaps(&c->producers))
+        version = pgo_min(version, PGO_INDEXED_BITMAPS);
+    if (version != reader->indexed && !c->options->as_text)
+        pgo_note(c->options->observer,
                  "writing indexed version %u, which LLVM %u reads: under its own version %u it "
                  "would misread these older inputs",
-                 profile->version, options->reader->number, options->reader->indexed);
-    if (is_front_end && s.all.has_records && s.earliest_end.path &&
-        (!options->as_text || is_mix(&s)))
-        warn_of_hashes(&s, profile->version, options->observer);
-    warn_of_meanings(&s, profile->version, options->as_text, options->observer);
+                 version, reader->number, reader->indexed);
+    return version;
+}
 
-    /* Later compilers also look a function up under its old name, so that one serves all. */
-    bool for_old_compiler =
-        (options->reader || !options->as_text) &&
-        pgo_release_of_indexed(profile->version)->number < FIRST_SEMICOLON_NAMES;
-    return profile->flags & PGO_FLAG_IR &&
-           (for_old_compiler || (s.colon_names.path && s.semicolon_names.path));
+/* Says where the inputs left a choice that a flag would settle. */
+static void explain_choice(const choice *c)
+{
+    const pgo_observer *observer = c->options->observer;
+    const pgo_producer *old = &c->producers.earliest_end;
+    unsigned version = c->profile->version, release = pgo_release_of_indexed(version)->number;
+    if (c->hashes.undecided && !has_coverage_data(c) && c->options->sparse)
+        pgo_note(observer,
+                 "%s does not tell which Clang wrote it. Writing indexed version %u, which serves "
+                 "llvm-cov; for -fprofile-instr-use, name the compiler with --for clang-N",
+                 c->hashes.undecided, version);
+    else if (c->hashes.undecided && !has_coverage_data(c))
+        pgo_note(observer,
+                 "%s does not tell which Clang wrote it. Writing indexed version %u, for LLVM %u "
+                 "or later; name an older one with --for clang-N",
+                 c->hashes.undecided, version, release);
+    else if (old->path && old->last->indexed < version &&
+             (old->source == PGO_FROM_RAW || old->traits->has_memprof))
+        pgo_note(observer,
+                 "the other inputs need indexed version %u, which the LLVM that wrote %s cannot "
+                 "read; if that is to use the result, name it with --for llvm-N",
+                 version, old->path);
+}
+
+/* The releases that write these versions leave binary ids out too, so that is no news. */
+static void drop_build_ids(const choice *c, bool is_named)
+{
+    const pgo_producers *p = &c->producers;
+    if (is_named && (p->raw_build_ids.path || p->indexed_build_ids.path))
+        return; /* pgo_instr_fit_version warns */
+    if (p->raw_build_ids.path)
+        pgo_note(c->options->observer,
+                 "leaving out the binary ids, for which the LLVM that wrote %s may have no room; "
+                 "--for llvm-%u or later keeps them",
+                 p->earliest_start.path, pgo_release_of_indexed(PGO_INDEXED_BUILD_IDS)->number);
+    c->profile->extras.build_ids.count = 0;
+}
+
+static void warn_of_hashes(const choice *c)
+{
+    const pgo_generations *g = &c->hashes;
+    unsigned version = c->profile->version;
+    const char *path = NULL;
+    if (generation_of(version) < g->oldest)
+        path = g->sets_oldest;
+    else if (generation_of(version) > g->newest)
+        path = g->sets_newest;
+    if (!path)
+        return;
+    if (!c->options->as_text)
+        pgo_warn(c->options->observer,
+                 "%s: it has front-end function hashes that Clang does not compute for indexed "
+                 "version %u, so -fprofile-instr-use will find mismatches there; llvm-cov is not "
+                 "affected. For PGO, merge each compiler's profiles by themselves",
+                 path, version);
+    else if (g->oldest > g->newest && g->sets_oldest != g->sets_newest)
+        pgo_warn(c->options->observer,
+                 "%s and %s come from releases whose front-end function hashes differ, so one "
+                 "function may have a record from each",
+                 g->sets_newest, g->sets_oldest);
+}
+
+/* The same bit stands for another test vector, so a sum would claim what was never tested. */
+static bool check_bitmaps(const choice *c, pgo_error *err)
+{
+    const pgo_producers *p = &c->producers;
+    const pgo_producer *input = p->new_bitmaps.path ? &p->new_bitmaps : &p->old_bitmaps;
+    if (p->old_bitmaps.path && p->new_bitmaps.path) {
+        pgo_error clash = {0};
+        pgo_error_set(&clash, PGO_INCOMPATIBLE,
+                      "the MC/DC bitmaps of %s (LLVM 18) and of %s (LLVM 19 or later) mean "
+                      "different things, and no profile can hold both; merge them apart",
+                      p->old_bitmaps.path, p->new_bitmaps.path);
+        if (!c->options->lenient)
+            return pgo_fail(err, clash.status, "%s", clash.message);
+        pgo_warn(c->options->observer, "%s", clash.message);
+        return true;
+    }
+    unsigned version = c->profile->version;
+    if (c->options->as_text || !input->path || version < PGO_INDEXED_BITMAPS)
+        return true;
+    unsigned needed = p->new_bitmaps.path ? COMPACT_MCDC_VERSION : PGO_INDEXED_BITMAPS;
+    if (pgo_min(version, COMPACT_MCDC_VERSION) != needed)
+        pgo_warn(c->options->observer,
+                 "%s: llvm-cov will misread its MC/DC bitmaps in indexed version %u; they need "
+                 "version %u (--for llvm-%u)",
+                 input->path, version, needed, pgo_release_of_indexed(needed)->number);
+    return true;
+}
+
+static void warn_of_memops(const choice *c)
+{
+    const pgo_producers *p = &c->producers;
+    if (p->old_memops.path && p->new_memops.path && pgo_producers_are_mixed(p))
+        pgo_warn(c->options->observer,
+                 "%s may count all memop sizes from 9 on as 9, as LLVM did up to 11, while %s has "
+                 "a bucket for each power of two; their memop sizes do not mean the same",
+                 p->old_memops.path, p->new_memops.path);
+}
+
+/* Later compilers also look a function up under its old name, so that one serves all. */
+static bool needs_colon_names(const choice *c)
+{
+    if (!(c->profile->flags & PGO_FLAG_IR))
+        return false;
+    if (c->producers.colon_names.path && c->producers.semicolon_names.path)
+        return true;
+    if (c->options->as_text && !c->options->reader)
+        return false;
+    return pgo_release_of_indexed(c->profile->version)->number < PGO_FIRST_SEMICOLON_RELEASE;
+}
+
+bool pgo_choose_version(pgo_instr_merge *merge, bool *colon_names, pgo_error *err)
+{
+    const pgo_instr_merge_options *options = merge->options;
+    choice c = {options, merge->profile, pgo_find_producers(merge)};
+    if (!pgo_find_generations(merge, &c.producers, &c.hashes, err))
+        return false;
+    if (options->version)
+        c.profile->version = options->version;
+    else if (options->reader)
+        c.profile->version = version_for_reader(&c);
+    else
+        c.profile->version = version_for_inputs(&c);
+    if (!check_bitmaps(&c, err))
+        return false;
+
+    bool is_named = options->version || options->reader;
+    if (!options->as_text && !is_named)
+        explain_choice(&c);
+    if (!options->as_text && c.profile->version < PGO_INDEXED_BUILD_IDS)
+        drop_build_ids(&c, is_named);
+    warn_of_hashes(&c);
+    warn_of_memops(&c);
+    *colon_names = needs_colon_names(&c);
+    return true;
 }

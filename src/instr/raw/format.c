@@ -105,7 +105,14 @@ static bool read_version(uint64_t version_word, pgo_raw_header *header, pgo_erro
 {
     header->version = (uint32_t)version_word;
     header->flags = version_word - header->version;
-    if (header->version < PGO_OLDEST_RAW_VERSION || header->version > PGO_NEWEST_RAW_VERSION)
+    if (header->version < PGO_OLDEST_RAW_VERSION)
+        return pgo_fail(err, PGO_UNSUPPORTED,
+                        "raw profile version mismatch: Profile uses raw profile format version = "
+                        "%u; expected version = %d or a later one\nThe file is too old, or "
+                        "damaged. Merge it with the llvm-profdata of the compiler that made it; "
+                        "pgokit reads the result.",
+                        header->version, PGO_OLDEST_RAW_VERSION);
+    if (header->version > PGO_NEWEST_RAW_VERSION)
         return pgo_fail(err, PGO_UNSUPPORTED,
                         "raw profile version mismatch: Profile uses raw profile format version = "
                         "%u; expected version = %d, the newest that pgokit knows, or an older one "
