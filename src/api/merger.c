@@ -125,7 +125,8 @@ static bool merge_instrumented(pgo_job *job, const pgo_merge_options *o, pgo_err
     e.options.observer = o->observer;
     e.options.sparse = o->sparse;
     e.options.as_text = o->format == PGO_FORMAT_TEXT;
-    e.options.profiled_binary = o->profiled_binary;
+    e.options.profiled_binaries =
+        (pgo_profiled_binaries){&o->profiled_binary, .count = o->profiled_binary != NULL};
     e.options.binary_access = PGO_BINARY_COPIED;
     if ((!o->compiler || (e.options.reader = pgo_release_named(o->compiler, err))) &&
         open_correlator(o, &e.options.correlator, err))

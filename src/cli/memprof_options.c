@@ -7,8 +7,8 @@
 
 #define AT(field) offsetof(cli_memprof_settings, field)
 static const cli_option input_options[] = {
-    {"profiled-binary", CLI_STRING, AT(profiled_binary), "FILE",
-     "The executable that wrote the raw MemProf profiles", .role = CLI_READ},
+    {"profiled-binary", CLI_LIST, AT(profiled_binaries), "FILE",
+     "An executable that wrote raw MemProf profiles, or a library of it", .role = CLI_READ},
     {"memprof-lifetime-access-density-cold-threshold", CLI_DOUBLE, AT(thresholds.cold_density), "X",
      "In summaries, cold means under X accesses a byte and second (0.05)", .hidden = true},
     {"memprof-ave-lifetime-cold-threshold", CLI_UNSIGNED, AT(thresholds.cold_lifetime), "N",
@@ -44,6 +44,13 @@ static const cli_option output_options[] = {
 const cli_group cli_memprof_output_group = {"MemProf output", output_options,
                                             sizeof(pgo_memprof_options), NULL, CLI_MEMORY};
 
+pgo_profiled_binaries cli_profiled_binaries(const cli_args *args)
+{
+    const cli_memprof_settings *settings = cli_settings(args, &cli_memprof_group);
+    const cli_words *paths = &settings->profiled_binaries;
+    return (pgo_profiled_binaries){paths->items, paths->count, .skips_libraries = args->as_llvm};
+}
+
 bool cli_check_memprof_input(const cli_args *args, bool has_raw, const char *no_summary,
                              pgo_error *err)
 {
@@ -77,8 +84,9 @@ static bool check_merge(const cli_args *args, unsigned contents, int version, pg
 {
     /* A consuming merge that is run again has only its own output left. */
     bool has_raw = contents & 1U << PGO_CONTENT_RAW_MEMPROF || cli_given(args, "consume");
-    bool may_be_newest = version ? version >= PGO_FIRST_SUMMARIZED_MEMPROF
-                                 : contents & PGO_MEMPROF_CONTENTS & ~(1U << PGO_CONTENT_RAW_MEMPROF);
+    bool may_be_newest = version
+                             ? version >= PGO_FIRST_SUMMARIZED_MEMPROF
+                             : contents & PGO_MEMPROF_CONTENTS & ~(1U << PGO_CONTENT_RAW_MEMPROF);
     return check_editing(args, contents, err) &&
            cli_check_memprof_input(
                args, has_raw, may_be_newest ? NULL : "only --memprof-version=4 stores a summary",

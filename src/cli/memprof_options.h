@@ -6,12 +6,14 @@
 #include "instr/memprof/memprof.h"
 
 typedef struct cli_memprof_settings {
-    const char *profiled_binary;
+    cli_words profiled_binaries;
     pgo_memprof_thresholds thresholds;
 } cli_memprof_settings;
 
 /* For `merge` and `show`; its settings are a cli_memprof_settings. */
 extern const cli_group cli_memprof_group;
+
+pgo_profiled_binaries cli_profiled_binaries(const cli_args *args);
 
 /* For `merge`, beside the other. */
 extern const cli_group cli_memprof_output_group;

@@ -147,7 +147,6 @@ bool cli_merge_instr(const cli_merge *merge, pgo_error *err)
 {
     const cli_args *args = merge->args;
     settings *s = cli_settings(args, &cli_merge_instr_group);
-    const cli_memprof_settings *memprof = cli_settings(args, &cli_memprof_group);
     pgo_instr_engine engine = pgo_instr_engine_default();
     engine.options = (pgo_instr_merge_options){
         .threads = merge->job->options->threads,
@@ -160,7 +159,7 @@ bool cli_merge_instr(const cli_merge *merge, pgo_error *err)
         .filter = merge->filter,
         .max_traces = s->max_traces,
         .max_trace_length = s->max_trace_length,
-        .profiled_binary = memprof->profiled_binary,
+        .profiled_binaries = cli_profiled_binaries(args),
         .as_text = merge->format == CLI_TEXT,
         .version = s->previous_version && merge->format != CLI_TEXT ? PREVIOUS_VERSION : 0,
         .lossless = merge->job->options->consume,

@@ -123,7 +123,7 @@ static void show_memory(const cli_args *args, const settings *s, pgo_source *sou
     if (s->format == CLI_SHOW_JSON)
         pgo_error_set(out->err, PGO_INVALID, "JSON output is not supported for MemProf");
     else if (cli_check_memprof_input(args, is_raw, no_summary, out->err))
-        pgo_show_memory(source, path, memprof->profiled_binary, &memprof->thresholds, out);
+        pgo_show_memory(source, path, cli_profiled_binaries(args), &memprof->thresholds, out);
 }
 
 static unsigned kind_of(const settings *s, pgo_content content)

@@ -1,5 +1,6 @@
 #include "instr/release.h"
 
+#include "base/loss.h"
 #include "instr/indexed/format.h"
 #include "instr/memprof/memprof.h"
 
@@ -73,11 +74,12 @@ static void report_loss(const pgo_instr_profile *profile, size_t count, const ch
                         unsigned needed, const pgo_observer *observer)
 {
     if (count)
-        pgo_warn(observer,
-                 "indexed version %u has no room for %s, so %zu %s left out; they need version %u "
-                 "(--for llvm-%u or later)",
-                 profile->version, what, count, count == 1 ? "is" : "are", needed,
-                 pgo_release_of_indexed(needed)->number);
+        pgo_warn_of_loss(
+            observer,
+            "indexed version %u has no room for %s, so %zu %s left out; they need version %u "
+            "(--for llvm-%u or later)",
+            profile->version, what, count, count == 1 ? "is" : "are", needed,
+            pgo_release_of_indexed(needed)->number);
 }
 
 static void fit_records(pgo_instr_profile *profile, const pgo_observer *observer)

@@ -28,7 +28,7 @@ static pgo_memprof *read_section(pgo_source *source, pgo_str file, pgo_error *er
     return pgo_ok(err) ? pgo_memprof_read_section(file, offset, err) : NULL;
 }
 
-bool pgo_show_memory(pgo_source *source, const char *path, const char *program,
+bool pgo_show_memory(pgo_source *source, const char *path, pgo_profiled_binaries program,
                      const pgo_memprof_thresholds *thresholds, pgo_buffer *out)
 {
     pgo_error *err = out->err;

@@ -5,8 +5,8 @@
 #include "base/source.h"
 #include "instr/memprof/memprof.h"
 
-/* `program` made a raw file, and may be NULL for the others. Failures go to out->err. */
-bool pgo_show_memory(pgo_source *source, const char *path, const char *program,
+/* `program` made a raw file, and may be empty for the others. Failures go to out->err. */
+bool pgo_show_memory(pgo_source *source, const char *path, pgo_profiled_binaries program,
                      const pgo_memprof_thresholds *thresholds, pgo_buffer *out);
 
 /* Whether it is an indexed profile whose MemProf section stores a summary. */

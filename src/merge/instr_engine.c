@@ -21,7 +21,7 @@ static void write_indexed(const pgo_instr_engine *e, pgo_instr_profile *profile,
     const pgo_release *reader = e->options.reader;
     pgo_instr_fit_version(profile, reader, e->options.observer);
     pgo_indexed_options options = {e->options.threads, e->memprof, e->options.observer};
-    options.memprof.never_raises_version = e->options.lenient;
+    options.memprof.never_raises_version = e->options.lenient && !e->options.lossless;
     const pgo_release *oldest = pgo_release_of_indexed(profile->version);
     if (reader || oldest->number < PGO_FIRST_VERSIONED_MEMPROF)
         options.memprof.release = (reader ? reader : oldest)->number;

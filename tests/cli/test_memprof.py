@@ -4,8 +4,8 @@ import re
 import struct
 
 import pytest
-from support import heap
-from support.tools import clang, compat, llvm, pgokit, shared
+from support import heap, instr
+from support.tools import clang, compat, llvm, pgokit, run, shared
 
 FIXED = ["-no-pie", "-Wl,-z,noseparate-code"]
 
@@ -60,10 +60,26 @@ def test_histograms_and_position_independent_code(tmp_path):
     for version in 2, 3, 4:
         write(raw, heap.as_raw_version(plain, version))
         assert merged(compat, tmp_path / "out", *words, "--for=llvm-22") == expected
-    write(raw, heap.as_raw_version(plain, 1))
-    warning = compat("merge", "-o", tmp_path / "out", *words, "--for=llvm-22").stderr
-    assert "no access density" in warning
-    assert shown(llvm, tmp_path / "out") == re.sub(r"Density: \d+", "Density: 0", expected)
+
+
+def test_the_density_that_version_1_lacks_is_derived(tmp_path):
+    recent = heap.build(tmp_path, "prog", "-pie")("raw", "x")
+
+    def densities(raw):
+        sites, _ = heap.content(merged(pgokit, "out", raw, "--profiled-binary=prog",
+                                       "--for=llvm-22"))
+        return [tuple(int(re.search(rf"{field}: +(\d+)", text)[1])
+                      for field in ("AllocCount", "AccessDensity")) for _, text in sites]
+
+    measured = densities(recent)
+    old = write(tmp_path / "old", heap.as_raw_version(recent.read_bytes(), 1))
+    derived = densities(old)
+    assert [site for site in derived if site[0] == 1] == [site for site in measured if site[0] == 1]
+    assert any(count == 1 and density for count, density in derived)
+    assert [density > 0 for _, density in derived] == [density > 0 for _, density in measured]
+    assert pgokit("merge", old, "--profiled-binary=prog", "-o", "15").stderr == ""
+    assert heap.content(merged(pgokit, "again", "15", "--for=llvm-22")) == heap.content(
+        shown(llvm, "out"))
 
 
 @pytest.mark.parametrize("flags", [
@@ -137,8 +153,11 @@ DataAccessProfiles:
         "CallSites: - Frames: [] CalleeGuids: [ 0x1, 0x2, 0x3 ] DataAccessProfiles: "
         "SampledRecords: - Symbol: v AccessCount: 25 Locations: - FileName: a Line: 1 "
         "KnownColdStrHashes: [ 1, 2, 3 ] ...")
-    warning = pgokit("merge", "-o", tmp_path / "out", *inputs).stderr
-    assert "version 3 has no room for the callees and data accesses" in warning
+    assert pgokit("merge", "-o", "default", *inputs).stderr == ""
+    assert (tmp_path / "default").read_bytes() == (tmp_path / "out").read_bytes()
+    for tool, flags in (compat, []), (pgokit, ["--for=llvm-20"]):
+        warning = tool("merge", "-o", tmp_path / "out", *inputs, *flags).stderr
+        assert "version 3 has no room for the callees and data accesses" in warning
 
 
 @pytest.mark.parametrize("version", [2, 3, 4])
@@ -149,21 +168,13 @@ def test_an_indexed_input_keeps_its_version_and_schema(runs, tmp_path, version):
     assert section_version(tmp_path / "b") == version
 
 
-def compiled(runs, profile, release=22):
-    """The optimised IR, where the idle allocations count as cold however short their life."""
-    return clang(*heap.FLAGS, f"-fmemory-profile-use={profile}", "-S", "-emit-llvm", "-o", "-",
-                 "-mllvm", "-memprof-ave-lifetime-cold-threshold=0", "-mllvm",
-                 "-memprof-lifetime-access-density-cold-threshold=10", "heap.cpp",
-                 cwd=runs, release=release).stdout
-
-
 @pytest.mark.parametrize("version", [2, 3, 4])
 def test_clang_builds_the_same_code(runs, tmp_path, version):
     results = []
     for tool in compat, llvm:
         tool("merge", "-o", tmp_path / "p", runs / "2.raw", "--profiled-binary", runs / "prog",
              f"--memprof-version={version}")
-        results.append(compiled(runs, tmp_path / "p"))
+        results.append(heap.compiled(runs, tmp_path / "p"))
     assert results[0] == results[1]
     assert '"cold"' in results[0] and "!callsite" in results[0]
 
@@ -174,8 +185,8 @@ def test_older_releases_get_a_section_that_they_read(runs, tmp_path):
     pgokit(*words, tmp_path / "18", "--for=llvm-18")
     assert section_version(tmp_path / "19") == 3
     assert section_version(tmp_path / "18") > 100  # version 0 starts with an offset
-    code = compiled(runs, tmp_path / "18", release=19)  # the last to read both
-    assert '"cold"' in code and code == compiled(runs, tmp_path / "19", release=19)
+    code = heap.compiled(runs, tmp_path / "18", release=19)  # the last to read both
+    assert '"cold"' in code and code == heap.compiled(runs, tmp_path / "19", release=19)
     assert merged(pgokit, tmp_path / "back", tmp_path / "18", "--for=llvm-22") == merged(
         pgokit, tmp_path / "back", tmp_path / "19", "--for=llvm-22")
     warning = pgokit(*words, tmp_path / "19", "--for=llvm-19", "--memprof-version=4").stderr
@@ -187,6 +198,67 @@ def test_counters_and_contexts_share_a_file(runs, tmp_path):
              runs / "prog"]
     assert merged(compat, tmp_path / "a", *words) == merged(llvm, tmp_path / "b", "-j=1", *words)
     assert "Maximum function count: 7" in llvm("show", tmp_path / "a").stdout
+
+
+def test_older_counters_do_not_cost_the_contexts_their_reader(runs, tmp_path):
+    words = [runs / "2.raw", "--profiled-binary", runs / "prog"]
+    old = write(tmp_path / "old", instr.raw([instr.Function("f", [1])], 8))
+    assert merged(pgokit, "mix", old, *words) == merged(pgokit, "alone", *words)
+
+
+LIBRARY = """char *volatile kept;
+__attribute__((noinline)) char *from_library(int n) { return kept = new char[n]; }
+"""
+USER = "char *from_library(int);\nint main() { return !from_library(SIZE); }\n"
+
+
+def build_library(*flags):
+    clang("-fmemory-profile", *heap.FLAGS, "-Wl,--build-id", "-fPIC", "-shared", *flags,
+          instr.write("lib/lib.cpp", LIBRARY), "-o", "lib/libheap.so")
+
+
+def run_user(name, size, *flags, **env):
+    clang("--driver-mode=g++", "-fmemory-profile", *heap.FLAGS, "-Wl,--build-id", f"-DSIZE={size}",
+          instr.write("user.cpp", USER), "-Llib", "-lheap", *flags, "-o", name)
+    result = run(f"./{name}", binary=True, env={"MEMPROF_OPTIONS": "log_path=stdout", **env})
+    return instr.write(f"{name}.raw", result.stdout)
+
+
+def library_sizes(profile):
+    """The total sizes of the contexts that allocate in the library, called from main."""
+    sites, _ = heap.content(shown(llvm, profile))
+    return sorted(int(re.search(r"TotalSize: +(\d+)", text)[1]) for guid, text in sites
+                  if int(guid, 16) == instr.md5("_Z12from_libraryi")
+                  and hex(instr.md5("main")) in text)
+
+
+def test_a_library_keeps_its_frames(tmp_path):
+    build_library()
+    raw = run_user("one", 4000, "-Wl,-rpath,$ORIGIN/lib")
+    assert pgokit("merge", raw, "--profiled-binary=one", "-o", "out").stderr == ""
+    assert library_sizes("out") == [4000]
+    assert '"memprof"="cold"' in heap.compiled(tmp_path, "out", source="lib/lib.cpp")
+    assert merged(compat, "a", raw, "--profiled-binary=one") == merged(
+        llvm, "b", raw, "--profiled-binary=one")
+
+    (tmp_path / "lib/libheap.so").rename("saved.so")
+    build_library("-O0")
+    assert "not the build that ran" in pgokit(
+        "merge", raw, "--profiled-binary=one", "-o", "out").stderr
+    assert "segments found in binary lib/libheap.so" in pgokit(
+        "merge", raw, "--profiled-binary=one", "--profiled-binary=lib/libheap.so", "-o", "out",
+        status=1).stderr
+
+
+def test_every_profiled_binary_is_used():
+    build_library()
+    raws = [run_user(name, size, LD_LIBRARY_PATH="lib") for name, size in (("a", 100), ("b", 200))]
+    a, b, library = (f"--profiled-binary={path}" for path in ("a", "b", "lib/libheap.so"))
+    assert pgokit("merge", *raws, a, b, library, "-o", "out").stderr == ""
+    assert library_sizes("out") == [100, 200]
+    pgokit("merge", *raws, a, b, "-o", "found", env={"LD_LIBRARY_PATH": "/absent:lib"})
+    assert library_sizes("found") == [100, 200]
+    assert "b.raw: No matching" in pgokit("merge", *raws, a, library, "-o", "x", status=1).stderr
 
 
 def test_the_wrong_program_is_refused(runs, tmp_path):

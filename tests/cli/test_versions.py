@@ -253,6 +253,24 @@ def test_what_has_no_room_is_told():
     assert "Total functions: 1" in llvm("show", "out", release=14).stdout
 
 
+def test_consuming_again_and_again_stays_right_and_quiet():
+    for version, functions, expected in ((8, digests(wide=2), 7), (10, digests(1, 9), 12),
+                                         (10, digests(9), 13), (11, digests(1), 14)):
+        for runs in 1, 2, 3:
+            front_end("raw/a.profraw", functions, version, build_id=b"id")
+            assert written("--consume", "raw") == (expected, "")
+            assert counts("out")["short"] == [runs]
+        Path("out").unlink()
+
+
+def test_consuming_stops_where_the_named_release_has_no_room():
+    write("a", raw([Function("f", [1], bitmap=b"\1")], flags=0))
+    for release in 14, 18:
+        words = ["merge", "--consume", "a", f"--for=llvm-{release}", "-o", "out"]
+        assert "MC/DC bitmaps" in pgokit(*words, status=1).stderr
+        assert Path("a").exists() and not Path("out").exists()
+
+
 def test_mixes_that_change_meaning_are_told():
     decision = [Function("f", [1], bitmap=b"\1")]
     write("18", raw(decision, 9, flags=0))

@@ -12,13 +12,19 @@
 
 typedef struct pgo_memprof pgo_memprof;
 
-/* The executable that wrote raw profiles. It is opened when the first of them needs it, and each
- * of its addresses is symbolised once. Many threads may use it at once. */
+/* The executables that wrote raw profiles, and their libraries. They are opened when the first
+ * profile needs them, and each address is symbolised once. Many threads may use it at once. */
 typedef struct pgo_memprof_program pgo_memprof_program;
 
-/* `path` is borrowed. With NULL or "", reading a raw profile fails and lists its build ids. */
-pgo_memprof_program *pgo_memprof_program_new(const char *path, pgo_binary_access access,
-                                             pgo_error *err);
+typedef struct pgo_profiled_binaries {
+    const char *const *paths; /* with none, reading a raw profile fails and lists its build ids */
+    size_t count;
+    bool skips_libraries; /* as in LLVM, those that they need are not looked for */
+} pgo_profiled_binaries;
+
+/* The paths are borrowed. */
+pgo_memprof_program *pgo_memprof_program_new(pgo_profiled_binaries binaries,
+                                             pgo_binary_access access, pgo_error *err);
 void pgo_memprof_program_free(pgo_memprof_program *program);
 
 /* Whether a file that starts with `head` (some hundreds of bytes) claims to be of that format. */

@@ -59,6 +59,7 @@ bool pgo_memprof_merge(pgo_memprof **into, pgo_memprof *from, pgo_error *err)
     sum->keeps_full_schema |= from->keeps_full_schema;
     sum->lacks_density |= from->lacks_density;
     sum->lacks_debug |= from->lacks_debug;
+    sum->lacks_library |= from->lacks_library;
     sum->is_merged = true;
     sum->has_summary = false;
     free(stacks);

@@ -64,6 +64,7 @@ struct pgo_memprof {
     bool keeps_full_schema;   /* an indexed input was written with it by choice */
     bool lacks_density;       /* an input has none, nor what it can be derived from */
     bool lacks_debug;         /* an input was symbolised without some .dwo file */
+    bool lacks_library;       /* or without a library, of which another build was found */
     bool is_indexed, is_merged;
     bool has_summary; /* the input states it */
     pgo_heap_summary summary;

@@ -1,6 +1,8 @@
 /* What to write: the version, the schema, the order, and a word about anything that is left out. */
 #include "instr/memprof/section.h"
 
+#include "base/loss.h"
+
 /* Releases 15 to 18 read only version 0, which LLVM has since dropped. */
 static unsigned newest_version_of(unsigned release)
 {
@@ -45,15 +47,21 @@ static void warn_of_losses(const pgo_memprof *profile, unsigned version, pgo_hea
 {
     bool has_callees = profile->callees.count, has_data = !pgo_data_access_is_empty(&profile->data);
     if (!pgo_heap_layouts[version].has_extras && has_extras(profile))
-        pgo_warn(observer,
-                 "MemProf version %u has no room for the %s%s%s of the inputs; "
-                 "--memprof-version=4 (LLVM 21 and later) keeps them",
-                 version, has_callees ? "callees" : "", has_callees && has_data ? " and " : "",
-                 has_data ? "data accesses" : "");
+        pgo_warn_of_loss(observer,
+                         "MemProf version %u has no room for the %s%s%s of the inputs; "
+                         "--memprof-version=4 (LLVM 21 and later) keeps them",
+                         version, has_callees ? "callees" : "",
+                         has_callees && has_data ? " and " : "", has_data ? "data accesses" : "");
     if (profile->lacks_debug)
-        pgo_warn(observer, "split debug information of the profiled binary is missing, so contexts "
-                           "may lack frames; put its .dwo files back, or its .dwp file beside it, "
-                           "or use the binary from before dwz ran");
+        pgo_warn_of_loss(observer,
+                         "split debug information of the profiled binary is missing, so contexts "
+                         "may lack frames; put its .dwo files back, or its .dwp file beside it, "
+                         "or use the binary from before dwz ran");
+    if (profile->lacks_library)
+        pgo_warn_of_loss(observer,
+                         "a library of the profiled binary has no build id, or is not the build "
+                         "that ran, so contexts lack its frames; link it with -Wl,--build-id, "
+                         "and name the one that ran with another --profiled-binary");
     if (profile->lacks_density && schema >> PGO_HEAP_TOTAL_DENSITY & 1)
         pgo_warn(observer, "a MemProf input has neither access density nor access counts, so Clang "
                            "takes each of its long-lived allocations for cold; profile again");

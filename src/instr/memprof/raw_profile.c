@@ -29,10 +29,10 @@ typedef struct builder {
 static bool add_place(builder *b, uint64_t address)
 {
     place added = {.first_id = b->frame_ids.count};
-    for (size_t i = 0; i < b->mappings.count; i++) {
-        pgo_heap_mapping mapping = b->mappings.items[i];
-        if (address > mapping.start && address <= mapping.end)
-            added.frames = pgo_memprof_program_frames(b->program, address + mapping.shift, b->err);
+    for (size_t i = 0; i < b->mappings.list.count; i++) {
+        const pgo_heap_mapping *mapping = &b->mappings.list.items[i];
+        if (address > mapping->start && address <= mapping->end)
+            added.frames = pgo_memprof_program_frames(b->program, mapping, address, b->err);
     }
     added.unlisted = added.frames.count;
     for (size_t i = 0; i < added.frames.count; i++)
@@ -150,7 +150,7 @@ static void count_known_stacks(builder *b)
                       "malformed instrumentation profile data: no entries in callstack map after "
                       "symbolization: no allocation came from code that the debug information of "
                       "%s covers; build it with -gmlt -fdebug-info-for-profiling",
-                      pgo_memprof_program_path(b->program));
+                      pgo_memprof_program_path(b->program, b->mappings.list.items));
 }
 
 pgo_memprof *pgo_raw_heap_symbolize(pgo_raw_heap *raw, pgo_memprof_program *program, pgo_error *err)
@@ -161,11 +161,12 @@ pgo_memprof *pgo_raw_heap_symbolize(pgo_raw_heap *raw, pgo_memprof_program *prog
         count_known_stacks(&b);
         pgo_memprof_program_is_unchanged(program, err);
         b.profile->lacks_debug = pgo_memprof_program_lacks_debug(program);
+        b.profile->lacks_library = b.mappings.lacks_library;
         b.profile->version = raw->version;
         b.profile->schema = pgo_heap_first_fields(raw->field_count);
         pgo_memprof_fill_density(b.profile);
     }
-    free(b.mappings.items);
+    free(b.mappings.list.items);
     free(b.places.items);
     free(b.frame_ids.items);
     free(b.path.items);

@@ -83,7 +83,8 @@ void pgo_heap_derive_density(pgo_heap_stats *stats)
     uint64_t count = pgo_max(pgo_heap_get(stats, PGO_HEAP_ALLOC_COUNT), 1);
     uint64_t size = pgo_max(pgo_heap_get(stats, PGO_HEAP_TOTAL_SIZE), 1);
     uint64_t life = pgo_max(pgo_heap_get(stats, PGO_HEAP_TOTAL_LIFETIME) / count, 1);
-    uint64_t per_byte = pgo_mul_saturating(pgo_heap_get(stats, PGO_HEAP_TOTAL_ACCESSES), 100) / size;
+    uint64_t per_byte =
+        pgo_mul_saturating(pgo_heap_get(stats, PGO_HEAP_TOTAL_ACCESSES), 100) / size;
     uint64_t per_second = pgo_mul_saturating(per_byte, 1000) / life;
     pgo_heap_set(stats, PGO_HEAP_TOTAL_DENSITY, pgo_mul_saturating(per_second, count));
 }

@@ -106,7 +106,8 @@ static void apply_narrow(pgo_generations *g, const pgo_producers *p, const diges
         g->undecided = p->narrow_open.path;
 }
 
-/* As the llvm-profdata of a named release, we write what it writes for files that may be its own. */
+/* As the llvm-profdata of a named release, we write what it writes for files that may be its own.
+ */
 static bool keeps_own_version(const pgo_instr_merge_options *options, const pgo_producer *input)
 {
     return options->lenient && options->reader && input->last->number >= PGO_FIRST_NARROW_RELEASE;

@@ -8,8 +8,8 @@
 
 #include "instr/correlate/correlate.h"
 #include "instr/kernels/kernels.h"
-#include "instr/merge/traits.h"
 #include "instr/merge/tally.h"
+#include "instr/merge/traits.h"
 #include "instr/raw/gaps.h"
 
 #include <pthread.h>

@@ -186,7 +186,7 @@ static bool read_pending(pgo_instr_merge *merge, pgo_error *err)
         w->maker.crowd = &merge->crowd;
         pgo_raw_module_init(&w->module, &merge->chunks, &w->maker.arena);
     }
-    merge->program = pgo_memprof_program_new(merge->options->profiled_binary,
+    merge->program = pgo_memprof_program_new(merge->options->profiled_binaries,
                                              merge->options->binary_access, err);
     if (merge->program)
         pgo_parallel(merge->worker_count, merge->input_count, merge_input, merge, err);

@@ -12,6 +12,7 @@
 #include "base/remap.h"
 #include "base/team.h"
 #include "instr/correlate/correlate.h"
+#include "instr/memprof/memprof.h"
 #include "instr/release.h"
 
 struct pgo_stage;
@@ -27,8 +28,8 @@ typedef struct pgo_instr_merge_options {
     pgo_path_map *paths;      /* or NULL */
     const pgo_filter *filter; /* or NULL */
     uint64_t max_traces, max_trace_length;
-    pgo_correlator *correlator;  /* for raw inputs that leave their records out; or NULL */
-    const char *profiled_binary; /* for raw MemProf inputs */
+    pgo_correlator *correlator; /* for raw inputs that leave their records out; or NULL */
+    pgo_profiled_binaries profiled_binaries; /* for raw MemProf inputs */
     pgo_binary_access binary_access;
 
     /* Leave the functions in the order of their memory, which depends on the threads. Passing

@@ -83,8 +83,13 @@ static void add_versions(pgo_producers *p, pgo_producer input, uint32_t versions
             input.first = input.first ? input.first : r;
             input.last = r;
         }
-        if (input.first)
-            add_producer(p, &input);
+        if (!input.first)
+            continue;
+        /* MemProf data means the same to all releases whose section has a version of its own. */
+        if (column == offsetof(pgo_release, memprof_raw) &&
+            input.first->number > PGO_FIRST_VERSIONED_MEMPROF)
+            input.first = pgo_release_numbered(PGO_FIRST_VERSIONED_MEMPROF);
+        add_producer(p, &input);
     }
 }
 

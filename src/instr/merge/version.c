@@ -4,6 +4,7 @@
  * producer of the inputs writes. It moves from there only as far as their meaning demands: Clang
  * computes front-end hashes, and llvm-cov reads bitmaps, by the version of the file, and some data
  * has room only in later versions. */
+#include "base/loss.h"
 #include "instr/indexed/format.h"
 #include "instr/merge/producers.h"
 
@@ -208,7 +209,7 @@ static bool check_bitmaps(const choice *c, pgo_error *err)
                       "the MC/DC bitmaps of %s (LLVM 18) and of %s (LLVM 19 or later) mean "
                       "different things, and no profile can hold both; merge them apart",
                       p->old_bitmaps.path, p->new_bitmaps.path);
-        if (!c->options->lenient)
+        if (!c->options->lenient || c->options->lossless)
             return pgo_fail(err, clash.status, "%s", clash.message);
         pgo_warn(c->options->observer, "%s", clash.message);
         return true;
@@ -218,11 +219,12 @@ static bool check_bitmaps(const choice *c, pgo_error *err)
         return true;
     unsigned needed = p->new_bitmaps.path ? COMPACT_MCDC_VERSION : PGO_INDEXED_BITMAPS;
     if (pgo_min(version, COMPACT_MCDC_VERSION) != needed)
-        pgo_warn(c->options->observer,
-                 "%s: llvm-cov will misread its MC/DC bitmaps in indexed version %u; they need "
-                 "version %u (--for llvm-%u)",
-                 input->path, version, needed, pgo_release_of_indexed(needed)->number);
-    return true;
+        pgo_warn_of_loss(
+            c->options->observer,
+            "%s: llvm-cov will misread its MC/DC bitmaps in indexed version %u; they need "
+            "version %u (--for llvm-%u)",
+            input->path, version, needed, pgo_release_of_indexed(needed)->number);
+    return pgo_ok(err);
 }
 
 static void warn_of_memops(const choice *c)

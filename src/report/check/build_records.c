@@ -11,6 +11,7 @@ typedef struct reader {
     const pgo_binary *binary;
     pgo_buffer records, name_bytes;
     pgo_embedded_names names;
+    unsigned version; /* the newest raw one that the records fit */
     pgo_error *err;
 } reader;
 
@@ -45,6 +46,7 @@ static bool try_version(reader *r, unsigned version)
         fits = name && f.counters && PGO_PUSH(&r->build->functions, r->err, f);
     }
     r->build->functions.count = fits ? r->build->functions.count : before;
+    r->version = fits ? version : 0;
     return fits;
 }
 
@@ -153,6 +155,7 @@ bool pgo_build_read_records(pgo_build *build, const pgo_binary *binary, const pg
         read_correlated(build, binary, options, err);
     else if (pgo_ok(err))
         add_correlated(build, first, binary, options, err);
+    pgo_build_set_lookup(build, first, binary, r.version, subject);
     /* A timestamp takes the room of counters, and a stripped build may have those. */
     for (size_t i = first; (!word || word & PGO_FLAG_TEMPORAL) && i < build->functions.count; i++)
         build->functions.items[i].counters = 0;

@@ -24,6 +24,7 @@ typedef enum pgo_standing {
 
 typedef enum pgo_mismatch_cause {
     PGO_CAUSE_CONTROL_FLOW,
+    PGO_CAUSE_VERSION,
     PGO_CAUSE_LINES_SHIFTED,
     PGO_CAUSE_LINES_MISSING,
     PGO_CAUSE_PATH,

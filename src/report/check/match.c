@@ -4,6 +4,7 @@
 
 #include "base/index.h"
 #include "base/paths.h"
+#include "instr/front_end_hash.h"
 
 enum {
     MOST_NAMESAKES = 32, /* a header's static function is in every file; these many are tried */
@@ -22,12 +23,19 @@ typedef struct matcher {
     pgo_map by_hash;     /* -> one more than its place; 0 if it is known or not the only one */
 } matcher;
 
+/* The part of a hash that the release of the compiler has no bearing on. */
+static uint64_t shape_hash(const matcher *m, uint64_t hash)
+{
+    const pgo_instr_profile *profile = m->subject->instr;
+    return profile && !(profile->flags & PGO_FLAG_IR) ? pgo_narrow_hash(hash) : hash;
+}
+
 static bool is_same_shape(const matcher *m, const pgo_view_function *f,
                           const pgo_built_function *built)
 {
     if (m->subject->sample)
         return m->build->has_lines || !f->hash || f->hash == built->hash;
-    return f->hash == built->hash &&
+    return shape_hash(m, f->hash) == shape_hash(m, built->hash) &&
            (!built->counters || built->counters == f->record->shape.counters);
 }
 
@@ -76,8 +84,9 @@ static bool index_strangers(matcher *m, pgo_error *err)
     for (size_t i = 0; i < m->build->functions.count && pgo_ok(err); i++) {
         const pgo_built_function *built = &m->build->functions.items[i];
         bool is_stranger = !pgo_map_find(&known, built->md5);
-        bool is_first = !pgo_map_find(&m->by_hash, built->hash);
-        uint64_t *place = pgo_map_insert(&m->by_hash, built->hash, err);
+        uint64_t hash = shape_hash(m, built->hash);
+        bool is_first = !pgo_map_find(&m->by_hash, hash);
+        uint64_t *place = pgo_map_insert(&m->by_hash, hash, err);
         if (place)
             *place = is_stranger && is_first ? i + 1 : 0;
         if (is_stranger)
@@ -117,6 +126,18 @@ static const pgo_built_function *find_namesake(const matcher *m, const pgo_view_
     return best;
 }
 
+/* For a function that the compiler looks for under the name that the profile has. */
+static void judge_hash(const matcher *m, const pgo_built_function *built, pgo_mismatch *verdict)
+{
+    verdict->standing = PGO_CHANGED;
+    if (!is_same_shape(m, verdict->function, built))
+        verdict->cause = PGO_CAUSE_CONTROL_FLOW;
+    else if (m->subject->instr && !pgo_compiler_finds(built, verdict->function->hash))
+        verdict->cause = PGO_CAUSE_VERSION;
+    else
+        verdict->standing = PGO_MATCHED;
+}
+
 static void find_elsewhere(const matcher *m, pgo_mismatch *verdict)
 {
     const pgo_view_function *f = verdict->function;
@@ -124,7 +145,7 @@ static void find_elsewhere(const matcher *m, pgo_mismatch *verdict)
     const pgo_built_function *built = find_namesake(m, f, &name, true);
     built = built ? built : find_namesake(m, f, &name, false);
     if (!built) {
-        const uint64_t *place = f->hash ? pgo_map_find(&m->by_hash, f->hash) : NULL;
+        const uint64_t *place = f->hash ? pgo_map_find(&m->by_hash, shape_hash(m, f->hash)) : NULL;
         size_t size = m->subject->instr ? f->record->shape.counters : f->context->node.lines.count;
         if (place && *place && size >= LEAST_TELLING)
             *verdict = (pgo_mismatch){f, PGO_MOVED, PGO_CAUSE_RENAMED, verdict->counts,
@@ -140,7 +161,7 @@ static void find_elsewhere(const matcher *m, pgo_mismatch *verdict)
     } else if (!name.path.size != !now.path.size || !name.mark.size != !now.mark.size) {
         verdict->cause = PGO_CAUSE_LINKAGE;
     } else if (pgo_str_equal(name.path, now.path) && pgo_str_equal(name.mark, now.mark)) {
-        verdict->standing = PGO_MATCHED; /* "path:symbol", which compilers still try */
+        judge_hash(m, built, verdict); /* "path:symbol", which compilers still try */
     } else {
         verdict->cause = PGO_CAUSE_PATH;
     }
@@ -154,12 +175,10 @@ static bool judge(matcher *m, const pgo_view_function *f, pgo_mismatch *verdict,
     if (built && m->build->has_lines)
         return pgo_view_load(&m->subject->view, f, &m->body, err) &&
                pgo_match_lines(m->build, md5, &m->body, verdict, err);
-    if (built) {
-        verdict->standing = is_same_shape(m, f, built) ? PGO_MATCHED : PGO_CHANGED;
-        verdict->cause = PGO_CAUSE_CONTROL_FLOW;
-    } else if (m->has_strangers || index_strangers(m, err)) {
+    if (built)
+        judge_hash(m, built, verdict);
+    else if (m->has_strangers || index_strangers(m, err))
         find_elsewhere(m, verdict);
-    }
     return pgo_ok(err);
 }
 

@@ -10,6 +10,7 @@ static const struct {
     const char *code, *text;
 } causes[] = {
     [PGO_CAUSE_CONTROL_FLOW] = {"control-flow", "its control flow differs"},
+    [PGO_CAUSE_VERSION] = {"version", "its compiler needs another indexed version (merge --for)"},
     [PGO_CAUSE_LINES_SHIFTED] = {"lines-shifted"},
     [PGO_CAUSE_LINES_MISSING] = {"lines-missing", "most of its lines have no code now"},
     [PGO_CAUSE_PATH] = {"path", "compiled under another path"},

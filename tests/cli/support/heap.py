@@ -32,16 +32,20 @@ int main(int argc, char **argv) {
         deep(400 + i);
         if (i == 5 && argc > 2) __memprof_profile_dump();
     }
-    if (argc > 1) free(plain(100));
+    if (argc > 1) {
+        volatile char *once = plain(100);
+        for (int i = 0; i < 30; i++) once[i] = 1;
+        free((char *)once);
+    }
 }
 """
 
 
-def build(folder, name, *flags):
+def build(folder, name, *flags, release=22):
     """Build the program for profiling, and return a function that records a run of it."""
     (folder / "heap.cpp").write_text(SOURCE)
     clang("--driver-mode=g++", "-fmemory-profile", *FLAGS, "-Wl,--build-id", *flags, "heap.cpp",
-          "-o", name, cwd=folder)
+          "-o", name, cwd=folder, release=release)
 
     def record(output, *arguments):
         result = run(folder / name, *arguments, binary=True,
@@ -49,6 +53,14 @@ def build(folder, name, *flags):
         (folder / output).write_bytes(result.stdout)
         return folder / output
     return record
+
+
+def compiled(folder, profile, release=22, source="heap.cpp"):
+    """The optimised IR, where the idle allocations count as cold however short their life."""
+    return clang(*FLAGS, f"-fmemory-profile-use={profile}", "-S", "-emit-llvm", "-o", "-",
+                 "-mllvm", "-memprof-ave-lifetime-cold-threshold=0", "-mllvm",
+                 "-memprof-lifetime-access-density-cold-threshold=10", source,
+                 cwd=folder, release=release).stdout
 
 
 def as_raw_version(data, version):
