@@ -84,9 +84,8 @@ static bool check_merge(const cli_args *args, unsigned contents, int version, pg
 {
     /* A consuming merge that is run again has only its own output left. */
     bool has_raw = contents & 1U << PGO_CONTENT_RAW_MEMPROF || cli_given(args, "consume");
-    bool may_be_newest = version
-                             ? version >= PGO_FIRST_SUMMARIZED_MEMPROF
-                             : contents & PGO_MEMPROF_CONTENTS & ~(1U << PGO_CONTENT_RAW_MEMPROF);
+    bool may_be_newest = version ? version >= PGO_FIRST_SUMMARIZED_MEMPROF
+                                 : contents & 1U << PGO_CONTENT_INDEXED_MEMPROF;
     return check_editing(args, contents, err) &&
            cli_check_memprof_input(
                args, has_raw, may_be_newest ? NULL : "only --memprof-version=4 stores a summary",

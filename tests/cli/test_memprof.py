@@ -241,10 +241,13 @@ def test_a_library_keeps_its_frames(tmp_path):
     assert merged(compat, "a", raw, "--profiled-binary=one") == merged(
         llvm, "b", raw, "--profiled-binary=one")
 
-    (tmp_path / "lib/libheap.so").rename("saved.so")
+    instr.write("saved/libheap.so", (tmp_path / "lib/libheap.so").read_bytes())
     build_library("-O0")
     assert "not the build that ran" in pgokit(
         "merge", raw, "--profiled-binary=one", "-o", "out").stderr
+    assert pgokit("merge", raw, "--profiled-binary=one", "--profiled-binary=saved/libheap.so",
+                  "-o", "out").stderr == ""
+    assert library_sizes("out") == [4000]
     assert "segments found in binary lib/libheap.so" in pgokit(
         "merge", raw, "--profiled-binary=one", "--profiled-binary=lib/libheap.so", "-o", "out",
         status=1).stderr

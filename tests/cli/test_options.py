@@ -81,9 +81,9 @@ def test_no_command_drops_an_input_that_is_named_twice():
             assert f"{name}: {output} would replace this input" in pgokit(
                 *words, output, name, status=1).stderr, words
     assert {("merge", "--input-files"), ("merge", "--remapping-file"), ("merge", "--prof-sym-list"),
-            ("minimize", "--input-files"), ("report", "--baseline"), ("gen", "--binary"),
-            ("show", "--profiled-binary")} <= single
-    assert {("check", "--binary"), ("gen", "--perfdata")} <= repeatable
+            ("minimize", "--input-files"), ("report", "--baseline"), ("gen", "--binary")} <= single
+    assert {("check", "--binary"), ("gen", "--perfdata"),
+            ("show", "--profiled-binary")} <= repeatable
 
 
 def test_a_second_input_under_llvms_name_replaces_the_first_with_a_warning():

@@ -58,10 +58,10 @@ static void warn_of_losses(const pgo_memprof *profile, unsigned version, pgo_hea
                          "may lack frames; put its .dwo files back, or its .dwp file beside it, "
                          "or use the binary from before dwz ran");
     if (profile->lacks_library)
-        pgo_warn_of_loss(observer,
-                         "a library of the profiled binary has no build id, or is not the build "
-                         "that ran, so contexts lack its frames; link it with -Wl,--build-id, "
-                         "and name the one that ran with another --profiled-binary");
+        pgo_warn_of_loss(
+            observer, "a library of the profiled binary has no build id, or is not the build that "
+                      "ran, so contexts lack its frames; link it with -Wl,--build-id, or give the "
+                      "one that ran, under the same file name, as another --profiled-binary");
     if (profile->lacks_density && schema >> PGO_HEAP_TOTAL_DENSITY & 1)
         pgo_warn(observer, "a MemProf input has neither access density nor access counts, so Clang "
                            "takes each of its long-lived allocations for cold; profile again");
