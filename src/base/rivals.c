@@ -83,7 +83,12 @@ static void set_aside(resolver *r, const pgo_bid *lost, const pgo_bid *won)
 {
     pgo_input *input = &r->inputs[lost->input];
     char *reason;
-    if (lost->room == 1)
+    if (lost->room == 1 && lost->input == won->input)
+        reason = pgo_format(r->err,
+                            "two builds in one file: it has %.600s in two sizes, and a profile "
+                            "holds only one; a merge without --consume keeps the larger",
+                            lost->function);
+    else if (lost->room == 1)
         reason = pgo_format(r->err,
                             "another build: its %.600s differs in size or checksum from that of "
                             "%s, and a profile holds only one; merge it into another output",
@@ -96,6 +101,10 @@ static void set_aside(resolver *r, const pgo_bid *lost, const pgo_bid *won)
     if (reason && input->is_base)
         pgo_error_set(r->err, PGO_MALFORMED, "%s: --consume cannot add to it: %s", input->path,
                       reason);
+    else if (reason && input->stream)
+        pgo_error_set(r->err, PGO_INCOMPATIBLE,
+                      "%s: %s. A stream cannot be left for later, so nothing was changed",
+                      input->path, reason);
     else if (reason && pgo_input_ignore(input, reason, r->err) && r->losers++ < MAX_WARNINGS)
         pgo_warn(r->observer, "%s: %s", input->path, reason);
     free(reason);

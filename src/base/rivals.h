@@ -39,7 +39,7 @@ typedef struct pgo_rivals {
 bool pgo_rivals_bid(pgo_rivals *rivals, const pgo_bid *bid, pgo_error *err);
 
 /* Sets aside the inputs that lose, and warns of the first few. The variants of the base always win.
- * Who loses does not depend on the order of the inputs. */
+ * Who loses does not depend on the order of the inputs. It fails if a stream loses. */
 bool pgo_rivals_resolve(pgo_rivals *rivals, pgo_input *inputs, const pgo_observer *observer,
                         pgo_error *err);
 

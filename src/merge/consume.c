@@ -189,8 +189,9 @@ bool pgo_consumer_prepare(pgo_consumer *consumer, pgo_inputs *inputs, pgo_error 
 {
     size_t missing;
     if (!pgo_recover(&consumer->journal, inputs, err) || !note_output(consumer, err) ||
-        !pgo_choose_consumed_inputs(inputs, consumer->output, consumer->real_output, &missing, err))
+        !pgo_choose_consumed_inputs(inputs, consumer->output, &consumer->journal, &missing, err))
         return false;
+    consumer->journal.claims.count = 0;
     if (missing)
         pgo_warn(consumer->observer,
                  "%zu of the named inputs %s not exist; an earlier run may have consumed %s",

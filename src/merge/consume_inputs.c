@@ -2,7 +2,6 @@
 
 #include "base/hash.h"
 #include "base/index.h"
-#include "merge/journal.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -117,6 +116,20 @@ static void mention_again(chooser *c, chosen_file *file, const pgo_input *input,
     }
 }
 
+static uint64_t hash_of(const char *real_path)
+{
+    return pgo_hash_bytes(real_path, strlen(real_path));
+}
+
+static chosen_file *find_chosen(const chooser *c, const char *real_path)
+{
+    pgo_probe probe = pgo_index_probe(&c->by_real_path, hash_of(real_path));
+    for (uint32_t id; c->files.items && pgo_index_next(&c->by_real_path, &probe, &id);)
+        if (strcmp(c->files.items[id].real_path, real_path) == 0)
+            return &c->files.items[id];
+    return NULL;
+}
+
 static void keep_once(chooser *c, pgo_input *input, mention how)
 {
     char *real_path = realpath(input->path, NULL);
@@ -124,18 +137,15 @@ static void keep_once(chooser *c, pgo_input *input, mention how)
         pgo_error_set_errno(c->err, "%s", input->path);
         return;
     }
-    uint64_t hash = pgo_hash_bytes(real_path, strlen(real_path));
-    pgo_probe probe = pgo_index_probe(&c->by_real_path, hash);
-    for (uint32_t id; c->files.items && pgo_index_next(&c->by_real_path, &probe, &id);) {
-        if (strcmp(c->files.items[id].real_path, real_path) == 0) {
-            mention_again(c, &c->files.items[id], input, how);
-            free(real_path);
-            return;
-        }
+    chosen_file *earlier = find_chosen(c, real_path);
+    if (earlier) {
+        mention_again(c, earlier, input, how);
+        free(real_path);
+        return;
     }
     if (!PGO_PUSH(&c->files, c->err, (chosen_file){real_path, c->inputs->list.count, how}))
         free(real_path);
-    else if (pgo_index_add(&c->by_real_path, hash, c->files.count - 1, c->err))
+    else if (pgo_index_add(&c->by_real_path, hash_of(real_path), c->files.count - 1, c->err))
         keep(c, input);
 }
 
@@ -190,21 +200,41 @@ static void choose(chooser *c, pgo_input *input)
     choose_file(c, input, input->scanned ? SCANNED : NAMED);
 }
 
-bool pgo_choose_consumed_inputs(pgo_inputs *inputs, const char *output, const char *real_output,
-                                size_t *missing, pgo_error *err)
+/* The shell expanded `*.profraw` while the file was hidden. It cannot be taken unasked, since the
+ * weight and options that were meant for it are unknown. */
+static void list_if_unnamed(chooser *c, const char *put_back)
+{
+    static const char reason[] = "put back after a kill: it was hidden when the inputs were named, "
+                                 "so it is left for a later run";
+    char *real_path = realpath(put_back, NULL);
+    if (!real_path || find_chosen(c, real_path)) {
+        free(real_path);
+        return;
+    }
+    pgo_input input = {.path = real_path, .weight = 1};
+    if (pgo_input_ignore(&input, reason, c->err))
+        keep(c, &input);
+    pgo_input_free(&input);
+}
+
+bool pgo_choose_consumed_inputs(pgo_inputs *inputs, const char *output,
+                                const pgo_journal *recovered, size_t *missing, pgo_error *err)
 {
     pgo_inputs gathered = {0};
     gathered.list = inputs->list;
     memset(&inputs->list, 0, sizeof inputs->list);
     chooser c = {.inputs = inputs, .output = output, .err = err};
     c.working_directory = getcwd(NULL, 0);
-    c.has_output = stat(real_output, &c.output_status) == 0;
+    c.has_output = stat(recovered->output, &c.output_status) == 0;
     if (!c.has_output && errno != ENOENT)
         pgo_error_set_errno(err, "%s", output);
     if (c.has_output && pgo_inputs_add(inputs, output, 1, err))
         inputs->list.items[0].is_base = true;
     for (size_t i = 0; i < gathered.list.count && pgo_ok(err); i++)
         choose(&c, &gathered.list.items[i]);
+    for (size_t i = 0; i < recovered->claims.count && pgo_ok(err); i++)
+        if (recovered->claims.items[i].put_back)
+            list_if_unnamed(&c, recovered->claims.items[i].put_back);
     *missing = c.missing;
 
     for (size_t i = 0; i < c.files.count; i++)

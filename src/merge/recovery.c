@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "base/output.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <unistd.h>
 
@@ -43,35 +44,56 @@ static bool was_committed(const pgo_journal *journal, pgo_error *err)
 
 typedef struct locator {
     pgo_journal *journal;
-    const pgo_inputs *inputs;
-    pgo_map input_of_name;   /* the key of a file name -> the last input that has it */
-    PGO_VEC(pgo_str) named;  /* the directories of the named inputs */
+    PGO_VEC(pgo_str) seen;   /* the directories of the files that this merge's inputs lead to */
+    pgo_map seen_of_name;    /* the key of a file name -> the last of those that has it */
     PGO_VEC(pgo_str) places; /* where the directory at hand may be now, the likeliest first */
     bool is_accounted_for;   /* that directory was found, with or without claimed files */
     pgo_error *err;
 } locator;
 
-static bool index_inputs(locator *l)
+static void see_file(locator *l, pgo_str directory, const char *name)
 {
-    for (size_t i = 0; i < l->inputs->list.count; i++) {
-        const pgo_input *input = &l->inputs->list.items[i];
-        uint64_t *entry = pgo_map_insert(&l->input_of_name, name_key(input->path), l->err);
-        if (!entry)
-            return false;
-        *entry = i;
-        if (!input->scanned && !PGO_PUSH(&l->named, l->err, directory_of(input->path)))
-            return false;
+    uint64_t *entry = pgo_map_insert(&l->seen_of_name, name_key(name), l->err);
+    if (entry && PGO_PUSH(&l->seen, l->err, directory))
+        *entry = l->seen.count - 1;
+}
+
+/* A named input need not exist, and nor need its directory. */
+static void see_directory(locator *l, pgo_str directory)
+{
+    char *path = pgo_format(l->err, "%.*s.", (int)directory.size, directory.data);
+    DIR *stream = path ? opendir(path) : NULL;
+    free(path);
+    if (!stream)
+        return;
+    for (const struct dirent *entry; pgo_ok(l->err) && (entry = readdir(stream));)
+        see_file(l, directory, entry->d_name);
+    closedir(stream);
+}
+
+/* Notes the neighbours of the named inputs, and then what the scans found. */
+static void see_inputs(locator *l, const pgo_inputs *inputs)
+{
+    PGO_VEC(pgo_str) named = {0};
+    for (size_t i = 0; i < inputs->list.count; i++)
+        if (!inputs->list.items[i].scanned)
+            (void)PGO_PUSH(&named, l->err, directory_of(inputs->list.items[i].path));
+    named.count = pgo_sort_unique(named.items, named.count, sizeof(pgo_str), pgo_order_str);
+    for (size_t i = 0; named.items && i < named.count; i++)
+        see_directory(l, named.items[i]);
+    free(named.items);
+    for (size_t i = 0; i < inputs->list.count; i++) {
+        const char *path = inputs->list.items[i].path;
+        if (inputs->list.items[i].scanned)
+            see_file(l, directory_of(path), path);
     }
-    l->named.count =
-        pgo_sort_unique(l->named.items, l->named.count, sizeof(pgo_str), pgo_order_str);
-    return true;
 }
 
 static void add_place(locator *l, pgo_str start, pgo_str rest)
 {
     char *path =
         pgo_format(l->err, "%.*s%.*s", (int)start.size, start.data, (int)rest.size, rest.data);
-    if (path && (!*path || exists(path))) {
+    if (exists(path)) {
         pgo_str place = pgo_arena_copy(&l->journal->arena, pgo_str_of(path), l->err);
         (void)PGO_PUSH(&l->places, l->err, place);
         l->is_accounted_for |= rest.size != 0;
@@ -94,8 +116,6 @@ static void list_places(locator *l, pgo_str directory)
             if (directory.data[start - 1] == '/')
                 add_place(l, (pgo_str){output, end}, pgo_str_after(directory, start));
     }
-    for (size_t i = 0; l->named.items && i < l->named.count; i++)
-        add_place(l, l->named.items[i], pgo_str_of(""));
 }
 
 /* Moves the claim to `place` if its claimed file is there. The name of that file holds a hash of
@@ -114,16 +134,16 @@ static bool try_place(locator *l, size_t index, pgo_str place)
     return is_there;
 }
 
-/* A scan of this merge's inputs may have come upon the claimed file, or upon the file itself. */
+/* This merge's inputs may have led to the claimed file, or to the file itself. */
 static void locate(locator *l, size_t index)
 {
     const char *path = l->journal->claims.items[index].path;
     char *claimed = pgo_claimed_path(l->journal, index, path, l->err);
-    const uint64_t *scanned = claimed ? pgo_map_find(&l->input_of_name, name_key(claimed)) : NULL;
+    const uint64_t *seen = claimed ? pgo_map_find(&l->seen_of_name, name_key(claimed)) : NULL;
     free(claimed);
-    if (scanned && try_place(l, index, directory_of(l->inputs->list.items[*scanned].path)))
+    if (seen && l->seen.items && try_place(l, index, l->seen.items[*seen]))
         return;
-    l->is_accounted_for |= pgo_map_find(&l->input_of_name, name_key(path)) != NULL;
+    l->is_accounted_for |= pgo_map_find(&l->seen_of_name, name_key(path)) != NULL;
     for (size_t i = 0; i < l->places.count; i++)
         if (try_place(l, index, l->places.items[i]))
             return;
@@ -145,9 +165,9 @@ static void refuse_lost_directory(const locator *l, pgo_str directory)
 static bool locate_claims(pgo_journal *journal, const pgo_inputs *inputs, bool committed,
                           pgo_error *err)
 {
-    locator l = {.journal = journal, .inputs = inputs, .err = err};
+    locator l = {.journal = journal, .err = err};
     const pgo_claim *claims = journal->claims.items;
-    index_inputs(&l);
+    see_inputs(&l, inputs);
     for (size_t i = 0; i < journal->claims.count && pgo_ok(err);) {
         pgo_str directory = directory_of(claims[i].path);
         list_places(&l, directory);
@@ -157,8 +177,8 @@ static bool locate_claims(pgo_journal *journal, const pgo_inputs *inputs, bool c
         if (!committed && !l.is_accounted_for)
             refuse_lost_directory(&l, directory);
     }
-    pgo_map_free(&l.input_of_name);
-    free(l.named.items);
+    pgo_map_free(&l.seen_of_name);
+    free(l.seen.items);
     free(l.places.items);
     return pgo_ok(err);
 }
@@ -215,6 +235,5 @@ bool pgo_recover(pgo_journal *journal, pgo_inputs *inputs, pgo_error *err)
         locate_claims(journal, inputs, committed, err) &&
         pgo_journal_settle(journal, committed ? PGO_DELETE_UNCHANGED : PGO_PUT_BACK, err))
         update_inputs(journal, inputs, err);
-    journal->claims.count = 0;
     return pgo_ok(err);
 }

@@ -6,8 +6,8 @@
 #include "merge/inputs.h"
 #include "merge/journal.h"
 
-/* Settles the journal beside `journal->output`, if there is one, and leaves `journal` with no
- * claims. The gathered `inputs` show where else the claimed files may be. Those among them that
+/* Settles the journal beside `journal->output`, if there is one, and leaves its claims in
+ * `journal`. The gathered `inputs` show where else the claimed files may be. Those among them that
  * were claimed are dropped if they are deleted, and become pending if they are put back. */
 bool pgo_recover(pgo_journal *journal, pgo_inputs *inputs, pgo_error *err);
 

@@ -357,3 +357,46 @@ def test_claimed_files_are_not_forgotten_while_their_directory_is_away():
     assert "/builds/app/spool/, which cannot be found" in said
     pgokit("merge", "--consume", "-o", "d/out/all.profdata", "new", "away")
     assert counts("d/out/all.profdata") == {"f": [1116]}
+
+
+def kill_before_the_commit(*inputs):
+    """The renames are those of the journal, of each input, and of the output."""
+    subprocess.run([*strace("-e", f"inject=rename:signal=KILL:when={len(inputs) + 2}"), *CONSUME,
+                    *inputs])
+    assert not any(Path(name).exists() for name in inputs)
+
+
+def test_files_that_a_pattern_missed_while_they_were_hidden_are_reported():
+    start_afresh()
+    kill_before_the_commit("d/a", "d/sub/b")
+    said = pgokit(*CONSUME, "--report=report", "--max-skipped=0", "d/a", status=1).stderr
+    assert "d/sub/b (put back after a kill)" in said
+    assert statuses() == {"d/out": "merged", "d/a": "merged", os.path.abspath("d/sub/b"): "skipped"}
+    pgokit(*CONSUME, "--max-skipped=0", "d/a", "d/sub/b")
+    assert (total(), files()) == (111, ["d/out"])
+
+
+def test_recovery_makes_system_calls_in_proportion_to_the_directories():
+    def calls(count):
+        shutil.rmtree("d", ignore_errors=True)
+        inputs = [str(write(f"d/{i}/run", run_of(1))) for i in range(count)]
+        kill_before_the_commit(*inputs)
+        subprocess.run([*strace(), *CONSUME, *inputs], check=True)
+        assert (total(), files()) == (count, ["d/out"])
+        return len(Path("calls").read_text().splitlines())
+
+    assert calls(100) < 11 * calls(10)
+
+
+def test_a_pipe_that_would_be_left_out_fails_the_merge():
+    start_afresh()
+    said = pgokit(*CONSUME, "d", "-", stdin=text([Function("f", [5, 5])]), status=1).stderr
+    assert "-: another build" in said and "cannot be left" in said
+    assert (total(), files()) == (1, ["d/a", "d/out", "d/sub/b"])
+
+
+def test_a_file_that_is_its_own_rival_gets_a_remedy_that_works():
+    start_afresh()
+    write("d/both", raw([Function("g", [1])]) + raw([Function("g", [2, 3])]))
+    assert "a merge without --consume keeps the larger" in pgokit(*CONSUME, "d").stderr
+    assert (counts("d/out"), counts("d/both")) == ({"f": [111]}, {"g": [2, 3]})
