@@ -70,7 +70,8 @@ static bool add_file(pgo_inputs *inputs, const char *path, const struct stat *st
     if (input && (scanned || inputs->are_consumed) && is_claimed(path))
         return pgo_input_ignore(input,
                                 "claimed by an unfinished --consume: run that merge again, and it "
-                                "will be deleted or put back",
+                                "will be deleted or put back. If it stays, its journal is gone; "
+                                "rename it if the output lacks its counts",
                                 err);
     return input != NULL;
 }

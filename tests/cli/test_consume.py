@@ -400,3 +400,14 @@ def test_a_file_that_is_its_own_rival_gets_a_remedy_that_works():
     write("d/both", raw([Function("g", [1])]) + raw([Function("g", [2, 3])]))
     assert "a merge without --consume keeps the larger" in pgokit(*CONSUME, "d").stderr
     assert (counts("d/out"), counts("d/both")) == ({"f": [111]}, {"g": [2, 3]})
+
+
+def test_a_claimed_file_whose_journal_is_gone_stays_and_has_a_remedy():
+    start_afresh()
+    kill_before_the_commit("d/a")
+    next(Path("d").glob("*.journal")).unlink()
+    pgokit(*CONSUME, "--report=report", "d")
+    assert total() == 101 and "rename it" in Path("report").read_text()
+    next(Path("d").glob("*.claimed")).rename("d/a")
+    pgokit(*CONSUME, "d")
+    assert (total(), files()) == (111, ["d/out"])
