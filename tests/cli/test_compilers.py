@@ -148,10 +148,9 @@ def test_clang_marks_the_same_allocations_with_no_setting(release, tmp_path):
         llvm("merge", *words, "-o", "theirs", release=release)
         profiles.append("theirs")
         llvm("show", "ours", release=release)
-        assert len({pgokit("merge", p, "--for=llvm-22", binary=True).stdout
-                    for p in profiles[:2]}) == 1
-        assert heap.content(pgokit("show", "--memory", "ours").stdout)[1] == heap.content(
-            pgokit("show", "--memory", "theirs").stdout)[1]
+        ours, theirs = (pgokit("merge", p, "--for=llvm-22", binary=True).stdout
+                        for p in ("ours", "theirs"))
+        assert ours == theirs
     if release >= 17:
         codes = {heap.compiled(tmp_path, profile, release) for profile in profiles}
         assert len(codes) == 1 and '"cold"' in codes.pop()

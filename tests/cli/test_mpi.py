@@ -72,7 +72,7 @@ def test_instrumented_profiles_with_all_that_is_settled_last(ranks):
             Function("crowded", [1], sizes=[[(v, rng.randint(1, 9))
                                              for v in rng.sample(range(400), 200)]]),
             Function("outside", [1], calls=[[("x", rng.randint(1, 9)), ("y", 3)]])]
-        write(f"in/{i}", raw(functions, rng.choice([9, 10]), build_id=bytes([i % 5]) * 8))
+        write(f"in/{i}", raw(functions, rng.choice([10, 11]), build_id=bytes([i % 5]) * 8))
         write(f"in/{i}.text", text([
             Function("large", [1, 2**62]), Function(f"huge{i}", [1, 2**64 - 1]),
             Function("pseudo", [2**64 - 1 - (i != 7), 0])], "ir"))
@@ -84,6 +84,15 @@ def test_instrumented_profiles_with_all_that_is_settled_last(ranks):
     write("odd/wild", raw([Function("wild", [2**60]), Function("tame", [1])]))
     messages = check_same(ranks, *words, "--weighted-input=1,odd", "--failure-mode=all")
     assert all(part in messages for part in ("counter mismatch", "counter overflow", "odd/cut"))
+
+
+@pytest.mark.parametrize("top_bits, version", [(0, 13), (7, 12)])
+def test_the_hashes_of_all_ranks_choose_the_version(top_bits, version):
+    for i in range(3):  # one digest each, and only the last may be wide
+        hash = 0x0FC0_0000_0000_0000 + i + (top_bits << 60) * (i == 2)
+        write(f"in/{i}", raw([Function(f"f{i}", [1], hash)], flags=0))
+    assert check_same(3, "in") == ""
+    assert pgokit("merge", "in", binary=True).stdout[8] == version
 
 
 @pytest.mark.parametrize("options", [

@@ -56,6 +56,8 @@ def test_unknown_versions_are_refused_by_number():
     said = pgokit("show", "old.raw", status=1).stderr
     assert "version = 3" in said and "too old" in said and "update" not in said
     indexed = pgokit("merge", write("a", raw(PROGRAM)), binary=True).stdout
+    said = pgokit("show", write("none", indexed[:8] + b"\0" + indexed[9:]), status=1).stderr
+    assert "damaged" in said and "update" not in said
     write("new", indexed[:8] + b"\x0f" + indexed[9:])
     assert "version 15, and the newest that pgokit knows is 14" in pgokit(
         "show", "new", status=1).stderr

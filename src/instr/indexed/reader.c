@@ -53,7 +53,10 @@ static bool read_header(pgo_instr_reader *reader, indexed_state *state)
     uint64_t hash_type = read_word(reader, &at, "header");
     reader->version = (uint32_t)version_word;
     reader->flags = version_word - reader->version;
-    if (reader->version < 1 || reader->version > PGO_NEWEST_INDEXED_VERSION)
+    if (reader->version == 0)
+        return pgo_bad_header(err, PGO_MALFORMED,
+                              "there is no indexed version 0; the file is damaged");
+    if (reader->version > PGO_NEWEST_INDEXED_VERSION)
         return pgo_fail(err, PGO_UNSUPPORTED,
                         "unsupported instrumentation profile format version: the file is of "
                         "indexed version %u, and the newest that pgokit knows is %d; update pgokit",

@@ -11,7 +11,7 @@ FLAGS = ["-O1", "-gmlt", "-fdebug-info-for-profiling", "-fno-omit-frame-pointer"
 SOURCE = """
 #include <stdlib.h>
 #define APART __attribute__((noinline))
-#define INLINED static inline __attribute__((always_inline))
+#define INLINED inline __attribute__((always_inline))
 extern "C" int __memprof_profile_dump();
 char *volatile last;
 INLINED char *leaf(int n) { return last = new char[n]; }
