@@ -73,7 +73,12 @@ void pgo_raw_align_counters(pgo_raw_header *header, uint64_t counter_offset)
 void pgo_raw_align_to_record(pgo_raw_header *header, const uint8_t *first_record)
 {
     const uint8_t *pointer = first_record + PGO_RAW_COUNTER_POINTER_AT;
-    pgo_raw_align_counters(header, pgo_raw_pointer(header, pointer) - header->counters_base);
+    uint64_t offset = pgo_raw_pointer(header, pointer) - header->counters_base;
+    uint64_t size =
+        (uint64_t)pgo_raw_decode_shape(header, first_record).counters * header->counter_size;
+    /* A record that reaches past the section is damaged, and is to be refused as it stands. */
+    if (offset >= header->counters.size || size <= header->counters.size - offset)
+        pgo_raw_align_counters(header, offset);
 }
 
 bool pgo_raw_decode_record(const pgo_raw_header *header, const uint8_t *bytes, uint64_t index,
