@@ -51,11 +51,12 @@ static bool is_among(pgo_str word, const char *const *words)
     return *words != NULL;
 }
 
-/* Such as "a.profraw", "memprof.profraw.4711", "a.profdata.gz" or "a.profraw.1f2e3d4c.damaged". */
+/* Such as "a.profraw", "memprof.profraw.4711", "a.profdata.gz" or "a.profraw.1f2e3d4c.damaged". Too
+ * many other tools write "a.prof" for that name to tell anything. */
 static bool has_profile_name(const char *path)
 {
-    static const char *const profiles[] = {"profraw", "profdata", "proftext", "memprofraw",
-                                           "prof",    "afdo",     NULL};
+    static const char *const profiles[] = {"profraw",    "profdata", "proftext",
+                                           "memprofraw", "afdo",     NULL};
     static const char *const wrappers[] = {"gz", "zst", "xz", "bz2", NULL};
     pgo_str stem, ending;
     if (!pgo_str_split_last(pgo_str_of(path), '.', &stem, &ending))

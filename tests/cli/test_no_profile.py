@@ -33,8 +33,8 @@ OF_A_FILE = ["merge {} -o out", "merge good {} -o out", "merge --sample {} -o ou
     ("2.profdata", b"\xff" * 4096, "starts like none"),
     ("memprof.profraw.4711", b"\1\2\3" * 99, "starts like none"),
     ("2.proftext", b"f\n1", "starts like none"),
-    ("2.prof", SAMPLES[9:], "starts like none"),
-    ("2.prof", SAMPLES.decode().encode("utf-16"), "UTF-16"),
+    ("2.afdo", SAMPLES[9:], "starts like none"),
+    ("2.afdo", SAMPLES.decode().encode("utf-16"), "UTF-16"),
     ("2.profraw.gz", gzip.compress(RAW), "decompress it"),
     ("2.profdata", b"version https://git-lfs.github.com/spec/v1\nsize 9\n", "git lfs pull"),
 ], ids=range(12))
