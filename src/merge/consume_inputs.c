@@ -25,6 +25,7 @@ typedef struct chooser {
     PGO_VEC(chosen_file) files;
     pgo_index by_real_path;
     size_t missing;
+    size_t linked; /* the first input that is in a directory named through a link, plus one */
     pgo_error *err;
 } chooser;
 
@@ -171,6 +172,8 @@ static void choose_file(chooser *c, pgo_input *input, mention how)
     } else if (!is_behind_a_link(c, input->path)) {
         keep_once(c, input, how);
     } else if (pgo_input_ignore(input, PGO_BEHIND_A_LINK, c->err)) {
+        if (how == SCANNED && !c->linked)
+            c->linked = c->inputs->list.count + 1;
         keep(c, input);
     }
 }
@@ -236,6 +239,10 @@ bool pgo_choose_consumed_inputs(pgo_inputs *inputs, const char *output,
         if (recovered->claims.items[i].put_back)
             list_if_unnamed(&c, recovered->claims.items[i].put_back);
     *missing = c.missing;
+    /* A job that would never add anything again must not seem to succeed. */
+    if (pgo_ok(err) && c.linked && c.files.count == 0)
+        pgo_error_set(err, PGO_INVALID, "%s: it is behind " PGO_BEHIND_A_LINK,
+                      inputs->list.items[c.linked - 1].path);
 
     for (size_t i = 0; i < c.files.count; i++)
         free(c.files.items[i].real_path);

@@ -286,7 +286,7 @@ BITMAP = text([Function("f", [1], bitmap=b"\1")])
     (SAMPLES + " 1: vtables _ZTV1A:5\n", ["--binary"]),
     (CONTEXTS, ["--sample-trim-cold-context"]), (CONTEXTS, ["--sample-merge-cold-context"]),
     (CONTEXTS, ["--convert-sample-profile-layout=flat"]),
-    (BITMAP, ["--supplement-instr-with-sample=samples"]),
+    (BITMAP, ["--for=llvm-17"]), (BITMAP, ["--supplement-instr-with-sample=samples"]),
     (raw([Function("#f", [1])]), ["--text"]),
 ])
 def test_what_would_leave_counts_out_is_refused(profile, options):
@@ -304,6 +304,13 @@ def test_nothing_is_deleted_through_a_linked_directory(named):
     Path("d/link").symlink_to("../archive")
     assert "(a symbolic link)" in pgokit(*CONSUME, named, "d/a", "d/sub").stderr
     assert total() == 111 and Path("archive/old").exists()
+
+
+def test_a_spool_that_is_a_link_is_an_error_and_not_an_idle_run():
+    start_afresh()
+    Path("spool").symlink_to("d/sub")
+    assert "name the real path" in pgokit(*CONSUME, "spool", status=1).stderr
+    assert total() == 1 and Path("d/sub/b").exists()
 
 
 def test_a_link_on_the_way_to_the_output_or_to_the_working_directory_is_no_obstacle():
