@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "../merge/stored.h"
-#include "blank.h"
+#include "counter_copy.h"
 #include "control.h"
-#include "live.h"
+#include "continuous.h"
 #include "os.h"
 
 /* Tells a process's later modules, and its descendants, which file is an earlier run's. */

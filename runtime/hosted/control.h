@@ -6,7 +6,7 @@
 #ifndef PGO_RT_CONTROL_H
 #define PGO_RT_CONTROL_H
 
-#include "guard.h"
+#include "job.h"
 #include "save.h"
 
 #pragma GCC visibility push(hidden)

@@ -2,7 +2,7 @@
 #include <fcntl.h>
 
 #include "control.h"
-#include "live.h"
+#include "continuous.h"
 #include "os.h"
 
 static int write_bytes(void *object, const void *bytes, size_t size)

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "control.h"
-#include "live.h"
+#include "continuous.h"
 #include "os.h"
 
 static void expand_name(char path[PATH_MAX])

@@ -8,7 +8,7 @@ from support.runtime import (ARCHIVE, FRONT_END, IR, MCDC, actor, calls, compile
 from support.tools import BUILD, ROOT, clang, need, run
 
 CORE = sorted((ROOT / "runtime" / "core").glob("*.c"))
-MERGING = ("absorb", "stored", "targets")
+MERGING = ("from_buffer", "stored", "targets")
 
 
 @pytest.mark.parametrize("processor, emulator", [("aarch64", "qemu-aarch64"),

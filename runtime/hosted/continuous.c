@@ -1,9 +1,9 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
-#include "blank.h"
+#include "counter_copy.h"
 #include "fold.h"
-#include "live.h"
+#include "continuous.h"
 #include "os.h"
 
 #if defined(__x86_64__) || defined(__i386__)

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <sys/prctl.h>
 
-#include "guard.h"
-#include "live.h"
+#include "job.h"
+#include "continuous.h"
 #include "os.h"
 
 #define NOTE_OWNER "pgokit"

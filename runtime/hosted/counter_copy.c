@@ -1,4 +1,4 @@
-#include "blank.h"
+#include "counter_copy.h"
 
 #include "os.h"
 
