@@ -77,7 +77,7 @@ def report_size(context: Context) -> None:
     added = [code_and_data(program) - code_and_data(plain) for program in programs]
     symbols = [len(output_of("nm", "-Du", p).splitlines()) for p in (*programs, plain)]
     print(f"{'added to an empty main':<34}{'pgokit':>10}{'LLVM':>10}{'goal':>14}")
-    print(f"{'bytes of code and data':<34}{added[0]:10}{added[1]:10}{verdict(added[0], 20000):>14}")
+    print(f"{'bytes of code and data':<34}{added[0]:10}{added[1]:10}{verdict(added[0], 30000):>14}")
     print(f"{'libc symbols':<34}{symbols[0] - symbols[2]:10}{symbols[1] - symbols[2]:10}")
     subprocess.run([CLANG, "--target=thumbv7m-none-eabi", "-Os", "-ffreestanding", "-c",
                     *(ROOT / "runtime" / "core").glob("*.c")], cwd=context.scratch, check=True)

@@ -23,13 +23,18 @@ add_compile_options(-Os -fno-asynchronous-unwind-tables -fno-unwind-tables -fno-
                     -fno-sanitize=all -fno-lto -U_FORTIFY_SOURCE)
 # Every program pays for the runtime's size. Take these where the compiler has them.
 include(CheckCCompilerFlag)
-foreach(flag -Oz -fno-plt)
+# Its own compiler must not sign .comment, which tells the program's: see hosted/producer.h.
+foreach(flag -Oz -fno-plt -fno-ident)
   string(MAKE_C_IDENTIFIER "HAS${flag}" has_flag)
   check_c_compiler_flag(${flag} ${has_flag})
   if(${has_flag})
     add_compile_options(${flag})
   endif()
 endforeach()
+# Few programs call what is in these, so their imports are bound lazily, at no cost to the rest.
+if(HAS_fno_plt)
+  set_source_files_properties(hosted/object.c hosted/paths.c PROPERTIES COMPILE_OPTIONS -fplt)
+endif()
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
 set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -ffreestanding)
 

@@ -8,7 +8,7 @@ int pgo_rt_write_profile(pgo_rt_writer *write, void *context)
         return -1;
     pgo_rt_sink sink;
     pgo_rt_open_sink(&sink, write, context);
-    pgo_rt_take_census(m, PGO_RT_FOR_STREAM);
+    pgo_rt_mark_values(m, PGO_RT_FOR_STREAM);
     return pgo_rt_put_profile(&sink, m, 0, PGO_RT_FOR_STREAM);
 }
 

@@ -1,7 +1,6 @@
 /* The buffer interface, and the switches that need no file. */
 #include "raw.h"
 
-static uint32_t last_timestamp;
 static unsigned page_size;
 
 /* What get_size_for_buffer promised. */
@@ -14,7 +13,7 @@ static int put_for_buffer(pgo_rt_sink *sink, bool plans)
     if (!m->format)
         return -1;
     if (plans)
-        pgo_rt_take_census(m, PGO_RT_FOR_BUFFER);
+        pgo_rt_mark_values(m, PGO_RT_FOR_BUFFER);
     return pgo_rt_put_profile(sink, m, buffer_page_size, PGO_RT_FOR_BUFFER);
 }
 
@@ -35,20 +34,17 @@ int __llvm_profile_write_buffer(char *buffer)
     return put_for_buffer(&sink, !buffer_is_planned);
 }
 
-void pgo_rt_clear(void)
+void __llvm_profile_reset_counters(void)
 {
     const pgo_rt_module *m = pgo_rt_self();
     pgo_rt_clear_values(m);
-    if (!pgo_rt_core.shared) {
-        pgo_rt_clear_counters(m);
-        last_timestamp = 0;
-    }
-}
-
-void __llvm_profile_reset_counters(void)
-{
-    pgo_rt_clear();
     pgo_rt_core.dumped = false;
+    if (PGO_RT_HAS_SYSTEM && pgo_rt_core.reset_counters) {
+        pgo_rt_core.reset_counters();
+        return;
+    }
+    pgo_rt_clear_counters(m);
+    pgo_rt_core.last_timestamp = 0;
 }
 
 void __llvm_profile_set_dumped(void)
@@ -60,7 +56,7 @@ void __llvm_profile_set_dumped(void)
 void __llvm_profile_set_timestamp(uint64_t *slot)
 {
     if (*slot == 0 || *slot == UINT64_MAX)
-        *slot = ++last_timestamp;
+        *slot = ++pgo_rt_core.last_timestamp;
 }
 
 int __llvm_profile_is_continuous_mode_enabled(void)

@@ -1,6 +1,5 @@
 #include "module.h"
 
-#include "raw.h"
 #include "system.h"
 
 #define SECTION(name)                                                                              \
@@ -31,44 +30,6 @@ __attribute__((noinline)) void pgo_rt_find_sections(pgo_rt_span sections[PGO_RT_
 
 pgo_rt_core_state pgo_rt_core;
 
-enum {
-    P = sizeof(void *),
-    WORDS_10 = (1 << PGO_RT_WORDS) - 1,
-    WORDS_9 = WORDS_10 & ~(1 << PGO_RT_VTABLE_COUNT | 1 << PGO_RT_VTABLE_NAMES_SIZE),
-    WORDS_7 =
-        WORDS_9 & ~(1 << PGO_RT_BITMAP_SIZE | 1 << PGO_RT_AFTER_BITMAP | 1 << PGO_RT_BITMAP_DELTA),
-    OLDEST = 7,
-    NEWEST = 10
-};
-
-/* GCC would otherwise pad to 32 bytes before this. */
-static _Alignas(pgo_rt_format) const pgo_rt_format formats[] = {
-    /* words, version, header, record, function, bitmap size, kinds */
-    {WORDS_7, 7, 88, 32 + 2 * P, 16 + P, 0, 2},
-    {WORDS_7, 8, 88, 32 + 2 * P, 16 + P, 0, 2},
-    {WORDS_9, 9, 112, 32 + 4 * P, 16 + 2 * P, 24 + 4 * P, 2},
-    {WORDS_10, 10, 128, 32 + 4 * P, 16 + 2 * P, 28 + 4 * P, 3},
-};
-
-void pgo_rt_copy(void *to, const void *from, size_t size)
-{
-    uint8_t *out = to;
-    const uint8_t *in = from;
-    for (; size >= 8; size -= 8, out += 8, in += 8)
-        *(pgo_rt_u64 *)out = *(const pgo_rt_u64 *)in;
-    while (size--)
-        *out++ = *in++;
-}
-
-void pgo_rt_fill(void *to, size_t size, uint64_t word)
-{
-    uint8_t *out = to;
-    for (; size >= 8; size -= 8, out += 8)
-        *(pgo_rt_u64 *)out = word;
-    while (size--)
-        *out++ = (uint8_t)word;
-}
-
 uint8_t *pgo_rt_record(const pgo_rt_module *m, size_t index)
 {
     return m->parts[PGO_RT_RECORDS].at + index * m->format->record_size;
@@ -95,9 +56,9 @@ static bool claim(const pgo_rt_span *part, uintptr_t address, uint32_t count, un
 /* Takes `version` for the module's if every record, read that way, points into the sections. */
 static bool adopt(pgo_rt_module *m, uint32_t version, bool stated)
 {
-    if (version < OLDEST || version > NEWEST)
+    if (version < PGO_RT_OLDEST_VERSION || version > PGO_RT_NEWEST_VERSION)
         return false;
-    const pgo_rt_format *format = &formats[version - OLDEST];
+    const pgo_rt_format *format = &pgo_rt_formats[version - PGO_RT_OLDEST_VERSION];
     pgo_rt_span *counters = &m->parts[PGO_RT_COUNTERS], *bitmap = &m->parts[PGO_RT_BITMAP];
     uint8_t *first = m->parts[PGO_RT_RECORDS].at;
     size_t size = m->parts[PGO_RT_RECORDS].size, records = 0, counted = 0, mapped = 0;
@@ -112,8 +73,8 @@ static bool adopt(pgo_rt_module *m, uint32_t version, bool stated)
                              count, pgo_rt_has_byte_counters(m) ? 0 : 3, &counted))
             return false;
         count = format->bitmap_size_at ? *(const uint32_t *)(record + format->bitmap_size_at) : 0;
-        if (count && !claim(bitmap, base + *(const uintptr_t *)(record + PGO_RT_BITMAP_AT), count,
-                            0, &mapped))
+        if (count && !claim(bitmap, base + *(const uintptr_t *)(record + pgo_rt_bitmap_at(format)),
+                            count, 0, &mapped))
             return false;
     }
     /* Without records, which correlation keeps elsewhere, every byte may be in use. */
@@ -133,16 +94,14 @@ static bool adopt(pgo_rt_module *m, uint32_t version, bool stated)
 
 void pgo_rt_describe(pgo_rt_module *m)
 {
-    /* Through a volatile, or the compiler takes two declarations for two addresses. */
-    const uint64_t *volatile version = &__llvm_profile_raw_version;
-    bool stated = version != &pgo_rt_assumed_version;
-    m->version = *version;
+    bool stated = pgo_rt_version_is_stated();
+    m->version = __llvm_profile_raw_version;
     if (m->version & PGO_RT_DEBUG_CORRELATED)
         m->parts[PGO_RT_RECORDS].size = m->parts[PGO_RT_NAMES].size = 0;
     pgo_rt_find_binary_id(&m->binary_id);
     if (adopt(m, (uint32_t)m->version, stated) || stated)
         return;
-    for (uint32_t other = NEWEST; other >= OLDEST; other--)
+    for (uint32_t other = PGO_RT_NEWEST_VERSION; other >= PGO_RT_OLDEST_VERSION; other--)
         if (adopt(m, other, false))
             return;
 }

@@ -13,27 +13,6 @@
 
 #pragma GCC visibility push(hidden)
 
-/* The newest header. Older ones lack some words, and keep the order of the rest. */
-typedef enum {
-    PGO_RT_MAGIC_WORD,
-    PGO_RT_VERSION_WORD,
-    PGO_RT_IDS_SIZE,
-    PGO_RT_RECORD_COUNT,
-    PGO_RT_BEFORE_COUNTERS,
-    PGO_RT_COUNTER_COUNT,
-    PGO_RT_AFTER_COUNTERS,
-    PGO_RT_BITMAP_SIZE,
-    PGO_RT_AFTER_BITMAP,
-    PGO_RT_NAMES_SIZE,
-    PGO_RT_COUNTERS_DELTA,
-    PGO_RT_BITMAP_DELTA,
-    PGO_RT_NAMES_DELTA,
-    PGO_RT_VTABLE_COUNT,
-    PGO_RT_VTABLE_NAMES_SIZE,
-    PGO_RT_LAST_KIND,
-    PGO_RT_WORDS
-} pgo_rt_word;
-
 /* Where bytes go. After a failure nothing more is passed on. */
 typedef struct {
     pgo_rt_writer *write; /* NULL: only measure */
@@ -55,7 +34,8 @@ int pgo_rt_write_to_buffer(void *cursor, const void *bytes, size_t size);
 
 void pgo_rt_put(pgo_rt_sink *sink, const void *bytes, size_t size);
 
-/* Works out the header. With a `page` size, counters and bitmap each get whole pages. */
+/* Works out the header. With a `page` size, counters and bitmap each get whole pages, and at
+ * least 8 bytes of padding come before them. */
 void pgo_rt_plan(const pgo_rt_module *m, size_t page, uint64_t header[PGO_RT_WORDS]);
 
 uint64_t pgo_rt_padding_after(const pgo_rt_module *m, unsigned part,
@@ -64,13 +44,11 @@ uint64_t pgo_rt_padding_after(const pgo_rt_module *m, unsigned part,
 void pgo_rt_put_header(pgo_rt_sink *sink, const pgo_rt_format *format,
                        const uint64_t header[PGO_RT_WORDS]);
 
-/* The whole profile, with the values of a census already taken. Returns the sink's status. */
-int pgo_rt_put_profile(pgo_rt_sink *sink, const pgo_rt_module *m, size_t page,
-                       pgo_rt_census census);
+/* The whole profile, with the values that have the mark. Returns the sink's status. */
+int pgo_rt_put_profile(pgo_rt_sink *sink, const pgo_rt_module *m, size_t page, pgo_rt_mark mark);
 
 /* The size of a function's block of values. 0: it has no sites, and no block. */
-size_t pgo_rt_block_size(const pgo_rt_module *m, const pgo_rt_function *function,
-                         pgo_rt_census census);
+size_t pgo_rt_block_size(const pgo_rt_module *m, const pgo_rt_function *function, pgo_rt_mark mark);
 
 /* The bytes of a block between the start of a kind and its first value. */
 static inline size_t pgo_rt_kind_header_size(size_t sites)

@@ -1,4 +1,4 @@
-/* For programs that put a profile together themselves. Linked only where it is used. */
+/* For programs that put a profile together themselves. */
 #include "module.h"
 
 uint64_t __llvm_profile_magic = PGO_RT_MAGIC;

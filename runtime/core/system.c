@@ -36,6 +36,48 @@ void pgo_rt_unmap(void *memory, size_t size)
         syscall(SYS_munmap, memory, size);
 }
 
+/* The first request is met from the module's own zero-filled pages, which need no system call and
+ * go when it is unloaded. Later ones are mappings, kept on a list. */
+enum { LASTING_UNIT = 256 * 1024 };
+
+typedef struct mapping {
+    struct mapping *previous;
+    size_t size;
+} mapping;
+
+PGO_RT_LARGE _Alignas(8) uint8_t pgo_rt_own_memory[LASTING_UNIT];
+static mapping *last_mapping;
+
+void *pgo_rt_lasting_memory(size_t *size)
+{
+    static bool own_is_taken;
+    if (*size <= LASTING_UNIT && !__atomic_test_and_set(&own_is_taken, __ATOMIC_RELAXED)) {
+        *size = LASTING_UNIT;
+        return pgo_rt_own_memory;
+    }
+    *size += LASTING_UNIT;
+    mapping *fresh = pgo_rt_map(sizeof *fresh + *size);
+    if (!fresh)
+        return NULL;
+    fresh->size = sizeof *fresh + *size;
+    fresh->previous = __atomic_exchange_n(&last_mapping, fresh, __ATOMIC_ACQ_REL);
+    return fresh + 1;
+}
+
+bool pgo_rt_has_outside_memory(void)
+{
+    return last_mapping;
+}
+
+void pgo_rt_free_outside_memory(void)
+{
+    while (last_mapping) {
+        mapping *freed = last_mapping;
+        last_mapping = freed->previous;
+        pgo_rt_unmap(freed, freed->size);
+    }
+}
+
 static bool is_owned_by(const ElfW(Nhdr) * note, const char *owner)
 {
     const char *name = (const char *)(note + 1);
@@ -68,16 +110,26 @@ bool pgo_rt_find_note(uintptr_t bias, const void *headers, size_t count, const c
     return false;
 }
 
+static const ElfW(Phdr) * own_segments(void)
+{
+    return (const void *)((uintptr_t)&__ehdr_start + __ehdr_start.e_phoff);
+}
+
+uintptr_t pgo_rt_load_bias(void)
+{
+    const ElfW(Phdr) *segments = own_segments();
+    for (size_t i = 0; i < __ehdr_start.e_phnum; i++)
+        if (segments[i].p_type == PT_LOAD && segments[i].p_offset == 0)
+            return (uintptr_t)&__ehdr_start - segments[i].p_vaddr;
+    return 0;
+}
+
 void pgo_rt_find_binary_id(pgo_rt_span *id)
 {
-    const ElfW(Ehdr) *file = &__ehdr_start;
-    if (!file)
-        return;
-    const ElfW(Phdr) *segments = (const void *)((uintptr_t)file + file->e_phoff);
-    for (size_t i = 0; i < file->e_phnum; i++)
-        if (segments[i].p_type == PT_LOAD && segments[i].p_offset == 0)
-            pgo_rt_find_note((uintptr_t)file - segments[i].p_vaddr, segments, file->e_phnum, "GNU",
-                             NT_GNU_BUILD_ID, id);
+    /* Only a linker script that leaves the header unloaded makes it NULL, at a fixed address. */
+    if (&__ehdr_start)
+        pgo_rt_find_note(pgo_rt_load_bias(), own_segments(), __ehdr_start.e_phnum, "GNU",
+                         NT_GNU_BUILD_ID, id);
 }
 
 #endif

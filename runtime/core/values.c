@@ -2,14 +2,7 @@
 
 #include "system.h"
 
-/* compiler-rt's limit where the compiler allots the sites. With the same limit and the same rule
- * for a full site, the two runtimes give the same counts. */
-enum { USUAL_VALUES_PER_SITE = 24 };
-
-enum { CHUNK_SIZE = 64 * 1024 };
-
 extern uint8_t __start___llvm_prf_vnds[] PGO_RT_WEAK, __stop___llvm_prf_vnds[] PGO_RT_WEAK;
-#pragma weak pgo_rt_allocate_sites
 
 /* Zeroed memory that is handed out from the front and never returned. */
 typedef struct {
@@ -19,8 +12,7 @@ typedef struct {
 
 static chunk compilers_chunk = {__start___llvm_prf_vnds, __stop___llvm_prf_vnds};
 static chunk *store = &compilers_chunk;
-static bool sites_are_dynamic;
-uint8_t pgo_rt_values_per_site;
+uint8_t pgo_rt_values_per_site = PGO_RT_MAX_VALUES;
 
 /* Replaces the pointer at `slot` if it is still `expected`. */
 static bool swap(void *slot, void *expected, void *desired)
@@ -45,17 +37,24 @@ void pgo_rt_open_chunk(uint8_t *memory, size_t size)
     PGO_RT_RELEASE(&store, fresh);
 }
 
-static void *allocate(size_t size)
+bool pgo_rt_renew_store(size_t size)
+{
+    size += sizeof(chunk);
+    uint8_t *memory = pgo_rt_lasting_memory(&size);
+    if (memory)
+        pgo_rt_open_chunk(memory, size);
+    return memory;
+}
+
+void *pgo_rt_allocate(size_t size)
 {
     size += pgo_rt_padding(size, 8);
     for (;;) {
         chunk *from = PGO_RT_ACQUIRE(&store);
         uint8_t *next = PGO_RT_ACQUIRE(&from->next);
         if ((size_t)(from->end - next) < size) {
-            uint8_t *memory = pgo_rt_map(size + CHUNK_SIZE);
-            if (!memory)
+            if (!pgo_rt_renew_store(size))
                 return NULL;
-            pgo_rt_open_chunk(memory, size + CHUNK_SIZE);
         } else if (swap(&from->next, next, next + size)) {
             return next;
         }
@@ -73,9 +72,7 @@ size_t pgo_rt_site_count(const pgo_rt_module *m, const pgo_rt_function *function
 static bool make_sites(pgo_rt_function *function)
 {
     size_t count = pgo_rt_site_count(&pgo_rt_core.module, function);
-    void *sites =
-        pgo_rt_allocate_sites ? pgo_rt_allocate_sites(count) : allocate(count * sizeof(void *));
-    sites_are_dynamic = true;
+    void *sites = pgo_rt_allocate(count * sizeof(void *));
     if (sites)
         swap(&function->sites, NULL, sites);
     return sites;
@@ -83,7 +80,7 @@ static bool make_sites(pgo_rt_function *function)
 
 /* A newcomer to a full site wears down the rarest value, and takes its place when that is gone.
  * So a value that makes up most of a site's traffic ends up on the list. */
-static void contest(pgo_rt_value *list, uint64_t value, uint64_t count)
+static void evict_rarest(pgo_rt_value *list, uint64_t value, uint64_t count)
 {
     pgo_rt_value *rarest = list;
     while ((list = list->next))
@@ -98,18 +95,16 @@ static void contest(pgo_rt_value *list, uint64_t value, uint64_t count)
 }
 
 /* Counts a value that was not on the list a moment ago. */
-__attribute__((noinline)) static void admit(uint64_t value, void *record, uint32_t site,
-                                            uint64_t count)
+__attribute__((noinline)) static void count_new_value(uint64_t value, void *record, uint32_t site,
+                                                      uint64_t count)
 {
     const pgo_rt_format *format = pgo_rt_self()->format;
     if (!format || !record || !count)
         return;
-    pgo_rt_function *function = (pgo_rt_function *)((uint8_t *)record + format->function_at);
+    pgo_rt_function *function = pgo_rt_function_in(format, record);
     if (!function->sites && !make_sites(function))
         return;
-    unsigned room = pgo_rt_values_per_site ? pgo_rt_values_per_site
-                    : sites_are_dynamic    ? PGO_RT_MOST_VALUES
-                                           : USUAL_VALUES_PER_SITE;
+    unsigned room = pgo_rt_values_per_site;
     pgo_rt_value **link = &function->sites[site], *fresh = NULL;
     while (room) {
         pgo_rt_value *known = PGO_RT_ACQUIRE(link);
@@ -122,35 +117,35 @@ __attribute__((noinline)) static void admit(uint64_t value, void *record, uint32
             room--;
             continue;
         }
-        if (!fresh && !(fresh = allocate(sizeof *fresh)))
+        if (!fresh)
+            fresh = pgo_rt_allocate(sizeof *fresh);
+        if (!fresh)
             return;
         fresh->value = value;
         fresh->count = count;
         if (swap(link, NULL, fresh))
             return;
     }
-    contest(function->sites[site], value, count);
+    evict_rarest(function->sites[site], value, count);
 }
 
 void __llvm_profile_instrument_target_value(uint64_t value, void *record, uint32_t site,
                                             uint64_t count)
 {
-    admit(value, record, site, count);
+    count_new_value(value, record, site, count);
 }
 
 /* This runs at every indirect call, so the usual case, a known value, needs no stack frame. */
 void __llvm_profile_instrument_target(uint64_t value, void *record, uint32_t site)
 {
     const pgo_rt_format *format = pgo_rt_core.module.format;
-    pgo_rt_value **sites =
-        format && record ? ((pgo_rt_function *)((uint8_t *)record + format->function_at))->sites
-                         : NULL;
+    pgo_rt_value **sites = format && record ? pgo_rt_function_in(format, record)->sites : NULL;
     for (pgo_rt_value *known = sites ? sites[site] : NULL; known; known = known->next)
         if (known->value == value) {
             known->count++;
             return;
         }
-    admit(value, record, site, 1);
+    count_new_value(value, record, site, 1);
 }
 
 /* Sizes up to 8 and powers of two up to 512 stand for themselves. Any other is counted as the
@@ -166,8 +161,8 @@ void __llvm_profile_instrument_memop(uint64_t size, void *record, uint32_t site)
     __llvm_profile_instrument_target(bucket, record, site);
 }
 
-/* Marks every value for `census`, or with PGO_RT_NO_VALUES zeroes its count. */
-static bool sweep(const pgo_rt_module *m, pgo_rt_census census)
+/* The mark PGO_RT_NO_VALUES zeroes the counts instead, so that one walk serves both. */
+bool pgo_rt_mark_values(const pgo_rt_module *m, pgo_rt_mark mark)
 {
     bool any = false;
     for (size_t i = 0; i < m->records; i++) {
@@ -175,32 +170,26 @@ static bool sweep(const pgo_rt_module *m, pgo_rt_census census)
         for (size_t site = function->sites ? pgo_rt_site_count(m, function) : 0; site--;)
             for (pgo_rt_value *known = function->sites[site]; known; known = known->next) {
                 any |= known->count != 0;
-                if (census == PGO_RT_NO_VALUES)
+                if (mark == PGO_RT_NO_VALUES)
                     known->count = 0;
                 else
-                    known->counted_in[census] = true;
+                    known->marks |= (uint8_t)mark;
             }
     }
     return any;
 }
 
-bool pgo_rt_take_census(const pgo_rt_module *m, pgo_rt_census census)
-{
-    return sweep(m, census);
-}
-
 void pgo_rt_clear_values(const pgo_rt_module *m)
 {
-    sweep(m, PGO_RT_NO_VALUES);
+    pgo_rt_mark_values(m, PGO_RT_NO_VALUES);
 }
 
-unsigned pgo_rt_site_values(const pgo_rt_function *function, size_t site, pgo_rt_census census,
-                            const pgo_rt_value **first)
+unsigned pgo_rt_site_values(const pgo_rt_function *function, size_t site, pgo_rt_mark mark,
+                            pgo_rt_value **first)
 {
     unsigned count = 0;
     *first = function->sites ? function->sites[site] : NULL;
-    for (const pgo_rt_value *known = *first; known && known->counted_in[census];
-         known = known->next)
+    for (const pgo_rt_value *known = *first; known && known->marks & mark; known = known->next)
         count++;
     return count;
 }

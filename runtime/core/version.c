@@ -1,7 +1,8 @@
 /* The default of the variable in which a compiler states its raw version and kind.
  *
  * Records of versions 9 and 10 look alike unless they have bitmaps, so the archive for Clang 18
- * differs from the other in this one number. */
+ * differs from the other in this one number. That settles it where the module's file does not name
+ * its compiler: see hosted/producer.h. */
 #include <stdint.h>
 
 #ifndef PGO_RT_ASSUMED_VERSION

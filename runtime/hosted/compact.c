@@ -4,7 +4,7 @@
 #include "name.h"
 #include "os.h"
 
-/* Little-endian. The checksum covers what follows it. */
+/* Little-endian. The checksum gaps what follows it. */
 typedef struct __attribute__((packed, may_alias)) {
     uint64_t magic;
     uint32_t version, checksum;
@@ -13,10 +13,12 @@ typedef struct __attribute__((packed, may_alias)) {
 
 enum { FORMAT_VERSION = 1, HEADER_SIZE = sizeof(entry_header), LONGEST_NUMBER = 10 };
 
+/* Too large for a signal handler's stack. */
+PGO_RT_LARGE uint32_t pgo_rt_crc_table[256];
+
 static uint32_t crc32(const uint8_t *bytes, size_t size)
 {
-    uint32_t table[256], crc = 0xedb88320;
-    table[0] = 0;
+    uint32_t *table = pgo_rt_crc_table, crc = 0xedb88320;
     /* The table is linear, so eight entries give all the rest. */
     for (unsigned bit = 128; bit; bit >>= 1, crc = crc >> 1 ^ (crc & 1 ? 0xedb88320 : 0))
         for (unsigned higher = 0; higher < 256; higher += 2 * bit)
@@ -64,9 +66,11 @@ static int ensure_layout(pgo_rt_draft *draft, int directory, const pgo_rt_module
     begin_entry(draft);
     pgo_rt_put_profile(&draft->sink, m, 0, PGO_RT_NO_VALUES);
     int error = end_entry(draft, PGO_RT_LAYOUT_MAGIC, id);
-    if (!error && !(error = pgo_rt_hold(&file)))
+    if (!error)
+        error = pgo_rt_lock(&file);
+    if (!error && !file.status.st_size)
         error = pgo_rt_publish(&file, draft);
-    pgo_rt_release(&file);
+    pgo_rt_unlock(&file);
     return error ? error : PGO_RT_RETRY;
 }
 
@@ -94,10 +98,10 @@ static void end_list(pgo_rt_draft *draft)
 static void put_cells(pgo_rt_draft *draft, const pgo_rt_module *m, unsigned part)
 {
     const volatile uint8_t *cell = m->parts[part].at, *end = cell + m->parts[part].size;
-    uint8_t blank = part == PGO_RT_COUNTERS ? 0xff : 0;
-    bool is_wide = blank && !pgo_rt_has_byte_counters(m);
+    uint8_t initial = part == PGO_RT_COUNTERS ? 0xff : 0;
+    bool is_wide = initial && !pgo_rt_has_byte_counters(m);
     for (size_t step = 1; cell < end; cell += is_wide ? 8 : 1, step++) {
-        uint64_t content = is_wide ? *(const volatile uint64_t *)cell : *cell ^ blank;
+        uint64_t content = is_wide ? *(const volatile uint64_t *)cell : *cell ^ initial;
         if (content) {
             put_pair(draft, step, content);
             step = 0;
@@ -114,7 +118,7 @@ static void put_values(pgo_rt_draft *draft, const pgo_rt_module *m)
     for (size_t i = 0; i < m->records; i++) {
         const pgo_rt_function *function = pgo_rt_function_of(m, i);
         for (size_t site = 0, sites = pgo_rt_site_count(m, function); site < sites; site++) {
-            const pgo_rt_value *known;
+            pgo_rt_value *known;
             unsigned count = pgo_rt_site_values(function, site, PGO_RT_FOR_STREAM, &known);
             bool is_size = site - function->site_counts[PGO_RT_CALL_TARGETS] <
                            function->site_counts[PGO_RT_MEMOP_SIZES];
@@ -126,7 +130,7 @@ static void put_values(pgo_rt_draft *draft, const pgo_rt_module *m)
                 put_pair(draft,
                          is_size ? known->value
                                  : pgo_rt_find_target(&targets, (uintptr_t)known->value),
-                         known->count);
+                         pgo_rt_read_count(known));
         }
     }
     end_list(draft);
@@ -144,7 +148,7 @@ bool pgo_rt_ends_with_whole_entry(const uint8_t *runs, size_t size)
     return false;
 }
 
-int pgo_rt_draft_run(pgo_rt_draft *draft, pgo_rt_cover *cover, const pgo_rt_module *m,
+int pgo_rt_draft_run(pgo_rt_draft *draft, pgo_rt_gap *gap, const pgo_rt_module *m,
                      const pgo_rt_file *file)
 {
     uint64_t layout = pgo_rt_signature(m);
@@ -155,7 +159,7 @@ int pgo_rt_draft_run(pgo_rt_draft *draft, pgo_rt_cover *cover, const pgo_rt_modu
     put_cells(draft, m, PGO_RT_COUNTERS);
     put_cells(draft, m, PGO_RT_BITMAP);
     put_values(draft, m);
-    fill_header(cover->bytes, PGO_RT_GAP_MAGIC, layout, draft->sink.size - HEADER_SIZE, 0);
-    cover->size = HEADER_SIZE;
+    fill_header(gap->bytes, PGO_RT_GAP_MAGIC, layout, draft->sink.size - HEADER_SIZE, 0);
+    gap->size = HEADER_SIZE;
     return end_entry(draft, PGO_RT_RUN_MAGIC, layout);
 }

@@ -18,9 +18,10 @@
  * could never be read. Searching from the end keeps the cost from growing with the file. */
 bool pgo_rt_ends_with_whole_entry(const uint8_t *runs, size_t size);
 
-/* Drafts the run, from the stream census, and its cover. If there is no layout beside `file`, it
- * writes that instead and returns PGO_RT_RETRY. The draft must be empty and must not borrow. */
-int pgo_rt_draft_run(pgo_rt_draft *draft, pgo_rt_cover *cover, const pgo_rt_module *m,
+/* Drafts the run, with the values marked for a stream, and its gap. If the file's directory has no
+ * layout, it writes that instead and returns PGO_RT_RETRY. The draft must be empty and must not
+ * borrow. */
+int pgo_rt_draft_run(pgo_rt_draft *draft, pgo_rt_gap *gap, const pgo_rt_module *m,
                      const pgo_rt_file *file);
 
 #pragma GCC visibility pop

@@ -1,33 +1,16 @@
-#include <fcntl.h>
 #include <pthread.h>
-#include <stdlib.h>
 
 #include "../merge/stored.h"
-#include "counter_copy.h"
-#include "control.h"
 #include "continuous.h"
+#include "control.h"
+#include "counter_copy.h"
+#include "modules.h"
 #include "os.h"
 
-/* Tells a process's later modules, and its descendants, which file is an earlier run's. */
-#define EARLIER_FILE "__PGOKIT_EARLIER_FILE"
-
-extern const char __llvm_profile_filename[] PGO_RT_WEAK;
-
-/* What atexit calls. It also runs the function when a library is closed. */
-int __cxa_atexit(void (*function)(void *), void *argument, void *module);
-extern char __dso_handle PGO_RT_WEAK;
-
-/* A name gives way to one of the same or a higher rank. */
-typedef enum { UNNAMED, COMPILED_IN, OVERRIDDEN, FROM_ENVIRONMENT, SET_BY_PROGRAM } rank;
-
-typedef struct {
-    const char *text;
-    rank rank;
-} naming;
-
-pgo_rt_settings pgo_rt_chosen;
-static rank current_rank;
-static bool counts_once, watches_forks, writes_at_exit;
+static pgo_rt_stage stage = PGO_RT_LOADED;
+static bool watches_forks, writes_at_exit;
+/* The write at exit is done, and all that is in memory was counted after it. */
+static bool awaits_late_counts;
 
 /* ---- Writing --------------------------------------------------------------------------------- */
 
@@ -39,19 +22,22 @@ static int save(const pgo_rt_module *m, char *path)
     return error;
 }
 
+/* The counts are moved out before the write, so those that other threads add meanwhile stay. */
 static int save_and_forget(const pgo_rt_module *m, char *path)
 {
     pgo_rt_module moved;
-    int error = pgo_rt_open_blank(&moved, m);
+    int error = pgo_rt_open_copy(&moved, m);
     if (error)
         return error;
     pgo_rt_move_counts(&moved, m);
     error = save(&moved, path);
-    if (!error)
-        pgo_rt_clear_values(m);
-    for (unsigned part = PGO_RT_COUNTERS; part <= PGO_RT_BITMAP && error; part++)
-        pgo_rt_add_part(m, part, m->parts[part].at, moved.parts[part].at);
-    pgo_rt_close_blank(&moved);
+    if (error) {
+        for (unsigned part = PGO_RT_COUNTERS; part <= PGO_RT_BITMAP; part++)
+            pgo_rt_add_part(m, part, m->parts[part].at, moved.parts[part].at);
+    } else {
+        pgo_rt_forget_written_values(m);
+    }
+    pgo_rt_close_copy(&moved);
     return error;
 }
 
@@ -65,15 +51,15 @@ static int write_job(char path[PATH_MAX], const void *forgets)
     }
     if (!m->format)
         return PGO_RT_MISMATCH;
-    if (pgo_rt_is_live())
-        return pgo_rt_flush_live(path);
-    pgo_rt_take_census(m, PGO_RT_FOR_STREAM);
+    if (pgo_rt_is_mapped())
+        return pgo_rt_flush_values(path);
+    pgo_rt_mark_values(m, PGO_RT_FOR_STREAM);
     return forgets ? save_and_forget(m, path) : save(m, path);
 }
 
 void pgo_rt_ensure_name(void)
 {
-    if (current_rank == UNNAMED)
+    if (!pgo_rt_has_name())
         __llvm_profile_initialize_file();
 }
 
@@ -86,167 +72,86 @@ int __llvm_profile_write_file(void)
 int pgo_rt_flush(void)
 {
     static const bool forgets = true;
-    return writes_at_exit && current_rank != UNNAMED ? pgo_rt_run(write_job, &forgets) : 0;
+    if (!writes_at_exit || !pgo_rt_has_name())
+        return 0;
+    return pgo_rt_run(write_job, &forgets);
 }
 
 int __llvm_profile_dump(void)
 {
     int status = __llvm_profile_write_file();
     /* In continuous mode a write repeats nothing, so later ones need no stopping. */
-    pgo_rt_core.dumped |= !pgo_rt_is_live();
-    return status | pgo_rt_tell_others(PGO_RT_FLUSH, 0);
+    if (!pgo_rt_is_mapped())
+        pgo_rt_core.dumped = true;
+    return status | pgo_rt_broadcast(PGO_RT_FLUSH, 0);
 }
 
-static void write_at_exit(void *unused)
-{
-    (void)unused;
-    __llvm_profile_write_file();
-    writes_at_exit = false;
-}
+/* ---- Forks ----------------------------------------------------------------------------------- */
 
-int __llvm_profile_register_write_file_atexit(void)
+int pgo_rt_mapping_job(char path[PATH_MAX], const void *chosen)
 {
-    if (writes_at_exit)
-        return 0;
-    writes_at_exit = true;
-    return __cxa_atexit(write_at_exit, NULL, &__dso_handle);
-}
-
-/* ---- Continuous mode and forks --------------------------------------------------------------- */
-
-int pgo_rt_live_job(char path[PATH_MAX], const void *chosen)
-{
-    return pgo_rt_self()->format ? pgo_rt_go_live(chosen, path) : PGO_RT_MISMATCH;
-}
-
-static bool child_gets_own_file(void)
-{
-    return pgo_rt_chosen.pattern.per_process && !pgo_rt_chosen.object;
+    return pgo_rt_map_counters(chosen, path);
 }
 
 static void before_fork(void)
 {
-    if (counts_once)
+    if (pgo_rt_chosen.counts_once)
         pgo_rt_flush();
-    pgo_rt_core.shared |= pgo_rt_is_live() && !child_gets_own_file();
+    if (pgo_rt_is_mapped() && pgo_rt_chosen.object)
+        pgo_rt_share_slot();
 }
 
-/* What is in memory now is the parent's to write. If the child cannot have a file of its own, it
- * goes on counting in the parent's. */
+/* A child that can have no slot of its own goes on counting in its parent's, so nothing is amiss
+ * unless it was promised a file. */
+static int child_job(char path[PATH_MAX], const void *unused)
+{
+    (void)unused;
+    int error = pgo_rt_map_counters(&pgo_rt_chosen, path);
+    if (error == -EMFILE || error == PGO_RT_BUSY || pgo_rt_chosen.pattern.per_process)
+        return error;
+    return 0;
+}
+
+/* What is in memory now is the parent's to write. */
 static void in_child(void)
 {
-    if (pgo_rt_is_live()) {
+    if (pgo_rt_is_mapped()) {
         pgo_rt_clear_values(pgo_rt_self());
-        pgo_rt_core.shared = true;
-        if (child_gets_own_file())
-            pgo_rt_run(pgo_rt_live_job, &pgo_rt_chosen);
-    } else if (counts_once) {
-        pgo_rt_clear();
+        pgo_rt_share_slot();
+        /* The program may be using its FILE, whose position the two processes share. */
+        if (!pgo_rt_chosen.object)
+            pgo_rt_run(child_job, NULL);
+    } else if (pgo_rt_chosen.counts_once) {
+        bool dumped = pgo_rt_core.dumped;
+        __llvm_profile_reset_counters();
+        pgo_rt_core.dumped = dumped;
     }
 }
 
-static void watch_forks(void)
+void pgo_rt_watch_forks(void)
 {
-    if (!watches_forks && (counts_once || pgo_rt_is_live()))
+    if (!watches_forks && (pgo_rt_chosen.counts_once || pgo_rt_is_mapped()))
         watches_forks = !pthread_atfork(before_fork, NULL, in_child);
 }
 
-/* ---- The name and the environment ------------------------------------------------------------ */
-
-/* Whether a variable with two possible values has the second. */
-static bool has_chosen(const char *variable, const char *usual, const char *other)
-{
-    const char *value = getenv(variable);
-    if (!value || !*value || pgo_rt_is_same(value, usual))
-        return false;
-    if (pgo_rt_is_same(value, other))
-        return true;
-    pgo_rt_say("Warning: ignoring @=@", variable, value);
-    return false;
-}
-
-/* Stops at the first character that is no digit. */
-static uint64_t number_in(const char *text)
-{
-    uint64_t number = 0;
-    for (; text && *text >= '0' && *text <= '9'; text++)
-        number = 10 * number + (uint64_t)(*text - '0');
-    return number;
-}
-
-/* compiler-rt empties the file here, and leaves a variable so that it happens only once. Noting
- * which file it was has the same effect, and keeps it until there is something to replace it. */
-static void find_earlier_file(char path[PATH_MAX])
-{
-    const char *inherited = getenv(EARLIER_FILE);
-    pgo_rt_chosen.earlier_file = number_in(inherited);
-    if (inherited || getenv("__LLVM_PROFILE_RT_INIT_ONCE"))
-        return;
-    struct stat status;
-    pgo_rt_expand(&pgo_rt_chosen.pattern, PGO_RT_UP_TO_POOL, false, path);
-    if (!PGO_RT_WIDE_CALL(newfstatat, fstatat, AT_FDCWD, path, &status, 0))
-        pgo_rt_chosen.earlier_file = pgo_rt_identity(&status);
-    else
-        pgo_rt_make_directories(path); /* programs put files of their own there */
-    pgo_rt_text text = pgo_rt_open_text(path, PATH_MAX);
-    pgo_rt_add_decimal(&text, pgo_rt_chosen.earlier_file);
-    setenv(EARLIER_FILE, path, 1);
-}
-
-static void read_environment(char path[PATH_MAX])
-{
-    uint64_t values = number_in(getenv("LLVM_VP_MAX_NUM_VALS_PER_SITE"));
-    pgo_rt_values_per_site = values < PGO_RT_MOST_VALUES ? (uint8_t)values : PGO_RT_MOST_VALUES;
-    pgo_rt_chosen.compact = has_chosen("PGOKIT_PROFILE_FORMAT", "raw", "compact");
-    counts_once = has_chosen("PGOKIT_FORK", "inherit", "once");
-    find_earlier_file(path);
-}
-
-static int name_job(char path[PATH_MAX], const void *argument)
-{
-    const naming *name = argument;
-    if (name->rank < current_rank || pgo_rt_is_live())
-        return 0;
-    pgo_rt_set_pattern(&pgo_rt_chosen.pattern, name->text);
-    if (current_rank == UNNAMED)
-        read_environment(path);
-    current_rank = name->rank;
-    int error = 0;
-    if (pgo_rt_core.continuous || pgo_rt_chosen.pattern.continuous)
-        pgo_rt_core.continuous = !(error = pgo_rt_live_job(path, &pgo_rt_chosen));
-    return error;
-}
-
-static void choose_name(const char *text, rank how)
-{
-    pgo_rt_run(name_job, &(naming){text, how});
-    watch_forks();
-}
-
-static void choose_default(const char *text, rank how)
-{
-    const char *from_environment = getenv("LLVM_PROFILE_FILE");
-    if (from_environment && *from_environment)
-        choose_name(from_environment, FROM_ENVIRONMENT);
-    else if (!text && __llvm_profile_filename && *__llvm_profile_filename)
-        choose_name(__llvm_profile_filename, how);
-    else
-        choose_name(text, how);
-}
+/* ---- Start-up -------------------------------------------------------------------------------- */
 
 void __llvm_profile_set_filename(const char *pattern)
 {
-    choose_name(pattern, SET_BY_PROGRAM);
+    pgo_rt_set_name(pattern);
+    pgo_rt_watch_forks();
 }
 
 void __llvm_profile_override_default_filename(const char *pattern)
 {
-    choose_default(pattern, OVERRIDDEN);
+    pgo_rt_set_default_name(pattern, true);
+    pgo_rt_watch_forks();
 }
 
 void __llvm_profile_initialize_file(void)
 {
-    choose_default(NULL, COMPILED_IN);
+    pgo_rt_set_default_name(NULL, false);
+    pgo_rt_watch_forks();
 }
 
 void __llvm_profile_initialize(void)
@@ -255,7 +160,158 @@ void __llvm_profile_initialize(void)
     __llvm_profile_register_write_file_atexit();
 }
 
-void *pgo_rt_allocate_sites(size_t count)
+/* ---- Exit and unloading ----------------------------------------------------------------------
+ *
+ * A module writes after its own destructors, and no later: a library may be about to be unmapped,
+ * and another module's destructor may crash. But those destructors may still call it, as they do
+ * whenever the loader has bound an inline function to its copy. So it goes on from zero, and the
+ * last module to finish has each write again if it has counted anything. */
+
+void pgo_rt_write_for_exit(void)
 {
-    return calloc(count, sizeof(void *));
+    if (writes_at_exit)
+        __llvm_profile_write_file();
+    writes_at_exit = false;
 }
+
+/* Unlike a flush this makes no copy, which would cost every process time. What other threads count
+ * during the write is lost, like all that they count after the exit. */
+static void write_and_clear(void)
+{
+    static bool has_written_values;
+    const pgo_rt_module *m = pgo_rt_self();
+    if (has_written_values)
+        pgo_rt_forget_written_values(m);
+    has_written_values = false;
+    if (__llvm_profile_write_file() || pgo_rt_is_mapped())
+        return;
+    has_written_values = true;
+    pgo_rt_find_counts(m, true);
+}
+
+static void write_late_counts(void)
+{
+    if (!awaits_late_counts || pgo_rt_core.dumped)
+        return;
+    if (pgo_rt_is_mapped() || pgo_rt_find_counts(pgo_rt_self(), false))
+        write_and_clear();
+}
+
+/* Whether a second write would add to the first. A trace cannot be continued, and the program may
+ * close its FILE. */
+static bool can_write_twice(void)
+{
+    const pgo_rt_module *m = pgo_rt_self();
+    if (!writes_at_exit || pgo_rt_core.dumped || pgo_rt_chosen.object)
+        return false;
+    return m->format && !(m->version & PGO_RT_TEMPORAL);
+}
+
+static void write_and_go_on(void)
+{
+    if (!can_write_twice())
+        return;
+    writes_at_exit = false;
+    awaits_late_counts = true;
+    write_and_clear();
+}
+
+static void finish(void *unused)
+{
+    (void)unused;
+    stage = PGO_RT_FINISHED;
+    write_late_counts();
+    bool is_last = !pgo_rt_has_other_modules || !pgo_rt_broadcast(PGO_RT_IS_UNFINISHED, 0);
+    if (!is_last)
+        write_and_go_on();
+    pgo_rt_write_for_exit();
+    if (is_last && pgo_rt_has_other_modules)
+        pgo_rt_broadcast(PGO_RT_ALL_FINISHED, 0);
+}
+
+/* If a library's constructor calls exit, the loader runs no destructors. So unless the executable
+ * is known to have started, a library does not wait for its own. */
+static void before_destructors(void *unused)
+{
+    (void)unused;
+    if (pgo_rt_broadcast(PGO_RT_PROGRAM_STAGE, 0) < PGO_RT_RUNNING)
+        write_and_go_on();
+}
+
+int __llvm_profile_register_write_file_atexit(void)
+{
+    if (stage != PGO_RT_LOADED)
+        return 0;
+    stage = PGO_RT_RUNNING;
+    writes_at_exit = true;
+    return pgo_rt_is_executable() ? 0 : __cxa_atexit(before_destructors, NULL, &__dso_handle);
+}
+
+/* glibc has it from 2.32 on. */
+extern char __libc_single_threaded __attribute__((weak));
+
+/* A library's destructor cannot tell dlclose from exit, when other threads may still run its code.
+ * So the executable is asked. If it lacks this runtime, freeing is safe only without such threads.
+ */
+static void free_outside_memory(void)
+{
+    if (!pgo_rt_has_outside_memory() && !pgo_rt_has_windows())
+        return;
+    bool is_alone = &__libc_single_threaded && __libc_single_threaded;
+    int program = pgo_rt_broadcast(PGO_RT_PROGRAM_STAGE, 0);
+    if (program >= PGO_RT_EXITING || (!program && !is_alone))
+        return;
+    /* At exit this module may yet be called, by the same thread. It then records no values. */
+    pgo_rt_unmap_windows();
+    pgo_rt_core.module.format = NULL;
+    pgo_rt_core.module.records = 0;
+    pgo_rt_core.dumped = true;
+    awaits_late_counts = false;
+    pgo_rt_free_outside_memory();
+}
+
+static void after_destructors(void)
+{
+    stage = PGO_RT_EXITING;
+    if (!pgo_rt_is_executable()) {
+        finish(NULL);
+        free_outside_memory();
+        return;
+    }
+#ifdef __GLIBC__
+    write_and_go_on();
+    /* What is registered now runs after the destructors of every library. */
+    if (!__cxa_atexit(finish, NULL, NULL))
+        return;
+#endif
+    finish(NULL);
+}
+
+/* The lowest number runs last, after the destructors of C++ globals and those with a priority. */
+PGO_RT_HOOK(".fini_array.00000", after_destructors);
+
+/* ---- Messages from other modules ------------------------------------------------------------- */
+
+__attribute__((used)) int pgo_rt_receive(pgo_rt_message message, uint64_t detail)
+{
+    switch (message) {
+    case PGO_RT_FLUSH:
+        return pgo_rt_flush();
+    case PGO_RT_REPORTED:
+        pgo_rt_last_report = (int)detail;
+        return 0;
+    case PGO_RT_STARTING:
+        pgo_rt_has_other_modules = true;
+        return pgo_rt_tell_start_directory((char *)(uintptr_t)detail);
+    case PGO_RT_PROGRAM_STAGE:
+        return pgo_rt_is_executable() ? (int)stage : 0;
+    case PGO_RT_IS_UNFINISHED:
+        return stage != PGO_RT_FINISHED && pgo_rt_has_name();
+    case PGO_RT_ALL_FINISHED:
+        write_late_counts();
+        return 0;
+    }
+    return 0;
+}
+
+PGO_RT_ANNOUNCE(pgo_rt_receive);

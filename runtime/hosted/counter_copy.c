@@ -6,33 +6,38 @@
 typedef uint64_t counter __attribute__((aligned(8)));
 
 /* One more, since a mapping cannot be empty. */
-static size_t size_of(const pgo_rt_module *m)
+size_t pgo_rt_copy_size(const pgo_rt_module *m)
 {
     return m->parts[PGO_RT_COUNTERS].size + m->parts[PGO_RT_BITMAP].size + 1;
 }
 
-int pgo_rt_open_blank(pgo_rt_module *blank, const pgo_rt_module *m)
+void pgo_rt_place_copy(pgo_rt_module *copy, const pgo_rt_module *m, uint8_t *memory)
 {
-    uint8_t *memory = pgo_rt_map(size_of(m));
+    pgo_rt_copy(copy, m, sizeof *m);
+    copy->parts[PGO_RT_COUNTERS].at = memory;
+    copy->parts[PGO_RT_BITMAP].at = memory + m->parts[PGO_RT_COUNTERS].size;
+}
+
+int pgo_rt_open_copy(pgo_rt_module *copy, const pgo_rt_module *m)
+{
+    uint8_t *memory = pgo_rt_map(pgo_rt_copy_size(m));
     if (!memory)
         return -ENOMEM;
-    *blank = *m;
-    blank->parts[PGO_RT_COUNTERS].at = memory;
-    blank->parts[PGO_RT_BITMAP].at = memory + m->parts[PGO_RT_COUNTERS].size;
+    pgo_rt_place_copy(copy, m, memory);
     if (pgo_rt_has_byte_counters(m))
-        pgo_rt_clear_counters(blank);
+        pgo_rt_clear_counters(copy);
     return 0;
 }
 
-void pgo_rt_close_blank(pgo_rt_module *blank)
+void pgo_rt_close_copy(pgo_rt_module *copy)
 {
-    pgo_rt_unmap(blank->parts[PGO_RT_COUNTERS].at, size_of(blank));
+    pgo_rt_unmap(copy->parts[PGO_RT_COUNTERS].at, pgo_rt_copy_size(copy));
 }
 
-void pgo_rt_move_counts(pgo_rt_module *blank, const pgo_rt_module *m)
+void pgo_rt_move_counts(pgo_rt_module *copy, const pgo_rt_module *m)
 {
     for (unsigned part = PGO_RT_COUNTERS; part <= PGO_RT_BITMAP; part++) {
-        uint8_t *from = m->parts[part].at, *to = blank->parts[part].at;
+        uint8_t *from = m->parts[part].at, *to = copy->parts[part].at;
         size_t size = m->parts[part].size;
         if (part == PGO_RT_COUNTERS && !pgo_rt_has_byte_counters(m)) {
             for (size_t at = 0; at < size; at += 8)
@@ -45,4 +50,44 @@ void pgo_rt_move_counts(pgo_rt_module *blank, const pgo_rt_module *m)
                     to[at] = __atomic_exchange_n(&from[at], to[at], __ATOMIC_RELAXED);
         }
     }
+}
+
+void pgo_rt_forget_written_values(const pgo_rt_module *m)
+{
+    for (size_t i = 0; i < m->records; i++) {
+        const pgo_rt_function *function = pgo_rt_function_of(m, i);
+        for (size_t site = pgo_rt_site_count(m, function); site--;) {
+            pgo_rt_value *known;
+            unsigned count = pgo_rt_site_values(function, site, PGO_RT_FOR_STREAM, &known);
+            for (; count--; known = known->next) {
+                /* A full site may have worn the count down since. */
+                uint64_t written = known->written < known->count ? known->written : known->count;
+                counter *total = (void *)&known->count;
+                __atomic_fetch_sub(total, written, __ATOMIC_RELAXED);
+            }
+        }
+    }
+}
+
+/* Only what has changed is written to: a page that is still the file's would be copied. */
+bool pgo_rt_find_counts(const pgo_rt_module *m, bool clears)
+{
+    bool any = false;
+    for (unsigned part = PGO_RT_COUNTERS; part <= PGO_RT_BITMAP; part++) {
+        uint64_t initial = part == PGO_RT_COUNTERS && pgo_rt_has_byte_counters(m) ? UINT64_MAX : 0;
+        uint8_t *at = m->parts[part].at, *end = at + m->parts[part].size;
+        for (; end - at >= 8; at += 8) {
+            if (*(pgo_rt_u64 *)at == initial)
+                continue;
+            any = true;
+            if (clears)
+                *(pgo_rt_u64 *)at = initial;
+        }
+        for (; at < end; at++) {
+            any |= *at != (uint8_t)initial;
+            if (clears)
+                *at = (uint8_t)initial;
+        }
+    }
+    return any;
 }

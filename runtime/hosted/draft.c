@@ -7,17 +7,28 @@
 /* Below this, copying is cheaper than another system call. */
 enum { WORTH_BORROWING = 4096 };
 
-/* Address space only: pages cost nothing until they are used. */
-enum { FIRST_CAPACITY = 256 * 1024 };
+/* There is one draft at a time, and most need no more scratch memory than this. */
+PGO_RT_LARGE _Alignas(8) uint8_t pgo_rt_first_scratch[64 * 1024];
+
+static uint8_t *larger_scratch(const pgo_rt_draft *draft, size_t capacity)
+{
+    if (draft->scratch != pgo_rt_first_scratch) {
+        long moved =
+            syscall(SYS_mremap, draft->scratch, draft->capacity, capacity, (long)MREMAP_MAYMOVE);
+        return moved == -1 ? NULL : (uint8_t *)moved;
+    }
+    uint8_t *larger = pgo_rt_map(capacity);
+    if (larger)
+        pgo_rt_copy(larger, draft->scratch, draft->used);
+    return larger;
+}
 
 uint8_t *pgo_rt_reserve(pgo_rt_draft *draft, size_t size)
 {
     if (size > draft->capacity - draft->used) {
-        size_t capacity = 2 * draft->used + size + FIRST_CAPACITY;
-        void *larger = draft->scratch ? (void *)syscall(SYS_mremap, draft->scratch, draft->capacity,
-                                                        capacity, (long)MREMAP_MAYMOVE)
-                                      : pgo_rt_map(capacity);
-        if (!larger || larger == MAP_FAILED) {
+        size_t capacity = 2 * draft->capacity + size;
+        uint8_t *larger = larger_scratch(draft, capacity);
+        if (!larger) {
             draft->sink.status = -ENOMEM;
             return NULL;
         }
@@ -42,7 +53,7 @@ void pgo_rt_commit(pgo_rt_draft *draft, size_t size)
 static int take(void *context, const void *bytes, size_t size)
 {
     pgo_rt_draft *draft = context;
-    if (size >= WORTH_BORROWING && draft->borrows && draft->last + 2 < PGO_RT_MOST_PIECES) {
+    if (size >= WORTH_BORROWING && draft->borrows && draft->last + 2 < PGO_RT_MAX_PIECES) {
         /* A write that meets a page which is not yet mapped starts over in smaller steps. */
         for (size_t at = 0; at < size; at += WORTH_BORROWING)
             (void)((const volatile uint8_t *)bytes)[at];
@@ -60,12 +71,16 @@ static int take(void *context, const void *bytes, size_t size)
 
 void pgo_rt_open_draft(pgo_rt_draft *draft, bool borrows)
 {
-    *draft = (pgo_rt_draft){.sink = {take, draft}, .borrows = borrows};
+    *draft = (pgo_rt_draft){.sink = {take, draft},
+                            .borrows = borrows,
+                            .scratch = pgo_rt_first_scratch,
+                            .capacity = sizeof pgo_rt_first_scratch};
 }
 
 void pgo_rt_close_draft(pgo_rt_draft *draft)
 {
-    pgo_rt_unmap(draft->scratch, draft->capacity);
+    if (draft->scratch != pgo_rt_first_scratch)
+        pgo_rt_unmap(draft->scratch, draft->capacity);
 }
 
 /* Returns how many bytes were written, which is never 0. */
@@ -79,8 +94,14 @@ static int write_some(int fd, const struct iovec *pieces, long count, off_t at)
 
 int pgo_rt_write_at(int fd, const void *bytes, size_t size, off_t at)
 {
-    int written = write_some(fd, &(struct iovec){(void *)bytes, size}, 1, at);
-    return written < 0 ? written : (size_t)written < size ? -EIO : 0;
+    for (size_t done = 0; done < size;) {
+        struct iovec rest = {(uint8_t *)bytes + done, size - done};
+        int written = write_some(fd, &rest, 1, at + (off_t)done);
+        if (written < 0)
+            return written;
+        done += (size_t)written;
+    }
+    return 0;
 }
 
 /* Lists where bytes `from` up to `to` lie. Returns the length of the list. */
@@ -106,12 +127,15 @@ static long gather(const pgo_rt_draft *draft, size_t from, size_t to, struct iov
 int pgo_rt_write_draft(const pgo_rt_draft *draft, size_t from, size_t to, int fd, off_t at)
 {
     while (from < to && !draft->sink.status) {
-        struct iovec list[PGO_RT_MOST_PIECES];
+        struct iovec list[PGO_RT_MAX_PIECES];
         int written = write_some(fd, list, gather(draft, from, to, list),
                                  at == PGO_RT_STREAM ? at : at + (off_t)from);
-        if (written < 0)
+        if (written == -EAGAIN && at == PGO_RT_STREAM)
+            pgo_rt_await_room(fd);
+        else if (written < 0)
             return written;
-        from += (size_t)written;
+        else
+            from += (size_t)written;
     }
     return draft->sink.status;
 }

@@ -11,7 +11,7 @@
 #pragma GCC visibility push(hidden)
 
 /* Each part of a profile and what comes before it, and the values. */
-enum { PGO_RT_MOST_PIECES = 2 * PGO_RT_PARTS + 2 };
+enum { PGO_RT_MAX_PIECES = 2 * PGO_RT_PARTS + 2 };
 
 typedef struct {
     pgo_rt_sink sink; /* adds to the draft; holds its size, and -ENOMEM */
@@ -19,9 +19,10 @@ typedef struct {
     uint8_t *scratch;
     size_t used, capacity;
     size_t last;
-    pgo_rt_span pieces[PGO_RT_MOST_PIECES]; /* `at` is NULL for the next stretch of scratch */
+    pgo_rt_span pieces[PGO_RT_MAX_PIECES]; /* `at` is NULL for the next bytes of scratch */
 } pgo_rt_draft;
 
+/* One at a time, within a job. */
 void pgo_rt_open_draft(pgo_rt_draft *draft, bool borrows);
 void pgo_rt_close_draft(pgo_rt_draft *draft);
 

@@ -7,9 +7,9 @@ typedef struct {
     pgo_rt_targets ours;
     const uint8_t *in;
     uint8_t *out;
-} folder;
+} fold_state;
 
-static uint8_t *carry_over(folder *f, size_t size)
+static uint8_t *carry_over(fold_state *f, size_t size)
 {
     pgo_rt_copy(f->out, f->in, size);
     f->in += size;
@@ -30,7 +30,7 @@ static unsigned add_value(pgo_rt_u64 *pairs, unsigned length, uint64_t value, ui
         if (pair[1] < place[1])
             place = pair;
     }
-    if (length < PGO_RT_MOST_VALUES) {
+    if (length < PGO_RT_MAX_VALUES) {
         place = end;
         length++;
     } else if (place[1] >= count) {
@@ -41,22 +41,22 @@ static unsigned add_value(pgo_rt_u64 *pairs, unsigned length, uint64_t value, ui
     return length;
 }
 
-static void fold_site(folder *f, const pgo_rt_function *function, unsigned kind, size_t site,
+static void fold_site(fold_state *f, const pgo_rt_function *function, unsigned kind, size_t site,
                       uint8_t *length)
 {
     uint8_t *pairs = carry_over(f, 16 * (size_t)*length);
-    const pgo_rt_value *ours;
+    pgo_rt_value *ours;
     for (unsigned n = pgo_rt_site_values(function, site, PGO_RT_FOR_STREAM, &ours); n--;
          ours = ours->next) {
         uint64_t value =
             pgo_rt_translate(&f->ours, kind, ours->value, f->stored->parts[PGO_RT_RECORDS],
                              f->stored->parts[PGO_RT_VTABLES]);
-        *length = (uint8_t)add_value((pgo_rt_u64 *)pairs, *length, value, ours->count);
+        *length = (uint8_t)add_value((pgo_rt_u64 *)pairs, *length, value, pgo_rt_read_count(ours));
     }
     f->out = pairs + 16 * (size_t)*length;
 }
 
-static size_t fold_block(folder *f, const pgo_rt_module *m, const pgo_rt_function *function)
+static size_t fold_block(fold_state *f, const pgo_rt_module *m, const pgo_rt_function *function)
 {
     uint8_t *block = carry_over(f, 8);
     size_t site = 0;
@@ -75,7 +75,7 @@ void pgo_rt_fold(pgo_rt_draft *draft, const pgo_rt_module *m, const pgo_rt_store
                  const uint8_t *from)
 {
     pgo_rt_put(&draft->sink, from, (size_t)(stored->values - from));
-    folder f = {.stored = stored, .in = stored->values};
+    fold_state f = {.stored = stored, .in = stored->values};
     pgo_rt_open_targets(&f.ours, m, m->parts[PGO_RT_RECORDS].at, m->parts[PGO_RT_VTABLES].at);
     for (size_t i = 0; i < m->records; i++) {
         const pgo_rt_function *function = pgo_rt_function_of(m, i);

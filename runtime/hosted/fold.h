@@ -9,7 +9,7 @@
 #pragma GCC visibility push(hidden)
 
 /* Adds to the draft the stored profile from `from` up to its values, and then the values of both,
- * taking those of the module from its stream census. */
+ * the module's being those marked for a stream. */
 void pgo_rt_fold(pgo_rt_draft *draft, const pgo_rt_module *m, const pgo_rt_stored *stored,
                  const uint8_t *from);
 

@@ -1,122 +1,133 @@
-#include <link.h>
+#include <limits.h>
+#include <sched.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 
 #include "job.h"
-#include "continuous.h"
+#include "modules.h"
 #include "os.h"
 
-#define NOTE_OWNER "pgokit"
-enum { NOTE_TYPE = 1 };
-
-__asm__(".pushsection .note.pgokit,\"a\",%note\n"
-        ".balign 4\n"
-        ".long 7, 4, 1\n"
-        ".asciz \"" NOTE_OWNER "\"\n"
-        ".balign 4\n"
-        ".long pgo_rt_answer - .\n"
-        ".popsection");
+int pgo_rt_last_report;
 
 /* The process in which a job is running. Another's number was inherited through a fork. */
 static unsigned busy_process;
-static uint64_t last_report;
 
-__attribute__((used)) int pgo_rt_answer(pgo_rt_message message, uint64_t detail)
-{
-    if (message == PGO_RT_REPORTED)
-        last_report = detail;
-    return message == PGO_RT_FLUSH ? pgo_rt_flush() : 0;
-}
+/* The running job's. It would not fit on a signal handler's stack. */
+PGO_RT_LARGE char pgo_rt_job_path[PATH_MAX];
 
 typedef struct {
-    pgo_rt_message message;
-    uint64_t detail;
-    int status;
-} letter;
+    pgo_rt_job *job;
+    const void *argument;
+    int error;
+} job_call;
 
-static int deliver(struct dl_phdr_info *module, size_t size, void *context)
+static int run_in_helper(void *context)
 {
-    (void)size;
-    letter *l = context;
-    pgo_rt_span note;
-    if (!pgo_rt_find_note(module->dlpi_addr, module->dlpi_phdr, module->dlpi_phnum, NOTE_OWNER,
-                          NOTE_TYPE, &note))
-        return 0;
-    uintptr_t address = (uintptr_t)note.at + (uintptr_t)(intptr_t) * (const int32_t *)note.at;
-    if (address != (uintptr_t)pgo_rt_answer)
-        l->status |= ((int (*)(pgo_rt_message, uint64_t))address)(l->message, l->detail);
+    enum { DESCRIPTORS_NEEDED = 4 };
+    job_call *call = context;
+    for (long fd = 0; fd <= DESCRIPTORS_NEEDED; fd++)
+        if (fd != STDERR_FILENO)
+            PGO_RT_CALL(close, fd);
+    pgo_rt_owns_descriptors = true;
+    call->error = call->job(pgo_rt_job_path, call->argument);
+    pgo_rt_owns_descriptors = false;
     return 0;
 }
 
-int pgo_rt_tell_others(pgo_rt_message message, uint64_t detail)
+/* The program has used up its descriptors, and none of them is ours to close. So the job is given
+ * to a thread with a copy of the descriptor table, where closing some harms nothing. The caller
+ * is suspended until that thread ends, and lends it its errno. A sandbox may also have lowered the
+ * limit to nothing, so that is raised meanwhile as far as it may be. */
+static void run_with_own_descriptors(job_call *call)
 {
-    letter l = {message, detail, 0};
-    dl_iterate_phdr(deliver, &l);
-    return l.status;
+    enum { STACK_SIZE = 64 * 1024 };
+    uint8_t *stack = pgo_rt_map(STACK_SIZE);
+    if (!stack)
+        return;
+    uint64_t limits[2] = {0};
+    PGO_RT_CALL(prlimit64, 0L, (long)RLIMIT_NOFILE, NULL, limits);
+    uint64_t raised[2] = {limits[1], limits[1]};
+    bool is_low = limits[0] < 8 && limits[0] < limits[1];
+    if (is_low)
+        PGO_RT_CALL(prlimit64, 0L, (long)RLIMIT_NOFILE, raised, NULL);
+    clone(run_in_helper, stack + STACK_SIZE,
+          CLONE_VM | CLONE_FS | CLONE_SIGHAND | CLONE_THREAD | CLONE_VFORK, call);
+    if (is_low)
+        PGO_RT_CALL(prlimit64, 0L, (long)RLIMIT_NOFILE, limits, NULL);
+    pgo_rt_unmap(stack, STACK_SIZE);
 }
 
-/* A cause is reported once, though each module and each later write may meet it again. */
-static void report(int error, const char *path)
+static void report(int error)
 {
-    uint64_t cause = (uint64_t)error;
-    if (cause == last_report)
-        return;
-    last_report = cause;
-    pgo_rt_tell_others(PGO_RT_REPORTED, cause);
     if (error == PGO_RT_MISMATCH)
         pgo_rt_say("Error: Runtime and instrumentation version mismatch : use one LLVM release, "
-                   "13 to 22",
+                   "13 to 23",
                    NULL, NULL);
     else if (error == PGO_RT_UNALIGNED)
         pgo_rt_say("Error: %c cannot map counters in a shared page; saving at exit. "
                    "Link the runtime last or use -T pgokit_rt.ld",
                    NULL, NULL);
     else
-        pgo_rt_say("Error: Failed to write file \"@\": @", path,
+        pgo_rt_say("Error: Failed to write file \"@\": @", pgo_rt_job_path,
                    error == -EBADMSG ? "Invalid profile data to merge" : strerror(-error));
 }
 
 static void take_turn(void)
 {
-    const long millisecond[2] = {0, 1000000};
     unsigned self = pgo_rt_pid();
     while (__atomic_exchange_n(&busy_process, self, __ATOMIC_ACQUIRE) == self)
-        PGO_RT_CALL(nanosleep, millisecond, NULL);
+        pgo_rt_sleep(1000);
 }
 
 /* Takes back the signals that a failed write raised. */
 static void discard_signals(void)
 {
     const long no_time[2] = {0};
-    const uint64_t raised = 1 << (SIGXFSZ - 1) | 1 << (SIGPIPE - 1);
+    const uint64_t raised = PGO_RT_WRITE_SIGNALS;
     while (PGO_RT_CALL(rt_sigtimedwait, &raised, NULL, no_time, sizeof raised) > 0)
         continue;
 }
 
-int pgo_rt_run(pgo_rt_job *job, const void *argument)
+static void run_once(job_call *call)
 {
-    int saved_errno = errno, parent_death = 0;
     uint64_t all = UINT64_MAX, mask;
     PGO_RT_CALL(rt_sigprocmask, SIG_BLOCK, &all, &mask, sizeof mask);
     /* A child that asked to be killed with its parent often exits at the same moment. */
+    int parent_death = 0;
     PGO_RT_CALL(prctl, PR_GET_PDEATHSIG, &parent_death);
     if (parent_death == SIGKILL)
         PGO_RT_CALL(prctl, PR_SET_PDEATHSIG, 0L);
 
-    char path[PATH_MAX];
-    path[0] = 0;
     take_turn();
-    int error = job(path, argument);
+    pgo_rt_program_mask = mask;
+    pgo_rt_job_path[0] = 0;
+    call->error = call->job(pgo_rt_job_path, call->argument);
+    if (call->error == -EMFILE)
+        run_with_own_descriptors(call);
+    /* A cause is reported once, though each module and each later write may meet it again. */
+    bool has_failed = call->error && call->error != PGO_RT_BUSY;
+    bool is_news = has_failed && call->error != pgo_rt_last_report;
+    if (is_news)
+        report(call->error);
     __atomic_store_n(&busy_process, 0, __ATOMIC_RELEASE);
-    if (error) {
-        report(error, path);
+    if (is_news)
+        pgo_rt_broadcast(PGO_RT_REPORTED, (uint64_t)call->error);
+    if (has_failed)
         discard_signals();
-    }
 
     if (parent_death == SIGKILL)
         PGO_RT_CALL(prctl, PR_SET_PDEATHSIG, (long)SIGKILL);
     PGO_RT_CALL(rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+}
+
+int pgo_rt_run(pgo_rt_job *job, const void *argument)
+{
+    int saved_errno = errno;
+    job_call call = {job, argument, PGO_RT_BUSY};
+    while (call.error == PGO_RT_BUSY)
+        run_once(&call);
     errno = saved_errno;
-    return error ? -1 : 0;
+    return call.error ? -1 : 0;
 }

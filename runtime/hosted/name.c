@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/utsname.h>
 
@@ -64,35 +65,59 @@ static const char *parse(pgo_rt_pattern *pattern, const char *next)
     return NULL;
 }
 
+/* A longer text is cut, and still too long when it is expanded. */
+PGO_RT_LARGE char pgo_rt_long_pattern[2 * PATH_MAX];
+
+static const char *copy_of(const char *text)
+{
+    static char short_pattern[256];
+    pgo_rt_text out = pgo_rt_open_text(short_pattern, sizeof short_pattern);
+    pgo_rt_add_string(&out, text);
+    if (!out.overflowed)
+        return short_pattern;
+    out = pgo_rt_open_text(pgo_rt_long_pattern, sizeof pgo_rt_long_pattern);
+    pgo_rt_add_string(&out, text);
+    return pgo_rt_long_pattern;
+}
+
 void pgo_rt_set_pattern(pgo_rt_pattern *pattern, const char *text)
 {
-    /* A longer text is cut, and still too long when it is expanded. */
-    enum { ROOM = 2 * PATH_MAX };
-    static char *copy;
     *pattern = (pgo_rt_pattern){0};
     const char *warning = text ? parse(pattern, text) : NULL;
     if (warning)
         pgo_rt_say(warning, text, ". Using the default ");
-    if (!text || warning || (!copy && !(copy = pgo_rt_map(ROOM)))) {
+    if (!text || warning) {
         *pattern = (pgo_rt_pattern){.text = "default.profraw"};
         return;
     }
-    pattern->text = copy;
-    pgo_rt_text out = pgo_rt_open_text(copy, ROOM);
-    pgo_rt_add_string(&out, text);
+    pattern->text = copy_of(text);
 }
 
-static void add_host(pgo_rt_text *out)
+/* Not inlined, so that its large frame is on the stack only for %h. */
+__attribute__((noinline)) static void add_host(pgo_rt_text *out)
 {
     struct utsname system;
     if (!PGO_RT_CALL(uname, &system))
         pgo_rt_add_string(out, system.nodename);
 }
 
-int pgo_rt_expand(const pgo_rt_pattern *pattern, pgo_rt_style style, bool apart,
-                  char path[PATH_MAX])
+const char *pgo_rt_directory_left(const pgo_rt_pattern *pattern, char scratch[PATH_MAX])
+{
+    const char *directory = pattern->directory;
+    if (!directory)
+        return NULL;
+    if (pgo_rt_working_directory(scratch) && pgo_rt_is_same(scratch, directory))
+        return NULL;
+    struct stat status;
+    return pgo_rt_stat(AT_FDCWD, directory, &status, 0) ? NULL : directory;
+}
+
+int pgo_rt_expand(const pgo_rt_pattern *pattern, const char *directory, pgo_rt_style style,
+                  uint64_t outside_pool, char path[PATH_MAX])
 {
     pgo_rt_text out = pgo_rt_open_text(path, PATH_MAX);
+    if (directory)
+        pgo_rt_add_string(&out, directory);
     for (const char *next = pattern->text; *next;) {
         if (*next++ != '%') {
             pgo_rt_add_char(&out, next[-1]);
@@ -116,7 +141,10 @@ int pgo_rt_expand(const pgo_rt_pattern *pattern, pgo_rt_style style, bool apart,
                 break;
             pgo_rt_add_decimal(&out, pgo_rt_signature(pgo_rt_self()) + style);
             pgo_rt_add_char(&out, '_');
-            pgo_rt_add_decimal(&out, apart ? pool_size + pgo_rt_pid() : pgo_rt_pid() % pool_size);
+            if (outside_pool)
+                pgo_rt_add_decimal(&out, pool_size + outside_pool);
+            else
+                pgo_rt_add_decimal(&out, pool_size > 1 ? pgo_rt_pid() % pool_size : 0);
         }
     }
     return out.overflowed ? -ENAMETOOLONG : 0;

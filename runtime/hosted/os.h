@@ -7,12 +7,34 @@
 #define PGO_RT_OS_H
 
 #include <errno.h>
+#include <limits.h>
+#include <signal.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "../core/system.h"
 
 #pragma GCC visibility push(hidden)
+
+/* Outcomes of the runtime's own, under numbers that its system calls do not otherwise give. */
+#define PGO_RT_RETRY (-EEXIST)     /* another process got in between: unlock, and start again */
+#define PGO_RT_BUSY (-EINPROGRESS) /* it has waited long enough with signals held back */
+#define PGO_RT_IRREPLACEABLE (-ENOTUNIQ) /* no new file can take this one's name */
+#define PGO_RT_KEEP_APART                                                                          \
+    (-EALREADY)                   /* a temporal profile, which a pool must not add to another      \
+                                   */
+#define PGO_RT_MISMATCH (-EPROTO) /* the module's records are of no known version */
+#define PGO_RT_UNALIGNED (-EMEDIUMTYPE) /* the counters can be neither mapped nor redirected */
+
+/* The signals that a failed write raises. */
+#define PGO_RT_WRITE_SIGNALS ((uint64_t)1 << (SIGXFSZ - 1) | (uint64_t)1 << (SIGPIPE - 1))
+
+/* The signals that the program itself had blocked when the running job began. */
+extern uint64_t pgo_rt_program_mask;
+
+/* The running job has a descriptor table of its own, and can get no more descriptors than that. */
+extern bool pgo_rt_owns_descriptors;
 
 /* Turns the -1 of a libc call into -errno. */
 int pgo_rt_checked(long result);
@@ -30,6 +52,22 @@ int pgo_rt_call(long number, ...);
 #endif
 
 unsigned pgo_rt_pid(void);
+unsigned pgo_rt_user(void);
+void pgo_rt_sleep(long microseconds);
+
+/* Returns the descriptor, which is closed on exec and is not that of a standard stream. */
+int pgo_rt_open(int directory, const char *name, int flags);
+/* Does nothing if `fd` is negative. */
+void pgo_rt_close(int fd);
+int pgo_rt_stat(int directory, const char *name, struct stat *status, int flags);
+/* -EIO if the file ends first. */
+int pgo_rt_read_at(int fd, void *bytes, size_t size, off_t at);
+
+/* Waits until a pipe takes more. After a second, signals that have no handler are let in. */
+void pgo_rt_await_room(int fd);
+
+/* Stores the path with a final slash. Returns its length, or 0 if it cannot be had. */
+size_t pgo_rt_working_directory(char path[PATH_MAX]);
 
 /* A string in a fixed buffer, always terminated. What does not fit is dropped and noted. */
 typedef struct {
@@ -42,6 +80,9 @@ void pgo_rt_add_char(pgo_rt_text *text, char c);
 void pgo_rt_add_string(pgo_rt_text *text, const char *string);
 void pgo_rt_add_decimal(pgo_rt_text *text, uint64_t number);
 void pgo_rt_add_hex(pgo_rt_text *text, uint64_t number, unsigned digits);
+
+/* Stops at the first character that is no digit. NULL gives 0. */
+uint64_t pgo_rt_parse_decimal(const char *text);
 
 bool pgo_rt_is_same(const char *a, const char *b);
 

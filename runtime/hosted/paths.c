@@ -1,43 +1,50 @@
-/* Asking for the file name, and making directories. Linked only where it is used. */
+/* Asking for the file name, and making directories. */
 #include <stdlib.h>
 #include <string.h>
 
-#include "control.h"
 #include "continuous.h"
+#include "control.h"
 #include "os.h"
 
-static void expand_name(char path[PATH_MAX])
+PGO_RT_LARGE char pgo_rt_prefix[PATH_MAX];
+
+static int name_job(char path[PATH_MAX], const void *result)
 {
+    pgo_rt_style style = pgo_rt_chosen.compact ? PGO_RT_COMPACT : PGO_RT_RAW;
+    if (pgo_rt_is_mapped())
+        style = PGO_RT_CONTINUOUS;
+    const pgo_rt_pattern *pattern = &pgo_rt_chosen.pattern;
+    pgo_rt_expand(pattern, pgo_rt_directory_left(pattern, path), style, 0, path);
+    *(char **)result = strdup(path);
+    return 0;
+}
+
+/* The caller frees it. May be NULL. */
+static char *expanded_name(void)
+{
+    char *name = NULL;
     pgo_rt_ensure_name();
-    pgo_rt_style style = pgo_rt_is_live()        ? PGO_RT_LIVE
-                         : pgo_rt_chosen.compact ? PGO_RT_COMPACT
-                                                 : PGO_RT_RAW;
-    pgo_rt_expand(&pgo_rt_chosen.pattern, style, false, path);
+    pgo_rt_run(name_job, &name);
+    return name;
 }
 
 const char *__llvm_profile_get_filename(void)
 {
-    char path[PATH_MAX];
-    expand_name(path);
-    const char *copy = strdup(path);
-    return copy ? copy : "";
+    const char *name = expanded_name();
+    return name ? name : "";
 }
 
 const char *__llvm_profile_get_path_prefix(void)
 {
-    static char *prefix;
-    char path[PATH_MAX], *end = path;
-    expand_name(path);
-    for (char *next = path; *next;)
-        if (*next++ == '/')
-            end = next;
-    *end = 0;
-    pgo_rt_make_directories(path);
-    if (!prefix || !pgo_rt_is_same(prefix, path)) {
-        free(prefix);
-        prefix = strdup(path);
-    }
-    return prefix ? prefix : "";
+    char *name = expanded_name();
+    if (!name)
+        return "";
+    *pgo_rt_base_name(name) = 0;
+    pgo_rt_make_directories(name);
+    pgo_rt_text text = pgo_rt_open_text(pgo_rt_prefix, sizeof pgo_rt_prefix);
+    pgo_rt_add_string(&text, name);
+    free(name);
+    return pgo_rt_prefix;
 }
 
 /* These three are weak because the part of compiler-rt that serves --coverage has them too. */

@@ -29,7 +29,7 @@ typedef int pgo_rt_writer(void *context, const void *bytes, size_t size);
 int pgo_rt_write_profile(pgo_rt_writer *write, void *context);
 
 /* Donates memory for the values of value profiling, where there is no system to ask for more.
- * A value takes 24 or 32 bytes. Whatever was left of the previous store is abandoned. */
+ * A value takes at most 32 bytes. Whatever was left of the previous store is abandoned. */
 void pgo_rt_give_memory(void *memory, size_t size);
 
 /* The size of the profile, or 0 on a version mismatch. It also fixes which values the profile
@@ -43,8 +43,8 @@ int __llvm_profile_check_compatibility(const char *profile, uint64_t size);
  * refuses temporal profiles. */
 int __llvm_profile_merge_from_buffer(const char *profile, uint64_t size);
 
-/* Forgets everything counted so far, and cancels set_dumped. Counters that continuous mode shares
- * with other processes are left as they are. */
+/* Forgets everything counted so far, and cancels set_dumped. In continuous mode the file keeps
+ * what other processes have counted. */
 void __llvm_profile_reset_counters(void);
 /* Suppresses further writes to the profile file, that at exit included. */
 void __llvm_profile_set_dumped(void);
@@ -97,11 +97,13 @@ extern int __llvm_profile_runtime;
 /* The file's name is the last set_filename, else LLVM_PROFILE_FILE, else the last
  * override_default_filename, else the name compiled in, else default.profraw. Patterns are copied.
  * NULL means default.profraw to the first function and the name compiled in to the second.
- * Once continuous mode has mapped a file, neither has any effect. */
+ * A relative name is taken from the working directory of the moment. Once the constructors have
+ * run and continuous mode has mapped a file, neither function has any effect. */
 void __llvm_profile_set_filename(const char *pattern);
 void __llvm_profile_override_default_filename(const char *pattern);
 
-/* The name with its patterns expanded. The caller frees it. */
+/* The name with its patterns expanded, made absolute if the program has changed directory since it
+ * was chosen. The caller frees it. */
 const char *__llvm_profile_get_filename(void);
 /* Its directory with the final slash, or "". Creates the directory. The runtime owns the string,
  * which lasts until a call that returns a different one. */

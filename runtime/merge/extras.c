@@ -88,7 +88,7 @@ uint8_t __llvm_profile_get_num_padding_bytes(uint64_t size)
 
 static pgo_rt_function *function_in(const void *record)
 {
-    return (pgo_rt_function *)((const uint8_t *)record + pgo_rt_self()->format->function_at);
+    return pgo_rt_function_in(pgo_rt_self()->format, record);
 }
 
 const void *__llvm_profile_iterate_data(const char *record)

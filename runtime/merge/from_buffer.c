@@ -1,4 +1,4 @@
-/* Adding a stored profile to the counts in memory. Linked only where it is used. */
+/* Adding a stored profile to the counts in memory. */
 #include "stored.h"
 #include "targets.h"
 
@@ -15,7 +15,7 @@ int __llvm_profile_check_compatibility(const char *profile, uint64_t size)
 }
 
 /* Counts the values of a block that has been checked, and returns where the next begins. */
-static const uint8_t *absorb_block(const uint8_t *block, pgo_rt_targets *from, void *record)
+static const uint8_t *add_block(const uint8_t *block, pgo_rt_targets *from, void *record)
 {
     const pgo_rt_span *parts = from->module->parts;
     const uint8_t *next = block + 8;
@@ -46,7 +46,7 @@ int __llvm_profile_merge_from_buffer(const char *profile, uint64_t size)
     const uint8_t *block = stored.values;
     for (size_t i = 0; i < m->records; i++)
         if (pgo_rt_site_count(m, pgo_rt_function_of(m, i)))
-            block = absorb_block(block, &from, pgo_rt_record(m, i));
+            block = add_block(block, &from, pgo_rt_record(m, i) - pgo_rt_core.records_shift);
     pgo_rt_close_targets(&from);
     return 0;
 }

@@ -21,7 +21,7 @@ static bool read_header(reader *in, const pgo_rt_format *format, uint64_t header
     const unsigned varying = 1 << PGO_RT_IDS_SIZE | 1 << PGO_RT_BEFORE_COUNTERS |
                              1 << PGO_RT_AFTER_COUNTERS | 1 << PGO_RT_AFTER_BITMAP |
                              1 << PGO_RT_COUNTERS_DELTA | 1 << PGO_RT_BITMAP_DELTA |
-                             1 << PGO_RT_NAMES_DELTA;
+                             1 << PGO_RT_NAMES_DELTA | 1 << PGO_RT_UNIFORM_DELTA;
     const pgo_rt_u64 *words = (const pgo_rt_u64 *)take(in, format->header_size);
     for (unsigned word = 0; word < PGO_RT_WORDS && words; word++)
         if (format->header_words >> word & 1) {
@@ -32,8 +32,9 @@ static bool read_header(reader *in, const pgo_rt_format *format, uint64_t header
     return words;
 }
 
-static bool same_bytes(const uint8_t *a, const uint8_t *b, size_t size)
+bool pgo_rt_same_bytes(const void *first, const void *second, size_t size)
 {
+    const uint8_t *a = first, *b = second;
     for (; size >= 8; size -= 8, a += 8, b += 8)
         if (*(const pgo_rt_u64 *)a != *(const pgo_rt_u64 *)b)
             return false;
@@ -58,12 +59,12 @@ static bool same_records(const pgo_rt_module *m, const uint8_t *theirs,
     uintptr_t bitmap_shift = (uintptr_t)header[PGO_RT_BITMAP_DELTA] - m->bitmap_delta;
     for (size_t i = 0; i < m->records; i++, theirs += format->record_size) {
         const uint8_t *ours = pgo_rt_record(m, i);
-        if (!same_bytes(ours, theirs, PGO_RT_COUNTERS_AT) ||
-            !same_bytes(ours + sizes_at, theirs + sizes_at, sizes_end - sizes_at) ||
+        if (!pgo_rt_same_bytes(ours, theirs, PGO_RT_COUNTERS_AT) ||
+            !pgo_rt_same_bytes(ours + sizes_at, theirs + sizes_at, sizes_end - sizes_at) ||
             !same_offset(ours, theirs, PGO_RT_COUNTERS_AT, counters_shift))
             return false;
         if (format->bitmap_size_at && *(const uint32_t *)(ours + format->bitmap_size_at) &&
-            !same_offset(ours, theirs, PGO_RT_BITMAP_AT, bitmap_shift))
+            !same_offset(ours, theirs, pgo_rt_bitmap_at(format), bitmap_shift))
             return false;
     }
     return true;
@@ -114,7 +115,7 @@ bool pgo_rt_open_stored(pgo_rt_stored *stored, const pgo_rt_module *m, const voi
             return false;
     stored->end = in.at;
     const pgo_rt_span *names = &m->parts[PGO_RT_NAMES];
-    return same_bytes(names->at, stored->parts[PGO_RT_NAMES], names->size);
+    return pgo_rt_same_bytes(names->at, stored->parts[PGO_RT_NAMES], names->size);
 }
 
 void pgo_rt_add_part(const pgo_rt_module *m, unsigned part, uint8_t *to, const uint8_t *from)

@@ -15,6 +15,8 @@ typedef struct {
     uint8_t *values, *end;
 } pgo_rt_stored;
 
+bool pgo_rt_same_bytes(const void *first, const void *second, size_t size);
+
 /* Whether `bytes` begin with a whole and sound profile of the module. Writes nothing to them. */
 bool pgo_rt_open_stored(pgo_rt_stored *stored, const pgo_rt_module *m, const void *bytes,
                         size_t size);

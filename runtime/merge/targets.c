@@ -2,7 +2,7 @@
 
 #include "../core/system.h"
 
-/* A value may point anywhere into a vtable, so a target is entered once for each stretch of
+/* A value may point anywhere into a vtable, so a target is entered once for each block of
  * 64 bytes that it touches. */
 enum { GRAIN = 6 };
 

@@ -5,11 +5,10 @@ import struct
 from pathlib import Path
 
 import pytest
-from support.installed import rust_environment
-from support.runtime import (ARCHIVE, BYTES, FRONT_END, IR, MCDC, RELEASES, TEMPORAL, VIRTUAL,
+from support.runtime import (ARCHIVE, BYTES, FRONT_END, IR, MCDC, TEMPORAL, VIRTUAL,
                              VTABLES, actor, as_text, calls, compiled, linked, names, play, plugin,
                              program, read, runs)
-from support.tools import BUILD, clang, llvm, need, run
+from support.tools import ALL_COMPILERS, BUILD, RELEASES, clang, llvm, run
 
 # Uses no more of the interface than every compiler-rt has.
 PLAIN = """
@@ -33,10 +32,11 @@ int main(int argc, char **argv) {
 
 
 def both_runtimes(flags, release=22, link=()):
+    """Under compiler-rt's limit for a site, so that the rule for a full one is compared too."""
     for name, archive in ("ours", ARCHIVE), ("theirs", None):
         library = plugin("in_library", *flags, release=release, archive=archive)
         built = program(PLAIN, *flags, link=(library, *link), release=release, archive=archive)
-        play(built, to=name)
+        play(built, to=name, LLVM_VP_MAX_NUM_VALS_PER_SITE="24")
     return as_text("ours", release=release), as_text("theirs", release=release)
 
 
@@ -75,15 +75,6 @@ def test_correlated_profiles(flags, option, to):
     assert read(f"{option}={built}", "out")["work"].counters == [2000]
 
 
-@pytest.mark.parametrize("linker", ["bfd", "lld"])
-@pytest.mark.parametrize("kind", ["-pie", "-no-pie", "-static", "-static-pie"])
-def test_linkers_and_kinds_of_executable(linker, kind):
-    built = actor(link=(f"-fuse-ld={linker}", kind, "-Wl,--gc-sections"))
-    play(built, "work", to="out/%m.profraw")
-    play(built, "work", "dump", "signal=9", to="out/%m%c.profraw", status=-9)
-    assert calls("out") == runs(2)
-
-
 def test_nothing_of_compiler_rt_is_linked_when_the_archive_is_merely_added():
     clang(*IR, compiled(PLAIN + "void entry(void) {}", *IR), ARCHIVE, "-Wl,-Map=map", "-o", "a")
     members = re.findall(r"^\S*/(lib\w[\w.-]*)\.a\(", Path("map").read_text(), re.M)
@@ -98,25 +89,14 @@ def test_gcov_from_compiler_rt_links_beside_it():
     assert "main" in read("p.profraw") and list(Path().glob("*.gcda"))
 
 
-def test_weak_references_find_the_common_functions():
+def test_weak_references_find_the_interface():
     functions = ["dump", "write_file", "reset_counters", "set_filename", "set_dumped",
-                 "get_size_for_buffer", "write_buffer"]
+                 "get_size_for_buffer", "write_buffer", "set_file_object", "merge_from_buffer",
+                 "check_compatibility", "get_filename", "get_path_prefix", "begin_counters",
+                 "get_version", "set_dir_mode"]
     declared = "".join(f"__attribute__((weak)) void __llvm_profile_{f}(void);" for f in functions)
     tested = " && ".join(f"__llvm_profile_{f}" for f in functions)
     play(program(f"{declared} int main(void) {{ return !({tested}); }}", *IR))
-
-
-def test_rustc():
-    rustc = need("rustc")
-    release = int(re.search(r"LLVM version: (\d+)", run(rustc, "-vV").stdout)[1])
-    Path("a.rs").write_text("#[no_mangle] #[inline(never)] fn work() { print!(\".\"); }\n"
-                            "fn main() { for _ in 0..9 { work() } std::process::abort() }")
-    env = rust_environment()
-    run(env["RUSTC"], "-Cinstrument-coverage", "-L", BUILD, "-l", "static=pgokit_rt", "a.rs",
-        env=env)
-    play("./a", to="%cp.profraw", status=-6)
-    reader = 14 if release < 18 else 22
-    assert read("p.profraw", release=reader)["work"].counters[0] == 9
 
 
 def test_name_precedence():
@@ -171,15 +151,54 @@ def test_magic_version_and_bounds(release, flags, version):
     assert 0 <= counters - 8 * header[5] < 4096
 
 
-def test_the_archive_for_llvm_18_states_its_version():
-    # Without bitmaps the records of Clang 19 are those of Clang 18.
-    play(actor(*FRONT_END, release=19, archive=BUILD / "libpgokit_rt_llvm18.a"), "work")
+RAW_VERSIONS = {13: 7, 14: 8, 15: 8, 16: 8, 17: 8, 18: 9, 19: 10, 20: 10, 21: 10, 22: 10, 23: 11}
+
+
+def version_of(path):
+    return struct.unpack_from("<I", Path(path).read_bytes(), 8)[0]
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_one_archive_writes_each_releases_own_version(release):
+    kinds = [IR, FRONT_END]
+    if release >= 18:
+        kinds += [MCDC, (*FRONT_END, "-mllvm", "-profile-correlate=binary")]
+    for flags in kinds:
+        play(actor(*flags, release=release))
+        assert version_of("p.profraw") == RAW_VERSIONS[release], flags
+    library = plugin("first", *FRONT_END, release=release)
+    play(actor(), f"visit={library}", "_exit")
+    assert version_of("p.profraw") == RAW_VERSIONS[release]
+
+
+@pytest.mark.parametrize("release", [r for r in RELEASES if r >= 17] if ALL_COMPILERS else [19])
+def test_every_kind_and_buffer_of_the_newer_releases(release):
+    for flags in [BYTES, TEMPORAL] + [MCDC] * (release >= 18):
+        ours, theirs = both_runtimes(flags, release)
+        assert ours == theirs
+    play(actor(release=release), "work", to="first")
+    assert play(actor(release=release), "merge=first", "work").stdout == "0 0\n"
+    assert calls("p.profraw", release=release) == runs(2)
+
+
+def signed(*compilers):
+    """Without bitmaps the records of Clang 19 are those of Clang 18: only the signature differs."""
+    idents = "".join(f'__asm__(".ident \\"{name}\\"");' for name in compilers)
+    return compiled(idents + "int main(void) { return 0; }", *FRONT_END, "-fno-ident", release=19)
+
+
+@pytest.mark.parametrize("compilers, archive, version", [
+    (["Debian clang version 18.1.8 (1)"], "", 9), (["rustc version 1.78.0", "GCC: 18"], "", 9),
+    (["clang version 14.0.6", "rustc version 1.81.0"], "", 9), (["rustc version 1.82.0"], "", 10),
+    (["clang version 18.1.8", "clang version 19.1.7"], "", 10), ([], "", 10), ([], "_llvm18", 9)])
+def test_the_compilers_signature_tells_version_9_from_10(compilers, archive, version):
+    play(linked(signed(*compilers), archive=BUILD / f"libpgokit_rt{archive}.a"))
+    assert version_of("p.profraw") == version
     ours = Path("p.profraw").read_bytes()
-    assert struct.unpack_from("<Q", ours, 8) == (9,)
-    # Version 10 adds two words to the header, and a kind of value.
-    newer = ours[:8] + struct.pack("<Q", 10) + ours[16:104] + struct.pack("<3Q", 0, 0, 2)
-    Path("newer").write_bytes(newer + ours[112:])
-    assert calls("newer")[0] == 1000
+    if version == 9:  # 10 adds two words to the header, and a kind of value
+        header = ours[:8] + struct.pack("<Q", 10) + ours[16:104] + struct.pack("<3Q", 0, 0, 2)
+        Path("p.profraw").write_bytes(header + ours[112:])
+    assert read("p.profraw")["main"].counters == [1]
 
 
 def test_bitmaps_reveal_the_version_to_either_archive():

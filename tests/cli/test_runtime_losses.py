@@ -8,12 +8,10 @@ import time
 from pathlib import Path
 
 import pytest
-from support.runtime import (ACTOR, ARCHIVE, BYTES, FRONT_END, IR, MCDC, RELEASES, TEMPORAL, actor,
-                             calls, compiled, environment, linked, names, play, plugin, program,
-                             read, runs)
-from support.tools import BUILD, clang, llvm, need, run
+from support.runtime import (BYTES, FRONT_END, IR, MCDC, TEMPORAL, actor, calls, environment, names,
+                             play, plugin, program, read, runs)
+from support.tools import BUILD, RELEASES, llvm, need, run
 
-SCRIPT = f"-Wl,-T,{BUILD / 'pgokit_rt.ld'}"
 ATOMIC = (*IR, "-fprofile-update=atomic")
 ENDINGS = [("signal=15", -15), ("signal=9", -9), ("signal=11", -11), ("abort", -6), ("_exit", 0),
            ("exec", 0)]
@@ -65,58 +63,54 @@ def test_continuous_mode_keeps_bitmaps_and_one_byte_counters():
     assert [covered[f].counters for f in ("work", "late_target", "in_child")] == [[1], [1], [0]]
 
 
-def with_later_archive(*flags, link=()):
-    later = compiled("void later(void) {}", *flags)
-    run("ar", "rc", "liblater.a", later)
-    caller = compiled("void later(void); void caller(void) { later(); }", *flags)
-    clang(compiled(ACTOR, *flags), caller, "-u__llvm_profile_runtime", ARCHIVE, "liblater.a", *link,
-          "-o", "a")
-    return "./a"
+@pytest.mark.parametrize("flags, times", [(IR, 1000), (BYTES, 1)])
+def test_a_reset_takes_away_this_processs_counts_and_no_others(flags, times):
+    play(actor(*flags), "late", "reset", "work", to="%cp.profraw")
+    play(actor(*flags), "work", to="pool/%m%c.profraw")
+    play(actor(*flags), "late", "work", "reset", to="pool/%m%c.profraw")
+    for name in "p.profraw", "pool":
+        assert read(name)["work"].counters == [times] and read(name)["late_target"].counters == [0]
 
 
-def with_lto(kind, link=()):
-    return linked(compiled(ACTOR, *MCDC, kind), kind, "-fuse-ld=lld", "-Wl,--lto-O0", *link)
+RACERS = """
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+__attribute__((noinline)) void work(void) { __asm__ volatile(""); }
+int main(int argc, char **argv) {
+    for (int round = 0; round < atoi(argv[1]); round++) {
+        for (int i = 0; i < 4; i++)
+            if (!fork()) {
+                for (int n = 0; n < atoi(argv[2]); n++) work();
+                _exit(0);
+            }
+        while (wait(0) > 0) continue;
+    }
+}"""
 
 
-def is_continuous(built):
-    """Whether %c works. If not, there must be one error with the remedy, and a write at exit."""
-    result = subprocess.run([built, "continuous", "work", "choose=11"], text=True, check=True,
-                            env=environment("%cp.profraw"), capture_output=True)
-    assert calls("p.profraw")[0] == 1000 and read("p.profraw")["choose"].bitmap != [0]
-    if result.stdout == "0\n":
-        assert re.fullmatch("LLVM Profile Error: .*pgokit_rt.ld\n", result.stderr)
-        return False
-    play(built, "work", "work", "choose=11", "signal=9", to="%cp.profraw", status=-9)
-    assert calls("p.profraw")[0] == 2000 and read("p.profraw")["choose"].bitmap != [0]
-    return True
+@pytest.mark.parametrize("to", ["%cp.profraw", "%m%c.profraw"])
+def test_processes_that_count_at_once_lose_no_increment(to):
+    command = [program(RACERS, *IR), "1", "20000000"]
+    racers = [subprocess.Popen(command, env=environment(to)) for _ in range(1 + ("%m" in to))]
+    assert [process.wait() for process in racers] == [0] * len(racers)
+    assert len(names()) == 1 and read(".")["work"].counters == [80000000 * len(racers)]
 
 
-@pytest.mark.parametrize("linker", ["-fuse-ld=bfd", "-fuse-ld=lld"])
-def test_a_later_archive_needs_the_script_or_a_bias(linker):
-    assert not is_continuous(with_later_archive(*MCDC, link=[linker]))
-    assert is_continuous(with_later_archive(*MCDC, link=[linker, SCRIPT]))
-    assert is_continuous(with_later_archive(*MCDC, "-fprofile-continuous", link=[linker]))
+@pytest.mark.parametrize("to", ["%cp.profraw", "%m%c.profraw"])
+def test_a_file_grows_with_the_processes_at_once_and_not_with_all(to):
+    play(program(RACERS, *IR), "0", "0", to=f"alone/{to}")
+    play(program(RACERS, *IR), "50", "3", to=f"all/{to}")
+    [alone], [grown] = Path("alone").iterdir(), Path("all").iterdir()
+    assert read(grown)["work"].counters == [600]
+    assert grown.stat().st_size <= 5 * (alone.stat().st_size + os.sysconf("SC_PAGESIZE"))
 
 
-@pytest.mark.parametrize("kind", ["-flto=thin", "-flto"])
-def test_lto_works_with_the_script_and_is_safe_without(kind):
-    is_continuous(with_lto(kind))
-    assert is_continuous(with_lto(kind, link=(SCRIPT,)))
-
-
-def test_code_built_for_continuous_mode_gives_readable_values():
-    for built in (actor(*IR, "-fprofile-continuous"),
-                  with_later_archive(*IR, "-fprofile-continuous")):
-        play(built, "work", "fork", to="out/%c%p.profraw")
-    assert len(names("out")) == 8 and calls("out") == runs(2)
-
-
-def test_reset_spares_counters_that_others_share():
-    play(actor(), "work", "reset", "work", to="%cp.profraw")
-    assert calls("p.profraw") == runs(1)
-    for words in ["work"], ["reset"]:
-        play(actor(), *words, to="pool/%m%c.profraw")
-    assert calls("pool") == runs(1)
+def test_a_correlated_file_with_several_slots():
+    built = actor(*MCDC, "-mllvm", "-profile-correlate=binary")
+    play(built, "work", "fork", to="%cp.profraw")
+    functions = read(f"--binary-file={built}", "p.profraw")
+    assert functions["work"].counters == [1000] and functions["in_child"].counters == [3]
 
 
 def test_continuous_mode_moves_to_a_file_object():
@@ -141,9 +135,32 @@ def test_a_daemon_keeps_its_parents_work(to):
     assert calls(".") == runs(2)
 
 
-def test_counting_once_is_exact_beside_other_threads():
+def test_counting_once_is_exact_with_other_threads():
     play(actor(*ATOMIC), "threads", to="%m.profraw", PGOKIT_FORK="once")
     assert calls(".")[0] == 20000
+
+
+@pytest.mark.parametrize("to", ["%m.profraw", "%m%c.profraw"])
+def test_values_that_a_thread_records_during_a_write_are_kept(to):
+    built = program("""
+        #include <pthread.h>
+        #include <sys/wait.h>
+        #include <unistd.h>
+        void target(void) {}
+        void (*volatile pointer)(void) = target;
+        __attribute__((noinline)) void call(void) { pointer(); __asm__ volatile(""); }
+        void *slowly(void *unused) { for (int i = 0; i < 40; i++) usleep(10000), call(); return 0; }
+        int main(void) {
+            pthread_t thread;
+            call();
+            pthread_create(&thread, 0, slowly, 0);
+            if (!fork()) _exit(0);
+            wait(0);
+            return pthread_join(thread, 0);
+        }""", *ATOMIC)
+    play([need("strace"), "-o/dev/null", "-einject=pwritev:delay_enter=60000", built], to=to,
+         PGOKIT_FORK="once")
+    assert read(".")["call"].sites == [{"target": 41}]
 
 
 def test_a_pool_keeps_call_targets_under_address_randomisation():
@@ -157,7 +174,7 @@ def test_a_pool_keeps_call_targets_under_address_randomisation():
 
 @pytest.mark.parametrize("to", ["%m.profraw", "%2m.profraw", "%m%c.profraw"])
 def test_fifty_at_once(to):
-    crowd = [subprocess.Popen([actor(*ATOMIC), "work"], env=environment(to)) for _ in range(50)]
+    crowd = [subprocess.Popen([actor(), "work"], env=environment(to)) for _ in range(50)]
     assert [process.wait() for process in crowd] == [0] * 50
     assert len(names()) <= (2 if "2" in to else 1) and calls(".") == runs(50)
 
@@ -217,9 +234,35 @@ def test_a_kill_at_each_system_call_leaves_a_whole_profile(to, variables):
     assert kills >= 4
 
 
+@pytest.mark.parametrize("way", ["link", "object", "no rename"])
+def test_a_kill_while_a_pool_is_rewritten_in_place_leaves_a_whole_profile(way):
+    words = ["work", "pool=real"] if way == "object" else ["work"]
+    refusal = ["-einject=renameat2:error=EBUSY"] if way == "no rename" else []
+    play(actor(), *words, to="%m.profraw")
+    [pool] = names()
+    if way == "link":
+        os.rename(pool, "real")
+        os.symlink("real", pool)
+    size, times, outcomes = os.path.getsize(pool), 1, set()
+    for call in "pwritev", "ftruncate":
+        for nth in range(1, 20):
+            tracer = [need("strace"), "-o/dev/null", *refusal,
+                      f"-einject={call}:signal=KILL:when={nth}"]
+            status = subprocess.run([*tracer, actor(), *words],
+                                    env=environment("%m.profraw")).returncode
+            now = calls(pool)
+            assert now in (runs(times), runs(times + 1))
+            outcomes.add((status, now[0] // 1000 - times))
+            times = now[0] // 1000
+            if status == 0:
+                break
+    assert outcomes == {(-9, 0), (-9, 1), (0, 1)} and os.path.getsize(pool) == size
+
+
 @pytest.mark.parametrize("refused", ["linkat:error=EPERM", "linkat:error=ENOENT:when=1",
                                      "renameat2:error=EBUSY",
-                                     "renameat2:error=EINVAL:when=1", "fcntl:error=ENOLCK"])
+                                     "renameat2:error=EINVAL:when=1", "fcntl:error=ENOLCK",
+                                     "prctl,fchown,fchmod:error=EPERM"])
 def test_file_systems_that_lack_something(refused):
     for _ in range(3):
         play([need("strace"), "-o/dev/null", f"-einject={refused}", actor()], "work",
@@ -324,14 +367,16 @@ def many_sites(sites, targets):
 
 def test_the_store_of_values_grows():
     for _ in range(2):
-        play(many_sites(200, 20), to="%m.profraw")
-    assert read(".")["main"].sites == [{f"t{i}": 2 for i in range(20)}] * 200
+        play(many_sites(500, 40), to="%m.profraw")
+    assert read(".")["main"].sites == [{f"t{i}": 2 for i in range(40)}] * 500
 
 
 def test_a_site_holds_as_many_values_as_the_format_can():
+    play(many_sites(1, 255), to="exact")
+    assert read("exact")["main"].sites == [{f"t{i}": 1 for i in range(255)}]
     for _ in range(2):
-        play(many_sites(1, 300), to="%m.profraw", LLVM_VP_MAX_NUM_VALS_PER_SITE="1000")
-    assert len(read(".")["main"].sites[0]) == 255
+        play(many_sites(1, 300), to="pool/%m.profraw", LLVM_VP_MAX_NUM_VALS_PER_SITE="1000")
+    assert len(read("pool")["main"].sites[0]) == 255
 
 
 @pytest.mark.parametrize("to", ["p.profraw", "%m.profraw"])
@@ -345,8 +390,8 @@ def test_dump_includes_libraries_and_counts_them_once(to, ending):
 
 
 @pytest.mark.parametrize("to, variables", [
-    ("p.profraw", {}), ("%m.profraw", {}), ("p.profraw", {"__LLVM_PROFILE_RT_INIT_ONCE": "1"}),
-    ("p.profraw", {"PGOKIT_PROFILE_FORMAT": "compact"})])
+    ("%m.profraw", {}), ("p.profraw", {"__LLVM_PROFILE_RT_INIT_ONCE": "1"}),
+    ("%m.profraw", {"PGOKIT_PROFILE_FORMAT": "compact"})])
 def test_a_full_disk_gives_one_line_and_harms_nothing(to, variables):
     words = [f"plugin={plugin('first')}", "work"]
     play(actor(), *words, to=to, **variables)

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from support.runtime import (ARCHIVE, FRONT_END, IR, MCDC, actor, calls, compiled, linked, play,
                              read, runs)
-from support.tools import BUILD, ROOT, clang, need, run
+from support.tools import BUILD, RELEASES, ROOT, clang, need, run
 
 CORE = sorted((ROOT / "runtime" / "core").glob("*.c"))
 MERGING = ("from_buffer", "stored", "targets")
@@ -23,7 +23,10 @@ def test_other_processors(processor, emulator):
         "-DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY")
     run("cmake", "--build", "b", "--target", "pgokit_rt")
     archive = Path("b/libpgokit_rt.a").resolve()
-    for n, (release, flags) in enumerate([(22, IR), (22, MCDC), (14, IR), (14, FRONT_END)]):
+    kinds = [(22, IR), (22, MCDC), (14, IR), (14, FRONT_END)]
+    if 23 in RELEASES:
+        kinds += [(23, IR), (23, MCDC), (18, FRONT_END)]
+    for n, (release, flags) in enumerate(kinds):
         built = actor(*flags, target, release=release, archive=archive,
                       link=(target, "-fuse-ld=lld"))
         command = [need(emulator), "-L", f"/usr/{triple}", built]

@@ -4,6 +4,7 @@
 #endif
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -25,13 +26,13 @@ static void (*volatile pointer)(void) = target;
 static char buffer[1 << 20];
 
 /* These make the profile longer than a page, as any real one is. */
-#define SPARE(name)                                                                                \
-    __attribute__((used)) static void spare_##name(void)                                           \
+#define FILLER(name)                                                                               \
+    __attribute__((used)) static void filler_##name(void)                                          \
     {                                                                                              \
     }
 #define FOUR(make, name) make(name##0) make(name##1) make(name##2) make(name##3)
 #define SIXTEEN(name)                                                                              \
-    FOUR(SPARE, name##0) FOUR(SPARE, name##1) FOUR(SPARE, name##2) FOUR(SPARE, name##3)
+    FOUR(FILLER, name##0) FOUR(FILLER, name##1) FOUR(FILLER, name##2) FOUR(FILLER, name##3)
 SIXTEEN(a)
 SIXTEEN(b)
 SIXTEEN(c)
@@ -95,7 +96,7 @@ static void fork_three(void)
 }
 
 /* Forks, and writes, while another thread counts. */
-static void fork_beside_thread(void)
+static void fork_with_threads(void)
 {
     pthread_t threads[20];
     for (int i = 0; i < 20; i++) {
@@ -194,6 +195,30 @@ static void limit_file_size(const char *bytes)
     CHECK(!setrlimit(RLIMIT_FSIZE, &limit));
 }
 
+/* Takes "SOFT,HARD,FREE": sets the limits, and leaves that many descriptors free. */
+static void use_up_descriptors(const char *numbers)
+{
+    char *next;
+    struct rlimit limit;
+    limit.rlim_cur = strtoul(numbers, &next, 10);
+    limit.rlim_max = strtoul(next + 1, &next, 10);
+    CHECK(!setrlimit(RLIMIT_NOFILE, &limit));
+    while (fcntl(STDERR_FILENO, F_DUPFD, 0) >= 0)
+        continue;
+    for (unsigned long left = strtoul(next + 1, NULL, 10); left; left--)
+        CHECK(!close((int)(limit.rlim_cur - left)));
+}
+
+static void print_limit_and_free_descriptors(void)
+{
+    struct rlimit limit;
+    CHECK(!getrlimit(RLIMIT_NOFILE, &limit));
+    int count = 0;
+    for (int fd = 0; fd < (int)limit.rlim_cur; fd++)
+        count += fcntl(fd, F_GETFD) < 0;
+    printf("%d %d\n", (int)limit.rlim_cur, count);
+}
+
 #define ON(name, action)                                                                           \
     if (!strcmp(verb, name)) {                                                                     \
         action;                                                                                    \
@@ -213,11 +238,14 @@ static void act(const char *verb, const char *noun)
     ON("exec", execl("/bin/true", "true", (char *)NULL))
     ON("system", CHECK(!system(noun)))
     ON("fork", fork_three())
-    ON("threads", fork_beside_thread())
+    ON("threads", fork_with_threads())
     ON("daemon", fork() ? _exit(0) : in_child())
     ON("chdir", CHECK(!chdir(noun)))
     ON("close", CHECK(!close((int)strtol(noun, NULL, 10))))
     ON("limit", limit_file_size(noun))
+    ON("limits", use_up_descriptors(noun))
+    ON("descriptors", print_limit_and_free_descriptors())
+    ON("flush", fflush(stdout))
     ON("plugin", use_plugin(noun, 0))
     ON("visit", use_plugin(noun, 1))
     ON("write", write_file())

@@ -7,11 +7,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .tools import BUILD, ROOT, clang, llvm
+from .tools import BUILD, ROOT, clang, find_llvm_tool, llvm, pgokit
 
 ARCHIVE = BUILD / "libpgokit_rt.a"
 ACTOR = ROOT / "tests" / "cli" / "programs" / "actor.c"
-RELEASES = (13, 14, 15, 16, 19, 22) if os.environ.get("PGOKIT_ALL_COMPILERS") else (14, 19, 22)
 
 IR = ("-fprofile-generate",)
 FRONT_END = ("-fprofile-instr-generate",)
@@ -76,8 +75,8 @@ def actor(*flags, **options):
     return program(ACTOR, *(flags or IR), **options)
 
 
-def plugin(name, *flags, **options):
-    return program(PLUGIN.replace("NAME", name), *(flags or IR), link=("-shared",), **options)
+def plugin(name, *flags, link=(), **options):
+    return program(PLUGIN.replace("NAME", name), *(flags or IR), link=("-shared", *link), **options)
 
 
 def environment(to, **variables):
@@ -99,8 +98,11 @@ def names(folder="."):
 
 
 def as_text(*inputs, release=22):
-    """What LLVM merges the inputs to."""
-    result = llvm("merge", "--text", *inputs, release=release)
+    """What LLVM merges the inputs to. 23 is packaged without the tool, so there pgokit reads."""
+    if release == 23 and not find_llvm_tool("llvm-profdata", release):
+        result = pgokit("merge", "--text", *inputs)
+    else:
+        result = llvm("merge", "--text", *inputs, release=release)
     assert result.stderr == ""
     return result.stdout
 
