@@ -8,10 +8,10 @@ import zlib
 from pathlib import Path
 
 import pytest
-from support.runtime import (BYTES, FRONT_END, IR, MCDC, RELEASES, TEMPORAL, VIRTUAL, VTABLES,
+from support.runtime import (BYTES, FRONT_END, IR, MCDC, TEMPORAL, VIRTUAL, VTABLES, Function,
                              actor, as_text, calls, environment, names, parse, play, plugin,
                              program, runs)
-from support.tools import ROOT, llvm, need, pgokit
+from support.tools import RELEASES, ROOT, llvm, need, pgokit
 
 FIXTURE = ROOT / "tests" / "fixtures" / "compact-1"
 COMPACT = {"PGOKIT_PROFILE_FORMAT": "compact"}
@@ -80,14 +80,17 @@ def test_a_pool_takes_fifty_runs_at_once():
 
 
 def test_a_kill_while_appending_leaves_the_earlier_runs():
-    play(actor(), "work", to="%m.profraw", **COMPACT)
+    # A run that lies within one page would be a single write.
+    built = program("volatile int on = 1; void work(void) {}"
+                    f"int main(void) {{ {'if (on) work();' * 2500} }}", *FRONT_END)
+    play(built, to="%m.profraw", **COMPACT)
     for nth in 1, 2, 3:
-        play([need("strace"), "-o/dev/null", f"-einject=pwritev:signal=KILL:when={nth}", actor()],
-             "work", to="%m.profraw", status=-9, **COMPACT)
-        assert parse(merged("."))["work"].counters == [1000]
-    play(actor(), "work", to="%m.profraw", **COMPACT)
+        play([need("strace"), "-o/dev/null", f"-einject=pwritev:signal=KILL:when={nth}", built],
+             to="%m.profraw", status=-9, **COMPACT)
+        assert parse(merged("."))["work"].counters == [2500]
+    play(built, to="%m.profraw", **COMPACT)
     pgokit("merge", "--raw", ".", "-o", "expanded")
-    assert calls("expanded") == runs(2)
+    assert parse(as_text("expanded"))["work"].counters == [5000]
 
 
 @pytest.mark.parametrize("cut", [slice(5), slice(20), slice(40), slice(-1), slice(-30)], ids=str)
@@ -115,6 +118,21 @@ def test_the_fixture_of_version_1():
     assert functions["main"].sites == [{"triple": 300}]
     pgokit("merge", "--raw", FIXTURE, "-o", "expanded")
     assert parse(as_text("expanded")) == functions
+
+
+@pytest.mark.parametrize("name, expected", [
+    ("bitmaps", {"both": Function([400, 200, 200], [0b101]), "main": Function([2, 400]),
+                 "unused": Function([0])}),
+    ("bytes", {"both": Function([1, 1]), "main": Function([1, 1]), "unused": Function([0])})])
+def test_the_other_fixtures_of_version_1(name, expected):
+    """The values are those of compiler-rt for the same runs, less the one that became a gap."""
+    fixture = FIXTURE.with_name(f"compact-1-{name}")
+    [runs_file] = fixture.glob("*.profraw")
+    assert runs_file.read_bytes().count(b"\xffpgogap\n") == (name == "bitmaps")
+    assert parse(merged(fixture)) == expected
+    assert (":single_byte_coverage" in merged(fixture)) == (name == "bytes")
+    pgokit("merge", "--raw", fixture, "-o", "expanded")
+    assert parse(as_text("expanded")) == expected
 
 
 def test_layouts_are_not_inputs():
