@@ -7,8 +7,8 @@
 #include "modules.h"
 #include "os.h"
 
-static pgo_rt_stage stage = PGO_RT_LOADED;
-static bool watches_forks, writes_at_exit;
+static pgo_rt_stage stage = PGO_RT_RUNNING;
+static bool watches_forks, is_registered, writes_at_exit;
 /* The write at exit is done, and all that is in memory was counted after it. */
 static bool awaits_late_counts;
 
@@ -229,22 +229,20 @@ static void finish(void *unused)
         pgo_rt_broadcast(PGO_RT_ALL_FINISHED, 0);
 }
 
-/* If a library's constructor calls exit, the loader runs no destructors. So unless the executable
- * is known to have started, a library does not wait for its own. */
-static void before_destructors(void *unused)
+static void write_from_atexit(void *unused)
 {
     (void)unused;
-    if (pgo_rt_broadcast(PGO_RT_PROGRAM_STAGE, 0) < PGO_RT_RUNNING)
-        write_and_go_on();
+    write_and_go_on();
 }
 
+/* A library writes once the destructors of its globals have run. It does not wait for the loader,
+ * which runs none if a constructor calls exit, and may be stopped by the executable's. */
 int __llvm_profile_register_write_file_atexit(void)
 {
-    if (stage != PGO_RT_LOADED)
+    if (is_registered)
         return 0;
-    stage = PGO_RT_RUNNING;
-    writes_at_exit = true;
-    return pgo_rt_is_executable() ? 0 : __cxa_atexit(before_destructors, NULL, &__dso_handle);
+    is_registered = writes_at_exit = true;
+    return pgo_rt_is_executable() ? 0 : __cxa_atexit(write_from_atexit, NULL, &__dso_handle);
 }
 
 /* glibc has it from 2.32 on. */
@@ -269,6 +267,17 @@ static void free_outside_memory(void)
     awaits_late_counts = false;
     pgo_rt_free_outside_memory();
 }
+
+#ifdef __GLIBC__
+/* After its plain destructors, a PIE runs its remaining atexit handlers, the latest first. A
+ * sanitizer's is among them, and calls _exit if it has found a leak. This puts a write before it.
+ */
+__attribute__((destructor)) static void precede_last_handlers(void)
+{
+    if (pgo_rt_is_executable())
+        __cxa_atexit(write_from_atexit, NULL, &__dso_handle);
+}
+#endif
 
 static void after_destructors(void)
 {

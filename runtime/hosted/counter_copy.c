@@ -69,24 +69,26 @@ void pgo_rt_forget_written_values(const pgo_rt_module *m)
     }
 }
 
-/* Only what has changed is written to: a page that is still the file's would be copied. */
+/* Every process does this twice, and most counters are zero, so they are tested eight at a time.
+ * Only what has changed is written to: a page that is still the file's would be copied. */
 bool pgo_rt_find_counts(const pgo_rt_module *m, bool clears)
 {
     bool any = false;
     for (unsigned part = PGO_RT_COUNTERS; part <= PGO_RT_BITMAP; part++) {
-        uint64_t initial = part == PGO_RT_COUNTERS && pgo_rt_has_byte_counters(m) ? UINT64_MAX : 0;
+        uint8_t initial = part == PGO_RT_COUNTERS && pgo_rt_has_byte_counters(m) ? 0xff : 0;
         uint8_t *at = m->parts[part].at, *end = at + m->parts[part].size;
-        for (; end - at >= 8; at += 8) {
-            if (*(pgo_rt_u64 *)at == initial)
+        for (size_t blocks = initial ? 0 : m->parts[part].size / 64; blocks--; at += 64) {
+            const pgo_rt_u64 *w = (const pgo_rt_u64 *)at;
+            if (!(w[0] | w[1] | w[2] | w[3] | w[4] | w[5] | w[6] | w[7]))
                 continue;
             any = true;
             if (clears)
-                *(pgo_rt_u64 *)at = initial;
+                pgo_rt_fill(at, 64, 0);
         }
         for (; at < end; at++) {
-            any |= *at != (uint8_t)initial;
+            any |= *at != initial;
             if (clears)
-                *at = (uint8_t)initial;
+                *at = initial;
         }
     }
     return any;

@@ -21,8 +21,8 @@ typedef enum {
     PGO_RT_ALL_FINISHED = 6   /* write what you have counted since you did */
 } pgo_rt_message;
 
-/* A module is running once it has started up, and exiting once its own destructors have run. */
-typedef enum { PGO_RT_LOADED = 1, PGO_RT_RUNNING, PGO_RT_EXITING, PGO_RT_FINISHED } pgo_rt_stage;
+/* A module is exiting once its own destructors have run. */
+typedef enum { PGO_RT_RUNNING = 1, PGO_RT_EXITING, PGO_RT_FINISHED } pgo_rt_stage;
 
 typedef int pgo_rt_receiver(pgo_rt_message message, uint64_t detail);
 

@@ -26,8 +26,8 @@ typedef struct {
 pgo_rt_settings pgo_rt_chosen;
 bool pgo_rt_in_constructors, pgo_rt_has_other_modules;
 
-enum { MAX_VARIABLES = 512 };
-PGO_RT_LARGE char *pgo_rt_environment[MAX_VARIABLES];
+enum { MAX_VARIABLES = 160 };
+static char *longer_environment[MAX_VARIABLES];
 
 static rank current_rank;
 static bool has_read_environment, begins_run, has_start_directory;
@@ -60,9 +60,9 @@ static void announce_run(void)
         return;
     }
     static char variable[] = RUN_HAS_BEGUN "=1"; /* programs that set their title write to it */
-    pgo_rt_copy(pgo_rt_environment, environ, count * sizeof *environ);
-    pgo_rt_environment[count] = variable;
-    environ = pgo_rt_environment;
+    pgo_rt_copy(longer_environment, environ, count * sizeof *environ);
+    longer_environment[count] = variable;
+    environ = longer_environment;
 }
 
 static void read_environment(void)

@@ -161,6 +161,18 @@ def test_a_crash_in_a_librarys_destructor_does_not_cost_the_programs_run():
     assert calls("p.profraw") == runs(1)
 
 
+@pytest.mark.parametrize("kind", ["-pie", "-no-pie"])
+def test_a_leak_checker_that_ends_the_process_does_not_cost_the_run(kind):
+    leak = compiled("""void *malloc(unsigned long), *volatile lost;
+        __attribute__((constructor)) static void leak(void) {
+            for (int i = 0; i < 9; i++) lost = malloc(99);
+        }""")
+    result = play(actor(link=(leak, kind, "-fsanitize=address")), f"plugin={plugin('first')}",
+                  "work", status=1, complaint=True, ASAN_OPTIONS="detect_leaks=1")
+    assert "LeakSanitizer" in result.stderr
+    assert calls("p.profraw") == runs(1) and read("p.profraw")["first"].counters == [7]
+
+
 def test_a_file_object_is_written_before_a_destructor_can_close_it():
     play(program(f"""#include <stdio.h>\nextern "C" {{ {WORK}
         int __llvm_profile_set_file_object(FILE *, int); }}
