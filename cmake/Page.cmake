@@ -1,6 +1,6 @@
 # Joins the HTML, CSS and JavaScript of `pgokit report` and adds them to the library as C strings.
 function(pgokit_embed_page target)
-  set(folder ${PROJECT_SOURCE_DIR}/src/report/page)
+  set(folder ${PROJECT_SOURCE_DIR}/src/analysis/report/page)
   set(scripts data.js text.js tree.js layout.js graph.js table.js detail.js main.js)
   list(TRANSFORM scripts PREPEND ${folder}/)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/page.html
@@ -19,7 +19,7 @@ function(pgokit_embed_page target)
   string(HEX "${CMAKE_MATCH_1}" before)
   string(HEX "${CMAKE_MATCH_2}" after)
 
-  set(code "#include \"report/render/page_template.h\"\n")
+  set(code "#include \"analysis/report/page_template.h\"\n")
   foreach(part before after)
     string(REGEX REPLACE ".." "\\\\x\\0" bytes "${${part}}")
     string(APPEND code "const char pgo_page_${part}_data[] = \"${bytes}\";\n")

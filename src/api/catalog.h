@@ -2,7 +2,7 @@
 #ifndef PGO_API_CATALOG_H
 #define PGO_API_CATALOG_H
 
-#include "report/view.h"
+#include "analysis/view.h"
 
 typedef struct pgo_catalog {
     pgo_view view;

@@ -2,8 +2,8 @@
 #ifndef PGO_API_ITERATOR_H
 #define PGO_API_ITERATOR_H
 
+#include "analysis/view.h"
 #include "pgokit/profile.h"
-#include "report/view.h"
 
 /* Borrows what `view` points to. */
 pgo_iterator *pgo_iterator_over(const pgo_view *view, pgo_error *err);

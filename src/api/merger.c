@@ -4,8 +4,8 @@
 
 #include "api/options.h"
 #include "merge/classify.h"
-#include "merge/instr_engine.h"
-#include "merge/sample_engine.h"
+#include "merge/instr/engine.h"
+#include "merge/sample/engine.h"
 
 typedef struct request {
     const char *name;

@@ -4,11 +4,11 @@
 
 #include "api/catalog.h"
 #include "api/iterator.h"
-#include "base/foreign.h"
 #include "instr/indexed/excerpt.h"
-#include "instr/merge/merge.h"
 #include "merge/classify.h"
-#include "sample/shelf.h"
+#include "merge/instr/merge.h"
+#include "profile/foreign.h"
+#include "sample/binary/lazy_reader.h"
 
 struct pgo_profile {
     char *name;

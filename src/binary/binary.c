@@ -1,4 +1,4 @@
-#include "binary/formats.h"
+#include "binary/container.h"
 
 #include "base/same_file.h"
 #include "base/source.h"

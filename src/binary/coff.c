@@ -1,5 +1,5 @@
 /* PE images: their headers, sections, build id and COFF symbols. */
-#include "binary/formats.h"
+#include "binary/container.h"
 
 enum {
     SIGNATURE_OFFSET_AT = 0x3c,

@@ -1,5 +1,5 @@
 /* ELF headers, notes and symbols, of either class and byte order. */
-#include "binary/formats.h"
+#include "binary/container.h"
 
 #include <elf.h>
 

@@ -1,4 +1,4 @@
-#include "binary/formats.h"
+#include "binary/container.h"
 #include "binary/sorted.h"
 
 static int compare_names(const void *a, const void *b)

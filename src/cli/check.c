@@ -1,10 +1,10 @@
 /* The `check` command. */
-#include "report/check/check.h"
+#include "analysis/check/check.h"
 
 #include "base/output.h"
 #include "cli/commands.h"
+#include "cli/overwrite.h"
 #include "cli/question.h"
-#include "cli/spare.h"
 #include "cli/switches.h"
 
 typedef struct settings {

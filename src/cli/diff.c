@@ -1,10 +1,10 @@
 /* The `diff` command. */
-#include "report/diff/diff.h"
+#include "analysis/diff/diff.h"
 
 #include "base/output.h"
 #include "cli/commands.h"
+#include "cli/overwrite.h"
 #include "cli/question.h"
-#include "cli/spare.h"
 
 typedef struct settings {
     const char *max_untrained;

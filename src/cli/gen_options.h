@@ -3,7 +3,7 @@
 #define CLI_GEN_OPTIONS_H
 
 #include "cli/command.h"
-#include "gen/listing.h"
+#include "gen/symbolize/listing.h"
 
 typedef struct cli_gen_settings {
     pgo_gen_options gen; /* less the parts that have groups of their own */

@@ -3,8 +3,8 @@
 #include "cli/console.h"
 #include "cli/help.h"
 #include "cli/mapped.h"
+#include "cli/overwrite.h"
 #include "cli/response.h"
-#include "cli/spare.h"
 #include "cli/suggest.h"
 
 #include <signal.h>

@@ -3,7 +3,7 @@
 #define CLI_MEMPROF_OPTIONS_H
 
 #include "cli/command.h"
-#include "instr/memprof/memprof.h"
+#include "memprof/memprof.h"
 
 typedef struct cli_memprof_settings {
     cli_words profiled_binaries;

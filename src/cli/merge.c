@@ -6,7 +6,7 @@
 #include "cli/memprof_options.h"
 #include "cli/sample_options.h"
 #include "merge/classify.h"
-#include "merge/raw_engine.h"
+#include "merge/instr/raw_engine.h"
 
 #include <unistd.h>
 

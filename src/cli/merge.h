@@ -2,11 +2,11 @@
 #ifndef CLI_MERGE_H
 #define CLI_MERGE_H
 
-#include "base/filter.h"
-#include "base/paths.h"
-#include "base/remap.h"
 #include "cli/command.h"
 #include "merge/job.h"
+#include "profile/filter.h"
+#include "profile/remap.h"
+#include "profile/static_names.h"
 
 typedef enum cli_format { CLI_EXTBINARY, CLI_BINARY, CLI_TEXT, CLI_GCC, CLI_RAW } cli_format;
 

@@ -4,7 +4,7 @@
 #include "cli/memprof_options.h"
 #include "cli/sample_options.h"
 #include "merge/classify.h"
-#include "merge/instr_engine.h"
+#include "merge/instr/engine.h"
 
 enum { PREVIOUS_VERSION = 11 }; /* what LLVM 19 to 22 write for --write-prev-version */
 

@@ -3,7 +3,7 @@
 
 #include "cli/sample_options.h"
 #include "cli/switches.h"
-#include "merge/sample_engine.h"
+#include "merge/sample/engine.h"
 
 typedef struct output_settings {
     pgo_sample_write_options write;

@@ -1,11 +1,11 @@
 /* The `minimize` command. */
-#include "report/minimize/minimize.h"
+#include "analysis/minimize/minimize.h"
 
 #include "base/output.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/overwrite.h"
 #include "cli/question.h"
-#include "cli/spare.h"
 
 #include <stdio.h>
 

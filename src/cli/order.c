@@ -1,8 +1,8 @@
 /* pgokit order: a linker's order file from temporal traces. */
 #include "cli/commands.h"
 
+#include "analysis/order/order.h"
 #include "base/output.h"
-#include "instr/order/order.h"
 #include "instr/reader.h"
 
 typedef struct settings {

@@ -1,15 +1,15 @@
 /* The `overlap` command. */
-#include "instr/overlap.h"
+#include "analysis/overlap/instr.h"
 
+#include "analysis/overlap/sample.h"
 #include "base/output.h"
 #include "cli/commands.h"
+#include "cli/overwrite.h"
 #include "cli/sample_options.h"
-#include "cli/spare.h"
 #include "cli/switches.h"
 #include "instr/reader.h"
 #include "merge/classify.h"
-#include "merge/inputs.h"
-#include "sample/overlap.h"
+#include "profile/inputs.h"
 
 typedef struct settings {
     pgo_instr_overlap_options view;

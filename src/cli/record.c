@@ -2,7 +2,7 @@
 #include "cli/commands.h"
 
 #include "cli/console.h"
-#include "trace/record/record.h"
+#include "record/record.h"
 
 #include <signal.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* The `report` command. */
+#include "analysis/report/render.h"
 #include "base/output.h"
 #include "cli/commands.h"
-#include "cli/spare.h"
+#include "cli/overwrite.h"
 #include "cli/switches.h"
-#include "report/render/render.h"
 
 enum { FUNCTIONS_ON_A_PAGE = 10000 };
 

@@ -3,7 +3,7 @@
 #define CLI_SAMPLE_OPTIONS_H
 
 #include "cli/command.h"
-#include "merge/supplement.h"
+#include "merge/instr/supplement.h"
 #include "sample/read.h"
 #include "sample/write.h"
 

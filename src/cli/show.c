@@ -1,16 +1,16 @@
 /* The `show` command. */
 #include "cli/show.h"
 
+#include "analysis/show/memory.h"
 #include "base/output.h"
-#include "base/summary.h"
 #include "cli/commands.h"
 #include "cli/memprof_options.h"
 #include "cli/sample_options.h"
 #include "cli/switches.h"
 #include "instr/correlate/correlate.h"
-#include "instr/show_memory.h"
 #include "merge/classify.h"
-#include "merge/inputs.h"
+#include "profile/inputs.h"
+#include "profile/summary.h"
 
 enum { BOTH_KINDS = CLI_INSTR | CLI_SAMPLE };
 

@@ -2,9 +2,9 @@
 #ifndef CLI_SHOW_H
 #define CLI_SHOW_H
 
+#include "analysis/show/instr.h"
+#include "analysis/show/listing.h"
 #include "cli/command.h"
-#include "instr/show.h"
-#include "report/listing.h"
 
 typedef enum cli_show_format { CLI_SHOW_TEXT, CLI_SHOW_JSON, CLI_SHOW_YAML } cli_show_format;
 

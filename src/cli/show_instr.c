@@ -2,8 +2,8 @@
 #include "cli/show.h"
 
 #include "cli/switches.h"
-#include "instr/merge/merge.h"
 #include "instr/reader.h"
+#include "merge/instr/merge.h"
 
 static void show_json(const cli_show *show)
 {

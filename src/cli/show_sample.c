@@ -1,8 +1,8 @@
 /* `show` for sample profiles. */
+#include "analysis/show/sample.h"
 #include "cli/sample_options.h"
 #include "cli/show.h"
 #include "cli/switches.h"
-#include "sample/dump.h"
 #include "sample/list.h"
 #include "sample/write.h"
 

@@ -2,8 +2,8 @@
 #ifndef CLI_SWITCHES_H
 #define CLI_SWITCHES_H
 
-#include "base/summary.h"
 #include "cli/command.h"
+#include "profile/summary.h"
 
 #define CLI_NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 

@@ -4,7 +4,7 @@
 #define PGO_GEN_COUNTS_H
 
 #include "gen/account.h"
-#include "gen/tally.h"
+#include "gen/count_table.h"
 
 typedef enum pgo_context_kind {
     PGO_CONTEXT_NONE,   /* every owner is 0 */

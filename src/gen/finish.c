@@ -1,5 +1,5 @@
 /* From the profile as counted to the profile as written. */
-#include "gen/job.h"
+#include "gen/conversion.h"
 #include "sample/list.h"
 #include "sample/reshape.h"
 

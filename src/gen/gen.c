@@ -1,8 +1,8 @@
 /* The stages of a conversion, in order. */
-#include "gen/beside.h"
+#include "base/run_both.h"
 #include "gen/infer/hot_calls.h"
-#include "gen/listing.h"
-#include "gen/preinline.h"
+#include "gen/preinline/preinline.h"
+#include "gen/symbolize/listing.h"
 #include "sample/list.h"
 #include "sample/read.h"
 

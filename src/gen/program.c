@@ -1,7 +1,7 @@
 #include "gen/program.h"
 
 #include "base/hash.h"
-#include "gen/beside.h"
+#include "base/run_both.h"
 #include "sample/arrays.h"
 
 #include <stdatomic.h>

@@ -3,7 +3,7 @@
 #ifndef PGO_GEN_PROGRAM_H
 #define PGO_GEN_PROGRAM_H
 
-#include "binary/code.h"
+#include "binary/disasm/code.h"
 #include "binary/probes.h"
 #include "gen/gen.h"
 

@@ -1,8 +1,8 @@
 /* Reading recordings into counts, on several threads. */
 #include "base/workers.h"
+#include "gen/conversion.h"
 #include "gen/infer/infer.h"
-#include "gen/job.h"
-#include "gen/replay.h"
+#include "gen/unwind/unwinder.h"
 
 #include <math.h>
 #include <pthread.h>

@@ -8,8 +8,8 @@
  */
 #include "base/lines.h"
 #include "base/output.h"
-#include "gen/job.h"
-#include "trace/trace.h"
+#include "gen/conversion.h"
+#include "perf/recording.h"
 
 static uint64_t base_address(const pgo_job *job)
 {

@@ -1,6 +1,6 @@
 #include "instr/model.h"
 
-#include "instr/memprof/memprof.h"
+#include "memprof/memprof.h"
 
 static pgo_str find_symbol(void *context, uint64_t md5)
 {

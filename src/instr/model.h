@@ -5,7 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/cpu.h"
-#include "base/names.h"
+#include "profile/names.h"
 
 /* The flags in the upper half of a file's version word. */
 #define PGO_FLAG_LOOP_ENTRIES (UINT64_C(1) << 55)

@@ -8,10 +8,10 @@
 #define PGO_INSTR_NAME_SECTION_H
 
 #include "base/index.h"
+#include "base/kernels/kernels.h"
 #include "base/map.h"
 #include "base/source.h"
 #include "base/zlib.h"
-#include "instr/kernels/kernels.h"
 #include "instr/model.h"
 
 #include <pthread.h>

@@ -1,10 +1,10 @@
 #include "instr/reader.h"
 
-#include "base/foreign.h"
 #include "instr/compact/format.h"
 #include "instr/indexed/format.h"
 #include "instr/raw/format.h"
 #include "instr/text/text.h"
+#include "profile/foreign.h"
 
 pgo_instr_format pgo_instr_sniff(pgo_source *source, pgo_error *err)
 {

@@ -1,8 +1,8 @@
 #include "instr/release.h"
 
-#include "base/loss.h"
 #include "instr/indexed/format.h"
-#include "instr/memprof/memprof.h"
+#include "memprof/memprof.h"
+#include "profile/loss.h"
 
 /* clang-format off */
 const pgo_release pgo_releases[] = {

@@ -2,8 +2,8 @@
 #ifndef PGO_INSTR_SUMMARY_H
 #define PGO_INSTR_SUMMARY_H
 
-#include "base/summary.h"
 #include "instr/model.h"
+#include "profile/summary.h"
 
 /* All zero is empty. "Function" counts are first counters, and "internal" ones all others. */
 typedef struct pgo_instr_summary {

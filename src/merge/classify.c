@@ -1,10 +1,10 @@
 #include "merge/classify.h"
 
-#include "base/foreign.h"
 #include "base/lines.h"
 #include "base/workers.h"
-#include "instr/memprof/memprof.h"
 #include "instr/reader.h"
+#include "memprof/memprof.h"
+#include "profile/foreign.h"
 #include "sample/read.h"
 
 enum { HEAD_SIZE = 1024, INPUTS_PER_TASK = 256, MOST_LISTED = 3 };

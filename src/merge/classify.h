@@ -3,7 +3,7 @@
 #ifndef PGO_MERGE_CLASSIFY_H
 #define PGO_MERGE_CLASSIFY_H
 
-#include "base/outcomes.h"
+#include "merge/ranks/outcomes.h"
 
 typedef enum pgo_content {
     PGO_CONTENT_EMPTY,   /* no bytes, or only blanks and comments */

@@ -2,9 +2,9 @@
 
 #include "base/output.h"
 #include "merge/classify.h"
-#include "merge/consume.h"
+#include "merge/consume/consume.h"
+#include "merge/ranks/share.h"
 #include "merge/report.h"
-#include "merge/share.h"
 
 static bool gather(pgo_inputs *inputs, const pgo_job_options *options, pgo_error *err)
 {

@@ -3,8 +3,8 @@
 #ifndef PGO_MERGE_JOB_H
 #define PGO_MERGE_JOB_H
 
-#include "base/team.h"
-#include "merge/inputs.h"
+#include "merge/ranks/group.h"
+#include "profile/inputs.h"
 
 typedef enum pgo_failure_mode {
     PGO_FAIL_IF_ANY_INVALID,

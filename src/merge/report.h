@@ -2,7 +2,7 @@
 #ifndef PGO_MERGE_REPORT_H
 #define PGO_MERGE_REPORT_H
 
-#include "base/input.h"
+#include "profile/input.h"
 
 static inline bool pgo_input_was_merged(const pgo_input *input)
 {

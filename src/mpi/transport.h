@@ -2,7 +2,7 @@
 #ifndef MPI_TRANSPORT_H
 #define MPI_TRANSPORT_H
 
-#include "base/team.h"
+#include "merge/ranks/group.h"
 
 typedef struct cli_mpi_team {
     pgo_team team;

@@ -1,6 +1,6 @@
 #include "sample/list.h"
 
-#include "base/rank.h"
+#include "base/radix_sort.h"
 
 static int by_name(const void *a, const void *b)
 {

@@ -1,5 +1,5 @@
 /* What a profile loses in a format that has no room for it, or by the options for writing it. */
-#include "base/loss.h"
+#include "profile/loss.h"
 #include "sample/writer.h"
 
 /* An input has MD5s throughout or nowhere, so its outermost functions tell. */

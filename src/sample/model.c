@@ -1,7 +1,7 @@
 #include "sample/model.h"
 
 #include "binary/demangle.h"
-#include "sample/loose.h"
+#include "sample/unsorted.h"
 
 pgo_sample_profile *pgo_sample_new(pgo_sample_names *names, pgo_error *err)
 {

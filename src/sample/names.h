@@ -1,7 +1,7 @@
 /* The names in sample profiles. Each is stored once, so equal names are equal pointers.
  *
- * Sample formats refer to a name by its position in a table, so unlike base/names.h this set finds
- * one by a quick hash and takes an MD5 only when asked. Many threads may add at once. */
+ * Sample formats refer to a name by its position in a table, so unlike profile/names.h this set
+ * finds one by a quick hash and takes an MD5 only when asked. Many threads may add at once. */
 #ifndef PGO_SAMPLE_NAMES_H
 #define PGO_SAMPLE_NAMES_H
 

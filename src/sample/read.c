@@ -1,11 +1,11 @@
 #include "sample/read.h"
 
-#include "base/foreign.h"
 #include "base/lines.h"
-#include "sample/layout.h"
+#include "profile/foreign.h"
+#include "sample/binary/layout.h"
 #include "sample/list.h"
-#include "sample/loose.h"
 #include "sample/reader.h"
+#include "sample/unsorted.h"
 
 void pgo_sample_file_free(pgo_sample_file *file)
 {

@@ -2,9 +2,9 @@
 #ifndef PGO_SAMPLE_READ_H
 #define PGO_SAMPLE_READ_H
 
-#include "base/paths.h"
-#include "base/remap.h"
 #include "base/source.h"
+#include "profile/remap.h"
+#include "profile/static_names.h"
 #include "sample/format.h"
 #include "sample/summary.h"
 

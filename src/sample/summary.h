@@ -2,7 +2,7 @@
 #ifndef PGO_SAMPLE_SUMMARY_H
 #define PGO_SAMPLE_SUMMARY_H
 
-#include "base/summary.h"
+#include "profile/summary.h"
 #include "sample/model.h"
 
 typedef struct pgo_sample_summary {

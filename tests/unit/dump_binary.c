@@ -2,7 +2,7 @@
  *
  *     dump_binary layout|code|lines|functions|probes BINARY [DWP]
  */
-#include "binary/code.h"
+#include "binary/disasm/code.h"
 #include "binary/probes.h"
 
 #include <stdio.h>

@@ -5,7 +5,7 @@
  * A BINARY of "=NAME" is a file of that name that is all code, so that addresses come out as file
  * offsets; with no name, they come out as they are. -m lists mmap events; -q leaves out samples. */
 #include "base/workers.h"
-#include "trace/trace.h"
+#include "perf/recording.h"
 
 #include <stdio.h>
 #include <unistd.h>

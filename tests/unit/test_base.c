@@ -1,15 +1,15 @@
 /* The shared building blocks. */
 #include "unit.h"
 
-#include "base/input.h"
 #include "base/json.h"
+#include "base/kernels/kernels.h"
 #include "base/lines.h"
 #include "base/map.h"
-#include "base/names.h"
 #include "base/parts.h"
 #include "base/workers.h"
 #include "instr/function_sort.h"
-#include "instr/kernels/kernels.h"
+#include "profile/input.h"
+#include "profile/names.h"
 
 #include <stdio.h>
 #include <sys/resource.h>

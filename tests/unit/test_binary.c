@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "binary/demangle.h"
-#include "binary/instruction.h"
+#include "binary/disasm/instruction.h"
 #include "binary/sorted.h"
 #include "binary/symbols.h"
 

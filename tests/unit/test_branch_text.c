@@ -1,5 +1,5 @@
 /* The vector scanner of branch records equals the portable one, on sound and damaged lines. */
-#include "trace/script/scan.h"
+#include "perf/script/scan.h"
 #include "unit.h"
 
 #include <stdio.h>

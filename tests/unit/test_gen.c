@@ -1,9 +1,9 @@
 /* The parts of `gen` that have a simpler definition to be held to. */
 #include "unit.h"
 
-#include "gen/call_order.h"
-#include "gen/chains.h"
 #include "gen/infer/machine.h"
+#include "gen/preinline/call_order.h"
+#include "gen/unwind/chains.h"
 
 enum { LONGEST = 40 };
 

@@ -1,7 +1,7 @@
 /* Every vector kernel that this machine can run, against its portable twin. */
 #include "unit.h"
 
-#include "instr/kernels/kernels.h"
+#include "base/kernels/kernels.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* The branches that the look-ahead foresees are those that single steps then show. */
-#include "binary/instruction.h"
-#include "trace/lookahead/lookahead.h"
+#include "binary/disasm/instruction.h"
+#include "record/lookahead/lookahead.h"
 #include "unit.h"
 
 #include <signal.h>

@@ -1,7 +1,7 @@
 /* MemProf sections, YAML and raw files that are cut short or damaged at every byte. */
 #include "unit.h"
 
-#include "instr/memprof/raw.h"
+#include "memprof/raw/format.h"
 
 static const char yaml[] =
     "---\n"

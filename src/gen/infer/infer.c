@@ -4,7 +4,7 @@
 
 #include "base/workers.h"
 #include "gen/infer/fit.h"
-#include "trace/trace.h"
+#include "perf/recording.h"
 
 #include <math.h>
 

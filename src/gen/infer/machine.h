@@ -2,7 +2,7 @@
 #ifndef PGO_GEN_INFER_MACHINE_H
 #define PGO_GEN_INFER_MACHINE_H
 
-#include "binary/instruction.h"
+#include "binary/disasm/instruction.h"
 
 typedef struct pgo_habits {
     /* How long it usually keeps the processor from retiring; the average instruction takes 1. */

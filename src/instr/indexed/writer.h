@@ -2,8 +2,8 @@
 #ifndef PGO_INSTR_INDEXED_WRITER_H
 #define PGO_INSTR_INDEXED_WRITER_H
 
-#include "instr/memprof/memprof.h"
 #include "instr/model.h"
+#include "memprof/memprof.h"
 
 typedef struct pgo_indexed_options {
     unsigned threads; /* 0: all cores */

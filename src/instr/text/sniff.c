@@ -1,8 +1,8 @@
 /* Telling a text profile from a README or a log that lies beside it. */
 #include "instr/text/text.h"
 
-#include "base/foreign.h"
 #include "base/lines.h"
+#include "profile/foreign.h"
 
 static bool has_control_bytes(pgo_str text)
 {

@@ -1,0 +1,161 @@
+/* The lines and calls of a build with debug information. A function may be inlined anywhere, so all
+ * the code is looked at. */
+#include "analysis/check/build.h"
+
+#include "base/workers.h"
+#include "binary/disasm/instruction.h"
+#include "binary/functions.h"
+
+typedef struct worker {
+    pgo_map facts;
+    pgo_map md5_of_text; /* keyed by where the text is */
+    PGO_VEC(pgo_built_function) functions;
+    pgo_source_stack stack;
+    bool has_first_lines;
+} worker;
+
+typedef struct survey {
+    const pgo_binary *binary;
+    pgo_debug *debug;
+    pgo_functions table;
+    worker *workers;
+} survey;
+
+static uint64_t meet_function(worker *w, pgo_str name, pgo_error *err)
+{
+    uint64_t *md5 = pgo_map_insert(&w->md5_of_text, (uintptr_t)name.data, err);
+    if (md5 && !*md5) {
+        name = pgo_symbol_canonical_name(name);
+        *md5 = pgo_md5(name);
+        (void)PGO_PUSH(&w->functions, err, (pgo_built_function){name, *md5});
+    }
+    return md5 ? *md5 : 0;
+}
+
+/* Notes the worker's stack, and gives the function and line of its last frame. */
+static uint64_t note_stack(worker *w, uint32_t *line, pgo_error *err)
+{
+    uint64_t caller = 0;
+    for (size_t i = 0; i < w->stack.frames.count && w->stack.frames.items[i].function.size; i++) {
+        const pgo_source_frame *frame = &w->stack.frames.items[i];
+        uint64_t function = meet_function(w, frame->function, err);
+        if (i)
+            pgo_map_insert(&w->facts, pgo_call_fact(caller, *line, function), err);
+        *line = (frame->line - frame->start_line) & 0xffff;
+        pgo_map_insert(&w->facts, pgo_line_fact(function, *line), err);
+        w->has_first_lines |= frame->start_line != 0;
+        caller = function;
+    }
+    return caller;
+}
+
+/* Notes the direct calls from `address` to `end`, and gives the address after them. */
+static uint64_t note_calls(const survey *s, worker *w, uint64_t address, uint64_t end,
+                           pgo_error *err)
+{
+    uint32_t line = 0;
+    uint64_t caller = note_stack(w, &line, err);
+    pgo_str code = pgo_binary_code(s->binary, address);
+    if (s->binary->machine == PGO_MACHINE_OTHER)
+        return end;
+    while (address < end && code.size) {
+        pgo_instruction step = pgo_instruction_decode(s->binary->machine, code, address);
+        const pgo_function_part *callee =
+            step.target ? pgo_function_part_at(&s->table, step.target) : NULL;
+        if (callee && callee->start == step.target) {
+            uint64_t md5 = meet_function(w, s->table.functions[callee->function].name, err);
+            pgo_map_insert(&w->facts, pgo_call_fact(caller, line, md5), err);
+        }
+        address += step.size;
+        code = pgo_str_after(code, pgo_min(step.size, code.size));
+    }
+    return pgo_max(address, end);
+}
+
+static bool survey_part(void *context, unsigned number, size_t index, pgo_error *err)
+{
+    const survey *s = context;
+    worker *w = &s->workers[number];
+    const pgo_function_part *part = &s->table.parts[index];
+    for (uint64_t address = part->start;
+         address < part->end && pgo_symbolize(s->debug, address, &w->stack, err);)
+        address =
+            note_calls(s, w, address, pgo_max(address + 1, pgo_min(w->stack.end, part->end)), err);
+    return pgo_ok(err);
+}
+
+static void collect(pgo_build *build, worker *w, pgo_error *err)
+{
+    size_t position = 0;
+    pgo_map_reserve(&build->facts, build->facts.count + w->facts.count, err);
+    for (const pgo_map_entry *fact; (fact = pgo_map_next(&w->facts, &position));)
+        pgo_map_insert(&build->facts, fact->key, err);
+    for (size_t i = 0; i < w->functions.count && pgo_ok(err); i++)
+        pgo_build_list(build, w->functions.items[i], err);
+    pgo_map_free(&w->facts);
+    pgo_map_free(&w->md5_of_text);
+    free(w->functions.items);
+    free(w->stack.frames.items);
+}
+
+static int by_name(const void *a, const void *b)
+{
+    const pgo_built_function *x = a, *y = b;
+    return x->md5 != y->md5 ? pgo_compare(x->md5, y->md5) : pgo_str_compare(x->name, y->name);
+}
+
+/* Several workers, and several units, may have met a function. */
+static void drop_repeats(pgo_build *build)
+{
+    pgo_built_function *functions = build->functions.items;
+    pgo_sort(functions, build->functions.count, sizeof *functions, by_name);
+    size_t kept = 0;
+    for (size_t i = 0; i < build->functions.count; i++)
+        if (!kept || functions[kept - 1].md5 != functions[i].md5)
+            functions[kept++] = functions[i];
+    build->functions.count = kept;
+}
+
+static bool survey_all(pgo_build *build, survey *s, unsigned threads, pgo_error *err)
+{
+    unsigned count = pgo_worker_count(threads, s->table.part_count);
+    if (!(s->workers = PGO_NEW(worker, count, err)))
+        return false;
+    pgo_parallel(count, s->table.part_count, survey_part, s, err);
+    /* A function that the linker folded into another has no code of its own to look at. */
+    for (size_t i = 0; i < s->table.function_count; i++)
+        meet_function(&s->workers[0], s->table.functions[i].name, err);
+    bool has_first_lines = false;
+    for (unsigned i = 0; i < count; i++) {
+        has_first_lines |= s->workers[i].has_first_lines;
+        collect(build, &s->workers[i], err);
+    }
+    free(s->workers);
+    drop_repeats(build);
+    return has_first_lines || build->missing_debug_file ||
+           pgo_fail(err, PGO_INCOMPATIBLE,
+                    "%s: it has no debug information that says where functions begin; build with "
+                    "-g, or with -gline-tables-only -fdebug-info-for-profiling",
+                    s->binary->path);
+}
+
+bool pgo_build_read_lines(pgo_build *build, const pgo_binary *binary,
+                          const pgo_subject_options *options, pgo_error *err)
+{
+    build->has_lines = true;
+    pgo_symbols symbols = {0};
+    survey s = {binary,
+                pgo_debug_open(binary, &(pgo_debug_options){.observer = options->observer}, err)};
+    const char *missing = s.debug ? pgo_debug_missing_file(s.debug) : NULL;
+    if (missing && !build->missing_debug_file)
+        build->missing_debug_file = pgo_arena_copy(&build->arena, pgo_str_of(missing), err).data;
+    if (s.debug && pgo_symbols_read(binary, &symbols, err) &&
+        pgo_functions_read(&s.table, binary, &symbols, s.debug,
+                           &(pgo_functions_options){.threads = options->threads}, err) &&
+        survey_all(build, &s, options->threads, err))
+        pgo_debug_is_unchanged(s.debug, err);
+    pgo_functions_free(&s.table);
+    pgo_debug_close(s.debug);
+    free(symbols.items);
+    return pgo_ok(err);
+}

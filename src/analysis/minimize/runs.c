@@ -1,0 +1,252 @@
+/* Reading runs, and numbering their counters. */
+#include "analysis/minimize/minimize.h"
+
+#include "analysis/subject.h"
+#include "base/workers.h"
+#include "merge/instr/merge.h"
+#include "merge/instr/stage.h"
+#include "sample/read.h"
+
+/* The merge has found where each count is to be added, and that place identifies the counter. */
+static bool overhear(void *context, const pgo_stage *stage, pgo_error *err)
+{
+    pgo_run *run = &((pgo_runs *)context)->items[stage->input];
+    if (!PGO_RESERVE(&run->reached, stage->counts.count + 8 * stage->bits.count, err))
+        return false;
+    for (size_t i = 0; i < stage->counts.count; i++)
+        run->reached.items[run->reached.count++] =
+            (pgo_reach){(uint64_t)(uintptr_t)stage->counts.items[i].counter << 3,
+                        (double)stage->counts.items[i].count};
+    for (size_t i = 0; i < stage->bits.count; i++)
+        for (unsigned bit = 0; bit < 8; bit++)
+            if (stage->bits.items[i].bits >> bit & 1)
+                run->reached.items[run->reached.count++] =
+                    (pgo_reach){(uint64_t)(uintptr_t)stage->bits.items[i].byte << 3 | bit};
+    return true;
+}
+
+static bool read_instrumented(pgo_runs *runs, unsigned threads, const pgo_observer *observer,
+                              pgo_error *err)
+{
+    const pgo_instr_merge_options options = {threads, observer, .as_text = true,
+                                             .overhear = overhear, .overhear_context = runs};
+    pgo_instr_merge *merge =
+        pgo_instr_merge_read(runs->inputs.list.items, runs->inputs.list.count, &options, err);
+    if (merge) /* only to refuse kinds that cannot be merged */
+        pgo_instr_profile_free(pgo_instr_merge_finish(merge, err));
+    pgo_instr_merge_free(merge);
+    return pgo_ok(err);
+}
+
+typedef struct sample_walk {
+    pgo_run *run;
+    uint64_t *md5s; /* by a name's id; 0 until needed */
+    pgo_error *err;
+} sample_walk;
+
+/* Gives the key of the node, whose caller has `key`. */
+static uint64_t walk_node(sample_walk *w, const pgo_sample_node *node, uint64_t key)
+{
+    uint64_t *md5 = &w->md5s[node->name->id];
+    *md5 = *md5 ? *md5 : pgo_sample_name_md5(node->name);
+    key = pgo_hash_pair(pgo_hash_pair(key, node->site), *md5);
+    for (uint32_t i = 0; i < node->lines.count; i++) {
+        pgo_sample_line line = node->lines.items[i];
+        if (line.count)
+            (void)PGO_PUSH(&w->run->reached, w->err,
+                           (pgo_reach){pgo_hash_pair(key, line.at), (double)line.count});
+    }
+    for (uint32_t i = 0; i < node->callees.count; i++)
+        walk_node(w, node->callees.items[i], key);
+    return key;
+}
+
+static void walk_context(sample_walk *w, const pgo_sample_context *context, uint64_t key)
+{
+    key = walk_node(w, &context->node, key);
+    for (uint32_t i = 0; i < context->children.count; i++)
+        walk_context(w, pgo_sample_child(context, i), key);
+}
+
+static const char *kind_of(const pgo_sample_profile *profile)
+{
+    static const char *const kinds[2][2] = {{"lines", "probes"},
+                                            {"lines in contexts", "probes in contexts"}};
+    return profile->roots.count ? kinds[profile->traits.has_contexts][profile->traits.has_probes]
+                                : NULL;
+}
+
+static bool read_sampled_run(void *context, unsigned worker, size_t index, pgo_error *err)
+{
+    (void)worker;
+    pgo_runs *runs = context;
+    pgo_input *input = &runs->inputs.list.items[index];
+    if (input->status != PGO_INPUT_PENDING)
+        return true;
+    pgo_source source = {0};
+    pgo_sample_file file = {0};
+    pgo_sample_profile *profile = pgo_sample_new(NULL, err);
+    if (profile && pgo_input_open(input, &source, err) &&
+        pgo_sample_read(&source, &(pgo_sample_read_options){0}, profile, &file, err)) {
+        sample_walk w = {&runs->items[index],
+                         PGO_NEW(uint64_t, pgo_sample_name_count(profile->names), err), err};
+        for (size_t i = 0; w.md5s && i < profile->roots.count; i++)
+            walk_context(&w, profile->roots.items[i], 0);
+        free(w.md5s);
+        input->status = PGO_INPUT_MERGED;
+        input->kind = kind_of(profile);
+    }
+    pgo_sample_free(profile);
+    pgo_sample_file_free(&file);
+    pgo_source_free(&source);
+    return pgo_ok(err) || pgo_input_reject(input, err);
+}
+
+static bool read_sampled(pgo_runs *runs, unsigned threads, pgo_error *err)
+{
+    pgo_parallel(threads, runs->inputs.list.count, read_sampled_run, runs, err);
+    const pgo_input *first = NULL;
+    for (size_t i = 0; i < runs->inputs.list.count; i++) {
+        const pgo_input *input = &runs->inputs.list.items[i];
+        if (first && input->kind && input->kind != first->kind)
+            return pgo_fail(err, PGO_INCOMPATIBLE,
+                            "%s counts %s, but %s counts %s; minimize each kind by itself",
+                            first->path, first->kind, input->path, input->kind);
+        first = first || !input->kind ? first : input;
+    }
+    return pgo_ok(err);
+}
+
+/* What numbering knows of a counter. */
+typedef struct tally {
+    double counts;
+    uint32_t runs, last_run;
+    size_t last_place;
+} tally;
+
+typedef struct numbering {
+    pgo_map numbers; /* key -> one more than the number */
+    PGO_VEC(tally) tallies;
+} numbering;
+
+/* A file may have a function twice, once for each library that has it. */
+static bool number_run(numbering *n, pgo_run *run, uint32_t index, pgo_error *err)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < run->reached.count; i++) {
+        pgo_reach reach = run->reached.items[i];
+        uint64_t *number = pgo_map_insert(&n->numbers, reach.counter, err);
+        if (!number || (!*number && !PGO_PUSH(&n->tallies, err, (tally){0})))
+            return false;
+        *number = *number ? *number : n->tallies.count;
+        tally *t = &n->tallies.items[*number - 1];
+        if (!t->runs || t->last_run != index) {
+            *t = (tally){t->counts, t->runs + 1, index, kept};
+            run->reached.items[kept++] = (pgo_reach){*number - 1};
+        }
+        run->reached.items[t->last_place].count += reach.count;
+        run->total += reach.count;
+        t->counts += reach.count * (double)run->input->weight;
+    }
+    run->reached.count = kept;
+    return true;
+}
+
+static bool number_counters(pgo_runs *runs, pgo_error *err)
+{
+    numbering n = {0};
+    for (size_t i = 0; i < runs->count && number_run(&n, &runs->items[i], (uint32_t)i, err); i++)
+        runs->total += runs->items[i].total * (double)runs->items[i].input->weight;
+    runs->counter_count = n.tallies.count;
+    runs->shares = PGO_NEW(double, n.tallies.count, err);
+    for (size_t c = 0; runs->shares && c < n.tallies.count; c++) {
+        runs->shares[c] = n.tallies.items[c].counts / runs->total;
+        runs->items[n.tallies.items[c].last_run].own += n.tallies.items[c].runs == 1;
+    }
+    pgo_map_free(&n.numbers);
+    free(n.tallies.items);
+    return runs->total > 0
+               ? pgo_ok(err)
+               : pgo_fail(err, PGO_INVALID, "no input has any counts, so none is worth keeping");
+}
+
+/* Returns how many were invalid. */
+static size_t drop_unsound(pgo_runs *runs, const pgo_observer *observer)
+{
+    size_t kept = 0, invalid = 0;
+    for (size_t i = 0; i < runs->count; i++) {
+        const pgo_input *input = runs->items[i].input = &runs->inputs.list.items[i];
+        if (input->status == PGO_INPUT_MERGED)
+            runs->items[kept++] = runs->items[i];
+        else
+            free(runs->items[i].reached.items);
+        if (input->status == PGO_INPUT_INVALID || input->status == PGO_INPUT_PARTIAL) {
+            pgo_warn(observer, "%s is left out: %s", input->path, input->reason);
+            invalid++;
+        }
+    }
+    runs->count = kept;
+    return invalid;
+}
+
+static int by_path(const void *left, const void *right)
+{
+    const pgo_input *a = left, *b = right;
+    int order = strcmp(a->path, b->path);
+    return order ? order : pgo_compare(a->weight, b->weight);
+}
+
+bool pgo_runs_read(pgo_runs *runs, unsigned threads, const pgo_observer *observer, pgo_error *err)
+{
+    bool is_sampled;
+    pgo_sort(runs->inputs.list.items, runs->inputs.list.count, sizeof(pgo_input), by_path);
+    if (!pgo_classify_counted(&runs->inputs, threads, &is_sampled, err) ||
+        !(runs->items = PGO_NEW(pgo_run, runs->inputs.list.count, err)))
+        return false;
+    runs->count = runs->inputs.list.count;
+    if (is_sampled ? !read_sampled(runs, threads, err)
+                   : !read_instrumented(runs, threads, observer, err))
+        return false;
+    size_t invalid = drop_unsound(runs, observer);
+    if (invalid && !runs->tolerates_damage)
+        return pgo_fail(err, PGO_MALFORMED,
+                        "%zu of %zu inputs %s invalid, so no subset is known to stand for all "
+                        "runs; --failure-mode=all chooses among the rest",
+                        invalid, runs->inputs.list.count, invalid == 1 ? "is" : "are");
+    pgo_warn_of_lost_runs(&runs->inputs, observer);
+    return number_counters(runs, err);
+}
+
+void pgo_runs_free(pgo_runs *runs)
+{
+    for (size_t i = 0; i < runs->count; i++)
+        free(runs->items[i].reached.items);
+    free(runs->items);
+    free(runs->shares);
+    pgo_inputs_free(&runs->inputs);
+}
+
+bool pgo_runs_assess(pgo_runs *runs, pgo_error *err)
+{
+    double *sums = PGO_NEW(double, runs->counter_count, err), total = 0;
+    bool *is_reached = PGO_NEW(bool, runs->counter_count, err);
+    runs->kept = runs->kept_counters = 0;
+    runs->overlap = 0;
+    for (const pgo_run *run = runs->items; pgo_ok(err) && run < runs->items + runs->count; run++) {
+        for (size_t i = 0; run->weight && i < run->reached.count; i++) {
+            sums[run->reached.items[i].counter] +=
+                run->reached.items[i].count * (double)run->weight;
+            is_reached[run->reached.items[i].counter] = true;
+        }
+        total += run->total * (double)run->weight;
+        runs->kept += run->weight != 0;
+    }
+    for (size_t c = 0; total > 0 && c < runs->counter_count; c++) {
+        runs->overlap += sums[c] / total < runs->shares[c] ? sums[c] / total : runs->shares[c];
+        runs->kept_counters += is_reached[c];
+    }
+    runs->overlap = runs->overlap > 1 - 1e-9 ? 1 : runs->overlap; /* its rounding */
+    free(sums);
+    free(is_reached);
+    return pgo_ok(err);
+}

@@ -1,0 +1,36 @@
+/* How much each trace needs each function: a row of bytes for each function.
+ *
+ * A page costs a trace as much as the most needed function in it, because the first call faults it
+ * in and it then stays. So functions with like rows should share a page. */
+#ifndef PGO_ANALYSIS_ORDER_NEEDS_H
+#define PGO_ANALYSIS_ORDER_NEEDS_H
+
+#include "analysis/order/order.h"
+
+enum {
+    PGO_NEED_BLOCK = 64,     /* rows are padded to a multiple of this, for vector code */
+    PGO_MOST_NEEDS = 512,    /* further traces only tell how early a function runs */
+    PGO_NEED_FRACTION = 256, /* a byte of a row counts this many times in the fields below */
+};
+
+typedef struct pgo_needed_function {
+    uint64_t md5;
+    /* The need of a trace that we have not seen. It may call any function, at the earliest time at
+     * which another did; without it, chance likenesses among few traces would decide. */
+    int32_t prior;
+    int32_t total; /* the sum of the row and `prior` */
+    size_t row;
+} pgo_needed_function;
+
+typedef struct pgo_needs {
+    PGO_VEC(pgo_needed_function) functions; /* the least needed first */
+    PGO_VEC(uint8_t) rows;
+    size_t width;
+} pgo_needs;
+
+/* Start `needs` at zero, and free it whether or not this succeeds. */
+bool pgo_needs_measure(pgo_needs *needs, const pgo_temporal_trace *traces, size_t count,
+                       pgo_error *err);
+void pgo_needs_free(pgo_needs *needs);
+
+#endif

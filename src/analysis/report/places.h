@@ -1,0 +1,25 @@
+/* The counts and call targets inside the functions of a sheet, summed over all their copies. */
+#ifndef PGO_REPORT_PLACES_H
+#define PGO_REPORT_PLACES_H
+
+#include "analysis/report/sheet.h"
+
+typedef struct pgo_place {
+    uint32_t row;
+    bool is_call;
+    uint64_t hash; /* of an instrumented record: counters compare only where this is equal */
+    pgo_location at;
+    pgo_str target;
+    uint32_t callee; /* the target's function in the digest, or PGO_DIGEST_NONE */
+    uint64_t count[PGO_SIDES];
+    bool is_in[PGO_SIDES];
+} pgo_place;
+
+/* By row and hash; then counts before calls, by location, and by falling count. Free `items`. */
+typedef PGO_VEC(pgo_place) pgo_places;
+
+/* Of the rows from `first` up to `end`. */
+bool pgo_places_gather(pgo_places *places, const pgo_sheet *sheet, size_t first, size_t end,
+                       pgo_error *err);
+
+#endif

@@ -1,0 +1,80 @@
+/* A profile, and perhaps a baseline beside it, folded by the names of functions.
+ *
+ * All the records, contexts and inlined copies of a name make one function. The stacks make one
+ * tree, in which calls from different lines of a caller are a single node; an instrumented profile
+ * has only roots. Names are borrowed from the views. */
+#ifndef PGO_ANALYSIS_REPORT_ROLLUP_H
+#define PGO_ANALYSIS_REPORT_ROLLUP_H
+
+#include "analysis/view.h"
+#include "base/index.h"
+
+/* What indexes each pair of numbers. */
+enum { PGO_CURRENT, PGO_BASELINE, PGO_SIDES };
+
+#define PGO_DIGEST_NONE UINT32_MAX
+
+typedef struct pgo_digest_function {
+    pgo_str name;
+    uint64_t self[PGO_SIDES];
+    uint64_t total[PGO_SIDES]; /* with all that is below it in the tree, counting recursion once */
+    uint64_t entry, max;       /* now; inlined copies have no entry count */
+    uint32_t root;             /* its node without callers, if it has one */
+    uint32_t first_copy;
+    bool is_in[PGO_SIDES];
+} pgo_digest_function;
+
+/* One record, context or inlined copy of a function. */
+typedef struct pgo_digest_copy {
+    union {
+        const pgo_view_function *counted;
+        const pgo_sample_node *sampled;
+    };
+    uint32_t next; /* of the same function, in no particular order; or PGO_DIGEST_NONE */
+    int side;
+} pgo_digest_copy;
+
+typedef struct pgo_digest_node {
+    uint32_t parent, function;
+    uint64_t self[PGO_SIDES], total[PGO_SIDES];
+    bool is_inlined;   /* at each of its call sites */
+    bool is_recursive; /* one of its callers is the same function */
+} pgo_digest_node;
+
+typedef struct pgo_digest {
+    const pgo_view *views[PGO_SIDES]; /* the second may be NULL */
+    uint64_t total[PGO_SIDES];
+    PGO_VEC(pgo_digest_function) functions;
+    PGO_VEC(pgo_digest_node) nodes; /* each comes after its parent */
+    PGO_VEC(pgo_digest_copy) copies;
+    uint32_t *by_sample_name[PGO_SIDES]; /* a name's id -> one more than its function, or 0 */
+    pgo_index by_name;
+    bool by_md5; /* one side has only the MD5s of names */
+} pgo_digest;
+
+/* Both views are of one kind. Free the digest whether or not this succeeds. */
+bool pgo_digest_build(pgo_digest *digest, const pgo_view *now, const pgo_view *before,
+                      unsigned threads, pgo_error *err);
+void pgo_digest_free(pgo_digest *digest);
+
+/* PGO_DIGEST_NONE if neither profile has that function. */
+uint32_t pgo_digest_find(const pgo_digest *digest, pgo_str name);
+
+/* The same, and quicker, for a name in the sample profile of that side. */
+uint32_t pgo_digest_find_sampled(const pgo_digest *digest, int side, const pgo_sample_name *name);
+
+/* The part of one side's total that `counts[side]` is, from 0 to 1. */
+static inline double pgo_digest_share(const pgo_digest *digest, const uint64_t *counts, int side)
+{
+    return counts[side] ? (double)counts[side] / (double)digest->total[side] : 0;
+}
+
+/* The larger of the two shares, by which what vanished ranks as high as what appeared. */
+static inline double pgo_digest_weight(const pgo_digest *digest, const uint64_t *counts)
+{
+    double now = pgo_digest_share(digest, counts, PGO_CURRENT);
+    double before = pgo_digest_share(digest, counts, PGO_BASELINE);
+    return now > before ? now : before;
+}
+
+#endif

@@ -1,0 +1,383 @@
+#include "analysis/show/instr.h"
+
+#include "binary/demangle.h"
+#include "instr/summary.h"
+#include "instr/text/text.h"
+
+enum { SPARE_RANKS = 1024 };
+
+typedef struct ranked {
+    uint64_t max, position;
+    pgo_str name;
+} ranked;
+
+typedef struct site_statistics {
+    uint64_t sites, values;
+    PGO_VEC(uint64_t) sites_by_size; /* [n - 1]: how many have n values */
+} site_statistics;
+
+typedef struct shower {
+    const pgo_instr_show_options *options;
+    pgo_instr_reader reader;
+    pgo_buffer *out;
+    pgo_instr_summary summary;
+    uint64_t shown, below_cutoff;
+    site_statistics statistics[PGO_VALUE_KINDS];
+    PGO_VEC(ranked) ranking;
+    bool has_floor;
+    uint64_t floor; /* a function must beat this to reach the top */
+    pgo_arena arena;
+    pgo_buffer demangled;
+} shower;
+
+/* In the order that they are printed. */
+static const struct value_view {
+    pgo_value_kind kind;
+    size_t option;
+    const char *count_title, *list_title, *statistics_title;
+} value_views[] = {
+    {PGO_CALL_TARGETS, offsetof(pgo_instr_show_options, call_targets), "Indirect Call Site Count",
+     "Indirect Target", "indirect call sites"},
+    {PGO_VTABLES, offsetof(pgo_instr_show_options, vtables), "Number of instrumented vtables",
+     "VTable", "vtable"},
+    {PGO_MEMOP_SIZES, offsetof(pgo_instr_show_options, memop_sizes),
+     "Number of Memory Intrinsics Calls", "Memory Intrinsic Size", "memory intrinsic calls sizes"},
+};
+
+static bool is_asked_for(const shower *s, const struct value_view *view)
+{
+    return *(const bool *)((const char *)s->options + view->option);
+}
+
+static bool applies(const shower *s, const struct value_view *view)
+{
+    return is_asked_for(s, view) &&
+           (view->kind != PGO_MEMOP_SIZES || s->reader.record.shape.sites[view->kind]);
+}
+
+static void put_name(shower *s, const char *before, pgo_str name, const char *after)
+{
+    pgo_put(s->out, before);
+    if (s->options->demangle)
+        pgo_put_demangled(s->out, name);
+    else
+        pgo_put_str(s->out, name);
+    pgo_put(s->out, after);
+}
+
+static void put_site(shower *s, pgo_value_kind kind, uint32_t index)
+{
+    const pgo_site *site = pgo_record_site(&s->reader.record, kind, index);
+    site_statistics *statistics = &s->statistics[kind];
+    statistics->sites++;
+    statistics->values += site->count;
+    while (statistics->sites_by_size.count < site->count)
+        if (!PGO_PUSH(&statistics->sites_by_size, s->out->err, 0))
+            return;
+    if (site->count)
+        statistics->sites_by_size.items[site->count - 1]++;
+
+    pgo_namer symbols = pgo_instr_reader_symbols(&s->reader);
+    uint64_t sum = 0;
+    for (uint32_t v = 0; v < site->count; v++)
+        sum += site->values[v].count;
+    for (uint32_t v = 0; v < site->count; v++) {
+        pgo_value value = site->values[v];
+        pgo_putf(s->out, "\t[ %2" PRIu32 ", ", index);
+        if (kind == PGO_MEMOP_SIZES)
+            pgo_putf(s->out, "%4" PRIu64, value.value);
+        else
+            put_name(s, "", symbols.find(symbols.context, value.value), "");
+        pgo_putf(s->out, ", %10" PRIu64 " ] (%.2f%%)\n", value.count,
+                 (double)value.count * 100.0 / (double)pgo_max(sum, 1));
+    }
+}
+
+static void put_heading(shower *s)
+{
+    put_name(s, s->shown++ ? "  " : "Counters:\n  ", s->reader.name, ":\n    Hash: 0x");
+    uint64_t hash = htobe64(s->reader.record.hash);
+    pgo_put_hex_bytes(s->out, (pgo_str){(const char *)&hash, sizeof hash});
+    pgo_put(s->out, "\n    Counters: ");
+    pgo_put_decimal(s->out, s->reader.record.shape.counters);
+}
+
+/* Only a front end's first counter is known to count the calls. */
+static void put_function(shower *s)
+{
+    const pgo_record *record = &s->reader.record;
+    uint32_t first_block = s->reader.flags & PGO_FLAG_IR ? 0 : 1;
+    put_heading(s);
+    if (first_block) {
+        pgo_put(s->out, "\n    Function count: ");
+        pgo_put_decimal(s->out, record->counters[0]);
+    }
+    pgo_put_char(s->out, '\n');
+    for (size_t i = 0; i < PGO_COUNT(value_views); i++)
+        if (applies(s, &value_views[i]))
+            pgo_putf(s->out, "    %s: %" PRIu32 "\n", value_views[i].count_title,
+                     record->shape.sites[value_views[i].kind]);
+    if (s->options->counts) {
+        pgo_put(s->out, "    Block counts: [");
+        for (uint32_t i = first_block; i < record->shape.counters; i++) {
+            pgo_put_bytes(s->out, ", ", i > first_block ? 2 : 0);
+            pgo_put_decimal(s->out, record->counters[i]);
+        }
+        pgo_put(s->out, "]\n");
+    }
+    for (size_t i = 0; i < PGO_COUNT(value_views); i++) {
+        if (!applies(s, &value_views[i]))
+            continue;
+        pgo_putf(s->out, "    %s Results:\n", value_views[i].list_title);
+        for (uint32_t site = 0; site < record->shape.sites[value_views[i].kind]; site++)
+            put_site(s, value_views[i].kind, site);
+    }
+}
+
+static int by_heat(const void *a, const void *b)
+{
+    const ranked *x = a, *y = b;
+    return x->max != y->max ? pgo_compare(y->max, x->max) : pgo_compare(x->position, y->position);
+}
+
+/* The hot functions are known only at the end, so for them all are kept. */
+static void rank(shower *s, uint64_t max)
+{
+    pgo_error *err = s->out->err;
+    uint64_t top = s->options->top;
+    if (s->has_floor && max <= s->floor)
+        return;
+    ranked entry = {max, s->summary.functions, pgo_arena_copy(&s->arena, s->reader.name, err)};
+    if (PGO_PUSH(&s->ranking, err, entry) && !s->options->hot_functions &&
+        s->ranking.count / 2 > pgo_max(top, SPARE_RANKS)) {
+        pgo_sort(s->ranking.items, s->ranking.count, sizeof entry, by_heat);
+        s->ranking.count = top;
+        s->floor = s->ranking.items[top - 1].max;
+        s->has_floor = true;
+    }
+}
+
+static void take_counted_record(shower *s, bool is_listed)
+{
+    const pgo_instr_show_options *options = s->options;
+    const pgo_record *record = &s->reader.record;
+    uint64_t max = 0, sum = 0;
+    for (uint32_t i = 0; i < record->shape.counters; i++) {
+        max = pgo_max(max, record->counters[i]);
+        sum += record->counters[i];
+    }
+    if (options->covered) {
+        if (max)
+            put_name(s, "", s->reader.name, "\n");
+    } else if (pgo_record_is_pseudo(record)) {
+        if (is_listed) {
+            put_heading(s);
+            pgo_put(s->out, record->counters[0] == PGO_PSEUDO_HOT ? "    <PseudoHot>\n"
+                                                                  : "    <PseudoWarm>\n");
+        }
+    } else if (max < options->value_cutoff) {
+        s->below_cutoff++;
+        if (options->list_below_cutoff) {
+            put_name(s, "  ", s->reader.name, ": ");
+            pgo_putf(s->out, "(Max = %" PRIu64 " Sum = %" PRIu64 ")\n", max, sum);
+        }
+    } else if (!options->list_below_cutoff) {
+        if (options->top || options->hot_functions)
+            rank(s, max);
+        if (is_listed)
+            put_function(s);
+    }
+}
+
+static bool has_filter(const pgo_instr_show_options *options)
+{
+    return options->function && *options->function;
+}
+
+static bool name_holds(shower *s, pgo_str part)
+{
+    bool holds = pgo_str_contains(s->reader.name, part);
+    if (holds || !s->options->demangle)
+        return holds;
+    s->demangled.size = 0;
+    pgo_put_demangled(&s->demangled, s->reader.name);
+    return pgo_str_contains(pgo_buffer_text(&s->demangled), part);
+}
+
+static void take_record(shower *s)
+{
+    const pgo_instr_show_options *options = s->options;
+    const pgo_record *record = &s->reader.record;
+    if (s->reader.flags & PGO_FLAG_IR && pgo_is_cs_hash(record->hash) != options->context_sensitive)
+        return;
+    bool is_listed = options->all_functions ||
+                     (has_filter(options) && name_holds(s, pgo_str_of(options->function)));
+    if (is_listed && options->as_text)
+        pgo_put_text_record(s->out, s->reader.name, record, pgo_instr_reader_symbols(&s->reader));
+    else if (pgo_instr_summary_add(&s->summary, record,
+                                   options->detailed_summary || options->hot_functions,
+                                   s->out->err))
+        take_counted_record(s, is_listed);
+}
+
+static void put_totals(shower *s)
+{
+    const pgo_instr_summary *summary = &s->summary;
+    uint64_t flags = s->reader.flags, cutoff = s->options->value_cutoff;
+    if (flags & PGO_FLAG_IR)
+        pgo_putf(s->out,
+                 "Instrumentation level: IR  entry_first = %d  instrument_loop_entries = %d\n",
+                 (flags & PGO_FLAG_ENTRY_FIRST) != 0, (flags & PGO_FLAG_LOOP_ENTRIES) != 0);
+    else
+        pgo_put(s->out, "Instrumentation level: Front-end\n");
+    if (s->options->all_functions || has_filter(s->options))
+        pgo_putf(s->out, "Functions shown: %" PRIu64 "\n", s->shown);
+    pgo_putf(s->out,
+             "Total functions: %" PRIu64 "\nMaximum function count: %" PRIu64
+             "\nMaximum internal block count: %" PRIu64 "\nTotal number of blocks: %" PRIu64
+             "\nTotal count: %" PRIu64 "\n",
+             summary->functions, summary->max_function, summary->max_internal, summary->blocks,
+             summary->total);
+    if (cutoff)
+        pgo_putf(s->out,
+                 "Number of functions with maximum count (< %" PRIu64 "): %" PRIu64
+                 "\nNumber of functions with maximum count (>= %" PRIu64 "): %" PRIu64 "\n",
+                 cutoff, s->below_cutoff, cutoff, summary->functions - s->below_cutoff);
+}
+
+static void put_ranking(shower *s, uint64_t least_hot)
+{
+    const ranked *ranking = s->ranking.items;
+    pgo_sort(s->ranking.items, s->ranking.count, sizeof *ranking, by_heat);
+    if (s->options->top)
+        pgo_putf(s->out, "Top %" PRIu64 " functions with the largest internal block counts: \n",
+                 s->options->top);
+    for (size_t i = 0; i < pgo_min(s->options->top, s->ranking.count); i++) {
+        put_name(s, "  ", ranking[i].name, ", max count = ");
+        pgo_putf(s->out, "%" PRIu64 "\n", ranking[i].max);
+    }
+    if (!s->options->hot_functions)
+        return;
+    pgo_putf(s->out, "# Hot count threshold: %" PRIu64 "\n", least_hot);
+    for (size_t i = 0; i < s->ranking.count && ranking[i].max >= least_hot; i++)
+        put_name(s, "", ranking[i].name, "\n");
+}
+
+static void put_statistics(shower *s, const struct value_view *view)
+{
+    const site_statistics *statistics = &s->statistics[view->kind];
+    uint64_t with_values = 0;
+    for (size_t i = 0; i < statistics->sites_by_size.count; i++)
+        with_values += statistics->sites_by_size.items[i];
+    pgo_putf(s->out,
+             "Statistics for %s profile:\n  Total number of sites: %" PRIu64
+             "\n  Total number of sites with values: %" PRIu64
+             "\n  Total number of profiled values: %" PRIu64
+             "\n  Value sites histogram:\n\tNumTargets, SiteCount\n",
+             view->statistics_title, statistics->sites, with_values, statistics->values);
+    for (size_t i = 0; i < statistics->sites_by_size.count; i++)
+        if (statistics->sites_by_size.items[i])
+            pgo_putf(s->out, "\t%zu, %" PRIu64 "\n", i + 1, statistics->sites_by_size.items[i]);
+}
+
+static void put_traces(shower *s)
+{
+    const pgo_extras *extras = &s->reader.extras;
+    pgo_namer symbols = pgo_instr_reader_symbols(&s->reader);
+    pgo_putf(s->out, "Temporal Profile Traces (samples=%zu seen=%" PRIu64 "):\n",
+             extras->traces.count, extras->traces_seen);
+    for (size_t t = 0; t < extras->traces.count; t++) {
+        const pgo_temporal_trace *trace = &extras->traces.items[t];
+        pgo_putf(s->out, "  Temporal Profile Trace %zu (weight=%" PRIu64 " count=%zu):\n", t,
+                 trace->weight, trace->count);
+        for (size_t i = 0; i < trace->count; i++)
+            put_name(s, "    ", symbols.find(symbols.context, trace->md5s[i]), "\n");
+    }
+}
+
+static void put_extras(shower *s)
+{
+    const pgo_instr_reader *reader = &s->reader;
+    const pgo_strs *ids = &reader->extras.build_ids;
+    if (s->options->build_ids && (ids->count || reader->format == PGO_INSTR_INDEXED)) {
+        pgo_put(s->out, "Binary IDs: \n");
+        for (size_t i = 0; i < ids->count; i++) {
+            pgo_put_hex_bytes(s->out, ids->items[i]);
+            pgo_put_char(s->out, '\n');
+        }
+    }
+    /* LLVM prints a raw file's whole version word, flags and all. */
+    if (s->options->version)
+        pgo_putf(s->out, "Profile version: %" PRIu64 "\n",
+                 reader->version | (pgo_instr_is_dump(reader->format) ? reader->flags : 0));
+    if (s->options->traces)
+        put_traces(s);
+}
+
+/* The threshold is that of the next cutoff in the summary, or if there is none its own. */
+static uint64_t hot_threshold(const shower *s, const pgo_cutoff_entry *entries, size_t count)
+{
+    pgo_threshold rule = s->options->hot;
+    if (entries[count - 1].cutoff >= rule.cutoff)
+        return pgo_threshold_count(entries, count, rule);
+    pgo_cutoff_entry own = {0};
+    pgo_histogram_cutoffs(&s->summary.histogram, s->summary.total, &(uint32_t){rule.cutoff}, 1,
+                          &own, s->out->err);
+    return pgo_threshold_count(&own, 1, rule);
+}
+
+static void put_summary(shower *s)
+{
+    const pgo_instr_show_options *options = s->options;
+    size_t count = options->cutoff_count ? options->cutoff_count : PGO_DEFAULT_CUTOFF_COUNT;
+    pgo_cutoff_entry *entries = PGO_ARENA_NEW(&s->arena, pgo_cutoff_entry, count, s->out->err);
+    if (!entries ||
+        !pgo_histogram_cutoffs(&s->summary.histogram, s->summary.total,
+                               options->cutoff_count ? options->cutoffs : pgo_default_cutoffs,
+                               count, entries, s->out->err))
+        return;
+    put_totals(s);
+    put_ranking(s, hot_threshold(s, entries, count));
+    for (size_t i = 0; s->shown && i < PGO_COUNT(value_views); i++)
+        if (is_asked_for(s, &value_views[i]))
+            put_statistics(s, &value_views[i]);
+    if (options->detailed_summary)
+        pgo_put_cutoffs(s->out, entries, count, s->summary.blocks);
+    put_extras(s);
+}
+
+bool pgo_instr_show(pgo_source *source, const char *path, const pgo_instr_show_options *options,
+                    pgo_buffer *out)
+{
+    shower s = {.options = options, .out = out, .demangled.err = out->err};
+    pgo_error unread = {0};
+    bool with_symbols =
+        options->call_targets || options->vtables || options->as_text || options->traces;
+    if (pgo_instr_reader_open_as(&s.reader, source, with_symbols, options->sharing, &unread)) {
+        if (options->list_below_cutoff && !options->as_text)
+            pgo_putf(out, "The list of functions with the maximum counter less than %" PRIu64 ":\n",
+                     options->value_cutoff);
+        if (options->as_text && s.reader.flags & PGO_FLAG_IR)
+            pgo_put(out, ":ir\n");
+        while (pgo_ok(out->err) && pgo_instr_reader_next(&s.reader))
+            take_record(&s);
+    }
+    if (!pgo_ok(&unread))
+        pgo_error_set(out->err, unread.status, "%s: %s", path, unread.message);
+    else if (!options->as_text && !options->covered)
+        put_summary(&s);
+    if (s.reader.lacks_correlation)
+        pgo_warn(options->observer,
+                 "%s: counters are not shown whose records are in the executable; "
+                 "merge it with --debug-info or --binary-file first",
+                 path);
+
+    pgo_instr_reader_close(&s.reader);
+    pgo_instr_summary_free(&s.summary);
+    for (size_t kind = 0; kind < PGO_VALUE_KINDS; kind++)
+        free(s.statistics[kind].sites_by_size.items);
+    free(s.ranking.items);
+    pgo_arena_free(&s.arena);
+    pgo_buffer_free(&s.demangled);
+    return pgo_ok(out->err);
+}

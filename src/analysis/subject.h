@@ -1,0 +1,62 @@
+/* The profile that a question is about: one file, or the sum of many, of either kind.
+ *
+ * What was inlined where differs from build to build, and calling contexts from run to run. So in
+ * the view of a sample profile every copy of a function is summed, and each body has one frame. */
+#ifndef PGO_ANALYSIS_SUBJECT_H
+#define PGO_ANALYSIS_SUBJECT_H
+
+#include "analysis/view.h"
+#include "profile/inputs.h"
+
+typedef struct pgo_subject_options {
+    bool context_sensitive; /* take those records, as is done anyway if there are no others */
+    bool tolerates_damage;  /* leave invalid inputs out, unless all are; the caller names them */
+    unsigned threads;
+    const pgo_observer *observer;
+    bool keeps_frames; /* leave a sample profile's contexts and inlined callees as they are */
+} pgo_subject_options;
+
+/* Zero it, then set the first two fields. */
+typedef struct pgo_subject {
+    const char *const *operands; /* files and directories; at least one */
+    size_t operand_count;
+
+    const char *label; /* what to call it */
+    pgo_inputs inputs;
+    pgo_instr_profile *instr; /* one of these two is NULL */
+    pgo_sample_profile *sample;
+    pgo_view view;
+    bool is_context_sensitive;
+    size_t ran;   /* how many of the view's functions have counts; they come first */
+    double total; /* which cannot saturate */
+} pgo_subject;
+
+/* Free the subject whether or not this succeeds. */
+bool pgo_subject_load(pgo_subject *subject, const pgo_subject_options *options, pgo_error *err);
+void pgo_subject_free(pgo_subject *subject);
+
+/* Loads several at the same time, so the observer may hear from several threads. */
+bool pgo_subjects_load(pgo_subject *subjects, size_t count, const pgo_subject_options *options,
+                       pgo_error *err);
+
+/* Sets aside the inputs that are no profiles, and tells whether the rest are sampled. */
+bool pgo_classify_counted(pgo_inputs *inputs, unsigned threads, bool *is_sampled, pgo_error *err);
+
+/* One line, if any input was empty or had been set aside as damaged. */
+void pgo_warn_of_lost_runs(const pgo_inputs *inputs, const pgo_observer *observer);
+
+/* "front-end", "ir", "sample", "sample-probes" and so on; static. */
+const char *pgo_subject_kind(const pgo_subject *subject);
+
+/* Fails unless the counters of both mean the same. */
+bool pgo_subjects_are_comparable(const pgo_subject *before, const pgo_subject *after,
+                                 pgo_error *err);
+
+static inline double pgo_subject_share(const pgo_subject *subject, double counts)
+{
+    return subject->total > 0 ? counts / subject->total : 0;
+}
+
+uint64_t pgo_subject_md5(const pgo_subject *subject, const pgo_view_function *function);
+
+#endif

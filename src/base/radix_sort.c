@@ -1,0 +1,35 @@
+#include "base/radix_sort.h"
+
+/* One stable pass of a radix sort, by the falling value of the byte at `shift`. */
+static void distribute(const uint64_t *keys, const uint32_t *from, uint32_t *to, size_t count,
+                       unsigned shift)
+{
+    size_t starts[257] = {0};
+    for (size_t i = 0; i < count; i++)
+        starts[(~keys[i] >> shift & 255) + 1]++;
+    for (size_t digit = 1; digit < 256; digit++)
+        starts[digit] += starts[digit - 1];
+    for (size_t i = 0; i < count; i++)
+        to[starts[~keys[from[i]] >> shift & 255]++] = from[i];
+}
+
+uint32_t *pgo_rank_falling(const uint64_t *keys, size_t count, pgo_error *err)
+{
+    uint32_t *spare = PGO_NEW(uint32_t, count, err);
+    uint32_t *order = spare ? PGO_NEW(uint32_t, count, err) : NULL;
+    uint64_t varying_bits = 0;
+    bool is_sorted = true;
+    for (size_t i = 0; order && i < count; i++) {
+        order[i] = (uint32_t)i;
+        varying_bits |= keys[i] ^ keys[0];
+        is_sorted &= i == 0 || keys[i] <= keys[i - 1];
+    }
+    for (unsigned shift = 0; !is_sorted && shift < 64 && varying_bits >> shift; shift += 8) {
+        uint32_t *sorted = spare;
+        distribute(keys, order, sorted, count, shift);
+        spare = order;
+        order = sorted;
+    }
+    free(spare);
+    return order;
+}

@@ -1,0 +1,13 @@
+/* Two long passes that cannot be divided, run at the same time. */
+#ifndef PGO_BASE_RUN_BOTH_H
+#define PGO_BASE_RUN_BOTH_H
+
+#include "base/error.h"
+
+typedef bool pgo_pass(void *context, pgo_error *err);
+
+/* `lead` runs on the caller's thread, so it may use an observer, and its failure comes first. */
+bool pgo_run_beside(unsigned threads, pgo_pass *lead, pgo_pass *side, void *context,
+                    pgo_error *err);
+
+#endif

@@ -1,0 +1,120 @@
+#include "binary/disasm/code.h"
+
+#include "binary/lazy.h"
+#include "binary/sorted.h"
+
+typedef struct stretch {
+    uint64_t start, end;
+    pgo_str bytes; /* to the end of the section, since the last instruction may overhang */
+} stretch;
+
+struct pgo_code {
+    pgo_machine machine;
+    PGO_VEC(stretch) stretches;
+    pgo_lazy *runs; /* one for each stretch */
+};
+
+static bool cut_section(pgo_code *code, const pgo_section *section, const pgo_symbols *symbols,
+                        pgo_error *err)
+{
+    uint64_t start = section->address, end = pgo_add_saturating(start, section->stored.size);
+    for (size_t i = pgo_symbols_from(symbols, start); start < end; i++) {
+        uint64_t next = i < symbols->count ? pgo_min(symbols->items[i].address, end) : end;
+        stretch piece = {start, next, pgo_str_after(section->stored, start - section->address)};
+        if (next > start && !PGO_PUSH(&code->stretches, err, piece))
+            return false;
+        start = next;
+    }
+    return true;
+}
+
+/* The stubs of the PLT only lead to other binaries, and profiles count them as part of those. */
+static bool is_stubs(pgo_str section)
+{
+    return pgo_str_starts(section, ".plt") || pgo_str_is(section, ".iplt");
+}
+
+pgo_code *pgo_code_new(const pgo_binary *binary, const pgo_symbols *symbols, pgo_error *err)
+{
+    if (binary->machine == PGO_MACHINE_OTHER) {
+        pgo_error_set(err, PGO_UNSUPPORTED,
+                      "%s: no disassembler for target; only x86 and AArch64 code can be decoded",
+                      binary->path);
+        return NULL;
+    }
+    pgo_code *code = PGO_NEW(pgo_code, 1, err);
+    if (!code)
+        return NULL;
+    code->machine = binary->machine;
+    for (size_t i = 0; i < binary->section_count && pgo_ok(err); i++)
+        if (binary->sections[i].is_code && !is_stubs(binary->sections[i].name))
+            cut_section(code, &binary->sections[i], symbols, err);
+    if (PGO_SORT_BY_ADDRESS(&code->stretches, err))
+        code->runs = PGO_NEW(pgo_lazy, code->stretches.count, err);
+    if (code->runs)
+        return code;
+    pgo_code_free(code);
+    return NULL;
+}
+
+void pgo_code_free(pgo_code *code)
+{
+    if (!code)
+        return;
+    for (size_t i = 0; code->runs && i < code->stretches.count; i++)
+        free(code->runs[i]);
+    free(code->runs);
+    free(code->stretches.items);
+    free(code);
+}
+
+static pgo_code_run *decode(pgo_machine machine, const stretch *piece, pgo_error *err)
+{
+    PGO_VEC(pgo_instruction) list = {0};
+    for (uint64_t at = 0; at < piece->end - piece->start;) {
+        pgo_instruction next =
+            pgo_instruction_decode(machine, pgo_str_after(piece->bytes, at), piece->start + at);
+        if (next.kind != PGO_INSTRUCTION_INVALID && !PGO_PUSH(&list, err, next))
+            break;
+        at += next.size;
+    }
+    size_t size = list.count * sizeof(pgo_instruction);
+    pgo_code_run *run = pgo_alloc(1, sizeof *run + size, err);
+    if (run) {
+        *run = (pgo_code_run){piece->start, piece->end, list.count};
+        if (list.items)
+            memcpy(run->instructions, list.items, size);
+    }
+    free(list.items);
+    return run;
+}
+
+const pgo_code_run *pgo_code_run_at(pgo_code *code, uint64_t address, pgo_error *err)
+{
+    size_t count = PGO_COUNT_THROUGH(&code->stretches, address);
+    if (count == 0 || address >= code->stretches.items[count - 1].end)
+        return NULL;
+    pgo_lazy *slot = &code->runs[count - 1];
+    const pgo_code_run *run = *slot;
+    if (run)
+        return run;
+    return pgo_lazy_set(slot, decode(code->machine, &code->stretches.items[count - 1], err), free,
+                        err);
+}
+
+size_t pgo_code_run_from(const pgo_code_run *run, uint64_t address)
+{
+    if (address == 0)
+        return 0;
+    return pgo_count_through(run->instructions, run->count, sizeof(pgo_instruction), address - 1);
+}
+
+const pgo_instruction *pgo_code_at(pgo_code *code, uint64_t address, pgo_error *err)
+{
+    const pgo_code_run *run = pgo_code_run_at(code, address, err);
+    if (!run)
+        return NULL;
+    size_t at = pgo_code_run_from(run, address);
+    return at < run->count && run->instructions[at].address == address ? &run->instructions[at]
+                                                                       : NULL;
+}

@@ -1,0 +1,21 @@
+#include "binary/disasm/machines.h"
+
+pgo_instruction pgo_instruction_decode(pgo_machine machine, pgo_str code, uint64_t address)
+{
+    if (machine == PGO_MACHINE_OTHER || code.size == 0)
+        return (pgo_instruction){.address = address, .size = 1};
+    return machine == PGO_MACHINE_AARCH64 ? pgo_aarch64_decode(code, address)
+                                          : pgo_x86_decode(machine, code, address);
+}
+
+void pgo_put_instruction(pgo_buffer *out, pgo_machine machine, pgo_x86_syntax syntax, pgo_str code,
+                         uint64_t address)
+{
+    pgo_instruction instruction = pgo_instruction_decode(machine, code, address);
+    if (instruction.kind == PGO_INSTRUCTION_INVALID)
+        pgo_put(out, "<unknown>");
+    else if (machine == PGO_MACHINE_AARCH64)
+        pgo_aarch64_put(out, code, &instruction);
+    else
+        pgo_x86_put(out, machine, syntax, code, &instruction);
+}

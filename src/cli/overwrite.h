@@ -1,0 +1,16 @@
+/* No output replaces an input, or another output. A run can take hours to make again, and an
+ * option whose value was forgotten takes the next file for it. */
+#ifndef CLI_SPARE_H
+#define CLI_SPARE_H
+
+#include "cli/command.h"
+#include "profile/inputs.h"
+
+/* Checks the files that the command line names, by the `role` of their options. Under LLVM's names
+ * --output goes wherever it is told to, as theirs does. */
+bool cli_spares_named_files(const cli_args *args, pgo_error *err);
+
+/* Checks --output against the profiles that directories and lists led to, once they are read. */
+bool cli_spares_inputs(const char *output, const pgo_inputs *inputs, pgo_error *err);
+
+#endif

@@ -1,0 +1,56 @@
+/* Counts under keys of three parts, numbered from 1 in order of arrival. All zero is empty.
+ *
+ * It also serves as a set of paths: make each entry's owner the number of its parent, and 0 is the
+ * empty path. A parent's number is then always below its child's. */
+#ifndef PGO_GEN_COUNT_TABLE_H
+#define PGO_GEN_COUNT_TABLE_H
+
+#include "base/alloc.h"
+#include "base/index.h"
+
+typedef struct pgo_tally_entry {
+    uint64_t a, b, count;
+    uint32_t owner;
+} pgo_tally_entry;
+
+typedef struct pgo_tally {
+    PGO_VEC(pgo_tally_entry) entries;
+    pgo_index index;
+} pgo_tally;
+
+/* Valid until the next addition. */
+static inline pgo_tally_entry *pgo_tally_at(const pgo_tally *tally, uint32_t number)
+{
+    return &tally->entries.items[number - 1];
+}
+
+/* For a part of a key that was made from a pointer. */
+static inline void *pgo_tally_pointer(uint64_t part)
+{
+    return (void *)(uintptr_t)part;
+}
+
+/* The number of a key; 0 if it is absent. */
+uint32_t pgo_tally_find(const pgo_tally *tally, uint32_t owner, uint64_t a, uint64_t b);
+
+/* Adds to the count of a key, which may be new, and gives its number; 0 if memory ran out. */
+uint32_t pgo_tally_add(pgo_tally *tally, uint32_t owner, uint64_t a, uint64_t b, uint64_t count,
+                       pgo_error *err);
+
+/* Neighbours in a sorted tally. */
+typedef struct pgo_tally_slice {
+    const pgo_tally_entry *items;
+    size_t count;
+} pgo_tally_slice;
+
+/* Orders the entries by owner, a and b. Afterwards they can only be read. Failure empties it. */
+bool pgo_tally_sort(pgo_tally *tally, pgo_error *err);
+pgo_tally_slice pgo_tally_owned_by(const pgo_tally *sorted, uint32_t owner);
+
+/* The entries of one owner's slice that have this `a`. */
+pgo_tally_slice pgo_tally_with(pgo_tally_slice slice, uint64_t a);
+
+/* Leaves it empty and usable. */
+void pgo_tally_free(pgo_tally *tally);
+
+#endif

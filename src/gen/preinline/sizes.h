@@ -1,0 +1,43 @@
+/* How many bytes a function takes in a calling context, judged by the profiled build.
+ *
+ * Inlining shrinks a function, so each inlined copy is measured apart, and a context gets the size
+ * of the copy that shares the most of its innermost callers. */
+#ifndef PGO_GEN_PREINLINE_SIZES_H
+#define PGO_GEN_PREINLINE_SIZES_H
+
+#include "gen/conversion.h"
+
+/* Set `job` and start the rest at zero. */
+typedef struct pgo_sizes {
+    pgo_job *job;
+    /* Paths from a callee outwards. a: the MD5 of a name; b: where it calls the frame before;
+     * count: one more than the size of the copy that ends here, or 0 if none does. */
+    pgo_tally copies;
+    uint32_t *stand_in;     /* for each path, the longer one to ask if it has no size */
+    PGO_VEC(uint64_t) md5s; /* by the id of a name; 0 until it is asked for */
+} pgo_sizes;
+
+/* Measures the functions that were hit. It uses up the job's sources, and of the rest only reads
+ * the probes and adds names. */
+bool pgo_sizes_measure(pgo_sizes *sizes, pgo_error *err);
+void pgo_sizes_free(pgo_sizes *sizes);
+
+uint64_t pgo_sizes_md5(pgo_sizes *sizes, const pgo_sample_name *name, pgo_error *err);
+
+/* Orders the frames below one caller. The choice among equals follows this order in LLVM. */
+static inline uint64_t pgo_frame_rank(uint64_t md5, pgo_location at)
+{
+    return md5 + 33 * (at << 32 | at >> 32);
+}
+
+/* A search for a context's size. Start at zero, and give it the frames from the function outwards,
+ * the first at location 0, for as long as it takes them. */
+typedef struct pgo_size_search {
+    uint32_t path, sized;
+} pgo_size_search;
+
+bool pgo_size_search_add(pgo_sizes *sizes, pgo_size_search *search, const pgo_sample_name *name,
+                         pgo_location at);
+uint32_t pgo_size_search_result(const pgo_sizes *sizes, pgo_size_search search);
+
+#endif

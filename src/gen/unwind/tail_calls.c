@@ -1,0 +1,106 @@
+#include "gen/unwind/tail_calls.h"
+
+/* What a search found: one of these, or ONLY_WAY plus the place in `edges` of its first edge. */
+enum { UNKNOWN, SEARCHING, NO_WAY, MANY_WAYS, ONLY_WAY };
+
+static uint32_t function_at(const pgo_program *program, uint64_t address)
+{
+    const pgo_function_part *part = pgo_function_part_at(&program->functions, address);
+    return part ? part->function + 1 : 0;
+}
+
+static bool is_tail_call(const pgo_program *program, const pgo_instruction *jump, uint64_t to)
+{
+    const pgo_function_part *here = pgo_function_part_at(&program->functions, jump->address);
+    const pgo_function_part *there = pgo_function_part_at(&program->functions, to);
+    return jump->kind == PGO_INSTRUCTION_JUMP &&
+           (jump->is_indirect ? here != there : here->function != there->function);
+}
+
+bool pgo_tail_calls_learn(pgo_tail_calls *calls, const pgo_tally *branches)
+{
+    const pgo_program *program = calls->program;
+    for (size_t i = 0; i < branches->entries.count && pgo_ok(calls->err); i++) {
+        pgo_tally_entry branch = branches->entries.items[i];
+        const pgo_instruction *from = pgo_code_at(program->code, branch.a, calls->err);
+        if (!from || (from->kind != PGO_INSTRUCTION_CALL && from->kind != PGO_INSTRUCTION_JUMP))
+            continue;
+        uint32_t caller = function_at(program, branch.a), callee = function_at(program, branch.b);
+        if (!caller || !callee)
+            continue;
+        if (from->kind == PGO_INSTRUCTION_CALL) {
+            pgo_tally_add(&calls->edges, 0, branch.a, callee, 0, calls->err);
+        } else if (is_tail_call(program, from, branch.b)) {
+            pgo_tally_add(&calls->edges, caller, branch.a, callee, 0, calls->err);
+            pgo_map_insert(&calls->is_target, callee, calls->err);
+        }
+    }
+    return pgo_ok(calls->err) && pgo_tally_sort(&calls->edges, calls->err);
+}
+
+void pgo_tail_calls_free(pgo_tail_calls *calls)
+{
+    pgo_tally_free(&calls->edges);
+    pgo_map_free(&calls->is_target);
+    pgo_tally_free(&calls->routes);
+}
+
+typedef struct quest {
+    uint64_t call, goal;
+} quest;
+
+static uint64_t search_edges(pgo_tail_calls *calls, pgo_tally_slice edges, quest wanted,
+                             unsigned depth);
+
+/* A way that comes back to a function under search is no new way. */
+static uint64_t search(pgo_tail_calls *calls, uint64_t from, quest wanted, unsigned depth)
+{
+    if (from == wanted.goal)
+        return ONLY_WAY;
+    uint32_t route =
+        pgo_tally_add(&calls->routes, (uint32_t)from, wanted.call, wanted.goal, 0, calls->err);
+    uint64_t known = route ? pgo_tally_at(&calls->routes, route)->count : NO_WAY;
+    if (known != UNKNOWN)
+        return known == SEARCHING ? NO_WAY : known;
+    if (depth == calls->longest_chain || depth == PGO_SAMPLE_MOST_DEPTH)
+        return NO_WAY;
+    pgo_tally_at(&calls->routes, route)->count = SEARCHING;
+    known =
+        search_edges(calls, pgo_tally_owned_by(&calls->edges, (uint32_t)from), wanted, depth + 1);
+    pgo_tally_at(&calls->routes, route)->count = known;
+    return known;
+}
+
+static uint64_t search_edges(pgo_tail_calls *calls, pgo_tally_slice edges, quest wanted,
+                             unsigned depth)
+{
+    uint64_t found = NO_WAY;
+    for (size_t i = 0; i < edges.count; i++) {
+        uint64_t way = search(calls, edges.items[i].b, wanted, depth);
+        if (way == NO_WAY)
+            continue;
+        if (way == MANY_WAYS || found != NO_WAY)
+            return MANY_WAYS;
+        found = ONLY_WAY + (uint64_t)(&edges.items[i] - calls->edges.entries.items);
+    }
+    return found;
+}
+
+bool pgo_tail_calls_between(pgo_tail_calls *calls, uint64_t call, uint64_t address, pgo_path *stack)
+{
+    uint32_t goal = function_at(calls->program, address);
+    if (!pgo_map_find(&calls->is_target, goal))
+        return true;
+    pgo_tally_slice callees = pgo_tally_with(pgo_tally_owned_by(&calls->edges, 0), call);
+    for (size_t i = 0; i < callees.count; i++)
+        if (callees.items[i].b == goal)
+            return true;
+    quest wanted = {call, goal};
+    for (uint64_t way = search_edges(calls, callees, wanted, 0); way >= ONLY_WAY;) {
+        pgo_tally_entry edge = calls->edges.entries.items[way - ONLY_WAY];
+        if (edge.owner && !PGO_PUSH(stack, calls->err, edge.a))
+            return false;
+        way = edge.b == goal ? NO_WAY : search(calls, edge.b, wanted, 0);
+    }
+    return pgo_ok(calls->err);
+}

@@ -1,0 +1,37 @@
+/* From samples to counts: the virtual unwinder.
+ *
+ * A sample is a call stack and the last branches that led to it. Undoing the branches one by one,
+ * newest first, tells the stack under which each of them, and each range between two, ran.
+ *
+ * Programs repeat themselves, so this is done by a state machine that is built as it runs. A state
+ * is a stack and the source of the branch undone last; a step leads from it, by one more branch, to
+ * another. What a step means is worked out once, when it is first taken. After that, taking it is a
+ * comparison and an addition, since each step remembers which one followed it last time. A flat
+ * profile comes from the same machine, without stacks. Each thread has a machine of its own. */
+#ifndef PGO_GEN_UNWIND_UNWINDER_H
+#define PGO_GEN_UNWIND_UNWINDER_H
+
+#include "gen/counts.h"
+#include "gen/program.h"
+#include "perf/recording.h"
+
+/* Set `program`, start the rest at zero, and free it. */
+typedef struct pgo_replay {
+    const pgo_program *program;
+    uint64_t samples[PGO_FATES];
+    PGO_VEC(struct pgo_step) steps;
+    pgo_index step_index;
+    pgo_tally states;
+    pgo_map leaves; /* the address at the tip of a stack -> what sort it is */
+} pgo_replay;
+
+/* For a sample with branches. Without `unwinds`, its stack only shows whether to trust it. */
+bool pgo_replay_sample(pgo_replay *replay, const pgo_trace_sample *sample, bool unwinds,
+                       pgo_error *err);
+
+/* Moves all that was counted to `counts`, whose contexts are stacks, and to the account. */
+bool pgo_replay_drain(pgo_replay *replay, pgo_counts *counts, pgo_gen_account *account,
+                      pgo_error *err);
+void pgo_replay_free(pgo_replay *replay);
+
+#endif

@@ -1,0 +1,101 @@
+#include "memprof/stats.h"
+
+enum { KEEP, SUM, LEAST, MOST, LATEST };
+enum { BIRTH = 7, DEATH = 8, BIRTH_CPU = 12, DEATH_CPU = 13 };
+enum { OVERLAPS = 15, SAME_BIRTH_CPU = 16, SAME_DEATH_CPU = 17 };
+
+const pgo_heap_field pgo_heap_fields[PGO_HEAP_FIELDS] = {
+    {"AllocCount", 0, 4, SUM},
+    {"TotalAccessCount", 4, 8, SUM},
+    {"MinAccessCount", 12, 8, LEAST},
+    {"MaxAccessCount", 20, 8, MOST},
+    {"TotalSize", 28, 8, SUM},
+    {"MinSize", 36, 4, LEAST},
+    {"MaxSize", 40, 4, MOST},
+    {"AllocTimestamp", 44, 4, LATEST},
+    {"DeallocTimestamp", 48, 4, LATEST},
+    {"TotalLifetime", 52, 8, SUM},
+    {"MinLifetime", 60, 4, LEAST},
+    {"MaxLifetime", 64, 4, MOST},
+    {"AllocCpuId", 68, 4, LATEST},
+    {"DeallocCpuId", 72, 4, LATEST},
+    {"NumMigratedCpu", 76, 4, KEEP},
+    {"NumLifetimeOverlaps", 80, 4, KEEP},
+    {"NumSameAllocCpu", 84, 4, KEEP},
+    {"NumSameDeallocCpu", 88, 4, KEEP},
+    {"DataTypeId", 92, 8, KEEP},
+    {"TotalAccessDensity", 100, 8, SUM},
+    {"MinAccessDensity", 108, 4, LEAST},
+    {"MaxAccessDensity", 112, 4, MOST},
+    {"TotalLifetimeAccessDensity", 116, 8, SUM},
+    {"MinLifetimeAccessDensity", 124, 4, LEAST},
+    {"MaxLifetimeAccessDensity", 128, 4, MOST},
+    {"AccessHistogramSize", 132, 4, MOST},
+    {"AccessHistogram", 136, 8, KEEP},
+};
+
+void pgo_heap_set(pgo_heap_stats *stats, unsigned field, uint64_t value)
+{
+    uint8_t *at = stats->bytes + pgo_heap_fields[field].at;
+    if (pgo_heap_fields[field].size == 4)
+        pgo_store_le32(at, (uint32_t)pgo_min(value, UINT32_MAX));
+    else
+        pgo_store_le64(at, value);
+}
+
+static uint64_t combine(unsigned rule, uint64_t earlier, uint64_t later)
+{
+    switch (rule) {
+    case SUM:
+        return pgo_add_saturating(earlier, later);
+    case LEAST:
+        return pgo_min(earlier, later);
+    case MOST:
+        return pgo_max(earlier, later);
+    default:
+        return rule == LATEST ? later : earlier;
+    }
+}
+
+static void count_if(pgo_heap_stats *stats, unsigned field, bool happened)
+{
+    pgo_heap_set(stats, field, pgo_heap_get(stats, field) + happened);
+}
+
+void pgo_heap_add_later(pgo_heap_stats *stats, const pgo_heap_stats *later)
+{
+    /* These relate each allocation to the one before it, so they see `later` as one more. */
+    count_if(stats, OVERLAPS, pgo_heap_get(later, BIRTH) < pgo_heap_get(stats, DEATH));
+    count_if(stats, SAME_BIRTH_CPU,
+             pgo_heap_get(later, BIRTH_CPU) == pgo_heap_get(stats, BIRTH_CPU));
+    count_if(stats, SAME_DEATH_CPU,
+             pgo_heap_get(later, DEATH_CPU) == pgo_heap_get(stats, DEATH_CPU));
+    for (unsigned field = 0; field < PGO_HEAP_FIELDS; field++)
+        pgo_heap_set(stats, field,
+                     combine(pgo_heap_fields[field].rule, pgo_heap_get(stats, field),
+                             pgo_heap_get(later, field)));
+}
+
+/* The runtime rounds down twice: to hundredths of an access for each byte, and to those for each
+ * second of a life that it counts in milliseconds. */
+void pgo_heap_derive_density(pgo_heap_stats *stats)
+{
+    uint64_t count = pgo_max(pgo_heap_get(stats, PGO_HEAP_ALLOC_COUNT), 1);
+    uint64_t size = pgo_max(pgo_heap_get(stats, PGO_HEAP_TOTAL_SIZE), 1);
+    uint64_t life = pgo_max(pgo_heap_get(stats, PGO_HEAP_TOTAL_LIFETIME) / count, 1);
+    uint64_t per_byte =
+        pgo_mul_saturating(pgo_heap_get(stats, PGO_HEAP_TOTAL_ACCESSES), 100) / size;
+    uint64_t per_second = pgo_mul_saturating(per_byte, 1000) / life;
+    pgo_heap_set(stats, PGO_HEAP_TOTAL_DENSITY, pgo_mul_saturating(per_second, count));
+}
+
+int pgo_heap_compare(const pgo_heap_stats *a, const pgo_heap_stats *b)
+{
+    for (pgo_heap_schema rest = PGO_HEAP_CLANG_SCHEMA; rest; rest &= rest - 1) {
+        unsigned field = (unsigned)__builtin_ctz(rest);
+        int order = pgo_compare(pgo_heap_get(a, field), pgo_heap_get(b, field));
+        if (order)
+            return order;
+    }
+    return memcmp(a->bytes, b->bytes, sizeof a->bytes);
+}

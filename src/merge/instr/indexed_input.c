@@ -1,0 +1,156 @@
+/* Staging the records of an indexed file, a batch of entries at a time. A name's slot, the name and
+ * its tally lie apart, and each is found from the one before. So every step is a loop over the
+ * batch, which starts to fetch what the next loop reads. */
+#include "merge/instr/state.h"
+
+#include "instr/indexed/entries.h"
+#include "instr/malformed.h"
+
+enum { BATCH = 128 };
+
+typedef struct batch {
+    pgo_merge_worker *worker;
+    pgo_instr_reader *reader;
+    pgo_idle_entries *idle; /* or NULL */
+    size_t count;
+    pgo_indexed_entry entries[BATCH];
+    pgo_digest digests[BATCH];
+    pgo_name *names[BATCH];   /* NULL for one not seen before */
+    uint64_t new_md5s[BATCH]; /* computed, for those in turn */
+} batch;
+
+static void digest_entries(batch *b)
+{
+    const pgo_kernels *kernels = b->worker->merge->chunks.kernels;
+    for (size_t i = 0; i < b->count; i++) {
+        pgo_idle_entries_prefetch(b->idle, b->entries[i].md5);
+        b->digests[i] = kernels->digest(b->entries[i].whole.data, b->entries[i].whole.size);
+        b->digests[i].low ^= b->reader->version; /* which decides what the bytes mean */
+    }
+}
+
+static bool meet_idle_entries(pgo_stage *stage, pgo_idle_entry *const *found, size_t count,
+                              pgo_error *err)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (pgo_tally_is_settled(found[i]->tally, stage->input))
+            atomic_store_explicit(&found[i]->settled_from, stage->input, memory_order_relaxed);
+        else if (!pgo_stage_meet(stage, found[i]->tally, err))
+            return false;
+    }
+    return true;
+}
+
+/* Leaves in the batch only the entries that must be decoded. */
+static bool take_idle_entries(batch *b, pgo_error *err)
+{
+    pgo_merge_worker *w = b->worker;
+    pgo_idle_entry *unsettled[BATCH];
+    size_t kept = 0, unsettled_count = 0;
+    digest_entries(b);
+    for (size_t i = 0; i < b->count; i++) {
+        pgo_idle_entry *found = pgo_idle_entries_find(b->idle, b->entries[i].md5, b->digests[i]);
+        if (!found) {
+            b->digests[kept] = b->digests[i];
+            b->entries[kept++] = b->entries[i];
+            continue;
+        }
+        w->traits.features |= found->features;
+        if (w->stage.input < atomic_load_explicit(&found->settled_from, memory_order_relaxed)) {
+            __builtin_prefetch(&found->tally->first_input);
+            unsettled[unsettled_count++] = found;
+        }
+    }
+    b->count = kept;
+    return meet_idle_entries(&w->stage, unsettled, unsettled_count, err);
+}
+
+/* The file states each name's MD5. That is computed only for a name not seen before. */
+static void look_up_names(batch *b)
+{
+    const pgo_instr_merge *merge = b->worker->merge;
+    const pgo_names *set = merge->profile->names;
+    for (size_t i = 0; i < b->count; i++)
+        pgo_names_prefetch(set, b->entries[i].md5);
+    for (size_t i = 0; i < b->count; i++)
+        pgo_prefetch_item(pgo_names_guess(set, b->entries[i].md5));
+    pgo_str new_names[BATCH];
+    size_t new_count = 0;
+    for (size_t i = 0; i < b->count; i++) {
+        pgo_name *name = b->names[i] = pgo_names_find(set, b->entries[i].md5, b->entries[i].name);
+        if (name)
+            pgo_prefetch_item(atomic_load_explicit(&name->data, memory_order_relaxed));
+        else
+            new_names[new_count++] = b->entries[i].name;
+    }
+    if (new_count)
+        merge->chunks.kernels->hash_names(new_names, new_count, b->new_md5s);
+}
+
+static pgo_name *add_name(pgo_merge_worker *w, const pgo_indexed_entry *entry, uint64_t md5,
+                          pgo_error *err)
+{
+    if (md5 == entry->md5)
+        return pgo_names_add(w->merge->profile->names, md5, entry->name, &w->maker.arena, err);
+    (void)pgo_malformed(err,
+                        "records section: expected the name '%.*s' to have the stored hash "
+                        "%#" PRIx64 ", found %#" PRIx64 "; the file is damaged",
+                        PGO_STR_ARG(entry->name), entry->md5, md5);
+    return NULL;
+}
+
+static bool stage_entry(batch *b, size_t index, pgo_name *name, pgo_error *err)
+{
+    pgo_merge_worker *w = b->worker;
+    const pgo_record *record = &b->reader->record;
+    size_t before = pgo_stage_additions(&w->stage), records = 0;
+    pgo_tally *tally = NULL;
+    pgo_indexed_enter(b->reader, &b->entries[index]);
+    while (pgo_indexed_next_of_name(b->reader) &&
+           (tally = pgo_stage_named_record(w, name, record, err)))
+        records++;
+    if (!pgo_ok(err))
+        return false;
+    if (b->idle && records == 1 && pgo_stage_additions(&w->stage) == before)
+        pgo_idle_entries_add(b->idle, name->md5, b->digests[index], tally,
+                             pgo_record_features(record->hash, &record->shape));
+    return true;
+}
+
+static bool stage_batch(batch *b, pgo_error *err)
+{
+    if (b->idle && !take_idle_entries(b, err))
+        return false;
+    look_up_names(b);
+    const uint64_t *new_md5 = b->new_md5s;
+    for (size_t i = 0; i < b->count; i++) {
+        pgo_name *name = b->names[i];
+        if ((!name && !(name = add_name(b->worker, &b->entries[i], *new_md5++, err))) ||
+            !stage_entry(b, i, name, err))
+            return false;
+    }
+    return true;
+}
+
+/* Remembering entries pays only if several indexed inputs follow. One alone, as when new runs are
+ * added to a merged profile, is the usual case, so the cache waits for a second. */
+static pgo_idle_entries *idle_entries_for(pgo_merge_worker *w, uint64_t entries, pgo_error *err)
+{
+    enum { FEWEST_INPUTS = 4 };
+    pgo_instr_merge *merge = w->merge;
+    pthread_mutex_lock(&merge->commit_lock);
+    bool is_wanted = merge->indexed_inputs++ > 0 && merge->input_count >= FEWEST_INPUTS;
+    pgo_idle_entries *idle =
+        is_wanted && pgo_idle_entries_fit(&merge->idle, entries, err) ? merge->idle : NULL;
+    pthread_mutex_unlock(&merge->commit_lock);
+    return idle;
+}
+
+bool pgo_stage_indexed_records(pgo_merge_worker *w, pgo_instr_reader *reader, pgo_error *err)
+{
+    batch b = {w, reader, idle_entries_for(w, pgo_indexed_entries_left(reader), err)};
+    bool has_records = false;
+    while ((b.count = pgo_indexed_next_entries(reader, b.entries, BATCH)) && stage_batch(&b, err))
+        has_records = true;
+    return has_records;
+}

@@ -1,0 +1,208 @@
+#include "merge/instr/layout.h"
+
+#include "instr/malformed.h"
+
+enum {
+    MOST_LAYOUTS = 256,
+    SPARE_RECORDS = 200000,
+
+    /* Records may overlap, and overridden ones have no counters here, but not without end. */
+    MOST_SHARING = 64,
+    SPARE_COUNTERS = 1 << 20,
+};
+
+void pgo_layout_cache_init(pgo_layout_cache *cache)
+{
+    *cache = (pgo_layout_cache){.lock = PTHREAD_MUTEX_INITIALIZER,
+                                .layout_done = PTHREAD_COND_INITIALIZER};
+}
+
+static void discard(pgo_layout_cache *cache, size_t index)
+{
+    pgo_layout *layout = cache->layouts.items[index];
+    cache->layouts.items[index] = cache->layouts.items[--cache->layouts.count];
+    free(layout->tallies.items);
+    free(layout->roles.items);
+    free(layout->linked_addresses.items);
+    pgo_raw_gaps_free(&layout->gaps);
+    free(layout->spans.items);
+    free(layout->reaches.items);
+    free(layout->bitmaps.items);
+    free(layout->records_with_sites.items);
+    free(layout);
+}
+
+void pgo_layout_cache_free(pgo_layout_cache *cache)
+{
+    while (cache->layouts.count)
+        discard(cache, 0);
+    free(cache->layouts.items);
+    pgo_layout_cache_init(cache);
+}
+
+/* Discards the idle layout that was used longest ago, if the cache is too full. */
+static bool evict_one(pgo_layout_cache *cache)
+{
+    pgo_layout *const *layouts = cache->layouts.items;
+    size_t records = 0, largest = 0, oldest = SIZE_MAX;
+    for (size_t i = 0; i < cache->layouts.count; i++) {
+        if (!layouts[i]->is_ready)
+            continue;
+        records += layouts[i]->tallies.count;
+        largest = pgo_max(largest, layouts[i]->tallies.count);
+        if (!layouts[i]->users &&
+            (oldest == SIZE_MAX || layouts[i]->last_use < layouts[oldest]->last_use))
+            oldest = i;
+    }
+    if (oldest == SIZE_MAX ||
+        (cache->layouts.count < MOST_LAYOUTS && records <= 3 * largest + SPARE_RECORDS))
+        return false;
+    discard(cache, oldest);
+    return true;
+}
+
+static pgo_digest key_of(const pgo_kernels *kernels, const pgo_raw_header *h, pgo_digest records,
+                         pgo_digest names)
+{
+    /* A base changes with the load address when its section, or that of the records, is empty. */
+    bool has_records = h->records.size > 0;
+    const uint64_t words[] = {records.low,
+                              records.high,
+                              names.low,
+                              names.high,
+                              h->version | h->flags,
+                              2 * h->pointer_size + h->big_endian,
+                              h->counters.size,
+                              has_records ? h->counters_base : 0,
+                              h->bitmaps.size,
+                              has_records && h->bitmaps.size ? h->bitmaps_base : 0};
+    return kernels->digest(words, sizeof words);
+}
+
+static pgo_layout *find(const pgo_layout_cache *cache, pgo_digest key)
+{
+    for (size_t i = 0; i < cache->layouts.count; i++)
+        if (pgo_digest_equal(cache->layouts.items[i]->key, key))
+            return cache->layouts.items[i];
+    return NULL;
+}
+
+static pgo_layout *claim(pgo_layout_cache *cache, pgo_digest key, const pgo_raw_header *header,
+                         pgo_error *err)
+{
+    while (evict_one(cache))
+        continue;
+    pgo_layout *layout = PGO_NEW(pgo_layout, 1, err);
+    size_t records = pgo_raw_record_count(header);
+    if (!layout || !PGO_PUSH(&cache->layouts, err, layout)) {
+        free(layout);
+        return NULL;
+    }
+    if (!PGO_RESERVE(&layout->tallies, records, err) ||
+        !PGO_RESERVE(&layout->spans, records, err)) {
+        discard(cache, cache->layouts.count - 1);
+        return NULL;
+    }
+    layout->key = key;
+    layout->room_left =
+        MOST_SHARING * (header->counters.size / header->counter_size + header->bitmaps.size) +
+        SPARE_COUNTERS;
+    atomic_init(&layout->settled_from, UINT32_MAX);
+    return layout;
+}
+
+pgo_layout *pgo_layout_acquire(pgo_layout_cache *cache, const pgo_kernels *kernels,
+                               const pgo_raw_header *header, pgo_digest records, pgo_digest names,
+                               pgo_error *err)
+{
+    pgo_digest key = key_of(kernels, header, records, names);
+    pthread_mutex_lock(&cache->lock);
+    pgo_layout *layout;
+    while ((layout = find(cache, key)) && !layout->is_ready)
+        pthread_cond_wait(&cache->layout_done, &cache->lock);
+    if (layout || (layout = claim(cache, key, header, err))) {
+        layout->users++;
+        layout->last_use = ++cache->clock;
+    }
+    pthread_mutex_unlock(&cache->lock);
+    return layout;
+}
+
+bool pgo_layout_add(pgo_layout *layout, pgo_tally_maker *maker, const pgo_raw_record *record,
+                    pgo_error *err)
+{
+    const pgo_shape *shape = &record->shape;
+    pgo_shape sites_only;
+    if (record->role == PGO_RAW_COPY) {
+        /* Its tally is never met. It only names call targets, and says what values to skip. */
+        sites_only = *shape;
+        sites_only.counters = 1;
+        sites_only.bitmap_bytes = 0;
+        shape = &sites_only;
+    }
+    uint32_t index = (uint32_t)layout->tallies.count;
+    uint64_t room = (uint64_t)shape->counters + shape->bitmap_bytes + pgo_site_count(shape) / 64;
+    if (room > layout->room_left)
+        return pgo_malformed(err,
+                             "records section: the records claim over %d times the counters "
+                             "that there are; the file is damaged",
+                             MOST_SHARING);
+    layout->room_left -= room;
+    layout->features |= pgo_record_features(record->hash, shape);
+    pgo_tally *tally = pgo_tally_for(maker, record->name, record->hash, shape, false, err);
+    if (!tally || !PGO_PUSH(&layout->tallies, err, tally))
+        return false;
+    if (pgo_site_count(shape) && !PGO_PUSH(&layout->records_with_sites, err, index))
+        return false;
+    if (record->role != PGO_RAW_OWNER)
+        return true;
+    if (shape->bitmap_bytes &&
+        !PGO_PUSH(&layout->bitmaps, err, (pgo_bitmap_span){record->first_bitmap_byte, index}))
+        return false;
+    return PGO_PUSH(
+        &layout->spans, err,
+        (pgo_span){record->first_counter, record->first_counter + shape->counters, index});
+}
+
+static int by_start(const void *a, const void *b)
+{
+    const pgo_span *x = a, *y = b;
+    return x->start != y->start ? pgo_compare(x->start, y->start)
+                                : pgo_compare(x->record, y->record);
+}
+
+bool pgo_layout_publish(pgo_layout_cache *cache, pgo_layout *layout, pgo_error *err)
+{
+    pgo_span *spans = layout->spans.items;
+    size_t sorted = 1;
+    while (sorted < layout->spans.count && spans[sorted - 1].start <= spans[sorted].start)
+        sorted++;
+    if (sorted < layout->spans.count)
+        pgo_sort(spans, layout->spans.count, sizeof *spans, by_start);
+    for (size_t s = 0; s < layout->spans.count;) {
+        uint32_t reach = 0;
+        for (size_t end = pgo_min(s + PGO_SPAN_GROUP, layout->spans.count); s < end; s++)
+            reach = (uint32_t)pgo_max(reach, spans[s].end);
+        if (!PGO_PUSH(&layout->reaches, err, reach))
+            return false;
+    }
+    pthread_mutex_lock(&cache->lock);
+    layout->is_ready = true;
+    pthread_cond_broadcast(&cache->layout_done);
+    pthread_mutex_unlock(&cache->lock);
+    return true;
+}
+
+void pgo_layout_release(pgo_layout_cache *cache, pgo_layout *layout)
+{
+    pthread_mutex_lock(&cache->lock);
+    layout->users--;
+    if (!layout->is_ready) {
+        size_t index = 0;
+        while (cache->layouts.items[index] != layout)
+            index++;
+        discard(cache, index);
+        pthread_cond_broadcast(&cache->layout_done);
+    }
+    pthread_mutex_unlock(&cache->lock);
+}

@@ -1,0 +1,354 @@
+/* Reading the inputs in parallel, and committing each to the result. */
+#include "merge/instr/state.h"
+
+#include "base/workers.h"
+#include "instr/function_sort.h"
+
+enum { SNIFF_SIZE = 1024, GUESSED_BYTES_PER_NAME = 128, MOST_GUESSED_NAMES = 1 << 20 };
+
+static bool stage_input(pgo_merge_worker *w, pgo_error *err)
+{
+    pgo_input *input = w->input;
+    if (!pgo_input_open(input, &w->source, err))
+        return false;
+    pgo_str head = pgo_source_head(&w->source, SNIFF_SIZE, err);
+    bool is_raw_memprof = pgo_memprof_is_raw(head);
+    if (is_raw_memprof || pgo_memprof_is_yaml(head)) {
+        input->format = is_raw_memprof ? "memprof-raw" : "memprof-yaml";
+        return pgo_stage_memprof_input(w, is_raw_memprof, err);
+    }
+    pgo_instr_format format = pgo_instr_sniff(&w->source, err);
+    input->format = format == PGO_NOT_INSTR ? NULL : pgo_instr_format_name(format);
+    if (format == PGO_INSTR_COMPACT)
+        return pgo_stage_compact_input(w, err);
+    return format == PGO_INSTR_RAW ? pgo_stage_raw_input(w, err) : pgo_stage_record_input(w, err);
+}
+
+static bool add_all(pgo_names *set, const pgo_strs *items, pgo_arena *arena, pgo_error *err)
+{
+    for (size_t i = 0; i < items->count; i++)
+        if (!pgo_names_add(set, pgo_md5(items->items[i]), items->items[i], arena, err))
+            return false;
+    return true;
+}
+
+static bool commit(pgo_merge_worker *w, pgo_error *err)
+{
+    pgo_instr_merge *merge = w->merge;
+    const pgo_instr_merge_options *options = merge->options;
+    pgo_arena *arena = &w->maker.arena;
+    if (merge->bidding)
+        return pgo_bid_for_stage(w, err);
+    if (options->overhear && !w->wild_records &&
+        !options->overhear(options->overhear_context, &w->stage, err))
+        return false;
+    if (!add_all(merge->build_ids, &w->extras.build_ids, arena, err) ||
+        ((options->keep_vtable_names || options->paths) &&
+         !add_all(merge->profile->vtable_names, &w->extras.vtable_names, arena, err)))
+        return false;
+    w->traits.has_memprof = w->memprof != NULL;
+    w->traits.has_build_ids = w->extras.build_ids.count != 0;
+    pthread_mutex_lock(&merge->commit_lock);
+    if (pgo_stage_commit(&w->stage, arena, &w->input->total, err) &&
+        pgo_trace_sample_add(&merge->traces, &w->extras, w->input->is_base, err)) {
+        pgo_memprof_merge(&merge->profile->memprof, w->memprof, err);
+        w->memprof = NULL;
+    }
+    pthread_mutex_unlock(&merge->commit_lock);
+    return pgo_ok(err);
+}
+
+static bool describe_input(pgo_merge_worker *w, pgo_error *err)
+{
+    pgo_input *input = w->input;
+    input->kind = w->traits.has_records   ? pgo_instr_kind_name(w->traits.flags_set)
+                  : w->traits.has_memprof ? "memprof"
+                                          : NULL;
+    input->status = w->wild_records ? PGO_INPUT_PARTIAL : PGO_INPUT_MERGED;
+    if (w->wild_records)
+        input->reason = pgo_format(
+            err, "%s; %zu %s left out. The program probably wrote over its own counters",
+            w->wild.message, w->wild_records, w->wild_records == 1 ? "record is" : "records are");
+    pgo_buffer ids = {.err = err};
+    for (size_t i = 0; i < w->extras.build_ids.count; i++) {
+        pgo_put_hex_bytes(&ids, w->extras.build_ids.items[i]);
+        pgo_put_char(&ids, ' ');
+    }
+    if (ids.size)
+        input->build_ids = pgo_format(err, "%s", pgo_buffer_text(&ids).data);
+    pgo_buffer_free(&ids);
+    return pgo_ok(err);
+}
+
+/* An input that stayed on disk for the sake of one part would have the rest counted again. */
+static bool check_whole(const pgo_merge_worker *w, pgo_error *err)
+{
+    if (w->wild_records)
+        return pgo_fail(err, PGO_MALFORMED,
+                        "%s. The program probably wrote over its own counters; a merge without "
+                        "--consume can take the other records",
+                        w->wild.message);
+    if (w->memprof && w->input->weight != 1)
+        return pgo_fail(err, PGO_INVALID, "MemProf data cannot be weighted; give it no weight");
+    return true;
+}
+
+static void report_progress(pgo_instr_merge *merge, uint64_t bytes)
+{
+    pgo_progress(merge->options->observer, "merging",
+                 atomic_fetch_add(&merge->bytes_done, bytes) + bytes, merge->bytes_total);
+}
+
+static bool merge_input(void *context, unsigned worker, size_t index, pgo_error *err)
+{
+    pgo_instr_merge *merge = context;
+    pgo_merge_worker *w = &merge->workers[worker];
+    w->input = &merge->inputs[index];
+    if (w->input->status != PGO_INPUT_PENDING || (w->input->is_base && merge->skips_base))
+        return true;
+    pgo_stage_start(&w->stage, (uint32_t)index, w->input->weight);
+    pgo_extras_clear(&w->extras);
+    pgo_error_clear(&w->wild);
+    w->traits = (pgo_traits){0};
+    w->wild_records = 0;
+
+    bool ok;
+    if (stage_input(w, err) && merge->options->lossless)
+        check_whole(w, err);
+    if (pgo_ok(err)) {
+        ok = commit(w, err) && describe_input(w, err);
+        merge->traits[index] = w->traits;
+    } else {
+        ok = pgo_input_reject(w->input, err);
+    }
+    pgo_source_close(&w->source);
+    pgo_arena_free(&w->extras_arena);
+    pgo_memprof_free(w->memprof);
+    w->memprof = NULL;
+    report_progress(merge, w->input->size);
+    return ok;
+}
+
+/* Frees all that only reading needs, before finishing takes its own memory. */
+static void end_reading(pgo_instr_merge *merge)
+{
+    for (pgo_merge_worker *w = merge->workers; w < merge->workers + merge->worker_count; w++) {
+        pgo_compact_worker_free(w);
+        pgo_source_free(&w->source);
+        pgo_stage_free(&w->stage);
+        pgo_extras_free(&w->extras);
+        pgo_raw_module_free(&w->module);
+        free(w->counts.items);
+        pgo_map_free(&w->left_out);
+        pgo_map_free(&w->targets);
+    }
+    pgo_idle_entries_free(merge->idle);
+    merge->idle = NULL;
+    pgo_layout_cache_free(&merge->layouts);
+    pgo_chunk_cache_free(&merge->chunks);
+    pgo_memprof_program_free(merge->program);
+}
+
+static bool prepare(pgo_instr_merge *merge, pgo_error *err)
+{
+    uint64_t largest = 0;
+    for (size_t i = 0; i < merge->input_count; i++) {
+        if (merge->inputs[i].status == PGO_INPUT_PENDING) {
+            merge->bytes_total += merge->inputs[i].size;
+            largest = pgo_max(largest, merge->inputs[i].size);
+        }
+    }
+    pgo_instr_profile *profile = merge->profile = PGO_NEW(pgo_instr_profile, 1, err);
+    if (!profile)
+        return false;
+    profile->names =
+        pgo_names_new(pgo_min(largest / GUESSED_BYTES_PER_NAME, MOST_GUESSED_NAMES), err);
+    profile->vtable_names = pgo_names_new(0, err);
+    merge->build_ids = pgo_names_new(0, err);
+    merge->traits = PGO_NEW(pgo_traits, merge->input_count, err);
+    unsigned workers = pgo_worker_count(merge->options->threads, merge->input_count);
+    merge->workers = PGO_NEW(pgo_merge_worker, workers, err);
+    if (!pgo_ok(err))
+        return false;
+
+    merge->worker_count = workers;
+    return true;
+}
+
+/* The caches start empty, since they point at tallies by the names that those had when read. */
+static bool read_pending(pgo_instr_merge *merge, pgo_error *err)
+{
+    merge->crowd = (pgo_tally_crowd){.lock = PTHREAD_MUTEX_INITIALIZER};
+    pgo_chunk_cache_init(&merge->chunks, merge->profile->names);
+    pgo_layout_cache_init(&merge->layouts);
+    for (pgo_merge_worker *w = merge->workers; w < merge->workers + merge->worker_count; w++) {
+        *w = (pgo_merge_worker){.merge = merge, .maker = w->maker};
+        w->maker.crowd = &merge->crowd;
+        pgo_raw_module_init(&w->module, &merge->chunks, &w->maker.arena);
+    }
+    merge->program = pgo_memprof_program_new(merge->options->profiled_binaries,
+                                             merge->options->binary_access, err);
+    if (merge->program)
+        pgo_parallel(merge->worker_count, merge->input_count, merge_input, merge, err);
+    end_reading(merge);
+    if (pgo_ok(err))
+        pgo_gather_tallies(merge, err);
+    pgo_tally_crowd_free(&merge->crowd);
+    return pgo_ok(err);
+}
+
+/* The base has had its paths moved already, so it joins after the others have. */
+static bool read_moving_paths(pgo_instr_merge *merge, pgo_error *err)
+{
+    merge->skips_base = true;
+    if (!read_pending(merge, err) || !pgo_rename_tallies(merge, false, err))
+        return false;
+    merge->skips_base = false;
+    return read_pending(merge, err);
+}
+
+static pgo_instr_merge *read_once(pgo_input *inputs, size_t count,
+                                  const pgo_instr_merge_options *options, pgo_rivals *bidding,
+                                  pgo_error *err)
+{
+    pgo_instr_merge *merge = PGO_NEW(pgo_instr_merge, 1, err);
+    if (!merge)
+        return NULL;
+    *merge = (pgo_instr_merge){.options = options,
+                               .inputs = inputs,
+                               .input_count = count,
+                               .paths = options->paths,
+                               .bidding = bidding,
+                               .commit_lock = PTHREAD_MUTEX_INITIALIZER,
+                               .traces = {.max_traces = options->max_traces,
+                                          .max_length = options->max_trace_length,
+                                          .only_collects = !pgo_team_leads(options->team),
+                                          .awaits_base = count && inputs[0].is_base}};
+    if (prepare(merge, err)) {
+        if (options->lossless && options->paths && !bidding)
+            read_moving_paths(merge, err);
+        else
+            read_pending(merge, err);
+    }
+    if (pgo_ok(err))
+        return merge;
+    pgo_instr_merge_free(merge);
+    return NULL;
+}
+
+static bool set_rivals_aside(pgo_input *inputs, size_t count,
+                             const pgo_instr_merge_options *options, pgo_rivals *rivals,
+                             pgo_error *err)
+{
+    pgo_inputs_reset_merged(inputs, count);
+    pgo_instr_merge *bidders = read_once(inputs, count, options, rivals, err);
+    if (bidders)
+        pgo_rivals_resolve(rivals, inputs, options->observer, err);
+    pgo_instr_merge_free(bidders);
+    pgo_inputs_reset_merged(inputs, count);
+    return pgo_ok(err);
+}
+
+pgo_instr_merge *pgo_instr_merge_read(pgo_input *inputs, size_t count,
+                                      const pgo_instr_merge_options *options, pgo_error *err)
+{
+    pgo_instr_merge *merge = read_once(inputs, count, options, NULL, err);
+    if (!merge || !options->lossless)
+        return merge;
+    pgo_rivals rivals = PGO_NO_RIVALS;
+    if (!pgo_mark_rivals(merge, &rivals, err) || rivals.marked.count) {
+        pgo_instr_merge_free(merge);
+        merge = NULL;
+        if (pgo_ok(err) && set_rivals_aside(inputs, count, options, &rivals, err))
+            merge = read_once(inputs, count, options, NULL, err);
+    }
+    pgo_rivals_free(&rivals);
+    return merge;
+}
+
+static bool list_sorted(const pgo_names *set, pgo_strs *list, pgo_error *err)
+{
+    size_t count;
+    pgo_name **names = pgo_names_list(set, &count, err);
+    for (size_t i = 0; i < count && pgo_ok(err); i++)
+        (void)PGO_PUSH(list, err, pgo_name_str(names[i]));
+    free(names);
+    pgo_sort(list->items, list->count, sizeof *list->items, pgo_order_str);
+    return pgo_ok(err);
+}
+
+static void warn_of_idle_options(const pgo_instr_merge *merge)
+{
+    const pgo_observer *observer = merge->options->observer;
+    bool correlated = false;
+    for (size_t i = 0; i < merge->input_count; i++) {
+        correlated |= merge->traits[i].is_correlated;
+        if (merge->traits[i].has_memprof && merge->inputs[i].weight != 1)
+            pgo_warn(observer, "%s: a weight has no effect on MemProf data", merge->inputs[i].path);
+    }
+    if (merge->options->correlator && !correlated)
+        pgo_warn(observer, "debug info/binary for correlation is not necessary: every input that "
+                           "was merged has its own records");
+}
+
+pgo_instr_profile *pgo_instr_merge_finish(pgo_instr_merge *merge, pgo_error *err)
+{
+    pgo_instr_profile *profile = merge->profile;
+    if (!pgo_choose_flags(merge, &profile->flags, err) ||
+        !list_sorted(merge->build_ids, &profile->extras.build_ids, err))
+        return NULL;
+    warn_of_idle_options(merge);
+    bool colon_names;
+    if (!pgo_choose_version(merge, &colon_names, err) ||
+        !pgo_rename_tallies(merge, colon_names, err) || !pgo_settle_tallies(merge, err) ||
+        !pgo_trace_sample_finish(&merge->traces, &profile->extras, &profile->arena, err) ||
+        !list_sorted(profile->vtable_names, &profile->extras.vtable_names, err) ||
+        (!merge->options->leaves_unsorted &&
+         !pgo_sort_functions(profile->functions.items, profile->functions.count,
+                             merge->options->threads, err)))
+        return NULL;
+    for (unsigned i = 0; i < merge->worker_count; i++)
+        pgo_arena_adopt(&profile->arena, &merge->workers[i].maker.arena);
+    merge->profile = NULL;
+    return profile;
+}
+
+void pgo_instr_merge_free(pgo_instr_merge *merge)
+{
+    if (!merge)
+        return;
+    for (unsigned i = 0; i < merge->worker_count; i++) {
+        pgo_arena_free(&merge->workers[i].maker.arena);
+        free(merge->workers[i].maker.made.items);
+    }
+    pgo_instr_profile_free(merge->profile);
+    pgo_names_free(merge->build_ids);
+    pgo_trace_sample_free(&merge->traces);
+    free(merge->workers);
+    free(merge->traits);
+    free(merge);
+}
+
+pgo_instr_profile *pgo_instr_load(const pgo_input *input, pgo_raw_sharing sharing,
+                                  const pgo_observer *observer, pgo_error *err)
+{
+    pgo_input one = {
+        .path = input->path, .weight = 1, .stream = input->stream, .size = input->size};
+    const pgo_instr_merge_options options = {.observer = observer,
+                                             .sharing = sharing,
+                                             .keep_vtable_names = true,
+                                             .as_text = true,
+                                             .max_traces = UINT64_MAX,
+                                             .max_trace_length = UINT64_MAX};
+    pgo_instr_merge *merge = pgo_instr_merge_read(&one, 1, &options, err);
+    pgo_instr_profile *profile = NULL;
+    if (merge && one.reason)
+        pgo_error_set(err, one.failure ? one.failure : PGO_MALFORMED, "%s: %s", one.path,
+                      one.reason);
+    else if (merge)
+        profile = pgo_instr_merge_finish(merge, err);
+    pgo_instr_merge_free(merge);
+    free(one.reason);
+    free(one.build_ids);
+    return profile;
+}

@@ -1,0 +1,222 @@
+/* Finding the layout of a raw module, or building it from its records and its executable's. */
+#include "merge/instr/state.h"
+
+#include "instr/malformed.h"
+
+typedef struct builder {
+    pgo_merge_worker *worker;
+    pgo_raw_module *module;
+    pgo_layout *layout;
+    bool counts_once, lists_gaps;
+    pgo_raw_claims claims;
+    PGO_VEC(const pgo_correlated_function *) taken; /* from the executable */
+} builder;
+
+static bool add_record(void *context, const pgo_raw_record *record, pgo_error *err)
+{
+    builder *b = context;
+    if (!pgo_layout_add(b->layout, &b->worker->maker, record, err))
+        return false;
+    if (!b->lists_gaps || record->role != PGO_RAW_OWNER)
+        return true;
+    return pgo_raw_gaps_cover(&b->layout->gaps, &b->module->header, record, err);
+}
+
+static bool add_own_records(builder *b, pgo_digest expected, pgo_error *err)
+{
+    pgo_digest digest;
+    if (!pgo_raw_module_scan(b->module, add_record, b, &digest, err))
+        return false;
+    return pgo_digest_equal(digest, expected) ||
+           pgo_fail(err, PGO_MALFORMED,
+                    "the file changed while it was read; wait for the program that writes it");
+}
+
+/* True for a module whose records are not in the order of their counters too, which is safe. */
+static bool may_have_gaps(const pgo_raw_claims *claims, uint64_t counters_size)
+{
+    uint64_t reach = 0;
+    for (size_t i = 0; i < claims->count; i++) {
+        if (claims->items[i].start > reach)
+            return true;
+        if (claims->items[i].start == reach)
+            reach += claims->items[i].size;
+    }
+    return reach < counters_size;
+}
+
+static bool take_functions(builder *b, const pgo_correlated_functions *functions, pgo_error *err)
+{
+    for (size_t i = 0; i < functions->count; i++) {
+        /* LLVM keeps the first description of any counters. */
+        const pgo_correlated_function *f = &functions->items[i];
+        if ((b->counts_once || !f->shares_counters) && !PGO_PUSH(&b->taken, err, f))
+            return false;
+    }
+    return true;
+}
+
+/* Finds the module's executable, if it has one, and lists the functions that the module lacks. */
+static bool correlate(builder *b, pgo_correlator *correlator, pgo_str build_id, pgo_error *err)
+{
+    pgo_raw_header *header = &b->module->header;
+    if (!pgo_raw_module_claims(b->module, &b->claims, err))
+        return false;
+    pgo_module_evidence evidence = {.build_id = build_id,
+                                    .counters_size = header->counters.size,
+                                    .bitmaps_size = header->bitmaps.size,
+                                    .records_size = header->records.size,
+                                    .records = &b->claims,
+                                    .has_gaps = may_have_gaps(&b->claims, header->counters.size),
+                                    .may_omit_records = header->flags & PGO_FLAG_DEBUG_CORRELATED};
+    pgo_correlated_program *program = pgo_correlator_find(correlator, &evidence, err);
+    b->layout->program = program;
+    if (!program)
+        return pgo_ok(err);
+    if (header->records.size == 0) {
+        pgo_raw_align_counters(header, program->functions.items[0].counters_offset);
+        b->layout->skew = header->counters_skew;
+        /* Some runtimes write no record at all if the first object is correlated. */
+        if (!take_functions(b, &program->ordinary, err))
+            return false;
+    }
+    return take_functions(b, &program->functions, err);
+}
+
+/* Where the function's counters start in the module's section, which may have been narrowed. */
+static uint64_t offset_of(const builder *b, const pgo_correlated_function *f)
+{
+    return f->counters_offset - b->module->header.counters_skew;
+}
+
+static bool assign_roles(builder *b, pgo_error *err)
+{
+    pgo_raw_module *module = b->module;
+    if (!b->layout->program)
+        return pgo_raw_module_find_roles(module, err);
+    bool may_share = b->claims.count > 0 || b->layout->program->ordinary.count > 0;
+    for (size_t i = 0; i < b->taken.count; i++)
+        may_share |= b->taken.items[i]->shares_counters;
+    if (!may_share)
+        return true;
+    for (size_t i = 0; i < b->taken.count; i++) {
+        const pgo_correlated_function *f = b->taken.items[i];
+        pgo_raw_claim claim = {.md5 = f->md5,
+                               .hash = f->hash,
+                               .start = offset_of(b, f),
+                               .size = (uint64_t)f->shape.counters * module->header.counter_size,
+                               .record = (uint32_t)b->claims.count,
+                               .position = f->position};
+        if (!PGO_PUSH(&b->claims, err, claim))
+            return false;
+    }
+    return pgo_raw_module_assign_roles(module, &b->claims, err);
+}
+
+static bool keep_roles(builder *b, pgo_error *err)
+{
+    size_t count = b->module->roles.count;
+    if (!PGO_RESERVE(&b->layout->roles, count, err))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        b->layout->roles.items[i] = b->module->roles.items[i];
+    b->layout->roles.count = count;
+    return true;
+}
+
+static bool add_function(builder *b, const pgo_correlated_function *f, pgo_error *err)
+{
+    pgo_merge_worker *w = b->worker;
+    const pgo_raw_header *header = &b->module->header;
+    if (f->name.size == 0)
+        return pgo_malformed(err, "symbol name is empty in a record of %s, which is damaged",
+                             b->layout->program->path);
+    if (header->records.size && offset_of(b, f) >= header->counters.size)
+        return pgo_fail(err, PGO_INCOMPATIBLE,
+                        "unable to correlate profile: it lacks the counters of %.*s, which %s "
+                        "describes; its runtime wrote only those of the objects that are not "
+                        "correlated, so compile all objects alike",
+                        PGO_STR_ARG(f->name), b->layout->program->path);
+    pgo_raw_record record = {
+        .name = pgo_names_add(w->merge->profile->names, f->md5, f->name, &w->maker.arena, err),
+        .hash = f->hash,
+        .shape = f->shape,
+        .role = pgo_raw_module_role(b->module, b->layout->tallies.count)};
+    if (!record.name)
+        return false;
+    if (pgo_raw_place_record(header, (int64_t)offset_of(b, f), (int64_t)f->bitmap_offset, &record,
+                             err) &&
+        add_record(b, &record, err))
+        return true;
+    pgo_error_append(err, " (function %.*s); is the executable from the same build?",
+                     PGO_STR_ARG(f->name));
+    return false;
+}
+
+static bool add_taken_functions(builder *b, pgo_error *err)
+{
+    for (size_t i = 0; i < b->taken.count; i++)
+        if (!add_function(b, b->taken.items[i], err))
+            return false;
+    /* Only call targets need the addresses. */
+    for (size_t i = 0; b->layout->records_with_sites.count && i < b->taken.count; i++)
+        if (!PGO_PUSH(&b->layout->linked_addresses, err, b->taken.items[i]->address))
+            return false;
+    return true;
+}
+
+static bool build_layout(builder *b, pgo_str build_id, pgo_digest records, pgo_error *err)
+{
+    const pgo_raw_header *header = &b->module->header;
+    pgo_correlator *correlator = b->worker->merge->options->correlator;
+    if (!correlator && pgo_raw_needs_correlation(header))
+        return pgo_fail(err, PGO_INVALID,
+                        "debug info/binary for correlation is required: the profile has counters "
+                        "but no records; give %s=PROGRAM",
+                        header->flags & PGO_FLAG_DEBUG_CORRELATED ? "--debug-info"
+                                                                  : "--binary-file");
+    if (correlator && header->counters.size && !correlate(b, correlator, build_id, err))
+        return false;
+    if (b->counts_once && (!assign_roles(b, err) || !keep_roles(b, err)))
+        return false;
+    if (!add_own_records(b, records, err) || !add_taken_functions(b, err))
+        return false;
+    return !b->lists_gaps || pgo_raw_gaps_finish(&b->layout->gaps, header, err);
+}
+
+/* Which executable a module takes functions from follows from its build id and its layout. */
+static pgo_digest digest_with_id(const pgo_kernels *kernels, pgo_digest records, pgo_str build_id)
+{
+    const pgo_digest both[] = {records, kernels->digest(build_id.data, build_id.size)};
+    return kernels->digest(both, sizeof both);
+}
+
+pgo_layout *pgo_module_layout(pgo_merge_worker *w, pgo_str build_id, pgo_error *err)
+{
+    pgo_instr_merge *merge = w->merge;
+    const pgo_kernels *kernels = merge->chunks.kernels;
+    pgo_digest records;
+    if (!pgo_raw_module_scan(&w->module, NULL, NULL, &records, err))
+        return NULL;
+    pgo_digest key = records;
+    if (merge->options->correlator)
+        key = digest_with_id(kernels, records, build_id);
+    pgo_layout *layout = pgo_layout_acquire(&merge->layouts, kernels, &w->module.header, key,
+                                            pgo_name_section_digest(&w->module.names), err);
+    if (!layout)
+        return NULL;
+    if (layout->is_ready) {
+        if (layout->skew)
+            pgo_raw_align_counters(&w->module.header, layout->skew);
+        return layout;
+    }
+    builder b = {w, &w->module, layout, merge->options->sharing == PGO_SHARED_ONCE};
+    b.lists_gaps = b.counts_once || merge->options->lossless;
+    bool is_built = build_layout(&b, build_id, records, err);
+    free(b.claims.items);
+    free(b.taken.items);
+    if (is_built && pgo_layout_publish(&merge->layouts, layout, err))
+        return layout;
+    pgo_layout_release(&merge->layouts, layout);
+    return NULL;
+}

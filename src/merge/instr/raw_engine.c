@@ -1,0 +1,112 @@
+#include "merge/instr/raw_engine.h"
+
+#include "instr/compact/expand.h"
+#include "instr/reader.h"
+
+/* What all the profiles of one raw file must share. */
+typedef struct dialect {
+    const pgo_input *first; /* NULL until there is one */
+    unsigned version;
+    uint64_t flags;
+} dialect;
+
+static bool agree(dialect *all, const dialect *one, pgo_error *err)
+{
+    if (!all->first) {
+        *all = *one;
+        return true;
+    }
+    if (all->version != one->version || all->flags != one->flags)
+        return pgo_fail(err, PGO_INCOMPATIBLE,
+                        "%s and %s differ in raw version or kind, so one raw file cannot hold "
+                        "both; write each kind by itself, or merge without --raw",
+                        all->first->path, one->first->path);
+    return !(one->flags & PGO_FLAG_TEMPORAL) ||
+           pgo_fail(err, PGO_INCOMPATIBLE,
+                    "a raw file holds one temporal trace; give --raw one input at a time");
+}
+
+/* Reads all of the input, so that a damaged one is left out whole. */
+static bool check(pgo_input *input, pgo_source *source, dialect *found, pgo_error *err)
+{
+    if (!pgo_input_open(input, source, err))
+        return false;
+    pgo_instr_reader reader;
+    if (pgo_instr_reader_open(&reader, source, false, err)) {
+        input->format = pgo_instr_format_name(reader.format);
+        if (!pgo_instr_is_dump(reader.format))
+            pgo_error_set(err, PGO_INVALID,
+                          "--raw takes raw and compact profiles, and this one is %s",
+                          input->format);
+    }
+    while (pgo_instr_reader_next(&reader))
+        continue;
+    *found = (dialect){input, reader.version, reader.flags};
+    input->version = reader.format == PGO_INSTR_COMPACT ? PGO_COMPACT_VERSION : reader.version;
+    input->kind = pgo_ok(err) ? pgo_instr_kind_name(reader.flags) : NULL;
+    pgo_instr_reader_close(&reader);
+    return pgo_ok(err);
+}
+
+static bool read_inputs(pgo_merge_engine *engine, pgo_input *inputs, size_t count, pgo_error *err)
+{
+    pgo_raw_engine *e = (pgo_raw_engine *)engine;
+    e->inputs = inputs;
+    e->count = count;
+    pgo_source source = {0};
+    dialect all = {0}, one;
+    for (pgo_input *input = inputs; input < inputs + count && pgo_ok(err); input++) {
+        if (input->status != PGO_INPUT_PENDING)
+            continue;
+        if (input->weight != 1)
+            pgo_error_set(err, PGO_INVALID, "%s: --raw cannot weight an input", input->path);
+        else if (!check(input, &source, &one, err))
+            pgo_input_reject(input, err);
+        else if (agree(&all, &one, err))
+            input->status = PGO_INPUT_MERGED;
+    }
+    pgo_source_free(&source);
+    return pgo_ok(err);
+}
+
+static void copy(pgo_source *source, pgo_buffer *out)
+{
+    for (uint64_t at = 0, size; at < source->size && pgo_ok(out->err); at += size) {
+        size = pgo_min(source->size - at, PGO_WINDOW_SIZE);
+        const uint8_t *bytes = pgo_source_view(source, at, size, "file", out->err);
+        if (bytes)
+            pgo_put_block(out, bytes, size);
+    }
+    pgo_put_repeated(out, 0, -source->size % 8);
+}
+
+static bool write_result(pgo_merge_engine *engine, pgo_buffer *out)
+{
+    const pgo_raw_engine *e = (pgo_raw_engine *)engine;
+    pgo_source source = {0};
+    pgo_compact_expander expander = {.runs = &source};
+    for (size_t i = 0; i < e->count && pgo_ok(out->err); i++) {
+        if (e->inputs[i].status != PGO_INPUT_MERGED)
+            continue;
+        if (pgo_input_open(&e->inputs[i], &source, out->err) &&
+            pgo_instr_sniff(&source, out->err) == PGO_INSTR_RAW)
+            copy(&source, out);
+        else
+            for (expander.offset = 0; pgo_ok(out->err) && pgo_compact_expand_next(&expander, out);)
+                continue;
+        pgo_error_append(out->err, " (while %s was copied)", e->inputs[i].path);
+    }
+    pgo_compact_expander_free(&expander);
+    pgo_source_free(&source);
+    return pgo_ok(out->err);
+}
+
+static void reset(pgo_merge_engine *engine)
+{
+    ((pgo_raw_engine *)engine)->count = 0;
+}
+
+pgo_raw_engine pgo_raw_engine_default(void)
+{
+    return (pgo_raw_engine){.engine = {read_inputs, write_result, reset}};
+}

@@ -1,0 +1,381 @@
+/* Staging a raw file. For a module of a known layout that is a digest of its records and names and
+ * a search for counters that are not zero: no name is inflated or hashed, and nothing allocated. */
+#include "merge/instr/state.h"
+
+enum {
+    BLOCK_BYTES = 8 * PGO_BLOCK_COUNTERS,
+    BATCH_BLOCKS = 64,
+    MOST_FILTER_BITS = 19, /* as a power of two */
+    CANDIDATE_BATCH = 64,
+    HEADER_READ = 4096,
+};
+
+/* There is room in `counts` for all `count` counters. */
+static void gather_words(pgo_merge_worker *w, const uint8_t *words, size_t count, uint64_t first)
+{
+    bool big_endian = w->module.header.big_endian;
+    uint64_t masks[BATCH_BLOCKS + 1];
+    size_t blocks = count / PGO_BLOCK_COUNTERS;
+    w->merge->chunks.kernels->find_counts(words, blocks, masks);
+    masks[blocks] = 0;
+    for (size_t i = blocks * PGO_BLOCK_COUNTERS; i < count; i++)
+        masks[blocks] |= (uint64_t)(pgo_le64(words + 8 * i) != 0) << i % PGO_BLOCK_COUNTERS;
+
+    pgo_raw_count *next = w->counts.items + w->counts.count;
+    for (size_t b = 0; b <= blocks; b++) {
+        for (uint64_t mask = masks[b]; mask; mask &= mask - 1) {
+            size_t i = b * PGO_BLOCK_COUNTERS + (size_t)__builtin_ctzll(mask);
+            *next++ = (pgo_raw_count){pgo_load64(words + 8 * i, big_endian), first + i};
+        }
+    }
+    w->counts.count = (size_t)(next - w->counts.items);
+}
+
+/* A one-byte counter is cleared when its block runs. */
+static void gather_bytes(pgo_merge_worker *w, const uint8_t *bytes, size_t count, uint64_t first)
+{
+    for (const uint8_t *at = bytes; (at = memchr(at, 0, count - (size_t)(at - bytes))); at++)
+        w->counts.items[w->counts.count++] = (pgo_raw_count){1, first + (size_t)(at - bytes)};
+}
+
+static bool gather_counts(pgo_merge_worker *w, pgo_error *err)
+{
+    const pgo_raw_header *header = &w->module.header;
+    size_t width = header->counter_size, total = header->counters.size / width;
+    w->counts.count = 0;
+    for (size_t first = 0, count; first < total; first += count) {
+        count = pgo_min(total - first, (size_t)BATCH_BLOCKS * BLOCK_BYTES / width);
+        const uint8_t *bytes = pgo_source_view(&w->source, header->counters.offset + first * width,
+                                               count * width, "counters", err);
+        if (!bytes || !PGO_RESERVE(&w->counts, w->counts.count + count, err))
+            return false;
+        (width == 8 ? gather_words : gather_bytes)(w, bytes, count, first);
+    }
+    return true;
+}
+
+static bool is_left_out(const pgo_merge_worker *w, uint64_t record)
+{
+    return pgo_map_find(&w->left_out, record) != NULL;
+}
+
+static bool leave_out(pgo_merge_worker *w, const pgo_layout *layout, const pgo_span *span,
+                      const pgo_raw_count *wild, pgo_error *err)
+{
+    pgo_error_set(&w->wild, PGO_MALFORMED,
+                  "excessively large counter value suggests corrupted profile data: %" PRIu64
+                  " in counter %" PRIu64 " of %.*s",
+                  wild->count, wild->index - span->start,
+                  PGO_STR_ARG(pgo_name_str(layout->tallies.items[span->record]->name)));
+    w->wild_records++;
+    return pgo_map_insert(&w->left_out, span->record, err) != NULL;
+}
+
+static bool stage_span(pgo_merge_worker *w, const pgo_layout *layout, const pgo_span *span,
+                       const pgo_raw_count *count, pgo_error *err)
+{
+    pgo_stage *stage = &w->stage;
+    if (!PGO_RESERVE(&stage->counts, stage->counts.count + (span->end - span->start), err))
+        return false;
+    uint64_t *counters = layout->tallies.items[span->record]->counters;
+    pgo_staged_count *next = stage->counts.items + stage->counts.count;
+    for (; count->index < span->end; count++) {
+        if (count->count > PGO_MAX_RAW_COUNT)
+            return leave_out(w, layout, span, count, err);
+        *next++ = (pgo_staged_count){counters + (count->index - span->start), count->count};
+    }
+    stage->counts.count = (size_t)(next - stage->counts.items);
+    return true;
+}
+
+/* No count before `count` is in this group or a later one. Returns the same for the next group. */
+static const pgo_raw_count *stage_group(pgo_merge_worker *w, const pgo_layout *layout, size_t group,
+                                        const pgo_raw_count *count, pgo_error *err)
+{
+    const pgo_span *spans = layout->spans.items;
+    size_t end = pgo_min((group + 1) * PGO_SPAN_GROUP, layout->spans.count);
+    for (size_t s = group * PGO_SPAN_GROUP; s < end; s++) {
+        if (count->index >= spans[s].end)
+            continue;
+        while (count->index < spans[s].start)
+            count++;
+        if (count->index < spans[s].end && !stage_span(w, layout, &spans[s], count, err))
+            return NULL;
+    }
+    return count;
+}
+
+static bool meet_records(pgo_merge_worker *w, pgo_layout *layout, pgo_error *err)
+{
+    pgo_stage *stage = &w->stage;
+    if (stage->input >= atomic_load_explicit(&layout->settled_from, memory_order_relaxed))
+        return true;
+    size_t before = stage->met.count;
+    for (size_t r = 0, end = layout->tallies.count; r < end; r++) {
+        __builtin_prefetch(&layout->tallies.items[pgo_min(r + 16, end - 1)]->first_input);
+        if (is_left_out(w, r) || pgo_layout_role(layout, r) == PGO_RAW_COPY)
+            continue;
+        if (!pgo_stage_meet(stage, layout->tallies.items[r], err))
+            return false;
+    }
+    if (stage->met.count == before && w->left_out.count == 0)
+        atomic_store_explicit(&layout->settled_from, stage->input, memory_order_relaxed);
+    return true;
+}
+
+/* Fails for a count that no record describes, unless none ever could and some loss is allowed. */
+static bool meet_undescribed(const pgo_merge_worker *w, const pgo_layout *layout,
+                             const pgo_raw_count *count, pgo_error *err)
+{
+    if (layout->program && layout->program->may_have_unnamed_functions &&
+        !w->merge->options->lossless) {
+        atomic_store_explicit(&layout->program->unnamed_functions_ran, true, memory_order_relaxed);
+        return true;
+    }
+    if (layout->program)
+        return pgo_fail(err, PGO_INCOMPATIBLE,
+                        "unable to correlate profile: neither it nor %s describes counter %" PRIu64
+                        ", whose count would be lost; compile every correlated object with -g, "
+                        "or with -mllvm -profile-correlate=binary, and give the program as it was "
+                        "before stripping",
+                        layout->program->path, count->index);
+    return pgo_fail(err, PGO_INVALID,
+                    "debug info/binary for correlation is required: no record describes counter "
+                    "%" PRIu64 ", whose count would be lost; if some objects are correlated, give "
+                    "the program that wrote it with --debug-info or --binary-file",
+                    count->index);
+}
+
+/* The counts end with one whose index is past all others. */
+static bool check_gaps(const pgo_merge_worker *w, const pgo_layout *layout, pgo_error *err)
+{
+    const pgo_raw_count *counts = w->counts.items;
+    size_t low = 0;
+    for (size_t g = 0; g < layout->gaps.counters.count; g++) {
+        pgo_raw_range gap = layout->gaps.counters.items[g];
+        for (size_t high = w->counts.count - 1; low < high && counts[low].index < gap.start;) {
+            size_t middle = low + (high - low) / 2;
+            if (counts[middle].index < gap.start)
+                low = middle + 1;
+            else
+                high = middle;
+        }
+        if (counts[low].index < gap.end)
+            return meet_undescribed(w, layout, &counts[low], err);
+    }
+    return true;
+}
+
+bool pgo_stage_layout_counts(pgo_merge_worker *w, pgo_layout *layout, pgo_error *err)
+{
+    pgo_map_clear(&w->left_out);
+    if (!PGO_PUSH(&w->counts, err, (pgo_raw_count){.index = UINT64_MAX}))
+        return false;
+    if (!check_gaps(w, layout, err))
+        return false;
+    const pgo_raw_count *count = w->counts.items;
+    for (size_t group = 0; group < layout->reaches.count; group++)
+        if (count->index < layout->reaches.items[group] &&
+            !(count = stage_group(w, layout, group, count, err)))
+            return false;
+    w->traits.features |= layout->features;
+    w->traits.is_correlated |= layout->program != NULL;
+    return meet_records(w, layout, err);
+}
+
+bool pgo_stage_first_calls(pgo_merge_worker *w, const pgo_layout *layout,
+                           const pgo_raw_header *header, const uint8_t *counters, pgo_error *err)
+{
+    for (size_t s = 0; s < layout->spans.count; s++) {
+        const pgo_span *span = &layout->spans.items[s];
+        uint64_t time = pgo_raw_timestamp(header, counters, span->start);
+        if (time && !is_left_out(w, span->record) &&
+            !PGO_PUSH(&w->module.first_calls, err,
+                      (pgo_map_entry){time, layout->tallies.items[span->record]->name->md5}))
+            return false;
+    }
+    return true;
+}
+
+bool pgo_stage_bitmaps(pgo_merge_worker *w, const pgo_layout *layout, const uint8_t *bytes,
+                       pgo_error *err)
+{
+    if (pgo_raw_gaps_were_touched(&layout->gaps.bitmaps, bytes, 1, 0))
+        return pgo_fail(err, PGO_INCOMPATIBLE,
+                        "unable to correlate profile: no record describes some of its MC/DC "
+                        "bitmaps, which would be lost. Debug information has them from Clang 23 "
+                        "on; before that, build with -mllvm -profile-correlate=binary, or without "
+                        "-fcoverage-mcdc");
+    for (size_t i = 0; i < layout->bitmaps.count; i++) {
+        pgo_bitmap_span span = layout->bitmaps.items[i];
+        if (!is_left_out(w, span.record) &&
+            !pgo_stage_bitmap(&w->stage, layout->tallies.items[span.record], bytes + span.start,
+                              err))
+            return false;
+    }
+    return true;
+}
+
+static bool stage_sections(pgo_merge_worker *w, const pgo_layout *layout, pgo_error *err)
+{
+    const pgo_raw_header *header = &w->module.header;
+    const uint8_t *bytes;
+    if (header->timestamp_size) {
+        bytes = pgo_source_view(&w->source, header->counters.offset, header->counters.size,
+                                "counters", err);
+        if (!bytes || !pgo_stage_first_calls(w, layout, header, bytes, err))
+            return false;
+    }
+    bytes =
+        pgo_source_view(&w->source, header->bitmaps.offset, header->bitmaps.size, "bitmap", err);
+    return bytes && pgo_stage_bitmaps(w, layout, bytes, err);
+}
+
+static size_t filter_bit(uint64_t address, unsigned bits)
+{
+    return address * 0x9e3779b97f4a7c15 >> (64 - bits);
+}
+
+/* Each step is a loop of its own, so that its reads of memory overlap. */
+static void name_candidates(pgo_merge_worker *w, const pgo_layout *layout, const uint32_t *records,
+                            size_t count)
+{
+    uint64_t *targets[CANDIDATE_BATCH];
+    const pgo_tally *tallies[CANDIDATE_BATCH];
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t address = w->module.addresses.items[records[i]];
+        tallies[found] = layout->tallies.items[records[i]];
+        targets[found] = address ? pgo_map_find(&w->targets, address) : NULL;
+        if (targets[found])
+            __builtin_prefetch(&tallies[found++]->name);
+    }
+    for (size_t i = 0; i < found; i++)
+        __builtin_prefetch(tallies[i]->name);
+    for (size_t i = 0; i < found; i++)
+        pgo_raw_name_target(targets[i], tallies[i]->name->md5);
+}
+
+/* Finds the names of the addresses in `targets`. Those are few and the functions many, so one pass
+ * over the functions, behind a small filter, beats indexing them for every run. */
+static void name_targets(pgo_merge_worker *w, const pgo_layout *layout)
+{
+    uint64_t filter[(1 << MOST_FILTER_BITS) / 64];
+    unsigned bits = 6;
+    while (bits < MOST_FILTER_BITS && (size_t)1 << bits < 64 * w->targets.count)
+        bits++;
+    memset(filter, 0, ((size_t)1 << bits) / 8);
+    size_t position = 0;
+    for (const pgo_map_entry *entry; (entry = pgo_map_next(&w->targets, &position));) {
+        size_t bit = filter_bit(entry->key, bits);
+        filter[bit / 64] |= UINT64_C(1) << bit % 64;
+    }
+    const uint64_t *addresses = w->module.addresses.items;
+    for (size_t r = 0, end = w->module.addresses.count; r < end;) {
+        uint32_t candidates[CANDIDATE_BATCH] = {0};
+        size_t count = 0;
+        for (; r < end && count < CANDIDATE_BATCH; r++) {
+            size_t bit = filter_bit(addresses[r], bits);
+            candidates[count] = (uint32_t)r;
+            count += filter[bit / 64] >> bit % 64 & 1;
+        }
+        name_candidates(w, layout, candidates, count);
+    }
+}
+
+/* Passes each call target from site `first` on through `targets`: to note it, or to replace it. */
+static bool map_targets(pgo_merge_worker *w, size_t first, bool replace, pgo_error *err)
+{
+    for (size_t s = first; s < w->stage.sites.count; s++) {
+        const pgo_staged_site *site = &w->stage.sites.items[s];
+        for (uint32_t v = 0; site->holds_addresses && v < site->count; v++) {
+            uint64_t *value = &w->stage.values.items[site->first_value + v].value;
+            const uint64_t *target = pgo_map_insert(&w->targets, *value, err);
+            if (!target)
+                return false;
+            *value = replace ? *target : *value;
+        }
+    }
+    return true;
+}
+
+/* Lists where the executable's functions lay in this run. The names moved as far as they did. */
+static bool add_linked_addresses(pgo_merge_worker *w, const pgo_layout *layout, pgo_error *err)
+{
+    const pgo_raw_header *header = &w->module.header;
+    uint64_t bias = 0;
+    if (header->names.size && layout->program->names_address)
+        bias = header->names_address - layout->program->names_address;
+    for (size_t i = 0; i < layout->linked_addresses.count; i++) {
+        uint64_t linked = layout->linked_addresses.items[i];
+        if (!PGO_PUSH(&w->module.addresses, err, linked ? linked + bias : 0))
+            return false;
+    }
+    return true;
+}
+
+static bool stage_values(pgo_merge_worker *w, const pgo_layout *layout, pgo_error *err)
+{
+    /* Of the runtimes that leave out the records of ordinary objects, some leave out the values. */
+    if (layout->records_with_sites.count && w->module.header.records.size == 0 &&
+        !pgo_raw_module_has_values(&w->module, err))
+        return pgo_ok(err);
+    size_t first = w->stage.sites.count;
+    const uint32_t *records = layout->records_with_sites.items;
+    bool takes_all = layout->roles.count == 0 && w->left_out.count == 0;
+    for (size_t i = 0, end = layout->records_with_sites.count; i < end; i++) {
+        __builtin_prefetch(&layout->tallies.items[records[pgo_min(i + 16, end - 1)]]);
+        __builtin_prefetch(&layout->tallies.items[records[pgo_min(i + 8, end - 1)]]->record.shape);
+        pgo_tally *tally = layout->tallies.items[records[i]];
+        if (!pgo_raw_module_values(&w->module, &tally->record.shape, err))
+            return false;
+        if (!takes_all && !pgo_takes_values(w, layout, records[i]))
+            continue;
+        if (!pgo_stage_sites(&w->stage, tally, w->module.scratch.sites.items, true, err))
+            return false;
+    }
+    pgo_map_clear(&w->targets);
+    if (!map_targets(w, first, false, err))
+        return false;
+    if (w->targets.count == 0)
+        return true;
+    if (layout->program && !add_linked_addresses(w, layout, err))
+        return false;
+    name_targets(w, layout);
+    return map_targets(w, first, true, err);
+}
+
+static bool stage_module(pgo_merge_worker *w, uint64_t offset, pgo_error *err)
+{
+    const pgo_raw_header *header = &w->module.header;
+    size_t first_id = w->extras.build_ids.count;
+    bool opened =
+        pgo_raw_module_open(&w->module, &w->source, offset, &w->extras, &w->extras_arena, err);
+    w->input->version = header->version;
+    const pgo_strs *ids = &w->extras.build_ids;
+    pgo_str id = ids->count > first_id ? ids->items[first_id] : (pgo_str){"", 0};
+    pgo_layout *layout = opened ? pgo_module_layout(w, id, err) : NULL;
+    if (!layout)
+        return false;
+    w->traits.raw_versions |= 1U << header->version;
+    pgo_traits_add_module(&w->traits, header->flags, layout->tallies.count > 0);
+    bool ok = gather_counts(w, err) && pgo_stage_layout_counts(w, layout, err) &&
+              stage_sections(w, layout, err) && stage_values(w, layout, err);
+    pgo_layout_release(&w->merge->layouts, layout);
+    return ok;
+}
+
+bool pgo_stage_raw_input(pgo_merge_worker *w, pgo_error *err)
+{
+    /* A large file's names are read next, so reading ahead from its header would be wasted. */
+    pgo_source_head(&w->source, w->source.size > PGO_WINDOW_SIZE ? HEADER_READ : PGO_WINDOW_SIZE,
+                    err);
+    uint64_t offset = 0;
+    do {
+        if (!pgo_ok(err) || !stage_module(w, offset, err))
+            return false;
+        offset = w->module.next_values;
+    } while (pgo_raw_find_next(&w->source, &offset, err));
+    return pgo_ok(err) &&
+           pgo_raw_module_trace(&w->module, w->input->weight, &w->extras, &w->extras_arena, err);
+}

@@ -1,0 +1,113 @@
+#include "merge/instr/stage.h"
+
+enum { LOOK_AHEAD = 24 };
+
+void pgo_stage_start(pgo_stage *stage, uint32_t input, uint64_t weight)
+{
+    stage->input = input;
+    stage->weight = weight;
+    stage->met.count = stage->counts.count = stage->pseudo_counts.count = 0;
+    stage->bits.count = stage->sites.count = stage->values.count = 0;
+}
+
+void pgo_stage_free(pgo_stage *stage)
+{
+    free(stage->met.items);
+    free(stage->counts.items);
+    free(stage->pseudo_counts.items);
+    free(stage->bits.items);
+    free(stage->sites.items);
+    free(stage->values.items);
+    *stage = (pgo_stage){0};
+}
+
+bool pgo_stage_bitmap(pgo_stage *stage, pgo_tally *tally, const uint8_t *bytes, pgo_error *err)
+{
+    for (uint32_t i = 0; i < tally->record.shape.bitmap_bytes; i++)
+        if (bytes[i] &&
+            !PGO_PUSH(&stage->bits, err, (pgo_staged_bits){&tally->record.bitmap[i], bytes[i]}))
+            return false;
+    return true;
+}
+
+bool pgo_stage_sites(pgo_stage *stage, pgo_tally *tally, const pgo_site *sites, bool addresses,
+                     pgo_error *err)
+{
+    const pgo_shape *shape = &tally->record.shape;
+    for (size_t s = 0, end = pgo_site_count(shape); s < end; s++) {
+        if (sites[s].count == 0)
+            continue;
+        pgo_staged_site staged = {&tally->record.sites[s], stage->values.count, sites[s].count,
+                                  addresses && s < shape->sites[PGO_CALL_TARGETS]};
+        if (!PGO_PUSH(&stage->sites, err, staged) ||
+            !PGO_RESERVE(&stage->values, staged.first_value + staged.count, err))
+            return false;
+        for (uint32_t v = 0; v < staged.count; v++)
+            stage->values.items[stage->values.count++] =
+                (pgo_value){sites[s].values[v].value,
+                            pgo_mul_saturating(sites[s].values[v].count, stage->weight)};
+    }
+    return true;
+}
+
+bool pgo_stage_record(pgo_stage *stage, pgo_tally *tally, const pgo_record *record, pgo_error *err)
+{
+    uint32_t count = record->shape.counters;
+    if (tally->is_pseudo) {
+        for (uint32_t i = 0; i < count; i++)
+            if (!PGO_PUSH(&stage->pseudo_counts, err,
+                          (pgo_staged_count){&tally->counters[i], record->counters[i]}))
+                return false;
+    } else {
+        if (!PGO_RESERVE(&stage->counts, stage->counts.count + count, err))
+            return false;
+        pgo_staged_count *next = stage->counts.items + stage->counts.count;
+        for (uint32_t i = 0; i < count; i++) {
+            *next = (pgo_staged_count){&tally->counters[i], record->counters[i]};
+            next += next->count != 0;
+        }
+        stage->counts.count = (size_t)(next - stage->counts.items);
+    }
+    return pgo_stage_meet(stage, tally, err) &&
+           pgo_stage_bitmap(stage, tally, record->bitmap, err) &&
+           pgo_stage_sites(stage, tally, record->sites, false, err);
+}
+
+static uint64_t commit_counts(const pgo_stage *stage)
+{
+    const pgo_staged_count *counts = stage->counts.items;
+    uint64_t total = 0, weight = stage->weight;
+    for (size_t i = 0, end = stage->counts.count; i < end; i++) {
+        __builtin_prefetch(counts[pgo_min(i + LOOK_AHEAD, end - 1)].counter, 1);
+        uint64_t count = pgo_mul_saturating(counts[i].count, weight);
+        *counts[i].counter = pgo_add_saturating(*counts[i].counter, count);
+        total = pgo_add_saturating(total, count);
+    }
+    return total;
+}
+
+bool pgo_stage_commit(pgo_stage *stage, pgo_arena *arena, uint64_t *total, pgo_error *err)
+{
+    for (size_t i = 0, end = stage->met.count; i < end; i++) {
+        __builtin_prefetch(&stage->met.items[pgo_min(i + LOOK_AHEAD, end - 1)]->first_input, 1);
+        pgo_tally_meet(stage->met.items[i], stage->input);
+        stage->met.items[i]->is_scaled |= stage->weight > 1;
+    }
+    *total = commit_counts(stage);
+    /* Hot is the larger pseudo count, and wins over warm. */
+    for (size_t i = 0; i < stage->pseudo_counts.count; i++) {
+        pgo_staged_count staged = stage->pseudo_counts.items[i];
+        *staged.counter = pgo_max(*staged.counter, staged.count);
+    }
+    for (size_t i = 0; i < stage->bits.count; i++)
+        *stage->bits.items[i].byte |= stage->bits.items[i].bits;
+    const pgo_staged_site *sites = stage->sites.items;
+    for (size_t i = 0, end = stage->sites.count; i < end; i++) {
+        __builtin_prefetch(sites[pgo_min(i + 8, end - 1)].site);
+        __builtin_prefetch(sites[pgo_min(i + 4, end - 1)].site->values);
+        if (!pgo_site_add(sites[i].site, stage->values.items + sites[i].first_value, sites[i].count,
+                          arena, err))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,65 @@
+/* What one input adds to the result, held back until all of the input has proved sound.
+ * Only counts that are not zero are staged, and most are zero. */
+#ifndef PGO_MERGE_INSTR_STAGE_H
+#define PGO_MERGE_INSTR_STAGE_H
+
+#include "base/number.h"
+#include "merge/instr/tally.h"
+
+typedef struct pgo_staged_count {
+    uint64_t *counter;
+    uint64_t count;
+} pgo_staged_count;
+
+typedef struct pgo_staged_bits {
+    uint8_t *byte;
+    uint8_t bits;
+} pgo_staged_bits;
+
+typedef struct pgo_staged_site {
+    pgo_site *site;
+    size_t first_value;
+    uint32_t count;
+    bool holds_addresses; /* call targets that are still to be turned into MD5s */
+} pgo_staged_site;
+
+/* All zero is ready for pgo_stage_start. */
+typedef struct pgo_stage {
+    uint32_t input;
+    uint64_t weight;
+    PGO_VEC(pgo_tally *) met;
+    PGO_VEC(pgo_staged_count) counts, pseudo_counts;
+    PGO_VEC(pgo_staged_bits) bits;
+    PGO_VEC(pgo_staged_site) sites;
+    PGO_VEC(pgo_value) values;
+} pgo_stage;
+
+void pgo_stage_start(pgo_stage *stage, uint32_t input, uint64_t weight);
+void pgo_stage_free(pgo_stage *stage);
+
+static inline bool pgo_stage_meet(pgo_stage *stage, pgo_tally *tally, pgo_error *err)
+{
+    return pgo_tally_is_settled(tally, stage->input) || PGO_PUSH(&stage->met, err, tally);
+}
+
+/* Grows whenever something is staged that changes a tally's contents. */
+static inline size_t pgo_stage_additions(const pgo_stage *stage)
+{
+    return stage->counts.count + stage->pseudo_counts.count + stage->bits.count +
+           stage->sites.count;
+}
+
+bool pgo_stage_bitmap(pgo_stage *stage, pgo_tally *tally, const uint8_t *bytes, pgo_error *err);
+
+/* `sites` has the tally's shape. */
+bool pgo_stage_sites(pgo_stage *stage, pgo_tally *tally, const pgo_site *sites, bool addresses,
+                     pgo_error *err);
+
+/* All of a record that has the tally's shape. */
+bool pgo_stage_record(pgo_stage *stage, pgo_tally *tally, const pgo_record *record, pgo_error *err);
+
+/* Applies what was staged, times the weight, and gives the sum of its counts. One thread at a time.
+ * It fails only for want of memory, which ends the merge. */
+bool pgo_stage_commit(pgo_stage *stage, pgo_arena *arena, uint64_t *total, pgo_error *err);
+
+#endif

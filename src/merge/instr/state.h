@@ -1,0 +1,119 @@
+/* The state of a merge, shared by the files of this folder. */
+#ifndef PGO_MERGE_INSTR_STATE_H
+#define PGO_MERGE_INSTR_STATE_H
+
+#include "instr/raw/module.h"
+#include "instr/reader.h"
+#include "memprof/memprof.h"
+#include "merge/instr/layout.h"
+#include "merge/instr/stage.h"
+#include "merge/instr/traces.h"
+#include "merge/instr/zero_entries.h"
+#include "merge/rivals.h"
+
+/* A raw counter that is not zero, and its index in the section. */
+typedef struct pgo_raw_count {
+    uint64_t count, index;
+} pgo_raw_count;
+
+typedef struct pgo_compact_worker pgo_compact_worker;
+
+typedef struct pgo_merge_worker {
+    pgo_instr_merge *merge;
+    pgo_tally_maker maker;
+    pgo_source source;
+    pgo_compact_worker *compact; /* NULL until it meets a compact file */
+
+    /* About the current input. */
+    pgo_input *input;
+    pgo_stage stage;
+    pgo_traits traits;
+    pgo_extras extras;
+    pgo_arena extras_arena;
+    pgo_memprof *memprof;
+    pgo_error wild;      /* about the first wild counter */
+    size_t wild_records; /* how many records were left out for one */
+
+    /* About its current raw module. */
+    pgo_raw_module module;
+    PGO_VEC(pgo_raw_count) counts;
+    pgo_map left_out; /* the numbers of its wild records */
+    pgo_map targets;  /* the addresses that its calls went to -> MD5 */
+} pgo_merge_worker;
+
+struct pgo_instr_merge {
+    const pgo_instr_merge_options *options;
+    pgo_input *inputs;
+    pgo_traits *traits; /* of each input */
+    size_t input_count;
+    pgo_merge_worker *workers;
+    unsigned worker_count;
+    pgo_path_map *paths; /* those of the options, until they have been applied */
+    bool skips_base;     /* leave it pending */
+    pgo_rivals *bidding; /* if not NULL, inputs bid there instead of being added */
+
+    pgo_chunk_cache chunks;
+    pgo_layout_cache layouts;
+    pgo_tally_crowd crowd;
+    pgo_memprof_program *program;
+    _Atomic uint64_t bytes_done;
+    uint64_t bytes_total;
+
+    pthread_mutex_t commit_lock; /* guards the tallies' contents, and all below */
+    pgo_instr_profile *profile;
+    pgo_names *build_ids;
+    pgo_trace_sample traces;
+    size_t indexed_inputs;  /* begun so far */
+    pgo_idle_entries *idle; /* or NULL; its contents need no lock */
+};
+
+/* Each stages the worker's open source, and fills in the rest of "the current input". */
+bool pgo_stage_raw_input(pgo_merge_worker *worker, pgo_error *err);
+bool pgo_stage_compact_input(pgo_merge_worker *worker, pgo_error *err);
+bool pgo_stage_record_input(pgo_merge_worker *worker, pgo_error *err);
+bool pgo_stage_memprof_input(pgo_merge_worker *worker, bool is_raw, pgo_error *err);
+
+/* Stages all records of an open indexed file. Returns whether there were any. */
+bool pgo_stage_indexed_records(pgo_merge_worker *worker, pgo_instr_reader *reader, pgo_error *err);
+
+/* Stages one record of an indexed or a text file. Returns its tally, or NULL on failure. */
+pgo_tally *pgo_stage_named_record(pgo_merge_worker *worker, pgo_name *name,
+                                  const pgo_record *record, pgo_error *err);
+
+void pgo_compact_worker_free(pgo_merge_worker *worker);
+
+/* The layout of the worker's open module, whose first build id may be empty. To be released; NULL
+ * on failure. */
+pgo_layout *pgo_module_layout(pgo_merge_worker *worker, pgo_str build_id, pgo_error *err);
+
+/* Stages the worker's `counts`, which are sorted by index, and notes which records were met. */
+bool pgo_stage_layout_counts(pgo_merge_worker *worker, pgo_layout *layout, pgo_error *err);
+
+/* After that, whether the values of a record count. */
+static inline bool pgo_takes_values(const pgo_merge_worker *worker, const pgo_layout *layout,
+                                    uint32_t record)
+{
+    return pgo_layout_role(layout, record) == PGO_RAW_OWNER &&
+           !pgo_map_find(&worker->left_out, record);
+}
+
+/* After that, these take what is left in a whole section of counters, and in one of bitmaps. */
+bool pgo_stage_first_calls(pgo_merge_worker *worker, const pgo_layout *layout,
+                           const pgo_raw_header *header, const uint8_t *counters, pgo_error *err);
+bool pgo_stage_bitmaps(pgo_merge_worker *worker, const pgo_layout *layout, const uint8_t *bytes,
+                       pgo_error *err);
+
+/* Brings the outcomes and the sums of the whole team to its leader. */
+bool pgo_gather_tallies(pgo_instr_merge *merge, pgo_error *err);
+
+/* The first two passes of a lossless merge. */
+bool pgo_mark_rivals(const pgo_instr_merge *merge, pgo_rivals *rivals, pgo_error *err);
+bool pgo_bid_for_stage(pgo_merge_worker *worker, pgo_error *err);
+
+/* Applies the remappings, and the old spelling of static functions, to the tallies' names. */
+bool pgo_rename_tallies(pgo_instr_merge *merge, bool colon_names, pgo_error *err);
+
+/* Turns the tallies into the profile's functions, not yet sorted. */
+bool pgo_settle_tallies(pgo_instr_merge *merge, pgo_error *err);
+
+#endif

@@ -1,0 +1,114 @@
+#include "merge/instr/tally.h"
+
+#include "base/hash.h"
+
+enum { LONGEST_WALK = 8 };
+
+typedef struct tally_key {
+    pgo_name *name;
+    uint64_t hash;
+    const pgo_shape *shape;
+    bool is_pseudo;
+} tally_key;
+
+static bool has_key(const pgo_tally *tally, const tally_key *key)
+{
+    return tally->record.hash == key->hash && tally->name == key->name &&
+           memcmp(&tally->record.shape, key->shape, sizeof *key->shape) == 0 &&
+           tally->is_pseudo == key->is_pseudo;
+}
+
+static uint64_t hash_of(const pgo_name *name, uint64_t hash, const pgo_shape *shape)
+{
+    return pgo_hash_pair(name->md5 + pgo_hash_bytes(shape, sizeof *shape), hash);
+}
+
+/* Tallies join a list at its head, so those that the crowd lacks come first. */
+static pgo_tally *find_in_crowd(pgo_tally_crowd *crowd, pgo_tally *first, const tally_key *key,
+                                pgo_error *err)
+{
+    for (pgo_tally *t = first; t && !t->is_in_crowd; t = (pgo_tally *)t->record.next) {
+        if (!PGO_PUSH(&crowd->tallies, err, t) ||
+            !pgo_index_add(&crowd->index, hash_of(t->name, t->record.hash, &t->record.shape),
+                           crowd->tallies.count - 1, err))
+            return NULL;
+        t->is_in_crowd = true;
+    }
+    pgo_probe probe = pgo_index_probe(&crowd->index, hash_of(key->name, key->hash, key->shape));
+    for (uint32_t id; pgo_index_next(&crowd->index, &probe, &id);)
+        if (has_key(crowd->tallies.items[id], key))
+            return crowd->tallies.items[id];
+    return NULL;
+}
+
+static pgo_tally *find(pgo_tally_crowd *crowd, pgo_tally *first, const tally_key *key,
+                       pgo_error *err)
+{
+    pgo_tally *tally = first;
+    for (unsigned steps = 0; tally && steps < LONGEST_WALK; steps++) {
+        if (has_key(tally, key))
+            return tally;
+        tally = (pgo_tally *)tally->record.next;
+    }
+    if (!tally)
+        return NULL;
+    pthread_mutex_lock(&crowd->lock);
+    tally = find_in_crowd(crowd, first, key, err);
+    pthread_mutex_unlock(&crowd->lock);
+    return tally;
+}
+
+static pgo_tally *make(pgo_arena *arena, const tally_key *key, pgo_error *err)
+{
+    const pgo_shape *shape = key->shape;
+    size_t sites = pgo_site_count(shape);
+    size_t size = sizeof(pgo_tally) + sizeof(uint64_t) * shape->counters +
+                  sizeof(pgo_site) * sites + shape->bitmap_bytes;
+    pgo_tally *tally = pgo_arena_alloc(arena, 1, size, err);
+    if (!tally)
+        return NULL;
+    pgo_site *first_site = (pgo_site *)(tally->counters + shape->counters);
+    tally->record = (pgo_record){.hash = key->hash,
+                                 .shape = *shape,
+                                 .counters = tally->counters,
+                                 .sites = first_site,
+                                 .bitmap = (uint8_t *)(first_site + sites)};
+    tally->name = key->name;
+    tally->is_pseudo = key->is_pseudo;
+    atomic_init(&tally->first_input, UINT32_MAX);
+    return tally;
+}
+
+pgo_tally *pgo_tally_for(pgo_tally_maker *maker, pgo_name *name, uint64_t hash,
+                         const pgo_shape *shape, bool is_pseudo, pgo_error *err)
+{
+    const tally_key key = {name, hash, shape, is_pseudo};
+    void *first = atomic_load_explicit(&name->data, memory_order_acquire);
+    pgo_tally *made = NULL;
+    do {
+        pgo_tally *found = find(maker->crowd, first, &key, err);
+        if (found || !pgo_ok(err))
+            return found;
+        if ((!made && !(made = make(&maker->arena, &key, err))) ||
+            !PGO_RESERVE(&maker->made, maker->made.count + 1, err))
+            return NULL;
+        made->record.next = first;
+    } while (!atomic_compare_exchange_strong(&name->data, &first, made));
+    return maker->made.items[maker->made.count++] = made;
+}
+
+void pgo_tally_crowd_free(pgo_tally_crowd *crowd)
+{
+    for (size_t i = 0; i < crowd->tallies.count; i++)
+        crowd->tallies.items[i]->is_in_crowd = false;
+    free(crowd->tallies.items);
+    pgo_index_free(&crowd->index);
+}
+
+void pgo_tally_meet(pgo_tally *tally, uint32_t input)
+{
+    uint8_t times = atomic_load_explicit(&tally->times_met, memory_order_relaxed);
+    atomic_store_explicit(&tally->times_met, times ? 2 : 1, memory_order_relaxed);
+    if (input < atomic_load_explicit(&tally->first_input, memory_order_relaxed))
+        atomic_store_explicit(&tally->first_input, input, memory_order_relaxed);
+}

@@ -1,0 +1,188 @@
+#include "merge/ranks/group.h"
+
+/* A message opens with one of these. A failure may be the sender's alone so far, or be known to
+ * the leader, who then tells everyone that the job is over. */
+typedef enum tidings { PART, FAILURE, OVER } tidings;
+
+#if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#define BUILD PGOKIT_VERSION
+#else
+#define BUILD PGOKIT_VERSION " (big-endian)"
+#endif
+
+typedef struct meeting {
+    pgo_team *team;
+    const pgo_round *round;
+    void *context;
+    pgo_error *err;
+    bool is_signed; /* the failure in `err` says where it happened */
+} meeting;
+
+unsigned pgo_team_branch_end(const pgo_team *team, unsigned rank)
+{
+    return rank ? (unsigned)pgo_min((uint64_t)rank + (rank & -rank), team->size) : team->size;
+}
+
+uint64_t pgo_unpack_below(pgo_cursor *in, uint64_t limit)
+{
+    uint64_t number = pgo_unpack_number(in);
+    if (number < limit)
+        return number;
+    pgo_error_set(in->err, PGO_MALFORMED, "a message from another rank is damaged before byte %zu",
+                  in->at);
+    return 0;
+}
+
+pgo_str pgo_unpack_text(pgo_cursor *in)
+{
+    size_t size = pgo_unpack_count(in);
+    const uint8_t *bytes = pgo_take(in, size, 1, "text from another rank");
+    return bytes ? (pgo_str){(const char *)bytes, size} : (pgo_str){"", 0};
+}
+
+void pgo_unpack_bytes(pgo_cursor *in, void *to, size_t size)
+{
+    const uint8_t *bytes = pgo_take(in, size, 1, "data from another rank");
+    if (bytes)
+        memcpy(to, bytes, size);
+}
+
+/* Needs no memory, since the want of it may be the failure. */
+static void send_failure(meeting *m, unsigned to)
+{
+    if (m->team->rank && !m->is_signed)
+        pgo_error_within(m->err, "rank %u on %s", m->team->rank, m->team->host);
+    m->is_signed = true;
+    char message[2 + sizeof m->err->message] = {m->team->has_failed ? OVER : FAILURE,
+                                                (char)m->err->status};
+    size_t size = strlen(m->err->message);
+    memcpy(message + 2, m->err->message, size);
+    m->team->send(m->team, to, (pgo_str){message, 2 + size + 1});
+}
+
+static void speak(meeting *m, unsigned to)
+{
+    pgo_buffer out = {.err = m->err};
+    if (pgo_ok(m->err)) {
+        pgo_put_char(&out, PART);
+        pgo_pack_text(&out, pgo_str_of(BUILD));
+        pgo_pack_text(&out, pgo_str_of(m->round->name));
+        if (to < m->team->rank && m->round->pack)
+            m->round->pack(m->context, &out);
+        if (to > m->team->rank && m->round->tell)
+            m->round->tell(m->context, to, &out);
+    }
+    if (pgo_ok(m->err))
+        m->team->send(m->team, to, (pgo_str){out.data, out.size});
+    else
+        send_failure(m, to);
+    pgo_buffer_free(&out);
+}
+
+static void take_part(meeting *m, unsigned from, pgo_cursor *in)
+{
+    pgo_str build = pgo_unpack_text(in), name = pgo_unpack_text(in);
+    if (!pgo_str_is(build, BUILD))
+        pgo_error_set(m->err, PGO_INCOMPATIBLE,
+                      "rank %u runs pgokit %.*s, not " BUILD "; install one version on all hosts",
+                      from, PGO_STR_ARG(build));
+    else if (!pgo_str_is(name, m->round->name))
+        pgo_error_set(m->err, PGO_INVALID,
+                      "rank %u is at the step '%.*s', not '%s'; give all ranks the same options",
+                      from, PGO_STR_ARG(name), m->round->name);
+    else if (from > m->team->rank && m->round->absorb)
+        m->round->absorb(m->context, from, in);
+    else if (from < m->team->rank && m->round->learn)
+        m->round->learn(m->context, in);
+}
+
+static void hear(meeting *m, unsigned from)
+{
+    pgo_error clear = {0}; /* a rank that has failed must still listen */
+    pgo_buffer message = {.err = &clear};
+    m->team->receive(m->team, from, &message);
+    pgo_cursor in = pgo_cursor_over(message.data, message.size, &clear);
+    tidings what = (tidings)pgo_read_u8(&in, "a message from another rank");
+    m->team->has_failed |= what == OVER;
+    in.err = m->err;
+    if (pgo_ok(m->err) && what == PART) {
+        take_part(m, from, &in);
+    } else if (pgo_ok(m->err)) {
+        pgo_status status = (pgo_status)pgo_read_u8(&in, "a failure");
+        pgo_str text = pgo_read_string(&in, "a failure");
+        pgo_error_set(m->err, status, "%.*s", (int)text.size, text.data);
+        m->is_signed = true;
+    }
+    pgo_buffer_free(&message);
+}
+
+bool pgo_team_meet(pgo_team *team, const pgo_round *round, void *context, pgo_error *err)
+{
+    if (!team || team->has_failed)
+        return pgo_ok(err);
+    meeting m = {team, round, context, err};
+    unsigned rank = team->rank, branch = pgo_team_branch_end(team, rank) - rank, step = 1;
+    for (; step < branch; step *= 2)
+        hear(&m, rank + step);
+    if (rank) {
+        speak(&m, rank & (rank - 1));
+        hear(&m, rank & (rank - 1));
+    } else {
+        team->has_failed = !pgo_ok(err);
+    }
+    while (step /= 2)
+        speak(&m, rank + step);
+    return pgo_ok(err);
+}
+
+typedef struct uniting {
+    void (*pack)(void *set, pgo_buffer *out);
+    void (*add)(void *set, pgo_cursor *in);
+    void *set;
+} uniting;
+
+static void pack_set(void *context, pgo_buffer *out)
+{
+    const uniting *u = context;
+    u->pack(u->set, out);
+}
+
+static void learn_set(void *context, pgo_cursor *in)
+{
+    const uniting *u = context;
+    u->add(u->set, in);
+}
+
+static void absorb_set(void *context, unsigned from, pgo_cursor *in)
+{
+    (void)from;
+    learn_set(context, in);
+}
+
+static void tell_set(void *context, unsigned to, pgo_buffer *out)
+{
+    (void)to;
+    pack_set(context, out);
+}
+
+bool pgo_team_unite(pgo_team *team, const char *name, void (*pack)(void *set, pgo_buffer *out),
+                    void (*add)(void *set, pgo_cursor *in), void *set, pgo_error *err)
+{
+    return pgo_team_meet(team, &(pgo_round){name, pack_set, absorb_set, tell_set, learn_set},
+                         &(uniting){pack, add, set}, err);
+}
+
+static void pack_bits(void *bits, pgo_buffer *out)
+{
+    pgo_put_uleb(out, *(unsigned *)bits);
+}
+
+static void add_bits(void *bits, pgo_cursor *in)
+{
+    *(unsigned *)bits |= (unsigned)pgo_unpack_number(in);
+}
+
+bool pgo_team_unite_bits(pgo_team *team, const char *name, unsigned *bits, pgo_error *err)
+{
+    return pgo_team_unite(team, name, pack_bits, add_bits, bits, err);
+}

@@ -1,0 +1,73 @@
+#include "merge/ranks/outcomes.h"
+
+typedef struct gathering {
+    pgo_team *team;
+    pgo_input *inputs;
+    size_t count;
+} gathering;
+
+pgo_stretch pgo_inputs_of_branch(const pgo_team *team, unsigned rank, const pgo_input *inputs,
+                                 size_t count)
+{
+    pgo_stretch stretch = {0};
+    unsigned end = pgo_team_branch_end(team, rank);
+    for (size_t i = 0; i < count && inputs[i].owner < end; i++) {
+        stretch.first += inputs[i].owner < rank;
+        stretch.count += inputs[i].owner >= rank;
+    }
+    return stretch;
+}
+
+static void pack_optional(pgo_buffer *out, const char *text)
+{
+    pgo_pack_text(out, pgo_str_of(text ? text : ""));
+}
+
+static void pack(void *context, pgo_buffer *out)
+{
+    const gathering *g = context;
+    for (const pgo_input *input = g->inputs; input < g->inputs + g->count; input++) {
+        pgo_put_uleb(out, input->status);
+        pgo_put_uleb(out, input->version);
+        pgo_put_uleb(out, input->total);
+        pack_optional(out, input->reason);
+        pack_optional(out, input->build_ids);
+        pack_optional(out, input->kind);
+        pack_optional(out, input->format);
+    }
+}
+
+static char *unpack_owned(pgo_cursor *in)
+{
+    pgo_str text = pgo_unpack_text(in);
+    return text.size ? pgo_format(in->err, "%.*s", (int)text.size, text.data) : NULL;
+}
+
+static const char *unpack_lasting(pgo_team *team, pgo_cursor *in)
+{
+    pgo_str text = pgo_unpack_text(in);
+    return text.size ? pgo_arena_copy(&team->arena, text, in->err).data : NULL;
+}
+
+static void absorb(void *context, unsigned from, pgo_cursor *in)
+{
+    const gathering *g = context;
+    pgo_stretch theirs = pgo_inputs_of_branch(g->team, from, g->inputs, g->count);
+    for (size_t i = 0; i < theirs.count && pgo_ok(in->err); i++) {
+        pgo_input *input = &g->inputs[theirs.first + i];
+        pgo_input_reset(input);
+        input->status = (pgo_input_status)pgo_unpack_below(in, PGO_INPUT_ELSEWHERE);
+        input->version = (unsigned)pgo_unpack_number(in);
+        input->total = pgo_unpack_number(in);
+        input->reason = unpack_owned(in);
+        input->build_ids = unpack_owned(in);
+        input->kind = unpack_lasting(g->team, in);
+        input->format = unpack_lasting(g->team, in);
+    }
+}
+
+bool pgo_gather_outcomes(pgo_team *team, pgo_input *inputs, size_t count, pgo_error *err)
+{
+    static const pgo_round round = {"outcomes", pack, absorb};
+    return pgo_team_meet(team, &round, &(gathering){team, inputs, count}, err);
+}

@@ -1,0 +1,233 @@
+#include "merge/ranks/share.h"
+
+#include "base/hash.h"
+#include "base/index.h"
+#include "merge/ranks/outcomes.h"
+
+#include <stdio.h>
+
+enum { COST_OF_OPENING = 32 << 10 /* in bytes read */, BOOT_ID_SIZE = 36 };
+
+/* A file, and a rank that has it. Host names can be alike, and differ between containers, but
+ * devices and inodes are unique under one running kernel. */
+typedef struct sighting {
+    uint64_t kernel, device, inode, rank;
+} sighting;
+
+typedef struct sharing {
+    pgo_inputs *inputs;
+    pgo_team *team;
+    bool names_hosts;
+    PGO_VEC(sighting) sightings; /* of this rank's branch, by rising rank */
+    bool *is_repeat;             /* for each sighting */
+} sharing;
+
+static bool refuse_streams(const pgo_inputs *inputs, pgo_error *err)
+{
+    for (size_t i = 0; i < inputs->list.count; i++)
+        if (inputs->list.items[i].stream)
+            return pgo_fail(err, PGO_INVALID,
+                            "%s: a pipe cannot be shared among ranks; save it to a file",
+                            inputs->list.items[i].path);
+    return pgo_ok(err);
+}
+
+static void pack_stretch(const sharing *s, pgo_stretch stretch, pgo_buffer *out)
+{
+    pgo_put_uleb(out, stretch.count);
+    for (size_t i = 0; i < stretch.count; i++) {
+        const pgo_input *input = &s->inputs->list.items[stretch.first + i];
+        bool names_host = s->names_hosts && input->owner == s->team->rank;
+        pgo_pack_text(out, pgo_str_of(names_host ? s->team->host : ""));
+        pgo_pack_text(out, pgo_str_of(input->path));
+        pgo_pack_text(out, pgo_str_of(input->reason ? input->reason : ""));
+        pgo_put_uleb(out, input->owner);
+        pgo_put_uleb(out, input->weight);
+        pgo_put_uleb(out, input->size);
+        pgo_put_uleb(out, input->scanned);
+    }
+}
+
+static void append_stretch(void *context, pgo_cursor *in)
+{
+    sharing *s = context;
+    pgo_error *err = in->err;
+    for (size_t left = pgo_unpack_count(in); left && pgo_ok(err); left--) {
+        if (!PGO_PUSH(&s->inputs->list, err, (pgo_input){0}))
+            return;
+        pgo_input *input = &s->inputs->list.items[s->inputs->list.count - 1];
+        pgo_str host = pgo_unpack_text(in), path = pgo_unpack_text(in);
+        pgo_str reason = pgo_unpack_text(in);
+        input->path = pgo_format(err, "%.*s%s%.*s", (int)host.size, host.data, host.size ? ":" : "",
+                                 (int)path.size, path.data);
+        input->owner = (unsigned)pgo_unpack_below(in, s->team->size);
+        input->weight = pgo_unpack_number(in);
+        input->size = pgo_unpack_number(in);
+        input->scanned = pgo_unpack_number(in);
+        if (reason.size) {
+            input->status = PGO_INPUT_IGNORED;
+            input->reason = pgo_format(err, "%.*s", (int)reason.size, reason.data);
+        }
+        if (input->owner != s->team->rank)
+            input->status = PGO_INPUT_ELSEWHERE;
+        s->inputs->list.count -= !input->path;
+    }
+}
+
+static void tell_stretch(void *context, unsigned to, pgo_buffer *out)
+{
+    const sharing *s = context;
+    pack_stretch(s, pgo_inputs_of_branch(s->team, to, s->inputs->list.items, s->inputs->list.count),
+                 out);
+}
+
+static void assign_owners(pgo_input *inputs, size_t count, unsigned ranks)
+{
+    double all = 0, before = 0;
+    for (size_t i = 0; i < count; i++)
+        all += (double)inputs[i].size + COST_OF_OPENING;
+    for (size_t i = 0; i < count; i++) {
+        double cost = (double)inputs[i].size + COST_OF_OPENING;
+        inputs[i].owner =
+            (unsigned)pgo_min((uint64_t)((before + cost / 2) / all * ranks), ranks - 1);
+        if (inputs[i].owner)
+            inputs[i].status = PGO_INPUT_ELSEWHERE;
+        before += cost;
+    }
+}
+
+bool pgo_inputs_deal(pgo_inputs *inputs, pgo_team *team, pgo_error *err)
+{
+    static const pgo_round round = {"shared list", .tell = tell_stretch, .learn = append_stretch};
+    assign_owners(inputs->list.items, inputs->list.count, team->size);
+    if (!refuse_streams(inputs, err) || !pgo_team_meet(team, &round, &(sharing){inputs, team}, err))
+        return false;
+    /* No --failure-mode may take a file system that is not shared for some bad inputs. */
+    struct stat status;
+    for (size_t i = 0; team->rank && i < inputs->list.count; i++) {
+        const pgo_input *input = &inputs->list.items[i];
+        if (input->status == PGO_INPUT_PENDING && stat(input->path, &status) != 0) {
+            pgo_error_set_errno(err, "%s", input->path);
+            pgo_error_append(err, "; all ranks must see the files that rank 0 lists, or with "
+                                  "--local each reads its own");
+            return false;
+        }
+    }
+    return true;
+}
+
+static uint64_t identify_kernel(pgo_error *err)
+{
+    static const char path[] = "/proc/sys/kernel/random/boot_id";
+    char id[BOOT_ID_SIZE] = {0};
+    FILE *file = fopen(path, "re");
+    if (!file || fread(id, sizeof id, 1, file) != 1)
+        pgo_error_set_errno(err, "%s", path);
+    if (file)
+        fclose(file);
+    return pgo_md5((pgo_str){id, sizeof id});
+}
+
+static bool sight_own_files(sharing *s, pgo_error *err)
+{
+    uint64_t kernel = identify_kernel(err);
+    for (size_t i = 0; i < s->inputs->list.count && pgo_ok(err); i++) {
+        struct stat status;
+        if (stat(s->inputs->list.items[i].path, &status) != 0)
+            return pgo_fail_errno(err, "%s", s->inputs->list.items[i].path);
+        (void)PGO_PUSH(&s->sightings, err,
+                       (sighting){kernel, status.st_dev, status.st_ino, s->team->rank});
+    }
+    return pgo_ok(err);
+}
+
+static void pack_sightings(void *context, pgo_buffer *out)
+{
+    const sharing *s = context;
+    pgo_put_bytes(out, s->sightings.items, s->sightings.count * sizeof(sighting));
+}
+
+static void absorb_sightings(void *context, unsigned from, pgo_cursor *in)
+{
+    (void)from;
+    sharing *s = context;
+    while (pgo_cursor_more(in) && PGO_PUSH(&s->sightings, in->err, (sighting){0}))
+        pgo_unpack_bytes(in, &s->sightings.items[s->sightings.count - 1], sizeof(sighting));
+}
+
+/* A file that one rank names twice counts twice, as on one machine. */
+static bool find_repeats(sharing *s, pgo_error *err)
+{
+    const size_t key_size = offsetof(sighting, rank);
+    const sighting *all = s->sightings.items;
+    pgo_index firsts = {0};
+    s->is_repeat = PGO_NEW(bool, s->sightings.count, err);
+    for (size_t i = 0; s->is_repeat && i < s->sightings.count && pgo_ok(err); i++) {
+        uint64_t hash = pgo_hash_bytes(&all[i], key_size);
+        pgo_probe probe = pgo_index_probe(&firsts, hash);
+        const sighting *first = NULL;
+        for (uint32_t id; !first && pgo_index_next(&firsts, &probe, &id);)
+            first = memcmp(&all[id], &all[i], key_size) == 0 ? &all[id] : NULL;
+        if (first)
+            s->is_repeat[i] = first->rank != all[i].rank;
+        else
+            pgo_index_add(&firsts, hash, i, err);
+    }
+    pgo_index_free(&firsts);
+    return s->is_repeat && pgo_ok(err);
+}
+
+static void tell_repeats(void *context, unsigned to, pgo_buffer *out)
+{
+    sharing *s = context;
+    if (!s->is_repeat && !find_repeats(s, out->err))
+        return;
+    unsigned end = pgo_team_branch_end(s->team, to);
+    for (size_t i = 0; i < s->sightings.count; i++)
+        if (s->sightings.items[i].rank >= to && s->sightings.items[i].rank < end)
+            pgo_put_uleb(out, s->is_repeat[i]);
+}
+
+static void drop_repeats(void *context, pgo_cursor *in)
+{
+    sharing *s = context;
+    if (!(s->is_repeat = PGO_NEW(bool, s->sightings.count, in->err)))
+        return;
+    for (size_t i = 0; i < s->sightings.count; i++)
+        s->is_repeat[i] = pgo_unpack_number(in);
+    pgo_input *inputs = s->inputs->list.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < s->inputs->list.count; i++) {
+        inputs[i].owner = s->team->rank;
+        if (s->is_repeat[i])
+            pgo_input_free(&inputs[i]);
+        else
+            inputs[kept++] = inputs[i];
+    }
+    s->inputs->list.count = kept;
+}
+
+static void pack_list(void *context, pgo_buffer *out)
+{
+    const sharing *s = context;
+    pack_stretch(s, (pgo_stretch){0, s->inputs->list.count}, out);
+}
+
+static void absorb_list(void *context, unsigned from, pgo_cursor *in)
+{
+    (void)from;
+    append_stretch(context, in);
+}
+
+bool pgo_inputs_pool(pgo_inputs *inputs, pgo_team *team, pgo_error *err)
+{
+    static const pgo_round files = {"local files", pack_sightings, absorb_sightings, tell_repeats,
+                                    drop_repeats};
+    static const pgo_round lists = {"local lists", pack_list, absorb_list};
+    sharing s = {inputs, team, .names_hosts = true};
+    bool ok = refuse_streams(inputs, err) && sight_own_files(&s, err) &&
+              pgo_team_meet(team, &files, &s, err) && pgo_team_meet(team, &lists, &s, err);
+    free(s.sightings.items);
+    free(s.is_repeat);
+    return ok;
+}

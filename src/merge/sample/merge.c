@@ -1,0 +1,389 @@
+#include "merge/sample/merge.h"
+
+#include "base/workers.h"
+#include "merge/ranks/outcomes.h"
+#include "merge/sample/partial.h"
+#include "merge/sample/settle.h"
+#include "sample/arrays.h"
+#include "sample/combine.h"
+#include "sample/list.h"
+
+#include <pthread.h>
+#include <sched.h>
+
+/* Inputs of different kinds cannot be merged. The bits are contexts and probes. */
+enum { CONTEXTS = 1, PROBES = 2, KINDS = 4 };
+static const char *const kind_names[KINDS] = {"sample", "sample-contexts", "sample-probes",
+                                              "sample-contexts-probes"};
+
+enum { TEXT_NAMES = 1, MD5_NAMES = 2 };
+
+typedef struct worker {
+    pgo_source source;
+    pgo_arena arena; /* holds this worker's additions to the result */
+    pgo_sample_contexts homes;
+    char *scratch; /* zeroed memory for the tree of each input in turn */
+    size_t scratch_size;
+    char apart[64]; /* keeps the next worker off this cache line */
+} worker;
+
+typedef struct merger {
+    const pgo_sample_merge_options *options;
+    pgo_input *inputs;
+    size_t count;
+    worker *workers;
+    pgo_sample_names *names;
+    atomic_size_t done;
+    atomic_bool is_unsettled;
+    atomic_uint spellings;
+    atomic_bool has_unlisted_md5s; /* an input has MD5 names and no symbol list */
+    pgo_rivals *bidding;           /* if not NULL, inputs bid there instead of being added */
+
+    pthread_mutex_t lock; /* guards what follows, and the result but for what is below its roots */
+    pgo_sample_profile *result;
+    pgo_map listed; /* the ids of the result's symbols */
+    unsigned kinds; /* a bit for each */
+} merger;
+
+/* Workers seldom meet, and hold a context only while they add one function to it. */
+static void lock(pgo_sample_context *context)
+{
+    while (atomic_exchange_explicit(&context->locked, true, memory_order_acquire))
+        sched_yield();
+}
+
+static void unlock(pgo_sample_context *context)
+{
+    atomic_store_explicit(&context->locked, false, memory_order_release);
+}
+
+static pgo_sample_context *append_child(worker *w, pgo_sample_context *caller,
+                                        const pgo_sample_node *model, pgo_error *err)
+{
+    pgo_sample_context *child = PGO_ARENA_NEW(&w->arena, pgo_sample_context, 1, err);
+    if (!child || !PGO_SAMPLE_APPEND(&caller->children, &w->arena, err, &child->node))
+        return NULL;
+    child->node.site = model->site;
+    child->node.name = model->name;
+    child->caller = caller;
+    child->depth = caller->depth + 1;
+    return child;
+}
+
+/* Pushes the home in the result of each child of `from`. */
+static bool find_homes(worker *w, pgo_sample_context *to, const pgo_sample_context *from,
+                       pgo_error *err)
+{
+    uint32_t known = to->children.count;
+    if (!PGO_SAMPLE_RESERVE(&to->children, from->children.count, &w->arena, err))
+        return false;
+    for (uint32_t i = 0, place = 0; i < from->children.count; i++) {
+        const pgo_sample_node *child = from->children.items[i];
+        place =
+            PGO_SAMPLE_LEAP(&to->children, place, known, &from->children, i, &pgo_sample_node_kind);
+        pgo_sample_context *home =
+            (pgo_sample_context *)pgo_sample_walk_to(&to->children, known, &place, child);
+        if (!home)
+            home = append_child(w, to, child, err);
+        if (!home || !PGO_PUSH(&w->homes, err, home))
+            return false;
+    }
+    return PGO_SAMPLE_WEAVE(&to->children, known, &pgo_sample_node_kind, err);
+}
+
+static bool add_context(worker *w, pgo_sample_pooling *pooling, pgo_sample_context *to,
+                        const pgo_sample_context *from, uint64_t *total)
+{
+    size_t first = w->homes.count;
+    lock(to);
+    bool ok =
+        find_homes(w, to, from, pooling->err) &&
+        (!from->has_samples || pgo_sample_pool(pooling, &to->node, !to->has_samples, &from->node));
+    to->has_samples |= from->has_samples;
+    unlock(to);
+    pgo_sample_bump(total, from->node.total);
+    for (uint32_t i = 0; ok && i < from->children.count; i++)
+        ok = add_context(w, pooling, w->homes.items[first + i], pgo_sample_child(from, i), total);
+    w->homes.count = first;
+    return ok;
+}
+
+static bool add_symbols(merger *m, const pgo_sample_profile *profile, pgo_error *err)
+{
+    for (size_t i = 0; i < profile->symbols.count; i++) {
+        const pgo_sample_name *symbol = profile->symbols.items[i];
+        uint64_t *seen = pgo_map_insert(&m->listed, symbol->id, err);
+        if (!seen || (!*seen && !PGO_PUSH(&m->result->symbols, err, symbol)))
+            return false;
+        *seen = 1;
+    }
+    return true;
+}
+
+static unsigned kind_of(pgo_sample_traits traits)
+{
+    return (traits.has_contexts ? CONTEXTS : 0) | (traits.has_probes ? PROBES : 0);
+}
+
+/* Does all that needs the lock, and pushes the home of each of the input's roots. */
+static bool register_profile(merger *m, worker *w, const pgo_sample_profile *profile,
+                             pgo_error *err)
+{
+    pthread_mutex_lock(&m->lock);
+    pgo_sample_unite_traits(&m->result->traits, profile->traits);
+    if (profile->roots.count)
+        m->kinds |= 1u << kind_of(profile->traits);
+    bool ok = add_symbols(m, profile, err);
+    for (size_t i = 0; ok && i < profile->roots.count; i++) {
+        pgo_sample_context *home =
+            pgo_sample_add_context(m->result, NULL, 0, profile->roots.items[i]->node.name, err);
+        ok = home && PGO_PUSH(&w->homes, err, home);
+    }
+    pthread_mutex_unlock(&m->lock);
+    return ok;
+}
+
+static bool add_profile(merger *m, worker *w, const pgo_sample_profile *profile, uint64_t weight,
+                        size_t origin, uint64_t *total, pgo_error *err)
+{
+    pgo_sample_pooling pooling = {&w->arena, weight, (uint32_t)origin, false, err};
+    w->homes.count = 0;
+    bool ok = register_profile(m, w, profile, err);
+    for (size_t i = 0; ok && i < profile->roots.count; i++)
+        ok = add_context(w, &pooling, w->homes.items[i], profile->roots.items[i], total);
+    if (pooling.is_unsettled)
+        m->is_unsettled = true;
+    return ok;
+}
+
+static void add_input(merger *m, worker *w, pgo_input *input, pgo_sample_profile *profile,
+                      const pgo_sample_file *file, pgo_error *err)
+{
+    uint64_t total = 0;
+    size_t index = (size_t)(input - m->inputs);
+    if (file->has_md5_names && !profile->symbols.count && !input->is_base)
+        m->has_unlisted_md5s = true;
+    if (m->options->drop_symbols && !input->is_base)
+        profile->symbols.count = 0;
+    if (m->bidding)
+        pgo_sample_bid(profile, (uint32_t)index, input->weight, m->bidding, err);
+    else
+        add_profile(m, w, profile, input->weight, index, &total, err);
+    m->spellings |= (file->has_text_names ? TEXT_NAMES : 0) | (file->has_md5_names ? MD5_NAMES : 0);
+    input->status = PGO_INPUT_MERGED;
+    input->kind = profile->roots.count ? kind_names[kind_of(profile->traits)] : NULL;
+    input->total = pgo_mul_saturating(total, input->weight);
+}
+
+/* Fresh pages for each input would cost more than reading it does. What the guess at the size of
+ * the tree leaves unused is never touched, and what it lacks comes from the arena as usual. */
+static bool lend_scratch(worker *w, pgo_arena *arena, pgo_error *err)
+{
+    enum { BYTES_PER_INPUT_BYTE = 6, MOST_SCRATCH = 256 << 20 };
+    size_t size = pgo_min(w->source.size, MOST_SCRATCH / BYTES_PER_INPUT_BYTE / 2) / 8 * 8;
+    if (size * BYTES_PER_INPUT_BYTE > w->scratch_size) {
+        free(w->scratch);
+        w->scratch = pgo_alloc(size, (size_t)2 * BYTES_PER_INPUT_BYTE, err);
+        w->scratch_size = w->scratch ? size * 2 * BYTES_PER_INPUT_BYTE : 0;
+    }
+    *arena = (pgo_arena){.next = w->scratch, .left = w->scratch_size};
+    return pgo_ok(err);
+}
+
+static void clear_scratch(worker *w, const pgo_arena *arena)
+{
+    if (w->scratch && arena->next)
+        memset(w->scratch, 0, w->scratch_size - (arena->blocks ? 0 : arena->left));
+}
+
+static bool read_input(merger *m, worker *w, pgo_input *input, pgo_sample_profile *profile,
+                       pgo_sample_file *file, pgo_error *err)
+{
+    if (!pgo_input_open(input, &w->source, err) || !lend_scratch(w, &profile->arena, err))
+        return false;
+    input->size = w->source.size;
+    const pgo_sample_read_options as_it_is = {.flow_sensitive = m->options->read.flow_sensitive};
+    const pgo_sample_read_options *how = input->is_base ? &as_it_is : &m->options->read;
+    bool ok = pgo_sample_read(&w->source, how, profile, file, err);
+    if (err->status != PGO_UNRECOGNIZED)
+        input->format = pgo_sample_format_name(file->format);
+    input->version = file->version;
+    pgo_source_close(&w->source);
+    return ok;
+}
+
+static bool merge_input(void *context, unsigned worker_number, size_t task, pgo_error *err)
+{
+    merger *m = context;
+    worker *w = &m->workers[worker_number];
+    pgo_input *input = &m->inputs[task];
+    if (input->status == PGO_INPUT_PENDING) {
+        pgo_sample_file file = {0};
+        pgo_sample_profile *profile = pgo_sample_new(m->names, err);
+        if (profile && read_input(m, w, input, profile, &file, err))
+            add_input(m, w, input, profile, &file, err);
+        else
+            pgo_input_reject(input, err);
+        if (profile)
+            clear_scratch(w, &profile->arena);
+        pgo_sample_free(profile);
+        pgo_sample_file_free(&file);
+    }
+    pgo_progress(m->options->observer, "merging", ++m->done, m->count);
+    return pgo_ok(err);
+}
+
+static bool merge_inputs(merger *m, pgo_error *err)
+{
+    unsigned workers = pgo_worker_count(m->options->threads, m->count);
+    m->result = pgo_sample_new(m->names, err);
+    m->workers = m->result ? PGO_NEW(worker, workers, err) : NULL;
+    if (!m->workers)
+        return false;
+    pgo_parallel(workers, m->count, merge_input, m, err);
+    for (unsigned i = 0; i < workers; i++) {
+        pgo_arena_adopt(&m->result->arena, &m->workers[i].arena);
+        pgo_source_free(&m->workers[i].source);
+        free(m->workers[i].homes.items);
+        free(m->workers[i].scratch);
+    }
+    free(m->workers);
+    return pgo_ok(err);
+}
+
+static void start_over(merger *m)
+{
+    pgo_sample_free(m->result);
+    m->result = NULL;
+    pgo_map_clear(&m->listed);
+    m->done = 0;
+    m->is_unsettled = false;
+    pgo_inputs_reset_merged(m->inputs, m->count);
+}
+
+/* Which hashes stand for names that other inputs spell out is known only once all are read. If
+ * there are both, all are merged again. */
+static bool match_hashes_to_names(merger *m, pgo_error *err)
+{
+    unsigned spellings = m->spellings;
+    if (!pgo_team_unite_bits(m->options->team, "spellings", &spellings, err) ||
+        spellings != (TEXT_NAMES | MD5_NAMES))
+        return pgo_ok(err);
+    start_over(m);
+    return pgo_sample_unite_texts(m->options->team, m->names, err) &&
+           pgo_sample_names_resolve(m->names, err) && merge_inputs(m, err);
+}
+
+static void pack_result(void *context, pgo_buffer *out)
+{
+    const merger *m = context;
+    pgo_put_uleb(out, m->kinds);
+    pgo_sample_pack(m->result, out);
+}
+
+static void absorb_result(void *context, unsigned from, pgo_cursor *in)
+{
+    merger *m = context;
+    pgo_stretch theirs = pgo_inputs_of_branch(m->options->team, from, m->inputs, m->count);
+    unsigned kinds = m->kinds | (unsigned)pgo_unpack_number(in);
+    pgo_sample_profile *part = pgo_sample_new(m->names, in->err);
+    worker w = {0};
+    if (part && pgo_sample_unpack(part, theirs.count, in))
+        add_profile(m, &w, part, 1, theirs.first, &(uint64_t){0}, in->err);
+    m->kinds = kinds; /* the traits of a part that mixes kinds are those of none of its inputs */
+    pgo_arena_adopt(&m->result->arena, &w.arena);
+    free(w.homes.items);
+    pgo_sample_free(part);
+}
+
+static bool gather_results(merger *m, pgo_error *err)
+{
+    static const pgo_round round = {"samples", pack_result, absorb_result};
+    pgo_team *team = m->options->team;
+    return pgo_path_map_unite(m->options->read.paths, team, err) &&
+           pgo_gather_outcomes(team, m->inputs, m->count, err) &&
+           pgo_team_meet(team, &round, m, err);
+}
+
+static bool refuse_kinds(const merger *m, pgo_error *err)
+{
+    enum { MOST_LISTED = 4 };
+    unsigned with_probes = 1 << PROBES | 1 << (PROBES | CONTEXTS);
+    pgo_error_set(err, PGO_INCOMPATIBLE, "cannot merge %s; merge each kind on its own",
+                  m->kinds & with_probes && m->kinds & ~with_probes
+                      ? "probe-based profile with non-probe-based profile"
+                      : "CS profile with non-CS profile");
+    for (size_t kind = 0; kind < KINDS; kind++) {
+        if (!(m->kinds >> kind & 1))
+            continue;
+        pgo_kind_line line = pgo_kind_line_start(kind_names[kind], MOST_LISTED, err);
+        for (size_t i = 0; i < m->count; i++)
+            if (m->inputs[i].status == PGO_INPUT_MERGED && m->inputs[i].kind &&
+                strcmp(m->inputs[i].kind, kind_names[kind]) == 0)
+                pgo_kind_line_add(&line, &m->inputs[i]);
+        pgo_kind_line_end(&line);
+    }
+    return false;
+}
+
+static bool merge_without_rivals(merger *m, pgo_rivals *rivals, pgo_error *err)
+{
+    start_over(m);
+    m->bidding = rivals;
+    bool ok = merge_inputs(m, err);
+    m->bidding = NULL;
+    if (!ok || !pgo_rivals_resolve(rivals, m->inputs, m->options->observer, err))
+        return false;
+    start_over(m);
+    return merge_inputs(m, err);
+}
+
+/* Settling hides the rivals below a node that loses, so it may take several rounds. Each sets at
+ * least one input aside. */
+static bool settle_losslessly(merger *m, pgo_error *err)
+{
+    for (bool has_rivals = true; has_rivals && m->is_unsettled && pgo_ok(err);) {
+        pgo_rivals rivals = PGO_NO_RIVALS;
+        has_rivals = pgo_sample_settle_losslessly(m->result, &rivals, err) && rivals.marked.count;
+        if (has_rivals)
+            merge_without_rivals(m, &rivals, err);
+        pgo_rivals_free(&rivals);
+    }
+    return pgo_ok(err);
+}
+
+static bool settle_result(merger *m, pgo_error *err)
+{
+    if (m->kinds & (m->kinds - 1))
+        return refuse_kinds(m, err);
+    if (m->options->lossless)
+        return settle_losslessly(m, err);
+    return !m->is_unsettled || pgo_sample_settle(m->result, m->inputs, m->options->observer, err);
+}
+
+pgo_sample_profile *pgo_sample_merge(pgo_input *inputs, size_t count,
+                                     const pgo_sample_merge_options *options, pgo_error *err)
+{
+    merger m = {.options = options,
+                .inputs = inputs,
+                .count = count,
+                .names = pgo_sample_names_new(err),
+                .lock = PTHREAD_MUTEX_INITIALIZER};
+    bool ok = m.names && merge_inputs(&m, err) && match_hashes_to_names(&m, err) &&
+              gather_results(&m, err);
+    if (ok && options->read.paths && m.has_unlisted_md5s)
+        pgo_warn(options->observer,
+                 "--remap-path cannot move the functions of inputs that have only the MD5s of "
+                 "their names and no symbol list; make those again without --use-md5");
+    if (ok && pgo_team_leads(options->team))
+        ok = settle_result(&m, err);
+    pgo_map_free(&m.listed);
+    if (!ok) {
+        pgo_sample_free(m.result);
+        pgo_sample_names_free(m.names);
+        return NULL;
+    }
+    m.result->borrows_names = false;
+    pgo_sample_tidy_symbols(m.result);
+    return m.result;
+}

@@ -1,0 +1,280 @@
+/* The front of a stream of perf.data.
+ *
+ * Each processor has a buffer of its own, so a sample can come before the mmap event that explains
+ * it. Samples therefore wait in batches, cut down to the fields that we use, until two rounds have
+ * ended and no earlier event can follow. Only the events need sorting. */
+#include "perf/data/fields.h"
+
+enum {
+    BATCH_WORDS = 32 << 10,
+    /* The wait is cut short at this many batches (16 MiB): old files have no rounds. */
+    MOST_WAITING = 64,
+    ROUNDS_TO_WAIT = 2,
+};
+
+/* A sample in a batch is these words, then its call stack, then both ends of each branch. */
+enum { AT_PID, AT_TIME, AT_IP, AT_DEPTH, AT_BRANCH_COUNT, HEAD_WORDS };
+
+typedef struct batch {
+    PGO_VEC(uint64_t) words;
+    uint64_t latest; /* the greatest time in it */
+    uint64_t round;  /* in which it was finished */
+} batch;
+
+typedef struct waiting_event {
+    pgo_event event;
+    uint64_t number;
+} waiting_event;
+
+typedef struct front {
+    pgo_reading *reading;
+    pgo_perf_layout layout;
+    pgo_perf_records records;
+    bool is_at_end, has_processor_trace;
+    uint64_t record_count, round, first_time, last_time;
+    uint64_t lost_records, lost_samples, guest_samples;
+    batch queue[MOST_WAITING]; /* a ring */
+    size_t head, waiting;
+    PGO_VEC(waiting_event) events;
+    bool are_events_sorted;
+    batch *desks; /* one for each worker */
+} front;
+
+static uint64_t *copy_chain(const pgo_perf_sample *sample, bool big_endian, uint64_t *to)
+{
+    for (size_t i = 0; i < sample->chain_count; i++) {
+        *to = pgo_load64(sample->chain + 8 * i, big_endian);
+        to += *to < (uint64_t)PERF_CONTEXT_MAX;
+    }
+    return to;
+}
+
+static uint64_t *copy_branches(const pgo_perf_sample *sample, bool big_endian, uint64_t *to)
+{
+    const size_t step = sizeof(struct perf_branch_entry), count = sample->branch_count;
+    const uint8_t *from = sample->branches;
+    if (big_endian == (BYTE_ORDER == BIG_ENDIAN)) {
+        for (size_t i = 0; i < count; i++)
+            memcpy(to + 2 * i, from + step * i, sizeof(pgo_branch));
+    } else {
+        for (size_t i = 0; i < 2 * count; i++)
+            to[i] = pgo_load64(from + step * (i / 2) + 8 * (i % 2), big_endian);
+    }
+    return to + 2 * count;
+}
+
+static bool add_sample(front *f, batch *b, pgo_cursor *body, pgo_error *err)
+{
+    pgo_perf_sample sample;
+    if (!pgo_perf_read_sample(&f->layout, body, &sample) ||
+        !PGO_RESERVE(&b->words,
+                     b->words.count + HEAD_WORDS + sample.chain_count + 2 * sample.branch_count,
+                     err))
+        return false;
+    f->first_time = pgo_min(f->first_time, sample.time ? sample.time : UINT64_MAX);
+    f->last_time = pgo_max(f->last_time, sample.time);
+    uint64_t *head = b->words.items + b->words.count;
+    uint64_t *branches = copy_chain(&sample, body->big_endian, head + HEAD_WORDS);
+    b->words.count = (size_t)(copy_branches(&sample, body->big_endian, branches) - b->words.items);
+    head[AT_PID] = (uint32_t)sample.pid;
+    head[AT_TIME] = f->layout.is_timed ? sample.time : f->record_count;
+    head[AT_IP] = sample.ip;
+    head[AT_DEPTH] = (uint64_t)(branches - head - HEAD_WORDS);
+    head[AT_BRANCH_COUNT] = sample.branch_count;
+    b->latest = pgo_max(b->latest, head[AT_TIME]);
+    return true;
+}
+
+static bool add_event(front *f, pgo_perf_record *record, pgo_error *err)
+{
+    pgo_spaces *spaces = f->reading->spaces;
+    waiting_event waiting = {.number = f->record_count};
+    pgo_event *event = &waiting.event;
+    if (!pgo_perf_read_event(&f->layout, spaces->image, record, event))
+        return pgo_ok(err);
+    if (!f->layout.is_timed)
+        event->time = f->record_count;
+    if (event->kind == PGO_EVENT_MMAP) {
+        const pgo_mapped_file *file = pgo_spaces_file(spaces, event->map.path, err);
+        if (!file)
+            return false;
+        event->map.path = file->listed.path;
+    }
+    f->are_events_sorted = false;
+    return PGO_PUSH(&f->events, err, waiting);
+}
+
+/* In other kinds of record, old releases of perf leave `misc` unset. */
+static bool is_of_guest(const pgo_perf_record *record)
+{
+    return pgo_perf_is_of_guest(record->misc) &&
+           (record->type == PERF_RECORD_SAMPLE || record->type == PERF_RECORD_MMAP ||
+            record->type == PERF_RECORD_MMAP2 || record->type == PGO_PERF_RECORD_BUILD_ID);
+}
+
+static bool add_record(front *f, batch *b, pgo_perf_record *record, pgo_error *err)
+{
+    pgo_cursor *body = &record->body;
+    f->record_count++;
+    if (is_of_guest(record)) {
+        f->guest_samples += record->type == PERF_RECORD_SAMPLE;
+        return true;
+    }
+    switch (record->type) {
+    case PERF_RECORD_SAMPLE:
+        return add_sample(f, b, body, err);
+    case PGO_PERF_RECORD_ATTR:
+        return pgo_perf_read_attr(&f->layout, body);
+    case PGO_PERF_RECORD_BUILD_ID:
+        return pgo_perf_read_build_id(f->reading->spaces, record->misc, body);
+    case PGO_PERF_RECORD_FINISHED_ROUND:
+        f->round++;
+        return true;
+    case PERF_RECORD_LOST:
+        pgo_read_u64(body, "event id");
+        f->lost_records = pgo_add_saturating(f->lost_records, pgo_read_u64(body, "lost records"));
+        return pgo_ok(err);
+    case PERF_RECORD_LOST_SAMPLES:
+        if (!(record->misc & PGO_PERF_LOST_BY_FILTER))
+            f->lost_samples =
+                pgo_add_saturating(f->lost_samples, pgo_read_u64(body, "lost samples"));
+        return pgo_ok(err);
+    case PGO_PERF_RECORD_AUXTRACE:
+        f->has_processor_trace = true;
+        return true;
+    default:
+        return add_event(f, record, err);
+    }
+}
+
+static bool fill_batch(front *f, pgo_error *err)
+{
+    batch *b = &f->queue[(f->head + f->waiting++) % MOST_WAITING];
+    b->words.count = b->latest = 0;
+    pgo_perf_record record;
+    while (b->words.count < BATCH_WORDS && !f->is_at_end)
+        f->is_at_end = !pgo_perf_next(&f->records, &record, err) || !add_record(f, b, &record, err);
+    b->round = f->round;
+    return pgo_ok(err);
+}
+
+static int latest_first(const void *left, const void *right)
+{
+    const waiting_event *a = left, *b = right;
+    return a->event.time != b->event.time ? pgo_compare(b->event.time, a->event.time)
+                                          : pgo_compare(b->number, a->number);
+}
+
+static bool apply_events_until(front *f, uint64_t time, pgo_error *err)
+{
+    if (!f->are_events_sorted)
+        pgo_sort(f->events.items, f->events.count, sizeof *f->events.items, latest_first);
+    f->are_events_sorted = true;
+    while (f->events.count && f->events.items[f->events.count - 1].event.time <= time)
+        if (!pgo_spaces_apply(f->reading->spaces, &f->events.items[--f->events.count].event, err))
+            return false;
+    return true;
+}
+
+static bool is_head_ready(const front *f)
+{
+    return f->waiting == MOST_WAITING ||
+           (f->waiting &&
+            (!f->layout.is_timed || f->round >= f->queue[f->head].round + ROUNDS_TO_WAIT));
+}
+
+static bool take_batch(void *context, unsigned worker, pgo_outlook *outlook, pgo_error *err)
+{
+    front *f = context;
+    while (!f->is_at_end && !is_head_ready(f))
+        if (!fill_batch(f, err))
+            return false;
+    if (f->waiting == 0)
+        return false;
+    batch spare = f->desks[worker];
+    f->desks[worker] = f->queue[f->head];
+    f->queue[f->head] = (batch){0};
+    f->head = (f->head + 1) % MOST_WAITING;
+    /* The next batch to be filled reuses the memory that is still in this thread's cache. */
+    batch *next = &f->queue[(f->head + --f->waiting) % MOST_WAITING];
+    free(next->words.items);
+    *next = spare;
+    *outlook =
+        (pgo_outlook){.has_branches = f->layout.has_branches, .is_hybrid = f->layout.is_hybrid};
+    return apply_events_until(f, f->is_at_end ? UINT64_MAX : f->desks[worker].latest, err);
+}
+
+static bool deliver_batch(void *context, pgo_courier *courier, pgo_error *err)
+{
+    const batch *b = &((front *)context)->desks[courier->worker];
+    for (size_t at = 0; at < b->words.count;) {
+        uint64_t *head = b->words.items + at;
+        pgo_raw_sample sample = {.pid = (int32_t)head[AT_PID],
+                                 .time = head[AT_TIME],
+                                 .count = 1,
+                                 .ip = head[AT_IP],
+                                 .stack = head + HEAD_WORDS,
+                                 .depth = head[AT_DEPTH],
+                                 .branches = (pgo_branch *)(head + HEAD_WORDS + head[AT_DEPTH]),
+                                 .branch_count = head[AT_BRANCH_COUNT]};
+        if (!pgo_courier_sample(courier, &sample, err))
+            return false;
+        at += HEAD_WORDS + sample.depth + 2 * sample.branch_count;
+    }
+    return true;
+}
+
+/* What perf can record, and we would otherwise pass over or misread in silence. */
+static void warn_of_unusable(const front *f)
+{
+    const pgo_observer *observer = f->reading->observer;
+    if (f->has_processor_trace)
+        pgo_warn(observer,
+                 "%s: its processor trace is not decoded; turn it into samples with perf inject "
+                 "--itrace=i100usle --strip",
+                 f->reading->path);
+    if (f->guest_samples)
+        pgo_warn(observer,
+                 "%s: %" PRIu64 " samples are of a virtual machine's guest, and count as another "
+                 "binary's; to profile that code, record inside the guest",
+                 f->reading->path, f->guest_samples);
+    if (f->layout.has_some_branches)
+        pgo_warn(observer,
+                 "%s: only some kinds of branch were recorded, so code that others passed over "
+                 "counts as run; record with -b or -j any",
+                 f->reading->path);
+    if (f->layout.has_awaited_stacks)
+        pgo_warn(observer,
+                 "%s: its call stacks are by DWARF or deferred, so the profile has no contexts; "
+                 "record with --call-graph fp, or pass the text of perf script",
+                 f->reading->path);
+}
+
+bool pgo_read_perf_data(pgo_reading *reading, pgo_error *err)
+{
+    front f = {.reading = reading,
+               .layout.is_for_kernel = pgo_image_is_kernel(reading->spaces->image),
+               .records = {.stream = &reading->stream, .layout = &f.layout},
+               .first_time = UINT64_MAX,
+               .desks = PGO_NEW(batch, reading->workers, err)};
+    bool ok = f.desks && pgo_perf_read_header(reading, &f.layout, err) &&
+              pgo_reading_run(reading, (pgo_stages){take_batch, deliver_batch, &f}, err);
+    if (ok)
+        warn_of_unusable(&f);
+    pgo_courier_lose(reading->couriers[0], PGO_LOSS_OTHER_BINARY, f.guest_samples);
+    pgo_trace_account *account = reading->account;
+    /* Newer releases of perf report the same loss in both ways. */
+    account->dropped =
+        pgo_add_saturating(account->dropped, pgo_max(f.lost_records, f.lost_samples));
+    account->has_software_branches |= f.layout.has_software_branches;
+    account->nanoseconds += f.last_time - pgo_min(f.first_time, f.last_time);
+    for (size_t i = 0; i < MOST_WAITING; i++)
+        free(f.queue[i].words.items);
+    for (size_t i = 0; f.desks && i < reading->workers; i++)
+        free(f.desks[i].words.items);
+    free(f.desks);
+    free(f.events.items);
+    pgo_perf_records_free(&f.records);
+    pgo_perf_layout_free(&f.layout);
+    return ok;
+}

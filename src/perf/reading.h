@@ -1,0 +1,39 @@
+/* The reading of one recording. Its threads take turns at the front of the stream, where they
+ * apply the events and cut off a block of samples, and then work through their blocks at once. */
+#ifndef PGO_PERF_READING_H
+#define PGO_PERF_READING_H
+
+#include "perf/stream.h"
+#include "perf/translator.h"
+
+typedef struct pgo_reading {
+    const char *path;
+    pgo_stream stream;
+    pgo_spaces *spaces;
+    pgo_trace_account *account; /* for what the front of the stream tells */
+    const pgo_observer *observer;
+    unsigned workers;
+    pgo_courier **couriers; /* one for each worker */
+} pgo_reading;
+
+typedef struct pgo_stages {
+    /* For one thread at a time: gives the worker its next block. False at the end. */
+    bool (*take)(void *context, unsigned worker, pgo_outlook *outlook, pgo_error *err);
+    bool (*work)(void *context, pgo_courier *courier, pgo_error *err);
+    void *context;
+    /* May be NULL. Reads ahead, on many threads at once, what take number `turn` will need. */
+    bool (*fetch)(void *context, unsigned worker, uint64_t turn, pgo_error *err);
+} pgo_stages;
+
+bool pgo_reading_run(pgo_reading *reading, pgo_stages stages, pgo_error *err);
+
+/* Text; with `is_accesses`, that of `perf report -D`. */
+bool pgo_read_script(pgo_reading *reading, bool is_accesses, pgo_error *err);
+
+#define PGO_DIRECTORY_REMEDY                                                                       \
+    "as perf record --threads leaves them; join them with perf inject -i DIRECTORY -o - >FILE"
+
+bool pgo_is_perf_data(pgo_str head);
+bool pgo_read_perf_data(pgo_reading *reading, pgo_error *err);
+
+#endif

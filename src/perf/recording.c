@@ -1,0 +1,160 @@
+#include "perf/recording.h"
+
+#include "base/workers.h"
+#include "perf/reading.h"
+
+struct pgo_trace {
+    pgo_trace_options options;
+    pgo_image image;
+    pgo_spaces spaces;
+    pgo_trace_account account;
+    bool has_warned_of_base;
+};
+
+pgo_trace *pgo_trace_new(const pgo_trace_options *options, pgo_error *err)
+{
+    pgo_trace *trace = PGO_NEW(pgo_trace, 1, err);
+    if (!trace)
+        return NULL;
+    trace->options = *options;
+    pgo_image_init(&trace->image, options);
+    trace->spaces = (pgo_spaces){
+        .image = &trace->image, .options = &trace->options, .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (pgo_spaces_reset(&trace->spaces, err))
+        return trace;
+    pgo_trace_free(trace);
+    return NULL;
+}
+
+void pgo_trace_free(pgo_trace *trace)
+{
+    if (!trace)
+        return;
+    pgo_spaces_free(&trace->spaces);
+    pgo_image_free(&trace->image);
+    free(trace);
+}
+
+static void add_to(uint64_t *sum, uint64_t value)
+{
+    *sum = pgo_add_saturating(*sum, value);
+}
+
+/* Adds what a courier counted to the trace, and to `total` what only this recording needs. */
+static void settle(pgo_trace *trace, const pgo_courier *courier, pgo_courier *total)
+{
+    add_to(&trace->account.read, courier->account.read);
+    add_to(&trace->account.passed, courier->account.passed);
+    for (size_t i = 0; i < PGO_TRACE_LOSSES; i++)
+        add_to(&trace->account.lost[i], courier->account.lost[i]);
+    size_t position = 0;
+    for (const pgo_map_entry *entry; (entry = pgo_map_next(&courier->by_file, &position));)
+        add_to(&trace->spaces.files.items[entry->key].listed.samples, entry->value);
+    total->guessed += courier->guessed;
+    total->unnamed += courier->unnamed;
+}
+
+static bool judge_mapping(pgo_trace *trace, const char *path, const pgo_courier *total,
+                          pgo_error *err)
+{
+    const pgo_observer *observer = trace->options.observer;
+    bool is_mapped = trace->spaces.horizon.mapped_at != PGO_NEVER;
+    for (size_t i = 0; i < trace->spaces.files.count && !is_mapped; i++)
+        if (trace->spaces.files.items[i].listed.is_other_build)
+            pgo_warn(observer,
+                     "%s: %.*s had another build id than %s has; use the build that was recorded",
+                     path, PGO_STR_ARG(trace->spaces.files.items[i].listed.path),
+                     trace->image.binary->path);
+    if (!is_mapped && pgo_image_is_kernel(&trace->image))
+        return pgo_fail(err, PGO_INCOMPATIBLE,
+                        "Kernel is requested, but no kernel is found in mmap events. None is for "
+                        "%.*s; record as root, and give perf script --show-mmap-events",
+                        PGO_STR_ARG(trace->image.name));
+    if ((!is_mapped || total->guessed) && !trace->has_warned_of_base) {
+        pgo_warn(observer,
+                 "No relevant mmap event is matched for %.*s, will use preferred address "
+                 "(0x%" PRIx64 ") as the base loading address!",
+                 PGO_STR_ARG(trace->image.name), trace->image.base);
+        trace->has_warned_of_base = true;
+    }
+    if (total->unnamed)
+        pgo_warn(observer,
+                 "%s: %" PRIu64
+                 " call stacks start in no mapping, as perf script may print frames as "
+                 "offsets in their files; add dso to its -F list, or pass the perf.data itself",
+                 path, total->unnamed);
+    return true;
+}
+
+static bool read_stream(pgo_reading *reading, pgo_trace_format format, pgo_error *err)
+{
+    if (reading->stream.is_directory)
+        return pgo_fail(err, PGO_UNSUPPORTED,
+                        "Is a directory; name the recordings in it, unless they are parts of "
+                        "one, " PGO_DIRECTORY_REMEDY);
+    bool is_binary = pgo_is_perf_data(pgo_stream_peek(&reading->stream, 8, err));
+    if (format == PGO_TRACE_ACCESSES && is_binary)
+        return pgo_fail(err, PGO_UNRECOGNIZED,
+                        "this is perf.data; a data-access trace is the text of perf report -D");
+    if (is_binary)
+        return pgo_read_perf_data(reading, err);
+    if (format == PGO_TRACE_PERF_DATA)
+        return pgo_fail(err, PGO_UNRECOGNIZED,
+                        "this is no perf.data, which starts with PERFILE2; for the text of perf "
+                        "script use --perfscript");
+    return pgo_ok(err) && pgo_read_script(reading, format == PGO_TRACE_ACCESSES, err);
+}
+
+bool pgo_trace_read(pgo_trace *trace, const char *path, pgo_trace_format format,
+                    const pgo_trace_sink *sink, pgo_error *err)
+{
+    if (!pgo_ok(err))
+        return false;
+    pgo_courier *couriers[PGO_MOST_WORKERS] = {0}, total = {0};
+    pgo_reading reading = {.path = strcmp(path, "-") == 0 ? "standard input" : path,
+                           .spaces = &trace->spaces,
+                           .account = &trace->account,
+                           .observer = trace->options.observer,
+                           .workers = pgo_worker_count(trace->options.threads, SIZE_MAX),
+                           .couriers = couriers};
+    /* Two at a time, so that those in use share no cache line. */
+    for (unsigned i = 0; i < reading.workers && (couriers[i] = PGO_NEW(pgo_courier, 2, err)); i++)
+        *couriers[i] = (pgo_courier){.spaces = &trace->spaces, .sink = sink, .worker = i};
+    bool is_accesses = format == PGO_TRACE_ACCESSES;
+    if (pgo_stream_open(&reading.stream, path, err) && pgo_ok(err) &&
+        (is_accesses || pgo_spaces_reset(&trace->spaces, err)))
+        read_stream(&reading, format, err);
+    pgo_stream_close(&reading.stream);
+    for (unsigned i = 0; i < reading.workers && couriers[i]; i++) {
+        settle(trace, couriers[i], &total);
+        pgo_map_free(&couriers[i]->by_file);
+        free(couriers[i]);
+    }
+    if (pgo_ok(err) && (is_accesses || judge_mapping(trace, reading.path, &total, err)))
+        return true;
+    pgo_error_within(err, "%s", reading.path);
+    return false;
+}
+
+const pgo_trace_account *pgo_trace_account_of(const pgo_trace *trace)
+{
+    return &trace->account;
+}
+
+static int by_samples(const void *left, const void *right)
+{
+    const pgo_trace_file *a = left, *b = right;
+    return a->samples != b->samples ? pgo_compare(b->samples, a->samples)
+                                    : pgo_str_compare(a->path, b->path);
+}
+
+pgo_trace_file *pgo_trace_other_files(const pgo_trace *trace, size_t *count, pgo_error *err)
+{
+    pgo_trace_file *files = PGO_NEW(pgo_trace_file, trace->spaces.files.count, err);
+    *count = 0;
+    for (size_t i = 0; files && i < trace->spaces.files.count; i++)
+        if (trace->spaces.files.items[i].is_foreign)
+            files[(*count)++] = trace->spaces.files.items[i].listed;
+    pgo_sort(files, *count, sizeof *files, by_samples);
+    return files;
+}

@@ -1,0 +1,65 @@
+/* Numbers and branch records in the text of `perf script`.
+ *
+ * Nothing here checks a length. The text must end in a newline, and PGO_SCAN_MARGIN bytes on either
+ * side of it must be readable. */
+#ifndef PGO_PERF_SCRIPT_SCAN_H
+#define PGO_PERF_SCRIPT_SCAN_H
+
+#include "base/cpu.h"
+#include "perf/recording.h"
+
+enum {
+    PGO_SCAN_MARGIN = 64,
+    PGO_SCAN_BATCH = 64, /* a scanner is fastest with room for this many records */
+};
+
+/* For a hexadecimal digit, 16 plus its value; else 0. */
+extern const uint8_t pgo_hex_digits[256];
+
+static inline bool pgo_ends_word(char c)
+{
+    return (unsigned char)c <= ' ';
+}
+
+/* Stops at the end of the line. */
+static inline const char *pgo_skip_gap(const char *at)
+{
+    while (pgo_ends_word(*at) && *at != '\n')
+        at++;
+    return at;
+}
+
+static inline const char *pgo_skip_word(const char *at)
+{
+    while (!pgo_ends_word(*at))
+        at++;
+    return at;
+}
+
+/* The end of the 1 to 16 hexadecimal digits at `at`; NULL if there are none, or more. */
+static inline const char *pgo_scan_hex(const char *at, uint64_t *value)
+{
+    const char *start = at;
+    uint64_t sum = 0;
+    for (uint8_t digit; (digit = pgo_hex_digits[(uint8_t)*at]); at++)
+        sum = sum << 4 | (digit & 15);
+    *value = sum;
+    return at > start && at - start <= 16 ? at : NULL;
+}
+
+/* With dso in -F, a file in brackets follows each address of a branch, in newer releases of perf
+ * after a space. The bracket; NULL if there is none. */
+static inline const char *pgo_file_after(const char *address_end)
+{
+    const char *at = address_end + (*address_end == ' ');
+    return *at == '(' ? at : NULL;
+}
+
+/* Reads records, "0xFROM/0xTO" and any flags, from `*at` until `room` are read or there is none,
+ * and returns their number. */
+typedef size_t pgo_branch_scanner(const char **at, pgo_branch *branches, size_t room);
+
+pgo_branch_scanner pgo_scan_branches_portable, pgo_scan_branches_avx2;
+pgo_branch_scanner *pgo_branch_scanner_for(pgo_isa isa);
+
+#endif

@@ -1,0 +1,66 @@
+/* One thread's way from a parsed sample to the sink: it finds the address space, translates, and
+ * keeps the account. */
+#ifndef PGO_PERF_TRANSLATOR_H
+#define PGO_PERF_TRANSLATOR_H
+
+#include "perf/address_spaces.h"
+
+/* What is known of a recording when a block of its samples is handed out. */
+typedef struct pgo_outlook {
+    pgo_horizon horizon;
+    bool is_text, has_branches, is_hybrid;
+} pgo_outlook;
+
+/* The file that text names beside a frame. perf prints such a frame as an offset in that file. */
+typedef enum pgo_frame_file { PGO_FRAME_UNNAMED, PGO_FRAME_OURS, PGO_FRAME_FOREIGN } pgo_frame_file;
+
+/* In run-time addresses. Its arrays are translated in place. */
+typedef struct pgo_raw_sample {
+    int32_t pid; /* or PGO_ANY_PID */
+    uint64_t time, count;
+    uint64_t ip; /* 0 if it is not recorded apart from the stack */
+    pgo_branch *branches;
+    size_t branch_count;
+    uint64_t *stack;
+    const uint8_t *frame_files; /* a pgo_frame_file for each frame, or NULL */
+    size_t depth;
+} pgo_raw_sample;
+
+/* A list of mappings, with the stretches of addresses in which recent look-ups ended. */
+typedef struct pgo_lookup {
+    const pgo_mapping *list;
+    struct pgo_stretch {
+        pgo_window window;
+        const pgo_mapping *mapping; /* NULL between mappings */
+    } recent[4];
+    unsigned oldest;
+} pgo_lookup;
+
+typedef struct pgo_courier {
+    pgo_spaces *spaces;
+    const pgo_trace_sink *sink;
+    unsigned worker;
+    pgo_outlook outlook;
+
+    int32_t pid;
+    uint64_t from, until; /* the times at which the fields below hold for that pid */
+    bool is_wanted, is_guessing;
+    pgo_lookup own, foreign, kernel;
+    pgo_window span; /* nothing beyond it is the binary's */
+    pgo_window code; /* the last of the binary's stretches to be hit, which lies in that */
+
+    pgo_trace_account account;
+    uint64_t guessed; /* samples passed on at the preferred address */
+    uint64_t unnamed; /* samples lost as their leaf frame may be an offset in any file */
+    pgo_map by_file;  /* samples in other files */
+} pgo_courier;
+
+void pgo_courier_start_block(pgo_courier *courier, pgo_outlook outlook);
+bool pgo_courier_sample(pgo_courier *courier, const pgo_raw_sample *raw, pgo_error *err);
+void pgo_courier_lose(pgo_courier *courier, pgo_trace_loss cause, uint64_t count);
+
+/* Passes on an access to `address` by the instruction at raw->ip, if both are the binary's. */
+bool pgo_courier_access(pgo_courier *courier, const pgo_raw_sample *raw, uint64_t address,
+                        pgo_error *err);
+
+#endif

@@ -1,0 +1,234 @@
+#include "profile/inputs.h"
+
+#include "base/lines.h"
+#include "base/output.h"
+#include "instr/compact/format.h"
+#include "merge/consume/journal.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <unistd.h>
+
+/* The directories that a scan is inside of, innermost first. */
+typedef struct ancestor {
+    const struct stat *status;
+    const struct ancestor *parent;
+} ancestor;
+
+bool pgo_inputs_exclude(pgo_inputs *inputs, const char *path, pgo_error *err)
+{
+    struct stat status;
+    bool exists =
+        strcmp(path, "-") == 0 ? fstat(STDOUT_FILENO, &status) == 0 : stat(path, &status) == 0;
+    return !exists || PGO_PUSH(&inputs->excluded, err, status);
+}
+
+static pgo_input *push(pgo_inputs *inputs, const char *path, uint64_t weight, pgo_error *err)
+{
+    if (!PGO_PUSH(&inputs->list, err, (pgo_input){.weight = weight}))
+        return NULL;
+    pgo_input *input = &inputs->list.items[inputs->list.count - 1];
+    input->path = pgo_format(err, "%s", path);
+    inputs->list.count -= !input->path;
+    return input->path ? input : NULL;
+}
+
+static bool has_suffix(const char *path, const char *suffix)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && strcmp(dot, suffix) == 0;
+}
+
+static bool is_claimed(const char *path)
+{
+    return pgo_is_temporary_name(basename(path)) && has_suffix(path, PGO_CLAIMED_SUFFIX);
+}
+
+static bool is_excluded(const pgo_inputs *inputs, const struct stat *status)
+{
+    for (size_t i = 0; i < inputs->excluded.count; i++)
+        if (pgo_is_same_file(&inputs->excluded.items[i], status))
+            return true;
+    return false;
+}
+
+static bool add_file(pgo_inputs *inputs, const char *path, const struct stat *status,
+                     uint64_t weight, bool scanned, pgo_error *err)
+{
+    /* A layout is no input: the compact runs beside it refer to it. */
+    if (has_suffix(path, PGO_LAYOUT_SUFFIX))
+        return true;
+    if (scanned && is_excluded(inputs, status))
+        return true;
+    pgo_input *input = push(inputs, path, weight, err);
+    if (input) {
+        input->scanned = scanned;
+        input->size = (uint64_t)status->st_size;
+    }
+    if (input && scanned && has_suffix(path, ".damaged"))
+        return pgo_input_ignore(input, "damaged: the profile runtime set it aside", err);
+    if (input && (scanned || inputs->are_consumed) && is_claimed(path))
+        return pgo_input_ignore(input,
+                                "claimed by an unfinished --consume: run that merge again, and it "
+                                "will be deleted or put back. If it stays, its journal is gone; "
+                                "rename it if the output lacks its counts",
+                                err);
+    return input != NULL;
+}
+
+static bool add_stream(pgo_inputs *inputs, const char *path, uint64_t weight, pgo_error *err)
+{
+    pgo_input *input = push(inputs, path, weight, err);
+    if (!input || !(input->stream = PGO_NEW(pgo_source, 1, err)))
+        return false;
+    if (pgo_source_open(input->stream, path, err))
+        input->size = pgo_source_head(input->stream, SIZE_MAX, err).size;
+    pgo_error_within(err, "%s", path);
+    return pgo_ok(err);
+}
+
+static int is_candidate(const struct dirent *entry)
+{
+    return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0 &&
+           (!pgo_is_temporary_name(entry->d_name) || is_claimed(entry->d_name));
+}
+
+static int by_name(const struct dirent **a, const struct dirent **b)
+{
+    return strcmp((*a)->d_name, (*b)->d_name);
+}
+
+static bool scan(pgo_inputs *inputs, const char *directory, uint64_t weight, const ancestor *here,
+                 pgo_error *err);
+
+static bool is_link(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
+}
+
+/* Links are followed, but not round in a loop; one that leads nowhere is passed over. */
+static void add_scanned(pgo_inputs *inputs, const char *path, uint64_t weight,
+                        const ancestor *parent, pgo_error *err)
+{
+    struct stat status;
+    if (stat(path, &status) != 0) {
+        if (errno != ENOENT && errno != ELOOP)
+            pgo_error_set_errno(err, "%s", path);
+    } else if (inputs->are_consumed && is_link(path)) {
+        if (is_excluded(inputs, &status) || has_suffix(path, PGO_LAYOUT_SUFFIX))
+            return;
+        pgo_input *input = push(inputs, path, weight, err);
+        if (input)
+            pgo_input_ignore(input, PGO_BEHIND_A_LINK, err);
+    } else if (S_ISREG(status.st_mode)) {
+        add_file(inputs, path, &status, weight, true, err);
+    } else if (S_ISDIR(status.st_mode)) {
+        for (const ancestor *a = parent; a; a = a->parent)
+            if (pgo_is_same_file(a->status, &status))
+                return;
+        scan(inputs, path, weight, &(ancestor){&status, parent}, err);
+    }
+}
+
+static bool scan(pgo_inputs *inputs, const char *directory, uint64_t weight, const ancestor *here,
+                 pgo_error *err)
+{
+    struct dirent **entries;
+    int count = scandir(directory, &entries, is_candidate, by_name);
+    if (count < 0)
+        return pgo_fail_errno(err, "%s", directory);
+    const char *slash = directory[strlen(directory) - 1] == '/' ? "" : "/";
+    for (int i = 0; i < count; i++) {
+        char *path = pgo_format(err, "%s%s%s", directory, slash, entries[i]->d_name);
+        if (pgo_ok(err))
+            add_scanned(inputs, path, weight, here, err);
+        free(path);
+        free(entries[i]);
+    }
+    free(entries);
+    return pgo_ok(err);
+}
+
+bool pgo_inputs_add(pgo_inputs *inputs, const char *path, uint64_t weight, pgo_error *err)
+{
+    struct stat status;
+    if (strcmp(path, "-") == 0)
+        return add_stream(inputs, path, weight, err);
+    if (stat(path, &status) != 0) {
+        if (errno != ENOENT || !inputs->are_consumed)
+            return pgo_fail_errno(err, "%s", path);
+        return push(inputs, path, weight, err) != NULL;
+    }
+    if (S_ISDIR(status.st_mode))
+        return scan(inputs, path, weight, &(ancestor){&status, NULL}, err);
+    return S_ISREG(status.st_mode) ? add_file(inputs, path, &status, weight, false, err)
+                                   : add_stream(inputs, path, weight, err);
+}
+
+bool pgo_inputs_add_weighted(pgo_inputs *inputs, const char *entry, pgo_error *err)
+{
+    pgo_str number, path;
+    uint64_t weight;
+    if (!pgo_str_split(pgo_str_of(entry), ',', &number, &path) ||
+        !pgo_str_to_u64(pgo_str_trim(number), 10, &weight) || weight == 0)
+        return pgo_fail(err, PGO_INVALID,
+                        "input weight must be a positive integer: expected WEIGHT,FILE, found '%s'",
+                        entry);
+    /* No shell expands a ~ after the comma. */
+    const char *home = pgo_str_starts(path, "~/") ? getenv("HOME") : NULL;
+    char *expanded = pgo_format(err, "%s%s", home ? home : "", path.data + (home != NULL));
+    bool ok = expanded && pgo_inputs_add(inputs, expanded, weight, err);
+    free(expanded);
+    return ok;
+}
+
+/* A comma is part of the path if no number precedes it and there is such a file. */
+static bool add_entry(pgo_inputs *inputs, const char *entry, pgo_error *err)
+{
+    pgo_str before, after;
+    uint64_t weight;
+    if (pgo_str_split(pgo_str_of(entry), ',', &before, &after) &&
+        (pgo_str_to_u64(before, 10, &weight) || access(entry, F_OK) != 0))
+        return pgo_inputs_add_weighted(inputs, entry, err);
+    return pgo_inputs_add(inputs, entry, 1, err);
+}
+
+bool pgo_inputs_add_list(pgo_inputs *inputs, const char *path, pgo_error *err)
+{
+    pgo_source source = {0};
+    pgo_buffer entry = {.err = err};
+    pgo_lines lines;
+    if (pgo_source_open(&source, path, err) && pgo_lines_start(&lines, &source, err)) {
+        for (pgo_str line; pgo_lines_next(&lines, &line);) {
+            entry.size = 0;
+            pgo_put_str(&entry, pgo_str_trim(line));
+            if (pgo_ok(err) && entry.data[0] != '#')
+                add_entry(inputs, pgo_buffer_text(&entry).data, err);
+        }
+        pgo_error_append(err, " (line %" PRIu64 " of %s)", lines.number, path);
+    } else {
+        pgo_error_within(err, "%s", path);
+    }
+    pgo_buffer_free(&entry);
+    pgo_source_free(&source);
+    return pgo_ok(err);
+}
+
+void pgo_inputs_free(pgo_inputs *inputs)
+{
+    for (size_t i = 0; i < inputs->list.count; i++)
+        pgo_input_free(&inputs->list.items[i]);
+    free(inputs->list.items);
+    free(inputs->excluded.items);
+    *inputs = (pgo_inputs){0};
+}
+
+bool pgo_output_is_input(const char *output, const char *input)
+{
+    struct stat a, b;
+    if (strcmp(input, "-") == 0 || strcmp(output, "-") == 0)
+        return false;
+    return strcmp(input, output) == 0 || (stat(input, &a) == 0 && stat(output, &b) == 0 &&
+                                          S_ISREG(a.st_mode) && pgo_is_same_file(&a, &b));
+}

@@ -1,0 +1,38 @@
+/* Gathering the inputs of a merge from files, directories and lists. */
+#ifndef PGO_PROFILE_INPUTS_H
+#define PGO_PROFILE_INPUTS_H
+
+#include "base/same_file.h"
+#include "profile/input.h"
+
+/* All zero is an empty list. */
+typedef struct pgo_inputs {
+    PGO_VEC(pgo_input) list;
+    PGO_VEC(struct stat) excluded; /* files that a scan passes over */
+
+    /* For a consuming merge: a scan follows no link, and a named file need not exist yet. */
+    bool are_consumed;
+} pgo_inputs;
+
+#define PGO_BEHIND_A_LINK                                                                          \
+    "a symbolic link: --consume deletes nothing through one; name the real path instead"
+
+/* Keeps the file at `path`, if there is one, out of later scans. */
+bool pgo_inputs_exclude(pgo_inputs *inputs, const char *path, pgo_error *err);
+
+/* A file, "-" for standard input, or a directory, whose files are added to any depth in the order
+ * of their names. A pipe is read at once. */
+bool pgo_inputs_add(pgo_inputs *inputs, const char *path, uint64_t weight, pgo_error *err);
+
+/* "WEIGHT,PATH". */
+bool pgo_inputs_add_weighted(pgo_inputs *inputs, const char *entry, pgo_error *err);
+
+/* A file of "[WEIGHT,]PATH" lines and # comments; "-" for standard input. */
+bool pgo_inputs_add_list(pgo_inputs *inputs, const char *path, pgo_error *err);
+
+void pgo_inputs_free(pgo_inputs *inputs);
+
+/* Whether writing to `output` would replace the file `input`. */
+bool pgo_output_is_input(const char *output, const char *input);
+
+#endif

@@ -1,0 +1,38 @@
+/* Recording a program through perf_event_open, into perf.data. */
+#ifndef PGO_RECORD_RECORD_H
+#define PGO_RECORD_RECORD_H
+
+#include "base/error.h"
+
+#include <sys/types.h>
+
+typedef enum pgo_record_source {
+    PGO_SOURCE_AUTO, /* the first of the next three that the machine has */
+    PGO_SOURCE_BRANCHES,
+    PGO_SOURCE_CYCLES,
+    PGO_SOURCE_TIMER,
+    PGO_SOURCE_SOFTWARE, /* branches, found by looking ahead of a stopped thread */
+} pgo_record_source;
+
+typedef struct pgo_record_options {
+    const char *output;
+    char *const *command; /* ended by NULL; or NULL, to attach to `pid` */
+    pid_t pid;
+    double duration; /* in seconds; 0: until the program ends */
+    pgo_record_source source;
+    unsigned frequency; /* samples in a second of a thread's running; 0: what suits the source */
+    bool with_stacks;
+    const pgo_observer *observer;
+} pgo_record_options;
+
+typedef struct pgo_record_result {
+    uint64_t samples, lost, bytes;
+    int wait_status; /* of the command, as waitpid gives it; 127 or 126 if it could not be run */
+    bool has_run;    /* so that status is the command's own */
+} pgo_record_result;
+
+/* While this runs, the signals that users send to end a program are passed to the command, or end
+ * an attachment. The caller must have one thread. */
+bool pgo_record(const pgo_record_options *options, pgo_record_result *result, pgo_error *err);
+
+#endif

@@ -1,0 +1,260 @@
+/* The parts of which the binary sample formats are made. */
+#include "base/parts.h"
+#include "sample/binary/layout.h"
+#include "sample/writer.h"
+
+enum { MOST_NUMBER_SIZE = 10 };
+
+static inline char *store(char *at, uint64_t value)
+{
+    for (; value >= 0x80; value >>= 7)
+        *at++ = (char)(value | 0x80);
+    *at = (char)value;
+    return at + 1;
+}
+
+/* One check for room serves a whole record. */
+static inline void put_numbers(pgo_buffer *out, const uint64_t *values, size_t count)
+{
+    char *at = pgo_put_space(out, count * MOST_NUMBER_SIZE);
+    if (!at)
+        return;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++)
+        at = store(at, values[i]);
+    out->size = (size_t)(at - out->data);
+}
+
+#define PUT(out, ...)                                                                              \
+    put_numbers(out, (const uint64_t[]){__VA_ARGS__}, PGO_COUNT(((const uint64_t[]){__VA_ARGS__})))
+#define LOCATION(at) pgo_location_line(at), pgo_location_discriminator(at)
+
+static uint32_t place_of(const pgo_sample_writer *w, const pgo_sample_name *name)
+{
+    return w->place_of_name[name->id];
+}
+
+/* How the records of list item `i` refer to it. */
+static uint64_t key_of(const pgo_sample_writer *w, size_t i)
+{
+    return w->profile->traits.has_contexts ? i : place_of(w, w->list.items[i]->node.name);
+}
+
+static void check_line(pgo_location at, const pgo_sample_name *function, pgo_error *err)
+{
+    if (pgo_location_line(at) > PGO_SAMPLE_MOST_LINE)
+        pgo_error_set(err, PGO_UNSUPPORTED,
+                      "Illegal line offset in sample profile data: %.600s has line %" PRIu32
+                      ", and the binary formats end at %d; use --text",
+                      function->text, pgo_location_line(at), PGO_SAMPLE_MOST_LINE);
+}
+
+void pgo_sample_encode_summary(const pgo_sample_writer *w, pgo_buffer *out)
+{
+    pgo_sample_summary s;
+    pgo_sample_summarize_list(w->profile, &w->list, w->options->grouping, pgo_default_cutoffs,
+                              PGO_DEFAULT_CUTOFF_COUNT, &s, out->err);
+    PUT(out, s.total, s.max_count, s.max_head, s.counts, s.functions, s.entries.count);
+    for (size_t i = 0; i < s.entries.count; i++)
+        PUT(out, s.entries.items[i].cutoff, s.entries.items[i].min_count,
+            s.entries.items[i].counts);
+    free(s.entries.items);
+}
+
+void pgo_sample_encode_names(const pgo_sample_writer *w, bool as_md5, pgo_buffer *out)
+{
+    PUT(out, w->names.count);
+    for (size_t i = 0; i < w->names.count; i++) {
+        const pgo_sample_name *name = w->names.items[i];
+        if (as_md5)
+            pgo_put_le64(out, pgo_sample_name_md5(name));
+        else if (strlen(name->text) == name->size)
+            pgo_put_bytes(out, name->text, name->size + 1);
+        else
+            pgo_error_set(out->err, PGO_UNSUPPORTED,
+                          "the name that starts with '%.600s' holds a NUL; use --text or --use-md5",
+                          name->text);
+    }
+}
+
+/* The frames of the last context, as bytes, so that the next encodes only those that differ. */
+typedef struct trail {
+    pgo_buffer bytes;
+    struct step {
+        const pgo_sample_context *context;
+        size_t end; /* of its name in `bytes` */
+    } steps[PGO_SAMPLE_MOST_DEPTH];
+    uint32_t depth;
+} trail;
+
+static void follow(const pgo_sample_writer *w, trail *t, const pgo_sample_context *context)
+{
+    struct step *step = &t->steps[context->depth - 1];
+    if (context->depth <= t->depth && step->context == context) {
+        t->bytes.size = step->end;
+    } else {
+        t->bytes.size = 0;
+        if (context->caller) {
+            follow(w, t, context->caller);
+            check_line(context->node.site, context->caller->node.name, t->bytes.err);
+            PUT(&t->bytes, LOCATION(context->node.site));
+        }
+        PUT(&t->bytes, place_of(w, context->node.name));
+        *step = (struct step){context, t->bytes.size};
+    }
+    t->depth = context->depth;
+}
+
+void pgo_sample_encode_contexts(const pgo_sample_writer *w, pgo_buffer *out)
+{
+    size_t count = w->profile->traits.has_contexts ? w->list.count : 0;
+    PUT(out, count);
+    trail *t = count ? PGO_NEW(trail, 1, out->err) : NULL;
+    if (!t)
+        return;
+    t->bytes.err = out->err;
+    for (size_t i = 0; i < count && pgo_ok(out->err); i++) {
+        pgo_sample_fetch_ahead(&w->list, NULL, i);
+        follow(w, t, w->list.items[i]);
+        PUT(out, t->depth);
+        pgo_put_bytes(out, t->bytes.data, t->bytes.size);
+        pgo_put_bytes(out, "\0", 2); /* the last frame makes no call */
+    }
+    pgo_buffer_free(&t->bytes);
+    free(t);
+}
+
+static void put_targets(const pgo_sample_writer *w, pgo_sample_targets targets, pgo_buffer *out)
+{
+    for (uint32_t i = 0; i < targets.count; i++)
+        PUT(out, place_of(w, targets.items[i].name), targets.items[i].count);
+}
+
+static void put_vtables(const pgo_sample_writer *w, const pgo_sample_node *node, pgo_buffer *out)
+{
+    pgo_sample_targets all = pgo_sample_vtables(node), here;
+    uint64_t sites = 0;
+    for (uint32_t i = 0; i < all.count; i++)
+        sites += i == 0 || all.items[i].at != all.items[i - 1].at;
+    PUT(out, sites);
+    for (uint32_t i = 0; i < all.count; i += here.count) {
+        here = pgo_sample_targets_at(all, all.items[i].at);
+        check_line(all.items[i].at, node->name, out->err);
+        PUT(out, LOCATION(all.items[i].at), here.count);
+        put_targets(w, here, out);
+    }
+}
+
+static void put_node(const pgo_sample_writer *w, const pgo_sample_node *node,
+                     pgo_sample_target_list *room, pgo_buffer *out)
+{
+    PUT(out, node->total, node->lines.count);
+    for (uint32_t i = 0, next = 0; i < node->lines.count; i++) {
+        pgo_sample_line line = node->lines.items[i];
+        pgo_sample_targets calls = {0};
+        if (next < node->targets.count && node->targets.items[next].at == line.at)
+            calls = pgo_sample_next_targets(node, line.at, &next, room, out->err);
+        check_line(line.at, node->name, out->err);
+        PUT(out, LOCATION(line.at), line.count, calls.count);
+        put_targets(w, calls, out);
+    }
+    PUT(out, node->callees.count);
+    for (uint32_t i = 0; i < node->callees.count; i++) {
+        const pgo_sample_node *callee = node->callees.items[i];
+        PUT(out, LOCATION(callee->site), place_of(w, callee->name));
+        put_node(w, callee, room, out);
+    }
+    if (pgo_sample_writes_vtables(w))
+        put_vtables(w, node, out);
+}
+
+static bool is_in(pgo_sample_subset subset, const pgo_sample_node *node)
+{
+    return subset == PGO_SAMPLE_ALL ||
+           (subset == PGO_SAMPLE_WITH_CALLEES) == (node->callees.count > 0);
+}
+
+typedef struct function_job {
+    const pgo_sample_writer *w;
+    pgo_sample_subset subset;
+    size_t part_size;
+    uint64_t *sizes; /* by place in the list; 0 for one that is not in the subset */
+} function_job;
+
+static void put_functions(void *context, size_t part, pgo_buffer *out)
+{
+    const function_job *job = context;
+    const pgo_sample_writer *w = job->w;
+    pgo_sample_target_list room = {0};
+    size_t end = pgo_min((part + 1) * job->part_size, w->list.count);
+    for (size_t i = part * job->part_size; i < end; i++) {
+        pgo_sample_fetch_ahead(&w->list, w->rank, i);
+        const pgo_sample_node *node = &w->list.items[w->rank[i]]->node;
+        if (!is_in(job->subset, node))
+            continue;
+        size_t start = out->size;
+        PUT(out, node->head, key_of(w, w->rank[i]));
+        put_node(w, node, &room, out);
+        job->sizes[w->rank[i]] = out->size - start;
+    }
+    free(room.items);
+}
+
+/* Turns each of `sizes` into one more than the offset of its function. */
+static void put_offsets(const pgo_sample_writer *w, uint64_t *sizes, pgo_buffer *out)
+{
+    uint64_t count = 0;
+    for (uint64_t i = 0, offset = 0; i < w->list.count; i++) {
+        uint64_t size = sizes[w->rank[i]];
+        sizes[w->rank[i]] = size ? offset + 1 : 0;
+        offset += size;
+        count += size != 0;
+    }
+    PUT(out, count);
+    /* A compiler finds the contexts that extend one by reading on in this table. */
+    for (size_t i = 0; i < w->list.count; i++) {
+        size_t place = w->profile->traits.has_contexts ? i : w->rank[i];
+        if (sizes[place])
+            PUT(out, key_of(w, place), sizes[place] - 1);
+    }
+}
+
+void pgo_sample_encode_functions(const pgo_sample_writer *w, pgo_sample_subset subset,
+                                 pgo_buffer *out, pgo_buffer *offsets)
+{
+    enum { LEAST_PART_SIZE = 64, MOST_PARTS = 256 };
+    function_job job = {w, subset, LEAST_PART_SIZE + w->list.count / MOST_PARTS,
+                        PGO_NEW(uint64_t, w->list.count, out->err)};
+    size_t parts = (w->list.count + job.part_size - 1) / job.part_size;
+    if (job.sizes && pgo_put_parts(out, w->options->threads, parts, put_functions, &job) && offsets)
+        put_offsets(w, job.sizes, offsets);
+    free(job.sizes);
+}
+
+static void put_notes(const pgo_sample_writer *w, const pgo_sample_node *node, pgo_buffer *out)
+{
+    pgo_sample_traits traits = w->profile->traits;
+    if (traits.has_probes)
+        PUT(out, node->checksum);
+    if (pgo_sample_writes_attributes(w))
+        PUT(out, node->attributes);
+    if (traits.has_contexts)
+        return;
+    PUT(out, node->callees.count);
+    for (uint32_t i = 0; i < node->callees.count; i++) {
+        const pgo_sample_node *callee = node->callees.items[i];
+        PUT(out, LOCATION(callee->site), place_of(w, callee->name));
+        put_notes(w, callee, out);
+    }
+}
+
+void pgo_sample_encode_metadata(const pgo_sample_writer *w, pgo_buffer *out)
+{
+    if (!w->profile->traits.has_probes && !pgo_sample_writes_attributes(w))
+        return;
+    for (size_t i = 0; i < w->list.count; i++) {
+        pgo_sample_fetch_ahead(&w->list, NULL, i);
+        PUT(out, key_of(w, i));
+        put_notes(w, &w->list.items[i]->node, out);
+    }
+}

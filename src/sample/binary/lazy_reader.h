@@ -1,0 +1,26 @@
+/* Reading extended binary one function at a time through its table of offsets, as a compiler does.
+ *
+ * A shelf lists every context of the file with an empty node, and fills a node in on request.
+ * Inlined callees get no checksums or attributes. Messages do not carry the path. */
+#ifndef PGO_SAMPLE_BINARY_LAZY_READER_H
+#define PGO_SAMPLE_BINARY_LAZY_READER_H
+
+#include "sample/read.h"
+
+typedef struct pgo_sample_shelf pgo_sample_shelf;
+
+/* `source` stays open while the shelf is used. NULL with `err` still clear if the file lacks the
+ * table, and must be read whole. */
+pgo_sample_shelf *pgo_sample_shelf_open(pgo_source *source, pgo_error *err);
+void pgo_sample_shelf_free(pgo_sample_shelf *shelf);
+
+const pgo_sample_profile *pgo_sample_shelf_profile(const pgo_sample_shelf *shelf);
+
+/* In the order of the table. */
+const pgo_sample_contexts *pgo_sample_shelf_list(const pgo_sample_shelf *shelf);
+
+/* Reads the samples of a context of that list, unless that has been done. */
+bool pgo_sample_shelf_load(pgo_sample_shelf *shelf, const pgo_sample_context *context,
+                           pgo_error *err);
+
+#endif

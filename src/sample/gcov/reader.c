@@ -1,0 +1,111 @@
+/* GCC's form, as create_gcov writes it. It has no totals: each is the sum of the lines below. */
+#include "sample/reader.h"
+#include "sample/binary/layout.h"
+
+static bool expect(pgo_cursor *c, uint32_t wanted, const char *what)
+{
+    uint64_t offset = pgo_cursor_offset(c);
+    uint32_t found = pgo_read_u32(c, what);
+    if (found != wanted)
+        pgo_error_set(c->err, PGO_MALFORMED,
+                      "byte 0x%" PRIx64 ": %s is 0x%" PRIx32 ", not 0x%" PRIx32, offset, what,
+                      found, wanted);
+    return pgo_ok(c->err);
+}
+
+/* The number of items in the section with `tag`; 0 on failure. */
+static uint32_t start_section(pgo_cursor *c, uint32_t tag)
+{
+    expect(c, tag, "the tag of a section");
+    pgo_read_u32(c, "size of a section");
+    return pgo_read_u32(c, "number of items");
+}
+
+static bool read_names(pgo_sample_reader *r, pgo_cursor *c, size_t unit)
+{
+    for (uint32_t left = start_section(c, PGO_GCOV_NAMES); left; left--) {
+        uint32_t units = pgo_read_u32(c, "length of a name");
+        const char *text = (const char *)pgo_take(c, units, unit, "name");
+        if (!text)
+            return false;
+        const pgo_sample_name *name =
+            pgo_sample_reader_name(r, (pgo_str){text, strnlen(text, units * unit)});
+        if (!name || !PGO_PUSH(&r->names, c->err, name))
+            return false;
+    }
+    return pgo_ok(c->err);
+}
+
+static const pgo_sample_name *read_name(pgo_sample_reader *r, pgo_cursor *c, bool is_wide)
+{
+    uint64_t offset = pgo_cursor_offset(c);
+    uint64_t index = is_wide ? pgo_read_u64(c, "name") : pgo_read_u32(c, "name");
+    return pgo_sample_reader_name_at(r, index, offset);
+}
+
+static pgo_location read_location(const pgo_sample_reader *r, pgo_cursor *c)
+{
+    uint32_t both = pgo_read_u32(c, "location");
+    return pgo_sample_reader_location(r, both >> 16, both & 0xffff);
+}
+
+/* Returns the sum of the counts. */
+static uint64_t read_node(pgo_sample_reader *r, pgo_cursor *c, pgo_sample_node *node,
+                          unsigned depth)
+{
+    uint64_t sum = 0;
+    uint32_t lines = pgo_read_u32(c, "number of lines");
+    uint32_t callees = pgo_read_u32(c, "number of inlined callees");
+    if (depth > PGO_SAMPLE_MOST_DEPTH)
+        pgo_sample_reader_too_deep(c);
+    for (; lines && pgo_ok(c->err); lines--) {
+        pgo_location at = read_location(r, c);
+        uint32_t targets = pgo_read_u32(c, "number of call targets");
+        uint64_t count = pgo_read_u64(c, "count");
+        pgo_sample_bump(pgo_sample_add_line(r->profile, node, at, c->err), count);
+        pgo_sample_bump(&sum, count);
+        for (; targets && expect(c, PGO_GCOV_CALL_TARGET, "the kind of a value"); targets--) {
+            const pgo_sample_name *name = read_name(r, c, true);
+            pgo_sample_bump(pgo_sample_add_target(r->profile, node, at, name, c->err),
+                            pgo_read_u64(c, "count"));
+        }
+    }
+    for (; callees && pgo_ok(c->err); callees--) {
+        pgo_location site = read_location(r, c);
+        pgo_sample_node *callee =
+            pgo_sample_add_callee(r->profile, node, site, read_name(r, c, false), c->err);
+        if (callee)
+            pgo_sample_bump(&sum, read_node(r, c, callee, depth + 1));
+    }
+    pgo_sample_bump(&node->total, sum);
+    return sum;
+}
+
+bool pgo_sample_read_gcov(pgo_sample_reader *r)
+{
+    pgo_cursor c = pgo_source_cursor(r->source, 0, r->source->size, "profile", r->err);
+    pgo_read_u32(&c, "magic");
+    uint32_t version = pgo_read_u32(&c, "version");
+    pgo_read_u32(&c, "stamp");
+    r->file->version = version == PGO_GCOV_GOOGLE_VERSION ? 1 : version;
+    if (r->file->version != 1 && version != PGO_GCOV_VERSION)
+        return pgo_fail(r->err, PGO_UNSUPPORTED,
+                        "Unsupported sample profile format version: byte 0x4 has 0x%" PRIx32
+                        "; run create_gcov with --gcov_version=2",
+                        version);
+    read_names(r, &c, version == PGO_GCOV_VERSION ? 1 : 4);
+    for (uint32_t left = start_section(&c, PGO_GCOV_FUNCTIONS); left && pgo_ok(r->err); left--) {
+        uint64_t head = pgo_read_u64(&c, "head count");
+        pgo_sample_node *node =
+            pgo_sample_add_function(r->profile, read_name(r, &c, false), r->err);
+        if (!node)
+            return false;
+        pgo_sample_bump(&node->head, head);
+        /* The aliases of a function each repeat its body, which counts once. */
+        if (node->total)
+            node = PGO_ARENA_NEW(&r->profile->arena, pgo_sample_node, 1, r->err);
+        if (node)
+            read_node(r, &c, node, 1);
+    }
+    return pgo_ok(r->err);
+}
