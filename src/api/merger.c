@@ -84,7 +84,7 @@ static bool refuse_if(bool is_idle, const char *option, const char *why, pgo_err
            pgo_fail(err, PGO_INVALID, "the option %s has no effect: %s; leave it out", option, why);
 }
 
-static bool merge_sampled(pgo_job *job, const pgo_merge_options *o, pgo_sample_format format,
+static bool merge_sampled(pgo_merge_job *job, const pgo_merge_options *o, pgo_sample_format format,
                           pgo_error *err)
 {
     static const char why[] = "it does not apply to sample profiles";
@@ -95,12 +95,13 @@ static bool merge_sampled(pgo_job *job, const pgo_merge_options *o, pgo_sample_f
     return refuse_if(o->sparse, "sparse", why, err) &&
            refuse_if(o->compiler, "compiler", why, err) &&
            refuse_if(o->debug_info, "debug_info", why, err) &&
-           refuse_if(o->binary_file, "binary_file", why, err) && pgo_job_run(job, &e.engine, err);
+           refuse_if(o->binary_file, "binary_file", why, err) &&
+           pgo_merge_job_run(job, &e.engine, err);
 }
 
 static bool open_correlator(const pgo_merge_options *o, pgo_correlator **correlator, pgo_error *err)
 {
-    enum { MOST_WARNINGS = 5 };
+    enum { MAX_WARNINGS = 5 };
     if (!o->debug_info && !o->binary_file)
         return true;
     if (!refuse_if(o->debug_info && o->binary_file, "binary_file", "debug_info is set", err))
@@ -110,13 +111,13 @@ static bool open_correlator(const pgo_merge_options *o, pgo_correlator **correla
                                      .paths = o->debug_info ? &o->debug_info : &o->binary_file,
                                      .path_count = 1,
                                      .access = PGO_BINARY_COPIED,
-                                     .most_warnings = MOST_WARNINGS,
+                                     .max_warnings = MAX_WARNINGS,
                                      .threads = o->threads};
     *correlator = pgo_correlator_new(&chosen, err);
     return *correlator != NULL;
 }
 
-static bool merge_instrumented(pgo_job *job, const pgo_merge_options *o, pgo_error *err)
+static bool merge_instrumented(pgo_merge_job *job, const pgo_merge_options *o, pgo_error *err)
 {
     if (o->format == PGO_FORMAT_GCC)
         return pgo_fail(err, PGO_INVALID, "PGO_FORMAT_GCC is only for sample profiles");
@@ -130,7 +131,7 @@ static bool merge_instrumented(pgo_job *job, const pgo_merge_options *o, pgo_err
     e.options.binary_access = PGO_BINARY_COPIED;
     if ((!o->compiler || (e.options.reader = pgo_release_named(o->compiler, err))) &&
         open_correlator(o, &e.options.correlator, err))
-        pgo_job_run(job, &e.engine, err);
+        pgo_merge_job_run(job, &e.engine, err);
     pgo_correlator_free(e.options.correlator);
     return pgo_ok(err);
 }
@@ -147,16 +148,16 @@ static bool merge(const pgo_merger *merger, const char *path, pgo_buffer *memory
         return false;
     if (o.report && strcmp(o.report, path) == 0)
         return pgo_fail(err, PGO_INVALID, "the report and the output both name '%s'", path);
-    pgo_job_options settings = {.output = path,
-                                .memory = memory,
-                                .report = o.report,
-                                .failure_mode = o.skips_invalid ? PGO_FAIL_IF_ALL_INVALID
-                                                                : PGO_FAIL_IF_ANY_INVALID,
-                                .threads = o.threads,
-                                .observer = o.observer};
-    pgo_job job;
-    if (pgo_job_open(&job, &settings, err) && gather(merger, &job.inputs, err) &&
-        pgo_job_classify(&job, err) &&
+    pgo_merge_job_options settings = {.output = path,
+                                      .memory = memory,
+                                      .report = o.report,
+                                      .failure_mode = o.skips_invalid ? PGO_FAIL_IF_ALL_INVALID
+                                                                      : PGO_FAIL_IF_ANY_INVALID,
+                                      .threads = o.threads,
+                                      .observer = o.observer};
+    pgo_merge_job job;
+    if (pgo_merge_job_open(&job, &settings, err) && gather(merger, &job.inputs, err) &&
+        pgo_merge_job_classify(&job, err) &&
         refuse_if(o.profiled_binary && !(job.contents & 1U << PGO_CONTENT_RAW_MEMPROF),
                   "profiled_binary", "no input is a raw MemProf profile", err)) {
         if (job.contents & 1U << PGO_CONTENT_SAMPLE)
@@ -164,7 +165,7 @@ static bool merge(const pgo_merger *merger, const char *path, pgo_buffer *memory
         else
             merge_instrumented(&job, &o, err);
     }
-    return pgo_job_close(&job, err);
+    return pgo_merge_job_close(&job, err);
 }
 
 bool pgo_merger_write(const pgo_merger *merger, const char *path, const pgo_merge_options *options,

@@ -8,12 +8,12 @@
 bool pgo_take_options(void *ours, size_t size, size_t first_size, const void *theirs,
                       pgo_error *err)
 {
-    enum { MOST_SIZE = 4096 };
+    enum { MAX_SIZE = 4096 };
     memset(ours, 0, size);
     if (!theirs || !pgo_ok(err))
         return pgo_ok(err);
     size_t their_size = *(const size_t *)theirs;
-    if (their_size < first_size || their_size > MOST_SIZE)
+    if (their_size < first_size || their_size > MAX_SIZE)
         return pgo_fail(err, PGO_INVALID,
                         "the options say that their size is %zu; set `size` to their sizeof",
                         their_size);

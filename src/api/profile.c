@@ -22,7 +22,7 @@ struct pgo_profile {
 
     /* The index of the file, if it has one. */
     bool is_indexed, may_have_shelf;
-    pgo_sample_shelf *shelf;
+    pgo_sample_lazy_reader *shelf;
     pgo_catalog shelved; /* has only names and contexts */
 };
 
@@ -41,7 +41,7 @@ void pgo_profile_close(pgo_profile *profile)
         return;
     forget_whole(profile);
     pgo_catalog_free(&profile->shelved);
-    pgo_sample_shelf_free(profile->shelf);
+    pgo_sample_lazy_free(profile->shelf);
     pgo_source_free(&profile->source);
     free(profile->name);
     free(profile);
@@ -178,10 +178,10 @@ pgo_iterator *pgo_profile_walk(pgo_profile *profile, pgo_error *err)
 static bool open_shelf(pgo_profile *profile, pgo_error *err)
 {
     pgo_view *view = &profile->shelved.view;
-    pgo_sample_shelf *shelf = pgo_sample_shelf_open(&profile->source, err);
+    pgo_sample_lazy_reader *shelf = pgo_sample_lazy_open(&profile->source, err);
     if (shelf) {
-        const pgo_sample_contexts *list = pgo_sample_shelf_list(shelf);
-        *view = (pgo_view){.sample = pgo_sample_shelf_profile(shelf), .has_entries = true};
+        const pgo_sample_contexts *list = pgo_sample_lazy_list(shelf);
+        *view = (pgo_view){.sample = pgo_sample_lazy_profile(shelf), .has_entries = true};
         for (size_t i = 0; i < list->count && pgo_ok(err); i++)
             (void)PGO_PUSH(&view->functions, err,
                            (pgo_view_function){pgo_sample_name_str(list->items[i]->node.name),
@@ -189,7 +189,7 @@ static bool open_shelf(pgo_profile *profile, pgo_error *err)
     }
     if (!pgo_ok(err)) {
         pgo_catalog_free(&profile->shelved);
-        pgo_sample_shelf_free(shelf);
+        pgo_sample_lazy_free(shelf);
         return false;
     }
     profile->shelf = shelf;
@@ -211,7 +211,7 @@ static bool find_shelved(pgo_profile *profile, pgo_str name, pgo_view *found, pg
     pgo_view_function *functions = found->functions.items;
     for (size_t i = 0; i < found->functions.count; i++) {
         functions[i].place = i;
-        if (!pgo_sample_shelf_load(profile->shelf, functions[i].context, err))
+        if (!pgo_sample_lazy_load(profile->shelf, functions[i].context, err))
             return false;
     }
     pgo_sort(functions, found->functions.count, sizeof *functions, by_falling_total);

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MOST_IDS = 1 << 30 };
+enum { MAX_IDS = 1 << 30 };
 
 static void place(pgo_index *index, pgo_index_slot slot)
 {
@@ -18,8 +18,8 @@ bool pgo_index_reserve(pgo_index *index, size_t count, pgo_error *err)
 {
     if (count <= index->capacity / 2)
         return true;
-    if (count > MOST_IDS)
-        return pgo_fail(err, PGO_UNSUPPORTED, "more than %d entries in one table", MOST_IDS);
+    if (count > MAX_IDS)
+        return pgo_fail(err, PGO_UNSUPPORTED, "more than %d entries in one table", MAX_IDS);
     pgo_index grown = {.capacity = 16, .count = index->count};
     while (grown.capacity / 2 < count)
         grown.capacity *= 2;

@@ -15,7 +15,7 @@
 
 #define TEMPORARY_PREFIX ".pgokit-"
 
-enum { MOST_LINKS = 40, MOST_NAME_TRIES = 1000 };
+enum { MAX_LINKS = 40, MAX_NAME_TRIES = 1000 };
 
 bool pgo_is_temporary_name(const char *name)
 {
@@ -73,7 +73,7 @@ char *pgo_output_target(const char *path, pgo_error *err)
         if (size <= 0)
             break;
         char *next = NULL;
-        if (links == MOST_LINKS) {
+        if (links == MAX_LINKS) {
             errno = ELOOP;
             pgo_error_set_errno(err, "%s", path);
         } else if (!is_descriptor_link(target)) {
@@ -133,7 +133,7 @@ static bool create_file(pgo_output *output, bool is_locked, mode_t mode, pgo_err
             output->temporary = name;
             break;
         }
-        if (errno != EEXIST || tries == MOST_NAME_TRIES) {
+        if (errno != EEXIST || tries == MAX_NAME_TRIES) {
             pgo_error_set_errno(err, "%s", output->path);
             pgo_error_append(err, "; its directory must exist and be writable");
         }

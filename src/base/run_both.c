@@ -17,7 +17,7 @@ static void *run_errand(void *argument)
     return NULL;
 }
 
-bool pgo_run_beside(unsigned threads, pgo_pass *lead, pgo_pass *side, void *context, pgo_error *err)
+bool pgo_run_both(unsigned threads, pgo_pass *lead, pgo_pass *side, void *context, pgo_error *err)
 {
     errand other = {side, context};
     pthread_t thread;

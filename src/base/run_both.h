@@ -7,7 +7,7 @@
 typedef bool pgo_pass(void *context, pgo_error *err);
 
 /* `lead` runs on the caller's thread, so it may use an observer, and its failure comes first. */
-bool pgo_run_beside(unsigned threads, pgo_pass *lead, pgo_pass *side, void *context,
+bool pgo_run_both(unsigned threads, pgo_pass *lead, pgo_pass *side, void *context,
                     pgo_error *err);
 
 #endif

@@ -9,7 +9,7 @@
 
 /* Twice the files that a worker may hold open, which leaves half for the rest of the process. */
 enum { DESCRIPTORS_PER_WORKER = 4 };
-enum { MOST_LINUX_CPUS = 8192 };
+enum { MAX_LINUX_CPUS = 8192 };
 
 typedef struct job {
     pgo_task *task;
@@ -25,7 +25,7 @@ typedef struct job {
 unsigned pgo_worker_count(unsigned wanted, size_t tasks)
 {
     if (wanted == 0 && tasks > 1) {
-        cpu_set_t cores[MOST_LINUX_CPUS / CPU_SETSIZE];
+        cpu_set_t cores[MAX_LINUX_CPUS / CPU_SETSIZE];
         wanted = sched_getaffinity(0, sizeof cores, cores) == 0
                      ? (unsigned)CPU_COUNT_S(sizeof cores, cores)
                      : 1;
@@ -33,7 +33,7 @@ unsigned pgo_worker_count(unsigned wanted, size_t tasks)
     struct rlimit files;
     if (wanted > 1 && tasks > 1 && getrlimit(RLIMIT_NOFILE, &files) == 0)
         wanted = (unsigned)pgo_min(wanted, files.rlim_cur / DESCRIPTORS_PER_WORKER);
-    return (unsigned)pgo_max(1, pgo_min(pgo_min(wanted, PGO_MOST_WORKERS), tasks));
+    return (unsigned)pgo_max(1, pgo_min(pgo_min(wanted, PGO_MAX_WORKERS), tasks));
 }
 
 static void *work(void *argument)
@@ -66,7 +66,7 @@ bool pgo_parallel(unsigned wanted, size_t count, pgo_task *task, void *context, 
              .lock = PTHREAD_MUTEX_INITIALIZER,
              .failed_task = SIZE_MAX,
              .err = err};
-    pthread_t threads[PGO_MOST_WORKERS];
+    pthread_t threads[PGO_MAX_WORKERS];
     unsigned helpers = pgo_worker_count(wanted, count) - 1, started = 0;
     /* Threads that the system refuses only make the job slower. */
     while (started < helpers && pthread_create(&threads[started], NULL, work, &j) == 0)

@@ -6,7 +6,7 @@
 
 #include <stddef.h>
 
-enum { PGO_MOST_WORKERS = 256 };
+enum { PGO_MAX_WORKERS = 256 };
 
 /* How many workers to use for `tasks` tasks when `wanted` were asked for (0: one for each core
  * that this process may use). At least 1, and few enough for each to open its files. */

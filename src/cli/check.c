@@ -40,7 +40,7 @@ static bool examine(const cli_args *args, pgo_subject *subject, pgo_build *build
                                      .threads = cli_question_of(args)->threads,
                                      .observer = args->observer};
     if (!pgo_subject_load(subject, &how, err) ||
-        !cli_spares_inputs(cli_question_of(args)->output, &subject->inputs, err) ||
+        !cli_check_overwrites_no_input(cli_question_of(args)->output, &subject->inputs, err) ||
         !pgo_check_soundness(check, err))
         return false;
     for (size_t i = 0; i < s->binaries.count; i++)

@@ -54,8 +54,8 @@ static int run(const cli_args *args, pgo_error *err)
     int status = 1;
     if (cli_parse_percent("max-untrained", s->max_untrained, &most, err) &&
         pgo_subjects_load(sides, 2, &how, err) &&
-        cli_spares_inputs(question->output, &sides[PGO_BEFORE].inputs, err) &&
-        cli_spares_inputs(question->output, &sides[PGO_AFTER].inputs, err) &&
+        cli_check_overwrites_no_input(question->output, &sides[PGO_BEFORE].inputs, err) &&
+        cli_check_overwrites_no_input(question->output, &sides[PGO_AFTER].inputs, err) &&
         pgo_diff_compute(&diff, err))
         status = answer(args, &diff, most, err);
     pgo_diff_free(&diff);

@@ -63,7 +63,8 @@ static int dispatch(cli_args *args, const cli_words *words, pgo_error *err)
             snprintf(invocation, sizeof invocation, "%s %s", args->program, args->command->name);
         if (cli_parse(args, words->items + first, words->count - first, err)) {
             if (args->request == CLI_RUN)
-                return cli_spares_named_files(args, err) ? args->command->run(args, err) : 1;
+                return cli_check_overwrites_no_named_file(args, err) ? args->command->run(args, err)
+                                                                     : 1;
             if (args->request == CLI_VERSION)
                 print_version(args);
             else

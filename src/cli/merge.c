@@ -64,7 +64,7 @@ static const cli_option options[] = {
 const cli_group cli_merge_group = {"Options", options, sizeof(settings),
                                    &(settings){.output = "-"}};
 
-static bool parse_max_skipped(const char *text, pgo_job_options *job, pgo_error *err)
+static bool parse_max_skipped(const char *text, pgo_merge_job_options *job, pgo_error *err)
 {
     uint64_t count;
     char *end;
@@ -99,10 +99,10 @@ static bool check_lossless(const cli_args *args, pgo_error *err)
     return true;
 }
 
-static bool job_options(const cli_args *args, const settings *s, pgo_job_options *job,
+static bool job_options(const cli_args *args, const settings *s, pgo_merge_job_options *job,
                         pgo_error *err)
 {
-    *job = (pgo_job_options){.paths = args->operands.items,
+    *job = (pgo_merge_job_options){.paths = args->operands.items,
                              .path_count = args->operands.count,
                              .weighted_paths = s->weighted.items,
                              .weighted_path_count = s->weighted.count,
@@ -145,7 +145,7 @@ static bool is_sampled(const settings *s, unsigned contents)
                                                  : contents & 1U << PGO_CONTENT_SAMPLE;
 }
 
-static void merge_inputs(const cli_args *args, const settings *s, pgo_job *job, pgo_error *err)
+static void merge_inputs(const cli_args *args, const settings *s, pgo_merge_job *job, pgo_error *err)
 {
     pgo_filter *filter = pgo_filter_new(s->function, s->no_function, err);
     pgo_remap *remap = s->remapping_file && *s->remapping_file && pgo_ok(err)
@@ -155,9 +155,9 @@ static void merge_inputs(const cli_args *args, const settings *s, pgo_job *job, 
                               ? pgo_path_map_new(s->moved_paths.items, s->moved_paths.count, err)
                               : NULL;
     cli_merge merge = {args, job, (cli_format)s->format, remap, filter, paths};
-    if (pgo_ok(err) && pgo_job_classify(job, err)) {
+    if (pgo_ok(err) && pgo_merge_job_classify(job, err)) {
         if ((is_sampled(s, job->contents) ? cli_merge_sample : cli_merge_instr)(&merge, err) &&
-            pgo_team_leads(job->options->team))
+            pgo_ranks_is_leader(job->options->ranks))
             pgo_path_map_warn(paths, args->observer);
     }
     pgo_path_map_free(paths);
@@ -166,7 +166,7 @@ static void merge_inputs(const cli_args *args, const settings *s, pgo_job *job, 
 }
 
 /* The inputs are copied, not summed, so only the options that choose and judge them apply. */
-static void write_raw(const cli_args *args, pgo_job *job, pgo_error *err)
+static void write_raw(const cli_args *args, pgo_merge_job *job, pgo_error *err)
 {
     static const char *const editing[] = {"function", "no-function", "remapping-file", "remap-path",
                                           "sample"};
@@ -177,8 +177,8 @@ static void write_raw(const cli_args *args, pgo_job *job, pgo_error *err)
         for (const cli_option *o = (*other)->options; *other != &cli_merge_group && o->name; o++)
             cli_reject(args, o->name, why, err);
     pgo_raw_engine engine = pgo_raw_engine_default();
-    if (pgo_ok(err) && pgo_job_classify(job, err))
-        pgo_job_run(job, &engine.engine, err);
+    if (pgo_ok(err) && pgo_merge_job_classify(job, err))
+        pgo_merge_job_run(job, &engine.engine, err);
 }
 
 static bool is_standard_input(const char *path)
@@ -186,7 +186,7 @@ static bool is_standard_input(const char *path)
     return path && strcmp(path, "-") == 0;
 }
 
-static bool suits_team(const cli_args *args, const settings *s, bool is_local, pgo_error *err)
+static bool suits_ranks(const cli_args *args, const settings *s, bool is_local, pgo_error *err)
 {
     if (s->consume)
         return pgo_fail(err, PGO_INVALID,
@@ -204,27 +204,27 @@ static bool suits_team(const cli_args *args, const settings *s, bool is_local, p
            pgo_fail(err, PGO_INVALID, "only rank 0 has a standard input; save it to a file");
 }
 
-void cli_run_merge(const cli_args *args, pgo_team *team, bool is_local, pgo_error *err)
+void cli_run_merge(const cli_args *args, pgo_rank_group *ranks, bool is_local, pgo_error *err)
 {
     const settings *s = cli_settings(args, &cli_merge_group);
-    pgo_job_options job_settings;
-    if ((team && !suits_team(args, s, is_local, err)) || !job_options(args, s, &job_settings, err))
+    pgo_merge_job_options job_settings;
+    if ((ranks && !suits_ranks(args, s, is_local, err)) || !job_options(args, s, &job_settings, err))
         return;
-    job_settings.team = team;
+    job_settings.ranks = ranks;
     job_settings.is_local = is_local;
-    pgo_job job;
-    if (pgo_job_open(&job, &job_settings, err)) {
-        if (job.inputs.list.count == 0 && pgo_team_leads(team))
+    pgo_merge_job job;
+    if (pgo_merge_job_open(&job, &job_settings, err)) {
+        if (job.inputs.list.count == 0 && pgo_ranks_is_leader(ranks))
             pgo_error_set(err, PGO_INVALID, "no input files specified. See %s merge -help",
                           args->program);
         else if (s->format == CLI_RAW && !s->dump_inputs)
             write_raw(args, &job, err);
         else if (!s->dump_inputs)
             merge_inputs(args, s, &job, err);
-        else if (pgo_team_leads(team))
+        else if (pgo_ranks_is_leader(ranks))
             dump_inputs(&job.inputs, err);
     }
-    pgo_job_close(&job, err);
+    pgo_merge_job_close(&job, err);
 }
 
 static int run(const cli_args *args, pgo_error *err)

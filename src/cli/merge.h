@@ -13,7 +13,7 @@ typedef enum cli_format { CLI_EXTBINARY, CLI_BINARY, CLI_TEXT, CLI_GCC, CLI_RAW 
 /* The choices that apply to every kind. */
 typedef struct cli_merge {
     const cli_args *args;
-    pgo_job *job;
+    pgo_merge_job *job;
     cli_format format;
     const pgo_remap *remap;   /* or NULL */
     const pgo_filter *filter; /* or NULL */
@@ -26,8 +26,8 @@ extern const cli_group cli_merge_group;
     &cli_merge_group, &cli_merge_instr_group, &cli_memprof_group, &cli_memprof_output_group,       \
         &cli_merge_sample_group, &cli_sample_input_group, &cli_supplement_group
 
-/* Runs a command that has those groups. For the last two choices, see pgo_job_options. */
-void cli_run_merge(const cli_args *args, pgo_team *team, bool is_local, pgo_error *err);
+/* Runs a command that has those groups. For the last two choices, see pgo_merge_job_options. */
+void cli_run_merge(const cli_args *args, pgo_rank_group *ranks, bool is_local, pgo_error *err);
 
 extern const cli_group cli_merge_instr_group;
 bool cli_merge_instr(const cli_merge *merge, pgo_error *err);

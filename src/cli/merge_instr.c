@@ -12,7 +12,7 @@ typedef struct settings {
     const char *reader;
     cli_words debug_info, binary_files, debug_directories;
     int correlate;
-    unsigned most_warnings;
+    unsigned max_warnings;
     uint64_t max_traces, max_trace_length;
     bool sparse, keep_vtables, previous_version, debuginfod;
 } settings;
@@ -36,7 +36,7 @@ static const cli_option options[] = {
      "Look for those in DIRECTORY/.build-id", .hidden = true},
     {"debuginfod", CLI_FLAG, AT(debuginfod), NULL, "Ask the servers in DEBUGINFOD_URLS for those",
      .hidden = true},
-    {"max-debug-info-correlation-warnings", CLI_UNSIGNED, AT(most_warnings), "N",
+    {"max-debug-info-correlation-warnings", CLI_UNSIGNED, AT(max_warnings), "N",
      "Warn at most N times of a program (default 5; 0: no limit)", .hidden = true},
     {"keep-vtable-symbols", CLI_FLAG, AT(keep_vtables), NULL, "Keep the names of vtables",
      .hidden = true},
@@ -52,7 +52,7 @@ static const cli_option options[] = {
 
 const cli_group cli_merge_instr_group = {
     "Instrumented profiles", options, sizeof(settings),
-    &(settings){.most_warnings = 5,
+    &(settings){.max_warnings = 5,
                 .max_traces = PGO_DEFAULT_MAX_TRACES,
                 .max_trace_length = PGO_DEFAULT_MAX_TRACE_LENGTH},
     CLI_INSTR};
@@ -107,7 +107,7 @@ static bool open_correlator(const cli_merge *merge, settings *s, pgo_correlator 
                                      .directories = s->debug_directories.items,
                                      .directory_count = s->debug_directories.count,
                                      .uses_debuginfod = s->debuginfod,
-                                     .most_warnings = s->most_warnings,
+                                     .max_warnings = s->max_warnings,
                                      .threads = merge->job->options->threads};
     if (uses_debug_info || uses_sections) {
         const cli_words *paths = uses_debug_info ? &s->debug_info : &s->binary_files;
@@ -151,7 +151,7 @@ bool cli_merge_instr(const cli_merge *merge, pgo_error *err)
     engine.options = (pgo_instr_merge_options){
         .threads = merge->job->options->threads,
         .observer = args->observer,
-        .team = merge->job->options->team,
+        .ranks = merge->job->options->ranks,
         .sparse = s->sparse,
         .keep_vtable_names = s->keep_vtables,
         .remap = merge->remap,
@@ -170,7 +170,7 @@ bool cli_merge_instr(const cli_merge *merge, pgo_error *err)
         cli_memprof_options(args, merge->job->contents, &engine.memprof, err) &&
         (kinds_of(merge) == CLI_MEMORY ||
          open_correlator(merge, s, &engine.options.correlator, err)))
-        pgo_job_run(merge->job, &engine.engine, err);
+        pgo_merge_job_run(merge->job, &engine.engine, err);
     pgo_correlator_free(engine.options.correlator);
     return pgo_ok(err);
 }

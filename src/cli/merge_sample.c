@@ -126,7 +126,7 @@ bool cli_merge_sample(const cli_merge *merge, pgo_error *err)
                                          .drop_symbols = s->drop_symbols,
                                          .lossless = merge->job->options->consume,
                                          .observer = args->observer,
-                                         .team = merge->job->options->team};
+                                         .ranks = merge->job->options->ranks};
     e.merge.read.remap = merge->remap;
     e.merge.read.paths = merge->paths;
     e.finishing = s->finishing;
@@ -140,5 +140,5 @@ bool cli_merge_sample(const cli_merge *merge, pgo_error *err)
     e.check = check_traits;
     e.context = merge;
     return cli_check_kinds(args, CLI_SAMPLE, err) && check_format(args, e.write.format, err) &&
-           check_reshaping(args, &e.finishing, err) && pgo_job_run(merge->job, &e.engine, err);
+           check_reshaping(args, &e.finishing, err) && pgo_merge_job_run(merge->job, &e.engine, err);
 }

@@ -67,7 +67,7 @@ static int run(const cli_args *args, pgo_error *err)
     if (cli_parse_percent("overlap", s->overlap, &goal, err) &&
         gather(args, s->list, &runs.inputs, err) &&
         pgo_runs_read(&runs, question->threads, args->observer, err) &&
-        cli_spares_inputs(question->output, &runs.inputs, err) &&
+        cli_check_overwrites_no_input(question->output, &runs.inputs, err) &&
         (s->overlap ? pgo_runs_blend(&runs, goal, err) : pgo_runs_cover(&runs, err)))
         answer(question, &runs, err);
     pgo_runs_free(&runs);

@@ -117,7 +117,7 @@ static int run(const cli_args *args, pgo_error *err)
     if (args->operands.count != 2 || inputs.list.count != 2) {
         pgo_error_set(err, PGO_INVALID,
                       "expected two profiles, BASE and TEST. See %s overlap -help", args->program);
-    } else if (cli_spares_inputs(s->output, &inputs, err)) {
+    } else if (cli_check_overwrites_no_input(s->output, &inputs, err)) {
         pgo_output output;
         if (pgo_output_open(&output, s->output, err))
             compare(args, s, inputs.list.items, &output.buffer);

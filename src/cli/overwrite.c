@@ -72,7 +72,7 @@ static bool check_pair(const cli_args *args, const named_file *written, const na
                     other->option, other->path);
 }
 
-bool cli_spares_named_files(const cli_args *args, pgo_error *err)
+bool cli_check_overwrites_no_named_file(const cli_args *args, pgo_error *err)
 {
     named_files files = {0};
     gather(args, &files, err);
@@ -84,7 +84,7 @@ bool cli_spares_named_files(const cli_args *args, pgo_error *err)
     return pgo_ok(err);
 }
 
-bool cli_spares_inputs(const char *output, const pgo_inputs *inputs, pgo_error *err)
+bool cli_check_overwrites_no_input(const char *output, const pgo_inputs *inputs, pgo_error *err)
 {
     for (size_t i = 0; i < inputs->list.count && pgo_ok(err); i++)
         if (inputs->list.items[i].status != PGO_INPUT_IGNORED)

@@ -30,7 +30,7 @@ static const cli_option options[] = {
      .role = CLI_READ},
     {"source-dir", CLI_LIST, AT(source_dirs), "DIR", "Look for source files there first",
      .kinds = CLI_SAMPLE},
-    {"top", CLI_U64, AT(render.most_functions), "N",
+    {"top", CLI_U64, AT(render.max_functions), "N",
      "List the N heaviest functions (10000 on a page, else all); 0 lists all"},
     {"cs", CLI_FLAG, AT(context_sensitive), NULL, "Show the context-sensitive counts"},
     {"num-threads", CLI_UNSIGNED, AT(render.threads), "N", "Use N threads instead of all cores",
@@ -98,7 +98,7 @@ static int run(const cli_args *args, pgo_error *err)
     if (!choose_format(args, s, err) || !check_switches(args, s, err))
         return 1;
     if (s->render.format == PGO_RENDER_HTML && !cli_given(args, "top"))
-        s->render.most_functions = FUNCTIONS_ON_A_PAGE;
+        s->render.max_functions = FUNCTIONS_ON_A_PAGE;
     s->render.source_dirs = s->source_dirs.items;
     s->render.source_dir_count = s->source_dirs.count;
     s->render.observer = args->observer;
@@ -110,8 +110,8 @@ static int run(const cli_args *args, pgo_error *err)
     pgo_subject sides[] = {{args->operands.items, args->operands.count}, {&s->baseline, 1}};
     const char *path = s->render.output = s->output ? s->output : "-";
     if (pgo_subjects_load(sides, s->baseline ? 2 : 1, &how, err) &&
-        cli_spares_inputs(path, &sides[0].inputs, err) &&
-        cli_spares_inputs(path, &sides[1].inputs, err) &&
+        cli_check_overwrites_no_input(path, &sides[0].inputs, err) &&
+        cli_check_overwrites_no_input(path, &sides[1].inputs, err) &&
         cli_check_kinds(args, sides[0].sample ? CLI_SAMPLE : CLI_INSTR, err)) {
         pgo_output output;
         if (pgo_output_open(&output, path, err))

@@ -5,7 +5,7 @@
 typedef struct input_settings {
     int last_pass;
     bool flow_sensitive, groups_contexts;
-    uint64_t most_symbols;
+    uint64_t max_symbols;
 } input_settings;
 
 enum { LAST_PASS = 4 };
@@ -18,7 +18,7 @@ static const cli_option input_options[] = {
      "The discriminators of text and binary inputs are flow-sensitive", .hidden = true},
     {"profile-summary-contextless", CLI_FLAG, AT(groups_contexts), NULL,
      "Sum the contexts of each function for the summary (true)", .hidden = true},
-    {"profile-symbol-list-cutoff", CLI_U64, AT(most_symbols), "N",
+    {"profile-symbol-list-cutoff", CLI_U64, AT(max_symbols), "N",
      "Read only the first N names of a symbol list", .hidden = true},
     {0},
 };
@@ -38,7 +38,7 @@ pgo_sample_read_options cli_sample_read_options(const cli_args *args)
             (uint32_t)(UINT64_MAX << (BASE_BITS + PASS_BITS * settings->last_pass)),
         .flow_sensitive = settings->flow_sensitive,
         .limits_symbols = cli_given(args, "profile-symbol-list-cutoff"),
-        .most_symbols = settings->most_symbols};
+        .max_symbols = settings->max_symbols};
 }
 
 pgo_sample_grouping cli_sample_grouping(const cli_args *args)

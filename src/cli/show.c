@@ -19,7 +19,7 @@ typedef struct settings {
     const char *output;
     cli_words cutoffs, debug_info;
     int kind, format;
-    unsigned most_warnings;
+    unsigned max_warnings;
     bool json, symbol_list, sections;
 } settings;
 
@@ -81,7 +81,7 @@ static const cli_option options[] = {
      "Instead of a profile, show the records in a program's debug information; may be repeated",
      .role = CLI_READ},
     {"show-prof-sym-list", CLI_FLAG, AT(symbol_list), NULL, "List the symbols too", .hidden = true},
-    {"max-debug-info-correlation-warnings", CLI_UNSIGNED, AT(most_warnings), "N",
+    {"max-debug-info-correlation-warnings", CLI_UNSIGNED, AT(max_warnings), "N",
      "Warn at most N times of that program (default 5; 0: no limit)", .hidden = true},
     {"show-format", CLI_CHOICE, AT(format), "text|json|yaml", "The form of the output",
      .hidden = true},
@@ -91,7 +91,7 @@ static const cli_option options[] = {
 
 static const cli_group group = {
     "Options", options, sizeof(settings),
-    &(settings){.output = "-", .view.hot.cutoff = PGO_HOT_CUTOFF, .most_warnings = 5}};
+    &(settings){.output = "-", .view.hot.cutoff = PGO_HOT_CUTOFF, .max_warnings = 5}};
 
 typedef PGO_VEC(uint32_t) cutoff_list;
 
@@ -188,7 +188,7 @@ static void show_debug_info(const cli_args *args, const settings *s, pgo_buffer 
     pgo_debug_info_view view = {.is_yaml = s->format == CLI_SHOW_YAML,
                                 .lists_names = s->symbol_list,
                                 .shows_size = s->view.detailed_summary,
-                                .most_warnings = s->most_warnings};
+                                .max_warnings = s->max_warnings};
     if (s->format == CLI_SHOW_JSON)
         pgo_error_set(out->err, PGO_INVALID,
                       "JSON output is not supported for debug info correlation");

@@ -3,25 +3,25 @@
 
 #include "gen/symbolize/discriminator.h"
 
-static const pgo_sample_name *intern_once(pgo_job *job, const void *owner, pgo_str text)
+static const pgo_sample_name *intern_once(pgo_conversion *conversion, const void *owner, pgo_str text)
 {
-    uint64_t *name = pgo_map_insert(&job->interned, (uintptr_t)owner, job->err);
+    uint64_t *name = pgo_map_insert(&conversion->interned, (uintptr_t)owner, conversion->err);
     if (name && !*name)
-        *name = (uintptr_t)pgo_sample_intern(job->profile->names, text, job->err);
-    return name ? pgo_tally_pointer(*name) : NULL;
+        *name = (uintptr_t)pgo_sample_intern(conversion->profile->names, text, conversion->err);
+    return name ? pgo_count_table_pointer(*name) : NULL;
 }
 
-const pgo_sample_name *pgo_job_body_name(pgo_job *job, uint32_t body)
+const pgo_sample_name *pgo_conversion_body_name(pgo_conversion *conversion, uint32_t body)
 {
-    const pgo_probe_descriptor *function = job->probes.bodies.items[body].function;
-    return intern_once(job, function, function->name);
+    const pgo_probe_descriptor *function = conversion->probes.bodies.items[body].function;
+    return intern_once(conversion, function, function->name);
 }
 
 /* Where the symbols and the debug information disagree on a name, the probes decide. */
-static pgo_str name_of_entry(const pgo_job *job, const pgo_function_part *part)
+static pgo_str name_of_entry(const pgo_conversion *conversion, const pgo_function_part *part)
 {
-    const pgo_binary_function *function = &job->program.functions.functions[part->function];
-    const pgo_probe_table *table = &job->probes;
+    const pgo_binary_function *function = &conversion->program.functions.functions[part->function];
+    const pgo_probe_table *table = &conversion->probes;
     size_t first = function->has_other_name ? pgo_probe_table_from(table, part->start) : SIZE_MAX;
     if (first >= table->probes.count || table->probes.items[first].address >= part->end)
         return function->name;
@@ -31,39 +31,39 @@ static pgo_str name_of_entry(const pgo_job *job, const pgo_function_part *part)
     return body->function->name;
 }
 
-const pgo_sample_name *pgo_job_callee(pgo_job *job, uint64_t address)
+const pgo_sample_name *pgo_conversion_callee(pgo_conversion *conversion, uint64_t address)
 {
-    const pgo_function_part *part = pgo_function_part_at(&job->program.functions, address);
+    const pgo_function_part *part = pgo_function_part_at(&conversion->program.functions, address);
     if (!part || part->start != address || !part->is_entry)
         return NULL;
-    const uint64_t *known = pgo_map_find(&job->interned, (uintptr_t)part);
-    return known ? pgo_tally_pointer(*known)
-                 : intern_once(job, part, pgo_symbol_canonical_name(name_of_entry(job, part)));
+    const uint64_t *known = pgo_map_find(&conversion->interned, (uintptr_t)part);
+    return known ? pgo_count_table_pointer(*known)
+                 : intern_once(conversion, part, pgo_symbol_canonical_name(name_of_entry(conversion, part)));
 }
 
-const pgo_pseudo_probe *pgo_job_call_probe(const pgo_job *job, uint64_t address)
+const pgo_pseudo_probe *pgo_conversion_call_probe(const pgo_conversion *conversion, uint64_t address)
 {
-    const pgo_pseudo_probe *probes = job->probes.probes.items;
-    for (size_t i = pgo_probe_table_from(&job->probes, address);
-         i < job->probes.probes.count && probes[i].address == address; i++)
+    const pgo_pseudo_probe *probes = conversion->probes.probes.items;
+    for (size_t i = pgo_probe_table_from(&conversion->probes, address);
+         i < conversion->probes.probes.count && probes[i].address == address; i++)
         if (probes[i].type != PGO_PROBE_BLOCK)
             return &probes[i];
     return NULL;
 }
 
-bool pgo_job_visit_probes(pgo_job *job, const pgo_coverage *coverage, pgo_probe_visitor *visit,
+bool pgo_conversion_visit_probes(pgo_conversion *conversion, const pgo_coverage *coverage, pgo_probe_visitor *visit,
                           void *context)
 {
-    const pgo_pseudo_probe *probes = job->probes.probes.items;
-    size_t count = job->probes.probes.count;
+    const pgo_pseudo_probe *probes = conversion->probes.probes.items;
+    size_t count = conversion->probes.probes.count;
     for (size_t s = 0; s < coverage->stretches.count; s++) {
-        pgo_stretch stretch = coverage->stretches.items[s];
-        pgo_walk walk = {&job->program, stretch.first, stretch.last};
+        pgo_count_span stretch = coverage->stretches.items[s];
+        pgo_walk walk = {&conversion->program, stretch.first, stretch.last};
         const pgo_instruction *instruction = NULL;
-        for (size_t i = pgo_probe_table_from(&job->probes, stretch.first);
+        for (size_t i = pgo_probe_table_from(&conversion->probes, stretch.first);
              i < count && probes[i].address <= stretch.last; i++) {
             while (!instruction || instruction->address < probes[i].address)
-                if (!(instruction = pgo_walk_next(&walk, job->err)))
+                if (!(instruction = pgo_walk_next(&walk, conversion->err)))
                     break;
             if (!instruction)
                 break;
@@ -72,14 +72,14 @@ bool pgo_job_visit_probes(pgo_job *job, const pgo_coverage *coverage, pgo_probe_
                 return false;
         }
     }
-    return pgo_ok(job->err);
+    return pgo_ok(conversion->err);
 }
 
-bool pgo_job_raise_line(pgo_job *job, pgo_sample_node *node, pgo_location at, uint64_t count)
+bool pgo_conversion_raise_line(pgo_conversion *conversion, pgo_sample_node *node, pgo_location at, uint64_t count)
 {
-    bool is_whole = job->program.is_flow_sensitive;
+    bool is_whole = conversion->program.is_flow_sensitive;
     uint64_t *line =
-        pgo_sample_add_line(job->profile, node, pgo_base_location(at, is_whole), job->err);
+        pgo_sample_add_line(conversion->profile, node, pgo_base_location(at, is_whole), conversion->err);
     if (line)
         *line = pgo_max(*line, pgo_mul_saturating(count, pgo_duplication_factor(at, is_whole)));
     return line != NULL;

@@ -5,7 +5,7 @@
 #include "gen/counts.h"
 #include "gen/symbolize/sources.h"
 
-typedef struct pgo_job {
+typedef struct pgo_conversion {
     const pgo_gen_options *options;
     pgo_gen_account *account;
     pgo_error *err;
@@ -23,43 +23,43 @@ typedef struct pgo_job {
     PGO_VEC(const pgo_binary_function *) hit; /* the functions that have samples */
     pgo_probe_table probes;                   /* of those */
     pgo_map interned;                         /* a descriptor or function -> its name */
-} pgo_job;
+} pgo_conversion;
 
 /* recordings.c, unsymbolized.c: fill `counts`. */
-bool pgo_job_read_recordings(pgo_job *job);
-bool pgo_job_read_unsymbolized(pgo_job *job, const char *path);
+bool pgo_conversion_read_recordings(pgo_conversion *conversion);
+bool pgo_conversion_read_unsymbolized(pgo_conversion *conversion, const char *path);
 
 /* contexts.c: turn sorted counts under raw stacks into sorted counts under contexts, which for
  * probes are stacks within the limits, and for lines are named and tell inlined code apart. */
-bool pgo_job_limit_stacks(pgo_job *job);
-bool pgo_job_name_stacks(pgo_job *job);
+bool pgo_conversion_limit_stacks(pgo_conversion *conversion);
+bool pgo_conversion_name_stacks(pgo_conversion *conversion);
 
-bool pgo_job_write_unsymbolized(pgo_job *job);
+bool pgo_conversion_write_unsymbolized(pgo_conversion *conversion);
 
 /* hit.c: fill `hit`, from the counts or from the names in the profile, and then `probes`. */
-bool pgo_job_find_counted(pgo_job *job);
-bool pgo_job_find_profiled(pgo_job *job);
-bool pgo_job_decode_probes(pgo_job *job);
+bool pgo_conversion_find_counted(pgo_conversion *conversion);
+bool pgo_conversion_find_profiled(pgo_conversion *conversion);
+bool pgo_conversion_decode_probes(pgo_conversion *conversion);
 
 /* flat.c, context_lines.c, context_probes.c: fill the profile from sorted counts. */
-bool pgo_job_count_flat(pgo_job *job);
-bool pgo_job_count_context_lines(pgo_job *job);
-bool pgo_job_count_context_probes(pgo_job *job);
+bool pgo_conversion_count_flat(pgo_conversion *conversion);
+bool pgo_conversion_count_context_lines(pgo_conversion *conversion);
+bool pgo_conversion_count_context_probes(pgo_conversion *conversion);
 
 /* finish.c: the thresholds of the profile as counted; the passes that use them, of which a profile
  * has one kind or the other; and the last touches. */
-bool pgo_job_find_thresholds(pgo_job *job);
-bool pgo_job_trim_contexts(pgo_job *job);
-bool pgo_job_trim_functions(pgo_job *job);
-bool pgo_job_polish(pgo_job *job);
+bool pgo_conversion_find_thresholds(pgo_conversion *conversion);
+bool pgo_conversion_trim_contexts(pgo_conversion *conversion);
+bool pgo_conversion_trim_functions(pgo_conversion *conversion);
+bool pgo_conversion_polish(pgo_conversion *conversion);
 
-/* The rest is in job.c. */
+/* The rest is in conversion.c. */
 
 /* The name under which calls to `address` count; NULL if no function is entered there. */
-const pgo_sample_name *pgo_job_callee(pgo_job *job, uint64_t address);
+const pgo_sample_name *pgo_conversion_callee(pgo_conversion *conversion, uint64_t address);
 
 /* NULL only on failure. */
-const pgo_sample_name *pgo_job_body_name(pgo_job *job, uint32_t body);
+const pgo_sample_name *pgo_conversion_body_name(pgo_conversion *conversion, uint32_t body);
 
 /* Whether the body was inlined at a known call. One whose call lost its probe stands alone. */
 static inline bool pgo_body_has_caller(const pgo_probe_body *body)
@@ -75,15 +75,15 @@ static inline pgo_location pgo_location_of_probe(const pgo_pseudo_probe *probe)
 enum { PGO_ENTRY_PROBE = 1 };
 
 /* NULL if the instruction at `address` has none. */
-const pgo_pseudo_probe *pgo_job_call_probe(const pgo_job *job, uint64_t address);
+const pgo_pseudo_probe *pgo_conversion_call_probe(const pgo_conversion *conversion, uint64_t address);
 
 /* Calls `visit` for each probe on an instruction of a stretch, with the stretch's count. */
 typedef bool pgo_probe_visitor(void *context, const pgo_pseudo_probe *probe, uint64_t count);
-bool pgo_job_visit_probes(pgo_job *job, const pgo_coverage *coverage, pgo_probe_visitor *visit,
+bool pgo_conversion_visit_probes(pgo_conversion *conversion, const pgo_coverage *coverage, pgo_probe_visitor *visit,
                           void *context);
 
 /* Raises the count of a line to that of one of its instructions, which is at `at`. */
-bool pgo_job_raise_line(pgo_job *job, pgo_sample_node *node, pgo_location at, uint64_t count);
+bool pgo_conversion_raise_line(pgo_conversion *conversion, pgo_sample_node *node, pgo_location at, uint64_t count);
 
 /* Raises each of the node's own lines to the sum of the calls that it made. */
 void pgo_node_cover_calls(pgo_sample_node *node);

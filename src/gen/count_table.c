@@ -8,23 +8,23 @@ static inline uint64_t hash_key(uint32_t owner, uint64_t a, uint64_t b)
     return pgo_hash_u64((a * 0xbf58476d1ce4e5b9 + pgo_hash_u64(b)) * 0x94d049bb133111eb + owner);
 }
 
-uint32_t pgo_tally_find(const pgo_tally *tally, uint32_t owner, uint64_t a, uint64_t b)
+uint32_t pgo_count_table_find(const pgo_count_table *tally, uint32_t owner, uint64_t a, uint64_t b)
 {
     pgo_probe probe = pgo_index_probe(&tally->index, hash_key(owner, a, b));
     for (uint32_t id; pgo_index_next(&tally->index, &probe, &id);) {
-        const pgo_tally_entry *entry = &tally->entries.items[id];
+        const pgo_count_entry *entry = &tally->entries.items[id];
         if (entry->a == a && entry->b == b && entry->owner == owner)
             return id + 1;
     }
     return 0;
 }
 
-uint32_t pgo_tally_add(pgo_tally *tally, uint32_t owner, uint64_t a, uint64_t b, uint64_t count,
+uint32_t pgo_count_table_add(pgo_count_table *tally, uint32_t owner, uint64_t a, uint64_t b, uint64_t count,
                        pgo_error *err)
 {
-    uint32_t number = pgo_tally_find(tally, owner, a, b);
+    uint32_t number = pgo_count_table_find(tally, owner, a, b);
     if (number) {
-        pgo_tally_entry *entry = pgo_tally_at(tally, number);
+        pgo_count_entry *entry = pgo_count_table_at(tally, number);
         entry->count = pgo_add_saturating(entry->count, count);
         return number;
     }
@@ -32,28 +32,28 @@ uint32_t pgo_tally_add(pgo_tally *tally, uint32_t owner, uint64_t a, uint64_t b,
     if (!PGO_RESERVE(&tally->entries, id + 1, err) ||
         !pgo_index_add(&tally->index, hash_key(owner, a, b), id, err))
         return 0;
-    tally->entries.items[id] = (pgo_tally_entry){a, b, count, owner};
+    tally->entries.items[id] = (pgo_count_entry){a, b, count, owner};
     return (uint32_t)++tally->entries.count;
 }
 
 static int compare_keys(const void *left, const void *right)
 {
-    const pgo_tally_entry *x = left, *y = right;
+    const pgo_count_entry *x = left, *y = right;
     if (x->owner != y->owner)
         return pgo_compare(x->owner, y->owner);
     return x->a != y->a ? pgo_compare(x->a, y->a) : pgo_compare(x->b, y->b);
 }
 
 /* Owners are many and have few entries each, so they are dealt into place before any comparing. */
-bool pgo_tally_sort(pgo_tally *tally, pgo_error *err)
+bool pgo_count_table_sort(pgo_count_table *tally, pgo_error *err)
 {
     pgo_index_free(&tally->index);
     size_t count = tally->entries.count, owners = 0;
-    pgo_tally_entry *entries = tally->entries.items;
+    pgo_count_entry *entries = tally->entries.items;
     for (size_t i = 0; i < count; i++)
         owners = pgo_max(owners, entries[i].owner + (size_t)1);
     uint32_t *starts = PGO_NEW(uint32_t, owners + 1, err);
-    pgo_tally_entry *dealt = starts ? PGO_NEW(pgo_tally_entry, count, err) : NULL;
+    pgo_count_entry *dealt = starts ? PGO_NEW(pgo_count_entry, count, err) : NULL;
     if (dealt) {
         for (size_t i = 0; i < count; i++)
             starts[entries[i].owner]++;
@@ -73,7 +73,7 @@ bool pgo_tally_sort(pgo_tally *tally, pgo_error *err)
 }
 
 /* How many entries come before `key`. */
-static size_t rank(pgo_tally_slice slice, pgo_tally_entry key)
+static size_t rank(pgo_count_slice slice, pgo_count_entry key)
 {
     size_t low = 0, high = slice.count;
     while (low < high) {
@@ -86,28 +86,28 @@ static size_t rank(pgo_tally_slice slice, pgo_tally_entry key)
     return low;
 }
 
-pgo_tally_slice pgo_tally_owned_by(const pgo_tally *sorted, uint32_t owner)
+pgo_count_slice pgo_count_table_owned_by(const pgo_count_table *sorted, uint32_t owner)
 {
-    pgo_tally_slice all = {sorted->entries.items, sorted->entries.count};
-    size_t first = rank(all, (pgo_tally_entry){.owner = owner});
-    size_t end = rank(all, (pgo_tally_entry){.owner = owner + 1});
-    return (pgo_tally_slice){first < end ? all.items + first : NULL, end - first};
+    pgo_count_slice all = {sorted->entries.items, sorted->entries.count};
+    size_t first = rank(all, (pgo_count_entry){.owner = owner});
+    size_t end = rank(all, (pgo_count_entry){.owner = owner + 1});
+    return (pgo_count_slice){first < end ? all.items + first : NULL, end - first};
 }
 
-pgo_tally_slice pgo_tally_with(pgo_tally_slice slice, uint64_t a)
+pgo_count_slice pgo_count_table_with(pgo_count_slice slice, uint64_t a)
 {
     if (slice.count == 0)
         return slice;
-    size_t first = rank(slice, (pgo_tally_entry){.owner = slice.items->owner, .a = a});
+    size_t first = rank(slice, (pgo_count_entry){.owner = slice.items->owner, .a = a});
     size_t end = first;
     while (end < slice.count && slice.items[end].a == a)
         end++;
-    return (pgo_tally_slice){slice.items + first, end - first};
+    return (pgo_count_slice){slice.items + first, end - first};
 }
 
-void pgo_tally_free(pgo_tally *tally)
+void pgo_count_table_free(pgo_count_table *tally)
 {
     free(tally->entries.items);
     pgo_index_free(&tally->index);
-    *tally = (pgo_tally){0};
+    *tally = (pgo_count_table){0};
 }

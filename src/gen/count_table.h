@@ -8,49 +8,49 @@
 #include "base/alloc.h"
 #include "base/index.h"
 
-typedef struct pgo_tally_entry {
+typedef struct pgo_count_entry {
     uint64_t a, b, count;
     uint32_t owner;
-} pgo_tally_entry;
+} pgo_count_entry;
 
-typedef struct pgo_tally {
-    PGO_VEC(pgo_tally_entry) entries;
+typedef struct pgo_count_table {
+    PGO_VEC(pgo_count_entry) entries;
     pgo_index index;
-} pgo_tally;
+} pgo_count_table;
 
 /* Valid until the next addition. */
-static inline pgo_tally_entry *pgo_tally_at(const pgo_tally *tally, uint32_t number)
+static inline pgo_count_entry *pgo_count_table_at(const pgo_count_table *tally, uint32_t number)
 {
     return &tally->entries.items[number - 1];
 }
 
 /* For a part of a key that was made from a pointer. */
-static inline void *pgo_tally_pointer(uint64_t part)
+static inline void *pgo_count_table_pointer(uint64_t part)
 {
     return (void *)(uintptr_t)part;
 }
 
 /* The number of a key; 0 if it is absent. */
-uint32_t pgo_tally_find(const pgo_tally *tally, uint32_t owner, uint64_t a, uint64_t b);
+uint32_t pgo_count_table_find(const pgo_count_table *tally, uint32_t owner, uint64_t a, uint64_t b);
 
 /* Adds to the count of a key, which may be new, and gives its number; 0 if memory ran out. */
-uint32_t pgo_tally_add(pgo_tally *tally, uint32_t owner, uint64_t a, uint64_t b, uint64_t count,
+uint32_t pgo_count_table_add(pgo_count_table *tally, uint32_t owner, uint64_t a, uint64_t b, uint64_t count,
                        pgo_error *err);
 
 /* Neighbours in a sorted tally. */
-typedef struct pgo_tally_slice {
-    const pgo_tally_entry *items;
+typedef struct pgo_count_slice {
+    const pgo_count_entry *items;
     size_t count;
-} pgo_tally_slice;
+} pgo_count_slice;
 
 /* Orders the entries by owner, a and b. Afterwards they can only be read. Failure empties it. */
-bool pgo_tally_sort(pgo_tally *tally, pgo_error *err);
-pgo_tally_slice pgo_tally_owned_by(const pgo_tally *sorted, uint32_t owner);
+bool pgo_count_table_sort(pgo_count_table *tally, pgo_error *err);
+pgo_count_slice pgo_count_table_owned_by(const pgo_count_table *sorted, uint32_t owner);
 
 /* The entries of one owner's slice that have this `a`. */
-pgo_tally_slice pgo_tally_with(pgo_tally_slice slice, uint64_t a);
+pgo_count_slice pgo_count_table_with(pgo_count_slice slice, uint64_t a);
 
 /* Leaves it empty and usable. */
-void pgo_tally_free(pgo_tally *tally);
+void pgo_count_table_free(pgo_count_table *tally);
 
 #endif

@@ -5,12 +5,12 @@
 
 void pgo_counts_free(pgo_counts *counts)
 {
-    pgo_tally_free(&counts->ranges);
-    pgo_tally_free(&counts->branches);
-    pgo_tally_free(&counts->accesses);
-    pgo_tally_free(&counts->contexts);
-    pgo_tally_free(&counts->lost_ranges);
-    pgo_tally_free(&counts->bad_returns);
+    pgo_count_table_free(&counts->ranges);
+    pgo_count_table_free(&counts->branches);
+    pgo_count_table_free(&counts->accesses);
+    pgo_count_table_free(&counts->contexts);
+    pgo_count_table_free(&counts->lost_ranges);
+    pgo_count_table_free(&counts->bad_returns);
 }
 
 void pgo_counts_judge(pgo_counts *counts, pgo_gen_account *account, pgo_fate fate, uint64_t first,
@@ -20,25 +20,25 @@ void pgo_counts_judge(pgo_counts *counts, pgo_gen_account *account, pgo_fate fat
         return;
     account->ranges[fate] = pgo_add_saturating(account->ranges[fate], count);
     if (fate != PGO_FATE_USED && counts->keeps_lost_ranges)
-        pgo_tally_add(&counts->lost_ranges, fate, first, last, count, err);
+        pgo_count_table_add(&counts->lost_ranges, fate, first, last, count, err);
 }
 
 bool pgo_counts_sort(pgo_counts *counts, pgo_error *err)
 {
-    return pgo_tally_sort(&counts->ranges, err) && pgo_tally_sort(&counts->branches, err);
+    return pgo_count_table_sort(&counts->ranges, err) && pgo_count_table_sort(&counts->branches, err);
 }
 
-static uint32_t owner_at(const pgo_tally *tally, size_t at)
+static uint32_t owner_at(const pgo_count_table *tally, size_t at)
 {
     return at < tally->entries.count ? tally->entries.items[at].owner : UINT32_MAX;
 }
 
-static pgo_tally_slice take_owned(const pgo_tally *tally, size_t *at, uint32_t owner)
+static pgo_count_slice take_owned(const pgo_count_table *tally, size_t *at, uint32_t owner)
 {
     size_t first = *at;
     while (owner_at(tally, *at) == owner)
         ++*at;
-    return (pgo_tally_slice){first < *at ? tally->entries.items + first : NULL, *at - first};
+    return (pgo_count_slice){first < *at ? tally->entries.items + first : NULL, *at - first};
 }
 
 bool pgo_counts_next(const pgo_counts *counts, pgo_context_counts *context)
@@ -55,13 +55,13 @@ bool pgo_counts_next(const pgo_counts *counts, pgo_context_counts *context)
 bool pgo_counts_stack(const pgo_counts *counts, uint32_t stack, pgo_path *path, pgo_error *err)
 {
     size_t depth = 0;
-    for (uint32_t at = stack; at; at = pgo_tally_at(&counts->contexts, at)->owner)
+    for (uint32_t at = stack; at; at = pgo_count_table_at(&counts->contexts, at)->owner)
         depth++;
     if (!PGO_RESERVE(path, depth, err))
         return false;
     path->count = depth;
-    for (uint32_t at = stack; depth; at = pgo_tally_at(&counts->contexts, at)->owner)
-        path->items[--depth] = pgo_tally_at(&counts->contexts, at)->a;
+    for (uint32_t at = stack; depth; at = pgo_count_table_at(&counts->contexts, at)->owner)
+        path->items[--depth] = pgo_count_table_at(&counts->contexts, at)->a;
     return true;
 }
 
@@ -69,7 +69,7 @@ uint32_t pgo_counts_add_stack(pgo_counts *counts, const pgo_path *path, pgo_erro
 {
     uint32_t stack = 0;
     for (size_t i = 0; i < path->count; i++)
-        stack = pgo_tally_add(&counts->contexts, stack, path->items[i], 0, 0, err);
+        stack = pgo_count_table_add(&counts->contexts, stack, path->items[i], 0, 0, err);
     return stack;
 }
 
@@ -89,7 +89,7 @@ bool pgo_coverage_add(pgo_coverage *coverage, uint64_t first, uint64_t last, uin
            PGO_PUSH(&coverage->edges, err, (struct pgo_coverage_edge){end, count, false});
 }
 
-bool pgo_coverage_sum(pgo_coverage *coverage, pgo_tally_slice ranges, pgo_error *err)
+bool pgo_coverage_sum(pgo_coverage *coverage, pgo_count_slice ranges, pgo_error *err)
 {
     for (size_t i = 0; i < ranges.count; i++)
         pgo_coverage_add(coverage, ranges.items[i].a, ranges.items[i].b, ranges.items[i].count,
@@ -107,7 +107,7 @@ bool pgo_coverage_sum(pgo_coverage *coverage, pgo_tally_slice ranges, pgo_error 
             carries += __builtin_add_overflow(sum, edges[i].count, &sum);
         else
             carries -= __builtin_sub_overflow(sum, edges[i].count, &sum);
-        pgo_stretch stretch = {edges[i].address, edges[i + 1].address - 1,
+        pgo_count_span stretch = {edges[i].address, edges[i + 1].address - 1,
                                carries ? UINT64_MAX : sum};
         if (open && edges[i].address < edges[i + 1].address &&
             !PGO_PUSH(&coverage->stretches, err, stretch))

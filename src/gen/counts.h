@@ -14,15 +14,15 @@ typedef enum pgo_context_kind {
 
 /* All zero is empty. The owner of a range or branch is the context in which it ran, or 0. */
 typedef struct pgo_counts {
-    pgo_tally ranges;   /* a and b: the addresses of the first and last instruction */
-    pgo_tally branches; /* a and b: from, which may be PGO_OUTSIDE, and to */
-    pgo_tally accesses; /* a and b: an instruction, and the data that it touched */
-    pgo_tally contexts;
+    pgo_count_table ranges;   /* a and b: the addresses of the first and last instruction */
+    pgo_count_table branches; /* a and b: from, which may be PGO_OUTSIDE, and to */
+    pgo_count_table accesses; /* a and b: an instruction, and the data that it touched */
+    pgo_count_table contexts;
     pgo_context_kind kind;
 
     bool keeps_lost_ranges;
-    pgo_tally lost_ranges; /* owned by their fate */
-    pgo_tally bad_returns; /* a: a return address that no call precedes */
+    pgo_count_table lost_ranges; /* owned by their fate */
+    pgo_count_table bad_returns; /* a: a return address that no call precedes */
 } pgo_counts;
 
 void pgo_counts_free(pgo_counts *counts);
@@ -37,7 +37,7 @@ bool pgo_counts_sort(pgo_counts *counts, pgo_error *err);
 /* The contexts of sorted counts, one by one. Start at zero. */
 typedef struct pgo_context_counts {
     uint32_t owner;
-    pgo_tally_slice ranges, branches;
+    pgo_count_slice ranges, branches;
     size_t ranges_seen, branches_seen;
 } pgo_context_counts;
 
@@ -52,13 +52,13 @@ bool pgo_counts_stack(const pgo_counts *counts, uint32_t stack, pgo_path *path, 
 uint32_t pgo_counts_add_stack(pgo_counts *counts, const pgo_path *path, pgo_error *err);
 
 /* Addresses that all ran equally often. */
-typedef struct pgo_stretch {
+typedef struct pgo_count_span {
     uint64_t first, last, count;
-} pgo_stretch;
+} pgo_count_span;
 
 /* Ranges, which may overlap, summed into stretches, which do not. Start at zero and reuse. */
 typedef struct pgo_coverage {
-    PGO_VEC(pgo_stretch) stretches; /* by address */
+    PGO_VEC(pgo_count_span) stretches; /* by address */
     PGO_VEC(struct pgo_coverage_edge) edges;
 } pgo_coverage;
 
@@ -67,7 +67,7 @@ bool pgo_coverage_add(pgo_coverage *coverage, uint64_t first, uint64_t last, uin
                       pgo_error *err);
 
 /* Makes the stretches of `ranges` and of those added since the last call. */
-bool pgo_coverage_sum(pgo_coverage *coverage, pgo_tally_slice ranges, pgo_error *err);
+bool pgo_coverage_sum(pgo_coverage *coverage, pgo_count_slice ranges, pgo_error *err);
 void pgo_coverage_free(pgo_coverage *coverage);
 
 #endif

@@ -5,34 +5,34 @@
 
 enum { HOTTEST_CUTOFF = 100000 };
 
-bool pgo_job_find_thresholds(pgo_job *job)
+bool pgo_conversion_find_thresholds(pgo_conversion *conversion)
 {
     pgo_sample_summary summary = {0};
-    pgo_sample_summarize(job->profile, PGO_SAMPLE_GROUP_CONTEXTS, &summary, job->err);
-    job->hot = pgo_sample_threshold_count(&summary, job->options->hot);
-    job->cold = pgo_sample_threshold_count(&summary, job->options->cold);
-    job->hottest = pgo_sample_threshold_count(&summary, (pgo_threshold){HOTTEST_CUTOFF});
+    pgo_sample_summarize(conversion->profile, PGO_SAMPLE_GROUP_CONTEXTS, &summary, conversion->err);
+    conversion->hot = pgo_sample_threshold_count(&summary, conversion->options->hot);
+    conversion->cold = pgo_sample_threshold_count(&summary, conversion->options->cold);
+    conversion->hottest = pgo_sample_threshold_count(&summary, (pgo_threshold){HOTTEST_CUTOFF});
     free(summary.entries.items);
-    return pgo_ok(job->err);
+    return pgo_ok(conversion->err);
 }
 
-bool pgo_job_trim_contexts(pgo_job *job)
+bool pgo_conversion_trim_contexts(pgo_conversion *conversion)
 {
-    const pgo_gen_options *options = job->options;
-    pgo_sample_trimming trimming = {.threshold = job->hot,
+    const pgo_gen_options *options = conversion->options;
+    pgo_sample_trimming trimming = {.threshold = conversion->hot,
                                     .merge = options->contexts.merges_cold,
                                     .trim = options->trims_cold,
                                     .frames = options->contexts.cold_frames,
                                     .bases_only = options->inlining.is_on};
-    return pgo_sample_trim(job->profile, &trimming, job->err) &&
+    return pgo_sample_trim(conversion->profile, &trimming, conversion->err) &&
            (!options->contexts.nests ||
-            pgo_sample_nest(job->profile, options->contexts.copies_to_base, job->err));
+            pgo_sample_nest(conversion->profile, options->contexts.copies_to_base, conversion->err));
 }
 
-bool pgo_job_trim_functions(pgo_job *job)
+bool pgo_conversion_trim_functions(pgo_conversion *conversion)
 {
-    pgo_sample_trimming trimming = {.threshold = job->cold, .trim = true, .frames = 1};
-    return pgo_sample_trim(job->profile, &trimming, job->err);
+    pgo_sample_trimming trimming = {.threshold = conversion->cold, .trim = true, .frames = 1};
+    return pgo_sample_trim(conversion->profile, &trimming, conversion->err);
 }
 
 /* Every file has initializers of these names, so their samples are a mixture that fits none. */
@@ -86,12 +86,12 @@ static double profile_density(weight *functions, size_t count, unsigned cutoff)
     return density;
 }
 
-bool pgo_job_polish(pgo_job *job)
+bool pgo_conversion_polish(pgo_conversion *conversion)
 {
-    const pgo_gen_options *options = job->options;
+    const pgo_gen_options *options = conversion->options;
     pgo_sample_contexts list = {0};
-    weight *weights = pgo_sample_list(job->profile, &list, job->err)
-                          ? PGO_NEW(weight, list.count, job->err)
+    weight *weights = pgo_sample_list(conversion->profile, &list, conversion->err)
+                          ? PGO_NEW(weight, list.count, conversion->err)
                           : NULL;
     size_t kept = 0;
     for (size_t i = 0; weights && i < list.count; i++) {
@@ -101,12 +101,12 @@ bool pgo_job_polish(pgo_job *job)
             continue;
         }
         polish(node, options->marks_preinlined ? PGO_SAMPLE_SHOULD_INLINE : 0, &weights[kept++]);
-        job->has_samples |= node->total || node->head;
+        conversion->has_samples |= node->total || node->head;
     }
-    job->profile->traits.preinlined |= options->marks_preinlined;
-    job->account->functions = kept;
-    job->account->density = profile_density(weights, kept, options->density_cutoff);
+    conversion->profile->traits.preinlined |= options->marks_preinlined;
+    conversion->account->functions = kept;
+    conversion->account->density = profile_density(weights, kept, options->density_cutoff);
     free(weights);
     free(list.items);
-    return pgo_ok(job->err);
+    return pgo_ok(conversion->err);
 }

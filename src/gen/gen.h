@@ -1,7 +1,7 @@
 /* From recordings of a program to its sample profile, in one call.
  *
  *     recordings -> counts of ranges and branches, by calling context    replay.h
- *                -> a profile of lines or probes, flat or by context     job.h
+ *                -> a profile of lines or probes, flat or by context     conversion.h
  *                -> inlining decisions, trimming and nesting             finish.c
  */
 #ifndef PGO_GEN_GEN_H
@@ -27,8 +27,8 @@ typedef struct pgo_gen_input {
 typedef struct pgo_gen_context_options {
     bool ignores_stacks;
     int longest_cycle; /* of recursion that is folded */
-    int most_callers;
-    int most_return_addresses; /* with probes */
+    int max_callers;
+    int max_return_addresses; /* with probes */
     bool infers_tail_calls;
     unsigned longest_tail_chain;
     bool merges_cold;
@@ -43,7 +43,7 @@ typedef struct pgo_gen_inline_options {
     int hot_size, cold_size;     /* of a callee, at the hottest and at cold calls */
     int bonus;                   /* the factor for what was inlined before */
     int growth;                  /* the factor by which a function may grow, */
-    int least_limit, most_limit; /* within these bounds */
+    int least_limit, max_limit; /* within these bounds */
 } pgo_gen_inline_options;
 
 typedef struct pgo_gen_options {
@@ -90,8 +90,8 @@ typedef struct pgo_gen_options {
     {                                                                                              \
         .adds_symbols = true, .page_size = 4096,                                                   \
         .contexts = {.longest_cycle = -1,                                                          \
-                     .most_callers = -1,                                                           \
-                     .most_return_addresses = -1,                                                  \
+                     .max_callers = -1,                                                           \
+                     .max_return_addresses = -1,                                                  \
                      .infers_tail_calls = true,                                                    \
                      .longest_tail_chain = UINT32_MAX - 1,                                         \
                      .cold_frames = 1,                                                             \
@@ -103,7 +103,7 @@ typedef struct pgo_gen_options {
                      .bonus = 100,                                                                 \
                      .growth = 12,                                                                 \
                      .least_limit = 100,                                                           \
-                     .most_limit = 50000},                                                         \
+                     .max_limit = 50000},                                                         \
         .hot = {.cutoff = PGO_HOT_CUTOFF}, .cold = {.cutoff = PGO_COLD_CUTOFF},                    \
         .hot_call_growth = -1, .wanted_density = 50, .density_cutoff = PGO_HOT_CUTOFF,             \
         .uses_offsets = true                                                                       \

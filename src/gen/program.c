@@ -72,7 +72,7 @@ bool pgo_program_open(pgo_program *program, const pgo_gen_options *options, pgo_
         check_debug_binary(program, options->observer);
     opening work = {program, options,
                     !options->uses_lines && pgo_binary_has_probes(program->binary)};
-    if (!pgo_run_beside(options->threads, read_functions, read_probes, &work, err))
+    if (!pgo_run_both(options->threads, read_functions, read_probes, &work, err))
         return false;
     program->is_flow_sensitive = pgo_symbols_named(&program->symbols, "__llvm_fs_discriminator__");
     program->probed = pgo_alloc(program->functions.function_count, sizeof *program->probed, err);
@@ -106,10 +106,10 @@ bool pgo_program_decode_probes(const pgo_program *program,
         return false;
     const pgo_probe_body *bodies = table->bodies.items;
     unsigned depth = 0;
-    for (uint32_t i = 0; i < table->bodies.count && depth < PGO_SAMPLE_MOST_DEPTH; i++, depth++)
+    for (uint32_t i = 0; i < table->bodies.count && depth < PGO_SAMPLE_MAX_DEPTH; i++, depth++)
         for (uint32_t open = i - 1; open != bodies[i].parent; open = bodies[open].parent)
             depth--;
-    if (depth < PGO_SAMPLE_MOST_DEPTH)
+    if (depth < PGO_SAMPLE_MAX_DEPTH)
         return true;
     pgo_sample_too_deep(err);
     pgo_error_within(err, "%s: .pseudo_probe", program->binary->path);

@@ -19,26 +19,26 @@ typedef struct reader {
 } reader;
 
 typedef struct reading {
-    pgo_job *job;
+    pgo_conversion *conversion;
     reader *readers;
     unsigned reader_count;
-    size_t most_steps;
-    pthread_mutex_t lock; /* of the job's counts and account */
+    size_t max_steps;
+    pthread_mutex_t lock; /* of the conversion's counts and account */
 } reading;
 
-static bool take_sample(void *context, unsigned worker, const pgo_trace_sample *sample,
+static bool take_sample(void *context, unsigned worker, const pgo_recording_sample *sample,
                         pgo_error *err)
 {
     reading *work = context;
     reader *self = &work->readers[worker];
-    pgo_job *job = work->job;
+    pgo_conversion *conversion = work->conversion;
     if (sample->branch_count == 0)
         return pgo_sample_bump(pgo_map_insert(&self->hits, sample->ip, err), sample->count);
-    bool unwinds = sample->is_hybrid && !job->options->contexts.ignores_stacks;
+    bool unwinds = sample->is_hybrid && !conversion->options->contexts.ignores_stacks;
     *(unwinds ? &self->saw_stacks : &self->saw_bare_branches) = true;
-    if (self->replay.steps.count > work->most_steps) {
+    if (self->replay.steps.count > work->max_steps) {
         pthread_mutex_lock(&work->lock);
-        pgo_replay_drain(&self->replay, &job->counts, job->account, err);
+        pgo_replay_drain(&self->replay, &conversion->counts, conversion->account, err);
         pthread_mutex_unlock(&work->lock);
     }
     return pgo_replay_sample(&self->replay, sample, unwinds, err);
@@ -50,7 +50,7 @@ static bool take_access(void *context, unsigned worker, uint64_t ip, uint64_t ad
     (void)worker;
     reading *work = context;
     pthread_mutex_lock(&work->lock);
-    pgo_tally_add(&work->job->counts.accesses, 0, ip, address, 1, err);
+    pgo_count_table_add(&work->conversion->counts.accesses, 0, ip, address, 1, err);
     pthread_mutex_unlock(&work->lock);
     return pgo_ok(err);
 }
@@ -62,35 +62,35 @@ static bool settle_kind(reading *work, const char *path)
         stacks |= work->readers[i].saw_stacks;
         bare |= work->readers[i].saw_bare_branches;
     }
-    work->job->counts.kind = stacks ? PGO_CONTEXT_STACKS : PGO_CONTEXT_NONE;
+    work->conversion->counts.kind = stacks ? PGO_CONTEXT_STACKS : PGO_CONTEXT_NONE;
     return !(stacks && bare) ||
-           pgo_fail(work->job->err, PGO_INCOMPATIBLE,
+           pgo_fail(work->conversion->err, PGO_INCOMPATIBLE,
                     "%s: some recordings have call stacks and some do not; convert them "
                     "separately, or pass --ignore-stack-samples",
                     path);
 }
 
-static void take_account(pgo_job *job, const pgo_trace *trace)
+static void take_account(pgo_conversion *conversion, const pgo_recording *trace)
 {
-    static const pgo_fate fates[PGO_TRACE_LOSSES] = {
+    static const pgo_fate fates[PGO_RECORDING_LOSSES] = {
         [PGO_LOSS_OTHER_PROCESS] = PGO_FATE_OTHER_PROCESS,
         [PGO_LOSS_OTHER_BINARY] = PGO_FATE_OTHER_BINARY,
         [PGO_LOSS_NO_MAPPING] = PGO_FATE_NO_MAPPING,
         [PGO_LOSS_NO_BRANCHES] = PGO_FATE_NO_BRANCHES,
         [PGO_LOSS_DAMAGED] = PGO_FATE_DAMAGED,
     };
-    const pgo_trace_account *account = pgo_trace_account_of(trace);
-    for (int loss = 0; loss < PGO_TRACE_LOSSES; loss++)
-        pgo_sample_bump(&job->account->samples[fates[loss]], account->lost[loss]);
-    job->account->dropped = account->dropped;
-    job->is_from_software = account->has_software_branches;
+    const pgo_recording_account *account = pgo_recording_account_of(trace);
+    for (int loss = 0; loss < PGO_RECORDING_LOSSES; loss++)
+        pgo_sample_bump(&conversion->account->samples[fates[loss]], account->lost[loss]);
+    conversion->account->dropped = account->dropped;
+    conversion->is_from_software = account->has_software_branches;
 }
 
-static void name_other_binaries(pgo_job *job, const pgo_trace *trace)
+static void name_other_binaries(pgo_conversion *conversion, const pgo_recording *trace)
 {
     size_t count = 0;
-    pgo_trace_file *files = pgo_trace_other_files(trace, &count, job->err);
-    pgo_buffer *out = &job->other_binaries;
+    pgo_recording_file *files = pgo_recording_other_files(trace, &count, conversion->err);
+    pgo_buffer *out = &conversion->other_binaries;
     for (size_t i = 0; files && i < count && i < BINARIES_TO_NAME; i++)
         pgo_putf(out, "%s%.*s (%" PRIu64 " samples%s)", i ? ", " : " The recording has ",
                  PGO_STR_ARG(files[i].path), files[i].samples,
@@ -101,31 +101,34 @@ static void name_other_binaries(pgo_job *job, const pgo_trace *trace)
     free(files);
 }
 
-static bool read_accesses(pgo_job *job, pgo_trace *trace, const pgo_trace_sink *sink)
+static bool read_accesses(pgo_conversion *conversion, pgo_recording *trace,
+                          const pgo_recording_sink *sink)
 {
-    if (job->counts.kind != PGO_CONTEXT_NONE || job->program.probes)
-        return pgo_fail(job->err, PGO_INVALID,
+    if (conversion->counts.kind != PGO_CONTEXT_NONE || conversion->program.probes)
+        return pgo_fail(conversion->err, PGO_INVALID,
                         "Symbolizing vtables from data access profiles is not yet supported for "
                         "context-sensitive perf traces or when pseudo-probe based mapping is "
                         "enabled. Pass --ignore-stack-samples and --use-dwarf-correlation.");
-    return pgo_trace_read(trace, job->options->accesses, PGO_TRACE_ACCESSES, sink, job->err);
+    return pgo_recording_read(trace, conversion->options->accesses, PGO_RECORDING_ACCESSES, sink,
+                              conversion->err);
 }
 
-static void advise_on_length(const pgo_job *job, double shortfall, uint64_t nanoseconds)
+static void advise_on_length(const pgo_conversion *conversion, double shortfall,
+                             uint64_t nanoseconds)
 {
     const char *advice = "there are too few samples for a good profile; record about";
     if (shortfall > 1.5 && nanoseconds)
-        pgo_warn(job->options->observer, "%s %.0f times as long, or %.0f s in all", advice,
+        pgo_warn(conversion->options->observer, "%s %.0f times as long, or %.0f s in all", advice,
                  shortfall, ceil(shortfall * (double)nanoseconds * 1e-9));
     else if (shortfall > 1.5)
-        pgo_warn(job->options->observer, "%s %.0f times as long", advice, shortfall);
+        pgo_warn(conversion->options->observer, "%s %.0f times as long", advice, shortfall);
 }
 
 /* Counts inferred from addresses are on another scale than those of branches, and are worse. So
  * addresses are used only when there is nothing else. */
 static bool use_addresses(reading *work, uint64_t nanoseconds)
 {
-    pgo_job *job = work->job;
+    pgo_conversion *conversion = work->conversion;
     bool has_branches = false;
     for (unsigned i = 0; i < work->reader_count; i++)
         has_branches |= work->readers[i].saw_stacks || work->readers[i].saw_bare_branches;
@@ -133,81 +136,82 @@ static bool use_addresses(reading *work, uint64_t nanoseconds)
     for (unsigned i = 0; i < work->reader_count; i++) {
         size_t position = 0;
         for (const pgo_map_entry *hit; (hit = pgo_map_next(&work->readers[i].hits, &position));) {
-            pgo_fate fate = has_branches
-                                ? PGO_FATE_NO_BRANCHES
-                                : pgo_program_address_fate(&job->program, hit->key, job->err);
-            pgo_sample_bump(&job->account->samples[fate], hit->value);
+            pgo_fate fate = has_branches ? PGO_FATE_NO_BRANCHES
+                                         : pgo_program_address_fate(&conversion->program, hit->key,
+                                                                    conversion->err);
+            pgo_sample_bump(&conversion->account->samples[fate], hit->value);
             if (fate == PGO_FATE_USED)
-                pgo_sample_bump(pgo_map_insert(&hits, hit->key, job->err), hit->value);
+                pgo_sample_bump(pgo_map_insert(&hits, hit->key, conversion->err), hit->value);
         }
     }
     double shortfall = 0;
-    job->is_inferred = hits.count != 0;
-    if (job->is_inferred && pgo_ok(job->err) &&
-        pgo_infer_counts(&job->program, &hits, job->options->threads, &job->counts, &shortfall,
-                         job->err))
-        advise_on_length(job, shortfall, nanoseconds);
+    conversion->is_inferred = hits.count != 0;
+    if (conversion->is_inferred && pgo_ok(conversion->err) &&
+        pgo_infer_counts(&conversion->program, &hits, conversion->options->threads,
+                         &conversion->counts, &shortfall, conversion->err))
+        advise_on_length(conversion, shortfall, nanoseconds);
     pgo_map_free(&hits);
-    return pgo_ok(job->err);
+    return pgo_ok(conversion->err);
 }
 
 /* Of the software source: ten seconds at its default rate. */
 enum { WANTED_LOOKS = 2500 };
 
-static bool read_all(reading *work, pgo_trace *trace)
+static bool read_all(reading *work, pgo_recording *trace)
 {
-    pgo_job *job = work->job;
-    const pgo_gen_options *options = job->options;
-    pgo_trace_sink sink = {take_sample, take_access, work};
+    pgo_conversion *conversion = work->conversion;
+    const pgo_gen_options *options = conversion->options;
+    pgo_recording_sink sink = {take_sample, take_access, work};
     for (size_t i = 0; i < options->input_count; i++) {
         pgo_gen_input input = options->inputs[i];
-        pgo_trace_format format =
-            input.kind == PGO_GEN_PERF_DATA ? PGO_TRACE_PERF_DATA : PGO_TRACE_SCRIPT;
-        if (!pgo_trace_read(trace, input.path, format, &sink, job->err) ||
+        pgo_recording_format format =
+            input.kind == PGO_GEN_PERF_DATA ? PGO_RECORDING_PERF_DATA : PGO_RECORDING_SCRIPT;
+        if (!pgo_recording_read(trace, input.path, format, &sink, conversion->err) ||
             !settle_kind(work, input.path))
             return false;
     }
     for (unsigned i = 0; i < work->reader_count; i++)
-        if (!pgo_replay_drain(&work->readers[i].replay, &job->counts, job->account, job->err))
+        if (!pgo_replay_drain(&work->readers[i].replay, &conversion->counts, conversion->account,
+                              conversion->err))
             return false;
-    if (!use_addresses(work, pgo_trace_account_of(trace)->nanoseconds))
+    if (!use_addresses(work, pgo_recording_account_of(trace)->nanoseconds))
         return false;
-    take_account(job, trace);
-    name_other_binaries(job, trace);
-    uint64_t looks = job->is_from_software ? job->account->samples[PGO_FATE_USED] : 0;
-    if (looks && !job->is_inferred)
-        advise_on_length(job, WANTED_LOOKS / (double)looks,
-                         pgo_trace_account_of(trace)->nanoseconds);
-    return !options->accesses || read_accesses(job, trace, &sink);
+    take_account(conversion, trace);
+    name_other_binaries(conversion, trace);
+    uint64_t looks = conversion->is_from_software ? conversion->account->samples[PGO_FATE_USED] : 0;
+    if (looks && !conversion->is_inferred)
+        advise_on_length(conversion, WANTED_LOOKS / (double)looks,
+                         pgo_recording_account_of(trace)->nanoseconds);
+    return !options->accesses || read_accesses(conversion, trace, &sink);
 }
 
-bool pgo_job_read_recordings(pgo_job *job)
+bool pgo_conversion_read_recordings(pgo_conversion *conversion)
 {
-    const pgo_gen_options *options = job->options;
-    pgo_trace_options how = {.binary = job->program.binary,
-                             .symbols = &job->program.symbols,
-                             .is_kernel = options->is_kernel,
-                             .page_size = options->page_size,
-                             .has_pid = options->has_pid,
-                             .pid = options->pid,
-                             .threads = options->threads,
-                             .mmap_log = options->mmap_log,
-                             .observer = options->observer};
+    const pgo_gen_options *options = conversion->options;
+    pgo_recording_options how = {.binary = conversion->program.binary,
+                                 .symbols = &conversion->program.symbols,
+                                 .is_kernel = options->is_kernel,
+                                 .page_size = options->page_size,
+                                 .has_pid = options->has_pid,
+                                 .pid = options->pid,
+                                 .threads = options->threads,
+                                 .mmap_log = options->mmap_log,
+                                 .observer = options->observer};
     unsigned count = pgo_worker_count(options->threads, SIZE_MAX);
-    reading work = {job, PGO_NEW(reader, count, job->err), count,
+    reading work = {conversion, PGO_NEW(reader, count, conversion->err), count,
                     pgo_max(STEPS_IN_ALL / count, FEWEST_STEPS), PTHREAD_MUTEX_INITIALIZER};
     if (!work.readers)
         return false;
     for (unsigned i = 0; i < count; i++)
-        work.readers[i].replay.program = &job->program;
-    pgo_trace *trace = pgo_trace_new(&how, job->err);
+        work.readers[i].replay.program = &conversion->program;
+    pgo_recording *trace = pgo_recording_new(&how, conversion->err);
     if (trace)
         read_all(&work, trace);
-    pgo_trace_free(trace);
+    pgo_recording_free(trace);
     for (unsigned i = 0; i < count; i++) {
         pgo_replay_free(&work.readers[i].replay);
         pgo_map_free(&work.readers[i].hits);
     }
     free(work.readers);
-    return pgo_ok(job->err);
+    return pgo_ok(conversion->err);
 }

@@ -11,10 +11,10 @@
 #include "gen/conversion.h"
 #include "perf/recording.h"
 
-static uint64_t base_address(const pgo_job *job)
+static uint64_t base_address(const pgo_conversion *conversion)
 {
-    const pgo_gen_options *options = job->options;
-    const pgo_binary *binary = job->program.binary;
+    const pgo_gen_options *options = conversion->options;
+    const pgo_binary *binary = conversion->program.binary;
     if (!options->uses_offsets)
         return 0;
     if (!options->counts_from_first_segment || binary->format == PGO_BINARY_COFF)
@@ -28,18 +28,18 @@ static uint64_t base_address(const pgo_job *job)
 
 typedef struct section {
     pgo_str title;
-    pgo_tally_slice ranges, branches;
+    pgo_count_slice ranges, branches;
 } section;
 
 typedef PGO_VEC(section) sections;
 
-static void put_title(pgo_buffer *out, const pgo_job *job, uint32_t owner, pgo_path *stack)
+static void put_title(pgo_buffer *out, const pgo_conversion *conversion, uint32_t owner, pgo_path *stack)
 {
-    if (owner && job->counts.kind == PGO_CONTEXT_NAMED) {
-        pgo_put_context(out, pgo_tally_pointer(pgo_tally_at(&job->counts.contexts, owner)->a),
+    if (owner && conversion->counts.kind == PGO_CONTEXT_NAMED) {
+        pgo_put_context(out, pgo_count_table_pointer(pgo_count_table_at(&conversion->counts.contexts, owner)->a),
                         false);
-    } else if (pgo_counts_stack(&job->counts, owner, stack, job->err)) {
-        uint64_t base = base_address(job);
+    } else if (pgo_counts_stack(&conversion->counts, owner, stack, conversion->err)) {
+        uint64_t base = base_address(conversion);
         for (size_t i = 0; i < stack->count; i++)
             pgo_putf(out, "%s0x%" PRIx64, i ? " @ " : "", stack->items[i] - base);
     }
@@ -51,23 +51,23 @@ static int compare_titles(const void *left, const void *right)
     return pgo_str_compare(a->title, b->title);
 }
 
-static bool list_sections(const pgo_job *job, sections *list, pgo_arena *arena)
+static bool list_sections(const pgo_conversion *conversion, sections *list, pgo_arena *arena)
 {
-    pgo_buffer title = {.err = job->err};
+    pgo_buffer title = {.err = conversion->err};
     pgo_path stack = {0};
-    for (pgo_context_counts from = {0}; pgo_counts_next(&job->counts, &from); title.size = 0) {
-        put_title(&title, job, from.owner, &stack);
-        pgo_str copy = pgo_arena_copy(arena, pgo_buffer_text(&title), job->err);
-        if (!copy.data || !PGO_PUSH(list, job->err, (section){copy, from.ranges, from.branches}))
+    for (pgo_context_counts from = {0}; pgo_counts_next(&conversion->counts, &from); title.size = 0) {
+        put_title(&title, conversion, from.owner, &stack);
+        pgo_str copy = pgo_arena_copy(arena, pgo_buffer_text(&title), conversion->err);
+        if (!copy.data || !PGO_PUSH(list, conversion->err, (section){copy, from.ranges, from.branches}))
             break;
     }
     pgo_buffer_free(&title);
     free(stack.items);
     pgo_sort(list->items, list->count, sizeof(section), compare_titles);
-    return pgo_ok(job->err);
+    return pgo_ok(conversion->err);
 }
 
-static void put_pairs(pgo_buffer *out, pgo_tally_slice pairs, const char *indent, const char *arrow,
+static void put_pairs(pgo_buffer *out, pgo_count_slice pairs, const char *indent, const char *arrow,
                       uint64_t base)
 {
     pgo_putf(out, "%s%zu\n", indent, pairs.count);
@@ -76,10 +76,10 @@ static void put_pairs(pgo_buffer *out, pgo_tally_slice pairs, const char *indent
                  arrow, pairs.items[i].b - base, pairs.items[i].count);
 }
 
-static void put_sections(pgo_buffer *out, const pgo_job *job, const sections *list)
+static void put_sections(pgo_buffer *out, const pgo_conversion *conversion, const sections *list)
 {
-    bool has_titles = job->counts.kind != PGO_CONTEXT_NONE;
-    uint64_t base = base_address(job);
+    bool has_titles = conversion->counts.kind != PGO_CONTEXT_NONE;
+    uint64_t base = base_address(conversion);
     if (!has_titles && list->count == 0)
         pgo_put(out, "0\n0\n");
     for (size_t i = 0; i < list->count; i++) {
@@ -93,23 +93,23 @@ static void put_sections(pgo_buffer *out, const pgo_job *job, const sections *li
     }
 }
 
-bool pgo_job_write_unsymbolized(pgo_job *job)
+bool pgo_conversion_write_unsymbolized(pgo_conversion *conversion)
 {
     sections list = {0};
     pgo_arena arena = {0};
-    if (list_sections(job, &list, &arena)) {
+    if (list_sections(conversion, &list, &arena)) {
         pgo_output output;
-        if (pgo_output_open(&output, job->options->output, job->err))
-            put_sections(&output.buffer, job, &list);
+        if (pgo_output_open(&output, conversion->options->output, conversion->err))
+            put_sections(&output.buffer, conversion, &list);
         pgo_output_close(&output);
     }
     free(list.items);
     pgo_arena_free(&arena);
-    return pgo_ok(job->err);
+    return pgo_ok(conversion->err);
 }
 
 typedef struct reader {
-    pgo_job *job;
+    pgo_conversion *conversion;
     pgo_lines lines;
     pgo_str line; /* the next to be used; empty at the end */
     uint64_t base;
@@ -124,11 +124,11 @@ static void advance(reader *self)
 static bool refuse(const reader *self, const char *wanted)
 {
     if (self->line.size == 0)
-        return pgo_fail(self->job->err, PGO_TRUNCATED,
+        return pgo_fail(self->conversion->err, PGO_TRUNCATED,
                         "Invalid raw profile! It ends after line %" PRIu64 ", before %s; make it "
                         "again with --skip-symbolization",
                         self->lines.number, wanted);
-    return pgo_fail(self->job->err, PGO_MALFORMED,
+    return pgo_fail(self->conversion->err, PGO_MALFORMED,
                     "Invalid raw profile at line %" PRIu64 ": %.*s: expected %s",
                     self->lines.number, PGO_STR_ARG(self->line), wanted);
 }
@@ -150,10 +150,10 @@ static bool read_stack(reader *self, pgo_str title, uint32_t *owner)
         if (!pgo_str_starts(frame, "0x") || !pgo_str_to_u64(frame, 0, &offset))
             return refuse(self, "the addresses of calls, as the binary has pseudo probes; for "
                                 "contexts of names, pass --use-dwarf-correlation");
-        *owner = pgo_tally_add(&self->job->counts.contexts, *owner, offset + self->base, 0, 0,
-                               self->job->err);
+        *owner = pgo_count_table_add(&self->conversion->counts.contexts, *owner, offset + self->base, 0, 0,
+                               self->conversion->err);
     }
-    return pgo_ok(self->job->err);
+    return pgo_ok(self->conversion->err);
 }
 
 static bool read_location(pgo_str text, pgo_location *at)
@@ -170,7 +170,7 @@ static bool read_location(pgo_str text, pgo_location *at)
 
 static bool read_names(reader *self, pgo_str title, uint32_t *owner)
 {
-    pgo_job *job = self->job;
+    pgo_conversion *conversion = self->conversion;
     pgo_sample_context *context = NULL;
     for (pgo_location site = 0, next = 0; title.size; site = next) {
         pgo_str name = take_frame(&title), location;
@@ -180,23 +180,23 @@ static bool read_names(reader *self, pgo_str title, uint32_t *owner)
         if (title.size &&
             !(pgo_str_split_last(name, ':', &name, &location) && read_location(location, &next)))
             return refuse(self, "a context such as [main:3 @ foo]");
-        context = pgo_sample_add_context(job->profile, context, site,
-                                         pgo_sample_intern(job->profile->names, name, job->err),
-                                         job->err);
+        context = pgo_sample_add_context(conversion->profile, context, site,
+                                         pgo_sample_intern(conversion->profile->names, name, conversion->err),
+                                         conversion->err);
         if (!context)
             return false;
     }
     if (context)
-        *owner = pgo_tally_add(&job->counts.contexts, 0, (uintptr_t)context, 0, 0, job->err);
-    return pgo_ok(job->err);
+        *owner = pgo_count_table_add(&conversion->counts.contexts, 0, (uintptr_t)context, 0, 0, conversion->err);
+    return pgo_ok(conversion->err);
 }
 
 static bool read_title(reader *self, uint32_t *owner)
 {
-    pgo_counts *counts = &self->job->counts;
+    pgo_counts *counts = &self->conversion->counts;
     pgo_str line = self->line;
     pgo_context_kind kind = line.data[0] != '['         ? PGO_CONTEXT_NONE
-                            : self->job->program.probes ? PGO_CONTEXT_STACKS
+                            : self->conversion->program.probes ? PGO_CONTEXT_STACKS
                                                         : PGO_CONTEXT_NAMED;
     if (kind != counts->kind && counts->ranges.entries.count + counts->branches.entries.count)
         return refuse(self, "a context for all counts or for none");
@@ -213,23 +213,23 @@ static bool read_title(reader *self, uint32_t *owner)
 }
 
 /* Whoever wrote the file has vouched for its ranges, so we ask only what code they begin in. */
-static void judge(pgo_job *job, uint64_t first, uint64_t last, uint64_t count)
+static void judge(pgo_conversion *conversion, uint64_t first, uint64_t last, uint64_t count)
 {
-    pgo_walk walk = {&job->program, first, last};
-    const pgo_instruction *start = pgo_walk_next(&walk, job->err);
-    pgo_fate fate = start ? pgo_program_address_fate(&job->program, start->address, job->err)
+    pgo_walk walk = {&conversion->program, first, last};
+    const pgo_instruction *start = pgo_walk_next(&walk, conversion->err);
+    pgo_fate fate = start ? pgo_program_address_fate(&conversion->program, start->address, conversion->err)
                     : first > last ? PGO_FATE_IMPOSSIBLE
                                    : PGO_FATE_NO_FUNCTION;
-    pgo_counts_judge(&job->counts, job->account, fate, first, last, count, job->err);
+    pgo_counts_judge(&conversion->counts, conversion->account, fate, first, last, count, conversion->err);
 }
 
 static bool read_pairs(reader *self, uint32_t owner, bool are_ranges)
 {
-    pgo_job *job = self->job;
+    pgo_conversion *conversion = self->conversion;
     uint64_t left, a, b, count;
     if (!pgo_str_to_u64(self->line, 10, &left))
         return refuse(self, are_ranges ? "the number of ranges" : "the number of branches");
-    for (advance(self); left-- && pgo_ok(job->err); advance(self)) {
+    for (advance(self); left-- && pgo_ok(conversion->err); advance(self)) {
         pgo_str first, second, times;
         if (!pgo_str_split(self->line, ':', &first, &times) ||
             !pgo_str_split(first, '-', &first, &second) ||
@@ -240,27 +240,27 @@ static bool read_pairs(reader *self, uint32_t owner, bool are_ranges)
         a += self->base;
         b += self->base;
         if (are_ranges)
-            judge(job, a, b, count);
-        pgo_tally_add(are_ranges ? &job->counts.ranges : &job->counts.branches, owner, a, b, count,
-                      job->err);
+            judge(conversion, a, b, count);
+        pgo_count_table_add(are_ranges ? &conversion->counts.ranges : &conversion->counts.branches, owner, a, b, count,
+                      conversion->err);
     }
-    return pgo_ok(job->err);
+    return pgo_ok(conversion->err);
 }
 
-bool pgo_job_read_unsymbolized(pgo_job *job, const char *path)
+bool pgo_conversion_read_unsymbolized(pgo_conversion *conversion, const char *path)
 {
     pgo_source source = {0};
-    reader self = {.job = job, .base = base_address(job)};
-    if (pgo_source_open(&source, path, job->err) && pgo_lines_start(&self.lines, &source, job->err))
+    reader self = {.conversion = conversion, .base = base_address(conversion)};
+    if (pgo_source_open(&source, path, conversion->err) && pgo_lines_start(&self.lines, &source, conversion->err))
         advance(&self);
-    if (pgo_ok(job->err) && self.line.size == 0)
-        pgo_warn(job->options->observer,
+    if (pgo_ok(conversion->err) && self.line.size == 0)
+        pgo_warn(conversion->options->observer,
                  "%s: the file is empty; make it again with --skip-symbolization", path);
     for (uint32_t owner = 0; self.line.size; owner = 0)
         if (!read_title(&self, &owner) || !read_pairs(&self, owner, true) ||
             !read_pairs(&self, owner, false))
             break;
     pgo_source_free(&source);
-    pgo_error_within(job->err, "%s", path);
-    return pgo_ok(job->err);
+    pgo_error_within(conversion->err, "%s", path);
+    return pgo_ok(conversion->err);
 }

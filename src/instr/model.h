@@ -25,7 +25,7 @@
 #define PGO_PSEUDO_WARM (UINT64_MAX - 1)
 #define PGO_PSEUDO_HOT UINT64_MAX
 
-enum { PGO_MOST_SITE_VALUES = 255 };
+enum { PGO_MAX_SITE_VALUES = 255 };
 
 typedef enum pgo_value_kind {
     PGO_CALL_TARGETS, /* values are MD5s of names; 0 is a target outside the profile */

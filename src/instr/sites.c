@@ -26,7 +26,7 @@ static inline void insertion_sort(pgo_value *values, size_t count,
 {
     for (size_t i = 1; i < count; i++) {
         pgo_value value = values[i];
-        size_t at = pgo_min(i, PGO_MOST_SITE_VALUES);
+        size_t at = pgo_min(i, PGO_MAX_SITE_VALUES);
         for (; at > 0 && compare(&values[at - 1], &value) > 0; at--)
             values[at] = values[at - 1];
         values[at] = value;
@@ -35,7 +35,7 @@ static inline void insertion_sort(pgo_value *values, size_t count,
 
 void pgo_site_sort_by_value(pgo_value *values, size_t count)
 {
-    if (count <= PGO_MOST_SITE_VALUES)
+    if (count <= PGO_MAX_SITE_VALUES)
         insertion_sort(values, count, by_value);
     else
         pgo_sort(values, count, sizeof *values, by_value);
@@ -44,7 +44,7 @@ void pgo_site_sort_by_value(pgo_value *values, size_t count)
 void pgo_site_keep_largest(pgo_site *site, bool keep_ties)
 {
     insertion_sort(site->values, site->count, keep_ties ? by_count_alone : by_count);
-    site->count = (uint32_t)pgo_min(site->count, PGO_MOST_SITE_VALUES);
+    site->count = (uint32_t)pgo_min(site->count, PGO_MAX_SITE_VALUES);
     site->is_by_value = false;
 }
 

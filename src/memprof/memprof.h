@@ -48,7 +48,7 @@ unsigned pgo_memprof_version(const pgo_memprof *profile);
 bool pgo_memprof_merge(pgo_memprof **into, pgo_memprof *from, pgo_error *err);
 void pgo_memprof_free(pgo_memprof *profile);
 
-/* As a message between the ranks of a team. */
+/* As a message between the ranks of a ranks. */
 void pgo_memprof_pack(const pgo_memprof *profile, pgo_buffer *out);
 pgo_memprof *pgo_memprof_unpack(pgo_cursor *in);
 

@@ -2,7 +2,7 @@
  * order of everything, on which the output for a lone input depends. */
 #include "memprof/model.h"
 
-#include "merge/ranks/group.h"
+#include "base/pack.h"
 
 #define PACK_ARRAY(out, vec)                                                                       \
     pgo_pack_text(out, (pgo_str){(const char *)(vec)->items, (vec)->count * sizeof *(vec)->items})

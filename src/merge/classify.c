@@ -7,7 +7,7 @@
 #include "profile/foreign.h"
 #include "sample/read.h"
 
-enum { HEAD_SIZE = 1024, INPUTS_PER_TASK = 256, MOST_LISTED = 3 };
+enum { HEAD_SIZE = 1024, INPUTS_PER_TASK = 256, MAX_LISTED = 3 };
 
 #define RECORDING_PHRASE "a recording, for 'pgokit gen'"
 
@@ -41,7 +41,7 @@ typedef struct classifier {
     pgo_input *inputs;
     size_t count;
     pgo_content *contents;
-    const pgo_team *team;
+    const pgo_rank_group *ranks;
 } classifier;
 
 static bool is_among(pgo_str word, const char *const *words)
@@ -136,7 +136,7 @@ static bool classify_some(void *context, unsigned worker, size_t task, pgo_error
 /* `contents` has a bit for each sort. */
 static void list_inputs(const classifier *c, unsigned contents, const char *title, pgo_error *err)
 {
-    pgo_kind_line line = pgo_kind_line_start(title, MOST_LISTED, err);
+    pgo_kind_line line = pgo_kind_line_start(title, MAX_LISTED, err);
     for (size_t i = 0; i < c->count; i++)
         if (contents >> c->contents[i] & 1)
             pgo_kind_line_add(&line, &c->inputs[i]);
@@ -153,23 +153,24 @@ static void pack_contents(void *context, pgo_buffer *out)
 static void absorb_contents(void *context, unsigned from, pgo_cursor *in)
 {
     classifier *c = context;
-    pgo_stretch theirs = pgo_inputs_of_branch(c->team, from, c->inputs, c->count);
+    pgo_input_range theirs = pgo_inputs_of_branch(c->ranks, from, c->inputs, c->count);
     for (size_t i = 0; i < theirs.count; i++)
         c->contents[theirs.first + i] = (pgo_content)pgo_unpack_below(in, PGO_CONTENT_SAMPLE + 1);
 }
 
-bool pgo_classify_inputs(pgo_input *inputs, size_t count, unsigned threads, pgo_team *team,
+bool pgo_classify_inputs(pgo_input *inputs, size_t count, unsigned threads, pgo_rank_group *ranks,
                          unsigned *found, pgo_error *err)
 {
-    classifier c = {inputs, count, PGO_NEW(pgo_content, count, err), team};
+    classifier c = {inputs, count, PGO_NEW(pgo_content, count, err), ranks};
     *found = 0;
     if (c.contents && pgo_parallel(threads, (count + INPUTS_PER_TASK - 1) / INPUTS_PER_TASK,
                                    classify_some, &c, err)) {
         for (size_t i = 0; i < count; i++)
             if (inputs[i].status == PGO_INPUT_PENDING)
                 *found |= 1U << c.contents[i];
-        if (pgo_team_meet(team, &(pgo_round){"contents", pack_contents, absorb_contents}, &c, err))
-            pgo_team_unite_bits(team, "sorts", found, err);
+        if (pgo_ranks_meet(ranks, &(pgo_round){"contents", pack_contents, absorb_contents}, &c,
+                           err))
+            pgo_ranks_unite_bits(ranks, "sorts", found, err);
     }
     unsigned instrumented = PGO_COUNTER_CONTENTS | PGO_MEMPROF_CONTENTS;
     if (*found & instrumented && *found & 1U << PGO_CONTENT_SAMPLE) {

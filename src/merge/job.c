@@ -6,7 +6,7 @@
 #include "merge/ranks/share.h"
 #include "merge/report.h"
 
-static bool gather(pgo_inputs *inputs, const pgo_job_options *options, pgo_error *err)
+static bool gather(pgo_inputs *inputs, const pgo_merge_job_options *options, pgo_error *err)
 {
     bool ok = pgo_inputs_exclude(inputs, options->output, err) &&
               (!options->report || pgo_inputs_exclude(inputs, options->report, err));
@@ -17,14 +17,14 @@ static bool gather(pgo_inputs *inputs, const pgo_job_options *options, pgo_error
     return ok && (!options->list || pgo_inputs_add_list(inputs, options->list, err));
 }
 
-static bool gather_share(pgo_inputs *inputs, const pgo_job_options *options, pgo_error *err)
+static bool gather_share(pgo_inputs *inputs, const pgo_merge_job_options *options, pgo_error *err)
 {
-    if (!options->team)
+    if (!options->ranks)
         return gather(inputs, options, err);
     if (options->is_local)
-        return gather(inputs, options, err) && pgo_inputs_pool(inputs, options->team, err);
-    return (!pgo_team_leads(options->team) || gather(inputs, options, err)) &&
-           pgo_inputs_deal(inputs, options->team, err);
+        return gather(inputs, options, err) && pgo_inputs_pool(inputs, options->ranks, err);
+    return (!pgo_ranks_is_leader(options->ranks) || gather(inputs, options, err)) &&
+           pgo_inputs_deal(inputs, options->ranks, err);
 }
 
 /* `--report *.profraw`, with its value forgotten, must not cost the first of those files. */
@@ -43,10 +43,10 @@ static bool check_report_path(const char *path, pgo_error *err)
                     "%s: --report would replace this profile; name another file for it", path);
 }
 
-bool pgo_job_open(pgo_job *job, const pgo_job_options *options, pgo_error *err)
+bool pgo_merge_job_open(pgo_merge_job *job, const pgo_merge_job_options *options, pgo_error *err)
 {
-    *job = (pgo_job){.options = options, .inputs.are_consumed = options->consume};
-    bool reports = options->report && pgo_team_leads(options->team);
+    *job = (pgo_merge_job){.options = options, .inputs.are_consumed = options->consume};
+    bool reports = options->report && pgo_ranks_is_leader(options->ranks);
     if (reports && !check_report_path(options->report, err))
         return false;
     job->may_report = reports;
@@ -58,10 +58,10 @@ bool pgo_job_open(pgo_job *job, const pgo_job_options *options, pgo_error *err)
     return !job->consumer || pgo_consumer_prepare(job->consumer, &job->inputs, err);
 }
 
-bool pgo_job_classify(pgo_job *job, pgo_error *err)
+bool pgo_merge_job_classify(pgo_merge_job *job, pgo_error *err)
 {
     return pgo_classify_inputs(job->inputs.list.items, job->inputs.list.count,
-                               job->options->threads, job->options->team, &job->contents, err);
+                               job->options->threads, job->options->ranks, &job->contents, err);
 }
 
 typedef struct outcome {
@@ -69,7 +69,7 @@ typedef struct outcome {
     size_t merged;
 } outcome;
 
-static outcome tell_outcome(const pgo_job *job, pgo_error *err)
+static outcome tell_outcome(const pgo_merge_job *job, pgo_error *err)
 {
     outcome o = {0};
     for (size_t i = 0; i < job->inputs.list.count; i++) {
@@ -92,9 +92,9 @@ static outcome tell_outcome(const pgo_job *job, pgo_error *err)
     return o;
 }
 
-static bool judge(const pgo_job *job, pgo_error *err)
+static bool judge(const pgo_merge_job *job, pgo_error *err)
 {
-    const pgo_job_options *options = job->options;
+    const pgo_merge_job_options *options = job->options;
     outcome o = tell_outcome(job, err);
     if (o.invalid && o.invalid == o.count && options->failure_mode != PGO_ONLY_WARN)
         return pgo_fail(err, PGO_MALFORMED,
@@ -125,13 +125,13 @@ static bool judge(const pgo_job *job, pgo_error *err)
 }
 
 /* The output is replaced only if every rank has lived to see it written. */
-static bool call_the_roll(const pgo_job *job, pgo_error *err)
+static bool call_the_roll(const pgo_merge_job *job, pgo_error *err)
 {
-    return pgo_team_meet(job->options->team, &(pgo_round){"commit"}, NULL, err);
+    return pgo_ranks_meet(job->options->ranks, &(pgo_round){"commit"}, NULL, err);
 }
 
 /* Sets `*again` if the inputs changed under a consuming merge, which then wrote nothing. */
-static bool write_output(pgo_job *job, pgo_merge_engine *engine, bool *again, pgo_error *err)
+static bool write_output(pgo_merge_job *job, pgo_merge_engine *engine, bool *again, pgo_error *err)
 {
     if (job->options->memory)
         return engine->write(engine, job->options->memory);
@@ -143,18 +143,18 @@ static bool write_output(pgo_job *job, pgo_merge_engine *engine, bool *again, pg
     }
     if (pgo_output_open(&output, job->options->output, err))
         engine->write(engine, &output.buffer);
-    if (job->options->team && pgo_buffer_flush(&output.buffer))
+    if (job->options->ranks && pgo_buffer_flush(&output.buffer))
         call_the_roll(job, err);
     return pgo_output_close(&output);
 }
 
-bool pgo_job_run(pgo_job *job, pgo_merge_engine *engine, pgo_error *err)
+bool pgo_merge_job_run(pgo_merge_job *job, pgo_merge_engine *engine, pgo_error *err)
 {
     for (bool again = true; again && pgo_ok(err); engine->reset(engine)) {
         again = false;
         if (!engine->read(engine, job->inputs.list.items, job->inputs.list.count, err))
             continue;
-        if (!pgo_team_leads(job->options->team))
+        if (!pgo_ranks_is_leader(job->options->ranks))
             call_the_roll(job, err);
         else if (judge(job, err))
             write_output(job, engine, &again, err);
@@ -162,9 +162,9 @@ bool pgo_job_run(pgo_job *job, pgo_merge_engine *engine, pgo_error *err)
     return pgo_ok(err);
 }
 
-bool pgo_job_close(pgo_job *job, pgo_error *err)
+bool pgo_merge_job_close(pgo_merge_job *job, pgo_error *err)
 {
-    const pgo_job_options *options = job->options;
+    const pgo_merge_job_options *options = job->options;
     pgo_error unwritten = {0};
     if (job->may_report &&
         !pgo_write_merge_report(options->report, job->inputs.list.items, job->inputs.list.count,

@@ -13,7 +13,7 @@ typedef enum pgo_failure_mode {
 } pgo_failure_mode;
 
 /* All strings are borrowed. */
-typedef struct pgo_job_options {
+typedef struct pgo_merge_job_options {
     const char *const *paths, *const *weighted_paths; /* the latter as "WEIGHT,PATH" */
     size_t path_count, weighted_path_count;
     const char *list; /* or NULL */
@@ -31,11 +31,11 @@ typedef struct pgo_job_options {
     unsigned threads; /* 0: all cores */
     const pgo_observer *observer;
 
-    /* With a team, every rank runs the job, and the engine must have that team too. The leader
+    /* With a ranks, every rank runs the job, and the engine must have that ranks too. The leader
      * judges, writes and reports. It cannot consume. */
-    pgo_team *team;
+    pgo_rank_group *ranks;
     bool is_local; /* each rank gathers its own inputs, instead of a part of the leader's */
-} pgo_job_options;
+} pgo_merge_job_options;
 
 /* What a kind of profile provides. `read` may be called again after `reset`. */
 typedef struct pgo_merge_engine {
@@ -45,22 +45,22 @@ typedef struct pgo_merge_engine {
     void (*reset)(struct pgo_merge_engine *engine); /* frees what `read` made */
 } pgo_merge_engine;
 
-typedef struct pgo_job {
-    const pgo_job_options *options;
+typedef struct pgo_merge_job {
+    const pgo_merge_job_options *options;
     pgo_inputs inputs;
     unsigned contents;             /* bit (1 << pgo_content) for each sort of input */
     struct pgo_consumer *consumer; /* or NULL */
     bool may_report;
-} pgo_job;
+} pgo_merge_job;
 
 /* Gathers the inputs. */
-bool pgo_job_open(pgo_job *job, const pgo_job_options *options, pgo_error *err);
+bool pgo_merge_job_open(pgo_merge_job *job, const pgo_merge_job_options *options, pgo_error *err);
 
 /* Sets `contents`, from which the caller chooses the engine. */
-bool pgo_job_classify(pgo_job *job, pgo_error *err);
-bool pgo_job_run(pgo_job *job, pgo_merge_engine *engine, pgo_error *err);
+bool pgo_merge_job_classify(pgo_merge_job *job, pgo_error *err);
+bool pgo_merge_job_run(pgo_merge_job *job, pgo_merge_engine *engine, pgo_error *err);
 
-/* Writes the report, which tells of a failure in `err` too. Call it after every pgo_job_open. */
-bool pgo_job_close(pgo_job *job, pgo_error *err);
+/* Writes the report, which tells of a failure in `err` too. Call it after every pgo_merge_job_open. */
+bool pgo_merge_job_close(pgo_merge_job *job, pgo_error *err);
 
 #endif

@@ -3,7 +3,7 @@
 #include "base/json.h"
 #include "base/output.h"
 
-enum { REPORT_VERSION = 1, MOST_LISTED = 3 };
+enum { REPORT_VERSION = 1, MAX_LISTED = 3 };
 
 static bool is_unread(const pgo_input *input)
 {
@@ -81,12 +81,12 @@ void pgo_sum_up_skipped(const pgo_input *inputs, size_t count, const pgo_observe
     size_t skipped = 0, listed = 0;
     for (const pgo_input *input = inputs; input < inputs + count; input++) {
         skipped += !pgo_input_was_merged(input);
-        if (input->status != PGO_INPUT_MERGED && listed++ < MOST_LISTED)
+        if (input->status != PGO_INPUT_MERGED && listed++ < MAX_LISTED)
             pgo_putf(&list, "%s%s (%.*s)", list.size ? ", " : "", input->path,
                      PGO_STR_ARG(cause_of(input)));
     }
-    if (listed > MOST_LISTED)
-        pgo_putf(&list, " and %zu more, which --report FILE lists", listed - MOST_LISTED);
+    if (listed > MAX_LISTED)
+        pgo_putf(&list, " and %zu more, which --report FILE lists", listed - MAX_LISTED);
     if (listed)
         pgo_warn(observer, "skipped %zu of %zu inputs%s: %s", skipped, count,
                  listed > skipped ? ", and parts of others" : "", pgo_buffer_text(&list).data);

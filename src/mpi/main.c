@@ -23,7 +23,7 @@ static const cli_group group = {"Many machines", options, sizeof(settings)};
 
 /* What a rank, and the ranks of its branch, have to say at the end. */
 typedef struct voice {
-    cli_mpi_team mpi;
+    cli_mpi_ranks mpi;
     const pgo_observer *console;
     pgo_buffer warnings; /* that rank 0 has yet to hear */
     pgo_map known;       /* the hashes of all warnings so far */
@@ -44,7 +44,7 @@ static void hear(void *context, pgo_severity severity, const char *text)
 {
     voice *v = context;
     bool is_news = severity == PGO_WARNING && is_new(v, pgo_str_of(text));
-    if (pgo_team_leads(&v->mpi.team))
+    if (pgo_ranks_is_leader(&v->mpi.ranks))
         v->console->message(v->console->context, severity, text);
     else if (is_news)
         pgo_put_bytes(&v->warnings, text, strlen(text) + 1);
@@ -79,7 +79,7 @@ static int run(const cli_args *args, pgo_error *err)
     this_rank.shows_traffic = s->shows_traffic;
     cli_args voiced = *args;
     voiced.observer = &(pgo_observer){.message = hear, .context = &this_rank};
-    cli_run_merge(&voiced, &this_rank.mpi.team, s->is_local, err);
+    cli_run_merge(&voiced, &this_rank.mpi.ranks, s->is_local, err);
     return 0;
 }
 
@@ -89,17 +89,17 @@ static void conclude(pgo_error *err)
     static const pgo_round last_round = {"end", pack_last_words, absorb_last_words};
     voice *v = &this_rank;
     uint64_t received = v->mpi.received; /* like the other figures, without the last round */
-    bool ok = pgo_team_meet(&v->mpi.team, &last_round, v, err);
+    bool ok = pgo_ranks_meet(&v->mpi.ranks, &last_round, v, err);
 
     /* The job's status is rank 0's. A launcher that saw another rank fail first could end rank 0
      * before it has said why. */
-    if (!pgo_team_leads(&v->mpi.team))
+    if (!pgo_ranks_is_leader(&v->mpi.ranks))
         pgo_error_clear(err);
     else if (ok && v->shows_traffic)
         pgo_note(v->console,
                  "%u ranks exchanged %" PRIu64 " bytes; rank 0 received %" PRIu64
                  ", and the largest message had %" PRIu64,
-                 v->mpi.team.size, v->mpi.sent, received, v->mpi.largest);
+                 v->mpi.ranks.size, v->mpi.sent, received, v->mpi.largest);
     pgo_buffer_free(&v->warnings);
     pgo_map_free(&v->known);
 }

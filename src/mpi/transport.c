@@ -22,9 +22,9 @@ static void doze_until_done(MPI_Request request)
     }
 }
 
-static void send_message(pgo_team *team, unsigned to, pgo_str message)
+static void send_message(pgo_rank_group *ranks, unsigned to, pgo_str message)
 {
-    cli_mpi_team *mpi = (cli_mpi_team *)team;
+    cli_mpi_ranks *mpi = (cli_mpi_ranks *)ranks;
     mpi->sent += message.size;
     mpi->largest = pgo_max(mpi->largest, message.size);
     for (size_t size = PIECE_SIZE; size == PIECE_SIZE; message = pgo_str_after(message, size)) {
@@ -36,12 +36,12 @@ static void send_message(pgo_team *team, unsigned to, pgo_str message)
     }
 }
 
-static void receive_message(pgo_team *team, unsigned from, pgo_buffer *message)
+static void receive_message(pgo_rank_group *ranks, unsigned from, pgo_buffer *message)
 {
     for (int size = PIECE_SIZE; size == PIECE_SIZE;) {
         char *room = pgo_put_space(message, PIECE_SIZE);
         if (!room) {
-            pgo_error_within(message->err, "rank %u on %s", team->rank, team->host);
+            pgo_error_within(message->err, "rank %u on %s", ranks->rank, ranks->host);
             cli_console_error(message->err->message);
             MPI_Abort(MPI_COMM_WORLD, 1);
         }
@@ -53,10 +53,10 @@ static void receive_message(pgo_team *team, unsigned from, pgo_buffer *message)
         MPI_Get_count(&status, MPI_BYTE, &size);
         message->size -= (size_t)(PIECE_SIZE - size);
     }
-    ((cli_mpi_team *)team)->received += message->size;
+    ((cli_mpi_ranks *)ranks)->received += message->size;
 }
 
-void cli_mpi_join(cli_mpi_team *mpi)
+void cli_mpi_join(cli_mpi_ranks *mpi)
 {
     static char host[MPI_MAX_PROCESSOR_NAME];
     int rank, size, threading, host_size;
@@ -64,11 +64,11 @@ void cli_mpi_join(cli_mpi_team *mpi)
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     MPI_Get_processor_name(host, &host_size);
-    *mpi = (cli_mpi_team){{(unsigned)rank, (unsigned)size, host, send_message, receive_message}};
+    *mpi = (cli_mpi_ranks){{(unsigned)rank, (unsigned)size, host, send_message, receive_message}};
 }
 
-void cli_mpi_leave(cli_mpi_team *mpi)
+void cli_mpi_leave(cli_mpi_ranks *mpi)
 {
-    pgo_arena_free(&mpi->team.arena);
+    pgo_arena_free(&mpi->ranks.arena);
     MPI_Finalize();
 }

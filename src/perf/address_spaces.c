@@ -102,7 +102,7 @@ static bool publish(pgo_spaces *spaces, int32_t pid, uint64_t time, pgo_space li
     const pgo_space *before = newest_of(spaces, pid);
     *space = (pgo_space){before, pgo_max(time, before ? before->time : 0), ++spaces->horizon.serial,
                          lists.own, lists.foreign};
-    const pgo_trace_options *options = spaces->options;
+    const pgo_recording_options *options = spaces->options;
     bool is_wanted = !options->has_pid || pid == options->pid || pgo_image_is_kernel(spaces->image);
     if (space->own && is_wanted && spaces->horizon.mapped_at == PGO_NEVER)
         spaces->horizon.mapped_at = space->time;

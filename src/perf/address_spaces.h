@@ -19,7 +19,7 @@ enum { PGO_KERNEL_PID = -1, PGO_ANY_PID = INT32_MIN };
 
 /* A path that the recordings mention. */
 typedef struct pgo_mapped_file {
-    pgo_trace_file listed;
+    pgo_recording_file listed;
     pgo_build build; /* by the current recording's table of build ids */
     bool is_foreign; /* it was mapped as code and did not match */
 } pgo_mapped_file;
@@ -59,7 +59,7 @@ typedef struct pgo_horizon {
 
 typedef struct pgo_spaces {
     const pgo_image *image;
-    const pgo_trace_options *options;
+    const pgo_recording_options *options;
     pgo_horizon horizon;
     const pgo_mapping *preferred;
     pthread_mutex_t lock; /* guards `newest` and `by_pid` */

@@ -23,7 +23,7 @@ static pgo_str after_last(pgo_str text, char separator)
     return pgo_str_split_last(text, separator, &before, &after) ? after : text;
 }
 
-void pgo_image_init(pgo_image *image, const pgo_trace_options *options)
+void pgo_image_init(pgo_image *image, const pgo_recording_options *options)
 {
     const pgo_binary *binary = options->binary;
     *image = (pgo_image){

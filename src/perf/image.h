@@ -42,7 +42,7 @@ static inline bool pgo_window_holds(const pgo_window *window, uint64_t address)
     return address - window->start < window->size;
 }
 
-void pgo_image_init(pgo_image *image, const pgo_trace_options *options);
+void pgo_image_init(pgo_image *image, const pgo_recording_options *options);
 void pgo_image_free(pgo_image *image);
 
 /* Whether it is in every process at once. */

@@ -28,20 +28,20 @@ static void wait_for_turn(turns *t, unsigned worker, pgo_error *err)
 static bool take_turn(turns *t, unsigned worker, pgo_error *err)
 {
     pgo_reading *reading = t->reading;
-    pgo_outlook outlook = {0};
+    pgo_block_context block_context = {0};
     wait_for_turn(t, worker, err);
     bool has_block =
-        !t->is_over && pgo_ok(err) && t->stages.take(t->stages.context, worker, &outlook, err);
+        !t->is_over && pgo_ok(err) && t->stages.take(t->stages.context, worker, &block_context, err);
     if (!has_block)
         t->is_over = true;
-    outlook.horizon = reading->spaces->horizon;
+    block_context.horizon = reading->spaces->horizon;
     uint64_t done = reading->stream.offset;
     t->taken++;
     pthread_mutex_unlock(&t->lock);
     pthread_cond_broadcast(&t->has_moved);
     if (reading->stream.is_file)
         pgo_progress(reading->observer, "reading samples", done, reading->stream.size);
-    pgo_courier_start_block(reading->couriers[worker], outlook);
+    pgo_translator_start_block(reading->translators[worker], block_context);
     return has_block;
 }
 
@@ -50,7 +50,7 @@ static bool work_until_the_end(void *context, unsigned worker, size_t task, pgo_
     (void)task;
     turns *t = context;
     while (take_turn(t, worker, err))
-        if (!t->stages.work(t->stages.context, t->reading->couriers[worker], err))
+        if (!t->stages.work(t->stages.context, t->reading->translators[worker], err))
             t->is_over = true;
     return pgo_ok(err);
 }

@@ -10,16 +10,16 @@ typedef struct pgo_reading {
     const char *path;
     pgo_stream stream;
     pgo_spaces *spaces;
-    pgo_trace_account *account; /* for what the front of the stream tells */
+    pgo_recording_account *account; /* for what the front of the stream tells */
     const pgo_observer *observer;
     unsigned workers;
-    pgo_courier **couriers; /* one for each worker */
+    pgo_translator **translators; /* one for each worker */
 } pgo_reading;
 
 typedef struct pgo_stages {
     /* For one thread at a time: gives the worker its next block. False at the end. */
-    bool (*take)(void *context, unsigned worker, pgo_outlook *outlook, pgo_error *err);
-    bool (*work)(void *context, pgo_courier *courier, pgo_error *err);
+    bool (*take)(void *context, unsigned worker, pgo_block_context *block_context, pgo_error *err);
+    bool (*work)(void *context, pgo_translator *translator, pgo_error *err);
     void *context;
     /* May be NULL. Reads ahead, on many threads at once, what take number `turn` will need. */
     bool (*fetch)(void *context, unsigned worker, uint64_t turn, pgo_error *err);

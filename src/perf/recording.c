@@ -3,17 +3,17 @@
 #include "base/workers.h"
 #include "perf/reading.h"
 
-struct pgo_trace {
-    pgo_trace_options options;
+struct pgo_recording {
+    pgo_recording_options options;
     pgo_image image;
     pgo_spaces spaces;
-    pgo_trace_account account;
+    pgo_recording_account account;
     bool has_warned_of_base;
 };
 
-pgo_trace *pgo_trace_new(const pgo_trace_options *options, pgo_error *err)
+pgo_recording *pgo_recording_new(const pgo_recording_options *options, pgo_error *err)
 {
-    pgo_trace *trace = PGO_NEW(pgo_trace, 1, err);
+    pgo_recording *trace = PGO_NEW(pgo_recording, 1, err);
     if (!trace)
         return NULL;
     trace->options = *options;
@@ -22,11 +22,11 @@ pgo_trace *pgo_trace_new(const pgo_trace_options *options, pgo_error *err)
         .image = &trace->image, .options = &trace->options, .lock = PTHREAD_MUTEX_INITIALIZER};
     if (pgo_spaces_reset(&trace->spaces, err))
         return trace;
-    pgo_trace_free(trace);
+    pgo_recording_free(trace);
     return NULL;
 }
 
-void pgo_trace_free(pgo_trace *trace)
+void pgo_recording_free(pgo_recording *trace)
 {
     if (!trace)
         return;
@@ -40,21 +40,21 @@ static void add_to(uint64_t *sum, uint64_t value)
     *sum = pgo_add_saturating(*sum, value);
 }
 
-/* Adds what a courier counted to the trace, and to `total` what only this recording needs. */
-static void settle(pgo_trace *trace, const pgo_courier *courier, pgo_courier *total)
+/* Adds what a translator counted to the trace, and to `total` what only this recording needs. */
+static void settle(pgo_recording *trace, const pgo_translator *translator, pgo_translator *total)
 {
-    add_to(&trace->account.read, courier->account.read);
-    add_to(&trace->account.passed, courier->account.passed);
-    for (size_t i = 0; i < PGO_TRACE_LOSSES; i++)
-        add_to(&trace->account.lost[i], courier->account.lost[i]);
+    add_to(&trace->account.read, translator->account.read);
+    add_to(&trace->account.passed, translator->account.passed);
+    for (size_t i = 0; i < PGO_RECORDING_LOSSES; i++)
+        add_to(&trace->account.lost[i], translator->account.lost[i]);
     size_t position = 0;
-    for (const pgo_map_entry *entry; (entry = pgo_map_next(&courier->by_file, &position));)
+    for (const pgo_map_entry *entry; (entry = pgo_map_next(&translator->by_file, &position));)
         add_to(&trace->spaces.files.items[entry->key].listed.samples, entry->value);
-    total->guessed += courier->guessed;
-    total->unnamed += courier->unnamed;
+    total->guessed += translator->guessed;
+    total->unnamed += translator->unnamed;
 }
 
-static bool judge_mapping(pgo_trace *trace, const char *path, const pgo_courier *total,
+static bool judge_mapping(pgo_recording *trace, const char *path, const pgo_translator *total,
                           pgo_error *err)
 {
     const pgo_observer *observer = trace->options.observer;
@@ -86,49 +86,49 @@ static bool judge_mapping(pgo_trace *trace, const char *path, const pgo_courier 
     return true;
 }
 
-static bool read_stream(pgo_reading *reading, pgo_trace_format format, pgo_error *err)
+static bool read_stream(pgo_reading *reading, pgo_recording_format format, pgo_error *err)
 {
     if (reading->stream.is_directory)
         return pgo_fail(err, PGO_UNSUPPORTED,
                         "Is a directory; name the recordings in it, unless they are parts of "
                         "one, " PGO_DIRECTORY_REMEDY);
     bool is_binary = pgo_is_perf_data(pgo_stream_peek(&reading->stream, 8, err));
-    if (format == PGO_TRACE_ACCESSES && is_binary)
+    if (format == PGO_RECORDING_ACCESSES && is_binary)
         return pgo_fail(err, PGO_UNRECOGNIZED,
                         "this is perf.data; a data-access trace is the text of perf report -D");
     if (is_binary)
         return pgo_read_perf_data(reading, err);
-    if (format == PGO_TRACE_PERF_DATA)
+    if (format == PGO_RECORDING_PERF_DATA)
         return pgo_fail(err, PGO_UNRECOGNIZED,
                         "this is no perf.data, which starts with PERFILE2; for the text of perf "
                         "script use --perfscript");
-    return pgo_ok(err) && pgo_read_script(reading, format == PGO_TRACE_ACCESSES, err);
+    return pgo_ok(err) && pgo_read_script(reading, format == PGO_RECORDING_ACCESSES, err);
 }
 
-bool pgo_trace_read(pgo_trace *trace, const char *path, pgo_trace_format format,
-                    const pgo_trace_sink *sink, pgo_error *err)
+bool pgo_recording_read(pgo_recording *trace, const char *path, pgo_recording_format format,
+                    const pgo_recording_sink *sink, pgo_error *err)
 {
     if (!pgo_ok(err))
         return false;
-    pgo_courier *couriers[PGO_MOST_WORKERS] = {0}, total = {0};
+    pgo_translator *translators[PGO_MAX_WORKERS] = {0}, total = {0};
     pgo_reading reading = {.path = strcmp(path, "-") == 0 ? "standard input" : path,
                            .spaces = &trace->spaces,
                            .account = &trace->account,
                            .observer = trace->options.observer,
                            .workers = pgo_worker_count(trace->options.threads, SIZE_MAX),
-                           .couriers = couriers};
+                           .translators = translators};
     /* Two at a time, so that those in use share no cache line. */
-    for (unsigned i = 0; i < reading.workers && (couriers[i] = PGO_NEW(pgo_courier, 2, err)); i++)
-        *couriers[i] = (pgo_courier){.spaces = &trace->spaces, .sink = sink, .worker = i};
-    bool is_accesses = format == PGO_TRACE_ACCESSES;
+    for (unsigned i = 0; i < reading.workers && (translators[i] = PGO_NEW(pgo_translator, 2, err)); i++)
+        *translators[i] = (pgo_translator){.spaces = &trace->spaces, .sink = sink, .worker = i};
+    bool is_accesses = format == PGO_RECORDING_ACCESSES;
     if (pgo_stream_open(&reading.stream, path, err) && pgo_ok(err) &&
         (is_accesses || pgo_spaces_reset(&trace->spaces, err)))
         read_stream(&reading, format, err);
     pgo_stream_close(&reading.stream);
-    for (unsigned i = 0; i < reading.workers && couriers[i]; i++) {
-        settle(trace, couriers[i], &total);
-        pgo_map_free(&couriers[i]->by_file);
-        free(couriers[i]);
+    for (unsigned i = 0; i < reading.workers && translators[i]; i++) {
+        settle(trace, translators[i], &total);
+        pgo_map_free(&translators[i]->by_file);
+        free(translators[i]);
     }
     if (pgo_ok(err) && (is_accesses || judge_mapping(trace, reading.path, &total, err)))
         return true;
@@ -136,21 +136,21 @@ bool pgo_trace_read(pgo_trace *trace, const char *path, pgo_trace_format format,
     return false;
 }
 
-const pgo_trace_account *pgo_trace_account_of(const pgo_trace *trace)
+const pgo_recording_account *pgo_recording_account_of(const pgo_recording *trace)
 {
     return &trace->account;
 }
 
 static int by_samples(const void *left, const void *right)
 {
-    const pgo_trace_file *a = left, *b = right;
+    const pgo_recording_file *a = left, *b = right;
     return a->samples != b->samples ? pgo_compare(b->samples, a->samples)
                                     : pgo_str_compare(a->path, b->path);
 }
 
-pgo_trace_file *pgo_trace_other_files(const pgo_trace *trace, size_t *count, pgo_error *err)
+pgo_recording_file *pgo_recording_other_files(const pgo_recording *trace, size_t *count, pgo_error *err)
 {
-    pgo_trace_file *files = PGO_NEW(pgo_trace_file, trace->spaces.files.count, err);
+    pgo_recording_file *files = PGO_NEW(pgo_recording_file, trace->spaces.files.count, err);
     *count = 0;
     for (size_t i = 0; files && i < trace->spaces.files.count; i++)
         if (trace->spaces.files.items[i].is_foreign)

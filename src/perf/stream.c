@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_FETCHED = 64 << 20, PIPE_SIZE = 1 << 20 };
+enum { MAX_FETCHED = 64 << 20, PIPE_SIZE = 1 << 20 };
 
 bool pgo_stream_open(pgo_stream *stream, const char *path, pgo_error *err)
 {
@@ -104,7 +104,7 @@ uint8_t *pgo_stream_fetch(pgo_stream *stream, uint64_t offset, uint64_t size, co
                           pgo_error *err)
 {
     uint64_t end = pgo_add_saturating(offset, size);
-    if ((stream->is_file ? size : end) > MOST_FETCHED) {
+    if ((stream->is_file ? size : end) > MAX_FETCHED) {
         pgo_error_set(err, PGO_UNSUPPORTED, "%s: %" PRIu64 " bytes at byte %" PRIu64 " are %s",
                       what, size, offset,
                       stream->is_file ? "more than the limit of 64 MiB"

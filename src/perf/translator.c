@@ -1,7 +1,7 @@
 #include "perf/translator.h"
 
 /* Other files matter only to the account, so their search may give up. */
-enum { MOST_FOREIGN_STEPS = 4096 };
+enum { MAX_FOREIGN_STEPS = 4096 };
 
 static void look_in(pgo_lookup *lookup, const pgo_mapping *list)
 {
@@ -10,7 +10,7 @@ static void look_in(pgo_lookup *lookup, const pgo_mapping *list)
 }
 
 /* The stretch around `address` in which the list gives one answer. */
-static struct pgo_stretch search(const pgo_mapping *mapping, uint64_t address, size_t steps)
+static struct pgo_mapped_range search(const pgo_mapping *mapping, uint64_t address, size_t steps)
 {
     uint64_t start = 0, end = UINT64_MAX;
     for (; mapping && steps--; mapping = mapping->older) {
@@ -21,112 +21,112 @@ static struct pgo_stretch search(const pgo_mapping *mapping, uint64_t address, s
             start = pgo_max(start, past);
         } else {
             start = pgo_max(start, first);
-            return (struct pgo_stretch){{start, pgo_min(end, past) - start, mapping->window.shift},
+            return (struct pgo_mapped_range){{start, pgo_min(end, past) - start, mapping->window.shift},
                                         mapping};
         }
     }
-    return (struct pgo_stretch){{start, end - start}, NULL};
+    return (struct pgo_mapped_range){{start, end - start}, NULL};
 }
 
-static const struct pgo_stretch *look_up(pgo_lookup *lookup, uint64_t address, size_t steps)
+static const struct pgo_mapped_range *look_up(pgo_lookup *lookup, uint64_t address, size_t steps)
 {
     for (size_t i = 0; i < PGO_COUNT(lookup->recent); i++)
         if (pgo_window_holds(&lookup->recent[i].window, address))
             return &lookup->recent[i];
-    struct pgo_stretch *stretch = &lookup->recent[lookup->oldest++ % PGO_COUNT(lookup->recent)];
+    struct pgo_mapped_range *stretch = &lookup->recent[lookup->oldest++ % PGO_COUNT(lookup->recent)];
     *stretch = search(lookup->list, address, steps);
     return stretch;
 }
 
-static uint64_t translate_slowly(pgo_courier *courier, uint64_t address)
+static uint64_t translate_slowly(pgo_translator *translator, uint64_t address)
 {
-    const struct pgo_stretch *stretch = look_up(&courier->own, address, SIZE_MAX);
+    const struct pgo_mapped_range *stretch = look_up(&translator->own, address, SIZE_MAX);
     if (!stretch->mapping || !stretch->mapping->is_ours)
         return PGO_OUTSIDE;
-    courier->code = stretch->window;
+    translator->code = stretch->window;
     return address + stretch->window.shift;
 }
 
-static inline uint64_t translate(pgo_courier *courier, uint64_t address)
+static inline uint64_t translate(pgo_translator *translator, uint64_t address)
 {
-    if (pgo_window_holds(&courier->code, address))
-        return address + courier->code.shift;
-    return pgo_window_holds(&courier->span, address) ? translate_slowly(courier, address)
+    if (pgo_window_holds(&translator->code, address))
+        return address + translator->code.shift;
+    return pgo_window_holds(&translator->span, address) ? translate_slowly(translator, address)
                                                      : PGO_OUTSIDE;
 }
 
-void pgo_courier_start_block(pgo_courier *courier, pgo_outlook outlook)
+void pgo_translator_start_block(pgo_translator *translator, pgo_block_context block_context)
 {
-    courier->outlook = outlook;
-    courier->until = 0;
+    translator->block_context = block_context;
+    translator->until = 0;
 }
 
-static pgo_space space_of(pgo_courier *courier, int32_t pid, uint64_t time)
+static pgo_space space_of(pgo_translator *translator, int32_t pid, uint64_t time)
 {
-    pgo_period period = pgo_spaces_find(courier->spaces, pid, time, courier->outlook.horizon);
-    courier->from = pgo_max(courier->from, period.from);
-    courier->until = pgo_min(courier->until, period.until);
+    pgo_period period = pgo_spaces_find(translator->spaces, pid, time, translator->block_context.horizon);
+    translator->from = pgo_max(translator->from, period.from);
+    translator->until = pgo_min(translator->until, period.until);
     return period.space ? *period.space : (pgo_space){0};
 }
 
 /* Whether to take the binary to be at its preferred address. Text that names no process is read
  * so until the binary is mapped. A known process must not have another file there. */
-static bool may_guess(pgo_courier *courier, bool is_anyone, uint64_t time)
+static bool may_guess(pgo_translator *translator, bool is_anyone, uint64_t time)
 {
-    uint64_t mapped_at = courier->outlook.horizon.mapped_at;
-    const pgo_mapping *preferred = courier->spaces->preferred;
-    if (pgo_image_is_kernel(courier->spaces->image) || !preferred)
+    uint64_t mapped_at = translator->block_context.horizon.mapped_at;
+    const pgo_mapping *preferred = translator->spaces->preferred;
+    if (pgo_image_is_kernel(translator->spaces->image) || !preferred)
         return false;
     if (!is_anyone)
         return mapped_at == PGO_NEVER &&
-               !look_up(&courier->foreign, preferred->window.start, MOST_FOREIGN_STEPS)->mapping;
+               !look_up(&translator->foreign, preferred->window.start, MAX_FOREIGN_STEPS)->mapping;
     if (time < mapped_at)
-        courier->until = pgo_min(courier->until, mapped_at);
+        translator->until = pgo_min(translator->until, mapped_at);
     return time < mapped_at;
 }
 
-static void enter_space(pgo_courier *courier, int32_t pid, uint64_t time)
+static void enter_space(pgo_translator *translator, int32_t pid, uint64_t time)
 {
-    if (pid == courier->pid && time >= courier->from && time < courier->until)
+    if (pid == translator->pid && time >= translator->from && time < translator->until)
         return;
-    const pgo_trace_options *options = courier->spaces->options;
-    courier->pid = pid;
-    courier->from = 0;
-    courier->until = PGO_NEVER;
-    pgo_space space = space_of(courier, pid, time);
+    const pgo_recording_options *options = translator->spaces->options;
+    translator->pid = pid;
+    translator->from = 0;
+    translator->until = PGO_NEVER;
+    pgo_space space = space_of(translator, pid, time);
     /* The number in text may be a thread's, and text often lacks the events of forks. */
-    bool is_anyone = pid == PGO_ANY_PID || (courier->outlook.is_text && space.serial == 0);
+    bool is_anyone = pid == PGO_ANY_PID || (translator->block_context.is_text && space.serial == 0);
     if (is_anyone)
-        space = space_of(courier, options->has_pid ? options->pid : PGO_ANY_PID, time);
-    if (pgo_image_is_kernel(courier->spaces->image))
-        space.own = space_of(courier, PGO_ANY_PID, time).own;
-    look_in(&courier->foreign, space.foreign);
-    look_in(&courier->kernel, space_of(courier, PGO_KERNEL_PID, time).foreign);
-    courier->is_wanted = !options->has_pid || is_anyone || pid == options->pid;
-    courier->is_guessing = !space.own && may_guess(courier, is_anyone, time);
-    look_in(&courier->own, courier->is_guessing ? courier->spaces->preferred : space.own);
-    courier->span = courier->own.list ? courier->own.list->span : (pgo_window){0};
-    courier->code.size = 0;
+        space = space_of(translator, options->has_pid ? options->pid : PGO_ANY_PID, time);
+    if (pgo_image_is_kernel(translator->spaces->image))
+        space.own = space_of(translator, PGO_ANY_PID, time).own;
+    look_in(&translator->foreign, space.foreign);
+    look_in(&translator->kernel, space_of(translator, PGO_KERNEL_PID, time).foreign);
+    translator->is_wanted = !options->has_pid || is_anyone || pid == options->pid;
+    translator->is_guessing = !space.own && may_guess(translator, is_anyone, time);
+    look_in(&translator->own, translator->is_guessing ? translator->spaces->preferred : space.own);
+    translator->span = translator->own.list ? translator->own.list->span : (pgo_window){0};
+    translator->code.size = 0;
 }
 
-void pgo_courier_lose(pgo_courier *courier, pgo_trace_loss cause, uint64_t count)
+void pgo_translator_lose(pgo_translator *translator, pgo_recording_loss cause, uint64_t count)
 {
-    courier->account.read = pgo_add_saturating(courier->account.read, count);
-    courier->account.lost[cause] = pgo_add_saturating(courier->account.lost[cause], count);
+    translator->account.read = pgo_add_saturating(translator->account.read, count);
+    translator->account.lost[cause] = pgo_add_saturating(translator->account.lost[cause], count);
 }
 
 /* Accounts for a sample that is wholly outside the binary, and was taken at `address`. */
-static bool lose_outside(pgo_courier *courier, const pgo_raw_sample *raw, uint64_t address,
+static bool lose_outside(pgo_translator *translator, const pgo_raw_sample *raw, uint64_t address,
                          pgo_error *err)
 {
-    const pgo_mapping *mapping = look_up(&courier->foreign, address, MOST_FOREIGN_STEPS)->mapping;
+    const pgo_mapping *mapping = look_up(&translator->foreign, address, MAX_FOREIGN_STEPS)->mapping;
     if (!mapping)
-        mapping = look_up(&courier->kernel, address, MOST_FOREIGN_STEPS)->mapping;
+        mapping = look_up(&translator->kernel, address, MAX_FOREIGN_STEPS)->mapping;
     bool by_leaf = raw->frame_files && raw->depth && raw->branch_count == 0;
     bool is_foreign = mapping || (by_leaf && raw->frame_files[0] == PGO_FRAME_FOREIGN);
-    courier->unnamed += by_leaf && !is_foreign && raw->frame_files[0] == PGO_FRAME_UNNAMED;
-    pgo_courier_lose(courier, is_foreign ? PGO_LOSS_OTHER_BINARY : PGO_LOSS_NO_MAPPING, raw->count);
-    uint64_t *samples = mapping ? pgo_map_insert(&courier->by_file, mapping->file, err) : NULL;
+    translator->unnamed += by_leaf && !is_foreign && raw->frame_files[0] == PGO_FRAME_UNNAMED;
+    pgo_translator_lose(translator, is_foreign ? PGO_LOSS_OTHER_BINARY : PGO_LOSS_NO_MAPPING, raw->count);
+    uint64_t *samples = mapping ? pgo_map_insert(&translator->by_file, mapping->file, err) : NULL;
     if (samples)
         *samples = pgo_add_saturating(*samples, raw->count);
     return pgo_ok(err);
@@ -141,40 +141,40 @@ static inline uint64_t move_or_drop(pgo_window code, uint64_t *address)
 }
 
 /* Returns whether any branch has an end in the binary. */
-static bool translate_branches(pgo_courier *courier, pgo_branch *branch, size_t count)
+static bool translate_branches(pgo_translator *translator, pgo_branch *branch, size_t count)
 {
     const pgo_branch *end = branch + count;
-    pgo_window code = courier->code;
+    pgo_window code = translator->code;
     uint64_t inside = 0;
-    if (code.size == courier->span.size) { /* its code is in one piece, as it nearly always is */
+    if (code.size == translator->span.size) { /* its code is in one piece, as it nearly always is */
         for (; branch != end; branch++)
             inside |= move_or_drop(code, &branch->from) | move_or_drop(code, &branch->to);
         return inside;
     }
     for (; branch != end; branch++) {
-        *branch = (pgo_branch){translate(courier, branch->from), translate(courier, branch->to)};
+        *branch = (pgo_branch){translate(translator, branch->from), translate(translator, branch->to)};
         inside |= branch->from != PGO_OUTSIDE || branch->to != PGO_OUTSIDE;
     }
     return inside;
 }
 
-static void translate_stack(pgo_courier *courier, const pgo_raw_sample *raw)
+static void translate_stack(pgo_translator *translator, const pgo_raw_sample *raw)
 {
     for (size_t i = 0; i < raw->depth; i++) {
         pgo_frame_file file = raw->frame_files ? raw->frame_files[i] : PGO_FRAME_UNNAMED;
-        uint64_t own = file == PGO_FRAME_FOREIGN ? PGO_OUTSIDE : translate(courier, raw->stack[i]);
-        if (own == PGO_OUTSIDE && file == PGO_FRAME_OURS && courier->own.list)
-            own = pgo_image_code_at_offset(courier->spaces->image, raw->stack[i]);
+        uint64_t own = file == PGO_FRAME_FOREIGN ? PGO_OUTSIDE : translate(translator, raw->stack[i]);
+        if (own == PGO_OUTSIDE && file == PGO_FRAME_OURS && translator->own.list)
+            own = pgo_image_code_at_offset(translator->spaces->image, raw->stack[i]);
         raw->stack[i] = own;
     }
 }
 
-bool pgo_courier_sample(pgo_courier *courier, const pgo_raw_sample *raw, pgo_error *err)
+bool pgo_translator_sample(pgo_translator *translator, const pgo_raw_sample *raw, pgo_error *err)
 {
-    enter_space(courier, raw->pid, raw->time);
-    if (!courier->is_wanted || (courier->outlook.has_branches && raw->branch_count == 0)) {
-        pgo_courier_lose(courier,
-                         courier->is_wanted ? PGO_LOSS_NO_BRANCHES : PGO_LOSS_OTHER_PROCESS,
+    enter_space(translator, raw->pid, raw->time);
+    if (!translator->is_wanted || (translator->block_context.has_branches && raw->branch_count == 0)) {
+        pgo_translator_lose(translator,
+                         translator->is_wanted ? PGO_LOSS_NO_BRANCHES : PGO_LOSS_OTHER_PROCESS,
                          raw->count);
         return true;
     }
@@ -182,35 +182,35 @@ bool pgo_courier_sample(pgo_courier *courier, const pgo_raw_sample *raw, pgo_err
                      : raw->ip         ? raw->ip
                      : raw->depth      ? raw->stack[0]
                                        : 0;
-    translate_stack(courier, raw);
-    pgo_trace_sample sample = {
+    translate_stack(translator, raw);
+    pgo_recording_sample sample = {
         .count = raw->count,
-        .ip = !raw->ip && raw->depth ? raw->stack[0] : translate(courier, raw->ip),
+        .ip = !raw->ip && raw->depth ? raw->stack[0] : translate(translator, raw->ip),
         .branches = raw->branches,
         .branch_count = raw->branch_count,
         .stack = raw->stack,
         .depth = raw->depth,
-        .is_hybrid = courier->outlook.is_hybrid,
+        .is_hybrid = translator->block_context.is_hybrid,
     };
-    if (raw->branch_count ? !translate_branches(courier, raw->branches, raw->branch_count)
+    if (raw->branch_count ? !translate_branches(translator, raw->branches, raw->branch_count)
                           : sample.ip == PGO_OUTSIDE)
-        return lose_outside(courier, raw, place, err);
-    courier->account.read = pgo_add_saturating(courier->account.read, raw->count);
-    courier->account.passed = pgo_add_saturating(courier->account.passed, raw->count);
-    courier->guessed += courier->is_guessing;
+        return lose_outside(translator, raw, place, err);
+    translator->account.read = pgo_add_saturating(translator->account.read, raw->count);
+    translator->account.passed = pgo_add_saturating(translator->account.passed, raw->count);
+    translator->guessed += translator->is_guessing;
     return raw->count == 0 ||
-           courier->sink->sample(courier->sink->context, courier->worker, &sample, err);
+           translator->sink->sample(translator->sink->context, translator->worker, &sample, err);
 }
 
-bool pgo_courier_access(pgo_courier *courier, const pgo_raw_sample *raw, uint64_t address,
+bool pgo_translator_access(pgo_translator *translator, const pgo_raw_sample *raw, uint64_t address,
                         pgo_error *err)
 {
-    enter_space(courier, raw->pid, raw->time);
-    uint64_t ip = translate(courier, raw->ip);
+    enter_space(translator, raw->pid, raw->time);
+    uint64_t ip = translate(translator, raw->ip);
     /* A loader moves all segments alike, so the data needs no mmap event of its own. */
     address += ip - raw->ip;
-    if (!courier->is_wanted || ip == PGO_OUTSIDE ||
-        !pgo_image_holds(courier->spaces->image, address))
+    if (!translator->is_wanted || ip == PGO_OUTSIDE ||
+        !pgo_image_holds(translator->spaces->image, address))
         return true;
-    return courier->sink->access(courier->sink->context, courier->worker, ip, address, err);
+    return translator->sink->access(translator->sink->context, translator->worker, ip, address, err);
 }

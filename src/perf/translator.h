@@ -6,10 +6,10 @@
 #include "perf/address_spaces.h"
 
 /* What is known of a recording when a block of its samples is handed out. */
-typedef struct pgo_outlook {
+typedef struct pgo_block_context {
     pgo_horizon horizon;
     bool is_text, has_branches, is_hybrid;
-} pgo_outlook;
+} pgo_block_context;
 
 /* The file that text names beside a frame. perf prints such a frame as an offset in that file. */
 typedef enum pgo_frame_file { PGO_FRAME_UNNAMED, PGO_FRAME_OURS, PGO_FRAME_FOREIGN } pgo_frame_file;
@@ -29,18 +29,18 @@ typedef struct pgo_raw_sample {
 /* A list of mappings, with the stretches of addresses in which recent look-ups ended. */
 typedef struct pgo_lookup {
     const pgo_mapping *list;
-    struct pgo_stretch {
+    struct pgo_mapped_range {
         pgo_window window;
         const pgo_mapping *mapping; /* NULL between mappings */
     } recent[4];
     unsigned oldest;
 } pgo_lookup;
 
-typedef struct pgo_courier {
+typedef struct pgo_translator {
     pgo_spaces *spaces;
-    const pgo_trace_sink *sink;
+    const pgo_recording_sink *sink;
     unsigned worker;
-    pgo_outlook outlook;
+    pgo_block_context block_context;
 
     int32_t pid;
     uint64_t from, until; /* the times at which the fields below hold for that pid */
@@ -49,18 +49,18 @@ typedef struct pgo_courier {
     pgo_window span; /* nothing beyond it is the binary's */
     pgo_window code; /* the last of the binary's stretches to be hit, which lies in that */
 
-    pgo_trace_account account;
+    pgo_recording_account account;
     uint64_t guessed; /* samples passed on at the preferred address */
     uint64_t unnamed; /* samples lost as their leaf frame may be an offset in any file */
     pgo_map by_file;  /* samples in other files */
-} pgo_courier;
+} pgo_translator;
 
-void pgo_courier_start_block(pgo_courier *courier, pgo_outlook outlook);
-bool pgo_courier_sample(pgo_courier *courier, const pgo_raw_sample *raw, pgo_error *err);
-void pgo_courier_lose(pgo_courier *courier, pgo_trace_loss cause, uint64_t count);
+void pgo_translator_start_block(pgo_translator *translator, pgo_block_context block_context);
+bool pgo_translator_sample(pgo_translator *translator, const pgo_raw_sample *raw, pgo_error *err);
+void pgo_translator_lose(pgo_translator *translator, pgo_recording_loss cause, uint64_t count);
 
 /* Passes on an access to `address` by the instruction at raw->ip, if both are the binary's. */
-bool pgo_courier_access(pgo_courier *courier, const pgo_raw_sample *raw, uint64_t address,
+bool pgo_translator_access(pgo_translator *translator, const pgo_raw_sample *raw, uint64_t address,
                         pgo_error *err);
 
 #endif

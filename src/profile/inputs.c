@@ -2,8 +2,6 @@
 
 #include "base/lines.h"
 #include "base/output.h"
-#include "instr/compact/format.h"
-#include "merge/consume/journal.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -5,6 +5,11 @@
 #include "base/same_file.h"
 #include "profile/input.h"
 
+/* Files that lie among profiles and are none: the layout that compact runs refer to, and an input
+ * while --consume has claimed it. */
+#define PGO_LAYOUT_SUFFIX ".proflayout"
+#define PGO_CLAIMED_SUFFIX ".claimed"
+
 /* All zero is an empty list. */
 typedef struct pgo_inputs {
     PGO_VEC(pgo_input) list;

@@ -14,7 +14,7 @@ typedef struct mark {
     char text[sizeof MARK + 39]; /* the digits of 2^128 */
 } mark;
 
-enum { MOST_EQUALS_SIGNS = 16 };
+enum { MAX_EQUALS_SIGNS = 16 };
 
 /* One way to read a given rule. There is one for each '=' in it. */
 typedef struct rule {
@@ -190,10 +190,10 @@ static bool add_readings(pgo_path_map *map, size_t given, pgo_error *err)
                         "--remap-path takes OLD=NEW, such as app.c=src/app.c, not '%s'", text);
     size_t signs = 0;
     for (const char *sign = strchr(text, '='); sign; sign = strchr(sign + 1, '=')) {
-        if (++signs > MOST_EQUALS_SIGNS)
+        if (++signs > MAX_EQUALS_SIGNS)
             return pgo_fail(err, PGO_UNSUPPORTED,
                             "--remap-path %.600s is past the limit of %d '=' in one rule", text,
-                            MOST_EQUALS_SIGNS);
+                            MAX_EQUALS_SIGNS);
         pgo_str from = {text, (size_t)(sign - text)}, to = pgo_str_of(sign + 1);
         if (!PGO_PUSH(&map->rules, err,
                       (rule){from, to, mark_of_side(from), mark_of_side(to), given}))
@@ -296,24 +296,19 @@ pgo_str pgo_path_map_apply(pgo_path_map *map, pgo_str name, pgo_buffer *room)
     return pgo_buffer_text(room);
 }
 
-static void pack_uses(void *set, pgo_buffer *out)
+void pgo_path_map_pack_uses(void *rules, pgo_buffer *out)
 {
-    const pgo_path_map *map = set;
+    const pgo_path_map *map = rules;
     for (size_t i = 0; i < map->given_count; i++)
         pgo_put_uleb(out, map->was_used[i]);
 }
 
-static void add_uses(void *set, pgo_cursor *in)
+void pgo_path_map_add_uses(void *rules, pgo_cursor *in)
 {
-    pgo_path_map *map = set;
+    pgo_path_map *map = rules;
     for (size_t i = 0; i < map->given_count; i++)
         if (pgo_unpack_number(in))
             map->was_used[i] = true;
-}
-
-bool pgo_path_map_unite(pgo_path_map *map, pgo_team *team, pgo_error *err)
-{
-    return !map || pgo_team_unite(team, "moved paths", pack_uses, add_uses, map, err);
 }
 
 void pgo_path_map_warn(const pgo_path_map *map, const pgo_observer *observer)

@@ -6,7 +6,7 @@
 #ifndef PGO_PROFILE_STATIC_NAMES_H
 #define PGO_PROFILE_STATIC_NAMES_H
 
-#include "merge/ranks/group.h"
+#include "base/pack.h"
 
 typedef struct pgo_static_name {
     pgo_str path;   /* empty if it has none */
@@ -39,8 +39,9 @@ void pgo_path_map_free(pgo_path_map *map);
 /* The new name, in `room`; `name` itself if no rule applies or `map` is NULL. */
 pgo_str pgo_path_map_apply(pgo_path_map *map, pgo_str name, pgo_buffer *room);
 
-/* Lets every rank know which rules applied on any. */
-bool pgo_path_map_unite(pgo_path_map *map, pgo_team *team, pgo_error *err);
+/* Tell another process, which has the same rules, which of them have applied here. */
+void pgo_path_map_pack_uses(void *map, pgo_buffer *out);
+void pgo_path_map_add_uses(void *map, pgo_cursor *in);
 
 /* Warns of each rule that never applied. */
 void pgo_path_map_warn(const pgo_path_map *map, const pgo_observer *observer);

@@ -199,14 +199,14 @@ static bool seize(follower *f, pid_t id)
 /* A SIGSTOP of ours that arrived after we had gone would stop the program for good. */
 static void let_go(follower *f)
 {
-    enum { MOST_MILLISECONDS = 2000 };
+    enum { MAX_MILLISECONDS = 2000 };
     f->is_ending = true;
     for (size_t i = 0; i < f->threads.count; i++) {
         close(f->threads.items[i].timer);
         f->threads.items[i].timer = -1;
     }
     bool is_pending = true;
-    for (int waited = 0; is_pending && waited < MOST_MILLISECONDS; waited++) {
+    for (int waited = 0; is_pending && waited < MAX_MILLISECONDS; waited++) {
         is_pending = false;
         for (size_t i = 0; i < f->threads.count; i++)
             is_pending |=

@@ -104,7 +104,7 @@ uint32_t pgo_sample_node_place(const pgo_sample_nodes *nodes, pgo_location site,
 /* The node's extras, added if need be. */
 pgo_sample_extras *pgo_sample_add_extras(pgo_arena *arena, pgo_sample_node *node, pgo_error *err);
 
-/* Fails, because something is nested past PGO_SAMPLE_MOST_DEPTH. */
+/* Fails, because something is nested past PGO_SAMPLE_MAX_DEPTH. */
 bool pgo_sample_too_deep(pgo_error *err);
 
 #endif

@@ -52,7 +52,7 @@ bool pgo_sample_too_deep(pgo_error *err)
 {
     return pgo_fail(err, PGO_UNSUPPORTED,
                     "calling contexts and inlined callees are nested deeper than the limit of %d",
-                    PGO_SAMPLE_MOST_DEPTH);
+                    PGO_SAMPLE_MAX_DEPTH);
 }
 
 /* Files hold items in order, so each of these searches tries the end first. */
@@ -117,7 +117,7 @@ static bool is_loose(const pgo_sample_profile *profile, uint32_t count)
 }
 
 #define LOOSE_PLACE(array, kind, ...)                                                              \
-    pgo_sample_loose_place(profile->loose, array, (array)->count, kind,                            \
+    pgo_sample_unsorted_place(profile->loose, array, (array)->count, kind,                            \
                            (pgo_sample_key){__VA_ARGS__}, err)
 
 /* A new node is the start of `size` zeroed bytes. */
@@ -143,7 +143,7 @@ static pgo_sample_node *add_node(pgo_sample_profile *profile, pgo_sample_nodes *
 static pgo_sample_context *add_child(pgo_sample_profile *profile, pgo_sample_context *caller,
                                      pgo_location site, const pgo_sample_name *name, pgo_error *err)
 {
-    if (caller->depth == PGO_SAMPLE_MOST_DEPTH) {
+    if (caller->depth == PGO_SAMPLE_MAX_DEPTH) {
         pgo_sample_too_deep(err);
         return NULL;
     }

@@ -21,7 +21,7 @@
 #include <stdatomic.h>
 
 /* The most frames in a context and the inlined callees below it, together. Walks recurse. */
-enum { PGO_SAMPLE_MOST_DEPTH = 4096 };
+enum { PGO_SAMPLE_MAX_DEPTH = 4096 };
 
 /* A line offset or probe number in the high half, and a discriminator in the low half. */
 typedef uint64_t pgo_location;
@@ -123,7 +123,7 @@ typedef struct pgo_sample_profile {
     pgo_sample_contexts roots; /* the contexts of one frame, in no particular order */
     pgo_map root_of_name;      /* a name's id -> one more than its place in `roots` */
 
-    struct pgo_sample_loose *loose; /* while a file is read into it; see loose.h */
+    struct pgo_sample_unsorted *loose; /* while a file is read into it; see loose.h */
 
     /* The symbol list: the functions that the profiled binary had. In any order, with repeats. */
     PGO_VEC(const pgo_sample_name *) symbols;
@@ -142,7 +142,7 @@ static inline pgo_sample_context *pgo_sample_child(const pgo_sample_context *con
 }
 
 /* Finds or adds the context of a call to `name` at `site` in `caller`; with `caller` NULL, the one
- * that is `name` alone. A new one has no samples. Fails past PGO_SAMPLE_MOST_DEPTH. */
+ * that is `name` alone. A new one has no samples. Fails past PGO_SAMPLE_MAX_DEPTH. */
 pgo_sample_context *pgo_sample_add_context(pgo_sample_profile *profile, pgo_sample_context *caller,
                                            pgo_location site, const pgo_sample_name *name,
                                            pgo_error *err);
@@ -167,7 +167,7 @@ void pgo_sample_drop(pgo_sample_context *context);
 pgo_sample_node *pgo_sample_add_function(pgo_sample_profile *profile, const pgo_sample_name *name,
                                          pgo_error *err);
 
-/* Finds or adds an inlined callee. The caller keeps within PGO_SAMPLE_MOST_DEPTH. */
+/* Finds or adds an inlined callee. The caller keeps within PGO_SAMPLE_MAX_DEPTH. */
 pgo_sample_node *pgo_sample_add_callee(pgo_sample_profile *profile, pgo_sample_node *node,
                                        pgo_location site, const pgo_sample_name *name,
                                        pgo_error *err);

@@ -151,10 +151,10 @@ bool pgo_sample_read(pgo_source *source, const pgo_sample_read_options *options,
     profile->traits.flow_sensitive = options->flow_sensitive &&
                                      file->format != PGO_SAMPLE_EXTENDED &&
                                      file->format != PGO_SAMPLE_GCOV;
-    pgo_sample_loose loose = {0};
+    pgo_sample_unsorted loose = {0};
     profile->loose = &loose;
     readers[file->format](&r);
-    pgo_sample_loose_finish(&loose);
+    pgo_sample_unsorted_finish(&loose);
     profile->loose = NULL;
     free(r.names.items);
     free(r.contexts.items);

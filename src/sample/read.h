@@ -15,8 +15,8 @@ typedef struct pgo_sample_read_options {
     const pgo_remap *remap;
     pgo_path_map *paths;
     bool sections_only;  /* of extended binary, read only the table of sections */
-    bool limits_symbols; /* only the first `most_symbols` of a symbol list are read */
-    uint64_t most_symbols;
+    bool limits_symbols; /* only the first `max_symbols` of a symbol list are read */
+    uint64_t max_symbols;
 } pgo_sample_read_options;
 
 /* What a file holds besides the profile. */

@@ -1,6 +1,6 @@
 #include "sample/unsorted.h"
 
-typedef struct pgo_sample_loose_array {
+typedef struct pgo_sample_unsorted_array {
     void *array;
     const pgo_sample_item_kind *kind;
     pgo_index index;
@@ -26,7 +26,7 @@ static pgo_sample_key key_at(const loose_array *a, size_t place)
     return a->kind->key_of(contents(a).items + place * a->kind->size);
 }
 
-uint32_t pgo_sample_loose_place(pgo_sample_loose *loose, void *array, uint32_t count,
+uint32_t pgo_sample_unsorted_place(pgo_sample_unsorted *loose, void *array, uint32_t count,
                                 const pgo_sample_item_kind *kind, pgo_sample_key key,
                                 pgo_error *err)
 {
@@ -48,7 +48,7 @@ uint32_t pgo_sample_loose_place(pgo_sample_loose *loose, void *array, uint32_t c
     return count;
 }
 
-void pgo_sample_loose_finish(pgo_sample_loose *loose)
+void pgo_sample_unsorted_finish(pgo_sample_unsorted *loose)
 {
     for (size_t i = 0; i < loose->arrays.count; i++) {
         loose_array *a = &loose->arrays.items[i];
@@ -57,5 +57,5 @@ void pgo_sample_loose_finish(pgo_sample_loose *loose)
     }
     free(loose->arrays.items);
     pgo_map_free(&loose->place_of_array);
-    *loose = (pgo_sample_loose){0};
+    *loose = (pgo_sample_unsorted){0};
 }

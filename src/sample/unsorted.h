@@ -12,18 +12,18 @@
 enum { PGO_SAMPLE_LONG_ARRAY = 1024 };
 
 /* All zero is empty. */
-typedef struct pgo_sample_loose {
-    PGO_VEC(struct pgo_sample_loose_array) arrays;
+typedef struct pgo_sample_unsorted {
+    PGO_VEC(struct pgo_sample_unsorted_array) arrays;
     pgo_map place_of_array; /* its address -> one more than its place in `arrays` */
-} pgo_sample_loose;
+} pgo_sample_unsorted;
 
 /* The place in a long `array` of `count` items that has `key`, or else `count`, where the caller
  * then puts it. Also `count` on failure. */
-uint32_t pgo_sample_loose_place(pgo_sample_loose *loose, void *array, uint32_t count,
+uint32_t pgo_sample_unsorted_place(pgo_sample_unsorted *loose, void *array, uint32_t count,
                                 const pgo_sample_item_kind *kind, pgo_sample_key key,
                                 pgo_error *err);
 
 /* Sorts the arrays, and leaves `loose` empty. */
-void pgo_sample_loose_finish(pgo_sample_loose *loose);
+void pgo_sample_unsorted_finish(pgo_sample_unsorted *loose);
 
 #endif

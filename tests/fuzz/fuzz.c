@@ -15,7 +15,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { MOST_WORDS = 32 };
+enum { MAX_WORDS = 32 };
 
 int pgokit_main(int argc, char **argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -102,9 +102,9 @@ static void write_input(const char *path, const uint8_t *data, size_t size)
 
 static bool succeeds(char *command)
 {
-    char *words[MOST_WORDS + 1] = {"pgokit"};
+    char *words[MAX_WORDS + 1] = {"pgokit"};
     int count = 1;
-    while (command && count < MOST_WORDS)
+    while (command && count < MAX_WORDS)
         words[count++] = strsep(&command, " ");
     return pgokit_main(count, words) == 0;
 }

@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static bool print_sample(void *context, unsigned worker, const pgo_trace_sample *sample,
+static bool print_sample(void *context, unsigned worker, const pgo_recording_sample *sample,
                          pgo_error *err)
 {
     (void)worker, (void)err;
@@ -42,36 +42,36 @@ static void print_message(void *context, pgo_severity severity, const char *text
     fprintf(stderr, "warning: %s\n", text);
 }
 
-static void print_account(const pgo_trace *trace, pgo_error *err)
+static void print_account(const pgo_recording *trace, pgo_error *err)
 {
-    static const char *const causes[PGO_TRACE_LOSSES] = {"other_process", "other_binary",
+    static const char *const causes[PGO_RECORDING_LOSSES] = {"other_process", "other_binary",
                                                          "no_mapping", "no_branches", "damaged"};
-    const pgo_trace_account *account = pgo_trace_account_of(trace);
+    const pgo_recording_account *account = pgo_recording_account_of(trace);
     printf("count read %" PRIu64 "\ncount passed %" PRIu64 "\ncount dropped %" PRIu64 "\n",
            account->read, account->passed, account->dropped);
-    for (size_t i = 0; i < PGO_TRACE_LOSSES; i++)
+    for (size_t i = 0; i < PGO_RECORDING_LOSSES; i++)
         printf("count %s %" PRIu64 "\n", causes[i], account->lost[i]);
     size_t count;
-    pgo_trace_file *files = pgo_trace_other_files(trace, &count, err);
+    pgo_recording_file *files = pgo_recording_other_files(trace, &count, err);
     for (size_t i = 0; i < count; i++)
         printf("file %" PRIu64 " %s\n", files[i].samples, files[i].path.data);
     free(files);
 }
 
-static void dump(const pgo_trace_options *options, char **paths, const char *accesses,
+static void dump(const pgo_recording_options *options, char **paths, const char *accesses,
                  bool is_quiet, pgo_error *err)
 {
-    pgo_trace_sink sink = {print_sample, print_access, &is_quiet};
-    pgo_trace *trace = pgo_trace_new(options, err);
+    pgo_recording_sink sink = {print_sample, print_access, &is_quiet};
+    pgo_recording *trace = pgo_recording_new(options, err);
     while (*paths)
-        pgo_trace_read(trace, *paths++, PGO_TRACE_SCRIPT, &sink, err);
+        pgo_recording_read(trace, *paths++, PGO_RECORDING_SCRIPT, &sink, err);
     if (accesses)
-        pgo_trace_read(trace, accesses, PGO_TRACE_ACCESSES, &sink, err);
+        pgo_recording_read(trace, accesses, PGO_RECORDING_ACCESSES, &sink, err);
     if (pgo_ok(err))
         print_account(trace, err);
     if (options->mmap_log)
         fputs(pgo_buffer_text(options->mmap_log).data, stdout);
-    pgo_trace_free(trace);
+    pgo_recording_free(trace);
 }
 
 int main(int argc, char **argv)
@@ -80,7 +80,7 @@ int main(int argc, char **argv)
     pgo_buffer log = {.err = &err};
     pgo_symbols symbols = {0};
     pgo_observer observer = {.message = print_message};
-    pgo_trace_options options = {.page_size = 4096, .symbols = &symbols, .observer = &observer};
+    pgo_recording_options options = {.page_size = 4096, .symbols = &symbols, .observer = &observer};
     const char *accesses = NULL;
     bool is_quiet = false;
     for (int flag; (flag = getopt(argc, argv, "+kmqj:p:a:")) != -1;) {

@@ -4,11 +4,11 @@
 
 #include <stdio.h>
 
-enum { MOST_RECORDS = 2 * PGO_SCAN_BATCH + 9, LINE_SIZE = 80 * MOST_RECORDS, ROUNDS = 20000 };
+enum { MAX_RECORDS = 2 * PGO_SCAN_BATCH + 9, LINE_SIZE = 80 * MAX_RECORDS, ROUNDS = 20000 };
 
 static size_t records_in(size_t round)
 {
-    return 1 + (round % 32 ? round % 7 : round / 32 % MOST_RECORDS);
+    return 1 + (round % 32 ? round % 7 : round / 32 % MAX_RECORDS);
 }
 
 /* Returns the length of a line of `count` branches, which often have the widths of the last. */
@@ -36,7 +36,7 @@ UNIT_TEST(sound_lines_give_their_records)
     uint64_t seed = 1;
     char storage[LINE_SIZE] = {0}, *line = storage + PGO_SCAN_MARGIN;
     for (size_t round = 0; round < ROUNDS; round++) {
-        pgo_branch written[MOST_RECORDS], read[MOST_RECORDS + 1];
+        pgo_branch written[MAX_RECORDS], read[MAX_RECORDS + 1];
         size_t count = records_in(round), size = write_line(line, written, count, &seed);
         const char *at = line;
         pgo_isa isa = round % 3 ? pgo_isa_best() : PGO_ISA_PORTABLE;
@@ -52,7 +52,7 @@ UNIT_TEST(damaged_lines_give_the_same_everywhere)
     uint64_t seed = 2;
     char storage[LINE_SIZE] = {0}, *line = storage + PGO_SCAN_MARGIN;
     for (size_t round = 0; round < 2 * (size_t)ROUNDS; round++) {
-        pgo_branch portable[MOST_RECORDS + 1], best[MOST_RECORDS + 1];
+        pgo_branch portable[MAX_RECORDS + 1], best[MAX_RECORDS + 1];
         size_t written = records_in(round), size = write_line(line, best, written, &seed);
         size_t room = round % 5 ? written + 1 : next_random(&seed) % written;
         line[next_random(&seed) % size] = damage[round % sizeof damage];

@@ -56,9 +56,9 @@ UNIT_TEST(stretches_sum_the_ranges_over_each_address)
             for (; first <= last; is_covered[first++] = true)
                 sums[first] = pgo_add_saturating(sums[first], count);
         }
-        assert_true(pgo_coverage_sum(&coverage, (pgo_tally_slice){0}, &err));
+        assert_true(pgo_coverage_sum(&coverage, (pgo_count_slice){0}, &err));
         for (size_t i = 0; i < coverage.stretches.count; i++) {
-            pgo_stretch stretch = coverage.stretches.items[i];
+            pgo_count_span stretch = coverage.stretches.items[i];
             for (uint64_t at = stretch.first; at <= stretch.last; is_covered[at++] = false) {
                 assert_true(is_covered[at]);
                 assert_int_equal(stretch.count, sums[at]);
@@ -75,17 +75,17 @@ UNIT_TEST(callers_come_first_unless_they_are_called_back)
     uint64_t seed = 3;
     pgo_error err = {0};
     for (int round = 0; round < 2000; round++) {
-        pgo_tally calls = {0};
+        pgo_count_table calls = {0};
         uint32_t reaches[FUNCTIONS] = {0}, place[FUNCTIONS] = {0};
         for (int i = 0; i < round % 30; i++) {
             uint32_t from = next_random(&seed) % FUNCTIONS, to = next_random(&seed) % FUNCTIONS;
-            pgo_tally_add(&calls, from, to, 0, 1 + next_random(&seed) % 5, &err);
+            pgo_count_table_add(&calls, from, to, 0, 1 + next_random(&seed) % 5, &err);
             reaches[from] |= 1u << to;
         }
         for (int via = 0; via < FUNCTIONS; via++)
             for (int from = 0; from < FUNCTIONS; from++)
                 reaches[from] |= reaches[from] >> via & 1 ? reaches[via] : 0;
-        assert_true(pgo_tally_sort(&calls, &err));
+        assert_true(pgo_count_table_sort(&calls, &err));
         uint32_t *order = pgo_call_order(&calls, FUNCTIONS, 0, round % 2, &err);
         for (uint32_t i = 0; order && i < FUNCTIONS; i++)
             place[order[i]] = i + 1;
@@ -96,7 +96,7 @@ UNIT_TEST(callers_come_first_unless_they_are_called_back)
                     assert_true(place[from] < place[to]);
         }
         free(order);
-        pgo_tally_free(&calls);
+        pgo_count_table_free(&calls);
     }
 }
 

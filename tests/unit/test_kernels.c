@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { MOST_BLOCKS = 9, BYTES = 8 * PGO_BLOCK_COUNTERS * MOST_BLOCKS };
+enum { MAX_BLOCKS = 9, BYTES = 8 * PGO_BLOCK_COUNTERS * MAX_BLOCKS };
 
 UNIT_TEST(a_counter_with_any_one_bit_set_is_found)
 {
@@ -30,9 +30,9 @@ static void compare_with_twin(const pgo_kernels *kernels, uint64_t *seed)
         bytes[i] = next_random(seed) % sparseness ? 0 : (uint8_t)next_random(seed);
     const uint8_t *start = bytes + next_random(seed) % 64;
 
-    uint64_t masks[2][MOST_BLOCKS + 1];
+    uint64_t masks[2][MAX_BLOCKS + 1];
     memset(masks, 0x5a, sizeof masks);
-    size_t blocks = next_random(seed) % (MOST_BLOCKS + 1), size = next_random(seed) % BYTES;
+    size_t blocks = next_random(seed) % (MAX_BLOCKS + 1), size = next_random(seed) % BYTES;
     kernels->find_counts(start, blocks, masks[0]);
     twin->find_counts(start, blocks, masks[1]);
     assert_memory_equal(masks[0], masks[1], sizeof masks[0]);

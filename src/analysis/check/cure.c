@@ -6,7 +6,7 @@
 
 #include "profile/static_names.h"
 
-enum { MOST_DIRECTORY_TRIALS = 64 }; /* each looks at every file */
+enum { MAX_DIRECTORY_TRIALS = 64 }; /* each looks at every file */
 
 typedef struct move {
     pgo_path_rule rule; /* of a whole path, or of a mark */
@@ -125,7 +125,7 @@ bool pgo_find_cure(pgo_check *check, pgo_error *err)
         if (all.items[i].is_cured || stays(&all.items[i]))
             continue;
         pgo_path_rule rule = all.items[i].rule, wide = widen(rule);
-        if (wide.from.size < rule.from.size && trials++ < MOST_DIRECTORY_TRIALS &&
+        if (wide.from.size < rule.from.size && trials++ < MAX_DIRECTORY_TRIALS &&
             try_rule(&all, wide, false, &room) > 1)
             try_rule(&all, rule = wide, true, &room);
         (void)PGO_PUSH(&check->cure, err, rule);

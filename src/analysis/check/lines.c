@@ -6,7 +6,7 @@
 #include "analysis/check/check.h"
 
 enum {
-    MOST_SHIFT = 200,
+    MAX_SHIFT = 200,
     CALL_WORTH = 2,      /* a call of the right function, against 1 for a line that has code */
     LEAST_GAIN = 2,      /* one lost line is the optimizer's doing more often than not */
     LINES_ABOVE = 0x8000 /* offsets from here wrapped: line 0, or code from another file */
@@ -93,7 +93,7 @@ bool pgo_match_lines(const pgo_build *build, uint64_t md5, const pgo_view_body *
         lines += !c->callee;
     }
     *verdict = (pgo_mismatch){verdict->function, PGO_MATCHED};
-    for (int distance = 1; distance <= MOST_SHIFT && best < doubt; distance++) {
+    for (int distance = 1; distance <= MAX_SHIFT && best < doubt; distance++) {
         try_shift(&all, distance, &best, verdict);
         try_shift(&all, -distance, &best, verdict);
     }

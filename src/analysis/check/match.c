@@ -7,8 +7,8 @@
 #include "profile/static_names.h"
 
 enum {
-    MOST_NAMESAKES = 32, /* a header's static function is in every file; these many are tried */
-    LEAST_TELLING = 4,   /* counters; smaller functions share their hashes by chance */
+    MAX_NAMESAKES = 32, /* a header's static function is in every file; these many are tried */
+    LEAST_TELLING = 4,  /* counters; smaller functions share their hashes by chance */
 };
 
 typedef struct matcher {
@@ -67,7 +67,7 @@ static bool index_stranger(matcher *m, size_t id, pgo_map *namesakes, pgo_error 
     pgo_static_name name = pgo_split_static_name(m->build->functions.items[id].name);
     for (int with_file = 0; with_file <= (name.path.size != 0); with_file++) {
         uint64_t key = symbol_key(&name, with_file), *count = pgo_map_insert(namesakes, key, err);
-        if (!count || (++*count <= MOST_NAMESAKES && !pgo_index_add(&m->by_symbol, key, id, err)))
+        if (!count || (++*count <= MAX_NAMESAKES && !pgo_index_add(&m->by_symbol, key, id, err)))
             return false;
     }
     return true;

@@ -13,7 +13,7 @@
  * fraction of the runs. */
 #include "analysis/minimize/minimize.h"
 
-enum { SHORTLIST = 8, BALANCING_STEPS = 24, MOST_SCALE = 1 << 16 };
+enum { SHORTLIST = 8, BALANCING_STEPS = 24, MAX_SCALE = 1 << 16 };
 enum { MEASURING_FRACTION = 64 }; /* the blend is measured when it has grown by one in so many */
 
 #define SEED 0.01 /* of the extras, for a newcomer that needs none yet: zero could never grow */
@@ -194,7 +194,7 @@ static void rebalance(blender *b)
  * costs too much. */
 static bool round_weights(blender *b, double goal, pgo_error *err)
 {
-    for (unsigned scale = 1; scale <= MOST_SCALE; scale *= 4) {
+    for (unsigned scale = 1; scale <= MAX_SCALE; scale *= 4) {
         if (scale * b->runs->total > 0x1p62)
             break;
         for (candidate *c = b->items; c < b->items + b->used; c++)

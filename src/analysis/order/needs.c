@@ -77,7 +77,7 @@ static pgo_needed_function *function_of(pgo_needs *needs, pgo_map *numbers, uint
 static bool add_traces(pgo_needs *needs, const ranked_trace *ranked, size_t count, pgo_error *err)
 {
     double sum = 0;
-    for (size_t t = 0; t < pgo_min(count, PGO_MOST_NEEDS); t++)
+    for (size_t t = 0; t < pgo_min(count, PGO_MAX_NEEDS); t++)
         sum += weight_of(ranked, t);
     double first_prior = (PRIOR_WEIGHT + sqrt(sum)) * UINT8_MAX * PGO_NEED_FRACTION;
     pgo_map numbers = {0};
@@ -90,7 +90,7 @@ static bool add_traces(pgo_needs *needs, const ranked_trace *ranked, size_t coun
                 break;
             int32_t prior = (int32_t)need_at(i, trace->count, first_prior, 0);
             function->prior = prior > function->prior ? prior : function->prior;
-            if (t >= PGO_MOST_NEEDS)
+            if (t >= PGO_MAX_NEEDS)
                 continue;
             uint8_t *need = &needs->rows.items[function->row * needs->width + t];
             if (*need == 0) {
@@ -111,7 +111,7 @@ bool pgo_needs_measure(pgo_needs *needs, const pgo_temporal_trace *traces, size_
         return false;
     rank_traces(traces, count, ranked);
     needs->width =
-        (pgo_min(count, PGO_MOST_NEEDS) + PGO_NEED_BLOCK - 1) / PGO_NEED_BLOCK * PGO_NEED_BLOCK;
+        (pgo_min(count, PGO_MAX_NEEDS) + PGO_NEED_BLOCK - 1) / PGO_NEED_BLOCK * PGO_NEED_BLOCK;
     add_traces(needs, ranked, count, err);
     free(ranked);
     for (size_t i = 0; i < needs->functions.count; i++)

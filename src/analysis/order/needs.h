@@ -9,7 +9,7 @@
 
 enum {
     PGO_NEED_BLOCK = 64,     /* rows are padded to a multiple of this, for vector code */
-    PGO_MOST_NEEDS = 512,    /* further traces only tell how early a function runs */
+    PGO_MAX_NEEDS = 512,    /* further traces only tell how early a function runs */
     PGO_NEED_FRACTION = 256, /* a byte of a row counts this many times in the fields below */
 };
 

@@ -18,7 +18,7 @@ enum {
 
 /* Needs to measure a distance to. */
 typedef struct target {
-    uint8_t row[PGO_MOST_NEEDS];
+    uint8_t row[PGO_MAX_NEEDS];
     int32_t prior;
 } target;
 
@@ -30,7 +30,7 @@ typedef struct candidate {
 typedef struct page {
     pgo_needed_function members[PGO_FUNCTIONS_IN_PAGE];
     uint32_t size;
-    uint32_t sums[PGO_MOST_NEEDS], prior_sum;
+    uint32_t sums[PGO_MAX_NEEDS], prior_sum;
     target most, mean;
     candidate shortlist[SHORTLIST];
     size_t listed;

@@ -26,8 +26,8 @@ static void put_frame(pgo_buffer *out, const pgo_sheet *sheet, const pgo_sheet_r
 
 static void put_stack(pgo_buffer *out, const pgo_sheet *sheet, const pgo_str *frames, uint32_t id)
 {
-    const pgo_digest_node *node = &sheet->digest.nodes.items[id];
-    if (node->parent != PGO_DIGEST_NONE) {
+    const pgo_rollup_node *node = &sheet->digest.nodes.items[id];
+    if (node->parent != PGO_ROLLUP_NONE) {
         put_stack(out, sheet, frames, node->parent);
         pgo_put_char(out, ';');
     }
@@ -36,7 +36,7 @@ static void put_stack(pgo_buffer *out, const pgo_sheet *sheet, const pgo_str *fr
 
 void pgo_put_folded(pgo_buffer *out, const pgo_sheet *sheet)
 {
-    const pgo_digest *digest = &sheet->digest;
+    const pgo_rollup *digest = &sheet->digest;
     pgo_buffer text = {.err = out->err};
     pgo_str *frames = PGO_NEW(pgo_str, sheet->rows.count, out->err);
     pgo_put_rows(&text, sheet, put_frame);

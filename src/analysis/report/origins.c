@@ -5,7 +5,7 @@
 
 typedef struct search {
     pgo_origins *origins;
-    const pgo_digest *digest;
+    const pgo_rollup *digest;
     pgo_binary *binary;
     pgo_symbols symbols;
     pgo_debug *debug;
@@ -31,7 +31,7 @@ static bool open_binary(search *s, const char *path, const pgo_observer *observe
  * only MD5s, so each kind is looked up from the side that can find the other. */
 static bool list_those_that_ran(search *s)
 {
-    const pgo_digest *digest = s->digest;
+    const pgo_rollup *digest = s->digest;
     bool is_sampled = digest->views[PGO_CURRENT]->sample;
     size_t count = is_sampled ? s->functions.function_count : digest->functions.count;
     for (uint32_t i = 0; i < count; i++) {
@@ -40,8 +40,8 @@ static bool list_those_that_ran(search *s)
                 ? &s->functions.functions[i]
                 : pgo_function_named(&s->functions,
                                      pgo_split_static_name(digest->functions.items[i].name).symbol);
-        uint32_t id = is_sampled ? pgo_digest_find(digest, code->name) : i;
-        if (code && id != PGO_DIGEST_NONE && digest->functions.items[id].total[PGO_CURRENT] &&
+        uint32_t id = is_sampled ? pgo_rollup_find(digest, code->name) : i;
+        if (code && id != PGO_ROLLUP_NONE && digest->functions.items[id].total[PGO_CURRENT] &&
             !PGO_PUSH(&s->ran, s->err, code))
             return false;
     }
@@ -71,10 +71,10 @@ static void read_part(search *s, const pgo_function_part *part)
         if (s->stack.frames.count == 0)
             return;
         const pgo_source_frame *last = &s->stack.frames.items[s->stack.frames.count - 1];
-        uint32_t id = last->line ? pgo_digest_find(s->digest, last->function) : PGO_DIGEST_NONE;
+        uint32_t id = last->line ? pgo_rollup_find(s->digest, last->function) : PGO_ROLLUP_NONE;
         s->found++;
         s->has_first_lines |= last->start_line != 0;
-        if (id != PGO_DIGEST_NONE && !s->origins->functions[id].file.size)
+        if (id != PGO_ROLLUP_NONE && !s->origins->functions[id].file.size)
             s->origins->functions[id] = origin_of_stack(s, last->start_line);
     }
 }
@@ -82,8 +82,8 @@ static void read_part(search *s, const pgo_function_part *part)
 /* A probe is at the line of the instruction that follows it, if that is of the probe's function. */
 static void place_probe(search *s, const pgo_pseudo_probe *probe, pgo_str name)
 {
-    uint32_t id = pgo_digest_find(s->digest, name);
-    if (id == PGO_DIGEST_NONE || !pgo_symbolize(s->debug, probe->address, &s->stack, s->err))
+    uint32_t id = pgo_rollup_find(s->digest, name);
+    if (id == PGO_ROLLUP_NONE || !pgo_symbolize(s->debug, probe->address, &s->stack, s->err))
         return;
     for (size_t i = s->stack.frames.count; i-- > 0;) {
         const pgo_source_frame *frame = &s->stack.frames.items[i];
@@ -118,7 +118,7 @@ static void read_probes(search *s)
     pgo_probes_close(probes);
 }
 
-bool pgo_origins_read(pgo_origins *origins, const pgo_digest *digest, const char *binary,
+bool pgo_origins_read(pgo_origins *origins, const pgo_rollup *digest, const char *binary,
                       const pgo_observer *observer, pgo_error *err)
 {
     const pgo_sample_profile *sample = digest->views[PGO_CURRENT]->sample;

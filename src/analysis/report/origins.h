@@ -22,7 +22,7 @@ typedef struct pgo_origins {
 } pgo_origins;
 
 /* Looks in the code of each function that ran. Fails if the binary describes none of them. */
-bool pgo_origins_read(pgo_origins *origins, const pgo_digest *digest, const char *binary,
+bool pgo_origins_read(pgo_origins *origins, const pgo_rollup *digest, const char *binary,
                       const pgo_observer *observer, pgo_error *err);
 void pgo_origins_free(pgo_origins *origins);
 

@@ -11,7 +11,7 @@ enum { CONTEXT_LINES = 3, ROWS_PER_PART = 64 };
 
 typedef struct writer {
     const pgo_sheet *sheet;
-    const pgo_digest *digest;
+    const pgo_rollup *digest;
     pgo_buffer *out;
     pgo_buffer quoted, label;
     pgo_source_files *sources;
@@ -66,10 +66,10 @@ static void put_presence(writer *w, const bool *is_in)
         pgo_put(w->out, is_in[PGO_CURRENT] ? ",\"only\":\"new\"" : ",\"only\":\"gone\"");
 }
 
-static void put_target(writer *w, const pgo_place *call)
+static void put_target(writer *w, const pgo_report_location *call)
 {
-    uint32_t row = call->callee == PGO_DIGEST_NONE ? call->callee : w->sheet->row_of[call->callee];
-    if (row != PGO_DIGEST_NONE) {
+    uint32_t row = call->callee == PGO_ROLLUP_NONE ? call->callee : w->sheet->row_of[call->callee];
+    if (row != PGO_ROLLUP_NONE) {
         put_count(w, ",", row);
         return;
     }
@@ -79,7 +79,7 @@ static void put_target(writer *w, const pgo_place *call)
     put_text(w, ",", pgo_buffer_text(&w->label));
 }
 
-static void put_place(writer *w, const pgo_place *place, bool is_first)
+static void put_place(writer *w, const pgo_report_location *place, bool is_first)
 {
     uint32_t function = w->sheet->rows.items[place->row];
     uint32_t line = w->digest->views[PGO_CURRENT]->sample
@@ -97,7 +97,7 @@ static void put_place(writer *w, const pgo_place *place, bool is_first)
 }
 
 /* The places from `first` that share its row and hash; returns how many that is. */
-static size_t put_body(writer *w, const pgo_place *first, size_t left)
+static size_t put_body(writer *w, const pgo_report_location *first, size_t left)
 {
     size_t count = 0;
     bool is_in[PGO_SIDES] = {0};
@@ -144,7 +144,7 @@ static void put_source(writer *w, const pgo_sheet_row *row)
 
 static void put_function_heading(writer *w, const pgo_sheet_row *row)
 {
-    const pgo_digest_function *f = row->function;
+    const pgo_rollup_function *f = row->function;
     put_text(w, "{\"label\":", row->label);
     if (!pgo_str_equal(f->name, row->label))
         put_text(w, ",\"name\":", f->name);
@@ -205,13 +205,13 @@ static void put_nodes(writer *w)
     uint32_t *numbers = PGO_NEW(uint32_t, count, w->out->err), drawn = 0, folded = 0;
     pgo_put(w->out, ",\n\"nodes\":[");
     for (size_t i = 0; numbers && i < count; i++) {
-        const pgo_digest_node *node = &w->digest->nodes.items[i];
+        const pgo_rollup_node *node = &w->digest->nodes.items[i];
         if (!pgo_sheet_draws(w->sheet, node)) {
             folded += node->total[PGO_CURRENT] != 0;
             continue;
         }
         put_count(w, drawn ? ",[" : "[",
-                  node->parent == PGO_DIGEST_NONE ? 0 : numbers[node->parent]);
+                  node->parent == PGO_ROLLUP_NONE ? 0 : numbers[node->parent]);
         put_count(w, ",", w->sheet->row_of[node->function]);
         put_pair(w, ",", node->total);
         put_pair(w, ",", node->self);
@@ -226,18 +226,18 @@ static void put_nodes(writer *w)
 /* Of all functions, also those that the page leaves out. */
 static void put_census(writer *w)
 {
-    const pgo_digest *digest = w->digest;
+    const pgo_rollup *digest = w->digest;
     uint64_t present = 0, ran = 0, hot = 0, folded[PGO_SIDES] = {0};
     double overlap = 0;
     for (size_t i = 0; i < digest->functions.count; i++) {
-        const pgo_digest_function *f = &digest->functions.items[i];
+        const pgo_rollup_function *f = &digest->functions.items[i];
         present += f->is_in[PGO_CURRENT];
         ran += f->total[PGO_CURRENT] != 0;
         hot += f->max && f->max >= digest->views[PGO_CURRENT]->hot;
-        overlap += pgo_digest_share(digest, f->self, PGO_CURRENT) +
-                   pgo_digest_share(digest, f->self, PGO_BASELINE) -
-                   pgo_digest_weight(digest, f->self);
-        for (int side = 0; side < PGO_SIDES && w->sheet->row_of[i] == PGO_DIGEST_NONE; side++)
+        overlap += pgo_rollup_share(digest, f->self, PGO_CURRENT) +
+                   pgo_rollup_share(digest, f->self, PGO_BASELINE) -
+                   pgo_rollup_weight(digest, f->self);
+        for (int side = 0; side < PGO_SIDES && w->sheet->row_of[i] == PGO_ROLLUP_NONE; side++)
             folded[side] = pgo_add_saturating(folded[side], f->self[side]);
     }
     put_count(w, ",\"functionCount\":", present);

@@ -2,7 +2,7 @@
 
 typedef struct gathering {
     pgo_places *places;
-    const pgo_digest *digest;
+    const pgo_rollup *digest;
     uint32_t row;
     int side;
     pgo_index index;
@@ -10,7 +10,7 @@ typedef struct gathering {
     pgo_error *err;
 } gathering;
 
-static int by_position(const pgo_place *a, const pgo_place *b)
+static int by_position(const pgo_report_location *a, const pgo_report_location *b)
 {
     int order = pgo_compare(a->row, b->row);
     order = order ? order : pgo_compare(a->hash, b->hash);
@@ -20,21 +20,21 @@ static int by_position(const pgo_place *a, const pgo_place *b)
 
 static int by_position_and_count(const void *left, const void *right)
 {
-    const pgo_place *a = left, *b = right;
+    const pgo_report_location *a = left, *b = right;
     int order = by_position(a, b);
     order = order ? order : pgo_compare(b->count[PGO_CURRENT], a->count[PGO_CURRENT]);
     return order ? order : pgo_str_compare(a->target, b->target);
 }
 
-static pgo_place *find_or_add(gathering *g, const pgo_place *key)
+static pgo_report_location *find_or_add(gathering *g, const pgo_report_location *key)
 {
     uint64_t hash = pgo_hash_pair(pgo_hash_pair(key->row, key->hash), key->at);
-    bool is_unknown = key->is_call && key->callee == PGO_DIGEST_NONE;
+    bool is_unknown = key->is_call && key->callee == PGO_ROLLUP_NONE;
     if (key->is_call)
         hash += is_unknown ? pgo_hash_bytes(key->target.data, key->target.size) : key->callee + 1U;
     pgo_probe probe = pgo_index_probe(&g->index, hash);
     for (uint32_t id; pgo_index_next(&g->index, &probe, &id);) {
-        pgo_place *place = &g->places->items[id];
+        pgo_report_location *place = &g->places->items[id];
         if (by_position(place, key) == 0 && place->callee == key->callee &&
             (!is_unknown || pgo_str_equal(place->target, key->target)))
             return place;
@@ -45,9 +45,9 @@ static pgo_place *find_or_add(gathering *g, const pgo_place *key)
                : NULL;
 }
 
-static void add(gathering *g, pgo_place key, uint64_t count)
+static void add(gathering *g, pgo_report_location key, uint64_t count)
 {
-    pgo_place *place = find_or_add(g, &key);
+    pgo_report_location *place = find_or_add(g, &key);
     if (place) {
         place->count[g->side] = pgo_add_saturating(place->count[g->side], count);
         place->is_in[g->side] = true;
@@ -57,8 +57,8 @@ static void add(gathering *g, pgo_place key, uint64_t count)
 /* A known target gets the digest's name, since this side may have only its MD5. */
 static void add_call(gathering *g, pgo_view_call call, uint64_t hash, uint32_t callee)
 {
-    pgo_str name = callee == PGO_DIGEST_NONE ? call.name : g->digest->functions.items[callee].name;
-    add(g, (pgo_place){g->row, true, hash, call.at, name, callee}, call.count);
+    pgo_str name = callee == PGO_ROLLUP_NONE ? call.name : g->digest->functions.items[callee].name;
+    add(g, (pgo_report_location){g->row, true, hash, call.at, name, callee}, call.count);
 }
 
 static void add_counted(gathering *g, const pgo_view_function *function)
@@ -67,29 +67,29 @@ static void add_counted(gathering *g, const pgo_view_function *function)
         return;
     for (size_t i = 0; i < g->body.counts.count; i++) {
         pgo_view_count count = g->body.counts.items[i];
-        add(g, (pgo_place){g->row, false, function->hash, count.at}, count.count);
+        add(g, (pgo_report_location){g->row, false, function->hash, count.at}, count.count);
     }
     for (size_t i = 0; i < g->body.calls.count; i++) {
         pgo_view_call call = g->body.calls.items[i];
-        add_call(g, call, function->hash, pgo_digest_find(g->digest, call.name));
+        add_call(g, call, function->hash, pgo_rollup_find(g->digest, call.name));
     }
 }
 
 static void add_sampled(gathering *g, const pgo_sample_node *node)
 {
     for (uint32_t i = 0; i < node->lines.count; i++)
-        add(g, (pgo_place){g->row, .at = node->lines.items[i].at}, node->lines.items[i].count);
+        add(g, (pgo_report_location){g->row, .at = node->lines.items[i].at}, node->lines.items[i].count);
     for (uint32_t i = 0; i < node->targets.count; i++) {
         pgo_sample_target call = node->targets.items[i];
         add_call(g, (pgo_view_call){call.at, pgo_sample_name_str(call.name), call.count}, 0,
-                 pgo_digest_find_sampled(g->digest, g->side, call.name));
+                 pgo_rollup_find_sampled(g->digest, g->side, call.name));
     }
 }
 
-static void add_copies(gathering *g, const pgo_digest_function *function)
+static void add_copies(gathering *g, const pgo_rollup_function *function)
 {
-    for (uint32_t id = function->first_copy; id != PGO_DIGEST_NONE && pgo_ok(g->err);) {
-        const pgo_digest_copy *copy = &g->digest->copies.items[id];
+    for (uint32_t id = function->first_copy; id != PGO_ROLLUP_NONE && pgo_ok(g->err);) {
+        const pgo_rollup_copy *copy = &g->digest->copies.items[id];
         g->side = copy->side;
         if (g->digest->views[g->side]->sample)
             add_sampled(g, copy->sampled);

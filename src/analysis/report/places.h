@@ -4,19 +4,19 @@
 
 #include "analysis/report/sheet.h"
 
-typedef struct pgo_place {
+typedef struct pgo_report_location {
     uint32_t row;
     bool is_call;
     uint64_t hash; /* of an instrumented record: counters compare only where this is equal */
     pgo_location at;
     pgo_str target;
-    uint32_t callee; /* the target's function in the digest, or PGO_DIGEST_NONE */
+    uint32_t callee; /* the target's function in the digest, or PGO_ROLLUP_NONE */
     uint64_t count[PGO_SIDES];
     bool is_in[PGO_SIDES];
-} pgo_place;
+} pgo_report_location;
 
 /* By row and hash; then counts before calls, by location, and by falling count. Free `items`. */
-typedef PGO_VEC(pgo_place) pgo_places;
+typedef PGO_VEC(pgo_report_location) pgo_places;
 
 /* Of the rows from `first` up to `end`. */
 bool pgo_places_gather(pgo_places *places, const pgo_sheet *sheet, size_t first, size_t end,

@@ -98,13 +98,13 @@ static void put_function(pgo_buffer *out, const pgo_sheet *sheet, const pgo_shee
 /* A stack starts at its leaf, and a value is signed. */
 static void put_samples(pgo_buffer *out, const pgo_sheet *sheet)
 {
-    const pgo_digest_node *nodes = sheet->digest.nodes.items;
+    const pgo_rollup_node *nodes = sheet->digest.nodes.items;
     pgo_buffer sample = {.err = out->err}, stack = {.err = out->err};
     for (uint32_t leaf = 0; leaf < sheet->digest.nodes.count; leaf++) {
         if (!nodes[leaf].self[PGO_CURRENT])
             continue;
         sample.size = stack.size = 0;
-        for (uint32_t id = leaf; id != PGO_DIGEST_NONE; id = nodes[id].parent)
+        for (uint32_t id = leaf; id != PGO_ROLLUP_NONE; id = nodes[id].parent)
             pgo_put_uleb(&stack, sheet->row_of[nodes[id].function] + 1);
         put_bytes(&sample, SAMPLE_LOCATIONS, pgo_buffer_text(&stack));
         put_number(&sample, SAMPLE_VALUE, pgo_min(nodes[leaf].self[PGO_CURRENT], INT64_MAX));

@@ -14,9 +14,9 @@ typedef enum pgo_render_format {
 
 typedef struct pgo_render_options {
     pgo_render_format format;
-    uint64_t most_functions; /* 0: all. Stacks (pprof and folded) are always whole. */
-    unsigned threads;        /* 0: all cores */
-    const char *binary;      /* whose debug information says where functions are; or NULL */
+    uint64_t max_functions; /* 0: all. Stacks (pprof and folded) are always whole. */
+    unsigned threads;       /* 0: all cores */
+    const char *binary;     /* whose debug information says where functions are; or NULL */
     const char *const *source_dirs;
     size_t source_dir_count;
     const pgo_observer *observer;

@@ -11,7 +11,7 @@ typedef struct known_context {
 } known_context;
 
 typedef struct builder {
-    pgo_digest *digest;
+    pgo_rollup *digest;
     int side;
     unsigned threads;
     pgo_map node_of_call; /* parent and function -> one more than the node */
@@ -20,12 +20,12 @@ typedef struct builder {
     pgo_error *err;
 } builder;
 
-static uint64_t hash_of(const pgo_digest *digest, pgo_str name)
+static uint64_t hash_of(const pgo_rollup *digest, pgo_str name)
 {
     return digest->by_md5 ? pgo_shown_name_md5(name) : pgo_agreeing_hash(name);
 }
 
-static uint32_t find_hashed(const pgo_digest *digest, pgo_str name, uint64_t hash)
+static uint32_t find_hashed(const pgo_rollup *digest, pgo_str name, uint64_t hash)
 {
     pgo_probe probe = pgo_index_probe(&digest->by_name, hash);
     for (uint32_t id; pgo_index_next(&digest->by_name, &probe, &id);) {
@@ -33,32 +33,32 @@ static uint32_t find_hashed(const pgo_digest *digest, pgo_str name, uint64_t has
         if (pgo_names_agree(known, name) || (digest->by_md5 && hash_of(digest, known) == hash))
             return id;
     }
-    return PGO_DIGEST_NONE;
+    return PGO_ROLLUP_NONE;
 }
 
-uint32_t pgo_digest_find(const pgo_digest *digest, pgo_str name)
+uint32_t pgo_rollup_find(const pgo_rollup *digest, pgo_str name)
 {
     return find_hashed(digest, name, hash_of(digest, name));
 }
 
-uint32_t pgo_digest_find_sampled(const pgo_digest *digest, int side, const pgo_sample_name *name)
+uint32_t pgo_rollup_find_sampled(const pgo_rollup *digest, int side, const pgo_sample_name *name)
 {
     uint32_t known = digest->by_sample_name[side][name->id];
-    return known ? known - 1 : pgo_digest_find(digest, pgo_sample_name_str(name));
+    return known ? known - 1 : pgo_rollup_find(digest, pgo_sample_name_str(name));
 }
 
-/* This and the next three find or add, and give PGO_DIGEST_NONE on failure. */
+/* This and the next three find or add, and give PGO_ROLLUP_NONE on failure. */
 static uint32_t function_named(builder *b, pgo_str name, uint64_t hash)
 {
-    pgo_digest *digest = b->digest;
+    pgo_rollup *digest = b->digest;
     uint32_t id = find_hashed(digest, name, hash);
-    if (id == PGO_DIGEST_NONE) {
+    if (id == PGO_ROLLUP_NONE) {
         id = (uint32_t)digest->functions.count;
         if (!PGO_PUSH(&digest->functions, b->err,
-                      (pgo_digest_function){name, .root = PGO_DIGEST_NONE,
-                                            .first_copy = PGO_DIGEST_NONE}) ||
+                      (pgo_rollup_function){name, .root = PGO_ROLLUP_NONE,
+                                            .first_copy = PGO_ROLLUP_NONE}) ||
             !pgo_index_add(&digest->by_name, hash, id, b->err))
-            return PGO_DIGEST_NONE;
+            return PGO_ROLLUP_NONE;
     }
     if (digest->by_md5 && !pgo_str_to_u64(name, 10, &hash))
         digest->functions.items[id].name = name;
@@ -78,27 +78,27 @@ static uint32_t sampled_function(builder *b, const pgo_sample_name *name)
 
 static uint32_t node_below(builder *b, uint32_t parent, uint32_t function)
 {
-    pgo_digest *digest = b->digest;
+    pgo_rollup *digest = b->digest;
     if (!pgo_ok(b->err))
-        return PGO_DIGEST_NONE;
+        return PGO_ROLLUP_NONE;
     uint32_t id = (uint32_t)digest->nodes.count;
-    if (parent == PGO_DIGEST_NONE) {
+    if (parent == PGO_ROLLUP_NONE) {
         uint32_t *root = &digest->functions.items[function].root;
-        if (*root != PGO_DIGEST_NONE)
+        if (*root != PGO_ROLLUP_NONE)
             return *root;
         *root = id;
     } else {
         uint64_t *known =
             pgo_map_insert(&b->node_of_call, (uint64_t)parent << 32 | function, b->err);
         if (!known || *known)
-            return known ? (uint32_t)*known - 1 : PGO_DIGEST_NONE;
+            return known ? (uint32_t)*known - 1 : PGO_ROLLUP_NONE;
         *known = id + 1;
     }
-    pgo_digest_node node = {parent, function, .is_inlined = true};
-    for (; parent != PGO_DIGEST_NONE && !node.is_recursive;
+    pgo_rollup_node node = {parent, function, .is_inlined = true};
+    for (; parent != PGO_ROLLUP_NONE && !node.is_recursive;
          parent = digest->nodes.items[parent].parent)
         node.is_recursive = digest->nodes.items[parent].function == function;
-    return PGO_PUSH(&digest->nodes, b->err, node) ? id : PGO_DIGEST_NONE;
+    return PGO_PUSH(&digest->nodes, b->err, node) ? id : PGO_ROLLUP_NONE;
 }
 
 static uint32_t node_of_context(builder *b, const pgo_sample_context *context)
@@ -106,18 +106,18 @@ static uint32_t node_of_context(builder *b, const pgo_sample_context *context)
     known_context *known = &b->chain[context->depth];
     if (known->context == context)
         return known->node;
-    uint32_t parent = context->caller ? node_of_context(b, context->caller) : PGO_DIGEST_NONE;
+    uint32_t parent = context->caller ? node_of_context(b, context->caller) : PGO_ROLLUP_NONE;
     uint32_t node = node_below(b, parent, sampled_function(b, context->node.name));
     *known = (known_context){context, node};
-    if (node != PGO_DIGEST_NONE)
+    if (node != PGO_ROLLUP_NONE)
         b->digest->nodes.items[node].is_inlined = false;
     return node;
 }
 
-static bool credit(builder *b, uint32_t id, pgo_digest_copy copy, uint64_t self, uint64_t max)
+static bool credit(builder *b, uint32_t id, pgo_rollup_copy copy, uint64_t self, uint64_t max)
 {
-    pgo_digest_node *node = &b->digest->nodes.items[id];
-    pgo_digest_function *function = &b->digest->functions.items[node->function];
+    pgo_rollup_node *node = &b->digest->nodes.items[id];
+    pgo_rollup_function *function = &b->digest->functions.items[node->function];
     node->self[b->side] = pgo_add_saturating(node->self[b->side], self);
     if (b->side == PGO_CURRENT)
         function->max = pgo_max(function->max, max);
@@ -129,7 +129,7 @@ static bool credit(builder *b, uint32_t id, pgo_digest_copy copy, uint64_t self,
 
 static void credit_entry(builder *b, uint32_t node, uint64_t entry)
 {
-    pgo_digest_function *owner = &b->digest->functions.items[b->digest->nodes.items[node].function];
+    pgo_rollup_function *owner = &b->digest->functions.items[b->digest->nodes.items[node].function];
     if (b->side == PGO_CURRENT)
         owner->entry = pgo_add_saturating(owner->entry, entry);
 }
@@ -147,10 +147,10 @@ static bool add_frame(builder *b, const pgo_sample_node *frame, uint32_t node)
         if (callee->attributes & PGO_SAMPLE_COPIED_TO_BASE)
             continue;
         uint32_t below = node_below(b, node, sampled_function(b, callee->name));
-        if (below == PGO_DIGEST_NONE || !add_frame(b, callee, below))
+        if (below == PGO_ROLLUP_NONE || !add_frame(b, callee, below))
             return false;
     }
-    return credit(b, node, (pgo_digest_copy){.sampled = frame}, self, max);
+    return credit(b, node, (pgo_rollup_copy){.sampled = frame}, self, max);
 }
 
 /* In the order of the tree, in which a context's callers were met just before it. */
@@ -158,7 +158,7 @@ static void add_sampled(builder *b, const pgo_view *view)
 {
     size_t count = view->functions.count;
     const pgo_view_function **listed = PGO_NEW(const pgo_view_function *, count, b->err);
-    b->chain = PGO_NEW(known_context, PGO_SAMPLE_MOST_DEPTH + 1, b->err);
+    b->chain = PGO_NEW(known_context, PGO_SAMPLE_MAX_DEPTH + 1, b->err);
     b->digest->by_sample_name[b->side] =
         PGO_NEW(uint32_t, pgo_sample_name_count(view->sample->names), b->err);
     for (size_t i = 0; listed && i < count; i++)
@@ -167,7 +167,7 @@ static void add_sampled(builder *b, const pgo_view *view)
         __builtin_prefetch(&listed[pgo_min(i + 16, count - 1)]->context);
         pgo_prefetch_item(listed[pgo_min(i + 8, count - 1)]->context);
         uint32_t node = node_of_context(b, listed[i]->context);
-        if (node != PGO_DIGEST_NONE && add_frame(b, &listed[i]->context->node, node))
+        if (node != PGO_ROLLUP_NONE && add_frame(b, &listed[i]->context->node, node))
             credit_entry(b, node, listed[i]->entry);
     }
     free((void *)listed);
@@ -191,7 +191,7 @@ static bool hash_names(void *context, unsigned worker, size_t task, pgo_error *e
  * Fetching each for a whole batch lets the misses overlap. */
 static void prefetch_batch(const builder *b, size_t first, size_t end)
 {
-    const pgo_digest *digest = b->digest;
+    const pgo_rollup *digest = b->digest;
     uint32_t ids[BATCH];
     size_t found = 0;
     for (size_t i = first; i < end; i++)
@@ -210,7 +210,7 @@ static void prefetch_batch(const builder *b, size_t first, size_t end)
 
 static void add_counted(builder *b, const pgo_view *view)
 {
-    pgo_digest *digest = b->digest;
+    pgo_rollup *digest = b->digest;
     size_t count = view->functions.count;
     b->hashes = PGO_NEW(uint64_t, count, b->err);
     if (pgo_index_reserve(&digest->by_name, count, b->err) &&
@@ -223,9 +223,9 @@ static void add_counted(builder *b, const pgo_view *view)
         if (i % BATCH == 0)
             prefetch_batch(b, i, pgo_min(i + BATCH, count));
         const pgo_view_function *f = &view->functions.items[i];
-        uint32_t node = node_below(b, PGO_DIGEST_NONE, function_named(b, f->name, b->hashes[i]));
-        if (node != PGO_DIGEST_NONE &&
-            credit(b, node, (pgo_digest_copy){.counted = f}, f->total, f->max))
+        uint32_t node = node_below(b, PGO_ROLLUP_NONE, function_named(b, f->name, b->hashes[i]));
+        if (node != PGO_ROLLUP_NONE &&
+            credit(b, node, (pgo_rollup_copy){.counted = f}, f->total, f->max))
             credit_entry(b, node, f->entry);
     }
     free(b->hashes);
@@ -237,14 +237,14 @@ static void add_to(uint64_t *sums, const uint64_t *counts)
         sums[side] = pgo_add_saturating(sums[side], counts[side]);
 }
 
-static void add_up(pgo_digest *digest)
+static void add_up(pgo_rollup *digest)
 {
-    pgo_digest_node *nodes = digest->nodes.items;
+    pgo_rollup_node *nodes = digest->nodes.items;
     for (size_t i = digest->nodes.count; i-- > 0;) {
-        pgo_digest_node *node = &nodes[i];
-        pgo_digest_function *function = &digest->functions.items[node->function];
+        pgo_rollup_node *node = &nodes[i];
+        pgo_rollup_function *function = &digest->functions.items[node->function];
         add_to(node->total, node->self);
-        add_to(node->parent == PGO_DIGEST_NONE ? digest->total : nodes[node->parent].total,
+        add_to(node->parent == PGO_ROLLUP_NONE ? digest->total : nodes[node->parent].total,
                node->total);
         add_to(function->self, node->self);
         if (!node->is_recursive)
@@ -258,11 +258,11 @@ static bool has_md5_names(const pgo_view *view)
            view->functions.items[0].context->node.name->is_hash;
 }
 
-bool pgo_digest_build(pgo_digest *digest, const pgo_view *now, const pgo_view *before,
+bool pgo_rollup_build(pgo_rollup *digest, const pgo_view *now, const pgo_view *before,
                       unsigned threads, pgo_error *err)
 {
     *digest =
-        (pgo_digest){.views = {now, before}, .by_md5 = has_md5_names(now) || has_md5_names(before)};
+        (pgo_rollup){.views = {now, before}, .by_md5 = has_md5_names(now) || has_md5_names(before)};
     builder b = {digest, .threads = threads, .err = err};
     for (; b.side < PGO_SIDES && digest->views[b.side] && pgo_ok(err); b.side++)
         (now->sample ? add_sampled : add_counted)(&b, digest->views[b.side]);
@@ -272,7 +272,7 @@ bool pgo_digest_build(pgo_digest *digest, const pgo_view *now, const pgo_view *b
     return pgo_ok(err);
 }
 
-void pgo_digest_free(pgo_digest *digest)
+void pgo_rollup_free(pgo_rollup *digest)
 {
     free(digest->functions.items);
     free(digest->nodes.items);

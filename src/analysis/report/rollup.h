@@ -12,9 +12,9 @@
 /* What indexes each pair of numbers. */
 enum { PGO_CURRENT, PGO_BASELINE, PGO_SIDES };
 
-#define PGO_DIGEST_NONE UINT32_MAX
+#define PGO_ROLLUP_NONE UINT32_MAX
 
-typedef struct pgo_digest_function {
+typedef struct pgo_rollup_function {
     pgo_str name;
     uint64_t self[PGO_SIDES];
     uint64_t total[PGO_SIDES]; /* with all that is below it in the tree, counting recursion once */
@@ -22,58 +22,58 @@ typedef struct pgo_digest_function {
     uint32_t root;             /* its node without callers, if it has one */
     uint32_t first_copy;
     bool is_in[PGO_SIDES];
-} pgo_digest_function;
+} pgo_rollup_function;
 
 /* One record, context or inlined copy of a function. */
-typedef struct pgo_digest_copy {
+typedef struct pgo_rollup_copy {
     union {
         const pgo_view_function *counted;
         const pgo_sample_node *sampled;
     };
-    uint32_t next; /* of the same function, in no particular order; or PGO_DIGEST_NONE */
+    uint32_t next; /* of the same function, in no particular order; or PGO_ROLLUP_NONE */
     int side;
-} pgo_digest_copy;
+} pgo_rollup_copy;
 
-typedef struct pgo_digest_node {
+typedef struct pgo_rollup_node {
     uint32_t parent, function;
     uint64_t self[PGO_SIDES], total[PGO_SIDES];
     bool is_inlined;   /* at each of its call sites */
     bool is_recursive; /* one of its callers is the same function */
-} pgo_digest_node;
+} pgo_rollup_node;
 
-typedef struct pgo_digest {
+typedef struct pgo_rollup {
     const pgo_view *views[PGO_SIDES]; /* the second may be NULL */
     uint64_t total[PGO_SIDES];
-    PGO_VEC(pgo_digest_function) functions;
-    PGO_VEC(pgo_digest_node) nodes; /* each comes after its parent */
-    PGO_VEC(pgo_digest_copy) copies;
+    PGO_VEC(pgo_rollup_function) functions;
+    PGO_VEC(pgo_rollup_node) nodes; /* each comes after its parent */
+    PGO_VEC(pgo_rollup_copy) copies;
     uint32_t *by_sample_name[PGO_SIDES]; /* a name's id -> one more than its function, or 0 */
     pgo_index by_name;
     bool by_md5; /* one side has only the MD5s of names */
-} pgo_digest;
+} pgo_rollup;
 
 /* Both views are of one kind. Free the digest whether or not this succeeds. */
-bool pgo_digest_build(pgo_digest *digest, const pgo_view *now, const pgo_view *before,
+bool pgo_rollup_build(pgo_rollup *digest, const pgo_view *now, const pgo_view *before,
                       unsigned threads, pgo_error *err);
-void pgo_digest_free(pgo_digest *digest);
+void pgo_rollup_free(pgo_rollup *digest);
 
-/* PGO_DIGEST_NONE if neither profile has that function. */
-uint32_t pgo_digest_find(const pgo_digest *digest, pgo_str name);
+/* PGO_ROLLUP_NONE if neither profile has that function. */
+uint32_t pgo_rollup_find(const pgo_rollup *digest, pgo_str name);
 
 /* The same, and quicker, for a name in the sample profile of that side. */
-uint32_t pgo_digest_find_sampled(const pgo_digest *digest, int side, const pgo_sample_name *name);
+uint32_t pgo_rollup_find_sampled(const pgo_rollup *digest, int side, const pgo_sample_name *name);
 
 /* The part of one side's total that `counts[side]` is, from 0 to 1. */
-static inline double pgo_digest_share(const pgo_digest *digest, const uint64_t *counts, int side)
+static inline double pgo_rollup_share(const pgo_rollup *digest, const uint64_t *counts, int side)
 {
     return counts[side] ? (double)counts[side] / (double)digest->total[side] : 0;
 }
 
 /* The larger of the two shares, by which what vanished ranks as high as what appeared. */
-static inline double pgo_digest_weight(const pgo_digest *digest, const uint64_t *counts)
+static inline double pgo_rollup_weight(const pgo_rollup *digest, const uint64_t *counts)
 {
-    double now = pgo_digest_share(digest, counts, PGO_CURRENT);
-    double before = pgo_digest_share(digest, counts, PGO_BASELINE);
+    double now = pgo_rollup_share(digest, counts, PGO_CURRENT);
+    double before = pgo_rollup_share(digest, counts, PGO_BASELINE);
     return now > before ? now : before;
 }
 

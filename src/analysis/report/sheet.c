@@ -8,9 +8,9 @@
 enum { NODES_PER_FUNCTION = 3, ROWS_PER_PART = 1024 };
 
 /* Numbers that are not negative are in the order of their bits. */
-static uint64_t key_of(const pgo_digest *digest, const uint64_t *counts)
+static uint64_t key_of(const pgo_rollup *digest, const uint64_t *counts)
 {
-    double weight = pgo_digest_weight(digest, counts);
+    double weight = pgo_rollup_weight(digest, counts);
     uint64_t key;
     memcpy(&key, &weight, sizeof key);
     return key;
@@ -19,7 +19,7 @@ static uint64_t key_of(const pgo_digest *digest, const uint64_t *counts)
 /* Lists every function. */
 static bool rank(pgo_sheet *sheet, pgo_error *err)
 {
-    const pgo_digest *digest = &sheet->digest;
+    const pgo_rollup *digest = &sheet->digest;
     size_t count = digest->functions.count;
     uint64_t *keys = PGO_NEW(uint64_t, count, err);
     for (size_t i = 0; keys && i < count; i++)
@@ -33,7 +33,7 @@ static bool rank(pgo_sheet *sheet, pgo_error *err)
 /* No node outweighs its parent, so those above any weight are still a tree. */
 static bool fold_nodes(pgo_sheet *sheet, size_t most, pgo_error *err)
 {
-    const pgo_digest *digest = &sheet->digest;
+    const pgo_rollup *digest = &sheet->digest;
     if (most == 0 || digest->nodes.count <= most)
         return true;
     uint64_t *keys = PGO_NEW(uint64_t, digest->nodes.count, err);
@@ -41,7 +41,7 @@ static bool fold_nodes(pgo_sheet *sheet, size_t most, pgo_error *err)
         keys[i] = key_of(digest, digest->nodes.items[i].total);
     uint32_t *order = keys ? pgo_rank_falling(keys, digest->nodes.count, err) : NULL;
     if (order)
-        sheet->folded_weight = pgo_digest_weight(digest, digest->nodes.items[order[most]].total);
+        sheet->folded_weight = pgo_rollup_weight(digest, digest->nodes.items[order[most]].total);
     free(order);
     free(keys);
     return pgo_ok(err);
@@ -50,9 +50,9 @@ static bool fold_nodes(pgo_sheet *sheet, size_t most, pgo_error *err)
 /* Sets `row_of` to 1 for each function that the format shows. */
 static bool mark_shown(pgo_sheet *sheet, pgo_error *err)
 {
-    const pgo_digest *digest = &sheet->digest;
+    const pgo_rollup *digest = &sheet->digest;
     pgo_render_format format = sheet->options->format;
-    size_t most = sheet->options->most_functions;
+    size_t most = sheet->options->max_functions;
     bool only_stacks = format == PGO_RENDER_PPROF || format == PGO_RENDER_FOLDED;
     bool has_graph = format == PGO_RENDER_HTML && digest->views[PGO_CURRENT]->sample;
     for (size_t i = 0; !only_stacks && i < digest->functions.count && (i < most || !most); i++)
@@ -71,7 +71,7 @@ static void drop_unmarked(pgo_sheet *sheet)
     for (size_t i = 0; i < sheet->rows.count; i++) {
         uint32_t function = sheet->rows.items[i];
         bool is_shown = sheet->row_of[function];
-        sheet->row_of[function] = is_shown ? kept : PGO_DIGEST_NONE;
+        sheet->row_of[function] = is_shown ? kept : PGO_ROLLUP_NONE;
         if (is_shown)
             sheet->rows.items[kept++] = function;
     }
@@ -83,7 +83,7 @@ bool pgo_sheet_build(pgo_sheet *sheet, const pgo_subject *subject, const pgo_sub
 {
     *sheet = (pgo_sheet){options, subject, baseline};
     if ((!baseline || pgo_subjects_are_comparable(baseline, subject, err)) &&
-        pgo_digest_build(&sheet->digest, &subject->view, baseline ? &baseline->view : NULL,
+        pgo_rollup_build(&sheet->digest, &subject->view, baseline ? &baseline->view : NULL,
                          options->threads, err) &&
         (!options->binary || pgo_origins_read(&sheet->origins, &sheet->digest, options->binary,
                                               options->observer, err)) &&
@@ -95,7 +95,7 @@ bool pgo_sheet_build(pgo_sheet *sheet, const pgo_subject *subject, const pgo_sub
 
 void pgo_sheet_free(pgo_sheet *sheet)
 {
-    pgo_digest_free(&sheet->digest);
+    pgo_rollup_free(&sheet->digest);
     pgo_origins_free(&sheet->origins);
     free(sheet->rows.items);
     free(sheet->row_of);
@@ -103,7 +103,7 @@ void pgo_sheet_free(pgo_sheet *sheet)
 
 pgo_sheet_row pgo_sheet_row_at(const pgo_sheet *sheet, size_t number, pgo_buffer *room)
 {
-    const pgo_digest_function *functions = sheet->digest.functions.items;
+    const pgo_rollup_function *functions = sheet->digest.functions.items;
     /* Names lie all over memory, so one is fetched for a later call. */
     pgo_prefetch_item(
         functions[sheet->rows.items[pgo_min(number + 4, sheet->rows.count - 1)]].name.data);

@@ -9,10 +9,10 @@
 typedef struct pgo_sheet {
     const pgo_render_options *options;
     const pgo_subject *subject, *baseline;
-    pgo_digest digest;
+    pgo_rollup digest;
     pgo_origins origins;
     PGO_VEC(uint32_t) rows; /* functions of the digest, by the falling weight of their own counts */
-    uint32_t *row_of;       /* for each function: its row, or PGO_DIGEST_NONE */
+    uint32_t *row_of;       /* for each function: its row, or PGO_ROLLUP_NONE */
     double folded_weight;   /* a page draws only the nodes that are heavier */
 } pgo_sheet;
 
@@ -24,7 +24,7 @@ void pgo_sheet_free(pgo_sheet *sheet);
 typedef struct pgo_sheet_row {
     size_t number;
     uint32_t id; /* in the digest */
-    const pgo_digest_function *function;
+    const pgo_rollup_function *function;
     pgo_str label; /* its name for a person, without any path */
     pgo_str file;  /* empty if it is unknown */
     uint32_t line; /* where it is declared; 0 if that is unknown */
@@ -38,9 +38,9 @@ pgo_sheet_row pgo_sheet_row_at(const pgo_sheet *sheet, size_t number, pgo_buffer
 typedef void pgo_put_row(pgo_buffer *out, const pgo_sheet *sheet, const pgo_sheet_row *row);
 bool pgo_put_rows(pgo_buffer *out, const pgo_sheet *sheet, pgo_put_row *put);
 
-static inline bool pgo_sheet_draws(const pgo_sheet *sheet, const pgo_digest_node *node)
+static inline bool pgo_sheet_draws(const pgo_sheet *sheet, const pgo_rollup_node *node)
 {
-    return pgo_digest_weight(&sheet->digest, node->total) > sheet->folded_weight;
+    return pgo_rollup_weight(&sheet->digest, node->total) > sheet->folded_weight;
 }
 
 /* The formats. Failures go to out->err. */

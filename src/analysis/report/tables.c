@@ -33,18 +33,18 @@ static void put_share(pgo_buffer *out, double share)
         text[i] = (char)(i == 1 ? '.' : '0' + scaled % 10);
 }
 
-static void put_side_cells(pgo_buffer *out, const pgo_digest *digest, const pgo_digest_function *f,
+static void put_side_cells(pgo_buffer *out, const pgo_rollup *digest, const pgo_rollup_function *f,
                            int side)
 {
     put_count_cell(out, f->self[side], f->is_in[side]);
     put_count_cell(out, f->total[side], f->is_in[side]);
-    put_share(out, pgo_digest_share(digest, f->self, side));
+    put_share(out, pgo_rollup_share(digest, f->self, side));
 }
 
 static void put_csv_row(pgo_buffer *out, const pgo_sheet *sheet, const pgo_sheet_row *row)
 {
-    const pgo_digest *digest = &sheet->digest;
-    const pgo_digest_function *f = row->function;
+    const pgo_rollup *digest = &sheet->digest;
+    const pgo_rollup_function *f = row->function;
     put_text_cell(out, row->label);
     put_text_cell(out, f->name);
     put_text_cell(out, row->file);
@@ -76,22 +76,22 @@ static void put_count_member(pgo_json *json, const char *key, uint64_t count, bo
         pgo_json_string(json, key, NULL);
 }
 
-static void put_side_members(pgo_json *json, const pgo_digest *digest, const pgo_digest_function *f,
+static void put_side_members(pgo_json *json, const pgo_rollup *digest, const pgo_rollup_function *f,
                              int side)
 {
     static const char *const keys[PGO_SIDES][3] = {
         {"self", "total", "share"}, {"baseline_self", "baseline_total", "baseline_share"}};
     put_count_member(json, keys[side][0], f->self[side], f->is_in[side]);
     put_count_member(json, keys[side][1], f->total[side], f->is_in[side]);
-    pgo_json_double(json, keys[side][2], pgo_digest_share(digest, f->self, side));
+    pgo_json_double(json, keys[side][2], pgo_rollup_share(digest, f->self, side));
 }
 
 /* Rows are written apart, so each says where in the answer it stands. */
 static void put_json_row(pgo_buffer *out, const pgo_sheet *sheet, const pgo_sheet_row *row)
 {
     pgo_json *json = &(pgo_json){out, .depth = 2, .has_members = row->number > 0};
-    const pgo_digest *digest = &sheet->digest;
-    const pgo_digest_function *f = row->function;
+    const pgo_rollup *digest = &sheet->digest;
+    const pgo_rollup_function *f = row->function;
     pgo_json_open(json, NULL, '{');
     pgo_json_str(json, "demangled", row->label);
     pgo_json_str(json, "name", f->name);
@@ -110,7 +110,7 @@ static void put_json_row(pgo_buffer *out, const pgo_sheet *sheet, const pgo_shee
 
 void pgo_put_sheet_json(pgo_buffer *out, const pgo_sheet *sheet)
 {
-    const pgo_digest *digest = &sheet->digest;
+    const pgo_rollup *digest = &sheet->digest;
     pgo_json json = {.out = out};
     pgo_json_open_answer(&json, "report");
     pgo_json_string(&json, "kind", pgo_subject_kind(sheet->subject));

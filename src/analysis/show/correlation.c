@@ -70,7 +70,7 @@ static void put_summary(pgo_buffer *out, pgo_correlation *correlation,
 static void show_program(const char *path, const pgo_debug_info_view *view,
                          const pgo_observer *observer, pgo_buffer *out)
 {
-    pgo_correlation correlation = {.most_warnings = view->most_warnings,
+    pgo_correlation correlation = {.max_warnings = view->max_warnings,
                                    .lists_origins = view->is_yaml};
     bool is_read = pgo_correlation_read(&correlation, path, PGO_CORRELATE_DEBUG_INFO, out->err);
     pgo_correlation_report(&correlation, observer);

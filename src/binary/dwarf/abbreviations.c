@@ -5,7 +5,7 @@
 #include <dwarf.h>
 
 /* Compilers use about twenty. Attributes may take no bytes, so more would make reading slow. */
-enum { MOST_ATTRIBUTES = 256 };
+enum { MAX_ATTRIBUTES = 256 };
 
 enum { AT_GNU_DISCRIMINATOR = 0x2136 }; /* which <dwarf.h> lacks */
 
@@ -106,15 +106,15 @@ static pgo_dwarf_shape read_shape(const pgo_dwarf_unit *unit, pgo_cursor *c, uin
 {
     pgo_dwarf_shape shape = {.code = code, .tag = (uint32_t)pgo_read_uleb(c, "abbreviation tag")};
     shape.has_children = pgo_read_u8(c, "abbreviation");
-    pgo_dwarf_attribute list[MOST_ATTRIBUTES];
+    pgo_dwarf_attribute list[MAX_ATTRIBUTES];
     for (;;) {
         uint64_t name = pgo_read_uleb(c, "attribute name"),
                  form = pgo_read_uleb(c, "attribute form");
         if (name == 0 && form == 0)
             break;
-        if (shape.attribute_count == MOST_ATTRIBUTES) {
+        if (shape.attribute_count == MAX_ATTRIBUTES) {
             pgo_error_set(c->err, PGO_UNSUPPORTED,
-                          "abbreviation %" PRIu64 " has over %d attributes", code, MOST_ATTRIBUTES);
+                          "abbreviation %" PRIu64 " has over %d attributes", code, MAX_ATTRIBUTES);
             break;
         }
         pgo_dwarf_attribute next = {0, (uint16_t)form, field_of(name),

@@ -3,7 +3,7 @@
 #include "binary/sorted.h"
 
 /* An inlined copy refers to an abstract function, and that to a declaration. This stops cycles. */
-enum { MOST_REFERENCES = 16 };
+enum { MAX_REFERENCES = 16 };
 
 /* LLVM's extension for -minimize-addr-in-v5=Form: an index, then four bytes to add. */
 enum { FORM_LLVM_ADDRX_OFFSET = 0x2001 };
@@ -245,7 +245,7 @@ pgo_dwarf_declaration pgo_dwarf_declaration_of(const pgo_dwarf_entry *entry, pgo
     pgo_dwarf_value plain_name = {0};
     const pgo_dwarf_unit *plain_unit = NULL;
     bool has_line = false;
-    for (int steps = 0; steps < MOST_REFERENCES; steps++, entry = &referred) {
+    for (int steps = 0; steps < MAX_REFERENCES; steps++, entry = &referred) {
         if (!found.name.size)
             found.name = pgo_dwarf_string(entry, PGO_AT_LINKAGE_NAME, err);
         if (!plain_unit && pgo_dwarf_has(entry, PGO_AT_NAME)) {

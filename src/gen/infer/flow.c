@@ -7,7 +7,7 @@
 
 /* Thousands of branches to one exit make as many long cycles. The steps around cycles are limited
  * for each arc, so that such a function gets a rougher fit in linear time. */
-enum { MOST_SWEEPS = 200, MOST_STEPS = 2000 };
+enum { MAX_SWEEPS = 200, MAX_STEPS = 2000 };
 
 /* A sweep that gains less log-likelihood than this, for each arc, is the last. */
 static const double least_gain = 1e-5;
@@ -111,7 +111,7 @@ static size_t trace_cycle(const solver *s, pgo_arc *chord)
 /* Returns about twice the gain that the cycle offered. */
 static double improve(const leg *cycle, size_t length)
 {
-    const double most_taken = 0.7; /* of an arc's flow, in one step */
+    const double max_taken = 0.7; /* of an arc's flow, in one step */
     double slope = 0, curvature = 0, lowest = -INFINITY, highest = INFINITY;
     for (const leg *at = cycle; at < cycle + length; at++) {
         double flow = at->arc->flow, inverse = 1 / flow, pull = at->arc->samples * inverse;
@@ -122,7 +122,7 @@ static double improve(const leg *cycle, size_t length)
         if (at->sense < 0 && flow < highest)
             highest = flow;
     }
-    double step = fmax(most_taken * lowest, fmin(most_taken * highest, -slope / curvature));
+    double step = fmax(max_taken * lowest, fmin(max_taken * highest, -slope / curvature));
     for (const leg *at = cycle; at < cycle + length; at++)
         at->arc->flow += at->sense * step;
     return -slope * step;
@@ -141,12 +141,12 @@ bool pgo_network_solve(pgo_network *network, pgo_error *err)
     bool has_memory = s.ranked && s.nodes && s.chords && s.cycle;
     double gain = INFINITY;
     size_t steps = 0;
-    for (int sweep = 0; has_memory && sweep < MOST_SWEEPS && gain > least_gain * (double)arcs;
+    for (int sweep = 0; has_memory && sweep < MAX_SWEEPS && gain > least_gain * (double)arcs;
          sweep++) {
         choose_tree(&s);
         root_tree(&s);
         gain = 0;
-        for (size_t i = 0; i < s.chord_count && steps < MOST_STEPS * arcs; i++) {
+        for (size_t i = 0; i < s.chord_count && steps < MAX_STEPS * arcs; i++) {
             size_t length = trace_cycle(&s, &s.arcs[s.chords[i]]);
             gain += improve(s.cycle, length);
             steps += length;

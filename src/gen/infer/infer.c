@@ -216,10 +216,10 @@ static uint64_t count_of(double flow)
     return (uint64_t)fmin(flow * COUNT_SCALE + 0.5, 0x1p62);
 }
 
-static void add_count(pgo_tally *tally, uint64_t a, uint64_t b, uint64_t count, pgo_error *err)
+static void add_count(pgo_count_table *tally, uint64_t a, uint64_t b, uint64_t count, pgo_error *err)
 {
     if (count)
-        pgo_tally_add(tally, 0, a, b, count, err);
+        pgo_count_table_add(tally, 0, a, b, count, err);
 }
 
 static void add_counts(const inference *self, const pgo_graph *graph, pgo_counts *counts)
@@ -244,7 +244,7 @@ static void add_counts(const inference *self, const pgo_graph *graph, pgo_counts
  * has seen yet (Good and Turing). */
 static double shortfall_of(const inference *self)
 {
-    const double most_unseen = 0.015, fewest_samples = 1000;
+    const double max_unseen = 0.015, fewest_samples = 1000;
     double samples = 0, lone = 0;
     for (const pgo_graph *graph = self->graphs; graph < self->graphs + self->built; graph++) {
         for (size_t i = 0; i < graph->blocks.count; i++) {
@@ -255,7 +255,7 @@ static double shortfall_of(const inference *self)
             lone += here == 1;
         }
     }
-    return samples ? fmax(lone / most_unseen, fewest_samples) / samples : 0;
+    return samples ? fmax(lone / max_unseen, fewest_samples) / samples : 0;
 }
 
 bool pgo_infer_counts(const pgo_program *program, const pgo_map *hits, unsigned threads,

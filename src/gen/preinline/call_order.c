@@ -5,7 +5,7 @@
 enum { PLACED = INT32_MAX };
 
 typedef struct vertex {
-    pgo_tally_slice calls;
+    pgo_count_slice calls;
     uint32_t next_call;
     uint32_t arrival, earliest; /* when the search got here; the earliest open arrival it reaches */
     uint32_t came_from;
@@ -16,12 +16,12 @@ typedef struct vertex {
 } vertex;
 
 typedef struct inner_call {
-    const pgo_tally_entry *call;
+    const pgo_count_entry *call;
     size_t rank;
 } inner_call;
 
 typedef struct graph {
-    const pgo_tally *calls;
+    const pgo_count_table *calls;
     uint64_t least_weight;
     vertex *vertices;
     uint32_t *open, open_count; /* visited, and in no finished cycle */
@@ -55,7 +55,7 @@ static bool span(graph *self, const uint32_t *members, uint32_t count, pgo_error
     }
     self->inner.count = 0;
     for (uint32_t i = count; i--;) {
-        pgo_tally_slice calls = vertices[members[i]].calls;
+        pgo_count_slice calls = vertices[members[i]].calls;
         for (size_t c = 0; c < calls.count; c++)
             if (calls.items[c].count >= self->least_weight &&
                 vertices[calls.items[c].a].cycle == self->unplaced + 1 &&
@@ -64,7 +64,7 @@ static bool span(graph *self, const uint32_t *members, uint32_t count, pgo_error
     }
     pgo_sort(self->inner.items, self->inner.count, sizeof(inner_call), heaviest_first);
     for (size_t i = 0; i < self->inner.count; i++) {
-        const pgo_tally_entry *call = self->inner.items[i].call;
+        const pgo_count_entry *call = self->inner.items[i].call;
         uint32_t from = leader_of(vertices, call->owner),
                  to = leader_of(vertices, (uint32_t)call->a);
         if (from != to) {
@@ -88,7 +88,7 @@ static void list_forest(graph *self, uint32_t *list)
         }
     }
     for (uint32_t done = 0; done < listed; done++) {
-        pgo_tally_slice calls = self->vertices[list[done]].calls;
+        pgo_count_slice calls = self->vertices[list[done]].calls;
         for (size_t c = 0; c < calls.count; c++)
             if (self->in_forest[&calls.items[c] - self->calls->entries.items] &&
                 --self->vertices[calls.items[c].a].waiting == 0)
@@ -113,7 +113,7 @@ static void place_cycle(graph *self, uint32_t head, bool sorts, pgo_error *err)
 static uint32_t arrive(graph *self, uint32_t v, uint32_t from)
 {
     self->clock++;
-    self->vertices[v] = (vertex){.calls = pgo_tally_owned_by(self->calls, v),
+    self->vertices[v] = (vertex){.calls = pgo_count_table_owned_by(self->calls, v),
                                  .arrival = self->clock,
                                  .earliest = self->clock,
                                  .came_from = from};
@@ -126,7 +126,7 @@ static void search_from(graph *self, uint32_t start, bool sorts_cycles, pgo_erro
     for (uint32_t v = arrive(self, start, UINT32_MAX); v != UINT32_MAX;) {
         vertex *here = &self->vertices[v];
         if (here->next_call < here->calls.count) {
-            const pgo_tally_entry *call = &here->calls.items[here->next_call++];
+            const pgo_count_entry *call = &here->calls.items[here->next_call++];
             uint32_t arrival = self->vertices[call->a].arrival;
             if (call->count >= self->least_weight && arrival)
                 here->earliest = (uint32_t)pgo_min(here->earliest, arrival);
@@ -142,7 +142,7 @@ static void search_from(graph *self, uint32_t start, bool sorts_cycles, pgo_erro
     }
 }
 
-uint32_t *pgo_call_order(const pgo_tally *calls, uint32_t count, uint64_t least_weight,
+uint32_t *pgo_call_order(const pgo_count_table *calls, uint32_t count, uint64_t least_weight,
                          bool sorts_cycles, pgo_error *err)
 {
     graph self = {.calls = calls,

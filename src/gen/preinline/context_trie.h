@@ -7,7 +7,7 @@
 
 /* Twig 0 is the root. Grafting may move the samples that a twig started with to another twig, so
  * the fields from `node` to `is_inlined` are about those samples, wherever they now are. */
-typedef struct pgo_twig {
+typedef struct pgo_trie_node {
     const pgo_sample_name *name;
     pgo_location site;
     uint64_t rank; /* by which children are listed, except the root's */
@@ -22,28 +22,28 @@ typedef struct pgo_twig {
     bool is_inlined;
 
     bool is_bare; /* it has an heir, and its children have gone there too */
-} pgo_twig;
+} pgo_trie_node;
 
-/* Set `sizes`, whose job has the profile, and start the rest at zero. */
-typedef struct pgo_forest {
+/* Set `sizes`, whose conversion has the profile, and start the rest at zero. */
+typedef struct pgo_context_trie {
     pgo_sizes *sizes;
-    PGO_VEC(pgo_twig) twigs; /* those that started at one depth are in order from left to right */
+    PGO_VEC(pgo_trie_node) twigs; /* those that started at one depth are in order from left to right */
     uint32_t *bases;         /* by the id of a name, its child of the root or 0 */
-} pgo_forest;
+} pgo_context_trie;
 
-bool pgo_forest_plant(pgo_forest *forest);
-void pgo_forest_free(pgo_forest *forest);
+bool pgo_context_trie_build(pgo_context_trie *forest);
+void pgo_context_trie_free(pgo_context_trie *forest);
 
 /* NULL if the twig has none. */
-static inline pgo_sample_node *pgo_forest_samples(const pgo_forest *forest, uint32_t twig)
+static inline pgo_sample_node *pgo_context_trie_samples(const pgo_context_trie *forest, uint32_t twig)
 {
     return forest->twigs.items[forest->twigs.items[twig].holds].node;
 }
 
 /* Moves a twig to the root, adding it and its descendants to their like there. */
-bool pgo_forest_graft(pgo_forest *forest, uint32_t twig);
+bool pgo_context_trie_promote(pgo_context_trie *forest, uint32_t twig);
 
 /* Makes the profile that of the root's children and of the samples that are inlined. */
-bool pgo_forest_harvest(pgo_forest *forest);
+bool pgo_context_trie_store(pgo_context_trie *forest);
 
 #endif

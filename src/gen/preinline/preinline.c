@@ -9,10 +9,10 @@ typedef struct candidate {
 } candidate;
 
 typedef struct inliner {
-    pgo_job *job;
+    pgo_conversion *conversion;
     const pgo_gen_inline_options *options;
     pgo_sizes *sizes;
-    pgo_forest forest;
+    pgo_context_trie forest;
     PGO_VEC(const pgo_sample_name *) functions; /* by name */
     uint32_t *function_of_name;                 /* by the name's id */
     uint32_t *first_twig, *next_twig;           /* the twigs that each function started with */
@@ -21,10 +21,10 @@ typedef struct inliner {
 
 static bool list_functions(inliner *self)
 {
-    pgo_error *err = self->job->err;
-    const pgo_twig *twigs = self->forest.twigs.items;
+    pgo_error *err = self->conversion->err;
+    const pgo_trie_node *twigs = self->forest.twigs.items;
     uint32_t count = (uint32_t)self->forest.twigs.count;
-    uint32_t *number = PGO_NEW(uint32_t, pgo_sample_name_count(self->job->profile->names), err);
+    uint32_t *number = PGO_NEW(uint32_t, pgo_sample_name_count(self->conversion->profile->names), err);
     self->function_of_name = number;
     for (uint32_t id = 1; number && id < count; id++)
         if (!number[twigs[id].name->id]++ && !PGO_PUSH(&self->functions, err, twigs[id].name))
@@ -39,17 +39,17 @@ static bool list_functions(inliner *self)
 /* The shallowest of a function's contexts becomes its base, so their order matters. */
 static bool list_twigs(inliner *self)
 {
-    pgo_error *err = self->job->err;
-    const pgo_twig *twigs = self->forest.twigs.items;
+    pgo_error *err = self->conversion->err;
+    const pgo_trie_node *twigs = self->forest.twigs.items;
     uint32_t count = (uint32_t)self->forest.twigs.count;
-    uint32_t *at_depth = PGO_NEW(uint32_t, PGO_SAMPLE_MOST_DEPTH + 1, err);
+    uint32_t *at_depth = PGO_NEW(uint32_t, PGO_SAMPLE_MAX_DEPTH + 1, err);
     self->first_twig = PGO_NEW(uint32_t, self->functions.count, err);
     self->next_twig = PGO_NEW(uint32_t, count, err);
     for (uint32_t id = 1; id < count && pgo_ok(err); id++) {
         self->next_twig[id] = at_depth[twigs[id].depth];
         at_depth[twigs[id].depth] = id;
     }
-    for (uint32_t depth = PGO_SAMPLE_MOST_DEPTH; depth && pgo_ok(err); depth--) {
+    for (uint32_t depth = PGO_SAMPLE_MAX_DEPTH; depth && pgo_ok(err); depth--) {
         for (uint32_t id = at_depth[depth], next; id; id = next) {
             uint32_t *first = &self->first_twig[self->function_of_name[twigs[id].name->id]];
             next = self->next_twig[id];
@@ -62,11 +62,11 @@ static bool list_twigs(inliner *self)
 }
 
 /* By the caller's count of the call or the callee's of its entry, whichever saw more. */
-static uint64_t calls_to(const pgo_forest *forest, uint32_t id)
+static uint64_t calls_to(const pgo_context_trie *forest, uint32_t id)
 {
-    const pgo_twig *twig = &forest->twigs.items[id];
-    const pgo_sample_node *callee = pgo_forest_samples(forest, id);
-    const pgo_sample_node *caller = pgo_forest_samples(forest, twig->parent);
+    const pgo_trie_node *twig = &forest->twigs.items[id];
+    const pgo_sample_node *callee = pgo_context_trie_samples(forest, id);
+    const pgo_sample_node *caller = pgo_context_trie_samples(forest, twig->parent);
     if (!callee || !caller)
         return 0;
     uint64_t calls = pgo_sample_entry_count(callee, true);
@@ -80,26 +80,26 @@ static uint64_t calls_to(const pgo_forest *forest, uint32_t id)
 /* Cold calls come and go from one recording to the next, so they have no say in the order. */
 static uint32_t *order_functions(inliner *self)
 {
-    const pgo_twig *twigs = self->forest.twigs.items;
-    pgo_tally calls = {0};
+    const pgo_trie_node *twigs = self->forest.twigs.items;
+    pgo_count_table calls = {0};
     for (uint32_t id = 1; id < self->forest.twigs.count; id++)
         if (twigs[id].parent)
-            pgo_tally_add(&calls, self->function_of_name[twigs[twigs[id].parent].name->id],
+            pgo_count_table_add(&calls, self->function_of_name[twigs[twigs[id].parent].name->id],
                           self->function_of_name[twigs[id].name->id], 0,
-                          calls_to(&self->forest, id), self->job->err);
-    pgo_tally_sort(&calls, self->job->err);
+                          calls_to(&self->forest, id), self->conversion->err);
+    pgo_count_table_sort(&calls, self->conversion->err);
     uint32_t *order = pgo_call_order(&calls, (uint32_t)self->functions.count,
-                                     self->job->cold ? pgo_add_saturating(self->job->cold, 1) : 0,
-                                     self->options->sorts_cycles, self->job->err);
-    pgo_tally_free(&calls);
+                                     self->conversion->cold ? pgo_add_saturating(self->conversion->cold, 1) : 0,
+                                     self->options->sorts_cycles, self->conversion->err);
+    pgo_count_table_free(&calls);
     return order;
 }
 
 static uint32_t size_of(inliner *self, uint32_t id)
 {
     if (!self->options->measures_code)
-        return pgo_forest_samples(&self->forest, id)->lines.count;
-    const pgo_twig *twigs = self->forest.twigs.items;
+        return pgo_context_trie_samples(&self->forest, id)->lines.count;
+    const pgo_trie_node *twigs = self->forest.twigs.items;
     pgo_size_search search = {0};
     for (pgo_location at = 0; id && pgo_size_search_add(self->sizes, &search, twigs[id].name, at);
          id = twigs[id].parent)
@@ -140,15 +140,15 @@ static candidate take_best(inliner *self)
 
 static bool offer_callees(inliner *self, uint32_t caller)
 {
-    const pgo_twig *twigs = self->forest.twigs.items;
+    const pgo_trie_node *twigs = self->forest.twigs.items;
     for (uint32_t id = twigs[caller].first_child; id; id = twigs[id].next) {
         if (!twigs[id].holds)
             continue;
-        if (!PGO_RESERVE(&self->heap, self->heap.count + 1, self->job->err))
+        if (!PGO_RESERVE(&self->heap, self->heap.count + 1, self->conversion->err))
             return false;
         rise(self->heap.items, self->heap.count++,
              (candidate){calls_to(&self->forest, id),
-                         pgo_sizes_md5(self->sizes, twigs[id].name, self->job->err),
+                         pgo_sizes_md5(self->sizes, twigs[id].name, self->conversion->err),
                          size_of(self, id), id});
     }
     return true;
@@ -160,9 +160,9 @@ static bool is_worth_inlining(const inliner *self, candidate callee, bool was_in
     const pgo_gen_inline_options *options = self->options;
     if (options->replays)
         return was_inlined;
-    if (callee.calls <= self->job->cold)
+    if (callee.calls <= self->conversion->cold)
         return callee.size < (uint32_t)options->cold_size;
-    double cold = (double)self->job->cold, range = (double)self->job->hottest - cold;
+    double cold = (double)self->conversion->cold, range = (double)self->conversion->hottest - cold;
     double heat = range ? ((double)callee.calls - cold) / range : 1;
     heat = heat > 1 ? 1 : heat < -1e6 ? -1e6 : heat;
     uint32_t limit = (uint32_t)(int64_t)(options->hot_size * heat * 100 + options->cold_size + 1);
@@ -173,13 +173,13 @@ static bool inline_into(inliner *self, uint32_t base)
 {
     const pgo_gen_inline_options *options = self->options;
     uint32_t size = size_of(self, base);
-    uint64_t limit = pgo_min(size * (uint32_t)options->growth, (uint32_t)options->most_limit);
+    uint64_t limit = pgo_min(size * (uint32_t)options->growth, (uint32_t)options->max_limit);
     limit = pgo_max(limit, (uint32_t)options->least_limit);
     self->heap.count = 0;
     bool ok = offer_callees(self, base);
     while (ok && self->heap.count && size < limit) {
         candidate callee = take_best(self);
-        pgo_twig *samples = &self->forest.twigs.items[self->forest.twigs.items[callee.twig].holds];
+        pgo_trie_node *samples = &self->forest.twigs.items[self->forest.twigs.items[callee.twig].holds];
         if (!is_worth_inlining(self, callee, samples->node->attributes & PGO_SAMPLE_WAS_INLINED))
             continue;
         samples->is_inlined = true;
@@ -192,32 +192,32 @@ static bool inline_into(inliner *self, uint32_t base)
 
 static bool decide(inliner *self, uint32_t function)
 {
-    const pgo_twig *twigs = self->forest.twigs.items;
+    const pgo_trie_node *twigs = self->forest.twigs.items;
     for (uint32_t id = self->first_twig[function]; id; id = self->next_twig[id])
         if (twigs[id].holder && !twigs[id].is_inlined &&
-            !pgo_forest_graft(&self->forest, twigs[id].holder))
+            !pgo_context_trie_promote(&self->forest, twigs[id].holder))
             return false;
     uint32_t base = self->forest.bases[self->functions.items[function]->id];
     return !twigs[base].holds || inline_into(self, base);
 }
 
-bool pgo_preinline(pgo_job *job, pgo_sizes *sizes)
+bool pgo_preinline(pgo_conversion *conversion, pgo_sizes *sizes)
 {
-    inliner self = {job, &job->options->inlining, sizes, {sizes}};
-    bool ok = pgo_forest_plant(&self.forest) && list_functions(&self) && list_twigs(&self);
+    inliner self = {conversion, &conversion->options->inlining, sizes, {sizes}};
+    bool ok = pgo_context_trie_build(&self.forest) && list_functions(&self) && list_twigs(&self);
     uint32_t *order = ok ? order_functions(&self) : NULL;
     for (size_t i = 0; order && i < self.functions.count; i++)
         if (!decide(&self, order[i]))
             break;
-    if (pgo_ok(job->err))
-        pgo_forest_harvest(&self.forest);
-    job->profile->traits.preinlined = true;
+    if (pgo_ok(conversion->err))
+        pgo_context_trie_store(&self.forest);
+    conversion->profile->traits.preinlined = true;
     free(order);
     free(self.functions.items);
     free(self.function_of_name);
     free(self.first_twig);
     free(self.next_twig);
     free(self.heap.items);
-    pgo_forest_free(&self.forest);
-    return pgo_ok(job->err);
+    pgo_context_trie_free(&self.forest);
+    return pgo_ok(conversion->err);
 }

@@ -9,6 +9,6 @@
 #include "gen/preinline/sizes.h"
 
 /* `sizes` has been measured if the options call for it. */
-bool pgo_preinline(pgo_job *job, pgo_sizes *sizes);
+bool pgo_preinline(pgo_conversion *conversion, pgo_sizes *sizes);
 
 #endif

@@ -14,31 +14,31 @@ uint64_t pgo_sizes_md5(pgo_sizes *sizes, const pgo_sample_name *name, pgo_error 
 static void add_bytes(pgo_sizes *sizes, uint32_t path, uint64_t bytes)
 {
     if (path)
-        pgo_tally_at(&sizes->copies, path)->count +=
-            bytes + !pgo_tally_at(&sizes->copies, path)->count;
+        pgo_count_table_at(&sizes->copies, path)->count +=
+            bytes + !pgo_count_table_at(&sizes->copies, path)->count;
 }
 
 /* Leaves the bytes of each scope as its count. */
-static void weigh_scopes(pgo_job *job, const pgo_function_part *part, pgo_error *err)
+static void weigh_scopes(pgo_conversion *conversion, const pgo_function_part *part, pgo_error *err)
 {
-    pgo_walk walk = {&job->program, part->start, part->end - 1};
+    pgo_walk walk = {&conversion->program, part->start, part->end - 1};
     for (const pgo_instruction *instruction; (instruction = pgo_walk_next(&walk, err));) {
-        uint32_t scope = pgo_sources_here(&job->sources, &walk, err).scope;
+        uint32_t scope = pgo_sources_here(&conversion->sources, &walk, err).scope;
         if (scope)
-            pgo_tally_at(&job->sources.scopes, scope)->count += instruction->size;
+            pgo_count_table_at(&conversion->sources.scopes, scope)->count += instruction->size;
     }
 }
 
 static void add_scope(pgo_sizes *sizes, uint32_t number, pgo_error *err)
 {
-    pgo_job *job = sizes->job;
-    uint64_t bytes = pgo_tally_at(&job->sources.scopes, number)->count;
+    pgo_conversion *conversion = sizes->conversion;
+    uint64_t bytes = pgo_count_table_at(&conversion->sources.scopes, number)->count;
     uint32_t path = 0;
     for (pgo_location at = 0; bytes && number;) {
-        pgo_scope scope = pgo_sources_scope(&job->sources, number);
+        pgo_scope scope = pgo_sources_scope(&conversion->sources, number);
         path =
-            pgo_tally_add(&sizes->copies, path, pgo_sizes_md5(sizes, scope.name, err), at, 0, err);
-        at = job->program.probes ? pgo_probe_location(scope.site) : scope.site;
+            pgo_count_table_add(&sizes->copies, path, pgo_sizes_md5(sizes, scope.name, err), at, 0, err);
+        at = conversion->program.probes ? pgo_probe_location(scope.site) : scope.site;
         number = scope.caller;
     }
     add_bytes(sizes, path, bytes);
@@ -49,8 +49,8 @@ static void add_body(pgo_sizes *sizes, uint32_t number, pgo_error *err)
 {
     uint32_t path = 0;
     for (pgo_location at = 0; number != PGO_NO_PROBE_BODY;) {
-        const pgo_probe_body *body = &sizes->job->probes.bodies.items[number];
-        path = pgo_tally_add(&sizes->copies, path, body->function->guid, at, 0, err);
+        const pgo_probe_body *body = &sizes->conversion->probes.bodies.items[number];
+        path = pgo_count_table_add(&sizes->copies, path, body->function->guid, at, 0, err);
         at = pgo_location_of(body->call_site, 0);
         number = body->parent;
     }
@@ -60,18 +60,18 @@ static void add_body(pgo_sizes *sizes, uint32_t number, pgo_error *err)
 /* Of the pieces of a function that was split, LLVM looks at the last. */
 static void add_bodies(pgo_sizes *sizes, pgo_error *err)
 {
-    pgo_job *job = sizes->job;
-    const pgo_probe_body *bodies = job->probes.bodies.items;
+    pgo_conversion *conversion = sizes->conversion;
+    const pgo_probe_body *bodies = conversion->probes.bodies.items;
     pgo_map piece_of = {0};
-    for (uint32_t i = 0; i < job->probes.bodies.count && pgo_ok(err); i = bodies[i].end) {
+    for (uint32_t i = 0; i < conversion->probes.bodies.count && pgo_ok(err); i = bodies[i].end) {
         const pgo_binary_function *function =
-            pgo_function_named(&job->program.functions, bodies[i].function->name);
+            pgo_function_named(&conversion->program.functions, bodies[i].function->name);
         uint64_t *piece = pgo_map_insert(&piece_of, (uintptr_t)function, err);
         if (piece)
             *piece = i;
     }
-    for (size_t f = 0; f < job->hit.count; f++) {
-        const uint64_t *piece = pgo_map_find(&piece_of, (uintptr_t)job->hit.items[f]);
+    for (size_t f = 0; f < conversion->hit.count; f++) {
+        const uint64_t *piece = pgo_map_find(&piece_of, (uintptr_t)conversion->hit.items[f]);
         for (uint32_t i = piece ? (uint32_t)*piece : 0; piece && i < bodies[*piece].end; i++)
             if (bodies[i].probe_count)
                 add_body(sizes, i, err);
@@ -81,29 +81,29 @@ static void add_bodies(pgo_sizes *sizes, pgo_error *err)
 
 static uint64_t rank_of(const pgo_sizes *sizes, uint32_t path)
 {
-    const pgo_tally_entry *frame = pgo_tally_at(&sizes->copies, path);
+    const pgo_count_entry *frame = pgo_count_table_at(&sizes->copies, path);
     return pgo_frame_rank(frame->a, frame->b);
 }
 
 bool pgo_sizes_measure(pgo_sizes *sizes, pgo_error *err)
 {
-    pgo_job *job = sizes->job;
-    if (!pgo_sources_prepare(&job->sources, job->hit.items, job->hit.count, job->options->threads,
+    pgo_conversion *conversion = sizes->conversion;
+    if (!pgo_sources_prepare(&conversion->sources, conversion->hit.items, conversion->hit.count, conversion->options->threads,
                              err))
         return false;
-    for (size_t i = 0; i < job->hit.count; i++)
-        for (uint32_t p = 0; p < job->hit.items[i]->part_count; p++)
-            weigh_scopes(job, &job->hit.items[i]->parts[p], err);
-    for (uint32_t scope = 1; scope <= job->sources.scopes.entries.count; scope++)
+    for (size_t i = 0; i < conversion->hit.count; i++)
+        for (uint32_t p = 0; p < conversion->hit.items[i]->part_count; p++)
+            weigh_scopes(conversion, &conversion->hit.items[i]->parts[p], err);
+    for (uint32_t scope = 1; scope <= conversion->sources.scopes.entries.count; scope++)
         add_scope(sizes, scope, err);
-    pgo_sources_free(&job->sources);
+    pgo_sources_free(&conversion->sources);
     add_bodies(sizes, err);
 
     size_t count = sizes->copies.entries.count;
     if (!(sizes->stand_in = PGO_NEW(uint32_t, count + 1, err)))
         return false;
     for (uint32_t path = 1; path <= count; path++) {
-        uint32_t *first = &sizes->stand_in[pgo_tally_at(&sizes->copies, path)->owner];
+        uint32_t *first = &sizes->stand_in[pgo_count_table_at(&sizes->copies, path)->owner];
         if (!*first || rank_of(sizes, path) < rank_of(sizes, *first))
             *first = path;
     }
@@ -112,7 +112,7 @@ bool pgo_sizes_measure(pgo_sizes *sizes, pgo_error *err)
 
 void pgo_sizes_free(pgo_sizes *sizes)
 {
-    pgo_tally_free(&sizes->copies);
+    pgo_count_table_free(&sizes->copies);
     free(sizes->md5s.items);
     free(sizes->stand_in);
 }
@@ -120,12 +120,12 @@ void pgo_sizes_free(pgo_sizes *sizes)
 bool pgo_size_search_add(pgo_sizes *sizes, pgo_size_search *search, const pgo_sample_name *name,
                          pgo_location at)
 {
-    uint32_t longer = pgo_tally_find(&sizes->copies, search->path,
-                                     pgo_sizes_md5(sizes, name, sizes->job->err), at);
+    uint32_t longer = pgo_count_table_find(&sizes->copies, search->path,
+                                     pgo_sizes_md5(sizes, name, sizes->conversion->err), at);
     if (!longer)
         return false;
     search->path = longer;
-    if (pgo_tally_at(&sizes->copies, longer)->count)
+    if (pgo_count_table_at(&sizes->copies, longer)->count)
         search->sized = longer;
     return true;
 }
@@ -133,7 +133,7 @@ bool pgo_size_search_add(pgo_sizes *sizes, pgo_size_search *search, const pgo_sa
 uint32_t pgo_size_search_result(const pgo_sizes *sizes, pgo_size_search search)
 {
     while (!search.sized && (search.path = sizes->stand_in[search.path]))
-        if (pgo_tally_at(&sizes->copies, search.path)->count)
+        if (pgo_count_table_at(&sizes->copies, search.path)->count)
             search.sized = search.path;
-    return search.sized ? (uint32_t)(pgo_tally_at(&sizes->copies, search.sized)->count - 1) : 0;
+    return search.sized ? (uint32_t)(pgo_count_table_at(&sizes->copies, search.sized)->count - 1) : 0;
 }

@@ -7,17 +7,17 @@
 
 #include "gen/conversion.h"
 
-/* Set `job` and start the rest at zero. */
+/* Set `conversion` and start the rest at zero. */
 typedef struct pgo_sizes {
-    pgo_job *job;
+    pgo_conversion *conversion;
     /* Paths from a callee outwards. a: the MD5 of a name; b: where it calls the frame before;
      * count: one more than the size of the copy that ends here, or 0 if none does. */
-    pgo_tally copies;
+    pgo_count_table copies;
     uint32_t *stand_in;     /* for each path, the longer one to ask if it has no size */
     PGO_VEC(uint64_t) md5s; /* by the id of a name; 0 until it is asked for */
 } pgo_sizes;
 
-/* Measures the functions that were hit. It uses up the job's sources, and of the rest only reads
+/* Measures the functions that were hit. It uses up the conversion's sources, and of the rest only reads
  * the probes and adds names. */
 bool pgo_sizes_measure(pgo_sizes *sizes, pgo_error *err);
 void pgo_sizes_free(pgo_sizes *sizes);

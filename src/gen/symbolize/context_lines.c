@@ -3,48 +3,54 @@
 #include "gen/conversion.h"
 #include "gen/symbolize/discriminator.h"
 
-static bool count_lines(pgo_job *job, pgo_sample_node *node, pgo_stretch stretch)
+static bool count_lines(pgo_conversion *conversion, pgo_sample_node *node, pgo_count_span stretch)
 {
-    pgo_walk walk = {&job->program, stretch.first, stretch.last};
-    while (stretch.count && pgo_walk_next(&walk, job->err)) {
-        pgo_place place = pgo_sources_here(&job->sources, &walk, job->err);
-        if (place.scope && pgo_job_raise_line(job, node, place.at, stretch.count))
+    pgo_walk walk = {&conversion->program, stretch.first, stretch.last};
+    while (stretch.count && pgo_walk_next(&walk, conversion->err)) {
+        pgo_source_location place = pgo_sources_here(&conversion->sources, &walk, conversion->err);
+        if (place.scope && pgo_conversion_raise_line(conversion, node, place.at, stretch.count))
             pgo_sample_bump(&node->total, stretch.count);
     }
-    return pgo_ok(job->err);
+    return pgo_ok(conversion->err);
 }
 
-static bool count_call(pgo_job *job, pgo_sample_context *caller, const pgo_tally_entry *branch)
+static bool count_call(pgo_conversion *conversion, pgo_sample_context *caller,
+                       const pgo_count_entry *branch)
 {
-    const pgo_sample_name *name = pgo_job_callee(job, branch->b);
+    const pgo_sample_name *name = pgo_conversion_callee(conversion, branch->b);
     if (!name)
-        return pgo_ok(job->err);
-    pgo_place place = caller ? pgo_sources_at(&job->sources, branch->a, job->err) : (pgo_place){0};
+        return pgo_ok(conversion->err);
+    pgo_source_location place =
+        caller ? pgo_sources_at(&conversion->sources, branch->a, conversion->err)
+               : (pgo_source_location){0};
     if (caller && place.scope) {
-        pgo_location at = pgo_base_location(place.at, job->program.is_flow_sensitive);
-        pgo_sample_bump(pgo_sample_add_target(job->profile, &caller->node, at, name, job->err),
-                        branch->count);
+        pgo_location at = pgo_base_location(place.at, conversion->program.is_flow_sensitive);
+        pgo_sample_bump(
+            pgo_sample_add_target(conversion->profile, &caller->node, at, name, conversion->err),
+            branch->count);
     }
     /* LLVM files the entry under the undecoded discriminator, and its profile is what we match. */
-    pgo_sample_node *callee =
-        pgo_sample_use(pgo_sample_add_context(job->profile, caller, place.at, name, job->err));
+    pgo_sample_node *callee = pgo_sample_use(
+        pgo_sample_add_context(conversion->profile, caller, place.at, name, conversion->err));
     return callee && pgo_sample_bump(&callee->head, branch->count);
 }
 
 /* No branch enters inlined code, and none was seen for a call made before the records begin, so the
  * caller's count for these is estimated from the callee's first line. Callees go first. */
-static void estimate_calls(pgo_job *job, pgo_sample_context *context)
+static void estimate_calls(pgo_conversion *conversion, pgo_sample_context *context)
 {
     for (size_t i = 0; i < context->children.count; i++)
-        estimate_calls(job, pgo_sample_child(context, i));
+        estimate_calls(conversion, pgo_sample_child(context, i));
     const pgo_sample_node *callee = &context->node;
     if (!context->has_samples || callee->head || !context->caller)
         return;
     uint64_t calls = callee->lines.count ? pgo_sample_entry_count(callee, true) : 1;
     pgo_sample_node *caller = pgo_sample_use(context->caller);
-    pgo_sample_bump(
-        pgo_sample_add_target(job->profile, caller, callee->site, callee->name, job->err), calls);
-    pgo_sample_bump(pgo_sample_add_line(job->profile, caller, callee->site, job->err), calls);
+    pgo_sample_bump(pgo_sample_add_target(conversion->profile, caller, callee->site, callee->name,
+                                          conversion->err),
+                    calls);
+    pgo_sample_bump(pgo_sample_add_line(conversion->profile, caller, callee->site, conversion->err),
+                    calls);
     pgo_sample_bump(&caller->total, calls);
 }
 
@@ -57,24 +63,26 @@ static void settle(pgo_sample_context *context, bool sums_totals)
         settle(pgo_sample_child(context, i), sums_totals);
 }
 
-bool pgo_job_count_context_lines(pgo_job *job)
+bool pgo_conversion_count_context_lines(pgo_conversion *conversion)
 {
     pgo_coverage coverage = {0};
-    for (pgo_context_counts from = {0}; pgo_ok(job->err) && pgo_counts_next(&job->counts, &from);) {
+    for (pgo_context_counts from = {0};
+         pgo_ok(conversion->err) && pgo_counts_next(&conversion->counts, &from);) {
         pgo_sample_context *context =
-            from.owner ? pgo_tally_pointer(pgo_tally_at(&job->counts.contexts, from.owner)->a)
+            from.owner ? pgo_count_table_pointer(
+                             pgo_count_table_at(&conversion->counts.contexts, from.owner)->a)
                        : NULL;
         pgo_sample_node *node = pgo_sample_use(context);
-        if (node && pgo_coverage_sum(&coverage, from.ranges, job->err))
+        if (node && pgo_coverage_sum(&coverage, from.ranges, conversion->err))
             for (size_t i = 0; i < coverage.stretches.count; i++)
-                count_lines(job, node, coverage.stretches.items[i]);
+                count_lines(conversion, node, coverage.stretches.items[i]);
         for (size_t i = 0; i < from.branches.count; i++)
-            count_call(job, context, &from.branches.items[i]);
+            count_call(conversion, context, &from.branches.items[i]);
     }
     pgo_coverage_free(&coverage);
-    for (size_t i = 0; i < job->profile->roots.count && pgo_ok(job->err); i++) {
-        estimate_calls(job, job->profile->roots.items[i]);
-        settle(job->profile->roots.items[i], job->options->sums_totals);
+    for (size_t i = 0; i < conversion->profile->roots.count && pgo_ok(conversion->err); i++) {
+        estimate_calls(conversion, conversion->profile->roots.items[i]);
+        settle(conversion->profile->roots.items[i], conversion->options->sums_totals);
     }
-    return pgo_ok(job->err);
+    return pgo_ok(conversion->err);
 }

@@ -23,7 +23,7 @@ typedef struct mark {
 } mark;
 
 typedef struct counting {
-    pgo_job *job;
+    pgo_conversion *conversion;
     pgo_chains chains;
     pgo_tail_calls tail_calls;
     /* A round is one stack and one function under it. A frame's count is the last round in which it
@@ -40,7 +40,7 @@ typedef struct counting {
 /* NULL on failure. */
 static visit *meet(counting *self, uint32_t number)
 {
-    const pgo_probe_body *bodies = self->job->probes.bodies.items, *body = &bodies[number];
+    const pgo_probe_body *bodies = self->conversion->probes.bodies.items, *body = &bodies[number];
     visit *known = &self->visits[number];
     if (known->name)
         return known;
@@ -52,7 +52,7 @@ static visit *meet(counting *self, uint32_t number)
     }
     for (; pgo_body_has_caller(body); body = &bodies[body->parent])
         known->repeats_frame |= self->visits[body->parent].frame == known->frame;
-    known->name = pgo_job_body_name(self->job, number);
+    known->name = pgo_conversion_body_name(self->conversion, number);
     return known->name ? known : NULL;
 }
 
@@ -60,10 +60,10 @@ static visit *meet(counting *self, uint32_t number)
  * cuts the chain. */
 static bool push_inliners(counting *self, uint32_t number)
 {
-    const pgo_probe_body *bodies = self->job->probes.bodies.items;
+    const pgo_probe_body *bodies = self->conversion->probes.bodies.items;
     size_t first = self->chain.count;
     while (pgo_body_has_caller(&bodies[number]) &&
-           PGO_PUSH(&self->chain, self->job->err, self->visits[number].frame))
+           PGO_PUSH(&self->chain, self->conversion->err, self->visits[number].frame))
         number = bodies[number].parent;
     pgo_path_reverse(&self->chain, first);
     return bodies[number].parent == PGO_NO_PROBE_BODY;
@@ -72,7 +72,7 @@ static bool push_inliners(counting *self, uint32_t number)
 /* Extends the chain, of which the frames from `first` count, by a call. Gives the new `first`. */
 static size_t push_call(counting *self, size_t first, uint64_t call)
 {
-    const pgo_pseudo_probe *probe = pgo_job_call_probe(self->job, call);
+    const pgo_pseudo_probe *probe = pgo_conversion_call_probe(self->conversion, call);
     const visit *holder = probe ? meet(self, probe->body) : NULL;
     size_t end = self->chain.count;
     if (!holder)
@@ -80,7 +80,7 @@ static size_t push_call(counting *self, size_t first, uint64_t call)
     bool is_whole = push_inliners(self, probe->body);
     uint32_t frame =
         pgo_chains_frame(&self->chains, holder->name, pgo_location_of(probe->index, 0));
-    return frame && PGO_PUSH(&self->chain, self->job->err, frame) && is_whole ? first : end;
+    return frame && PGO_PUSH(&self->chain, self->conversion->err, frame) && is_whole ? first : end;
 }
 
 /* Sets the chain to the marked calls and any tail calls from the last of them to `address`. */
@@ -99,8 +99,8 @@ static size_t chain_to(counting *self, uint64_t address)
 /* Stacks come in the order in which they were found, so each mostly begins as the last one did. */
 static bool start_stack(counting *self, uint32_t stack)
 {
-    pgo_error *err = self->job->err;
-    if (!pgo_counts_stack(&self->job->counts, stack, &self->calls, err))
+    pgo_error *err = self->conversion->err;
+    if (!pgo_counts_stack(&self->conversion->counts, stack, &self->calls, err))
         return false;
     self->part = NULL;
     size_t same = 0;
@@ -119,10 +119,11 @@ static bool start_stack(counting *self, uint32_t stack)
 static void start_round(counting *self, uint64_t address)
 {
     self->round++;
-    self->part = pgo_function_part_at(&self->job->program.functions, address);
+    self->part = pgo_function_part_at(&self->conversion->program.functions, address);
     self->first = chain_to(self, address);
     for (size_t i = self->first; i < self->chain.count; i++)
-        pgo_tally_at(&self->chains.frames, (uint32_t)self->chain.items[i])->count = self->round;
+        pgo_count_table_at(&self->chains.frames, (uint32_t)self->chain.items[i])->count =
+            self->round;
 }
 
 static pgo_sample_context *context_by_chain(counting *self, uint32_t number)
@@ -137,18 +138,19 @@ static pgo_sample_context *context_by_chain(counting *self, uint32_t number)
 /* A call that is new to the chain cannot be folded, so it just extends its caller's context. */
 static pgo_sample_context *context_of(counting *self, uint32_t number)
 {
-    pgo_job *job = self->job;
-    const pgo_probe_body *body = &job->probes.bodies.items[number];
+    pgo_conversion *conversion = self->conversion;
+    const pgo_probe_body *body = &conversion->probes.bodies.items[number];
     visit *known = &self->visits[number];
     if (known->round == self->round)
         return known->context;
     pgo_sample_context *context = NULL, *caller;
-    if (!known->frame || known->repeats_frame || job->options->contexts.most_callers >= 0 ||
-        pgo_tally_at(&self->chains.frames, known->frame)->count == self->round)
+    if (!known->frame || known->repeats_frame || conversion->options->contexts.max_callers >= 0 ||
+        pgo_count_table_at(&self->chains.frames, known->frame)->count == self->round)
         context = context_by_chain(self, number);
     else if ((caller = context_of(self, body->parent)))
-        context = pgo_sample_add_context(job->profile, caller, pgo_location_of(body->call_site, 0),
-                                         known->name, job->err);
+        context =
+            pgo_sample_add_context(conversion->profile, caller, pgo_location_of(body->call_site, 0),
+                                   known->name, conversion->err);
     known->has_zeros &= known->context == context;
     known->round = self->round;
     return known->context = context;
@@ -162,52 +164,55 @@ static visit *visit_probe(counting *self, const pgo_pseudo_probe *probe)
     pgo_sample_node *node = known ? pgo_sample_use(context_of(self, probe->body)) : NULL;
     if (!node)
         return NULL;
-    const pgo_probe_body *body = &self->job->probes.bodies.items[probe->body];
+    const pgo_probe_body *body = &self->conversion->probes.bodies.items[probe->body];
     node->checksum = body->function->hash;
     node->attributes |= body->parent != PGO_NO_PROBE_BODY ? PGO_SAMPLE_WAS_INLINED : 0;
     return known;
 }
 
-static bool count_at(pgo_job *job, pgo_sample_node *node, pgo_location at, uint64_t count)
+static bool count_at(pgo_conversion *conversion, pgo_sample_node *node, pgo_location at,
+                     uint64_t count)
 {
     return pgo_sample_bump(&node->total, count) &&
-           pgo_sample_bump(pgo_sample_add_line(job->profile, node, at, job->err), count);
+           pgo_sample_bump(pgo_sample_add_line(conversion->profile, node, at, conversion->err),
+                           count);
 }
 
 /* No branch enters inlined code, so its entry probe stands for the call. */
-static bool count_inlined_call(pgo_job *job, const pgo_sample_context *context,
+static bool count_inlined_call(pgo_conversion *conversion, const pgo_sample_context *context,
                                const pgo_probe_body *body, uint64_t count)
 {
     if (body->parent == PGO_NO_PROBE_BODY || !context->caller)
         return true;
     const pgo_sample_node *callee = &context->node;
     pgo_sample_node *caller = pgo_sample_use(context->caller);
-    caller->checksum = job->probes.bodies.items[body->parent].function->hash;
-    return count_at(job, caller, callee->site, count) &&
-           pgo_sample_bump(
-               pgo_sample_add_target(job->profile, caller, callee->site, callee->name, job->err),
-               count);
+    caller->checksum = conversion->probes.bodies.items[body->parent].function->hash;
+    return count_at(conversion, caller, callee->site, count) &&
+           pgo_sample_bump(pgo_sample_add_target(conversion->profile, caller, callee->site,
+                                                 callee->name, conversion->err),
+                           count);
 }
 
 /* A probe that did not run gets a zero, unlike one that was optimized away. Each body inlined into
  * this one may bring one more line. */
 static bool add_zeros(counting *self, pgo_sample_node *node, uint32_t body)
 {
-    pgo_job *job = self->job;
-    const pgo_probe_body *bodies = job->probes.bodies.items;
+    pgo_conversion *conversion = self->conversion;
+    const pgo_probe_body *bodies = conversion->probes.bodies.items;
     uint32_t lines = bodies[body].probe_count;
     for (uint32_t inner = body + 1; inner < bodies[body].end; inner = bodies[inner].end)
         lines++;
-    bool ok = PGO_SAMPLE_RESERVE(&node->lines, lines, &job->profile->arena, job->err);
+    bool ok = PGO_SAMPLE_RESERVE(&node->lines, lines, &conversion->profile->arena, conversion->err);
     for (uint32_t i = self->first_probe[body]; ok && i; i = self->next_probe[i - 1])
-        ok = count_at(job, node, pgo_location_of_probe(&job->probes.probes.items[i - 1]), 0);
+        ok = count_at(conversion, node,
+                      pgo_location_of_probe(&conversion->probes.probes.items[i - 1]), 0);
     return ok;
 }
 
 static bool count_block(void *context, const pgo_pseudo_probe *probe, uint64_t count)
 {
     counting *self = context;
-    pgo_job *job = self->job;
+    pgo_conversion *conversion = self->conversion;
     if (probe->type != PGO_PROBE_BLOCK || count == 0)
         return true;
     visit *here = visit_probe(self, probe);
@@ -215,56 +220,59 @@ static bool count_block(void *context, const pgo_pseudo_probe *probe, uint64_t c
         return false;
     pgo_sample_node *node = &here->context->node;
     here->has_zeros = here->has_zeros || add_zeros(self, node, probe->body);
-    if (!count_at(job, node, pgo_location_of_probe(probe), count))
+    if (!count_at(conversion, node, pgo_location_of_probe(probe), count))
         return false;
     if (probe->index != PGO_ENTRY_PROBE)
         return true;
     pgo_sample_bump(&node->head, count);
-    return count_inlined_call(job, here->context, &job->probes.bodies.items[probe->body], count);
+    return count_inlined_call(conversion, here->context,
+                              &conversion->probes.bodies.items[probe->body], count);
 }
 
-static void count_call(counting *self, const pgo_tally_entry *branch)
+static void count_call(counting *self, const pgo_count_entry *branch)
 {
-    pgo_job *job = self->job;
-    const pgo_pseudo_probe *probe = pgo_job_call_probe(job, branch->a);
+    pgo_conversion *conversion = self->conversion;
+    const pgo_pseudo_probe *probe = pgo_conversion_call_probe(conversion, branch->a);
     visit *here = probe ? visit_probe(self, probe) : NULL;
-    if (!here ||
-        !count_at(job, &here->context->node, pgo_location_of(probe->index, 0), branch->count))
+    if (!here || !count_at(conversion, &here->context->node, pgo_location_of(probe->index, 0),
+                           branch->count))
         return;
-    pgo_sample_bump(pgo_sample_add_target(job->profile, &here->context->node,
-                                          pgo_location_of_probe(probe),
-                                          pgo_job_callee(job, branch->b), job->err),
+    pgo_sample_bump(pgo_sample_add_target(
+                        conversion->profile, &here->context->node, pgo_location_of_probe(probe),
+                        pgo_conversion_callee(conversion, branch->b), conversion->err),
                     branch->count);
 }
 
 static bool prepare(counting *self)
 {
-    pgo_job *job = self->job;
-    self->visits = PGO_NEW(visit, job->probes.bodies.count, job->err);
-    self->first_probe = PGO_NEW(uint32_t, job->probes.bodies.count, job->err);
-    self->next_probe = PGO_NEW(uint32_t, job->probes.probes.count, job->err);
+    pgo_conversion *conversion = self->conversion;
+    self->visits = PGO_NEW(visit, conversion->probes.bodies.count, conversion->err);
+    self->first_probe = PGO_NEW(uint32_t, conversion->probes.bodies.count, conversion->err);
+    self->next_probe = PGO_NEW(uint32_t, conversion->probes.probes.count, conversion->err);
     if (!self->visits || !self->first_probe || !self->next_probe)
         return false;
-    for (uint32_t i = (uint32_t)job->probes.probes.count; i; i--) {
-        uint32_t *first = &self->first_probe[job->probes.probes.items[i - 1].body];
+    for (uint32_t i = (uint32_t)conversion->probes.probes.count; i; i--) {
+        uint32_t *first = &self->first_probe[conversion->probes.probes.items[i - 1].body];
         self->next_probe[i - 1] = *first;
         *first = i;
     }
-    return !job->options->contexts.infers_tail_calls ||
-           pgo_tail_calls_learn(&self->tail_calls, &job->counts.branches);
+    return !conversion->options->contexts.infers_tail_calls ||
+           pgo_tail_calls_learn(&self->tail_calls, &conversion->counts.branches);
 }
 
-bool pgo_job_count_context_probes(pgo_job *job)
+bool pgo_conversion_count_context_probes(pgo_conversion *conversion)
 {
-    const pgo_gen_context_options *options = &job->options->contexts;
-    counting self = {.job = job,
-                     .chains = {job->profile, options, job->err},
-                     .tail_calls = {&job->program, options->longest_tail_chain, job->err}};
+    const pgo_gen_context_options *options = &conversion->options->contexts;
+    counting self = {
+        .conversion = conversion,
+        .chains = {conversion->profile, options, conversion->err},
+        .tail_calls = {&conversion->program, options->longest_tail_chain, conversion->err}};
     pgo_coverage coverage = {0};
     bool ok = prepare(&self);
-    for (pgo_context_counts from = {0}; ok && pgo_counts_next(&job->counts, &from);) {
-        ok = start_stack(&self, from.owner) && pgo_coverage_sum(&coverage, from.ranges, job->err) &&
-             pgo_job_visit_probes(job, &coverage, count_block, &self);
+    for (pgo_context_counts from = {0}; ok && pgo_counts_next(&conversion->counts, &from);) {
+        ok = start_stack(&self, from.owner) &&
+             pgo_coverage_sum(&coverage, from.ranges, conversion->err) &&
+             pgo_conversion_visit_probes(conversion, &coverage, count_block, &self);
         for (size_t i = 0; ok && i < from.branches.count; i++)
             count_call(&self, &from.branches.items[i]);
     }
@@ -278,5 +286,5 @@ bool pgo_job_count_context_probes(pgo_job *job)
     free(self.visits);
     free(self.first_probe);
     free(self.next_probe);
-    return pgo_ok(job->err);
+    return pgo_ok(conversion->err);
 }

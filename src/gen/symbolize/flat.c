@@ -9,14 +9,14 @@ typedef struct copy {
 } copy;
 
 typedef struct flat {
-    pgo_job *job;
+    pgo_conversion *conversion;
     PGO_VEC(copy) copies;
 } flat;
 
 static copy *copy_at(flat *self, size_t number)
 {
     while (self->copies.count <= number)
-        if (!PGO_PUSH(&self->copies, self->job->err, (copy){0}))
+        if (!PGO_PUSH(&self->copies, self->conversion->err, (copy){0}))
             return NULL;
     return &self->copies.items[number];
 }
@@ -24,33 +24,34 @@ static copy *copy_at(flat *self, size_t number)
 /* Callers have lower numbers than their callees, so making them moves no copy. */
 static copy *copy_of_scope(flat *self, uint32_t number)
 {
-    pgo_job *job = self->job;
+    pgo_conversion *conversion = self->conversion;
     copy *found = copy_at(self, number);
     if (!found || found->node)
         return found;
-    pgo_scope scope = pgo_sources_scope(&job->sources, number);
+    pgo_scope scope = pgo_sources_scope(&conversion->sources, number);
     copy *caller = scope.caller ? copy_of_scope(self, scope.caller) : NULL;
-    pgo_location site = pgo_base_location(scope.site, job->program.is_flow_sensitive);
-    found->node =
-        caller ? pgo_sample_add_callee(job->profile, caller->node, site, scope.name, job->err)
-               : pgo_sample_add_function(job->profile, scope.name, job->err);
-    return pgo_ok(job->err) ? found : NULL;
+    pgo_location site = pgo_base_location(scope.site, conversion->program.is_flow_sensitive);
+    found->node = caller
+                      ? pgo_sample_add_callee(conversion->profile, caller->node, site, scope.name,
+                                              conversion->err)
+                      : pgo_sample_add_function(conversion->profile, scope.name, conversion->err);
+    return pgo_ok(conversion->err) ? found : NULL;
 }
 
 static copy *copy_of_body(flat *self, uint32_t number)
 {
-    pgo_job *job = self->job;
+    pgo_conversion *conversion = self->conversion;
     copy *found = copy_at(self, number);
     if (!found || found->node)
         return found;
-    const pgo_probe_body *body = &job->probes.bodies.items[number];
-    const pgo_sample_name *name = pgo_job_body_name(job, number);
+    const pgo_probe_body *body = &conversion->probes.bodies.items[number];
+    const pgo_sample_name *name = pgo_conversion_body_name(conversion, number);
     copy *caller = pgo_body_has_caller(body) ? copy_of_body(self, body->parent) : NULL;
-    found->node = caller
-                      ? pgo_sample_add_callee(job->profile, caller->node,
-                                              pgo_location_of(body->call_site, 0), name, job->err)
-                      : pgo_sample_add_function(job->profile, name, job->err);
-    if (!found->node || !pgo_ok(job->err))
+    found->node =
+        caller ? pgo_sample_add_callee(conversion->profile, caller->node,
+                                       pgo_location_of(body->call_site, 0), name, conversion->err)
+               : pgo_sample_add_function(conversion->profile, name, conversion->err);
+    if (!found->node || !pgo_ok(conversion->err))
         return NULL;
     found->node->checksum = body->function->hash;
     return found;
@@ -58,11 +59,11 @@ static copy *copy_of_body(flat *self, uint32_t number)
 
 static copy *caller_of(flat *self, uint32_t number)
 {
-    if (self->job->program.probes) {
-        const pgo_probe_body *body = &self->job->probes.bodies.items[number];
+    if (self->conversion->program.probes) {
+        const pgo_probe_body *body = &self->conversion->probes.bodies.items[number];
         return pgo_body_has_caller(body) ? &self->copies.items[body->parent] : NULL;
     }
-    uint32_t caller = pgo_sources_scope(&self->job->sources, number).caller;
+    uint32_t caller = pgo_sources_scope(&self->conversion->sources, number).caller;
     return caller ? &self->copies.items[caller] : NULL;
 }
 
@@ -81,11 +82,11 @@ static void pass_totals_up(flat *self)
 
 /* A compiler takes a count of zero as cold and a missing one as unknown, so all the code of a
  * function that ran is covered, with zeros where no range lies. */
-static bool cover(pgo_job *job, pgo_coverage *coverage)
+static bool cover(pgo_conversion *conversion, pgo_coverage *coverage)
 {
-    const pgo_functions *table = &job->program.functions;
-    pgo_tally_slice ranges = pgo_tally_owned_by(&job->counts.ranges, 0);
-    bool *ran = PGO_NEW(bool, table->function_count, job->err);
+    const pgo_functions *table = &conversion->program.functions;
+    pgo_count_slice ranges = pgo_count_table_owned_by(&conversion->counts.ranges, 0);
+    bool *ran = PGO_NEW(bool, table->function_count, conversion->err);
     for (size_t i = 0; ran && i < ranges.count; i++) {
         const pgo_function_part *part = pgo_function_part_at(table, ranges.items[i].a);
         if (part)
@@ -93,32 +94,35 @@ static bool cover(pgo_job *job, pgo_coverage *coverage)
     }
     for (size_t i = 0; ran && i < table->function_count; i++) {
         const pgo_binary_function *function = &table->functions[i];
-        for (uint32_t p = 0; (ran[i] || job->options->fills_zeros) && p < function->part_count; p++)
+        for (uint32_t p = 0;
+             (ran[i] || conversion->options->fills_zeros) && p < function->part_count; p++)
             pgo_coverage_add(coverage, function->parts[p].start, function->parts[p].end - 1, 0,
-                             job->err);
+                             conversion->err);
     }
     free(ran);
-    return pgo_coverage_sum(coverage, ranges, job->err);
+    return pgo_coverage_sum(coverage, ranges, conversion->err);
 }
 
 /* A line's count is that of its hottest instruction, while totals count bytes. */
-static bool count_lines(flat *self, pgo_stretch stretch)
+static bool count_lines(flat *self, pgo_count_span stretch)
 {
-    pgo_job *job = self->job;
-    pgo_walk walk = {&job->program, stretch.first, stretch.last};
-    pgo_place last = {0};
-    for (const pgo_instruction *instruction; (instruction = pgo_walk_next(&walk, job->err));) {
-        pgo_place place = pgo_sources_here(&job->sources, &walk, job->err);
+    pgo_conversion *conversion = self->conversion;
+    pgo_walk walk = {&conversion->program, stretch.first, stretch.last};
+    pgo_source_location last = {0};
+    for (const pgo_instruction *instruction;
+         (instruction = pgo_walk_next(&walk, conversion->err));) {
+        pgo_source_location place = pgo_sources_here(&conversion->sources, &walk, conversion->err);
         if (!place.scope)
             continue;
         copy *holder = copy_of_scope(self, place.scope);
-        if (!holder || ((place.scope != last.scope || place.at != last.at) &&
-                        !pgo_job_raise_line(job, holder->node, place.at, stretch.count)))
+        if (!holder ||
+            ((place.scope != last.scope || place.at != last.at) &&
+             !pgo_conversion_raise_line(conversion, holder->node, place.at, stretch.count)))
             return false;
         pgo_sample_bump(&holder->total, pgo_mul_saturating(stretch.count, instruction->size));
         last = place;
     }
-    return pgo_ok(job->err);
+    return pgo_ok(conversion->err);
 }
 
 static bool count_probe(void *context, const pgo_pseudo_probe *probe, uint64_t count)
@@ -130,40 +134,42 @@ static bool count_probe(void *context, const pgo_pseudo_probe *probe, uint64_t c
     pgo_sample_bump(&holder->total, count);
     if (probe->index == PGO_ENTRY_PROBE)
         pgo_sample_bump(&holder->node->head, count);
-    return pgo_sample_bump(pgo_sample_add_line(self->job->profile, holder->node,
-                                               pgo_location_of_probe(probe), self->job->err),
+    return pgo_sample_bump(pgo_sample_add_line(self->conversion->profile, holder->node,
+                                               pgo_location_of_probe(probe), self->conversion->err),
                            count);
 }
 
 /* The node and the location to which an instruction's calls count; NULL if there is none. */
 static pgo_sample_node *locate(flat *self, uint64_t address, pgo_location *at)
 {
-    pgo_job *job = self->job;
+    pgo_conversion *conversion = self->conversion;
     copy *holder = NULL;
-    if (job->program.probes) {
-        const pgo_pseudo_probe *probe = pgo_job_call_probe(job, address);
+    if (conversion->program.probes) {
+        const pgo_pseudo_probe *probe = pgo_conversion_call_probe(conversion, address);
         holder = probe ? copy_of_body(self, probe->body) : NULL;
         *at = pgo_location_of(probe ? probe->index : 0, 0);
     } else {
-        pgo_place place = pgo_sources_at(&job->sources, address, job->err);
+        pgo_source_location place = pgo_sources_at(&conversion->sources, address, conversion->err);
         holder = place.scope ? copy_of_scope(self, place.scope) : NULL;
-        *at = pgo_base_location(place.at, job->program.is_flow_sensitive);
+        *at = pgo_base_location(place.at, conversion->program.is_flow_sensitive);
     }
     return holder ? holder->node : NULL;
 }
 
-static void count_call(flat *self, const pgo_tally_entry *branch)
+static void count_call(flat *self, const pgo_count_entry *branch)
 {
-    pgo_job *job = self->job;
-    const pgo_sample_name *callee = pgo_job_callee(job, branch->b);
+    pgo_conversion *conversion = self->conversion;
+    const pgo_sample_name *callee = pgo_conversion_callee(conversion, branch->b);
     if (!callee)
         return;
     pgo_location at;
     pgo_sample_node *caller = locate(self, branch->a, &at);
-    pgo_sample_bump(pgo_sample_add_target(job->profile, caller, at, callee, job->err),
+    pgo_sample_bump(pgo_sample_add_target(conversion->profile, caller, at, callee, conversion->err),
                     branch->count);
     pgo_sample_node *entered =
-        job->program.probes ? NULL : pgo_sample_add_function(job->profile, callee, job->err);
+        conversion->program.probes
+            ? NULL
+            : pgo_sample_add_function(conversion->profile, callee, conversion->err);
     if (entered)
         pgo_sample_bump(&entered->head, branch->count);
 }
@@ -179,47 +185,51 @@ static const pgo_symbol *vtable_at(const pgo_symbols *symbols, uint64_t address)
     return NULL;
 }
 
-static void count_access(flat *self, const pgo_tally_entry *access)
+static void count_access(flat *self, const pgo_count_entry *access)
 {
-    pgo_job *job = self->job;
-    const pgo_symbol *vtable = vtable_at(&job->program.symbols, access->b);
+    pgo_conversion *conversion = self->conversion;
+    const pgo_symbol *vtable = vtable_at(&conversion->program.symbols, access->b);
     if (!vtable)
         return;
     pgo_location at;
     pgo_sample_node *node = locate(self, access->a, &at);
-    const pgo_sample_name *name = pgo_sample_intern(job->profile->names, vtable->name, job->err);
-    pgo_sample_bump(pgo_sample_add_vtable(job->profile, node, at, name, job->err), access->count);
+    const pgo_sample_name *name =
+        pgo_sample_intern(conversion->profile->names, vtable->name, conversion->err);
+    pgo_sample_bump(pgo_sample_add_vtable(conversion->profile, node, at, name, conversion->err),
+                    access->count);
 }
 
 static bool count_all(flat *self, const pgo_coverage *coverage)
 {
-    pgo_job *job = self->job;
-    if (job->program.probes)
-        pgo_job_visit_probes(job, coverage, count_probe, self);
-    for (size_t i = 0; !job->program.probes && i < coverage->stretches.count; i++)
+    pgo_conversion *conversion = self->conversion;
+    if (conversion->program.probes)
+        pgo_conversion_visit_probes(conversion, coverage, count_probe, self);
+    for (size_t i = 0; !conversion->program.probes && i < coverage->stretches.count; i++)
         if (!count_lines(self, coverage->stretches.items[i]))
             return false;
-    for (size_t i = 0; i < job->counts.branches.entries.count && pgo_ok(job->err); i++)
-        count_call(self, &job->counts.branches.entries.items[i]);
-    for (size_t i = 0; i < job->counts.accesses.entries.count && pgo_ok(job->err); i++)
-        count_access(self, &job->counts.accesses.entries.items[i]);
-    return pgo_ok(job->err);
+    for (size_t i = 0; i < conversion->counts.branches.entries.count && pgo_ok(conversion->err);
+         i++)
+        count_call(self, &conversion->counts.branches.entries.items[i]);
+    for (size_t i = 0; i < conversion->counts.accesses.entries.count && pgo_ok(conversion->err);
+         i++)
+        count_access(self, &conversion->counts.accesses.entries.items[i]);
+    return pgo_ok(conversion->err);
 }
 
-bool pgo_job_count_flat(pgo_job *job)
+bool pgo_conversion_count_flat(pgo_conversion *conversion)
 {
-    flat self = {job};
+    flat self = {conversion};
     pgo_coverage coverage = {0};
-    if (cover(job, &coverage) && count_all(&self, &coverage)) {
+    if (cover(conversion, &coverage) && count_all(&self, &coverage)) {
         pass_totals_up(&self);
-        for (size_t i = 0; i < job->profile->roots.count; i++) {
-            pgo_sample_node *node = &job->profile->roots.items[i]->node;
+        for (size_t i = 0; i < conversion->profile->roots.count; i++) {
+            pgo_sample_node *node = &conversion->profile->roots.items[i]->node;
             pgo_node_cover_calls(node);
-            if (job->options->sums_totals)
+            if (conversion->options->sums_totals)
                 pgo_node_sum_totals(node);
         }
     }
     pgo_coverage_free(&coverage);
     free(self.copies.items);
-    return pgo_ok(job->err);
+    return pgo_ok(conversion->err);
 }

@@ -7,7 +7,7 @@
 
 void pgo_sources_free(pgo_sources *sources)
 {
-    pgo_tally_free(&sources->scopes);
+    pgo_count_table_free(&sources->scopes);
     pgo_map_free(&sources->name_of_text);
     pgo_map_free(&sources->places_of_run);
     pgo_arena_free(&sources->arena);
@@ -55,7 +55,7 @@ static bool draft_row(draft *notes, uint32_t instructions, pgo_error *err)
 {
     const pgo_source_frame *frames = notes->stack.frames.items;
     size_t depth = pgo_named_frames(&notes->stack), shared = 0;
-    if (depth >= PGO_SAMPLE_MOST_DEPTH)
+    if (depth >= PGO_SAMPLE_MAX_DEPTH)
         return pgo_sample_too_deep(err);
     if (!PGO_RESERVE(&notes->chain, depth, err))
         return false;
@@ -92,13 +92,13 @@ static uint32_t number_scope(pgo_sources *sources, uint32_t caller, link entered
     uint64_t *name = pgo_map_insert(&sources->name_of_text, (uintptr_t)entered.name.data, err);
     if (name && !*name)
         *name = (uintptr_t)pgo_sample_intern(sources->names, entered.name, err);
-    return name && *name ? pgo_tally_add(&sources->scopes, caller, entered.site, *name, 0, err) : 0;
+    return name && *name ? pgo_count_table_add(&sources->scopes, caller, entered.site, *name, 0, err) : 0;
 }
 
-static const pgo_place *adopt_draft(pgo_sources *sources, draft *notes, const pgo_code_run *run,
+static const pgo_source_location *adopt_draft(pgo_sources *sources, draft *notes, const pgo_code_run *run,
                                     pgo_error *err)
 {
-    pgo_place *places = PGO_ARENA_NEW(&sources->arena, pgo_place, run->count, err), *next = places;
+    pgo_source_location *places = PGO_ARENA_NEW(&sources->arena, pgo_source_location, run->count, err), *next = places;
     uint64_t *slot = pgo_map_insert(&sources->places_of_run, run->start, err);
     if (!places || !slot)
         return NULL;
@@ -114,7 +114,7 @@ static const pgo_place *adopt_draft(pgo_sources *sources, draft *notes, const pg
                 return NULL;
         }
         while (line.instructions--)
-            *next++ = (pgo_place){line.at, scope};
+            *next++ = (pgo_source_location){line.at, scope};
     }
     return places;
 }
@@ -160,30 +160,30 @@ bool pgo_sources_prepare(pgo_sources *sources, const pgo_binary_function *const 
     return pgo_ok(err);
 }
 
-static const pgo_place *places_of(pgo_sources *sources, const pgo_code_run *run, pgo_error *err)
+static const pgo_source_location *places_of(pgo_sources *sources, const pgo_code_run *run, pgo_error *err)
 {
     const uint64_t *known = pgo_map_find(&sources->places_of_run, run->start);
     if (known)
-        return pgo_tally_pointer(*known);
+        return pgo_count_table_pointer(*known);
     draft notes = {0};
-    const pgo_place *places = pgo_ok(err) && draft_run(&notes, sources->program->debug, run, err)
+    const pgo_source_location *places = pgo_ok(err) && draft_run(&notes, sources->program->debug, run, err)
                                   ? adopt_draft(sources, &notes, run, err)
                                   : NULL;
     draft_free(&notes);
     return places;
 }
 
-pgo_place pgo_sources_here(pgo_sources *sources, const pgo_walk *walk, pgo_error *err)
+pgo_source_location pgo_sources_here(pgo_sources *sources, const pgo_walk *walk, pgo_error *err)
 {
     if (walk->run != sources->last_run) {
         sources->last_run = walk->run;
         sources->last_places = places_of(sources, walk->run, err);
     }
-    return sources->last_places ? sources->last_places[walk->index] : (pgo_place){0};
+    return sources->last_places ? sources->last_places[walk->index] : (pgo_source_location){0};
 }
 
-pgo_place pgo_sources_at(pgo_sources *sources, uint64_t address, pgo_error *err)
+pgo_source_location pgo_sources_at(pgo_sources *sources, uint64_t address, pgo_error *err)
 {
     pgo_walk walk = {sources->program, address, address};
-    return pgo_walk_next(&walk, err) ? pgo_sources_here(sources, &walk, err) : (pgo_place){0};
+    return pgo_walk_next(&walk, err) ? pgo_sources_here(sources, &walk, err) : (pgo_source_location){0};
 }

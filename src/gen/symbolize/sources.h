@@ -9,10 +9,10 @@
 #include "gen/program.h"
 
 /* Locations are line offsets with the discriminator as the debug information has it. */
-typedef struct pgo_place {
+typedef struct pgo_source_location {
     pgo_location at;
     uint32_t scope; /* 0 if nothing is known */
-} pgo_place;
+} pgo_source_location;
 
 typedef struct pgo_scope {
     uint32_t caller; /* 0 if it is not inlined; else below its own number */
@@ -25,11 +25,11 @@ typedef struct pgo_scope {
 typedef struct pgo_sources {
     const pgo_program *program;
     pgo_sample_names *names;
-    pgo_tally scopes;
+    pgo_count_table scopes;
     pgo_map name_of_text, places_of_run;
     pgo_arena arena;
     const pgo_code_run *last_run;
-    const pgo_place *last_places;
+    const pgo_source_location *last_places;
 } pgo_sources;
 
 void pgo_sources_free(pgo_sources *sources);
@@ -39,15 +39,15 @@ bool pgo_sources_prepare(pgo_sources *sources, const pgo_binary_function *const 
                          size_t count, unsigned threads, pgo_error *err);
 
 /* The place of the instruction at which `walk` stands. */
-pgo_place pgo_sources_here(pgo_sources *sources, const pgo_walk *walk, pgo_error *err);
+pgo_source_location pgo_sources_here(pgo_sources *sources, const pgo_walk *walk, pgo_error *err);
 
 /* The place of the instruction that starts at `address`, if there is one. */
-pgo_place pgo_sources_at(pgo_sources *sources, uint64_t address, pgo_error *err);
+pgo_source_location pgo_sources_at(pgo_sources *sources, uint64_t address, pgo_error *err);
 
 static inline pgo_scope pgo_sources_scope(const pgo_sources *sources, uint32_t number)
 {
-    const pgo_tally_entry *entry = pgo_tally_at(&sources->scopes, number);
-    return (pgo_scope){entry->owner, entry->a, pgo_tally_pointer(entry->b)};
+    const pgo_count_entry *entry = pgo_count_table_at(&sources->scopes, number);
+    return (pgo_scope){entry->owner, entry->a, pgo_count_table_pointer(entry->b)};
 }
 
 static inline pgo_location pgo_frame_location(const pgo_source_frame *frame)

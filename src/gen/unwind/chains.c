@@ -47,7 +47,7 @@ void pgo_path_reverse(pgo_path *path, size_t first)
 
 void pgo_chains_free(pgo_chains *chains)
 {
-    pgo_tally_free(&chains->frames);
+    pgo_count_table_free(&chains->frames);
     free(chains->folded.items);
     free(chains->previous.items);
     free(chains->trail.items);
@@ -55,7 +55,7 @@ void pgo_chains_free(pgo_chains *chains)
 
 uint32_t pgo_chains_frame(pgo_chains *chains, const pgo_sample_name *name, pgo_location at)
 {
-    return name ? pgo_tally_add(&chains->frames, 0, (uintptr_t)name, at, 0, chains->err) : 0;
+    return name ? pgo_count_table_add(&chains->frames, 0, (uintptr_t)name, at, 0, chains->err) : 0;
 }
 
 /* The context of `name` under the first `depth` frames of the previous chain. */
@@ -64,7 +64,7 @@ static pgo_sample_context *extend(pgo_chains *chains, size_t depth, const pgo_sa
     if (depth == 0)
         return pgo_sample_add_context(chains->profile, NULL, 0, name, chains->err);
     pgo_location site =
-        pgo_tally_at(&chains->frames, (uint32_t)chains->previous.items[depth - 1])->b;
+        pgo_count_table_at(&chains->frames, (uint32_t)chains->previous.items[depth - 1])->b;
     return pgo_sample_add_context(chains->profile, chains->trail.items[depth - 1], site, name,
                                   chains->err);
 }
@@ -79,7 +79,7 @@ pgo_sample_context *pgo_chains_context(pgo_chains *chains, const pgo_path *calle
         return NULL;
     for (folded->count = 0; folded->count < callers->count; folded->count++)
         folded->items[folded->count] = callers->items[folded->count];
-    pgo_path_shorten(folded, chains->options->longest_cycle, chains->options->most_callers);
+    pgo_path_shorten(folded, chains->options->longest_cycle, chains->options->max_callers);
 
     size_t depth = 0;
     while (depth < folded->count && depth < previous->count &&
@@ -87,7 +87,7 @@ pgo_sample_context *pgo_chains_context(pgo_chains *chains, const pgo_path *calle
         depth++;
     for (; depth < folded->count; previous->count = ++depth) {
         uint32_t frame = (uint32_t)folded->items[depth];
-        const pgo_sample_name *caller = pgo_tally_pointer(pgo_tally_at(&chains->frames, frame)->a);
+        const pgo_sample_name *caller = pgo_count_table_pointer(pgo_count_table_at(&chains->frames, frame)->a);
         if (!(chains->trail.items[depth] = extend(chains, depth, caller)))
             return NULL;
         previous->items[depth] = frame;

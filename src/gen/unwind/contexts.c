@@ -3,40 +3,40 @@
 #include "gen/symbolize/discriminator.h"
 #include "gen/unwind/chains.h"
 
-static bool replace_counts(pgo_job *job, pgo_counts *moved)
+static bool replace_counts(pgo_conversion *conversion, pgo_counts *moved)
 {
-    pgo_counts old = job->counts;
-    job->counts = *moved;
+    pgo_counts old = conversion->counts;
+    conversion->counts = *moved;
     pgo_counts_free(&old);
-    return pgo_ok(job->err) && pgo_counts_sort(&job->counts, job->err);
+    return pgo_ok(conversion->err) && pgo_counts_sort(&conversion->counts, conversion->err);
 }
 
-static void copy_slice(pgo_tally *to, uint32_t owner, pgo_tally_slice from, pgo_error *err)
+static void copy_slice(pgo_count_table *to, uint32_t owner, pgo_count_slice from, pgo_error *err)
 {
     for (size_t i = 0; i < from.count; i++)
-        pgo_tally_add(to, owner, from.items[i].a, from.items[i].b, from.items[i].count, err);
+        pgo_count_table_add(to, owner, from.items[i].a, from.items[i].b, from.items[i].count, err);
 }
 
-bool pgo_job_limit_stacks(pgo_job *job)
+bool pgo_conversion_limit_stacks(pgo_conversion *conversion)
 {
-    const pgo_gen_context_options *options = &job->options->contexts;
+    const pgo_gen_context_options *options = &conversion->options->contexts;
     pgo_counts moved = {.kind = PGO_CONTEXT_STACKS};
     pgo_path stack = {0};
     for (pgo_context_counts from = {0};
-         pgo_counts_next(&job->counts, &from) &&
-         pgo_counts_stack(&job->counts, from.owner, &stack, job->err);) {
-        pgo_path_shorten(&stack, options->longest_cycle, options->most_callers);
-        pgo_path_shorten(&stack, 0, options->most_return_addresses);
-        uint32_t owner = pgo_counts_add_stack(&moved, &stack, job->err);
-        copy_slice(&moved.ranges, owner, from.ranges, job->err);
-        copy_slice(&moved.branches, owner, from.branches, job->err);
+         pgo_counts_next(&conversion->counts, &from) &&
+         pgo_counts_stack(&conversion->counts, from.owner, &stack, conversion->err);) {
+        pgo_path_shorten(&stack, options->longest_cycle, options->max_callers);
+        pgo_path_shorten(&stack, 0, options->max_return_addresses);
+        uint32_t owner = pgo_counts_add_stack(&moved, &stack, conversion->err);
+        copy_slice(&moved.ranges, owner, from.ranges, conversion->err);
+        copy_slice(&moved.branches, owner, from.branches, conversion->err);
     }
     free(stack.items);
-    return replace_counts(job, &moved);
+    return replace_counts(conversion, &moved);
 }
 
 typedef struct naming {
-    pgo_job *job;
+    pgo_conversion *conversion;
     pgo_counts moved;
     pgo_chains chains;
     pgo_path stack, chain;
@@ -45,53 +45,55 @@ typedef struct naming {
 } naming;
 
 /* Appends the frame of `place`, after those of the scopes that it is inlined into. */
-static void push_place(naming *self, pgo_place place)
+static void push_place(naming *self, pgo_source_location place)
 {
     size_t first = self->chain.count;
     while (place.scope) {
-        pgo_scope scope = pgo_sources_scope(&self->job->sources, place.scope);
-        pgo_location at = pgo_base_location(place.at, self->job->program.is_flow_sensitive);
-        if (!PGO_PUSH(&self->chain, self->job->err,
+        pgo_scope scope = pgo_sources_scope(&self->conversion->sources, place.scope);
+        pgo_location at = pgo_base_location(place.at, self->conversion->program.is_flow_sensitive);
+        if (!PGO_PUSH(&self->chain, self->conversion->err,
                       pgo_chains_frame(&self->chains, scope.name, at)))
             return;
-        place = (pgo_place){scope.site, scope.caller};
+        place = (pgo_source_location){scope.site, scope.caller};
     }
     pgo_path_reverse(&self->chain, first);
 }
 
 static bool start_stack(naming *self, uint32_t stack)
 {
-    pgo_job *job = self->job;
-    if (!pgo_counts_stack(&job->counts, stack, &self->stack, job->err))
+    pgo_conversion *conversion = self->conversion;
+    if (!pgo_counts_stack(&conversion->counts, stack, &self->stack, conversion->err))
         return false;
     pgo_map_free(&self->owner_of_scope);
     self->chain.count = 0;
     self->is_nameless = false;
     for (size_t i = 0; i < self->stack.count; i++) {
-        pgo_place place = pgo_sources_at(&job->sources, self->stack.items[i], job->err);
+        pgo_source_location place =
+            pgo_sources_at(&conversion->sources, self->stack.items[i], conversion->err);
         self->is_nameless |= !place.scope;
         push_place(self, place);
     }
-    return pgo_ok(job->err);
+    return pgo_ok(conversion->err);
 }
 
 static uint32_t owner_of(naming *self, uint32_t number)
 {
-    pgo_job *job = self->job;
+    pgo_conversion *conversion = self->conversion;
     uint64_t *known = number && !self->is_nameless
-                          ? pgo_map_insert(&self->owner_of_scope, number, job->err)
+                          ? pgo_map_insert(&self->owner_of_scope, number, conversion->err)
                           : NULL;
     if (!known || *known)
         return known ? (uint32_t)*known : 0;
-    pgo_scope scope = pgo_sources_scope(&job->sources, number);
+    pgo_scope scope = pgo_sources_scope(&conversion->sources, number);
     size_t callers = self->chain.count;
-    push_place(self, (pgo_place){scope.site, scope.caller});
+    push_place(self, (pgo_source_location){scope.site, scope.caller});
     pgo_sample_context *context = pgo_chains_context(&self->chains, &self->chain, scope.name);
     self->chain.count = callers;
     if (!context)
         return 0;
     context->node.attributes |= scope.caller ? PGO_SAMPLE_WAS_INLINED : 0;
-    *known = pgo_tally_add(&self->moved.contexts, 0, (uintptr_t)context, 0, 0, job->err);
+    *known =
+        pgo_count_table_add(&self->moved.contexts, 0, (uintptr_t)context, 0, 0, conversion->err);
     return (uint32_t)*known;
 }
 
@@ -105,43 +107,45 @@ static bool is_same_call(const pgo_sources *sources, uint32_t a, uint32_t b)
 }
 
 /* Cuts a range wherever it enters or leaves inlined code. */
-static void move_range(naming *self, const pgo_tally_entry *range)
+static void move_range(naming *self, const pgo_count_entry *range)
 {
-    pgo_job *job = self->job;
-    pgo_walk walk = {&job->program, range->a, range->b};
-    const pgo_instruction *next = pgo_walk_next(&walk, job->err);
+    pgo_conversion *conversion = self->conversion;
+    pgo_walk walk = {&conversion->program, range->a, range->b};
+    const pgo_instruction *next = pgo_walk_next(&walk, conversion->err);
     while (next) {
-        uint32_t scope = pgo_sources_here(&job->sources, &walk, job->err).scope;
+        uint32_t scope = pgo_sources_here(&conversion->sources, &walk, conversion->err).scope;
         uint64_t first = next->address, last;
         do
             last = next->address;
-        while ((next = pgo_walk_next(&walk, job->err)) &&
-               is_same_call(&job->sources, scope,
-                            pgo_sources_here(&job->sources, &walk, job->err).scope));
-        pgo_tally_add(&self->moved.ranges, owner_of(self, scope), first, last, range->count,
-                      job->err);
+        while ((next = pgo_walk_next(&walk, conversion->err)) &&
+               is_same_call(&conversion->sources, scope,
+                            pgo_sources_here(&conversion->sources, &walk, conversion->err).scope));
+        pgo_count_table_add(&self->moved.ranges, owner_of(self, scope), first, last, range->count,
+                            conversion->err);
     }
 }
 
-bool pgo_job_name_stacks(pgo_job *job)
+bool pgo_conversion_name_stacks(pgo_conversion *conversion)
 {
-    naming self = {.job = job,
-                   .moved = {.kind = PGO_CONTEXT_NAMED},
-                   .chains = {job->profile, &job->options->contexts, job->err}};
+    naming self = {
+        .conversion = conversion,
+        .moved = {.kind = PGO_CONTEXT_NAMED},
+        .chains = {conversion->profile, &conversion->options->contexts, conversion->err}};
     for (pgo_context_counts from = {0};
-         pgo_counts_next(&job->counts, &from) && start_stack(&self, from.owner);) {
+         pgo_counts_next(&conversion->counts, &from) && start_stack(&self, from.owner);) {
         for (size_t i = 0; i < from.ranges.count; i++)
             move_range(&self, &from.ranges.items[i]);
         for (size_t i = 0; i < from.branches.count; i++) {
-            pgo_tally_entry branch = from.branches.items[i];
-            uint32_t owner =
-                owner_of(&self, pgo_sources_at(&job->sources, branch.a, job->err).scope);
-            pgo_tally_add(&self.moved.branches, owner, branch.a, branch.b, branch.count, job->err);
+            pgo_count_entry branch = from.branches.items[i];
+            uint32_t owner = owner_of(
+                &self, pgo_sources_at(&conversion->sources, branch.a, conversion->err).scope);
+            pgo_count_table_add(&self.moved.branches, owner, branch.a, branch.b, branch.count,
+                                conversion->err);
         }
     }
     pgo_chains_free(&self.chains);
     pgo_map_free(&self.owner_of_scope);
     free(self.stack.items);
     free(self.chain.items);
-    return replace_counts(job, &self.moved);
+    return replace_counts(conversion, &self.moved);
 }

@@ -17,11 +17,11 @@ static bool is_tail_call(const pgo_program *program, const pgo_instruction *jump
            (jump->is_indirect ? here != there : here->function != there->function);
 }
 
-bool pgo_tail_calls_learn(pgo_tail_calls *calls, const pgo_tally *branches)
+bool pgo_tail_calls_learn(pgo_tail_calls *calls, const pgo_count_table *branches)
 {
     const pgo_program *program = calls->program;
     for (size_t i = 0; i < branches->entries.count && pgo_ok(calls->err); i++) {
-        pgo_tally_entry branch = branches->entries.items[i];
+        pgo_count_entry branch = branches->entries.items[i];
         const pgo_instruction *from = pgo_code_at(program->code, branch.a, calls->err);
         if (!from || (from->kind != PGO_INSTRUCTION_CALL && from->kind != PGO_INSTRUCTION_JUMP))
             continue;
@@ -29,27 +29,27 @@ bool pgo_tail_calls_learn(pgo_tail_calls *calls, const pgo_tally *branches)
         if (!caller || !callee)
             continue;
         if (from->kind == PGO_INSTRUCTION_CALL) {
-            pgo_tally_add(&calls->edges, 0, branch.a, callee, 0, calls->err);
+            pgo_count_table_add(&calls->edges, 0, branch.a, callee, 0, calls->err);
         } else if (is_tail_call(program, from, branch.b)) {
-            pgo_tally_add(&calls->edges, caller, branch.a, callee, 0, calls->err);
+            pgo_count_table_add(&calls->edges, caller, branch.a, callee, 0, calls->err);
             pgo_map_insert(&calls->is_target, callee, calls->err);
         }
     }
-    return pgo_ok(calls->err) && pgo_tally_sort(&calls->edges, calls->err);
+    return pgo_ok(calls->err) && pgo_count_table_sort(&calls->edges, calls->err);
 }
 
 void pgo_tail_calls_free(pgo_tail_calls *calls)
 {
-    pgo_tally_free(&calls->edges);
+    pgo_count_table_free(&calls->edges);
     pgo_map_free(&calls->is_target);
-    pgo_tally_free(&calls->routes);
+    pgo_count_table_free(&calls->routes);
 }
 
 typedef struct quest {
     uint64_t call, goal;
 } quest;
 
-static uint64_t search_edges(pgo_tail_calls *calls, pgo_tally_slice edges, quest wanted,
+static uint64_t search_edges(pgo_tail_calls *calls, pgo_count_slice edges, quest wanted,
                              unsigned depth);
 
 /* A way that comes back to a function under search is no new way. */
@@ -58,20 +58,20 @@ static uint64_t search(pgo_tail_calls *calls, uint64_t from, quest wanted, unsig
     if (from == wanted.goal)
         return ONLY_WAY;
     uint32_t route =
-        pgo_tally_add(&calls->routes, (uint32_t)from, wanted.call, wanted.goal, 0, calls->err);
-    uint64_t known = route ? pgo_tally_at(&calls->routes, route)->count : NO_WAY;
+        pgo_count_table_add(&calls->routes, (uint32_t)from, wanted.call, wanted.goal, 0, calls->err);
+    uint64_t known = route ? pgo_count_table_at(&calls->routes, route)->count : NO_WAY;
     if (known != UNKNOWN)
         return known == SEARCHING ? NO_WAY : known;
-    if (depth == calls->longest_chain || depth == PGO_SAMPLE_MOST_DEPTH)
+    if (depth == calls->longest_chain || depth == PGO_SAMPLE_MAX_DEPTH)
         return NO_WAY;
-    pgo_tally_at(&calls->routes, route)->count = SEARCHING;
+    pgo_count_table_at(&calls->routes, route)->count = SEARCHING;
     known =
-        search_edges(calls, pgo_tally_owned_by(&calls->edges, (uint32_t)from), wanted, depth + 1);
-    pgo_tally_at(&calls->routes, route)->count = known;
+        search_edges(calls, pgo_count_table_owned_by(&calls->edges, (uint32_t)from), wanted, depth + 1);
+    pgo_count_table_at(&calls->routes, route)->count = known;
     return known;
 }
 
-static uint64_t search_edges(pgo_tail_calls *calls, pgo_tally_slice edges, quest wanted,
+static uint64_t search_edges(pgo_tail_calls *calls, pgo_count_slice edges, quest wanted,
                              unsigned depth)
 {
     uint64_t found = NO_WAY;
@@ -91,13 +91,13 @@ bool pgo_tail_calls_between(pgo_tail_calls *calls, uint64_t call, uint64_t addre
     uint32_t goal = function_at(calls->program, address);
     if (!pgo_map_find(&calls->is_target, goal))
         return true;
-    pgo_tally_slice callees = pgo_tally_with(pgo_tally_owned_by(&calls->edges, 0), call);
+    pgo_count_slice callees = pgo_count_table_with(pgo_count_table_owned_by(&calls->edges, 0), call);
     for (size_t i = 0; i < callees.count; i++)
         if (callees.items[i].b == goal)
             return true;
     quest wanted = {call, goal};
     for (uint64_t way = search_edges(calls, callees, wanted, 0); way >= ONLY_WAY;) {
-        pgo_tally_entry edge = calls->edges.entries.items[way - ONLY_WAY];
+        pgo_count_entry edge = calls->edges.entries.items[way - ONLY_WAY];
         if (edge.owner && !PGO_PUSH(stack, calls->err, edge.a))
             return false;
         way = edge.b == goal ? NO_WAY : search(calls, edge.b, wanted, 0);

@@ -13,15 +13,15 @@ typedef struct pgo_tail_calls {
     const pgo_program *program;
     unsigned longest_chain;
     pgo_error *err;
-    pgo_tally edges;   /* a: an instruction; b: a function that it reached; owner: 0 for a call, and
+    pgo_count_table edges;   /* a: an instruction; b: a function that it reached; owner: 0 for a call, and
                         * for a tail call the function that made it */
     pgo_map is_target; /* the functions that tail calls reached */
     /* a and b: the call and the function to reach; owner: a function on the way; count: what is
      * known of the rest of the way. In a cycle that depends on where the search began. */
-    pgo_tally routes;
+    pgo_count_table routes;
 } pgo_tail_calls;
 
-bool pgo_tail_calls_learn(pgo_tail_calls *calls, const pgo_tally *branches);
+bool pgo_tail_calls_learn(pgo_tail_calls *calls, const pgo_count_table *branches);
 void pgo_tail_calls_free(pgo_tail_calls *calls);
 
 /* Appends the tail calls that came between the call at `call` and the frame at `address`. */

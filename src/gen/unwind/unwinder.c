@@ -20,15 +20,15 @@ typedef struct pgo_step {
     bool cuts_stack;
 } step;
 
-static pgo_tally_entry state_at(const pgo_replay *replay, uint32_t state)
+static pgo_count_entry state_at(const pgo_replay *replay, uint32_t state)
 {
-    return state ? *pgo_tally_at(&replay->states, state) : (pgo_tally_entry){0};
+    return state ? *pgo_count_table_at(&replay->states, state) : (pgo_count_entry){0};
 }
 
 static uint32_t state_of(pgo_replay *replay, uint32_t stack, uint64_t address, unsigned flags,
                          pgo_error *err)
 {
-    return pgo_tally_add(&replay->states, stack, address, flags, 0, err);
+    return pgo_count_table_add(&replay->states, stack, address, flags, 0, err);
 }
 
 /* Frames outside the binary count as one, and as none at the bottom of the stack. */
@@ -47,7 +47,7 @@ static void plan_frame(pgo_replay *replay, step *plan, pgo_error *err)
 
 static void plan_tip(pgo_replay *replay, step *plan, pgo_error *err)
 {
-    pgo_tally_entry caller = state_at(replay, plan->state);
+    pgo_count_entry caller = state_at(replay, plan->state);
     bool is_same_frame = plan->to == PGO_OUTSIDE && caller.a == PGO_OUTSIDE;
     plan->next_state = state_of(replay, is_same_frame ? caller.owner : plan->state, 0, 0, err);
 }
@@ -66,7 +66,7 @@ static uint32_t undo(pgo_replay *replay, uint32_t stack, const pgo_instruction *
             return state_of(replay, stack, call, 0, err);
     }
     /* A stack that was taken in a prologue lacks the caller, and is then right already. */
-    pgo_tally_entry caller = state_at(replay, stack);
+    pgo_count_entry caller = state_at(replay, stack);
     return caller.a == (from ? from->address : PGO_OUTSIDE) ? caller.owner : stack;
 }
 
@@ -81,7 +81,7 @@ static void plan_branch(pgo_replay *replay, step *plan, pgo_error *err)
     if (!from && !to)
         return;
 
-    pgo_tally_entry now = state_at(replay, plan->state);
+    pgo_count_entry now = state_at(replay, plan->state);
     unsigned flags = now.b & NO_STACK;
     if (now.a) {
         plan->range_fate = pgo_program_range_fate(program, plan->to, now.a, err);
@@ -138,7 +138,7 @@ static inline step *take(pgo_replay *replay, position *at, uint64_t from, uint64
 
 typedef enum tip_sort { TIP_UNKNOWN, TIP_OUTSIDE, TIP_FRAMED, TIP_UNFRAMED } tip_sort;
 
-static tip_sort sort_tip(pgo_replay *replay, const pgo_trace_sample *sample, pgo_error *err)
+static tip_sort sort_tip(pgo_replay *replay, const pgo_recording_sample *sample, pgo_error *err)
 {
     uint64_t *sort = sample->depth ? pgo_map_insert(&replay->leaves, sample->stack[0], err) : NULL;
     if (sort && *sort == TIP_UNKNOWN)
@@ -148,7 +148,7 @@ static tip_sort sort_tip(pgo_replay *replay, const pgo_trace_sample *sample, pgo
     return sort ? (tip_sort)*sort : TIP_UNFRAMED;
 }
 
-static position climb(pgo_replay *replay, const pgo_trace_sample *sample, tip_sort tip,
+static position climb(pgo_replay *replay, const pgo_recording_sample *sample, tip_sort tip,
                       pgo_error *err)
 {
     position at = {0};
@@ -162,7 +162,7 @@ static position climb(pgo_replay *replay, const pgo_trace_sample *sample, tip_so
     return at;
 }
 
-static pgo_fate run_branches(pgo_replay *replay, const pgo_trace_sample *sample, position at,
+static pgo_fate run_branches(pgo_replay *replay, const pgo_recording_sample *sample, position at,
                              pgo_error *err)
 {
     unsigned best = PGO_FATE_OTHER_BINARY;
@@ -178,7 +178,7 @@ static pgo_fate run_branches(pgo_replay *replay, const pgo_trace_sample *sample,
     return (pgo_fate)best;
 }
 
-bool pgo_replay_sample(pgo_replay *replay, const pgo_trace_sample *sample, bool unwinds,
+bool pgo_replay_sample(pgo_replay *replay, const pgo_recording_sample *sample, bool unwinds,
                        pgo_error *err)
 {
     if (replay->steps.count == 0 && !PGO_PUSH(&replay->steps, err, (step){.state = UINT32_MAX}))
@@ -204,14 +204,14 @@ static uint32_t *share_stacks(const pgo_replay *replay, pgo_counts *counts, pgo_
     for (uint32_t state = 1; shared && state <= count; state++)
         shared[state_at(replay, state).owner] = state_at(replay, state).owner != 0;
     for (uint32_t state = 1; shared && state <= count; state++) {
-        pgo_tally_entry frame = state_at(replay, state);
+        pgo_count_entry frame = state_at(replay, state);
         if (frame.a == PGO_OUTSIDE)
             shared[state] = 0;
         else if (frame.a == 0) /* a return to where no call was made */
             shared[state] = shared[frame.owner];
         else if (shared[state])
             shared[state] =
-                pgo_tally_add(&counts->contexts, shared[frame.owner], frame.a, 0, 0, err);
+                pgo_count_table_add(&counts->contexts, shared[frame.owner], frame.a, 0, 0, err);
     }
     return shared;
 }
@@ -221,16 +221,16 @@ static void drain_step(const pgo_replay *replay, const step *taken, const uint32
 {
     if (taken->cuts_stack) {
         pgo_sample_bump(&account->cut_stacks, taken->count);
-        pgo_tally_add(&counts->bad_returns, 0, taken->to, 0, taken->count, err);
+        pgo_count_table_add(&counts->bad_returns, 0, taken->to, 0, taken->count, err);
     }
-    pgo_tally_entry after = state_at(replay, taken->state);
-    pgo_tally_entry before = state_at(replay, taken->next_state);
+    pgo_count_entry after = state_at(replay, taken->state);
+    pgo_count_entry before = state_at(replay, taken->next_state);
     pgo_counts_judge(counts, account, taken->range_fate, taken->to, after.a, taken->count, err);
     if (pgo_fate_is_possible(taken->range_fate))
-        pgo_tally_add(&counts->ranges, shared[after.owner], taken->to, after.a, taken->count, err);
+        pgo_count_table_add(&counts->ranges, shared[after.owner], taken->to, after.a, taken->count, err);
     if (taken->has_branch) {
         bool enters = taken->from == PGO_OUTSIDE || before.b & NOT_CODE;
-        pgo_tally_add(&counts->branches, enters ? 0 : shared[before.owner],
+        pgo_count_table_add(&counts->branches, enters ? 0 : shared[before.owner],
                       enters ? PGO_OUTSIDE : taken->from, taken->to, taken->count, err);
     }
 }
@@ -253,7 +253,7 @@ void pgo_replay_free(pgo_replay *replay)
 {
     free(replay->steps.items);
     pgo_index_free(&replay->step_index);
-    pgo_tally_free(&replay->states);
+    pgo_count_table_free(&replay->states);
     pgo_map_free(&replay->leaves);
     *replay = (pgo_replay){.program = replay->program};
 }

@@ -21,12 +21,12 @@ typedef struct pgo_replay {
     uint64_t samples[PGO_FATES];
     PGO_VEC(struct pgo_step) steps;
     pgo_index step_index;
-    pgo_tally states;
+    pgo_count_table states;
     pgo_map leaves; /* the address at the tip of a stack -> what sort it is */
 } pgo_replay;
 
 /* For a sample with branches. Without `unwinds`, its stack only shows whether to trust it. */
-bool pgo_replay_sample(pgo_replay *replay, const pgo_trace_sample *sample, bool unwinds,
+bool pgo_replay_sample(pgo_replay *replay, const pgo_recording_sample *sample, bool unwinds,
                        pgo_error *err);
 
 /* Moves all that was counted to `counts`, whose contexts are stacks, and to the account. */

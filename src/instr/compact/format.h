@@ -10,8 +10,6 @@
 
 enum { PGO_COMPACT_VERSION = 1, PGO_COMPACT_HEADER_SIZE = 32 };
 
-#define PGO_LAYOUT_SUFFIX ".proflayout"
-
 /* An entry whose checksum is right. The payload lasts as long as a view of its source. */
 typedef struct pgo_compact_entry {
     uint64_t layout_id;

@@ -1,6 +1,7 @@
 #include "instr/compact/layout.h"
 
 #include "instr/malformed.h"
+#include "profile/inputs.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -61,7 +61,7 @@ static bool read_sites(pgo_compact_run *run, pgo_cursor *c, const pgo_compact_la
     uint32_t owner = 0;
     for (uint64_t passed = 0; step(c, &passed, layout->site_count, "value site");) {
         uint64_t number = passed - 1, count = pgo_read_uleb(c, "value site");
-        if (count > PGO_MOST_SITE_VALUES)
+        if (count > PGO_MAX_SITE_VALUES)
             return out_of_range(c, "number of values");
         while (owner + 1 < layout->owners.count && owners[owner + 1].first_site <= number)
             owner++;

@@ -53,9 +53,9 @@ typedef struct pgo_correlator_options {
     size_t path_count;
     const char *const *directories; /* which hold .build-id/12/3456.debug */
     size_t directory_count;
-    bool uses_debuginfod;   /* ask the servers in DEBUGINFOD_URLS for what the directories lack */
-    unsigned most_warnings; /* for each executable; 0: no limit */
-    unsigned threads;       /* 0: one for each core */
+    bool uses_debuginfod;  /* ask the servers in DEBUGINFOD_URLS for what the directories lack */
+    unsigned max_warnings; /* for each executable; 0: no limit */
+    unsigned threads;      /* 0: one for each core */
 } pgo_correlator_options;
 
 typedef struct pgo_correlator pgo_correlator;
@@ -88,7 +88,7 @@ void pgo_correlator_warn(pgo_correlator *correlator, const pgo_observer *observe
 typedef struct pgo_debug_info_view {
     bool is_yaml;
     bool lists_names, shows_size; /* in text: --show-prof-sym-list and --detailed-summary */
-    unsigned most_warnings;
+    unsigned max_warnings;
 } pgo_debug_info_view;
 
 /* What `show --debug-info` prints, for each program in turn. Failures go to out->err. */

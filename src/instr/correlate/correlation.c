@@ -43,7 +43,7 @@ bool pgo_correlation_add(pgo_correlation *correlation, pgo_correlated_function f
 
 void pgo_correlation_warn(pgo_correlation *correlation, pgo_error *err, const char *format, ...)
 {
-    if (correlation->most_warnings && correlation->warnings.count >= correlation->most_warnings) {
+    if (correlation->max_warnings && correlation->warnings.count >= correlation->max_warnings) {
         correlation->suppressed_warnings++;
         return;
     }

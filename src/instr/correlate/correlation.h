@@ -18,7 +18,7 @@ typedef struct pgo_function_origin {
 /* Set the first five fields and zero the rest. It keeps nothing of the executable open. */
 typedef struct pgo_correlation {
     pgo_binary_access access;
-    unsigned most_warnings, threads;
+    unsigned max_warnings, threads;
     bool lists_origins;   /* then every description is kept, even one that repeats another */
     bool reads_all_modes; /* also the objects of the other mode, and those of neither */
 

@@ -24,7 +24,7 @@ static executable *add_executable(pgo_correlator *correlator, pgo_error *err)
         return NULL;
     }
     added->correlation.access = correlator->options.access;
-    added->correlation.most_warnings = correlator->options.most_warnings;
+    added->correlation.max_warnings = correlator->options.max_warnings;
     added->correlation.threads = correlator->options.threads;
     added->correlation.reads_all_modes = true;
     return added;

@@ -7,26 +7,9 @@
 #define PGO_INSTR_INDEXED_BUCKETS_H
 
 #include "instr/model.h"
+#include "profile/hash_table.h"
 
 enum { PGO_PART_BITS = 12, PGO_BUCKETS_PER_PART = 1 << PGO_PART_BITS };
-
-/* LLVM's order is that of a table which starts at PGO_FIRST_BUCKETS, takes keys at the head of
- * their chains, doubles when it is three quarters full, and is cut to fit at the end. Each of those
- * moves reverses every chain. MemProf's tables are made alike. */
-enum { PGO_FIRST_BUCKETS = 64 };
-
-static inline size_t pgo_keys_before_doubling(size_t buckets)
-{
-    return buckets / 4 * 3 - 1;
-}
-
-static inline size_t pgo_bucket_count_for(size_t keys)
-{
-    size_t count = 1;
-    while (keys > 2 && count <= keys * 4 / 3)
-        count *= 2;
-    return count;
-}
 
 /* Arrays with an item for each function, in any one order. */
 typedef struct pgo_bucket_input {

@@ -1,6 +1,7 @@
 #include "memprof/section/chains.h"
 
-#include "instr/indexed/buckets.h"
+#include "base/alloc.h"
+#include "profile/hash_table.h"
 
 #include <string.h>
 

@@ -112,7 +112,7 @@ static void put_data_record(pgo_buffer *out, const pgo_data_record *record)
     }
 }
 
-static int most_accessed_first(const void *left, const void *right)
+static int by_falling_accesses(const void *left, const void *right)
 {
     const pgo_data_record *a = *(const pgo_data_record *const *)left;
     const pgo_data_record *b = *(const pgo_data_record *const *)right;
@@ -126,7 +126,7 @@ static void put_data(pgo_buffer *out, const pgo_data_access *data)
         return;
     for (size_t i = 0; i < data->records.count; i++)
         order[i] = &data->records.items[i];
-    pgo_sort(order, data->records.count, sizeof *order, most_accessed_first);
+    pgo_sort(order, data->records.count, sizeof *order, by_falling_accesses);
     pgo_put(out, "DataAccessProfiles:\n");
     pgo_put(out, data->records.count ? "  SampledRecords:\n" : "");
     for (size_t i = 0; i < data->records.count; i++)

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/output.h"
+#include "profile/inputs.h"
 
 #include <errno.h>
 #include <fcntl.h>

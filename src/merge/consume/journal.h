@@ -7,8 +7,6 @@
 #include "base/kernels/kernels.h"
 #include "base/source.h"
 
-#define PGO_CLAIMED_SUFFIX ".claimed"
-
 typedef struct pgo_claim {
     const char *path; /* when the journal was written: absolute, with no links */
     pgo_digest digest;

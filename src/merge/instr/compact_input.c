@@ -4,7 +4,7 @@
 #include "merge/instr/state.h"
 
 /* A worker forgets its layouts when they hold this many records more than four of the largest. */
-enum { MOST_KNOWN = 512, SPARE_RECORDS = 200000 };
+enum { MAX_KNOWN = 512, SPARE_RECORDS = 200000 };
 
 /* What a worker keeps of a layout file. The same id in another directory is another file, which
  * may be missing or damaged. */
@@ -49,7 +49,7 @@ static bool knows_too_much(const pgo_compact_worker *compact)
         records += known->layout->tallies.count;
         largest = pgo_max(largest, known->layout->tallies.count);
     }
-    return count > MOST_KNOWN || records > 4 * largest + SPARE_RECORDS;
+    return count > MAX_KNOWN || records > 4 * largest + SPARE_RECORDS;
 }
 
 void pgo_compact_worker_free(pgo_merge_worker *w)

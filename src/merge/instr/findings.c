@@ -1,6 +1,6 @@
 #include "merge/instr/findings.h"
 
-enum { MOST_WARNINGS = 100 };
+enum { MAX_WARNINGS = 100 };
 
 static int by_function(const void *a, const void *b)
 {
@@ -47,7 +47,7 @@ void pgo_warn_of_findings(pgo_merge_finding *findings, size_t count, const pgo_i
     size_t counts[PGO_PROBLEMS] = {0}, untold = 0;
     pgo_sort(findings, count, sizeof *findings, by_function);
     for (size_t i = 0; i < count; i++) {
-        if (counts[findings[i].problem]++ < MOST_WARNINGS)
+        if (counts[findings[i].problem]++ < MAX_WARNINGS)
             warn_of(&findings[i], inputs, observer);
         else
             untold++;

@@ -11,7 +11,7 @@ enum { BATCH = 128 };
 typedef struct batch {
     pgo_merge_worker *worker;
     pgo_instr_reader *reader;
-    pgo_idle_entries *idle; /* or NULL */
+    pgo_zero_entries *idle; /* or NULL */
     size_t count;
     pgo_indexed_entry entries[BATCH];
     pgo_digest digests[BATCH];
@@ -23,13 +23,13 @@ static void digest_entries(batch *b)
 {
     const pgo_kernels *kernels = b->worker->merge->chunks.kernels;
     for (size_t i = 0; i < b->count; i++) {
-        pgo_idle_entries_prefetch(b->idle, b->entries[i].md5);
+        pgo_zero_entries_prefetch(b->idle, b->entries[i].md5);
         b->digests[i] = kernels->digest(b->entries[i].whole.data, b->entries[i].whole.size);
         b->digests[i].low ^= b->reader->version; /* which decides what the bytes mean */
     }
 }
 
-static bool meet_idle_entries(pgo_stage *stage, pgo_idle_entry *const *found, size_t count,
+static bool meet_idle_entries(pgo_stage *stage, pgo_zero_entry *const *found, size_t count,
                               pgo_error *err)
 {
     for (size_t i = 0; i < count; i++) {
@@ -45,11 +45,11 @@ static bool meet_idle_entries(pgo_stage *stage, pgo_idle_entry *const *found, si
 static bool take_idle_entries(batch *b, pgo_error *err)
 {
     pgo_merge_worker *w = b->worker;
-    pgo_idle_entry *unsettled[BATCH];
+    pgo_zero_entry *unsettled[BATCH];
     size_t kept = 0, unsettled_count = 0;
     digest_entries(b);
     for (size_t i = 0; i < b->count; i++) {
-        pgo_idle_entry *found = pgo_idle_entries_find(b->idle, b->entries[i].md5, b->digests[i]);
+        pgo_zero_entry *found = pgo_zero_entries_find(b->idle, b->entries[i].md5, b->digests[i]);
         if (!found) {
             b->digests[kept] = b->digests[i];
             b->entries[kept++] = b->entries[i];
@@ -112,7 +112,7 @@ static bool stage_entry(batch *b, size_t index, pgo_name *name, pgo_error *err)
     if (!pgo_ok(err))
         return false;
     if (b->idle && records == 1 && pgo_stage_additions(&w->stage) == before)
-        pgo_idle_entries_add(b->idle, name->md5, b->digests[index], tally,
+        pgo_zero_entries_add(b->idle, name->md5, b->digests[index], tally,
                              pgo_record_features(record->hash, &record->shape));
     return true;
 }
@@ -134,14 +134,14 @@ static bool stage_batch(batch *b, pgo_error *err)
 
 /* Remembering entries pays only if several indexed inputs follow. One alone, as when new runs are
  * added to a merged profile, is the usual case, so the cache waits for a second. */
-static pgo_idle_entries *idle_entries_for(pgo_merge_worker *w, uint64_t entries, pgo_error *err)
+static pgo_zero_entries *idle_entries_for(pgo_merge_worker *w, uint64_t entries, pgo_error *err)
 {
     enum { FEWEST_INPUTS = 4 };
     pgo_instr_merge *merge = w->merge;
     pthread_mutex_lock(&merge->commit_lock);
     bool is_wanted = merge->indexed_inputs++ > 0 && merge->input_count >= FEWEST_INPUTS;
-    pgo_idle_entries *idle =
-        is_wanted && pgo_idle_entries_fit(&merge->idle, entries, err) ? merge->idle : NULL;
+    pgo_zero_entries *idle =
+        is_wanted && pgo_zero_entries_fit(&merge->idle, entries, err) ? merge->idle : NULL;
     pthread_mutex_unlock(&merge->commit_lock);
     return idle;
 }

@@ -3,11 +3,11 @@
 #include "instr/malformed.h"
 
 enum {
-    MOST_LAYOUTS = 256,
+    MAX_LAYOUTS = 256,
     SPARE_RECORDS = 200000,
 
     /* Records may overlap, and overridden ones have no counters here, but not without end. */
-    MOST_SHARING = 64,
+    MAX_SHARING = 64,
     SPARE_COUNTERS = 1 << 20,
 };
 
@@ -55,7 +55,7 @@ static bool evict_one(pgo_layout_cache *cache)
             oldest = i;
     }
     if (oldest == SIZE_MAX ||
-        (cache->layouts.count < MOST_LAYOUTS && records <= 3 * largest + SPARE_RECORDS))
+        (cache->layouts.count < MAX_LAYOUTS && records <= 3 * largest + SPARE_RECORDS))
         return false;
     discard(cache, oldest);
     return true;
@@ -105,7 +105,7 @@ static pgo_layout *claim(pgo_layout_cache *cache, pgo_digest key, const pgo_raw_
     }
     layout->key = key;
     layout->room_left =
-        MOST_SHARING * (header->counters.size / header->counter_size + header->bitmaps.size) +
+        MAX_SHARING * (header->counters.size / header->counter_size + header->bitmaps.size) +
         SPARE_COUNTERS;
     atomic_init(&layout->settled_from, UINT32_MAX);
     return layout;
@@ -146,7 +146,7 @@ bool pgo_layout_add(pgo_layout *layout, pgo_tally_maker *maker, const pgo_raw_re
         return pgo_malformed(err,
                              "records section: the records claim over %d times the counters "
                              "that there are; the file is damaged",
-                             MOST_SHARING);
+                             MAX_SHARING);
     layout->room_left -= room;
     layout->features |= pgo_record_features(record->hash, shape);
     pgo_tally *tally = pgo_tally_for(maker, record->name, record->hash, shape, false, err);

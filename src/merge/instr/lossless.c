@@ -11,7 +11,7 @@ static uint64_t function_key(pgo_str name, uint64_t hash)
 static bool has_overfull_site(const pgo_record *record)
 {
     for (size_t s = 0; s < pgo_site_count(&record->shape); s++)
-        if (record->sites[s].count > PGO_MOST_SITE_VALUES)
+        if (record->sites[s].count > PGO_MAX_SITE_VALUES)
             return true;
     return false;
 }
@@ -83,7 +83,7 @@ static bool bid_for_shape(bidder *b, const pgo_tally *tally)
     if (!pgo_rivals_bid(w->merge->bidding, &bid, b->err))
         return false;
 
-    bid.room = PGO_MOST_SITE_VALUES;
+    bid.room = PGO_MAX_SITE_VALUES;
     bid.rank = 0;
     for (size_t s = 0; s < pgo_site_count(&record->shape); s++) {
         bid.place = pgo_hash_pair(pgo_hash_pair(key, shape), s);

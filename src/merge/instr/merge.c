@@ -4,7 +4,7 @@
 #include "base/workers.h"
 #include "instr/function_sort.h"
 
-enum { SNIFF_SIZE = 1024, GUESSED_BYTES_PER_NAME = 128, MOST_GUESSED_NAMES = 1 << 20 };
+enum { SNIFF_SIZE = 1024, GUESSED_BYTES_PER_NAME = 128, MAX_GUESSED_NAMES = 1 << 20 };
 
 static bool stage_input(pgo_merge_worker *w, pgo_error *err)
 {
@@ -50,7 +50,7 @@ static bool commit(pgo_merge_worker *w, pgo_error *err)
     w->traits.has_build_ids = w->extras.build_ids.count != 0;
     pthread_mutex_lock(&merge->commit_lock);
     if (pgo_stage_commit(&w->stage, arena, &w->input->total, err) &&
-        pgo_trace_sample_add(&merge->traces, &w->extras, w->input->is_base, err)) {
+        pgo_trace_reservoir_add(&merge->traces, &w->extras, w->input->is_base, err)) {
         pgo_memprof_merge(&merge->profile->memprof, w->memprof, err);
         w->memprof = NULL;
     }
@@ -142,7 +142,7 @@ static void end_reading(pgo_instr_merge *merge)
         pgo_map_free(&w->left_out);
         pgo_map_free(&w->targets);
     }
-    pgo_idle_entries_free(merge->idle);
+    pgo_zero_entries_free(merge->idle);
     merge->idle = NULL;
     pgo_layout_cache_free(&merge->layouts);
     pgo_chunk_cache_free(&merge->chunks);
@@ -162,7 +162,7 @@ static bool prepare(pgo_instr_merge *merge, pgo_error *err)
     if (!profile)
         return false;
     profile->names =
-        pgo_names_new(pgo_min(largest / GUESSED_BYTES_PER_NAME, MOST_GUESSED_NAMES), err);
+        pgo_names_new(pgo_min(largest / GUESSED_BYTES_PER_NAME, MAX_GUESSED_NAMES), err);
     profile->vtable_names = pgo_names_new(0, err);
     merge->build_ids = pgo_names_new(0, err);
     merge->traits = PGO_NEW(pgo_traits, merge->input_count, err);
@@ -222,7 +222,7 @@ static pgo_instr_merge *read_once(pgo_input *inputs, size_t count,
                                .commit_lock = PTHREAD_MUTEX_INITIALIZER,
                                .traces = {.max_traces = options->max_traces,
                                           .max_length = options->max_trace_length,
-                                          .only_collects = !pgo_team_leads(options->team),
+                                          .only_collects = !pgo_ranks_is_leader(options->ranks),
                                           .awaits_base = count && inputs[0].is_base}};
     if (prepare(merge, err)) {
         if (options->lossless && options->paths && !bidding)
@@ -301,7 +301,7 @@ pgo_instr_profile *pgo_instr_merge_finish(pgo_instr_merge *merge, pgo_error *err
     bool colon_names;
     if (!pgo_choose_version(merge, &colon_names, err) ||
         !pgo_rename_tallies(merge, colon_names, err) || !pgo_settle_tallies(merge, err) ||
-        !pgo_trace_sample_finish(&merge->traces, &profile->extras, &profile->arena, err) ||
+        !pgo_trace_reservoir_finish(&merge->traces, &profile->extras, &profile->arena, err) ||
         !list_sorted(profile->vtable_names, &profile->extras.vtable_names, err) ||
         (!merge->options->leaves_unsorted &&
          !pgo_sort_functions(profile->functions.items, profile->functions.count,
@@ -323,7 +323,7 @@ void pgo_instr_merge_free(pgo_instr_merge *merge)
     }
     pgo_instr_profile_free(merge->profile);
     pgo_names_free(merge->build_ids);
-    pgo_trace_sample_free(&merge->traces);
+    pgo_trace_reservoir_free(&merge->traces);
     free(merge->workers);
     free(merge->traits);
     free(merge);

@@ -20,7 +20,7 @@ struct pgo_stage;
 typedef struct pgo_instr_merge_options {
     unsigned threads; /* 0: all cores */
     const pgo_observer *observer;
-    pgo_team *team; /* or NULL. Every rank reads; only the leader may finish */
+    pgo_rank_group *ranks; /* or NULL. Every rank reads; only the leader may finish */
 
     bool sparse;              /* leave out functions that never ran */
     bool keep_vtable_names;   /* without them, text shows vtables as external symbols */
@@ -45,7 +45,7 @@ typedef struct pgo_instr_merge_options {
      * MemProf's default version has no room for some data. */
     bool lenient;
 
-    /* Merge an input only if all of it fits, and fail if a sum overflows. It needs no team, filter
+    /* Merge an input only if all of it fits, and fail if a sum overflows. It needs no ranks, filter
      * or remapping. */
     bool lossless;
 

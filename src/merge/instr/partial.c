@@ -1,4 +1,4 @@
-/* Summing the partial results of a team. They travel as tallies, before anything is settled, cut
+/* Summing the partial results of a ranks. They travel as tallies, before anything is settled, cut
  * or capped, so the leader ends up as if it had read every input itself. */
 #include "merge/instr/state.h"
 
@@ -75,7 +75,7 @@ static void pack_tally(const pgo_tally *tally, pgo_buffer *out)
 typedef struct absorber {
     pgo_names *names;
     pgo_tally_maker *maker;
-    pgo_stretch inputs;
+    pgo_input_range inputs;
     PGO_VEC(pgo_value) values;
 } absorber;
 
@@ -131,7 +131,7 @@ static void pack(void *context, pgo_buffer *out)
     pgo_put_bytes(out, merge->traits, merge->input_count * sizeof(pgo_traits));
     pack_set(merge->build_ids, out);
     pack_set(merge->profile->vtable_names, out);
-    pgo_trace_sample_pack(&merge->traces, out);
+    pgo_trace_reservoir_pack(&merge->traces, out);
     pgo_put_uleb(out, merge->profile->memprof != NULL);
     if (merge->profile->memprof)
         pgo_memprof_pack(merge->profile->memprof, out);
@@ -148,11 +148,11 @@ static void absorb(void *context, unsigned from, pgo_cursor *in)
     pgo_instr_merge *merge = context;
     absorber a = {
         merge->profile->names, &merge->workers[0].maker,
-        pgo_inputs_of_branch(merge->options->team, from, merge->inputs, merge->input_count)};
+        pgo_inputs_of_branch(merge->options->ranks, from, merge->inputs, merge->input_count)};
     pgo_unpack_bytes(in, merge->traits + a.inputs.first, a.inputs.count * sizeof(pgo_traits));
     absorb_set(merge->build_ids, &a.maker->arena, in);
     absorb_set(merge->profile->vtable_names, &a.maker->arena, in);
-    pgo_trace_sample_absorb(&merge->traces, in);
+    pgo_trace_reservoir_absorb(&merge->traces, in);
     if (pgo_unpack_number(in))
         pgo_memprof_merge(&merge->profile->memprof, pgo_memprof_unpack(in), in->err);
     while (pgo_cursor_more(in))
@@ -163,6 +163,6 @@ static void absorb(void *context, unsigned from, pgo_cursor *in)
 bool pgo_gather_tallies(pgo_instr_merge *merge, pgo_error *err)
 {
     static const pgo_round round = {"tallies", pack, absorb};
-    return pgo_gather_outcomes(merge->options->team, merge->inputs, merge->input_count, err) &&
-           pgo_team_meet(merge->options->team, &round, merge, err);
+    return pgo_gather_outcomes(merge->options->ranks, merge->inputs, merge->input_count, err) &&
+           pgo_ranks_meet(merge->options->ranks, &round, merge, err);
 }

@@ -5,7 +5,7 @@
 enum {
     BLOCK_BYTES = 8 * PGO_BLOCK_COUNTERS,
     BATCH_BLOCKS = 64,
-    MOST_FILTER_BITS = 19, /* as a power of two */
+    MAX_FILTER_BITS = 19, /* as a power of two */
     CANDIDATE_BATCH = 64,
     HEADER_READ = 4096,
 };
@@ -260,9 +260,9 @@ static void name_candidates(pgo_merge_worker *w, const pgo_layout *layout, const
  * over the functions, behind a small filter, beats indexing them for every run. */
 static void name_targets(pgo_merge_worker *w, const pgo_layout *layout)
 {
-    uint64_t filter[(1 << MOST_FILTER_BITS) / 64];
+    uint64_t filter[(1 << MAX_FILTER_BITS) / 64];
     unsigned bits = 6;
-    while (bits < MOST_FILTER_BITS && (size_t)1 << bits < 64 * w->targets.count)
+    while (bits < MAX_FILTER_BITS && (size_t)1 << bits < 64 * w->targets.count)
         bits++;
     memset(filter, 0, ((size_t)1 << bits) / 8);
     size_t position = 0;

@@ -78,10 +78,10 @@ static void respell_targets(const renamer *r, pgo_site *site)
     if (!changed)
         return;
     site->is_by_value = false;
-    for (uint32_t v = 1; v < site->count && site->count <= PGO_MOST_SITE_VALUES; v++)
+    for (uint32_t v = 1; v < site->count && site->count <= PGO_MAX_SITE_VALUES; v++)
         for (uint32_t u = 0; u < v; u++)
             repeats |= site->values[u].value == site->values[v].value;
-    if (!repeats && site->count <= PGO_MOST_SITE_VALUES)
+    if (!repeats && site->count <= PGO_MAX_SITE_VALUES)
         return; /* in the order that it came in */
     pgo_site_sort_by_value(site->values, site->count);
     uint32_t kept = 1;
@@ -140,7 +140,7 @@ bool pgo_rename_tallies(pgo_instr_merge *merge, bool colon_names, pgo_error *err
         return true;
     if ((!merge->paths || move_vtables(&r, err)) && for_each_tally(&r, unlink_tally, err) &&
         for_each_tally(&r, link_tally, err))
-        pgo_trace_sample_rename(&merge->traces, &r.respelled);
+        pgo_trace_reservoir_rename(&merge->traces, &r.respelled);
     merge->paths = NULL;
     if (pgo_ok(err) && r.colons) {
         pgo_note(merge->options->observer,

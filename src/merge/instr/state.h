@@ -62,9 +62,9 @@ struct pgo_instr_merge {
     pthread_mutex_t commit_lock; /* guards the tallies' contents, and all below */
     pgo_instr_profile *profile;
     pgo_names *build_ids;
-    pgo_trace_sample traces;
+    pgo_trace_reservoir traces;
     size_t indexed_inputs;  /* begun so far */
-    pgo_idle_entries *idle; /* or NULL; its contents need no lock */
+    pgo_zero_entries *idle; /* or NULL; its contents need no lock */
 };
 
 /* Each stages the worker's open source, and fills in the rest of "the current input". */
@@ -103,7 +103,7 @@ bool pgo_stage_first_calls(pgo_merge_worker *worker, const pgo_layout *layout,
 bool pgo_stage_bitmaps(pgo_merge_worker *worker, const pgo_layout *layout, const uint8_t *bytes,
                        pgo_error *err);
 
-/* Brings the outcomes and the sums of the whole team to its leader. */
+/* Brings the outcomes and the sums of the whole ranks to its leader. */
 bool pgo_gather_tallies(pgo_instr_merge *merge, pgo_error *err);
 
 /* The first two passes of a lossless merge. */

@@ -30,7 +30,7 @@ static int by_lot(const void *a, const void *b)
     return x != y ? (x > y) - (x < y) : by_place(a, b);
 }
 
-static void trim(pgo_trace_sample *sample)
+static void trim(pgo_trace_reservoir *sample)
 {
     pgo_sort(sample->drawn.items, sample->drawn.count, sizeof(drawn_trace *), by_lot);
     while (sample->drawn.count > sample->max_traces)
@@ -38,7 +38,7 @@ static void trim(pgo_trace_sample *sample)
 }
 
 /* `model` lacks its lot, and its functions are at `md5s`. */
-static bool enter(pgo_trace_sample *sample, const drawn_trace *model, const void *md5s,
+static bool enter(pgo_trace_reservoir *sample, const drawn_trace *model, const void *md5s,
                   pgo_error *err)
 {
     uint64_t *copies = pgo_map_insert(&sample->copies, model->key, err);
@@ -59,7 +59,7 @@ static bool enter(pgo_trace_sample *sample, const drawn_trace *model, const void
 }
 
 /* A trace from an input that is itself a sample stands for several, and draws for them all. */
-static bool draw(pgo_trace_sample *sample, const pgo_extras *input, size_t place,
+static bool draw(pgo_trace_reservoir *sample, const pgo_extras *input, size_t place,
                  uint64_t max_length, pgo_error *err)
 {
     const pgo_temporal_trace *trace = &input->traces.items[place];
@@ -76,7 +76,7 @@ static bool draw(pgo_trace_sample *sample, const pgo_extras *input, size_t place
     return enter(sample, &model, trace->md5s, err);
 }
 
-bool pgo_trace_sample_add(pgo_trace_sample *sample, const pgo_extras *input, bool is_base,
+bool pgo_trace_reservoir_add(pgo_trace_reservoir *sample, const pgo_extras *input, bool is_base,
                           pgo_error *err)
 {
     uint64_t max_length = sample->max_length;
@@ -98,7 +98,7 @@ bool pgo_trace_sample_add(pgo_trace_sample *sample, const pgo_extras *input, boo
     return true;
 }
 
-void pgo_trace_sample_rename(pgo_trace_sample *sample, const pgo_map *renamed)
+void pgo_trace_reservoir_rename(pgo_trace_reservoir *sample, const pgo_map *renamed)
 {
     for (size_t t = 0; t < sample->drawn.count; t++) {
         drawn_trace *drawn = sample->drawn.items[t];
@@ -110,7 +110,7 @@ void pgo_trace_sample_rename(pgo_trace_sample *sample, const pgo_map *renamed)
     }
 }
 
-void pgo_trace_sample_pack(const pgo_trace_sample *sample, pgo_buffer *out)
+void pgo_trace_reservoir_pack(const pgo_trace_reservoir *sample, pgo_buffer *out)
 {
     pgo_put_uleb(out, sample->seen);
     pgo_put_uleb(out, sample->drawn.count);
@@ -121,7 +121,7 @@ void pgo_trace_sample_pack(const pgo_trace_sample *sample, pgo_buffer *out)
     }
 }
 
-void pgo_trace_sample_absorb(pgo_trace_sample *sample, pgo_cursor *in)
+void pgo_trace_reservoir_absorb(pgo_trace_reservoir *sample, pgo_cursor *in)
 {
     sample->seen = pgo_add_saturating(sample->seen, pgo_unpack_number(in));
     for (size_t left = pgo_unpack_count(in); left && pgo_ok(in->err); left--) {
@@ -133,7 +133,7 @@ void pgo_trace_sample_absorb(pgo_trace_sample *sample, pgo_cursor *in)
     }
 }
 
-bool pgo_trace_sample_finish(pgo_trace_sample *sample, pgo_extras *extras, pgo_arena *arena,
+bool pgo_trace_reservoir_finish(pgo_trace_reservoir *sample, pgo_extras *extras, pgo_arena *arena,
                              pgo_error *err)
 {
     trim(sample);
@@ -150,7 +150,7 @@ bool pgo_trace_sample_finish(pgo_trace_sample *sample, pgo_extras *extras, pgo_a
     return true;
 }
 
-void pgo_trace_sample_free(pgo_trace_sample *sample)
+void pgo_trace_reservoir_free(pgo_trace_reservoir *sample)
 {
     for (size_t t = 0; t < sample->drawn.count; t++)
         free(sample->drawn.items[t]);

@@ -10,10 +10,10 @@
 #include "merge/ranks/group.h"
 
 /* Zero it, then set the limits. */
-typedef struct pgo_trace_sample {
+typedef struct pgo_trace_reservoir {
     uint64_t max_traces, max_length;
 
-    /* Keep one of each trace, for the leader of a team to draw from: the lots of a trace's copies
+    /* Keep one of each trace, for the leader of a ranks to draw from: the lots of a trace's copies
      * depend on how many there are on all ranks. */
     bool only_collects;
 
@@ -22,22 +22,22 @@ typedef struct pgo_trace_sample {
     uint64_t seen;
     PGO_VEC(struct pgo_drawn_trace *) drawn;
     pgo_map copies; /* a hash of a trace -> how often it came, so that each copy draws anew */
-} pgo_trace_sample;
+} pgo_trace_reservoir;
 
 /* Offers the traces of one input. Those of the base are not cut, and the sample stays as large. */
-bool pgo_trace_sample_add(pgo_trace_sample *sample, const pgo_extras *input, bool is_base,
-                          pgo_error *err);
+bool pgo_trace_reservoir_add(pgo_trace_reservoir *sample, const pgo_extras *input, bool is_base,
+                             pgo_error *err);
 
 /* Replaces each MD5 that is a key of `renamed` by its value, in the traces offered so far. */
-void pgo_trace_sample_rename(pgo_trace_sample *sample, const pgo_map *renamed);
+void pgo_trace_reservoir_rename(pgo_trace_reservoir *sample, const pgo_map *renamed);
 
 /* Passes on what was collected, and offers it at another rank. */
-void pgo_trace_sample_pack(const pgo_trace_sample *sample, pgo_buffer *out);
-void pgo_trace_sample_absorb(pgo_trace_sample *sample, pgo_cursor *in);
+void pgo_trace_reservoir_pack(const pgo_trace_reservoir *sample, pgo_buffer *out);
+void pgo_trace_reservoir_absorb(pgo_trace_reservoir *sample, pgo_cursor *in);
 
 /* Copies the sample to `arena` and `extras`: by place in their inputs, then by content. */
-bool pgo_trace_sample_finish(pgo_trace_sample *sample, pgo_extras *extras, pgo_arena *arena,
-                             pgo_error *err);
-void pgo_trace_sample_free(pgo_trace_sample *sample);
+bool pgo_trace_reservoir_finish(pgo_trace_reservoir *sample, pgo_extras *extras, pgo_arena *arena,
+                                pgo_error *err);
+void pgo_trace_reservoir_free(pgo_trace_reservoir *sample);
 
 #endif

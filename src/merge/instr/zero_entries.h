@@ -10,47 +10,47 @@
 #include "base/kernels/kernels.h"
 #include "merge/instr/tally.h"
 
-typedef struct pgo_idle_entry {
+typedef struct pgo_zero_entry {
     pgo_digest digest;
     pgo_tally *tally;
     _Atomic uint32_t settled_from; /* from this input on, the tally is known to be settled */
     uint8_t features;
     _Atomic uint8_t state;
-} pgo_idle_entry;
+} pgo_zero_entry;
 
-enum { PGO_IDLE_FREE, PGO_IDLE_CLAIMED, PGO_IDLE_READY, PGO_IDLE_PROBES = 8 };
+enum { PGO_ZERO_ENTRY_FREE, PGO_ZERO_ENTRY_CLAIMED, PGO_ZERO_ENTRY_READY, PGO_ZERO_ENTRY_PROBES = 8 };
 
 /* A search starts at the low bits of the name's MD5, which is the order of the files. */
-typedef struct pgo_idle_entries {
+typedef struct pgo_zero_entries {
     size_t mask;
-    struct pgo_idle_entries *outgrown; /* kept, since a thread may still be using it */
-    pgo_idle_entry slots[];
-} pgo_idle_entries;
+    struct pgo_zero_entries *outgrown; /* kept, since a thread may still be using it */
+    pgo_zero_entry slots[];
+} pgo_zero_entries;
 
 /* Replaces `*idle`, which may be NULL, if it is too small for an input of that many entries. One
  * thread at a time. */
-bool pgo_idle_entries_fit(pgo_idle_entries **idle, size_t entries, pgo_error *err);
-void pgo_idle_entries_free(pgo_idle_entries *idle);
+bool pgo_zero_entries_fit(pgo_zero_entries **idle, size_t entries, pgo_error *err);
+void pgo_zero_entries_free(pgo_zero_entries *idle);
 
 /* Does nothing if there is no room near its place. */
-void pgo_idle_entries_add(pgo_idle_entries *idle, uint64_t md5, pgo_digest digest, pgo_tally *tally,
+void pgo_zero_entries_add(pgo_zero_entries *idle, uint64_t md5, pgo_digest digest, pgo_tally *tally,
                           uint8_t features);
 
-static inline void pgo_idle_entries_prefetch(const pgo_idle_entries *idle, uint64_t md5)
+static inline void pgo_zero_entries_prefetch(const pgo_zero_entries *idle, uint64_t md5)
 {
     pgo_prefetch(&idle->slots[md5 & idle->mask]);
     pgo_prefetch(&idle->slots[(md5 & idle->mask) + 2]);
 }
 
-static inline pgo_idle_entry *pgo_idle_entries_find(pgo_idle_entries *idle, uint64_t md5,
+static inline pgo_zero_entry *pgo_zero_entries_find(pgo_zero_entries *idle, uint64_t md5,
                                                     pgo_digest digest)
 {
-    pgo_idle_entry *slot = &idle->slots[md5 & idle->mask];
-    for (const pgo_idle_entry *end = slot + PGO_IDLE_PROBES; slot < end; slot++) {
+    pgo_zero_entry *slot = &idle->slots[md5 & idle->mask];
+    for (const pgo_zero_entry *end = slot + PGO_ZERO_ENTRY_PROBES; slot < end; slot++) {
         uint8_t state = atomic_load_explicit(&slot->state, memory_order_acquire);
-        if (state == PGO_IDLE_READY && pgo_digest_equal(slot->digest, digest))
+        if (state == PGO_ZERO_ENTRY_READY && pgo_digest_equal(slot->digest, digest))
             return slot;
-        if (state == PGO_IDLE_FREE)
+        if (state == PGO_ZERO_ENTRY_FREE)
             break;
     }
     return NULL;

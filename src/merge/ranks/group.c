@@ -11,53 +11,29 @@ typedef enum tidings { PART, FAILURE, OVER } tidings;
 #endif
 
 typedef struct meeting {
-    pgo_team *team;
+    pgo_rank_group *ranks;
     const pgo_round *round;
     void *context;
     pgo_error *err;
     bool is_signed; /* the failure in `err` says where it happened */
 } meeting;
 
-unsigned pgo_team_branch_end(const pgo_team *team, unsigned rank)
+unsigned pgo_ranks_branch_end(const pgo_rank_group *ranks, unsigned rank)
 {
-    return rank ? (unsigned)pgo_min((uint64_t)rank + (rank & -rank), team->size) : team->size;
-}
-
-uint64_t pgo_unpack_below(pgo_cursor *in, uint64_t limit)
-{
-    uint64_t number = pgo_unpack_number(in);
-    if (number < limit)
-        return number;
-    pgo_error_set(in->err, PGO_MALFORMED, "a message from another rank is damaged before byte %zu",
-                  in->at);
-    return 0;
-}
-
-pgo_str pgo_unpack_text(pgo_cursor *in)
-{
-    size_t size = pgo_unpack_count(in);
-    const uint8_t *bytes = pgo_take(in, size, 1, "text from another rank");
-    return bytes ? (pgo_str){(const char *)bytes, size} : (pgo_str){"", 0};
-}
-
-void pgo_unpack_bytes(pgo_cursor *in, void *to, size_t size)
-{
-    const uint8_t *bytes = pgo_take(in, size, 1, "data from another rank");
-    if (bytes)
-        memcpy(to, bytes, size);
+    return rank ? (unsigned)pgo_min((uint64_t)rank + (rank & -rank), ranks->size) : ranks->size;
 }
 
 /* Needs no memory, since the want of it may be the failure. */
 static void send_failure(meeting *m, unsigned to)
 {
-    if (m->team->rank && !m->is_signed)
-        pgo_error_within(m->err, "rank %u on %s", m->team->rank, m->team->host);
+    if (m->ranks->rank && !m->is_signed)
+        pgo_error_within(m->err, "rank %u on %s", m->ranks->rank, m->ranks->host);
     m->is_signed = true;
-    char message[2 + sizeof m->err->message] = {m->team->has_failed ? OVER : FAILURE,
+    char message[2 + sizeof m->err->message] = {m->ranks->has_failed ? OVER : FAILURE,
                                                 (char)m->err->status};
     size_t size = strlen(m->err->message);
     memcpy(message + 2, m->err->message, size);
-    m->team->send(m->team, to, (pgo_str){message, 2 + size + 1});
+    m->ranks->send(m->ranks, to, (pgo_str){message, 2 + size + 1});
 }
 
 static void speak(meeting *m, unsigned to)
@@ -67,13 +43,13 @@ static void speak(meeting *m, unsigned to)
         pgo_put_char(&out, PART);
         pgo_pack_text(&out, pgo_str_of(BUILD));
         pgo_pack_text(&out, pgo_str_of(m->round->name));
-        if (to < m->team->rank && m->round->pack)
+        if (to < m->ranks->rank && m->round->pack)
             m->round->pack(m->context, &out);
-        if (to > m->team->rank && m->round->tell)
+        if (to > m->ranks->rank && m->round->tell)
             m->round->tell(m->context, to, &out);
     }
     if (pgo_ok(m->err))
-        m->team->send(m->team, to, (pgo_str){out.data, out.size});
+        m->ranks->send(m->ranks, to, (pgo_str){out.data, out.size});
     else
         send_failure(m, to);
     pgo_buffer_free(&out);
@@ -90,9 +66,9 @@ static void take_part(meeting *m, unsigned from, pgo_cursor *in)
         pgo_error_set(m->err, PGO_INVALID,
                       "rank %u is at the step '%.*s', not '%s'; give all ranks the same options",
                       from, PGO_STR_ARG(name), m->round->name);
-    else if (from > m->team->rank && m->round->absorb)
+    else if (from > m->ranks->rank && m->round->absorb)
         m->round->absorb(m->context, from, in);
-    else if (from < m->team->rank && m->round->learn)
+    else if (from < m->ranks->rank && m->round->learn)
         m->round->learn(m->context, in);
 }
 
@@ -100,10 +76,10 @@ static void hear(meeting *m, unsigned from)
 {
     pgo_error clear = {0}; /* a rank that has failed must still listen */
     pgo_buffer message = {.err = &clear};
-    m->team->receive(m->team, from, &message);
+    m->ranks->receive(m->ranks, from, &message);
     pgo_cursor in = pgo_cursor_over(message.data, message.size, &clear);
     tidings what = (tidings)pgo_read_u8(&in, "a message from another rank");
-    m->team->has_failed |= what == OVER;
+    m->ranks->has_failed |= what == OVER;
     in.err = m->err;
     if (pgo_ok(m->err) && what == PART) {
         take_part(m, from, &in);
@@ -116,19 +92,19 @@ static void hear(meeting *m, unsigned from)
     pgo_buffer_free(&message);
 }
 
-bool pgo_team_meet(pgo_team *team, const pgo_round *round, void *context, pgo_error *err)
+bool pgo_ranks_meet(pgo_rank_group *ranks, const pgo_round *round, void *context, pgo_error *err)
 {
-    if (!team || team->has_failed)
+    if (!ranks || ranks->has_failed)
         return pgo_ok(err);
-    meeting m = {team, round, context, err};
-    unsigned rank = team->rank, branch = pgo_team_branch_end(team, rank) - rank, step = 1;
+    meeting m = {ranks, round, context, err};
+    unsigned rank = ranks->rank, branch = pgo_ranks_branch_end(ranks, rank) - rank, step = 1;
     for (; step < branch; step *= 2)
         hear(&m, rank + step);
     if (rank) {
         speak(&m, rank & (rank - 1));
         hear(&m, rank & (rank - 1));
     } else {
-        team->has_failed = !pgo_ok(err);
+        ranks->has_failed = !pgo_ok(err);
     }
     while (step /= 2)
         speak(&m, rank + step);
@@ -165,10 +141,10 @@ static void tell_set(void *context, unsigned to, pgo_buffer *out)
     pack_set(context, out);
 }
 
-bool pgo_team_unite(pgo_team *team, const char *name, void (*pack)(void *set, pgo_buffer *out),
+bool pgo_ranks_unite(pgo_rank_group *ranks, const char *name, void (*pack)(void *set, pgo_buffer *out),
                     void (*add)(void *set, pgo_cursor *in), void *set, pgo_error *err)
 {
-    return pgo_team_meet(team, &(pgo_round){name, pack_set, absorb_set, tell_set, learn_set},
+    return pgo_ranks_meet(ranks, &(pgo_round){name, pack_set, absorb_set, tell_set, learn_set},
                          &(uniting){pack, add, set}, err);
 }
 
@@ -182,7 +158,7 @@ static void add_bits(void *bits, pgo_cursor *in)
     *(unsigned *)bits |= (unsigned)pgo_unpack_number(in);
 }
 
-bool pgo_team_unite_bits(pgo_team *team, const char *name, unsigned *bits, pgo_error *err)
+bool pgo_ranks_unite_bits(pgo_rank_group *ranks, const char *name, unsigned *bits, pgo_error *err)
 {
-    return pgo_team_unite(team, name, pack_bits, add_bits, bits, err);
+    return pgo_ranks_unite(ranks, name, pack_bits, add_bits, bits, err);
 }

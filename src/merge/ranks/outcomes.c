@@ -1,16 +1,16 @@
 #include "merge/ranks/outcomes.h"
 
 typedef struct gathering {
-    pgo_team *team;
+    pgo_rank_group *ranks;
     pgo_input *inputs;
     size_t count;
 } gathering;
 
-pgo_stretch pgo_inputs_of_branch(const pgo_team *team, unsigned rank, const pgo_input *inputs,
+pgo_input_range pgo_inputs_of_branch(const pgo_rank_group *ranks, unsigned rank, const pgo_input *inputs,
                                  size_t count)
 {
-    pgo_stretch stretch = {0};
-    unsigned end = pgo_team_branch_end(team, rank);
+    pgo_input_range stretch = {0};
+    unsigned end = pgo_ranks_branch_end(ranks, rank);
     for (size_t i = 0; i < count && inputs[i].owner < end; i++) {
         stretch.first += inputs[i].owner < rank;
         stretch.count += inputs[i].owner >= rank;
@@ -43,16 +43,16 @@ static char *unpack_owned(pgo_cursor *in)
     return text.size ? pgo_format(in->err, "%.*s", (int)text.size, text.data) : NULL;
 }
 
-static const char *unpack_lasting(pgo_team *team, pgo_cursor *in)
+static const char *unpack_lasting(pgo_rank_group *ranks, pgo_cursor *in)
 {
     pgo_str text = pgo_unpack_text(in);
-    return text.size ? pgo_arena_copy(&team->arena, text, in->err).data : NULL;
+    return text.size ? pgo_arena_copy(&ranks->arena, text, in->err).data : NULL;
 }
 
 static void absorb(void *context, unsigned from, pgo_cursor *in)
 {
     const gathering *g = context;
-    pgo_stretch theirs = pgo_inputs_of_branch(g->team, from, g->inputs, g->count);
+    pgo_input_range theirs = pgo_inputs_of_branch(g->ranks, from, g->inputs, g->count);
     for (size_t i = 0; i < theirs.count && pgo_ok(in->err); i++) {
         pgo_input *input = &g->inputs[theirs.first + i];
         pgo_input_reset(input);
@@ -61,13 +61,13 @@ static void absorb(void *context, unsigned from, pgo_cursor *in)
         input->total = pgo_unpack_number(in);
         input->reason = unpack_owned(in);
         input->build_ids = unpack_owned(in);
-        input->kind = unpack_lasting(g->team, in);
-        input->format = unpack_lasting(g->team, in);
+        input->kind = unpack_lasting(g->ranks, in);
+        input->format = unpack_lasting(g->ranks, in);
     }
 }
 
-bool pgo_gather_outcomes(pgo_team *team, pgo_input *inputs, size_t count, pgo_error *err)
+bool pgo_gather_outcomes(pgo_rank_group *ranks, pgo_input *inputs, size_t count, pgo_error *err)
 {
     static const pgo_round round = {"outcomes", pack, absorb};
-    return pgo_team_meet(team, &round, &(gathering){team, inputs, count}, err);
+    return pgo_ranks_meet(ranks, &round, &(gathering){ranks, inputs, count}, err);
 }

@@ -1,4 +1,4 @@
-/* The inputs of a merge that a team shares.
+/* The inputs of a merge that a ranks shares.
  *
  * The leader lists all of them, by rising owner. Every other rank has the stretch of that list
  * which its branch of the tree owns, so its own inputs come first. An index from another rank thus
@@ -9,15 +9,15 @@
 #include "merge/ranks/group.h"
 #include "profile/input.h"
 
-typedef struct pgo_stretch {
+typedef struct pgo_input_range {
     size_t first, count;
-} pgo_stretch;
+} pgo_input_range;
 
 /* The inputs that the branch of `rank` owns. */
-pgo_stretch pgo_inputs_of_branch(const pgo_team *team, unsigned rank, const pgo_input *inputs,
-                                 size_t count);
+pgo_input_range pgo_inputs_of_branch(const pgo_rank_group *ranks, unsigned rank,
+                                     const pgo_input *inputs, size_t count);
 
 /* Tells the leader what became of each input. */
-bool pgo_gather_outcomes(pgo_team *team, pgo_input *inputs, size_t count, pgo_error *err);
+bool pgo_gather_outcomes(pgo_rank_group *ranks, pgo_input *inputs, size_t count, pgo_error *err);
 
 #endif

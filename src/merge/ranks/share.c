@@ -16,7 +16,7 @@ typedef struct sighting {
 
 typedef struct sharing {
     pgo_inputs *inputs;
-    pgo_team *team;
+    pgo_rank_group *ranks;
     bool names_hosts;
     PGO_VEC(sighting) sightings; /* of this rank's branch, by rising rank */
     bool *is_repeat;             /* for each sighting */
@@ -32,13 +32,13 @@ static bool refuse_streams(const pgo_inputs *inputs, pgo_error *err)
     return pgo_ok(err);
 }
 
-static void pack_stretch(const sharing *s, pgo_stretch stretch, pgo_buffer *out)
+static void pack_stretch(const sharing *s, pgo_input_range stretch, pgo_buffer *out)
 {
     pgo_put_uleb(out, stretch.count);
     for (size_t i = 0; i < stretch.count; i++) {
         const pgo_input *input = &s->inputs->list.items[stretch.first + i];
-        bool names_host = s->names_hosts && input->owner == s->team->rank;
-        pgo_pack_text(out, pgo_str_of(names_host ? s->team->host : ""));
+        bool names_host = s->names_hosts && input->owner == s->ranks->rank;
+        pgo_pack_text(out, pgo_str_of(names_host ? s->ranks->host : ""));
         pgo_pack_text(out, pgo_str_of(input->path));
         pgo_pack_text(out, pgo_str_of(input->reason ? input->reason : ""));
         pgo_put_uleb(out, input->owner);
@@ -60,7 +60,7 @@ static void append_stretch(void *context, pgo_cursor *in)
         pgo_str reason = pgo_unpack_text(in);
         input->path = pgo_format(err, "%.*s%s%.*s", (int)host.size, host.data, host.size ? ":" : "",
                                  (int)path.size, path.data);
-        input->owner = (unsigned)pgo_unpack_below(in, s->team->size);
+        input->owner = (unsigned)pgo_unpack_below(in, s->ranks->size);
         input->weight = pgo_unpack_number(in);
         input->size = pgo_unpack_number(in);
         input->scanned = pgo_unpack_number(in);
@@ -68,7 +68,7 @@ static void append_stretch(void *context, pgo_cursor *in)
             input->status = PGO_INPUT_IGNORED;
             input->reason = pgo_format(err, "%.*s", (int)reason.size, reason.data);
         }
-        if (input->owner != s->team->rank)
+        if (input->owner != s->ranks->rank)
             input->status = PGO_INPUT_ELSEWHERE;
         s->inputs->list.count -= !input->path;
     }
@@ -77,7 +77,7 @@ static void append_stretch(void *context, pgo_cursor *in)
 static void tell_stretch(void *context, unsigned to, pgo_buffer *out)
 {
     const sharing *s = context;
-    pack_stretch(s, pgo_inputs_of_branch(s->team, to, s->inputs->list.items, s->inputs->list.count),
+    pack_stretch(s, pgo_inputs_of_branch(s->ranks, to, s->inputs->list.items, s->inputs->list.count),
                  out);
 }
 
@@ -96,15 +96,15 @@ static void assign_owners(pgo_input *inputs, size_t count, unsigned ranks)
     }
 }
 
-bool pgo_inputs_deal(pgo_inputs *inputs, pgo_team *team, pgo_error *err)
+bool pgo_inputs_deal(pgo_inputs *inputs, pgo_rank_group *ranks, pgo_error *err)
 {
     static const pgo_round round = {"shared list", .tell = tell_stretch, .learn = append_stretch};
-    assign_owners(inputs->list.items, inputs->list.count, team->size);
-    if (!refuse_streams(inputs, err) || !pgo_team_meet(team, &round, &(sharing){inputs, team}, err))
+    assign_owners(inputs->list.items, inputs->list.count, ranks->size);
+    if (!refuse_streams(inputs, err) || !pgo_ranks_meet(ranks, &round, &(sharing){inputs, ranks}, err))
         return false;
     /* No --failure-mode may take a file system that is not shared for some bad inputs. */
     struct stat status;
-    for (size_t i = 0; team->rank && i < inputs->list.count; i++) {
+    for (size_t i = 0; ranks->rank && i < inputs->list.count; i++) {
         const pgo_input *input = &inputs->list.items[i];
         if (input->status == PGO_INPUT_PENDING && stat(input->path, &status) != 0) {
             pgo_error_set_errno(err, "%s", input->path);
@@ -136,7 +136,7 @@ static bool sight_own_files(sharing *s, pgo_error *err)
         if (stat(s->inputs->list.items[i].path, &status) != 0)
             return pgo_fail_errno(err, "%s", s->inputs->list.items[i].path);
         (void)PGO_PUSH(&s->sightings, err,
-                       (sighting){kernel, status.st_dev, status.st_ino, s->team->rank});
+                       (sighting){kernel, status.st_dev, status.st_ino, s->ranks->rank});
     }
     return pgo_ok(err);
 }
@@ -182,7 +182,7 @@ static void tell_repeats(void *context, unsigned to, pgo_buffer *out)
     sharing *s = context;
     if (!s->is_repeat && !find_repeats(s, out->err))
         return;
-    unsigned end = pgo_team_branch_end(s->team, to);
+    unsigned end = pgo_ranks_branch_end(s->ranks, to);
     for (size_t i = 0; i < s->sightings.count; i++)
         if (s->sightings.items[i].rank >= to && s->sightings.items[i].rank < end)
             pgo_put_uleb(out, s->is_repeat[i]);
@@ -198,7 +198,7 @@ static void drop_repeats(void *context, pgo_cursor *in)
     pgo_input *inputs = s->inputs->list.items;
     size_t kept = 0;
     for (size_t i = 0; i < s->inputs->list.count; i++) {
-        inputs[i].owner = s->team->rank;
+        inputs[i].owner = s->ranks->rank;
         if (s->is_repeat[i])
             pgo_input_free(&inputs[i]);
         else
@@ -210,7 +210,7 @@ static void drop_repeats(void *context, pgo_cursor *in)
 static void pack_list(void *context, pgo_buffer *out)
 {
     const sharing *s = context;
-    pack_stretch(s, (pgo_stretch){0, s->inputs->list.count}, out);
+    pack_stretch(s, (pgo_input_range){0, s->inputs->list.count}, out);
 }
 
 static void absorb_list(void *context, unsigned from, pgo_cursor *in)
@@ -219,14 +219,14 @@ static void absorb_list(void *context, unsigned from, pgo_cursor *in)
     append_stretch(context, in);
 }
 
-bool pgo_inputs_pool(pgo_inputs *inputs, pgo_team *team, pgo_error *err)
+bool pgo_inputs_pool(pgo_inputs *inputs, pgo_rank_group *ranks, pgo_error *err)
 {
     static const pgo_round files = {"local files", pack_sightings, absorb_sightings, tell_repeats,
                                     drop_repeats};
     static const pgo_round lists = {"local lists", pack_list, absorb_list};
-    sharing s = {inputs, team, .names_hosts = true};
+    sharing s = {inputs, ranks, .names_hosts = true};
     bool ok = refuse_streams(inputs, err) && sight_own_files(&s, err) &&
-              pgo_team_meet(team, &files, &s, err) && pgo_team_meet(team, &lists, &s, err);
+              pgo_ranks_meet(ranks, &files, &s, err) && pgo_ranks_meet(ranks, &lists, &s, err);
     free(s.sightings.items);
     free(s.is_repeat);
     return ok;

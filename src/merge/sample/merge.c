@@ -179,8 +179,8 @@ static void add_input(merger *m, worker *w, pgo_input *input, pgo_sample_profile
  * the tree leaves unused is never touched, and what it lacks comes from the arena as usual. */
 static bool lend_scratch(worker *w, pgo_arena *arena, pgo_error *err)
 {
-    enum { BYTES_PER_INPUT_BYTE = 6, MOST_SCRATCH = 256 << 20 };
-    size_t size = pgo_min(w->source.size, MOST_SCRATCH / BYTES_PER_INPUT_BYTE / 2) / 8 * 8;
+    enum { BYTES_PER_INPUT_BYTE = 6, MAX_SCRATCH = 256 << 20 };
+    size_t size = pgo_min(w->source.size, MAX_SCRATCH / BYTES_PER_INPUT_BYTE / 2) / 8 * 8;
     if (size * BYTES_PER_INPUT_BYTE > w->scratch_size) {
         free(w->scratch);
         w->scratch = pgo_alloc(size, (size_t)2 * BYTES_PER_INPUT_BYTE, err);
@@ -266,11 +266,11 @@ static void start_over(merger *m)
 static bool match_hashes_to_names(merger *m, pgo_error *err)
 {
     unsigned spellings = m->spellings;
-    if (!pgo_team_unite_bits(m->options->team, "spellings", &spellings, err) ||
+    if (!pgo_ranks_unite_bits(m->options->ranks, "spellings", &spellings, err) ||
         spellings != (TEXT_NAMES | MD5_NAMES))
         return pgo_ok(err);
     start_over(m);
-    return pgo_sample_unite_texts(m->options->team, m->names, err) &&
+    return pgo_sample_unite_texts(m->options->ranks, m->names, err) &&
            pgo_sample_names_resolve(m->names, err) && merge_inputs(m, err);
 }
 
@@ -284,7 +284,7 @@ static void pack_result(void *context, pgo_buffer *out)
 static void absorb_result(void *context, unsigned from, pgo_cursor *in)
 {
     merger *m = context;
-    pgo_stretch theirs = pgo_inputs_of_branch(m->options->team, from, m->inputs, m->count);
+    pgo_input_range theirs = pgo_inputs_of_branch(m->options->ranks, from, m->inputs, m->count);
     unsigned kinds = m->kinds | (unsigned)pgo_unpack_number(in);
     pgo_sample_profile *part = pgo_sample_new(m->names, in->err);
     worker w = {0};
@@ -299,15 +299,18 @@ static void absorb_result(void *context, unsigned from, pgo_cursor *in)
 static bool gather_results(merger *m, pgo_error *err)
 {
     static const pgo_round round = {"samples", pack_result, absorb_result};
-    pgo_team *team = m->options->team;
-    return pgo_path_map_unite(m->options->read.paths, team, err) &&
-           pgo_gather_outcomes(team, m->inputs, m->count, err) &&
-           pgo_team_meet(team, &round, m, err);
+    pgo_rank_group *ranks = m->options->ranks;
+    pgo_path_map *paths = m->options->read.paths;
+    if (paths && !pgo_ranks_unite(ranks, "moved paths", pgo_path_map_pack_uses,
+                                  pgo_path_map_add_uses, paths, err))
+        return false;
+    return pgo_gather_outcomes(ranks, m->inputs, m->count, err) &&
+           pgo_ranks_meet(ranks, &round, m, err);
 }
 
 static bool refuse_kinds(const merger *m, pgo_error *err)
 {
-    enum { MOST_LISTED = 4 };
+    enum { MAX_LISTED = 4 };
     unsigned with_probes = 1 << PROBES | 1 << (PROBES | CONTEXTS);
     pgo_error_set(err, PGO_INCOMPATIBLE, "cannot merge %s; merge each kind on its own",
                   m->kinds & with_probes && m->kinds & ~with_probes
@@ -316,7 +319,7 @@ static bool refuse_kinds(const merger *m, pgo_error *err)
     for (size_t kind = 0; kind < KINDS; kind++) {
         if (!(m->kinds >> kind & 1))
             continue;
-        pgo_kind_line line = pgo_kind_line_start(kind_names[kind], MOST_LISTED, err);
+        pgo_kind_line line = pgo_kind_line_start(kind_names[kind], MAX_LISTED, err);
         for (size_t i = 0; i < m->count; i++)
             if (m->inputs[i].status == PGO_INPUT_MERGED && m->inputs[i].kind &&
                 strcmp(m->inputs[i].kind, kind_names[kind]) == 0)
@@ -375,7 +378,7 @@ pgo_sample_profile *pgo_sample_merge(pgo_input *inputs, size_t count,
         pgo_warn(options->observer,
                  "--remap-path cannot move the functions of inputs that have only the MD5s of "
                  "their names and no symbol list; make those again without --use-md5");
-    if (ok && pgo_team_leads(options->team))
+    if (ok && pgo_ranks_is_leader(options->ranks))
         ok = settle_result(&m, err);
     pgo_map_free(&m.listed);
     if (!ok) {

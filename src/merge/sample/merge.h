@@ -13,9 +13,9 @@ typedef struct pgo_sample_merge_options {
     pgo_sample_read_options read;
     unsigned threads; /* 0: one for each core */
     bool drop_symbols;
-    bool lossless; /* merge an input only if all of it fits; it needs no team */
+    bool lossless; /* merge an input only if all of it fits; it needs no ranks */
     const pgo_observer *observer;
-    pgo_team *team; /* or NULL. Only the leader's result is whole */
+    pgo_rank_group *ranks; /* or NULL. Only the leader's result is whole */
 } pgo_sample_merge_options;
 
 /* Merges the pending inputs and records what became of each. One that is invalid is left out and is

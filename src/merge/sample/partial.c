@@ -231,7 +231,7 @@ static void learn_texts(void *names, pgo_cursor *in)
         pgo_sample_intern(names, pgo_unpack_text(in), in->err);
 }
 
-bool pgo_sample_unite_texts(pgo_team *team, pgo_sample_names *names, pgo_error *err)
+bool pgo_sample_unite_texts(pgo_rank_group *ranks, pgo_sample_names *names, pgo_error *err)
 {
-    return pgo_team_unite(team, "sampled names", pack_texts, learn_texts, names, err);
+    return pgo_ranks_unite(ranks, "sampled names", pack_texts, learn_texts, names, err);
 }

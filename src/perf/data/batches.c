@@ -8,7 +8,7 @@
 enum {
     BATCH_WORDS = 32 << 10,
     /* The wait is cut short at this many batches (16 MiB): old files have no rounds. */
-    MOST_WAITING = 64,
+    MAX_WAITING = 64,
     ROUNDS_TO_WAIT = 2,
 };
 
@@ -33,7 +33,7 @@ typedef struct front {
     bool is_at_end, has_processor_trace;
     uint64_t record_count, round, first_time, last_time;
     uint64_t lost_records, lost_samples, guest_samples;
-    batch queue[MOST_WAITING]; /* a ring */
+    batch queue[MAX_WAITING]; /* a ring */
     size_t head, waiting;
     PGO_VEC(waiting_event) events;
     bool are_events_sorted;
@@ -149,7 +149,7 @@ static bool add_record(front *f, batch *b, pgo_perf_record *record, pgo_error *e
 
 static bool fill_batch(front *f, pgo_error *err)
 {
-    batch *b = &f->queue[(f->head + f->waiting++) % MOST_WAITING];
+    batch *b = &f->queue[(f->head + f->waiting++) % MAX_WAITING];
     b->words.count = b->latest = 0;
     pgo_perf_record record;
     while (b->words.count < BATCH_WORDS && !f->is_at_end)
@@ -178,12 +178,12 @@ static bool apply_events_until(front *f, uint64_t time, pgo_error *err)
 
 static bool is_head_ready(const front *f)
 {
-    return f->waiting == MOST_WAITING ||
+    return f->waiting == MAX_WAITING ||
            (f->waiting &&
             (!f->layout.is_timed || f->round >= f->queue[f->head].round + ROUNDS_TO_WAIT));
 }
 
-static bool take_batch(void *context, unsigned worker, pgo_outlook *outlook, pgo_error *err)
+static bool take_batch(void *context, unsigned worker, pgo_block_context *block_context, pgo_error *err)
 {
     front *f = context;
     while (!f->is_at_end && !is_head_ready(f))
@@ -194,19 +194,19 @@ static bool take_batch(void *context, unsigned worker, pgo_outlook *outlook, pgo
     batch spare = f->desks[worker];
     f->desks[worker] = f->queue[f->head];
     f->queue[f->head] = (batch){0};
-    f->head = (f->head + 1) % MOST_WAITING;
+    f->head = (f->head + 1) % MAX_WAITING;
     /* The next batch to be filled reuses the memory that is still in this thread's cache. */
-    batch *next = &f->queue[(f->head + --f->waiting) % MOST_WAITING];
+    batch *next = &f->queue[(f->head + --f->waiting) % MAX_WAITING];
     free(next->words.items);
     *next = spare;
-    *outlook =
-        (pgo_outlook){.has_branches = f->layout.has_branches, .is_hybrid = f->layout.is_hybrid};
+    *block_context =
+        (pgo_block_context){.has_branches = f->layout.has_branches, .is_hybrid = f->layout.is_hybrid};
     return apply_events_until(f, f->is_at_end ? UINT64_MAX : f->desks[worker].latest, err);
 }
 
-static bool deliver_batch(void *context, pgo_courier *courier, pgo_error *err)
+static bool deliver_batch(void *context, pgo_translator *translator, pgo_error *err)
 {
-    const batch *b = &((front *)context)->desks[courier->worker];
+    const batch *b = &((front *)context)->desks[translator->worker];
     for (size_t at = 0; at < b->words.count;) {
         uint64_t *head = b->words.items + at;
         pgo_raw_sample sample = {.pid = (int32_t)head[AT_PID],
@@ -217,7 +217,7 @@ static bool deliver_batch(void *context, pgo_courier *courier, pgo_error *err)
                                  .depth = head[AT_DEPTH],
                                  .branches = (pgo_branch *)(head + HEAD_WORDS + head[AT_DEPTH]),
                                  .branch_count = head[AT_BRANCH_COUNT]};
-        if (!pgo_courier_sample(courier, &sample, err))
+        if (!pgo_translator_sample(translator, &sample, err))
             return false;
         at += HEAD_WORDS + sample.depth + 2 * sample.branch_count;
     }
@@ -261,14 +261,14 @@ bool pgo_read_perf_data(pgo_reading *reading, pgo_error *err)
               pgo_reading_run(reading, (pgo_stages){take_batch, deliver_batch, &f}, err);
     if (ok)
         warn_of_unusable(&f);
-    pgo_courier_lose(reading->couriers[0], PGO_LOSS_OTHER_BINARY, f.guest_samples);
-    pgo_trace_account *account = reading->account;
+    pgo_translator_lose(reading->translators[0], PGO_LOSS_OTHER_BINARY, f.guest_samples);
+    pgo_recording_account *account = reading->account;
     /* Newer releases of perf report the same loss in both ways. */
     account->dropped =
         pgo_add_saturating(account->dropped, pgo_max(f.lost_records, f.lost_samples));
     account->has_software_branches |= f.layout.has_software_branches;
     account->nanoseconds += f.last_time - pgo_min(f.first_time, f.last_time);
-    for (size_t i = 0; i < MOST_WAITING; i++)
+    for (size_t i = 0; i < MAX_WAITING; i++)
         free(f.queue[i].words.items);
     for (size_t i = 0; f.desks && i < reading->workers; i++)
         free(f.desks[i].words.items);

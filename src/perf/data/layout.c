@@ -1,6 +1,6 @@
 #include "perf/data/layout.h"
 
-enum { MOST_ATTRS = 1 << 16 };
+enum { MAX_ATTRS = 1 << 16 };
 
 /* The bit fields of perf_event_attr that we read, by their places. */
 enum { FLAGS_AT = 40, SAMPLE_ID_ALL = 18, EXCLUDE_CALLCHAIN_USER = 22, DEFER_CALLCHAIN = 38 };
@@ -46,7 +46,7 @@ static void note_branches(pgo_perf_layout *layout, const pgo_perf_attr *attr,
 static bool add_attr(pgo_perf_layout *layout, const pgo_cursor *bytes, pgo_cursor *ids)
 {
     pgo_error *err = bytes->err;
-    if (pgo_cursor_left(bytes) < PERF_ATTR_SIZE_VER0 || layout->attrs.count == MOST_ATTRS)
+    if (pgo_cursor_left(bytes) < PERF_ATTR_SIZE_VER0 || layout->attrs.count == MAX_ATTRS)
         return pgo_fail(err, PGO_MALFORMED,
                         "byte %" PRIu64 ": event %zu is too short, or one too many; record again",
                         pgo_cursor_offset(bytes), layout->attrs.count);

@@ -30,7 +30,7 @@ typedef struct script {
     PGO_VEC(char) carried;     /* the start of the next block */
     PGO_VEC(uint32_t) lengths; /* of each block, in lines */
     uint64_t time;
-    pgo_outlook outlook;
+    pgo_block_context block_context;
     pgo_bad_line bad_mmap;
 } script;
 
@@ -165,15 +165,15 @@ static bool apply_events(script *s, desk *d, pgo_error *err)
 }
 
 /* The first sample with branches tells whether the recording has call stacks too. */
-static void look_for_branches(pgo_str text, pgo_outlook *outlook)
+static void look_for_branches(pgo_str text, pgo_block_context *block_context)
 {
     const char *end = text.data + text.size;
     for (const char *at = text.data; (at = memmem(at, (size_t)(end - at), "/0x", 3));) {
         const char *start = line_start(text.data, at);
         pgo_script_line line = pgo_script_line_at(start, false);
         if (line.branches) {
-            outlook->has_branches = true;
-            outlook->is_hybrid =
+            block_context->has_branches = true;
+            block_context->is_hybrid =
                 line.value == 0 && start > text.data &&
                 pgo_script_line_at(line_start(text.data, start - 1), false).kind == PGO_LINE_FRAME;
             return;
@@ -182,7 +182,7 @@ static void look_for_branches(pgo_str text, pgo_outlook *outlook)
     }
 }
 
-static bool take_block(void *context, unsigned worker, pgo_outlook *outlook, pgo_error *err)
+static bool take_block(void *context, unsigned worker, pgo_block_context *block_context, pgo_error *err)
 {
     script *s = context;
     desk *d = &s->desks[worker];
@@ -196,18 +196,18 @@ static bool take_block(void *context, unsigned worker, pgo_outlook *outlook, pgo
     d->parser.block = s->lengths.count - 1;
     d->parser.time = s->time;
     s->time += d->parser.text.size;
-    if (!s->outlook.has_branches && !s->is_accesses)
-        look_for_branches(d->parser.text, &s->outlook);
-    *outlook = s->outlook;
+    if (!s->block_context.has_branches && !s->is_accesses)
+        look_for_branches(d->parser.text, &s->block_context);
+    *block_context = s->block_context;
     return true;
 }
 
-static bool parse_block(void *context, pgo_courier *courier, pgo_error *err)
+static bool parse_block(void *context, pgo_translator *translator, pgo_error *err)
 {
     script *s = context;
-    pgo_script_parser *parser = &s->desks[courier->worker].parser;
-    return s->is_accesses ? pgo_parse_accesses(parser, courier, err)
-                          : pgo_parse_samples(parser, courier, err);
+    pgo_script_parser *parser = &s->desks[translator->worker].parser;
+    return s->is_accesses ? pgo_parse_accesses(parser, translator, err)
+                          : pgo_parse_samples(parser, translator, err);
 }
 
 static void warn_of_bad_branches(script *s)
@@ -264,7 +264,7 @@ bool pgo_read_script(pgo_reading *reading, bool is_accesses, pgo_error *err)
                 .start = reading->stream.offset,
                 .desks = PGO_NEW(desk, reading->workers, err),
                 .time = is_accesses ? UINT64_C(1) << 63 : 1,
-                .outlook.is_text = true};
+                .block_context.is_text = true};
     if (!s.desks)
         return false;
     pgo_branch_scanner *scan = pgo_branch_scanner_for(pgo_isa_best());

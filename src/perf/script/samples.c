@@ -6,7 +6,7 @@
 /* The sample that the lines so far have begun. Its frames are in the parser. */
 typedef struct draft {
     pgo_script_parser *parser;
-    pgo_courier *courier;
+    pgo_translator *translator;
     pgo_error *err;
     int32_t pid;
     uint64_t count;
@@ -40,7 +40,7 @@ static bool deliver(draft *d, const char *line, pgo_raw_sample *sample)
     sample->pid = d->pid;
     sample->count = d->count;
     d->parser->samples++;
-    return pgo_courier_sample(d->courier, sample, d->err);
+    return pgo_translator_sample(d->translator, sample, d->err);
 }
 
 static pgo_raw_sample with_frames(const pgo_script_parser *parser)
@@ -76,7 +76,7 @@ static bool add_frame(draft *d, const char *start, const pgo_script_line *line)
     d->is_stack |= *start == '\t';
     pgo_frame_file file = PGO_FRAME_UNNAMED;
     if (line->file.size && !d->is_inlined && !pgo_str_is(line->file, "[unknown]"))
-        file = pgo_image_has_name(d->courier->spaces->image, line->file) ? PGO_FRAME_OURS
+        file = pgo_image_has_name(d->translator->spaces->image, line->file) ? PGO_FRAME_OURS
                                                                          : PGO_FRAME_FOREIGN;
     return PGO_PUSH(&parser->stack, d->err, line->value) &&
            PGO_PUSH(&parser->frame_files, d->err, (uint8_t)file);
@@ -114,7 +114,7 @@ static bool finish_sample(draft *d, const char *start, pgo_script_line *line)
     sample.branches = parser->branches.items;
     sample.branch_count = parser->branches.count;
     if (line->branches && sample.branch_count == 0)
-        pgo_courier_lose(d->courier, PGO_LOSS_DAMAGED, d->count);
+        pgo_translator_lose(d->translator, PGO_LOSS_DAMAGED, d->count);
     else
         deliver(d, start + 1, &sample);
     restart(d);
@@ -147,9 +147,9 @@ static bool splits_sample(const draft *d, const char *start, const pgo_script_li
                : line->kind == PGO_LINE_HEADING && line->pid == PGO_ANY_PID && d->is_stack;
 }
 
-bool pgo_parse_samples(pgo_script_parser *parser, pgo_courier *courier, pgo_error *err)
+bool pgo_parse_samples(pgo_script_parser *parser, pgo_translator *translator, pgo_error *err)
 {
-    draft d = {.parser = parser, .courier = courier, .err = err};
+    draft d = {.parser = parser, .translator = translator, .err = err};
     restart(&d);
     const char *at = parser->text.data, *end = at + parser->text.size;
     bool is_bare_frame = false, after_address = false;
@@ -169,7 +169,7 @@ bool pgo_parse_samples(pgo_script_parser *parser, pgo_courier *courier, pgo_erro
     return flush_frames(&d, end);
 }
 
-bool pgo_parse_accesses(pgo_script_parser *parser, pgo_courier *courier, pgo_error *err)
+bool pgo_parse_accesses(pgo_script_parser *parser, pgo_translator *translator, pgo_error *err)
 {
     pgo_str rest = parser->text;
     for (pgo_str line; (line = pgo_find_record_line(rest)).data;) {
@@ -177,7 +177,7 @@ bool pgo_parse_accesses(pgo_script_parser *parser, pgo_courier *courier, pgo_err
         uint64_t address;
         if (pgo_parse_access(line, &sample, &address)) {
             parser->samples++;
-            if (!pgo_courier_access(courier, &sample, address, err))
+            if (!pgo_translator_access(translator, &sample, address, err))
                 return false;
         }
         rest = pgo_str_after(rest, (size_t)(line.data - rest.data) + line.size);

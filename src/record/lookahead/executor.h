@@ -1,6 +1,6 @@
 /* Where the processor performs one of another thread's instructions for us.
  *
- * The rig is a block of memory with that thread's registers, one memory operand, and a slot of
+ * The executor is a block of memory with that thread's registers, one memory operand, and a slot of
  * code for each instruction. The code around a slot loads the registers, and stores them again. */
 #ifndef PGO_RECORD_LOOKAHEAD_EXECUTOR_H
 #define PGO_RECORD_LOOKAHEAD_EXECUTOR_H
@@ -10,7 +10,7 @@
 
 #include <stdalign.h>
 
-enum { PGO_RIG_SLOTS = 1 << 16, PGO_SLOT_SIZE = 32 };
+enum { PGO_EXECUTOR_SLOTS = 1 << 16, PGO_SLOT_SIZE = 32 };
 
 /* Places in the XSAVE area. */
 enum { PGO_XSAVE_MXCSR = 24, PGO_XSAVE_XMM = 160, PGO_XSAVE_IN_USE = 512 };
@@ -18,7 +18,7 @@ enum { PGO_XSAVE_MXCSR = 24, PGO_XSAVE_XMM = 160, PGO_XSAVE_IN_USE = 512 };
 /* Its parts that we load and store: SSE, AVX and the three of AVX-512. */
 enum { PGO_XSAVE_SSE = 2, PGO_XSAVE_VECTORS = 0xe6 };
 
-typedef struct pgo_rig {
+typedef struct pgo_executor {
     uint8_t vectors[4096];
     uint8_t operand[PGO_WIDEST_OPERAND];
     uint64_t registers[PGO_REGISTERS], flags;
@@ -26,13 +26,13 @@ typedef struct pgo_rig {
     void (*perform[PGO_DO_NATIVE_AVX + 1])(const uint8_t *slot);
     /* Code has pages of its own: a store beside it would flush the pipeline. */
     alignas(4096) uint8_t routines[4096];
-    uint8_t slots[PGO_RIG_SLOTS][PGO_SLOT_SIZE];
-} pgo_rig;
+    uint8_t slots[PGO_EXECUTOR_SLOTS][PGO_SLOT_SIZE];
+} pgo_executor;
 
-pgo_rig *pgo_rig_new(pgo_error *err);
-void pgo_rig_free(pgo_rig *rig);
+pgo_executor *pgo_executor_new(pgo_error *err);
+void pgo_executor_free(pgo_executor *executor);
 
 /* Puts a native operation in a slot, with `operand` in the place of its memory operand. */
-void pgo_rig_prepare(pgo_rig *rig, size_t slot, const pgo_operation *operation);
+void pgo_executor_prepare(pgo_executor *executor, size_t slot, const pgo_operation *operation);
 
 #endif

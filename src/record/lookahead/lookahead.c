@@ -11,10 +11,10 @@
 #include <sys/user.h>
 #include <xmmintrin.h>
 
-enum { MOST_REPEATS = 8192 };
+enum { MAX_REPEATS = 8192 };
 enum { CARRY = 1, PARITY = 4, ZERO = 0x40, SIGN = 0x80, BACKWARDS = 0x400, OVERFLOW = 0x800 };
 
-/* The operation in the rig's slot of the same number. */
+/* The operation in the executor's slot of the same number. */
 typedef struct prepared {
     uint64_t address;
     uint64_t look; /* in which its bytes were last seen to be there */
@@ -22,17 +22,17 @@ typedef struct prepared {
 } prepared;
 
 struct pgo_lookahead {
-    pgo_rig *rig;
+    pgo_executor *executor;
     uint64_t look, ip;
     uint32_t exception_masks; /* of the thread's MXCSR */
-    prepared prepared[PGO_RIG_SLOTS];
+    prepared prepared[PGO_EXECUTOR_SLOTS];
     pgo_pages pages;
 };
 
 pgo_lookahead *pgo_lookahead_new(pgo_error *err)
 {
     pgo_lookahead *l = PGO_NEW(pgo_lookahead, 1, err);
-    if (l && (l->rig = pgo_rig_new(err)))
+    if (l && (l->executor = pgo_executor_new(err)))
         return l;
     free(l);
     return NULL;
@@ -41,7 +41,7 @@ pgo_lookahead *pgo_lookahead_new(pgo_error *err)
 void pgo_lookahead_free(pgo_lookahead *lookahead)
 {
     if (lookahead)
-        pgo_rig_free(lookahead->rig);
+        pgo_executor_free(lookahead->executor);
     free(lookahead);
 }
 
@@ -65,25 +65,25 @@ static bool store_mxcsr(pgo_lookahead *l, uint64_t address)
 static bool load_registers(pgo_lookahead *l, pid_t thread)
 {
     enum { CODE_SEGMENT_64 = 0x33 };
-    pgo_rig *rig = l->rig;
+    pgo_executor *executor = l->executor;
     struct user_regs_struct r;
-    struct iovec vectors = {rig->vectors, sizeof rig->vectors};
+    struct iovec vectors = {executor->vectors, sizeof executor->vectors};
     if (ptrace(PTRACE_GETREGS, thread, NULL, &r) != 0 || r.cs != CODE_SEGMENT_64 ||
         (r.eflags & BACKWARDS) || ptrace(PTRACE_GETREGSET, thread, NT_X86_XSTATE, &vectors) != 0)
         return false;
     const uint64_t registers[PGO_REGISTERS] = {r.rax, r.rcx, r.rdx, r.rbx, r.rsp, r.rbp,
                                                r.rsi, r.rdi, r.r8,  r.r9,  r.r10, r.r11,
                                                r.r12, r.r13, r.r14, r.r15, 0,     r.fs_base};
-    memcpy(rig->registers, registers, sizeof registers);
-    rig->flags = r.eflags & (CARRY | PARITY | ZERO | SIGN | OVERFLOW);
+    memcpy(executor->registers, registers, sizeof registers);
+    executor->flags = r.eflags & (CARRY | PARITY | ZERO | SIGN | OVERFLOW);
     l->ip = r.rip;
-    return load_mxcsr(l, pgo_le32(rig->vectors + PGO_XSAVE_MXCSR));
+    return load_mxcsr(l, pgo_le32(executor->vectors + PGO_XSAVE_MXCSR));
 }
 
 /* The slot of the instruction at `ip`. Code can change between looks, as can the process. */
 static size_t prepare(pgo_lookahead *l)
 {
-    size_t slot = (l->ip + pgo_hash_u64(l->ip / PGO_PAGE_SIZE)) % PGO_RIG_SLOTS;
+    size_t slot = (l->ip + pgo_hash_u64(l->ip / PGO_PAGE_SIZE)) % PGO_EXECUTOR_SLOTS;
     prepared *p = &l->prepared[slot];
     if (p->address == l->ip && p->look == l->look)
         return slot;
@@ -95,7 +95,7 @@ static size_t prepare(pgo_lookahead *l)
         memcmp(bytes, p->operation.bytes, p->operation.size) != 0) {
         p->operation = pgo_operation_decode(bytes, size, l->ip);
         if (p->operation.action <= PGO_DO_NATIVE_AVX)
-            pgo_rig_prepare(l->rig, slot, &p->operation);
+            pgo_executor_prepare(l->executor, slot, &p->operation);
     }
     p->address = l->ip;
     p->look = l->look;
@@ -111,12 +111,13 @@ static bool holds(unsigned condition, uint64_t flags)
 
 static bool push(pgo_lookahead *l, uint64_t value)
 {
-    return pgo_pages_write(&l->pages, l->rig->registers[PGO_RSP] -= 8, &value, sizeof value);
+    return pgo_pages_write(&l->pages, l->executor->registers[PGO_RSP] -= 8, &value, sizeof value);
 }
 
 static bool pop(pgo_lookahead *l, uint64_t *value)
 {
-    return pgo_pages_read(&l->pages, (l->rig->registers[PGO_RSP] += 8) - 8, value, sizeof *value);
+    return pgo_pages_read(&l->pages, (l->executor->registers[PGO_RSP] += 8) - 8, value,
+                          sizeof *value);
 }
 
 /* False where the processor would trap. */
@@ -140,9 +141,9 @@ static bool divide(uint64_t *registers, const pgo_operation *op, uint64_t diviso
 
 static bool move_string(pgo_lookahead *l, const pgo_operation *op)
 {
-    uint64_t *registers = l->rig->registers, value = registers[PGO_RAX];
+    uint64_t *registers = l->executor->registers, value = registers[PGO_RAX];
     uint64_t count = op->is_repeated ? registers[PGO_RCX] : 1;
-    if (count > MOST_REPEATS)
+    if (count > MAX_REPEATS)
         return false;
     for (; count; count--, registers[PGO_RDI] += op->data_size) {
         if (op->action == PGO_DO_COPY) {
@@ -161,8 +162,8 @@ static bool move_string(pgo_lookahead *l, const pgo_operation *op)
 /* Performs an operation that is not native. `*target` is left alone unless a branch is taken. */
 static bool interpret(pgo_lookahead *l, const pgo_operation *op, uint64_t place, uint64_t *target)
 {
-    uint64_t *registers = l->rig->registers;
-    uint64_t value = op->width ? pgo_le64(l->rig->operand) : place;
+    uint64_t *registers = l->executor->registers;
+    uint64_t value = op->width ? pgo_le64(l->executor->operand) : place;
     switch ((pgo_action)op->action) {
     case PGO_DO_NOTHING:
         return true;
@@ -183,7 +184,7 @@ static bool interpret(pgo_lookahead *l, const pgo_operation *op, uint64_t place,
         return pop(l, target);
     case PGO_DO_JUMP:
     case PGO_DO_BRANCH:
-        if (op->action == PGO_DO_JUMP || holds(op->condition, l->rig->flags))
+        if (op->action == PGO_DO_JUMP || holds(op->condition, l->executor->flags))
             *target = value;
         return true;
     case PGO_DO_DIVIDE:
@@ -205,18 +206,18 @@ static bool step(pgo_lookahead *l, pgo_burst *burst)
 {
     size_t slot = prepare(l);
     const pgo_operation *op = &l->prepared[slot].operation;
-    pgo_rig *rig = l->rig;
-    const uint64_t *registers = rig->registers;
+    pgo_executor *executor = l->executor;
+    const uint64_t *registers = executor->registers;
     uint64_t place = registers[op->segment] + registers[op->base] +
                      (registers[op->index] << op->shift) + op->offset;
     uint64_t target = 0;
     if (op->action == PGO_DO_STOP ||
-        (op->width && !pgo_pages_read(&l->pages, place, rig->operand, op->width)))
+        (op->width && !pgo_pages_read(&l->pages, place, executor->operand, op->width)))
         return false;
     if (op->action <= PGO_DO_NATIVE_AVX) {
-        rig->perform[op->action](rig->slots[slot]);
+        executor->perform[op->action](executor->slots[slot]);
         if (op->is_written)
-            pgo_pages_write(&l->pages, place, rig->operand, op->width);
+            pgo_pages_write(&l->pages, place, executor->operand, op->width);
     } else if (!interpret(l, op, place, &target)) {
         return false;
     }
@@ -229,7 +230,7 @@ static bool step(pgo_lookahead *l, pgo_burst *burst)
 static void walk_frames(pgo_lookahead *l, pgo_burst *burst)
 {
     uint64_t frame[2]; /* the caller's frame, and the return address */
-    for (uint64_t at = l->rig->registers[PGO_RBP];
+    for (uint64_t at = l->executor->registers[PGO_RBP];
          burst->depth < PGO_BURST_FRAMES && pgo_pages_read(&l->pages, at, frame, sizeof frame);
          at = frame[0] > at ? frame[0] : 0)
         burst->stack[burst->depth++] = frame[1];

@@ -109,7 +109,7 @@ static pgo_action action_for_register(const ZydisDecodedOperand *operand, bool i
     }
 }
 
-/* A memory operand must be one that ModRM spells, so that the rig can put its own in. */
+/* A memory operand must be one that ModRM spells, so that the executor can put its own in. */
 static bool set_native_memory(pgo_operation *op, const decoded *d,
                               const ZydisDecodedOperand *operand)
 {

@@ -1,6 +1,6 @@
 /* An x86-64 instruction, prepared for the look-ahead.
  *
- * Whatever only computes is left to the processor (see rig.h), so there is no model of
+ * Whatever only computes is left to the processor (see executor.h), so there is no model of
  * arithmetic or vectors to get wrong. We perform only what moves control or the stack, and what
  * could trap. */
 #ifndef PGO_RECORD_LOOKAHEAD_OPERATION_H

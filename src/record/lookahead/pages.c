@@ -14,7 +14,7 @@ void pgo_pages_start(pgo_pages *pages, pid_t thread)
 
 static uint8_t *fetch(pgo_pages *pages, struct pgo_page_slot *slot, uint64_t number)
 {
-    if (pages->count == PGO_MOST_PAGES)
+    if (pages->count == PGO_MAX_PAGES)
         return NULL;
     struct iovec here = {pages->copies[pages->count], PGO_PAGE_SIZE};
     struct iovec there = {(void *)(uintptr_t)(number * PGO_PAGE_SIZE), PGO_PAGE_SIZE};

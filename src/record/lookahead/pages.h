@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-enum { PGO_PAGE_SIZE = 4096, PGO_MOST_PAGES = 192, PGO_PAGE_SLOTS = 512 };
+enum { PGO_PAGE_SIZE = 4096, PGO_MAX_PAGES = 192, PGO_PAGE_SLOTS = 512 };
 
 typedef struct pgo_pages {
     pid_t thread;
@@ -15,7 +15,7 @@ typedef struct pgo_pages {
         uint64_t number;
         uint8_t *copy; /* NULL in a free slot */
     } slots[PGO_PAGE_SLOTS];
-    uint8_t copies[PGO_MOST_PAGES][PGO_PAGE_SIZE];
+    uint8_t copies[PGO_MAX_PAGES][PGO_PAGE_SIZE];
 } pgo_pages;
 
 void pgo_pages_start(pgo_pages *pages, pid_t thread);

@@ -43,9 +43,9 @@ static inline uint32_t line_offset(pgo_cursor *c, uint32_t most)
     return (uint32_t)line;
 }
 
-static inline pgo_location location(pgo_sample_reader *r, pgo_cursor *c, uint32_t most_line)
+static inline pgo_location location(pgo_sample_reader *r, pgo_cursor *c, uint32_t max_line)
 {
-    uint32_t line = line_offset(c, most_line);
+    uint32_t line = line_offset(c, max_line);
     return pgo_sample_reader_location(r, line, (uint32_t)number(c, "discriminator"));
 }
 
@@ -161,7 +161,7 @@ static bool decode_context(pgo_sample_reader *r, pgo_cursor *c, chain *last)
     frame f = last->frames.count ? last->frames.items[last->frames.count - 1] : (frame){0};
     while (last->frames.count < depth) {
         f.context = pgo_sample_add_context(r->profile, f.context, f.call, name(r, c), c->err);
-        uint32_t line = line_offset(c, PGO_SAMPLE_MOST_LINE);
+        uint32_t line = line_offset(c, PGO_SAMPLE_MAX_LINE);
         f.call = pgo_location_of(line, (uint32_t)number(c, "discriminator"));
         f.end = c->at - start;
         if (!pgo_ok(c->err) || !PGO_PUSH(&last->frames, c->err, f))
@@ -202,7 +202,7 @@ static bool decode_lines(pgo_sample_reader *r, pgo_cursor *c, pgo_sample_node *n
     if (!PGO_SAMPLE_RESERVE(lines, left, &r->profile->arena, c->err))
         return false;
     for (; left; left--) {
-        pgo_location at = location(r, c, PGO_SAMPLE_MOST_LINE);
+        pgo_location at = location(r, c, PGO_SAMPLE_MAX_LINE);
         uint64_t count = number(c, "count");
         if (lines->count < pgo_min(lines->capacity, PGO_SAMPLE_LONG_ARRAY) &&
             (lines->count == 0 || lines->items[lines->count - 1].at < at))
@@ -221,7 +221,7 @@ static bool decode_lines(pgo_sample_reader *r, pgo_cursor *c, pgo_sample_node *n
 static bool decode_vtables(pgo_sample_reader *r, pgo_cursor *c, pgo_sample_node *node)
 {
     for (uint64_t sites = length(c, 3, "vtable sites"); sites; sites--) {
-        pgo_location at = location(r, c, PGO_SAMPLE_MOST_LINE);
+        pgo_location at = location(r, c, PGO_SAMPLE_MAX_LINE);
         for (uint64_t left = length(c, 2, "vtables"); left; left--) {
             uint64_t *sum = pgo_sample_add_vtable(r->profile, node, at, name(r, c), c->err);
             if (!pgo_sample_bump(sum, number(c, "count")))
@@ -233,14 +233,14 @@ static bool decode_vtables(pgo_sample_reader *r, pgo_cursor *c, pgo_sample_node 
 
 static bool decode_node(pgo_sample_reader *r, pgo_cursor *c, pgo_sample_node *node, unsigned depth)
 {
-    enum { MOST_RESERVED = 256 }; /* a false length at every level must not multiply */
-    if (depth > PGO_SAMPLE_MOST_DEPTH)
+    enum { MAX_RESERVED = 256 }; /* a false length at every level must not multiply */
+    if (depth > PGO_SAMPLE_MAX_DEPTH)
         return pgo_sample_reader_too_deep(c);
     pgo_sample_bump(&node->total, number(c, "total"));
     if (!decode_lines(r, c, node))
         return false;
     uint64_t left = length(c, 6, "inlined callees");
-    if (!PGO_SAMPLE_RESERVE(&node->callees, pgo_min(left, MOST_RESERVED), &r->profile->arena,
+    if (!PGO_SAMPLE_RESERVE(&node->callees, pgo_min(left, MAX_RESERVED), &r->profile->arena,
                             c->err))
         return false;
     for (; left; left--) {
@@ -271,7 +271,7 @@ bool pgo_sample_decode_functions(pgo_sample_reader *r, pgo_cursor *c)
 static bool decode_notes(pgo_sample_reader *r, pgo_cursor *c, pgo_sample_node *node,
                          bool has_attributes, unsigned depth)
 {
-    if (depth > PGO_SAMPLE_MOST_DEPTH)
+    if (depth > PGO_SAMPLE_MAX_DEPTH)
         return pgo_sample_reader_too_deep(c);
     uint64_t checksum = r->profile->traits.has_probes ? number(c, "checksum") : 0;
     uint64_t attributes = has_attributes ? number(c, "attributes") : 0;
@@ -297,7 +297,7 @@ static bool decode_notes(pgo_sample_reader *r, pgo_cursor *c, pgo_sample_node *n
 
 bool pgo_sample_decode_metadata(pgo_sample_reader *r, pgo_cursor *c, bool has_attributes)
 {
-    pgo_sample_loose_finish(r->profile->loose); /* callees are about to be looked up */
+    pgo_sample_unsorted_finish(r->profile->loose); /* callees are about to be looked up */
     while (pgo_cursor_more(c)) {
         pgo_sample_context *function = pgo_sample_decode_key(r, c);
         if (!function ||

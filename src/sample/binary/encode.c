@@ -3,7 +3,7 @@
 #include "sample/binary/layout.h"
 #include "sample/writer.h"
 
-enum { MOST_NUMBER_SIZE = 10 };
+enum { MAX_NUMBER_SIZE = 10 };
 
 static inline char *store(char *at, uint64_t value)
 {
@@ -16,7 +16,7 @@ static inline char *store(char *at, uint64_t value)
 /* One check for room serves a whole record. */
 static inline void put_numbers(pgo_buffer *out, const uint64_t *values, size_t count)
 {
-    char *at = pgo_put_space(out, count * MOST_NUMBER_SIZE);
+    char *at = pgo_put_space(out, count * MAX_NUMBER_SIZE);
     if (!at)
         return;
 #pragma GCC unroll 8
@@ -42,11 +42,11 @@ static uint64_t key_of(const pgo_sample_writer *w, size_t i)
 
 static void check_line(pgo_location at, const pgo_sample_name *function, pgo_error *err)
 {
-    if (pgo_location_line(at) > PGO_SAMPLE_MOST_LINE)
+    if (pgo_location_line(at) > PGO_SAMPLE_MAX_LINE)
         pgo_error_set(err, PGO_UNSUPPORTED,
                       "Illegal line offset in sample profile data: %.600s has line %" PRIu32
                       ", and the binary formats end at %d; use --text",
-                      function->text, pgo_location_line(at), PGO_SAMPLE_MOST_LINE);
+                      function->text, pgo_location_line(at), PGO_SAMPLE_MAX_LINE);
 }
 
 void pgo_sample_encode_summary(const pgo_sample_writer *w, pgo_buffer *out)
@@ -83,7 +83,7 @@ typedef struct trail {
     struct step {
         const pgo_sample_context *context;
         size_t end; /* of its name in `bytes` */
-    } steps[PGO_SAMPLE_MOST_DEPTH];
+    } steps[PGO_SAMPLE_MAX_DEPTH];
     uint32_t depth;
 } trail;
 
@@ -222,8 +222,8 @@ static void put_offsets(const pgo_sample_writer *w, uint64_t *sizes, pgo_buffer 
 void pgo_sample_encode_functions(const pgo_sample_writer *w, pgo_sample_subset subset,
                                  pgo_buffer *out, pgo_buffer *offsets)
 {
-    enum { LEAST_PART_SIZE = 64, MOST_PARTS = 256 };
-    function_job job = {w, subset, LEAST_PART_SIZE + w->list.count / MOST_PARTS,
+    enum { LEAST_PART_SIZE = 64, MAX_PARTS = 256 };
+    function_job job = {w, subset, LEAST_PART_SIZE + w->list.count / MAX_PARTS,
                         PGO_NEW(uint64_t, w->list.count, out->err)};
     size_t parts = (w->list.count + job.part_size - 1) / job.part_size;
     if (job.sizes && pgo_put_parts(out, w->options->threads, parts, put_functions, &job) && offsets)

@@ -13,7 +13,7 @@ enum {
     PGO_SAMPLE_MAGIC_BINARY = 0xff,
     PGO_SAMPLE_VERSION = 103,        /* what is written, since every compiler reads it */
     PGO_SAMPLE_LATEST_VERSION = 104, /* of LLVM 23, which changes nothing but the number */
-    PGO_SAMPLE_MOST_LINE = 0xffff,   /* compilers refuse a larger line offset */
+    PGO_SAMPLE_MAX_LINE = 0xffff,   /* compilers refuse a larger line offset */
 };
 
 /* The types of the sections of extended binary. */

@@ -18,11 +18,11 @@ typedef struct slot {
     enum { UNREAD, READ, DAMAGED } state;
 } slot;
 
-struct pgo_sample_shelf {
+struct pgo_sample_lazy_reader {
     pgo_sample_reader reader;
     pgo_sample_read_options options;
     pgo_sample_file file;
-    pgo_sample_loose loose;
+    pgo_sample_unsorted loose;
     pgo_inflater inflater;
     PGO_VEC(volume) volumes;
     PGO_VEC(slot) slots; /* by volume and start */
@@ -32,7 +32,7 @@ struct pgo_sample_shelf {
 };
 
 /* The table tells of the section of functions that follows it. */
-static void read_offsets(pgo_sample_shelf *shelf, pgo_cursor *c)
+static void read_offsets(pgo_sample_lazy_reader *shelf, pgo_cursor *c)
 {
     for (uint64_t left = pgo_read_uleb(c, "number of offsets"); left && pgo_ok(c->err); left--) {
         pgo_sample_context *context = pgo_sample_decode_key(&shelf->reader, c);
@@ -46,12 +46,12 @@ static void read_offsets(pgo_sample_shelf *shelf, pgo_cursor *c)
     }
 }
 
-static bool has_slots_of(const pgo_sample_shelf *shelf, size_t volume_index)
+static bool has_slots_of(const pgo_sample_lazy_reader *shelf, size_t volume_index)
 {
     return shelf->slots.count && shelf->slots.items[shelf->slots.count - 1].volume == volume_index;
 }
 
-static void read_tables(pgo_sample_shelf *shelf)
+static void read_tables(pgo_sample_lazy_reader *shelf)
 {
     pgo_sample_reader *r = &shelf->reader;
     pgo_buffer plain = {.err = r->err};
@@ -82,7 +82,7 @@ static int by_position(const void *left, const void *right)
 }
 
 /* A record ends where the next one starts. */
-static bool arrange_slots(pgo_sample_shelf *shelf, pgo_error *err)
+static bool arrange_slots(pgo_sample_lazy_reader *shelf, pgo_error *err)
 {
     slot *slots = shelf->slots.items;
     pgo_sort(slots, shelf->slots.count, sizeof *slots, by_position);
@@ -98,9 +98,9 @@ static bool arrange_slots(pgo_sample_shelf *shelf, pgo_error *err)
     return true;
 }
 
-pgo_sample_shelf *pgo_sample_shelf_open(pgo_source *source, pgo_error *err)
+pgo_sample_lazy_reader *pgo_sample_lazy_open(pgo_source *source, pgo_error *err)
 {
-    pgo_sample_shelf *shelf = PGO_NEW(pgo_sample_shelf, 1, err);
+    pgo_sample_lazy_reader *shelf = PGO_NEW(pgo_sample_lazy_reader, 1, err);
     if (!shelf)
         return NULL;
     pgo_sample_profile *profile = pgo_sample_new(NULL, err);
@@ -110,16 +110,16 @@ pgo_sample_shelf *pgo_sample_shelf_open(pgo_source *source, pgo_error *err)
     if (profile && pgo_sample_read(source, &shelf->options, profile, &shelf->file, err)) {
         profile->loose = &shelf->loose;
         read_tables(shelf);
-        pgo_sample_loose_finish(&shelf->loose);
+        pgo_sample_unsorted_finish(&shelf->loose);
     }
     source->is_random = false;
     if (pgo_ok(err) && !shelf->is_unusable && arrange_slots(shelf, err))
         return shelf;
-    pgo_sample_shelf_free(shelf);
+    pgo_sample_lazy_free(shelf);
     return NULL;
 }
 
-void pgo_sample_shelf_free(pgo_sample_shelf *shelf)
+void pgo_sample_lazy_free(pgo_sample_lazy_reader *shelf)
 {
     if (!shelf)
         return;
@@ -137,17 +137,17 @@ void pgo_sample_shelf_free(pgo_sample_shelf *shelf)
     free(shelf);
 }
 
-const pgo_sample_profile *pgo_sample_shelf_profile(const pgo_sample_shelf *shelf)
+const pgo_sample_profile *pgo_sample_lazy_profile(const pgo_sample_lazy_reader *shelf)
 {
     return shelf->reader.profile;
 }
 
-const pgo_sample_contexts *pgo_sample_shelf_list(const pgo_sample_shelf *shelf)
+const pgo_sample_contexts *pgo_sample_lazy_list(const pgo_sample_lazy_reader *shelf)
 {
     return &shelf->list;
 }
 
-static pgo_cursor record_at(pgo_sample_shelf *shelf, const slot *s, pgo_error *err)
+static pgo_cursor record_at(pgo_sample_lazy_reader *shelf, const slot *s, pgo_error *err)
 {
     volume *v = &shelf->volumes.items[s->volume];
     pgo_source *source = shelf->reader.source;
@@ -175,8 +175,8 @@ static pgo_cursor record_at(pgo_sample_shelf *shelf, const slot *s, pgo_error *e
     return c;
 }
 
-bool pgo_sample_shelf_load(pgo_sample_shelf *shelf, const pgo_sample_context *context,
-                           pgo_error *err)
+bool pgo_sample_lazy_load(pgo_sample_lazy_reader *shelf, const pgo_sample_context *context,
+                          pgo_error *err)
 {
     slot *s = &shelf->slots.items[*pgo_map_find(&shelf->slot_of, (uintptr_t)context)];
     if (s->state == READ)
@@ -191,7 +191,7 @@ bool pgo_sample_shelf_load(pgo_sample_shelf *shelf, const pgo_sample_context *co
         pgo_error_set(err, PGO_MALFORMED, "the table of offsets leads to another function");
     if (pgo_ok(err))
         s->state = pgo_sample_decode_function(&shelf->reader, &c) ? READ : DAMAGED;
-    pgo_sample_loose_finish(&shelf->loose);
+    pgo_sample_unsorted_finish(&shelf->loose);
     if (err->status == PGO_MALFORMED || err->status == PGO_TRUNCATED)
         pgo_error_within(err, "Malformed sample profile data: function %s",
                          context->node.name->text);

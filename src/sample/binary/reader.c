@@ -19,9 +19,9 @@ bool pgo_sample_read_binary(pgo_sample_reader *r)
 
 static bool read_section_table(pgo_sample_reader *r)
 {
-    enum { MOST_START = 10 + 10 + 8, ROW_SIZE = 4 * 8 };
+    enum { MAX_START = 10 + 10 + 8, ROW_SIZE = 4 * 8 };
     uint64_t size = r->source->size;
-    pgo_cursor c = pgo_source_cursor(r->source, 0, pgo_min(size, MOST_START), "header", r->err);
+    pgo_cursor c = pgo_source_cursor(r->source, 0, pgo_min(size, MAX_START), "header", r->err);
     pgo_sample_decode_magic(r, &c);
     uint64_t count = pgo_read_u64(&c, "number of sections");
     if (!pgo_ok(r->err))
@@ -56,7 +56,7 @@ static bool decode_symbols(pgo_sample_reader *r, pgo_cursor *c)
     pgo_buffer room = {.err = r->err};
     while (pgo_cursor_more(c)) {
         pgo_str text = pgo_read_string(c, "symbol");
-        if (r->options->limits_symbols && r->profile->symbols.count >= r->options->most_symbols)
+        if (r->options->limits_symbols && r->profile->symbols.count >= r->options->max_symbols)
             continue;
         text = pgo_path_map_apply(r->options->paths, text, &room);
         const pgo_sample_name *symbol = pgo_sample_intern(r->profile->names, text, r->err);

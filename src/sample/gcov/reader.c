@@ -56,7 +56,7 @@ static uint64_t read_node(pgo_sample_reader *r, pgo_cursor *c, pgo_sample_node *
     uint64_t sum = 0;
     uint32_t lines = pgo_read_u32(c, "number of lines");
     uint32_t callees = pgo_read_u32(c, "number of inlined callees");
-    if (depth > PGO_SAMPLE_MOST_DEPTH)
+    if (depth > PGO_SAMPLE_MAX_DEPTH)
         pgo_sample_reader_too_deep(c);
     for (; lines && pgo_ok(c->err); lines--) {
         pgo_location at = read_location(r, c);

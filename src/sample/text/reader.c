@@ -176,7 +176,7 @@ static bool read_callee(parser *p, pgo_sample_node *node, pgo_location at, pgo_s
     uint64_t total;
     if (!split_count(text, &name, &total))
         return false;
-    if (p->callers + p->open.count == PGO_SAMPLE_MOST_DEPTH)
+    if (p->callers + p->open.count == PGO_SAMPLE_MAX_DEPTH)
         return pgo_sample_too_deep(r->err);
     pgo_sample_node *callee =
         pgo_sample_add_callee(r->profile, node, at, pgo_sample_reader_name(r, name), r->err);
@@ -200,7 +200,7 @@ static bool read_indented(parser *p, pgo_str text, size_t depth)
     uint32_t line, discriminator;
     if (!pgo_str_split(text, ':', &place, &text) || !text.size ||
         !split_location(place, &line, &discriminator) ||
-        (line > PGO_SAMPLE_MOST_LINE && !memchr(place.data, '.', place.size)))
+        (line > PGO_SAMPLE_MAX_LINE && !memchr(place.data, '.', place.size)))
         return false;
     pgo_location at = pgo_sample_reader_location(r, line, discriminator);
     text = pgo_str_trim(text);
