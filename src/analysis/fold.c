@@ -3,7 +3,7 @@
 #include "sample/list.h"
 
 /* An inlined callee leaves a call behind, which adds nothing to the count of its line. */
-static bool fold_node(pgo_sample_profile *into, const pgo_sample_node *node, pgo_error *err)
+static bool fold_node(pgo_sample_profile *into, const pgo_sample_node *node, pgo_failure *err)
 {
     pgo_sample_node *sum = pgo_sample_add_function(into, node->name, err);
     if (!sum)
@@ -28,7 +28,7 @@ static bool fold_node(pgo_sample_profile *into, const pgo_sample_node *node, pgo
     return pgo_ok(err);
 }
 
-pgo_sample_profile *pgo_fold_copies(pgo_sample_profile *profile, pgo_error *err)
+pgo_sample_profile *pgo_fold_copies(pgo_sample_profile *profile, pgo_failure *err)
 {
     pgo_sample_contexts list = {0};
     pgo_sample_profile *folded = pgo_sample_new(profile->names, err);

@@ -5,6 +5,6 @@
 #include "sample/model.h"
 
 /* The result takes over the names of `profile`. Free it even if `err` is set. */
-pgo_sample_profile *pgo_fold_copies(pgo_sample_profile *profile, pgo_error *err);
+pgo_sample_profile *pgo_fold_copies(pgo_sample_profile *profile, pgo_failure *err);
 
 #endif

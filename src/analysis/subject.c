@@ -7,7 +7,7 @@
 #include "merge/report.h"
 #include "merge/sample/merge.h"
 
-static bool judge_inputs(const pgo_inputs *inputs, bool tolerates_damage, pgo_error *err)
+static bool judge_inputs(const pgo_inputs *inputs, bool tolerates_damage, pgo_failure *err)
 {
     const pgo_input *damaged = NULL;
     bool has_sound = false;
@@ -18,7 +18,7 @@ static bool judge_inputs(const pgo_inputs *inputs, bool tolerates_damage, pgo_er
             damaged = input;
     }
     return !damaged || (tolerates_damage && has_sound) ||
-           pgo_fail(err, PGO_MALFORMED, "%s: %s", damaged->path, damaged->reason);
+           pgo_fail_in(err, damaged->path, PGO_MALFORMED, "%s", damaged->reason);
 }
 
 static bool has_only_cs_records(const pgo_instr_profile *profile)
@@ -32,7 +32,7 @@ static bool has_only_cs_records(const pgo_instr_profile *profile)
     return true;
 }
 
-static bool load_instr(pgo_subject *s, const pgo_subject_options *options, pgo_error *err)
+static bool load_instr(pgo_subject *s, const pgo_subject_options *options, pgo_failure *err)
 {
     const pgo_instr_merge_options how = {
         .threads = options->threads, .observer = options->observer, .as_text = true};
@@ -53,7 +53,7 @@ typedef struct viewing {
 } viewing;
 
 /* The two tasks take about equally long, and only read the profile. */
-static bool view_or_summarize(void *context, unsigned worker, size_t task, pgo_error *err)
+static bool view_or_summarize(void *context, unsigned worker, size_t task, pgo_failure *err)
 {
     (void)worker;
     viewing *v = context;
@@ -62,7 +62,7 @@ static bool view_or_summarize(void *context, unsigned worker, size_t task, pgo_e
                 : pgo_view_sample(&v->subject->view, profile, NULL, err);
 }
 
-static bool load_samples(pgo_subject *s, const pgo_subject_options *options, pgo_error *err)
+static bool load_samples(pgo_subject *s, const pgo_subject_options *options, pgo_failure *err)
 {
     const pgo_sample_merge_options how = {
         .threads = options->threads, .drop_symbols = true, .observer = options->observer};
@@ -80,12 +80,12 @@ static bool load_samples(pgo_subject *s, const pgo_subject_options *options, pgo
     return pgo_ok(err);
 }
 
-static bool refuse_recordings(const pgo_inputs *inputs, pgo_error *err)
+static bool refuse_recordings(const pgo_inputs *inputs, pgo_failure *err)
 {
     for (size_t i = 0; i < inputs->list.count; i++)
         if (pgo_input_is_recording(&inputs->list.items[i]))
-            return pgo_fail(err, PGO_UNRECOGNIZED, "%s: %s", inputs->list.items[i].path,
-                            inputs->list.items[i].reason);
+            return pgo_fail_in(err, inputs->list.items[i].path, PGO_UNRECOGNIZED, "%s",
+                               inputs->list.items[i].reason);
     return true;
 }
 
@@ -103,7 +103,7 @@ void pgo_warn_of_lost_runs(const pgo_inputs *inputs, const pgo_observer *observe
                  first->path, first->reason, count - 1);
 }
 
-bool pgo_classify_counted(pgo_inputs *inputs, unsigned threads, bool *is_sampled, pgo_error *err)
+bool pgo_classify_counted(pgo_inputs *inputs, unsigned threads, bool *is_sampled, pgo_failure *err)
 {
     unsigned contents;
     if (!pgo_classify_inputs(inputs->list.items, inputs->list.count, threads, NULL, &contents, err))
@@ -116,7 +116,7 @@ bool pgo_classify_counted(pgo_inputs *inputs, unsigned threads, bool *is_sampled
                     "a MemProf profile has no counts to ask about; 'show --memory' prints it");
 }
 
-bool pgo_subject_load(pgo_subject *s, const pgo_subject_options *options, pgo_error *err)
+bool pgo_subject_load(pgo_subject *s, const pgo_subject_options *options, pgo_failure *err)
 {
     s->label = s->operand_count == 1 ? s->operands[0] : "the sum of the inputs";
     for (size_t i = 0; i < s->operand_count; i++)
@@ -142,7 +142,7 @@ typedef struct loading {
     const pgo_subject_options *options;
 } loading;
 
-static bool load_one(void *context, unsigned worker, size_t which, pgo_error *err)
+static bool load_one(void *context, unsigned worker, size_t which, pgo_failure *err)
 {
     (void)worker;
     const loading *work = context;
@@ -150,7 +150,7 @@ static bool load_one(void *context, unsigned worker, size_t which, pgo_error *er
 }
 
 bool pgo_subjects_load(pgo_subject *subjects, size_t count, const pgo_subject_options *options,
-                       pgo_error *err)
+                       pgo_failure *err)
 {
     return pgo_parallel(options->threads, count, load_one, &(loading){subjects, options}, err);
 }
@@ -174,7 +174,7 @@ const char *pgo_subject_kind(const pgo_subject *subject)
 }
 
 bool pgo_subjects_are_comparable(const pgo_subject *before, const pgo_subject *after,
-                                 pgo_error *err)
+                                 pgo_failure *err)
 {
     const char *old_kind = pgo_subject_kind(before), *new_kind = pgo_subject_kind(after);
     if (strcmp(old_kind, new_kind) != 0)

@@ -32,15 +32,15 @@ typedef struct pgo_subject {
 } pgo_subject;
 
 /* Free the subject whether or not this succeeds. */
-bool pgo_subject_load(pgo_subject *subject, const pgo_subject_options *options, pgo_error *err);
+bool pgo_subject_load(pgo_subject *subject, const pgo_subject_options *options, pgo_failure *err);
 void pgo_subject_free(pgo_subject *subject);
 
 /* Loads several at the same time, so the observer may hear from several threads. */
 bool pgo_subjects_load(pgo_subject *subjects, size_t count, const pgo_subject_options *options,
-                       pgo_error *err);
+                       pgo_failure *err);
 
 /* Sets aside the inputs that are no profiles, and tells whether the rest are sampled. */
-bool pgo_classify_counted(pgo_inputs *inputs, unsigned threads, bool *is_sampled, pgo_error *err);
+bool pgo_classify_counted(pgo_inputs *inputs, unsigned threads, bool *is_sampled, pgo_failure *err);
 
 /* One line, if any input was empty or had been set aside as damaged. */
 void pgo_warn_of_lost_runs(const pgo_inputs *inputs, const pgo_observer *observer);
@@ -50,7 +50,7 @@ const char *pgo_subject_kind(const pgo_subject *subject);
 
 /* Fails unless the counters of both mean the same. */
 bool pgo_subjects_are_comparable(const pgo_subject *before, const pgo_subject *after,
-                                 pgo_error *err);
+                                 pgo_failure *err);
 
 static inline double pgo_subject_share(const pgo_subject *subject, double counts)
 {

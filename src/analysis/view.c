@@ -49,7 +49,7 @@ static void put_view_functions(void *context, size_t part, pgo_buffer *out)
 }
 
 /* Frees the summaries. */
-static uint64_t hot_threshold(pgo_instr_summary *summaries, size_t count, pgo_error *err)
+static uint64_t hot_threshold(pgo_instr_summary *summaries, size_t count, pgo_failure *err)
 {
     pgo_instr_summary sum = {0};
     for (size_t i = 0; i < count; i++) {
@@ -66,7 +66,7 @@ static uint64_t hot_threshold(pgo_instr_summary *summaries, size_t count, pgo_er
 }
 
 /* Most functions never ran, and those are in the order of their names already. */
-static void rank(pgo_view *view, pgo_error *err)
+static void rank(pgo_view *view, pgo_failure *err)
 {
     pgo_view_function *functions = view->functions.items;
     size_t count = 0;
@@ -93,7 +93,7 @@ static void rank(pgo_view *view, pgo_error *err)
 }
 
 bool pgo_view_instr(pgo_view *view, const pgo_instr_profile *profile, bool context_sensitive,
-                    unsigned threads, pgo_error *err)
+                    unsigned threads, pgo_failure *err)
 {
     *view =
         (pgo_view){.instr = profile,
@@ -127,7 +127,7 @@ pgo_view_function pgo_view_sample_function(const pgo_sample_profile *profile,
 }
 
 bool pgo_view_sample(pgo_view *view, const pgo_sample_profile *profile,
-                     const pgo_sample_summary *summary, pgo_error *err)
+                     const pgo_sample_summary *summary, pgo_failure *err)
 {
     *view = (pgo_view){.sample = profile, .has_entries = true};
     if (summary)
@@ -183,7 +183,7 @@ static int by_place_and_falling_count(const void *left, const void *right)
 }
 
 static bool load_record(const pgo_view *view, const pgo_view_function *function,
-                        pgo_view_body *body, pgo_error *err)
+                        pgo_view_body *body, pgo_failure *err)
 {
     const pgo_record *record = function->record;
     pgo_namer symbols = pgo_instr_namer(view->instr);
@@ -208,7 +208,7 @@ static bool load_record(const pgo_view *view, const pgo_view_function *function,
 }
 
 static bool load_node(const pgo_sample_node *node, pgo_view_body *body,
-                      pgo_sample_target_list *room, pgo_error *err)
+                      pgo_sample_target_list *room, pgo_failure *err)
 {
     size_t place = body->frames.count;
     if (!PGO_PUSH(&body->frames, err,
@@ -235,7 +235,7 @@ static bool load_node(const pgo_sample_node *node, pgo_view_body *body,
 }
 
 bool pgo_view_load(const pgo_view *view, const pgo_view_function *function, pgo_view_body *body,
-                   pgo_error *err)
+                   pgo_failure *err)
 {
     body->frames.count = body->counts.count = body->calls.count = 0;
     if (view->instr)

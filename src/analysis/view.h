@@ -32,11 +32,11 @@ typedef struct pgo_view {
 /* Of an IR profile, either the context-sensitive records or the others. Pseudo counts are no
  * counts, so their functions are left out. */
 bool pgo_view_instr(pgo_view *view, const pgo_instr_profile *profile, bool context_sensitive,
-                    unsigned threads, pgo_error *err);
+                    unsigned threads, pgo_failure *err);
 
 /* Without a summary, `hot` is left to the caller. */
 bool pgo_view_sample(pgo_view *view, const pgo_sample_profile *profile,
-                     const pgo_sample_summary *summary, pgo_error *err);
+                     const pgo_sample_summary *summary, pgo_failure *err);
 void pgo_view_free(pgo_view *view);
 
 /* How a view lists one context. */
@@ -77,7 +77,7 @@ typedef struct pgo_view_body {
 } pgo_view_body;
 
 bool pgo_view_load(const pgo_view *view, const pgo_view_function *function, pgo_view_body *body,
-                   pgo_error *err);
+                   pgo_failure *err);
 void pgo_view_body_free(pgo_view_body *body);
 
 #endif

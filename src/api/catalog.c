@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-static bool index_catalog(pgo_catalog *c, pgo_error *err)
+static bool index_catalog(pgo_catalog *c, pgo_failure *err)
 {
     size_t count = c->view.functions.count;
     if (c->next)
@@ -22,7 +22,7 @@ static bool index_catalog(pgo_catalog *c, pgo_error *err)
     return true;
 }
 
-static void add_matches(const pgo_catalog *c, pgo_str name, pgo_view *found, pgo_error *err)
+static void add_matches(const pgo_catalog *c, pgo_str name, pgo_view *found, pgo_failure *err)
 {
     const uint64_t *first = pgo_map_find(&c->first, pgo_hash_bytes(name.data, name.size));
     for (size_t at = first ? *first : 0; at && pgo_ok(err); at = c->next[at - 1])
@@ -30,7 +30,7 @@ static void add_matches(const pgo_catalog *c, pgo_str name, pgo_view *found, pgo
             (void)PGO_PUSH(&found->functions, err, c->view.functions.items[at - 1]);
 }
 
-bool pgo_catalog_find(pgo_catalog *c, pgo_str name, pgo_view *found, pgo_error *err)
+bool pgo_catalog_find(pgo_catalog *c, pgo_str name, pgo_view *found, pgo_failure *err)
 {
     *found = (pgo_view){c->view.instr, c->view.sample, c->view.has_entries};
     if (!index_catalog(c, err))

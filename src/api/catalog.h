@@ -11,7 +11,7 @@ typedef struct pgo_catalog {
 } pgo_catalog;
 
 /* Makes `found` a view of the catalog's functions of that name, in the catalog's order. */
-bool pgo_catalog_find(pgo_catalog *c, pgo_str name, pgo_view *found, pgo_error *err);
+bool pgo_catalog_find(pgo_catalog *c, pgo_str name, pgo_view *found, pgo_failure *err);
 void pgo_catalog_free(pgo_catalog *c);
 
 #endif

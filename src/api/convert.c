@@ -1,10 +1,11 @@
 #include "pgokit/convert.h"
 
+#include "api/failure.h"
 #include "api/options.h"
 #include "gen/gen.h"
 
-bool pgo_convert(const char *binary, const char *const *recordings, size_t count,
-                 const char *output, const pgo_convert_options *options, pgo_error *err)
+static bool convert(const char *binary, const char *const *recordings, size_t count,
+                    const char *output, const pgo_convert_options *options, pgo_failure *err)
 {
     pgo_convert_options o;
     pgo_gen_options gen = PGO_GEN_DEFAULTS;
@@ -12,7 +13,7 @@ bool pgo_convert(const char *binary, const char *const *recordings, size_t count
         !pgo_take_format(o.format, &gen.encoding.format, err))
         return false;
     if (count == 0)
-        return pgo_fail(err, PGO_INVALID, "%s: there is no recording to convert", binary);
+        return pgo_fail_in(err, binary, PGO_INVALID, "there is no recording to convert");
     pgo_gen_input *inputs = PGO_NEW(pgo_gen_input, count, err);
     if (!inputs)
         return false;
@@ -34,4 +35,14 @@ bool pgo_convert(const char *binary, const char *const *recordings, size_t count
     pgo_gen(&gen, &(pgo_gen_account){0}, err);
     free(inputs);
     return pgo_ok(err);
+}
+
+bool pgo_convert(const char *binary, const char *const *recordings, size_t count,
+                 const char *output, const pgo_convert_options *options, pgo_error *error)
+{
+    pgo_failure err;
+    pgo_api_enter(&err, error);
+    bool result = convert(binary, recordings, count, output, options, &err);
+    pgo_api_leave(&err, error);
+    return result;
 }

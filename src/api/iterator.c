@@ -1,5 +1,7 @@
 #include "api/iterator.h"
 
+#include "api/failure.h"
+
 struct pgo_iterator {
     pgo_view view;
     bool owns_functions;
@@ -15,7 +17,7 @@ struct pgo_iterator {
     PGO_VEC(pgo_profile_call) calls;
 };
 
-pgo_iterator *pgo_iterator_over(const pgo_view *view, pgo_error *err)
+pgo_iterator *pgo_iterator_over(const pgo_view *view, pgo_failure *err)
 {
     pgo_iterator *walk = PGO_NEW(pgo_iterator, 1, err);
     if (walk)
@@ -23,7 +25,7 @@ pgo_iterator *pgo_iterator_over(const pgo_view *view, pgo_error *err)
     return walk;
 }
 
-pgo_iterator *pgo_iterator_adopt(pgo_view *view, pgo_instr_profile *excerpt, pgo_error *err)
+pgo_iterator *pgo_iterator_adopt(pgo_view *view, pgo_instr_profile *excerpt, pgo_failure *err)
 {
     pgo_iterator *walk = pgo_ok(err) ? pgo_iterator_over(view, err) : NULL;
     if (walk) {
@@ -55,7 +57,7 @@ static void link_bodies(pgo_iterator *walk)
 }
 
 /* Every name in both models is followed by a NUL. */
-static bool publish_body(pgo_iterator *walk, pgo_error *err)
+static bool publish_body(pgo_iterator *walk, pgo_failure *err)
 {
     const pgo_view_body *from = &walk->loaded;
     if (!PGO_RESERVE(&walk->bodies, from->frames.count, err) ||
@@ -85,7 +87,7 @@ static bool publish_body(pgo_iterator *walk, pgo_error *err)
     return true;
 }
 
-const pgo_profile_function *pgo_iterator_next(pgo_iterator *walk, pgo_error *err)
+static const pgo_profile_function *next_function(pgo_iterator *walk, pgo_failure *err)
 {
     if (!pgo_ok(err) || walk->next == walk->view.functions.count)
         return NULL;
@@ -111,6 +113,15 @@ const pgo_profile_function *pgo_iterator_next(pgo_iterator *walk, pgo_error *err
                                .body = walk->bodies.items};
     walk->next++;
     return &walk->function;
+}
+
+const pgo_profile_function *pgo_iterator_next(pgo_iterator *walk, pgo_error *error)
+{
+    pgo_failure err;
+    pgo_api_enter(&err, error);
+    const pgo_profile_function *result = next_function(walk, &err);
+    pgo_api_leave(&err, error);
+    return result;
 }
 
 void pgo_iterator_close(pgo_iterator *walk)

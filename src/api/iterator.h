@@ -6,10 +6,10 @@
 #include "pgokit/profile.h"
 
 /* Borrows what `view` points to. */
-pgo_iterator *pgo_iterator_over(const pgo_view *view, pgo_error *err);
+pgo_iterator *pgo_iterator_over(const pgo_view *view, pgo_failure *err);
 
 /* Takes over `view` and `excerpt`, even if `err` is set. `excerpt` is the profile behind the view,
  * or NULL if that belongs to another. */
-pgo_iterator *pgo_iterator_adopt(pgo_view *view, pgo_instr_profile *excerpt, pgo_error *err);
+pgo_iterator *pgo_iterator_adopt(pgo_view *view, pgo_instr_profile *excerpt, pgo_failure *err);
 
 #endif

@@ -2,6 +2,7 @@
  * can be kept out of the directories that are scanned. */
 #include "pgokit/merge.h"
 
+#include "api/failure.h"
 #include "api/options.h"
 #include "merge/classify.h"
 #include "merge/instr/engine.h"
@@ -18,9 +19,13 @@ struct pgo_merger {
     pgo_arena arena;
 };
 
-pgo_merger *pgo_merger_new(pgo_error *err)
+pgo_merger *pgo_merger_new(pgo_error *error)
 {
-    return pgo_ok(err) ? PGO_NEW(pgo_merger, 1, err) : NULL;
+    pgo_failure err;
+    pgo_api_enter(&err, error);
+    pgo_merger *result = pgo_ok(&err) ? PGO_NEW(pgo_merger, 1, &err) : NULL;
+    pgo_api_leave(&err, error);
+    return result;
 }
 
 void pgo_merger_free(pgo_merger *merger)
@@ -32,7 +37,7 @@ void pgo_merger_free(pgo_merger *merger)
     free(merger);
 }
 
-static bool add_request(pgo_merger *merger, request r, pgo_error *err)
+static bool add_request(pgo_merger *merger, request r, pgo_failure *err)
 {
     if (!pgo_ok(err))
         return false;
@@ -42,18 +47,26 @@ static bool add_request(pgo_merger *merger, request r, pgo_error *err)
     return r.name && PGO_PUSH(&merger->requests, err, r);
 }
 
-bool pgo_merger_add(pgo_merger *merger, const char *path, uint64_t weight, pgo_error *err)
+bool pgo_merger_add(pgo_merger *merger, const char *path, uint64_t weight, pgo_error *error)
 {
-    return add_request(merger, (request){path, weight}, err);
+    pgo_failure err;
+    pgo_api_enter(&err, error);
+    bool result = add_request(merger, (request){path, weight}, &err);
+    pgo_api_leave(&err, error);
+    return result;
 }
 
 bool pgo_merger_add_memory(pgo_merger *merger, const char *name, const void *data, size_t size,
-                           uint64_t weight, pgo_error *err)
+                           uint64_t weight, pgo_error *error)
 {
-    return add_request(merger, (request){name, weight, {size ? data : "", size}}, err);
+    pgo_failure err;
+    pgo_api_enter(&err, error);
+    bool result = add_request(merger, (request){name, weight, {size ? data : "", size}}, &err);
+    pgo_api_leave(&err, error);
+    return result;
 }
 
-static bool gather_bytes(pgo_inputs *inputs, const request *r, pgo_error *err)
+static bool gather_bytes(pgo_inputs *inputs, const request *r, pgo_failure *err)
 {
     pgo_input input = {.path = pgo_format(err, "%s", r->name),
                        .weight = r->weight,
@@ -67,7 +80,7 @@ static bool gather_bytes(pgo_inputs *inputs, const request *r, pgo_error *err)
     return true;
 }
 
-static bool gather(const pgo_merger *merger, pgo_inputs *inputs, pgo_error *err)
+static bool gather(const pgo_merger *merger, pgo_inputs *inputs, pgo_failure *err)
 {
     for (size_t i = 0; i < merger->requests.count; i++) {
         const request *r = &merger->requests.items[i];
@@ -78,14 +91,14 @@ static bool gather(const pgo_merger *merger, pgo_inputs *inputs, pgo_error *err)
     return inputs->list.count || pgo_fail(err, PGO_INVALID, "no input files specified");
 }
 
-static bool refuse_if(bool is_idle, const char *option, const char *why, pgo_error *err)
+static bool refuse_if(bool is_idle, const char *option, const char *why, pgo_failure *err)
 {
     return !is_idle ||
            pgo_fail(err, PGO_INVALID, "the option %s has no effect: %s; leave it out", option, why);
 }
 
 static bool merge_sampled(pgo_merge_job *job, const pgo_merge_options *o, pgo_sample_format format,
-                          pgo_error *err)
+                          pgo_failure *err)
 {
     static const char why[] = "it does not apply to sample profiles";
     pgo_sample_engine e = pgo_sample_engine_default();
@@ -99,7 +112,8 @@ static bool merge_sampled(pgo_merge_job *job, const pgo_merge_options *o, pgo_sa
            pgo_merge_job_run(job, &e.engine, err);
 }
 
-static bool open_correlator(const pgo_merge_options *o, pgo_correlator **correlator, pgo_error *err)
+static bool open_correlator(const pgo_merge_options *o, pgo_correlator **correlator,
+                            pgo_failure *err)
 {
     enum { MAX_WARNINGS = 5 };
     if (!o->debug_info && !o->binary_file)
@@ -117,7 +131,7 @@ static bool open_correlator(const pgo_merge_options *o, pgo_correlator **correla
     return *correlator != NULL;
 }
 
-static bool merge_instrumented(pgo_merge_job *job, const pgo_merge_options *o, pgo_error *err)
+static bool merge_instrumented(pgo_merge_job *job, const pgo_merge_options *o, pgo_failure *err)
 {
     if (o->format == PGO_FORMAT_GCC)
         return pgo_fail(err, PGO_INVALID, "PGO_FORMAT_GCC is only for sample profiles");
@@ -138,7 +152,7 @@ static bool merge_instrumented(pgo_merge_job *job, const pgo_merge_options *o, p
 
 /* Writes to `memory` if that is not NULL, and `path` is then empty. */
 static bool merge(const pgo_merger *merger, const char *path, pgo_buffer *memory,
-                  const pgo_merge_options *options, pgo_error *err)
+                  const pgo_merge_options *options, pgo_failure *err)
 {
     pgo_merge_options o;
     pgo_sample_format format;
@@ -169,13 +183,17 @@ static bool merge(const pgo_merger *merger, const char *path, pgo_buffer *memory
 }
 
 bool pgo_merger_write(const pgo_merger *merger, const char *path, const pgo_merge_options *options,
-                      pgo_error *err)
+                      pgo_error *error)
 {
-    return merge(merger, path, NULL, options, err);
+    pgo_failure err;
+    pgo_api_enter(&err, error);
+    bool result = merge(merger, path, NULL, options, &err);
+    pgo_api_leave(&err, error);
+    return result;
 }
 
-void *pgo_merger_write_memory(const pgo_merger *merger, size_t *size,
-                              const pgo_merge_options *options, pgo_error *err)
+static void *write_memory(const pgo_merger *merger, size_t *size, const pgo_merge_options *options,
+                          pgo_failure *err)
 {
     /* With room from the start, an empty result is not NULL. */
     pgo_buffer memory = {.err = err};
@@ -186,4 +204,14 @@ void *pgo_merger_write_memory(const pgo_merger *merger, size_t *size,
     }
     *size = memory.size;
     return memory.data;
+}
+
+void *pgo_merger_write_memory(const pgo_merger *merger, size_t *size,
+                              const pgo_merge_options *options, pgo_error *error)
+{
+    pgo_failure err;
+    pgo_api_enter(&err, error);
+    void *result = write_memory(merger, size, options, &err);
+    pgo_api_leave(&err, error);
+    return result;
 }

@@ -6,7 +6,7 @@
 #include <string.h>
 
 bool pgo_take_options(void *ours, size_t size, size_t first_size, const void *theirs,
-                      pgo_error *err)
+                      pgo_failure *err)
 {
     enum { MAX_SIZE = 4096 };
     memset(ours, 0, size);
@@ -27,7 +27,7 @@ bool pgo_take_options(void *ours, size_t size, size_t first_size, const void *th
     return true;
 }
 
-bool pgo_take_format(pgo_output_format format, pgo_sample_format *for_samples, pgo_error *err)
+bool pgo_take_format(pgo_output_format format, pgo_sample_format *for_samples, pgo_failure *err)
 {
     static const pgo_sample_format formats[] = {[PGO_FORMAT_DEFAULT] = PGO_SAMPLE_EXTENDED,
                                                 [PGO_FORMAT_TEXT] = PGO_SAMPLE_TEXT,

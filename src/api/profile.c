@@ -3,6 +3,7 @@
 #include "pgokit/profile.h"
 
 #include "api/catalog.h"
+#include "api/failure.h"
 #include "api/iterator.h"
 #include "instr/indexed/excerpt.h"
 #include "merge/classify.h"
@@ -47,7 +48,7 @@ void pgo_profile_close(pgo_profile *profile)
     free(profile);
 }
 
-static bool identify(pgo_profile *profile, pgo_error *err)
+static bool identify(pgo_profile *profile, pgo_failure *err)
 {
     pgo_source *source = &profile->source;
     pgo_sample_format format;
@@ -62,9 +63,9 @@ static bool identify(pgo_profile *profile, pgo_error *err)
         return pgo_fail(err, PGO_TRUNCATED,
                         "the profile is empty; a process that is killed leaves such a file");
     case PGO_CONTENT_UNKNOWN:
-        pgo_error_set(err, PGO_UNRECOGNIZED,
-                      "unrecognized profile encoding format: it starts like no instrumented, "
-                      "sample or memory profile");
+        pgo_failure_set(err, PGO_UNRECOGNIZED,
+                        "unrecognized profile encoding format: it starts like no instrumented, "
+                        "sample or memory profile");
         pgo_explain_foreign(source, err);
         return false;
     case PGO_CONTENT_RAW_MEMPROF:
@@ -82,7 +83,7 @@ static bool identify(pgo_profile *profile, pgo_error *err)
 }
 
 /* With `data` NULL, `name` is a path. */
-static pgo_profile *open_profile(const char *name, const void *data, size_t size, pgo_error *err)
+static pgo_profile *open_profile(const char *name, const void *data, size_t size, pgo_failure *err)
 {
     pgo_profile *profile = pgo_ok(err) ? PGO_NEW(pgo_profile, 1, err) : NULL;
     if (!profile)
@@ -92,20 +93,28 @@ static pgo_profile *open_profile(const char *name, const void *data, size_t size
     if ((profile->name = pgo_format(err, "%s", name)) &&
         (data || pgo_source_open(&profile->source, profile->name, err)) && identify(profile, err))
         return profile;
-    pgo_error_within(err, "%s", name);
+    pgo_failure_in(err, name);
     pgo_profile_close(profile);
     return NULL;
 }
 
-pgo_profile *pgo_profile_open(const char *path, pgo_error *err)
+pgo_profile *pgo_profile_open(const char *path, pgo_error *error)
 {
-    return open_profile(path, NULL, 0, err);
+    pgo_failure err;
+    pgo_api_enter(&err, error);
+    pgo_profile *result = open_profile(path, NULL, 0, &err);
+    pgo_api_leave(&err, error);
+    return result;
 }
 
 pgo_profile *pgo_profile_open_memory(const char *name, const void *data, size_t size,
-                                     pgo_error *err)
+                                     pgo_error *error)
 {
-    return open_profile(name, size ? data : "", size, err);
+    pgo_failure err;
+    pgo_api_enter(&err, error);
+    pgo_profile *result = open_profile(name, size ? data : "", size, &err);
+    pgo_api_leave(&err, error);
+    return result;
 }
 
 pgo_profile_kind pgo_profile_kind_of(const pgo_profile *profile)
@@ -114,7 +123,7 @@ pgo_profile_kind pgo_profile_kind_of(const pgo_profile *profile)
 }
 
 /* With the context-sensitive records after the others. */
-static bool view_instr(pgo_view *view, const pgo_instr_profile *instr, pgo_error *err)
+static bool view_instr(pgo_view *view, const pgo_instr_profile *instr, pgo_failure *err)
 {
     pgo_view late = {0};
     if (pgo_view_instr(view, instr, false, 1, err) && instr->flags & PGO_FLAG_IR)
@@ -127,7 +136,7 @@ static bool view_instr(pgo_view *view, const pgo_instr_profile *instr, pgo_error
 
 /* From the open file, since its path may lead elsewhere by now; but a compact profile needs its
  * path to find the layout beside it. */
-static bool load_instr(pgo_profile *profile, pgo_error *err)
+static bool load_instr(pgo_profile *profile, pgo_failure *err)
 {
     pgo_source *source = &profile->source;
     pgo_input input = {.path = profile->name, .size = source->size};
@@ -135,12 +144,12 @@ static bool load_instr(pgo_profile *profile, pgo_error *err)
         pgo_source_head(source, SIZE_MAX, err);
         input.stream = source;
     }
-    pgo_error_within(err, "%s", profile->name);
+    pgo_failure_in(err, profile->name);
     return pgo_ok(err) && (profile->instr = pgo_instr_load(&input, PGO_SHARED_ONCE, NULL, err)) &&
            view_instr(&profile->whole.view, profile->instr, err);
 }
 
-static bool load_sample(pgo_profile *profile, pgo_error *err)
+static bool load_sample(pgo_profile *profile, pgo_failure *err)
 {
     pgo_sample_file file = {0};
     if ((profile->sample = pgo_sample_new(NULL, err)) &&
@@ -148,19 +157,18 @@ static bool load_sample(pgo_profile *profile, pgo_error *err)
                         err))
         pgo_view_sample(&profile->whole.view, profile->sample, NULL, err);
     pgo_sample_file_free(&file);
-    pgo_error_within(err, "%s", profile->name);
+    pgo_failure_in(err, profile->name);
     return pgo_ok(err);
 }
 
-static bool load_whole(pgo_profile *profile, pgo_error *err)
+static bool load_whole(pgo_profile *profile, pgo_failure *err)
 {
     if (profile->instr || profile->sample)
         return true;
     if (profile->kind == PGO_PROFILE_MEMORY)
-        return pgo_fail(err, PGO_UNSUPPORTED,
-                        "%s: a MemProf profile counts allocations, not functions; 'pgokit show' "
-                        "prints it",
-                        profile->name);
+        return pgo_fail_in(err, profile->name, PGO_UNSUPPORTED,
+                           "a MemProf profile counts allocations, not functions; 'pgokit show' "
+                           "prints it");
     if ((profile->kind == PGO_PROFILE_SAMPLED ? load_sample : load_instr)(profile, err))
         pgo_source_free(&profile->source);
     else
@@ -168,14 +176,19 @@ static bool load_whole(pgo_profile *profile, pgo_error *err)
     return pgo_ok(err);
 }
 
-pgo_iterator *pgo_profile_walk(pgo_profile *profile, pgo_error *err)
+pgo_iterator *pgo_profile_walk(pgo_profile *profile, pgo_error *error)
 {
-    return pgo_ok(err) && load_whole(profile, err) ? pgo_iterator_over(&profile->whole.view, err)
-                                                   : NULL;
+    pgo_failure err;
+    pgo_api_enter(&err, error);
+    pgo_iterator *result = pgo_ok(&err) && load_whole(profile, &err)
+                               ? pgo_iterator_over(&profile->whole.view, &err)
+                               : NULL;
+    pgo_api_leave(&err, error);
+    return result;
 }
 
 /* Leaves profile->shelf NULL if the file turns out to have no table of offsets. */
-static bool open_shelf(pgo_profile *profile, pgo_error *err)
+static bool open_shelf(pgo_profile *profile, pgo_failure *err)
 {
     pgo_view *view = &profile->shelved.view;
     pgo_sample_lazy_reader *shelf = pgo_sample_lazy_open(&profile->source, err);
@@ -204,7 +217,7 @@ static int by_falling_total(const void *left, const void *right)
     return order ? order : pgo_compare(a->place, b->place);
 }
 
-static bool find_shelved(pgo_profile *profile, pgo_str name, pgo_view *found, pgo_error *err)
+static bool find_shelved(pgo_profile *profile, pgo_str name, pgo_view *found, pgo_failure *err)
 {
     if (!pgo_catalog_find(&profile->shelved, name, found, err))
         return false;
@@ -220,7 +233,7 @@ static bool find_shelved(pgo_profile *profile, pgo_str name, pgo_view *found, pg
     return true;
 }
 
-pgo_iterator *pgo_profile_find(pgo_profile *profile, const char *name, pgo_error *err)
+static pgo_iterator *find(pgo_profile *profile, const char *name, pgo_failure *err)
 {
     if (!pgo_ok(err))
         return NULL;
@@ -234,8 +247,17 @@ pgo_iterator *pgo_profile_find(pgo_profile *profile, const char *name, pgo_error
                profile->shelf) {
         find_shelved(profile, pgo_str_of(name), &found, err);
     }
-    pgo_error_within(err, "%s", profile->name);
+    pgo_failure_in(err, profile->name);
     if (pgo_ok(err) && !found.instr && !found.sample && load_whole(profile, err))
         pgo_catalog_find(&profile->whole, pgo_str_of(name), &found, err);
     return pgo_iterator_adopt(&found, excerpt, err);
+}
+
+pgo_iterator *pgo_profile_find(pgo_profile *profile, const char *name, pgo_error *error)
+{
+    pgo_failure err;
+    pgo_api_enter(&err, error);
+    pgo_iterator *result = find(profile, name, &err);
+    pgo_api_leave(&err, error);
+    return result;
 }

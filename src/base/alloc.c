@@ -27,13 +27,13 @@ static void *with_huge_pages(void *block, size_t size)
     return block;
 }
 
-static void *out_of_memory(size_t count, size_t item_size, pgo_error *err)
+static void *out_of_memory(size_t count, size_t item_size, pgo_failure *err)
 {
-    pgo_error_set(err, PGO_NO_MEMORY, "out of memory (wanted %zu x %zu bytes)", count, item_size);
+    pgo_failure_set(err, PGO_NO_MEMORY, "out of memory (wanted %zu x %zu bytes)", count, item_size);
     return NULL;
 }
 
-void *pgo_alloc(size_t count, size_t item_size, pgo_error *err)
+void *pgo_alloc(size_t count, size_t item_size, pgo_failure *err)
 {
     void *block = calloc(count ? count : 1, item_size ? item_size : 1);
     return block ? with_huge_pages(block, count * item_size) : out_of_memory(count, item_size, err);
@@ -41,7 +41,7 @@ void *pgo_alloc(size_t count, size_t item_size, pgo_error *err)
 
 /* A probe reads a slot before it writes it. A fresh page would so fault twice, and the second time
  * interrupt every other thread to drop the shared page of zeros from its TLB. */
-void *pgo_alloc_table(size_t count, size_t item_size, pgo_error *err)
+void *pgo_alloc_table(size_t count, size_t item_size, pgo_failure *err)
 {
     void *block = pgo_alloc(count, item_size, err);
     if (block && count * item_size >= LARGE_TABLE)
@@ -49,7 +49,7 @@ void *pgo_alloc_table(size_t count, size_t item_size, pgo_error *err)
     return block;
 }
 
-char *pgo_format(pgo_error *err, const char *format, ...)
+char *pgo_format(pgo_failure *err, const char *format, ...)
 {
     char *text;
     va_list args;
@@ -60,7 +60,7 @@ char *pgo_format(pgo_error *err, const char *format, ...)
 }
 
 bool pgo_vec_grow(void *items_field, size_t *capacity, size_t wanted, size_t item_size,
-                  pgo_error *err)
+                  pgo_failure *err)
 {
     size_t grown = *capacity ? *capacity * 2 : 8;
     if (grown < wanted)

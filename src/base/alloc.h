@@ -2,7 +2,7 @@
 #ifndef PGO_BASE_ALLOC_H
 #define PGO_BASE_ALLOC_H
 
-#include "base/error.h"
+#include "base/failure.h"
 
 #include <stddef.h>
 #include <stdlib.h>
@@ -10,14 +10,14 @@
 #define PGO_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 /* `count` zeroed items. Not NULL for a count of zero. Large blocks get huge pages. */
-void *pgo_alloc(size_t count, size_t item_size, pgo_error *err);
+void *pgo_alloc(size_t count, size_t item_size, pgo_failure *err);
 #define PGO_NEW(type, count, err) ((type *)pgo_alloc(count, sizeof(type), err))
 
 /* The same, for a hash table: all of it is made resident at once. */
-void *pgo_alloc_table(size_t count, size_t item_size, pgo_error *err);
+void *pgo_alloc_table(size_t count, size_t item_size, pgo_failure *err);
 
 /* An owned, formatted string. */
-PGO_PRINTF(2) char *pgo_format(pgo_error *err, const char *format, ...);
+PGO_PRINTF(2) char *pgo_format(pgo_failure *err, const char *format, ...);
 
 /* A growing array. All zero is empty; release it with free(vec.items). */
 #define PGO_VEC(type)                                                                              \
@@ -27,7 +27,7 @@ PGO_PRINTF(2) char *pgo_format(pgo_error *err, const char *format, ...);
     }
 
 bool pgo_vec_grow(void *items_field, size_t *capacity, size_t wanted, size_t item_size,
-                  pgo_error *err);
+                  pgo_failure *err);
 
 /* Makes room for `wanted` items in all. New room is not zeroed. */
 #define PGO_RESERVE(vec, wanted, err)                                                              \

@@ -20,7 +20,7 @@ struct pgo_arena_block {
     uint64_t words[];
 };
 
-static char *add_block(pgo_arena *arena, size_t size, pgo_error *err)
+static char *add_block(pgo_arena *arena, size_t size, pgo_failure *err)
 {
     struct pgo_arena_block *block = pgo_alloc(1, sizeof *block + size, err);
     if (!block)
@@ -30,12 +30,12 @@ static char *add_block(pgo_arena *arena, size_t size, pgo_error *err)
     return (char *)block->words;
 }
 
-void *pgo_arena_alloc_slowly(pgo_arena *arena, size_t count, size_t item_size, pgo_error *err)
+void *pgo_arena_alloc_slowly(pgo_arena *arena, size_t count, size_t item_size, pgo_failure *err)
 {
     size_t size;
     if (__builtin_mul_overflow(count, item_size, &size) || size > SIZE_MAX / 2) {
-        pgo_error_set(err, PGO_NO_MEMORY, "out of memory (wanted %zu x %zu bytes)", count,
-                      item_size);
+        pgo_failure_set(err, PGO_NO_MEMORY, "out of memory (wanted %zu x %zu bytes)", count,
+                        item_size);
         return NULL;
     }
     size = (size + 7) & ~(size_t)7;
@@ -51,7 +51,7 @@ void *pgo_arena_alloc_slowly(pgo_arena *arena, size_t count, size_t item_size, p
     return items;
 }
 
-pgo_str pgo_arena_copy(pgo_arena *arena, pgo_str text, pgo_error *err)
+pgo_str pgo_arena_copy(pgo_arena *arena, pgo_str text, pgo_failure *err)
 {
     char *copy = pgo_arena_alloc(arena, text.size + 1, 1, err);
     if (copy && text.size)

@@ -10,11 +10,11 @@ typedef struct pgo_arena {
     size_t left, block_size;
 } pgo_arena;
 
-void *pgo_arena_alloc_slowly(pgo_arena *arena, size_t count, size_t item_size, pgo_error *err);
+void *pgo_arena_alloc_slowly(pgo_arena *arena, size_t count, size_t item_size, pgo_failure *err);
 
 /* `count` zeroed items, aligned to 8. Not NULL for a count of zero. */
 static inline void *pgo_arena_alloc(pgo_arena *arena, size_t count, size_t item_size,
-                                    pgo_error *err)
+                                    pgo_failure *err)
 {
     size_t size;
     if (__builtin_mul_overflow(count, item_size, &size) || size >= arena->left)
@@ -30,7 +30,7 @@ static inline void *pgo_arena_alloc(pgo_arena *arena, size_t count, size_t item_
     ((type *)pgo_arena_alloc(arena, count, sizeof(type), err))
 
 /* A copy with a NUL after it; its data is NULL on failure. */
-pgo_str pgo_arena_copy(pgo_arena *arena, pgo_str text, pgo_error *err);
+pgo_str pgo_arena_copy(pgo_arena *arena, pgo_str text, pgo_failure *err);
 
 /* Makes `arena` the owner of all that `other` holds, and leaves `other` empty. */
 void pgo_arena_adopt(pgo_arena *arena, pgo_arena *other);

@@ -11,7 +11,7 @@
 typedef struct pgo_buffer {
     char *data;
     size_t size, capacity;
-    pgo_error *err;
+    pgo_failure *err;
     bool (*drain)(struct pgo_buffer *buffer, const void *data, size_t size); /* or NULL */
 } pgo_buffer;
 

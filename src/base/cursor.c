@@ -2,10 +2,9 @@
 
 void pgo_cursor_overrun(const pgo_cursor *c, uint64_t count, size_t width, const char *what)
 {
-    pgo_error_set(c->err, PGO_TRUNCATED,
-                  "truncated profile data: %s at byte %" PRIu64 ": expected %" PRIu64
-                  " bytes, found %zu",
-                  what, pgo_cursor_offset(c), pgo_mul_saturating(count, width), pgo_cursor_left(c));
+    pgo_failure_set_as(c->err, PGO_TRUNCATED, PGO_TRUNCATED_DATA,
+                       "%s at byte %" PRIu64 ": expected %" PRIu64 " bytes, found %zu", what,
+                       pgo_cursor_offset(c), pgo_mul_saturating(count, width), pgo_cursor_left(c));
 }
 
 /* Leaves the number of bits that the encoding held in `*bits`. */
@@ -15,8 +14,8 @@ static uint64_t read_leb(pgo_cursor *c, bool is_signed, unsigned *bits, const ch
     for (*bits = 7; pgo_ok(c->err); *bits += 7) {
         uint8_t byte = pgo_read_u8(c, what);
         if (*bits > 64 && byte != 0 && byte != (is_signed ? 0x7f : 1))
-            pgo_error_set(c->err, PGO_MALFORMED, "%s at byte %" PRIu64 " does not fit in 64 bits",
-                          what, start);
+            pgo_failure_set(c->err, PGO_MALFORMED, "%s at byte %" PRIu64 " does not fit in 64 bits",
+                            what, start);
         value |= (uint64_t)(byte & 0x7f) << (*bits - 7);
         if (byte < 0x80)
             break;
@@ -58,10 +57,10 @@ pgo_cursor pgo_take_cursor(pgo_cursor *c, uint64_t size, const char *what)
 bool pgo_seek(pgo_cursor *c, uint64_t at, const char *what)
 {
     if (at > c->limit)
-        return pgo_fail(c->err, PGO_TRUNCATED,
-                        "truncated profile data: %s should start at byte %" PRIu64
-                        ", but the data ends at byte %" PRIu64,
-                        what, pgo_add_saturating(c->origin, at), c->origin + c->limit);
+        return pgo_fail_as(c->err, PGO_TRUNCATED, PGO_TRUNCATED_DATA,
+                           "%s should start at byte %" PRIu64
+                           ", but the data ends at byte %" PRIu64,
+                           what, pgo_add_saturating(c->origin, at), c->origin + c->limit);
     c->at = (size_t)at;
     return pgo_ok(c->err);
 }

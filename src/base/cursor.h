@@ -14,10 +14,10 @@ typedef struct pgo_cursor {
     size_t at, limit; /* at <= limit */
     uint64_t origin;  /* the offset of data[0] in its file, for messages */
     bool big_endian;
-    pgo_error *err;
+    pgo_failure *err;
 } pgo_cursor;
 
-static inline pgo_cursor pgo_cursor_over(const void *data, size_t size, pgo_error *err)
+static inline pgo_cursor pgo_cursor_over(const void *data, size_t size, pgo_failure *err)
 {
     return (pgo_cursor){.data = data, .limit = size, .err = err};
 }

@@ -14,7 +14,7 @@ static void place(pgo_index *index, pgo_index_slot slot)
     index->slots[at] = slot;
 }
 
-bool pgo_index_reserve(pgo_index *index, size_t count, pgo_error *err)
+bool pgo_index_reserve(pgo_index *index, size_t count, pgo_failure *err)
 {
     if (count <= index->capacity / 2)
         return true;
@@ -34,7 +34,7 @@ bool pgo_index_reserve(pgo_index *index, size_t count, pgo_error *err)
     return true;
 }
 
-bool pgo_index_add(pgo_index *index, uint64_t hash, size_t id, pgo_error *err)
+bool pgo_index_add(pgo_index *index, uint64_t hash, size_t id, pgo_failure *err)
 {
     if (!pgo_index_reserve(index, index->count + 1, err))
         return false;

@@ -9,7 +9,7 @@
 #ifndef PGO_BASE_INDEX_H
 #define PGO_BASE_INDEX_H
 
-#include "base/error.h"
+#include "base/failure.h"
 
 #include <stddef.h>
 
@@ -48,8 +48,8 @@ static inline bool pgo_index_next(const pgo_index *index, pgo_probe *probe, uint
 }
 
 /* Makes room for `count` ids in all. */
-bool pgo_index_reserve(pgo_index *index, size_t count, pgo_error *err);
-bool pgo_index_add(pgo_index *index, uint64_t hash, size_t id, pgo_error *err);
+bool pgo_index_reserve(pgo_index *index, size_t count, pgo_failure *err);
+bool pgo_index_add(pgo_index *index, uint64_t hash, size_t id, pgo_failure *err);
 
 void pgo_index_free(pgo_index *index);
 

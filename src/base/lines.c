@@ -5,7 +5,7 @@ pgo_str pgo_skip_bom(pgo_str head)
     return pgo_str_starts(head, "\xef\xbb\xbf") ? pgo_str_after(head, 3) : head;
 }
 
-bool pgo_lines_start(pgo_lines *lines, pgo_source *source, pgo_error *err)
+bool pgo_lines_start(pgo_lines *lines, pgo_source *source, pgo_failure *err)
 {
     pgo_str head = pgo_source_head(source, 4096, err), first, rest;
     *lines = (pgo_lines){.source = source, .err = err};
@@ -20,14 +20,14 @@ bool pgo_lines_start(pgo_lines *lines, pgo_source *source, pgo_error *err)
     return pgo_ok(err);
 }
 
-bool pgo_lines_try(pgo_lines *lines, pgo_source *source, pgo_error *err)
+bool pgo_lines_try(pgo_lines *lines, pgo_source *source, pgo_failure *err)
 {
-    pgo_error failure;
-    pgo_error_clear(&failure);
+    pgo_failure failure;
+    pgo_failure_clear(&failure);
     bool is_text = pgo_lines_start(lines, source, &failure);
     lines->err = err;
     if (!is_text && failure.status != PGO_MALFORMED)
-        pgo_error_set(err, failure.status, "%s", failure.message);
+        pgo_failure_take(err, &failure);
     return is_text;
 }
 

@@ -10,14 +10,14 @@ typedef struct pgo_lines {
     pgo_source *source;
     uint64_t offset; /* of the next line */
     uint64_t number; /* of the line last returned, from 1 */
-    pgo_error *err;
+    pgo_failure *err;
 } pgo_lines;
 
 /* Refuses UTF-16, and lines that end in a bare CR, with a message that says so. */
-bool pgo_lines_start(pgo_lines *lines, pgo_source *source, pgo_error *err);
+bool pgo_lines_start(pgo_lines *lines, pgo_source *source, pgo_failure *err);
 
 /* For sniffing: such text gives false too, but only a failure to read sets `err`. */
-bool pgo_lines_try(pgo_lines *lines, pgo_source *source, pgo_error *err);
+bool pgo_lines_try(pgo_lines *lines, pgo_source *source, pgo_failure *err);
 
 /* The next line that is not blank, with its leading blanks and without its trailing ones. It is
  * valid until the next call. False at the end, or on failure. */

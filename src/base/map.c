@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 
-bool pgo_map_reserve(pgo_map *map, size_t count, pgo_error *err)
+bool pgo_map_reserve(pgo_map *map, size_t count, pgo_failure *err)
 {
     pgo_map grown = *map;
     grown.capacity = map->capacity ? map->capacity : 16;

@@ -16,7 +16,7 @@ typedef struct pgo_map {
 } pgo_map;
 
 /* Makes room for `count` keys in all. */
-bool pgo_map_reserve(pgo_map *map, size_t count, pgo_error *err);
+bool pgo_map_reserve(pgo_map *map, size_t count, pgo_failure *err);
 
 static inline pgo_map_entry *pgo_map_slot(const pgo_map *map, uint64_t key)
 {
@@ -38,7 +38,7 @@ static inline uint64_t *pgo_map_find(const pgo_map *map, uint64_t key)
 }
 
 /* The value of `key`, which starts at 0 if the key is new; NULL if memory ran out. */
-static inline uint64_t *pgo_map_insert(pgo_map *map, uint64_t key, pgo_error *err)
+static inline uint64_t *pgo_map_insert(pgo_map *map, uint64_t key, pgo_failure *err)
 {
     if (map->count >= map->capacity / 2 && !pgo_map_reserve(map, map->count + 1, err))
         return NULL;

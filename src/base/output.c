@@ -29,20 +29,20 @@ static int directory_length(const char *path)
     return slash ? (int)(slash - path) + 1 : 0;
 }
 
-char *pgo_hidden_path(const char *beside, const char *owner, const char *suffix, pgo_error *err)
+char *pgo_hidden_path(const char *beside, const char *owner, const char *suffix, pgo_failure *err)
 {
     return pgo_format(err, "%.*s" TEMPORARY_PREFIX "%016" PRIx64 ".%s", directory_length(beside),
                       beside, pgo_md5(pgo_str_of(owner + directory_length(owner))), suffix);
 }
 
-bool pgo_sync_directory_of(const char *path, pgo_error *err)
+bool pgo_sync_directory_of(const char *path, pgo_failure *err)
 {
     char *directory = pgo_format(err, "%.*s.", directory_length(path), path);
     if (!directory)
         return false;
     int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (fd < 0 ? errno != ENOENT : fsync(fd) != 0)
-        pgo_error_set_errno(err, "%s: cannot flush its directory to the disk", path);
+        pgo_failure_set_errno_in(err, path, "cannot flush its directory to the disk");
     if (fd >= 0)
         close(fd);
     free(directory);
@@ -61,7 +61,7 @@ static bool is_descriptor_link(const char *path)
     return in_proc;
 }
 
-char *pgo_output_target(const char *path, pgo_error *err)
+char *pgo_output_target(const char *path, pgo_failure *err)
 {
     struct stat status;
     if (strcmp(path, "-") == 0 || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
@@ -75,7 +75,7 @@ char *pgo_output_target(const char *path, pgo_error *err)
         char *next = NULL;
         if (links == MAX_LINKS) {
             errno = ELOOP;
-            pgo_error_set_errno(err, "%s", path);
+            pgo_failure_set_errno_in(err, path, NULL);
         } else if (!is_descriptor_link(target)) {
             next = pgo_format(err, "%.*s%.*s", link[0] == '/' ? 0 : directory_length(target),
                               target, (int)size, link);
@@ -88,12 +88,12 @@ char *pgo_output_target(const char *path, pgo_error *err)
 
 static bool fail_to_write(pgo_output *output)
 {
-    pgo_error *err = output->buffer.err;
+    pgo_failure *err = output->buffer.err;
     if (!pgo_ok(err))
         return false;
-    pgo_error_set_errno(err, "%s: cannot write", output->path);
+    pgo_failure_set_errno_in(err, output->path, "cannot write");
     if (output->target)
-        pgo_error_append(err, "; any earlier file of that name is untouched");
+        pgo_failure_advise(err, "any earlier file of that name is untouched");
     return false;
 }
 
@@ -112,12 +112,12 @@ static bool drain(pgo_buffer *buffer, const void *data, size_t size)
     return true;
 }
 
-char *pgo_output_locked_temporary(const char *target, pgo_error *err)
+char *pgo_output_locked_temporary(const char *target, pgo_failure *err)
 {
     return pgo_hidden_path(target, target, "tmp", err);
 }
 
-static bool create_file(pgo_output *output, bool is_locked, mode_t mode, pgo_error *err)
+static bool create_file(pgo_output *output, bool is_locked, mode_t mode, pgo_failure *err)
 {
     for (int tries = 0; output->fd < 0 && pgo_ok(err); tries++) {
         char suffix[48];
@@ -134,20 +134,20 @@ static bool create_file(pgo_output *output, bool is_locked, mode_t mode, pgo_err
             break;
         }
         if (errno != EEXIST || tries == MAX_NAME_TRIES) {
-            pgo_error_set_errno(err, "%s", output->path);
-            pgo_error_append(err, "; its directory must exist and be writable");
+            pgo_failure_set_errno_in(err, output->path, NULL);
+            pgo_failure_advise(err, "its directory must exist and be writable");
         }
         free(name);
     }
     return pgo_ok(err);
 }
 
-static bool create_temporary(pgo_output *output, bool is_locked, pgo_error *err)
+static bool create_temporary(pgo_output *output, bool is_locked, pgo_failure *err)
 {
     struct stat old;
     bool replaces = stat(output->target, &old) == 0;
     if (replaces && access(output->target, W_OK) != 0)
-        return pgo_fail_errno(err, "%s", output->path);
+        return pgo_fail_errno_in(err, output->path, NULL);
     if (!create_file(output, is_locked, replaces ? 0600 : 0666, err))
         return false;
     if (!replaces)
@@ -158,7 +158,7 @@ static bool create_temporary(pgo_output *output, bool is_locked, pgo_error *err)
     return fchmod(output->fd, old.st_mode & kept) == 0 || fail_to_write(output);
 }
 
-static bool open_output(pgo_output *output, const char *path, bool is_locked, pgo_error *err)
+static bool open_output(pgo_output *output, const char *path, bool is_locked, pgo_failure *err)
 {
     *output = (pgo_output){.buffer = {.err = err, .drain = drain}, .path = path, .fd = -1};
     output->target = pgo_output_target(path, err);
@@ -168,15 +168,15 @@ static bool open_output(pgo_output *output, const char *path, bool is_locked, pg
         return create_temporary(output, is_locked, err);
     output->fd = strcmp(path, "-") == 0 ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
                                         : open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
-    return output->fd >= 0 || pgo_fail_errno(err, "%s", path);
+    return output->fd >= 0 || pgo_fail_errno_in(err, path, NULL);
 }
 
-bool pgo_output_open(pgo_output *output, const char *path, pgo_error *err)
+bool pgo_output_open(pgo_output *output, const char *path, pgo_failure *err)
 {
     return open_output(output, path, false, err);
 }
 
-bool pgo_output_open_locked(pgo_output *output, const char *path, pgo_error *err)
+bool pgo_output_open_locked(pgo_output *output, const char *path, pgo_failure *err)
 {
     return open_output(output, path, true, err);
 }
@@ -200,7 +200,7 @@ void pgo_output_discard(pgo_output *output)
 
 bool pgo_output_commit(pgo_output *output)
 {
-    pgo_error *err = output->buffer.err;
+    pgo_failure *err = output->buffer.err;
     pgo_buffer_flush(&output->buffer);
     if (output->fd >= 0 && close(output->fd) != 0)
         fail_to_write(output);

@@ -15,14 +15,14 @@ typedef struct pgo_output {
 } pgo_output;
 
 /* Failures of this and of every later write are recorded in `err`, with the path. */
-bool pgo_output_open(pgo_output *output, const char *path, pgo_error *err);
+bool pgo_output_open(pgo_output *output, const char *path, pgo_failure *err);
 
 /* The same, for a caller that holds a lock on `path`. The temporary file then has a fixed name, so
  * what a killed process left is replaced instead of piling up. */
-bool pgo_output_open_locked(pgo_output *output, const char *path, pgo_error *err);
+bool pgo_output_open_locked(pgo_output *output, const char *path, pgo_failure *err);
 
 /* That name, for the file `target`; owned. */
-char *pgo_output_locked_temporary(const char *target, pgo_error *err);
+char *pgo_output_locked_temporary(const char *target, pgo_failure *err);
 
 /* Puts the file in place if `err` is still clear, and otherwise discards it. Call it after every
  * pgo_output_open, whatever that returned. */
@@ -39,16 +39,16 @@ bool pgo_output_commit(pgo_output *output);
 bool pgo_output_sync(pgo_output *output);
 
 /* Waits until the names in the directory that holds `path` are on the disk. */
-bool pgo_sync_directory_of(const char *path, pgo_error *err);
+bool pgo_sync_directory_of(const char *path, pgo_failure *err);
 
 /* The file that writing to `path` would replace, once links are followed; owned. NULL with `err`
  * still clear if `path` would be written in place. */
-char *pgo_output_target(const char *path, pgo_error *err);
+char *pgo_output_target(const char *path, pgo_failure *err);
 
 /* Whether a file name is that of an unfinished output, as a killed process leaves it. */
 bool pgo_is_temporary_name(const char *name);
 
 /* Such a name, in the directory of `beside`, that stands for the file name of `owner`; owned. */
-char *pgo_hidden_path(const char *beside, const char *owner, const char *suffix, pgo_error *err);
+char *pgo_hidden_path(const char *beside, const char *owner, const char *suffix, pgo_failure *err);
 
 #endif

@@ -5,8 +5,8 @@ uint64_t pgo_unpack_below(pgo_cursor *in, uint64_t limit)
     uint64_t number = pgo_unpack_number(in);
     if (number < limit)
         return number;
-    pgo_error_set(in->err, PGO_MALFORMED, "a message from another rank is damaged before byte %zu",
-                  in->at);
+    pgo_failure_set(in->err, PGO_MALFORMED,
+                    "a message from another rank is damaged before byte %zu", in->at);
     return 0;
 }
 

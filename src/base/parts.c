@@ -15,7 +15,7 @@ typedef struct parts {
     size_t turn; /* the part to be written next */
 } parts;
 
-static bool put_part(void *context, unsigned worker, size_t part, pgo_error *err)
+static bool put_part(void *context, unsigned worker, size_t part, pgo_failure *err)
 {
     parts *p = context;
     pgo_buffer rendered = p->scratch[worker];
@@ -48,11 +48,11 @@ bool pgo_put_parts(pgo_buffer *out, unsigned threads, size_t count, pgo_render *
     if (!p.scratch)
         return false;
     /* Workers write to out->err in their turn, so their own failures need another place. */
-    pgo_error failure;
-    pgo_error_clear(&failure);
+    pgo_failure failure;
+    pgo_failure_clear(&failure);
     pgo_parallel(workers, count, put_part, &p, &failure);
     if (!pgo_ok(&failure))
-        pgo_error_set(out->err, failure.status, "%s", failure.message);
+        pgo_failure_take(out->err, &failure);
     for (unsigned i = 0; i < workers; i++)
         pgo_buffer_free(&p.scratch[i]);
     free(p.scratch);

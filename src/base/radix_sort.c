@@ -13,7 +13,7 @@ static void distribute(const uint64_t *keys, const uint32_t *from, uint32_t *to,
         to[starts[~keys[from[i]] >> shift & 255]++] = from[i];
 }
 
-uint32_t *pgo_rank_falling(const uint64_t *keys, size_t count, pgo_error *err)
+uint32_t *pgo_rank_falling(const uint64_t *keys, size_t count, pgo_failure *err)
 {
     uint32_t *spare = PGO_NEW(uint32_t, count, err);
     uint32_t *order = spare ? PGO_NEW(uint32_t, count, err) : NULL;

@@ -7,7 +7,7 @@
 typedef struct errand {
     pgo_pass *pass;
     void *context;
-    pgo_error err;
+    pgo_failure err;
 } errand;
 
 static void *run_errand(void *argument)
@@ -17,7 +17,7 @@ static void *run_errand(void *argument)
     return NULL;
 }
 
-bool pgo_run_both(unsigned threads, pgo_pass *lead, pgo_pass *side, void *context, pgo_error *err)
+bool pgo_run_both(unsigned threads, pgo_pass *lead, pgo_pass *side, void *context, pgo_failure *err)
 {
     errand other = {side, context};
     pthread_t thread;

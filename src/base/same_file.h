@@ -2,7 +2,7 @@
 #ifndef PGO_BASE_SAME_FILE_H
 #define PGO_BASE_SAME_FILE_H
 
-#include "base/error.h"
+#include "base/failure.h"
 
 #include <sys/stat.h>
 
@@ -13,14 +13,13 @@ static inline bool pgo_is_same_file(const struct stat *a, const struct stat *b)
 
 /* For a file that must not change between two looks at it. */
 static inline bool pgo_check_unwritten(const char *path, const struct stat *then,
-                                       const struct stat *now, pgo_error *err)
+                                       const struct stat *now, pgo_failure *err)
 {
     return (now->st_size == then->st_size && now->st_mtim.tv_sec == then->st_mtim.tv_sec &&
             now->st_mtim.tv_nsec == then->st_mtim.tv_nsec) ||
-           pgo_fail(err, PGO_SYSTEM,
-                    "%s: the file changed while it was read; wait for the program that writes it "
-                    "to end",
-                    path);
+           pgo_fail_in(err, path, PGO_SYSTEM,
+                       "the file changed while it was read; wait for the program that writes it "
+                       "to end");
 }
 
 #endif

@@ -6,12 +6,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool fail_with_errno(pgo_error *err)
+static bool fail_with_errno(pgo_failure *err)
 {
     return pgo_fail_errno(err, "%s", ""); /* the caller names the file */
 }
 
-static bool read_whole(pgo_source *source, int fd, pgo_error *err)
+static bool read_whole(pgo_source *source, int fd, pgo_failure *err)
 {
     size_t size = 0;
     while (PGO_RESERVE(&source->storage, size + PGO_WINDOW_SIZE, err)) {
@@ -30,7 +30,7 @@ static bool read_whole(pgo_source *source, int fd, pgo_error *err)
     return false;
 }
 
-bool pgo_source_open(pgo_source *source, const char *path, pgo_error *err)
+bool pgo_source_open(pgo_source *source, const char *path, pgo_failure *err)
 {
     pgo_source_close(source);
     if (strcmp(path, "-") == 0)
@@ -59,7 +59,7 @@ void pgo_source_borrow(pgo_source *source, const void *data, size_t size)
 }
 
 /* Fills the window with `size` bytes at `offset`, which lie inside the file as it was opened. */
-static const uint8_t *fill(pgo_source *source, uint64_t offset, uint64_t size, pgo_error *err)
+static const uint8_t *fill(pgo_source *source, uint64_t offset, uint64_t size, pgo_failure *err)
 {
     enum { CACHE_LINE = 64 };
     source->window_start = source->window_end = 0;
@@ -73,13 +73,13 @@ static const uint8_t *fill(pgo_source *source, uint64_t offset, uint64_t size, p
         if (got > 0) {
             done += (size_t)got;
         } else if (got == 0) {
-            pgo_error_set(err, PGO_TRUNCATED,
-                          "the file shrank from %" PRIu64 " bytes while it was read; wait for "
-                          "the program that writes it to end",
-                          source->size);
+            pgo_failure_set(err, PGO_TRUNCATED,
+                            "the file shrank from %" PRIu64 " bytes while it was read; wait for "
+                            "the program that writes it to end",
+                            source->size);
             return NULL;
         } else if (errno != EINTR) {
-            pgo_error_set_errno(err, "cannot read byte %" PRIu64, offset + done);
+            pgo_failure_set_errno(err, "cannot read byte %" PRIu64, offset + done);
             return NULL;
         }
     }
@@ -90,7 +90,7 @@ static const uint8_t *fill(pgo_source *source, uint64_t offset, uint64_t size, p
 }
 
 const uint8_t *pgo_source_load(pgo_source *source, uint64_t offset, uint64_t size, const char *what,
-                               pgo_error *err)
+                               pgo_failure *err)
 {
     uint64_t left = source->size - pgo_min(offset, source->size);
     if (size > left || offset > source->size) {
@@ -104,7 +104,7 @@ const uint8_t *pgo_source_load(pgo_source *source, uint64_t offset, uint64_t siz
     return fill(source, offset, pgo_max(size, pgo_min(left, ahead)), err);
 }
 
-pgo_str pgo_source_head(pgo_source *source, size_t size, pgo_error *err)
+pgo_str pgo_source_head(pgo_source *source, size_t size, pgo_failure *err)
 {
     size = pgo_min(size, source->size);
     bool loaded = source->window_start == 0 && source->window_end >= size;

@@ -2,7 +2,7 @@
  *
  * Files are read, not mapped: a window that stays in the cache is as fast, counts for little
  * resident memory, and a file that shrinks gives an error instead of SIGBUS. Messages do not
- * carry the path; the caller adds it with pgo_error_within. */
+ * carry the path; the caller adds it with pgo_failure_at. */
 #ifndef PGO_BASE_SOURCE_H
 #define PGO_BASE_SOURCE_H
 
@@ -25,17 +25,17 @@ typedef struct pgo_source {
 } pgo_source;
 
 /* Opens `path`, closing what was open. Standard input ("-") and pipes are read whole at once. */
-bool pgo_source_open(pgo_source *source, const char *path, pgo_error *err);
+bool pgo_source_open(pgo_source *source, const char *path, pgo_failure *err);
 
 /* Reads from memory that outlives the source's use. */
 void pgo_source_borrow(pgo_source *source, const void *data, size_t size);
 
 const uint8_t *pgo_source_load(pgo_source *source, uint64_t offset, uint64_t size, const char *what,
-                               pgo_error *err);
+                               pgo_failure *err);
 
 /* `size` bytes at `offset`, valid until a view outside of them is taken. Any size will do. */
 static inline const uint8_t *pgo_source_view(pgo_source *source, uint64_t offset, uint64_t size,
-                                             const char *what, pgo_error *err)
+                                             const char *what, pgo_failure *err)
 {
     if (offset >= source->window_start && offset < source->window_end &&
         size <= source->window_end - offset)
@@ -45,14 +45,14 @@ static inline const uint8_t *pgo_source_view(pgo_source *source, uint64_t offset
 
 /* A cursor over such a view; an empty one on failure. */
 static inline pgo_cursor pgo_source_cursor(pgo_source *source, uint64_t offset, uint64_t size,
-                                           const char *what, pgo_error *err)
+                                           const char *what, pgo_failure *err)
 {
     const uint8_t *data = pgo_source_view(source, offset, size, what, err);
     return (pgo_cursor){.data = data, .limit = data ? size : 0, .origin = offset, .err = err};
 }
 
 /* The first `size` bytes, or all of a shorter input, without reading ahead. Empty on failure. */
-pgo_str pgo_source_head(pgo_source *source, size_t size, pgo_error *err);
+pgo_str pgo_source_head(pgo_source *source, size_t size, pgo_failure *err);
 
 /* Closes the input and keeps the window's memory for the next. */
 void pgo_source_close(pgo_source *source);

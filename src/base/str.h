@@ -2,7 +2,7 @@
 #ifndef PGO_BASE_STR_H
 #define PGO_BASE_STR_H
 
-#include "base/error.h"
+#include "base/failure.h"
 
 #include <stddef.h>
 #include <string.h>

@@ -19,7 +19,7 @@ typedef struct job {
     atomic_uint next_worker;
     pthread_mutex_t lock; /* guards the two fields below */
     size_t failed_task;
-    pgo_error *err;
+    pgo_failure *err;
 } job;
 
 unsigned pgo_worker_count(unsigned wanted, size_t tasks)
@@ -40,8 +40,8 @@ static void *work(void *argument)
 {
     job *j = argument;
     unsigned worker = atomic_fetch_add(&j->next_worker, 1);
-    pgo_error err;
-    pgo_error_clear(&err);
+    pgo_failure err;
+    pgo_failure_clear(&err);
     for (size_t task; (task = atomic_fetch_add(&j->next_task, 1)) < j->count;) {
         if (j->task(j->context, worker, task, &err) && pgo_ok(&err))
             continue;
@@ -56,7 +56,7 @@ static void *work(void *argument)
     return NULL;
 }
 
-bool pgo_parallel(unsigned wanted, size_t count, pgo_task *task, void *context, pgo_error *err)
+bool pgo_parallel(unsigned wanted, size_t count, pgo_task *task, void *context, pgo_failure *err)
 {
     if (!pgo_ok(err))
         return false;

@@ -2,7 +2,7 @@
 #ifndef PGO_BASE_WORKERS_H
 #define PGO_BASE_WORKERS_H
 
-#include "base/error.h"
+#include "base/failure.h"
 
 #include <stddef.h>
 
@@ -13,11 +13,11 @@ enum { PGO_MAX_WORKERS = 256 };
 unsigned pgo_worker_count(unsigned wanted, size_t tasks);
 
 /* `worker` is below the worker count, and no two tasks run with the same one at once. */
-typedef bool pgo_task(void *context, unsigned worker, size_t task, pgo_error *err);
+typedef bool pgo_task(void *context, unsigned worker, size_t task, pgo_failure *err);
 
 /* Runs tasks 0 to count - 1, started in that order, on pgo_worker_count(wanted, count) threads, of
  * which the caller's is one. After a failure no more are started, and the error is that of the
  * lowest task that failed, so it does not depend on the number of threads. */
-bool pgo_parallel(unsigned wanted, size_t count, pgo_task *task, void *context, pgo_error *err);
+bool pgo_parallel(unsigned wanted, size_t count, pgo_task *task, void *context, pgo_failure *err);
 
 #endif

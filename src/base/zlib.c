@@ -3,7 +3,7 @@
 #include <libdeflate.h>
 
 bool pgo_inflate_into(pgo_inflater *inflater, pgo_str packed, char *plain, size_t plain_size,
-                      pgo_error *err)
+                      pgo_failure *err)
 {
     if (!inflater->state && !(inflater->state = libdeflate_alloc_decompressor()))
         return pgo_fail(err, PGO_NO_MEMORY, "out of memory");

@@ -17,7 +17,7 @@ bool pgo_inflate(pgo_inflater *inflater, pgo_str packed, uint64_t plain_size, pg
 
 /* The same into the caller's memory. A damaged stream gives false and leaves `err` clear. */
 bool pgo_inflate_into(pgo_inflater *inflater, pgo_str packed, char *plain, size_t plain_size,
-                      pgo_error *err);
+                      pgo_failure *err);
 void pgo_inflater_free(pgo_inflater *inflater);
 
 /* Appends `plain` as a zlib stream. `level` is 1 (fast) to 12 (small). */

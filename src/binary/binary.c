@@ -10,7 +10,7 @@
 
 enum { SMALLEST_HEADER = 52 };
 
-pgo_str pgo_slice(pgo_str whole, uint64_t offset, uint64_t size, const char *what, pgo_error *err)
+pgo_str pgo_slice(pgo_str whole, uint64_t offset, uint64_t size, const char *what, pgo_failure *err)
 {
     pgo_cursor c = pgo_cursor_over(whole.data, whole.size, err);
     if (size == 0 || !pgo_seek(&c, offset, what) || !pgo_take(&c, size, 1, what))
@@ -18,59 +18,54 @@ pgo_str pgo_slice(pgo_str whole, uint64_t offset, uint64_t size, const char *wha
     return (pgo_str){whole.data + offset, size};
 }
 
-pgo_str pgo_string_at(pgo_str table, uint64_t offset, const char *what, pgo_error *err)
+pgo_str pgo_string_at(pgo_str table, uint64_t offset, const char *what, pgo_failure *err)
 {
     pgo_cursor c = pgo_cursor_over(table.data, table.size, err);
     pgo_seek(&c, offset, what);
     return pgo_read_string(&c, what);
 }
 
-bool pgo_binary_blame(const pgo_binary *binary, pgo_error *err)
+bool pgo_binary_blame(const pgo_binary *binary, pgo_failure *err)
 {
     if (pgo_ok(err))
         return true;
-    /* The cursor takes whatever it reads for a profile. */
-    static const char misnomer[] = "truncated profile data: ";
-    char *cause = strstr(err->message, misnomer);
-    if (cause)
-        memmove(cause, cause + strlen(misnomer), strlen(cause) - strlen(misnomer) + 1);
     if (err->status == PGO_TRUNCATED || err->status == PGO_MALFORMED) {
-        pgo_error_within(err, "truncated or malformed object");
-        pgo_error_append(err, "; copy or build the file again");
+        err->heading = "truncated or malformed object";
+        pgo_failure_advise(err, "copy or build the file again");
     }
-    pgo_error_within(err, "%s", binary->path);
+    pgo_failure_in(err, binary->path);
     return false;
 }
 
-static bool unrecognized(pgo_error *err)
+static bool unrecognized(pgo_failure *err)
 {
     return pgo_fail(err, PGO_UNRECOGNIZED,
                     "The file was not recognized as a valid object file; "
                     "give a file in ELF or PE/COFF format");
 }
 
-static void map_file(pgo_binary *binary, int fd, size_t size, pgo_error *err)
+static void map_file(pgo_binary *binary, int fd, size_t size, pgo_failure *err)
 {
     void *data = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
     if (data == MAP_FAILED)
-        pgo_error_set_errno(err, "cannot map the file");
+        pgo_failure_set_errno(err, "cannot map the file");
     else
         binary->file = (pgo_str){data, size};
 }
 
-static void copy_file(pgo_binary *binary, int fd, size_t size, pgo_error *err)
+static void copy_file(pgo_binary *binary, int fd, size_t size, pgo_failure *err)
 {
     pgo_source source = {.fd = fd, .is_file = true, .size = size};
     binary->file = pgo_source_head(&source, size, err);
     binary->copy = source.storage.items;
 }
 
-static bool load_file(pgo_binary *binary, pgo_error *err)
+static bool load_file(pgo_binary *binary, pgo_failure *err)
 {
     int fd = open(binary->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct stat *status = &binary->status;
     if (fd < 0 || fstat(fd, status) != 0)
-        pgo_error_set(err, PGO_SYSTEM, "%s", strerror(errno));
+        pgo_failure_set(err, PGO_SYSTEM, "%s", strerror(errno));
     else if (!S_ISREG(status->st_mode) || status->st_size < SMALLEST_HEADER)
         unrecognized(err);
     else if (binary->access == PGO_BINARY_MAPPED)
@@ -82,7 +77,7 @@ static bool load_file(pgo_binary *binary, pgo_error *err)
     return pgo_ok(err);
 }
 
-static bool read_headers(pgo_binary *binary, pgo_error *err)
+static bool read_headers(pgo_binary *binary, pgo_failure *err)
 {
     if (pgo_str_starts(binary->file, "\177ELF"))
         return pgo_elf_read(binary, err);
@@ -91,7 +86,7 @@ static bool read_headers(pgo_binary *binary, pgo_error *err)
     return unrecognized(err);
 }
 
-pgo_binary *pgo_binary_open(const char *path, pgo_binary_access access, pgo_error *err)
+pgo_binary *pgo_binary_open(const char *path, pgo_binary_access access, pgo_failure *err)
 {
     pgo_binary *binary = PGO_NEW(pgo_binary, 1, err);
     if (!binary)
@@ -118,7 +113,7 @@ void pgo_binary_close(pgo_binary *binary)
     free(binary);
 }
 
-bool pgo_binary_is_unchanged(const pgo_binary *binary, pgo_error *err)
+bool pgo_binary_is_unchanged(const pgo_binary *binary, pgo_failure *err)
 {
     const struct stat *then = &binary->status;
     struct stat now;
@@ -136,7 +131,7 @@ const pgo_section *pgo_binary_section(const pgo_binary *binary, const char *name
 }
 
 pgo_str pgo_section_content(const pgo_binary *binary, const pgo_section *section, pgo_arena *arena,
-                            pgo_error *err)
+                            pgo_failure *err)
 {
     if (!section || !pgo_ok(err))
         return (pgo_str){"", 0};
@@ -149,7 +144,7 @@ pgo_str pgo_section_content(const pgo_binary *binary, const pgo_section *section
     if (content &&
         (!section->relocations || pgo_module_relocate(binary, section, content, size, err)))
         return (pgo_str){content, size};
-    pgo_error_within(err, "section %.*s", PGO_STR_ARG(section->name));
+    pgo_failure_at(err, "section %.*s", PGO_STR_ARG(section->name));
     pgo_binary_blame(binary, err);
     return (pgo_str){"", 0};
 }

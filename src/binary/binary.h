@@ -64,12 +64,12 @@ typedef struct pgo_binary {
 } pgo_binary;
 
 /* A file of another sort gives PGO_UNRECOGNIZED. */
-pgo_binary *pgo_binary_open(const char *path, pgo_binary_access access, pgo_error *err);
+pgo_binary *pgo_binary_open(const char *path, pgo_binary_access access, pgo_failure *err);
 void pgo_binary_close(pgo_binary *binary);
 
 /* Fails if the file was written to since it was opened, which changes what is mapped. Ask after the
  * last read, before trusting a result. A new file under the same name does no harm. */
-bool pgo_binary_is_unchanged(const pgo_binary *binary, pgo_error *err);
+bool pgo_binary_is_unchanged(const pgo_binary *binary, pgo_failure *err);
 
 /* The first section of that name; NULL if there is none. */
 const pgo_section *pgo_binary_section(const pgo_binary *binary, const char *name);
@@ -77,7 +77,7 @@ const pgo_section *pgo_binary_section(const pgo_binary *binary, const char *name
 /* The bytes of a section, uncompressed and relocated into `arena` if need be.
  * Empty for NULL and on failure. */
 pgo_str pgo_section_content(const pgo_binary *binary, const pgo_section *section, pgo_arena *arena,
-                            pgo_error *err);
+                            pgo_failure *err);
 
 /* The stored bytes from `address` to the end of its loaded section; empty if it is in none. */
 pgo_str pgo_binary_data(const pgo_binary *binary, uint64_t address);
@@ -86,7 +86,7 @@ pgo_str pgo_binary_data(const pgo_binary *binary, uint64_t address);
 pgo_str pgo_binary_code(const pgo_binary *binary, uint64_t address);
 
 /* Puts the file's name before a failure that arose in reading it. Returns whether there is none. */
-bool pgo_binary_blame(const pgo_binary *binary, pgo_error *err);
+bool pgo_binary_blame(const pgo_binary *binary, pgo_failure *err);
 
 /* Lets the pages of a part of the file leave memory. They come back if they are read again. */
 void pgo_binary_evict(const pgo_binary *binary, pgo_str part);

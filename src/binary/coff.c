@@ -26,7 +26,7 @@ static pgo_machine machine_of(uint16_t code)
 }
 
 /* The string table follows the symbols. */
-static pgo_str long_name(const pgo_binary *binary, uint64_t offset, pgo_error *err)
+static pgo_str long_name(const pgo_binary *binary, uint64_t offset, pgo_failure *err)
 {
     uint64_t table = binary->symbols_offset + binary->symbols_count * SYMBOL_SIZE;
     return pgo_string_at(binary->file, table + offset, "long name", err);
@@ -37,7 +37,7 @@ static pgo_str short_name(const uint8_t *field)
     return (pgo_str){(const char *)field, strnlen((const char *)field, SHORT_NAME_SIZE)};
 }
 
-static void add_section(pgo_binary *binary, const uint8_t *header, pgo_error *err)
+static void add_section(pgo_binary *binary, const uint8_t *header, pgo_failure *err)
 {
     pgo_str name = short_name(header);
     uint64_t name_at;
@@ -66,7 +66,7 @@ static void read_optional_header(pgo_binary *binary, pgo_cursor c)
 {
     uint16_t magic = pgo_read_u16(&c, "optional header magic");
     if (magic != MAGIC_32_BIT && magic != MAGIC_64_BIT)
-        pgo_error_set(c.err, PGO_MALFORMED, "unknown magic %#x in the optional header", magic);
+        pgo_failure_set(c.err, PGO_MALFORMED, "unknown magic %#x in the optional header", magic);
     binary->is_64_bit = magic == MAGIC_64_BIT;
     pgo_take(&c, binary->is_64_bit ? 22 : 26, 1, "standard fields");
     binary->image_base = pgo_read_sized(&c, binary->is_64_bit ? 8 : 4, "image base");
@@ -76,8 +76,8 @@ static void read_optional_header(pgo_binary *binary, pgo_cursor c)
  * optional, so damage here only costs the id. */
 static void find_build_id(pgo_binary *binary, pgo_cursor optional_header)
 {
-    pgo_error ignored;
-    pgo_error_clear(&ignored);
+    pgo_failure ignored;
+    pgo_failure_clear(&ignored);
     pgo_cursor c = optional_header;
     c.err = &ignored;
     pgo_take(&c, binary->is_64_bit ? 108 : 92, 1, "fixed fields");
@@ -98,7 +98,7 @@ static void find_build_id(pgo_binary *binary, pgo_cursor optional_header)
     }
 }
 
-bool pgo_coff_read(pgo_binary *binary, pgo_error *err)
+bool pgo_coff_read(pgo_binary *binary, pgo_failure *err)
 {
     binary->format = PGO_BINARY_COFF;
     pgo_cursor c = pgo_binary_cursor(binary, binary->file, err);
@@ -126,7 +126,7 @@ bool pgo_coff_read(pgo_binary *binary, pgo_error *err)
     return pgo_ok(err);
 }
 
-bool pgo_coff_read_symbols(const pgo_binary *binary, pgo_symbols *symbols, pgo_error *err)
+bool pgo_coff_read_symbols(const pgo_binary *binary, pgo_symbols *symbols, pgo_failure *err)
 {
     pgo_str table = pgo_slice(binary->file, binary->symbols_offset,
                               binary->symbols_count * SYMBOL_SIZE, "symbols", err);

@@ -5,7 +5,8 @@
 #include "base/cursor.h"
 #include "binary/symbols.h"
 
-static inline pgo_cursor pgo_binary_cursor(const pgo_binary *binary, pgo_str bytes, pgo_error *err)
+static inline pgo_cursor pgo_binary_cursor(const pgo_binary *binary, pgo_str bytes,
+                                           pgo_failure *err)
 {
     pgo_cursor c = pgo_cursor_over(bytes.data, bytes.size, err);
     c.big_endian = binary->is_big_endian;
@@ -29,16 +30,17 @@ static inline uint64_t pgo_read_sized(pgo_cursor *c, unsigned size, const char *
 }
 
 /* `size` bytes at `offset` in `whole`; empty on failure. */
-pgo_str pgo_slice(pgo_str whole, uint64_t offset, uint64_t size, const char *what, pgo_error *err);
+pgo_str pgo_slice(pgo_str whole, uint64_t offset, uint64_t size, const char *what,
+                  pgo_failure *err);
 
 /* The text from `offset` to the next NUL; empty on failure. */
-pgo_str pgo_string_at(pgo_str table, uint64_t offset, const char *what, pgo_error *err);
+pgo_str pgo_string_at(pgo_str table, uint64_t offset, const char *what, pgo_failure *err);
 
-bool pgo_coff_read(pgo_binary *binary, pgo_error *err);
-bool pgo_coff_read_symbols(const pgo_binary *binary, pgo_symbols *symbols, pgo_error *err);
+bool pgo_coff_read(pgo_binary *binary, pgo_failure *err);
+bool pgo_coff_read_symbols(const pgo_binary *binary, pgo_symbols *symbols, pgo_failure *err);
 
-bool pgo_elf_read(pgo_binary *binary, pgo_error *err);
-bool pgo_elf_read_symbols(const pgo_binary *binary, pgo_symbols *symbols, pgo_error *err);
+bool pgo_elf_read(pgo_binary *binary, pgo_failure *err);
+bool pgo_elf_read_symbols(const pgo_binary *binary, pgo_symbols *symbols, pgo_failure *err);
 
 typedef struct pgo_elf_symbol_table {
     pgo_str entries, names, wide_sections;
@@ -53,18 +55,18 @@ typedef struct pgo_elf_symbol {
 
 pgo_elf_symbol_table pgo_elf_symbol_table_of(const pgo_binary *binary);
 pgo_elf_symbol pgo_elf_symbol_at(const pgo_binary *binary, const pgo_elf_symbol_table *table,
-                                 uint64_t index, pgo_error *err);
+                                 uint64_t index, pgo_failure *err);
 
 /* Gives addresses to the sections of a relocatable file, and resolves the branches of its code.
  * `alignments` has one entry for each section. */
-bool pgo_module_lay_out(pgo_binary *binary, const uint64_t *alignments, pgo_error *err);
+bool pgo_module_lay_out(pgo_binary *binary, const uint64_t *alignments, pgo_failure *err);
 
 /* Applies a section's relocations to `content`, a writable copy of it. */
 bool pgo_module_relocate(const pgo_binary *binary, const pgo_section *section, char *content,
-                         size_t size, pgo_error *err);
+                         size_t size, pgo_failure *err);
 
 /* The plain bytes of a compressed section, in `arena`. NULL on failure. */
 char *pgo_section_uncompress(const pgo_binary *binary, const pgo_section *section, size_t *size,
-                             pgo_arena *arena, pgo_error *err);
+                             pgo_arena *arena, pgo_failure *err);
 
 #endif

@@ -3,7 +3,7 @@
 #include "binary/dwarf/scopes.h"
 #include "binary/sorted.h"
 
-static pgo_dwarf_sections main_sections(pgo_debug *debug, pgo_error *err)
+static pgo_dwarf_sections main_sections(pgo_debug *debug, pgo_failure *err)
 {
     const pgo_binary *binary = debug->binary;
     return (pgo_dwarf_sections){
@@ -21,7 +21,7 @@ static pgo_dwarf_sections main_sections(pgo_debug *debug, pgo_error *err)
 
 /* Some linkers point every unit that had a copy of an inline function at the copy that they kept.
  * That is the first, so an address goes to the first unit that claims it. */
-static bool map_addresses(pgo_debug *debug, pgo_error *err)
+static bool map_addresses(pgo_debug *debug, pgo_failure *err)
 {
     pgo_dwarf_ranges *coverage = &debug->coverage;
     for (size_t i = 0; i < debug->units.count; i++) {
@@ -51,7 +51,7 @@ bool pgo_binary_needs_supplement(const pgo_binary *binary)
 }
 
 pgo_debug *pgo_debug_open(const pgo_binary *binary, const pgo_debug_options *options,
-                          pgo_error *err)
+                          pgo_failure *err)
 {
     pgo_debug *debug = PGO_NEW(pgo_debug, 1, err);
     if (!debug)
@@ -89,7 +89,7 @@ void pgo_debug_close(pgo_debug *debug)
     free(debug);
 }
 
-bool pgo_debug_is_unchanged(const pgo_debug *debug, pgo_error *err)
+bool pgo_debug_is_unchanged(const pgo_debug *debug, pgo_failure *err)
 {
     for (size_t i = 0; i < debug->split_files.count; i++)
         pgo_binary_is_unchanged(debug->split_files.items[i], err);
@@ -101,7 +101,8 @@ const char *pgo_debug_missing_file(const pgo_debug *debug)
     return debug->first_missing;
 }
 
-static void set_file(pgo_source_stack *stack, pgo_dwarf_unit *unit, uint32_t number, pgo_error *err)
+static void set_file(pgo_source_stack *stack, pgo_dwarf_unit *unit, uint32_t number,
+                     pgo_failure *err)
 {
     pgo_dwarf_file file = pgo_dwarf_file_at(unit, number, err);
     stack->file = file.name;
@@ -109,7 +110,7 @@ static void set_file(pgo_source_stack *stack, pgo_dwarf_unit *unit, uint32_t num
     stack->unit_directory = unit->directory;
 }
 
-bool pgo_symbolize(pgo_debug *debug, uint64_t address, pgo_source_stack *stack, pgo_error *err)
+bool pgo_symbolize(pgo_debug *debug, uint64_t address, pgo_source_stack *stack, pgo_failure *err)
 {
     stack->frames.count = 0;
     stack->file = stack->directory = stack->unit_directory = (pgo_str){"", 0};

@@ -23,11 +23,11 @@ typedef struct pgo_debug_options {
 /* `binary` is the executable or its separate debug file, and must outlive the result. One with no
  * debug information opens too, and knows no address. */
 pgo_debug *pgo_debug_open(const pgo_binary *binary, const pgo_debug_options *options,
-                          pgo_error *err);
+                          pgo_failure *err);
 void pgo_debug_close(pgo_debug *debug);
 
 /* pgo_binary_is_unchanged, for the binary and each split file. */
-bool pgo_debug_is_unchanged(const pgo_debug *debug, pgo_error *err);
+bool pgo_debug_is_unchanged(const pgo_debug *debug, pgo_failure *err);
 
 /* The path of the first .dwo file that is absent or from another build; NULL if there is none. */
 const char *pgo_debug_missing_file(const pgo_debug *debug);
@@ -55,6 +55,6 @@ typedef struct pgo_source_stack {
 void pgo_put_source_path(pgo_buffer *out, pgo_str directory, pgo_str name);
 
 /* Gives no frames for an address that no function covers. Fails only on damaged data. */
-bool pgo_symbolize(pgo_debug *debug, uint64_t address, pgo_source_stack *stack, pgo_error *err);
+bool pgo_symbolize(pgo_debug *debug, uint64_t address, pgo_source_stack *stack, pgo_failure *err);
 
 #endif

@@ -23,7 +23,7 @@ static uint64_t read_word(const pgo_binary *binary, pgo_cursor *c, const char *w
 }
 
 static pgo_cursor table_entry(const pgo_binary *binary, const header_table *table, uint64_t index,
-                              pgo_error *err)
+                              pgo_failure *err)
 {
     pgo_cursor c = pgo_binary_cursor(binary, binary->file, err);
     pgo_seek(&c, table->offset + index * table->entry_size, "header table");
@@ -31,7 +31,7 @@ static pgo_cursor table_entry(const pgo_binary *binary, const header_table *tabl
 }
 
 static bool check_table(const pgo_binary *binary, const header_table *table, size_t least_size,
-                        const char *what, pgo_error *err)
+                        const char *what, pgo_failure *err)
 {
     if (table->count && table->entry_size < least_size)
         return pgo_fail(err, PGO_MALFORMED, "%s of %" PRIu64 " bytes each, expected %zu", what,
@@ -42,7 +42,7 @@ static bool check_table(const pgo_binary *binary, const header_table *table, siz
 }
 
 static section_header read_section_header(const pgo_binary *binary, const header_table *table,
-                                          uint64_t index, pgo_error *err)
+                                          uint64_t index, pgo_failure *err)
 {
     pgo_cursor c = table_entry(binary, table, index, err);
     section_header h;
@@ -66,7 +66,7 @@ static pgo_machine machine_of(uint16_t code)
                                 : PGO_MACHINE_OTHER;
 }
 
-static file_header read_file_header(pgo_binary *binary, pgo_error *err)
+static file_header read_file_header(pgo_binary *binary, pgo_failure *err)
 {
     pgo_cursor c = pgo_binary_cursor(binary, binary->file, err);
     pgo_take(&c, EI_NIDENT, 1, "identification");
@@ -99,8 +99,8 @@ static file_header read_file_header(pgo_binary *binary, pgo_error *err)
 /* Notes are optional, so damage here only costs the build id. */
 static void find_build_id(pgo_binary *binary, uint64_t offset, uint64_t size, uint64_t alignment)
 {
-    pgo_error ignored;
-    pgo_error_clear(&ignored);
+    pgo_failure ignored;
+    pgo_failure_clear(&ignored);
     pgo_str notes = pgo_slice(binary->file, offset, size, "notes", &ignored);
     pgo_cursor c = pgo_binary_cursor(binary, notes, &ignored);
     size_t mask = alignment == 8 ? 7 : 3;
@@ -117,7 +117,7 @@ static void find_build_id(pgo_binary *binary, uint64_t offset, uint64_t size, ui
     }
 }
 
-static bool read_segments(pgo_binary *binary, const header_table *table, pgo_error *err)
+static bool read_segments(pgo_binary *binary, const header_table *table, pgo_failure *err)
 {
     size_t least = binary->is_64_bit ? sizeof(Elf64_Phdr) : sizeof(Elf32_Phdr);
     if (!check_table(binary, table, least, "program headers", err))
@@ -145,7 +145,7 @@ static bool read_segments(pgo_binary *binary, const header_table *table, pgo_err
 }
 
 static pgo_section section_of(const pgo_binary *binary, const section_header *h, pgo_str names,
-                              pgo_error *err)
+                              pgo_failure *err)
 {
     bool is_stored = h->type != SHT_NOBITS && h->type != SHT_NULL;
     pgo_section section = {
@@ -164,7 +164,7 @@ static pgo_section section_of(const pgo_binary *binary, const section_header *h,
     return section;
 }
 
-static bool read_sections(pgo_binary *binary, const file_header *file, pgo_error *err)
+static bool read_sections(pgo_binary *binary, const file_header *file, pgo_failure *err)
 {
     const header_table *table = &file->sections;
     size_t least = binary->is_64_bit ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr);
@@ -187,7 +187,7 @@ static bool read_sections(pgo_binary *binary, const file_header *file, pgo_error
     return pgo_ok(err) && (!binary->is_relocatable || pgo_module_lay_out(binary, alignments, err));
 }
 
-bool pgo_elf_read(pgo_binary *binary, pgo_error *err)
+bool pgo_elf_read(pgo_binary *binary, pgo_failure *err)
 {
     binary->format = PGO_BINARY_ELF;
     uint8_t width = (uint8_t)binary->file.data[EI_CLASS],
@@ -230,7 +230,7 @@ pgo_elf_symbol_table pgo_elf_symbol_table_of(const pgo_binary *binary)
 }
 
 pgo_elf_symbol pgo_elf_symbol_at(const pgo_binary *binary, const pgo_elf_symbol_table *table,
-                                 uint64_t index, pgo_error *err)
+                                 uint64_t index, pgo_failure *err)
 {
     pgo_cursor c = pgo_binary_cursor(binary, table->entries, err);
     pgo_seek(&c, index * symbol_size(binary), "symbol");
@@ -259,7 +259,7 @@ pgo_elf_symbol pgo_elf_symbol_at(const pgo_binary *binary, const pgo_elf_symbol_
     return symbol;
 }
 
-bool pgo_elf_read_symbols(const pgo_binary *binary, pgo_symbols *symbols, pgo_error *err)
+bool pgo_elf_read_symbols(const pgo_binary *binary, pgo_symbols *symbols, pgo_failure *err)
 {
     pgo_elf_symbol_table table = pgo_elf_symbol_table_of(binary);
     if (!PGO_RESERVE(symbols, symbols->count + table.count, err))

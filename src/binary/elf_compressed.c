@@ -27,7 +27,7 @@ static uint64_t read_header(const pgo_binary *binary, pgo_cursor *c, uint32_t *m
     return size;
 }
 
-static bool expand(uint32_t method, pgo_str packed, char *plain, size_t size, pgo_error *err)
+static bool expand(uint32_t method, pgo_str packed, char *plain, size_t size, pgo_failure *err)
 {
     if (method == METHOD_ZSTD) {
         size_t result = ZSTD_decompress(plain, size, packed.data, packed.size);
@@ -42,15 +42,15 @@ static bool expand(uint32_t method, pgo_str packed, char *plain, size_t size, pg
 }
 
 char *pgo_section_uncompress(const pgo_binary *binary, const pgo_section *section, size_t *size,
-                             pgo_arena *arena, pgo_error *err)
+                             pgo_arena *arena, pgo_failure *err)
 {
     pgo_cursor c = pgo_binary_cursor(binary, section->stored, err);
     uint32_t method;
     uint64_t stated = read_header(binary, &c, &method);
     if (method != METHOD_ZLIB && method != METHOD_ZSTD)
-        pgo_error_set(err, PGO_UNSUPPORTED,
-                      "unknown compression method %u; use objcopy --decompress-debug-sections",
-                      method);
+        pgo_failure_set(err, PGO_UNSUPPORTED,
+                        "unknown compression method %u; use objcopy --decompress-debug-sections",
+                        method);
     if (!pgo_ok(err))
         return NULL;
     pgo_str packed = pgo_str_after(section->stored, c.at);
@@ -62,7 +62,7 @@ char *pgo_section_uncompress(const pgo_binary *binary, const pgo_section *sectio
             return plain;
         }
     }
-    pgo_error_set(err, PGO_MALFORMED, "%zu bytes do not uncompress to the stated %" PRIu64,
-                  packed.size, stated);
+    pgo_failure_set(err, PGO_MALFORMED, "%zu bytes do not uncompress to the stated %" PRIu64,
+                    packed.size, stated);
     return NULL;
 }

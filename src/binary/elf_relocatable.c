@@ -49,7 +49,7 @@ static void apply(const patch *how, char *place, uint64_t place_address, uint64_
 }
 
 static bool relocate(const pgo_binary *binary, const pgo_elf_symbol_table *symbols,
-                     const pgo_section *section, char *content, size_t size, pgo_error *err)
+                     const pgo_section *section, char *content, size_t size, pgo_failure *err)
 {
     const pgo_section *list = &binary->sections[section->relocations];
     pgo_cursor c = pgo_binary_cursor(binary, list->stored, err);
@@ -76,7 +76,7 @@ static bool can_relocate(const pgo_binary *binary)
 }
 
 bool pgo_module_relocate(const pgo_binary *binary, const pgo_section *section, char *content,
-                         size_t size, pgo_error *err)
+                         size_t size, pgo_failure *err)
 {
     if (!can_relocate(binary))
         return pgo_fail(err, PGO_UNSUPPORTED,
@@ -105,7 +105,7 @@ static uint64_t place(pgo_binary *binary, const uint64_t *alignments, bool resid
     return address;
 }
 
-static bool resolve_code(pgo_binary *binary, pgo_error *err)
+static bool resolve_code(pgo_binary *binary, pgo_failure *err)
 {
     pgo_elf_symbol_table symbols = pgo_elf_symbol_table_of(binary);
     for (size_t i = 0; i < binary->section_count; i++) {
@@ -121,7 +121,7 @@ static bool resolve_code(pgo_binary *binary, pgo_error *err)
     return true;
 }
 
-bool pgo_module_lay_out(pgo_binary *binary, const uint64_t *alignments, pgo_error *err)
+bool pgo_module_lay_out(pgo_binary *binary, const uint64_t *alignments, pgo_failure *err)
 {
     uint64_t size = place(binary, alignments, true, PGO_MODULE_BASE) - PGO_MODULE_BASE;
     place(binary, alignments, false, PGO_MODULE_BASE + size);

@@ -12,7 +12,7 @@ typedef struct builder {
     PGO_VEC(pgo_binary_function) functions;
     part_list described; /* every part, in the order in which it was met */
     part_list by_address;
-    pgo_error *err;
+    pgo_failure *err;
 } builder;
 
 static pgo_binary_function *find(const pgo_functions *table, pgo_str name, uint64_t hash)
@@ -41,7 +41,7 @@ static bool add_part(builder *b, pgo_str name, uint64_t start, uint64_t end)
     return PGO_PUSH(&b->described, b->err, part);
 }
 
-static bool scan_unit(void *debug, unsigned worker, size_t unit, pgo_error *err)
+static bool scan_unit(void *debug, unsigned worker, size_t unit, pgo_failure *err)
 {
     (void)worker;
     return pgo_dwarf_pieces_of(&((pgo_debug *)debug)->units.items[unit], err) != NULL;
@@ -184,7 +184,7 @@ static void warn_of_missing_entries(const pgo_functions *table,
 }
 
 bool pgo_functions_read(pgo_functions *table, const pgo_binary *binary, const pgo_symbols *symbols,
-                        pgo_debug *debug, const pgo_functions_options *options, pgo_error *err)
+                        pgo_debug *debug, const pgo_functions_options *options, pgo_failure *err)
 {
     *table = (pgo_functions){0};
     builder b = {.table = table, .options = options, .err = err};

@@ -42,7 +42,7 @@ typedef struct pgo_functions_options {
 /* `binary` holds the code, and `debug` may come from another file. Names are borrowed from both.
  * Free the table whether or not this succeeds. */
 bool pgo_functions_read(pgo_functions *table, const pgo_binary *binary, const pgo_symbols *symbols,
-                        pgo_debug *debug, const pgo_functions_options *options, pgo_error *err);
+                        pgo_debug *debug, const pgo_functions_options *options, pgo_failure *err);
 void pgo_functions_free(pgo_functions *table);
 
 /* The last of `parts` to start at or before `address`, if it reaches that far; else NULL. */

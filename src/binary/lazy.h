@@ -4,7 +4,7 @@
 #ifndef PGO_BINARY_LAZY_H
 #define PGO_BINARY_LAZY_H
 
-#include "base/error.h"
+#include "base/failure.h"
 
 #include <stdatomic.h>
 #include <stddef.h>
@@ -14,7 +14,7 @@ typedef _Atomic(void *) pgo_lazy;
 
 /* Offers `made`, which may be NULL or unfinished if `err` is set, and returns what to use. */
 static inline void *pgo_lazy_set(pgo_lazy *slot, void *made, void (*discard)(void *),
-                                 const pgo_error *err)
+                                 const pgo_failure *err)
 {
     void *present = NULL;
     if (pgo_ok(err) && atomic_compare_exchange_strong(slot, &present, made))

@@ -118,7 +118,7 @@ bool pgo_binary_has_probes(const pgo_binary *binary)
            pgo_binary_section(binary, ".pseudo_probe_desc");
 }
 
-pgo_probes *pgo_probes_open(const pgo_binary *binary, pgo_error *err)
+pgo_probes *pgo_probes_open(const pgo_binary *binary, pgo_failure *err)
 {
     pgo_probes *probes = PGO_NEW(pgo_probes, 1, err);
     if (!probes)
@@ -135,7 +135,7 @@ pgo_probes *pgo_probes_open(const pgo_binary *binary, pgo_error *err)
         pgo_cursor c = pgo_binary_cursor(binary, content, err);
         (has_records ? find_records : read_descriptors)(probes, &c);
         if (!pgo_ok(err))
-            pgo_error_within(err, "Pseudo Probe decoder fail in %s section", section->name.data);
+            pgo_failure_at(err, "Pseudo Probe decoder fail in %s section", section->name.data);
         pgo_binary_blame(binary, err);
     }
     if (pgo_ok(err))
@@ -174,7 +174,7 @@ typedef struct decoder {
     pgo_map starts; /* GUID of a symbol -> its address */
     uint64_t address;
     bool has_address; /* false while the symbol to count from is unknown */
-    pgo_error *err;
+    pgo_failure *err;
 } decoder;
 
 static void count_from_symbol(decoder *d, uint64_t guid)
@@ -199,7 +199,7 @@ static void decode_probe(decoder *d, pgo_cursor *c, uint32_t body)
     pgo_pseudo_probe probe = {d->address, next.index, next.discriminator, body,
                               next.flags & TYPE_BITS};
     if (probe.type > PGO_PROBE_DIRECT_CALL)
-        pgo_error_set(d->err, PGO_MALFORMED, "pseudo probe of unknown type %u", probe.type);
+        pgo_failure_set(d->err, PGO_MALFORMED, "pseudo probe of unknown type %u", probe.type);
     if (d->has_address)
         (void)PGO_PUSH(&d->table->probes, d->err, probe);
 }
@@ -294,7 +294,7 @@ static void want_function(decoder *d, const pgo_symbols *symbols,
 
 bool pgo_probes_decode(const pgo_probes *probes, const pgo_symbols *symbols,
                        const pgo_binary_function *const *functions, size_t count,
-                       pgo_probe_table *table, pgo_error *err)
+                       pgo_probe_table *table, pgo_failure *err)
 {
     decoder d = {.probes = probes, .table = table, .err = err};
     for (size_t i = 0; functions && i < count; i++)

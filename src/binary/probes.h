@@ -49,7 +49,7 @@ typedef struct pgo_probe_table {
 bool pgo_binary_has_probes(const pgo_binary *binary);
 
 /* This passes over the whole section, so do it beside other work. `binary` must outlive it. */
-pgo_probes *pgo_probes_open(const pgo_binary *binary, pgo_error *err);
+pgo_probes *pgo_probes_open(const pgo_binary *binary, pgo_failure *err);
 void pgo_probes_close(pgo_probes *probes);
 
 /* NULL if the binary has none for that GUID. */
@@ -61,7 +61,7 @@ const pgo_probe_descriptor *pgo_probes_descriptors(const pgo_probes *probes, siz
 /* Decodes the probes of `count` functions, or of all if `functions` is NULL. */
 bool pgo_probes_decode(const pgo_probes *probes, const pgo_symbols *symbols,
                        const pgo_binary_function *const *functions, size_t count,
-                       pgo_probe_table *table, pgo_error *err);
+                       pgo_probe_table *table, pgo_failure *err);
 
 /* The index of the first probe at or after `address`, which may be the count. */
 size_t pgo_probe_table_from(const pgo_probe_table *table, uint64_t address);

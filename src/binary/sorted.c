@@ -35,7 +35,7 @@ static void merge_sort(char *items, size_t count, size_t size, char *spare)
     memcpy(out, left, (size_t)(left_end - left));
 }
 
-bool pgo_sort_by_address(void *items, size_t count, size_t item_size, pgo_error *err)
+bool pgo_sort_by_address(void *items, size_t count, size_t item_size, pgo_failure *err)
 {
     PGO_VEC(char) spare = {0};
     if (count > 1 && PGO_RESERVE(&spare, count / 2 * item_size, err) && spare.items)

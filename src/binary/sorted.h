@@ -2,13 +2,13 @@
 #ifndef PGO_BINARY_SORTED_H
 #define PGO_BINARY_SORTED_H
 
-#include "base/error.h"
+#include "base/failure.h"
 
 #include <stddef.h>
 #include <string.h>
 
 /* Stable, and near linear on what linkers produce, which is mostly in order already. */
-bool pgo_sort_by_address(void *items, size_t count, size_t item_size, pgo_error *err);
+bool pgo_sort_by_address(void *items, size_t count, size_t item_size, pgo_failure *err);
 #define PGO_SORT_BY_ADDRESS(vec, err)                                                              \
     pgo_sort_by_address((vec)->items, (vec)->count, sizeof *(vec)->items, err)
 

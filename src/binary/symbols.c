@@ -6,7 +6,7 @@ static int compare_names(const void *a, const void *b)
     return pgo_str_compare(((const pgo_symbol *)a)->name, ((const pgo_symbol *)b)->name);
 }
 
-bool pgo_symbols_read(const pgo_binary *binary, pgo_symbols *symbols, pgo_error *err)
+bool pgo_symbols_read(const pgo_binary *binary, pgo_symbols *symbols, pgo_failure *err)
 {
     if (!(binary->format == PGO_BINARY_ELF ? pgo_elf_read_symbols(binary, symbols, err)
                                            : pgo_coff_read_symbols(binary, symbols, err)) ||

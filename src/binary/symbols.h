@@ -15,7 +15,7 @@ typedef struct pgo_symbol {
 /* Those that are defined in a loaded section, by address, then name. Free `items`. */
 typedef PGO_VEC(pgo_symbol) pgo_symbols;
 
-bool pgo_symbols_read(const pgo_binary *binary, pgo_symbols *symbols, pgo_error *err);
+bool pgo_symbols_read(const pgo_binary *binary, pgo_symbols *symbols, pgo_failure *err);
 
 /* The index of the first symbol at or after `address`, which may be the count. */
 size_t pgo_symbols_from(const pgo_symbols *symbols, uint64_t address);

@@ -32,7 +32,7 @@ static const cli_option options[] = {
 static const cli_group group = {"Options", options, sizeof(settings)};
 
 static bool examine(const cli_args *args, pgo_subject *subject, pgo_build *build, pgo_check *check,
-                    pgo_error *err)
+                    pgo_failure *err)
 {
     const settings *s = cli_settings(args, &group);
     const pgo_subject_options how = {.context_sensitive = s->context_sensitive,
@@ -49,7 +49,7 @@ static bool examine(const cli_args *args, pgo_subject *subject, pgo_build *build
     return !s->binaries.count || pgo_check_match(check, build, err);
 }
 
-static int answer(const cli_args *args, const pgo_check *check, double least, pgo_error *err)
+static int answer(const cli_args *args, const pgo_check *check, double least, pgo_failure *err)
 {
     const settings *s = cli_settings(args, &group);
     const cli_question *question = cli_question_of(args);
@@ -65,7 +65,7 @@ static int answer(const cli_args *args, const pgo_check *check, double least, pg
     return is_stale || (s->requires_sound && !pgo_check_is_sound(check)) ? CLI_FELL_SHORT : 0;
 }
 
-static int run(const cli_args *args, pgo_error *err)
+static int run(const cli_args *args, pgo_failure *err)
 {
     const settings *s = cli_settings(args, &group);
     double least = 0;

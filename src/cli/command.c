@@ -19,7 +19,7 @@ bool cli_given(const cli_args *args, const char *name)
     return false;
 }
 
-bool cli_reject(const cli_args *args, const char *name, const char *why, pgo_error *err)
+bool cli_reject(const cli_args *args, const char *name, const char *why, pgo_failure *err)
 {
     if (!cli_given(args, name))
         return true;
@@ -29,7 +29,7 @@ bool cli_reject(const cli_args *args, const char *name, const char *why, pgo_err
     return true;
 }
 
-bool cli_check_kinds(const cli_args *args, unsigned kinds, pgo_error *err)
+bool cli_check_kinds(const cli_args *args, unsigned kinds, pgo_failure *err)
 {
     const char *why = kinds & CLI_SAMPLE  ? "it does not apply to sample profiles"
                       : kinds & CLI_INSTR ? "it does not apply to instrumented profiles"

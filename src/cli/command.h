@@ -70,7 +70,7 @@ typedef struct cli_command {
     bool renews_operands;           /* the output may replace one; else they are CLI_READ */
 
     /* Returns the exit status. If it leaves `err` set, that is printed and the status is 1. */
-    int (*run)(const cli_args *args, pgo_error *err);
+    int (*run)(const cli_args *args, pgo_failure *err);
 } cli_command;
 
 /* How we were called. */
@@ -86,7 +86,7 @@ struct cli_args {
 };
 
 /* Fills in `args`, whose command is set, from the words after the command's name. */
-bool cli_parse(cli_args *args, const char *const *words, size_t count, pgo_error *err);
+bool cli_parse(cli_args *args, const char *const *words, size_t count, pgo_failure *err);
 void cli_args_free(cli_args *args);
 
 /* The parsed settings of one of the command's groups. */
@@ -95,9 +95,9 @@ bool cli_given(const cli_args *args, const char *name);
 
 /* Says that option `name` can have no effect, and `why`: an error, or under LLVM's names a warning.
  * Says nothing if the option was not given. Returns whether to go on. */
-bool cli_reject(const cli_args *args, const char *name, const char *why, pgo_error *err);
+bool cli_reject(const cli_args *args, const char *name, const char *why, pgo_failure *err);
 
 /* Rejects each given option that applies to none of `kinds`. */
-bool cli_check_kinds(const cli_args *args, unsigned kinds, pgo_error *err);
+bool cli_check_kinds(const cli_args *args, unsigned kinds, pgo_failure *err);
 
 #endif

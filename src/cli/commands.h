@@ -23,6 +23,6 @@ extern const cli_command *const cli_commands[];
 
 /* Runs one of the executable's `cli_commands`, and returns the exit status. `conclude`, unless it
  * is NULL, may change the outcome before that is told, even if no command could be run. */
-int cli_main(int argc, char **argv, void (*conclude)(pgo_error *err));
+int cli_main(int argc, char **argv, void (*conclude)(pgo_failure *err));
 
 #endif

@@ -203,7 +203,7 @@ static void put_fish(pgo_buffer *out)
         put_fish_command(out, *c);
 }
 
-static int run(const cli_args *args, pgo_error *err)
+static int run(const cli_args *args, pgo_failure *err)
 {
     static const struct {
         const char *name;

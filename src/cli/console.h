@@ -2,7 +2,7 @@
 #ifndef CLI_CONSOLE_H
 #define CLI_CONSOLE_H
 
-#include "base/error.h"
+#include "base/failure.h"
 
 const pgo_observer *cli_console_open(void);
 

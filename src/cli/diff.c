@@ -23,7 +23,7 @@ static const cli_option options[] = {
 
 static const cli_group group = {"Options", options, sizeof(settings)};
 
-static int answer(const cli_args *args, const pgo_diff *diff, double most, pgo_error *err)
+static int answer(const cli_args *args, const pgo_diff *diff, double most, pgo_failure *err)
 {
     const settings *s = cli_settings(args, &group);
     const cli_question *question = cli_question_of(args);
@@ -38,7 +38,7 @@ static int answer(const cli_args *args, const pgo_diff *diff, double most, pgo_e
     return is_over ? CLI_FELL_SHORT : 0;
 }
 
-static int run(const cli_args *args, pgo_error *err)
+static int run(const cli_args *args, pgo_failure *err)
 {
     const settings *s = cli_settings(args, &group);
     double most = 1;

@@ -6,7 +6,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-static bool parse_page_size(const char *text, uint64_t *size, pgo_error *err)
+static bool parse_page_size(const char *text, uint64_t *size, pgo_failure *err)
 {
     pgo_str digits = pgo_str_of(text);
     const char *unit = digits.size ? strchr("kKmMgG", text[digits.size - 1]) : NULL;
@@ -28,7 +28,7 @@ static bool is_absent(const char *path)
 }
 
 static bool add_inputs(input_list *inputs, const cli_words *paths, pgo_gen_input_kind kind,
-                       pgo_error *err)
+                       pgo_failure *err)
 {
     for (size_t i = 0; i < paths->count; i++) {
         const char *path = paths->items[i];
@@ -41,7 +41,7 @@ static bool add_inputs(input_list *inputs, const cli_words *paths, pgo_gen_input
 }
 
 /* Completes `settings->gen` from the other groups. */
-static bool gather(const cli_args *args, cli_gen_settings *settings, pgo_error *err)
+static bool gather(const cli_args *args, cli_gen_settings *settings, pgo_failure *err)
 {
     pgo_gen_options *gen = &settings->gen;
     if (!gen->binary)
@@ -86,26 +86,26 @@ static void list_code(const pgo_gen_options *gen, cli_gen_listing_settings *sett
 }
 
 /* A conversion that failed for want of samples still has an account, which says why. */
-static void write_report(const char *path, const pgo_gen_account *account, pgo_error *err)
+static void write_report(const char *path, const pgo_gen_account *account, pgo_failure *err)
 {
-    pgo_error own = {0};
+    pgo_failure own = {0};
     pgo_output output;
     if (pgo_output_open(&output, path, &own))
         pgo_put_gen_account_json(&output.buffer, account);
     if (!pgo_output_close(&output))
-        pgo_error_set(err, own.status, "%s", own.message);
+        pgo_failure_take(err, &own);
 }
 
 static void convert(const cli_args *args, cli_gen_settings *settings, pgo_buffer *out)
 {
     pgo_gen_options *gen = &settings->gen;
-    pgo_error *err = out->err;
+    pgo_failure *err = out->err;
     input_list inputs = {0};
     pgo_gen_account account = {0};
     if (!gen->output)
-        pgo_error_set(err, PGO_INVALID,
-                      "for the --output option: must be specified at least once! "
-                      "Use -o FILE, or -o - for standard output.");
+        pgo_failure_set(err, PGO_INVALID,
+                        "for the --output option: must be specified at least once! "
+                        "Use -o FILE, or -o - for standard output.");
     else if (add_inputs(&inputs, &settings->scripts, PGO_GEN_RECORDING, err) &&
              add_inputs(&inputs, &settings->perf_data, PGO_GEN_PERF_DATA, err) &&
              add_inputs(&inputs, &args->operands, PGO_GEN_RECORDING, err) &&
@@ -128,13 +128,14 @@ static void convert(const cli_args *args, cli_gen_settings *settings, pgo_buffer
         write_report(generic->report, &account, err);
 }
 
-static int run(const cli_args *args, pgo_error *err)
+static int run(const cli_args *args, pgo_failure *err)
 {
     cli_gen_settings *settings = cli_settings(args, &cli_gen_group);
     cli_gen_listing_settings *listing = cli_settings(args, &cli_gen_listing_group);
     if (listing->listing.shows_sources && !listing->is_on)
-        pgo_error_set(err, PGO_INVALID,
-                      "--show-source-locations should work together with --show-disassembly-only!");
+        pgo_failure_set(
+            err, PGO_INVALID,
+            "--show-source-locations should work together with --show-disassembly-only!");
     if (!pgo_ok(err) || !gather(args, settings, err))
         return 1;
     if (listing->is_on)

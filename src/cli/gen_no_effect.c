@@ -3,7 +3,7 @@
 
 /* `names` ends with NULL. */
 static bool reject_unless(bool applies, const cli_args *args, const char *const *names,
-                          const char *why, pgo_error *err)
+                          const char *why, pgo_failure *err)
 {
     for (; !applies && *names; names++)
         if (!cli_reject(args, *names, why, err))
@@ -14,7 +14,7 @@ static bool reject_unless(bool applies, const cli_args *args, const char *const 
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 static bool reject_group(const cli_args *args, const cli_group *group, const char *why,
-                         pgo_error *err)
+                         pgo_failure *err)
 {
     /* The first option of a group is the switch that turns the others off. */
     for (const cli_option *option = group->options + 1; option->name; option++)
@@ -23,7 +23,7 @@ static bool reject_group(const cli_args *args, const cli_group *group, const cha
     return true;
 }
 
-bool cli_gen_reject_idle(const cli_args *args, const cli_gen_settings *settings, pgo_error *err)
+bool cli_gen_reject_idle(const cli_args *args, const cli_gen_settings *settings, pgo_failure *err)
 {
     const pgo_gen_options *gen = &settings->gen;
     bool has_recordings = !settings->unsymbolized.count && !settings->profiles.count;
@@ -58,7 +58,7 @@ bool cli_gen_reject_idle(const cli_args *args, const cli_gen_settings *settings,
 }
 
 void cli_gen_warn_of_idle(const cli_args *args, const pgo_gen_options *gen, bool has_contexts,
-                          pgo_error *err)
+                          pgo_failure *err)
 {
     cli_args lenient = *args;
     lenient.as_llvm = true;
@@ -73,7 +73,7 @@ void cli_gen_warn_of_idle(const cli_args *args, const pgo_gen_options *gen, bool
 
 /* llvm-profgen insists on an output even for a listing, so its users give one, and often an input.
  */
-void cli_gen_warn_of_conversion(const cli_args *args, pgo_error *err)
+void cli_gen_warn_of_conversion(const cli_args *args, pgo_failure *err)
 {
     static const char *const used[] = {"binary",
                                        "debug-binary",

@@ -31,13 +31,13 @@ extern const cli_group cli_gen_inline_group;  /* pgo_gen_inline_options */
 extern const cli_group cli_gen_listing_group; /* cli_gen_listing_settings */
 
 /* Rejects the options that other options leave without effect. */
-bool cli_gen_reject_idle(const cli_args *args, const cli_gen_settings *settings, pgo_error *err);
+bool cli_gen_reject_idle(const cli_args *args, const cli_gen_settings *settings, pgo_failure *err);
 
 /* What only the input can show comes too late for an error. */
 void cli_gen_warn_of_idle(const cli_args *args, const pgo_gen_options *gen, bool has_contexts,
-                          pgo_error *err);
+                          pgo_failure *err);
 
 /* For a listing. */
-void cli_gen_warn_of_conversion(const cli_args *args, pgo_error *err);
+void cli_gen_warn_of_conversion(const cli_args *args, pgo_failure *err);
 
 #endif

@@ -10,7 +10,8 @@
 
 /* In a build directory they lie beside the executable. `witness` is a file that must be in `name`,
  * after a slash, or is empty. */
-static bool print_path(const cli_args *args, const char *name, const char *witness, pgo_error *err)
+static bool print_path(const cli_args *args, const char *name, const char *witness,
+                       pgo_failure *err)
 {
     static const char *const places[] = {".", PGOKIT_PRIVATE_FROM_BIN};
     if (args->operands.count)
@@ -33,7 +34,7 @@ static bool print_path(const cli_args *args, const char *name, const char *witne
                     path, witness);
 }
 
-static int run_compat_dir(const cli_args *args, pgo_error *err)
+static int run_compat_dir(const cli_args *args, pgo_failure *err)
 {
     return !print_path(args, "compat", "/llvm-profdata", err);
 }
@@ -62,14 +63,14 @@ static const cli_option options[] = {
 
 static const cli_group group = {"Options", options, sizeof(settings)};
 
-static int run_runtime_path(const cli_args *args, pgo_error *err)
+static int run_runtime_path(const cli_args *args, pgo_failure *err)
 {
     const settings *s = cli_settings(args, &group);
     if (s->linker_script)
         return !(cli_reject(args, "for", "one script serves every compiler", err) &&
                  print_path(args, "pgokit_rt.ld", "", err));
     const pgo_release *release = s->compiler ? pgo_release_named(s->compiler, err) : NULL;
-    pgo_error_within(err, "--for");
+    pgo_failure_at(err, "--for");
     bool is_18 = release && release->number == 18;
     return !(pgo_ok(err) &&
              print_path(args, is_18 ? "libpgokit_rt_llvm18.a" : "libpgokit_rt.a", "", err));

@@ -10,7 +10,7 @@
 #include <signal.h>
 #include <stdio.h>
 
-static const cli_command *find_command(const char *name, pgo_error *err)
+static const cli_command *find_command(const char *name, pgo_failure *err)
 {
     cli_suggestion suggestion = cli_suggestion_for(pgo_str_of(name));
     for (const cli_command *const *command = cli_commands; *command; command++) {
@@ -18,9 +18,9 @@ static const cli_command *find_command(const char *name, pgo_error *err)
             return *command;
         cli_suggestion_consider(&suggestion, (*command)->name);
     }
-    pgo_error_set(err, PGO_INVALID, "Unknown command '%s'.", name);
+    pgo_failure_set(err, PGO_INVALID, "Unknown command '%s'.", name);
     if (suggestion.best)
-        pgo_error_append(err, " Did you mean '%s'?", suggestion.best);
+        pgo_failure_append(err, " Did you mean '%s'?", suggestion.best);
     return NULL;
 }
 
@@ -32,7 +32,7 @@ static void print_version(const cli_args *args)
 }
 
 /* Handles a first word that is not a command: the options of the program itself. */
-static bool answer_without_command(cli_args *args, const cli_words *words, pgo_error *err)
+static bool answer_without_command(cli_args *args, const cli_words *words, pgo_failure *err)
 {
     static const cli_group *const no_groups[] = {NULL};
     static const cli_command no_command = {.groups = no_groups};
@@ -48,7 +48,7 @@ static bool answer_without_command(cli_args *args, const cli_words *words, pgo_e
     return true;
 }
 
-static int dispatch(cli_args *args, const cli_words *words, pgo_error *err)
+static int dispatch(cli_args *args, const cli_words *words, pgo_failure *err)
 {
     bool is_profgen = strstr(args->program, "llvm-profgen") != NULL;
     args->as_llvm = is_profgen || strstr(args->program, "profdata") != NULL;
@@ -71,7 +71,7 @@ static int dispatch(cli_args *args, const cli_words *words, pgo_error *err)
                 cli_print_help(args, invocation);
         }
     }
-    pgo_error_append(err, " Run %s --help for usage.", invocation);
+    pgo_failure_append(err, " Run %s --help for usage.", invocation);
     return 0;
 }
 
@@ -80,7 +80,7 @@ static void ignore_signal(int number)
     (void)number;
 }
 
-int cli_main(int argc, char **argv, void (*conclude)(pgo_error *err))
+int cli_main(int argc, char **argv, void (*conclude)(pgo_failure *err))
 {
     /* A limit on file size should be a write error like a full disk, not a death that leaves a
      * temporary file behind. A handler, unlike SIG_IGN, is not inherited by a program we run. */
@@ -89,7 +89,7 @@ int cli_main(int argc, char **argv, void (*conclude)(pgo_error *err))
 
     cli_args args = {.program = argc ? basename(argv[0]) : "pgokit",
                      .observer = cli_console_open()};
-    pgo_error err = {0};
+    pgo_failure err = {0};
     pgo_arena arena = {0};
     cli_words words = {0};
     bool ok = true, expanding = true;
@@ -100,12 +100,12 @@ int cli_main(int argc, char **argv, void (*conclude)(pgo_error *err))
     }
     int status = ok ? dispatch(&args, &words, &err) : 0;
     if (fflush(stdout) != 0)
-        pgo_error_set_errno(&err, "standard output");
+        pgo_failure_set_errno(&err, "standard output");
     if (conclude)
         conclude(&err);
     cli_console_clear();
     if (!pgo_ok(&err))
-        cli_console_error(err.message);
+        cli_console_error(pgo_describe(&err).message);
     cli_args_free(&args);
     free(words.items);
     pgo_arena_free(&arena);

@@ -117,7 +117,7 @@ static void put_overview(pgo_buffer *out)
 }
 
 /* With `command` NULL, the page of the program itself. */
-static bool write_page(const char *directory, const cli_command *command, pgo_error *err)
+static bool write_page(const char *directory, const cli_command *command, pgo_failure *err)
 {
     char *path = pgo_format(err, "%s/%s%s%s.1", directory, cli_this_product.name,
                             command ? "-" : "", command ? command->name : "");
@@ -133,7 +133,7 @@ static bool write_page(const char *directory, const cli_command *command, pgo_er
     return pgo_ok(err);
 }
 
-static int run(const cli_args *args, pgo_error *err)
+static int run(const cli_args *args, pgo_failure *err)
 {
     if (args->operands.count != 1)
         return pgo_fail(err, PGO_INVALID, "manual takes one directory, to write the pages into");

@@ -1,6 +1,6 @@
 #include "cli/mapped.h"
 
-#include "base/error.h"
+#include "base/failure.h"
 #include "cli/console.h"
 
 #include <limits.h>
@@ -41,12 +41,12 @@ static void report(int number, siginfo_t *info, void *context)
     pthread_mutex_lock(&first);
     char line[PATH_MAX + 128];
     const char *path = file_at((uintptr_t)info->si_addr, line, sizeof line);
-    pgo_error err = {0};
-    pgo_error_set(&err, PGO_TRUNCATED,
-                  "%s: the file shrank or became unreadable while it was read; wait for the "
-                  "program that writes it to end",
-                  path ? path : "an executable");
-    cli_console_error(err.message);
+    pgo_failure err = {0};
+    pgo_failure_set(&err, PGO_TRUNCATED,
+                    "%s: the file shrank or became unreadable while it was read; wait for the "
+                    "program that writes it to end",
+                    path ? path : "an executable");
+    cli_console_error(pgo_describe(&err).message);
     _exit(1);
 }
 

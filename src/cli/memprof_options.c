@@ -52,7 +52,7 @@ pgo_profiled_binaries cli_profiled_binaries(const cli_args *args)
 }
 
 bool cli_check_memprof_input(const cli_args *args, bool has_raw, const char *no_summary,
-                             pgo_error *err)
+                             pgo_failure *err)
 {
     static const char hot[] = "memprof-min-ave-lifetime-access-density-hot-threshold";
     const cli_memprof_settings *settings = cli_settings(args, &cli_memprof_group);
@@ -69,7 +69,7 @@ bool cli_check_memprof_input(const cli_args *args, bool has_raw, const char *no_
 }
 
 /* MemProf data knows its functions only by their hashes. */
-static bool check_editing(const cli_args *args, unsigned contents, pgo_error *err)
+static bool check_editing(const cli_args *args, unsigned contents, pgo_failure *err)
 {
     const char *const *names = CLI_NAMES("function", "no-function", "remapping-file", "remap-path");
     if (!(contents & PGO_COUNTER_CONTENTS))
@@ -80,7 +80,7 @@ static bool check_editing(const cli_args *args, unsigned contents, pgo_error *er
     return true;
 }
 
-static bool check_merge(const cli_args *args, unsigned contents, int version, pgo_error *err)
+static bool check_merge(const cli_args *args, unsigned contents, int version, pgo_failure *err)
 {
     /* A consuming merge that is run again has only its own output left. */
     bool has_raw = contents & 1U << PGO_CONTENT_RAW_MEMPROF || cli_given(args, "consume");
@@ -93,7 +93,7 @@ static bool check_merge(const cli_args *args, unsigned contents, int version, pg
 }
 
 bool cli_memprof_options(const cli_args *args, unsigned contents, pgo_memprof_options *options,
-                         pgo_error *err)
+                         pgo_failure *err)
 {
     const cli_memprof_settings *settings = cli_settings(args, &cli_memprof_group);
     *options = *(pgo_memprof_options *)cli_settings(args, &cli_memprof_output_group);

@@ -21,12 +21,12 @@ extern const cli_group cli_memprof_output_group;
 /* Rejects the options of the first group that the inputs leave idle. `no_summary` says why no
  * summary is made, or is NULL if one may be. */
 bool cli_check_memprof_input(const cli_args *args, bool has_raw, const char *no_summary,
-                             pgo_error *err);
+                             pgo_failure *err);
 
 /* What both groups ask of the output of a merge whose inputs have `contents`, a bit for each
  * pgo_content. The caller sets `release`. Tells the seed of random hotness, so that a run can be
  * repeated. */
 bool cli_memprof_options(const cli_args *args, unsigned contents, pgo_memprof_options *options,
-                         pgo_error *err);
+                         pgo_failure *err);
 
 #endif

@@ -64,7 +64,7 @@ static const cli_option options[] = {
 const cli_group cli_merge_group = {"Options", options, sizeof(settings),
                                    &(settings){.output = "-"}};
 
-static bool parse_max_skipped(const char *text, pgo_merge_job_options *job, pgo_error *err)
+static bool parse_max_skipped(const char *text, pgo_merge_job_options *job, pgo_failure *err)
 {
     uint64_t count;
     char *end;
@@ -79,7 +79,7 @@ static bool parse_max_skipped(const char *text, pgo_merge_job_options *job, pgo_
 }
 
 /* These leave counts out, or put them where they cannot be told apart again. */
-static bool check_lossless(const cli_args *args, pgo_error *err)
+static bool check_lossless(const cli_args *args, pgo_failure *err)
 {
     static const char *const lossy[] = {"function",
                                         "no-function",
@@ -100,20 +100,20 @@ static bool check_lossless(const cli_args *args, pgo_error *err)
 }
 
 static bool job_options(const cli_args *args, const settings *s, pgo_merge_job_options *job,
-                        pgo_error *err)
+                        pgo_failure *err)
 {
     *job = (pgo_merge_job_options){.paths = args->operands.items,
-                             .path_count = args->operands.count,
-                             .weighted_paths = s->weighted.items,
-                             .weighted_path_count = s->weighted.count,
-                             .list = s->list && *s->list ? s->list : NULL,
-                             .output = s->output,
-                             .report = s->report,
-                             .consume = s->consume && !s->dump_inputs,
-                             .failure_mode = (pgo_failure_mode)s->failure_mode,
-                             .allows_empty = args->as_llvm,
-                             .threads = s->threads,
-                             .observer = args->observer};
+                                   .path_count = args->operands.count,
+                                   .weighted_paths = s->weighted.items,
+                                   .weighted_path_count = s->weighted.count,
+                                   .list = s->list && *s->list ? s->list : NULL,
+                                   .output = s->output,
+                                   .report = s->report,
+                                   .consume = s->consume && !s->dump_inputs,
+                                   .failure_mode = (pgo_failure_mode)s->failure_mode,
+                                   .allows_empty = args->as_llvm,
+                                   .threads = s->threads,
+                                   .observer = args->observer};
     if (s->max_skipped && !cli_given(args, "failure-mode"))
         job->failure_mode = PGO_ONLY_WARN;
     if (s->consume && !check_lossless(args, err))
@@ -126,7 +126,7 @@ static bool job_options(const cli_args *args, const settings *s, pgo_merge_job_o
     return !s->max_skipped || parse_max_skipped(s->max_skipped, job, err);
 }
 
-static void dump_inputs(const pgo_inputs *inputs, pgo_error *err)
+static void dump_inputs(const pgo_inputs *inputs, pgo_failure *err)
 {
     pgo_output output;
     if (pgo_output_open(&output, "-", err))
@@ -145,7 +145,8 @@ static bool is_sampled(const settings *s, unsigned contents)
                                                  : contents & 1U << PGO_CONTENT_SAMPLE;
 }
 
-static void merge_inputs(const cli_args *args, const settings *s, pgo_merge_job *job, pgo_error *err)
+static void merge_inputs(const cli_args *args, const settings *s, pgo_merge_job *job,
+                         pgo_failure *err)
 {
     pgo_filter *filter = pgo_filter_new(s->function, s->no_function, err);
     pgo_remap *remap = s->remapping_file && *s->remapping_file && pgo_ok(err)
@@ -166,7 +167,7 @@ static void merge_inputs(const cli_args *args, const settings *s, pgo_merge_job 
 }
 
 /* The inputs are copied, not summed, so only the options that choose and judge them apply. */
-static void write_raw(const cli_args *args, pgo_merge_job *job, pgo_error *err)
+static void write_raw(const cli_args *args, pgo_merge_job *job, pgo_failure *err)
 {
     static const char *const editing[] = {"function", "no-function", "remapping-file", "remap-path",
                                           "sample"};
@@ -186,7 +187,7 @@ static bool is_standard_input(const char *path)
     return path && strcmp(path, "-") == 0;
 }
 
-static bool suits_ranks(const cli_args *args, const settings *s, bool is_local, pgo_error *err)
+static bool suits_ranks(const cli_args *args, const settings *s, bool is_local, pgo_failure *err)
 {
     if (s->consume)
         return pgo_fail(err, PGO_INVALID,
@@ -204,19 +205,20 @@ static bool suits_ranks(const cli_args *args, const settings *s, bool is_local, 
            pgo_fail(err, PGO_INVALID, "only rank 0 has a standard input; save it to a file");
 }
 
-void cli_run_merge(const cli_args *args, pgo_rank_group *ranks, bool is_local, pgo_error *err)
+void cli_run_merge(const cli_args *args, pgo_rank_group *ranks, bool is_local, pgo_failure *err)
 {
     const settings *s = cli_settings(args, &cli_merge_group);
     pgo_merge_job_options job_settings;
-    if ((ranks && !suits_ranks(args, s, is_local, err)) || !job_options(args, s, &job_settings, err))
+    if ((ranks && !suits_ranks(args, s, is_local, err)) ||
+        !job_options(args, s, &job_settings, err))
         return;
     job_settings.ranks = ranks;
     job_settings.is_local = is_local;
     pgo_merge_job job;
     if (pgo_merge_job_open(&job, &job_settings, err)) {
         if (job.inputs.list.count == 0 && pgo_ranks_is_leader(ranks))
-            pgo_error_set(err, PGO_INVALID, "no input files specified. See %s merge -help",
-                          args->program);
+            pgo_failure_set(err, PGO_INVALID, "no input files specified. See %s merge -help",
+                            args->program);
         else if (s->format == CLI_RAW && !s->dump_inputs)
             write_raw(args, &job, err);
         else if (!s->dump_inputs)
@@ -227,7 +229,7 @@ void cli_run_merge(const cli_args *args, pgo_rank_group *ranks, bool is_local, p
     pgo_merge_job_close(&job, err);
 }
 
-static int run(const cli_args *args, pgo_error *err)
+static int run(const cli_args *args, pgo_failure *err)
 {
     cli_run_merge(args, NULL, false, err);
     return 0;

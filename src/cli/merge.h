@@ -27,12 +27,12 @@ extern const cli_group cli_merge_group;
         &cli_merge_sample_group, &cli_sample_input_group, &cli_supplement_group
 
 /* Runs a command that has those groups. For the last two choices, see pgo_merge_job_options. */
-void cli_run_merge(const cli_args *args, pgo_rank_group *ranks, bool is_local, pgo_error *err);
+void cli_run_merge(const cli_args *args, pgo_rank_group *ranks, bool is_local, pgo_failure *err);
 
 extern const cli_group cli_merge_instr_group;
-bool cli_merge_instr(const cli_merge *merge, pgo_error *err);
+bool cli_merge_instr(const cli_merge *merge, pgo_failure *err);
 
 extern const cli_group cli_merge_sample_group;
-bool cli_merge_sample(const cli_merge *merge, pgo_error *err);
+bool cli_merge_sample(const cli_merge *merge, pgo_failure *err);
 
 #endif

@@ -59,18 +59,18 @@ const cli_group cli_merge_instr_group = {
 
 /* From the option, else the environment, else a name such as llvm-profdata-19. */
 static bool choose_reader(const cli_args *args, const settings *s, const pgo_release **reader,
-                          pgo_error *err)
+                          pgo_failure *err)
 {
     const char *variable = getenv("PGOKIT_FOR"), *suffix = strstr(args->program, "profdata-");
     if (s->reader) {
         *reader = pgo_release_named(s->reader, err);
-        pgo_error_within(err, "--for");
+        pgo_failure_at(err, "--for");
     } else if (variable && *variable) {
         *reader = pgo_release_named(variable, err);
-        pgo_error_within(err, "PGOKIT_FOR");
+        pgo_failure_at(err, "PGOKIT_FOR");
     } else if (suffix && strspn(suffix += strlen("profdata-"), "0123456789")) {
         *reader = pgo_release_named(suffix, err);
-        pgo_error_within(err, "%s", args->program);
+        pgo_failure_at(err, "%s", args->program);
     }
     return pgo_ok(err);
 }
@@ -86,7 +86,7 @@ static void drop_empty_words(cli_words *words)
 }
 
 static bool open_correlator(const cli_merge *merge, settings *s, pgo_correlator **correlator,
-                            pgo_error *err)
+                            pgo_failure *err)
 {
     bool by_id = s->debuginfod || s->debug_directories.count;
     drop_empty_words(&s->debug_info);
@@ -130,7 +130,7 @@ static unsigned kinds_of(const cli_merge *merge)
     return contents & PGO_COUNTER_CONTENTS ? CLI_INSTR | CLI_MEMORY : CLI_MEMORY;
 }
 
-static bool check_options(const cli_merge *merge, pgo_error *err)
+static bool check_options(const cli_merge *merge, pgo_failure *err)
 {
     const cli_args *args = merge->args;
     if (merge->format == CLI_GCC)
@@ -143,7 +143,7 @@ static bool check_options(const cli_merge *merge, pgo_error *err)
             cli_reject(args, "write-prev-version", "text has no version", err));
 }
 
-bool cli_merge_instr(const cli_merge *merge, pgo_error *err)
+bool cli_merge_instr(const cli_merge *merge, pgo_failure *err)
 {
     const cli_args *args = merge->args;
     settings *s = cli_settings(args, &cli_merge_instr_group);

@@ -55,7 +55,7 @@ const cli_group cli_merge_sample_group = {"Sample profiles", output_options,
 
 /* Scripts know these warnings by LLVM's words, in which `spelling` stands for the option. */
 static bool needs_extended(const cli_args *args, const char *name, const char *spelling,
-                           pgo_error *err)
+                           pgo_failure *err)
 {
     if (!args->as_llvm)
         return cli_reject(args, name, "only --extbinary output has it", err);
@@ -65,7 +65,7 @@ static bool needs_extended(const cli_args *args, const char *name, const char *s
     return true;
 }
 
-static bool check_format(const cli_args *args, pgo_sample_format format, pgo_error *err)
+static bool check_format(const cli_args *args, pgo_sample_format format, pgo_failure *err)
 {
     return format == PGO_SAMPLE_EXTENDED ||
            ((format == PGO_SAMPLE_TEXT || needs_extended(args, "split-layout", NULL, err)) &&
@@ -77,7 +77,7 @@ static bool check_format(const cli_args *args, pgo_sample_format format, pgo_err
                           "only --extbinary output has it", err));
 }
 
-static bool check_reshaping(const cli_args *args, pgo_sample_finishing *how, pgo_error *err)
+static bool check_reshaping(const cli_args *args, pgo_sample_finishing *how, pgo_failure *err)
 {
     if (how->trimming.frames == 0)
         return pgo_fail(err, PGO_INVALID,
@@ -96,7 +96,7 @@ static bool check_reshaping(const cli_args *args, pgo_sample_finishing *how, pgo
                          "it needs --convert-sample-profile-layout=nest", err);
 }
 
-static bool check_traits(const void *context, pgo_sample_traits traits, pgo_error *err)
+static bool check_traits(const void *context, pgo_sample_traits traits, pgo_failure *err)
 {
     static const char why[] = "the inputs have no calling contexts";
     const cli_merge *merge = context;
@@ -112,7 +112,7 @@ static bool check_traits(const void *context, pgo_sample_traits traits, pgo_erro
                           CLI_NAMES("convert-sample-profile-layout"), why, err));
 }
 
-bool cli_merge_sample(const cli_merge *merge, pgo_error *err)
+bool cli_merge_sample(const cli_merge *merge, pgo_failure *err)
 {
     static const pgo_sample_format formats[] = {[CLI_EXTBINARY] = PGO_SAMPLE_EXTENDED,
                                                 [CLI_BINARY] = PGO_SAMPLE_BINARY,
@@ -140,5 +140,6 @@ bool cli_merge_sample(const cli_merge *merge, pgo_error *err)
     e.check = check_traits;
     e.context = merge;
     return cli_check_kinds(args, CLI_SAMPLE, err) && check_format(args, e.write.format, err) &&
-           check_reshaping(args, &e.finishing, err) && pgo_merge_job_run(merge->job, &e.engine, err);
+           check_reshaping(args, &e.finishing, err) &&
+           pgo_merge_job_run(merge->job, &e.engine, err);
 }

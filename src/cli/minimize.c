@@ -28,7 +28,7 @@ static const cli_option options[] = {
 
 static const cli_group group = {"Options", options, sizeof(settings)};
 
-static bool gather(const cli_args *args, const char *list, pgo_inputs *inputs, pgo_error *err)
+static bool gather(const cli_args *args, const char *list, pgo_inputs *inputs, pgo_failure *err)
 {
     for (size_t i = 0; i < args->operands.count; i++)
         if (!pgo_inputs_add(inputs, args->operands.items[i], 1, err))
@@ -40,7 +40,7 @@ static bool gather(const cli_args *args, const char *list, pgo_inputs *inputs, p
 }
 
 /* The account goes to standard error, so that a person sees it while the list is piped on. */
-static void answer(const cli_question *question, const pgo_runs *runs, pgo_error *err)
+static void answer(const cli_question *question, const pgo_runs *runs, pgo_failure *err)
 {
     pgo_output output;
     if (pgo_output_open(&output, question->output, err)) {
@@ -58,7 +58,7 @@ static void answer(const cli_question *question, const pgo_runs *runs, pgo_error
     pgo_buffer_free(&account);
 }
 
-static int run(const cli_args *args, pgo_error *err)
+static int run(const cli_args *args, pgo_failure *err)
 {
     const settings *s = cli_settings(args, &group);
     const cli_question *question = cli_question_of(args);

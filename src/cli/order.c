@@ -24,18 +24,18 @@ static const settings defaults = {.output = "-"};
 static const cli_group group = {"Options", options, sizeof(settings), &defaults};
 
 static bool read_traces(pgo_instr_reader *reader, pgo_source *source, const char *path,
-                        pgo_raw_sharing sharing, pgo_error *err)
+                        pgo_raw_sharing sharing, pgo_failure *err)
 {
     if (pgo_source_open(source, path, err) &&
         pgo_instr_reader_open_as(reader, source, true, sharing, err))
         while (pgo_instr_reader_next(reader))
             continue;
     if (!pgo_ok(err))
-        pgo_error_within(err, "%s", path);
+        pgo_failure_in(err, path);
     return pgo_ok(err);
 }
 
-static int run(const cli_args *args, pgo_error *err)
+static int run(const cli_args *args, pgo_failure *err)
 {
     const settings *chosen = cli_settings(args, &group);
     if (args->operands.count != 1)

@@ -77,21 +77,21 @@ static void compare_samples(const cli_args *args, settings *s, const pgo_input *
 
 static void compare(const cli_args *args, settings *s, const pgo_input *inputs, pgo_buffer *out)
 {
-    pgo_error *err = out->err;
+    pgo_failure *err = out->err;
     pgo_source sources[2] = {0};
     pgo_content contents[2] = {0};
     for (size_t i = 0; i < 2 && pgo_ok(err); i++) {
         if (pgo_input_open(&inputs[i], &sources[i], err))
             contents[i] = pgo_classify(&sources[i], err);
-        pgo_error_within(err, "%s", inputs[i].path);
+        pgo_failure_in(err, inputs[i].path);
     }
     size_t sampled = contents[1] == PGO_CONTENT_SAMPLE; /* the side that is, if either is */
     bool has_samples = contents[sampled] == PGO_CONTENT_SAMPLE;
     unsigned kind = s->kind ? (unsigned)s->kind : has_samples ? CLI_SAMPLE : CLI_INSTR;
     if (has_samples && contents[!sampled] == PGO_CONTENT_INSTR)
-        pgo_error_set(err, PGO_INCOMPATIBLE,
-                      "cannot compare the sample profile %s with the instrumented profile %s",
-                      inputs[sampled].path, inputs[!sampled].path);
+        pgo_failure_set(err, PGO_INCOMPATIBLE,
+                        "cannot compare the sample profile %s with the instrumented profile %s",
+                        inputs[sampled].path, inputs[!sampled].path);
     bool is_unknown = contents[0] == PGO_CONTENT_UNKNOWN || contents[1] == PGO_CONTENT_UNKNOWN;
     if (pgo_ok(err) && (is_unknown || cli_check_kinds(args, kind, err))) {
         if (kind == CLI_SAMPLE)
@@ -106,7 +106,7 @@ static void compare(const cli_args *args, settings *s, const pgo_input *inputs, 
     pgo_source_free(&sources[1]);
 }
 
-static int run(const cli_args *args, pgo_error *err)
+static int run(const cli_args *args, pgo_failure *err)
 {
     settings *s = cli_settings(args, &group);
     s->view.observer = args->observer;
@@ -115,8 +115,9 @@ static int run(const cli_args *args, pgo_error *err)
     for (size_t i = 0; i < args->operands.count && pgo_ok(err); i++)
         pgo_inputs_add(&inputs, args->operands.items[i], 1, err);
     if (args->operands.count != 2 || inputs.list.count != 2) {
-        pgo_error_set(err, PGO_INVALID,
-                      "expected two profiles, BASE and TEST. See %s overlap -help", args->program);
+        pgo_failure_set(err, PGO_INVALID,
+                        "expected two profiles, BASE and TEST. See %s overlap -help",
+                        args->program);
     } else if (cli_check_overwrites_no_input(s->output, &inputs, err)) {
         pgo_output output;
         if (pgo_output_open(&output, s->output, err))

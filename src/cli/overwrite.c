@@ -12,14 +12,14 @@ typedef struct named_file {
 typedef PGO_VEC(named_file) named_files;
 
 static void add_words(named_files *files, const char *const *words, size_t count,
-                      const char *option, cli_role role, pgo_error *err)
+                      const char *option, cli_role role, pgo_failure *err)
 {
     for (size_t i = 0; i < count; i++)
         if (words[i])
             (void)PGO_PUSH(files, err, (named_file){words[i], option, role});
 }
 
-static void gather(const cli_args *args, named_files *files, pgo_error *err)
+static void gather(const cli_args *args, named_files *files, pgo_failure *err)
 {
     if (!args->command->renews_operands)
         add_words(files, args->operands.items, args->operands.count, NULL, CLI_READ, err);
@@ -35,7 +35,7 @@ static void gather(const cli_args *args, named_files *files, pgo_error *err)
     }
 }
 
-static bool spares(const char *option, const char *output, const char *input, pgo_error *err)
+static bool spares(const char *option, const char *output, const char *input, pgo_failure *err)
 {
     struct stat status;
     return stat(output, &status) != 0 || !S_ISREG(status.st_mode) ||
@@ -47,7 +47,7 @@ static bool spares(const char *option, const char *output, const char *input, pg
 /* Neither need exist yet, so it is their directories that can be compared. */
 static bool have_one_target(const char *first, const char *second)
 {
-    pgo_error unwritable = {0}; /* writing will tell */
+    pgo_failure unwritable = {0}; /* writing will tell */
     char *a = pgo_output_target(first, &unwritable), *b = pgo_output_target(second, &unwritable);
     struct stat around_a, around_b;
     bool is_one = a && b && strcmp(basename(a), basename(b)) == 0 &&
@@ -59,7 +59,7 @@ static bool have_one_target(const char *first, const char *second)
 }
 
 static bool check_pair(const cli_args *args, const named_file *written, const named_file *other,
-                       pgo_error *err)
+                       pgo_failure *err)
 {
     bool is_main = written->role == CLI_OUTPUT;
     if (other->role == CLI_READ || other->role == CLI_RENEWED)
@@ -72,7 +72,7 @@ static bool check_pair(const cli_args *args, const named_file *written, const na
                     other->option, other->path);
 }
 
-bool cli_check_overwrites_no_named_file(const cli_args *args, pgo_error *err)
+bool cli_check_overwrites_no_named_file(const cli_args *args, pgo_failure *err)
 {
     named_files files = {0};
     gather(args, &files, err);
@@ -84,7 +84,7 @@ bool cli_check_overwrites_no_named_file(const cli_args *args, pgo_error *err)
     return pgo_ok(err);
 }
 
-bool cli_check_overwrites_no_input(const char *output, const pgo_inputs *inputs, pgo_error *err)
+bool cli_check_overwrites_no_input(const char *output, const pgo_inputs *inputs, pgo_failure *err)
 {
     for (size_t i = 0; i < inputs->list.count && pgo_ok(err); i++)
         if (inputs->list.items[i].status != PGO_INPUT_IGNORED)

@@ -8,9 +8,9 @@
 
 /* Checks the files that the command line names, by the `role` of their options. Under LLVM's names
  * --output goes wherever it is told to, as theirs does. */
-bool cli_check_overwrites_no_named_file(const cli_args *args, pgo_error *err);
+bool cli_check_overwrites_no_named_file(const cli_args *args, pgo_failure *err);
 
 /* Checks --output against the profiles that directories and lists led to, once they are read. */
-bool cli_check_overwrites_no_input(const char *output, const pgo_inputs *inputs, pgo_error *err);
+bool cli_check_overwrites_no_input(const char *output, const pgo_inputs *inputs, pgo_failure *err);
 
 #endif

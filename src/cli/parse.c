@@ -57,7 +57,7 @@ static bool parse_choice(const cli_option *option, const char *text, int *choice
 }
 
 /* Stores `text` as the option's value. Returns NULL, or what was expected instead. */
-static const char *store(const cli_option *option, void *field, const char *text, pgo_error *err)
+static const char *store(const cli_option *option, void *field, const char *text, pgo_failure *err)
 {
     uint64_t number = 0;
     char *end;
@@ -95,7 +95,7 @@ static const char *store(const cli_option *option, void *field, const char *text
 
 /* Looks at `text` before it replaces what an option that reads one file holds in `field`. */
 static bool check_second_input(const cli_args *args, const cli_option *option, const void *field,
-                               const char *text, pgo_error *err)
+                               const char *text, pgo_failure *err)
 {
     bool is_input = option->role == CLI_READ || option->role == CLI_RENEWED;
     if (!is_input || option->type != CLI_STRING || !cli_given(args, option->name))
@@ -125,7 +125,7 @@ static bool parse_request(cli_args *args, pgo_str name)
 
 /* Parses the option words[*at], and moves `*at` past a separate value. */
 static bool parse_option(cli_args *args, const char *const *words, size_t count, size_t *at,
-                         pgo_error *err)
+                         pgo_failure *err)
 {
     const char *word = words[*at], *bare = word + (word[1] == '-' ? 2 : 1);
     pgo_str name, value;
@@ -140,9 +140,9 @@ static bool parse_option(cli_args *args, const char *const *words, size_t count,
         if (word[1] != '-' && !is_slip)
             found = find_option(args, (pgo_str){bare, 1});
         if (!found.option || !takes_value(found.option)) {
-            pgo_error_set(err, PGO_INVALID, "Unknown command line argument '%s'.", word);
+            pgo_failure_set(err, PGO_INVALID, "Unknown command line argument '%s'.", word);
             if (nearest.best)
-                pgo_error_append(err, " Did you mean '--%s'?", nearest.best);
+                pgo_failure_append(err, " Did you mean '--%s'?", nearest.best);
             return false;
         }
         text = bare + 1;
@@ -163,7 +163,7 @@ static bool parse_option(cli_args *args, const char *const *words, size_t count,
     return PGO_PUSH(&args->given, err, option);
 }
 
-static bool set_defaults(cli_args *args, pgo_error *err)
+static bool set_defaults(cli_args *args, pgo_failure *err)
 {
     for (const cli_group *const *group = args->command->groups; *group; group++) {
         void *settings = pgo_alloc(1, (*group)->size, err);
@@ -177,7 +177,7 @@ static bool set_defaults(cli_args *args, pgo_error *err)
     return true;
 }
 
-bool cli_parse(cli_args *args, const char *const *words, size_t count, pgo_error *err)
+bool cli_parse(cli_args *args, const char *const *words, size_t count, pgo_failure *err)
 {
     bool ok = set_defaults(args, err), only_operands = false;
     for (size_t at = 0; ok && at < count && args->request == CLI_RUN; at++) {

@@ -26,7 +26,7 @@ const cli_question *cli_question_of(const cli_args *args)
     return question;
 }
 
-bool cli_parse_percent(const char *name, const char *text, double *share, pgo_error *err)
+bool cli_parse_percent(const char *name, const char *text, double *share, pgo_failure *err)
 {
     if (!text)
         return true;

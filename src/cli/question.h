@@ -19,7 +19,7 @@ extern const cli_group cli_question_group;
 const cli_question *cli_question_of(const cli_args *args);
 
 /* The value `text` of the option `name`, "95" or "95%", as a share. NULL leaves `share` alone. */
-bool cli_parse_percent(const char *name, const char *text, double *share, pgo_error *err);
+bool cli_parse_percent(const char *name, const char *text, double *share, pgo_failure *err);
 
 /* Whether `share` is below `limit` by more than rounding. */
 static inline bool cli_is_below(double share, double limit)

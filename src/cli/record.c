@@ -28,7 +28,7 @@ static const cli_option options[] = {
 static const pgo_record_options defaults = {.output = "perf.data"};
 static const cli_group group = {"Options", options, sizeof(pgo_record_options), &defaults};
 
-static bool check(const cli_args *args, const pgo_record_options *chosen, pgo_error *err)
+static bool check(const cli_args *args, const pgo_record_options *chosen, pgo_failure *err)
 {
     bool attaches = cli_given(args, "pid");
     if (attaches == (args->operands.count != 0))
@@ -65,7 +65,7 @@ static void report(const pgo_record_options *chosen, const pgo_record_result *re
                  result->lost);
 }
 
-static int run(const cli_args *args, pgo_error *err)
+static int run(const cli_args *args, pgo_failure *err)
 {
     pgo_record_options chosen = *(const pgo_record_options *)cli_settings(args, &group);
     size_t count = args->operands.count;
@@ -81,8 +81,8 @@ static int run(const cli_args *args, pgo_error *err)
     if (ok) {
         report(&chosen, &result);
     } else if (result.has_run && result.wait_status) {
-        cli_console_error(err->message);
-        pgo_error_clear(err);
+        cli_console_error(pgo_describe(err).message);
+        pgo_failure_clear(err);
     }
     return result.has_run ? imitate(result.wait_status) : 0;
 }

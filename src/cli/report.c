@@ -58,7 +58,7 @@ static pgo_render_format format_of_name(const char *path)
     return PGO_RENDER_HTML;
 }
 
-static bool choose_format(const cli_args *args, settings *s, pgo_error *err)
+static bool choose_format(const cli_args *args, settings *s, pgo_failure *err)
 {
     pgo_render_format *format = &s->render.format;
     bool is_given = cli_given(args, "format");
@@ -73,7 +73,7 @@ static bool choose_format(const cli_args *args, settings *s, pgo_error *err)
                     *format == PGO_RENDER_HTML ? "html" : "pprof");
 }
 
-static bool check_switches(const cli_args *args, const settings *s, pgo_error *err)
+static bool check_switches(const cli_args *args, const settings *s, pgo_failure *err)
 {
     pgo_render_format format = s->render.format;
     return cli_reject_if(args, format == PGO_RENDER_PPROF, CLI_NAMES("baseline"),
@@ -89,7 +89,7 @@ static bool check_switches(const cli_args *args, const settings *s, pgo_error *e
                          "it needs --binary, which knows the files' names", err);
 }
 
-static int run(const cli_args *args, pgo_error *err)
+static int run(const cli_args *args, pgo_failure *err)
 {
     settings *s = cli_settings(args, &group);
     if (args->operands.count == 0)

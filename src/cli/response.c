@@ -8,7 +8,7 @@
 enum { MAX_NESTED_FILES = 16 };
 
 static bool expand(const char *word, unsigned depth, cli_words *words, pgo_arena *arena,
-                   pgo_error *err);
+                   pgo_failure *err);
 
 /* Removes the quotes and backslashes of the word at `*text`, in place, and moves past it. */
 static char *take_word(char **text)
@@ -29,7 +29,7 @@ static char *take_word(char **text)
     return word;
 }
 
-static char *read_text(const char *path, pgo_arena *arena, pgo_error *err)
+static char *read_text(const char *path, pgo_arena *arena, pgo_failure *err)
 {
     pgo_source source = {0};
     pgo_lines lines;
@@ -37,12 +37,12 @@ static char *read_text(const char *path, pgo_arena *arena, pgo_error *err)
     if (pgo_source_open(&source, path, err) && pgo_lines_start(&lines, &source, err))
         text = pgo_arena_copy(arena, pgo_skip_bom(pgo_source_head(&source, SIZE_MAX, err)), err);
     pgo_source_free(&source);
-    pgo_error_within(err, "%s", path);
+    pgo_failure_in(err, path);
     return pgo_ok(err) ? (char *)text.data : NULL;
 }
 
 static bool expand(const char *word, unsigned depth, cli_words *words, pgo_arena *arena,
-                   pgo_error *err)
+                   pgo_failure *err)
 {
     if (word[0] != '@' || (access(word + 1, F_OK) != 0 && errno != ELOOP && errno != EACCES))
         return PGO_PUSH(words, err, word);
@@ -59,7 +59,7 @@ static bool expand(const char *word, unsigned depth, cli_words *words, pgo_arena
     return text != NULL;
 }
 
-bool cli_expand_word(const char *word, cli_words *words, pgo_arena *arena, pgo_error *err)
+bool cli_expand_word(const char *word, cli_words *words, pgo_arena *arena, pgo_failure *err)
 {
     return expand(word, 0, words, arena, err);
 }

@@ -7,6 +7,6 @@
 
 /* Appends `word`, or the words of the response file that it names, which then live in `arena`.
  * A word that starts with @ and names no file is an ordinary word. */
-bool cli_expand_word(const char *word, cli_words *words, pgo_arena *arena, pgo_error *err);
+bool cli_expand_word(const char *word, cli_words *words, pgo_arena *arena, pgo_failure *err);
 
 #endif

@@ -60,7 +60,7 @@ unsigned cli_sample_dropped(const cli_args *args)
 }
 
 bool cli_check_sample_input(const cli_args *args, pgo_sample_traits traits, bool writes_flags,
-                            pgo_error *err)
+                            pgo_failure *err)
 {
     const char *const *mark = CLI_NAMES("profile-isfs");
     bool uses_mark = writes_flags || cli_given(args, "fs-discriminator-pass");
@@ -97,7 +97,7 @@ const cli_group cli_supplement_group = {"Supplementing with samples", supplement
                                         sizeof(pgo_supplement_options), &supplement_defaults,
                                         CLI_INSTR};
 
-bool cli_supplement_options(const cli_args *args, pgo_supplement_options *options, pgo_error *err)
+bool cli_supplement_options(const cli_args *args, pgo_supplement_options *options, pgo_failure *err)
 {
     *options = *(const pgo_supplement_options *)cli_settings(args, &cli_supplement_group);
     options->observer = args->observer;

@@ -19,12 +19,13 @@ unsigned cli_sample_dropped(const cli_args *args);
 /* Rejects the options that a profile with `traits` gives nothing to do. `writes_flags`: the output
  * has a place to say that discriminators are flow-sensitive. */
 bool cli_check_sample_input(const cli_args *args, pgo_sample_traits traits, bool writes_flags,
-                            pgo_error *err);
+                            pgo_failure *err);
 
 /* For `merge` of instrumented profiles. */
 extern const cli_group cli_supplement_group;
 
 /* Its `path` is NULL if no supplement was asked for. */
-bool cli_supplement_options(const cli_args *args, pgo_supplement_options *options, pgo_error *err);
+bool cli_supplement_options(const cli_args *args, pgo_supplement_options *options,
+                            pgo_failure *err);
 
 #endif

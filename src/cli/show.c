@@ -95,7 +95,7 @@ static const cli_group group = {
 
 typedef PGO_VEC(uint32_t) cutoff_list;
 
-static bool parse_cutoffs(const cli_words *words, cutoff_list *cutoffs, pgo_error *err)
+static bool parse_cutoffs(const cli_words *words, cutoff_list *cutoffs, pgo_failure *err)
 {
     for (size_t i = 0; i < words->count; i++) {
         for (pgo_str word, rest = pgo_str_of(words->items[i]); rest.size;) {
@@ -121,7 +121,7 @@ static void show_memory(const cli_args *args, const settings *s, pgo_source *sou
     const char *no_summary =
         pgo_memory_has_summary(source) ? "the profile has a summary of its own" : NULL;
     if (s->format == CLI_SHOW_JSON)
-        pgo_error_set(out->err, PGO_INVALID, "JSON output is not supported for MemProf");
+        pgo_failure_set(out->err, PGO_INVALID, "JSON output is not supported for MemProf");
     else if (cli_check_memprof_input(args, is_raw, no_summary, out->err))
         pgo_show_memory(source, path, cli_profiled_binaries(args), &memprof->thresholds, out);
 }
@@ -167,11 +167,11 @@ static void show_functions(const cli_args *args, const settings *s, unsigned kin
 
 static void show_profile(const cli_args *args, const settings *s, const char *path, pgo_buffer *out)
 {
-    pgo_error *err = out->err;
+    pgo_failure *err = out->err;
     pgo_source source = {0};
     pgo_content content =
         pgo_source_open(&source, path, err) ? pgo_classify(&source, err) : PGO_CONTENT_UNKNOWN;
-    pgo_error_within(err, "%s", path);
+    pgo_failure_in(err, path);
     unsigned kind = kind_of(s, content);
     if (pgo_ok(err) && (content == PGO_CONTENT_UNKNOWN || cli_check_kinds(args, kind, err)) &&
         cli_reject(args, "max-debug-info-correlation-warnings", "it needs --debug-info", err)) {
@@ -190,8 +190,8 @@ static void show_debug_info(const cli_args *args, const settings *s, pgo_buffer 
                                 .shows_size = s->view.detailed_summary,
                                 .max_warnings = s->max_warnings};
     if (s->format == CLI_SHOW_JSON)
-        pgo_error_set(out->err, PGO_INVALID,
-                      "JSON output is not supported for debug info correlation");
+        pgo_failure_set(out->err, PGO_INVALID,
+                        "JSON output is not supported for debug info correlation");
     else if (cli_reject_others(args,
                                CLI_NAMES("output", "debug-info", "show-format", "detailed-summary",
                                          "show-prof-sym-list",
@@ -202,7 +202,7 @@ static void show_debug_info(const cli_args *args, const settings *s, pgo_buffer 
         pgo_show_debug_info(s->debug_info.items, s->debug_info.count, &view, args->observer, out);
 }
 
-static int run(const cli_args *args, pgo_error *err)
+static int run(const cli_args *args, pgo_failure *err)
 {
     settings *s = cli_settings(args, &group);
     const cli_words *named = args->operands.count ? &args->operands : &s->debug_info;

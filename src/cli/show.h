@@ -19,7 +19,7 @@ typedef struct cli_show {
 } cli_show;
 
 /* Rejects the switches that another one leaves nothing to do. */
-bool cli_check_show_switches(const cli_show *show, pgo_error *err);
+bool cli_check_show_switches(const cli_show *show, pgo_failure *err);
 
 /* The functions of `view` that the switches choose, as JSON. */
 void cli_show_json(const cli_show *show, const pgo_view *view);

@@ -7,7 +7,7 @@
 
 static void show_json(const cli_show *show)
 {
-    pgo_error *err = show->out->err;
+    pgo_failure *err = show->out->err;
     pgo_input input = {.path = (char *)show->path,
                        .weight = 1,
                        .stream = show->source->is_file ? NULL : show->source};
@@ -35,13 +35,13 @@ static void warn_of_idle_switches(const cli_show *show)
 void cli_show_instr(const cli_show *show)
 {
     const cli_args *args = show->args;
-    pgo_error *err = show->out->err;
+    pgo_failure *err = show->out->err;
     const pgo_instr_show_options *v = &show->view;
     bool prints_names = v->all_functions || v->function || v->covered || v->list_below_cutoff ||
                         v->top || v->hot_functions || v->traces;
     if (show->format == CLI_SHOW_YAML || (show->format == CLI_SHOW_JSON && args->as_llvm)) {
-        pgo_error_set(err, PGO_INVALID, "%s output is not supported for instr profiles",
-                      show->format == CLI_SHOW_JSON ? "JSON" : "YAML");
+        pgo_failure_set(err, PGO_INVALID, "%s output is not supported for instr profiles",
+                        show->format == CLI_SHOW_JSON ? "JSON" : "YAML");
         return;
     }
     if (!cli_check_show_switches(show, err) ||
@@ -57,5 +57,5 @@ void cli_show_instr(const cli_show *show)
         pgo_instr_show(show->source, show->path, v, show->out);
     }
     if (err->status == PGO_UNRECOGNIZED && args->as_llvm)
-        pgo_error_append(err, "\nPerhaps you forgot to use the --sample or --memory option?");
+        pgo_failure_append(err, "\nPerhaps you forgot to use the --sample or --memory option?");
 }

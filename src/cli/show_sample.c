@@ -38,7 +38,7 @@ static void put_as_text(shown *s)
 static void put_distribution(shown *s)
 {
     const pgo_instr_show_options *v = &s->show.view;
-    pgo_error *err = s->show.out->err;
+    pgo_failure *err = s->show.out->err;
     pgo_sample_summary own = {0}, *summary = v->cutoff_count ? &own : &s->file.summary;
     pgo_sample_contexts list = {0};
     if (v->cutoff_count && pgo_sample_list(s->profile, &list, err))
@@ -108,9 +108,9 @@ static void put_as_llvm(shown *s)
     const pgo_instr_show_options *v = &s->show.view;
     pgo_buffer *out = s->show.out;
     if (s->show.format == CLI_SHOW_JSON && v->function)
-        pgo_error_set(out->err, PGO_INVALID,
-                      "the JSON format is supported only when all functions are to be printed; "
-                      "'pgokit show' can choose some");
+        pgo_failure_set(out->err, PGO_INVALID,
+                        "the JSON format is supported only when all functions are to be printed; "
+                        "'pgokit show' can choose some");
     else if (s->show.format == CLI_SHOW_JSON)
         pgo_put_functions_json(out, choose(s, (pgo_selection){0}), false);
     else if (v->function)
@@ -121,7 +121,7 @@ static void put_as_llvm(shown *s)
         put_rest(s, false);
 }
 
-static bool check_switches(cli_show *show, pgo_error *err)
+static bool check_switches(cli_show *show, pgo_failure *err)
 {
     const cli_args *args = show->args;
     if (show->format == CLI_SHOW_YAML)
@@ -154,7 +154,7 @@ static void put_sections(const shown *s)
                    s->show.out->err);
 }
 
-static void put_profile(shown *s, pgo_error *err)
+static void put_profile(shown *s, pgo_failure *err)
 {
     const cli_args *args = s->show.args;
     pgo_sample_tidy_symbols(s->profile);
@@ -172,14 +172,14 @@ static void put_profile(shown *s, pgo_error *err)
 
 void cli_show_sample(const cli_show *show)
 {
-    pgo_error *err = show->out->err;
+    pgo_failure *err = show->out->err;
     shown s = {*show};
     pgo_sample_read_options options = cli_sample_read_options(show->args);
     options.sections_only = show->sections;
     if (!check_switches(&s.show, err) || !(s.profile = pgo_sample_new(NULL, err)))
         return;
     if (!pgo_sample_read(show->source, &options, s.profile, &s.file, err))
-        pgo_error_within(err, "%s", show->path);
+        pgo_failure_in(err, show->path);
     else if (show->sections)
         put_sections(&s);
     else

@@ -2,7 +2,7 @@
 #include "cli/show.h"
 #include "cli/switches.h"
 
-bool cli_check_show_switches(const cli_show *show, pgo_error *err)
+bool cli_check_show_switches(const cli_show *show, pgo_failure *err)
 {
     const cli_args *args = show->args;
     const pgo_instr_show_options *v = &show->view;

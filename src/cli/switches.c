@@ -3,7 +3,7 @@
 #include <string.h>
 
 bool cli_reject_if(const cli_args *args, bool cannot_work, const char *const *names,
-                   const char *why, pgo_error *err)
+                   const char *why, pgo_failure *err)
 {
     for (; cannot_work && *names; names++)
         if (!cli_reject(args, *names, why, err))
@@ -12,7 +12,7 @@ bool cli_reject_if(const cli_args *args, bool cannot_work, const char *const *na
 }
 
 bool cli_reject_others(const cli_args *args, const char *const *names, const char *why,
-                       pgo_error *err)
+                       pgo_failure *err)
 {
     for (size_t i = 0; i < args->given.count; i++) {
         const char *const *name = names;
@@ -25,7 +25,7 @@ bool cli_reject_others(const cli_args *args, const char *const *names, const cha
 }
 
 bool cli_threshold(const cli_args *args, const char *cutoff_option, const char *count_option,
-                   pgo_threshold *rule, pgo_error *err)
+                   pgo_threshold *rule, pgo_failure *err)
 {
     rule->is_fixed = cli_given(args, count_option);
     if (rule->cutoff >= PGO_CUTOFF_SCALE)

@@ -9,14 +9,14 @@
 
 /* If `cannot_work`, rejects each of `names`. */
 bool cli_reject_if(const cli_args *args, bool cannot_work, const char *const *names,
-                   const char *why, pgo_error *err);
+                   const char *why, pgo_failure *err);
 
 /* Rejects every given option but `names`. */
 bool cli_reject_others(const cli_args *args, const char *const *names, const char *why,
-                       pgo_error *err);
+                       pgo_failure *err);
 
 /* The rule that a pair of options gives, such as the cold cutoff and the cold count. */
 bool cli_threshold(const cli_args *args, const char *cutoff_option, const char *count_option,
-                   pgo_threshold *rule, pgo_error *err);
+                   pgo_threshold *rule, pgo_failure *err);
 
 #endif

@@ -8,7 +8,7 @@
 typedef struct pgo_conversion {
     const pgo_gen_options *options;
     pgo_gen_account *account;
-    pgo_error *err;
+    pgo_failure *err;
     pgo_program program;
     pgo_sources sources;
     pgo_counts counts;
@@ -75,15 +75,17 @@ static inline pgo_location pgo_location_of_probe(const pgo_pseudo_probe *probe)
 enum { PGO_ENTRY_PROBE = 1 };
 
 /* NULL if the instruction at `address` has none. */
-const pgo_pseudo_probe *pgo_conversion_call_probe(const pgo_conversion *conversion, uint64_t address);
+const pgo_pseudo_probe *pgo_conversion_call_probe(const pgo_conversion *conversion,
+                                                  uint64_t address);
 
 /* Calls `visit` for each probe on an instruction of a stretch, with the stretch's count. */
 typedef bool pgo_probe_visitor(void *context, const pgo_pseudo_probe *probe, uint64_t count);
-bool pgo_conversion_visit_probes(pgo_conversion *conversion, const pgo_coverage *coverage, pgo_probe_visitor *visit,
-                          void *context);
+bool pgo_conversion_visit_probes(pgo_conversion *conversion, const pgo_coverage *coverage,
+                                 pgo_probe_visitor *visit, void *context);
 
 /* Raises the count of a line to that of one of its instructions, which is at `at`. */
-bool pgo_conversion_raise_line(pgo_conversion *conversion, pgo_sample_node *node, pgo_location at, uint64_t count);
+bool pgo_conversion_raise_line(pgo_conversion *conversion, pgo_sample_node *node, pgo_location at,
+                               uint64_t count);
 
 /* Raises each of the node's own lines to the sum of the calls that it made. */
 void pgo_node_cover_calls(pgo_sample_node *node);

@@ -19,8 +19,8 @@ uint32_t pgo_count_table_find(const pgo_count_table *tally, uint32_t owner, uint
     return 0;
 }
 
-uint32_t pgo_count_table_add(pgo_count_table *tally, uint32_t owner, uint64_t a, uint64_t b, uint64_t count,
-                       pgo_error *err)
+uint32_t pgo_count_table_add(pgo_count_table *tally, uint32_t owner, uint64_t a, uint64_t b,
+                             uint64_t count, pgo_failure *err)
 {
     uint32_t number = pgo_count_table_find(tally, owner, a, b);
     if (number) {
@@ -45,7 +45,7 @@ static int compare_keys(const void *left, const void *right)
 }
 
 /* Owners are many and have few entries each, so they are dealt into place before any comparing. */
-bool pgo_count_table_sort(pgo_count_table *tally, pgo_error *err)
+bool pgo_count_table_sort(pgo_count_table *tally, pgo_failure *err)
 {
     pgo_index_free(&tally->index);
     size_t count = tally->entries.count, owners = 0;

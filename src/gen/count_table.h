@@ -34,8 +34,8 @@ static inline void *pgo_count_table_pointer(uint64_t part)
 uint32_t pgo_count_table_find(const pgo_count_table *tally, uint32_t owner, uint64_t a, uint64_t b);
 
 /* Adds to the count of a key, which may be new, and gives its number; 0 if memory ran out. */
-uint32_t pgo_count_table_add(pgo_count_table *tally, uint32_t owner, uint64_t a, uint64_t b, uint64_t count,
-                       pgo_error *err);
+uint32_t pgo_count_table_add(pgo_count_table *tally, uint32_t owner, uint64_t a, uint64_t b,
+                             uint64_t count, pgo_failure *err);
 
 /* Neighbours in a sorted tally. */
 typedef struct pgo_count_slice {
@@ -44,7 +44,7 @@ typedef struct pgo_count_slice {
 } pgo_count_slice;
 
 /* Orders the entries by owner, a and b. Afterwards they can only be read. Failure empties it. */
-bool pgo_count_table_sort(pgo_count_table *tally, pgo_error *err);
+bool pgo_count_table_sort(pgo_count_table *tally, pgo_failure *err);
 pgo_count_slice pgo_count_table_owned_by(const pgo_count_table *sorted, uint32_t owner);
 
 /* The entries of one owner's slice that have this `a`. */

@@ -14,7 +14,7 @@ void pgo_counts_free(pgo_counts *counts)
 }
 
 void pgo_counts_judge(pgo_counts *counts, pgo_gen_account *account, pgo_fate fate, uint64_t first,
-                      uint64_t last, uint64_t count, pgo_error *err)
+                      uint64_t last, uint64_t count, pgo_failure *err)
 {
     if (fate == PGO_FATE_OTHER_BINARY)
         return;
@@ -23,9 +23,10 @@ void pgo_counts_judge(pgo_counts *counts, pgo_gen_account *account, pgo_fate fat
         pgo_count_table_add(&counts->lost_ranges, fate, first, last, count, err);
 }
 
-bool pgo_counts_sort(pgo_counts *counts, pgo_error *err)
+bool pgo_counts_sort(pgo_counts *counts, pgo_failure *err)
 {
-    return pgo_count_table_sort(&counts->ranges, err) && pgo_count_table_sort(&counts->branches, err);
+    return pgo_count_table_sort(&counts->ranges, err) &&
+           pgo_count_table_sort(&counts->branches, err);
 }
 
 static uint32_t owner_at(const pgo_count_table *tally, size_t at)
@@ -52,7 +53,7 @@ bool pgo_counts_next(const pgo_counts *counts, pgo_context_counts *context)
     return true;
 }
 
-bool pgo_counts_stack(const pgo_counts *counts, uint32_t stack, pgo_path *path, pgo_error *err)
+bool pgo_counts_stack(const pgo_counts *counts, uint32_t stack, pgo_path *path, pgo_failure *err)
 {
     size_t depth = 0;
     for (uint32_t at = stack; at; at = pgo_count_table_at(&counts->contexts, at)->owner)
@@ -65,7 +66,7 @@ bool pgo_counts_stack(const pgo_counts *counts, uint32_t stack, pgo_path *path, 
     return true;
 }
 
-uint32_t pgo_counts_add_stack(pgo_counts *counts, const pgo_path *path, pgo_error *err)
+uint32_t pgo_counts_add_stack(pgo_counts *counts, const pgo_path *path, pgo_failure *err)
 {
     uint32_t stack = 0;
     for (size_t i = 0; i < path->count; i++)
@@ -80,7 +81,7 @@ struct pgo_coverage_edge {
 };
 
 bool pgo_coverage_add(pgo_coverage *coverage, uint64_t first, uint64_t last, uint64_t count,
-                      pgo_error *err)
+                      pgo_failure *err)
 {
     if (first > last)
         return true;
@@ -89,7 +90,7 @@ bool pgo_coverage_add(pgo_coverage *coverage, uint64_t first, uint64_t last, uin
            PGO_PUSH(&coverage->edges, err, (struct pgo_coverage_edge){end, count, false});
 }
 
-bool pgo_coverage_sum(pgo_coverage *coverage, pgo_count_slice ranges, pgo_error *err)
+bool pgo_coverage_sum(pgo_coverage *coverage, pgo_count_slice ranges, pgo_failure *err)
 {
     for (size_t i = 0; i < ranges.count; i++)
         pgo_coverage_add(coverage, ranges.items[i].a, ranges.items[i].b, ranges.items[i].count,
@@ -108,7 +109,7 @@ bool pgo_coverage_sum(pgo_coverage *coverage, pgo_count_slice ranges, pgo_error 
         else
             carries -= __builtin_sub_overflow(sum, edges[i].count, &sum);
         pgo_count_span stretch = {edges[i].address, edges[i + 1].address - 1,
-                               carries ? UINT64_MAX : sum};
+                                  carries ? UINT64_MAX : sum};
         if (open && edges[i].address < edges[i + 1].address &&
             !PGO_PUSH(&coverage->stretches, err, stretch))
             return false;

@@ -29,10 +29,10 @@ void pgo_counts_free(pgo_counts *counts);
 
 /* Enters a range in the account, unless it is another binary's, and keeps note of a lost one. */
 void pgo_counts_judge(pgo_counts *counts, pgo_gen_account *account, pgo_fate fate, uint64_t first,
-                      uint64_t last, uint64_t count, pgo_error *err);
+                      uint64_t last, uint64_t count, pgo_failure *err);
 
 /* Sorts the ranges and the branches, which ends the adding. */
-bool pgo_counts_sort(pgo_counts *counts, pgo_error *err);
+bool pgo_counts_sort(pgo_counts *counts, pgo_failure *err);
 
 /* The contexts of sorted counts, one by one. Start at zero. */
 typedef struct pgo_context_counts {
@@ -46,10 +46,10 @@ bool pgo_counts_next(const pgo_counts *counts, pgo_context_counts *context);
 typedef PGO_VEC(uint64_t) pgo_path;
 
 /* Replaces `path` with the addresses of a stack, outermost first. */
-bool pgo_counts_stack(const pgo_counts *counts, uint32_t stack, pgo_path *path, pgo_error *err);
+bool pgo_counts_stack(const pgo_counts *counts, uint32_t stack, pgo_path *path, pgo_failure *err);
 
 /* The reverse: the number of the stack with these addresses, which may be new. */
-uint32_t pgo_counts_add_stack(pgo_counts *counts, const pgo_path *path, pgo_error *err);
+uint32_t pgo_counts_add_stack(pgo_counts *counts, const pgo_path *path, pgo_failure *err);
 
 /* Addresses that all ran equally often. */
 typedef struct pgo_count_span {
@@ -64,10 +64,10 @@ typedef struct pgo_coverage {
 
 /* A count of zero still marks its addresses as covered. */
 bool pgo_coverage_add(pgo_coverage *coverage, uint64_t first, uint64_t last, uint64_t count,
-                      pgo_error *err);
+                      pgo_failure *err);
 
 /* Makes the stretches of `ranges` and of those added since the last call. */
-bool pgo_coverage_sum(pgo_coverage *coverage, pgo_count_slice ranges, pgo_error *err);
+bool pgo_coverage_sum(pgo_coverage *coverage, pgo_count_slice ranges, pgo_failure *err);
 void pgo_coverage_free(pgo_coverage *coverage);
 
 #endif

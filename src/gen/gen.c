@@ -104,7 +104,7 @@ static bool leave_binary(pgo_conversion *conversion)
     return pgo_ok(conversion->err);
 }
 
-static bool count_contexts(void *context, pgo_error *err)
+static bool count_contexts(void *context, pgo_failure *err)
 {
     pgo_conversion *conversion = ((pgo_sizes *)context)->conversion;
     if (conversion->counts.kind == PGO_CONTEXT_STACKS)
@@ -115,7 +115,7 @@ static bool count_contexts(void *context, pgo_error *err)
     return pgo_ok(err) && pgo_conversion_find_thresholds(conversion);
 }
 
-static bool measure_code(void *context, pgo_error *err)
+static bool measure_code(void *context, pgo_failure *err)
 {
     pgo_sizes *sizes = context;
     const pgo_gen_inline_options *options = &sizes->conversion->options->inlining;
@@ -218,7 +218,7 @@ static bool check_result(pgo_conversion *conversion)
     if (conversion->options->allows_empty || conversion->options->fills_zeros)
         pgo_warn(conversion->options->observer, "%.*s", (int)text.size, text.data);
     else
-        pgo_error_set(conversion->err, PGO_INCOMPATIBLE, "%.*s", (int)text.size, text.data);
+        pgo_failure_set(conversion->err, PGO_INCOMPATIBLE, "%.*s", (int)text.size, text.data);
     pgo_buffer_free(&why);
     return pgo_ok(conversion->err);
 }
@@ -275,7 +275,7 @@ static bool is_recording(pgo_gen_input input)
     return input.kind == PGO_GEN_RECORDING || input.kind == PGO_GEN_PERF_DATA;
 }
 
-static bool check_options(const pgo_gen_options *options, pgo_error *err)
+static bool check_options(const pgo_gen_options *options, pgo_failure *err)
 {
     if (options->input_count == 0)
         return pgo_fail(err, PGO_INVALID,
@@ -303,7 +303,7 @@ static bool check_options(const pgo_gen_options *options, pgo_error *err)
     return true;
 }
 
-bool pgo_gen(const pgo_gen_options *options, pgo_gen_account *account, pgo_error *err)
+bool pgo_gen(const pgo_gen_options *options, pgo_gen_account *account, pgo_failure *err)
 {
     *account = (pgo_gen_account){0};
     pgo_conversion conversion = {options, account, err, .other_binaries = {.err = err},

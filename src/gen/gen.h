@@ -39,10 +39,10 @@ typedef struct pgo_gen_context_options {
 /* Sizes are in bytes, or in lines of the profile without `measures_code`. */
 typedef struct pgo_gen_inline_options {
     bool is_on, measures_code, sorts_cycles;
-    bool replays;                /* the decisions of the profiled build */
-    int hot_size, cold_size;     /* of a callee, at the hottest and at cold calls */
-    int bonus;                   /* the factor for what was inlined before */
-    int growth;                  /* the factor by which a function may grow, */
+    bool replays;               /* the decisions of the profiled build */
+    int hot_size, cold_size;    /* of a callee, at the hottest and at cold calls */
+    int bonus;                  /* the factor for what was inlined before */
+    int growth;                 /* the factor by which a function may grow, */
     int least_limit, max_limit; /* within these bounds */
 } pgo_gen_inline_options;
 
@@ -90,8 +90,8 @@ typedef struct pgo_gen_options {
     {                                                                                              \
         .adds_symbols = true, .page_size = 4096,                                                   \
         .contexts = {.longest_cycle = -1,                                                          \
-                     .max_callers = -1,                                                           \
-                     .max_return_addresses = -1,                                                  \
+                     .max_callers = -1,                                                            \
+                     .max_return_addresses = -1,                                                   \
                      .infers_tail_calls = true,                                                    \
                      .longest_tail_chain = UINT32_MAX - 1,                                         \
                      .cold_frames = 1,                                                             \
@@ -103,7 +103,7 @@ typedef struct pgo_gen_options {
                      .bonus = 100,                                                                 \
                      .growth = 12,                                                                 \
                      .least_limit = 100,                                                           \
-                     .max_limit = 50000},                                                         \
+                     .max_limit = 50000},                                                          \
         .hot = {.cutoff = PGO_HOT_CUTOFF}, .cold = {.cutoff = PGO_COLD_CUTOFF},                    \
         .hot_call_growth = -1, .wanted_density = 50, .density_cutoff = PGO_HOT_CUTOFF,             \
         .uses_offsets = true                                                                       \
@@ -111,6 +111,6 @@ typedef struct pgo_gen_options {
 
 /* Writes the profile, and tells the observer the account. A result without samples is an error that
  * names the cause, or with `allows_empty` a warning. The account is filled in either way. */
-bool pgo_gen(const pgo_gen_options *options, pgo_gen_account *account, pgo_error *err);
+bool pgo_gen(const pgo_gen_options *options, pgo_gen_account *account, pgo_failure *err);
 
 #endif

@@ -12,14 +12,14 @@ typedef struct opening {
     bool uses_probes;
 } opening;
 
-static bool read_probes(void *context, pgo_error *err)
+static bool read_probes(void *context, pgo_failure *err)
 {
     opening *work = context;
     return !work->uses_probes ||
            (work->program->probes = pgo_probes_open(work->program->binary, err));
 }
 
-static bool read_functions(void *context, pgo_error *err)
+static bool read_functions(void *context, pgo_failure *err)
 {
     const opening *work = context;
     const pgo_gen_options *options = work->options;
@@ -62,7 +62,7 @@ static void check_debug_binary(const pgo_program *program, const pgo_observer *o
                  debug->path, code->path, difference);
 }
 
-bool pgo_program_open(pgo_program *program, const pgo_gen_options *options, pgo_error *err)
+bool pgo_program_open(pgo_program *program, const pgo_gen_options *options, pgo_failure *err)
 {
     if (!(program->binary = pgo_binary_open(options->binary, options->binary_access, err)) ||
         (options->debug_binary && !(program->debug_binary = pgo_binary_open(
@@ -79,7 +79,7 @@ bool pgo_program_open(pgo_program *program, const pgo_gen_options *options, pgo_
     return program->probed != NULL;
 }
 
-bool pgo_program_is_unchanged(const pgo_program *program, pgo_error *err)
+bool pgo_program_is_unchanged(const pgo_program *program, pgo_failure *err)
 {
     return pgo_binary_is_unchanged(program->binary, err) &&
            pgo_debug_is_unchanged(program->debug, err);
@@ -100,7 +100,7 @@ void pgo_program_close(pgo_program *program)
 
 bool pgo_program_decode_probes(const pgo_program *program,
                                const pgo_binary_function *const *functions, size_t count,
-                               pgo_probe_table *table, pgo_error *err)
+                               pgo_probe_table *table, pgo_failure *err)
 {
     if (!pgo_probes_decode(program->probes, &program->symbols, functions, count, table, err))
         return false;
@@ -112,13 +112,14 @@ bool pgo_program_decode_probes(const pgo_program *program,
     if (depth < PGO_SAMPLE_MAX_DEPTH)
         return true;
     pgo_sample_too_deep(err);
-    pgo_error_within(err, "%s: .pseudo_probe", program->binary->path);
+    pgo_failure_at(err, ".pseudo_probe");
+    pgo_failure_in(err, program->binary->path);
     return false;
 }
 
 /* The first run that has anything from `first` to `last`. After a gap, symbols show the way. */
 static const pgo_code_run *run_within(const pgo_program *program, uint64_t first, uint64_t last,
-                                      pgo_error *err)
+                                      pgo_failure *err)
 {
     const pgo_code_run *run = pgo_code_run_at(program->code, first, err);
     const pgo_symbols *symbols = &program->symbols;
@@ -128,7 +129,7 @@ static const pgo_code_run *run_within(const pgo_program *program, uint64_t first
     return run;
 }
 
-const pgo_instruction *pgo_walk_next(pgo_walk *walk, pgo_error *err)
+const pgo_instruction *pgo_walk_next(pgo_walk *walk, pgo_failure *err)
 {
     walk->index++;
     while (!walk->run || walk->index >= walk->run->count) {
@@ -143,14 +144,14 @@ const pgo_instruction *pgo_walk_next(pgo_walk *walk, pgo_error *err)
 }
 
 static const pgo_instruction *instruction_before(const pgo_program *program, uint64_t address,
-                                                 pgo_error *err)
+                                                 pgo_failure *err)
 {
     const pgo_code_run *run = pgo_code_run_at(program->code, address - 1, err);
     size_t index = run ? pgo_code_run_from(run, address) : 0;
     return index ? &run->instructions[index - 1] : NULL;
 }
 
-uint64_t pgo_program_call_before(const pgo_program *program, uint64_t address, pgo_error *err)
+uint64_t pgo_program_call_before(const pgo_program *program, uint64_t address, pgo_failure *err)
 {
     const pgo_instruction *before = instruction_before(program, address, err);
     return before && before->kind == PGO_INSTRUCTION_CALL ? before->address : 0;
@@ -162,7 +163,7 @@ static bool starts_part(const pgo_program *program, uint64_t address)
     return part && part->start == address;
 }
 
-bool pgo_program_lacks_frame(const pgo_program *program, uint64_t address, pgo_error *err)
+bool pgo_program_lacks_frame(const pgo_program *program, uint64_t address, pgo_failure *err)
 {
     const pgo_instruction *before = instruction_before(program, address, err);
     if (starts_part(program, address) || (before && starts_part(program, before->address)))
@@ -198,7 +199,7 @@ static bool is_in_function_symbol(const pgo_symbols *symbols, uint64_t address)
     return false;
 }
 
-pgo_fate pgo_program_address_fate(const pgo_program *program, uint64_t address, pgo_error *err)
+pgo_fate pgo_program_address_fate(const pgo_program *program, uint64_t address, pgo_failure *err)
 {
     if (!pgo_code_at(program->code, address, err))
         return pgo_code_run_at(program->code, address, err) ? PGO_FATE_OFF_BOUNDARY
@@ -219,7 +220,8 @@ static bool always_leaves(const pgo_instruction *instruction)
            (instruction->kind == PGO_INSTRUCTION_JUMP && !instruction->is_indirect);
 }
 
-static bool runs_straight(const pgo_program *program, uint64_t first, uint64_t last, pgo_error *err)
+static bool runs_straight(const pgo_program *program, uint64_t first, uint64_t last,
+                          pgo_failure *err)
 {
     pgo_walk walk = {program, first, last - 1};
     for (const pgo_instruction *instruction; (instruction = pgo_walk_next(&walk, err));)
@@ -229,7 +231,7 @@ static bool runs_straight(const pgo_program *program, uint64_t first, uint64_t l
 }
 
 pgo_fate pgo_program_range_fate(const pgo_program *program, uint64_t first, uint64_t last,
-                                pgo_error *err)
+                                pgo_failure *err)
 {
     pgo_fate start = pgo_program_address_fate(program, first, err);
     pgo_fate end = pgo_program_address_fate(program, last, err);

@@ -19,30 +19,30 @@ typedef struct pgo_program {
 } pgo_program;
 
 /* Start at zero, and close it whether or not this succeeds. */
-bool pgo_program_open(pgo_program *program, const pgo_gen_options *options, pgo_error *err);
+bool pgo_program_open(pgo_program *program, const pgo_gen_options *options, pgo_failure *err);
 void pgo_program_close(pgo_program *program);
 
 /* pgo_binary_is_unchanged, for all of its files. */
-bool pgo_program_is_unchanged(const pgo_program *program, pgo_error *err);
+bool pgo_program_is_unchanged(const pgo_program *program, pgo_failure *err);
 
 /* pgo_probes_decode, for bodies that nest no deeper than a profile may. */
 bool pgo_program_decode_probes(const pgo_program *program,
                                const pgo_binary_function *const *functions, size_t count,
-                               pgo_probe_table *table, pgo_error *err);
+                               pgo_probe_table *table, pgo_failure *err);
 
 /* The address of the call that returns to `address`; 0 if no call precedes it. */
-uint64_t pgo_program_call_before(const pgo_program *program, uint64_t address, pgo_error *err);
+uint64_t pgo_program_call_before(const pgo_program *program, uint64_t address, pgo_failure *err);
 
 /* Whether the instruction is one of the first two of a function or the last two before it
  * returns, where the frame pointer is still or already the caller's. */
-bool pgo_program_lacks_frame(const pgo_program *program, uint64_t address, pgo_error *err);
+bool pgo_program_lacks_frame(const pgo_program *program, uint64_t address, pgo_failure *err);
 
 /* What can become of a count at `address`, which may be PGO_OUTSIDE. */
-pgo_fate pgo_program_address_fate(const pgo_program *program, uint64_t address, pgo_error *err);
+pgo_fate pgo_program_address_fate(const pgo_program *program, uint64_t address, pgo_failure *err);
 
 /* Likewise for a run from the instruction at `first` straight through that at `last`. */
 pgo_fate pgo_program_range_fate(const pgo_program *program, uint64_t first, uint64_t last,
-                                pgo_error *err);
+                                pgo_failure *err);
 
 /* Whether such a range or address can have run, even if there is nothing to credit it to. */
 static inline bool pgo_fate_is_possible(pgo_fate fate)
@@ -59,6 +59,6 @@ typedef struct pgo_walk {
 } pgo_walk;
 
 /* NULL at the end and on failure. */
-const pgo_instruction *pgo_walk_next(pgo_walk *walk, pgo_error *err);
+const pgo_instruction *pgo_walk_next(pgo_walk *walk, pgo_failure *err);
 
 #endif

@@ -27,7 +27,7 @@ typedef struct reading {
 } reading;
 
 static bool take_sample(void *context, unsigned worker, const pgo_recording_sample *sample,
-                        pgo_error *err)
+                        pgo_failure *err)
 {
     reading *work = context;
     reader *self = &work->readers[worker];
@@ -45,7 +45,7 @@ static bool take_sample(void *context, unsigned worker, const pgo_recording_samp
 }
 
 static bool take_access(void *context, unsigned worker, uint64_t ip, uint64_t address,
-                        pgo_error *err)
+                        pgo_failure *err)
 {
     (void)worker;
     reading *work = context;
@@ -64,10 +64,9 @@ static bool settle_kind(reading *work, const char *path)
     }
     work->conversion->counts.kind = stacks ? PGO_CONTEXT_STACKS : PGO_CONTEXT_NONE;
     return !(stacks && bare) ||
-           pgo_fail(work->conversion->err, PGO_INCOMPATIBLE,
-                    "%s: some recordings have call stacks and some do not; convert them "
-                    "separately, or pass --ignore-stack-samples",
-                    path);
+           pgo_fail_in(work->conversion->err, path, PGO_INCOMPATIBLE,
+                       "some recordings have call stacks and some do not; convert them "
+                       "separately, or pass --ignore-stack-samples");
 }
 
 static void take_account(pgo_conversion *conversion, const pgo_recording *trace)

@@ -33,11 +33,14 @@ typedef struct section {
 
 typedef PGO_VEC(section) sections;
 
-static void put_title(pgo_buffer *out, const pgo_conversion *conversion, uint32_t owner, pgo_path *stack)
+static void put_title(pgo_buffer *out, const pgo_conversion *conversion, uint32_t owner,
+                      pgo_path *stack)
 {
     if (owner && conversion->counts.kind == PGO_CONTEXT_NAMED) {
-        pgo_put_context(out, pgo_count_table_pointer(pgo_count_table_at(&conversion->counts.contexts, owner)->a),
-                        false);
+        pgo_put_context(
+            out,
+            pgo_count_table_pointer(pgo_count_table_at(&conversion->counts.contexts, owner)->a),
+            false);
     } else if (pgo_counts_stack(&conversion->counts, owner, stack, conversion->err)) {
         uint64_t base = base_address(conversion);
         for (size_t i = 0; i < stack->count; i++)
@@ -55,10 +58,12 @@ static bool list_sections(const pgo_conversion *conversion, sections *list, pgo_
 {
     pgo_buffer title = {.err = conversion->err};
     pgo_path stack = {0};
-    for (pgo_context_counts from = {0}; pgo_counts_next(&conversion->counts, &from); title.size = 0) {
+    for (pgo_context_counts from = {0}; pgo_counts_next(&conversion->counts, &from);
+         title.size = 0) {
         put_title(&title, conversion, from.owner, &stack);
         pgo_str copy = pgo_arena_copy(arena, pgo_buffer_text(&title), conversion->err);
-        if (!copy.data || !PGO_PUSH(list, conversion->err, (section){copy, from.ranges, from.branches}))
+        if (!copy.data ||
+            !PGO_PUSH(list, conversion->err, (section){copy, from.ranges, from.branches}))
             break;
     }
     pgo_buffer_free(&title);
@@ -150,8 +155,8 @@ static bool read_stack(reader *self, pgo_str title, uint32_t *owner)
         if (!pgo_str_starts(frame, "0x") || !pgo_str_to_u64(frame, 0, &offset))
             return refuse(self, "the addresses of calls, as the binary has pseudo probes; for "
                                 "contexts of names, pass --use-dwarf-correlation");
-        *owner = pgo_count_table_add(&self->conversion->counts.contexts, *owner, offset + self->base, 0, 0,
-                               self->conversion->err);
+        *owner = pgo_count_table_add(&self->conversion->counts.contexts, *owner,
+                                     offset + self->base, 0, 0, self->conversion->err);
     }
     return pgo_ok(self->conversion->err);
 }
@@ -180,14 +185,15 @@ static bool read_names(reader *self, pgo_str title, uint32_t *owner)
         if (title.size &&
             !(pgo_str_split_last(name, ':', &name, &location) && read_location(location, &next)))
             return refuse(self, "a context such as [main:3 @ foo]");
-        context = pgo_sample_add_context(conversion->profile, context, site,
-                                         pgo_sample_intern(conversion->profile->names, name, conversion->err),
-                                         conversion->err);
+        context = pgo_sample_add_context(
+            conversion->profile, context, site,
+            pgo_sample_intern(conversion->profile->names, name, conversion->err), conversion->err);
         if (!context)
             return false;
     }
     if (context)
-        *owner = pgo_count_table_add(&conversion->counts.contexts, 0, (uintptr_t)context, 0, 0, conversion->err);
+        *owner = pgo_count_table_add(&conversion->counts.contexts, 0, (uintptr_t)context, 0, 0,
+                                     conversion->err);
     return pgo_ok(conversion->err);
 }
 
@@ -195,9 +201,9 @@ static bool read_title(reader *self, uint32_t *owner)
 {
     pgo_counts *counts = &self->conversion->counts;
     pgo_str line = self->line;
-    pgo_context_kind kind = line.data[0] != '['         ? PGO_CONTEXT_NONE
+    pgo_context_kind kind = line.data[0] != '['                ? PGO_CONTEXT_NONE
                             : self->conversion->program.probes ? PGO_CONTEXT_STACKS
-                                                        : PGO_CONTEXT_NAMED;
+                                                               : PGO_CONTEXT_NAMED;
     if (kind != counts->kind && counts->ranges.entries.count + counts->branches.entries.count)
         return refuse(self, "a context for all counts or for none");
     counts->kind = kind;
@@ -217,10 +223,12 @@ static void judge(pgo_conversion *conversion, uint64_t first, uint64_t last, uin
 {
     pgo_walk walk = {&conversion->program, first, last};
     const pgo_instruction *start = pgo_walk_next(&walk, conversion->err);
-    pgo_fate fate = start ? pgo_program_address_fate(&conversion->program, start->address, conversion->err)
-                    : first > last ? PGO_FATE_IMPOSSIBLE
-                                   : PGO_FATE_NO_FUNCTION;
-    pgo_counts_judge(&conversion->counts, conversion->account, fate, first, last, count, conversion->err);
+    pgo_fate fate =
+        start ? pgo_program_address_fate(&conversion->program, start->address, conversion->err)
+        : first > last ? PGO_FATE_IMPOSSIBLE
+                       : PGO_FATE_NO_FUNCTION;
+    pgo_counts_judge(&conversion->counts, conversion->account, fate, first, last, count,
+                     conversion->err);
 }
 
 static bool read_pairs(reader *self, uint32_t owner, bool are_ranges)
@@ -241,8 +249,8 @@ static bool read_pairs(reader *self, uint32_t owner, bool are_ranges)
         b += self->base;
         if (are_ranges)
             judge(conversion, a, b, count);
-        pgo_count_table_add(are_ranges ? &conversion->counts.ranges : &conversion->counts.branches, owner, a, b, count,
-                      conversion->err);
+        pgo_count_table_add(are_ranges ? &conversion->counts.ranges : &conversion->counts.branches,
+                            owner, a, b, count, conversion->err);
     }
     return pgo_ok(conversion->err);
 }
@@ -251,7 +259,8 @@ bool pgo_conversion_read_unsymbolized(pgo_conversion *conversion, const char *pa
 {
     pgo_source source = {0};
     reader self = {.conversion = conversion, .base = base_address(conversion)};
-    if (pgo_source_open(&source, path, conversion->err) && pgo_lines_start(&self.lines, &source, conversion->err))
+    if (pgo_source_open(&source, path, conversion->err) &&
+        pgo_lines_start(&self.lines, &source, conversion->err))
         advance(&self);
     if (pgo_ok(conversion->err) && self.line.size == 0)
         pgo_warn(conversion->options->observer,
@@ -261,6 +270,6 @@ bool pgo_conversion_read_unsymbolized(pgo_conversion *conversion, const char *pa
             !read_pairs(&self, owner, false))
             break;
     pgo_source_free(&source);
-    pgo_error_within(conversion->err, "%s", path);
+    pgo_failure_in(conversion->err, path);
     return pgo_ok(conversion->err);
 }

@@ -4,7 +4,7 @@
 
 bool pgo_read_build_ids(pgo_cursor *section, bool padded, pgo_arena *arena, pgo_strs *ids)
 {
-    pgo_error *err = section->err;
+    pgo_failure *err = section->err;
     while (pgo_cursor_more(section)) {
         uint64_t at = pgo_cursor_offset(section), size = pgo_read_u64(section, "binary id length");
         uint64_t room = pgo_add_saturating(size, padded ? pgo_padding8(size) : 0);

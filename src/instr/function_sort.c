@@ -100,7 +100,7 @@ static uint64_t choose_pivot(range r)
 
 /* Sorts `r`, or with `err` only splits it into tasks. The largest part is taken in the loop, which
  * bounds the recursion. */
-static void sort_range(sorter *s, range r, pgo_error *err)
+static void sort_range(sorter *s, range r, pgo_failure *err)
 {
     while (needs_sorting(s, r)) {
         if (err && r.count <= s->task_size) {
@@ -128,7 +128,7 @@ static void sort_range(sorter *s, range r, pgo_error *err)
     }
 }
 
-static bool sort_task(void *context, unsigned worker, size_t task, pgo_error *err)
+static bool sort_task(void *context, unsigned worker, size_t task, pgo_failure *err)
 {
     (void)worker;
     (void)err;
@@ -137,7 +137,7 @@ static bool sort_task(void *context, unsigned worker, size_t task, pgo_error *er
     return true;
 }
 
-static item *list_items(size_t count, pgo_error *err)
+static item *list_items(size_t count, pgo_failure *err)
 {
     item *items = PGO_NEW(item, count, err);
     for (size_t i = 0; items && i < count; i++)
@@ -146,7 +146,7 @@ static item *list_items(size_t count, pgo_error *err)
 }
 
 bool pgo_cut_functions(const pgo_function *functions, size_t count, const size_t *cuts,
-                       size_t cut_count, uint8_t *stretches, pgo_error *err)
+                       size_t cut_count, uint8_t *stretches, pgo_failure *err)
 {
     item *items = list_items(count, err);
     if (!items)
@@ -162,7 +162,7 @@ bool pgo_cut_functions(const pgo_function *functions, size_t count, const size_t
     return true;
 }
 
-bool pgo_sort_functions(pgo_function *functions, size_t count, unsigned threads, pgo_error *err)
+bool pgo_sort_functions(pgo_function *functions, size_t count, unsigned threads, pgo_failure *err)
 {
     /* When the order is known, each item is overwritten with the function that it stands for. */
     _Static_assert(sizeof(pgo_function) <= sizeof(item), "a function fits in an item");

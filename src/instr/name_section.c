@@ -34,7 +34,7 @@ void pgo_chunk_cache_free(pgo_chunk_cache *cache)
 
 /* Views the chunk at `at`, which must end by `end`. A byte of padding reads as an empty chunk. */
 static bool view_chunk(pgo_source *source, uint64_t at, uint64_t end, packed_chunk *chunk,
-                       pgo_error *err)
+                       pgo_failure *err)
 {
     pgo_cursor c =
         pgo_source_cursor(source, at, pgo_min(end - at, LONGEST_CHUNK_HEADER), "names", err);
@@ -56,7 +56,7 @@ static bool view_chunk(pgo_source *source, uint64_t at, uint64_t end, packed_chu
 }
 
 static bool intern_batch(pgo_name_section *section, const pgo_str *names, size_t count,
-                         pgo_name_chunk *chunk, pgo_error *err)
+                         pgo_name_chunk *chunk, pgo_failure *err)
 {
     pgo_names *set = section->cache->names;
     uint64_t md5s[NAME_BATCH];
@@ -72,7 +72,7 @@ static bool intern_batch(pgo_name_section *section, const pgo_str *names, size_t
 }
 
 static bool intern_names(pgo_name_section *section, pgo_str text, pgo_name_chunk *chunk,
-                         pgo_error *err)
+                         pgo_failure *err)
 {
     size_t count = 1;
     pgo_str name, rest = text;
@@ -96,7 +96,7 @@ static bool intern_names(pgo_name_section *section, pgo_str text, pgo_name_chunk
 }
 
 static bool decode(pgo_name_section *section, const packed_chunk *packed, uint64_t at,
-                   pgo_name_chunk *chunk, pgo_error *err)
+                   pgo_name_chunk *chunk, pgo_failure *err)
 {
     section->plain.err = err;
     section->plain.size = 0;
@@ -104,13 +104,13 @@ static bool decode(pgo_name_section *section, const packed_chunk *packed, uint64
         intern_names(section, packed->body, chunk, err);
     else if (pgo_inflate(&section->inflater, packed->body, packed->plain_size, &section->plain))
         intern_names(section, pgo_buffer_text(&section->plain), chunk, err);
-    pgo_error_append(err, " (names section, chunk at byte %" PRIu64 ")", at);
+    pgo_failure_append(err, " (names section, chunk at byte %" PRIu64 ")", at);
     return pgo_ok(err);
 }
 
 /* The cache's entry for `digest`. A new one is busy, and this thread's to decode. */
 static pgo_name_chunk *find_or_claim(pgo_name_section *section, pgo_digest digest, bool *claimed,
-                                     pgo_error *err)
+                                     pgo_failure *err)
 {
     pgo_chunk_cache *cache = section->cache;
     pgo_probe probe = pgo_index_probe(&cache->index, digest.low);
@@ -127,7 +127,7 @@ static pgo_name_chunk *find_or_claim(pgo_name_section *section, pgo_digest diges
 }
 
 static bool add_chunk(pgo_name_section *section, const packed_chunk *packed, uint64_t at,
-                      pgo_error *err)
+                      pgo_failure *err)
 {
     pgo_chunk_cache *cache = section->cache;
     pgo_digest digest = cache->kernels->digest(packed->whole.data, packed->whole.size);
@@ -164,7 +164,7 @@ static size_t wait_for_chunks(const pgo_name_section *section)
 }
 
 bool pgo_name_section_read(pgo_name_section *section, pgo_source *source, uint64_t offset,
-                           uint64_t size, pgo_error *err)
+                           uint64_t size, pgo_failure *err)
 {
     section->chunks.count = section->offsets.count = section->next_chunk = section->next_name = 0;
     pgo_map_clear(&section->by_md5);
@@ -186,7 +186,7 @@ bool pgo_name_section_read(pgo_name_section *section, pgo_source *source, uint64
 }
 
 /* Maps each MD5 to its chunk and its place there. */
-static bool index_names(pgo_name_section *section, pgo_error *err)
+static bool index_names(pgo_name_section *section, pgo_failure *err)
 {
     size_t count = 0;
     for (size_t c = 0; c < section->chunks.count; c++)
@@ -212,7 +212,7 @@ static pgo_name *expected_name(const pgo_name_section *section)
     return section->chunks.items[section->next_chunk]->names[section->next_name];
 }
 
-pgo_name *pgo_name_section_find(pgo_name_section *section, uint64_t md5, pgo_error *err)
+pgo_name *pgo_name_section_find(pgo_name_section *section, uint64_t md5, pgo_failure *err)
 {
     pgo_name *name = expected_name(section);
     if (!name || name->md5 != md5) {
@@ -238,7 +238,7 @@ pgo_name *pgo_name_section_find(pgo_name_section *section, uint64_t md5, pgo_err
     return name;
 }
 
-bool pgo_name_section_list(const pgo_name_section *section, pgo_strs *names, pgo_error *err)
+bool pgo_name_section_list(const pgo_name_section *section, pgo_strs *names, pgo_failure *err)
 {
     for (size_t c = 0; c < section->chunks.count; c++)
         for (size_t n = 0; n < section->chunks.items[c]->count; n++)
@@ -267,10 +267,10 @@ void pgo_put_name_section(pgo_buffer *out, const pgo_strs *names)
     pgo_buffer plain = {.err = out->err}, packed = {.err = out->err};
     for (size_t i = 0; i < names->count; i++) {
         if (memchr(names->items[i].data, SEPARATOR, names->items[i].size))
-            pgo_error_set(out->err, PGO_UNSUPPORTED,
-                          "the name of the vtable '%.*s' holds the byte 1, which separates names "
-                          "in an indexed profile; write it with --text",
-                          PGO_STR_ARG(names->items[i]));
+            pgo_failure_set(out->err, PGO_UNSUPPORTED,
+                            "the name of the vtable '%.*s' holds the byte 1, which separates names "
+                            "in an indexed profile; write it with --text",
+                            PGO_STR_ARG(names->items[i]));
         pgo_put_repeated(&plain, SEPARATOR, i > 0);
         pgo_put_str(&plain, names->items[i]);
     }

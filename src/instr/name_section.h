@@ -50,14 +50,14 @@ typedef struct pgo_name_section {
 } pgo_name_section;
 
 bool pgo_name_section_read(pgo_name_section *section, pgo_source *source, uint64_t offset,
-                           uint64_t size, pgo_error *err);
+                           uint64_t size, pgo_failure *err);
 
 /* This section's name with that MD5; NULL if it has none, or on failure. It is quickest when names
  * are asked for in the section's own order, as a profile's records do. */
-pgo_name *pgo_name_section_find(pgo_name_section *section, uint64_t md5, pgo_error *err);
+pgo_name *pgo_name_section_find(pgo_name_section *section, uint64_t md5, pgo_failure *err);
 
 /* Appends all its names. */
-bool pgo_name_section_list(const pgo_name_section *section, pgo_strs *names, pgo_error *err);
+bool pgo_name_section_list(const pgo_name_section *section, pgo_strs *names, pgo_failure *err);
 
 /* Equal for equal sections that were read through one cache. */
 pgo_digest pgo_name_section_digest(const pgo_name_section *section);

@@ -6,7 +6,7 @@
 #include "instr/text/text.h"
 #include "profile/foreign.h"
 
-pgo_instr_format pgo_instr_sniff(pgo_source *source, pgo_error *err)
+pgo_instr_format pgo_instr_sniff(pgo_source *source, pgo_failure *err)
 {
     pgo_str head = pgo_source_head(source, 8, err);
     if (pgo_raw_sniff(head))
@@ -26,28 +26,28 @@ const char *pgo_instr_format_name(pgo_instr_format format)
                                          : "text";
 }
 
-static bool fail_unrecognized(pgo_source *source, pgo_error *err)
+static bool fail_unrecognized(pgo_source *source, pgo_failure *err)
 {
     pgo_str head = pgo_source_head(source, 8, err);
     if (!pgo_ok(err))
         return false;
-    pgo_error_set(err, PGO_UNRECOGNIZED,
-                  "unrecognized instrumentation profile encoding format: expected the magic "
-                  "number or the text of a profile, found the bytes");
+    pgo_failure_set(err, PGO_UNRECOGNIZED,
+                    "unrecognized instrumentation profile encoding format: expected the magic "
+                    "number or the text of a profile, found the bytes");
     for (size_t i = 0; i < head.size; i++)
-        pgo_error_append(err, " %02x", (uint8_t)head.data[i]);
+        pgo_failure_append(err, " %02x", (uint8_t)head.data[i]);
     pgo_explain_foreign(source, err);
     return false;
 }
 
 bool pgo_instr_reader_open(pgo_instr_reader *reader, pgo_source *source, bool with_symbols,
-                           pgo_error *err)
+                           pgo_failure *err)
 {
     return pgo_instr_reader_open_as(reader, source, with_symbols, PGO_SHARED_ONCE, err);
 }
 
 bool pgo_instr_reader_open_as(pgo_instr_reader *reader, pgo_source *source, bool with_symbols,
-                              pgo_raw_sharing sharing, pgo_error *err)
+                              pgo_raw_sharing sharing, pgo_failure *err)
 {
     *reader = (pgo_instr_reader){.source = source, .err = err, .sharing = sharing};
     reader->format = pgo_instr_sniff(source, err);
@@ -106,7 +106,7 @@ void pgo_instr_reader_close(pgo_instr_reader *reader)
 
 bool pgo_instr_is_front_end(pgo_source *source)
 {
-    pgo_error unread = {0};
+    pgo_failure unread = {0};
     pgo_instr_reader reader;
     bool is_front_end =
         pgo_instr_reader_open(&reader, source, false, &unread) && !(reader.flags & PGO_FLAG_IR);

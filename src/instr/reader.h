@@ -26,7 +26,7 @@ typedef enum pgo_instr_format {
 } pgo_instr_format;
 
 /* Tells the format from the content. */
-pgo_instr_format pgo_instr_sniff(pgo_source *source, pgo_error *err);
+pgo_instr_format pgo_instr_sniff(pgo_source *source, pgo_failure *err);
 
 /* Whether a program writes the format. A compact file reads as the raw one that it stands for. */
 static inline bool pgo_instr_is_dump(pgo_instr_format format)
@@ -52,7 +52,7 @@ typedef struct pgo_instr_reader {
 
     /* For the encodings. */
     pgo_source *source;
-    pgo_error *err;
+    pgo_failure *err;
     pgo_raw_sharing sharing;
     pgo_names *symbols; /* NULL unless asked for */
     pgo_arena arena;
@@ -64,11 +64,11 @@ typedef struct pgo_instr_reader {
 /* `source` stays open while the reader is used. `with_symbols` costs time, and is needed for
  * pgo_instr_reader_symbols. Every failure, of later calls too, is recorded in `err`. */
 bool pgo_instr_reader_open(pgo_instr_reader *reader, pgo_source *source, bool with_symbols,
-                           pgo_error *err);
+                           pgo_failure *err);
 
 /* The same, with a choice that only LLVM's names have reason to make. */
 bool pgo_instr_reader_open_as(pgo_instr_reader *reader, pgo_source *source, bool with_symbols,
-                              pgo_raw_sharing sharing, pgo_error *err);
+                              pgo_raw_sharing sharing, pgo_failure *err);
 
 /* False at the end, or on failure. */
 bool pgo_instr_reader_next(pgo_instr_reader *reader);

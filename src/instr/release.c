@@ -36,7 +36,7 @@ static bool number_after(pgo_str name, const char *prefix, uint64_t *number)
     return pgo_str_to_u64(digits, 10, number);
 }
 
-const pgo_release *pgo_release_named(const char *name, pgo_error *err)
+const pgo_release *pgo_release_named(const char *name, pgo_failure *err)
 {
     pgo_str text = pgo_str_of(name);
     uint64_t number = 0;
@@ -47,10 +47,11 @@ const pgo_release *pgo_release_named(const char *name, pgo_error *err)
             if (is_rust ? r->first_rustc && r->first_rustc <= number : r->number == number)
                 return r;
     }
-    pgo_error_set(err, PGO_INVALID,
-                  "'%s' is no compiler that pgokit knows: give llvm-N or clang-N with N from %d to "
-                  "%d, or rustc-1.N with N from %d",
-                  name, PGO_OLDEST_RELEASE, PGO_NEWEST_RELEASE, pgo_releases[1].first_rustc);
+    pgo_failure_set(
+        err, PGO_INVALID,
+        "'%s' is no compiler that pgokit knows: give llvm-N or clang-N with N from %d to "
+        "%d, or rustc-1.N with N from %d",
+        name, PGO_OLDEST_RELEASE, PGO_NEWEST_RELEASE, pgo_releases[1].first_rustc);
     return NULL;
 }
 

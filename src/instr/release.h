@@ -26,7 +26,7 @@ extern const pgo_release pgo_releases[];
 extern const size_t pgo_release_count;
 
 /* From "llvm-N", "clang-N", "rustc-1.N" or "N"; a minor version may follow. NULL on failure. */
-const pgo_release *pgo_release_named(const char *name, pgo_error *err);
+const pgo_release *pgo_release_named(const char *name, pgo_failure *err);
 
 /* `number` is at most PGO_NEWEST_RELEASE. */
 const pgo_release *pgo_release_numbered(unsigned number);

@@ -48,7 +48,7 @@ void pgo_site_keep_largest(pgo_site *site, bool keep_ties)
     site->is_by_value = false;
 }
 
-static bool make_room(pgo_site *site, uint32_t count, pgo_arena *arena, pgo_error *err)
+static bool make_room(pgo_site *site, uint32_t count, pgo_arena *arena, pgo_failure *err)
 {
     uint64_t wanted = (uint64_t)site->count + count;
     if (wanted <= site->capacity)
@@ -93,7 +93,7 @@ static void insert(pgo_site *site, const pgo_value *values, uint32_t count)
 }
 
 bool pgo_site_add(pgo_site *site, pgo_value *values, uint32_t count, pgo_arena *arena,
-                  pgo_error *err)
+                  pgo_failure *err)
 {
     if (count == 0)
         return true;

@@ -10,7 +10,7 @@
  * compilers then weigh each by itself, so the largest of one input is added to the largest of the
  * other, and so on down. */
 bool pgo_site_add(pgo_site *site, pgo_value *values, uint32_t count, pgo_arena *arena,
-                  pgo_error *err);
+                  pgo_failure *err);
 
 /* By value, then by falling count. */
 void pgo_site_sort_by_value(pgo_value *values, size_t count);

@@ -1,7 +1,7 @@
 #include "instr/summary.h"
 
 bool pgo_instr_summary_add(pgo_instr_summary *summary, const pgo_record *record,
-                           bool with_histogram, pgo_error *err)
+                           bool with_histogram, pgo_failure *err)
 {
     if (pgo_record_is_pseudo(record))
         return true;
@@ -24,7 +24,7 @@ bool pgo_instr_summary_add(pgo_instr_summary *summary, const pgo_record *record,
 }
 
 bool pgo_instr_summary_merge(pgo_instr_summary *summary, const pgo_instr_summary *other,
-                             pgo_error *err)
+                             pgo_failure *err)
 {
     summary->functions += other->functions;
     summary->blocks += other->blocks;

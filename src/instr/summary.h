@@ -15,9 +15,9 @@ typedef struct pgo_instr_summary {
 
 /* A record with pseudo counts adds nothing. The histogram is filled only on request. */
 bool pgo_instr_summary_add(pgo_instr_summary *summary, const pgo_record *record,
-                           bool with_histogram, pgo_error *err);
+                           bool with_histogram, pgo_failure *err);
 bool pgo_instr_summary_merge(pgo_instr_summary *summary, const pgo_instr_summary *other,
-                             pgo_error *err);
+                             pgo_failure *err);
 void pgo_instr_summary_free(pgo_instr_summary *summary);
 
 #endif

@@ -3,7 +3,7 @@
 #include "memprof/model.h"
 
 /* The number that each stack of `from` has in `into`. */
-static uint32_t *copy_stacks(pgo_memprof *into, const pgo_memprof *from, pgo_error *err)
+static uint32_t *copy_stacks(pgo_memprof *into, const pgo_memprof *from, pgo_failure *err)
 {
     uint32_t *frames = PGO_NEW(uint32_t, from->frames.count, err);
     uint32_t *stacks = frames ? PGO_NEW(uint32_t, from->stacks.count, err) : NULL;
@@ -18,7 +18,7 @@ static uint32_t *copy_stacks(pgo_memprof *into, const pgo_memprof *from, pgo_err
 }
 
 static void copy_records(pgo_memprof *into, const pgo_memprof *from, const uint32_t *stacks,
-                         pgo_error *err)
+                         pgo_failure *err)
 {
     uint32_t first_stats = (uint32_t)into->stats.count,
              first_callee = (uint32_t)into->callees.count;
@@ -43,7 +43,7 @@ static void copy_records(pgo_memprof *into, const pgo_memprof *from, const uint3
     }
 }
 
-bool pgo_memprof_merge(pgo_memprof **into, pgo_memprof *from, pgo_error *err)
+bool pgo_memprof_merge(pgo_memprof **into, pgo_memprof *from, pgo_failure *err)
 {
     pgo_memprof *sum = *into;
     if (!sum || !from) {
@@ -114,7 +114,7 @@ static int compare_records(const void *a, const void *b)
 
 /* One call in place of `count` with the same stack. It has the callees of them all. */
 static pgo_heap_call unite_calls(pgo_memprof *profile, const pgo_heap_call *calls, size_t count,
-                                 pgo_error *err)
+                                 pgo_failure *err)
 {
     size_t first = profile->callees.count;
     for (size_t i = 0; i < count; i++)
@@ -128,7 +128,7 @@ static pgo_heap_call unite_calls(pgo_memprof *profile, const pgo_heap_call *call
     return (pgo_heap_call){calls->stack, (uint32_t)first, (uint32_t)callees};
 }
 
-static void sort_record(pgo_memprof *profile, pgo_heap_record *record, pgo_error *err)
+static void sort_record(pgo_memprof *profile, pgo_heap_record *record, pgo_failure *err)
 {
     pgo_heap_call *calls = record->calls.items;
     size_t count = record->calls.count;
@@ -145,7 +145,7 @@ static void sort_record(pgo_memprof *profile, pgo_heap_record *record, pgo_error
     }
 }
 
-bool pgo_memprof_sort(pgo_memprof *profile, pgo_error *err)
+bool pgo_memprof_sort(pgo_memprof *profile, pgo_failure *err)
 {
     pgo_heap_record *records = profile->records.items;
     pgo_sort(records, profile->records.count, sizeof *records, compare_records);

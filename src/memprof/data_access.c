@@ -15,7 +15,7 @@ static int compare_keys(const void *left, const void *right)
 
 /* Records that the index lacks, as they are after sorting, are entered first. */
 static pgo_data_record *find_or_add(pgo_data_access *data, const pgo_data_record *key,
-                                    pgo_error *err)
+                                    pgo_failure *err)
 {
     for (size_t i = data->record_index.count; i < data->records.count; i++)
         if (!pgo_index_add(&data->record_index, hash_key(&data->records.items[i]), i, err))
@@ -29,7 +29,7 @@ static pgo_data_record *find_or_add(pgo_data_access *data, const pgo_data_record
     return &data->records.items[data->records.count - 1];
 }
 
-bool pgo_data_access_add(pgo_data_access *data, const pgo_data_record *from, pgo_error *err)
+bool pgo_data_access_add(pgo_data_access *data, const pgo_data_record *from, pgo_failure *err)
 {
     pgo_data_record *record = pgo_ok(err) ? find_or_add(data, from, err) : NULL;
     if (!record)
@@ -40,7 +40,7 @@ bool pgo_data_access_add(pgo_data_access *data, const pgo_data_record *from, pgo
     return pgo_ok(err);
 }
 
-bool pgo_data_access_merge(pgo_data_access *into, pgo_data_access *from, pgo_error *err)
+bool pgo_data_access_merge(pgo_data_access *into, pgo_data_access *from, pgo_failure *err)
 {
     pgo_arena_adopt(&into->arena, &from->arena);
     for (size_t i = 0; i < from->records.count; i++)

@@ -36,10 +36,10 @@ static inline bool pgo_data_access_is_empty(const pgo_data_access *data)
 }
 
 /* Adds `from` to any record of the same symbol or literal. Its text must be in the arena. */
-bool pgo_data_access_add(pgo_data_access *data, const pgo_data_record *from, pgo_error *err);
+bool pgo_data_access_add(pgo_data_access *data, const pgo_data_record *from, pgo_failure *err);
 
 /* Takes over the arena of `from`. */
-bool pgo_data_access_merge(pgo_data_access *into, pgo_data_access *from, pgo_error *err);
+bool pgo_data_access_merge(pgo_data_access *into, pgo_data_access *from, pgo_failure *err);
 
 /* Sorts the cold symbols and hashes, and lists each once. */
 void pgo_data_access_sort_cold(pgo_data_access *data);

@@ -2,7 +2,7 @@
  * them, and the calls that lie on such contexts; optionally also how often static data is accessed.
  *
  * Readers take the whole file as bytes and keep nothing of it. Their messages do not carry its
- * path; the caller adds it with pgo_error_within. */
+ * path; the caller adds it with pgo_failure_at. */
 #ifndef PGO_MEMPROF_MEMPROF_H
 #define PGO_MEMPROF_MEMPROF_H
 
@@ -24,7 +24,7 @@ typedef struct pgo_profiled_binaries {
 
 /* The paths are borrowed. */
 pgo_memprof_program *pgo_memprof_program_new(pgo_profiled_binaries binaries,
-                                             pgo_binary_access access, pgo_error *err);
+                                             pgo_binary_access access, pgo_failure *err);
 void pgo_memprof_program_free(pgo_memprof_program *program);
 
 /* Whether a file that starts with `head` (some hundreds of bytes) claims to be of that format. */
@@ -32,20 +32,20 @@ bool pgo_memprof_is_raw(pgo_str head);
 bool pgo_memprof_is_yaml(pgo_str head);
 
 /* Raw versions 1 to 5. */
-pgo_memprof *pgo_memprof_read_raw(pgo_str file, pgo_memprof_program *program, pgo_error *err);
+pgo_memprof *pgo_memprof_read_raw(pgo_str file, pgo_memprof_program *program, pgo_failure *err);
 
 /* YAML about something else gives PGO_UNRECOGNIZED. */
-pgo_memprof *pgo_memprof_read_yaml(pgo_str file, pgo_error *err);
+pgo_memprof *pgo_memprof_read_yaml(pgo_str file, pgo_failure *err);
 
 /* The section of versions 0 to 4 that starts at `offset` in an indexed profile. */
-pgo_memprof *pgo_memprof_read_section(pgo_str file, uint64_t offset, pgo_error *err);
+pgo_memprof *pgo_memprof_read_section(pgo_str file, uint64_t offset, pgo_failure *err);
 
 /* The version of the raw file or the section that it was read from; 0 for YAML. */
 unsigned pgo_memprof_version(const pgo_memprof *profile);
 
 /* Adds `from` to `*into` and frees it, also on failure. Either may be NULL. What is written later
  * does not depend on the order or the grouping of the merges. */
-bool pgo_memprof_merge(pgo_memprof **into, pgo_memprof *from, pgo_error *err);
+bool pgo_memprof_merge(pgo_memprof **into, pgo_memprof *from, pgo_failure *err);
 void pgo_memprof_free(pgo_memprof *profile);
 
 /* As a message between the ranks of a ranks. */

@@ -1,7 +1,7 @@
 #include "memprof/model.h"
 
 /* Version 3 and later of the section number things in 31 bits. */
-static bool has_room(size_t count, const char *what, pgo_error *err)
+static bool has_room(size_t count, const char *what, pgo_failure *err)
 {
     if (count >= INT32_MAX)
         return pgo_fail(err, PGO_UNSUPPORTED, "a MemProf profile holds at most %d %s", INT32_MAX,
@@ -9,7 +9,7 @@ static bool has_room(size_t count, const char *what, pgo_error *err)
     return pgo_ok(err);
 }
 
-pgo_memprof *pgo_memprof_new(pgo_error *err)
+pgo_memprof *pgo_memprof_new(pgo_failure *err)
 {
     pgo_memprof *profile = PGO_NEW(pgo_memprof, 1, err);
     if (!profile)
@@ -39,7 +39,7 @@ void pgo_memprof_free(pgo_memprof *profile)
     free(profile);
 }
 
-pgo_memprof *pgo_memprof_unless_failed(pgo_memprof *profile, const pgo_error *err)
+pgo_memprof *pgo_memprof_unless_failed(pgo_memprof *profile, const pgo_failure *err)
 {
     if (pgo_ok(err))
         return profile;
@@ -52,7 +52,7 @@ unsigned pgo_memprof_version(const pgo_memprof *profile)
     return profile->version;
 }
 
-uint32_t pgo_memprof_add_frame(pgo_memprof *profile, pgo_heap_frame frame, pgo_error *err)
+uint32_t pgo_memprof_add_frame(pgo_memprof *profile, pgo_heap_frame frame, pgo_failure *err)
 {
     uint64_t hash = pgo_hash_pair(frame.function, (uint64_t)frame.line << 32 | frame.column);
     pgo_probe probe = pgo_index_probe(&profile->frame_index, hash);
@@ -69,7 +69,7 @@ uint32_t pgo_memprof_add_frame(pgo_memprof *profile, pgo_heap_frame frame, pgo_e
 }
 
 uint32_t pgo_memprof_add_stack(pgo_memprof *profile, uint32_t frame, uint32_t caller,
-                               pgo_error *err)
+                               pgo_failure *err)
 {
     uint64_t *number = pgo_map_insert(&profile->stack_numbers, (uint64_t)caller << 32 | frame, err);
     if (!number)
@@ -84,14 +84,14 @@ uint32_t pgo_memprof_add_stack(pgo_memprof *profile, uint32_t frame, uint32_t ca
     return (uint32_t)(*number - 1);
 }
 
-uint32_t pgo_memprof_add_stats(pgo_memprof *profile, const pgo_heap_stats *stats, pgo_error *err)
+uint32_t pgo_memprof_add_stats(pgo_memprof *profile, const pgo_heap_stats *stats, pgo_failure *err)
 {
     size_t id = profile->stats.count;
     return has_room(id, "contexts", err) && PGO_PUSH(&profile->stats, err, *stats) ? (uint32_t)id
                                                                                    : 0;
 }
 
-pgo_heap_record *pgo_memprof_record(pgo_memprof *profile, uint64_t function, pgo_error *err)
+pgo_heap_record *pgo_memprof_record(pgo_memprof *profile, uint64_t function, pgo_failure *err)
 {
     uint64_t *number = pgo_map_insert(&profile->record_numbers, function, err);
     if (!number || !has_room(profile->records.count, "functions", err))
@@ -104,7 +104,7 @@ pgo_heap_record *pgo_memprof_record(pgo_memprof *profile, uint64_t function, pgo
     return &profile->records.items[*number - 1];
 }
 
-bool pgo_memprof_add_callee(pgo_memprof *profile, uint64_t function, pgo_error *err)
+bool pgo_memprof_add_callee(pgo_memprof *profile, uint64_t function, pgo_failure *err)
 {
     return has_room(profile->callees.count, "callees", err) &&
            PGO_PUSH(&profile->callees, err, function);

@@ -70,23 +70,23 @@ struct pgo_memprof {
     pgo_heap_summary summary;
 };
 
-pgo_memprof *pgo_memprof_new(pgo_error *err);
+pgo_memprof *pgo_memprof_new(pgo_failure *err);
 
 /* `profile` if `err` is clear; otherwise frees it and gives NULL. */
-pgo_memprof *pgo_memprof_unless_failed(pgo_memprof *profile, const pgo_error *err);
+pgo_memprof *pgo_memprof_unless_failed(pgo_memprof *profile, const pgo_failure *err);
 
-uint32_t pgo_memprof_add_frame(pgo_memprof *profile, pgo_heap_frame frame, pgo_error *err);
+uint32_t pgo_memprof_add_frame(pgo_memprof *profile, pgo_heap_frame frame, pgo_failure *err);
 
 /* The stack of `frame` called from `caller`. */
 uint32_t pgo_memprof_add_stack(pgo_memprof *profile, uint32_t frame, uint32_t caller,
-                               pgo_error *err);
+                               pgo_failure *err);
 
-uint32_t pgo_memprof_add_stats(pgo_memprof *profile, const pgo_heap_stats *stats, pgo_error *err);
+uint32_t pgo_memprof_add_stats(pgo_memprof *profile, const pgo_heap_stats *stats, pgo_failure *err);
 
 /* Finds or adds. Valid until the next call; NULL if `err` is set. */
-pgo_heap_record *pgo_memprof_record(pgo_memprof *profile, uint64_t function, pgo_error *err);
+pgo_heap_record *pgo_memprof_record(pgo_memprof *profile, uint64_t function, pgo_failure *err);
 
-bool pgo_memprof_add_callee(pgo_memprof *profile, uint64_t function, pgo_error *err);
+bool pgo_memprof_add_callee(pgo_memprof *profile, uint64_t function, pgo_failure *err);
 
 /* The innermost frame of a stack that is not empty. */
 static inline const pgo_heap_frame *pgo_memprof_top(const pgo_memprof *profile, uint32_t stack)
@@ -98,13 +98,13 @@ static inline const pgo_heap_frame *pgo_memprof_top(const pgo_memprof *profile, 
 void pgo_memprof_fill_density(pgo_memprof *profile);
 
 /* Puts everything in the order of its content, and lists each call once. */
-bool pgo_memprof_sort(pgo_memprof *profile, pgo_error *err);
+bool pgo_memprof_sort(pgo_memprof *profile, pgo_failure *err);
 
 /* A context counts once, with the statistics that come first. LLVM takes contexts that differ only
  * in what was inlined for one when it shows an indexed profile, and for two elsewhere. */
 pgo_heap_summary pgo_memprof_summarize(const pgo_memprof *profile,
                                        const pgo_memprof_thresholds *thresholds,
-                                       bool ignores_inlining, pgo_error *err);
+                                       bool ignores_inlining, pgo_failure *err);
 
 /* As the YAML comments that open `show --memory`. */
 void pgo_put_heap_summary(pgo_buffer *out, const pgo_heap_summary *summary);

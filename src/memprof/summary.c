@@ -22,7 +22,7 @@ static void add_context(pgo_heap_summary *summary, const pgo_heap_stats *stats,
 
 /* For each stack, a value that it shares only with the stacks that count as the same context. */
 static uint64_t *identify_contexts(const pgo_memprof *profile, bool ignores_inlining,
-                                   pgo_error *err)
+                                   pgo_failure *err)
 {
     uint64_t *ids = PGO_NEW(uint64_t, profile->stacks.count, err);
     for (uint32_t stack = 1; ids && stack < profile->stacks.count; stack++) {
@@ -37,7 +37,7 @@ static uint64_t *identify_contexts(const pgo_memprof *profile, bool ignores_inli
 
 pgo_heap_summary pgo_memprof_summarize(const pgo_memprof *profile,
                                        const pgo_memprof_thresholds *thresholds,
-                                       bool ignores_inlining, pgo_error *err)
+                                       bool ignores_inlining, pgo_failure *err)
 {
     pgo_heap_summary summary = {0};
     pgo_map seen = {0};

@@ -11,7 +11,7 @@ enum { HEAD_SIZE = 1024, INPUTS_PER_TASK = 256, MAX_LISTED = 3 };
 
 #define RECORDING_PHRASE "a recording, for 'pgokit gen'"
 
-pgo_content pgo_classify(pgo_source *source, pgo_error *err)
+pgo_content pgo_classify(pgo_source *source, pgo_failure *err)
 {
     pgo_str head = pgo_source_head(source, HEAD_SIZE, err);
     if (pgo_memprof_is_raw(head))
@@ -83,18 +83,18 @@ bool pgo_input_is_recording(const pgo_input *input)
 
 /* A scanned file that starts like no profile may be a profile whose start was destroyed. Its
  * content cannot tell, unless that is zeros, so its name has to. */
-static bool judge_unknown(pgo_input *input, pgo_source *source, pgo_error *err)
+static bool judge_unknown(pgo_input *input, pgo_source *source, pgo_failure *err)
 {
     pgo_foreign foreign = pgo_identify_foreign(source);
     if (foreign.kind == PGO_FOREIGN_ZEROS) {
-        pgo_error_set(err, PGO_MALFORMED, "it has %s; %s", foreign.what, foreign.remedy);
+        pgo_failure_set(err, PGO_MALFORMED, "it has %s; %s", foreign.what, foreign.remedy);
     } else if (has_profile_name(input->path)) {
         pgo_lines_start(&(pgo_lines){0}, source, err); /* has words for text in a wrong encoding */
-        pgo_error_set(err, PGO_MALFORMED, "it is named like a profile, but starts like none");
+        pgo_failure_set(err, PGO_MALFORMED, "it is named like a profile, but starts like none");
         if (foreign.what)
             pgo_explain_foreign(source, err);
         else
-            pgo_error_append(err, "; copy or make it again, or move it away");
+            pgo_failure_advise(err, "copy or make it again, or move it away");
     } else if (foreign.kind == PGO_FOREIGN_RECORDING) {
         return pgo_input_ignore(input, RECORDING_PHRASE ": that makes a profile of it", err);
     } else {
@@ -103,7 +103,8 @@ static bool judge_unknown(pgo_input *input, pgo_source *source, pgo_error *err)
     return pgo_input_reject(input, err);
 }
 
-static bool classify_one(pgo_input *input, pgo_source *source, pgo_content *content, pgo_error *err)
+static bool classify_one(pgo_input *input, pgo_source *source, pgo_content *content,
+                         pgo_failure *err)
 {
     *content = pgo_input_open(input, source, err) ? pgo_classify(source, err) : PGO_CONTENT_UNKNOWN;
     if (*content == PGO_CONTENT_SAMPLE && input->scanned && pgo_sample_is_note(source, err))
@@ -120,7 +121,7 @@ static bool classify_one(pgo_input *input, pgo_source *source, pgo_content *cont
     return true;
 }
 
-static bool classify_some(void *context, unsigned worker, size_t task, pgo_error *err)
+static bool classify_some(void *context, unsigned worker, size_t task, pgo_failure *err)
 {
     (void)worker;
     classifier *c = context;
@@ -134,7 +135,7 @@ static bool classify_some(void *context, unsigned worker, size_t task, pgo_error
 }
 
 /* `contents` has a bit for each sort. */
-static void list_inputs(const classifier *c, unsigned contents, const char *title, pgo_error *err)
+static void list_inputs(const classifier *c, unsigned contents, const char *title, pgo_failure *err)
 {
     pgo_kind_line line = pgo_kind_line_start(title, MAX_LISTED, err);
     for (size_t i = 0; i < c->count; i++)
@@ -159,7 +160,7 @@ static void absorb_contents(void *context, unsigned from, pgo_cursor *in)
 }
 
 bool pgo_classify_inputs(pgo_input *inputs, size_t count, unsigned threads, pgo_rank_group *ranks,
-                         unsigned *found, pgo_error *err)
+                         unsigned *found, pgo_failure *err)
 {
     classifier c = {inputs, count, PGO_NEW(pgo_content, count, err), ranks};
     *found = 0;
@@ -174,9 +175,9 @@ bool pgo_classify_inputs(pgo_input *inputs, size_t count, unsigned threads, pgo_
     }
     unsigned instrumented = PGO_COUNTER_CONTENTS | PGO_MEMPROF_CONTENTS;
     if (*found & instrumented && *found & 1U << PGO_CONTENT_SAMPLE) {
-        pgo_error_set(err, PGO_INCOMPATIBLE,
-                      "instrumented and sample profiles cannot be merged; merge each kind by "
-                      "itself");
+        pgo_failure_set(err, PGO_INCOMPATIBLE,
+                        "instrumented and sample profiles cannot be merged; merge each kind by "
+                        "itself");
         list_inputs(&c, instrumented, "Instrumented", err);
         list_inputs(&c, 1U << PGO_CONTENT_SAMPLE, "Sampled", err);
     }

@@ -22,13 +22,13 @@ enum {
     PGO_MEMPROF_CONTENTS = PGO_ONLY_MEMPROF_CONTENTS | 1 << PGO_CONTENT_INDEXED_MEMPROF,
 };
 
-pgo_content pgo_classify(pgo_source *source, pgo_error *err);
+pgo_content pgo_classify(pgo_source *source, pgo_failure *err);
 
 /* Sets aside the pending inputs that are empty, unreadable, or were only found by scanning and are
  * no profile. `*found` gets bit (1 << content) for each sort among the rest, on all ranks. Fails,
  * listing them, if there are both instrumented and sample profiles. */
 bool pgo_classify_inputs(pgo_input *inputs, size_t count, unsigned threads, pgo_rank_group *ranks,
-                         unsigned *found, pgo_error *err);
+                         unsigned *found, pgo_failure *err);
 
 /* Whether an input that was set aside as harmless stands for a run all the same: it is empty, or
  * the runtime found it damaged. */

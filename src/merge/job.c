@@ -6,7 +6,7 @@
 #include "merge/ranks/share.h"
 #include "merge/report.h"
 
-static bool gather(pgo_inputs *inputs, const pgo_merge_job_options *options, pgo_error *err)
+static bool gather(pgo_inputs *inputs, const pgo_merge_job_options *options, pgo_failure *err)
 {
     bool ok = pgo_inputs_exclude(inputs, options->output, err) &&
               (!options->report || pgo_inputs_exclude(inputs, options->report, err));
@@ -17,7 +17,7 @@ static bool gather(pgo_inputs *inputs, const pgo_merge_job_options *options, pgo
     return ok && (!options->list || pgo_inputs_add_list(inputs, options->list, err));
 }
 
-static bool gather_share(pgo_inputs *inputs, const pgo_merge_job_options *options, pgo_error *err)
+static bool gather_share(pgo_inputs *inputs, const pgo_merge_job_options *options, pgo_failure *err)
 {
     if (!options->ranks)
         return gather(inputs, options, err);
@@ -28,22 +28,22 @@ static bool gather_share(pgo_inputs *inputs, const pgo_merge_job_options *option
 }
 
 /* `--report *.profraw`, with its value forgotten, must not cost the first of those files. */
-static bool check_report_path(const char *path, pgo_error *err)
+static bool check_report_path(const char *path, pgo_failure *err)
 {
     struct stat status;
     if (strcmp(path, "-") == 0 || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return true;
     pgo_source source = {0};
-    pgo_error unread = {0};
+    pgo_failure unread = {0};
     bool is_profile = pgo_source_open(&source, path, &unread) &&
                       pgo_classify(&source, &unread) > PGO_CONTENT_UNKNOWN;
     pgo_source_free(&source);
     return !is_profile ||
-           pgo_fail(err, PGO_INVALID,
-                    "%s: --report would replace this profile; name another file for it", path);
+           pgo_fail_in(err, path, PGO_INVALID,
+                       "--report would replace this profile; name another file for it");
 }
 
-bool pgo_merge_job_open(pgo_merge_job *job, const pgo_merge_job_options *options, pgo_error *err)
+bool pgo_merge_job_open(pgo_merge_job *job, const pgo_merge_job_options *options, pgo_failure *err)
 {
     *job = (pgo_merge_job){.options = options, .inputs.are_consumed = options->consume};
     bool reports = options->report && pgo_ranks_is_leader(options->ranks);
@@ -58,7 +58,7 @@ bool pgo_merge_job_open(pgo_merge_job *job, const pgo_merge_job_options *options
     return !job->consumer || pgo_consumer_prepare(job->consumer, &job->inputs, err);
 }
 
-bool pgo_merge_job_classify(pgo_merge_job *job, pgo_error *err)
+bool pgo_merge_job_classify(pgo_merge_job *job, pgo_failure *err)
 {
     return pgo_classify_inputs(job->inputs.list.items, job->inputs.list.count,
                                job->options->threads, job->options->ranks, &job->contents, err);
@@ -69,7 +69,7 @@ typedef struct outcome {
     size_t merged;
 } outcome;
 
-static outcome tell_outcome(const pgo_merge_job *job, pgo_error *err)
+static outcome tell_outcome(const pgo_merge_job *job, pgo_failure *err)
 {
     outcome o = {0};
     for (size_t i = 0; i < job->inputs.list.count; i++) {
@@ -78,9 +78,9 @@ static outcome tell_outcome(const pgo_merge_job *job, pgo_error *err)
         o.merged += pgo_input_was_merged(input);
         if (input->is_base) {
             if (is_invalid || (input->status == PGO_INPUT_IGNORED && input->size))
-                pgo_error_set(err, PGO_MALFORMED,
-                              "%s: %s; --consume cannot add to it, so move it away", input->path,
-                              input->reason);
+                pgo_failure_set_in(err, input->path, PGO_MALFORMED,
+                                   "%s; --consume cannot add to it, so move it away",
+                                   input->reason);
             continue;
         }
         if (is_invalid)
@@ -92,7 +92,7 @@ static outcome tell_outcome(const pgo_merge_job *job, pgo_error *err)
     return o;
 }
 
-static bool judge(const pgo_merge_job *job, pgo_error *err)
+static bool judge(const pgo_merge_job *job, pgo_failure *err)
 {
     const pgo_merge_job_options *options = job->options;
     outcome o = tell_outcome(job, err);
@@ -125,13 +125,14 @@ static bool judge(const pgo_merge_job *job, pgo_error *err)
 }
 
 /* The output is replaced only if every rank has lived to see it written. */
-static bool call_the_roll(const pgo_merge_job *job, pgo_error *err)
+static bool call_the_roll(const pgo_merge_job *job, pgo_failure *err)
 {
     return pgo_ranks_meet(job->options->ranks, &(pgo_round){"commit"}, NULL, err);
 }
 
 /* Sets `*again` if the inputs changed under a consuming merge, which then wrote nothing. */
-static bool write_output(pgo_merge_job *job, pgo_merge_engine *engine, bool *again, pgo_error *err)
+static bool write_output(pgo_merge_job *job, pgo_merge_engine *engine, bool *again,
+                         pgo_failure *err)
 {
     if (job->options->memory)
         return engine->write(engine, job->options->memory);
@@ -148,7 +149,7 @@ static bool write_output(pgo_merge_job *job, pgo_merge_engine *engine, bool *aga
     return pgo_output_close(&output);
 }
 
-bool pgo_merge_job_run(pgo_merge_job *job, pgo_merge_engine *engine, pgo_error *err)
+bool pgo_merge_job_run(pgo_merge_job *job, pgo_merge_engine *engine, pgo_failure *err)
 {
     for (bool again = true; again && pgo_ok(err); engine->reset(engine)) {
         again = false;
@@ -162,18 +163,18 @@ bool pgo_merge_job_run(pgo_merge_job *job, pgo_merge_engine *engine, pgo_error *
     return pgo_ok(err);
 }
 
-bool pgo_merge_job_close(pgo_merge_job *job, pgo_error *err)
+bool pgo_merge_job_close(pgo_merge_job *job, pgo_failure *err)
 {
     const pgo_merge_job_options *options = job->options;
-    pgo_error unwritten = {0};
+    pgo_failure unwritten = {0};
     if (job->may_report &&
         !pgo_write_merge_report(options->report, job->inputs.list.items, job->inputs.list.count,
                                 options->output, err, &unwritten)) {
         if (pgo_ok(err))
-            pgo_error_set(err, unwritten.status, "%s; the merged profile itself was written",
-                          unwritten.message);
+            pgo_failure_set(err, unwritten.status, "%s; the merged profile itself was written",
+                            pgo_describe(&unwritten).message);
         else
-            pgo_warn(options->observer, "%s", unwritten.message);
+            pgo_warn(options->observer, "%s", pgo_describe(&unwritten).message);
     }
     pgo_consumer_free(job->consumer);
     pgo_inputs_free(&job->inputs);

@@ -40,7 +40,8 @@ typedef struct pgo_merge_job_options {
 /* What a kind of profile provides. `read` may be called again after `reset`. */
 typedef struct pgo_merge_engine {
     /* Sums the pending inputs and marks each one's outcome. A bad input is no failure. */
-    bool (*read)(struct pgo_merge_engine *engine, pgo_input *inputs, size_t count, pgo_error *err);
+    bool (*read)(struct pgo_merge_engine *engine, pgo_input *inputs, size_t count,
+                 pgo_failure *err);
     bool (*write)(struct pgo_merge_engine *engine, pgo_buffer *out);
     void (*reset)(struct pgo_merge_engine *engine); /* frees what `read` made */
 } pgo_merge_engine;
@@ -54,13 +55,14 @@ typedef struct pgo_merge_job {
 } pgo_merge_job;
 
 /* Gathers the inputs. */
-bool pgo_merge_job_open(pgo_merge_job *job, const pgo_merge_job_options *options, pgo_error *err);
+bool pgo_merge_job_open(pgo_merge_job *job, const pgo_merge_job_options *options, pgo_failure *err);
 
 /* Sets `contents`, from which the caller chooses the engine. */
-bool pgo_merge_job_classify(pgo_merge_job *job, pgo_error *err);
-bool pgo_merge_job_run(pgo_merge_job *job, pgo_merge_engine *engine, pgo_error *err);
+bool pgo_merge_job_classify(pgo_merge_job *job, pgo_failure *err);
+bool pgo_merge_job_run(pgo_merge_job *job, pgo_merge_engine *engine, pgo_failure *err);
 
-/* Writes the report, which tells of a failure in `err` too. Call it after every pgo_merge_job_open. */
-bool pgo_merge_job_close(pgo_merge_job *job, pgo_error *err);
+/* Writes the report, which tells of a failure in `err` too. Call it after every pgo_merge_job_open.
+ */
+bool pgo_merge_job_close(pgo_merge_job *job, pgo_failure *err);
 
 #endif

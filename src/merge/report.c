@@ -38,7 +38,7 @@ static void put_input(pgo_json *json, const pgo_input *input, double total)
 }
 
 bool pgo_write_merge_report(const char *path, const pgo_input *inputs, size_t count,
-                            const char *output, const pgo_error *outcome, pgo_error *err)
+                            const char *output, const pgo_failure *outcome, pgo_failure *err)
 {
     double total = 0;
     size_t merged = 0;
@@ -52,7 +52,7 @@ bool pgo_write_merge_report(const char *path, const pgo_input *inputs, size_t co
         pgo_json_open(&json, NULL, '{');
         pgo_json_u64(&json, "report_version", REPORT_VERSION);
         pgo_json_string(&json, "output", output);
-        pgo_json_string(&json, "error", pgo_ok(outcome) ? NULL : outcome->message);
+        pgo_json_string(&json, "error", pgo_ok(outcome) ? NULL : pgo_describe(outcome).message);
         pgo_json_u64(&json, "merged", merged);
         pgo_json_u64(&json, "skipped", count - merged);
         pgo_json_open(&json, "inputs", '[');
@@ -76,7 +76,7 @@ static pgo_str cause_of(const pgo_input *input)
 
 void pgo_sum_up_skipped(const pgo_input *inputs, size_t count, const pgo_observer *observer)
 {
-    pgo_error no_memory = {0};
+    pgo_failure no_memory = {0};
     pgo_buffer list = {.err = &no_memory};
     size_t skipped = 0, listed = 0;
     for (const pgo_input *input = inputs; input < inputs + count; input++) {

@@ -11,7 +11,7 @@ static inline bool pgo_input_was_merged(const pgo_input *input)
 
 /* Writes it to `path` as JSON. `outcome` is that of the merge, which may have failed. */
 bool pgo_write_merge_report(const char *path, const pgo_input *inputs, size_t count,
-                            const char *output, const pgo_error *outcome, pgo_error *err);
+                            const char *output, const pgo_failure *outcome, pgo_failure *err);
 
 /* One line, if any input was not merged whole. */
 void pgo_sum_up_skipped(const pgo_input *inputs, size_t count, const pgo_observer *observer);

@@ -17,10 +17,10 @@ typedef struct resolver {
     PGO_VEC(variant) variants; /* of the place at hand */
     size_t losers;
     const pgo_observer *observer;
-    pgo_error *err;
+    pgo_failure *err;
 } resolver;
 
-bool pgo_rivals_bid(pgo_rivals *rivals, const pgo_bid *bid, pgo_error *err)
+bool pgo_rivals_bid(pgo_rivals *rivals, const pgo_bid *bid, pgo_failure *err)
 {
     pthread_mutex_lock(&rivals->lock);
     bool ok = PGO_PUSH(&rivals->bids, err, *bid);
@@ -99,12 +99,12 @@ static void set_aside(resolver *r, const pgo_bid *lost, const pgo_bid *won)
                             "--consume keeps the largest",
                             lost->function, lost->room);
     if (reason && input->is_base)
-        pgo_error_set(r->err, PGO_MALFORMED, "%s: --consume cannot add to it: %s", input->path,
-                      reason);
+        pgo_failure_set(r->err, PGO_MALFORMED, "%s: --consume cannot add to it: %s", input->path,
+                        reason);
     else if (reason && input->stream)
-        pgo_error_set(r->err, PGO_INCOMPATIBLE,
-                      "%s: %s. A stream cannot be left for later, so nothing was changed",
-                      input->path, reason);
+        pgo_failure_set(r->err, PGO_INCOMPATIBLE,
+                        "%s: %s. A stream cannot be left for later, so nothing was changed",
+                        input->path, reason);
     else if (reason && pgo_input_ignore(input, reason, r->err) && r->losers++ < MAX_WARNINGS)
         pgo_warn(r->observer, "%s: %s", input->path, reason);
     free(reason);
@@ -128,7 +128,7 @@ static void resolve_place(resolver *r, const pgo_bid *first, const pgo_bid *end,
  * each have the larger shape of some function, one stays in. Whoever must lose to the base goes
  * first, so that it cannot push out an input that would have fitted. */
 bool pgo_rivals_resolve(pgo_rivals *rivals, pgo_input *inputs, const pgo_observer *observer,
-                        pgo_error *err)
+                        pgo_failure *err)
 {
     resolver r = {.inputs = inputs, .observer = observer, .err = err};
     const pgo_bid *bids = rivals->bids.items;
@@ -145,12 +145,12 @@ bool pgo_rivals_resolve(pgo_rivals *rivals, pgo_input *inputs, const pgo_observe
     return pgo_ok(err);
 }
 
-void pgo_fail_overflow(const char *function, pgo_error *err)
+void pgo_fail_overflow(const char *function, pgo_failure *err)
 {
-    pgo_error_set(err, PGO_INCOMPATIBLE,
-                  "%.600s: counter overflow: its sum does not fit in 64 bits, so --consume would "
-                  "lose counts; lower the weights, or start a new output",
-                  function);
+    pgo_failure_set(err, PGO_INCOMPATIBLE,
+                    "%.600s: counter overflow: its sum does not fit in 64 bits, so --consume would "
+                    "lose counts; lower the weights, or start a new output",
+                    function);
 }
 
 void pgo_rivals_free(pgo_rivals *rivals)

@@ -36,15 +36,15 @@ typedef struct pgo_rivals {
 #define PGO_NO_RIVALS ((pgo_rivals){.lock = PTHREAD_MUTEX_INITIALIZER})
 
 /* Any number of threads may bid at once. */
-bool pgo_rivals_bid(pgo_rivals *rivals, const pgo_bid *bid, pgo_error *err);
+bool pgo_rivals_bid(pgo_rivals *rivals, const pgo_bid *bid, pgo_failure *err);
 
 /* Sets aside the inputs that lose, and warns of the first few. The variants of the base always win.
  * Who loses does not depend on the order of the inputs. It fails if a stream loses. */
 bool pgo_rivals_resolve(pgo_rivals *rivals, pgo_input *inputs, const pgo_observer *observer,
-                        pgo_error *err);
+                        pgo_failure *err);
 
 /* The one loss that no choice of inputs is blamed for. */
-void pgo_fail_overflow(const char *function, pgo_error *err);
+void pgo_fail_overflow(const char *function, pgo_failure *err);
 
 void pgo_rivals_free(pgo_rivals *rivals);
 

@@ -71,7 +71,7 @@ static void absorb_last_words(void *context, unsigned from, pgo_cursor *in)
     }
 }
 
-static int run(const cli_args *args, pgo_error *err)
+static int run(const cli_args *args, pgo_failure *err)
 {
     const settings *s = cli_settings(args, &group);
     this_rank.console = args->observer;
@@ -84,7 +84,7 @@ static int run(const cli_args *args, pgo_error *err)
 }
 
 /* Even a rank that could not read its arguments comes here, or the others would wait for ever. */
-static void conclude(pgo_error *err)
+static void conclude(pgo_failure *err)
 {
     static const pgo_round last_round = {"end", pack_last_words, absorb_last_words};
     voice *v = &this_rank;
@@ -94,7 +94,7 @@ static void conclude(pgo_error *err)
     /* The job's status is rank 0's. A launcher that saw another rank fail first could end rank 0
      * before it has said why. */
     if (!pgo_ranks_is_leader(&v->mpi.ranks))
-        pgo_error_clear(err);
+        pgo_failure_clear(err);
     else if (ok && v->shows_traffic)
         pgo_note(v->console,
                  "%u ranks exchanged %" PRIu64 " bytes; rank 0 received %" PRIu64

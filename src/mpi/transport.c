@@ -41,8 +41,8 @@ static void receive_message(pgo_rank_group *ranks, unsigned from, pgo_buffer *me
     for (int size = PIECE_SIZE; size == PIECE_SIZE;) {
         char *room = pgo_put_space(message, PIECE_SIZE);
         if (!room) {
-            pgo_error_within(message->err, "rank %u on %s", ranks->rank, ranks->host);
-            cli_console_error(message->err->message);
+            pgo_failure_at(message->err, "rank %u on %s", ranks->rank, ranks->host);
+            cli_console_error(pgo_describe(message->err).message);
             MPI_Abort(MPI_COMM_WORLD, 1);
         }
         MPI_Request request;

@@ -9,7 +9,7 @@ static pgo_window span_with(pgo_window span, pgo_window more)
 }
 
 static bool push_mapping(pgo_spaces *spaces, const pgo_mapping **list, pgo_mapping mapping,
-                         pgo_error *err)
+                         pgo_failure *err)
 {
     /* Unused branch records hold zeros, and 1 means outside. */
     pgo_window *window = &mapping.window;
@@ -34,7 +34,7 @@ static bool push_mapping(pgo_spaces *spaces, const pgo_mapping **list, pgo_mappi
 }
 
 static bool push_code(pgo_spaces *spaces, const pgo_mapping **list, const pgo_mmap *map,
-                      pgo_error *err)
+                      pgo_failure *err)
 {
     const pgo_binary *binary = spaces->image->binary;
     for (size_t i = 0; i < binary->segment_count; i++) {
@@ -45,7 +45,7 @@ static bool push_code(pgo_spaces *spaces, const pgo_mapping **list, const pgo_mm
     return true;
 }
 
-bool pgo_spaces_reset(pgo_spaces *spaces, pgo_error *err)
+bool pgo_spaces_reset(pgo_spaces *spaces, pgo_failure *err)
 {
     pgo_arena_free(&spaces->history);
     pgo_map_clear(&spaces->by_pid);
@@ -67,7 +67,7 @@ void pgo_spaces_free(pgo_spaces *spaces)
     pgo_arena_free(&spaces->paths);
 }
 
-pgo_mapped_file *pgo_spaces_file(pgo_spaces *spaces, pgo_str path, pgo_error *err)
+pgo_mapped_file *pgo_spaces_file(pgo_spaces *spaces, pgo_str path, pgo_failure *err)
 {
     uint64_t hash = pgo_hash_bytes(path.data, path.size);
     pgo_probe probe = pgo_index_probe(&spaces->by_path, hash);
@@ -94,7 +94,8 @@ static pgo_space copy_of(const pgo_spaces *spaces, int32_t pid)
 }
 
 /* Makes the lists of `lists` those of the process from `time` on. */
-static bool publish(pgo_spaces *spaces, int32_t pid, uint64_t time, pgo_space lists, pgo_error *err)
+static bool publish(pgo_spaces *spaces, int32_t pid, uint64_t time, pgo_space lists,
+                    pgo_failure *err)
 {
     pgo_space *space = PGO_ARENA_NEW(&spaces->history, pgo_space, 1, err);
     if (!space)
@@ -130,7 +131,7 @@ static bool hides_code(const pgo_mmap *map, const pgo_mapping *own)
     return false;
 }
 
-static bool apply_mmap(pgo_spaces *spaces, const pgo_event *event, pgo_error *err)
+static bool apply_mmap(pgo_spaces *spaces, const pgo_event *event, pgo_failure *err)
 {
     pgo_mmap map = event->map;
     /* Old releases of perf start the kernel's mapping near zero, and give the truth as offset. */
@@ -163,7 +164,7 @@ static bool apply_mmap(pgo_spaces *spaces, const pgo_event *event, pgo_error *er
     return true;
 }
 
-bool pgo_spaces_apply(pgo_spaces *spaces, const pgo_event *event, pgo_error *err)
+bool pgo_spaces_apply(pgo_spaces *spaces, const pgo_event *event, pgo_failure *err)
 {
     if (event->kind == PGO_EVENT_EXEC)
         return publish(spaces, event->pid, event->time, (pgo_space){0}, err);

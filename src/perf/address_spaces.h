@@ -72,14 +72,14 @@ typedef struct pgo_spaces {
 } pgo_spaces;
 
 /* Forgets all processes and build ids, and keeps the files. */
-bool pgo_spaces_reset(pgo_spaces *spaces, pgo_error *err);
+bool pgo_spaces_reset(pgo_spaces *spaces, pgo_failure *err);
 void pgo_spaces_free(pgo_spaces *spaces);
 
 /* Finds or adds. Valid until the next call, and its path for good. */
-pgo_mapped_file *pgo_spaces_file(pgo_spaces *spaces, pgo_str path, pgo_error *err);
+pgo_mapped_file *pgo_spaces_file(pgo_spaces *spaces, pgo_str path, pgo_failure *err);
 
 /* One thread at a time applies events, in the order of their times. */
-bool pgo_spaces_apply(pgo_spaces *spaces, const pgo_event *event, pgo_error *err);
+bool pgo_spaces_apply(pgo_spaces *spaces, const pgo_event *event, pgo_failure *err);
 
 /* A process's space, and the times for which it is that one. */
 typedef struct pgo_period {

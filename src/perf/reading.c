@@ -15,7 +15,7 @@ typedef struct turns {
 } turns;
 
 /* Returns with the lock held. */
-static void wait_for_turn(turns *t, unsigned worker, pgo_error *err)
+static void wait_for_turn(turns *t, unsigned worker, pgo_failure *err)
 {
     uint64_t turn = t->stages.fetch ? t->booked++ : 0;
     if (t->stages.fetch && !t->is_over)
@@ -25,13 +25,13 @@ static void wait_for_turn(turns *t, unsigned worker, pgo_error *err)
         pthread_cond_wait(&t->has_moved, &t->lock);
 }
 
-static bool take_turn(turns *t, unsigned worker, pgo_error *err)
+static bool take_turn(turns *t, unsigned worker, pgo_failure *err)
 {
     pgo_reading *reading = t->reading;
     pgo_block_context block_context = {0};
     wait_for_turn(t, worker, err);
-    bool has_block =
-        !t->is_over && pgo_ok(err) && t->stages.take(t->stages.context, worker, &block_context, err);
+    bool has_block = !t->is_over && pgo_ok(err) &&
+                     t->stages.take(t->stages.context, worker, &block_context, err);
     if (!has_block)
         t->is_over = true;
     block_context.horizon = reading->spaces->horizon;
@@ -45,7 +45,7 @@ static bool take_turn(turns *t, unsigned worker, pgo_error *err)
     return has_block;
 }
 
-static bool work_until_the_end(void *context, unsigned worker, size_t task, pgo_error *err)
+static bool work_until_the_end(void *context, unsigned worker, size_t task, pgo_failure *err)
 {
     (void)task;
     turns *t = context;
@@ -55,7 +55,7 @@ static bool work_until_the_end(void *context, unsigned worker, size_t task, pgo_
     return pgo_ok(err);
 }
 
-bool pgo_reading_run(pgo_reading *reading, pgo_stages stages, pgo_error *err)
+bool pgo_reading_run(pgo_reading *reading, pgo_stages stages, pgo_failure *err)
 {
     turns t = {.reading = reading,
                .stages = stages,

@@ -18,22 +18,23 @@ typedef struct pgo_reading {
 
 typedef struct pgo_stages {
     /* For one thread at a time: gives the worker its next block. False at the end. */
-    bool (*take)(void *context, unsigned worker, pgo_block_context *block_context, pgo_error *err);
-    bool (*work)(void *context, pgo_translator *translator, pgo_error *err);
+    bool (*take)(void *context, unsigned worker, pgo_block_context *block_context,
+                 pgo_failure *err);
+    bool (*work)(void *context, pgo_translator *translator, pgo_failure *err);
     void *context;
     /* May be NULL. Reads ahead, on many threads at once, what take number `turn` will need. */
-    bool (*fetch)(void *context, unsigned worker, uint64_t turn, pgo_error *err);
+    bool (*fetch)(void *context, unsigned worker, uint64_t turn, pgo_failure *err);
 } pgo_stages;
 
-bool pgo_reading_run(pgo_reading *reading, pgo_stages stages, pgo_error *err);
+bool pgo_reading_run(pgo_reading *reading, pgo_stages stages, pgo_failure *err);
 
 /* Text; with `is_accesses`, that of `perf report -D`. */
-bool pgo_read_script(pgo_reading *reading, bool is_accesses, pgo_error *err);
+bool pgo_read_script(pgo_reading *reading, bool is_accesses, pgo_failure *err);
 
 #define PGO_DIRECTORY_REMEDY                                                                       \
     "as perf record --threads leaves them; join them with perf inject -i DIRECTORY -o - >FILE"
 
 bool pgo_is_perf_data(pgo_str head);
-bool pgo_read_perf_data(pgo_reading *reading, pgo_error *err);
+bool pgo_read_perf_data(pgo_reading *reading, pgo_failure *err);
 
 #endif

@@ -11,7 +11,7 @@ struct pgo_recording {
     bool has_warned_of_base;
 };
 
-pgo_recording *pgo_recording_new(const pgo_recording_options *options, pgo_error *err)
+pgo_recording *pgo_recording_new(const pgo_recording_options *options, pgo_failure *err)
 {
     pgo_recording *trace = PGO_NEW(pgo_recording, 1, err);
     if (!trace)
@@ -55,7 +55,7 @@ static void settle(pgo_recording *trace, const pgo_translator *translator, pgo_t
 }
 
 static bool judge_mapping(pgo_recording *trace, const char *path, const pgo_translator *total,
-                          pgo_error *err)
+                          pgo_failure *err)
 {
     const pgo_observer *observer = trace->options.observer;
     bool is_mapped = trace->spaces.horizon.mapped_at != PGO_NEVER;
@@ -86,7 +86,7 @@ static bool judge_mapping(pgo_recording *trace, const char *path, const pgo_tran
     return true;
 }
 
-static bool read_stream(pgo_reading *reading, pgo_recording_format format, pgo_error *err)
+static bool read_stream(pgo_reading *reading, pgo_recording_format format, pgo_failure *err)
 {
     if (reading->stream.is_directory)
         return pgo_fail(err, PGO_UNSUPPORTED,
@@ -106,7 +106,7 @@ static bool read_stream(pgo_reading *reading, pgo_recording_format format, pgo_e
 }
 
 bool pgo_recording_read(pgo_recording *trace, const char *path, pgo_recording_format format,
-                    const pgo_recording_sink *sink, pgo_error *err)
+                        const pgo_recording_sink *sink, pgo_failure *err)
 {
     if (!pgo_ok(err))
         return false;
@@ -118,7 +118,8 @@ bool pgo_recording_read(pgo_recording *trace, const char *path, pgo_recording_fo
                            .workers = pgo_worker_count(trace->options.threads, SIZE_MAX),
                            .translators = translators};
     /* Two at a time, so that those in use share no cache line. */
-    for (unsigned i = 0; i < reading.workers && (translators[i] = PGO_NEW(pgo_translator, 2, err)); i++)
+    for (unsigned i = 0; i < reading.workers && (translators[i] = PGO_NEW(pgo_translator, 2, err));
+         i++)
         *translators[i] = (pgo_translator){.spaces = &trace->spaces, .sink = sink, .worker = i};
     bool is_accesses = format == PGO_RECORDING_ACCESSES;
     if (pgo_stream_open(&reading.stream, path, err) && pgo_ok(err) &&
@@ -132,7 +133,7 @@ bool pgo_recording_read(pgo_recording *trace, const char *path, pgo_recording_fo
     }
     if (pgo_ok(err) && (is_accesses || judge_mapping(trace, reading.path, &total, err)))
         return true;
-    pgo_error_within(err, "%s", reading.path);
+    pgo_failure_in(err, reading.path);
     return false;
 }
 
@@ -148,7 +149,8 @@ static int by_samples(const void *left, const void *right)
                                     : pgo_str_compare(a->path, b->path);
 }
 
-pgo_recording_file *pgo_recording_other_files(const pgo_recording *trace, size_t *count, pgo_error *err)
+pgo_recording_file *pgo_recording_other_files(const pgo_recording *trace, size_t *count,
+                                              pgo_failure *err)
 {
     pgo_recording_file *files = PGO_NEW(pgo_recording_file, trace->spaces.files.count, err);
     *count = 0;

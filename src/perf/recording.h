@@ -33,9 +33,10 @@ typedef struct pgo_recording_sample {
 /* Both are called from several threads, in any order. `worker` is below
  * pgo_worker_count(threads, SIZE_MAX), and no two calls run with the same one at once. */
 typedef struct pgo_recording_sink {
-    bool (*sample)(void *context, unsigned worker, const pgo_recording_sample *sample, pgo_error *err);
+    bool (*sample)(void *context, unsigned worker, const pgo_recording_sample *sample,
+                   pgo_failure *err);
     /* The instruction at `ip` touched the binary's own data at `address`. */
-    bool (*access)(void *context, unsigned worker, uint64_t ip, uint64_t address, pgo_error *err);
+    bool (*access)(void *context, unsigned worker, uint64_t ip, uint64_t address, pgo_failure *err);
     void *context;
 } pgo_recording_sink;
 
@@ -79,7 +80,7 @@ typedef struct pgo_recording_file {
 typedef struct pgo_recording pgo_recording;
 
 /* What the options point to must outlive the result. */
-pgo_recording *pgo_recording_new(const pgo_recording_options *options, pgo_error *err);
+pgo_recording *pgo_recording_new(const pgo_recording_options *options, pgo_failure *err);
 void pgo_recording_free(pgo_recording *trace);
 
 typedef enum pgo_recording_format {
@@ -93,12 +94,13 @@ typedef enum pgo_recording_format {
 /* Reads one recording ("-" is standard input); call it for each. Warns if the binary's preferred
  * address had to be used. Fails for text with no samples, and for a kernel that is not mapped. */
 bool pgo_recording_read(pgo_recording *trace, const char *path, pgo_recording_format format,
-                    const pgo_recording_sink *sink, pgo_error *err);
+                        const pgo_recording_sink *sink, pgo_failure *err);
 
 const pgo_recording_account *pgo_recording_account_of(const pgo_recording *trace);
 
 /* Those mapped as code, most samples first. The array is owned, and its paths are the trace's. */
-pgo_recording_file *pgo_recording_other_files(const pgo_recording *trace, size_t *count, pgo_error *err);
+pgo_recording_file *pgo_recording_other_files(const pgo_recording *trace, size_t *count,
+                                              pgo_failure *err);
 
 /* Where the first executable segment prefers to be, rounded down to a page; a PE image's base. */
 uint64_t pgo_preferred_base(const pgo_binary *binary, uint64_t page_size);

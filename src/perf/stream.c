@@ -9,7 +9,7 @@
 
 enum { MAX_FETCHED = 64 << 20, PIPE_SIZE = 1 << 20 };
 
-bool pgo_stream_open(pgo_stream *stream, const char *path, pgo_error *err)
+bool pgo_stream_open(pgo_stream *stream, const char *path, pgo_failure *err)
 {
     *stream = (pgo_stream){.fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                                                         : open(path, O_RDONLY | O_CLOEXEC)};
@@ -37,7 +37,7 @@ void pgo_stream_close(pgo_stream *stream)
 /* Reads at least `least` bytes from `offset` and at most `most`, unless the input ends. In a pipe,
  * that must be where the last read stopped. */
 static size_t read_between(const pgo_stream *stream, uint64_t offset, char *to, size_t least,
-                           size_t most, pgo_error *err)
+                           size_t most, pgo_failure *err)
 {
     size_t done = 0;
     while (done < least && pgo_ok(err)) {
@@ -46,21 +46,22 @@ static size_t read_between(const pgo_stream *stream, uint64_t offset, char *to, 
                                       : read(stream->fd, to + done, most - done);
         if (got == 0) {
             if (offset + done < stream->size)
-                pgo_error_set(err, PGO_TRUNCATED,
-                              "the file shrank from %" PRIu64 " bytes while it was read; wait for "
-                              "the program that writes it to end",
-                              stream->origin + stream->size);
+                pgo_failure_set(err, PGO_TRUNCATED,
+                                "the file shrank from %" PRIu64
+                                " bytes while it was read; wait for "
+                                "the program that writes it to end",
+                                stream->origin + stream->size);
             break;
         }
         if (got > 0)
             done += (size_t)got;
         else if (errno != EINTR)
-            pgo_error_set_errno(err, "cannot read");
+            pgo_failure_set_errno(err, "cannot read");
     }
     return done;
 }
 
-pgo_str pgo_stream_refill(pgo_stream *stream, size_t size, pgo_error *err)
+pgo_str pgo_stream_refill(pgo_stream *stream, size_t size, pgo_failure *err)
 {
     size_t left = stream->held.count - stream->at, room = pgo_max(size, PGO_WINDOW_SIZE);
     if (size == 0 || !PGO_RESERVE(&stream->held, room, err))
@@ -72,7 +73,7 @@ pgo_str pgo_stream_refill(pgo_stream *stream, size_t size, pgo_error *err)
     return (pgo_str){start, pgo_min(size, stream->held.count)};
 }
 
-bool pgo_stream_skip(pgo_stream *stream, uint64_t size, pgo_error *err)
+bool pgo_stream_skip(pgo_stream *stream, uint64_t size, pgo_failure *err)
 {
     while (size && pgo_stream_peek(stream, 1, err).size) {
         size_t step = pgo_min(size, stream->held.count - stream->at);
@@ -83,7 +84,7 @@ bool pgo_stream_skip(pgo_stream *stream, uint64_t size, pgo_error *err)
     return size == 0;
 }
 
-size_t pgo_stream_read(pgo_stream *stream, char *to, size_t size, pgo_error *err)
+size_t pgo_stream_read(pgo_stream *stream, char *to, size_t size, pgo_failure *err)
 {
     size_t done = pgo_min(size, stream->held.count - stream->at);
     if (done)
@@ -95,20 +96,20 @@ size_t pgo_stream_read(pgo_stream *stream, char *to, size_t size, pgo_error *err
 }
 
 size_t pgo_stream_read_at(const pgo_stream *stream, uint64_t offset, char *to, size_t size,
-                          pgo_error *err)
+                          pgo_failure *err)
 {
     return read_between(stream, offset, to, size, size, err);
 }
 
 uint8_t *pgo_stream_fetch(pgo_stream *stream, uint64_t offset, uint64_t size, const char *what,
-                          pgo_error *err)
+                          pgo_failure *err)
 {
     uint64_t end = pgo_add_saturating(offset, size);
     if ((stream->is_file ? size : end) > MAX_FETCHED) {
-        pgo_error_set(err, PGO_UNSUPPORTED, "%s: %" PRIu64 " bytes at byte %" PRIu64 " are %s",
-                      what, size, offset,
-                      stream->is_file ? "more than the limit of 64 MiB"
-                                      : "too far ahead in a pipe; name the file instead");
+        pgo_failure_set(err, PGO_UNSUPPORTED, "%s: %" PRIu64 " bytes at byte %" PRIu64 " are %s",
+                        what, size, offset,
+                        stream->is_file ? "more than the limit of 64 MiB"
+                                        : "too far ahead in a pipe; name the file instead");
         return NULL;
     }
     pgo_source source = {.fd = stream->fd, .is_file = true, .size = stream->origin + stream->size};

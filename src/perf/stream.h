@@ -18,13 +18,13 @@ typedef struct pgo_stream {
 } pgo_stream;
 
 /* "-" is standard input. Close the stream whether or not this succeeds. */
-bool pgo_stream_open(pgo_stream *stream, const char *path, pgo_error *err);
+bool pgo_stream_open(pgo_stream *stream, const char *path, pgo_failure *err);
 void pgo_stream_close(pgo_stream *stream);
 
-pgo_str pgo_stream_refill(pgo_stream *stream, size_t size, pgo_error *err);
+pgo_str pgo_stream_refill(pgo_stream *stream, size_t size, pgo_failure *err);
 
 /* The next `size` bytes, or fewer at the end, without taking them. Valid until the next peek. */
-static inline pgo_str pgo_stream_peek(pgo_stream *stream, size_t size, pgo_error *err)
+static inline pgo_str pgo_stream_peek(pgo_stream *stream, size_t size, pgo_failure *err)
 {
     if (size == 0 || size > stream->held.count - stream->at)
         return pgo_stream_refill(stream, size, err);
@@ -32,17 +32,17 @@ static inline pgo_str pgo_stream_peek(pgo_stream *stream, size_t size, pgo_error
 }
 
 /* Passes `size` bytes; false, with `err` still clear, if there are fewer. */
-bool pgo_stream_skip(pgo_stream *stream, uint64_t size, pgo_error *err);
+bool pgo_stream_skip(pgo_stream *stream, uint64_t size, pgo_failure *err);
 
 /* Takes `size` bytes, or fewer at the end, and returns their number. */
-size_t pgo_stream_read(pgo_stream *stream, char *to, size_t size, pgo_error *err);
+size_t pgo_stream_read(pgo_stream *stream, char *to, size_t size, pgo_failure *err);
 
 /* Likewise from anywhere in a file, taking nothing. Many threads may do this at once. */
 size_t pgo_stream_read_at(const pgo_stream *stream, uint64_t offset, char *to, size_t size,
-                          pgo_error *err);
+                          pgo_failure *err);
 
 /* An owned copy of a part of a stream from which nothing has been taken yet. */
 uint8_t *pgo_stream_fetch(pgo_stream *stream, uint64_t offset, uint64_t size, const char *what,
-                          pgo_error *err);
+                          pgo_failure *err);
 
 #endif

@@ -21,8 +21,8 @@ static struct pgo_mapped_range search(const pgo_mapping *mapping, uint64_t addre
             start = pgo_max(start, past);
         } else {
             start = pgo_max(start, first);
-            return (struct pgo_mapped_range){{start, pgo_min(end, past) - start, mapping->window.shift},
-                                        mapping};
+            return (struct pgo_mapped_range){
+                {start, pgo_min(end, past) - start, mapping->window.shift}, mapping};
         }
     }
     return (struct pgo_mapped_range){{start, end - start}, NULL};
@@ -33,7 +33,8 @@ static const struct pgo_mapped_range *look_up(pgo_lookup *lookup, uint64_t addre
     for (size_t i = 0; i < PGO_COUNT(lookup->recent); i++)
         if (pgo_window_holds(&lookup->recent[i].window, address))
             return &lookup->recent[i];
-    struct pgo_mapped_range *stretch = &lookup->recent[lookup->oldest++ % PGO_COUNT(lookup->recent)];
+    struct pgo_mapped_range *stretch =
+        &lookup->recent[lookup->oldest++ % PGO_COUNT(lookup->recent)];
     *stretch = search(lookup->list, address, steps);
     return stretch;
 }
@@ -52,7 +53,7 @@ static inline uint64_t translate(pgo_translator *translator, uint64_t address)
     if (pgo_window_holds(&translator->code, address))
         return address + translator->code.shift;
     return pgo_window_holds(&translator->span, address) ? translate_slowly(translator, address)
-                                                     : PGO_OUTSIDE;
+                                                        : PGO_OUTSIDE;
 }
 
 void pgo_translator_start_block(pgo_translator *translator, pgo_block_context block_context)
@@ -63,7 +64,8 @@ void pgo_translator_start_block(pgo_translator *translator, pgo_block_context bl
 
 static pgo_space space_of(pgo_translator *translator, int32_t pid, uint64_t time)
 {
-    pgo_period period = pgo_spaces_find(translator->spaces, pid, time, translator->block_context.horizon);
+    pgo_period period =
+        pgo_spaces_find(translator->spaces, pid, time, translator->block_context.horizon);
     translator->from = pgo_max(translator->from, period.from);
     translator->until = pgo_min(translator->until, period.until);
     return period.space ? *period.space : (pgo_space){0};
@@ -117,7 +119,7 @@ void pgo_translator_lose(pgo_translator *translator, pgo_recording_loss cause, u
 
 /* Accounts for a sample that is wholly outside the binary, and was taken at `address`. */
 static bool lose_outside(pgo_translator *translator, const pgo_raw_sample *raw, uint64_t address,
-                         pgo_error *err)
+                         pgo_failure *err)
 {
     const pgo_mapping *mapping = look_up(&translator->foreign, address, MAX_FOREIGN_STEPS)->mapping;
     if (!mapping)
@@ -125,7 +127,8 @@ static bool lose_outside(pgo_translator *translator, const pgo_raw_sample *raw, 
     bool by_leaf = raw->frame_files && raw->depth && raw->branch_count == 0;
     bool is_foreign = mapping || (by_leaf && raw->frame_files[0] == PGO_FRAME_FOREIGN);
     translator->unnamed += by_leaf && !is_foreign && raw->frame_files[0] == PGO_FRAME_UNNAMED;
-    pgo_translator_lose(translator, is_foreign ? PGO_LOSS_OTHER_BINARY : PGO_LOSS_NO_MAPPING, raw->count);
+    pgo_translator_lose(translator, is_foreign ? PGO_LOSS_OTHER_BINARY : PGO_LOSS_NO_MAPPING,
+                        raw->count);
     uint64_t *samples = mapping ? pgo_map_insert(&translator->by_file, mapping->file, err) : NULL;
     if (samples)
         *samples = pgo_add_saturating(*samples, raw->count);
@@ -152,7 +155,8 @@ static bool translate_branches(pgo_translator *translator, pgo_branch *branch, s
         return inside;
     }
     for (; branch != end; branch++) {
-        *branch = (pgo_branch){translate(translator, branch->from), translate(translator, branch->to)};
+        *branch =
+            (pgo_branch){translate(translator, branch->from), translate(translator, branch->to)};
         inside |= branch->from != PGO_OUTSIDE || branch->to != PGO_OUTSIDE;
     }
     return inside;
@@ -162,20 +166,22 @@ static void translate_stack(pgo_translator *translator, const pgo_raw_sample *ra
 {
     for (size_t i = 0; i < raw->depth; i++) {
         pgo_frame_file file = raw->frame_files ? raw->frame_files[i] : PGO_FRAME_UNNAMED;
-        uint64_t own = file == PGO_FRAME_FOREIGN ? PGO_OUTSIDE : translate(translator, raw->stack[i]);
+        uint64_t own =
+            file == PGO_FRAME_FOREIGN ? PGO_OUTSIDE : translate(translator, raw->stack[i]);
         if (own == PGO_OUTSIDE && file == PGO_FRAME_OURS && translator->own.list)
             own = pgo_image_code_at_offset(translator->spaces->image, raw->stack[i]);
         raw->stack[i] = own;
     }
 }
 
-bool pgo_translator_sample(pgo_translator *translator, const pgo_raw_sample *raw, pgo_error *err)
+bool pgo_translator_sample(pgo_translator *translator, const pgo_raw_sample *raw, pgo_failure *err)
 {
     enter_space(translator, raw->pid, raw->time);
-    if (!translator->is_wanted || (translator->block_context.has_branches && raw->branch_count == 0)) {
+    if (!translator->is_wanted ||
+        (translator->block_context.has_branches && raw->branch_count == 0)) {
         pgo_translator_lose(translator,
-                         translator->is_wanted ? PGO_LOSS_NO_BRANCHES : PGO_LOSS_OTHER_PROCESS,
-                         raw->count);
+                            translator->is_wanted ? PGO_LOSS_NO_BRANCHES : PGO_LOSS_OTHER_PROCESS,
+                            raw->count);
         return true;
     }
     uint64_t place = raw->branch_count ? raw->branches[0].to
@@ -203,7 +209,7 @@ bool pgo_translator_sample(pgo_translator *translator, const pgo_raw_sample *raw
 }
 
 bool pgo_translator_access(pgo_translator *translator, const pgo_raw_sample *raw, uint64_t address,
-                        pgo_error *err)
+                           pgo_failure *err)
 {
     enter_space(translator, raw->pid, raw->time);
     uint64_t ip = translate(translator, raw->ip);
@@ -212,5 +218,6 @@ bool pgo_translator_access(pgo_translator *translator, const pgo_raw_sample *raw
     if (!translator->is_wanted || ip == PGO_OUTSIDE ||
         !pgo_image_holds(translator->spaces->image, address))
         return true;
-    return translator->sink->access(translator->sink->context, translator->worker, ip, address, err);
+    return translator->sink->access(translator->sink->context, translator->worker, ip, address,
+                                    err);
 }

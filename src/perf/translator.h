@@ -56,11 +56,11 @@ typedef struct pgo_translator {
 } pgo_translator;
 
 void pgo_translator_start_block(pgo_translator *translator, pgo_block_context block_context);
-bool pgo_translator_sample(pgo_translator *translator, const pgo_raw_sample *raw, pgo_error *err);
+bool pgo_translator_sample(pgo_translator *translator, const pgo_raw_sample *raw, pgo_failure *err);
 void pgo_translator_lose(pgo_translator *translator, pgo_recording_loss cause, uint64_t count);
 
 /* Passes on an access to `address` by the instruction at raw->ip, if both are the binary's. */
 bool pgo_translator_access(pgo_translator *translator, const pgo_raw_sample *raw, uint64_t address,
-                        pgo_error *err);
+                           pgo_failure *err);
 
 #endif

@@ -16,7 +16,7 @@ struct pgo_filter {
     pattern keep, drop;
 };
 
-static bool compile(pattern *p, const char *text, pgo_error *err)
+static bool compile(pattern *p, const char *text, pgo_failure *err)
 {
     if (!text || !*text)
         return true;
@@ -35,7 +35,7 @@ static bool compile(pattern *p, const char *text, pgo_error *err)
                     cause);
 }
 
-pgo_filter *pgo_filter_new(const char *keep, const char *drop, pgo_error *err)
+pgo_filter *pgo_filter_new(const char *keep, const char *drop, pgo_failure *err)
 {
     if ((!keep || !*keep) && (!drop || !*drop))
         return NULL;
@@ -62,7 +62,7 @@ void pgo_filter_free(pgo_filter *filter)
     free(filter);
 }
 
-static bool matches(const pattern *p, pgo_str name, bool is_md5, pgo_error *err)
+static bool matches(const pattern *p, pgo_str name, bool is_md5, pgo_failure *err)
 {
     uint64_t md5;
     if (is_md5 && pgo_str_to_u64(name, 10, &md5) && md5 == pgo_md5(pgo_str_of(p->text)))
@@ -76,7 +76,7 @@ static bool matches(const pattern *p, pgo_str name, bool is_md5, pgo_error *err)
     return found || (errno == ENOMEM && pgo_fail(err, PGO_NO_MEMORY, "out of memory"));
 }
 
-bool pgo_filter_keeps(const pgo_filter *filter, pgo_str name, bool is_md5, pgo_error *err)
+bool pgo_filter_keeps(const pgo_filter *filter, pgo_str name, bool is_md5, pgo_failure *err)
 {
     if (filter->drop.text && matches(&filter->drop, name, is_md5, err))
         return false;

@@ -149,8 +149,8 @@ static bool starts_with_zeros(pgo_str head)
 
 pgo_foreign pgo_identify_foreign(pgo_source *source)
 {
-    pgo_error unread;
-    pgo_error_clear(&unread);
+    pgo_failure unread;
+    pgo_failure_clear(&unread);
     pgo_str head = pgo_skip_bom(pgo_source_head(source, HEAD_SIZE, &unread));
     for (size_t i = 0; i < PGO_COUNT(magics); i++) {
         pgo_str magic = magics[i].magic;
@@ -165,9 +165,9 @@ pgo_foreign pgo_identify_foreign(pgo_source *source)
     return is_unsymbolized(head) ? unsymbolized : (pgo_foreign){PGO_FOREIGN_UNKNOWN};
 }
 
-void pgo_explain_foreign(pgo_source *source, pgo_error *err)
+void pgo_explain_foreign(pgo_source *source, pgo_failure *err)
 {
     pgo_foreign foreign = pgo_identify_foreign(source);
     if (foreign.what)
-        pgo_error_append(err, "; the file holds %s: %s", foreign.what, foreign.remedy);
+        pgo_failure_advise(err, "the file holds %s: %s", foreign.what, foreign.remedy);
 }

@@ -22,6 +22,6 @@ typedef struct pgo_foreign {
 pgo_foreign pgo_identify_foreign(pgo_source *source);
 
 /* Adds what the file is, if that is known, to the message of a set error. */
-void pgo_explain_foreign(pgo_source *source, pgo_error *err);
+void pgo_explain_foreign(pgo_source *source, pgo_failure *err);
 
 #endif

@@ -1,6 +1,6 @@
 #include "profile/input.h"
 
-bool pgo_input_open(const pgo_input *input, pgo_source *source, pgo_error *err)
+bool pgo_input_open(const pgo_input *input, pgo_source *source, pgo_failure *err)
 {
     if (!input->stream)
         return pgo_source_open(source, input->path, err);
@@ -8,23 +8,24 @@ bool pgo_input_open(const pgo_input *input, pgo_source *source, pgo_error *err)
     return true;
 }
 
-bool pgo_input_reject(pgo_input *input, pgo_error *err)
+bool pgo_input_reject(pgo_input *input, pgo_failure *err)
 {
     if (err->status == PGO_NO_MEMORY) {
-        pgo_error_within(err, "%s", input->path);
+        pgo_failure_in(err, input->path);
         return false;
     }
     bool is_bystander = input->scanned && err->status == PGO_UNRECOGNIZED;
     input->status = is_bystander ? PGO_INPUT_IGNORED : PGO_INPUT_INVALID;
     input->total = 0;
     input->failure = err->status;
-    err->status = PGO_OK;
+    pgo_error why = pgo_describe(err);
+    pgo_failure_clear(err);
     free(input->reason);
-    input->reason = pgo_format(err, "%s", err->message);
+    input->reason = pgo_format(err, "%s", why.message);
     return input->reason != NULL;
 }
 
-bool pgo_input_ignore(pgo_input *input, const char *reason, pgo_error *err)
+bool pgo_input_ignore(pgo_input *input, const char *reason, pgo_failure *err)
 {
     pgo_input_reset(input);
     input->reason = pgo_format(err, "%s", reason);
@@ -59,20 +60,20 @@ void pgo_input_free(pgo_input *input)
     free(input->build_ids);
 }
 
-pgo_kind_line pgo_kind_line_start(const char *kind, size_t most, pgo_error *err)
+pgo_kind_line pgo_kind_line_start(const char *kind, size_t most, pgo_failure *err)
 {
-    pgo_error_append(err, "\n  %s:", kind);
+    pgo_failure_append(err, "\n  %s:", kind);
     return (pgo_kind_line){err, most};
 }
 
 void pgo_kind_line_add(pgo_kind_line *line, const pgo_input *input)
 {
     if (line->count++ < line->most)
-        pgo_error_append(line->err, " %s", input->path);
+        pgo_failure_append(line->err, " %s", input->path);
 }
 
 void pgo_kind_line_end(const pgo_kind_line *line)
 {
     if (line->count > line->most)
-        pgo_error_append(line->err, " and %zu more", line->count - line->most);
+        pgo_failure_append(line->err, " and %zu more", line->count - line->most);
 }

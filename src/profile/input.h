@@ -34,14 +34,14 @@ typedef struct pgo_input {
 } pgo_input;
 
 /* Opens the input in a worker's reusable `source`. */
-bool pgo_input_open(const pgo_input *input, pgo_source *source, pgo_error *err);
+bool pgo_input_open(const pgo_input *input, pgo_source *source, pgo_failure *err);
 
 /* Moves the failure in `err`, whose message does not name the path, to the input and clears `err`.
  * Running out of memory is not the input's fault: it stays in `err`, and the result is false. */
-bool pgo_input_reject(pgo_input *input, pgo_error *err);
+bool pgo_input_reject(pgo_input *input, pgo_failure *err);
 
 /* Leaves the input out harmlessly. `reason` starts with a short phrase, up to any colon. */
-bool pgo_input_ignore(pgo_input *input, const char *reason, pgo_error *err);
+bool pgo_input_ignore(pgo_input *input, const char *reason, pgo_failure *err);
 
 /* Forgets the outcome, so that the input can be read again. */
 void pgo_input_reset(pgo_input *input);
@@ -54,11 +54,11 @@ void pgo_input_free(pgo_input *input);
 /* A line at the end of a set error that names the inputs of one kind: the first `most` of them, and
  * how many more there are. */
 typedef struct pgo_kind_line {
-    pgo_error *err;
+    pgo_failure *err;
     size_t most, count;
 } pgo_kind_line;
 
-pgo_kind_line pgo_kind_line_start(const char *kind, size_t most, pgo_error *err);
+pgo_kind_line pgo_kind_line_start(const char *kind, size_t most, pgo_failure *err);
 void pgo_kind_line_add(pgo_kind_line *line, const pgo_input *input);
 void pgo_kind_line_end(const pgo_kind_line *line);
 

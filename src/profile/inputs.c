@@ -13,7 +13,7 @@ typedef struct ancestor {
     const struct ancestor *parent;
 } ancestor;
 
-bool pgo_inputs_exclude(pgo_inputs *inputs, const char *path, pgo_error *err)
+bool pgo_inputs_exclude(pgo_inputs *inputs, const char *path, pgo_failure *err)
 {
     struct stat status;
     bool exists =
@@ -21,7 +21,7 @@ bool pgo_inputs_exclude(pgo_inputs *inputs, const char *path, pgo_error *err)
     return !exists || PGO_PUSH(&inputs->excluded, err, status);
 }
 
-static pgo_input *push(pgo_inputs *inputs, const char *path, uint64_t weight, pgo_error *err)
+static pgo_input *push(pgo_inputs *inputs, const char *path, uint64_t weight, pgo_failure *err)
 {
     if (!PGO_PUSH(&inputs->list, err, (pgo_input){.weight = weight}))
         return NULL;
@@ -51,7 +51,7 @@ static bool is_excluded(const pgo_inputs *inputs, const struct stat *status)
 }
 
 static bool add_file(pgo_inputs *inputs, const char *path, const struct stat *status,
-                     uint64_t weight, bool scanned, pgo_error *err)
+                     uint64_t weight, bool scanned, pgo_failure *err)
 {
     /* A layout is no input: the compact runs beside it refer to it. */
     if (has_suffix(path, PGO_LAYOUT_SUFFIX))
@@ -74,14 +74,14 @@ static bool add_file(pgo_inputs *inputs, const char *path, const struct stat *st
     return input != NULL;
 }
 
-static bool add_stream(pgo_inputs *inputs, const char *path, uint64_t weight, pgo_error *err)
+static bool add_stream(pgo_inputs *inputs, const char *path, uint64_t weight, pgo_failure *err)
 {
     pgo_input *input = push(inputs, path, weight, err);
     if (!input || !(input->stream = PGO_NEW(pgo_source, 1, err)))
         return false;
     if (pgo_source_open(input->stream, path, err))
         input->size = pgo_source_head(input->stream, SIZE_MAX, err).size;
-    pgo_error_within(err, "%s", path);
+    pgo_failure_in(err, path);
     return pgo_ok(err);
 }
 
@@ -97,7 +97,7 @@ static int by_name(const struct dirent **a, const struct dirent **b)
 }
 
 static bool scan(pgo_inputs *inputs, const char *directory, uint64_t weight, const ancestor *here,
-                 pgo_error *err);
+                 pgo_failure *err);
 
 static bool is_link(const char *path)
 {
@@ -107,12 +107,12 @@ static bool is_link(const char *path)
 
 /* Links are followed, but not round in a loop; one that leads nowhere is passed over. */
 static void add_scanned(pgo_inputs *inputs, const char *path, uint64_t weight,
-                        const ancestor *parent, pgo_error *err)
+                        const ancestor *parent, pgo_failure *err)
 {
     struct stat status;
     if (stat(path, &status) != 0) {
         if (errno != ENOENT && errno != ELOOP)
-            pgo_error_set_errno(err, "%s", path);
+            pgo_failure_set_errno_in(err, path, NULL);
     } else if (inputs->are_consumed && is_link(path)) {
         if (is_excluded(inputs, &status) || has_suffix(path, PGO_LAYOUT_SUFFIX))
             return;
@@ -130,12 +130,12 @@ static void add_scanned(pgo_inputs *inputs, const char *path, uint64_t weight,
 }
 
 static bool scan(pgo_inputs *inputs, const char *directory, uint64_t weight, const ancestor *here,
-                 pgo_error *err)
+                 pgo_failure *err)
 {
     struct dirent **entries;
     int count = scandir(directory, &entries, is_candidate, by_name);
     if (count < 0)
-        return pgo_fail_errno(err, "%s", directory);
+        return pgo_fail_errno_in(err, directory, NULL);
     const char *slash = directory[strlen(directory) - 1] == '/' ? "" : "/";
     for (int i = 0; i < count; i++) {
         char *path = pgo_format(err, "%s%s%s", directory, slash, entries[i]->d_name);
@@ -148,14 +148,14 @@ static bool scan(pgo_inputs *inputs, const char *directory, uint64_t weight, con
     return pgo_ok(err);
 }
 
-bool pgo_inputs_add(pgo_inputs *inputs, const char *path, uint64_t weight, pgo_error *err)
+bool pgo_inputs_add(pgo_inputs *inputs, const char *path, uint64_t weight, pgo_failure *err)
 {
     struct stat status;
     if (strcmp(path, "-") == 0)
         return add_stream(inputs, path, weight, err);
     if (stat(path, &status) != 0) {
         if (errno != ENOENT || !inputs->are_consumed)
-            return pgo_fail_errno(err, "%s", path);
+            return pgo_fail_errno_in(err, path, NULL);
         return push(inputs, path, weight, err) != NULL;
     }
     if (S_ISDIR(status.st_mode))
@@ -164,7 +164,7 @@ bool pgo_inputs_add(pgo_inputs *inputs, const char *path, uint64_t weight, pgo_e
                                    : add_stream(inputs, path, weight, err);
 }
 
-bool pgo_inputs_add_weighted(pgo_inputs *inputs, const char *entry, pgo_error *err)
+bool pgo_inputs_add_weighted(pgo_inputs *inputs, const char *entry, pgo_failure *err)
 {
     pgo_str number, path;
     uint64_t weight;
@@ -182,7 +182,7 @@ bool pgo_inputs_add_weighted(pgo_inputs *inputs, const char *entry, pgo_error *e
 }
 
 /* A comma is part of the path if no number precedes it and there is such a file. */
-static bool add_entry(pgo_inputs *inputs, const char *entry, pgo_error *err)
+static bool add_entry(pgo_inputs *inputs, const char *entry, pgo_failure *err)
 {
     pgo_str before, after;
     uint64_t weight;
@@ -192,7 +192,7 @@ static bool add_entry(pgo_inputs *inputs, const char *entry, pgo_error *err)
     return pgo_inputs_add(inputs, entry, 1, err);
 }
 
-bool pgo_inputs_add_list(pgo_inputs *inputs, const char *path, pgo_error *err)
+bool pgo_inputs_add_list(pgo_inputs *inputs, const char *path, pgo_failure *err)
 {
     pgo_source source = {0};
     pgo_buffer entry = {.err = err};
@@ -204,9 +204,9 @@ bool pgo_inputs_add_list(pgo_inputs *inputs, const char *path, pgo_error *err)
             if (pgo_ok(err) && entry.data[0] != '#')
                 add_entry(inputs, pgo_buffer_text(&entry).data, err);
         }
-        pgo_error_append(err, " (line %" PRIu64 " of %s)", lines.number, path);
+        pgo_failure_append(err, " (line %" PRIu64 " of %s)", lines.number, path);
     } else {
-        pgo_error_within(err, "%s", path);
+        pgo_failure_in(err, path);
     }
     pgo_buffer_free(&entry);
     pgo_source_free(&source);

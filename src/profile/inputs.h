@@ -23,17 +23,17 @@ typedef struct pgo_inputs {
     "a symbolic link: --consume deletes nothing through one; name the real path instead"
 
 /* Keeps the file at `path`, if there is one, out of later scans. */
-bool pgo_inputs_exclude(pgo_inputs *inputs, const char *path, pgo_error *err);
+bool pgo_inputs_exclude(pgo_inputs *inputs, const char *path, pgo_failure *err);
 
 /* A file, "-" for standard input, or a directory, whose files are added to any depth in the order
  * of their names. A pipe is read at once. */
-bool pgo_inputs_add(pgo_inputs *inputs, const char *path, uint64_t weight, pgo_error *err);
+bool pgo_inputs_add(pgo_inputs *inputs, const char *path, uint64_t weight, pgo_failure *err);
 
 /* "WEIGHT,PATH". */
-bool pgo_inputs_add_weighted(pgo_inputs *inputs, const char *entry, pgo_error *err);
+bool pgo_inputs_add_weighted(pgo_inputs *inputs, const char *entry, pgo_failure *err);
 
 /* A file of "[WEIGHT,]PATH" lines and # comments; "-" for standard input. */
-bool pgo_inputs_add_list(pgo_inputs *inputs, const char *path, pgo_error *err);
+bool pgo_inputs_add_list(pgo_inputs *inputs, const char *path, pgo_failure *err);
 
 void pgo_inputs_free(pgo_inputs *inputs);
 

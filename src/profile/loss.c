@@ -11,7 +11,7 @@ static void pass_on(void *context, pgo_severity severity, const char *text)
 }
 
 const pgo_observer *pgo_guard_against_loss(pgo_loss_guard *guard, const pgo_observer *next,
-                                           pgo_error *err)
+                                           pgo_failure *err)
 {
     *guard = (pgo_loss_guard){{.message = pass_on, .context = guard}, next, err};
     return &guard->observer;
@@ -25,8 +25,8 @@ void pgo_warn_of_loss(const pgo_observer *observer, const char *format, ...)
     vsnprintf(text, sizeof text, format, args);
     va_end(args);
     if (observer && observer->message == pass_on)
-        pgo_error_set(((pgo_loss_guard *)observer->context)->err, PGO_INCOMPATIBLE,
-                      "--consume would lose data, so nothing was changed: %s", text);
+        pgo_failure_set(((pgo_loss_guard *)observer->context)->err, PGO_INCOMPATIBLE,
+                        "--consume would lose data, so nothing was changed: %s", text);
     else
         pgo_warn(observer, "%s", text);
 }

@@ -3,19 +3,19 @@
 #ifndef PGO_PROFILE_LOSS_H
 #define PGO_PROFILE_LOSS_H
 
-#include "base/error.h"
+#include "base/failure.h"
 
 PGO_PRINTF(2) void pgo_warn_of_loss(const pgo_observer *observer, const char *format, ...);
 
 typedef struct pgo_loss_guard {
     pgo_observer observer;
     const pgo_observer *next;
-    pgo_error *err;
+    pgo_failure *err;
 } pgo_loss_guard;
 
 /* An observer that records a loss in `err`, and passes other messages on to `next`. It lives in
  * `guard`. */
 const pgo_observer *pgo_guard_against_loss(pgo_loss_guard *guard, const pgo_observer *next,
-                                           pgo_error *err);
+                                           pgo_failure *err);
 
 #endif

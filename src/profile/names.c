@@ -47,7 +47,7 @@ static pgo_name *name_in(const slot *s)
     return atomic_load_explicit(&s->name, memory_order_acquire);
 }
 
-pgo_names *pgo_names_new(size_t expected, pgo_error *err)
+pgo_names *pgo_names_new(size_t expected, pgo_failure *err)
 {
     pgo_names *names = PGO_NEW(pgo_names, 1, err);
     if (!names)
@@ -127,7 +127,7 @@ static void place(table *t, uint64_t md5, pgo_name *name)
 }
 
 /* The table of the locked shard of `md5`, with room for one more name. */
-static table *table_with_room(pgo_names *names, uint64_t md5, pgo_error *err)
+static table *table_with_room(pgo_names *names, uint64_t md5, pgo_failure *err)
 {
     table *old = table_of(names, md5);
     size_t capacity = old->mask + 1;
@@ -146,7 +146,7 @@ static table *table_with_room(pgo_names *names, uint64_t md5, pgo_error *err)
 }
 
 static pgo_name *add_locked(pgo_names *names, uint64_t md5, pgo_str text, pgo_arena *arena,
-                            pgo_error *err)
+                            pgo_failure *err)
 {
     pgo_name *name = pgo_names_find(names, md5, text);
     if (name)
@@ -165,14 +165,14 @@ static pgo_name *add_locked(pgo_names *names, uint64_t md5, pgo_str text, pgo_ar
 }
 
 pgo_name *pgo_names_add(pgo_names *names, uint64_t md5, pgo_str text, pgo_arena *arena,
-                        pgo_error *err)
+                        pgo_failure *err)
 {
     pgo_name *name = pgo_names_find(names, md5, text);
     if (name)
         return name;
     if (text.size > INT32_MAX) {
-        pgo_error_set(err, PGO_UNSUPPORTED, "a name of %zu bytes is past the limit of 2 GiB",
-                      text.size);
+        pgo_failure_set(err, PGO_UNSUPPORTED, "a name of %zu bytes is past the limit of 2 GiB",
+                        text.size);
         return NULL;
     }
     pthread_mutex_t *lock = &names->shards[shard_of(md5)].lock;
@@ -182,7 +182,7 @@ pgo_name *pgo_names_add(pgo_names *names, uint64_t md5, pgo_str text, pgo_arena 
     return name;
 }
 
-pgo_name **pgo_names_list(const pgo_names *names, size_t *count, pgo_error *err)
+pgo_name **pgo_names_list(const pgo_names *names, size_t *count, pgo_failure *err)
 {
     size_t total = 0;
     for (size_t i = 0; i < SHARDS; i++)

@@ -20,7 +20,7 @@ static inline pgo_str pgo_name_str(const pgo_name *name)
 }
 
 /* `expected` is a guess at the number of names, which saves growing; 0 will do. */
-pgo_names *pgo_names_new(size_t expected, pgo_error *err);
+pgo_names *pgo_names_new(size_t expected, pgo_failure *err);
 void pgo_names_free(pgo_names *names);
 
 /* The entry for `text`, whose MD5 is `md5`; NULL if there is none. */
@@ -31,7 +31,7 @@ pgo_name *pgo_names_find_md5(const pgo_names *names, uint64_t md5);
 
 /* Finds or adds. A new entry lives in the calling thread's `arena`, which must outlive the set. */
 pgo_name *pgo_names_add(pgo_names *names, uint64_t md5, pgo_str text, pgo_arena *arena,
-                        pgo_error *err);
+                        pgo_failure *err);
 
 /* Starts to fetch what a look-up of `md5` will read first. */
 void pgo_names_prefetch(const pgo_names *names, uint64_t md5);
@@ -41,6 +41,6 @@ void pgo_names_prefetch(const pgo_names *names, uint64_t md5);
 const pgo_name *pgo_names_guess(const pgo_names *names, uint64_t md5);
 
 /* All entries in no particular order, as an owned array. No thread may be adding. */
-pgo_name **pgo_names_list(const pgo_names *names, size_t *count, pgo_error *err);
+pgo_name **pgo_names_list(const pgo_names *names, size_t *count, pgo_failure *err);
 
 #endif

@@ -34,7 +34,7 @@ static pgo_str take_word(pgo_str *text)
 }
 
 /* Of two rules for one name, the first stands. */
-static bool add_rule(pgo_remap *remap, pgo_str line, pgo_error *err)
+static bool add_rule(pgo_remap *remap, pgo_str line, pgo_failure *err)
 {
     pgo_str rest = pgo_arena_copy(&remap->arena, line, err);
     if (!rest.data)
@@ -51,7 +51,7 @@ static bool add_rule(pgo_remap *remap, pgo_str line, pgo_error *err)
                           remap->rules.count - 1, err));
 }
 
-pgo_remap *pgo_remap_read(const char *path, pgo_error *err)
+pgo_remap *pgo_remap_read(const char *path, pgo_failure *err)
 {
     pgo_remap *remap = PGO_NEW(pgo_remap, 1, err);
     pgo_source source = {0};
@@ -62,9 +62,9 @@ pgo_remap *pgo_remap_read(const char *path, pgo_error *err)
             if (line.data[0] != '#')
                 add_rule(remap, line, err);
         }
-        pgo_error_within(err, "%s:%" PRIu64, path, lines.number);
+        pgo_failure_at(err, "%s:%" PRIu64, path, lines.number);
     } else {
-        pgo_error_within(err, "%s", path);
+        pgo_failure_in(err, path);
     }
     pgo_source_free(&source);
     if (pgo_ok(err))

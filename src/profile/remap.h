@@ -6,7 +6,7 @@
 
 typedef struct pgo_remap pgo_remap;
 
-pgo_remap *pgo_remap_read(const char *path, pgo_error *err);
+pgo_remap *pgo_remap_read(const char *path, pgo_failure *err);
 void pgo_remap_free(pgo_remap *remap);
 
 /* The new name, which lives as long as `remap`; `name` itself if it has none or `remap` is NULL. */

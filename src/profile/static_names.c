@@ -182,7 +182,7 @@ static const rule *find_by_mark(const pgo_path_map *map, pgo_str text)
 }
 
 /* Paths may hold '=' too. Each sign is tried as the divider, and the profile's paths decide. */
-static bool add_readings(pgo_path_map *map, size_t given, pgo_error *err)
+static bool add_readings(pgo_path_map *map, size_t given, pgo_failure *err)
 {
     const char *text = map->given[given];
     if (!strchr(text, '=') || strcmp(text, "=") == 0)
@@ -211,7 +211,7 @@ static int by_falling_precedence(const void *left, const void *right)
     return pgo_compare(b->given, a->given);
 }
 
-static void index_rules(pgo_path_map *map, pgo_error *err)
+static void index_rules(pgo_path_map *map, pgo_failure *err)
 {
     pgo_sort(map->rules.items, map->rules.count, sizeof(rule), by_falling_precedence);
     for (size_t id = 0; id < map->rules.count && pgo_ok(err); id++) {
@@ -225,7 +225,7 @@ static void index_rules(pgo_path_map *map, pgo_error *err)
     }
 }
 
-pgo_path_map *pgo_path_map_new(const char *const *rules, size_t count, pgo_error *err)
+pgo_path_map *pgo_path_map_new(const char *const *rules, size_t count, pgo_failure *err)
 {
     pgo_path_map *map = PGO_NEW(pgo_path_map, 1, err);
     if (!map)

@@ -33,7 +33,7 @@ typedef struct pgo_path_map pgo_path_map;
 
 /* Each rule is "FROM=TO"; they and their array are borrowed. A side may hold '=' itself, or be a
  * mark instead of the path behind it. */
-pgo_path_map *pgo_path_map_new(const char *const *rules, size_t count, pgo_error *err);
+pgo_path_map *pgo_path_map_new(const char *const *rules, size_t count, pgo_failure *err);
 void pgo_path_map_free(pgo_path_map *map);
 
 /* The new name, in `room`; `name` itself if no rule applies or `map` is NULL. */

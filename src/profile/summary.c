@@ -6,7 +6,7 @@ const uint32_t pgo_default_cutoffs[PGO_DEFAULT_CUTOFF_COUNT] = {
     10000,  100000, 200000, 300000, 400000, 500000, 600000, 700000,
     800000, 900000, 950000, 990000, 999000, 999900, 999990, 999999};
 
-bool pgo_histogram_merge(pgo_histogram *histogram, const pgo_histogram *other, pgo_error *err)
+bool pgo_histogram_merge(pgo_histogram *histogram, const pgo_histogram *other, pgo_failure *err)
 {
     /* Filling a smaller table in the order of a larger one would pile the keys up. */
     if (!pgo_map_reserve(histogram, other->capacity / 2, err))
@@ -32,7 +32,7 @@ static uint64_t share_of(uint64_t total, uint32_t cutoff)
 }
 
 bool pgo_histogram_cutoffs(const pgo_histogram *histogram, uint64_t total, const uint32_t *cutoffs,
-                           size_t count, pgo_cutoff_entry *entries, pgo_error *err)
+                           size_t count, pgo_cutoff_entry *entries, pgo_failure *err)
 {
     pgo_map_entry *bars = PGO_NEW(pgo_map_entry, histogram->count, err);
     if (!bars)

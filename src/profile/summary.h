@@ -24,7 +24,7 @@ typedef struct pgo_cutoff_entry {
 /* Count -> how often it occurs. Zeros never reach a cutoff, so they are left out. */
 typedef pgo_map pgo_histogram;
 
-static inline bool pgo_histogram_add(pgo_histogram *histogram, uint64_t count, pgo_error *err)
+static inline bool pgo_histogram_add(pgo_histogram *histogram, uint64_t count, pgo_failure *err)
 {
     if (count == 0)
         return true;
@@ -32,11 +32,11 @@ static inline bool pgo_histogram_add(pgo_histogram *histogram, uint64_t count, p
     return times && ++*times;
 }
 
-bool pgo_histogram_merge(pgo_histogram *histogram, const pgo_histogram *other, pgo_error *err);
+bool pgo_histogram_merge(pgo_histogram *histogram, const pgo_histogram *other, pgo_failure *err);
 
 /* Fills one entry for each of `count` ascending cutoffs. */
 bool pgo_histogram_cutoffs(const pgo_histogram *histogram, uint64_t total, const uint32_t *cutoffs,
-                           size_t count, pgo_cutoff_entry *entries, pgo_error *err);
+                           size_t count, pgo_cutoff_entry *entries, pgo_failure *err);
 
 /* The `min_count` of the first entry at or past `cutoff`; 0 if there is none. */
 uint64_t pgo_cutoff_threshold(const pgo_cutoff_entry *entries, size_t count, uint32_t cutoff);

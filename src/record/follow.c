@@ -34,7 +34,7 @@ typedef struct follower {
     unsigned processors;
     PGO_VEC(thread) threads;
     pgo_lookahead *lookahead;
-    pgo_error err;
+    pgo_failure err;
 } follower;
 
 /* Random, so as not to keep step with the program; and longer when more threads can run at once
@@ -189,9 +189,9 @@ static bool seize(follower *f, pid_t id)
     if (ptrace(PTRACE_SEIZE, id, NULL, follow) == 0) {
         adopt(f, id);
     } else if (errno != ESRCH && pgo_thread_status(id, "TracerPid", 10) != (uint64_t)getpid()) {
-        pgo_error_set_errno(&f->err, "the kernel refuses to trace process %d", id);
-        pgo_error_append(&f->err, "; it must not be under a debugger, and --pid needs sudo sysctl "
-                                  "kernel.yama.ptrace_scope=0; or use --source=auto");
+        pgo_failure_set_errno(&f->err, "the kernel refuses to trace process %d", id);
+        pgo_failure_advise(&f->err, "it must not be under a debugger, and --pid needs sudo sysctl "
+                                    "kernel.yama.ptrace_scope=0; or use --source=auto");
     }
     return pgo_ok(&f->err);
 }
@@ -229,7 +229,7 @@ bool pgo_follow(int channel, const pgo_sampler *sampler, const pgo_threads *thre
     sigaddset(&signals, SIGCHLD);
     struct pollfd waits[] = {{signalfd(-1, &signals, SFD_NONBLOCK), POLLIN}, {channel, POLLIN}};
     if (waits[0].fd < 0)
-        pgo_error_set_errno(&f.err, "cannot start the tracer");
+        pgo_failure_set_errno(&f.err, "cannot start the tracer");
     f.lookahead = pgo_lookahead_new(&f.err);
     for (size_t i = 0; i < threads->count && pgo_ok(&f.err); i++)
         seize(&f, threads->items[i]);

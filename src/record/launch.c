@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-bool pgo_signals_catch(pgo_signals *signals, pgo_error *err)
+bool pgo_signals_catch(pgo_signals *signals, pgo_failure *err)
 {
     static const int caught[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGCHLD};
     sigset_t set;
@@ -72,7 +72,7 @@ static _Noreturn void run_when_released(int gate, const pgo_record_options *opti
 }
 
 bool pgo_launch_prepare(pgo_launch *launch, const pgo_record_options *options,
-                        const pgo_signals *signals, pgo_error *err)
+                        const pgo_signals *signals, pgo_failure *err)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
@@ -83,7 +83,7 @@ bool pgo_launch_prepare(pgo_launch *launch, const pgo_record_options *options,
         run_when_released(ends[1], options, signals);
     }
     if (pid < 0) {
-        pgo_error_set_errno(err, "cannot start %s", options->command[0]);
+        pgo_failure_set_errno(err, "cannot start %s", options->command[0]);
         close(ends[0]);
     } else {
         *launch = (pgo_launch){pid, ends[0]};
@@ -94,13 +94,13 @@ bool pgo_launch_prepare(pgo_launch *launch, const pgo_record_options *options,
                            pgo_fail(err, PGO_SYSTEM, "%s died as it started", options->command[0]));
 }
 
-bool pgo_launch_release(pgo_launch *launch, const char *name, pgo_error *err)
+bool pgo_launch_release(pgo_launch *launch, const char *name, pgo_failure *err)
 {
     int cause;
     send(launch->gate, "", 1, MSG_NOSIGNAL);
     if (read(launch->gate, &cause, sizeof cause) == sizeof cause) {
         errno = cause;
-        pgo_error_set_errno(err, "cannot run %s", name);
+        pgo_failure_set_errno(err, "cannot run %s", name);
     }
     close(launch->gate);
     launch->gate = -1;

@@ -14,7 +14,7 @@ typedef struct pgo_signals {
 } pgo_signals;
 
 /* Release them whether or not this succeeds. */
-bool pgo_signals_catch(pgo_signals *signals, pgo_error *err);
+bool pgo_signals_catch(pgo_signals *signals, pgo_failure *err);
 void pgo_signals_release(pgo_signals *signals);
 
 /* Passes those that wait on to `command`, if it is not 0, and tells whether there were any. */
@@ -26,10 +26,10 @@ typedef struct pgo_launch {
 } pgo_launch;
 
 bool pgo_launch_prepare(pgo_launch *launch, const pgo_record_options *options,
-                        const pgo_signals *signals, pgo_error *err);
+                        const pgo_signals *signals, pgo_failure *err);
 
 /* Lets the command call exec, and fails if that does. */
-bool pgo_launch_release(pgo_launch *launch, const char *name, pgo_error *err);
+bool pgo_launch_release(pgo_launch *launch, const char *name, pgo_failure *err);
 
 /* Whether the command has ended. If it was never released, waiting ends it. */
 bool pgo_launch_reap(pgo_launch *launch, bool waits, int *wait_status);

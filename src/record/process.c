@@ -5,7 +5,7 @@
 #include <string.h>
 #include <time.h>
 
-bool pgo_list_threads(pid_t pid, pgo_threads *threads, pgo_error *err)
+bool pgo_list_threads(pid_t pid, pgo_threads *threads, pgo_failure *err)
 {
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/task", pid);

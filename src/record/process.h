@@ -8,7 +8,7 @@
 
 typedef PGO_VEC(pid_t) pgo_threads;
 
-bool pgo_list_threads(pid_t pid, pgo_threads *threads, pgo_error *err);
+bool pgo_list_threads(pid_t pid, pgo_threads *threads, pgo_failure *err);
 
 /* A number in the thread's status, such as "Tgid"; 0 if the thread is gone. */
 uint64_t pgo_thread_status(pid_t thread, const char *name, int base);

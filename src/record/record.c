@@ -29,7 +29,7 @@ static void allow_many_files(void)
     }
 }
 
-static bool start(recorder *r, pgo_threads *threads, pgo_error *err)
+static bool start(recorder *r, pgo_threads *threads, pgo_failure *err)
 {
     const pgo_record_options *options = r->options;
     if (options->command ? !pgo_launch_prepare(&r->launch, options, &r->signals, err) ||
@@ -69,7 +69,7 @@ static bool is_over(recorder *r)
                                : is_signalled || have_all_ended(&r->sampler);
 }
 
-static void collect(recorder *r, pgo_error *err)
+static void collect(recorder *r, pgo_failure *err)
 {
     size_t rings = r->sampler.rings.count;
     struct pollfd *waits = PGO_NEW(struct pollfd, rings + 2, err);
@@ -95,7 +95,7 @@ static void collect(recorder *r, pgo_error *err)
     free(waits);
 }
 
-static void finish(recorder *r, pgo_error *err)
+static void finish(recorder *r, pgo_failure *err)
 {
     const pgo_observer *observer = r->options->observer;
     if (!pgo_tracer_stop(&r->tracer, &r->writer) && pgo_ok(err))
@@ -110,7 +110,7 @@ static void finish(recorder *r, pgo_error *err)
                  r->writer.throttles);
 }
 
-bool pgo_record(const pgo_record_options *options, pgo_record_result *result, pgo_error *err)
+bool pgo_record(const pgo_record_options *options, pgo_record_result *result, pgo_failure *err)
 {
     recorder r = {.options = options, .result = result, .tracer.channel = -1};
     pgo_threads threads = {0};

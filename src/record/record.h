@@ -2,7 +2,7 @@
 #ifndef PGO_RECORD_RECORD_H
 #define PGO_RECORD_RECORD_H
 
-#include "base/error.h"
+#include "base/failure.h"
 
 #include <sys/types.h>
 
@@ -33,6 +33,6 @@ typedef struct pgo_record_result {
 
 /* While this runs, the signals that users send to end a program are passed to the command, or end
  * an attachment. The caller must have one thread. */
-bool pgo_record(const pgo_record_options *options, pgo_record_result *result, pgo_error *err);
+bool pgo_record(const pgo_record_options *options, pgo_record_result *result, pgo_failure *err);
 
 #endif

@@ -84,30 +84,31 @@ static int open_one(pgo_sampler *sampler, pid_t thread, int cpu)
     return pgo_open_event(&attr, thread, cpu);
 }
 
-static bool explain_refusal(const pgo_sampler *sampler, pgo_error *err)
+static bool explain_refusal(const pgo_sampler *sampler, pgo_failure *err)
 {
     int cause = errno;
     long paranoia = pgo_kernel_setting("kernel/perf_event_paranoid", 2);
     errno = cause;
-    pgo_error_set_errno(err, "the kernel refuses to sample with %s", sources[sampler->source].name);
+    pgo_failure_set_errno(err, "the kernel refuses to sample with %s",
+                          sources[sampler->source].name);
     if (cause == EMFILE)
-        pgo_error_append(err, "; each thread takes a file on each processor, so raise ulimit -n");
+        pgo_failure_advise(err, "each thread takes a file on each processor, so raise ulimit -n");
     else if (cause == ESRCH)
-        pgo_error_append(err, "; the process has ended, so attach while it runs");
+        pgo_failure_advise(err, "the process has ended, so attach while it runs");
     else if (cause == EBUSY)
-        pgo_error_append(err, "; another profiler has the counters, so use --source=timer");
+        pgo_failure_advise(err, "another profiler has the counters, so use --source=timer");
     else if ((cause == EACCES || cause == EPERM) && paranoia > 2)
-        pgo_error_append(err,
-                         "; kernel.perf_event_paranoid is %ld, so run: sudo sysctl "
-                         "kernel.perf_event_paranoid=2",
-                         paranoia);
+        pgo_failure_advise(err,
+                           "kernel.perf_event_paranoid is %ld, so run: sudo sysctl "
+                           "kernel.perf_event_paranoid=2",
+                           paranoia);
     else if (cause == EACCES || cause == EPERM || cause == ENOSYS)
-        pgo_error_append(err, "; the process must be yours, and a container must allow "
-                              "perf_event_open (docker run --cap-add PERFMON)");
+        pgo_failure_advise(err, "the process must be yours, and a container must allow "
+                                "perf_event_open (docker run --cap-add PERFMON)");
     else if (sources[sampler->source].type == PERF_TYPE_HARDWARE)
-        pgo_error_append(err, "; this machine lacks it, so use --source=auto or --source=software");
+        pgo_failure_advise(err, "this machine lacks it, so use --source=auto or --source=software");
     else
-        pgo_error_append(err, "; it needs Linux 4.1 or later with CONFIG_PERF_EVENTS");
+        pgo_failure_advise(err, "it needs Linux 4.1 or later with CONFIG_PERF_EVENTS");
     return false;
 }
 
@@ -116,20 +117,20 @@ static size_t mapped_size(void)
     return (size_t)sysconf(_SC_PAGESIZE) + RING_SIZE;
 }
 
-static bool add_ring(pgo_sampler *sampler, int fd, pgo_error *err)
+static bool add_ring(pgo_sampler *sampler, int fd, pgo_failure *err)
 {
     if (!PGO_RESERVE(&sampler->rings, sampler->rings.count + 1, err))
         return false;
     pgo_ring ring = {fd, mmap(NULL, mapped_size(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)};
     if (ring.control != MAP_FAILED)
         return PGO_PUSH(&sampler->rings, err, ring);
-    pgo_error_set_errno(err, "cannot map a buffer for samples");
-    pgo_error_append(err, "; raise kernel.perf_event_mlock_kb with sysctl, or ulimit -l");
+    pgo_failure_set_errno(err, "cannot map a buffer for samples");
+    pgo_failure_advise(err, "raise kernel.perf_event_mlock_kb with sysctl, or ulimit -l");
     return false;
 }
 
 static bool open_on_processor(pgo_sampler *sampler, const pgo_threads *threads, int cpu,
-                              pgo_error *err)
+                              pgo_failure *err)
 {
     int ring = -1;
     for (size_t i = 0; i < threads->count; i++) {
@@ -148,7 +149,7 @@ static bool open_on_processor(pgo_sampler *sampler, const pgo_threads *threads, 
     return true;
 }
 
-static bool open_everywhere(pgo_sampler *sampler, const pgo_threads *threads, pgo_error *err)
+static bool open_everywhere(pgo_sampler *sampler, const pgo_threads *threads, pgo_failure *err)
 {
     long processors = sysconf(_SC_NPROCESSORS_CONF);
     for (int cpu = 0; cpu < processors; cpu++)
@@ -158,7 +159,7 @@ static bool open_everywhere(pgo_sampler *sampler, const pgo_threads *threads, pg
 }
 
 bool pgo_sampler_open(pgo_sampler *sampler, const pgo_record_options *options,
-                      const pgo_threads *threads, pgo_error *err)
+                      const pgo_threads *threads, pgo_failure *err)
 {
     bool is_auto = options->source == PGO_SOURCE_AUTO;
     choose(sampler, options, is_auto ? PGO_SOURCE_BRANCHES : options->source);
@@ -166,7 +167,7 @@ bool pgo_sampler_open(pgo_sampler *sampler, const pgo_record_options *options,
         pgo_record_source refused = sampler->source;
         if (!is_auto || refused == PGO_SOURCE_TIMER)
             return false;
-        pgo_error_clear(err);
+        pgo_failure_clear(err);
         pgo_sampler_close(sampler);
         choose(sampler, options, refused + 1);
     }

@@ -23,7 +23,7 @@ typedef struct pgo_sampler {
 /* A command's sampling starts when it calls exec. With the software source, the kernel reports
  * only mappings and forks. Close the sampler whether or not this succeeds. */
 bool pgo_sampler_open(pgo_sampler *sampler, const pgo_record_options *options,
-                      const pgo_threads *threads, pgo_error *err);
+                      const pgo_threads *threads, pgo_failure *err);
 void pgo_sampler_drain(pgo_sampler *sampler, pgo_perf_writer *writer);
 void pgo_sampler_close(pgo_sampler *sampler);
 

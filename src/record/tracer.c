@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 bool pgo_tracer_start(pgo_tracer *tracer, const pgo_sampler *sampler, const pgo_threads *threads,
-                      pgo_error *err)
+                      pgo_failure *err)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
@@ -17,11 +17,11 @@ bool pgo_tracer_start(pgo_tracer *tracer, const pgo_sampler *sampler, const pgo_
         _exit(!pgo_follow(ends[1], sampler, threads));
     }
     if (pid < 0)
-        pgo_error_set_errno(err, "cannot start the tracer");
+        pgo_failure_set_errno(err, "cannot start the tracer");
     close(ends[1]);
     *tracer = (pgo_tracer){pid < 0 ? 0 : pid, ends[0]};
     if (pgo_ok(err) && recv(tracer->channel, err, sizeof *err, 0) != sizeof *err)
-        pgo_error_set(err, PGO_SYSTEM, "the tracer died as it started");
+        pgo_failure_set(err, PGO_SYSTEM, "the tracer died as it started");
     return pgo_ok(err);
 }
 

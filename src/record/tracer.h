@@ -14,7 +14,7 @@ typedef struct pgo_tracer {
 } pgo_tracer;
 
 bool pgo_tracer_start(pgo_tracer *tracer, const pgo_sampler *sampler, const pgo_threads *threads,
-                      pgo_error *err);
+                      pgo_failure *err);
 
 /* Writes the samples that are waiting. */
 void pgo_tracer_drain(pgo_tracer *tracer, pgo_perf_writer *writer);
@@ -22,7 +22,7 @@ void pgo_tracer_drain(pgo_tracer *tracer, pgo_perf_writer *writer);
 /* Ends the tracing and writes the last samples. False if the tracer had died. */
 bool pgo_tracer_stop(pgo_tracer *tracer, pgo_perf_writer *writer);
 
-/* The tracer's own process. It sends a pgo_error on `channel`, and if that is clear, a record in
+/* The tracer's own process. It sends a pgo_failure on `channel`, and if that is clear, a record in
  * each message until the other side shuts down. Returns whether all went well. */
 bool pgo_follow(int channel, const pgo_sampler *sampler, const pgo_threads *threads);
 

@@ -85,7 +85,7 @@ typedef struct mmap_fields {
 static void add_build_id(mmap_fields *map, const char *name)
 {
     char path[PATH_MAX + 64];
-    pgo_error ignored = {0}; /* without the id, the file is still matched by name */
+    pgo_failure ignored = {0}; /* without the id, the file is still matched by name */
     snprintf(path, sizeof path, "/proc/%u/root%s", map->pid, name);
     pgo_binary *binary = name[0] == '/' ? pgo_binary_open(path, PGO_BINARY_MAPPED, &ignored) : NULL;
     if (!binary)
@@ -130,13 +130,14 @@ static void write_name(pgo_perf_writer *writer, pid_t pid, const char *line)
 }
 
 static bool write_lines(pgo_perf_writer *writer, pid_t pid, const char *name,
-                        void (*write_line)(pgo_perf_writer *, pid_t, const char *), pgo_error *err)
+                        void (*write_line)(pgo_perf_writer *, pid_t, const char *),
+                        pgo_failure *err)
 {
     char path[64], line[PATH_MAX + 128];
     snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
     FILE *file = fopen(path, "re");
     if (!file)
-        return pgo_fail_errno(err, "%s", path);
+        return pgo_fail_errno_in(err, path, NULL);
     while (fgets(line, sizeof line, file)) {
         line[strcspn(line, "\n")] = '\0';
         write_line(writer, pid, line);
@@ -145,7 +146,7 @@ static bool write_lines(pgo_perf_writer *writer, pid_t pid, const char *name,
     return pgo_ok(err);
 }
 
-bool pgo_perf_write_process(pgo_perf_writer *writer, pid_t pid, pgo_error *err)
+bool pgo_perf_write_process(pgo_perf_writer *writer, pid_t pid, pgo_failure *err)
 {
     return write_lines(writer, pid, "comm", write_name, err) &&
            write_lines(writer, pid, "maps", write_mapping, err);
@@ -157,6 +158,6 @@ bool pgo_perf_writer_close(pgo_perf_writer *writer)
     if (output->temporary && pgo_buffer_flush(&output->buffer) &&
         pwrite(output->fd, &writer->data_size, sizeof writer->data_size,
                offsetof(pgo_perf_file_header, data.size)) != sizeof writer->data_size)
-        pgo_error_set_errno(output->buffer.err, "%s: cannot write", output->path);
+        pgo_failure_set_errno_in(output->buffer.err, output->path, "cannot write");
     return pgo_output_close(output);
 }

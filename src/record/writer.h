@@ -25,7 +25,7 @@ void pgo_perf_write_record(pgo_perf_writer *writer, const struct perf_event_head
 void pgo_perf_end_round(pgo_perf_writer *writer);
 
 /* The records that the kernel would have written when a running process started. */
-bool pgo_perf_write_process(pgo_perf_writer *writer, pid_t pid, pgo_error *err);
+bool pgo_perf_write_process(pgo_perf_writer *writer, pid_t pid, pgo_failure *err);
 
 /* As pgo_output_close. */
 bool pgo_perf_writer_close(pgo_perf_writer *writer);

@@ -1,7 +1,7 @@
 #include "sample/arrays.h"
 
 bool pgo_sample_array_grow(void *items_field, uint32_t count, uint32_t *capacity, uint64_t wanted,
-                           size_t item_size, pgo_arena *arena, pgo_error *err)
+                           size_t item_size, pgo_arena *arena, pgo_failure *err)
 {
     if (wanted > UINT32_MAX)
         return pgo_fail(err, PGO_UNSUPPORTED, "a function has more than 2^31 records");
@@ -72,7 +72,7 @@ uint32_t pgo_sample_array_place(const void *items, uint32_t low, uint32_t high, 
 }
 
 bool pgo_sample_array_weave(void *items, uint32_t first_run, uint32_t count,
-                            const pgo_sample_item_kind *kind, pgo_error *err)
+                            const pgo_sample_item_kind *kind, pgo_failure *err)
 {
     size_t size = kind->size;
     char *start = items, *old = start + first_run * size;

@@ -6,7 +6,7 @@
 
 /* Moves the `count` items at `*items_field` to new room for `wanted`. */
 bool pgo_sample_array_grow(void *items_field, uint32_t count, uint32_t *capacity, uint64_t wanted,
-                           size_t item_size, pgo_arena *arena, pgo_error *err);
+                           size_t item_size, pgo_arena *arena, pgo_failure *err);
 
 /* Makes room for exactly `wanted` items, unless there is more. */
 #define PGO_SAMPLE_RESERVE(array, wanted, arena, err)                                              \
@@ -74,7 +74,7 @@ uint32_t pgo_sample_array_place(const void *items, uint32_t low, uint32_t high, 
          : (place))
 
 bool pgo_sample_array_weave(void *items, uint32_t first_run, uint32_t count,
-                            const pgo_sample_item_kind *kind, pgo_error *err);
+                            const pgo_sample_item_kind *kind, pgo_failure *err);
 
 /* Sorts an array whose first `first_run` items, and the rest, are each in order. */
 #define PGO_SAMPLE_WEAVE(array, first_run, kind, err)                                              \
@@ -102,9 +102,9 @@ uint32_t pgo_sample_node_place(const pgo_sample_nodes *nodes, pgo_location site,
                                const pgo_sample_name *name);
 
 /* The node's extras, added if need be. */
-pgo_sample_extras *pgo_sample_add_extras(pgo_arena *arena, pgo_sample_node *node, pgo_error *err);
+pgo_sample_extras *pgo_sample_add_extras(pgo_arena *arena, pgo_sample_node *node, pgo_failure *err);
 
 /* Fails, because something is nested past PGO_SAMPLE_MAX_DEPTH. */
-bool pgo_sample_too_deep(pgo_error *err);
+bool pgo_sample_too_deep(pgo_failure *err);
 
 #endif

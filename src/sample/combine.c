@@ -145,7 +145,7 @@ static bool add_node(adder *a, pgo_sample_node *to, bool is_new, const pgo_sampl
 }
 
 bool pgo_sample_combine(pgo_sample_profile *profile, pgo_sample_node *to,
-                        const pgo_sample_node *from, pgo_error *err)
+                        const pgo_sample_node *from, pgo_failure *err)
 {
     adder a = {.how = {.arena = &profile->arena, .weight = 1, .err = err}};
     return to && add_node(&a, to, false, from);

@@ -8,14 +8,14 @@
 /* Within one profile. `to` keeps its attributes, and a callee that is new to it brings its own.
  * Where checksums disagree, that part of `from` is left out. `to` may be NULL, which fails. */
 bool pgo_sample_combine(pgo_sample_profile *profile, pgo_sample_node *to,
-                        const pgo_sample_node *from, pgo_error *err);
+                        const pgo_sample_node *from, pgo_failure *err);
 
 typedef struct pgo_sample_pooling {
     pgo_arena *arena; /* for what `to` lacks */
     uint64_t weight;
     uint32_t origin;   /* what the origins in `from` count from */
     bool is_unsettled; /* set once a rival or an overflow has been left in a node's extras */
-    pgo_error *err;
+    pgo_failure *err;
 } pgo_sample_pooling;
 
 /* Across inputs, with a result that does not depend on their order: attributes are united, and

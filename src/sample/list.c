@@ -8,7 +8,7 @@ static int by_name(const void *a, const void *b)
                                    (*(pgo_sample_context *const *)b)->node.name);
 }
 
-static bool collect(pgo_sample_context *context, pgo_sample_contexts *list, pgo_error *err)
+static bool collect(pgo_sample_context *context, pgo_sample_contexts *list, pgo_failure *err)
 {
     if (context->has_samples && !PGO_PUSH(list, err, context))
         return false;
@@ -18,7 +18,7 @@ static bool collect(pgo_sample_context *context, pgo_sample_contexts *list, pgo_
     return true;
 }
 
-bool pgo_sample_list(const pgo_sample_profile *profile, pgo_sample_contexts *list, pgo_error *err)
+bool pgo_sample_list(const pgo_sample_profile *profile, pgo_sample_contexts *list, pgo_failure *err)
 {
     size_t count = profile->roots.count;
     pgo_sample_context **roots = PGO_NEW(pgo_sample_context *, count, err);
@@ -33,7 +33,7 @@ bool pgo_sample_list(const pgo_sample_profile *profile, pgo_sample_contexts *lis
     return pgo_ok(err);
 }
 
-uint32_t *pgo_sample_rank(const pgo_sample_contexts *list, pgo_error *err)
+uint32_t *pgo_sample_rank(const pgo_sample_contexts *list, pgo_failure *err)
 {
     uint64_t *totals = PGO_NEW(uint64_t, list->count, err);
     for (size_t i = 0; totals && i < list->count; i++)
@@ -44,7 +44,7 @@ uint32_t *pgo_sample_rank(const pgo_sample_contexts *list, pgo_error *err)
 }
 
 bool pgo_sample_list_hottest(const pgo_sample_profile *profile, pgo_sample_contexts *list,
-                             pgo_error *err)
+                             pgo_failure *err)
 {
     pgo_sample_contexts all = {0};
     uint32_t *order = pgo_sample_list(profile, &all, err) ? pgo_sample_rank(&all, err) : NULL;
@@ -65,7 +65,7 @@ static int by_falling_count(const void *left, const void *right)
 
 pgo_sample_targets pgo_sample_next_targets(const pgo_sample_node *node, pgo_location at,
                                            uint32_t *next, pgo_sample_target_list *room,
-                                           pgo_error *err)
+                                           pgo_failure *err)
 {
     uint32_t first = *next;
     while (*next < node->targets.count && node->targets.items[*next].at == at)

@@ -7,14 +7,15 @@
 
 /* By name and call site, frame by frame, so that a context comes just before those that extend it.
  * `list` starts empty, and the caller frees its items. */
-bool pgo_sample_list(const pgo_sample_profile *profile, pgo_sample_contexts *list, pgo_error *err);
+bool pgo_sample_list(const pgo_sample_profile *profile, pgo_sample_contexts *list,
+                     pgo_failure *err);
 
 /* The places in such a list by falling total, with ties in the list's order. Owned. */
-uint32_t *pgo_sample_rank(const pgo_sample_contexts *list, pgo_error *err);
+uint32_t *pgo_sample_rank(const pgo_sample_contexts *list, pgo_failure *err);
 
 /* The list in that order. */
 bool pgo_sample_list_hottest(const pgo_sample_profile *profile, pgo_sample_contexts *list,
-                             pgo_error *err);
+                             pgo_failure *err);
 
 /* For step `i` of a walk over `list`, in the order of `rank` unless that is NULL: starts to fetch
  * what later steps will read. The contexts of a merged profile lie all over its memory. */
@@ -41,7 +42,7 @@ typedef PGO_VEC(pgo_sample_target) pgo_sample_target_list;
  * used again. Ask for each line in turn, with `*next` starting at 0. Empty on failure. */
 pgo_sample_targets pgo_sample_next_targets(const pgo_sample_node *node, pgo_location at,
                                            uint32_t *next, pgo_sample_target_list *room,
-                                           pgo_error *err);
+                                           pgo_failure *err);
 
 /* Sorts the symbol list and removes its repeats. */
 void pgo_sample_tidy_symbols(pgo_sample_profile *profile);

@@ -11,7 +11,7 @@ static bool has_md5_names(const pgo_sample_profile *profile)
     return false;
 }
 
-static bool note_if_unique(void *found, const pgo_sample_name *name, pgo_error *err)
+static bool note_if_unique(void *found, const pgo_sample_name *name, pgo_failure *err)
 {
     (void)err;
     *(bool *)found = strstr(name->text, ".__uniq.") != NULL;

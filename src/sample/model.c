@@ -3,7 +3,7 @@
 #include "binary/demangle.h"
 #include "sample/unsorted.h"
 
-pgo_sample_profile *pgo_sample_new(pgo_sample_names *names, pgo_error *err)
+pgo_sample_profile *pgo_sample_new(pgo_sample_names *names, pgo_failure *err)
 {
     pgo_sample_profile *profile = PGO_NEW(pgo_sample_profile, 1, err);
     if (!profile)
@@ -48,7 +48,7 @@ pgo_sample_contexts pgo_sample_detach(pgo_sample_profile *profile)
     return roots;
 }
 
-bool pgo_sample_too_deep(pgo_error *err)
+bool pgo_sample_too_deep(pgo_failure *err)
 {
     return pgo_fail(err, PGO_UNSUPPORTED,
                     "calling contexts and inlined callees are nested deeper than the limit of %d",
@@ -117,13 +117,13 @@ static bool is_loose(const pgo_sample_profile *profile, uint32_t count)
 }
 
 #define LOOSE_PLACE(array, kind, ...)                                                              \
-    pgo_sample_unsorted_place(profile->loose, array, (array)->count, kind,                            \
-                           (pgo_sample_key){__VA_ARGS__}, err)
+    pgo_sample_unsorted_place(profile->loose, array, (array)->count, kind,                         \
+                              (pgo_sample_key){__VA_ARGS__}, err)
 
 /* A new node is the start of `size` zeroed bytes. */
 static pgo_sample_node *add_node(pgo_sample_profile *profile, pgo_sample_nodes *nodes,
                                  pgo_location site, const pgo_sample_name *name, size_t size,
-                                 pgo_error *err)
+                                 pgo_failure *err)
 {
     pgo_arena *arena = &profile->arena;
     uint32_t place = is_loose(profile, nodes->count)
@@ -141,7 +141,8 @@ static pgo_sample_node *add_node(pgo_sample_profile *profile, pgo_sample_nodes *
 }
 
 static pgo_sample_context *add_child(pgo_sample_profile *profile, pgo_sample_context *caller,
-                                     pgo_location site, const pgo_sample_name *name, pgo_error *err)
+                                     pgo_location site, const pgo_sample_name *name,
+                                     pgo_failure *err)
 {
     if (caller->depth == PGO_SAMPLE_MAX_DEPTH) {
         pgo_sample_too_deep(err);
@@ -158,7 +159,7 @@ static pgo_sample_context *add_child(pgo_sample_profile *profile, pgo_sample_con
 
 pgo_sample_context *pgo_sample_add_context(pgo_sample_profile *profile, pgo_sample_context *caller,
                                            pgo_location site, const pgo_sample_name *name,
-                                           pgo_error *err)
+                                           pgo_failure *err)
 {
     if (!name)
         return NULL;
@@ -195,14 +196,14 @@ void pgo_sample_drop(pgo_sample_context *context)
 }
 
 pgo_sample_node *pgo_sample_add_function(pgo_sample_profile *profile, const pgo_sample_name *name,
-                                         pgo_error *err)
+                                         pgo_failure *err)
 {
     return pgo_sample_use(pgo_sample_add_context(profile, NULL, 0, name, err));
 }
 
 pgo_sample_node *pgo_sample_add_callee(pgo_sample_profile *profile, pgo_sample_node *node,
                                        pgo_location site, const pgo_sample_name *name,
-                                       pgo_error *err)
+                                       pgo_failure *err)
 {
     if (!node || !name)
         return NULL;
@@ -210,7 +211,7 @@ pgo_sample_node *pgo_sample_add_callee(pgo_sample_profile *profile, pgo_sample_n
 }
 
 uint64_t *pgo_sample_add_line(pgo_sample_profile *profile, pgo_sample_node *node, pgo_location at,
-                              pgo_error *err)
+                              pgo_failure *err)
 {
     if (!node)
         return NULL;
@@ -224,7 +225,7 @@ uint64_t *pgo_sample_add_line(pgo_sample_profile *profile, pgo_sample_node *node
 }
 
 static uint64_t *add_named(pgo_sample_profile *profile, pgo_sample_targets *targets,
-                           pgo_location at, const pgo_sample_name *name, pgo_error *err)
+                           pgo_location at, const pgo_sample_name *name, pgo_failure *err)
 {
     uint32_t place = is_loose(profile, targets->count)
                          ? LOOSE_PLACE(targets, &pgo_sample_target_kind, at, name)
@@ -238,14 +239,14 @@ static uint64_t *add_named(pgo_sample_profile *profile, pgo_sample_targets *targ
 }
 
 uint64_t *pgo_sample_add_target(pgo_sample_profile *profile, pgo_sample_node *node, pgo_location at,
-                                const pgo_sample_name *name, pgo_error *err)
+                                const pgo_sample_name *name, pgo_failure *err)
 {
     if (!name || !pgo_sample_add_line(profile, node, at, err))
         return NULL;
     return add_named(profile, &node->targets, at, name, err);
 }
 
-pgo_sample_extras *pgo_sample_add_extras(pgo_arena *arena, pgo_sample_node *node, pgo_error *err)
+pgo_sample_extras *pgo_sample_add_extras(pgo_arena *arena, pgo_sample_node *node, pgo_failure *err)
 {
     if (!node->extras)
         node->extras = PGO_ARENA_NEW(arena, pgo_sample_extras, 1, err);
@@ -253,7 +254,7 @@ pgo_sample_extras *pgo_sample_add_extras(pgo_arena *arena, pgo_sample_node *node
 }
 
 uint64_t *pgo_sample_add_vtable(pgo_sample_profile *profile, pgo_sample_node *node, pgo_location at,
-                                const pgo_sample_name *name, pgo_error *err)
+                                const pgo_sample_name *name, pgo_failure *err)
 {
     if (!node || !name || !pgo_sample_add_extras(&profile->arena, node, err))
         return NULL;

@@ -130,7 +130,7 @@ typedef struct pgo_sample_profile {
 } pgo_sample_profile;
 
 /* With `names` NULL the profile has a set of its own; else it borrows that one. */
-pgo_sample_profile *pgo_sample_new(pgo_sample_names *names, pgo_error *err);
+pgo_sample_profile *pgo_sample_new(pgo_sample_names *names, pgo_failure *err);
 void pgo_sample_free(pgo_sample_profile *profile);
 
 /* Empties the tree and returns its roots, which the caller frees. Their memory stays. */
@@ -145,7 +145,7 @@ static inline pgo_sample_context *pgo_sample_child(const pgo_sample_context *con
  * that is `name` alone. A new one has no samples. Fails past PGO_SAMPLE_MAX_DEPTH. */
 pgo_sample_context *pgo_sample_add_context(pgo_sample_profile *profile, pgo_sample_context *caller,
                                            pgo_location site, const pgo_sample_name *name,
-                                           pgo_error *err);
+                                           pgo_failure *err);
 
 /* The same without adding; NULL if there is none. */
 pgo_sample_context *pgo_sample_find_context(const pgo_sample_profile *profile,
@@ -165,20 +165,20 @@ void pgo_sample_drop(pgo_sample_context *context);
 
 /* Finds or adds the node of a function without callers. */
 pgo_sample_node *pgo_sample_add_function(pgo_sample_profile *profile, const pgo_sample_name *name,
-                                         pgo_error *err);
+                                         pgo_failure *err);
 
 /* Finds or adds an inlined callee. The caller keeps within PGO_SAMPLE_MAX_DEPTH. */
 pgo_sample_node *pgo_sample_add_callee(pgo_sample_profile *profile, pgo_sample_node *node,
                                        pgo_location site, const pgo_sample_name *name,
-                                       pgo_error *err);
+                                       pgo_failure *err);
 
 /* Each finds or adds a count, which starts at 0. A call target brings its line with it. */
 uint64_t *pgo_sample_add_line(pgo_sample_profile *profile, pgo_sample_node *node, pgo_location at,
-                              pgo_error *err);
+                              pgo_failure *err);
 uint64_t *pgo_sample_add_target(pgo_sample_profile *profile, pgo_sample_node *node, pgo_location at,
-                                const pgo_sample_name *name, pgo_error *err);
+                                const pgo_sample_name *name, pgo_failure *err);
 uint64_t *pgo_sample_add_vtable(pgo_sample_profile *profile, pgo_sample_node *node, pgo_location at,
-                                const pgo_sample_name *name, pgo_error *err);
+                                const pgo_sample_name *name, pgo_failure *err);
 
 /* Adds to what one of those returned, saturating. False if that was NULL. */
 static inline bool pgo_sample_bump(uint64_t *count, uint64_t more)

@@ -27,7 +27,7 @@ struct pgo_sample_names {
     PGO_VEC(const pgo_sample_name *) texts;
 };
 
-pgo_sample_names *pgo_sample_names_new(pgo_error *err)
+pgo_sample_names *pgo_sample_names_new(pgo_failure *err)
 {
     pgo_sample_names *names = PGO_NEW(pgo_sample_names, 1, err);
     for (size_t i = 0; names && i < SHARDS; i++)
@@ -55,7 +55,7 @@ size_t pgo_sample_name_count(const pgo_sample_names *names)
 }
 
 bool pgo_sample_names_each_text(const pgo_sample_names *names, pgo_sample_name_visit *visit,
-                                void *context, pgo_error *err)
+                                void *context, pgo_failure *err)
 {
     for (const shard *s = names->shards; s < names->shards + SHARDS; s++)
         for (size_t at = 0; at < s->list.count; at++)
@@ -64,7 +64,7 @@ bool pgo_sample_names_each_text(const pgo_sample_names *names, pgo_sample_name_v
     return true;
 }
 
-static bool resolve(void *context, const pgo_sample_name *name, pgo_error *err)
+static bool resolve(void *context, const pgo_sample_name *name, pgo_failure *err)
 {
     pgo_sample_names *names = context;
     uint64_t *place = pgo_map_insert(&names->text_of_md5, pgo_sample_name_md5(name), err);
@@ -75,7 +75,7 @@ static bool resolve(void *context, const pgo_sample_name *name, pgo_error *err)
     return true;
 }
 
-bool pgo_sample_names_resolve(pgo_sample_names *names, pgo_error *err)
+bool pgo_sample_names_resolve(pgo_sample_names *names, pgo_failure *err)
 {
     return pgo_sample_names_each_text(names, resolve, names, err);
 }
@@ -99,15 +99,15 @@ static const pgo_sample_name *find(const shard *s, key k)
     return NULL;
 }
 
-static const pgo_sample_name *add(pgo_sample_names *names, shard *s, key k, pgo_error *err)
+static const pgo_sample_name *add(pgo_sample_names *names, shard *s, key k, pgo_failure *err)
 {
     char digits[24];
     pgo_str text = k.text;
     if (k.is_hash)
         text = (pgo_str){digits, (size_t)snprintf(digits, sizeof digits, "%" PRIu64, k.hash)};
     if (text.size > INT32_MAX) {
-        pgo_error_set(err, PGO_UNSUPPORTED, "a name of %zu bytes is past the limit of 2 GiB",
-                      text.size);
+        pgo_failure_set(err, PGO_UNSUPPORTED, "a name of %zu bytes is past the limit of 2 GiB",
+                        text.size);
         return NULL;
     }
     pgo_sample_name *name = pgo_arena_alloc(&s->arena, 1, sizeof *name + text.size, err);
@@ -123,7 +123,7 @@ static const pgo_sample_name *add(pgo_sample_names *names, shard *s, key k, pgo_
     return name;
 }
 
-static const pgo_sample_name *intern(pgo_sample_names *names, key k, pgo_error *err)
+static const pgo_sample_name *intern(pgo_sample_names *names, key k, pgo_failure *err)
 {
     shard *s = &names->shards[k.hash >> (64 - SHARD_BITS)];
     pthread_mutex_lock(&s->lock);
@@ -134,12 +134,13 @@ static const pgo_sample_name *intern(pgo_sample_names *names, key k, pgo_error *
     return name;
 }
 
-const pgo_sample_name *pgo_sample_intern(pgo_sample_names *names, pgo_str text, pgo_error *err)
+const pgo_sample_name *pgo_sample_intern(pgo_sample_names *names, pgo_str text, pgo_failure *err)
 {
     return intern(names, (key){text, pgo_hash_bytes(text.data, text.size), false}, err);
 }
 
-const pgo_sample_name *pgo_sample_intern_hash(pgo_sample_names *names, uint64_t md5, pgo_error *err)
+const pgo_sample_name *pgo_sample_intern_hash(pgo_sample_names *names, uint64_t md5,
+                                              pgo_failure *err)
 {
     const uint64_t *place = pgo_map_find(&names->text_of_md5, md5);
     if (place)

@@ -17,23 +17,23 @@ typedef struct pgo_sample_name {
 
 typedef struct pgo_sample_names pgo_sample_names;
 
-pgo_sample_names *pgo_sample_names_new(pgo_error *err);
+pgo_sample_names *pgo_sample_names_new(pgo_failure *err);
 void pgo_sample_names_free(pgo_sample_names *names);
 size_t pgo_sample_name_count(const pgo_sample_names *names);
 
 /* Visits the names that are not hashes, until a visit fails. No thread may be adding. */
-typedef bool pgo_sample_name_visit(void *context, const pgo_sample_name *name, pgo_error *err);
+typedef bool pgo_sample_name_visit(void *context, const pgo_sample_name *name, pgo_failure *err);
 bool pgo_sample_names_each_text(const pgo_sample_names *names, pgo_sample_name_visit *visit,
-                                void *context, pgo_error *err);
+                                void *context, pgo_failure *err);
 
 /* From now on, the MD5 of a text that is in the set now gives that text. No thread may be adding.
  */
-bool pgo_sample_names_resolve(pgo_sample_names *names, pgo_error *err);
+bool pgo_sample_names_resolve(pgo_sample_names *names, pgo_failure *err);
 
 /* Find or add. The result lives as long as the set. */
-const pgo_sample_name *pgo_sample_intern(pgo_sample_names *names, pgo_str text, pgo_error *err);
+const pgo_sample_name *pgo_sample_intern(pgo_sample_names *names, pgo_str text, pgo_failure *err);
 const pgo_sample_name *pgo_sample_intern_hash(pgo_sample_names *names, uint64_t md5,
-                                              pgo_error *err);
+                                              pgo_failure *err);
 
 static inline pgo_str pgo_sample_name_str(const pgo_sample_name *name)
 {

@@ -28,10 +28,10 @@ const pgo_sample_name *pgo_sample_reader_name(pgo_sample_reader *r, pgo_str text
 const pgo_sample_name *pgo_sample_reader_no_name(pgo_sample_reader *r, uint64_t index,
                                                  uint64_t offset)
 {
-    pgo_error_set(r->err, PGO_MALFORMED,
-                  "Truncated function name table: byte 0x%" PRIx64 " refers to name %" PRIu64
-                  " of %zu",
-                  offset, index, r->names.count);
+    pgo_failure_set(r->err, PGO_MALFORMED,
+                    "Truncated function name table: byte 0x%" PRIx64 " refers to name %" PRIu64
+                    " of %zu",
+                    offset, index, r->names.count);
     return NULL;
 }
 
@@ -39,15 +39,15 @@ bool pgo_sample_reader_too_deep(const pgo_cursor *c)
 {
     if (pgo_ok(c->err)) {
         pgo_sample_too_deep(c->err);
-        pgo_error_within(c->err, "byte 0x%" PRIx64, pgo_cursor_offset(c));
+        pgo_failure_at(c->err, "byte 0x%" PRIx64, pgo_cursor_offset(c));
     }
     return false;
 }
 
 static bool sniff_binary(pgo_str head, pgo_sample_format *format)
 {
-    pgo_error ignored;
-    pgo_error_clear(&ignored);
+    pgo_failure ignored;
+    pgo_failure_clear(&ignored);
     pgo_cursor c = pgo_cursor_over(head.data, head.size, &ignored);
     switch (pgo_read_uleb(&c, "magic") ^ PGO_SAMPLE_MAGIC) {
     case PGO_SAMPLE_MAGIC_EXTENDED:
@@ -75,13 +75,13 @@ static bool next_statement(pgo_lines *lines, pgo_str *line)
     return false;
 }
 
-static bool start_at_heading(pgo_lines *lines, pgo_source *source, pgo_str *line, pgo_error *err)
+static bool start_at_heading(pgo_lines *lines, pgo_source *source, pgo_str *line, pgo_failure *err)
 {
     return pgo_lines_try(lines, source, err) && next_statement(lines, line) &&
            pgo_sample_is_heading(*line);
 }
 
-static bool sniff_text(pgo_source *source, pgo_error *err)
+static bool sniff_text(pgo_source *source, pgo_failure *err)
 {
     pgo_lines lines;
     pgo_str line;
@@ -100,7 +100,7 @@ static bool ends_in_time(pgo_str heading)
     return heading.size >= 7 && end[-3] == ':' && end[-6] == ':' && is_digit(end[-7]);
 }
 
-bool pgo_sample_is_note(pgo_source *source, pgo_error *err)
+bool pgo_sample_is_note(pgo_source *source, pgo_failure *err)
 {
     pgo_lines lines;
     pgo_str line, place, rest;
@@ -113,7 +113,7 @@ bool pgo_sample_is_note(pgo_source *source, pgo_error *err)
     return true;
 }
 
-bool pgo_sample_sniff(pgo_source *source, pgo_sample_format *format, pgo_error *err)
+bool pgo_sample_sniff(pgo_source *source, pgo_sample_format *format, pgo_failure *err)
 {
     pgo_str head = pgo_source_head(source, 64, err);
     if (sniff_binary(head, format))
@@ -122,23 +122,23 @@ bool pgo_sample_sniff(pgo_source *source, pgo_sample_format *format, pgo_error *
     return head.size && !memchr(head.data, 0, head.size) && sniff_text(source, err);
 }
 
-static bool refuse(pgo_source *source, pgo_error *err)
+static bool refuse(pgo_source *source, pgo_failure *err)
 {
     pgo_str head = pgo_source_head(source, 64, err);
     pgo_lines lines;
     bool is_utf16 = pgo_str_starts(head, "\xff\xfe") || pgo_str_starts(head, "\xfe\xff");
     if ((is_utf16 || !memchr(head.data, 0, head.size)) && !pgo_lines_start(&lines, source, err))
         return false;
-    pgo_error_set(err, PGO_UNRECOGNIZED, "Unrecognized sample profile encoding format: %s",
-                  source->size ? "byte 0 starts no binary format, and line 1 (after any "
-                                 "comments) is not NAME:TOTAL:HEAD"
-                               : "the file is empty");
+    pgo_failure_set(err, PGO_UNRECOGNIZED, "Unrecognized sample profile encoding format: %s",
+                    source->size ? "byte 0 starts no binary format, and line 1 (after any "
+                                   "comments) is not NAME:TOTAL:HEAD"
+                                 : "the file is empty");
     pgo_explain_foreign(source, err);
     return false;
 }
 
 bool pgo_sample_read(pgo_source *source, const pgo_sample_read_options *options,
-                     pgo_sample_profile *profile, pgo_sample_file *file, pgo_error *err)
+                     pgo_sample_profile *profile, pgo_sample_file *file, pgo_failure *err)
 {
     static bool (*const readers[])(pgo_sample_reader *) = {
         [PGO_SAMPLE_EXTENDED] = pgo_sample_read_extended, [PGO_SAMPLE_TEXT] = pgo_sample_read_text,
@@ -160,27 +160,23 @@ bool pgo_sample_read(pgo_source *source, const pgo_sample_read_options *options,
     free(r.contexts.items);
     pgo_map_free(&r.moved_md5s);
     if (err->status == PGO_TRUNCATED) {
-        /* For samples, LLVM's phrase has a capital. */
-        if (pgo_str_starts(pgo_str_of(err->message), "truncated profile data"))
-            err->message[0] = 'T';
-        else
-            pgo_error_within(err, "Truncated profile data");
-        pgo_error_append(err, "; the file was probably cut short, so copy or make it again");
+        err->heading = "Truncated profile data";
+        pgo_failure_advise(err, "the file was probably cut short, so copy or make it again");
     } else if (err->status == PGO_MALFORMED && file->format != PGO_SAMPLE_TEXT) {
-        pgo_error_within(err, "Malformed sample profile data");
+        err->heading = "Malformed sample profile data";
     }
     return pgo_ok(err);
 }
 
 bool pgo_sample_ensure_summary(const pgo_sample_profile *profile, pgo_sample_grouping grouping,
-                               pgo_sample_file *file, pgo_error *err)
+                               pgo_sample_file *file, pgo_failure *err)
 {
     if (!file->has_summary)
         file->has_summary = pgo_sample_summarize(profile, grouping, &file->summary, err);
     return file->has_summary;
 }
 
-pgo_sample_profile *pgo_sample_load(const char *path, pgo_sample_names *names, pgo_error *err)
+pgo_sample_profile *pgo_sample_load(const char *path, pgo_sample_names *names, pgo_failure *err)
 {
     pgo_source source = {0};
     pgo_sample_file file = {0};
@@ -189,7 +185,7 @@ pgo_sample_profile *pgo_sample_load(const char *path, pgo_sample_names *names, p
         pgo_sample_read(&source, &(pgo_sample_read_options){0}, profile, &file, err)) {
         pgo_sample_tidy_symbols(profile);
     } else {
-        pgo_error_within(err, "%s", path);
+        pgo_failure_in(err, path);
         pgo_sample_free(profile);
         profile = NULL;
     }

@@ -10,7 +10,7 @@ typedef struct pgo_sample_reader {
     const pgo_sample_read_options *options;
     pgo_sample_profile *profile;
     pgo_sample_file *file;
-    pgo_error *err;
+    pgo_failure *err;
 
     /* The binary formats refer to names and contexts by their places in these. */
     PGO_VEC(const pgo_sample_name *) names;

@@ -6,7 +6,7 @@
 
 /* The context in `profile` that is the last `frames` frames of `model`. */
 static pgo_sample_context *add_tail(pgo_sample_profile *profile, const pgo_sample_context *model,
-                                    unsigned frames, pgo_error *err)
+                                    unsigned frames, pgo_failure *err)
 {
     pgo_sample_context *caller = NULL;
     if (frames > 1 && model->caller) {
@@ -18,7 +18,7 @@ static pgo_sample_context *add_tail(pgo_sample_profile *profile, const pgo_sampl
 }
 
 static void return_sums(pgo_sample_profile *profile, const pgo_sample_profile *sums,
-                        const pgo_sample_trimming *how, pgo_error *err)
+                        const pgo_sample_trimming *how, pgo_failure *err)
 {
     pgo_sample_contexts list = {0};
     pgo_sample_list(sums, &list, err);
@@ -31,7 +31,7 @@ static void return_sums(pgo_sample_profile *profile, const pgo_sample_profile *s
     free(list.items);
 }
 
-bool pgo_sample_trim(pgo_sample_profile *profile, const pgo_sample_trimming *how, pgo_error *err)
+bool pgo_sample_trim(pgo_sample_profile *profile, const pgo_sample_trimming *how, pgo_failure *err)
 {
     if (!how->merge && !how->trim)
         return true;
@@ -60,7 +60,7 @@ static uint64_t subtract(uint64_t a, uint64_t b)
     return a - pgo_min(a, b);
 }
 
-static bool lift(pgo_sample_profile *profile, const pgo_sample_node *node, pgo_error *err)
+static bool lift(pgo_sample_profile *profile, const pgo_sample_node *node, pgo_failure *err)
 {
     pgo_sample_context *home = pgo_sample_add_context(profile, NULL, 0, node->name, err);
     if (!home)
@@ -90,7 +90,7 @@ static bool lift(pgo_sample_profile *profile, const pgo_sample_node *node, pgo_e
     return true;
 }
 
-bool pgo_sample_flatten(pgo_sample_profile *profile, pgo_error *err)
+bool pgo_sample_flatten(pgo_sample_profile *profile, pgo_failure *err)
 {
     pgo_sample_contexts list = {0};
     pgo_sample_list(profile, &list, err);
@@ -120,7 +120,7 @@ typedef struct nester {
     bool copy_to_base;
     uint64_t *md5s;      /* by a name's id; 0 until needed */
     PGO_VEC(turn) turns; /* a stack, with a run for each open level */
-    pgo_error *err;
+    pgo_failure *err;
 } nester;
 
 static int by_number(const void *a, const void *b)
@@ -208,7 +208,7 @@ static bool take_turns(nester *n, size_t first)
     return true;
 }
 
-bool pgo_sample_nest(pgo_sample_profile *profile, bool copy_to_base, pgo_error *err)
+bool pgo_sample_nest(pgo_sample_profile *profile, bool copy_to_base, pgo_failure *err)
 {
     nester n = {.profile = profile,
                 .copy_to_base = copy_to_base,

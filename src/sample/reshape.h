@@ -12,15 +12,15 @@ typedef struct pgo_sample_trimming {
     bool bases_only;    /* without `merge`: only contexts of one frame are dropped */
 } pgo_sample_trimming;
 
-bool pgo_sample_trim(pgo_sample_profile *profile, const pgo_sample_trimming *how, pgo_error *err);
+bool pgo_sample_trim(pgo_sample_profile *profile, const pgo_sample_trimming *how, pgo_failure *err);
 
 /* Leaves one node for each function. Contexts are summed; in a profile without them, inlined
  * callees become functions of their own and leave a call behind. */
-bool pgo_sample_flatten(pgo_sample_profile *profile, pgo_error *err);
+bool pgo_sample_flatten(pgo_sample_profile *profile, pgo_failure *err);
 
 /* Turns each context into an inlined callee of its caller, or if that has no samples adds it to the
  * function's own node. With `copy_to_base` inlined ones are added there too. The profile must have
  * contexts, and afterwards has none. */
-bool pgo_sample_nest(pgo_sample_profile *profile, bool copy_to_base, pgo_error *err);
+bool pgo_sample_nest(pgo_sample_profile *profile, bool copy_to_base, pgo_failure *err);
 
 #endif

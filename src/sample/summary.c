@@ -4,7 +4,7 @@
 #include "sample/list.h"
 
 static bool count_lines(const pgo_sample_node *node, pgo_sample_summary *summary,
-                        pgo_histogram *histogram, pgo_error *err)
+                        pgo_histogram *histogram, pgo_failure *err)
 {
     summary->counts += node->lines.count;
     for (uint32_t i = 0; i < node->lines.count; i++) {
@@ -25,7 +25,7 @@ static bool count_lines(const pgo_sample_node *node, pgo_sample_summary *summary
 
 /* One node for each function. Only lines matter, so the many call targets are left behind. */
 static pgo_sample_profile *group(const pgo_sample_profile *profile, const pgo_sample_contexts *list,
-                                 pgo_error *err)
+                                 pgo_failure *err)
 {
     pgo_sample_profile *sums = pgo_sample_new(profile->names, err);
     for (size_t i = 0; sums && i < list->count && pgo_ok(err); i++) {
@@ -39,7 +39,7 @@ static pgo_sample_profile *group(const pgo_sample_profile *profile, const pgo_sa
 
 bool pgo_sample_summarize_list(const pgo_sample_profile *profile, const pgo_sample_contexts *list,
                                pgo_sample_grouping grouping, const uint32_t *cutoffs,
-                               size_t cutoff_count, pgo_sample_summary *summary, pgo_error *err)
+                               size_t cutoff_count, pgo_sample_summary *summary, pgo_failure *err)
 {
     bool groups = profile->traits.has_contexts && grouping == PGO_SAMPLE_GROUP_CONTEXTS;
     pgo_sample_profile *sums = groups ? group(profile, list, err) : NULL;
@@ -61,7 +61,7 @@ bool pgo_sample_summarize_list(const pgo_sample_profile *profile, const pgo_samp
 }
 
 bool pgo_sample_summarize(const pgo_sample_profile *profile, pgo_sample_grouping grouping,
-                          pgo_sample_summary *summary, pgo_error *err)
+                          pgo_sample_summary *summary, pgo_failure *err)
 {
     pgo_sample_contexts list = {0};
     *summary = (pgo_sample_summary){0};

@@ -21,11 +21,11 @@ uint64_t pgo_sample_threshold_count(const pgo_sample_summary *summary, pgo_thres
 
 /* With the default cutoffs. */
 bool pgo_sample_summarize(const pgo_sample_profile *profile, pgo_sample_grouping grouping,
-                          pgo_sample_summary *summary, pgo_error *err);
+                          pgo_sample_summary *summary, pgo_failure *err);
 
 /* The same for some contexts of `profile`, and `cutoff_count` ascending cutoffs. */
 bool pgo_sample_summarize_list(const pgo_sample_profile *profile, const pgo_sample_contexts *list,
                                pgo_sample_grouping grouping, const uint32_t *cutoffs,
-                               size_t cutoff_count, pgo_sample_summary *summary, pgo_error *err);
+                               size_t cutoff_count, pgo_sample_summary *summary, pgo_failure *err);
 
 #endif

@@ -27,8 +27,8 @@ static pgo_sample_key key_at(const loose_array *a, size_t place)
 }
 
 uint32_t pgo_sample_unsorted_place(pgo_sample_unsorted *loose, void *array, uint32_t count,
-                                const pgo_sample_item_kind *kind, pgo_sample_key key,
-                                pgo_error *err)
+                                   const pgo_sample_item_kind *kind, pgo_sample_key key,
+                                   pgo_failure *err)
 {
     uint64_t *known = pgo_map_insert(&loose->place_of_array, (uintptr_t)array, err);
     if (!known || (!*known && !PGO_PUSH(&loose->arrays, err, (loose_array){array, kind})))

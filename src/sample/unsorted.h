@@ -20,8 +20,8 @@ typedef struct pgo_sample_unsorted {
 /* The place in a long `array` of `count` items that has `key`, or else `count`, where the caller
  * then puts it. Also `count` on failure. */
 uint32_t pgo_sample_unsorted_place(pgo_sample_unsorted *loose, void *array, uint32_t count,
-                                const pgo_sample_item_kind *kind, pgo_sample_key key,
-                                pgo_error *err);
+                                   const pgo_sample_item_kind *kind, pgo_sample_key key,
+                                   pgo_failure *err);
 
 /* Sorts the arrays, and leaves `loose` empty. */
 void pgo_sample_unsorted_finish(pgo_sample_unsorted *loose);

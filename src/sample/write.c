@@ -35,7 +35,7 @@ static void mark_callers(const pgo_sample_context *context, const pgo_sample_con
     }
 }
 
-bool pgo_sample_collect_names(pgo_sample_writer *w, pgo_error *err)
+bool pgo_sample_collect_names(pgo_sample_writer *w, pgo_failure *err)
 {
     size_t count = pgo_sample_name_count(w->profile->names);
     const pgo_sample_name **used = w->names.items = PGO_NEW(const pgo_sample_name *, count, err);
@@ -74,7 +74,7 @@ static bool write_list(const pgo_sample_profile *profile, const pgo_sample_write
     return pgo_ok(out->err);
 }
 
-static bool keep_hottest(pgo_sample_contexts *list, size_t count, pgo_error *err)
+static bool keep_hottest(pgo_sample_contexts *list, size_t count, pgo_failure *err)
 {
     uint32_t *rank = pgo_sample_rank(list, err);
     if (!rank)
@@ -101,10 +101,10 @@ static bool write_within_limit(const pgo_sample_profile *profile,
         size_t count = (size_t)((double)list->count * ratio * ratio + 0.5);
         count = list->count ? pgo_min(pgo_max(count, 1), list->count - 1) : 0;
         if (count == 0)
-            pgo_error_set(out->err, PGO_INVALID,
-                          "Too much profile data: not even the hottest function fits in %" PRIu64
-                          " bytes; raise --output-size-limit",
-                          options->size_limit);
+            pgo_failure_set(out->err, PGO_INVALID,
+                            "Too much profile data: not even the hottest function fits in %" PRIu64
+                            " bytes; raise --output-size-limit",
+                            options->size_limit);
         if (count == 0 || !keep_hottest(list, count, out->err))
             break;
         attempt.size = 0;
@@ -116,7 +116,7 @@ static bool write_within_limit(const pgo_sample_profile *profile,
 }
 
 static bool check_format(pgo_sample_traits traits, const pgo_sample_write_options *options,
-                         pgo_error *err)
+                         pgo_failure *err)
 {
     static const char refusal[] = "Profile encoding format unsupported for writing operations";
     pgo_sample_format format = options->format;
@@ -148,11 +148,11 @@ bool pgo_sample_write(const pgo_sample_profile *profile, const pgo_sample_write_
 }
 
 bool pgo_sample_save(const pgo_sample_profile *profile, const pgo_sample_write_options *options,
-                     const char *path, pgo_error *err)
+                     const char *path, pgo_failure *err)
 {
     pgo_output output;
     if (pgo_output_open(&output, path, err) &&
         !pgo_sample_write(profile, options, &output.buffer) && err->status != PGO_SYSTEM)
-        pgo_error_within(err, "%s", path);
+        pgo_failure_in(err, path);
     return pgo_output_close(&output);
 }

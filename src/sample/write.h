@@ -40,6 +40,6 @@ bool pgo_sample_write(const pgo_sample_profile *profile, const pgo_sample_write_
 
 /* Writes the file at `path` ("-": standard output), whole or not at all. */
 bool pgo_sample_save(const pgo_sample_profile *profile, const pgo_sample_write_options *options,
-                     const char *path, pgo_error *err);
+                     const char *path, pgo_failure *err);
 
 #endif

@@ -37,7 +37,7 @@ static inline bool pgo_sample_writes_attributes(const pgo_sample_writer *w)
 }
 
 /* Makes the table of the names that `list` uses. */
-bool pgo_sample_collect_names(pgo_sample_writer *w, pgo_error *err);
+bool pgo_sample_collect_names(pgo_sample_writer *w, pgo_failure *err);
 
 bool pgo_sample_write_text(pgo_sample_writer *w, pgo_buffer *out);
 bool pgo_sample_write_binary(pgo_sample_writer *w, pgo_buffer *out);

@@ -32,7 +32,7 @@ static void require(bool condition)
 #define WRAPPER(name) __asm__("__wrap_" #name)
 #define ORIGINAL(name) __asm__("__real_" #name)
 
-typedef const uint8_t *loader(pgo_source *, uint64_t, uint64_t, const char *, pgo_error *);
+typedef const uint8_t *loader(pgo_source *, uint64_t, uint64_t, const char *, pgo_failure *);
 loader load_exactly WRAPPER(pgo_source_load), load_window ORIGINAL(pgo_source_load);
 void *map_to_heap(void *at, size_t size, int access, int flags, int fd, off_t offset)
     WRAPPER(mmap64);
@@ -43,7 +43,7 @@ uint32_t stated_checksum(uint32_t start, const uint8_t *data, size_t size)
 
 /* A small input fits one window, which would hide a read past a view or of a stale one. */
 const uint8_t *load_exactly(pgo_source *source, uint64_t offset, uint64_t size, const char *what,
-                            pgo_error *err)
+                            pgo_failure *err)
 {
     const uint8_t *view = load_window(source, offset, size, what, err);
     if (!view || size == 0 || !has_exact_views)

@@ -138,7 +138,7 @@ int main(int argc, char **argv)
                  {"probes", dump_probes}};
     if (argc < 3)
         return 2;
-    pgo_error err = {0};
+    pgo_failure err = {0};
     pgo_observer observer = {.message = print_warning, .context = stderr};
     subject s = {.binary = pgo_binary_open(argv[2], PGO_BINARY_MAPPED, &err),
                  .options = {.dwp_path = argv[3], .observer = &observer},
@@ -148,7 +148,7 @@ int main(int argc, char **argv)
             if (strcmp(argv[1], views[i].name) == 0)
                 views[i].dump(&s);
     if (!pgo_ok(&err))
-        fprintf(stderr, "error: %s\n", err.message);
+        fprintf(stderr, "error: %s\n", pgo_describe(&err).message);
     else if (s.out.size)
         fwrite(s.out.data, 1, s.out.size, stdout);
     pgo_buffer_free(&s.out);

@@ -41,10 +41,11 @@ int main(int argc, char **argv)
     if (argc < 3)
         return 2;
     pgo_error err = {0};
+    pgo_failure unread = {0};
     pgo_source source = {0};
     pgo_profile *profile;
-    if (strcmp(argv[1], "memory") == 0 && pgo_source_open(&source, argv[2], &err)) {
-        pgo_str bytes = pgo_source_head(&source, SIZE_MAX, &err);
+    if (strcmp(argv[1], "memory") == 0 && pgo_source_open(&source, argv[2], &unread)) {
+        pgo_str bytes = pgo_source_head(&source, SIZE_MAX, &unread);
         profile = pgo_profile_open_memory("bytes", bytes.data, bytes.size, &err);
     } else {
         profile = pgo_profile_open(argv[2], &err);
@@ -55,7 +56,7 @@ int main(int argc, char **argv)
         print_walk(pgo_profile_find(profile, argv[i], &err), &err);
     pgo_profile_close(profile);
     pgo_source_free(&source);
-    if (!pgo_ok(&err))
+    if (err.status != PGO_OK)
         fprintf(stderr, "%s\n", err.message);
-    return !pgo_ok(&err);
+    return err.status != PGO_OK;
 }

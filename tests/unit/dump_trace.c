@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 static bool print_sample(void *context, unsigned worker, const pgo_recording_sample *sample,
-                         pgo_error *err)
+                         pgo_failure *err)
 {
     (void)worker, (void)err;
     if (*(const bool *)context)
@@ -30,7 +30,7 @@ static bool print_sample(void *context, unsigned worker, const pgo_recording_sam
 }
 
 static bool print_access(void *context, unsigned worker, uint64_t ip, uint64_t address,
-                         pgo_error *err)
+                         pgo_failure *err)
 {
     (void)context, (void)worker, (void)err;
     return printf("access %" PRIx64 " %" PRIx64 "\n", ip, address) > 0;
@@ -42,10 +42,10 @@ static void print_message(void *context, pgo_severity severity, const char *text
     fprintf(stderr, "warning: %s\n", text);
 }
 
-static void print_account(const pgo_recording *trace, pgo_error *err)
+static void print_account(const pgo_recording *trace, pgo_failure *err)
 {
-    static const char *const causes[PGO_RECORDING_LOSSES] = {"other_process", "other_binary",
-                                                         "no_mapping", "no_branches", "damaged"};
+    static const char *const causes[PGO_RECORDING_LOSSES] = {
+        "other_process", "other_binary", "no_mapping", "no_branches", "damaged"};
     const pgo_recording_account *account = pgo_recording_account_of(trace);
     printf("count read %" PRIu64 "\ncount passed %" PRIu64 "\ncount dropped %" PRIu64 "\n",
            account->read, account->passed, account->dropped);
@@ -59,7 +59,7 @@ static void print_account(const pgo_recording *trace, pgo_error *err)
 }
 
 static void dump(const pgo_recording_options *options, char **paths, const char *accesses,
-                 bool is_quiet, pgo_error *err)
+                 bool is_quiet, pgo_failure *err)
 {
     pgo_recording_sink sink = {print_sample, print_access, &is_quiet};
     pgo_recording *trace = pgo_recording_new(options, err);
@@ -76,7 +76,7 @@ static void dump(const pgo_recording_options *options, char **paths, const char 
 
 int main(int argc, char **argv)
 {
-    pgo_error err = {0};
+    pgo_failure err = {0};
     pgo_buffer log = {.err = &err};
     pgo_symbols symbols = {0};
     pgo_observer observer = {.message = print_message};
@@ -110,6 +110,6 @@ int main(int argc, char **argv)
     free(symbols.items);
     pgo_buffer_free(&log);
     if (!pgo_ok(&err))
-        fprintf(stderr, "error: %s\n", err.message);
+        fprintf(stderr, "error: %s\n", pgo_describe(&err).message);
     return !pgo_ok(&err);
 }

@@ -16,17 +16,17 @@
 
 UNIT_TEST(the_first_overrun_stands_and_names_its_byte)
 {
-    pgo_error err = {0};
+    pgo_failure err = {0};
     pgo_cursor c = pgo_cursor_over("\1\0\0\0\2", 5, &err);
     assert_int_equal(pgo_read_u32(&c, "first"), 1);
     assert_null(pgo_take(&c, UINT64_MAX / 4 + 1, 8, "wrapping"));
     assert_int_equal(pgo_read_u8(&c, "later"), 0);
-    assert_non_null(strstr(err.message, "wrapping at byte 4"));
+    assert_non_null(strstr(pgo_describe(&err).message, "wrapping at byte 4"));
 }
 
 UNIT_TEST(leb128_round_trips_and_refuses_excess)
 {
-    pgo_error err = {0};
+    pgo_failure err = {0};
     pgo_buffer out = {.err = &err};
     for (unsigned bits = 0; bits < 64; bits++)
         pgo_put_uleb(&out, UINT64_MAX >> bits);
@@ -54,7 +54,7 @@ UNIT_TEST(numbers_are_parsed_whole_or_not_at_all)
 
 UNIT_TEST(a_map_holds_every_key_including_zero)
 {
-    pgo_error err = {0};
+    pgo_failure err = {0};
     pgo_map map = {0};
     for (uint64_t i = 0; i < 3000; i++)
         *pgo_map_insert(&map, i % 1000 << 40, &err) += i;
@@ -69,7 +69,7 @@ UNIT_TEST(a_map_holds_every_key_including_zero)
 
 UNIT_TEST(json_strings_are_always_valid)
 {
-    pgo_error err = {0};
+    pgo_failure err = {0};
     pgo_buffer out = {.err = &err};
     pgo_json_str(&(pgo_json){.out = &out}, NULL, (pgo_str){"\"\\\0\xc3\xa9\xc0\x80\xe2\x82", 9});
     assert_string_equal(pgo_buffer_text(&out).data,
@@ -77,7 +77,7 @@ UNIT_TEST(json_strings_are_always_valid)
     pgo_buffer_free(&out);
 }
 
-static bool fail_from_the_tenth(void *context, unsigned worker, size_t task, pgo_error *err)
+static bool fail_from_the_tenth(void *context, unsigned worker, size_t task, pgo_failure *err)
 {
     (void)context;
     (void)worker;
@@ -99,26 +99,27 @@ UNIT_TEST(a_want_of_descriptors_is_not_blamed_on_an_input)
     unsigned workers = pgo_worker_count(100, 100);
     few.rlim_cur = 0;
     assert_int_equal(setrlimit(RLIMIT_NOFILE, &few), 0);
-    pgo_error err = {0};
+    pgo_failure err = {0};
     pgo_input input = {.path = "/dev/null"};
     bool goes_on = pgo_input_open(&input, &(pgo_source){0}, &err) || pgo_input_reject(&input, &err);
     assert_int_equal(setrlimit(RLIMIT_NOFILE, &old), 0);
     assert_int_equal(workers, 10);
     assert_false(goes_on);
-    assert_non_null(strstr(err.message, "/dev/null: Too many open files; raise 'ulimit -n'"));
+    assert_non_null(
+        strstr(pgo_describe(&err).message, "/dev/null: Too many open files; raise 'ulimit -n'"));
 }
 
 UNIT_TEST(threads_change_neither_errors_nor_order)
 {
     for (unsigned threads = 1; threads < 9; threads++) {
-        pgo_error err = {0};
+        pgo_failure err = {0};
         pgo_buffer out = {.err = &err};
         assert_true(pgo_put_parts(&out, threads, 300, put_number, NULL));
         for (size_t i = 0; i < 300; i++)
             assert_int_equal(pgo_le64(out.data + 8 * i), i);
         pgo_buffer_free(&out);
         assert_false(pgo_parallel(threads, 1000, fail_from_the_tenth, NULL, &err));
-        assert_string_equal(err.message, "10");
+        assert_string_equal(pgo_describe(&err).message, "10");
     }
 }
 
@@ -130,7 +131,7 @@ typedef struct adders {
 } adders;
 
 /* All add the same names: long common prefixes, NULs, and hashes that collide in pairs. */
-static bool add_names(void *context, unsigned worker, size_t task, pgo_error *err)
+static bool add_names(void *context, unsigned worker, size_t task, pgo_failure *err)
 {
     (void)task;
     adders *a = context;
@@ -147,7 +148,7 @@ static bool add_names(void *context, unsigned worker, size_t task, pgo_error *er
 
 UNIT_TEST(names_are_stored_once_and_sort_by_their_bytes)
 {
-    pgo_error err = {0};
+    pgo_failure err = {0};
     adders a = {.names = pgo_names_new(0, &err)};
     assert_true(pgo_parallel(ADDERS, ADDERS, add_names, &a, &err));
     size_t count;
@@ -195,7 +196,7 @@ UNIT_TEST(lines_longer_than_the_window_come_whole)
     fflush(file);
     char path[32];
     snprintf(path, sizeof path, "/dev/fd/%d", fileno(file));
-    pgo_error err = {0};
+    pgo_failure err = {0};
     pgo_source source = {0};
     pgo_lines lines;
     pgo_str line = {0};

@@ -7,7 +7,7 @@
 
 static void assert_demangles(const char *name, const char *expected)
 {
-    pgo_error err = {0};
+    pgo_failure err = {0};
     pgo_buffer out = {.err = &err};
     pgo_put_demangled(&out, pgo_str_of(name));
     assert_string_equal(pgo_buffer_text(&out).data, expected);
@@ -29,7 +29,7 @@ UNIT_TEST(names_are_demangled)
 
 UNIT_TEST(a_name_that_would_fill_memory_stays_mangled)
 {
-    pgo_error err = {0};
+    pgo_failure err = {0};
     pgo_buffer name = {.err = &err};
     pgo_put(&name, "_Z1f1A1BIS_S_E"); /* f(A, B<A, A>), then a B of two of the last, and so on */
     for (const char *last = "123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *last; last++) {
@@ -71,7 +71,7 @@ UNIT_TEST(sorting_is_stable_and_searchable)
             items[i].place = i;
             at_most_five += items[i].address <= 5;
         }
-        pgo_error err = {0};
+        pgo_failure err = {0};
         assert_true(pgo_sort_by_address(items, count, sizeof *items, &err));
         for (size_t i = 1; i < count; i++)
             assert_true(items[i - 1].address * 200 + items[i - 1].place <
@@ -83,7 +83,7 @@ UNIT_TEST(sorting_is_stable_and_searchable)
 UNIT_TEST(any_bytes_decode_and_print)
 {
     uint64_t seed = 2;
-    pgo_error err = {0};
+    pgo_failure err = {0};
     pgo_buffer out = {.err = &err};
     for (int i = 0; i < 60000; i++) {
         uint64_t words[2] = {next_random(&seed), next_random(&seed)};
@@ -101,7 +101,7 @@ UNIT_TEST(any_bytes_decode_and_print)
 
 UNIT_TEST(intel_syntax)
 {
-    pgo_error err = {0};
+    pgo_failure err = {0};
     pgo_buffer out = {.err = &err};
     pgo_put_instruction(&out, PGO_MACHINE_X86_64, PGO_SYNTAX_INTEL,
                         pgo_str_of("\x0f\x47\x44\x8b\xf8"), 0);

@@ -44,7 +44,7 @@ UNIT_TEST(recursion_folds_as_defined)
 UNIT_TEST(stretches_sum_the_ranges_over_each_address)
 {
     uint64_t seed = 2;
-    pgo_error err = {0};
+    pgo_failure err = {0};
     pgo_coverage coverage = {0};
     for (int round = 0; round < 2000; round++) {
         uint64_t sums[LONGEST] = {0};
@@ -73,7 +73,7 @@ UNIT_TEST(callers_come_first_unless_they_are_called_back)
 {
     enum { FUNCTIONS = 12 };
     uint64_t seed = 3;
-    pgo_error err = {0};
+    pgo_failure err = {0};
     for (int round = 0; round < 2000; round++) {
         pgo_count_table calls = {0};
         uint32_t reaches[FUNCTIONS] = {0}, place[FUNCTIONS] = {0};

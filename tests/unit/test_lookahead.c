@@ -97,7 +97,7 @@ static pgo_branch step_to_next_branch(pid_t child)
 static void check_looks_at(void (*program)(void))
 {
     enum { LOOKS = 8 };
-    pgo_error err = {0};
+    pgo_failure err = {0};
     pgo_lookahead *lookahead = pgo_lookahead_new(&err);
     assert_non_null(lookahead);
     pid_t child = fork();

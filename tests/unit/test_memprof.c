@@ -24,12 +24,12 @@ enum { SECTION_AT = 24 };
 static const pgo_memprof_thresholds thresholds = PGO_MEMPROF_DEFAULT_THRESHOLDS;
 
 /* Whatever was read must be fit for all that is done with a profile. */
-static bool survives(pgo_memprof *profile, const pgo_error *read)
+static bool survives(pgo_memprof *profile, const pgo_failure *read)
 {
     assert_int_equal(profile != NULL, pgo_ok(read));
     if (!profile)
         return false;
-    pgo_error err = {0};
+    pgo_failure err = {0};
     pgo_buffer out = {.err = &err};
     assert_true(pgo_memprof_show(profile, &thresholds, &out));
     for (int version = 2; version <= 4; version++)
@@ -42,19 +42,19 @@ static bool survives(pgo_memprof *profile, const pgo_error *read)
 
 static bool reads_section(pgo_str file)
 {
-    pgo_error err = {0};
+    pgo_failure err = {0};
     return survives(pgo_memprof_read_section(file, SECTION_AT, &err), &err);
 }
 
 static bool reads_yaml(pgo_str file)
 {
-    pgo_error err = {0};
+    pgo_failure err = {0};
     return survives(pgo_memprof_read_yaml(file, &err), &err);
 }
 
 static bool reads_raw(pgo_str file)
 {
-    pgo_error err = {0};
+    pgo_failure err = {0};
     pgo_raw_heap raw = {.wants_histograms = true};
     bool is_read = pgo_raw_heap_parse(&raw, file, &err);
     assert_int_equal(is_read, pgo_ok(&err));
@@ -86,7 +86,7 @@ UNIT_TEST(a_cut_section_is_refused_and_a_damaged_one_does_no_harm)
 {
     const pgo_memprof_options choices[] = {{.release = 18}, {2}, {3}, {4, .full_schema = true}};
     for (size_t i = 0; i < PGO_COUNT(choices); i++) {
-        pgo_error err = {0};
+        pgo_failure err = {0};
         pgo_buffer file = {.err = &err};
         pgo_put_repeated(&file, 0, SECTION_AT);
         pgo_memprof *profile = pgo_memprof_read_yaml(pgo_str_of(yaml), &err);
@@ -106,7 +106,7 @@ UNIT_TEST(damaged_yaml_does_no_harm)
 
 UNIT_TEST(other_yaml_is_no_profile)
 {
-    pgo_error err = {0};
+    pgo_failure err = {0};
     assert_null(pgo_memprof_read_yaml(pgo_str_of("---\nname: CI\n"), &err));
     assert_int_equal(err.status, PGO_UNRECOGNIZED);
     assert_true(pgo_memprof_is_yaml(pgo_str_of("\xef\xbb\xbf\r\n# note\r\n--- \r\n")));
@@ -132,7 +132,7 @@ static void put_dump(pgo_buffer *out, uint32_t count, uint64_t bins)
 
 UNIT_TEST(dumps_add_up_without_wrapping)
 {
-    pgo_error err = {0};
+    pgo_failure err = {0};
     pgo_buffer file = {.err = &err};
     put_dump(&file, UINT32_MAX - 1, 0x0001000200030004);
     put_dump(&file, 5, 0xffff100100000001);

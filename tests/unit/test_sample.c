@@ -12,7 +12,7 @@ static const char contexts[] =
     "[main:1 @ f:2.1 @ h]:1:1\n 1: 1\n !CFGChecksum: 8\n";
 
 /* Reads from a block of the exact size, so that a sanitizer sees any overrun. NULL on failure. */
-static pgo_sample_profile *read_bytes(const char *bytes, size_t size, pgo_error *err)
+static pgo_sample_profile *read_bytes(const char *bytes, size_t size, pgo_failure *err)
 {
     char *copy = pgo_alloc(size, 1, err);
     memcpy(copy, bytes, size);
@@ -32,9 +32,10 @@ static pgo_sample_profile *read_bytes(const char *bytes, size_t size, pgo_error 
 
 static bool is_accepted(const char *bytes, size_t size)
 {
-    pgo_error err = {0};
+    pgo_failure err = {0};
     pgo_sample_profile *profile = read_bytes(bytes, size, &err);
-    assert_true(profile ? pgo_ok(&err) : err.message[0] && err.status != PGO_NO_MEMORY);
+    assert_true(profile ? pgo_ok(&err)
+                        : pgo_describe(&err).message[0] && err.status != PGO_NO_MEMORY);
     if (!profile)
         return false;
     pgo_buffer text = {.err = &err};
@@ -46,7 +47,7 @@ static bool is_accepted(const char *bytes, size_t size)
 
 static void damage(const char *text, pgo_sample_write_options options)
 {
-    pgo_error err = {0};
+    pgo_failure err = {0};
     pgo_buffer file = {.err = &err};
     pgo_sample_profile *profile = read_bytes(text, strlen(text), &err);
     assert_true(pgo_sample_write(profile, &options, &file));
@@ -83,7 +84,7 @@ UNIT_TEST(damaged_files)
 
 UNIT_TEST(numbers_of_every_length_survive)
 {
-    pgo_error err = {0};
+    pgo_failure err = {0};
     pgo_sample_profile *profile = pgo_sample_new(NULL, &err);
     const pgo_sample_name *name = pgo_sample_intern(profile->names, pgo_str_of("f"), &err);
     pgo_sample_node *node = pgo_sample_add_function(profile, name, &err);

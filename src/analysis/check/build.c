@@ -2,19 +2,18 @@
 
 #include "binary/probes.h"
 
-bool pgo_build_list(pgo_build *build, pgo_built_function function, pgo_error *err)
+bool pgo_build_list(pgo_build *build, pgo_built_function function, pgo_failure *err)
 {
     function.name = pgo_arena_copy(&build->arena, function.name, err);
     return function.name.data && PGO_PUSH(&build->functions, err, function);
 }
 
-static bool read_probes(pgo_build *build, const pgo_binary *binary, pgo_error *err)
+static bool read_probes(pgo_build *build, const pgo_binary *binary, pgo_failure *err)
 {
     if (!pgo_binary_has_probes(binary))
-        return pgo_fail(err, PGO_INCOMPATIBLE,
-                        "%s: it has no pseudo probes, but the profile counts them; build with "
-                        "-fpseudo-probe-for-profiling",
-                        binary->path);
+        return pgo_fail_in(err, binary->path, PGO_INCOMPATIBLE,
+                           "it has no pseudo probes, but the profile counts them; build with "
+                           "-fpseudo-probe-for-profiling");
     pgo_probes *probes = pgo_probes_open(binary, err);
     size_t count = 0;
     const pgo_probe_descriptor *all = probes ? pgo_probes_descriptors(probes, &count) : NULL;
@@ -25,7 +24,7 @@ static bool read_probes(pgo_build *build, const pgo_binary *binary, pgo_error *e
 }
 
 bool pgo_build_add(pgo_build *build, const char *path, const pgo_subject *subject,
-                   const pgo_subject_options *options, pgo_error *err)
+                   const pgo_subject_options *options, pgo_failure *err)
 {
     pgo_binary *binary = pgo_binary_open(path, PGO_BINARY_MAPPED, err);
     if (binary && PGO_PUSH(&build->paths, err, path)) {

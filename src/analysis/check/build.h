@@ -39,7 +39,7 @@ typedef struct pgo_build {
 
 /* Adds an executable or library, of the sort that suits the subject. `path` is borrowed. */
 bool pgo_build_add(pgo_build *build, const char *path, const pgo_subject *subject,
-                   const pgo_subject_options *options, pgo_error *err);
+                   const pgo_subject_options *options, pgo_failure *err);
 void pgo_build_free(pgo_build *build);
 
 /* The function has code on that line, counted from its first. */
@@ -55,13 +55,13 @@ static inline uint64_t pgo_call_fact(uint64_t function, uint32_t line, uint64_t 
 }
 
 /* The rest serves pgo_build_add. The first copies the name. */
-bool pgo_build_list(pgo_build *build, pgo_built_function function, pgo_error *err);
+bool pgo_build_list(pgo_build *build, pgo_built_function function, pgo_failure *err);
 bool pgo_build_read_records(pgo_build *build, const pgo_binary *binary, const pgo_subject *subject,
-                            const pgo_subject_options *options, pgo_error *err);
+                            const pgo_subject_options *options, pgo_failure *err);
 /* For the functions from `first` on. Their records fit `raw_version`, which is 0 if unknown. */
 void pgo_build_set_lookup(pgo_build *build, size_t first, const pgo_binary *binary,
                           unsigned raw_version, const pgo_subject *subject);
 bool pgo_build_read_lines(pgo_build *build, const pgo_binary *binary,
-                          const pgo_subject_options *options, pgo_error *err);
+                          const pgo_subject_options *options, pgo_failure *err);
 
 #endif

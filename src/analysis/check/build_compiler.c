@@ -26,7 +26,7 @@ static const pgo_release *release_in(pgo_str line)
         char name[32];
         snprintf(name, sizeof name, "%s-%.*s", compilers[i][1], (int)pgo_min(number.size, 16),
                  number.data);
-        pgo_error unknown = {0};
+        pgo_failure unknown = {0};
         const pgo_release *release = pgo_release_named(name, &unknown);
         return release ? release : &pgo_releases[pgo_release_count - 1];
     }

@@ -21,7 +21,7 @@ typedef struct survey {
     worker *workers;
 } survey;
 
-static uint64_t meet_function(worker *w, pgo_str name, pgo_error *err)
+static uint64_t meet_function(worker *w, pgo_str name, pgo_failure *err)
 {
     uint64_t *md5 = pgo_map_insert(&w->md5_of_text, (uintptr_t)name.data, err);
     if (md5 && !*md5) {
@@ -33,7 +33,7 @@ static uint64_t meet_function(worker *w, pgo_str name, pgo_error *err)
 }
 
 /* Notes the worker's stack, and gives the function and line of its last frame. */
-static uint64_t note_stack(worker *w, uint32_t *line, pgo_error *err)
+static uint64_t note_stack(worker *w, uint32_t *line, pgo_failure *err)
 {
     uint64_t caller = 0;
     for (size_t i = 0; i < w->stack.frames.count && w->stack.frames.items[i].function.size; i++) {
@@ -51,7 +51,7 @@ static uint64_t note_stack(worker *w, uint32_t *line, pgo_error *err)
 
 /* Notes the direct calls from `address` to `end`, and gives the address after them. */
 static uint64_t note_calls(const survey *s, worker *w, uint64_t address, uint64_t end,
-                           pgo_error *err)
+                           pgo_failure *err)
 {
     uint32_t line = 0;
     uint64_t caller = note_stack(w, &line, err);
@@ -72,7 +72,7 @@ static uint64_t note_calls(const survey *s, worker *w, uint64_t address, uint64_
     return pgo_max(address, end);
 }
 
-static bool survey_part(void *context, unsigned number, size_t index, pgo_error *err)
+static bool survey_part(void *context, unsigned number, size_t index, pgo_failure *err)
 {
     const survey *s = context;
     worker *w = &s->workers[number];
@@ -84,7 +84,7 @@ static bool survey_part(void *context, unsigned number, size_t index, pgo_error 
     return pgo_ok(err);
 }
 
-static void collect(pgo_build *build, worker *w, pgo_error *err)
+static void collect(pgo_build *build, worker *w, pgo_failure *err)
 {
     size_t position = 0;
     pgo_map_reserve(&build->facts, build->facts.count + w->facts.count, err);
@@ -116,7 +116,7 @@ static void drop_repeats(pgo_build *build)
     build->functions.count = kept;
 }
 
-static bool survey_all(pgo_build *build, survey *s, unsigned threads, pgo_error *err)
+static bool survey_all(pgo_build *build, survey *s, unsigned threads, pgo_failure *err)
 {
     unsigned count = pgo_worker_count(threads, s->table.part_count);
     if (!(s->workers = PGO_NEW(worker, count, err)))
@@ -133,14 +133,13 @@ static bool survey_all(pgo_build *build, survey *s, unsigned threads, pgo_error 
     free(s->workers);
     drop_repeats(build);
     return has_first_lines || build->missing_debug_file ||
-           pgo_fail(err, PGO_INCOMPATIBLE,
-                    "%s: it has no debug information that says where functions begin; build with "
-                    "-g, or with -gline-tables-only -fdebug-info-for-profiling",
-                    s->binary->path);
+           pgo_fail_in(err, s->binary->path, PGO_INCOMPATIBLE,
+                       "it has no debug information that says where functions begin; build with "
+                       "-g, or with -gline-tables-only -fdebug-info-for-profiling");
 }
 
 bool pgo_build_read_lines(pgo_build *build, const pgo_binary *binary,
-                          const pgo_subject_options *options, pgo_error *err)
+                          const pgo_subject_options *options, pgo_failure *err)
 {
     build->has_lines = true;
     pgo_symbols symbols = {0};

@@ -12,7 +12,7 @@ typedef struct reader {
     pgo_buffer records, name_bytes;
     pgo_embedded_names names;
     unsigned version; /* the newest raw one that the records fit */
-    pgo_error *err;
+    pgo_failure *err;
 } reader;
 
 /* An object file has a section for each inline function. */
@@ -55,14 +55,14 @@ static void list_records(reader *r)
     for (unsigned v = PGO_NEWEST_RAW_VERSION; pgo_ok(r->err) && v >= PGO_OLDEST_RAW_VERSION; v--)
         if (try_version(r, v))
             return;
-    pgo_error_set(r->err, PGO_MALFORMED,
-                  "%s: its profile records fit no raw version from %d to %d; the file is damaged, "
-                  "holds only debug information, or mixes the objects of several compilers",
-                  r->binary->path, PGO_OLDEST_RAW_VERSION, PGO_NEWEST_RAW_VERSION);
+    pgo_failure_set_in(r->err, r->binary->path, PGO_MALFORMED,
+                       "its profile records fit no raw version from %d to %d; the file is damaged, "
+                       "holds only debug information, or mixes the objects of several compilers",
+                       PGO_OLDEST_RAW_VERSION, PGO_NEWEST_RAW_VERSION);
 }
 
 static void read_correlated(pgo_build *build, const pgo_binary *binary,
-                            const pgo_subject_options *options, pgo_error *err)
+                            const pgo_subject_options *options, pgo_failure *err)
 {
     bool has_sections = pgo_embedded_section(binary, PGO_UNLOADED_RECORDS);
     pgo_correlation correlation = {
@@ -80,17 +80,17 @@ static void read_correlated(pgo_build *build, const pgo_binary *binary,
 /* Adds the functions of any correlated objects to those from number `first` on. There can be some
  * only if those leave a part of the counters over, and even then there may be none. */
 static void add_correlated(pgo_build *build, size_t first, const pgo_binary *binary,
-                           const pgo_subject_options *options, pgo_error *err)
+                           const pgo_subject_options *options, pgo_failure *err)
 {
     uint64_t counters = 0, size = pgo_embedded_section(binary, PGO_EMBEDDED_COUNTERS)->size;
     for (size_t i = first; i < build->functions.count; i++)
         counters += build->functions.items[i].counters;
     if (binary->is_relocatable || counters == size || 8 * counters == size)
         return;
-    pgo_error none = {0};
+    pgo_failure none = {0};
     read_correlated(build, binary, options, &none);
     if (none.status == PGO_NO_MEMORY)
-        pgo_error_set(err, PGO_NO_MEMORY, "%s", none.message);
+        pgo_failure_take(err, &none);
 }
 
 static void read_sections(reader *r)
@@ -102,13 +102,15 @@ static void read_sections(reader *r)
     if (pgo_embedded_names_read(&r->names, pgo_buffer_text(&r->name_bytes), r->records.size / 64,
                                 &r->build->arena, r->err))
         list_records(r);
-    else
-        pgo_error_within(r->err, "%s: its section of profile names", r->binary->path);
+    else {
+        pgo_failure_at(r->err, "its section of profile names");
+        pgo_failure_in(r->err, r->binary->path);
+    }
     pgo_embedded_names_free(&r->names);
 }
 
 /* The version word that the build would write; 0 if its symbol is stripped. */
-static uint64_t version_word(const pgo_binary *binary, pgo_error *err)
+static uint64_t version_word(const pgo_binary *binary, pgo_failure *err)
 {
     pgo_symbols symbols = {0};
     const pgo_symbol *symbol = pgo_symbols_read(binary, &symbols, err)
@@ -120,7 +122,7 @@ static uint64_t version_word(const pgo_binary *binary, pgo_error *err)
 }
 
 static bool check_kind(const pgo_binary *binary, uint64_t word, const pgo_subject *subject,
-                       pgo_error *err)
+                       pgo_failure *err)
 {
     const char *built = pgo_instr_kind_name(word), *profiled = pgo_subject_kind(subject);
     if (!word || strcmp(built, profiled) == 0)
@@ -134,15 +136,13 @@ static bool check_kind(const pgo_binary *binary, uint64_t word, const pgo_subjec
 }
 
 bool pgo_build_read_records(pgo_build *build, const pgo_binary *binary, const pgo_subject *subject,
-                            const pgo_subject_options *options, pgo_error *err)
+                            const pgo_subject_options *options, pgo_failure *err)
 {
     if (!pgo_embedded_section(binary, PGO_EMBEDDED_COUNTERS))
-        return pgo_fail(
-            err, PGO_INCOMPATIBLE,
-            "%s: it is not instrumented; for this profile, build today's source with %s",
-            binary->path,
-            subject->instr->flags & PGO_FLAG_IR ? "-fprofile-generate"
-                                                : "-fprofile-instr-generate");
+        return pgo_fail_in(err, binary->path, PGO_INCOMPATIBLE,
+                           "it is not instrumented; for this profile, build today's source with %s",
+                           subject->instr->flags & PGO_FLAG_IR ? "-fprofile-generate"
+                                                               : "-fprofile-instr-generate");
     uint64_t word = version_word(binary, err);
     if (!check_kind(binary, word, subject, err))
         return false;

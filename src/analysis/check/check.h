@@ -61,11 +61,11 @@ typedef struct pgo_check {
     double cured_counts;
 } pgo_check;
 
-bool pgo_check_soundness(pgo_check *check, pgo_error *err);
+bool pgo_check_soundness(pgo_check *check, pgo_failure *err);
 bool pgo_check_is_sound(const pgo_check *check);
 
 /* `build` was read for the subject, and outlives the check. */
-bool pgo_check_match(pgo_check *check, const pgo_build *build, pgo_error *err);
+bool pgo_check_match(pgo_check *check, const pgo_build *build, pgo_failure *err);
 void pgo_check_free(pgo_check *check);
 
 /* Each list has at most `top` rows. Failures go to out->err. */
@@ -76,9 +76,9 @@ void pgo_put_check_json(pgo_buffer *out, const pgo_check *check, size_t top);
 
 /* Sets all of `verdict` but its function, for one whose name the build has. */
 bool pgo_match_lines(const pgo_build *build, uint64_t md5, const pgo_view_body *body,
-                     pgo_mismatch *verdict, pgo_error *err);
+                     pgo_mismatch *verdict, pgo_failure *err);
 
 /* Fills in the cure from the mismatches, which are in the order of the view. */
-bool pgo_find_cure(pgo_check *check, pgo_error *err);
+bool pgo_find_cure(pgo_check *check, pgo_failure *err);
 
 #endif

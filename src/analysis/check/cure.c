@@ -23,7 +23,7 @@ static pgo_str place_of(pgo_str name)
     return parts.path.size ? parts.path : parts.mark;
 }
 
-static bool gather(const pgo_check *check, moves *all, pgo_error *err)
+static bool gather(const pgo_check *check, moves *all, pgo_failure *err)
 {
     size_t next = 0;
     for (size_t i = 0; i < check->subject->ran; i++) {
@@ -115,7 +115,7 @@ static size_t try_rule(moves *all, pgo_path_rule rule, bool marks_cured, pgo_buf
     return count;
 }
 
-bool pgo_find_cure(pgo_check *check, pgo_error *err)
+bool pgo_find_cure(pgo_check *check, pgo_failure *err)
 {
     moves all = {0};
     pgo_buffer room = {.err = err};

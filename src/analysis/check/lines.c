@@ -34,7 +34,7 @@ static int fit_of(const clues *all, const clue *c, int shift)
     return !pgo_map_find(&all->build->facts, fact) ? 0 : c->callee ? CALL_WORTH : 1;
 }
 
-static bool gather(clues *all, const pgo_view_body *body, pgo_error *err)
+static bool gather(clues *all, const pgo_view_body *body, pgo_failure *err)
 {
     const pgo_view_call *call = body->calls.items;
     size_t calls_left = body->calls.count, of_line = 0;
@@ -78,7 +78,7 @@ static void try_shift(const clues *all, int shift, int *best, pgo_mismatch *verd
 }
 
 bool pgo_match_lines(const pgo_build *build, uint64_t md5, const pgo_view_body *body,
-                     pgo_mismatch *verdict, pgo_error *err)
+                     pgo_mismatch *verdict, pgo_failure *err)
 {
     clues all = {build, md5};
     int doubt = 0, best = LEAST_GAIN - 1;

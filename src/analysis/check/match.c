@@ -62,7 +62,7 @@ static uint64_t symbol_key(const pgo_static_name *name, bool with_file)
                          pgo_hash_bytes(file.data, file.size) + with_file);
 }
 
-static bool index_stranger(matcher *m, size_t id, pgo_map *namesakes, pgo_error *err)
+static bool index_stranger(matcher *m, size_t id, pgo_map *namesakes, pgo_failure *err)
 {
     pgo_static_name name = pgo_split_static_name(m->build->functions.items[id].name);
     for (int with_file = 0; with_file <= (name.path.size != 0); with_file++) {
@@ -73,7 +73,7 @@ static bool index_stranger(matcher *m, size_t id, pgo_map *namesakes, pgo_error 
     return true;
 }
 
-static bool index_strangers(matcher *m, pgo_error *err)
+static bool index_strangers(matcher *m, pgo_failure *err)
 {
     const pgo_view *view = &m->subject->view;
     pgo_map known = {0}, namesakes = {0};
@@ -167,7 +167,7 @@ static void find_elsewhere(const matcher *m, pgo_mismatch *verdict)
     }
 }
 
-static bool judge(matcher *m, const pgo_view_function *f, pgo_mismatch *verdict, pgo_error *err)
+static bool judge(matcher *m, const pgo_view_function *f, pgo_mismatch *verdict, pgo_failure *err)
 {
     uint64_t md5 = pgo_subject_md5(m->subject, f);
     const pgo_built_function *built = find_named(m, f, md5);
@@ -182,7 +182,7 @@ static bool judge(matcher *m, const pgo_view_function *f, pgo_mismatch *verdict,
     return pgo_ok(err);
 }
 
-static bool tally(pgo_check *check, pgo_mismatch verdict, pgo_error *err)
+static bool tally(pgo_check *check, pgo_mismatch verdict, pgo_failure *err)
 {
     double lost = verdict.standing == PGO_MATCHED ? 0 : verdict.counts;
     check->functions[verdict.standing]++;
@@ -201,7 +201,7 @@ static int by_standing_and_falling_counts(const void *left, const void *right)
     return (a->function > b->function) - (a->function < b->function);
 }
 
-bool pgo_check_match(pgo_check *check, const pgo_build *build, pgo_error *err)
+bool pgo_check_match(pgo_check *check, const pgo_build *build, pgo_failure *err)
 {
     matcher m = {check->subject, check->build = build};
     pgo_index_reserve(&m.by_md5, build->functions.count, err);
@@ -213,11 +213,11 @@ bool pgo_check_match(pgo_check *check, const pgo_build *build, pgo_error *err)
             tally(check, verdict, err);
     /* What was found is there, but what was not may be in the file that is missing. */
     if (build->missing_debug_file && check->functions[PGO_CHANGED] + check->functions[PGO_GONE])
-        pgo_error_set(err, PGO_INVALID,
-                      "%s is absent or from another build, so functions that it describes cannot "
-                      "be told from changed or deleted ones; restore it, or put the build's .dwp "
-                      "file next to the binary",
-                      build->missing_debug_file);
+        pgo_failure_set(err, PGO_INVALID,
+                        "%s is absent or from another build, so functions that it describes cannot "
+                        "be told from changed or deleted ones; restore it, or put the build's .dwp "
+                        "file next to the binary",
+                        build->missing_debug_file);
     if (pgo_ok(err))
         pgo_find_cure(check, err);
     pgo_sort(check->mismatches.items, check->mismatches.count, sizeof verdict,

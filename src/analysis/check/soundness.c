@@ -196,7 +196,7 @@ static void find_nameless_targets(pgo_check *check, pgo_buffer *text)
     add(check, (pgo_finding){"nameless-targets", .culprit = worst->name}, text);
 }
 
-bool pgo_check_soundness(pgo_check *check, pgo_error *err)
+bool pgo_check_soundness(pgo_check *check, pgo_failure *err)
 {
     pgo_buffer text = {.err = err};
     find_emptiness(check, &text);

@@ -18,10 +18,10 @@ typedef struct differ {
     uint64_t *nexts;                 /* for each old function that ran: see chain_unpaired */
     bool *is_paired;                 /* likewise */
     const pgo_view_function **mates; /* for each new function that ran: an old one, or NULL */
-    pgo_error *err;
+    pgo_failure *err;
 } differ;
 
-static bool check_kinds(const pgo_subject *const *sides, pgo_error *err)
+static bool check_kinds(const pgo_subject *const *sides, pgo_failure *err)
 {
     for (int side = 0; side < 2; side++)
         if (!sides[side]->ran)
@@ -268,7 +268,7 @@ static bool has_moved_paths(const pgo_changes *vanished, const pgo_changes *appe
     return false;
 }
 
-bool pgo_diff_compute(pgo_diff *diff, pgo_error *err)
+bool pgo_diff_compute(pgo_diff *diff, pgo_failure *err)
 {
     if (!check_kinds(diff->sides, err))
         return false;

@@ -40,7 +40,7 @@ typedef struct pgo_diff {
     pgo_arena arena;
 } pgo_diff;
 
-bool pgo_diff_compute(pgo_diff *diff, pgo_error *err);
+bool pgo_diff_compute(pgo_diff *diff, pgo_failure *err);
 void pgo_diff_free(pgo_diff *diff);
 
 /* Each list has at most `top` rows. Failures go to out->err. */

@@ -192,7 +192,7 @@ static void rebalance(blender *b)
 
 /* Weights are whole numbers. They keep the sum as large as that of all runs, unless rounding then
  * costs too much. */
-static bool round_weights(blender *b, double goal, pgo_error *err)
+static bool round_weights(blender *b, double goal, pgo_failure *err)
 {
     for (unsigned scale = 1; scale <= MAX_SCALE; scale *= 4) {
         if (scale * b->runs->total > 0x1p62)
@@ -207,7 +207,7 @@ static bool round_weights(blender *b, double goal, pgo_error *err)
     return false;
 }
 
-static bool blend(blender *b, double goal, pgo_error *err)
+static bool blend(blender *b, double goal, pgo_failure *err)
 {
     size_t next_rating = 0, next_measuring = 0;
     while (b->used + 1 < b->count) {
@@ -233,7 +233,7 @@ static bool blend(blender *b, double goal, pgo_error *err)
     return false;
 }
 
-bool pgo_runs_blend(pgo_runs *runs, double goal, pgo_error *err)
+bool pgo_runs_blend(pgo_runs *runs, double goal, pgo_failure *err)
 {
     blender b = {runs,
                  PGO_NEW(candidate, runs->count, err),

@@ -61,7 +61,7 @@ static void choose_greedily(coverer *c)
     }
 }
 
-bool pgo_runs_cover(pgo_runs *runs, pgo_error *err)
+bool pgo_runs_cover(pgo_runs *runs, pgo_failure *err)
 {
     coverer c = {PGO_NEW(uint32_t, runs->counter_count, err)};
     if (c.times && PGO_RESERVE(&c.heap, runs->count, err) &&

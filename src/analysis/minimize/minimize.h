@@ -42,17 +42,18 @@ static inline double pgo_run_share(const pgo_runs *runs, const pgo_run *run)
 }
 
 /* Warns of each invalid input. Free the runs whether or not this succeeds. */
-bool pgo_runs_read(pgo_runs *runs, unsigned threads, const pgo_observer *observer, pgo_error *err);
+bool pgo_runs_read(pgo_runs *runs, unsigned threads, const pgo_observer *observer,
+                   pgo_failure *err);
 void pgo_runs_free(pgo_runs *runs);
 
 /* Chooses a small subset that reaches every counter, and from which no run can be spared. */
-bool pgo_runs_cover(pgo_runs *runs, pgo_error *err);
+bool pgo_runs_cover(pgo_runs *runs, pgo_failure *err);
 
 /* Chooses a small, weighted subset whose sum overlaps that of all runs by `goal` or more. */
-bool pgo_runs_blend(pgo_runs *runs, double goal, pgo_error *err);
+bool pgo_runs_blend(pgo_runs *runs, double goal, pgo_failure *err);
 
 /* Fills in what is said about the subset, from the weights. */
-bool pgo_runs_assess(pgo_runs *runs, pgo_error *err);
+bool pgo_runs_assess(pgo_runs *runs, pgo_failure *err);
 
 /* The subset, as `merge -f` reads it. Here and below, failures go to out->err. */
 void pgo_put_run_list(pgo_buffer *out, const pgo_runs *runs);

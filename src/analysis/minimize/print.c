@@ -10,15 +10,15 @@ void pgo_put_run_list(pgo_buffer *out, const pgo_runs *runs)
         if (!run->weight)
             continue;
         if (run->input->stream)
-            pgo_error_set(out->err, PGO_INVALID,
-                          "%s: a list cannot name a pipe, which is read only once; save the run to "
-                          "a file, or use --json",
-                          path.data);
+            pgo_failure_set_in(
+                out->err, path.data, PGO_INVALID,
+                "a list cannot name a pipe, which is read only once; save the run to "
+                "a file, or use --json");
         if (strchr(path.data, '\n') || pgo_is_blank(path.data[path.size - 1]))
-            pgo_error_set(out->err, PGO_INVALID,
-                          "'%s': a list cannot hold a path with a line break or a final blank; "
-                          "rename the file, or use --json",
-                          path.data);
+            pgo_failure_set(out->err, PGO_INVALID,
+                            "'%s': a list cannot hold a path with a line break or a final blank; "
+                            "rename the file, or use --json",
+                            path.data);
         /* After a weight, any path is only a path. */
         if (run->weight > 1 || strchr(path.data, ',') || path.data[0] == '#' ||
             pgo_is_blank(path.data[0]))
@@ -38,7 +38,7 @@ static int by_falling_worth(const void *left, const void *right)
 }
 
 /* An owned, shallow copy. */
-static pgo_run *ranked(const pgo_runs *runs, pgo_error *err)
+static pgo_run *ranked(const pgo_runs *runs, pgo_failure *err)
 {
     pgo_run *copy = PGO_NEW(pgo_run, runs->count, err);
     if (copy) {

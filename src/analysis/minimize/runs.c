@@ -8,7 +8,7 @@
 #include "sample/read.h"
 
 /* The merge has found where each count is to be added, and that place identifies the counter. */
-static bool overhear(void *context, const pgo_stage *stage, pgo_error *err)
+static bool overhear(void *context, const pgo_stage *stage, pgo_failure *err)
 {
     pgo_run *run = &((pgo_runs *)context)->items[stage->input];
     if (!PGO_RESERVE(&run->reached, stage->counts.count + 8 * stage->bits.count, err))
@@ -26,7 +26,7 @@ static bool overhear(void *context, const pgo_stage *stage, pgo_error *err)
 }
 
 static bool read_instrumented(pgo_runs *runs, unsigned threads, const pgo_observer *observer,
-                              pgo_error *err)
+                              pgo_failure *err)
 {
     const pgo_instr_merge_options options = {threads, observer, .as_text = true,
                                              .overhear = overhear, .overhear_context = runs};
@@ -41,7 +41,7 @@ static bool read_instrumented(pgo_runs *runs, unsigned threads, const pgo_observ
 typedef struct sample_walk {
     pgo_run *run;
     uint64_t *md5s; /* by a name's id; 0 until needed */
-    pgo_error *err;
+    pgo_failure *err;
 } sample_walk;
 
 /* Gives the key of the node, whose caller has `key`. */
@@ -76,7 +76,7 @@ static const char *kind_of(const pgo_sample_profile *profile)
                                 : NULL;
 }
 
-static bool read_sampled_run(void *context, unsigned worker, size_t index, pgo_error *err)
+static bool read_sampled_run(void *context, unsigned worker, size_t index, pgo_failure *err)
 {
     (void)worker;
     pgo_runs *runs = context;
@@ -102,7 +102,7 @@ static bool read_sampled_run(void *context, unsigned worker, size_t index, pgo_e
     return pgo_ok(err) || pgo_input_reject(input, err);
 }
 
-static bool read_sampled(pgo_runs *runs, unsigned threads, pgo_error *err)
+static bool read_sampled(pgo_runs *runs, unsigned threads, pgo_failure *err)
 {
     pgo_parallel(threads, runs->inputs.list.count, read_sampled_run, runs, err);
     const pgo_input *first = NULL;
@@ -130,7 +130,7 @@ typedef struct numbering {
 } numbering;
 
 /* A file may have a function twice, once for each library that has it. */
-static bool number_run(numbering *n, pgo_run *run, uint32_t index, pgo_error *err)
+static bool number_run(numbering *n, pgo_run *run, uint32_t index, pgo_failure *err)
 {
     size_t kept = 0;
     for (size_t i = 0; i < run->reached.count; i++) {
@@ -152,7 +152,7 @@ static bool number_run(numbering *n, pgo_run *run, uint32_t index, pgo_error *er
     return true;
 }
 
-static bool number_counters(pgo_runs *runs, pgo_error *err)
+static bool number_counters(pgo_runs *runs, pgo_failure *err)
 {
     numbering n = {0};
     for (size_t i = 0; i < runs->count && number_run(&n, &runs->items[i], (uint32_t)i, err); i++)
@@ -196,7 +196,7 @@ static int by_path(const void *left, const void *right)
     return order ? order : pgo_compare(a->weight, b->weight);
 }
 
-bool pgo_runs_read(pgo_runs *runs, unsigned threads, const pgo_observer *observer, pgo_error *err)
+bool pgo_runs_read(pgo_runs *runs, unsigned threads, const pgo_observer *observer, pgo_failure *err)
 {
     bool is_sampled;
     pgo_sort(runs->inputs.list.items, runs->inputs.list.count, sizeof(pgo_input), by_path);
@@ -226,7 +226,7 @@ void pgo_runs_free(pgo_runs *runs)
     pgo_inputs_free(&runs->inputs);
 }
 
-bool pgo_runs_assess(pgo_runs *runs, pgo_error *err)
+bool pgo_runs_assess(pgo_runs *runs, pgo_failure *err)
 {
     double *sums = PGO_NEW(double, runs->counter_count, err), total = 0;
     bool *is_reached = PGO_NEW(bool, runs->counter_count, err);

@@ -3,7 +3,7 @@
 #include "base/map.h"
 
 uint64_t pgo_order_fault_area(const pgo_function_order *order, const pgo_temporal_trace *traces,
-                              size_t count, pgo_error *err)
+                              size_t count, pgo_failure *err)
 {
     pgo_map pages = {0};
     for (size_t i = 0; i < order->count; i++) {

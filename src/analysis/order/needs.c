@@ -60,7 +60,7 @@ static uint64_t need_at(uint64_t at, uint64_t count, double first, double last)
 
 /* Finds the function, or adds it with a row of zeros. */
 static pgo_needed_function *function_of(pgo_needs *needs, pgo_map *numbers, uint64_t md5,
-                                        pgo_error *err)
+                                        pgo_failure *err)
 {
     uint64_t *number = pgo_map_insert(numbers, md5, err);
     if (number && *number == 0) {
@@ -74,7 +74,7 @@ static pgo_needed_function *function_of(pgo_needs *needs, pgo_map *numbers, uint
     return number ? &needs->functions.items[*number - 1] : NULL;
 }
 
-static bool add_traces(pgo_needs *needs, const ranked_trace *ranked, size_t count, pgo_error *err)
+static bool add_traces(pgo_needs *needs, const ranked_trace *ranked, size_t count, pgo_failure *err)
 {
     double sum = 0;
     for (size_t t = 0; t < pgo_min(count, PGO_MAX_NEEDS); t++)
@@ -104,7 +104,7 @@ static bool add_traces(pgo_needs *needs, const ranked_trace *ranked, size_t coun
 }
 
 bool pgo_needs_measure(pgo_needs *needs, const pgo_temporal_trace *traces, size_t count,
-                       pgo_error *err)
+                       pgo_failure *err)
 {
     ranked_trace *ranked = PGO_NEW(ranked_trace, count, err);
     if (!ranked)

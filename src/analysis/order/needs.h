@@ -9,7 +9,7 @@
 
 enum {
     PGO_NEED_BLOCK = 64,     /* rows are padded to a multiple of this, for vector code */
-    PGO_MAX_NEEDS = 512,    /* further traces only tell how early a function runs */
+    PGO_MAX_NEEDS = 512,     /* further traces only tell how early a function runs */
     PGO_NEED_FRACTION = 256, /* a byte of a row counts this many times in the fields below */
 };
 
@@ -30,7 +30,7 @@ typedef struct pgo_needs {
 
 /* Start `needs` at zero, and free it whether or not this succeeds. */
 bool pgo_needs_measure(pgo_needs *needs, const pgo_temporal_trace *traces, size_t count,
-                       pgo_error *err);
+                       pgo_failure *err);
 void pgo_needs_free(pgo_needs *needs);
 
 #endif

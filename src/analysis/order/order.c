@@ -174,7 +174,7 @@ static void fill_page(packer *p, size_t size)
 }
 
 bool pgo_order_functions(const pgo_temporal_trace *traces, size_t count, pgo_function_order *order,
-                         pgo_error *err)
+                         pgo_failure *err)
 {
     pgo_needs needs = {0};
     if (pgo_needs_measure(&needs, traces, count, err) &&

@@ -15,12 +15,12 @@ typedef PGO_VEC(uint64_t) pgo_function_order;
 
 /* Lists each function of the traces once. The order of the traces makes no difference. */
 bool pgo_order_functions(const pgo_temporal_trace *traces, size_t count, pgo_function_order *order,
-                         pgo_error *err);
+                         pgo_failure *err);
 
 /* The area under the page-fault curves of `traces`: the sum, over each call of a function in
  * `order`, of the pages that its trace has touched by then. */
 uint64_t pgo_order_fault_area(const pgo_function_order *order, const pgo_temporal_trace *traces,
-                              size_t count, pgo_error *err);
+                              size_t count, pgo_failure *err);
 
 /* A linker's order file, as LLVM writes it, or the same as JSON. The last `test_count` traces only
  * rate the order. */

@@ -26,7 +26,7 @@ static void add_sums(pgo_overlap_amounts *sums, const pgo_record *record)
 
 static bool sum_profile(pgo_source *source, const pgo_input *input,
                         const pgo_instr_overlap_options *options, pgo_overlap_amounts *sums,
-                        pgo_error *err)
+                        pgo_failure *err)
 {
     pgo_instr_reader reader = {0};
     if (pgo_input_open(input, source, err) &&
@@ -36,7 +36,7 @@ static bool sum_profile(pgo_source *source, const pgo_input *input,
                 pgo_is_cs_hash(reader.record.hash) == options->context_sensitive)
                 add_sums(sums, &reader.record);
     pgo_instr_reader_close(&reader);
-    pgo_error_within(err, "%s", input->path);
+    pgo_failure_in(err, input->path);
     return pgo_ok(err);
 }
 
@@ -117,7 +117,7 @@ static uint64_t namesake_key(const pgo_record *first, uint64_t hash)
     return pgo_hash_pair((uintptr_t)first, hash);
 }
 
-static bool list_namesakes(lookup *base, pgo_error *err)
+static bool list_namesakes(lookup *base, pgo_failure *err)
 {
     for (size_t i = 0; i < base->profile->functions.count; i++) {
         const pgo_record *first = base->profile->functions.items[i].records;

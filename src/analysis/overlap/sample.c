@@ -165,20 +165,19 @@ static int by_falling_weight(const void *left, const void *right)
 }
 
 /* Every later sum is at most that of these two, so none wraps. */
-static bool add_up(pgo_sample_overlap *o, const pgo_sample_contexts lists[2], pgo_error *err)
+static bool add_up(pgo_sample_overlap *o, const pgo_sample_contexts lists[2], pgo_failure *err)
 {
     uint64_t *sums = o->whole.samples;
     for (int side = 0; side < 2; side++)
         for (size_t i = 0; i < lists[side].count; i++)
             sums[side] = weigh(&lists[side].items[i]->node, 0, (bulk){sums[side]}).sum;
     return pgo_add_saturating(sums[PGO_BASE], sums[PGO_TEST]) < UINT64_MAX ||
-           pgo_fail(err, PGO_UNSUPPORTED,
-                    "%s: Counter overflow: the counts of the two profiles add up past 2^64, so "
-                    "their shares mean nothing; merge with smaller weights",
-                    o->paths[sums[PGO_TEST] > sums[PGO_BASE]]);
+           pgo_fail_in(err, o->paths[sums[PGO_TEST] > sums[PGO_BASE]], PGO_UNSUPPORTED,
+                       "Counter overflow: the counts of the two profiles add up past 2^64, so "
+                       "their shares mean nothing; merge with smaller weights");
 }
 
-static bool compare_lists(comparer *c, const pgo_sample_contexts lists[2], pgo_error *err)
+static bool compare_lists(comparer *c, const pgo_sample_contexts lists[2], pgo_failure *err)
 {
     pgo_sample_overlap *o = c->overlap;
     for (size_t i = 0; i < lists[PGO_TEST].count; i++) {
@@ -201,7 +200,7 @@ static bool compare_lists(comparer *c, const pgo_sample_contexts lists[2], pgo_e
     return pgo_ok(err);
 }
 
-static bool read_side(void *context, unsigned worker, size_t side, pgo_error *err)
+static bool read_side(void *context, unsigned worker, size_t side, pgo_failure *err)
 {
     (void)worker;
     comparer *c = context;
@@ -212,12 +211,12 @@ static bool read_side(void *context, unsigned worker, size_t side, pgo_error *er
         c->overlap->made_summary[side] = !c->files[side].has_summary;
         pgo_sample_ensure_summary(profile, c->options->grouping, &c->files[side], err);
     }
-    pgo_error_within(err, "%s", c->overlap->paths[side]);
+    pgo_failure_in(err, c->overlap->paths[side]);
     c->hot[side] = pgo_sample_threshold_count(&c->files[side].summary, c->options->hot);
     return pgo_ok(err);
 }
 
-static bool read_both(comparer *c, pgo_error *err)
+static bool read_both(comparer *c, pgo_failure *err)
 {
     pgo_sample_profile **profiles = c->overlap->profiles;
     profiles[PGO_BASE] = pgo_sample_new(NULL, err);
@@ -241,7 +240,7 @@ static bool read_both(comparer *c, pgo_error *err)
 }
 
 bool pgo_sample_compare(pgo_sample_overlap *overlap, pgo_source sources[2],
-                        const pgo_sample_overlap_options *options, pgo_error *err)
+                        const pgo_sample_overlap_options *options, pgo_failure *err)
 {
     comparer c = {overlap, options, sources, .name = {.err = err}};
     pgo_sample_contexts lists[2] = {0};

@@ -49,7 +49,7 @@ typedef struct pgo_sample_overlap_options {
 
 /* Compares two open inputs. `overlap` starts with only its paths set, and is freed either way. */
 bool pgo_sample_compare(pgo_sample_overlap *overlap, pgo_source sources[2],
-                        const pgo_sample_overlap_options *options, pgo_error *err);
+                        const pgo_sample_overlap_options *options, pgo_failure *err);
 void pgo_sample_overlap_free(pgo_sample_overlap *overlap);
 
 void pgo_put_sample_overlap(pgo_buffer *out, const pgo_sample_overlap *overlap, bool demangle);

@@ -14,7 +14,7 @@ typedef struct search {
     pgo_source_stack stack;
     size_t found;
     bool has_first_lines;
-    pgo_error *err;
+    pgo_failure *err;
 } search;
 
 static bool open_binary(search *s, const char *path, const pgo_observer *observer)
@@ -100,10 +100,9 @@ static void place_probe(search *s, const pgo_pseudo_probe *probe, pgo_str name)
 static void read_probes(search *s)
 {
     if (!pgo_binary_has_probes(s->binary)) {
-        pgo_error_set(s->err, PGO_INCOMPATIBLE,
-                      "%s: has no pseudo probes, but the profile counts probes; name the binary "
-                      "that was profiled",
-                      s->binary->path);
+        pgo_failure_set_in(s->err, s->binary->path, PGO_INCOMPATIBLE,
+                           "has no pseudo probes, but the profile counts probes; name the binary "
+                           "that was profiled");
         return;
     }
     pgo_probes *probes = pgo_probes_open(s->binary, s->err);
@@ -119,7 +118,7 @@ static void read_probes(search *s)
 }
 
 bool pgo_origins_read(pgo_origins *origins, const pgo_rollup *digest, const char *binary,
-                      const pgo_observer *observer, pgo_error *err)
+                      const pgo_observer *observer, pgo_failure *err)
 {
     const pgo_sample_profile *sample = digest->views[PGO_CURRENT]->sample;
     search s = {origins, digest, .err = err};
@@ -130,10 +129,9 @@ bool pgo_origins_read(pgo_origins *origins, const pgo_rollup *digest, const char
             for (uint32_t part = 0; part < s.ran.items[i]->part_count && pgo_ok(err); part++)
                 read_part(&s, &s.ran.items[i]->parts[part]);
     if (!s.found)
-        pgo_error_set(err, PGO_INCOMPATIBLE,
-                      "%s: has debug information for no function that ran; name the binary that "
-                      "was profiled, built with -g",
-                      binary);
+        pgo_failure_set_in(err, binary, PGO_INCOMPATIBLE,
+                           "has debug information for no function that ran; name the binary that "
+                           "was profiled, built with -g");
     else if (pgo_ok(err) && origins->by_probes)
         read_probes(&s);
     else if (pgo_ok(err) && sample && !s.has_first_lines)

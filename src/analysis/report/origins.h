@@ -23,7 +23,7 @@ typedef struct pgo_origins {
 
 /* Looks in the code of each function that ran. Fails if the binary describes none of them. */
 bool pgo_origins_read(pgo_origins *origins, const pgo_rollup *digest, const char *binary,
-                      const pgo_observer *observer, pgo_error *err);
+                      const pgo_observer *observer, pgo_failure *err);
 void pgo_origins_free(pgo_origins *origins);
 
 static inline pgo_origin pgo_origin_of(const pgo_origins *origins, uint32_t function)

@@ -7,7 +7,7 @@ typedef struct gathering {
     int side;
     pgo_index index;
     pgo_view_body body;
-    pgo_error *err;
+    pgo_failure *err;
 } gathering;
 
 static int by_position(const pgo_report_location *a, const pgo_report_location *b)
@@ -78,7 +78,8 @@ static void add_counted(gathering *g, const pgo_view_function *function)
 static void add_sampled(gathering *g, const pgo_sample_node *node)
 {
     for (uint32_t i = 0; i < node->lines.count; i++)
-        add(g, (pgo_report_location){g->row, .at = node->lines.items[i].at}, node->lines.items[i].count);
+        add(g, (pgo_report_location){g->row, .at = node->lines.items[i].at},
+            node->lines.items[i].count);
     for (uint32_t i = 0; i < node->targets.count; i++) {
         pgo_sample_target call = node->targets.items[i];
         add_call(g, (pgo_view_call){call.at, pgo_sample_name_str(call.name), call.count}, 0,
@@ -100,7 +101,7 @@ static void add_copies(gathering *g, const pgo_rollup_function *function)
 }
 
 bool pgo_places_gather(pgo_places *places, const pgo_sheet *sheet, size_t first, size_t end,
-                       pgo_error *err)
+                       pgo_failure *err)
 {
     gathering g = {places, &sheet->digest, (uint32_t)first, .err = err};
     for (; g.row < end; g.row++) {

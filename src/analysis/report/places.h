@@ -20,6 +20,6 @@ typedef PGO_VEC(pgo_report_location) pgo_places;
 
 /* Of the rows from `first` up to `end`. */
 bool pgo_places_gather(pgo_places *places, const pgo_sheet *sheet, size_t first, size_t end,
-                       pgo_error *err);
+                       pgo_failure *err);
 
 #endif

@@ -17,7 +17,7 @@ typedef struct builder {
     pgo_map node_of_call; /* parent and function -> one more than the node */
     known_context *chain; /* by depth, the last context that was met */
     uint64_t *hashes;     /* of the names of an instrumented view */
-    pgo_error *err;
+    pgo_failure *err;
 } builder;
 
 static uint64_t hash_of(const pgo_rollup *digest, pgo_str name)
@@ -174,7 +174,7 @@ static void add_sampled(builder *b, const pgo_view *view)
     free(b->chain);
 }
 
-static bool hash_names(void *context, unsigned worker, size_t task, pgo_error *err)
+static bool hash_names(void *context, unsigned worker, size_t task, pgo_failure *err)
 {
     (void)worker, (void)err;
     const builder *b = context;
@@ -259,7 +259,7 @@ static bool has_md5_names(const pgo_view *view)
 }
 
 bool pgo_rollup_build(pgo_rollup *digest, const pgo_view *now, const pgo_view *before,
-                      unsigned threads, pgo_error *err)
+                      unsigned threads, pgo_failure *err)
 {
     *digest =
         (pgo_rollup){.views = {now, before}, .by_md5 = has_md5_names(now) || has_md5_names(before)};

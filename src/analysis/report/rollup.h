@@ -54,7 +54,7 @@ typedef struct pgo_rollup {
 
 /* Both views are of one kind. Free the digest whether or not this succeeds. */
 bool pgo_rollup_build(pgo_rollup *digest, const pgo_view *now, const pgo_view *before,
-                      unsigned threads, pgo_error *err);
+                      unsigned threads, pgo_failure *err);
 void pgo_rollup_free(pgo_rollup *digest);
 
 /* PGO_ROLLUP_NONE if neither profile has that function. */

@@ -17,7 +17,7 @@ static uint64_t key_of(const pgo_rollup *digest, const uint64_t *counts)
 }
 
 /* Lists every function. */
-static bool rank(pgo_sheet *sheet, pgo_error *err)
+static bool rank(pgo_sheet *sheet, pgo_failure *err)
 {
     const pgo_rollup *digest = &sheet->digest;
     size_t count = digest->functions.count;
@@ -31,7 +31,7 @@ static bool rank(pgo_sheet *sheet, pgo_error *err)
 }
 
 /* No node outweighs its parent, so those above any weight are still a tree. */
-static bool fold_nodes(pgo_sheet *sheet, size_t most, pgo_error *err)
+static bool fold_nodes(pgo_sheet *sheet, size_t most, pgo_failure *err)
 {
     const pgo_rollup *digest = &sheet->digest;
     if (most == 0 || digest->nodes.count <= most)
@@ -48,7 +48,7 @@ static bool fold_nodes(pgo_sheet *sheet, size_t most, pgo_error *err)
 }
 
 /* Sets `row_of` to 1 for each function that the format shows. */
-static bool mark_shown(pgo_sheet *sheet, pgo_error *err)
+static bool mark_shown(pgo_sheet *sheet, pgo_failure *err)
 {
     const pgo_rollup *digest = &sheet->digest;
     pgo_render_format format = sheet->options->format;
@@ -79,7 +79,7 @@ static void drop_unmarked(pgo_sheet *sheet)
 }
 
 bool pgo_sheet_build(pgo_sheet *sheet, const pgo_subject *subject, const pgo_subject *baseline,
-                     const pgo_render_options *options, pgo_error *err)
+                     const pgo_render_options *options, pgo_failure *err)
 {
     *sheet = (pgo_sheet){options, subject, baseline};
     if ((!baseline || pgo_subjects_are_comparable(baseline, subject, err)) &&

@@ -18,7 +18,7 @@ typedef struct pgo_sheet {
 
 /* Free the sheet whether or not this succeeds. */
 bool pgo_sheet_build(pgo_sheet *sheet, const pgo_subject *subject, const pgo_subject *baseline,
-                     const pgo_render_options *options, pgo_error *err);
+                     const pgo_render_options *options, pgo_failure *err);
 void pgo_sheet_free(pgo_sheet *sheet);
 
 typedef struct pgo_sheet_row {

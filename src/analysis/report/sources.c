@@ -38,7 +38,7 @@ static bool find(const pgo_render_options *options, const pgo_source_file *file,
 }
 
 static void read_lines(pgo_source_files *files, pgo_source_file *file, const char *path,
-                       pgo_error *err)
+                       pgo_failure *err)
 {
     pgo_source source = {0};
     pgo_lines lines;
@@ -54,22 +54,21 @@ static void read_lines(pgo_source_files *files, pgo_source_file *file, const cha
     pgo_source_free(&source);
 }
 
-static void load(pgo_source_files *files, pgo_source_file *file, pgo_error *err)
+static void load(pgo_source_files *files, pgo_source_file *file, pgo_failure *err)
 {
     pgo_buffer path = {.err = err};
     struct stat status, binary;
     bool is_found = find(files->options, file, &path, &status) && pgo_ok(err);
     if (is_found && pgo_output_is_input(files->options->output, path.data)) {
-        pgo_error_set(err, PGO_INVALID,
-                      "%s: the report would replace this source; name another file for it",
-                      path.data);
+        pgo_failure_set_in(err, path.data, PGO_INVALID,
+                           "the report would replace this source; name another file for it");
     } else if (is_found) {
         file->is_newer =
             stat(files->options->binary, &binary) == 0 && status.st_mtime > binary.st_mtime;
         read_lines(files, file, path.data, err);
         if (!pgo_ok(err) && err->status != PGO_NO_MEMORY) {
-            pgo_warn(files->options->observer, "%s: %s", path.data, err->message);
-            pgo_error_clear(err);
+            pgo_warn(files->options->observer, "%s: %s", path.data, pgo_describe(err).message);
+            pgo_failure_clear(err);
             file->lines.count = 0;
         }
     }
@@ -77,7 +76,7 @@ static void load(pgo_source_files *files, pgo_source_file *file, pgo_error *err)
 }
 
 const pgo_source_file *pgo_source_file_of(pgo_source_files *files, pgo_origin origin,
-                                          pgo_error *err)
+                                          pgo_failure *err)
 {
     uint64_t hash = pgo_hash_bytes(origin.file.data, origin.file.size);
     pgo_probe probe = pgo_index_probe(&files->by_name, hash);

@@ -22,7 +22,7 @@ typedef struct pgo_source_files {
 
 /* Valid until the next call. NULL if memory ran out; a missing file is no failure. */
 const pgo_source_file *pgo_source_file_of(pgo_source_files *files, pgo_origin origin,
-                                          pgo_error *err);
+                                          pgo_failure *err);
 
 /* Says how many of those asked for were not found, if any. */
 void pgo_source_files_warn(const pgo_source_files *files);

@@ -143,7 +143,7 @@ static int by_heat(const void *a, const void *b)
 /* The hot functions are known only at the end, so for them all are kept. */
 static void rank(shower *s, uint64_t max)
 {
-    pgo_error *err = s->out->err;
+    pgo_failure *err = s->out->err;
     uint64_t top = s->options->top;
     if (s->has_floor && max <= s->floor)
         return;
@@ -350,7 +350,7 @@ bool pgo_instr_show(pgo_source *source, const char *path, const pgo_instr_show_o
                     pgo_buffer *out)
 {
     shower s = {.options = options, .out = out, .demangled.err = out->err};
-    pgo_error unread = {0};
+    pgo_failure unread = {0};
     bool with_symbols =
         options->call_targets || options->vtables || options->as_text || options->traces;
     if (pgo_instr_reader_open_as(&s.reader, source, with_symbols, options->sharing, &unread)) {
@@ -363,7 +363,7 @@ bool pgo_instr_show(pgo_source *source, const char *path, const pgo_instr_show_o
             take_record(&s);
     }
     if (!pgo_ok(&unread))
-        pgo_error_set(out->err, unread.status, "%s: %s", path, unread.message);
+        pgo_failure_set_in(out->err, path, unread.status, "%s", pgo_describe(&unread).message);
     else if (!options->as_text && !options->covered)
         put_summary(&s);
     if (s.reader.lacks_correlation)

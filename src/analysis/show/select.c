@@ -11,7 +11,7 @@ static bool name_holds(const pgo_view *view, const pgo_view_function *function, 
 }
 
 bool pgo_view_select(const pgo_view *view, const pgo_selection *selection, pgo_view_list *list,
-                     pgo_error *err)
+                     pgo_failure *err)
 {
     pgo_buffer name = {.err = err};
     pgo_str part = pgo_str_of(selection->name ? selection->name : "");

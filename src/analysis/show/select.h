@@ -19,6 +19,6 @@ typedef struct pgo_selection {
 typedef PGO_VEC(const pgo_view_function *) pgo_view_list;
 
 bool pgo_view_select(const pgo_view *view, const pgo_selection *selection, pgo_view_list *list,
-                     pgo_error *err);
+                     pgo_failure *err);
 
 #endif

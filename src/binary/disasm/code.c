@@ -15,7 +15,7 @@ struct pgo_code {
 };
 
 static bool cut_section(pgo_code *code, const pgo_section *section, const pgo_symbols *symbols,
-                        pgo_error *err)
+                        pgo_failure *err)
 {
     uint64_t start = section->address, end = pgo_add_saturating(start, section->stored.size);
     for (size_t i = pgo_symbols_from(symbols, start); start < end; i++) {
@@ -34,12 +34,11 @@ static bool is_stubs(pgo_str section)
     return pgo_str_starts(section, ".plt") || pgo_str_is(section, ".iplt");
 }
 
-pgo_code *pgo_code_new(const pgo_binary *binary, const pgo_symbols *symbols, pgo_error *err)
+pgo_code *pgo_code_new(const pgo_binary *binary, const pgo_symbols *symbols, pgo_failure *err)
 {
     if (binary->machine == PGO_MACHINE_OTHER) {
-        pgo_error_set(err, PGO_UNSUPPORTED,
-                      "%s: no disassembler for target; only x86 and AArch64 code can be decoded",
-                      binary->path);
+        pgo_failure_set_in(err, binary->path, PGO_UNSUPPORTED,
+                           "no disassembler for target; only x86 and AArch64 code can be decoded");
         return NULL;
     }
     pgo_code *code = PGO_NEW(pgo_code, 1, err);
@@ -68,7 +67,7 @@ void pgo_code_free(pgo_code *code)
     free(code);
 }
 
-static pgo_code_run *decode(pgo_machine machine, const stretch *piece, pgo_error *err)
+static pgo_code_run *decode(pgo_machine machine, const stretch *piece, pgo_failure *err)
 {
     PGO_VEC(pgo_instruction) list = {0};
     for (uint64_t at = 0; at < piece->end - piece->start;) {
@@ -89,7 +88,7 @@ static pgo_code_run *decode(pgo_machine machine, const stretch *piece, pgo_error
     return run;
 }
 
-const pgo_code_run *pgo_code_run_at(pgo_code *code, uint64_t address, pgo_error *err)
+const pgo_code_run *pgo_code_run_at(pgo_code *code, uint64_t address, pgo_failure *err)
 {
     size_t count = PGO_COUNT_THROUGH(&code->stretches, address);
     if (count == 0 || address >= code->stretches.items[count - 1].end)
@@ -109,7 +108,7 @@ size_t pgo_code_run_from(const pgo_code_run *run, uint64_t address)
     return pgo_count_through(run->instructions, run->count, sizeof(pgo_instruction), address - 1);
 }
 
-const pgo_instruction *pgo_code_at(pgo_code *code, uint64_t address, pgo_error *err)
+const pgo_instruction *pgo_code_at(pgo_code *code, uint64_t address, pgo_failure *err)
 {
     const pgo_code_run *run = pgo_code_run_at(code, address, err);
     if (!run)

@@ -113,8 +113,9 @@ static pgo_dwarf_shape read_shape(const pgo_dwarf_unit *unit, pgo_cursor *c, uin
         if (name == 0 && form == 0)
             break;
         if (shape.attribute_count == MAX_ATTRIBUTES) {
-            pgo_error_set(c->err, PGO_UNSUPPORTED,
-                          "abbreviation %" PRIu64 " has over %d attributes", code, MAX_ATTRIBUTES);
+            pgo_failure_set(c->err, PGO_UNSUPPORTED,
+                            "abbreviation %" PRIu64 " has over %d attributes", code,
+                            MAX_ATTRIBUTES);
             break;
         }
         pgo_dwarf_attribute next = {0, (uint16_t)form, field_of(name),
@@ -150,7 +151,7 @@ static pgo_dwarf_abbreviations *read_table(const pgo_dwarf_unit *unit, pgo_curso
 
 const pgo_dwarf_abbreviations *pgo_dwarf_abbreviations_at(pgo_debug *debug,
                                                           const pgo_dwarf_unit *unit,
-                                                          uint64_t offset, pgo_error *err)
+                                                          uint64_t offset, pgo_failure *err)
 {
     pgo_cursor c = pgo_binary_cursor(unit->binary, unit->sections.abbrev, err);
     if (!pgo_seek(&c, offset, ".debug_abbrev table"))

@@ -59,7 +59,7 @@ typedef struct pgo_dwarf_abbreviations {
 /* The table at `offset`, which units that share it decode once. */
 const pgo_dwarf_abbreviations *pgo_dwarf_abbreviations_at(pgo_debug *debug,
                                                           const pgo_dwarf_unit *unit,
-                                                          uint64_t offset, pgo_error *err);
+                                                          uint64_t offset, pgo_failure *err);
 
 uint8_t pgo_dwarf_form_width(const pgo_dwarf_unit *unit, uint64_t form);
 

@@ -40,8 +40,8 @@ static pgo_dwarf_value read_irregular(pgo_cursor *c, uint64_t form)
                                  (uint16_t)form};
     }
     default:
-        pgo_error_set(c->err, PGO_MALFORMED, "unknown attribute form %#" PRIx64 " at byte %zu",
-                      form, c->at);
+        pgo_failure_set(c->err, PGO_MALFORMED, "unknown attribute form %#" PRIx64 " at byte %zu",
+                        form, c->at);
         return (pgo_dwarf_value){0};
     }
 }
@@ -92,7 +92,7 @@ static const pgo_dwarf_shape *find_shape(const pgo_dwarf_abbreviations *table, u
     return count && table->items[count - 1].code == code ? &table->items[count - 1] : NULL;
 }
 
-pgo_dwarf_walk pgo_dwarf_walk_from(const pgo_dwarf_unit *unit, uint64_t offset, pgo_error *err)
+pgo_dwarf_walk pgo_dwarf_walk_from(const pgo_dwarf_unit *unit, uint64_t offset, pgo_failure *err)
 {
     pgo_str bytes = {unit->sections.info.data, unit->end};
     pgo_dwarf_walk walk = {.unit = unit, .cursor = pgo_binary_cursor(unit->binary, bytes, err)};
@@ -146,7 +146,7 @@ bool pgo_dwarf_read(pgo_dwarf_walk *walk, pgo_dwarf_entry *entry)
 }
 
 bool pgo_dwarf_entry_at(const pgo_dwarf_unit *unit, uint64_t offset, pgo_dwarf_entry *entry,
-                        pgo_error *err)
+                        pgo_failure *err)
 {
     pgo_dwarf_walk walk = pgo_dwarf_walk_from(unit, offset, err);
     if (!pgo_dwarf_next(&walk))
@@ -155,7 +155,7 @@ bool pgo_dwarf_entry_at(const pgo_dwarf_unit *unit, uint64_t offset, pgo_dwarf_e
 }
 
 uint64_t pgo_dwarf_table_item(const pgo_dwarf_unit *unit, pgo_str section, uint64_t base,
-                              uint64_t index, unsigned size, const char *what, pgo_error *err)
+                              uint64_t index, unsigned size, const char *what, pgo_failure *err)
 {
     pgo_cursor c = pgo_binary_cursor(unit->binary, section, err);
     pgo_seek(&c, pgo_add_saturating(base, pgo_mul_saturating(index, size)), what);
@@ -163,7 +163,7 @@ uint64_t pgo_dwarf_table_item(const pgo_dwarf_unit *unit, pgo_str section, uint6
 }
 
 pgo_str pgo_dwarf_value_string(const pgo_dwarf_unit *unit, const pgo_dwarf_value *value,
-                               pgo_error *err)
+                               pgo_failure *err)
 {
     /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): pgo_dwarf_has guards the values */
     uint64_t offset = value->number;
@@ -190,20 +190,20 @@ pgo_str pgo_dwarf_value_string(const pgo_dwarf_unit *unit, const pgo_dwarf_value
     return pgo_string_at(unit->sections.str, offset, ".debug_str string", err);
 }
 
-pgo_str pgo_dwarf_string(const pgo_dwarf_entry *entry, pgo_dwarf_field field, pgo_error *err)
+pgo_str pgo_dwarf_string(const pgo_dwarf_entry *entry, pgo_dwarf_field field, pgo_failure *err)
 {
     return pgo_dwarf_has(entry, field)
                ? pgo_dwarf_value_string(entry->unit, &entry->values[field], err)
                : (pgo_str){"", 0};
 }
 
-uint64_t pgo_dwarf_indexed_address(const pgo_dwarf_unit *unit, uint64_t index, pgo_error *err)
+uint64_t pgo_dwarf_indexed_address(const pgo_dwarf_unit *unit, uint64_t index, pgo_failure *err)
 {
     return pgo_dwarf_table_item(unit, unit->sections.addr, unit->addr_base, index,
                                 unit->address_size, ".debug_addr entry", err);
 }
 
-uint64_t pgo_dwarf_address(const pgo_dwarf_entry *entry, pgo_dwarf_field field, pgo_error *err)
+uint64_t pgo_dwarf_address(const pgo_dwarf_entry *entry, pgo_dwarf_field field, pgo_failure *err)
 {
     if (!pgo_dwarf_has(entry, field))
         return 0;
@@ -211,9 +211,9 @@ uint64_t pgo_dwarf_address(const pgo_dwarf_entry *entry, pgo_dwarf_field field, 
     if (value->form == DW_FORM_addr)
         return value->number;
     if (value->form == DW_FORM_block) {
-        pgo_error_set(err, PGO_UNSUPPORTED,
-                      "a code address is given as an expression; compile without "
-                      "-minimize-addr-in-v5=Expressions");
+        pgo_failure_set(err, PGO_UNSUPPORTED,
+                        "a code address is given as an expression; compile without "
+                        "-minimize-addr-in-v5=Expressions");
         return 0;
     }
     if (value->form == FORM_LLVM_ADDRX_OFFSET)
@@ -223,7 +223,7 @@ uint64_t pgo_dwarf_address(const pgo_dwarf_entry *entry, pgo_dwarf_field field, 
 }
 
 /* Reads the entry that `from` completes. False if there is none in this file. */
-static bool follow(const pgo_dwarf_entry *from, pgo_dwarf_entry *to, pgo_error *err)
+static bool follow(const pgo_dwarf_entry *from, pgo_dwarf_entry *to, pgo_failure *err)
 {
     pgo_dwarf_field field =
         pgo_dwarf_has(from, PGO_AT_SPECIFICATION) ? PGO_AT_SPECIFICATION : PGO_AT_ORIGIN;
@@ -238,7 +238,7 @@ static bool follow(const pgo_dwarf_entry *from, pgo_dwarf_entry *to, pgo_error *
            pgo_dwarf_entry_at(&unit->family.items[count - 1], reference.number, to, err);
 }
 
-pgo_dwarf_declaration pgo_dwarf_declaration_of(const pgo_dwarf_entry *entry, pgo_error *err)
+pgo_dwarf_declaration pgo_dwarf_declaration_of(const pgo_dwarf_entry *entry, pgo_failure *err)
 {
     pgo_dwarf_declaration found = {.name = {"", 0}};
     pgo_dwarf_entry referred;

@@ -29,7 +29,7 @@ typedef struct pgo_dwarf_walk {
 } pgo_dwarf_walk;
 
 /* A walk over the entry at `offset` and all below it. */
-pgo_dwarf_walk pgo_dwarf_walk_from(const pgo_dwarf_unit *unit, uint64_t offset, pgo_error *err);
+pgo_dwarf_walk pgo_dwarf_walk_from(const pgo_dwarf_unit *unit, uint64_t offset, pgo_failure *err);
 
 /* False at the end, and on failure. */
 bool pgo_dwarf_next(pgo_dwarf_walk *walk);
@@ -38,7 +38,7 @@ bool pgo_dwarf_next(pgo_dwarf_walk *walk);
 bool pgo_dwarf_read(pgo_dwarf_walk *walk, pgo_dwarf_entry *entry);
 
 bool pgo_dwarf_entry_at(const pgo_dwarf_unit *unit, uint64_t offset, pgo_dwarf_entry *entry,
-                        pgo_error *err);
+                        pgo_failure *err);
 
 pgo_dwarf_value pgo_dwarf_read_form(const pgo_dwarf_unit *unit, pgo_cursor *c, uint64_t form);
 
@@ -53,16 +53,16 @@ static inline uint64_t pgo_dwarf_number(const pgo_dwarf_entry *entry, pgo_dwarf_
     return pgo_dwarf_has(entry, field) ? entry->values[field].number : 0;
 }
 
-pgo_str pgo_dwarf_string(const pgo_dwarf_entry *entry, pgo_dwarf_field field, pgo_error *err);
-uint64_t pgo_dwarf_address(const pgo_dwarf_entry *entry, pgo_dwarf_field field, pgo_error *err);
+pgo_str pgo_dwarf_string(const pgo_dwarf_entry *entry, pgo_dwarf_field field, pgo_failure *err);
+uint64_t pgo_dwarf_address(const pgo_dwarf_entry *entry, pgo_dwarf_field field, pgo_failure *err);
 
 pgo_str pgo_dwarf_value_string(const pgo_dwarf_unit *unit, const pgo_dwarf_value *value,
-                               pgo_error *err);
-uint64_t pgo_dwarf_indexed_address(const pgo_dwarf_unit *unit, uint64_t index, pgo_error *err);
+                               pgo_failure *err);
+uint64_t pgo_dwarf_indexed_address(const pgo_dwarf_unit *unit, uint64_t index, pgo_failure *err);
 
 /* Item `index` of an array of `size`-byte numbers that starts at `base` in a section. */
 uint64_t pgo_dwarf_table_item(const pgo_dwarf_unit *unit, pgo_str section, uint64_t base,
-                              uint64_t index, unsigned size, const char *what, pgo_error *err);
+                              uint64_t index, unsigned size, const char *what, pgo_failure *err);
 
 /* What the source says of a function, which its entry may leave to others that it refers to. */
 typedef struct pgo_dwarf_declaration {
@@ -72,11 +72,11 @@ typedef struct pgo_dwarf_declaration {
     const pgo_dwarf_unit *file_unit; /* whose line table `file` indexes; NULL if there is no file */
 } pgo_dwarf_declaration;
 
-pgo_dwarf_declaration pgo_dwarf_declaration_of(const pgo_dwarf_entry *entry, pgo_error *err);
+pgo_dwarf_declaration pgo_dwarf_declaration_of(const pgo_dwarf_entry *entry, pgo_failure *err);
 
 /* Appends the addresses of an entry's code, without empty ranges and those that the linker
  * dropped. */
 bool pgo_dwarf_add_ranges(const pgo_dwarf_entry *entry, size_t owner, pgo_dwarf_ranges *ranges,
-                          pgo_error *err);
+                          pgo_failure *err);
 
 #endif

@@ -78,7 +78,7 @@ static void read_opcodes(line_table *table, pgo_cursor *c)
     int line_range = pgo_read_u8(c, "line range");
     table->opcode_base = pgo_read_u8(c, "opcode base");
     if (line_range == 0 || table->opcode_base == 0) {
-        pgo_error_set(c->err, PGO_MALFORMED, "line range or opcode base of 0 at byte %zu", c->at);
+        pgo_failure_set(c->err, PGO_MALFORMED, "line range or opcode base of 0 at byte %zu", c->at);
         return;
     }
     table->operand_counts = pgo_take(c, table->opcode_base - 1U, 1, "operand counts");
@@ -89,7 +89,7 @@ static void read_opcodes(line_table *table, pgo_cursor *c)
     }
 }
 
-static bool read_header(const pgo_dwarf_unit *owner, line_table *table, pgo_error *err)
+static bool read_header(const pgo_dwarf_unit *owner, line_table *table, pgo_failure *err)
 {
     /* The table's offsets need not be as wide as its unit's. */
     pgo_dwarf_unit unit = {.binary = owner->binary,
@@ -187,7 +187,7 @@ static sequence run_sequence(const line_table *table, pgo_cursor *c, pgo_dwarf_r
     return result;
 }
 
-static line_table *read_table(const pgo_dwarf_unit *unit, pgo_error *err)
+static line_table *read_table(const pgo_dwarf_unit *unit, pgo_failure *err)
 {
     line_table *table = PGO_NEW(line_table, 1, err);
     if (!table || !unit->has_lines || !read_header(unit, table, err))
@@ -216,7 +216,7 @@ void pgo_dwarf_lines_free(void *lines)
     free(table);
 }
 
-static const line_table *table_of(pgo_dwarf_unit *unit, pgo_error *err)
+static const line_table *table_of(pgo_dwarf_unit *unit, pgo_failure *err)
 {
     const line_table *table = unit->lines;
     if (table || !pgo_ok(err))
@@ -226,7 +226,7 @@ static const line_table *table_of(pgo_dwarf_unit *unit, pgo_error *err)
     return table;
 }
 
-static const pgo_dwarf_row *rows_of(const line_table *table, size_t index, pgo_error *err)
+static const pgo_dwarf_row *rows_of(const line_table *table, size_t index, pgo_failure *err)
 {
     pgo_dwarf_row *rows = table->rows[index];
     if (rows)
@@ -240,7 +240,7 @@ static const pgo_dwarf_row *rows_of(const line_table *table, size_t index, pgo_e
     return pgo_lazy_set(&table->rows[index], rows, free, err);
 }
 
-const pgo_dwarf_row *pgo_dwarf_row_at(pgo_dwarf_unit *unit, uint64_t address, pgo_error *err)
+const pgo_dwarf_row *pgo_dwarf_row_at(pgo_dwarf_unit *unit, uint64_t address, pgo_failure *err)
 {
     const line_table *table = table_of(unit, err);
     size_t through = table ? PGO_COUNT_THROUGH(&table->sequences, address) : 0;
@@ -255,7 +255,7 @@ const pgo_dwarf_row *pgo_dwarf_row_at(pgo_dwarf_unit *unit, uint64_t address, pg
     return &rows[pgo_count_through(rows + 1, found->row_count - 2, sizeof *rows, address)];
 }
 
-pgo_dwarf_file pgo_dwarf_file_at(pgo_dwarf_unit *unit, uint64_t number, pgo_error *err)
+pgo_dwarf_file pgo_dwarf_file_at(pgo_dwarf_unit *unit, uint64_t number, pgo_failure *err)
 {
     const line_table *table = table_of(unit, err);
     if (!table || number >= table->files.count)

@@ -10,7 +10,7 @@ typedef struct pgo_dwarf_row {
 } pgo_dwarf_row;
 
 /* The row for `address`, which another row follows; NULL if there is none, and on failure. */
-const pgo_dwarf_row *pgo_dwarf_row_at(pgo_dwarf_unit *unit, uint64_t address, pgo_error *err);
+const pgo_dwarf_row *pgo_dwarf_row_at(pgo_dwarf_unit *unit, uint64_t address, pgo_failure *err);
 
 typedef struct pgo_dwarf_file {
     pgo_str name;
@@ -18,7 +18,7 @@ typedef struct pgo_dwarf_file {
 } pgo_dwarf_file;
 
 /* All empty for a number that the table lacks. */
-pgo_dwarf_file pgo_dwarf_file_at(pgo_dwarf_unit *unit, uint64_t number, pgo_error *err);
+pgo_dwarf_file pgo_dwarf_file_at(pgo_dwarf_unit *unit, uint64_t number, pgo_failure *err);
 
 /* Frees what unit->lines holds. */
 void pgo_dwarf_lines_free(void *lines);

@@ -6,7 +6,7 @@ typedef struct collector {
     const pgo_dwarf_unit *unit;
     pgo_dwarf_ranges *ranges;
     uint32_t owner;
-    pgo_error *err;
+    pgo_failure *err;
 } collector;
 
 static uint64_t highest_address(const pgo_dwarf_unit *unit)
@@ -74,8 +74,8 @@ static void add_version_5_list(const collector *to, uint64_t offset)
             continue;
         }
         if (kind > DW_RLE_start_length)
-            pgo_error_set(to->err, PGO_MALFORMED, "unknown kind %u at byte %zu of .debug_rnglists",
-                          kind, c.at - 1);
+            pgo_failure_set(to->err, PGO_MALFORMED,
+                            "unknown kind %u at byte %zu of .debug_rnglists", kind, c.at - 1);
         bool is_index = kind < DW_RLE_offset_pair;
         uint64_t start = read_bound(unit, &c, is_index);
         if (kind == DW_RLE_base_address || kind == DW_RLE_base_addressx) {
@@ -97,7 +97,7 @@ static bool is_constant(uint16_t form)
 }
 
 bool pgo_dwarf_add_ranges(const pgo_dwarf_entry *entry, size_t owner, pgo_dwarf_ranges *ranges,
-                          pgo_error *err)
+                          pgo_failure *err)
 {
     const pgo_dwarf_unit *unit = entry->unit;
     collector to = {unit, ranges, (uint32_t)owner, err};

@@ -30,7 +30,7 @@ static void free_inlining(void *memory)
 static bool add_scope(inlining *tree, pgo_dwarf_walk *walk, uint32_t parent,
                       pgo_dwarf_ranges *ranges)
 {
-    pgo_error *err = walk->cursor.err;
+    pgo_failure *err = walk->cursor.err;
     pgo_dwarf_entry entry;
     if (!pgo_dwarf_read(walk, &entry) ||
         !pgo_dwarf_add_ranges(&entry, tree->scopes.count, ranges, err))
@@ -64,7 +64,7 @@ static bool read_scopes(inlining *tree, pgo_dwarf_walk walk, pgo_dwarf_ranges *r
 }
 
 /* Keeps `open` in order of owner. Ranges come nested, so the new one nearly always goes on top. */
-static bool open_range(pgo_dwarf_ranges *open, pgo_dwarf_range range, pgo_error *err)
+static bool open_range(pgo_dwarf_ranges *open, pgo_dwarf_range range, pgo_failure *err)
 {
     if (!PGO_RESERVE(open, open->count + 1, err))
         return false;
@@ -76,7 +76,7 @@ static bool open_range(pgo_dwarf_ranges *open, pgo_dwarf_range range, pgo_error 
 }
 
 /* Sweeps over sorted ranges, and gives each address to the last scope that covers it. */
-static void flatten(const pgo_dwarf_ranges *ranges, pgo_dwarf_ranges *innermost, pgo_error *err)
+static void flatten(const pgo_dwarf_ranges *ranges, pgo_dwarf_ranges *innermost, pgo_failure *err)
 {
     pgo_dwarf_ranges open = {0};
     uint64_t done = 0;
@@ -97,7 +97,7 @@ static void flatten(const pgo_dwarf_ranges *ranges, pgo_dwarf_ranges *innermost,
 }
 
 static const inlining *inlining_of(const pgo_dwarf_unit *unit, pgo_dwarf_function *function,
-                                   pgo_error *err)
+                                   pgo_failure *err)
 {
     inlining *tree = function->inlining;
     if (tree)
@@ -114,7 +114,7 @@ static const inlining *inlining_of(const pgo_dwarf_unit *unit, pgo_dwarf_functio
 
 static bool add_function(pgo_dwarf_pieces *pieces, pgo_dwarf_walk *walk)
 {
-    pgo_error *err = walk->cursor.err;
+    pgo_failure *err = walk->cursor.err;
     pgo_dwarf_entry entry;
     size_t before = pieces->described.count;
     if (!pgo_dwarf_read(walk, &entry) ||
@@ -132,7 +132,7 @@ static bool add_function(pgo_dwarf_pieces *pieces, pgo_dwarf_walk *walk)
     return PGO_PUSH(&pieces->functions, err, (pgo_dwarf_function){declared.name, walk->offset});
 }
 
-static pgo_dwarf_pieces *scan(const pgo_dwarf_unit *unit, pgo_error *err)
+static pgo_dwarf_pieces *scan(const pgo_dwarf_unit *unit, pgo_failure *err)
 {
     const uint32_t located = 1U << PGO_AT_LOW_PC | 1U << PGO_AT_RANGES;
     pgo_dwarf_pieces *pieces = PGO_NEW(pgo_dwarf_pieces, 1, err);
@@ -153,7 +153,7 @@ static pgo_dwarf_pieces *scan(const pgo_dwarf_unit *unit, pgo_error *err)
     return pieces;
 }
 
-const pgo_dwarf_pieces *pgo_dwarf_pieces_of(pgo_dwarf_unit *unit, pgo_error *err)
+const pgo_dwarf_pieces *pgo_dwarf_pieces_of(pgo_dwarf_unit *unit, pgo_failure *err)
 {
     const pgo_dwarf_pieces *pieces = unit->pieces;
     if (pieces)
@@ -175,7 +175,7 @@ void pgo_dwarf_pieces_free(void *pieces)
 }
 
 bool pgo_dwarf_add_frames(pgo_dwarf_unit *unit, uint64_t address, pgo_source_stack *stack,
-                          pgo_error *err)
+                          pgo_failure *err)
 {
     const pgo_dwarf_pieces *pieces = pgo_dwarf_pieces_of(unit, err);
     const pgo_dwarf_range *range =

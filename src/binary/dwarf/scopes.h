@@ -18,7 +18,7 @@ typedef struct pgo_dwarf_pieces {
 } pgo_dwarf_pieces;
 
 /* Scans the unit the first time. NULL on failure. */
-const pgo_dwarf_pieces *pgo_dwarf_pieces_of(pgo_dwarf_unit *unit, pgo_error *err);
+const pgo_dwarf_pieces *pgo_dwarf_pieces_of(pgo_dwarf_unit *unit, pgo_failure *err);
 
 /* Frees what unit->pieces holds. */
 void pgo_dwarf_pieces_free(void *pieces);
@@ -26,6 +26,6 @@ void pgo_dwarf_pieces_free(void *pieces);
 /* Appends the frames at `address`, but for the position in the last, and lowers stack->end to
  * where they change. */
 bool pgo_dwarf_add_frames(pgo_dwarf_unit *unit, uint64_t address, pgo_source_stack *stack,
-                          pgo_error *err);
+                          pgo_failure *err);
 
 #endif

@@ -7,7 +7,7 @@
 typedef struct linker {
     pgo_debug *debug;
     pgo_map units; /* id -> split unit */
-    pgo_error *err;
+    pgo_failure *err;
 } linker;
 
 static pgo_dwarf_sections split_sections(linker *l, const pgo_binary *file)
@@ -121,7 +121,7 @@ static pgo_dwarf_unit *find_unit(linker *l, const pgo_dwarf_unit *skeleton, cons
 }
 
 /* Whatever needs relocating stays in the executable. */
-static void join(pgo_dwarf_unit *skeleton, pgo_dwarf_unit *split, pgo_error *err)
+static void join(pgo_dwarf_unit *skeleton, pgo_dwarf_unit *split, pgo_failure *err)
 {
     pgo_dwarf_entry root;
     if (pgo_dwarf_entry_at(skeleton, skeleton->first_entry, &root, err))
@@ -163,7 +163,8 @@ static void add_default_package(linker *l, const pgo_debug_options *options)
     free(path);
 }
 
-bool pgo_dwarf_link_split_units(pgo_debug *debug, const pgo_debug_options *options, pgo_error *err)
+bool pgo_dwarf_link_split_units(pgo_debug *debug, const pgo_debug_options *options,
+                                pgo_failure *err)
 {
     linker l = {.debug = debug, .err = err};
     size_t skeletons = 0, missing = 0;

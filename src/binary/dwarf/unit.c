@@ -9,7 +9,7 @@ bool pgo_dwarf_section_is(const pgo_section *section, const char *name)
 }
 
 pgo_str pgo_dwarf_section(pgo_debug *debug, const pgo_binary *binary, const char *name,
-                          pgo_error *err)
+                          pgo_failure *err)
 {
     for (size_t i = 0; i < binary->section_count; i++)
         if (pgo_dwarf_section_is(&binary->sections[i], name))
@@ -23,10 +23,10 @@ void pgo_dwarf_evict(const pgo_dwarf_unit *unit)
     pgo_binary_evict(unit->binary, pgo_str_after(through_unit, unit->start));
 }
 
-bool pgo_dwarf_blame(const pgo_dwarf_unit *unit, pgo_error *err)
+bool pgo_dwarf_blame(const pgo_dwarf_unit *unit, pgo_failure *err)
 {
     if (!pgo_ok(err))
-        pgo_error_within(err, "DWARF unit at byte %" PRIu64 " of .debug_info", unit->start);
+        pgo_failure_at(err, "DWARF unit at byte %" PRIu64 " of .debug_info", unit->start);
     return pgo_binary_blame(unit->binary, err);
 }
 
@@ -79,7 +79,7 @@ static void find_split_bases(pgo_dwarf_unit *unit)
     unit->rnglists_base = unit->offset_size == 8 ? 20 : 12;
 }
 
-static bool read_root(pgo_dwarf_unit *unit, bool is_split, pgo_error *err)
+static bool read_root(pgo_dwarf_unit *unit, bool is_split, pgo_failure *err)
 {
     pgo_dwarf_entry root;
     if (!pgo_dwarf_entry_at(unit, unit->first_entry, &root, err))
@@ -115,7 +115,7 @@ static uint64_t lowest_code(const pgo_binary *binary)
 
 pgo_dwarf_units pgo_dwarf_read_units(pgo_debug *debug, const pgo_binary *binary,
                                      const pgo_dwarf_sections *sections, bool is_split,
-                                     pgo_error *err)
+                                     pgo_failure *err)
 {
     PGO_VEC(pgo_dwarf_unit) list = {0};
     pgo_cursor c = pgo_binary_cursor(binary, sections->info, err);

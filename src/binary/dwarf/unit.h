@@ -77,7 +77,7 @@ bool pgo_dwarf_section_is(const pgo_section *section, const char *name);
 
 /* The content of the first such section of `binary`; empty if there is none. */
 pgo_str pgo_dwarf_section(pgo_debug *debug, const pgo_binary *binary, const char *name,
-                          pgo_error *err);
+                          pgo_failure *err);
 
 /* Reads the length that opens a unit or a line table, and takes that much. */
 pgo_cursor pgo_dwarf_take_contribution(pgo_cursor *c, uint8_t *offset_size, const char *what);
@@ -85,15 +85,16 @@ pgo_cursor pgo_dwarf_take_contribution(pgo_cursor *c, uint8_t *offset_size, cons
 /* All units in sections->info but those of types. They live in the arena of `debug`. */
 pgo_dwarf_units pgo_dwarf_read_units(pgo_debug *debug, const pgo_binary *binary,
                                      const pgo_dwarf_sections *sections, bool is_split,
-                                     pgo_error *err);
+                                     pgo_failure *err);
 
 /* Finds the split unit of each skeleton, and warns of those that are missing. */
-bool pgo_dwarf_link_split_units(pgo_debug *debug, const pgo_debug_options *options, pgo_error *err);
+bool pgo_dwarf_link_split_units(pgo_debug *debug, const pgo_debug_options *options,
+                                pgo_failure *err);
 
 /* Lets the pages of the unit's entries leave memory, after a pass over all of them. */
 void pgo_dwarf_evict(const pgo_dwarf_unit *unit);
 
 /* Puts the unit and its file before a failure. Returns whether there is none. */
-bool pgo_dwarf_blame(const pgo_dwarf_unit *unit, pgo_error *err);
+bool pgo_dwarf_blame(const pgo_dwarf_unit *unit, pgo_failure *err);
 
 #endif

@@ -48,7 +48,7 @@ static void spread(search *s, uint32_t start, uint32_t arc)
     }
 }
 
-static bool grow_tree(search *s, pgo_arc spare, pgo_error *err)
+static bool grow_tree(search *s, pgo_arc spare, pgo_failure *err)
 {
     pgo_network *network = s->network;
     uint32_t count = network->node_count;
@@ -90,7 +90,7 @@ static void route(search *s, double unit)
     }
 }
 
-bool pgo_network_connect(pgo_network *network, pgo_arc spare, pgo_error *err)
+bool pgo_network_connect(pgo_network *network, pgo_arc spare, pgo_failure *err)
 {
     search searches[] = {{network, false}, {network, true}};
     if (grow_tree(&searches[0], spare, err) && grow_tree(&searches[1], spare, err)) {

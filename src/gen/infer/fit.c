@@ -47,7 +47,7 @@ static void weigh_ways(pgo_graph *graph, bool has_flows)
 }
 
 /* The weights depend on the flows, so the two are found in turns. */
-bool pgo_fit_samples(pgo_graph *graph, pgo_error *err)
+bool pgo_fit_samples(pgo_graph *graph, pgo_failure *err)
 {
     enum { TURNS = 3 };
     for (int turn = 0; turn < TURNS && pgo_ok(err); turn++) {
@@ -58,7 +58,7 @@ bool pgo_fit_samples(pgo_graph *graph, pgo_error *err)
     return pgo_ok(err);
 }
 
-bool pgo_fit_hearsay(pgo_graph *graph, const pgo_hearsay *hearsay, size_t count, pgo_error *err)
+bool pgo_fit_hearsay(pgo_graph *graph, const pgo_hearsay *hearsay, size_t count, pgo_failure *err)
 {
     pgo_arc *arcs = graph->network.arcs.items;
     weigh_blocks(graph, true);

@@ -13,10 +13,10 @@ typedef struct pgo_hearsay {
 } pgo_hearsay;
 
 /* The first fit, to the samples alone. */
-bool pgo_fit_samples(pgo_graph *graph, pgo_error *err);
+bool pgo_fit_samples(pgo_graph *graph, pgo_failure *err);
 
 /* A later one. */
-bool pgo_fit_hearsay(pgo_graph *graph, const pgo_hearsay *hearsay, size_t count, pgo_error *err);
+bool pgo_fit_hearsay(pgo_graph *graph, const pgo_hearsay *hearsay, size_t count, pgo_failure *err);
 
 /* How many samples bear on the flow of an entry: those of blocks that run about once a call. */
 double pgo_entry_evidence(const pgo_graph *graph, const pgo_crossing *entry);

@@ -128,7 +128,7 @@ static double improve(const leg *cycle, size_t length)
     return -slope * step;
 }
 
-bool pgo_network_solve(pgo_network *network, pgo_error *err)
+bool pgo_network_solve(pgo_network *network, pgo_failure *err)
 {
     size_t arcs = network->arcs.count, nodes = network->node_count;
     solver s = {network->arcs.items,

@@ -22,9 +22,9 @@ typedef struct pgo_network {
 
 /* Adds arcs like `spare` from and to node 0 until every node can reach every other, and then gives
  * every arc a small flow. */
-bool pgo_network_connect(pgo_network *network, pgo_arc spare, pgo_error *err);
+bool pgo_network_connect(pgo_network *network, pgo_arc spare, pgo_failure *err);
 
 /* Starts from the flows that are there, so a second call after small changes is quick. */
-bool pgo_network_solve(pgo_network *network, pgo_error *err);
+bool pgo_network_solve(pgo_network *network, pgo_failure *err);
 
 #endif

@@ -17,7 +17,7 @@ typedef struct builder {
     const pgo_program *program;
     PGO_VEC(item) items; /* by address */
     bool jumps_indirectly, has_cases;
-    pgo_error *err;
+    pgo_failure *err;
 } builder;
 
 static int by_address(const void *left, const void *right)
@@ -174,7 +174,7 @@ static bool add_ways_out(builder *b, const item *last)
 }
 
 bool pgo_graph_build(pgo_graph *graph, const pgo_program *program,
-                     const pgo_binary_function *function, const pgo_map *hits, pgo_error *err)
+                     const pgo_binary_function *function, const pgo_map *hits, pgo_failure *err)
 {
     builder b = {graph, program, .err = err};
     if (list_instructions(&b, function)) {

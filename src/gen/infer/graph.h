@@ -38,7 +38,7 @@ typedef struct pgo_graph {
 /* `hits` holds the samples at each address. An arc's cost is 0, or the penalty for a way that is
  * seldom taken; weighing the blocks is left to the caller. */
 bool pgo_graph_build(pgo_graph *graph, const pgo_program *program,
-                     const pgo_binary_function *function, const pgo_map *hits, pgo_error *err);
+                     const pgo_binary_function *function, const pgo_map *hits, pgo_failure *err);
 void pgo_graph_free(pgo_graph *graph);
 
 #endif

@@ -28,7 +28,7 @@ typedef struct planner {
     PGO_VEC(nesting) nestings; /* the functions first, by name */
     PGO_VEC(hot_call) calls;
     double least_worth;
-    pgo_error *err;
+    pgo_failure *err;
 } planner;
 
 static int by_name(const void *left, const void *right)
@@ -167,7 +167,7 @@ static bool nest_best(planner *p, uint64_t *room)
 }
 
 bool pgo_inline_hot_calls(pgo_sample_profile *profile, const pgo_functions *functions,
-                          unsigned percent, pgo_error *err)
+                          unsigned percent, pgo_failure *err)
 {
     planner p = {profile, .err = err};
     uint64_t room = 0;

@@ -14,6 +14,6 @@ enum { PGO_HOT_CALL_GROWTH = 10 };
 
 /* `profile` counts lines, and `percent` limits the growth of the code in `functions`. */
 bool pgo_inline_hot_calls(pgo_sample_profile *profile, const pgo_functions *functions,
-                          unsigned percent, pgo_error *err);
+                          unsigned percent, pgo_failure *err);
 
 #endif

@@ -33,7 +33,7 @@ typedef struct inference {
     pgo_map door_by_address;
     uint32_t *order; /* callees first */
     PGO_VEC(pgo_hearsay) hearsay;
-    pgo_error *err;
+    pgo_failure *err;
 } inference;
 
 static bool list_function_at(inference *self, uint64_t address)
@@ -45,7 +45,7 @@ static bool list_function_at(inference *self, uint64_t address)
            PGO_PUSH(&self->functions, self->err, part->function);
 }
 
-static bool fit_alone(void *context, unsigned worker, size_t task, pgo_error *err)
+static bool fit_alone(void *context, unsigned worker, size_t task, pgo_failure *err)
 {
     (void)worker;
     inference *self = context;
@@ -216,7 +216,8 @@ static uint64_t count_of(double flow)
     return (uint64_t)fmin(flow * COUNT_SCALE + 0.5, 0x1p62);
 }
 
-static void add_count(pgo_count_table *tally, uint64_t a, uint64_t b, uint64_t count, pgo_error *err)
+static void add_count(pgo_count_table *tally, uint64_t a, uint64_t b, uint64_t count,
+                      pgo_failure *err)
 {
     if (count)
         pgo_count_table_add(tally, 0, a, b, count, err);
@@ -259,7 +260,7 @@ static double shortfall_of(const inference *self)
 }
 
 bool pgo_infer_counts(const pgo_program *program, const pgo_map *hits, unsigned threads,
-                      pgo_counts *counts, double *shortfall, pgo_error *err)
+                      pgo_counts *counts, double *shortfall, pgo_failure *err)
 {
     inference self = {program, hits, .err = err,
                       .graphs = PGO_NEW(pgo_graph, program->functions.function_count, err)};

@@ -13,6 +13,6 @@
 /* From `hits`, the samples at each address, adds a range for each block that ran and a branch for
  * each call. `*shortfall` is how many times as many samples a good profile needs. */
 bool pgo_infer_counts(const pgo_program *program, const pgo_map *hits, unsigned threads,
-                      pgo_counts *counts, double *shortfall, pgo_error *err);
+                      pgo_counts *counts, double *shortfall, pgo_failure *err);
 
 #endif

@@ -46,7 +46,7 @@ static uint32_t leader_of(vertex *vertices, uint32_t v)
 }
 
 /* Kruskal's maximum spanning forest, of the calls within the cycle taken as undirected. */
-static bool span(graph *self, const uint32_t *members, uint32_t count, pgo_error *err)
+static bool span(graph *self, const uint32_t *members, uint32_t count, pgo_failure *err)
 {
     vertex *vertices = self->vertices;
     for (uint32_t i = 0; i < count; i++) {
@@ -96,7 +96,7 @@ static void list_forest(graph *self, uint32_t *list)
     }
 }
 
-static void place_cycle(graph *self, uint32_t head, bool sorts, pgo_error *err)
+static void place_cycle(graph *self, uint32_t head, bool sorts, pgo_failure *err)
 {
     uint32_t count = 0;
     do {
@@ -121,7 +121,7 @@ static uint32_t arrive(graph *self, uint32_t v, uint32_t from)
 }
 
 /* Tarjan's search for strongly connected components, without recursion. */
-static void search_from(graph *self, uint32_t start, bool sorts_cycles, pgo_error *err)
+static void search_from(graph *self, uint32_t start, bool sorts_cycles, pgo_failure *err)
 {
     for (uint32_t v = arrive(self, start, UINT32_MAX); v != UINT32_MAX;) {
         vertex *here = &self->vertices[v];
@@ -143,7 +143,7 @@ static void search_from(graph *self, uint32_t start, bool sorts_cycles, pgo_erro
 }
 
 uint32_t *pgo_call_order(const pgo_count_table *calls, uint32_t count, uint64_t least_weight,
-                         bool sorts_cycles, pgo_error *err)
+                         bool sorts_cycles, pgo_failure *err)
 {
     graph self = {.calls = calls,
                   .least_weight = least_weight,

@@ -21,10 +21,11 @@ typedef struct inliner {
 
 static bool list_functions(inliner *self)
 {
-    pgo_error *err = self->conversion->err;
+    pgo_failure *err = self->conversion->err;
     const pgo_trie_node *twigs = self->forest.twigs.items;
     uint32_t count = (uint32_t)self->forest.twigs.count;
-    uint32_t *number = PGO_NEW(uint32_t, pgo_sample_name_count(self->conversion->profile->names), err);
+    uint32_t *number =
+        PGO_NEW(uint32_t, pgo_sample_name_count(self->conversion->profile->names), err);
     self->function_of_name = number;
     for (uint32_t id = 1; number && id < count; id++)
         if (!number[twigs[id].name->id]++ && !PGO_PUSH(&self->functions, err, twigs[id].name))
@@ -39,7 +40,7 @@ static bool list_functions(inliner *self)
 /* The shallowest of a function's contexts becomes its base, so their order matters. */
 static bool list_twigs(inliner *self)
 {
-    pgo_error *err = self->conversion->err;
+    pgo_failure *err = self->conversion->err;
     const pgo_trie_node *twigs = self->forest.twigs.items;
     uint32_t count = (uint32_t)self->forest.twigs.count;
     uint32_t *at_depth = PGO_NEW(uint32_t, PGO_SAMPLE_MAX_DEPTH + 1, err);
@@ -85,12 +86,13 @@ static uint32_t *order_functions(inliner *self)
     for (uint32_t id = 1; id < self->forest.twigs.count; id++)
         if (twigs[id].parent)
             pgo_count_table_add(&calls, self->function_of_name[twigs[twigs[id].parent].name->id],
-                          self->function_of_name[twigs[id].name->id], 0,
-                          calls_to(&self->forest, id), self->conversion->err);
+                                self->function_of_name[twigs[id].name->id], 0,
+                                calls_to(&self->forest, id), self->conversion->err);
     pgo_count_table_sort(&calls, self->conversion->err);
-    uint32_t *order = pgo_call_order(&calls, (uint32_t)self->functions.count,
-                                     self->conversion->cold ? pgo_add_saturating(self->conversion->cold, 1) : 0,
-                                     self->options->sorts_cycles, self->conversion->err);
+    uint32_t *order =
+        pgo_call_order(&calls, (uint32_t)self->functions.count,
+                       self->conversion->cold ? pgo_add_saturating(self->conversion->cold, 1) : 0,
+                       self->options->sorts_cycles, self->conversion->err);
     pgo_count_table_free(&calls);
     return order;
 }
@@ -179,7 +181,8 @@ static bool inline_into(inliner *self, uint32_t base)
     bool ok = offer_callees(self, base);
     while (ok && self->heap.count && size < limit) {
         candidate callee = take_best(self);
-        pgo_trie_node *samples = &self->forest.twigs.items[self->forest.twigs.items[callee.twig].holds];
+        pgo_trie_node *samples =
+            &self->forest.twigs.items[self->forest.twigs.items[callee.twig].holds];
         if (!is_worth_inlining(self, callee, samples->node->attributes & PGO_SAMPLE_WAS_INLINED))
             continue;
         samples->is_inlined = true;

@@ -2,7 +2,7 @@
 
 #include "gen/symbolize/discriminator.h"
 
-uint64_t pgo_sizes_md5(pgo_sizes *sizes, const pgo_sample_name *name, pgo_error *err)
+uint64_t pgo_sizes_md5(pgo_sizes *sizes, const pgo_sample_name *name, pgo_failure *err)
 {
     while (sizes->md5s.count <= name->id)
         if (!PGO_PUSH(&sizes->md5s, err, 0))
@@ -19,7 +19,8 @@ static void add_bytes(pgo_sizes *sizes, uint32_t path, uint64_t bytes)
 }
 
 /* Leaves the bytes of each scope as its count. */
-static void weigh_scopes(pgo_conversion *conversion, const pgo_function_part *part, pgo_error *err)
+static void weigh_scopes(pgo_conversion *conversion, const pgo_function_part *part,
+                         pgo_failure *err)
 {
     pgo_walk walk = {&conversion->program, part->start, part->end - 1};
     for (const pgo_instruction *instruction; (instruction = pgo_walk_next(&walk, err));) {
@@ -29,15 +30,15 @@ static void weigh_scopes(pgo_conversion *conversion, const pgo_function_part *pa
     }
 }
 
-static void add_scope(pgo_sizes *sizes, uint32_t number, pgo_error *err)
+static void add_scope(pgo_sizes *sizes, uint32_t number, pgo_failure *err)
 {
     pgo_conversion *conversion = sizes->conversion;
     uint64_t bytes = pgo_count_table_at(&conversion->sources.scopes, number)->count;
     uint32_t path = 0;
     for (pgo_location at = 0; bytes && number;) {
         pgo_scope scope = pgo_sources_scope(&conversion->sources, number);
-        path =
-            pgo_count_table_add(&sizes->copies, path, pgo_sizes_md5(sizes, scope.name, err), at, 0, err);
+        path = pgo_count_table_add(&sizes->copies, path, pgo_sizes_md5(sizes, scope.name, err), at,
+                                   0, err);
         at = conversion->program.probes ? pgo_probe_location(scope.site) : scope.site;
         number = scope.caller;
     }
@@ -45,7 +46,7 @@ static void add_scope(pgo_sizes *sizes, uint32_t number, pgo_error *err)
 }
 
 /* A copy that has probes and no code was optimized away, so its size is known: nothing. */
-static void add_body(pgo_sizes *sizes, uint32_t number, pgo_error *err)
+static void add_body(pgo_sizes *sizes, uint32_t number, pgo_failure *err)
 {
     uint32_t path = 0;
     for (pgo_location at = 0; number != PGO_NO_PROBE_BODY;) {
@@ -58,7 +59,7 @@ static void add_body(pgo_sizes *sizes, uint32_t number, pgo_error *err)
 }
 
 /* Of the pieces of a function that was split, LLVM looks at the last. */
-static void add_bodies(pgo_sizes *sizes, pgo_error *err)
+static void add_bodies(pgo_sizes *sizes, pgo_failure *err)
 {
     pgo_conversion *conversion = sizes->conversion;
     const pgo_probe_body *bodies = conversion->probes.bodies.items;
@@ -85,11 +86,11 @@ static uint64_t rank_of(const pgo_sizes *sizes, uint32_t path)
     return pgo_frame_rank(frame->a, frame->b);
 }
 
-bool pgo_sizes_measure(pgo_sizes *sizes, pgo_error *err)
+bool pgo_sizes_measure(pgo_sizes *sizes, pgo_failure *err)
 {
     pgo_conversion *conversion = sizes->conversion;
-    if (!pgo_sources_prepare(&conversion->sources, conversion->hit.items, conversion->hit.count, conversion->options->threads,
-                             err))
+    if (!pgo_sources_prepare(&conversion->sources, conversion->hit.items, conversion->hit.count,
+                             conversion->options->threads, err))
         return false;
     for (size_t i = 0; i < conversion->hit.count; i++)
         for (uint32_t p = 0; p < conversion->hit.items[i]->part_count; p++)
@@ -121,7 +122,7 @@ bool pgo_size_search_add(pgo_sizes *sizes, pgo_size_search *search, const pgo_sa
                          pgo_location at)
 {
     uint32_t longer = pgo_count_table_find(&sizes->copies, search->path,
-                                     pgo_sizes_md5(sizes, name, sizes->conversion->err), at);
+                                           pgo_sizes_md5(sizes, name, sizes->conversion->err), at);
     if (!longer)
         return false;
     search->path = longer;
@@ -135,5 +136,6 @@ uint32_t pgo_size_search_result(const pgo_sizes *sizes, pgo_size_search search)
     while (!search.sized && (search.path = sizes->stand_in[search.path]))
         if (pgo_count_table_at(&sizes->copies, search.path)->count)
             search.sized = search.path;
-    return search.sized ? (uint32_t)(pgo_count_table_at(&sizes->copies, search.sized)->count - 1) : 0;
+    return search.sized ? (uint32_t)(pgo_count_table_at(&sizes->copies, search.sized)->count - 1)
+                        : 0;
 }

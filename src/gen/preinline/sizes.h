@@ -17,12 +17,12 @@ typedef struct pgo_sizes {
     PGO_VEC(uint64_t) md5s; /* by the id of a name; 0 until it is asked for */
 } pgo_sizes;
 
-/* Measures the functions that were hit. It uses up the conversion's sources, and of the rest only reads
- * the probes and adds names. */
-bool pgo_sizes_measure(pgo_sizes *sizes, pgo_error *err);
+/* Measures the functions that were hit. It uses up the conversion's sources, and of the rest only
+ * reads the probes and adds names. */
+bool pgo_sizes_measure(pgo_sizes *sizes, pgo_failure *err);
 void pgo_sizes_free(pgo_sizes *sizes);
 
-uint64_t pgo_sizes_md5(pgo_sizes *sizes, const pgo_sample_name *name, pgo_error *err);
+uint64_t pgo_sizes_md5(pgo_sizes *sizes, const pgo_sample_name *name, pgo_failure *err);
 
 /* Orders the frames below one caller. The choice among equals follows this order in LLVM. */
 static inline uint64_t pgo_frame_rank(uint64_t md5, pgo_location at)

@@ -99,7 +99,7 @@ static size_t chain_to(counting *self, uint64_t address)
 /* Stacks come in the order in which they were found, so each mostly begins as the last one did. */
 static bool start_stack(counting *self, uint32_t stack)
 {
-    pgo_error *err = self->conversion->err;
+    pgo_failure *err = self->conversion->err;
     if (!pgo_counts_stack(&self->conversion->counts, stack, &self->calls, err))
         return false;
     self->part = NULL;

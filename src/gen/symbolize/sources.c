@@ -51,7 +51,7 @@ static void draft_free(draft *notes)
     free(notes->stack.frames.items);
 }
 
-static bool draft_row(draft *notes, uint32_t instructions, pgo_error *err)
+static bool draft_row(draft *notes, uint32_t instructions, pgo_failure *err)
 {
     const pgo_source_frame *frames = notes->stack.frames.items;
     size_t depth = pgo_named_frames(&notes->stack), shared = 0;
@@ -72,7 +72,7 @@ static bool draft_row(draft *notes, uint32_t instructions, pgo_error *err)
     return PGO_PUSH(&notes->rows, err, (row){at, instructions, (uint32_t)shared, (uint32_t)depth});
 }
 
-static bool draft_run(draft *notes, pgo_debug *debug, const pgo_code_run *run, pgo_error *err)
+static bool draft_run(draft *notes, pgo_debug *debug, const pgo_code_run *run, pgo_failure *err)
 {
     notes->rows.count = notes->entered.count = notes->chain.count = 0;
     for (size_t first = 0, end; first < run->count; first = end) {
@@ -87,18 +87,22 @@ static bool draft_run(draft *notes, pgo_debug *debug, const pgo_code_run *run, p
     return true;
 }
 
-static uint32_t number_scope(pgo_sources *sources, uint32_t caller, link entered, pgo_error *err)
+static uint32_t number_scope(pgo_sources *sources, uint32_t caller, link entered, pgo_failure *err)
 {
     uint64_t *name = pgo_map_insert(&sources->name_of_text, (uintptr_t)entered.name.data, err);
     if (name && !*name)
         *name = (uintptr_t)pgo_sample_intern(sources->names, entered.name, err);
-    return name && *name ? pgo_count_table_add(&sources->scopes, caller, entered.site, *name, 0, err) : 0;
+    return name && *name
+               ? pgo_count_table_add(&sources->scopes, caller, entered.site, *name, 0, err)
+               : 0;
 }
 
-static const pgo_source_location *adopt_draft(pgo_sources *sources, draft *notes, const pgo_code_run *run,
-                                    pgo_error *err)
+static const pgo_source_location *adopt_draft(pgo_sources *sources, draft *notes,
+                                              const pgo_code_run *run, pgo_failure *err)
 {
-    pgo_source_location *places = PGO_ARENA_NEW(&sources->arena, pgo_source_location, run->count, err), *next = places;
+    pgo_source_location *places =
+                            PGO_ARENA_NEW(&sources->arena, pgo_source_location, run->count, err),
+                        *next = places;
     uint64_t *slot = pgo_map_insert(&sources->places_of_run, run->start, err);
     if (!places || !slot)
         return NULL;
@@ -126,7 +130,7 @@ typedef struct preparation {
     pthread_mutex_t lock;
 } preparation;
 
-static bool prepare_function(void *context, unsigned worker, size_t task, pgo_error *err)
+static bool prepare_function(void *context, unsigned worker, size_t task, pgo_failure *err)
 {
     preparation *work = context;
     const pgo_program *program = work->sources->program;
@@ -146,7 +150,7 @@ static bool prepare_function(void *context, unsigned worker, size_t task, pgo_er
 }
 
 bool pgo_sources_prepare(pgo_sources *sources, const pgo_binary_function *const *functions,
-                         size_t count, unsigned threads, pgo_error *err)
+                         size_t count, unsigned threads, pgo_failure *err)
 {
     unsigned workers = pgo_worker_count(threads, count);
     preparation work = {sources, functions, PGO_NEW(draft, workers, err),
@@ -160,20 +164,22 @@ bool pgo_sources_prepare(pgo_sources *sources, const pgo_binary_function *const 
     return pgo_ok(err);
 }
 
-static const pgo_source_location *places_of(pgo_sources *sources, const pgo_code_run *run, pgo_error *err)
+static const pgo_source_location *places_of(pgo_sources *sources, const pgo_code_run *run,
+                                            pgo_failure *err)
 {
     const uint64_t *known = pgo_map_find(&sources->places_of_run, run->start);
     if (known)
         return pgo_count_table_pointer(*known);
     draft notes = {0};
-    const pgo_source_location *places = pgo_ok(err) && draft_run(&notes, sources->program->debug, run, err)
-                                  ? adopt_draft(sources, &notes, run, err)
-                                  : NULL;
+    const pgo_source_location *places =
+        pgo_ok(err) && draft_run(&notes, sources->program->debug, run, err)
+            ? adopt_draft(sources, &notes, run, err)
+            : NULL;
     draft_free(&notes);
     return places;
 }
 
-pgo_source_location pgo_sources_here(pgo_sources *sources, const pgo_walk *walk, pgo_error *err)
+pgo_source_location pgo_sources_here(pgo_sources *sources, const pgo_walk *walk, pgo_failure *err)
 {
     if (walk->run != sources->last_run) {
         sources->last_run = walk->run;
@@ -182,8 +188,9 @@ pgo_source_location pgo_sources_here(pgo_sources *sources, const pgo_walk *walk,
     return sources->last_places ? sources->last_places[walk->index] : (pgo_source_location){0};
 }
 
-pgo_source_location pgo_sources_at(pgo_sources *sources, uint64_t address, pgo_error *err)
+pgo_source_location pgo_sources_at(pgo_sources *sources, uint64_t address, pgo_failure *err)
 {
     pgo_walk walk = {sources->program, address, address};
-    return pgo_walk_next(&walk, err) ? pgo_sources_here(sources, &walk, err) : (pgo_source_location){0};
+    return pgo_walk_next(&walk, err) ? pgo_sources_here(sources, &walk, err)
+                                     : (pgo_source_location){0};
 }

@@ -36,13 +36,13 @@ void pgo_sources_free(pgo_sources *sources);
 
 /* Symbolizes these functions ahead of need, on several threads. */
 bool pgo_sources_prepare(pgo_sources *sources, const pgo_binary_function *const *functions,
-                         size_t count, unsigned threads, pgo_error *err);
+                         size_t count, unsigned threads, pgo_failure *err);
 
 /* The place of the instruction at which `walk` stands. */
-pgo_source_location pgo_sources_here(pgo_sources *sources, const pgo_walk *walk, pgo_error *err);
+pgo_source_location pgo_sources_here(pgo_sources *sources, const pgo_walk *walk, pgo_failure *err);
 
 /* The place of the instruction that starts at `address`, if there is one. */
-pgo_source_location pgo_sources_at(pgo_sources *sources, uint64_t address, pgo_error *err);
+pgo_source_location pgo_sources_at(pgo_sources *sources, uint64_t address, pgo_failure *err);
 
 static inline pgo_scope pgo_sources_scope(const pgo_sources *sources, uint32_t number)
 {

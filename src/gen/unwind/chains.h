@@ -14,8 +14,8 @@ void pgo_path_shorten(pgo_path *path, int longest_cycle, int most);
 typedef struct pgo_chains {
     pgo_sample_profile *profile;
     const pgo_gen_context_options *options;
-    pgo_error *err;
-    pgo_count_table frames;          /* a: a name; b: the location of a call in it; count: free to use */
+    pgo_failure *err;
+    pgo_count_table frames;    /* a: a name; b: the location of a call in it; count: free to use */
     pgo_path folded, previous; /* a chain mostly begins as the one before it did, */
     pgo_sample_contexts trail; /* so its contexts are kept, one for each of `previous` */
 } pgo_chains;

@@ -11,7 +11,7 @@ static bool replace_counts(pgo_conversion *conversion, pgo_counts *moved)
     return pgo_ok(conversion->err) && pgo_counts_sort(&conversion->counts, conversion->err);
 }
 
-static void copy_slice(pgo_count_table *to, uint32_t owner, pgo_count_slice from, pgo_error *err)
+static void copy_slice(pgo_count_table *to, uint32_t owner, pgo_count_slice from, pgo_failure *err)
 {
     for (size_t i = 0; i < from.count; i++)
         pgo_count_table_add(to, owner, from.items[i].a, from.items[i].b, from.items[i].count, err);

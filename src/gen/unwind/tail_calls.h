@@ -12,10 +12,10 @@
 typedef struct pgo_tail_calls {
     const pgo_program *program;
     unsigned longest_chain;
-    pgo_error *err;
-    pgo_count_table edges;   /* a: an instruction; b: a function that it reached; owner: 0 for a call, and
-                        * for a tail call the function that made it */
-    pgo_map is_target; /* the functions that tail calls reached */
+    pgo_failure *err;
+    pgo_count_table edges; /* a: an instruction; b: a function that it reached; owner: 0 for a call,
+                            * and for a tail call the function that made it */
+    pgo_map is_target;     /* the functions that tail calls reached */
     /* a and b: the call and the function to reach; owner: a function on the way; count: what is
      * known of the rest of the way. In a cycle that depends on where the search began. */
     pgo_count_table routes;

@@ -26,13 +26,13 @@ static pgo_count_entry state_at(const pgo_replay *replay, uint32_t state)
 }
 
 static uint32_t state_of(pgo_replay *replay, uint32_t stack, uint64_t address, unsigned flags,
-                         pgo_error *err)
+                         pgo_failure *err)
 {
     return pgo_count_table_add(&replay->states, stack, address, flags, 0, err);
 }
 
 /* Frames outside the binary count as one, and as none at the bottom of the stack. */
-static void plan_frame(pgo_replay *replay, step *plan, pgo_error *err)
+static void plan_frame(pgo_replay *replay, step *plan, pgo_failure *err)
 {
     if (!pgo_code_at(replay->program->code, plan->to, err)) {
         bool is_new = plan->state && state_at(replay, plan->state).a != PGO_OUTSIDE;
@@ -45,7 +45,7 @@ static void plan_frame(pgo_replay *replay, step *plan, pgo_error *err)
     plan->next_state = call ? state_of(replay, plan->state, call, 0, err) : 0;
 }
 
-static void plan_tip(pgo_replay *replay, step *plan, pgo_error *err)
+static void plan_tip(pgo_replay *replay, step *plan, pgo_failure *err)
 {
     pgo_count_entry caller = state_at(replay, plan->state);
     bool is_same_frame = plan->to == PGO_OUTSIDE && caller.a == PGO_OUTSIDE;
@@ -54,7 +54,7 @@ static void plan_tip(pgo_replay *replay, step *plan, pgo_error *err)
 
 /* The stack as it was before a branch, given the one after it. */
 static uint32_t undo(pgo_replay *replay, uint32_t stack, const pgo_instruction *from,
-                     const pgo_instruction *to, pgo_error *err)
+                     const pgo_instruction *to, pgo_failure *err)
 {
     if (from && from->kind != PGO_INSTRUCTION_CALL && from->kind != PGO_INSTRUCTION_RETURN)
         return stack;
@@ -70,7 +70,7 @@ static uint32_t undo(pgo_replay *replay, uint32_t stack, const pgo_instruction *
     return caller.a == (from ? from->address : PGO_OUTSIDE) ? caller.owner : stack;
 }
 
-static void plan_branch(pgo_replay *replay, step *plan, pgo_error *err)
+static void plan_branch(pgo_replay *replay, step *plan, pgo_failure *err)
 {
     const pgo_program *program = replay->program;
     const pgo_instruction *from = pgo_code_at(program->code, plan->from, err);
@@ -98,7 +98,7 @@ static void plan_branch(pgo_replay *replay, step *plan, pgo_error *err)
 
 /* On failure this gives step 0, which exists to start each sample and to match nothing. */
 static uint32_t find_step(pgo_replay *replay, uint32_t state, uint64_t from, uint64_t to,
-                          pgo_error *err)
+                          pgo_failure *err)
 {
     uint64_t hash = pgo_hash_u64(from * 0x9e3779b97f4a7c15 + (to << 20) + state);
     pgo_probe probe = pgo_index_probe(&replay->step_index, hash);
@@ -123,7 +123,7 @@ typedef struct position {
 } position;
 
 static inline step *take(pgo_replay *replay, position *at, uint64_t from, uint64_t to,
-                         pgo_error *err)
+                         pgo_failure *err)
 {
     uint32_t id = replay->steps.items[at->last].follower;
     step *next = &replay->steps.items[id];
@@ -138,7 +138,7 @@ static inline step *take(pgo_replay *replay, position *at, uint64_t from, uint64
 
 typedef enum tip_sort { TIP_UNKNOWN, TIP_OUTSIDE, TIP_FRAMED, TIP_UNFRAMED } tip_sort;
 
-static tip_sort sort_tip(pgo_replay *replay, const pgo_recording_sample *sample, pgo_error *err)
+static tip_sort sort_tip(pgo_replay *replay, const pgo_recording_sample *sample, pgo_failure *err)
 {
     uint64_t *sort = sample->depth ? pgo_map_insert(&replay->leaves, sample->stack[0], err) : NULL;
     if (sort && *sort == TIP_UNKNOWN)
@@ -149,7 +149,7 @@ static tip_sort sort_tip(pgo_replay *replay, const pgo_recording_sample *sample,
 }
 
 static position climb(pgo_replay *replay, const pgo_recording_sample *sample, tip_sort tip,
-                      pgo_error *err)
+                      pgo_failure *err)
 {
     position at = {0};
     uint32_t cut = 0;
@@ -163,7 +163,7 @@ static position climb(pgo_replay *replay, const pgo_recording_sample *sample, ti
 }
 
 static pgo_fate run_branches(pgo_replay *replay, const pgo_recording_sample *sample, position at,
-                             pgo_error *err)
+                             pgo_failure *err)
 {
     unsigned best = PGO_FATE_OTHER_BINARY;
     uint64_t count = sample->count;
@@ -179,7 +179,7 @@ static pgo_fate run_branches(pgo_replay *replay, const pgo_recording_sample *sam
 }
 
 bool pgo_replay_sample(pgo_replay *replay, const pgo_recording_sample *sample, bool unwinds,
-                       pgo_error *err)
+                       pgo_failure *err)
 {
     if (replay->steps.count == 0 && !PGO_PUSH(&replay->steps, err, (step){.state = UINT32_MAX}))
         return false;
@@ -197,7 +197,7 @@ bool pgo_replay_sample(pgo_replay *replay, const pgo_recording_sample *sample, b
 
 /* For each state that is the stack of another, its context in `counts`. A compiler knows nothing of
  * callers beyond the binary, so a context starts afresh there. Owned. */
-static uint32_t *share_stacks(const pgo_replay *replay, pgo_counts *counts, pgo_error *err)
+static uint32_t *share_stacks(const pgo_replay *replay, pgo_counts *counts, pgo_failure *err)
 {
     uint32_t count = (uint32_t)replay->states.entries.count;
     uint32_t *shared = PGO_NEW(uint32_t, count + 1, err);
@@ -217,7 +217,7 @@ static uint32_t *share_stacks(const pgo_replay *replay, pgo_counts *counts, pgo_
 }
 
 static void drain_step(const pgo_replay *replay, const step *taken, const uint32_t *shared,
-                       pgo_counts *counts, pgo_gen_account *account, pgo_error *err)
+                       pgo_counts *counts, pgo_gen_account *account, pgo_failure *err)
 {
     if (taken->cuts_stack) {
         pgo_sample_bump(&account->cut_stacks, taken->count);
@@ -227,16 +227,17 @@ static void drain_step(const pgo_replay *replay, const step *taken, const uint32
     pgo_count_entry before = state_at(replay, taken->next_state);
     pgo_counts_judge(counts, account, taken->range_fate, taken->to, after.a, taken->count, err);
     if (pgo_fate_is_possible(taken->range_fate))
-        pgo_count_table_add(&counts->ranges, shared[after.owner], taken->to, after.a, taken->count, err);
+        pgo_count_table_add(&counts->ranges, shared[after.owner], taken->to, after.a, taken->count,
+                            err);
     if (taken->has_branch) {
         bool enters = taken->from == PGO_OUTSIDE || before.b & NOT_CODE;
         pgo_count_table_add(&counts->branches, enters ? 0 : shared[before.owner],
-                      enters ? PGO_OUTSIDE : taken->from, taken->to, taken->count, err);
+                            enters ? PGO_OUTSIDE : taken->from, taken->to, taken->count, err);
     }
 }
 
 bool pgo_replay_drain(pgo_replay *replay, pgo_counts *counts, pgo_gen_account *account,
-                      pgo_error *err)
+                      pgo_failure *err)
 {
     uint32_t *shared = share_stacks(replay, counts, err);
     for (size_t i = 1; shared && i < replay->steps.count; i++)

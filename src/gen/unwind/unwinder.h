@@ -27,11 +27,11 @@ typedef struct pgo_replay {
 
 /* For a sample with branches. Without `unwinds`, its stack only shows whether to trust it. */
 bool pgo_replay_sample(pgo_replay *replay, const pgo_recording_sample *sample, bool unwinds,
-                       pgo_error *err);
+                       pgo_failure *err);
 
 /* Moves all that was counted to `counts`, whose contexts are stacks, and to the account. */
 bool pgo_replay_drain(pgo_replay *replay, pgo_counts *counts, pgo_gen_account *account,
-                      pgo_error *err);
+                      pgo_failure *err);
 void pgo_replay_free(pgo_replay *replay);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "instr/value_data.h"
 
-static bool use_layout(pgo_compact_expander *e, uint64_t id, pgo_error *err)
+static bool use_layout(pgo_compact_expander *e, uint64_t id, pgo_failure *err)
 {
     char *path = pgo_compact_layout_path(e->runs, id, err);
     bool is_loaded = path && e->layout_path && strcmp(path, e->layout_path) == 0;

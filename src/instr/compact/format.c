@@ -25,20 +25,20 @@ bool pgo_compact_sniff(pgo_str head)
 }
 
 static const uint8_t *view_entry(pgo_source *source, uint64_t offset, uint64_t payload,
-                                 pgo_error *err)
+                                 pgo_failure *err)
 {
     uint64_t left = source->size - offset;
     if (left >= PGO_COMPACT_HEADER_SIZE && payload <= left - PGO_COMPACT_HEADER_SIZE)
         return pgo_source_view(source, offset, PGO_COMPACT_HEADER_SIZE + payload, "entry", err);
-    pgo_error_set(err, PGO_TRUNCATED,
-                  "truncated profile data: the compact entry at byte %" PRIu64 " needs more than "
-                  "the %" PRIu64 " bytes that are left; the file was probably copied in part",
-                  offset, left);
+    pgo_failure_set_as(err, PGO_TRUNCATED, PGO_TRUNCATED_DATA,
+                       "the compact entry at byte %" PRIu64 " needs more than "
+                       "the %" PRIu64 " bytes that are left; the file was probably copied in part",
+                       offset, left);
     return NULL;
 }
 
 static bool read_header(pgo_source *source, uint64_t offset, entry_kind *kind, uint64_t *size,
-                        pgo_error *err)
+                        pgo_failure *err)
 {
     const uint8_t *header = view_entry(source, offset, 0, err);
     if (!header)
@@ -59,7 +59,7 @@ static bool read_header(pgo_source *source, uint64_t offset, entry_kind *kind, u
 }
 
 static bool read_entry(pgo_source *source, uint64_t offset, entry_kind *kind,
-                       pgo_compact_entry *entry, pgo_error *err)
+                       pgo_compact_entry *entry, pgo_failure *err)
 {
     uint64_t size;
     const uint8_t *bytes = read_header(source, offset, kind, &size, err)
@@ -81,7 +81,7 @@ static bool read_entry(pgo_source *source, uint64_t offset, entry_kind *kind,
 }
 
 bool pgo_compact_next_run(pgo_source *source, uint64_t *offset, pgo_compact_entry *run,
-                          pgo_error *err)
+                          pgo_failure *err)
 {
     for (entry_kind kind = GAP; kind == GAP; *offset = run->payload.origin + run->payload.limit) {
         const uint8_t *byte;
@@ -99,7 +99,7 @@ bool pgo_compact_next_run(pgo_source *source, uint64_t *offset, pgo_compact_entr
     return true;
 }
 
-bool pgo_compact_read_layout(pgo_source *source, pgo_compact_entry *layout, pgo_error *err)
+bool pgo_compact_read_layout(pgo_source *source, pgo_compact_entry *layout, pgo_failure *err)
 {
     entry_kind kind;
     if (!read_entry(source, 0, &kind, layout, err))

@@ -21,9 +21,9 @@ bool pgo_compact_sniff(pgo_str head);
 
 /* Reads the next run from `*offset`, and moves that past it. False at the end, or on failure. */
 bool pgo_compact_next_run(pgo_source *source, uint64_t *offset, pgo_compact_entry *run,
-                          pgo_error *err);
+                          pgo_failure *err);
 
 /* Reads the one entry of a layout file. */
-bool pgo_compact_read_layout(pgo_source *source, pgo_compact_entry *layout, pgo_error *err);
+bool pgo_compact_read_layout(pgo_source *source, pgo_compact_entry *layout, pgo_failure *err);
 
 #endif

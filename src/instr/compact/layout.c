@@ -8,14 +8,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static char *layout_beside(const char *path, uint64_t id, pgo_error *err)
+static char *layout_beside(const char *path, uint64_t id, pgo_failure *err)
 {
     const char *slash = strrchr(path, '/');
     return pgo_format(err, "%.*s%016" PRIx64 PGO_LAYOUT_SUFFIX, slash ? (int)(slash + 1 - path) : 0,
                       path, id);
 }
 
-char *pgo_compact_layout_path(const pgo_source *runs, uint64_t id, pgo_error *err)
+char *pgo_compact_layout_path(const pgo_source *runs, uint64_t id, pgo_failure *err)
 {
     char *path = layout_beside(runs->path ? runs->path : "", id, err);
     char target[PATH_MAX];
@@ -27,7 +27,7 @@ char *pgo_compact_layout_path(const pgo_source *runs, uint64_t id, pgo_error *er
     return layout_beside(target, id, err);
 }
 
-static bool number_records(pgo_compact_layout *layout, const uint8_t *file, pgo_error *err)
+static bool number_records(pgo_compact_layout *layout, const uint8_t *file, pgo_failure *err)
 {
     const pgo_raw_header *header = &layout->header;
     for (uint32_t i = 0; i < pgo_raw_record_count(header); i++) {
@@ -45,7 +45,7 @@ static bool number_records(pgo_compact_layout *layout, const uint8_t *file, pgo_
     return true;
 }
 
-static bool number_vtables(pgo_compact_layout *layout, const uint8_t *file, pgo_error *err)
+static bool number_vtables(pgo_compact_layout *layout, const uint8_t *file, pgo_failure *err)
 {
     const pgo_raw_header *header = &layout->header;
     const uint8_t *end = file + header->vtables.offset + header->vtables.size, *vtable;
@@ -55,7 +55,7 @@ static bool number_vtables(pgo_compact_layout *layout, const uint8_t *file, pgo_
     return true;
 }
 
-static bool decode(pgo_compact_layout *layout, pgo_source *file, uint64_t id, pgo_error *err)
+static bool decode(pgo_compact_layout *layout, pgo_source *file, uint64_t id, pgo_failure *err)
 {
     pgo_compact_entry entry;
     if (!pgo_compact_read_layout(file, &entry, err))
@@ -75,7 +75,7 @@ static bool decode(pgo_compact_layout *layout, pgo_source *file, uint64_t id, pg
 }
 
 bool pgo_compact_layout_load(pgo_compact_layout *layout, pgo_source *file, const char *path,
-                             uint64_t id, pgo_error *err)
+                             uint64_t id, pgo_failure *err)
 {
     if (access(path, F_OK) != 0 && errno == ENOENT)
         return pgo_fail(err, PGO_MALFORMED,
@@ -84,8 +84,8 @@ bool pgo_compact_layout_load(pgo_compact_layout *layout, pgo_source *file, const
                         path);
     if (pgo_source_open(file, path, err) && decode(layout, file, id, err))
         return true;
-    pgo_error_within(err, "its layout file %s", path);
-    pgo_error_append(err, "; delete the layout, and the program's next run will write it again");
+    pgo_failure_at(err, "its layout file %s", path);
+    pgo_failure_advise(err, "delete the layout, and the program's next run will write it again");
     return false;
 }
 

@@ -24,11 +24,11 @@ typedef struct pgo_compact_layout {
 
 /* Where the layout with this id must be: beside `runs` or, if that is a symbolic link with none
  * beside it, beside its target. Owned. */
-char *pgo_compact_layout_path(const pgo_source *runs, uint64_t id, pgo_error *err);
+char *pgo_compact_layout_path(const pgo_source *runs, uint64_t id, pgo_failure *err);
 
 /* Opens the layout file in `file`, which is left with all of it in view. */
 bool pgo_compact_layout_load(pgo_compact_layout *layout, pgo_source *file, const char *path,
-                             uint64_t id, pgo_error *err);
+                             uint64_t id, pgo_failure *err);
 void pgo_compact_layout_free(pgo_compact_layout *layout);
 
 /* The bytes of vtable number `index`, given those of the file. */

@@ -98,7 +98,7 @@ void pgo_compact_run_free(pgo_compact_run *run)
 }
 
 pgo_site *pgo_compact_run_sites(pgo_compact_run *run, const pgo_compact_layout *layout,
-                                uint32_t owner, size_t *next, pgo_error *err)
+                                uint32_t owner, size_t *next, pgo_failure *err)
 {
     const pgo_site_owner *whose = &layout->owners.items[owner];
     size_t count = pgo_site_count(&whose->shape);

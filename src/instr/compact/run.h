@@ -36,7 +36,7 @@ void pgo_compact_run_free(pgo_compact_run *run);
 /* All the sites of one owner, valid until the next call; NULL on failure. `*next` is the first of
  * the run's sites not yet passed, and owners must be asked for in order. */
 pgo_site *pgo_compact_run_sites(pgo_compact_run *run, const pgo_compact_layout *layout,
-                                uint32_t owner, size_t *next, pgo_error *err);
+                                uint32_t owner, size_t *next, pgo_failure *err);
 
 /* Each fills in a whole section, as a raw profile has it. */
 void pgo_compact_run_counters(const pgo_compact_run *run, const pgo_raw_header *header,

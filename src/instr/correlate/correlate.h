@@ -61,7 +61,7 @@ typedef struct pgo_correlator_options {
 typedef struct pgo_correlator pgo_correlator;
 
 /* Reads options->paths at once. What `options` points to must outlive the result. */
-pgo_correlator *pgo_correlator_new(const pgo_correlator_options *options, pgo_error *err);
+pgo_correlator *pgo_correlator_new(const pgo_correlator_options *options, pgo_failure *err);
 void pgo_correlator_free(pgo_correlator *correlator);
 
 /* What one module of a raw profile shows of the executable that wrote it. */
@@ -79,7 +79,7 @@ typedef struct pgo_module_evidence {
  *
  * Any thread may call it. Each executable is read once, and lasts as long as the correlator. */
 pgo_correlated_program *pgo_correlator_find(pgo_correlator *correlator,
-                                            const pgo_module_evidence *module, pgo_error *err);
+                                            const pgo_module_evidence *module, pgo_failure *err);
 
 /* Passes on the warnings of all executables that were read. Call it once, when no thread is left.
  */

@@ -4,12 +4,12 @@
 #include <stdio.h>
 
 const pgo_section *pgo_correlation_section(const pgo_binary *binary, pgo_embedded_part part,
-                                           const char *remedy, pgo_error *err)
+                                           const char *remedy, pgo_failure *err)
 {
     const pgo_section *section = pgo_embedded_section(binary, part);
     if (!section)
-        pgo_error_set(err, PGO_INCOMPATIBLE, PGO_UNABLE "could not find section (%s); %s",
-                      binary->path, pgo_embedded_section_name(binary, part), remedy);
+        pgo_failure_set(err, PGO_INCOMPATIBLE, PGO_UNABLE "could not find section (%s); %s",
+                        binary->path, pgo_embedded_section_name(binary, part), remedy);
     return section;
 }
 
@@ -25,7 +25,7 @@ static bool is_repeat(const pgo_correlated_function *a, const pgo_correlated_fun
 }
 
 bool pgo_correlation_add(pgo_correlation *correlation, pgo_correlated_function function,
-                         pgo_error *err)
+                         pgo_failure *err)
 {
     /* Most repeats are of an inline function, which each unit that uses it describes. */
     uint64_t *first = pgo_map_insert(&correlation->taken_offsets, function.counters_offset, err);
@@ -41,13 +41,13 @@ bool pgo_correlation_add(pgo_correlation *correlation, pgo_correlated_function f
     return function.name.data && PGO_PUSH(functions, err, function);
 }
 
-void pgo_correlation_warn(pgo_correlation *correlation, pgo_error *err, const char *format, ...)
+void pgo_correlation_warn(pgo_correlation *correlation, pgo_failure *err, const char *format, ...)
 {
     if (correlation->max_warnings && correlation->warnings.count >= correlation->max_warnings) {
         correlation->suppressed_warnings++;
         return;
     }
-    char text[sizeof err->message];
+    char text[sizeof err->cause];
     va_list args;
     va_start(args, format);
     vsnprintf(text, sizeof text, format, args);
@@ -58,7 +58,7 @@ void pgo_correlation_warn(pgo_correlation *correlation, pgo_error *err, const ch
 }
 
 static bool read_mode(pgo_correlation *correlation, const pgo_binary *binary,
-                      pgo_correlation_mode mode, pgo_error *err)
+                      pgo_correlation_mode mode, pgo_failure *err)
 {
     if (mode == PGO_CORRELATE_BINARY)
         return pgo_correlate_sections(correlation, binary, err);
@@ -91,18 +91,18 @@ static bool is_complete(const pgo_correlation *c)
 /* The program need not have any such objects, so what cannot be read is no failure here. The merge
  * refuses a profile that has counts in them. */
 static bool read_other_objects(pgo_correlation *c, const pgo_binary *binary,
-                               pgo_correlation_mode mode, pgo_error *err)
+                               pgo_correlation_mode mode, pgo_failure *err)
 {
-    pgo_error ordinary = {0}, other = {0};
+    pgo_failure ordinary = {0}, other = {0};
     if (c->records_size && !pgo_correlate_ordinary(c, binary, &ordinary))
         c->program.ordinary.count = 0;
     if (!is_complete(c))
         read_mode(c, binary,
                   mode == PGO_CORRELATE_BINARY ? PGO_CORRELATE_DEBUG_INFO : PGO_CORRELATE_BINARY,
                   &other);
-    const pgo_error *failure = ordinary.status == PGO_NO_MEMORY ? &ordinary : &other;
+    const pgo_failure *failure = ordinary.status == PGO_NO_MEMORY ? &ordinary : &other;
     if (failure->status == PGO_NO_MEMORY)
-        return pgo_fail(err, PGO_NO_MEMORY, "%s", failure->message);
+        return pgo_failure_take(err, failure);
     return true;
 }
 
@@ -133,7 +133,7 @@ static void place_bitmaps(pgo_correlation *c, const pgo_binary *binary)
 }
 
 static bool read_binary(pgo_correlation *correlation, const pgo_binary *binary,
-                        pgo_correlation_mode mode, pgo_error *err)
+                        pgo_correlation_mode mode, pgo_failure *err)
 {
     const pgo_section *counters = pgo_correlation_section(
         binary, PGO_EMBEDDED_COUNTERS, "give the instrumented program that wrote the profile", err);
@@ -167,7 +167,7 @@ static bool read_binary(pgo_correlation *correlation, const pgo_binary *binary,
 }
 
 bool pgo_correlation_read(pgo_correlation *correlation, const char *path, pgo_correlation_mode mode,
-                          pgo_error *err)
+                          pgo_failure *err)
 {
     pgo_binary *binary = pgo_binary_open(path, correlation->access, err);
     if (binary && read_binary(correlation, binary, mode, err))

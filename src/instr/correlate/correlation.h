@@ -37,19 +37,21 @@ typedef struct pgo_correlation {
 
 /* Free the correlation whether or not this succeeds. */
 bool pgo_correlation_read(pgo_correlation *correlation, const char *path, pgo_correlation_mode mode,
-                          pgo_error *err);
+                          pgo_failure *err);
 void pgo_correlation_report(const pgo_correlation *correlation, const pgo_observer *observer);
 void pgo_correlation_free(pgo_correlation *correlation);
 
 /* The rest serves the readers. */
 bool pgo_correlate_debug_info(pgo_correlation *correlation, const pgo_binary *binary,
-                              pgo_error *err);
-bool pgo_correlate_sections(pgo_correlation *correlation, const pgo_binary *binary, pgo_error *err);
-bool pgo_correlate_ordinary(pgo_correlation *correlation, const pgo_binary *binary, pgo_error *err);
+                              pgo_failure *err);
+bool pgo_correlate_sections(pgo_correlation *correlation, const pgo_binary *binary,
+                            pgo_failure *err);
+bool pgo_correlate_ordinary(pgo_correlation *correlation, const pgo_binary *binary,
+                            pgo_failure *err);
 
 /* pgo_embedded_section, where its absence is a failure. */
 const pgo_section *pgo_correlation_section(const pgo_binary *binary, pgo_embedded_part part,
-                                           const char *remedy, pgo_error *err);
+                                           const char *remedy, pgo_failure *err);
 
 /* Where the part of a section that a profile holds starts. */
 uint64_t pgo_correlation_start(const pgo_binary *binary, const pgo_section *section);
@@ -57,13 +59,13 @@ uint64_t pgo_correlation_start(const pgo_binary *binary, const pgo_section *sect
 /* Keeps a copy of the function and its name, unless it repeats an earlier one. Until all are
  * read, its `bitmap_offset` holds the address. */
 bool pgo_correlation_add(pgo_correlation *correlation, pgo_correlated_function function,
-                         pgo_error *err);
+                         pgo_failure *err);
 
 PGO_PRINTF(3)
-void pgo_correlation_warn(pgo_correlation *correlation, pgo_error *err, const char *format, ...);
+void pgo_correlation_warn(pgo_correlation *correlation, pgo_failure *err, const char *format, ...);
 
 /* The file for a build id, from the directories or from a server; owned. */
 char *pgo_locate_by_build_id(const pgo_correlator_options *options, pgo_str build_id,
-                             pgo_error *err);
+                             pgo_failure *err);
 
 #endif

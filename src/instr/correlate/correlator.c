@@ -7,7 +7,8 @@
 typedef struct executable {
     pgo_str wanted_id; /* that it was looked up by */
     pgo_correlation correlation;
-    pgo_error failure; /* kept, so that a thousand profiles do not ask a server a thousand times */
+    pgo_failure
+        failure; /* kept, so that a thousand profiles do not ask a server a thousand times */
 } executable;
 
 struct pgo_correlator {
@@ -16,7 +17,7 @@ struct pgo_correlator {
     PGO_VEC(executable *) executables;
 };
 
-static executable *add_executable(pgo_correlator *correlator, pgo_error *err)
+static executable *add_executable(pgo_correlator *correlator, pgo_failure *err)
 {
     executable *added = PGO_NEW(executable, 1, err);
     if (!added || !PGO_PUSH(&correlator->executables, err, added)) {
@@ -30,7 +31,7 @@ static executable *add_executable(pgo_correlator *correlator, pgo_error *err)
     return added;
 }
 
-pgo_correlator *pgo_correlator_new(const pgo_correlator_options *options, pgo_error *err)
+pgo_correlator *pgo_correlator_new(const pgo_correlator_options *options, pgo_failure *err)
 {
     pgo_correlator *correlator = PGO_NEW(pgo_correlator, 1, err);
     if (!correlator)
@@ -60,7 +61,7 @@ void pgo_correlator_free(pgo_correlator *correlator)
     free(correlator);
 }
 
-static executable *look_up(pgo_correlator *correlator, pgo_str build_id, pgo_error *err)
+static executable *look_up(pgo_correlator *correlator, pgo_str build_id, pgo_failure *err)
 {
     for (size_t i = 0; i < correlator->executables.count; i++)
         if (pgo_str_equal(correlator->executables.items[i]->wanted_id, build_id))
@@ -153,7 +154,7 @@ static bool describe_alike(const pgo_correlated_functions *a, const pgo_correlat
 }
 
 static void fail_other_build(executable *const *candidates, size_t count,
-                             const pgo_module_evidence *module, pgo_error *err)
+                             const pgo_module_evidence *module, pgo_failure *err)
 {
     enum { MAX_LISTED = 3 };
     pgo_buffer text = {.err = err};
@@ -175,16 +176,17 @@ static void fail_other_build(executable *const *candidates, size_t count,
     }
     if (count > MAX_LISTED)
         pgo_putf(&text, "nor did the %zu others; ", count - MAX_LISTED);
-    pgo_error_set(err, PGO_INCOMPATIBLE,
-                  "unable to correlate profile: %.*sgive the program or library that did, or have "
-                  "each one looked up with --debug-file-directory",
-                  PGO_STR_ARG(pgo_buffer_text(&text)));
+    pgo_failure_set(
+        err, PGO_INCOMPATIBLE,
+        "unable to correlate profile: %.*sgive the program or library that did, or have "
+        "each one looked up with --debug-file-directory",
+        PGO_STR_ARG(pgo_buffer_text(&text)));
     pgo_buffer_free(&text);
 }
 
 /* The candidate that fits best. Several that fit equally will do if they describe the same. */
 static pgo_correlation *choose(executable *const *candidates, size_t count,
-                               const pgo_module_evidence *module, pgo_error *err)
+                               const pgo_module_evidence *module, pgo_failure *err)
 {
     pgo_correlation *best = NULL, *rival = NULL;
     match best_match = NO_MATCH;
@@ -202,11 +204,11 @@ static pgo_correlation *choose(executable *const *candidates, size_t count,
         }
     }
     if (rival) {
-        pgo_error_set(err, PGO_INCOMPATIBLE,
-                      "unable to correlate profile: either of %s and %s could have written it; "
-                      "link each with a build id of its own (-Wl,--build-id), or merge the "
-                      "profiles of each program apart",
-                      best->program.path, rival->program.path);
+        pgo_failure_set(err, PGO_INCOMPATIBLE,
+                        "unable to correlate profile: either of %s and %s could have written it; "
+                        "link each with a build id of its own (-Wl,--build-id), or merge the "
+                        "profiles of each program apart",
+                        best->program.path, rival->program.path);
         return NULL;
     }
     if (!best && module->records->count == 0)
@@ -215,17 +217,17 @@ static pgo_correlation *choose(executable *const *candidates, size_t count,
 }
 
 static pgo_correlation *find_by_id(pgo_correlator *correlator, const pgo_module_evidence *module,
-                                   pgo_error *err)
+                                   pgo_failure *err)
 {
     bool is_needed = module->records->count == 0;
     if (!module->has_gaps)
         return NULL;
     if (module->build_id.size == 0) {
         if (is_needed)
-            pgo_error_set(err, PGO_INCOMPATIBLE,
-                          "unable to correlate profile: unsupported profile binary correlation "
-                          "when there is no build ID in a profile; link with -Wl,--build-id, or "
-                          "name the program with --debug-info or --binary-file");
+            pgo_failure_set(err, PGO_INCOMPATIBLE,
+                            "unable to correlate profile: unsupported profile binary correlation "
+                            "when there is no build ID in a profile; link with -Wl,--build-id, or "
+                            "name the program with --debug-info or --binary-file");
         return NULL;
     }
     pthread_mutex_lock(&correlator->lock);
@@ -236,14 +238,14 @@ static pgo_correlation *find_by_id(pgo_correlator *correlator, const pgo_module_
     if (pgo_ok(&found->failure))
         return choose(&found, 1, module, err);
     if (found->failure.status == PGO_NO_MEMORY)
-        pgo_error_set(err, PGO_NO_MEMORY, "%s", found->failure.message);
+        pgo_failure_set(err, PGO_NO_MEMORY, "%s", pgo_describe(&found->failure).message);
     else if (is_needed)
-        pgo_error_set(err, PGO_INCOMPATIBLE, "%s", found->failure.message);
+        pgo_failure_set(err, PGO_INCOMPATIBLE, "%s", pgo_describe(&found->failure).message);
     return NULL;
 }
 
 pgo_correlated_program *pgo_correlator_find(pgo_correlator *correlator,
-                                            const pgo_module_evidence *module, pgo_error *err)
+                                            const pgo_module_evidence *module, pgo_failure *err)
 {
     pgo_correlation *found;
     if (correlator->options.path_count)
@@ -253,18 +255,20 @@ pgo_correlated_program *pgo_correlator_find(pgo_correlator *correlator,
     if (!found)
         return NULL;
     if (module->records->count == 0 && found->records_size && !found->program.ordinary.count) {
-        pgo_error_set(err, PGO_INCOMPATIBLE,
-                      PGO_UNABLE "some objects were not correlated, and neither it nor the profile "
-                                 "has their records; give the whole program, not only its debug "
-                                 "information",
-                      found->program.path);
+        pgo_failure_set(err, PGO_INCOMPATIBLE,
+                        PGO_UNABLE
+                        "some objects were not correlated, and neither it nor the profile "
+                        "has their records; give the whole program, not only its debug "
+                        "information",
+                        found->program.path);
         return NULL;
     }
     if (found->inferred_bitmaps_size && found->inferred_bitmaps_size != module->bitmaps_size) {
-        pgo_error_set(err, PGO_INCOMPATIBLE,
-                      PGO_UNABLE "it describes %" PRIu64 " of the profile's %" PRIu64 " bytes of "
-                                 "MC/DC bitmaps, and does not say which; compile all objects alike",
-                      found->program.path, found->inferred_bitmaps_size, module->bitmaps_size);
+        pgo_failure_set(err, PGO_INCOMPATIBLE,
+                        PGO_UNABLE
+                        "it describes %" PRIu64 " of the profile's %" PRIu64 " bytes of "
+                        "MC/DC bitmaps, and does not say which; compile all objects alike",
+                        found->program.path, found->inferred_bitmaps_size, module->bitmaps_size);
         return NULL;
     }
     return &found->program;

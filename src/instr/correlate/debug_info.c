@@ -33,7 +33,7 @@ typedef struct scan {
 } scan;
 
 /* Past the address, an expression can only say how the variable is reached. */
-static optional location_of(const pgo_dwarf_entry *variable, pgo_error *err)
+static optional location_of(const pgo_dwarf_entry *variable, pgo_failure *err)
 {
     const pgo_dwarf_value *location = &variable->values[PGO_AT_LOCATION];
     if (!pgo_dwarf_has(variable, PGO_AT_LOCATION) || location->form != DW_FORM_block ||
@@ -57,7 +57,7 @@ static optional location_of(const pgo_dwarf_entry *variable, pgo_error *err)
 
 static void read_annotations(pgo_dwarf_walk walk, description *d)
 {
-    pgo_error *err = walk.cursor.err;
+    pgo_failure *err = walk.cursor.err;
     pgo_dwarf_entry entry;
     /* They are the variable's first children, and have none of their own. */
     for (int64_t depth = walk.depth + 1; pgo_dwarf_next(&walk) && walk.depth == depth;) {
@@ -79,7 +79,7 @@ static void read_annotations(pgo_dwarf_walk walk, description *d)
 
 static void consider(const scan *s, pgo_dwarf_walk *walk, uint64_t function_at, descriptions *found)
 {
-    pgo_error *err = walk->cursor.err;
+    pgo_failure *err = walk->cursor.err;
     pgo_dwarf_entry entry;
     if (!pgo_dwarf_read(walk, &entry))
         return;
@@ -100,7 +100,7 @@ static void consider(const scan *s, pgo_dwarf_walk *walk, uint64_t function_at, 
     (void)PGO_PUSH(found, err, d);
 }
 
-static bool scan_unit(void *context, unsigned worker, size_t index, pgo_error *err)
+static bool scan_unit(void *context, unsigned worker, size_t index, pgo_failure *err)
 {
     (void)worker;
     const scan *s = context;
@@ -130,7 +130,7 @@ static const char *spell(optional number, char text[static 24])
     return text;
 }
 
-static bool is_usable(pgo_correlation *c, const description *d, pgo_error *err)
+static bool is_usable(pgo_correlation *c, const description *d, pgo_failure *err)
 {
     if (!d->name.data || !d->hash.is_set || !d->address.is_set || !d->counter_count.is_set) {
         char numbers[3][24];
@@ -154,7 +154,7 @@ static bool is_usable(pgo_correlation *c, const description *d, pgo_error *err)
 }
 
 static void add_origin(pgo_correlation *c, pgo_dwarf_unit *unit,
-                       const pgo_dwarf_declaration *declared, pgo_error *err)
+                       const pgo_dwarf_declaration *declared, pgo_failure *err)
 {
     pgo_buffer path = {.err = err};
     if (declared->file_unit) {
@@ -186,7 +186,7 @@ static void add_bitmap(const descriptions *found, size_t index, pgo_correlated_f
     }
 }
 
-static void add_described(pgo_correlation *c, const scan *s, size_t unit, pgo_error *err)
+static void add_described(pgo_correlation *c, const scan *s, size_t unit, pgo_failure *err)
 {
     const descriptions *found = &s->found[unit];
     for (size_t i = 0; i < found->count && pgo_ok(err); i++) {
@@ -209,22 +209,23 @@ static void add_described(pgo_correlation *c, const scan *s, size_t unit, pgo_er
 }
 
 bool pgo_correlate_debug_info(pgo_correlation *correlation, const pgo_binary *binary,
-                              pgo_error *err)
+                              pgo_failure *err)
 {
     scan s = {.debug = pgo_debug_open(binary, &(pgo_debug_options){0}, err),
               .lists_origins = correlation->lists_origins};
     if (!s.debug)
         return false;
     if (pgo_debug_missing_file(s.debug))
-        pgo_error_set(err, PGO_INCOMPATIBLE,
-                      PGO_UNABLE "%s is absent or from another build, so its functions would be "
-                                 "lost; put it back, or its package beside the program",
-                      binary->path, pgo_debug_missing_file(s.debug));
+        pgo_failure_set(err, PGO_INCOMPATIBLE,
+                        PGO_UNABLE "%s is absent or from another build, so its functions would be "
+                                   "lost; put it back, or its package beside the program",
+                        binary->path, pgo_debug_missing_file(s.debug));
     if (pgo_binary_needs_supplement(binary))
-        pgo_error_set(err, PGO_UNSUPPORTED,
-                      PGO_UNABLE "dwz moved some names to a supplementary file, so those functions "
-                                 "would be lost; give the program as it was before dwz ran",
-                      binary->path);
+        pgo_failure_set(err, PGO_UNSUPPORTED,
+                        PGO_UNABLE
+                        "dwz moved some names to a supplementary file, so those functions "
+                        "would be lost; give the program as it was before dwz ran",
+                        binary->path);
     size_t count = s.debug->units.count;
     s.found = PGO_NEW(descriptions, count, err);
     pgo_parallel(correlation->threads, count, scan_unit, &s, err);

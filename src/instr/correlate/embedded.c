@@ -21,7 +21,7 @@ const pgo_section *pgo_embedded_section(const pgo_binary *binary, pgo_embedded_p
 }
 
 bool pgo_embedded_names_read(pgo_embedded_names *names, pgo_str bytes, size_t expected,
-                             pgo_arena *arena, pgo_error *err)
+                             pgo_arena *arena, pgo_failure *err)
 {
     pgo_chunk_cache_init(&names->cache, pgo_names_new(expected, err));
     names->section = (pgo_name_section){.cache = &names->cache, .arena = arena};

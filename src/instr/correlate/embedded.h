@@ -28,7 +28,7 @@ typedef struct pgo_embedded_names {
 
 /* The names live in `arena`. Free the rest whether or not this succeeds. */
 bool pgo_embedded_names_read(pgo_embedded_names *names, pgo_str bytes, size_t expected,
-                             pgo_arena *arena, pgo_error *err);
+                             pgo_arena *arena, pgo_failure *err);
 void pgo_embedded_names_free(pgo_embedded_names *names);
 
 #endif

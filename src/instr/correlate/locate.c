@@ -13,7 +13,7 @@ typedef struct client_library {
     void (*end)(void *client);
 } client_library;
 
-static bool load_library(client_library *library, pgo_error *err)
+static bool load_library(client_library *library, pgo_failure *err)
 {
     /* Its dependencies register handlers that must outlive it. */
     void *handle = dlopen(library_name, RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
@@ -29,11 +29,11 @@ static bool load_library(client_library *library, pgo_error *err)
                     library_name);
 }
 
-static char *ask_servers(const char *id, pgo_error *err)
+static char *ask_servers(const char *id, pgo_failure *err)
 {
     const char *servers = getenv("DEBUGINFOD_URLS");
     if (!servers || !*servers) {
-        pgo_error_set(err, PGO_INCOMPATIBLE, "DEBUGINFOD_URLS names no server");
+        pgo_failure_set(err, PGO_INCOMPATIBLE, "DEBUGINFOD_URLS names no server");
         return NULL;
     }
     client_library library;
@@ -41,15 +41,15 @@ static char *ask_servers(const char *id, pgo_error *err)
         return NULL;
     void *client = library.begin();
     if (!client) {
-        pgo_error_set(err, PGO_SYSTEM, "cannot start the debuginfod client");
+        pgo_failure_set(err, PGO_SYSTEM, "cannot start the debuginfod client");
         return NULL;
     }
     char *path = NULL;
     int fd = library.find(client, (const unsigned char *)id, 0, &path); /* size 0: hexadecimal */
     library.end(client);
     if (fd < 0) {
-        pgo_error_set(err, PGO_INCOMPATIBLE, "no server in DEBUGINFOD_URLS gave it (%s)",
-                      strerror(-fd));
+        pgo_failure_set(err, PGO_INCOMPATIBLE, "no server in DEBUGINFOD_URLS gave it (%s)",
+                        strerror(-fd));
         return NULL;
     }
     close(fd);
@@ -57,7 +57,7 @@ static char *ask_servers(const char *id, pgo_error *err)
 }
 
 static char *search_directories(const pgo_correlator_options *options, const char *id,
-                                pgo_error *err)
+                                pgo_failure *err)
 {
     static const char *const system_directory = "/usr/lib/debug";
     const char *const *directories =
@@ -68,14 +68,14 @@ static char *search_directories(const pgo_correlator_options *options, const cha
         if (!path || access(path, F_OK) == 0)
             return path;
         if (i + 1 == count && !options->uses_debuginfod)
-            pgo_error_set(err, PGO_INCOMPATIBLE, "copy the unstripped program to %s", path);
+            pgo_failure_set(err, PGO_INCOMPATIBLE, "copy the unstripped program to %s", path);
         free(path);
     }
     return NULL;
 }
 
 char *pgo_locate_by_build_id(const pgo_correlator_options *options, pgo_str build_id,
-                             pgo_error *err)
+                             pgo_failure *err)
 {
     pgo_buffer text = {.err = err};
     pgo_put_hex_bytes(&text, build_id);
@@ -86,7 +86,7 @@ char *pgo_locate_by_build_id(const pgo_correlator_options *options, pgo_str buil
         if (!path && pgo_ok(err))
             path = ask_servers(id, err);
         if (!path)
-            pgo_error_within(err, "unable to correlate profile: Missing build ID: %s", id);
+            pgo_failure_at(err, "unable to correlate profile: Missing build ID: %s", id);
     }
     pgo_buffer_free(&text);
     return path;

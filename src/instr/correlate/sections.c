@@ -15,7 +15,7 @@ typedef struct reader {
     pgo_str records;
     pgo_embedded_names names;
     pgo_raw_header layout;
-    pgo_error *err;
+    pgo_failure *err;
 } reader;
 
 static uint32_t bitmap_size_of(const reader *r, const uint8_t *record)
@@ -132,7 +132,7 @@ static void add_record(reader *r, const uint8_t *record, size_t offset)
 static void read_records(reader *r, pgo_str names, pgo_arena *arena)
 {
     if (!pgo_embedded_names_read(&r->names, names, r->records.size / 64, arena, r->err))
-        pgo_error_within(r->err, PGO_UNABLE "its section of names", r->binary->path);
+        pgo_failure_at(r->err, PGO_UNABLE "its section of names", r->binary->path);
     else
         choose_layout(r);
     const uint8_t *record;
@@ -152,7 +152,7 @@ static uint64_t bitmap_room(const pgo_binary *binary)
 
 static bool read_sections(pgo_correlation *correlation, const pgo_binary *binary,
                           const pgo_section *records, const pgo_section *names, bool are_ordinary,
-                          pgo_error *err)
+                          pgo_failure *err)
 {
     pgo_arena arena = {0};
     reader r = {.correlation = correlation,
@@ -168,7 +168,8 @@ static bool read_sections(pgo_correlation *correlation, const pgo_binary *binary
     return pgo_ok(err);
 }
 
-bool pgo_correlate_sections(pgo_correlation *correlation, const pgo_binary *binary, pgo_error *err)
+bool pgo_correlate_sections(pgo_correlation *correlation, const pgo_binary *binary,
+                            pgo_failure *err)
 {
     static const char remedy[] = "build with -mllvm -profile-correlate=binary, and give the "
                                  "program as it was before stripping";
@@ -177,7 +178,8 @@ bool pgo_correlate_sections(pgo_correlation *correlation, const pgo_binary *bina
     return read_sections(correlation, binary, records, names, false, err);
 }
 
-bool pgo_correlate_ordinary(pgo_correlation *correlation, const pgo_binary *binary, pgo_error *err)
+bool pgo_correlate_ordinary(pgo_correlation *correlation, const pgo_binary *binary,
+                            pgo_failure *err)
 {
     const pgo_section *names = pgo_embedded_section(binary, PGO_EMBEDDED_NAMES);
     correlation->program.names_address = names ? names->address : 0;

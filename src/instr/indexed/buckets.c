@@ -9,7 +9,7 @@
  * come between each two doublings. */
 enum { FRONT = 0, BACK = 1 };
 
-bool pgo_buckets_choose_sides(const pgo_bucket_input *input, pgo_error *err)
+bool pgo_buckets_choose_sides(const pgo_bucket_input *input, pgo_failure *err)
 {
     size_t cuts[64], doublings = 0;
     for (size_t size = PGO_FIRST_BUCKETS; size < pgo_bucket_count_for(input->count); size *= 2)
@@ -29,7 +29,7 @@ static unsigned standing_of(size_t bucket_count, uint64_t md5, unsigned side)
 }
 
 /* Leaves each part's size in bytes in its `offset`. */
-static bool measure_parts(pgo_buckets *buckets, const pgo_bucket_input *input, pgo_error *err)
+static bool measure_parts(pgo_buckets *buckets, const pgo_bucket_input *input, pgo_failure *err)
 {
     uint64_t *is_used = pgo_alloc_table(buckets->count / 64 + 1, sizeof *is_used, err);
     if (!is_used)
@@ -45,7 +45,7 @@ static bool measure_parts(pgo_buckets *buckets, const pgo_bucket_input *input, p
     return true;
 }
 
-bool pgo_buckets_arrange(pgo_buckets *buckets, const pgo_bucket_input *input, pgo_error *err)
+bool pgo_buckets_arrange(pgo_buckets *buckets, const pgo_bucket_input *input, pgo_failure *err)
 {
     *buckets = (pgo_buckets){.count = pgo_bucket_count_for(input->count)};
     if (input->count > INT32_MAX)
@@ -80,7 +80,7 @@ static int by_standing(const void *a, const void *b)
     return x->standing % 2 == BACK ? order : -order;
 }
 
-static bool group_by_bucket(pgo_bucket_part *part, pgo_error *err)
+static bool group_by_bucket(pgo_bucket_part *part, pgo_failure *err)
 {
     pgo_bucket_entry *dealt = PGO_NEW(pgo_bucket_entry, part->count, err);
     if (!dealt)
@@ -99,7 +99,7 @@ static bool group_by_bucket(pgo_bucket_part *part, pgo_error *err)
     return true;
 }
 
-bool pgo_bucket_part_sort(pgo_bucket_part *part, pgo_error *err)
+bool pgo_bucket_part_sort(pgo_bucket_part *part, pgo_failure *err)
 {
     if (!group_by_bucket(part, err))
         return false;

@@ -41,13 +41,13 @@ typedef struct pgo_buckets {
 } pgo_buckets;
 
 /* Fills in `sides`, from `functions` alone. */
-bool pgo_buckets_choose_sides(const pgo_bucket_input *input, pgo_error *err);
+bool pgo_buckets_choose_sides(const pgo_bucket_input *input, pgo_failure *err);
 
 /* Deals the functions to their parts. Free the result whatever this returns. */
-bool pgo_buckets_arrange(pgo_buckets *buckets, const pgo_bucket_input *input, pgo_error *err);
+bool pgo_buckets_arrange(pgo_buckets *buckets, const pgo_bucket_input *input, pgo_failure *err);
 
 /* Puts the entries of a part in the order of the file. */
-bool pgo_bucket_part_sort(pgo_bucket_part *part, pgo_error *err);
+bool pgo_bucket_part_sort(pgo_bucket_part *part, pgo_failure *err);
 
 /* The position after the last entry of the bucket that has entry `at` of a sorted part. */
 static inline size_t pgo_bucket_end(const pgo_bucket_part *part, size_t at)

@@ -14,7 +14,7 @@ typedef struct pgo_indexed_entry {
 } pgo_indexed_entry;
 
 /* Like pgo_instr_reader_open, but reads no extras and no symbols. */
-bool pgo_indexed_open_table(pgo_instr_reader *reader, pgo_source *source, pgo_error *err);
+bool pgo_indexed_open_table(pgo_instr_reader *reader, pgo_source *source, pgo_failure *err);
 
 /* How many entries are still to come, by the file's word and by its size. */
 uint64_t pgo_indexed_entries_left(const pgo_instr_reader *reader);

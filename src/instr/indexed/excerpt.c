@@ -3,13 +3,13 @@
 #include "base/hash.h"
 #include "instr/indexed/entries.h"
 
-static void *copy(pgo_arena *arena, const void *items, size_t count, size_t size, pgo_error *err)
+static void *copy(pgo_arena *arena, const void *items, size_t count, size_t size, pgo_failure *err)
 {
     void *to = pgo_arena_alloc(arena, count, size, err);
     return to && count ? memcpy(to, items, count * size) : to;
 }
 
-static pgo_record *copy_record(pgo_arena *arena, const pgo_record *from, pgo_error *err)
+static pgo_record *copy_record(pgo_arena *arena, const pgo_record *from, pgo_failure *err)
 {
     uint32_t calls = from->shape.sites[PGO_CALL_TARGETS];
     pgo_record *to = PGO_ARENA_NEW(arena, pgo_record, 1, err);
@@ -29,7 +29,7 @@ static pgo_record *copy_record(pgo_arena *arena, const pgo_record *from, pgo_err
 
 static bool read_function(pgo_instr_profile *profile, pgo_instr_reader *reader, pgo_str text)
 {
-    pgo_error *err = reader->err;
+    pgo_failure *err = reader->err;
     uint64_t md5 = pgo_md5(text);
     if (!pgo_indexed_seek(reader, md5, text))
         return false;
@@ -68,7 +68,7 @@ static void read_excerpt(pgo_instr_profile *profile, pgo_instr_reader *reader, p
             name_targets(profile, reader, &r->sites[i]);
 }
 
-pgo_instr_profile *pgo_indexed_excerpt(pgo_source *source, pgo_str name, pgo_error *err)
+pgo_instr_profile *pgo_indexed_excerpt(pgo_source *source, pgo_str name, pgo_failure *err)
 {
     pgo_instr_reader reader;
     pgo_instr_profile *profile = NULL;

@@ -6,6 +6,6 @@
 
 /* A profile of just the records of `name`, if there are any, that knows the names of their call
  * targets. Of value sites it has only those. Messages do not carry the path. */
-pgo_instr_profile *pgo_indexed_excerpt(pgo_source *source, pgo_str name, pgo_error *err);
+pgo_instr_profile *pgo_indexed_excerpt(pgo_source *source, pgo_str name, pgo_failure *err);
 
 #endif

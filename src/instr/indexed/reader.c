@@ -47,7 +47,7 @@ static bool skip_summary(pgo_instr_reader *reader, uint64_t *at)
 
 static bool read_header(pgo_instr_reader *reader, indexed_state *state)
 {
-    pgo_error *err = reader->err;
+    pgo_failure *err = reader->err;
     uint64_t at = 8, version_word = read_word(reader, &at, "header");
     at += 8;
     uint64_t hash_type = read_word(reader, &at, "header");
@@ -91,7 +91,7 @@ static bool read_build_ids(pgo_instr_reader *reader, uint64_t at)
 
 static bool read_vtable_names(pgo_instr_reader *reader, uint64_t at)
 {
-    pgo_error *err = reader->err;
+    pgo_failure *err = reader->err;
     uint64_t size = read_word(reader, &at, "vtable names"), end = at;
     if (!skip(reader, &end, pgo_add_saturating(size, pgo_padding8(size)), 1, "vtable names") ||
         size == 0)
@@ -171,7 +171,7 @@ static uint64_t end_of_entries(const pgo_instr_reader *reader)
 /* False at the end, or on failure. */
 static bool next_entry(pgo_instr_reader *reader, walk *w, pgo_indexed_entry *entry)
 {
-    pgo_error *err = reader->err;
+    pgo_failure *err = reader->err;
     uint64_t end = end_of_entries(reader);
     if (w->entries_left == 0) {
         if (w->left_in_bucket || end - w->at >= 8)
@@ -268,10 +268,10 @@ static bool open_indexed(pgo_instr_reader *reader)
     if (reader->flags & PGO_FLAG_MEMPROF)
         reader->memprof_offset = at[PGO_SECTION_MEMPROF];
     if (reader->err->status == PGO_TRUNCATED)
-        pgo_error_append(reader->err,
-                         "; the file has %" PRIu64 " bytes, and was probably cut short while it "
-                         "was written or copied",
-                         reader->source->size);
+        pgo_failure_advise(reader->err,
+                           "the file has %" PRIu64 " bytes, and was probably cut short while it "
+                           "was written or copied",
+                           reader->source->size);
     return ok && (!reader->symbols || learn_all_names(reader, state->entries));
 }
 
@@ -331,13 +331,13 @@ static bool next_indexed(pgo_instr_reader *reader)
         (reader->version < PGO_INDEXED_VALUES ||
          pgo_read_value_data(c, &reader->scratch, &reader->record)))
         return true;
-    pgo_error_append(reader->err, " (records section, function %.*s)", PGO_STR_ARG(reader->name));
+    pgo_failure_append(reader->err, " (records section, function %.*s)", PGO_STR_ARG(reader->name));
     return false;
 }
 
 const pgo_instr_encoding pgo_indexed_encoding = {sizeof(indexed_state), open_indexed, next_indexed};
 
-bool pgo_indexed_open_table(pgo_instr_reader *reader, pgo_source *source, pgo_error *err)
+bool pgo_indexed_open_table(pgo_instr_reader *reader, pgo_source *source, pgo_failure *err)
 {
     *reader = (pgo_instr_reader){.format = PGO_INSTR_INDEXED,
                                  .source = source,

@@ -47,7 +47,7 @@ static size_t record_size(unsigned version, const pgo_record *record)
            bitmap_size(version, record->shape.bitmap_bytes) + pgo_value_data_size(record);
 }
 
-static bool measure(writer *w, unsigned worker, size_t task, pgo_error *err)
+static bool measure(writer *w, unsigned worker, size_t task, pgo_failure *err)
 {
     const pgo_function *functions = w->profile->functions.items;
     size_t end = pgo_min((task + 1) * FUNCTIONS_PER_TASK, w->profile->functions.count);
@@ -67,7 +67,7 @@ static bool measure(writer *w, unsigned worker, size_t task, pgo_error *err)
 }
 
 /* Choosing sides is one long task, so it starts first. */
-static bool survey(void *context, unsigned worker, size_t task, pgo_error *err)
+static bool survey(void *context, unsigned worker, size_t task, pgo_failure *err)
 {
     writer *w = context;
     return task ? measure(w, worker, task - 1, err) : pgo_buckets_choose_sides(&w->measured, err);
@@ -120,7 +120,7 @@ static int by_slot(const void *a, const void *b)
                               : pgo_compare(y->record->hash, x->record->hash);
 }
 
-static void store_several(char *at, unsigned version, const pgo_record *first, pgo_error *err)
+static void store_several(char *at, unsigned version, const pgo_record *first, pgo_failure *err)
 {
     size_t count = 0, i = 0;
     for (const pgo_record *record = first; record; record = record->next)
@@ -189,7 +189,7 @@ static void put_offsets(void *context, size_t index, pgo_buffer *out)
     }
 }
 
-static bool place_buckets(writer *w, pgo_error *err)
+static bool place_buckets(writer *w, pgo_failure *err)
 {
     const pgo_instr_profile *profile = w->profile;
     if (!pgo_buckets_arrange(&w->buckets, &w->measured, err))
@@ -297,7 +297,7 @@ static void put_file(writer *w, pgo_buffer *tail, pgo_buffer *out)
 bool pgo_write_indexed(const pgo_instr_profile *profile, const pgo_indexed_options *options,
                        pgo_buffer *out)
 {
-    pgo_error *err = out->err;
+    pgo_failure *err = out->err;
     size_t count = profile->functions.count;
     size_t tasks = (count + FUNCTIONS_PER_TASK - 1) / FUNCTIONS_PER_TASK;
     writer w = {.profile = profile,

@@ -89,7 +89,7 @@ bool pgo_raw_sniff(pgo_str head)
     return read_magic(head, &header);
 }
 
-static bool fail_short_header(uint64_t offset, size_t expected, size_t found, pgo_error *err)
+static bool fail_short_header(uint64_t offset, size_t expected, size_t found, pgo_failure *err)
 {
     if (offset)
         return pgo_malformed(err,
@@ -101,7 +101,7 @@ static bool fail_short_header(uint64_t offset, size_t expected, size_t found, pg
                           expected, found, cut_short);
 }
 
-static bool read_version(uint64_t version_word, pgo_raw_header *header, pgo_error *err)
+static bool read_version(uint64_t version_word, pgo_raw_header *header, pgo_failure *err)
 {
     header->version = (uint32_t)version_word;
     header->flags = version_word - header->version;
@@ -153,7 +153,7 @@ typedef struct section_plan {
 } section_plan;
 
 static bool place_sections(const uint64_t *w, uint64_t at, uint64_t file_size, pgo_raw_header *h,
-                           pgo_error *err)
+                           pgo_failure *err)
 {
     uint64_t vtable_size = h->pointer_size == 8 ? 24 : 16;
     const section_plan plans[] = {
@@ -173,10 +173,10 @@ static bool place_sections(const uint64_t *w, uint64_t at, uint64_t file_size, p
         *plan->extent = (pgo_extent){at, plan->size};
         at = pgo_add_saturating(at, pgo_add_saturating(plan->size, plan->padding));
         if (at > file_size)
-            return pgo_fail(err, PGO_TRUNCATED,
-                            "truncated profile data: the %s section should end at byte %" PRIu64
-                            ", but the file has %" PRIu64 " bytes; %s",
-                            plan->name, at, file_size, cut_short);
+            return pgo_fail_as(err, PGO_TRUNCATED, PGO_TRUNCATED_DATA,
+                               "the %s section should end at byte %" PRIu64
+                               ", but the file has %" PRIu64 " bytes; %s",
+                               plan->name, at, file_size, cut_short);
     }
     h->values_offset = at;
     if (pgo_max(pgo_max(w[RECORDS], w[COUNTERS]), w[BITMAP_BYTES]) > INT32_MAX)
@@ -187,7 +187,7 @@ static bool place_sections(const uint64_t *w, uint64_t at, uint64_t file_size, p
 }
 
 bool pgo_raw_read_header(pgo_source *source, uint64_t offset, pgo_raw_header *header,
-                         pgo_error *err)
+                         pgo_failure *err)
 {
     *header = (pgo_raw_header){0};
     size_t found = pgo_min(source->size - offset, 16 + 8 * sizeof versions[0].words);
@@ -231,7 +231,7 @@ bool pgo_raw_read_header(pgo_source *source, uint64_t offset, pgo_raw_header *he
     return place_sections(words, offset + size, source->size, header, err);
 }
 
-bool pgo_raw_find_next(pgo_source *source, uint64_t *offset, pgo_error *err)
+bool pgo_raw_find_next(pgo_source *source, uint64_t *offset, pgo_failure *err)
 {
     for (; *offset < source->size; ++*offset) {
         const uint8_t *byte = pgo_source_view(source, *offset, 1, "padding", err);

@@ -57,13 +57,13 @@ typedef struct pgo_raw_record {
 bool pgo_raw_sniff(pgo_str head);
 
 bool pgo_raw_read_header(pgo_source *source, uint64_t offset, pgo_raw_header *header,
-                         pgo_error *err);
+                         pgo_failure *err);
 
 /* Fills in what follows from `version`, `flags` and `pointer_size`. */
 void pgo_raw_describe_records(pgo_raw_header *h);
 
 /* Moves `*offset` over the zeros after a profile. False if no other follows, or on failure. */
-bool pgo_raw_find_next(pgo_source *source, uint64_t *offset, pgo_error *err);
+bool pgo_raw_find_next(pgo_source *source, uint64_t *offset, pgo_failure *err);
 
 static inline uint64_t pgo_raw_record_count(const pgo_raw_header *header)
 {
@@ -108,7 +108,7 @@ static inline int64_t pgo_raw_offset(const pgo_raw_header *header, const uint8_t
 
 /* Decodes all but the name of record number `index`, whose bytes are at `bytes`. */
 bool pgo_raw_decode_record(const pgo_raw_header *header, const uint8_t *bytes, uint64_t index,
-                           pgo_raw_role role, pgo_raw_record *record, pgo_error *err);
+                           pgo_raw_role role, pgo_raw_record *record, pgo_failure *err);
 
 /* On Windows the dump of the counters starts just after a one-byte marker, so that all of them lie
  * off their alignment alike: by 7 bytes, or by any number where the linker merged their section
@@ -122,7 +122,7 @@ void pgo_raw_align_to_record(pgo_raw_header *header, const uint8_t *first_record
 /* Checks and sets where a record's data lies, given its role and byte offsets into the sections.
  * The shape comes in with the timestamp's room counted, and leaves without it. */
 bool pgo_raw_place_record(const pgo_raw_header *header, int64_t counter_offset,
-                          int64_t bitmap_offset, pgo_raw_record *record, pgo_error *err);
+                          int64_t bitmap_offset, pgo_raw_record *record, pgo_failure *err);
 
 /* The time of the function's first call, given the whole counter section; 0 if it had none. */
 uint64_t pgo_raw_timestamp(const pgo_raw_header *header, const uint8_t *counters,

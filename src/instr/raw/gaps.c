@@ -6,7 +6,7 @@ static int by_start(const void *a, const void *b)
 }
 
 /* Replaces the ranges by what lies between them, less `margin` items at each end. */
-static bool invert(pgo_raw_ranges *ranges, uint32_t size, uint32_t margin, pgo_error *err)
+static bool invert(pgo_raw_ranges *ranges, uint32_t size, uint32_t margin, pgo_failure *err)
 {
     pgo_sort(ranges->items, ranges->count, sizeof *ranges->items, by_start);
     if (!PGO_PUSH(ranges, err, (pgo_raw_range){size, size}))
@@ -23,7 +23,7 @@ static bool invert(pgo_raw_ranges *ranges, uint32_t size, uint32_t margin, pgo_e
     return true;
 }
 
-bool pgo_raw_gaps_finish(pgo_raw_gaps *gaps, const pgo_raw_header *header, pgo_error *err)
+bool pgo_raw_gaps_finish(pgo_raw_gaps *gaps, const pgo_raw_header *header, pgo_failure *err)
 {
     /* Zeros align the timestamps among one-byte counters, where a zero looks like a count. */
     uint32_t padding = header->timestamp_size > 1 ? header->timestamp_size - 1 : 0;

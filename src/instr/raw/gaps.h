@@ -22,7 +22,7 @@ typedef struct pgo_raw_gaps {
 
 /* Records mostly follow one another, so the list stays short. */
 static inline bool pgo_raw_ranges_add(pgo_raw_ranges *ranges, uint32_t start, uint32_t end,
-                                      pgo_error *err)
+                                      pgo_failure *err)
 {
     if (ranges->count == 0 || ranges->items[ranges->count - 1].end != start)
         return PGO_PUSH(ranges, err, (pgo_raw_range){start, end});
@@ -31,7 +31,7 @@ static inline bool pgo_raw_ranges_add(pgo_raw_ranges *ranges, uint32_t start, ui
 }
 
 static inline bool pgo_raw_gaps_cover(pgo_raw_gaps *gaps, const pgo_raw_header *header,
-                                      const pgo_raw_record *owner, pgo_error *err)
+                                      const pgo_raw_record *owner, pgo_failure *err)
 {
     uint32_t counter = owner->first_counter, byte = owner->first_bitmap_byte;
     if (owner->shape.bitmap_bytes &&
@@ -42,7 +42,7 @@ static inline bool pgo_raw_gaps_cover(pgo_raw_gaps *gaps, const pgo_raw_header *
 }
 
 /* Afterwards it lists the gaps, in rising order. */
-bool pgo_raw_gaps_finish(pgo_raw_gaps *gaps, const pgo_raw_header *header, pgo_error *err);
+bool pgo_raw_gaps_finish(pgo_raw_gaps *gaps, const pgo_raw_header *header, pgo_failure *err);
 
 /* Whether any byte in the gaps differs from `untouched`. An item of `section` has `width` bytes. */
 bool pgo_raw_gaps_were_touched(const pgo_raw_ranges *gaps, const uint8_t *section, unsigned width,

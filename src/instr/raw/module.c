@@ -22,7 +22,7 @@ void pgo_raw_module_free(pgo_raw_module *module)
 }
 
 static pgo_cursor section_cursor(const pgo_raw_module *module, pgo_extent extent, const char *what,
-                                 pgo_error *err)
+                                 pgo_failure *err)
 {
     pgo_cursor c = pgo_source_cursor(module->source, extent.offset, extent.size, what, err);
     c.big_endian = module->header.big_endian;
@@ -35,7 +35,7 @@ static int by_address(const void *a, const void *b)
     return x->start != y->start ? pgo_compare(x->start, y->start) : pgo_compare(y->md5, x->md5);
 }
 
-static bool read_vtables(pgo_raw_module *module, pgo_error *err)
+static bool read_vtables(pgo_raw_module *module, pgo_failure *err)
 {
     unsigned pointer_size = module->header.pointer_size;
     pgo_cursor c = section_cursor(module, module->header.vtables, "vtables", err);
@@ -52,13 +52,13 @@ static bool read_vtables(pgo_raw_module *module, pgo_error *err)
     return pgo_ok(err);
 }
 
-static bool read_names(pgo_raw_module *module, pgo_extent extent, pgo_error *err)
+static bool read_names(pgo_raw_module *module, pgo_extent extent, pgo_failure *err)
 {
     return pgo_name_section_read(&module->names, module->source, extent.offset, extent.size, err);
 }
 
 bool pgo_raw_module_open(pgo_raw_module *module, pgo_source *source, uint64_t offset,
-                         pgo_extras *extras, pgo_arena *arena, pgo_error *err)
+                         pgo_extras *extras, pgo_arena *arena, pgo_failure *err)
 {
     pgo_raw_header *header = &module->header;
     module->source = source;
@@ -84,7 +84,7 @@ bool pgo_raw_module_open(pgo_raw_module *module, pgo_source *source, uint64_t of
 
 /* The bytes of the batch of records that starts with number `first`, and how many those are. */
 static const uint8_t *view_records(pgo_raw_module *module, size_t first, size_t *count,
-                                   pgo_error *err)
+                                   pgo_failure *err)
 {
     const pgo_raw_header *header = &module->header;
     size_t size = header->record_size;
@@ -99,7 +99,7 @@ static int64_t counter_offset(const pgo_raw_header *header, const uint8_t *recor
                           index);
 }
 
-bool pgo_raw_module_is_in_order(pgo_raw_module *module, pgo_error *err)
+bool pgo_raw_module_is_in_order(pgo_raw_module *module, pgo_failure *err)
 {
     const pgo_raw_header copy = module->header, *header = &copy; /* which stays in registers */
     int64_t last = -1;
@@ -117,7 +117,7 @@ bool pgo_raw_module_is_in_order(pgo_raw_module *module, pgo_error *err)
     return true;
 }
 
-bool pgo_raw_module_claims(pgo_raw_module *module, pgo_raw_claims *claims, pgo_error *err)
+bool pgo_raw_module_claims(pgo_raw_module *module, pgo_raw_claims *claims, pgo_failure *err)
 {
     const pgo_raw_header *header = &module->header;
     size_t total = pgo_raw_record_count(header);
@@ -141,7 +141,7 @@ bool pgo_raw_module_claims(pgo_raw_module *module, pgo_raw_claims *claims, pgo_e
     return true;
 }
 
-bool pgo_raw_module_assign_roles(pgo_raw_module *module, pgo_raw_claims *claims, pgo_error *err)
+bool pgo_raw_module_assign_roles(pgo_raw_module *module, pgo_raw_claims *claims, pgo_failure *err)
 {
     if (!PGO_RESERVE(&module->roles, claims->count, err))
         return false;
@@ -150,7 +150,7 @@ bool pgo_raw_module_assign_roles(pgo_raw_module *module, pgo_raw_claims *claims,
     return true;
 }
 
-bool pgo_raw_module_find_roles(pgo_raw_module *module, pgo_error *err)
+bool pgo_raw_module_find_roles(pgo_raw_module *module, pgo_failure *err)
 {
     if (pgo_raw_module_is_in_order(module, err))
         return true;
@@ -162,7 +162,7 @@ bool pgo_raw_module_find_roles(pgo_raw_module *module, pgo_error *err)
 }
 
 static bool decode_record(pgo_raw_module *module, const uint8_t *bytes, uint64_t index,
-                          pgo_raw_record *record, pgo_error *err)
+                          pgo_raw_record *record, pgo_failure *err)
 {
     const pgo_raw_header *header = &module->header;
     uint64_t md5 = pgo_load64(bytes, header->big_endian);
@@ -170,15 +170,16 @@ static bool decode_record(pgo_raw_module *module, const uint8_t *bytes, uint64_t
                               err) &&
         (record->name = pgo_name_section_find(&module->names, md5, err)))
         return true;
-    pgo_error_set(err, PGO_MALFORMED,
-                  "malformed instrumentation profile data: no name in the names section has the "
-                  "hash %#" PRIx64,
-                  md5);
-    pgo_error_append(err,
-                     " (records section, record %" PRIu64 " at byte %" PRIu64 "); the file is "
-                     "damaged, or the program was linked from objects that different LLVM releases "
-                     "instrumented: build all of it with one release, or link the parts apart",
-                     index, header->records.offset + index * header->record_size);
+    pgo_failure_set(err, PGO_MALFORMED,
+                    "malformed instrumentation profile data: no name in the names section has the "
+                    "hash %#" PRIx64,
+                    md5);
+    pgo_failure_append(
+        err,
+        " (records section, record %" PRIu64 " at byte %" PRIu64 "); the file is "
+        "damaged, or the program was linked from objects that different LLVM releases "
+        "instrumented: build all of it with one release, or link the parts apart",
+        index, header->records.offset + index * header->record_size);
     return false;
 }
 
@@ -197,7 +198,7 @@ static void take_addresses(const pgo_raw_header *header, uint8_t *records, size_
 }
 
 bool pgo_raw_module_scan(pgo_raw_module *module, pgo_raw_visitor *visit, void *context,
-                         pgo_digest *digest, pgo_error *err)
+                         pgo_digest *digest, pgo_failure *err)
 {
     const pgo_raw_header *header = &module->header;
     size_t total = pgo_raw_record_count(header), size = header->record_size;
@@ -243,7 +244,7 @@ static uint64_t vtable_at(const pgo_raw_module *module, uint64_t address)
     return low && address < vtables[low - 1].end ? vtables[low - 1].md5 : 0;
 }
 
-bool pgo_raw_module_has_values(pgo_raw_module *module, pgo_error *err)
+bool pgo_raw_module_has_values(pgo_raw_module *module, pgo_failure *err)
 {
     if (module->source->size - module->next_values < 8)
         return false;
@@ -251,16 +252,16 @@ bool pgo_raw_module_has_values(pgo_raw_module *module, pgo_error *err)
     return next && pgo_le64(next) != 0 && !pgo_raw_sniff((pgo_str){(const char *)next, 8});
 }
 
-static bool read_value_data(pgo_raw_module *module, pgo_record *record, pgo_error *err)
+static bool read_value_data(pgo_raw_module *module, pgo_record *record, pgo_failure *err)
 {
     uint64_t at = module->next_values;
     const uint8_t *bytes = pgo_source_view(module->source, at, 8, "value data", err);
     size_t size = bytes ? pgo_max(8, pgo_load32(bytes, module->header.big_endian)) : 0;
     if (!bytes || !(bytes = pgo_source_view(module->source, at, size, "value data", err))) {
-        pgo_error_append(err, "; the program was probably killed while it wrote the file%s",
-                         at == module->header.values_offset
-                             ? ", or ran with %c under a runtime that then writes no values"
-                             : "");
+        pgo_failure_advise(err, "the program was probably killed while it wrote the file%s",
+                           at == module->header.values_offset
+                               ? ", or ran with %c under a runtime that then writes no values"
+                               : "");
         return false;
     }
     module->next_values += size;
@@ -268,7 +269,7 @@ static bool read_value_data(pgo_raw_module *module, pgo_record *record, pgo_erro
     return pgo_read_value_data(&c, &module->scratch, record);
 }
 
-bool pgo_raw_module_values(pgo_raw_module *module, const pgo_shape *shape, pgo_error *err)
+bool pgo_raw_module_values(pgo_raw_module *module, const pgo_shape *shape, pgo_failure *err)
 {
     uint64_t at = module->next_values;
     pgo_record found;
@@ -294,7 +295,7 @@ static int by_time(const void *a, const void *b)
 }
 
 bool pgo_raw_module_trace(pgo_raw_module *module, uint64_t weight, pgo_extras *extras,
-                          pgo_arena *arena, pgo_error *err)
+                          pgo_arena *arena, pgo_failure *err)
 {
     pgo_temporal_trace trace = {.weight = weight, .count = module->first_calls.count};
     module->first_calls.count = 0;

@@ -31,39 +31,39 @@ void pgo_raw_module_free(pgo_raw_module *module);
 /* Reads the header at `offset`, the names and the vtables. Adds the build ids, which live in
  * `arena`, and the vtable names to `extras`. */
 bool pgo_raw_module_open(pgo_raw_module *module, pgo_source *source, uint64_t offset,
-                         pgo_extras *extras, pgo_arena *arena, pgo_error *err);
+                         pgo_extras *extras, pgo_arena *arena, pgo_failure *err);
 
 /* Whether each record's counters start after those of the one before, so that none are shared.
  * That is usual, and quicker to find than the claims. */
-bool pgo_raw_module_is_in_order(pgo_raw_module *module, pgo_error *err);
+bool pgo_raw_module_is_in_order(pgo_raw_module *module, pgo_failure *err);
 
 /* Appends the claim of each record. */
-bool pgo_raw_module_claims(pgo_raw_module *module, pgo_raw_claims *claims, pgo_error *err);
+bool pgo_raw_module_claims(pgo_raw_module *module, pgo_raw_claims *claims, pgo_failure *err);
 
 /* Sets `roles` from the claims, which it reorders. Those of the module's own records come first. */
-bool pgo_raw_module_assign_roles(pgo_raw_module *module, pgo_raw_claims *claims, pgo_error *err);
+bool pgo_raw_module_assign_roles(pgo_raw_module *module, pgo_raw_claims *claims, pgo_failure *err);
 
 /* All three, for a module that has all its records. */
-bool pgo_raw_module_find_roles(pgo_raw_module *module, pgo_error *err);
+bool pgo_raw_module_find_roles(pgo_raw_module *module, pgo_failure *err);
 
 static inline pgo_raw_role pgo_raw_module_role(const pgo_raw_module *module, size_t record)
 {
     return module->roles.count ? (pgo_raw_role)module->roles.items[record] : PGO_RAW_OWNER;
 }
 
-typedef bool pgo_raw_visitor(void *context, const pgo_raw_record *record, pgo_error *err);
+typedef bool pgo_raw_visitor(void *context, const pgo_raw_record *record, pgo_failure *err);
 
 /* Fills `addresses`, and `digest` with a digest of all in the records that is the same in every
  * run. Unless `visit` is NULL, also decodes each record and passes it on. */
 bool pgo_raw_module_scan(pgo_raw_module *module, pgo_raw_visitor *visit, void *context,
-                         pgo_digest *digest, pgo_error *err);
+                         pgo_digest *digest, pgo_failure *err);
 
 /* Whether value data follows, and not the end of the file or another profile. */
-bool pgo_raw_module_has_values(pgo_raw_module *module, pgo_error *err);
+bool pgo_raw_module_has_values(pgo_raw_module *module, pgo_failure *err);
 
 /* Reads the value data of the next record that has sites, which must fit its `shape`, into
  * scratch.sites. Vtables are resolved to MD5s; call targets are still addresses. */
-bool pgo_raw_module_values(pgo_raw_module *module, const pgo_shape *shape, pgo_error *err);
+bool pgo_raw_module_values(pgo_raw_module *module, const pgo_shape *shape, pgo_failure *err);
 
 /* Notes that the function at a wanted address has `md5`. `targets` maps addresses to MD5s, 0 while
  * unknown. Functions that the linker folded together share an address, and the least MD5 stands. */
@@ -75,6 +75,6 @@ static inline void pgo_raw_name_target(uint64_t *target, uint64_t md5)
 
 /* Turns `first_calls` into a trace of `extras`, if there were any, and empties it. */
 bool pgo_raw_module_trace(pgo_raw_module *module, uint64_t weight, pgo_extras *extras,
-                          pgo_arena *arena, pgo_error *err);
+                          pgo_arena *arena, pgo_failure *err);
 
 #endif

@@ -18,7 +18,7 @@ typedef struct raw_state {
     pgo_map targets; /* address -> MD5 */
 } raw_state;
 
-static bool keep_record(void *context, const pgo_raw_record *record, pgo_error *err)
+static bool keep_record(void *context, const pgo_raw_record *record, pgo_failure *err)
 {
     raw_state *state = context;
     uint64_t address = state->module.addresses.items[state->records.count];
@@ -32,7 +32,7 @@ static bool keep_record(void *context, const pgo_raw_record *record, pgo_error *
 }
 
 /* Whether the module holds counts of functions whose records are in its executable. */
-static bool has_undescribed_counts(const raw_state *state, pgo_error *err)
+static bool has_undescribed_counts(const raw_state *state, pgo_failure *err)
 {
     const pgo_raw_header *header = &state->module.header;
     if (pgo_raw_needs_correlation(header))

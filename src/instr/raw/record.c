@@ -5,7 +5,7 @@
 
 /* Checks that `count` items of `width` bytes at `offset` lie in a section of `size` bytes. */
 static bool check_span(const char *item, const char *items, int64_t offset, uint32_t count,
-                       unsigned width, uint64_t size, pgo_error *err)
+                       unsigned width, uint64_t size, pgo_failure *err)
 {
     if (offset < 0)
         return pgo_malformed(err, "%s offset %" PRId64 " is negative", item, offset);
@@ -24,7 +24,7 @@ static bool check_span(const char *item, const char *items, int64_t offset, uint
 }
 
 /* A body that the linker did not keep may be larger than all that it kept, but not by much. */
-static bool check_overridden(const pgo_raw_header *header, const pgo_shape *shape, pgo_error *err)
+static bool check_overridden(const pgo_raw_header *header, const pgo_shape *shape, pgo_failure *err)
 {
     enum { MAX_EXCESS = 1 << 20 };
     if (shape->counters <= header->counters.size + MAX_EXCESS &&
@@ -37,7 +37,7 @@ static bool check_overridden(const pgo_raw_header *header, const pgo_shape *shap
 }
 
 bool pgo_raw_place_record(const pgo_raw_header *header, int64_t counter_offset,
-                          int64_t bitmap_offset, pgo_raw_record *record, pgo_error *err)
+                          int64_t bitmap_offset, pgo_raw_record *record, pgo_failure *err)
 {
     pgo_shape *shape = &record->shape;
     if (shape->counters <= header->timestamp_size)
@@ -82,7 +82,7 @@ void pgo_raw_align_to_record(pgo_raw_header *header, const uint8_t *first_record
 }
 
 bool pgo_raw_decode_record(const pgo_raw_header *header, const uint8_t *bytes, uint64_t index,
-                           pgo_raw_role role, pgo_raw_record *record, pgo_error *err)
+                           pgo_raw_role role, pgo_raw_record *record, pgo_failure *err)
 {
     *record = (pgo_raw_record){.hash = pgo_load64(bytes + 8, header->big_endian),
                                .shape = pgo_raw_decode_shape(header, bytes),

@@ -25,12 +25,11 @@ static void advance(text_state *state)
 /* Fails at the current line. `problem` opens the message, and `expected` says what belongs here. */
 static bool fail_here(const text_state *state, const char *problem, const char *expected)
 {
-    pgo_error *err = state->lines.err;
+    pgo_failure *err = state->lines.err;
     if (state->line.size == 0)
-        return pgo_fail(err, PGO_TRUNCATED,
-                        "truncated profile data: expected %s after line %" PRIu64
-                        ", found the end of the file",
-                        expected, state->lines.number);
+        return pgo_fail_as(err, PGO_TRUNCATED, PGO_TRUNCATED_DATA,
+                           "expected %s after line %" PRIu64 ", found the end of the file",
+                           expected, state->lines.number);
     return pgo_malformed(err, "%s at line %" PRIu64 ": expected %s, found '%.*s'", problem,
                          state->lines.number, expected, (int)pgo_min(state->line.size, 80),
                          state->line.data);
@@ -261,7 +260,7 @@ static bool next_text(pgo_instr_reader *reader)
         read_values(reader, state))
         return !reader->symbols ||
                pgo_instr_reader_learn(reader, pgo_md5(reader->name), reader->name);
-    pgo_error_append(reader->err, " (function %.*s)", PGO_STR_ARG(reader->name));
+    pgo_failure_append(reader->err, " (function %.*s)", PGO_STR_ARG(reader->name));
     return false;
 }
 

@@ -40,7 +40,7 @@ static pgo_instr_format judge_lines(pgo_lines *lines)
     return PGO_INSTR_TEXT;
 }
 
-pgo_instr_format pgo_text_sniff(pgo_source *source, pgo_error *err)
+pgo_instr_format pgo_text_sniff(pgo_source *source, pgo_failure *err)
 {
     /* Text that the line reader refuses, such as UTF-16, is left to it for the message. */
     pgo_str head = pgo_source_head(source, 8, err);

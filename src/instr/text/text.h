@@ -10,7 +10,7 @@
 #define PGO_EXTERNAL_SYMBOL "** External Symbol **"
 
 /* Any format but raw and indexed. */
-pgo_instr_format pgo_text_sniff(pgo_source *source, pgo_error *err);
+pgo_instr_format pgo_text_sniff(pgo_source *source, pgo_failure *err);
 
 void pgo_put_text_record(pgo_buffer *out, pgo_str name, const pgo_record *record,
                          pgo_namer symbols);

@@ -84,7 +84,7 @@ static void put_overview(const view *v)
 
 static void put_profile(view *v, const pgo_memprof_thresholds *thresholds)
 {
-    pgo_error *err = v->out->err;
+    pgo_failure *err = v->out->err;
     for (size_t i = 0; i < v->raw->contexts.count; i++)
         if (v->raw->contexts.items[i].stack != PGO_EMPTY_STACK &&
             !PGO_PUSH(&v->contexts, err, &v->raw->contexts.items[i]))

@@ -73,7 +73,7 @@ static uint64_t bin_at(const uint8_t *bins, size_t i, size_t bin_size)
 }
 
 static void add_histogram(pgo_raw_heap_context *context, const uint8_t *bins, size_t count,
-                          size_t bin_size, pgo_error *err)
+                          size_t bin_size, pgo_failure *err)
 {
     for (size_t i = 0; i < count; i++) {
         if (i == context->histogram.count && !PGO_PUSH(&context->histogram, err, 0))
@@ -134,10 +134,10 @@ static pgo_cursor take_dump(pgo_raw_heap *raw, pgo_cursor *file)
         malformed(file, "this is not the start of a MemProf dump");
     uint64_t version = pgo_read_u64(&header, "version");
     if (version == 0 || version > PGO_COUNT(layouts))
-        pgo_error_set(file->err, PGO_UNSUPPORTED,
-                      "unsupported instrumentation profile format version: raw MemProf version "
-                      "%" PRIu64 "; the newest that we know is %zu",
-                      version, PGO_COUNT(layouts));
+        pgo_failure_set(file->err, PGO_UNSUPPORTED,
+                        "unsupported instrumentation profile format version: raw MemProf version "
+                        "%" PRIu64 "; the newest that we know is %zu",
+                        version, PGO_COUNT(layouts));
     raw->version = (unsigned)version;
     uint64_t start = file->at, size = pgo_read_u64(&header, "size");
     const uint8_t *bytes = pgo_take(file, size, 1, "MemProf dump");
@@ -154,7 +154,7 @@ static pgo_cursor next_list(pgo_cursor *dump, const char *what)
     return list;
 }
 
-bool pgo_raw_heap_parse(pgo_raw_heap *raw, pgo_str file, pgo_error *err)
+bool pgo_raw_heap_parse(pgo_raw_heap *raw, pgo_str file, pgo_failure *err)
 {
     pgo_cursor rest = pgo_cursor_over(file.data, file.size, err);
     do {

@@ -42,12 +42,12 @@ typedef struct pgo_raw_heap {
 } pgo_raw_heap;
 
 /* Start `raw` at zero but for `wants_histograms`, and free it whether or not this succeeds. */
-bool pgo_raw_heap_parse(pgo_raw_heap *raw, pgo_str file, pgo_error *err);
+bool pgo_raw_heap_parse(pgo_raw_heap *raw, pgo_str file, pgo_failure *err);
 void pgo_raw_heap_free(pgo_raw_heap *raw);
 
 /* The profile's statistics are those of the contexts that have a stack, in their order. */
 pgo_memprof *pgo_raw_heap_symbolize(pgo_raw_heap *raw, pgo_memprof_program *program,
-                                    pgo_error *err);
+                                    pgo_failure *err);
 
 /* In hexadecimal, or "<None>". */
 void pgo_put_segment_build_id(pgo_buffer *out, const pgo_raw_heap_segment *segment);

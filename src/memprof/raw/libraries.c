@@ -49,7 +49,7 @@ static void put_directory(pgo_buffer *out, pgo_str directory, const pgo_binary *
 }
 
 static pgo_binary *open_in(pgo_str directory, pgo_str name, const pgo_binary *user,
-                           pgo_arena *arena, pgo_error *err)
+                           pgo_arena *arena, pgo_failure *err)
 {
     pgo_buffer text = {.err = err};
     if (directory.size)
@@ -58,15 +58,15 @@ static pgo_binary *open_in(pgo_str directory, pgo_str name, const pgo_binary *us
     pgo_put_char(&text, '\0');
     const char *path = pgo_arena_copy(arena, pgo_buffer_text(&text), err).data;
     pgo_buffer_free(&text);
-    pgo_error absent = {0};
+    pgo_failure absent = {0};
     pgo_binary *library = pgo_ok(err) ? pgo_binary_open(path, user->access, &absent) : NULL;
     if (absent.status == PGO_NO_MEMORY)
-        pgo_error_set(err, absent.status, "%s", absent.message);
+        pgo_failure_take(err, &absent);
     return library;
 }
 
 static pgo_binary *find_library(const pgo_binary *user, pgo_str name, pgo_arena *arena,
-                                pgo_error *err)
+                                pgo_failure *err)
 {
     if (memchr(name.data, '/', name.size))
         return open_in((pgo_str){0}, name, user, arena, err);
@@ -86,7 +86,7 @@ static pgo_binary *find_library(const pgo_binary *user, pgo_str name, pgo_arena 
 }
 
 pgo_binary *pgo_open_profiled_library(const pgo_binary *user, pgo_str name, pgo_arena *arena,
-                                      pgo_error *err)
+                                      pgo_failure *err)
 {
     /* The runtime itself, with -shared-libsan, defines the symbol that the others call. */
     if (pgo_str_contains(name, pgo_str_of("clang_rt.memprof")))

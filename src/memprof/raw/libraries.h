@@ -14,6 +14,6 @@ pgo_str pgo_needed_library(const pgo_binary *binary, size_t index);
 /* Opens that library of `user`, with its path in `arena`. NULL if it is not found or not
  * instrumented, which is no failure. */
 pgo_binary *pgo_open_profiled_library(const pgo_binary *user, pgo_str name, pgo_arena *arena,
-                                      pgo_error *err);
+                                      pgo_failure *err);
 
 #endif

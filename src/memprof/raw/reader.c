@@ -17,7 +17,7 @@ typedef struct builder {
     pgo_raw_heap *raw;
     pgo_memprof_program *program;
     pgo_memprof *profile;
-    pgo_error *err;
+    pgo_failure *err;
     pgo_heap_mappings mappings;
     PGO_VEC(place) places;
     pgo_map place_numbers;       /* from an address to one more than the number */
@@ -125,10 +125,10 @@ static void add_contexts(builder *b)
         pgo_raw_heap_context *context = &raw->contexts.items[i];
         const uint64_t *number = pgo_map_find(&raw->stack_numbers, context->stack_id);
         if (!number)
-            pgo_error_set(b->err, PGO_MALFORMED,
-                          "malformed instrumentation profile data: memprof callstack record does "
-                          "not contain id: %" PRIu64,
-                          context->stack_id);
+            pgo_failure_set(b->err, PGO_MALFORMED,
+                            "malformed instrumentation profile data: memprof callstack record does "
+                            "not contain id: %" PRIu64,
+                            context->stack_id);
         else if (trace(b, &raw->stacks.items[*number - 1]))
             add_context(b, context);
     }
@@ -146,14 +146,15 @@ static void count_known_stacks(builder *b)
         if (pgo_ok(b->err) && !pgo_map_find(&raw->context_numbers, entry->key))
             raw->known_stacks += trace(b, &raw->stacks.items[entry->value - 1]);
     if (raw->known_stacks == 0)
-        pgo_error_set(b->err, PGO_MALFORMED,
-                      "malformed instrumentation profile data: no entries in callstack map after "
-                      "symbolization: no allocation came from code that the debug information of "
-                      "%s covers; build it with -gmlt -fdebug-info-for-profiling",
-                      pgo_memprof_program_path(b->program, b->mappings.list.items));
+        pgo_failure_set(b->err, PGO_MALFORMED,
+                        "malformed instrumentation profile data: no entries in callstack map after "
+                        "symbolization: no allocation came from code that the debug information of "
+                        "%s covers; build it with -gmlt -fdebug-info-for-profiling",
+                        pgo_memprof_program_path(b->program, b->mappings.list.items));
 }
 
-pgo_memprof *pgo_raw_heap_symbolize(pgo_raw_heap *raw, pgo_memprof_program *program, pgo_error *err)
+pgo_memprof *pgo_raw_heap_symbolize(pgo_raw_heap *raw, pgo_memprof_program *program,
+                                    pgo_failure *err)
 {
     builder b = {raw, program, pgo_memprof_new(err), err};
     if (b.profile && pgo_memprof_program_locate(program, raw, &b.mappings, err)) {
@@ -175,7 +176,7 @@ pgo_memprof *pgo_raw_heap_symbolize(pgo_raw_heap *raw, pgo_memprof_program *prog
     return pgo_memprof_unless_failed(b.profile, err);
 }
 
-pgo_memprof *pgo_memprof_read_raw(pgo_str file, pgo_memprof_program *program, pgo_error *err)
+pgo_memprof *pgo_memprof_read_raw(pgo_str file, pgo_memprof_program *program, pgo_failure *err)
 {
     pgo_raw_heap raw = {0};
     pgo_memprof *profile =

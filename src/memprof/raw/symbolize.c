@@ -22,7 +22,7 @@ struct pgo_memprof_program {
     pthread_mutex_t lock; /* of all below */
     bool is_open;
     PGO_VEC(image) images; /* the named ones first; the list does not change once it is open */
-    pgo_error failure;     /* to open them */
+    pgo_failure failure;   /* to open them */
 
     pgo_source_stack scratch;
     PGO_VEC(pgo_heap_frames) answers;
@@ -32,7 +32,7 @@ struct pgo_memprof_program {
 };
 
 pgo_memprof_program *pgo_memprof_program_new(pgo_profiled_binaries binaries,
-                                             pgo_binary_access access, pgo_error *err)
+                                             pgo_binary_access access, pgo_failure *err)
 {
     pgo_memprof_program *program = PGO_NEW(pgo_memprof_program, 1, err);
     if (program) {
@@ -82,7 +82,7 @@ bool pgo_memprof_program_lacks_debug(pgo_memprof_program *program)
     return lacks;
 }
 
-bool pgo_memprof_program_is_unchanged(const pgo_memprof_program *program, pgo_error *err)
+bool pgo_memprof_program_is_unchanged(const pgo_memprof_program *program, pgo_failure *err)
 {
     for (size_t i = 0; i < program->images.count; i++)
         pgo_debug_is_unchanged(program->images.items[i].debug, err);
@@ -90,7 +90,8 @@ bool pgo_memprof_program_is_unchanged(const pgo_memprof_program *program, pgo_er
 }
 
 /* Takes `binary`, which may be NULL. */
-static void add_image(pgo_memprof_program *program, pgo_binary *binary, size_t root, pgo_error *err)
+static void add_image(pgo_memprof_program *program, pgo_binary *binary, size_t root,
+                      pgo_failure *err)
 {
     if (!binary)
         return;
@@ -116,7 +117,7 @@ static bool has_library(const pgo_memprof_program *program, pgo_str name)
     return false;
 }
 
-static void add_libraries(pgo_memprof_program *program, image user, pgo_error *err)
+static void add_libraries(pgo_memprof_program *program, image user, pgo_failure *err)
 {
     pgo_str name;
     for (size_t i = 0; pgo_ok(err) && (name = pgo_needed_library(user.binary, i)).data; i++)
@@ -125,7 +126,7 @@ static void add_libraries(pgo_memprof_program *program, image user, pgo_error *e
                       user.root, err);
 }
 
-static void open_images(pgo_memprof_program *program, pgo_error *err)
+static void open_images(pgo_memprof_program *program, pgo_failure *err)
 {
     for (size_t i = 0; i < program->named.count && pgo_ok(err); i++)
         add_image(program, pgo_binary_open(program->named.paths[i], program->access, err), i, err);
@@ -134,9 +135,9 @@ static void open_images(pgo_memprof_program *program, pgo_error *err)
         add_libraries(program, program->images.items[i], err);
 }
 
-static bool open_once(pgo_memprof_program *program, pgo_error *err)
+static bool open_once(pgo_memprof_program *program, pgo_failure *err)
 {
-    pgo_error *failure = &program->failure;
+    pgo_failure *failure = &program->failure;
     pthread_mutex_lock(&program->lock);
     if (!program->is_open)
         open_images(program, failure);
@@ -145,20 +146,21 @@ static bool open_once(pgo_memprof_program *program, pgo_error *err)
     /* Not PGO_UNRECOGNIZED, which would be taken to be about the profile. */
     return pgo_ok(failure) ||
            pgo_fail(err, failure->status == PGO_NO_MEMORY ? PGO_NO_MEMORY : PGO_INCOMPATIBLE, "%s",
-                    failure->message);
+                    pgo_describe(failure).message);
 }
 
-static bool ask_for_program(const pgo_raw_heap *raw, pgo_error *err)
+static bool ask_for_program(const pgo_raw_heap *raw, pgo_failure *err)
 {
     pgo_buffer ids = {.err = err};
     for (size_t i = 0; raw->has_build_ids && i < raw->segments.count; i++) {
         pgo_put(&ids, "\n BuildId: ");
         pgo_put_segment_build_id(&ids, &raw->segments.items[i]);
     }
-    pgo_error_set(err, PGO_INVALID, "Path to profiled binary is empty, expected binary %s%s",
-                  ids.size ? "with one of the following build ids (name it with --profiled-binary):"
-                           : "that wrote this profile (name it with --profiled-binary)",
-                  ids.size ? pgo_buffer_text(&ids).data : "");
+    pgo_failure_set(err, PGO_INVALID, "Path to profiled binary is empty, expected binary %s%s",
+                    ids.size
+                        ? "with one of the following build ids (name it with --profiled-binary):"
+                        : "that wrote this profile (name it with --profiled-binary)",
+                    ids.size ? pgo_buffer_text(&ids).data : "");
     pgo_buffer_free(&ids);
     return false;
 }
@@ -185,7 +187,7 @@ static bool is_mapping_of(const pgo_raw_heap_segment *mapped, const pgo_binary *
 
 /* Returns whether the process had that image. */
 static bool map_image(const pgo_memprof_program *program, size_t number, const pgo_raw_heap *raw,
-                      pgo_heap_mappings *mappings, pgo_error *err)
+                      pgo_heap_mappings *mappings, pgo_failure *err)
 {
     const pgo_binary *binary = program->images.items[number].binary;
     if (raw->has_build_ids && !binary->build_id.size)
@@ -206,7 +208,7 @@ static bool map_image(const pgo_memprof_program *program, size_t number, const p
     return mappings->list.count > before;
 }
 
-static bool refuse_binary(const pgo_binary *binary, const pgo_raw_heap *raw, pgo_error *err)
+static bool refuse_binary(const pgo_binary *binary, const pgo_raw_heap *raw, pgo_failure *err)
 {
     if (raw->has_build_ids && !binary->build_id.size)
         return pgo_fail(err, PGO_INCOMPATIBLE,
@@ -220,7 +222,7 @@ static bool refuse_binary(const pgo_binary *binary, const pgo_raw_heap *raw, pgo
 
 /* The process ran one of the named executables, if there are any, and had every named library. */
 static bool map_named(const pgo_memprof_program *program, const pgo_raw_heap *raw,
-                      pgo_heap_mappings *mappings, pgo_error *err)
+                      pgo_heap_mappings *mappings, pgo_failure *err)
 {
     const pgo_binary *other_executable = NULL;
     bool has_executable = false;
@@ -248,7 +250,7 @@ static bool is_mapped(const pgo_heap_mappings *mappings, size_t number)
 }
 
 bool pgo_memprof_program_locate(pgo_memprof_program *program, const pgo_raw_heap *raw,
-                                pgo_heap_mappings *mappings, pgo_error *err)
+                                pgo_heap_mappings *mappings, pgo_failure *err)
 {
     if (!program->named.count || !*program->named.paths[0])
         return ask_for_program(raw, err);
@@ -270,7 +272,7 @@ static bool is_interceptor(pgo_str path)
            pgo_str_is(name, "memprof_interceptors.cpp");
 }
 
-static uint64_t name_function(pgo_memprof_program *program, pgo_str symbol, pgo_error *err)
+static uint64_t name_function(pgo_memprof_program *program, pgo_str symbol, pgo_failure *err)
 {
     pgo_str name = pgo_symbol_canonical_name(symbol);
     uint64_t function = pgo_md5(name);
@@ -281,7 +283,7 @@ static uint64_t name_function(pgo_memprof_program *program, pgo_str symbol, pgo_
 }
 
 static pgo_heap_frames symbolize(pgo_memprof_program *program, pgo_debug *debug, uint64_t address,
-                                 pgo_error *err)
+                                 pgo_failure *err)
 {
     pgo_source_stack *stack = &program->scratch;
     if (!pgo_symbolize(debug, address, stack, err))
@@ -301,7 +303,7 @@ static pgo_heap_frames symbolize(pgo_memprof_program *program, pgo_debug *debug,
 
 pgo_heap_frames pgo_memprof_program_frames(pgo_memprof_program *program,
                                            const pgo_heap_mapping *mapping, uint64_t address,
-                                           pgo_error *err)
+                                           pgo_failure *err)
 {
     pgo_heap_frames frames = {0};
     image *owner = &program->images.items[mapping->image];

@@ -17,7 +17,7 @@ typedef struct pgo_heap_mappings {
 
 /* Opens the program if need be, and finds where the process had its code. */
 bool pgo_memprof_program_locate(pgo_memprof_program *program, const pgo_raw_heap *raw,
-                                pgo_heap_mappings *mappings, pgo_error *err);
+                                pgo_heap_mappings *mappings, pgo_failure *err);
 
 /* The frames of one instruction, the innermost first. They live as long as the program. */
 typedef struct pgo_heap_frames {
@@ -28,7 +28,7 @@ typedef struct pgo_heap_frames {
 /* None for code that has no debug information or is part of the MemProf runtime. */
 pgo_heap_frames pgo_memprof_program_frames(pgo_memprof_program *program,
                                            const pgo_heap_mapping *mapping, uint64_t address,
-                                           pgo_error *err);
+                                           pgo_failure *err);
 
 /* The name of a function in any of those frames. No thread may be asking for frames. */
 pgo_str pgo_memprof_program_name(const pgo_memprof_program *program, uint64_t function);
@@ -40,6 +40,6 @@ const char *pgo_memprof_program_path(const pgo_memprof_program *program,
 bool pgo_memprof_program_lacks_debug(pgo_memprof_program *program);
 
 /* pgo_debug_is_unchanged. It must have been located. */
-bool pgo_memprof_program_is_unchanged(const pgo_memprof_program *program, pgo_error *err);
+bool pgo_memprof_program_is_unchanged(const pgo_memprof_program *program, pgo_failure *err);
 
 #endif

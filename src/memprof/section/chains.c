@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* Sorts by bucket, with the order inside each one reversed. */
-static bool rehash(pgo_chain_entry *entries, size_t count, size_t buckets, pgo_error *err)
+static bool rehash(pgo_chain_entry *entries, size_t count, size_t buckets, pgo_failure *err)
 {
     size_t *ends = PGO_NEW(size_t, buckets, err);
     pgo_chain_entry *sorted = ends ? PGO_NEW(pgo_chain_entry, count, err) : NULL;
@@ -25,7 +25,7 @@ static bool rehash(pgo_chain_entry *entries, size_t count, size_t buckets, pgo_e
 }
 
 /* The keys come in LLVM's order already, so replaying its moves takes linear time. */
-size_t pgo_arrange_chains(pgo_chain_entry *entries, size_t count, pgo_error *err)
+size_t pgo_arrange_chains(pgo_chain_entry *entries, size_t count, pgo_failure *err)
 {
     size_t buckets = pgo_bucket_count_for(count), grown = PGO_FIRST_BUCKETS;
     for (; grown < buckets; grown *= 2)

@@ -12,6 +12,6 @@ typedef struct pgo_chain_entry {
 /* Sorts the entries by bucket and returns the number of buckets, a power of two; 0 on failure.
  * Within a bucket they come as LLVM would write them had it added them in the given order, because
  * `show` lists records as they lie in the file. */
-size_t pgo_arrange_chains(pgo_chain_entry *entries, size_t count, pgo_error *err);
+size_t pgo_arrange_chains(pgo_chain_entry *entries, size_t count, pgo_failure *err);
 
 #endif

@@ -47,9 +47,9 @@ static pgo_str string_at(const string_list *strings, uint64_t number, const pgo_
 {
     if (number < strings->count)
         return strings->items[number];
-    pgo_error_set(in->err, PGO_MALFORMED,
-                  "before byte 0x%" PRIx64 ": a data access refers to string %" PRIu64 " of %zu",
-                  pgo_cursor_offset(in), number, strings->count);
+    pgo_failure_set(in->err, PGO_MALFORMED,
+                    "before byte 0x%" PRIx64 ": a data access refers to string %" PRIu64 " of %zu",
+                    pgo_cursor_offset(in), number, strings->count);
     return pgo_str_of("");
 }
 
@@ -96,7 +96,7 @@ typedef struct string_table {
     pgo_index index;
 } string_table;
 
-static uint64_t number_string(string_table *table, pgo_str text, pgo_error *err)
+static uint64_t number_string(string_table *table, pgo_str text, pgo_failure *err)
 {
     uint64_t hash = pgo_hash_bytes(text.data, text.size);
     pgo_probe probe = pgo_index_probe(&table->index, hash);

@@ -68,7 +68,7 @@ static void warn_of_losses(const pgo_memprof *profile, unsigned version, pgo_hea
 }
 
 /* Draws as LLVM does, from the C library's rand(), but with a state of our own. */
-static void randomize_hotness(pgo_memprof *profile, unsigned seed, pgo_error *err)
+static void randomize_hotness(pgo_memprof *profile, unsigned seed, pgo_failure *err)
 {
     int32_t state[32];
     struct random_data generator = {0};

@@ -18,7 +18,7 @@ const pgo_heap_layout pgo_heap_layouts[PGO_NEWEST_HEAP_SECTION + 1] = {
 typedef struct reader {
     pgo_memprof *profile;
     pgo_cursor file;
-    pgo_error *err;
+    pgo_failure *err;
     const pgo_heap_layout *layout;
     uint64_t offsets[PGO_HEAP_PARTS];
     uint8_t fields[PGO_HEAP_FIELDS]; /* the schema, in the file's order */
@@ -33,7 +33,7 @@ typedef struct reader {
 
 static uint32_t malformed(reader *r, uint64_t offset, const char *what)
 {
-    pgo_error_set(r->err, PGO_MALFORMED, "byte 0x%" PRIx64 ": %s", offset, what);
+    pgo_failure_set(r->err, PGO_MALFORMED, "byte 0x%" PRIx64 ": %s", offset, what);
     return 0;
 }
 
@@ -52,9 +52,9 @@ static void read_version(reader *r)
     if (version > r->file.at && version < r->file.limit)
         version = 0;
     else if (version == 0 || version > PGO_NEWEST_HEAP_SECTION)
-        pgo_error_set(r->err, PGO_UNSUPPORTED,
-                      "MemProf version %" PRIu64 " not supported; the newest that we know is %d",
-                      version, PGO_NEWEST_HEAP_SECTION);
+        pgo_failure_set(r->err, PGO_UNSUPPORTED,
+                        "MemProf version %" PRIu64 " not supported; the newest that we know is %d",
+                        version, PGO_NEWEST_HEAP_SECTION);
     else
         r->file = ahead;
     r->profile->version = pgo_ok(r->err) ? (unsigned)version : 0;
@@ -254,7 +254,7 @@ static void read_parts(reader *r)
         pgo_data_access_read(&r->profile->data, &r->file);
 }
 
-pgo_memprof *pgo_memprof_read_section(pgo_str file, uint64_t offset, pgo_error *err)
+pgo_memprof *pgo_memprof_read_section(pgo_str file, uint64_t offset, pgo_failure *err)
 {
     pgo_memprof *profile = pgo_memprof_new(err);
     if (!profile)
@@ -264,7 +264,7 @@ pgo_memprof *pgo_memprof_read_section(pgo_str file, uint64_t offset, pgo_error *
     read_header(&r);
     read_parts(&r);
     if (!pgo_ok(err))
-        pgo_error_within(err, "MemProf section");
+        pgo_failure_at(err, "MemProf section");
 
     profile->is_indexed = true;
     pgo_memprof_fill_density(profile);

@@ -8,7 +8,7 @@ typedef PGO_VEC(pgo_chain_entry) entry_list;
 typedef struct writer {
     const pgo_memprof *profile;
     pgo_buffer *out;
-    pgo_error *err;
+    pgo_failure *err;
     uint64_t origin; /* plus out->size, the position in the file */
     const pgo_heap_layout *layout;
     pgo_heap_schema schema;
@@ -46,7 +46,7 @@ static uint32_t frame_key(writer *w, uint32_t frame)
 static void add_word(writer *w, uint32_t word)
 {
     if (w->words.count == INT32_MAX)
-        pgo_error_set(w->err, PGO_UNSUPPORTED, "the MemProf call stacks need over 8 GiB");
+        pgo_failure_set(w->err, PGO_UNSUPPORTED, "the MemProf call stacks need over 8 GiB");
     else
         (void)PGO_PUSH(&w->words, w->err, word);
 }
@@ -132,10 +132,10 @@ static void put_chain(writer *w, pgo_heap_part part, const pgo_chain_entry *entr
                       data_writer *put_data)
 {
     if (count > UINT16_MAX)
-        pgo_error_set(w->err, PGO_UNSUPPORTED,
-                      "%zu MemProf GUIDs end in the same bits, and the format allows 65535; use "
-                      "the hashes of the functions' names",
-                      count);
+        pgo_failure_set(w->err, PGO_UNSUPPORTED,
+                        "%zu MemProf GUIDs end in the same bits, and the format allows 65535; use "
+                        "the hashes of the functions' names",
+                        count);
     pgo_put_bytes(w->out, (uint8_t[]){(uint8_t)count, (uint8_t)(count >> 8)}, 2);
     for (size_t i = 0; i < count; i++) {
         pgo_put_le64(w->out, entries[i].key);

@@ -4,8 +4,8 @@
 
 static void fail_at(pgo_yaml *in, const yaml_event_t *event, const char *what, const char *detail)
 {
-    pgo_error_set(in->err, PGO_MALFORMED, "line %zu: %s%s", event->start_mark.line + 1, what,
-                  detail);
+    pgo_failure_set(in->err, PGO_MALFORMED, "line %zu: %s%s", event->start_mark.line + 1, what,
+                    detail);
 }
 
 static void advance(pgo_yaml *in)
@@ -18,13 +18,13 @@ static void advance(pgo_yaml *in)
     if (yaml_parser_parse(&in->parser, &in->next))
         return;
     if (parser->error == YAML_MEMORY_ERROR)
-        pgo_error_set(in->err, PGO_NO_MEMORY, "out of memory");
+        pgo_failure_set(in->err, PGO_NO_MEMORY, "out of memory");
     else if (parser->error == YAML_READER_ERROR)
-        pgo_error_set(in->err, PGO_MALFORMED, "byte 0x%zx: this is not YAML text: %s",
-                      parser->problem_offset, parser->problem);
+        pgo_failure_set(in->err, PGO_MALFORMED, "byte 0x%zx: this is not YAML text: %s",
+                        parser->problem_offset, parser->problem);
     else
-        pgo_error_set(in->err, PGO_MALFORMED, "line %zu: this is not valid YAML: %s",
-                      parser->problem_mark.line + 1, parser->problem);
+        pgo_failure_set(in->err, PGO_MALFORMED, "line %zu: this is not valid YAML: %s",
+                        parser->problem_mark.line + 1, parser->problem);
 }
 
 static bool accept(pgo_yaml *in, yaml_event_type_t type)
@@ -44,7 +44,7 @@ static bool expect(pgo_yaml *in, yaml_event_type_t type, const char *what)
     fail_at(in, &in->next, "expected ", what);
     if (in->next.type == YAML_SCALAR_EVENT &&
         strstr((const char *)in->next.data.scalar.value, "\xc2\xa0"))
-        pgo_error_append(in->err, ", found text with a no-break space; type a plain one");
+        pgo_failure_append(in->err, ", found text with a no-break space; type a plain one");
     return false;
 }
 
@@ -57,11 +57,11 @@ static bool accept_nothing(pgo_yaml *in)
            accept(in, YAML_SCALAR_EVENT);
 }
 
-void pgo_yaml_open(pgo_yaml *in, pgo_str file, pgo_error *err)
+void pgo_yaml_open(pgo_yaml *in, pgo_str file, pgo_failure *err)
 {
     *in = (pgo_yaml){.err = err};
     if (!yaml_parser_initialize(&in->parser)) {
-        pgo_error_set(err, PGO_NO_MEMORY, "out of memory");
+        pgo_failure_set(err, PGO_NO_MEMORY, "out of memory");
         return;
     }
     yaml_parser_set_input_string(&in->parser, (const unsigned char *)file.data, file.size);
@@ -104,7 +104,7 @@ static bool read_key(pgo_yaml *in, pgo_yaml_map *map)
     }
     pgo_yaml_refuse(in, key, "is an unknown key; expected ");
     for (unsigned i = 0; i < map->count; i++)
-        pgo_error_append(in->err, "%s%s", i ? ", " : "", map->keys[i]);
+        pgo_failure_append(in->err, "%s%s", i ? ", " : "", map->keys[i]);
     return false;
 }
 
@@ -156,6 +156,6 @@ bool pgo_yaml_bool(pgo_yaml *in)
 
 void pgo_yaml_refuse(pgo_yaml *in, pgo_str text, const char *complaint)
 {
-    pgo_error_set(in->err, PGO_MALFORMED, "line %zu: '%.*s' %s", in->last.start_mark.line + 1,
-                  PGO_STR_ARG(text), complaint);
+    pgo_failure_set(in->err, PGO_MALFORMED, "line %zu: '%.*s' %s", in->last.start_mark.line + 1,
+                    PGO_STR_ARG(text), complaint);
 }

@@ -16,11 +16,11 @@
 typedef struct pgo_yaml {
     yaml_parser_t parser;
     yaml_event_t next, last; /* `last` holds the text that was read last */
-    pgo_error *err;
+    pgo_failure *err;
 } pgo_yaml;
 
 /* Close it whether or not `err` is set. */
-void pgo_yaml_open(pgo_yaml *in, pgo_str file, pgo_error *err);
+void pgo_yaml_open(pgo_yaml *in, pgo_str file, pgo_failure *err);
 void pgo_yaml_close(pgo_yaml *in);
 
 /* Moves to the value of the next document; false if there is none. */

@@ -7,7 +7,7 @@
 typedef struct reader {
     pgo_yaml in;
     pgo_memprof *profile;
-    pgo_error *err;
+    pgo_failure *err;
     PGO_VEC(uint32_t) frames; /* of the stack being read */
     pgo_heap_record record;   /* being read; its GUID may come last */
     pgo_data_record access;   /* being read */
@@ -226,7 +226,7 @@ static bool read_document(reader *r)
     return is_ours;
 }
 
-pgo_memprof *pgo_memprof_read_yaml(pgo_str file, pgo_error *err)
+pgo_memprof *pgo_memprof_read_yaml(pgo_str file, pgo_failure *err)
 {
     reader r = {.profile = pgo_memprof_new(err), .err = err};
     if (!r.profile)
@@ -238,9 +238,9 @@ pgo_memprof *pgo_memprof_read_yaml(pgo_str file, pgo_error *err)
     if (!is_ours && err->status == PGO_MALFORMED)
         err->status = PGO_UNRECOGNIZED;
     if (!r.profile->records.count && pgo_data_access_is_empty(&r.profile->data))
-        pgo_error_set(err, PGO_MALFORMED,
-                      "The profile is empty. It has neither HeapProfileRecords nor "
-                      "DataAccessProfiles");
+        pgo_failure_set(err, PGO_MALFORMED,
+                        "The profile is empty. It has neither HeapProfileRecords nor "
+                        "DataAccessProfiles");
     pgo_yaml_close(&r.in);
     free(r.frames.items);
     free(r.record.sites.items);

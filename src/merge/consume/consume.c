@@ -65,13 +65,12 @@ static int rename_if_unused(const char *path, const char *new_path)
     return error;
 }
 
-static bool lock_directory(pgo_consumer *consumer, pgo_error *err)
+static bool lock_directory(pgo_consumer *consumer, pgo_failure *err)
 {
     char *target = pgo_output_target(consumer->output, err);
     if (!target)
-        return pgo_fail(err, PGO_INVALID,
-                        "%s: --consume needs a regular file as its output; give one with -o",
-                        consumer->output);
+        return pgo_fail_in(err, consumer->output, PGO_INVALID,
+                           "--consume needs a regular file as its output; give one with -o");
     pgo_str unused, name;
     if (!pgo_str_split_last(pgo_str_of(target), '/', &unused, &name))
         name = unused;
@@ -79,7 +78,7 @@ static bool lock_directory(pgo_consumer *consumer, pgo_error *err)
          *directory = copy ? realpath(dirname(copy), NULL) : 0;
     consumer->directory = directory ? open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
     if (consumer->directory < 0 || flock(consumer->directory, LOCK_EX) != 0)
-        pgo_error_set_errno(err, "%s: cannot lock its directory", consumer->output);
+        pgo_failure_set_errno_in(err, consumer->output, "cannot lock its directory");
     else
         consumer->real_output = pgo_format(err, "%s/%s", directory[1] ? directory : "", name.data);
     free(directory);
@@ -90,14 +89,14 @@ static bool lock_directory(pgo_consumer *consumer, pgo_error *err)
 
 /* A lock on a directory holds only on this machine; one on a file also holds over NFS. The file is
  * deleted before it is unlocked, so whoever gets the lock must see that it still has its name. */
-static bool lock_output(pgo_consumer *consumer, pgo_error *err)
+static bool lock_output(pgo_consumer *consumer, pgo_failure *err)
 {
     char *path = pgo_hidden_path(consumer->real_output, consumer->real_output, "lock", err);
     while (path && consumer->lock < 0 && pgo_ok(err)) {
         struct stat held, named;
         int fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
         if (fd < 0 || flock(fd, LOCK_EX) != 0 || fstat(fd, &held) != 0)
-            pgo_error_set_errno(err, "%s: cannot lock %s", consumer->output, path);
+            pgo_failure_set_errno(err, "%s: cannot lock %s", consumer->output, path);
         else if (stat(path, &named) == 0 && pgo_is_same_file(&held, &named))
             consumer->lock = fd;
         if (fd >= 0 && consumer->lock < 0)
@@ -109,7 +108,7 @@ static bool lock_output(pgo_consumer *consumer, pgo_error *err)
     return pgo_ok(err);
 }
 
-pgo_consumer *pgo_consumer_new(const char *output, const pgo_observer *observer, pgo_error *err)
+pgo_consumer *pgo_consumer_new(const char *output, const pgo_observer *observer, pgo_failure *err)
 {
     pgo_consumer *consumer = PGO_NEW(pgo_consumer, 1, err);
     if (!consumer)
@@ -140,7 +139,7 @@ void pgo_consumer_free(pgo_consumer *consumer)
     free(consumer);
 }
 
-static bool is_indexed(const char *path, pgo_error *err)
+static bool is_indexed(const char *path, pgo_failure *err)
 {
     pgo_source source = {0};
     bool indexed =
@@ -150,12 +149,13 @@ static bool is_indexed(const char *path, pgo_error *err)
 }
 
 /* Fills in `file`, or sets the input aside. */
-static bool note_content(pgo_consumer *consumer, pgo_input *input, pgo_claim *file, pgo_error *err)
+static bool note_content(pgo_consumer *consumer, pgo_input *input, pgo_claim *file,
+                         pgo_failure *err)
 {
     char *real_path = realpath(input->path, NULL);
     if (!real_path)
         return errno == ENOENT ? pgo_input_ignore(input, changed, err)
-                               : pgo_fail_errno(err, "%s", input->path);
+                               : pgo_fail_errno_in(err, input->path, NULL);
     file->path = pgo_arena_copy(&consumer->journal.arena, pgo_str_of(real_path), err).data;
     free(real_path);
     if (!pgo_ok(err))
@@ -163,29 +163,29 @@ static bool note_content(pgo_consumer *consumer, pgo_input *input, pgo_claim *fi
     if (is_in_use(file->path))
         return pgo_input_ignore(input, in_use, err);
 
-    pgo_error unread = {0};
+    pgo_failure unread = {0};
     if (input->scanned && is_indexed(file->path, &unread))
         return pgo_input_ignore(input, maybe_an_output, err);
     if (unread.status != PGO_NO_MEMORY) {
-        pgo_error_clear(&unread);
+        pgo_failure_clear(&unread);
         pgo_digest_file(file->path, &file->digest, &unread);
     }
     if (unread.status == PGO_NO_MEMORY)
-        return pgo_fail(err, unread.status, "%s", unread.message);
+        return pgo_failure_take(err, &unread);
     if (pgo_ok(&unread) || unread.status == PGO_SYSTEM)
         return true; /* the merge will tell why it cannot be read */
     return pgo_input_ignore(input, changed, err);
 }
 
-static bool note_output(pgo_consumer *consumer, pgo_error *err)
+static bool note_output(pgo_consumer *consumer, pgo_failure *err)
 {
     consumer->journal.old_digest = (pgo_digest){0};
     if (stat(consumer->real_output, &consumer->output_status) != 0)
-        return errno == ENOENT || pgo_fail_errno(err, "%s", consumer->output);
+        return errno == ENOENT || pgo_fail_errno_in(err, consumer->output, NULL);
     return pgo_digest_file(consumer->real_output, &consumer->journal.old_digest, err);
 }
 
-bool pgo_consumer_prepare(pgo_consumer *consumer, pgo_inputs *inputs, pgo_error *err)
+bool pgo_consumer_prepare(pgo_consumer *consumer, pgo_inputs *inputs, pgo_failure *err)
 {
     size_t missing;
     if (!pgo_recover(&consumer->journal, inputs, err) || !note_output(consumer, err) ||
@@ -212,7 +212,7 @@ static bool is_to_be_claimed(const pgo_consumer *consumer, const pgo_inputs *inp
 }
 
 /* Returns NULL, or why the file cannot be had. */
-static const char *claim(const pgo_journal *journal, size_t index, pgo_error *err)
+static const char *claim(const pgo_journal *journal, size_t index, pgo_failure *err)
 {
     const pgo_claim *file = &journal->claims.items[index];
     char *claimed = pgo_claimed_path(journal, index, file->path, err);
@@ -224,7 +224,7 @@ static const char *claim(const pgo_journal *journal, size_t index, pgo_error *er
         if (errno == ENOENT || errno == EWOULDBLOCK)
             refusal = errno == ENOENT ? changed : in_use;
         else
-            pgo_error_set_errno(err, "%s: --consume could not delete it", file->path);
+            pgo_failure_set_errno_in(err, file->path, "--consume could not delete it");
     } else if (is_in_use(claimed)) {
         refusal = in_use;
     } else if (pgo_digest_file(claimed, &digest, err) && !pgo_digest_equal(digest, file->digest)) {
@@ -234,7 +234,7 @@ static const char *claim(const pgo_journal *journal, size_t index, pgo_error *er
     return refusal;
 }
 
-static bool claim_all(pgo_consumer *consumer, pgo_inputs *inputs, bool *again, pgo_error *err)
+static bool claim_all(pgo_consumer *consumer, pgo_inputs *inputs, bool *again, pgo_failure *err)
 {
     pgo_journal *journal = &consumer->journal;
     for (size_t i = 0; i < inputs->list.count; i++)
@@ -256,28 +256,28 @@ static bool claim_all(pgo_consumer *consumer, pgo_inputs *inputs, bool *again, p
 }
 
 /* A merge without --consume takes no lock, and replacing what it wrote would lose that. */
-static bool check_output_unchanged(const pgo_consumer *consumer, pgo_error *err)
+static bool check_output_unchanged(const pgo_consumer *consumer, pgo_failure *err)
 {
     struct stat now;
     if (stat(consumer->real_output, &now) != 0)
         now = (struct stat){0};
     if (now.st_ino != consumer->output_status.st_ino)
-        return pgo_fail(err, PGO_SYSTEM,
-                        "%s: another program replaced it during the merge; run the merge again",
-                        consumer->output);
+        return pgo_fail_in(err, consumer->output, PGO_SYSTEM,
+                           "another program replaced it during the merge; run the merge again");
     return pgo_check_unwritten(consumer->output, &consumer->output_status, &now, err);
 }
 
 /* Puts the claimed files back. Until they are, the new output's hidden file must stay, as the sign
  * that it was never committed. */
-static void roll_back(pgo_consumer *consumer, pgo_output *output, pgo_error *err)
+static void roll_back(pgo_consumer *consumer, pgo_output *output, pgo_failure *err)
 {
-    pgo_error stuck = {0};
+    pgo_failure stuck = {0};
     if (!pgo_journal_settle(&consumer->journal, PGO_PUT_BACK, &stuck)) {
         free(output->temporary);
         output->temporary = NULL;
-        pgo_warn(consumer->observer, "%s; the next run will put the inputs back", stuck.message);
-        pgo_error_set(err, stuck.status, "%s: nothing was added", consumer->output);
+        pgo_warn(consumer->observer, "%s; the next run will put the inputs back",
+                 pgo_describe(&stuck).message);
+        pgo_failure_set_in(err, consumer->output, stuck.status, "nothing was added");
     }
     pgo_output_discard(output);
 }
@@ -296,7 +296,7 @@ static void start_over(pgo_consumer *consumer, pgo_inputs *inputs)
 }
 
 bool pgo_consumer_commit(pgo_consumer *consumer, pgo_inputs *inputs, pgo_output *output,
-                         bool *again, pgo_error *err)
+                         bool *again, pgo_failure *err)
 {
     pgo_journal *journal = &consumer->journal;
     if (!pgo_output_sync(output) ||

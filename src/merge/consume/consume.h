@@ -25,15 +25,15 @@
 typedef struct pgo_consumer pgo_consumer;
 
 /* Waits for other consuming merges into the same directory. Call it before gathering the inputs. */
-pgo_consumer *pgo_consumer_new(const char *output, const pgo_observer *observer, pgo_error *err);
+pgo_consumer *pgo_consumer_new(const char *output, const pgo_observer *observer, pgo_failure *err);
 void pgo_consumer_free(pgo_consumer *consumer);
 
 /* Finishes what a killed merge left, chooses the inputs, and notes their content. */
-bool pgo_consumer_prepare(pgo_consumer *consumer, pgo_inputs *inputs, pgo_error *err);
+bool pgo_consumer_prepare(pgo_consumer *consumer, pgo_inputs *inputs, pgo_failure *err);
 
 /* Closes `output`, which pgo_output_open_locked opened, by the steps above. If an input has
  * changed, it sets that one aside, makes the merged ones pending again, and sets `*again`. */
 bool pgo_consumer_commit(pgo_consumer *consumer, pgo_inputs *inputs, pgo_output *output,
-                         bool *again, pgo_error *err);
+                         bool *again, pgo_failure *err);
 
 #endif

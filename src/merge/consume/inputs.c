@@ -26,7 +26,7 @@ typedef struct chooser {
     pgo_index by_real_path;
     size_t missing;
     size_t linked; /* the first input that is in a directory named through a link, plus one */
-    pgo_error *err;
+    pgo_failure *err;
 } chooser;
 
 static bool is_within(const char *path, const char *directory)
@@ -110,10 +110,10 @@ static void mention_again(chooser *c, chosen_file *file, const pgo_input *input,
         first->scanned = false;
         file->how = how;
     } else if (how == file->how && input->weight != first->weight) {
-        pgo_error_set(c->err, PGO_INVALID,
-                      "%s: given with the weights %" PRIu64 " and %" PRIu64
-                      ", but --consume counts a file once; give it one weight",
-                      input->path, first->weight, input->weight);
+        pgo_failure_set_in(c->err, input->path, PGO_INVALID,
+                           "given with the weights %" PRIu64 " and %" PRIu64
+                           ", but --consume counts a file once; give it one weight",
+                           first->weight, input->weight);
     }
 }
 
@@ -135,7 +135,7 @@ static void keep_once(chooser *c, pgo_input *input, mention how)
 {
     char *real_path = realpath(input->path, NULL);
     if (!real_path) {
-        pgo_error_set_errno(c->err, "%s", input->path);
+        pgo_failure_set_errno_in(c->err, input->path, NULL);
         return;
     }
     chosen_file *earlier = find_chosen(c, real_path);
@@ -155,7 +155,7 @@ static void choose_file(chooser *c, pgo_input *input, mention how)
     struct stat status;
     if (stat(input->path, &status) != 0) {
         if (errno != ENOENT)
-            pgo_error_set_errno(c->err, "%s", input->path);
+            pgo_failure_set_errno_in(c->err, input->path, NULL);
         else if (how == NAMED)
             c->missing++;
         else if (pgo_input_ignore(input, "gone: it was removed after it was listed", c->err))
@@ -165,10 +165,10 @@ static void choose_file(chooser *c, pgo_input *input, mention how)
     input->size = (uint64_t)status.st_size;
     if (c->has_output && pgo_is_same_file(&status, &c->output_status)) {
         if (input->weight != 1)
-            pgo_error_set(c->err, PGO_INVALID,
-                          "%s: --consume cannot weight what its output already holds; leave it out "
-                          "of the inputs",
-                          input->path);
+            pgo_failure_set_in(
+                c->err, input->path, PGO_INVALID,
+                "--consume cannot weight what its output already holds; leave it out "
+                "of the inputs");
     } else if (!is_behind_a_link(c, input->path)) {
         keep_once(c, input, how);
     } else if (pgo_input_ignore(input, PGO_BEHIND_A_LINK, c->err)) {
@@ -221,7 +221,7 @@ static void list_if_unnamed(chooser *c, const char *put_back)
 }
 
 bool pgo_choose_consumed_inputs(pgo_inputs *inputs, const char *output,
-                                const pgo_journal *recovered, size_t *missing, pgo_error *err)
+                                const pgo_journal *recovered, size_t *missing, pgo_failure *err)
 {
     pgo_inputs gathered = {0};
     gathered.list = inputs->list;
@@ -230,7 +230,7 @@ bool pgo_choose_consumed_inputs(pgo_inputs *inputs, const char *output,
     c.working_directory = getcwd(NULL, 0);
     c.has_output = stat(recovered->output, &c.output_status) == 0;
     if (!c.has_output && errno != ENOENT)
-        pgo_error_set_errno(err, "%s", output);
+        pgo_failure_set_errno_in(err, output, NULL);
     if (c.has_output && pgo_inputs_add(inputs, output, 1, err))
         inputs->list.items[0].is_base = true;
     for (size_t i = 0; i < gathered.list.count && pgo_ok(err); i++)
@@ -241,8 +241,8 @@ bool pgo_choose_consumed_inputs(pgo_inputs *inputs, const char *output,
     *missing = c.missing;
     /* A job that would never add anything again must not seem to succeed. */
     if (pgo_ok(err) && c.linked && c.files.count == 0)
-        pgo_error_set(err, PGO_INVALID, "%s: it is behind " PGO_BEHIND_A_LINK,
-                      inputs->list.items[c.linked - 1].path);
+        pgo_failure_set(err, PGO_INVALID, "%s: it is behind " PGO_BEHIND_A_LINK,
+                        inputs->list.items[c.linked - 1].path);
 
     for (size_t i = 0; i < c.files.count; i++)
         free(c.files.items[i].real_path);

@@ -12,6 +12,6 @@
  * `recovered` is the journal of `output`, as pgo_recover left it. A file that it put back, and that
  * is no input, is listed and set aside. */
 bool pgo_choose_consumed_inputs(pgo_inputs *inputs, const char *output,
-                                const pgo_journal *recovered, size_t *missing, pgo_error *err);
+                                const pgo_journal *recovered, size_t *missing, pgo_failure *err);
 
 #endif

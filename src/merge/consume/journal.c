@@ -13,7 +13,7 @@
 
 enum { VERSION = 2, DIGEST_BLOCK = 256 << 10, MAX_RECOVERED_NAMES = 10000 };
 
-bool pgo_digest_file(const char *path, pgo_digest *digest, pgo_error *err)
+bool pgo_digest_file(const char *path, pgo_digest *digest, pgo_failure *err)
 {
     const pgo_kernels *kernels = pgo_kernels_for(pgo_isa_best());
     pgo_source source = {0};
@@ -27,17 +27,18 @@ bool pgo_digest_file(const char *path, pgo_digest *digest, pgo_error *err)
     }
     *digest = chain[0];
     pgo_source_free(&source);
-    pgo_error_within(err, "%s", path);
+    pgo_failure_in(err, path);
     return pgo_ok(err);
 }
 
-char *pgo_journal_path(const pgo_journal *journal, pgo_error *err)
+char *pgo_journal_path(const pgo_journal *journal, pgo_failure *err)
 {
     return pgo_hidden_path(journal->output, journal->output, "journal", err);
 }
 
 /* The name tells the claims of different outputs apart, and does not grow with the input's. */
-char *pgo_claimed_path(const pgo_journal *journal, size_t claim, const char *beside, pgo_error *err)
+char *pgo_claimed_path(const pgo_journal *journal, size_t claim, const char *beside,
+                       pgo_failure *err)
 {
     char suffix[64];
     snprintf(suffix, sizeof suffix, "%016" PRIx64 "-%zu" PGO_CLAIMED_SUFFIX,
@@ -47,7 +48,7 @@ char *pgo_claimed_path(const pgo_journal *journal, size_t claim, const char *bes
 }
 
 /* The name keeps the extension, so that the pattern which found the file finds it again. */
-char *pgo_recovered_path(const char *path, unsigned n, pgo_error *err)
+char *pgo_recovered_path(const char *path, unsigned n, pgo_failure *err)
 {
     const char *dot = strrchr(basename(path), '.');
     int stem = (int)(dot ? (size_t)(dot - path) : strlen(path));
@@ -66,7 +67,7 @@ static pgo_digest read_digest(pgo_cursor *c)
     return (pgo_digest){low, pgo_read_u64(c, "digest")};
 }
 
-bool pgo_journal_write(const pgo_journal *journal, pgo_error *err)
+bool pgo_journal_write(const pgo_journal *journal, pgo_failure *err)
 {
     char *path = pgo_journal_path(journal, err);
     if (!path)
@@ -93,7 +94,7 @@ static const char *current_path(const pgo_claim *claim)
     return claim->moved_to ? claim->moved_to : claim->path;
 }
 
-bool pgo_journal_sync_claims(const pgo_journal *journal, pgo_error *err)
+bool pgo_journal_sync_claims(const pgo_journal *journal, pgo_failure *err)
 {
     pgo_str previous = {0}, directory, name;
     for (size_t i = 0; i < journal->claims.count; i++) {
@@ -119,12 +120,12 @@ static int rename_unless_taken(const char *from, const char *to)
 }
 
 /* A running program may have made a new file of the old name. */
-static void put_back(pgo_journal *journal, pgo_claim *claim, const char *claimed, pgo_error *err)
+static void put_back(pgo_journal *journal, pgo_claim *claim, const char *claimed, pgo_failure *err)
 {
     const char *path = current_path(claim), *name = path;
     for (unsigned n = 1; rename_unless_taken(claimed, name) != 0; n++) {
         if (errno != EEXIST || n > MAX_RECOVERED_NAMES) {
-            pgo_error_set_errno(err, "cannot rename %s back to %s", claimed, name);
+            pgo_failure_set_errno(err, "cannot rename %s back to %s", claimed, name);
             return;
         }
         char *next = pgo_recovered_path(path, n, err);
@@ -137,7 +138,7 @@ static void put_back(pgo_journal *journal, pgo_claim *claim, const char *claimed
 }
 
 static void settle_claim(pgo_journal *journal, pgo_claim *claim, const char *claimed,
-                         pgo_verdict verdict, pgo_error *err)
+                         pgo_verdict verdict, pgo_failure *err)
 {
     if (access(claimed, F_OK) != 0 && errno == ENOENT)
         return;
@@ -147,10 +148,10 @@ static void settle_claim(pgo_journal *journal, pgo_claim *claim, const char *cla
     if (verdict == PGO_PUT_BACK || !pgo_digest_equal(digest, claim->digest))
         put_back(journal, claim, claimed, err);
     else if (unlink(claimed) != 0)
-        pgo_error_set_errno(err, "cannot delete %s", claimed);
+        pgo_failure_set_errno(err, "cannot delete %s", claimed);
 }
 
-bool pgo_journal_settle(pgo_journal *journal, pgo_verdict verdict, pgo_error *err)
+bool pgo_journal_settle(pgo_journal *journal, pgo_verdict verdict, pgo_failure *err)
 {
     for (size_t i = 0; i < journal->claims.count && pgo_ok(err); i++) {
         pgo_claim *claim = &journal->claims.items[i];
@@ -163,21 +164,22 @@ bool pgo_journal_settle(pgo_journal *journal, pgo_verdict verdict, pgo_error *er
         return false;
     char *path = pgo_journal_path(journal, err);
     if (path && unlink(path) != 0 && errno != ENOENT)
-        pgo_error_set_errno(err, "cannot delete %s", path);
+        pgo_failure_set_errno(err, "cannot delete %s", path);
     free(path);
     return pgo_ok(err);
 }
 
-static void decode(pgo_journal *journal, pgo_str text, pgo_error *err)
+static void decode(pgo_journal *journal, pgo_str text, pgo_failure *err)
 {
     if (pgo_str_starts(text, MAGIC "1\n"))
         journal->version = 1;
     else if (pgo_str_starts(text, MAGIC "2\n"))
         journal->version = 2;
     else
-        pgo_error_set(err, PGO_MALFORMED,
-                      "not a journal that this version of pgokit can finish; run the version that "
-                      "wrote it");
+        pgo_failure_set(
+            err, PGO_MALFORMED,
+            "not a journal that this version of pgokit can finish; run the version that "
+            "wrote it");
     pgo_cursor c = pgo_cursor_over(text.data, text.size, err);
     pgo_take(&c, strlen(MAGIC "2\n"), 1, "magic");
     journal->new_digest = read_digest(&c);
@@ -187,14 +189,14 @@ static void decode(pgo_journal *journal, pgo_str text, pgo_error *err)
         pgo_claim claim = {.digest = read_digest(&c)};
         pgo_str path = pgo_read_string(&c, "path");
         if (pgo_ok(err) && !pgo_str_starts(path, "/"))
-            pgo_error_set(err, PGO_MALFORMED, "the path of claim %zu is not absolute",
-                          journal->claims.count);
+            pgo_failure_set(err, PGO_MALFORMED, "the path of claim %zu is not absolute",
+                            journal->claims.count);
         claim.path = path.data;
         (void)PGO_PUSH(&journal->claims, err, claim);
     }
 }
 
-bool pgo_journal_read(pgo_journal *journal, pgo_error *err)
+bool pgo_journal_read(pgo_journal *journal, pgo_failure *err)
 {
     char *path = pgo_journal_path(journal, err);
     bool exists = path && (access(path, F_OK) == 0 || errno != ENOENT);
@@ -205,7 +207,7 @@ bool pgo_journal_read(pgo_journal *journal, pgo_error *err)
             decode(journal, pgo_arena_copy(&journal->arena, text, err), err);
         }
         pgo_source_free(&source);
-        pgo_error_within(err, "%s", path);
+        pgo_failure_in(err, path);
     }
     free(path);
     return exists && pgo_ok(err);

@@ -25,26 +25,26 @@ typedef struct pgo_journal {
 } pgo_journal;
 
 /* Of the whole content. Messages carry the path. */
-bool pgo_digest_file(const char *path, pgo_digest *digest, pgo_error *err);
+bool pgo_digest_file(const char *path, pgo_digest *digest, pgo_failure *err);
 
 /* Where the journal is; owned. */
-char *pgo_journal_path(const pgo_journal *journal, pgo_error *err);
+char *pgo_journal_path(const pgo_journal *journal, pgo_failure *err);
 
 /* The hidden name that a file has while it is claimed, in the directory of `beside`; owned. */
 char *pgo_claimed_path(const pgo_journal *journal, size_t claim, const char *beside,
-                       pgo_error *err);
+                       pgo_failure *err);
 
 /* The `n`th name, from 1, for a file that cannot go back because a new file has its name; owned. */
-char *pgo_recovered_path(const char *path, unsigned n, pgo_error *err);
+char *pgo_recovered_path(const char *path, unsigned n, pgo_failure *err);
 
 /* Makes the journal durable. */
-bool pgo_journal_write(const pgo_journal *journal, pgo_error *err);
+bool pgo_journal_write(const pgo_journal *journal, pgo_failure *err);
 
 /* Returns false with `err` still clear if there is none. */
-bool pgo_journal_read(pgo_journal *journal, pgo_error *err);
+bool pgo_journal_read(pgo_journal *journal, pgo_failure *err);
 
 /* Makes the renaming or deletion of the claimed files durable. */
-bool pgo_journal_sync_claims(const pgo_journal *journal, pgo_error *err);
+bool pgo_journal_sync_claims(const pgo_journal *journal, pgo_failure *err);
 
 typedef enum pgo_verdict {
     PGO_PUT_BACK,
@@ -53,7 +53,7 @@ typedef enum pgo_verdict {
 } pgo_verdict;
 
 /* Does that to each file that is claimed, and then removes the journal. */
-bool pgo_journal_settle(pgo_journal *journal, pgo_verdict verdict, pgo_error *err);
+bool pgo_journal_settle(pgo_journal *journal, pgo_verdict verdict, pgo_failure *err);
 
 void pgo_journal_free(pgo_journal *journal);
 

@@ -27,7 +27,7 @@ static uint64_t name_key(const char *path)
 /* The commit is the renaming of the new output, so it has happened if that has lost its hidden
  * name. Someone may have deleted the hidden file instead, which shows if the old output still
  * stands. In version 1, undoing deleted that file first, so only the content tells. */
-static bool was_committed(const pgo_journal *journal, pgo_error *err)
+static bool was_committed(const pgo_journal *journal, pgo_failure *err)
 {
     pgo_digest digest = {0};
     if (access(journal->output, F_OK) == 0 || errno != ENOENT)
@@ -48,7 +48,7 @@ typedef struct locator {
     pgo_map seen_of_name;    /* the key of a file name -> the last of those that has it */
     PGO_VEC(pgo_str) places; /* where the directory at hand may be now, the likeliest first */
     bool is_accounted_for;   /* that directory was found, with or without claimed files */
-    pgo_error *err;
+    pgo_failure *err;
 } locator;
 
 static void see_file(locator *l, pgo_str directory, const char *name)
@@ -154,16 +154,16 @@ static void refuse_lost_directory(const locator *l, pgo_str directory)
 {
     char *journal = pgo_journal_path(l->journal, l->err);
     if (journal)
-        pgo_error_set(l->err, PGO_SYSTEM,
-                      "%s: a killed --consume had claimed inputs in %.*s, which cannot be found; "
-                      "give the directory's new place as an input or, if it is gone for good, "
-                      "delete that journal",
-                      journal, PGO_STR_ARG(directory));
+        pgo_failure_set_in(l->err, journal, PGO_SYSTEM,
+                           "a killed --consume had claimed inputs in %.*s, which cannot be found; "
+                           "give the directory's new place as an input or, if it is gone for good, "
+                           "delete that journal",
+                           PGO_STR_ARG(directory));
     free(journal);
 }
 
 static bool locate_claims(pgo_journal *journal, const pgo_inputs *inputs, bool committed,
-                          pgo_error *err)
+                          pgo_failure *err)
 {
     locator l = {.journal = journal, .err = err};
     const pgo_claim *claims = journal->claims.items;
@@ -183,7 +183,7 @@ static bool locate_claims(pgo_journal *journal, const pgo_inputs *inputs, bool c
     return pgo_ok(err);
 }
 
-static void restore_input(pgo_input *input, const char *put_back, pgo_error *err)
+static void restore_input(pgo_input *input, const char *put_back, pgo_failure *err)
 {
     pgo_str directory = directory_of(input->path);
     char *path = pgo_format(err, "%.*s%s", (int)directory.size, directory.data, basename(put_back));
@@ -195,7 +195,7 @@ static void restore_input(pgo_input *input, const char *put_back, pgo_error *err
 }
 
 /* The scan listed the claimed files under their hidden names. */
-static bool update_inputs(const pgo_journal *journal, pgo_inputs *inputs, pgo_error *err)
+static bool update_inputs(const pgo_journal *journal, pgo_inputs *inputs, pgo_failure *err)
 {
     pgo_map claim_of_name = {0};
     for (size_t i = 0; i < journal->claims.count && pgo_ok(err); i++) {
@@ -226,7 +226,7 @@ static bool update_inputs(const pgo_journal *journal, pgo_inputs *inputs, pgo_er
 
 /* Inputs that add nothing leave the output as it was, so that it can look committed before the
  * claims were checked. Hence only unchanged files are deleted. */
-bool pgo_recover(pgo_journal *journal, pgo_inputs *inputs, pgo_error *err)
+bool pgo_recover(pgo_journal *journal, pgo_inputs *inputs, pgo_failure *err)
 {
     if (!pgo_journal_read(journal, err))
         return pgo_ok(err);

@@ -9,6 +9,6 @@
 /* Settles the journal beside `journal->output`, if there is one, and leaves its claims in
  * `journal`. The gathered `inputs` show where else the claimed files may be. Those among them that
  * were claimed are dropped if they are deleted, and become pending if they are put back. */
-bool pgo_recover(pgo_journal *journal, pgo_inputs *inputs, pgo_error *err);
+bool pgo_recover(pgo_journal *journal, pgo_inputs *inputs, pgo_failure *err);
 
 #endif

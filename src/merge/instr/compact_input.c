@@ -64,7 +64,7 @@ void pgo_compact_worker_free(pgo_merge_worker *w)
 }
 
 /* Replaces each target's address by the MD5 that the raw reader would find for it. */
-static bool name_targets(pgo_merge_worker *w, known_layout *known, pgo_error *err)
+static bool name_targets(pgo_merge_worker *w, known_layout *known, pgo_failure *err)
 {
     const pgo_raw_header *header = &known->file.header;
     uint64_t *targets = known->file.targets.items + 1;
@@ -86,7 +86,7 @@ static bool name_targets(pgo_merge_worker *w, known_layout *known, pgo_error *er
     return file != NULL;
 }
 
-static bool learn(pgo_merge_worker *w, known_layout *known, uint64_t id, pgo_error *err)
+static bool learn(pgo_merge_worker *w, known_layout *known, uint64_t id, pgo_failure *err)
 {
     pgo_compact_worker *compact = w->compact;
     if (!pgo_compact_layout_load(&known->file, &compact->layout_file, known->path, id, err))
@@ -96,11 +96,11 @@ static bool learn(pgo_merge_worker *w, known_layout *known, uint64_t id, pgo_err
         const pgo_strs *ids = &known->extras.build_ids;
         known->layout = pgo_module_layout(w, ids->count ? ids->items[0] : (pgo_str){"", 0}, err);
     }
-    pgo_error_within(err, "its layout file %s", known->path);
+    pgo_failure_at(err, "its layout file %s", known->path);
     return known->layout && (known->file.site_count == 0 || name_targets(w, known, err));
 }
 
-static known_layout *find_layout(pgo_merge_worker *w, uint64_t id, pgo_error *err)
+static known_layout *find_layout(pgo_merge_worker *w, uint64_t id, pgo_failure *err)
 {
     char *path = pgo_compact_layout_path(&w->source, id, err);
     known_layout *known = path ? w->compact->known : NULL;
@@ -119,7 +119,7 @@ static known_layout *find_layout(pgo_merge_worker *w, uint64_t id, pgo_error *er
     return w->compact->known = known;
 }
 
-static bool add_strings(pgo_strs *to, const pgo_strs *from, pgo_error *err)
+static bool add_strings(pgo_strs *to, const pgo_strs *from, pgo_failure *err)
 {
     for (size_t i = 0; i < from->count; i++)
         if (!PGO_PUSH(to, err, from->items[i]))
@@ -128,7 +128,7 @@ static bool add_strings(pgo_strs *to, const pgo_strs *from, pgo_error *err)
 }
 
 /* Notes the module's build ids and vtable names, once for each input. */
-static bool add_extras(pgo_merge_worker *w, known_layout *known, pgo_error *err)
+static bool add_extras(pgo_merge_worker *w, known_layout *known, pgo_failure *err)
 {
     if (known->noted_for == w->input)
         return true;
@@ -137,7 +137,7 @@ static bool add_extras(pgo_merge_worker *w, known_layout *known, pgo_error *err)
            add_strings(&w->extras.vtable_names, &known->extras.vtable_names, err);
 }
 
-static bool stage_counters(pgo_merge_worker *w, const known_layout *known, pgo_error *err)
+static bool stage_counters(pgo_merge_worker *w, const known_layout *known, pgo_failure *err)
 {
     const pgo_cells *cells = &w->compact->run.counters;
     bool are_bytes = known->file.header.counter_size == 1;
@@ -154,7 +154,7 @@ static bool stage_counters(pgo_merge_worker *w, const known_layout *known, pgo_e
 }
 
 /* Timestamps and bitmaps are rare, so they take the raw path, from whole sections. */
-static bool stage_sections(pgo_merge_worker *w, const known_layout *known, pgo_error *err)
+static bool stage_sections(pgo_merge_worker *w, const known_layout *known, pgo_failure *err)
 {
     const pgo_raw_header *header = &known->file.header;
     pgo_compact_worker *compact = w->compact;
@@ -173,7 +173,7 @@ static bool stage_sections(pgo_merge_worker *w, const known_layout *known, pgo_e
     return pgo_stage_bitmaps(w, known->layout, compact->section.items, err);
 }
 
-static bool stage_values(pgo_merge_worker *w, const known_layout *known, pgo_error *err)
+static bool stage_values(pgo_merge_worker *w, const known_layout *known, pgo_failure *err)
 {
     pgo_compact_run *run = &w->compact->run;
     for (size_t next = 0; next < run->sites.count;) {
@@ -188,7 +188,7 @@ static bool stage_values(pgo_merge_worker *w, const known_layout *known, pgo_err
     return true;
 }
 
-static bool stage_run(pgo_merge_worker *w, pgo_compact_entry *entry, pgo_error *err)
+static bool stage_run(pgo_merge_worker *w, pgo_compact_entry *entry, pgo_failure *err)
 {
     known_layout *known = find_layout(w, entry->layout_id, err);
     if (!known || !pgo_compact_run_decode(&w->compact->run, &entry->payload, &known->file,
@@ -201,7 +201,7 @@ static bool stage_run(pgo_merge_worker *w, pgo_compact_entry *entry, pgo_error *
            stage_sections(w, known, err) && stage_values(w, known, err);
 }
 
-bool pgo_stage_compact_input(pgo_merge_worker *w, pgo_error *err)
+bool pgo_stage_compact_input(pgo_merge_worker *w, pgo_failure *err)
 {
     if (!w->compact && !(w->compact = PGO_NEW(pgo_compact_worker, 1, err)))
         return false;

@@ -4,7 +4,7 @@
 #include "instr/text/text.h"
 #include "profile/loss.h"
 
-static bool read_inputs(pgo_merge_engine *engine, pgo_input *inputs, size_t count, pgo_error *err)
+static bool read_inputs(pgo_merge_engine *engine, pgo_input *inputs, size_t count, pgo_failure *err)
 {
     pgo_instr_engine *e = (pgo_instr_engine *)engine;
     e->options.leaves_unsorted = !e->options.as_text && !e->supplement.path;
@@ -44,7 +44,7 @@ static void write_text(const pgo_instr_engine *e, const pgo_instr_profile *profi
     if (name && e->options.lenient)
         pgo_warn_of_loss(observer, misread, PGO_STR_ARG(pgo_name_str(name)));
     else if (name)
-        pgo_error_set(out->err, PGO_UNSUPPORTED, misread, PGO_STR_ARG(pgo_name_str(name)));
+        pgo_failure_set(out->err, PGO_UNSUPPORTED, misread, PGO_STR_ARG(pgo_name_str(name)));
     if (pgo_ok(out->err))
         pgo_write_text(profile, e->options.threads, out);
 }

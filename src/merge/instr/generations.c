@@ -14,7 +14,7 @@ typedef struct digests {
 } digests;
 
 /* `forms` leads from the low 60 bits of a digest to the forms that it was seen in, as bits. */
-static void count_digest(digests *d, pgo_map *forms, const pgo_tally *tally, pgo_error *err)
+static void count_digest(digests *d, pgo_map *forms, const pgo_tally *tally, pgo_failure *err)
 {
     pgo_hash_form form = pgo_hash_form_of(tally->record.hash);
     if (form == PGO_SHORT_HASH || !tally->times_met)
@@ -28,7 +28,7 @@ static void count_digest(digests *d, pgo_map *forms, const pgo_tally *tally, pgo
     ++*(form == PGO_WIDE_DIGEST ? &d->wide : &d->narrow);
 }
 
-static digests count_digests(const pgo_instr_merge *merge, pgo_error *err)
+static digests count_digests(const pgo_instr_merge *merge, pgo_failure *err)
 {
     digests d = {0};
     pgo_map forms = {0};
@@ -114,7 +114,7 @@ static bool keeps_own_version(const pgo_instr_merge_options *options, const pgo_
 }
 
 bool pgo_find_generations(const pgo_instr_merge *merge, const pgo_producers *producers,
-                          pgo_generations *generations, pgo_error *err)
+                          pgo_generations *generations, pgo_failure *err)
 {
     *generations = (pgo_generations){.newest = pgo_releases[pgo_release_count - 1].hash_generation};
     if (!producers->all.has_records || merge->profile->flags & PGO_FLAG_IR)

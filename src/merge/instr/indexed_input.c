@@ -30,7 +30,7 @@ static void digest_entries(batch *b)
 }
 
 static bool meet_idle_entries(pgo_stage *stage, pgo_zero_entry *const *found, size_t count,
-                              pgo_error *err)
+                              pgo_failure *err)
 {
     for (size_t i = 0; i < count; i++) {
         if (pgo_tally_is_settled(found[i]->tally, stage->input))
@@ -42,7 +42,7 @@ static bool meet_idle_entries(pgo_stage *stage, pgo_zero_entry *const *found, si
 }
 
 /* Leaves in the batch only the entries that must be decoded. */
-static bool take_idle_entries(batch *b, pgo_error *err)
+static bool take_idle_entries(batch *b, pgo_failure *err)
 {
     pgo_merge_worker *w = b->worker;
     pgo_zero_entry *unsettled[BATCH];
@@ -88,7 +88,7 @@ static void look_up_names(batch *b)
 }
 
 static pgo_name *add_name(pgo_merge_worker *w, const pgo_indexed_entry *entry, uint64_t md5,
-                          pgo_error *err)
+                          pgo_failure *err)
 {
     if (md5 == entry->md5)
         return pgo_names_add(w->merge->profile->names, md5, entry->name, &w->maker.arena, err);
@@ -99,7 +99,7 @@ static pgo_name *add_name(pgo_merge_worker *w, const pgo_indexed_entry *entry, u
     return NULL;
 }
 
-static bool stage_entry(batch *b, size_t index, pgo_name *name, pgo_error *err)
+static bool stage_entry(batch *b, size_t index, pgo_name *name, pgo_failure *err)
 {
     pgo_merge_worker *w = b->worker;
     const pgo_record *record = &b->reader->record;
@@ -117,7 +117,7 @@ static bool stage_entry(batch *b, size_t index, pgo_name *name, pgo_error *err)
     return true;
 }
 
-static bool stage_batch(batch *b, pgo_error *err)
+static bool stage_batch(batch *b, pgo_failure *err)
 {
     if (b->idle && !take_idle_entries(b, err))
         return false;
@@ -134,7 +134,7 @@ static bool stage_batch(batch *b, pgo_error *err)
 
 /* Remembering entries pays only if several indexed inputs follow. One alone, as when new runs are
  * added to a merged profile, is the usual case, so the cache waits for a second. */
-static pgo_zero_entries *idle_entries_for(pgo_merge_worker *w, uint64_t entries, pgo_error *err)
+static pgo_zero_entries *idle_entries_for(pgo_merge_worker *w, uint64_t entries, pgo_failure *err)
 {
     enum { FEWEST_INPUTS = 4 };
     pgo_instr_merge *merge = w->merge;
@@ -146,7 +146,7 @@ static pgo_zero_entries *idle_entries_for(pgo_merge_worker *w, uint64_t entries,
     return idle;
 }
 
-bool pgo_stage_indexed_records(pgo_merge_worker *w, pgo_instr_reader *reader, pgo_error *err)
+bool pgo_stage_indexed_records(pgo_merge_worker *w, pgo_instr_reader *reader, pgo_failure *err)
 {
     batch b = {w, reader, idle_entries_for(w, pgo_indexed_entries_left(reader), err)};
     bool has_records = false;

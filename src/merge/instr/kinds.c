@@ -75,7 +75,7 @@ static const char *first_on_side(const pgo_instr_merge *merge, uint64_t flag)
 }
 
 static void list_side(const pgo_instr_merge *merge, uint64_t flag, bool with, const char *title,
-                      pgo_error *err)
+                      pgo_failure *err)
 {
     pgo_kind_line line = pgo_kind_line_start(title, MAX_LISTED, err);
     for (size_t i = 0; i < merge->input_count; i++)
@@ -84,20 +84,20 @@ static void list_side(const pgo_instr_merge *merge, uint64_t flag, bool with, co
     pgo_kind_line_end(&line);
 }
 
-static bool check_layout_flag(const pgo_instr_merge *merge, const layout_flag *d, pgo_error *err)
+static bool check_layout_flag(const pgo_instr_merge *merge, const layout_flag *d, pgo_failure *err)
 {
-    pgo_error clash = {0};
-    pgo_error_set(&clash, PGO_INCOMPATIBLE, "%s: %s", first_on_side(merge, d->flag), d->opening);
+    pgo_failure clash = {0};
+    pgo_failure_set(&clash, PGO_INCOMPATIBLE, "%s: %s", first_on_side(merge, d->flag), d->opening);
     list_side(merge, d->flag, true, d->with, &clash);
     list_side(merge, d->flag, false, d->without, &clash);
-    pgo_error_append(&clash, "\n  Merge each kind by itself, or build all with the same flags.");
+    pgo_failure_append(&clash, "\n  Merge each kind by itself, or build all with the same flags.");
     if (!d->may_be_waived || !merge->options->lenient)
-        return pgo_fail(err, clash.status, "%s", clash.message);
-    pgo_warn(merge->options->observer, "%s", clash.message);
+        return pgo_failure_take(err, &clash);
+    pgo_warn(merge->options->observer, "%s", pgo_describe(&clash).message);
     return true;
 }
 
-bool pgo_choose_flags(const pgo_instr_merge *merge, uint64_t *flags, pgo_error *err)
+bool pgo_choose_flags(const pgo_instr_merge *merge, uint64_t *flags, pgo_failure *err)
 {
     pgo_traits all = {0};
     for (size_t i = 0; i < merge->input_count; i++)
@@ -106,9 +106,9 @@ bool pgo_choose_flags(const pgo_instr_merge *merge, uint64_t *flags, pgo_error *
         if (all.flags_set & all.flags_clear & d->flag && !check_layout_flag(merge, d, err))
             return false;
     if (all.has_memprof && all.flags_clear & PGO_FLAG_IR) {
-        pgo_error_set(err, PGO_INCOMPATIBLE,
-                      "%s: Cannot merge MemProf profile with Clang generated profile.",
-                      first_on_side(merge, PGO_FLAG_MEMPROF));
+        pgo_failure_set(err, PGO_INCOMPATIBLE,
+                        "%s: Cannot merge MemProf profile with Clang generated profile.",
+                        first_on_side(merge, PGO_FLAG_MEMPROF));
         list_side(merge, PGO_FLAG_IR, false, layout_flags[0].without, err);
         return false;
     }

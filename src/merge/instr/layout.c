@@ -88,7 +88,7 @@ static pgo_layout *find(const pgo_layout_cache *cache, pgo_digest key)
 }
 
 static pgo_layout *claim(pgo_layout_cache *cache, pgo_digest key, const pgo_raw_header *header,
-                         pgo_error *err)
+                         pgo_failure *err)
 {
     while (evict_one(cache))
         continue;
@@ -113,7 +113,7 @@ static pgo_layout *claim(pgo_layout_cache *cache, pgo_digest key, const pgo_raw_
 
 pgo_layout *pgo_layout_acquire(pgo_layout_cache *cache, const pgo_kernels *kernels,
                                const pgo_raw_header *header, pgo_digest records, pgo_digest names,
-                               pgo_error *err)
+                               pgo_failure *err)
 {
     pgo_digest key = key_of(kernels, header, records, names);
     pthread_mutex_lock(&cache->lock);
@@ -129,7 +129,7 @@ pgo_layout *pgo_layout_acquire(pgo_layout_cache *cache, const pgo_kernels *kerne
 }
 
 bool pgo_layout_add(pgo_layout *layout, pgo_tally_maker *maker, const pgo_raw_record *record,
-                    pgo_error *err)
+                    pgo_failure *err)
 {
     const pgo_shape *shape = &record->shape;
     pgo_shape sites_only;
@@ -171,7 +171,7 @@ static int by_start(const void *a, const void *b)
                                 : pgo_compare(x->record, y->record);
 }
 
-bool pgo_layout_publish(pgo_layout_cache *cache, pgo_layout *layout, pgo_error *err)
+bool pgo_layout_publish(pgo_layout_cache *cache, pgo_layout *layout, pgo_failure *err)
 {
     pgo_span *spans = layout->spans.items;
     size_t sorted = 1;

@@ -73,10 +73,10 @@ void pgo_layout_cache_free(pgo_layout_cache *cache);
  * pgo_layout_add and pgo_layout_publish. Either way, release it after use. */
 pgo_layout *pgo_layout_acquire(pgo_layout_cache *cache, const pgo_kernels *kernels,
                                const pgo_raw_header *header, pgo_digest records, pgo_digest names,
-                               pgo_error *err);
+                               pgo_failure *err);
 bool pgo_layout_add(pgo_layout *layout, pgo_tally_maker *maker, const pgo_raw_record *record,
-                    pgo_error *err);
-bool pgo_layout_publish(pgo_layout_cache *cache, pgo_layout *layout, pgo_error *err);
+                    pgo_failure *err);
+bool pgo_layout_publish(pgo_layout_cache *cache, pgo_layout *layout, pgo_failure *err);
 
 /* A layout that was not published is discarded. */
 void pgo_layout_release(pgo_layout_cache *cache, pgo_layout *layout);

@@ -18,7 +18,7 @@ static bool has_overfull_site(const pgo_record *record)
 
 /* `seen` has the keys of the earlier tallies. */
 static bool mark_if_crowded(pgo_rivals *rivals, pgo_map *seen, const pgo_tally *tally,
-                            pgo_error *err)
+                            pgo_failure *err)
 {
     uint64_t key = function_key(pgo_name_str(tally->name), tally->record.hash);
     uint64_t *times = pgo_map_insert(seen, key, err);
@@ -29,7 +29,7 @@ static bool mark_if_crowded(pgo_rivals *rivals, pgo_map *seen, const pgo_tally *
     return pgo_map_insert(&rivals->marked, key, err) != NULL;
 }
 
-bool pgo_mark_rivals(const pgo_instr_merge *merge, pgo_rivals *rivals, pgo_error *err)
+bool pgo_mark_rivals(const pgo_instr_merge *merge, pgo_rivals *rivals, pgo_failure *err)
 {
     size_t tallies = 0;
     for (unsigned w = 0; w < merge->worker_count; w++)
@@ -59,7 +59,7 @@ typedef struct bidder {
     PGO_VEC(pgo_bid) site_bids; /* a model for each site of the input's marked functions */
     pgo_map site_numbers;       /* the address of such a site -> its place in `site_bids` */
     pgo_buffer moved_name;
-    pgo_error *err;
+    pgo_failure *err;
 } bidder;
 
 static bool bid_for_shape(bidder *b, const pgo_tally *tally)
@@ -116,7 +116,7 @@ static bool bid_for_values(bidder *b, const pgo_staged_site *staged)
 }
 
 /* Nothing is committed in this pass, so the stage lists every record of the input as met. */
-bool pgo_bid_for_stage(pgo_merge_worker *worker, pgo_error *err)
+bool pgo_bid_for_stage(pgo_merge_worker *worker, pgo_failure *err)
 {
     const pgo_stage *stage = &worker->stage;
     bidder b = {.worker = worker, .moved_name.err = err, .err = err};

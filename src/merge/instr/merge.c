@@ -6,7 +6,7 @@
 
 enum { SNIFF_SIZE = 1024, GUESSED_BYTES_PER_NAME = 128, MAX_GUESSED_NAMES = 1 << 20 };
 
-static bool stage_input(pgo_merge_worker *w, pgo_error *err)
+static bool stage_input(pgo_merge_worker *w, pgo_failure *err)
 {
     pgo_input *input = w->input;
     if (!pgo_input_open(input, &w->source, err))
@@ -24,7 +24,7 @@ static bool stage_input(pgo_merge_worker *w, pgo_error *err)
     return format == PGO_INSTR_RAW ? pgo_stage_raw_input(w, err) : pgo_stage_record_input(w, err);
 }
 
-static bool add_all(pgo_names *set, const pgo_strs *items, pgo_arena *arena, pgo_error *err)
+static bool add_all(pgo_names *set, const pgo_strs *items, pgo_arena *arena, pgo_failure *err)
 {
     for (size_t i = 0; i < items->count; i++)
         if (!pgo_names_add(set, pgo_md5(items->items[i]), items->items[i], arena, err))
@@ -32,7 +32,7 @@ static bool add_all(pgo_names *set, const pgo_strs *items, pgo_arena *arena, pgo
     return true;
 }
 
-static bool commit(pgo_merge_worker *w, pgo_error *err)
+static bool commit(pgo_merge_worker *w, pgo_failure *err)
 {
     pgo_instr_merge *merge = w->merge;
     const pgo_instr_merge_options *options = merge->options;
@@ -58,7 +58,7 @@ static bool commit(pgo_merge_worker *w, pgo_error *err)
     return pgo_ok(err);
 }
 
-static bool describe_input(pgo_merge_worker *w, pgo_error *err)
+static bool describe_input(pgo_merge_worker *w, pgo_failure *err)
 {
     pgo_input *input = w->input;
     input->kind = w->traits.has_records   ? pgo_instr_kind_name(w->traits.flags_set)
@@ -66,9 +66,10 @@ static bool describe_input(pgo_merge_worker *w, pgo_error *err)
                                           : NULL;
     input->status = w->wild_records ? PGO_INPUT_PARTIAL : PGO_INPUT_MERGED;
     if (w->wild_records)
-        input->reason = pgo_format(
-            err, "%s; %zu %s left out. The program probably wrote over its own counters",
-            w->wild.message, w->wild_records, w->wild_records == 1 ? "record is" : "records are");
+        input->reason =
+            pgo_format(err, "%s; %zu %s left out. The program probably wrote over its own counters",
+                       pgo_describe(&w->wild).message, w->wild_records,
+                       w->wild_records == 1 ? "record is" : "records are");
     pgo_buffer ids = {.err = err};
     for (size_t i = 0; i < w->extras.build_ids.count; i++) {
         pgo_put_hex_bytes(&ids, w->extras.build_ids.items[i]);
@@ -81,13 +82,13 @@ static bool describe_input(pgo_merge_worker *w, pgo_error *err)
 }
 
 /* An input that stayed on disk for the sake of one part would have the rest counted again. */
-static bool check_whole(const pgo_merge_worker *w, pgo_error *err)
+static bool check_whole(const pgo_merge_worker *w, pgo_failure *err)
 {
     if (w->wild_records)
         return pgo_fail(err, PGO_MALFORMED,
                         "%s. The program probably wrote over its own counters; a merge without "
                         "--consume can take the other records",
-                        w->wild.message);
+                        pgo_describe(&w->wild).message);
     if (w->memprof && w->input->weight != 1)
         return pgo_fail(err, PGO_INVALID, "MemProf data cannot be weighted; give it no weight");
     return true;
@@ -99,7 +100,7 @@ static void report_progress(pgo_instr_merge *merge, uint64_t bytes)
                  atomic_fetch_add(&merge->bytes_done, bytes) + bytes, merge->bytes_total);
 }
 
-static bool merge_input(void *context, unsigned worker, size_t index, pgo_error *err)
+static bool merge_input(void *context, unsigned worker, size_t index, pgo_failure *err)
 {
     pgo_instr_merge *merge = context;
     pgo_merge_worker *w = &merge->workers[worker];
@@ -108,7 +109,7 @@ static bool merge_input(void *context, unsigned worker, size_t index, pgo_error 
         return true;
     pgo_stage_start(&w->stage, (uint32_t)index, w->input->weight);
     pgo_extras_clear(&w->extras);
-    pgo_error_clear(&w->wild);
+    pgo_failure_clear(&w->wild);
     w->traits = (pgo_traits){0};
     w->wild_records = 0;
 
@@ -149,7 +150,7 @@ static void end_reading(pgo_instr_merge *merge)
     pgo_memprof_program_free(merge->program);
 }
 
-static bool prepare(pgo_instr_merge *merge, pgo_error *err)
+static bool prepare(pgo_instr_merge *merge, pgo_failure *err)
 {
     uint64_t largest = 0;
     for (size_t i = 0; i < merge->input_count; i++) {
@@ -176,7 +177,7 @@ static bool prepare(pgo_instr_merge *merge, pgo_error *err)
 }
 
 /* The caches start empty, since they point at tallies by the names that those had when read. */
-static bool read_pending(pgo_instr_merge *merge, pgo_error *err)
+static bool read_pending(pgo_instr_merge *merge, pgo_failure *err)
 {
     merge->crowd = (pgo_tally_crowd){.lock = PTHREAD_MUTEX_INITIALIZER};
     pgo_chunk_cache_init(&merge->chunks, merge->profile->names);
@@ -198,7 +199,7 @@ static bool read_pending(pgo_instr_merge *merge, pgo_error *err)
 }
 
 /* The base has had its paths moved already, so it joins after the others have. */
-static bool read_moving_paths(pgo_instr_merge *merge, pgo_error *err)
+static bool read_moving_paths(pgo_instr_merge *merge, pgo_failure *err)
 {
     merge->skips_base = true;
     if (!read_pending(merge, err) || !pgo_rename_tallies(merge, false, err))
@@ -209,7 +210,7 @@ static bool read_moving_paths(pgo_instr_merge *merge, pgo_error *err)
 
 static pgo_instr_merge *read_once(pgo_input *inputs, size_t count,
                                   const pgo_instr_merge_options *options, pgo_rivals *bidding,
-                                  pgo_error *err)
+                                  pgo_failure *err)
 {
     pgo_instr_merge *merge = PGO_NEW(pgo_instr_merge, 1, err);
     if (!merge)
@@ -238,7 +239,7 @@ static pgo_instr_merge *read_once(pgo_input *inputs, size_t count,
 
 static bool set_rivals_aside(pgo_input *inputs, size_t count,
                              const pgo_instr_merge_options *options, pgo_rivals *rivals,
-                             pgo_error *err)
+                             pgo_failure *err)
 {
     pgo_inputs_reset_merged(inputs, count);
     pgo_instr_merge *bidders = read_once(inputs, count, options, rivals, err);
@@ -250,7 +251,7 @@ static bool set_rivals_aside(pgo_input *inputs, size_t count,
 }
 
 pgo_instr_merge *pgo_instr_merge_read(pgo_input *inputs, size_t count,
-                                      const pgo_instr_merge_options *options, pgo_error *err)
+                                      const pgo_instr_merge_options *options, pgo_failure *err)
 {
     pgo_instr_merge *merge = read_once(inputs, count, options, NULL, err);
     if (!merge || !options->lossless)
@@ -266,7 +267,7 @@ pgo_instr_merge *pgo_instr_merge_read(pgo_input *inputs, size_t count,
     return merge;
 }
 
-static bool list_sorted(const pgo_names *set, pgo_strs *list, pgo_error *err)
+static bool list_sorted(const pgo_names *set, pgo_strs *list, pgo_failure *err)
 {
     size_t count;
     pgo_name **names = pgo_names_list(set, &count, err);
@@ -291,7 +292,7 @@ static void warn_of_idle_options(const pgo_instr_merge *merge)
                            "was merged has its own records");
 }
 
-pgo_instr_profile *pgo_instr_merge_finish(pgo_instr_merge *merge, pgo_error *err)
+pgo_instr_profile *pgo_instr_merge_finish(pgo_instr_merge *merge, pgo_failure *err)
 {
     pgo_instr_profile *profile = merge->profile;
     if (!pgo_choose_flags(merge, &profile->flags, err) ||
@@ -330,7 +331,7 @@ void pgo_instr_merge_free(pgo_instr_merge *merge)
 }
 
 pgo_instr_profile *pgo_instr_load(const pgo_input *input, pgo_raw_sharing sharing,
-                                  const pgo_observer *observer, pgo_error *err)
+                                  const pgo_observer *observer, pgo_failure *err)
 {
     pgo_input one = {
         .path = input->path, .weight = 1, .stream = input->stream, .size = input->size};
@@ -343,8 +344,8 @@ pgo_instr_profile *pgo_instr_load(const pgo_input *input, pgo_raw_sharing sharin
     pgo_instr_merge *merge = pgo_instr_merge_read(&one, 1, &options, err);
     pgo_instr_profile *profile = NULL;
     if (merge && one.reason)
-        pgo_error_set(err, one.failure ? one.failure : PGO_MALFORMED, "%s: %s", one.path,
-                      one.reason);
+        pgo_failure_set_in(err, one.path, one.failure ? one.failure : PGO_MALFORMED, "%s",
+                           one.reason);
     else if (merge)
         profile = pgo_instr_merge_finish(merge, err);
     pgo_instr_merge_free(merge);

@@ -55,7 +55,7 @@ typedef struct pgo_instr_merge_options {
     pgo_raw_sharing sharing;
 
     /* Hears what each wholly sound input adds, on any thread; or NULL. */
-    bool (*overhear)(void *context, const struct pgo_stage *stage, pgo_error *err);
+    bool (*overhear)(void *context, const struct pgo_stage *stage, pgo_failure *err);
     void *overhear_context;
 } pgo_instr_merge_options;
 
@@ -66,15 +66,15 @@ typedef struct pgo_instr_merge pgo_instr_merge;
 /* Reads the inputs that are pending, and marks each one's outcome. A bad input is no failure. Both
  * arguments must outlive the result. */
 pgo_instr_merge *pgo_instr_merge_read(pgo_input *inputs, size_t count,
-                                      const pgo_instr_merge_options *options, pgo_error *err);
+                                      const pgo_instr_merge_options *options, pgo_failure *err);
 
 /* The merged profile, owned by the caller. Fails if the inputs' kinds cannot be merged. Once only.
  */
-pgo_instr_profile *pgo_instr_merge_finish(pgo_instr_merge *merge, pgo_error *err);
+pgo_instr_profile *pgo_instr_merge_finish(pgo_instr_merge *merge, pgo_failure *err);
 void pgo_instr_merge_free(pgo_instr_merge *merge);
 
 /* One profile as a model, with repeated records summed. Fails, naming it, if it is not sound. */
 pgo_instr_profile *pgo_instr_load(const pgo_input *input, pgo_raw_sharing sharing,
-                                  const pgo_observer *observer, pgo_error *err);
+                                  const pgo_observer *observer, pgo_failure *err);
 
 #endif

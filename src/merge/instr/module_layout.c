@@ -12,7 +12,7 @@ typedef struct builder {
     PGO_VEC(const pgo_correlated_function *) taken; /* from the executable */
 } builder;
 
-static bool add_record(void *context, const pgo_raw_record *record, pgo_error *err)
+static bool add_record(void *context, const pgo_raw_record *record, pgo_failure *err)
 {
     builder *b = context;
     if (!pgo_layout_add(b->layout, &b->worker->maker, record, err))
@@ -22,7 +22,7 @@ static bool add_record(void *context, const pgo_raw_record *record, pgo_error *e
     return pgo_raw_gaps_cover(&b->layout->gaps, &b->module->header, record, err);
 }
 
-static bool add_own_records(builder *b, pgo_digest expected, pgo_error *err)
+static bool add_own_records(builder *b, pgo_digest expected, pgo_failure *err)
 {
     pgo_digest digest;
     if (!pgo_raw_module_scan(b->module, add_record, b, &digest, err))
@@ -45,7 +45,7 @@ static bool may_have_gaps(const pgo_raw_claims *claims, uint64_t counters_size)
     return reach < counters_size;
 }
 
-static bool take_functions(builder *b, const pgo_correlated_functions *functions, pgo_error *err)
+static bool take_functions(builder *b, const pgo_correlated_functions *functions, pgo_failure *err)
 {
     for (size_t i = 0; i < functions->count; i++) {
         /* LLVM keeps the first description of any counters. */
@@ -57,7 +57,7 @@ static bool take_functions(builder *b, const pgo_correlated_functions *functions
 }
 
 /* Finds the module's executable, if it has one, and lists the functions that the module lacks. */
-static bool correlate(builder *b, pgo_correlator *correlator, pgo_str build_id, pgo_error *err)
+static bool correlate(builder *b, pgo_correlator *correlator, pgo_str build_id, pgo_failure *err)
 {
     pgo_raw_header *header = &b->module->header;
     if (!pgo_raw_module_claims(b->module, &b->claims, err))
@@ -89,7 +89,7 @@ static uint64_t offset_of(const builder *b, const pgo_correlated_function *f)
     return f->counters_offset - b->module->header.counters_skew;
 }
 
-static bool assign_roles(builder *b, pgo_error *err)
+static bool assign_roles(builder *b, pgo_failure *err)
 {
     pgo_raw_module *module = b->module;
     if (!b->layout->program)
@@ -113,7 +113,7 @@ static bool assign_roles(builder *b, pgo_error *err)
     return pgo_raw_module_assign_roles(module, &b->claims, err);
 }
 
-static bool keep_roles(builder *b, pgo_error *err)
+static bool keep_roles(builder *b, pgo_failure *err)
 {
     size_t count = b->module->roles.count;
     if (!PGO_RESERVE(&b->layout->roles, count, err))
@@ -124,7 +124,7 @@ static bool keep_roles(builder *b, pgo_error *err)
     return true;
 }
 
-static bool add_function(builder *b, const pgo_correlated_function *f, pgo_error *err)
+static bool add_function(builder *b, const pgo_correlated_function *f, pgo_failure *err)
 {
     pgo_merge_worker *w = b->worker;
     const pgo_raw_header *header = &b->module->header;
@@ -148,12 +148,12 @@ static bool add_function(builder *b, const pgo_correlated_function *f, pgo_error
                              err) &&
         add_record(b, &record, err))
         return true;
-    pgo_error_append(err, " (function %.*s); is the executable from the same build?",
-                     PGO_STR_ARG(f->name));
+    pgo_failure_append(err, " (function %.*s); is the executable from the same build?",
+                       PGO_STR_ARG(f->name));
     return false;
 }
 
-static bool add_taken_functions(builder *b, pgo_error *err)
+static bool add_taken_functions(builder *b, pgo_failure *err)
 {
     for (size_t i = 0; i < b->taken.count; i++)
         if (!add_function(b, b->taken.items[i], err))
@@ -165,7 +165,7 @@ static bool add_taken_functions(builder *b, pgo_error *err)
     return true;
 }
 
-static bool build_layout(builder *b, pgo_str build_id, pgo_digest records, pgo_error *err)
+static bool build_layout(builder *b, pgo_str build_id, pgo_digest records, pgo_failure *err)
 {
     const pgo_raw_header *header = &b->module->header;
     pgo_correlator *correlator = b->worker->merge->options->correlator;
@@ -191,7 +191,7 @@ static pgo_digest digest_with_id(const pgo_kernels *kernels, pgo_digest records,
     return kernels->digest(both, sizeof both);
 }
 
-pgo_layout *pgo_module_layout(pgo_merge_worker *w, pgo_str build_id, pgo_error *err)
+pgo_layout *pgo_module_layout(pgo_merge_worker *w, pgo_str build_id, pgo_failure *err)
 {
     pgo_instr_merge *merge = w->merge;
     const pgo_kernels *kernels = merge->chunks.kernels;

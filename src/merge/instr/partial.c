@@ -160,7 +160,7 @@ static void absorb(void *context, unsigned from, pgo_cursor *in)
     free(a.values.items);
 }
 
-bool pgo_gather_tallies(pgo_instr_merge *merge, pgo_error *err)
+bool pgo_gather_tallies(pgo_instr_merge *merge, pgo_failure *err)
 {
     static const pgo_round round = {"tallies", pack, absorb};
     return pgo_gather_outcomes(merge->options->ranks, merge->inputs, merge->input_count, err) &&

@@ -58,6 +58,6 @@ typedef struct pgo_generations {
 
 /* For any other kind of profile, all generations. */
 bool pgo_find_generations(const pgo_instr_merge *merge, const pgo_producers *producers,
-                          pgo_generations *generations, pgo_error *err);
+                          pgo_generations *generations, pgo_failure *err);
 
 #endif

@@ -10,7 +10,7 @@ typedef struct dialect {
     uint64_t flags;
 } dialect;
 
-static bool agree(dialect *all, const dialect *one, pgo_error *err)
+static bool agree(dialect *all, const dialect *one, pgo_failure *err)
 {
     if (!all->first) {
         *all = *one;
@@ -27,7 +27,7 @@ static bool agree(dialect *all, const dialect *one, pgo_error *err)
 }
 
 /* Reads all of the input, so that a damaged one is left out whole. */
-static bool check(pgo_input *input, pgo_source *source, dialect *found, pgo_error *err)
+static bool check(pgo_input *input, pgo_source *source, dialect *found, pgo_failure *err)
 {
     if (!pgo_input_open(input, source, err))
         return false;
@@ -35,9 +35,9 @@ static bool check(pgo_input *input, pgo_source *source, dialect *found, pgo_erro
     if (pgo_instr_reader_open(&reader, source, false, err)) {
         input->format = pgo_instr_format_name(reader.format);
         if (!pgo_instr_is_dump(reader.format))
-            pgo_error_set(err, PGO_INVALID,
-                          "--raw takes raw and compact profiles, and this one is %s",
-                          input->format);
+            pgo_failure_set(err, PGO_INVALID,
+                            "--raw takes raw and compact profiles, and this one is %s",
+                            input->format);
     }
     while (pgo_instr_reader_next(&reader))
         continue;
@@ -48,7 +48,7 @@ static bool check(pgo_input *input, pgo_source *source, dialect *found, pgo_erro
     return pgo_ok(err);
 }
 
-static bool read_inputs(pgo_merge_engine *engine, pgo_input *inputs, size_t count, pgo_error *err)
+static bool read_inputs(pgo_merge_engine *engine, pgo_input *inputs, size_t count, pgo_failure *err)
 {
     pgo_raw_engine *e = (pgo_raw_engine *)engine;
     e->inputs = inputs;
@@ -59,7 +59,7 @@ static bool read_inputs(pgo_merge_engine *engine, pgo_input *inputs, size_t coun
         if (input->status != PGO_INPUT_PENDING)
             continue;
         if (input->weight != 1)
-            pgo_error_set(err, PGO_INVALID, "%s: --raw cannot weight an input", input->path);
+            pgo_failure_set_in(err, input->path, PGO_INVALID, "--raw cannot weight an input");
         else if (!check(input, &source, &one, err))
             pgo_input_reject(input, err);
         else if (agree(&all, &one, err))
@@ -94,7 +94,7 @@ static bool write_result(pgo_merge_engine *engine, pgo_buffer *out)
         else
             for (expander.offset = 0; pgo_ok(out->err) && pgo_compact_expand_next(&expander, out);)
                 continue;
-        pgo_error_append(out->err, " (while %s was copied)", e->inputs[i].path);
+        pgo_failure_append(out->err, " (while %s was copied)", e->inputs[i].path);
     }
     pgo_compact_expander_free(&expander);
     pgo_source_free(&source);

@@ -38,7 +38,7 @@ static void gather_bytes(pgo_merge_worker *w, const uint8_t *bytes, size_t count
         w->counts.items[w->counts.count++] = (pgo_raw_count){1, first + (size_t)(at - bytes)};
 }
 
-static bool gather_counts(pgo_merge_worker *w, pgo_error *err)
+static bool gather_counts(pgo_merge_worker *w, pgo_failure *err)
 {
     const pgo_raw_header *header = &w->module.header;
     size_t width = header->counter_size, total = header->counters.size / width;
@@ -60,19 +60,19 @@ static bool is_left_out(const pgo_merge_worker *w, uint64_t record)
 }
 
 static bool leave_out(pgo_merge_worker *w, const pgo_layout *layout, const pgo_span *span,
-                      const pgo_raw_count *wild, pgo_error *err)
+                      const pgo_raw_count *wild, pgo_failure *err)
 {
-    pgo_error_set(&w->wild, PGO_MALFORMED,
-                  "excessively large counter value suggests corrupted profile data: %" PRIu64
-                  " in counter %" PRIu64 " of %.*s",
-                  wild->count, wild->index - span->start,
-                  PGO_STR_ARG(pgo_name_str(layout->tallies.items[span->record]->name)));
+    pgo_failure_set(&w->wild, PGO_MALFORMED,
+                    "excessively large counter value suggests corrupted profile data: %" PRIu64
+                    " in counter %" PRIu64 " of %.*s",
+                    wild->count, wild->index - span->start,
+                    PGO_STR_ARG(pgo_name_str(layout->tallies.items[span->record]->name)));
     w->wild_records++;
     return pgo_map_insert(&w->left_out, span->record, err) != NULL;
 }
 
 static bool stage_span(pgo_merge_worker *w, const pgo_layout *layout, const pgo_span *span,
-                       const pgo_raw_count *count, pgo_error *err)
+                       const pgo_raw_count *count, pgo_failure *err)
 {
     pgo_stage *stage = &w->stage;
     if (!PGO_RESERVE(&stage->counts, stage->counts.count + (span->end - span->start), err))
@@ -90,7 +90,7 @@ static bool stage_span(pgo_merge_worker *w, const pgo_layout *layout, const pgo_
 
 /* No count before `count` is in this group or a later one. Returns the same for the next group. */
 static const pgo_raw_count *stage_group(pgo_merge_worker *w, const pgo_layout *layout, size_t group,
-                                        const pgo_raw_count *count, pgo_error *err)
+                                        const pgo_raw_count *count, pgo_failure *err)
 {
     const pgo_span *spans = layout->spans.items;
     size_t end = pgo_min((group + 1) * PGO_SPAN_GROUP, layout->spans.count);
@@ -105,7 +105,7 @@ static const pgo_raw_count *stage_group(pgo_merge_worker *w, const pgo_layout *l
     return count;
 }
 
-static bool meet_records(pgo_merge_worker *w, pgo_layout *layout, pgo_error *err)
+static bool meet_records(pgo_merge_worker *w, pgo_layout *layout, pgo_failure *err)
 {
     pgo_stage *stage = &w->stage;
     if (stage->input >= atomic_load_explicit(&layout->settled_from, memory_order_relaxed))
@@ -125,7 +125,7 @@ static bool meet_records(pgo_merge_worker *w, pgo_layout *layout, pgo_error *err
 
 /* Fails for a count that no record describes, unless none ever could and some loss is allowed. */
 static bool meet_undescribed(const pgo_merge_worker *w, const pgo_layout *layout,
-                             const pgo_raw_count *count, pgo_error *err)
+                             const pgo_raw_count *count, pgo_failure *err)
 {
     if (layout->program && layout->program->may_have_unnamed_functions &&
         !w->merge->options->lossless) {
@@ -147,7 +147,7 @@ static bool meet_undescribed(const pgo_merge_worker *w, const pgo_layout *layout
 }
 
 /* The counts end with one whose index is past all others. */
-static bool check_gaps(const pgo_merge_worker *w, const pgo_layout *layout, pgo_error *err)
+static bool check_gaps(const pgo_merge_worker *w, const pgo_layout *layout, pgo_failure *err)
 {
     const pgo_raw_count *counts = w->counts.items;
     size_t low = 0;
@@ -166,7 +166,7 @@ static bool check_gaps(const pgo_merge_worker *w, const pgo_layout *layout, pgo_
     return true;
 }
 
-bool pgo_stage_layout_counts(pgo_merge_worker *w, pgo_layout *layout, pgo_error *err)
+bool pgo_stage_layout_counts(pgo_merge_worker *w, pgo_layout *layout, pgo_failure *err)
 {
     pgo_map_clear(&w->left_out);
     if (!PGO_PUSH(&w->counts, err, (pgo_raw_count){.index = UINT64_MAX}))
@@ -184,7 +184,7 @@ bool pgo_stage_layout_counts(pgo_merge_worker *w, pgo_layout *layout, pgo_error 
 }
 
 bool pgo_stage_first_calls(pgo_merge_worker *w, const pgo_layout *layout,
-                           const pgo_raw_header *header, const uint8_t *counters, pgo_error *err)
+                           const pgo_raw_header *header, const uint8_t *counters, pgo_failure *err)
 {
     for (size_t s = 0; s < layout->spans.count; s++) {
         const pgo_span *span = &layout->spans.items[s];
@@ -198,7 +198,7 @@ bool pgo_stage_first_calls(pgo_merge_worker *w, const pgo_layout *layout,
 }
 
 bool pgo_stage_bitmaps(pgo_merge_worker *w, const pgo_layout *layout, const uint8_t *bytes,
-                       pgo_error *err)
+                       pgo_failure *err)
 {
     if (pgo_raw_gaps_were_touched(&layout->gaps.bitmaps, bytes, 1, 0))
         return pgo_fail(err, PGO_INCOMPATIBLE,
@@ -216,7 +216,7 @@ bool pgo_stage_bitmaps(pgo_merge_worker *w, const pgo_layout *layout, const uint
     return true;
 }
 
-static bool stage_sections(pgo_merge_worker *w, const pgo_layout *layout, pgo_error *err)
+static bool stage_sections(pgo_merge_worker *w, const pgo_layout *layout, pgo_failure *err)
 {
     const pgo_raw_header *header = &w->module.header;
     const uint8_t *bytes;
@@ -284,7 +284,7 @@ static void name_targets(pgo_merge_worker *w, const pgo_layout *layout)
 }
 
 /* Passes each call target from site `first` on through `targets`: to note it, or to replace it. */
-static bool map_targets(pgo_merge_worker *w, size_t first, bool replace, pgo_error *err)
+static bool map_targets(pgo_merge_worker *w, size_t first, bool replace, pgo_failure *err)
 {
     for (size_t s = first; s < w->stage.sites.count; s++) {
         const pgo_staged_site *site = &w->stage.sites.items[s];
@@ -300,7 +300,7 @@ static bool map_targets(pgo_merge_worker *w, size_t first, bool replace, pgo_err
 }
 
 /* Lists where the executable's functions lay in this run. The names moved as far as they did. */
-static bool add_linked_addresses(pgo_merge_worker *w, const pgo_layout *layout, pgo_error *err)
+static bool add_linked_addresses(pgo_merge_worker *w, const pgo_layout *layout, pgo_failure *err)
 {
     const pgo_raw_header *header = &w->module.header;
     uint64_t bias = 0;
@@ -314,7 +314,7 @@ static bool add_linked_addresses(pgo_merge_worker *w, const pgo_layout *layout, 
     return true;
 }
 
-static bool stage_values(pgo_merge_worker *w, const pgo_layout *layout, pgo_error *err)
+static bool stage_values(pgo_merge_worker *w, const pgo_layout *layout, pgo_failure *err)
 {
     /* Of the runtimes that leave out the records of ordinary objects, some leave out the values. */
     if (layout->records_with_sites.count && w->module.header.records.size == 0 &&
@@ -345,7 +345,7 @@ static bool stage_values(pgo_merge_worker *w, const pgo_layout *layout, pgo_erro
     return map_targets(w, first, true, err);
 }
 
-static bool stage_module(pgo_merge_worker *w, uint64_t offset, pgo_error *err)
+static bool stage_module(pgo_merge_worker *w, uint64_t offset, pgo_failure *err)
 {
     const pgo_raw_header *header = &w->module.header;
     size_t first_id = w->extras.build_ids.count;
@@ -365,7 +365,7 @@ static bool stage_module(pgo_merge_worker *w, uint64_t offset, pgo_error *err)
     return ok;
 }
 
-bool pgo_stage_raw_input(pgo_merge_worker *w, pgo_error *err)
+bool pgo_stage_raw_input(pgo_merge_worker *w, pgo_failure *err)
 {
     /* A large file's names are read next, so reading ahead from its header would be wasted. */
     pgo_source_head(&w->source, w->source.size > PGO_WINDOW_SIZE ? HEADER_READ : PGO_WINDOW_SIZE,

@@ -2,7 +2,7 @@
 #include "merge/instr/state.h"
 
 pgo_tally *pgo_stage_named_record(pgo_merge_worker *w, pgo_name *name, const pgo_record *record,
-                                  pgo_error *err)
+                                  pgo_failure *err)
 {
     pgo_tally *tally = pgo_tally_for(&w->maker, name, record->hash, &record->shape,
                                      pgo_record_is_pseudo(record), err);
@@ -11,7 +11,7 @@ pgo_tally *pgo_stage_named_record(pgo_merge_worker *w, pgo_name *name, const pgo
 }
 
 /* Returns whether there were any. */
-static bool stage_text_records(pgo_merge_worker *w, pgo_instr_reader *reader, pgo_error *err)
+static bool stage_text_records(pgo_merge_worker *w, pgo_instr_reader *reader, pgo_failure *err)
 {
     bool has_records = false;
     while (pgo_instr_reader_next(reader)) {
@@ -23,7 +23,7 @@ static bool stage_text_records(pgo_merge_worker *w, pgo_instr_reader *reader, pg
     return has_records;
 }
 
-bool pgo_stage_record_input(pgo_merge_worker *w, pgo_error *err)
+bool pgo_stage_record_input(pgo_merge_worker *w, pgo_failure *err)
 {
     pgo_instr_reader reader;
     bool has_records =
@@ -46,7 +46,7 @@ bool pgo_stage_record_input(pgo_merge_worker *w, pgo_error *err)
     return pgo_ok(err);
 }
 
-bool pgo_stage_memprof_input(pgo_merge_worker *w, bool is_raw, pgo_error *err)
+bool pgo_stage_memprof_input(pgo_merge_worker *w, bool is_raw, pgo_failure *err)
 {
     pgo_str file = pgo_source_head(&w->source, SIZE_MAX, err);
     if (!pgo_ok(err))

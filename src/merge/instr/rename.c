@@ -10,7 +10,7 @@ typedef struct renamer {
     pgo_map respelled; /* old MD5 -> new MD5 */
 } renamer;
 
-static bool note_respelling(renamer *r, uint64_t old_md5, uint64_t md5, pgo_error *err)
+static bool note_respelling(renamer *r, uint64_t old_md5, uint64_t md5, pgo_failure *err)
 {
     uint64_t *entry = pgo_map_insert(&r->respelled, old_md5, err);
     if (entry)
@@ -18,7 +18,7 @@ static bool note_respelling(renamer *r, uint64_t old_md5, uint64_t md5, pgo_erro
     return entry != NULL;
 }
 
-static pgo_name *new_name(renamer *r, pgo_name *name, pgo_error *err)
+static pgo_name *new_name(renamer *r, pgo_name *name, pgo_failure *err)
 {
     pgo_instr_profile *profile = r->merge->profile;
     pgo_str text = pgo_remap_apply(r->merge->options->remap, pgo_name_str(name)), file, function;
@@ -44,7 +44,7 @@ static pgo_name *new_name(renamer *r, pgo_name *name, pgo_error *err)
 
 /* The vtable of a class in an unnamed namespace has a path too. Where the names are not to be kept,
  * they were gathered only for this. */
-static bool move_vtables(renamer *r, pgo_error *err)
+static bool move_vtables(renamer *r, pgo_failure *err)
 {
     pgo_instr_profile *profile = r->merge->profile;
     size_t count = 0;
@@ -95,9 +95,9 @@ static void respell_targets(const renamer *r, pgo_site *site)
     site->count = kept;
 }
 
-typedef bool tally_step(renamer *r, pgo_tally *tally, pgo_error *err);
+typedef bool tally_step(renamer *r, pgo_tally *tally, pgo_failure *err);
 
-static bool for_each_tally(renamer *r, tally_step *step, pgo_error *err)
+static bool for_each_tally(renamer *r, tally_step *step, pgo_failure *err)
 {
     for (unsigned w = 0; w < r->merge->worker_count; w++) {
         const pgo_tally_maker *maker = &r->merge->workers[w].maker;
@@ -109,13 +109,13 @@ static bool for_each_tally(renamer *r, tally_step *step, pgo_error *err)
 }
 
 /* All are unlinked before any is linked again, so that two functions can swap names. */
-static bool unlink_tally(renamer *r, pgo_tally *tally, pgo_error *err)
+static bool unlink_tally(renamer *r, pgo_tally *tally, pgo_failure *err)
 {
     atomic_store_explicit(&tally->name->data, NULL, memory_order_relaxed);
     return !tally->times_met || (tally->name = new_name(r, tally->name, err));
 }
 
-static bool link_tally(renamer *r, pgo_tally *tally, pgo_error *err)
+static bool link_tally(renamer *r, pgo_tally *tally, pgo_failure *err)
 {
     (void)err;
     tally->record.next = tally->name->data;
@@ -126,13 +126,13 @@ static bool link_tally(renamer *r, pgo_tally *tally, pgo_error *err)
     return true;
 }
 
-static bool has_no_semicolon(renamer *r, pgo_tally *tally, pgo_error *err)
+static bool has_no_semicolon(renamer *r, pgo_tally *tally, pgo_failure *err)
 {
     (void)r, (void)err;
     return !memchr(tally->name->text, ';', tally->name->size);
 }
 
-bool pgo_rename_tallies(pgo_instr_merge *merge, bool colon_names, pgo_error *err)
+bool pgo_rename_tallies(pgo_instr_merge *merge, bool colon_names, pgo_failure *err)
 {
     renamer r = {.merge = merge, .colon_names = colon_names, .text.err = err, .moved.err = err};
     if (!merge->options->remap && !merge->paths &&

@@ -19,7 +19,7 @@ typedef struct settler {
     PGO_VEC(pgo_merge_finding) findings;
     size_t names, filtered;
     pgo_arena arena;
-    pgo_error *err;
+    pgo_failure *err;
 } settler;
 
 static void note(settler *s, pgo_problem p, const pgo_tally *lost, uint32_t size,
@@ -192,7 +192,7 @@ static pgo_record *settle_name(settler *s, pgo_name *name)
 }
 
 /* A name is settled by the task that has the first of its tallies. */
-static bool settle_some(void *context, unsigned worker, size_t task, pgo_error *err)
+static bool settle_some(void *context, unsigned worker, size_t task, pgo_failure *err)
 {
     (void)worker;
     settler s = ((settler *)context)[task];
@@ -216,7 +216,7 @@ static bool settle_some(void *context, unsigned worker, size_t task, pgo_error *
 }
 
 /* Brings the tasks' results together, and frees what they hold. */
-static void conclude(pgo_instr_merge *merge, settler *tasks, size_t count, pgo_error *err)
+static void conclude(pgo_instr_merge *merge, settler *tasks, size_t count, pgo_failure *err)
 {
     pgo_instr_profile *profile = merge->profile;
     settler all = {0};
@@ -238,7 +238,7 @@ static void conclude(pgo_instr_merge *merge, settler *tasks, size_t count, pgo_e
     free(all.findings.items);
 }
 
-bool pgo_settle_tallies(pgo_instr_merge *merge, pgo_error *err)
+bool pgo_settle_tallies(pgo_instr_merge *merge, pgo_failure *err)
 {
     size_t tallies = 0, count = 0;
     for (unsigned w = 0; w < merge->worker_count; w++)

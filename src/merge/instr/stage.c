@@ -21,7 +21,7 @@ void pgo_stage_free(pgo_stage *stage)
     *stage = (pgo_stage){0};
 }
 
-bool pgo_stage_bitmap(pgo_stage *stage, pgo_tally *tally, const uint8_t *bytes, pgo_error *err)
+bool pgo_stage_bitmap(pgo_stage *stage, pgo_tally *tally, const uint8_t *bytes, pgo_failure *err)
 {
     for (uint32_t i = 0; i < tally->record.shape.bitmap_bytes; i++)
         if (bytes[i] &&
@@ -31,7 +31,7 @@ bool pgo_stage_bitmap(pgo_stage *stage, pgo_tally *tally, const uint8_t *bytes, 
 }
 
 bool pgo_stage_sites(pgo_stage *stage, pgo_tally *tally, const pgo_site *sites, bool addresses,
-                     pgo_error *err)
+                     pgo_failure *err)
 {
     const pgo_shape *shape = &tally->record.shape;
     for (size_t s = 0, end = pgo_site_count(shape); s < end; s++) {
@@ -50,7 +50,8 @@ bool pgo_stage_sites(pgo_stage *stage, pgo_tally *tally, const pgo_site *sites, 
     return true;
 }
 
-bool pgo_stage_record(pgo_stage *stage, pgo_tally *tally, const pgo_record *record, pgo_error *err)
+bool pgo_stage_record(pgo_stage *stage, pgo_tally *tally, const pgo_record *record,
+                      pgo_failure *err)
 {
     uint32_t count = record->shape.counters;
     if (tally->is_pseudo) {
@@ -86,7 +87,7 @@ static uint64_t commit_counts(const pgo_stage *stage)
     return total;
 }
 
-bool pgo_stage_commit(pgo_stage *stage, pgo_arena *arena, uint64_t *total, pgo_error *err)
+bool pgo_stage_commit(pgo_stage *stage, pgo_arena *arena, uint64_t *total, pgo_failure *err)
 {
     for (size_t i = 0, end = stage->met.count; i < end; i++) {
         __builtin_prefetch(&stage->met.items[pgo_min(i + LOOK_AHEAD, end - 1)]->first_input, 1);

@@ -37,7 +37,7 @@ typedef struct pgo_stage {
 void pgo_stage_start(pgo_stage *stage, uint32_t input, uint64_t weight);
 void pgo_stage_free(pgo_stage *stage);
 
-static inline bool pgo_stage_meet(pgo_stage *stage, pgo_tally *tally, pgo_error *err)
+static inline bool pgo_stage_meet(pgo_stage *stage, pgo_tally *tally, pgo_failure *err)
 {
     return pgo_tally_is_settled(tally, stage->input) || PGO_PUSH(&stage->met, err, tally);
 }
@@ -49,17 +49,18 @@ static inline size_t pgo_stage_additions(const pgo_stage *stage)
            stage->sites.count;
 }
 
-bool pgo_stage_bitmap(pgo_stage *stage, pgo_tally *tally, const uint8_t *bytes, pgo_error *err);
+bool pgo_stage_bitmap(pgo_stage *stage, pgo_tally *tally, const uint8_t *bytes, pgo_failure *err);
 
 /* `sites` has the tally's shape. */
 bool pgo_stage_sites(pgo_stage *stage, pgo_tally *tally, const pgo_site *sites, bool addresses,
-                     pgo_error *err);
+                     pgo_failure *err);
 
 /* All of a record that has the tally's shape. */
-bool pgo_stage_record(pgo_stage *stage, pgo_tally *tally, const pgo_record *record, pgo_error *err);
+bool pgo_stage_record(pgo_stage *stage, pgo_tally *tally, const pgo_record *record,
+                      pgo_failure *err);
 
 /* Applies what was staged, times the weight, and gives the sum of its counts. One thread at a time.
  * It fails only for want of memory, which ends the merge. */
-bool pgo_stage_commit(pgo_stage *stage, pgo_arena *arena, uint64_t *total, pgo_error *err);
+bool pgo_stage_commit(pgo_stage *stage, pgo_arena *arena, uint64_t *total, pgo_failure *err);
 
 #endif

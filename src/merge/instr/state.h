@@ -31,7 +31,7 @@ typedef struct pgo_merge_worker {
     pgo_extras extras;
     pgo_arena extras_arena;
     pgo_memprof *memprof;
-    pgo_error wild;      /* about the first wild counter */
+    pgo_failure wild;    /* about the first wild counter */
     size_t wild_records; /* how many records were left out for one */
 
     /* About its current raw module. */
@@ -68,26 +68,27 @@ struct pgo_instr_merge {
 };
 
 /* Each stages the worker's open source, and fills in the rest of "the current input". */
-bool pgo_stage_raw_input(pgo_merge_worker *worker, pgo_error *err);
-bool pgo_stage_compact_input(pgo_merge_worker *worker, pgo_error *err);
-bool pgo_stage_record_input(pgo_merge_worker *worker, pgo_error *err);
-bool pgo_stage_memprof_input(pgo_merge_worker *worker, bool is_raw, pgo_error *err);
+bool pgo_stage_raw_input(pgo_merge_worker *worker, pgo_failure *err);
+bool pgo_stage_compact_input(pgo_merge_worker *worker, pgo_failure *err);
+bool pgo_stage_record_input(pgo_merge_worker *worker, pgo_failure *err);
+bool pgo_stage_memprof_input(pgo_merge_worker *worker, bool is_raw, pgo_failure *err);
 
 /* Stages all records of an open indexed file. Returns whether there were any. */
-bool pgo_stage_indexed_records(pgo_merge_worker *worker, pgo_instr_reader *reader, pgo_error *err);
+bool pgo_stage_indexed_records(pgo_merge_worker *worker, pgo_instr_reader *reader,
+                               pgo_failure *err);
 
 /* Stages one record of an indexed or a text file. Returns its tally, or NULL on failure. */
 pgo_tally *pgo_stage_named_record(pgo_merge_worker *worker, pgo_name *name,
-                                  const pgo_record *record, pgo_error *err);
+                                  const pgo_record *record, pgo_failure *err);
 
 void pgo_compact_worker_free(pgo_merge_worker *worker);
 
 /* The layout of the worker's open module, whose first build id may be empty. To be released; NULL
  * on failure. */
-pgo_layout *pgo_module_layout(pgo_merge_worker *worker, pgo_str build_id, pgo_error *err);
+pgo_layout *pgo_module_layout(pgo_merge_worker *worker, pgo_str build_id, pgo_failure *err);
 
 /* Stages the worker's `counts`, which are sorted by index, and notes which records were met. */
-bool pgo_stage_layout_counts(pgo_merge_worker *worker, pgo_layout *layout, pgo_error *err);
+bool pgo_stage_layout_counts(pgo_merge_worker *worker, pgo_layout *layout, pgo_failure *err);
 
 /* After that, whether the values of a record count. */
 static inline bool pgo_takes_values(const pgo_merge_worker *worker, const pgo_layout *layout,
@@ -99,21 +100,21 @@ static inline bool pgo_takes_values(const pgo_merge_worker *worker, const pgo_la
 
 /* After that, these take what is left in a whole section of counters, and in one of bitmaps. */
 bool pgo_stage_first_calls(pgo_merge_worker *worker, const pgo_layout *layout,
-                           const pgo_raw_header *header, const uint8_t *counters, pgo_error *err);
+                           const pgo_raw_header *header, const uint8_t *counters, pgo_failure *err);
 bool pgo_stage_bitmaps(pgo_merge_worker *worker, const pgo_layout *layout, const uint8_t *bytes,
-                       pgo_error *err);
+                       pgo_failure *err);
 
 /* Brings the outcomes and the sums of the whole ranks to its leader. */
-bool pgo_gather_tallies(pgo_instr_merge *merge, pgo_error *err);
+bool pgo_gather_tallies(pgo_instr_merge *merge, pgo_failure *err);
 
 /* The first two passes of a lossless merge. */
-bool pgo_mark_rivals(const pgo_instr_merge *merge, pgo_rivals *rivals, pgo_error *err);
-bool pgo_bid_for_stage(pgo_merge_worker *worker, pgo_error *err);
+bool pgo_mark_rivals(const pgo_instr_merge *merge, pgo_rivals *rivals, pgo_failure *err);
+bool pgo_bid_for_stage(pgo_merge_worker *worker, pgo_failure *err);
 
 /* Applies the remappings, and the old spelling of static functions, to the tallies' names. */
-bool pgo_rename_tallies(pgo_instr_merge *merge, bool colon_names, pgo_error *err);
+bool pgo_rename_tallies(pgo_instr_merge *merge, bool colon_names, pgo_failure *err);
 
 /* Turns the tallies into the profile's functions, not yet sorted. */
-bool pgo_settle_tallies(pgo_instr_merge *merge, pgo_error *err);
+bool pgo_settle_tallies(pgo_instr_merge *merge, pgo_failure *err);
 
 #endif

@@ -31,7 +31,7 @@ typedef struct supplementer {
     pgo_map names;      /* the MD5 of a function's name -> one more than its place */
     pgo_map aliases;    /* the same for the names that static functions have in the samples */
     uint64_t *md5s;     /* of the samples' names, by id; 0 until needed */
-    pgo_error *err;
+    pgo_failure *err;
 } supplementer;
 
 /* Splits "dir/file.c;name". Only a source file's extension tells that from any other semicolon. */
@@ -181,7 +181,7 @@ static void supplement(supplementer *s, const pgo_sample_summary *summary)
 }
 
 bool pgo_supplement(pgo_instr_profile *profile, const pgo_supplement_options *options,
-                    pgo_error *err)
+                    pgo_failure *err)
 {
     pgo_source source = {0};
     pgo_sample_file file = {0};
@@ -191,7 +191,7 @@ bool pgo_supplement(pgo_instr_profile *profile, const pgo_supplement_options *op
         pgo_sample_ensure_summary(samples, PGO_SAMPLE_GROUP_CONTEXTS, &file, err))
         supplement(&(supplementer){profile, options, samples, .err = err}, &file.summary);
     else
-        pgo_error_within(err, "%s", options->path);
+        pgo_failure_in(err, options->path);
     pgo_sample_free(samples);
     pgo_sample_file_free(&file);
     pgo_source_free(&source);

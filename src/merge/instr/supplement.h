@@ -16,6 +16,6 @@ typedef struct pgo_supplement_options {
 } pgo_supplement_options;
 
 bool pgo_supplement(pgo_instr_profile *profile, const pgo_supplement_options *options,
-                    pgo_error *err);
+                    pgo_failure *err);
 
 #endif

@@ -25,7 +25,7 @@ static uint64_t hash_of(const pgo_name *name, uint64_t hash, const pgo_shape *sh
 
 /* Tallies join a list at its head, so those that the crowd lacks come first. */
 static pgo_tally *find_in_crowd(pgo_tally_crowd *crowd, pgo_tally *first, const tally_key *key,
-                                pgo_error *err)
+                                pgo_failure *err)
 {
     for (pgo_tally *t = first; t && !t->is_in_crowd; t = (pgo_tally *)t->record.next) {
         if (!PGO_PUSH(&crowd->tallies, err, t) ||
@@ -42,7 +42,7 @@ static pgo_tally *find_in_crowd(pgo_tally_crowd *crowd, pgo_tally *first, const 
 }
 
 static pgo_tally *find(pgo_tally_crowd *crowd, pgo_tally *first, const tally_key *key,
-                       pgo_error *err)
+                       pgo_failure *err)
 {
     pgo_tally *tally = first;
     for (unsigned steps = 0; tally && steps < LONGEST_WALK; steps++) {
@@ -58,7 +58,7 @@ static pgo_tally *find(pgo_tally_crowd *crowd, pgo_tally *first, const tally_key
     return tally;
 }
 
-static pgo_tally *make(pgo_arena *arena, const tally_key *key, pgo_error *err)
+static pgo_tally *make(pgo_arena *arena, const tally_key *key, pgo_failure *err)
 {
     const pgo_shape *shape = key->shape;
     size_t sites = pgo_site_count(shape);
@@ -80,7 +80,7 @@ static pgo_tally *make(pgo_arena *arena, const tally_key *key, pgo_error *err)
 }
 
 pgo_tally *pgo_tally_for(pgo_tally_maker *maker, pgo_name *name, uint64_t hash,
-                         const pgo_shape *shape, bool is_pseudo, pgo_error *err)
+                         const pgo_shape *shape, bool is_pseudo, pgo_failure *err)
 {
     const tally_key key = {name, hash, shape, is_pseudo};
     void *first = atomic_load_explicit(&name->data, memory_order_acquire);

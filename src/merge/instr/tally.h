@@ -44,7 +44,7 @@ typedef struct pgo_tally_maker {
 
 /* Finds or makes a tally. Any number of threads may do so at once. */
 pgo_tally *pgo_tally_for(pgo_tally_maker *maker, pgo_name *name, uint64_t hash,
-                         const pgo_shape *shape, bool is_pseudo, pgo_error *err);
+                         const pgo_shape *shape, bool is_pseudo, pgo_failure *err);
 
 /* Whether noting that `input` has the record would change nothing, now or later. */
 static inline bool pgo_tally_is_settled(const pgo_tally *tally, uint32_t input)

@@ -39,7 +39,7 @@ static void trim(pgo_trace_reservoir *sample)
 
 /* `model` lacks its lot, and its functions are at `md5s`. */
 static bool enter(pgo_trace_reservoir *sample, const drawn_trace *model, const void *md5s,
-                  pgo_error *err)
+                  pgo_failure *err)
 {
     uint64_t *copies = pgo_map_insert(&sample->copies, model->key, err);
     if (!copies || (++*copies > 1 && sample->only_collects))
@@ -60,7 +60,7 @@ static bool enter(pgo_trace_reservoir *sample, const drawn_trace *model, const v
 
 /* A trace from an input that is itself a sample stands for several, and draws for them all. */
 static bool draw(pgo_trace_reservoir *sample, const pgo_extras *input, size_t place,
-                 uint64_t max_length, pgo_error *err)
+                 uint64_t max_length, pgo_failure *err)
 {
     const pgo_temporal_trace *trace = &input->traces.items[place];
     drawn_trace model = {.key =
@@ -77,7 +77,7 @@ static bool draw(pgo_trace_reservoir *sample, const pgo_extras *input, size_t pl
 }
 
 bool pgo_trace_reservoir_add(pgo_trace_reservoir *sample, const pgo_extras *input, bool is_base,
-                          pgo_error *err)
+                             pgo_failure *err)
 {
     uint64_t max_length = sample->max_length;
     if (is_base) {
@@ -134,7 +134,7 @@ void pgo_trace_reservoir_absorb(pgo_trace_reservoir *sample, pgo_cursor *in)
 }
 
 bool pgo_trace_reservoir_finish(pgo_trace_reservoir *sample, pgo_extras *extras, pgo_arena *arena,
-                             pgo_error *err)
+                                pgo_failure *err)
 {
     trim(sample);
     pgo_sort(sample->drawn.items, sample->drawn.count, sizeof(drawn_trace *), by_place);

@@ -26,7 +26,7 @@ typedef struct pgo_trace_reservoir {
 
 /* Offers the traces of one input. Those of the base are not cut, and the sample stays as large. */
 bool pgo_trace_reservoir_add(pgo_trace_reservoir *sample, const pgo_extras *input, bool is_base,
-                             pgo_error *err);
+                             pgo_failure *err);
 
 /* Replaces each MD5 that is a key of `renamed` by its value, in the traces offered so far. */
 void pgo_trace_reservoir_rename(pgo_trace_reservoir *sample, const pgo_map *renamed);
@@ -37,7 +37,7 @@ void pgo_trace_reservoir_absorb(pgo_trace_reservoir *sample, pgo_cursor *in);
 
 /* Copies the sample to `arena` and `extras`: by place in their inputs, then by content. */
 bool pgo_trace_reservoir_finish(pgo_trace_reservoir *sample, pgo_extras *extras, pgo_arena *arena,
-                                pgo_error *err);
+                                pgo_failure *err);
 void pgo_trace_reservoir_free(pgo_trace_reservoir *sample);
 
 #endif

@@ -47,11 +47,11 @@ void pgo_traits_add_module(pgo_traits *traits, uint64_t flags, bool has_records)
 void pgo_traits_merge(pgo_traits *traits, const pgo_traits *other);
 
 /* The flags of the result. Fails if the inputs' counters mean different things. */
-bool pgo_choose_flags(const pgo_instr_merge *merge, uint64_t *flags, pgo_error *err);
+bool pgo_choose_flags(const pgo_instr_merge *merge, uint64_t *flags, pgo_failure *err);
 
 /* Sets the version of the merge's profile, whose flags and extras are final and whose tallies are
  * not yet settled. `colon_names`: static functions must be named "file:function", as up to LLVM 17,
  * and not "file;function". Fails if no version can hold what the inputs mean. */
-bool pgo_choose_version(pgo_instr_merge *merge, bool *colon_names, pgo_error *err);
+bool pgo_choose_version(pgo_instr_merge *merge, bool *colon_names, pgo_failure *err);
 
 #endif

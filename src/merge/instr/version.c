@@ -199,19 +199,19 @@ static void warn_of_hashes(const choice *c)
 }
 
 /* The same bit stands for another test vector, so a sum would claim what was never tested. */
-static bool check_bitmaps(const choice *c, pgo_error *err)
+static bool check_bitmaps(const choice *c, pgo_failure *err)
 {
     const pgo_producers *p = &c->producers;
     const pgo_producer *input = p->new_bitmaps.path ? &p->new_bitmaps : &p->old_bitmaps;
     if (p->old_bitmaps.path && p->new_bitmaps.path) {
-        pgo_error clash = {0};
-        pgo_error_set(&clash, PGO_INCOMPATIBLE,
-                      "the MC/DC bitmaps of %s (LLVM 18) and of %s (LLVM 19 or later) mean "
-                      "different things, and no profile can hold both; merge them apart",
-                      p->old_bitmaps.path, p->new_bitmaps.path);
+        pgo_failure clash = {0};
+        pgo_failure_set(&clash, PGO_INCOMPATIBLE,
+                        "the MC/DC bitmaps of %s (LLVM 18) and of %s (LLVM 19 or later) mean "
+                        "different things, and no profile can hold both; merge them apart",
+                        p->old_bitmaps.path, p->new_bitmaps.path);
         if (!c->options->lenient || c->options->lossless)
-            return pgo_fail(err, clash.status, "%s", clash.message);
-        pgo_warn(c->options->observer, "%s", clash.message);
+            return pgo_failure_take(err, &clash);
+        pgo_warn(c->options->observer, "%s", pgo_describe(&clash).message);
         return true;
     }
     unsigned version = c->profile->version;
@@ -249,7 +249,7 @@ static bool needs_colon_names(const choice *c)
     return pgo_release_of_indexed(c->profile->version)->number < PGO_FIRST_SEMICOLON_RELEASE;
 }
 
-bool pgo_choose_version(pgo_instr_merge *merge, bool *colon_names, pgo_error *err)
+bool pgo_choose_version(pgo_instr_merge *merge, bool *colon_names, pgo_failure *err)
 {
     const pgo_instr_merge_options *options = merge->options;
     choice c = {options, merge->profile, pgo_find_producers(merge)};

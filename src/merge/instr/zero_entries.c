@@ -4,7 +4,7 @@
 
 enum { MAX_SLOTS = 1 << 24 };
 
-bool pgo_zero_entries_fit(pgo_zero_entries **idle, size_t entries, pgo_error *err)
+bool pgo_zero_entries_fit(pgo_zero_entries **idle, size_t entries, pgo_failure *err)
 {
     entries = pgo_min(entries, MAX_SLOTS / 2);
     if (*idle && entries <= (*idle)->mask / 4 * 3)

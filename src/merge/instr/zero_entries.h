@@ -18,7 +18,12 @@ typedef struct pgo_zero_entry {
     _Atomic uint8_t state;
 } pgo_zero_entry;
 
-enum { PGO_ZERO_ENTRY_FREE, PGO_ZERO_ENTRY_CLAIMED, PGO_ZERO_ENTRY_READY, PGO_ZERO_ENTRY_PROBES = 8 };
+enum {
+    PGO_ZERO_ENTRY_FREE,
+    PGO_ZERO_ENTRY_CLAIMED,
+    PGO_ZERO_ENTRY_READY,
+    PGO_ZERO_ENTRY_PROBES = 8
+};
 
 /* A search starts at the low bits of the name's MD5, which is the order of the files. */
 typedef struct pgo_zero_entries {
@@ -29,7 +34,7 @@ typedef struct pgo_zero_entries {
 
 /* Replaces `*idle`, which may be NULL, if it is too small for an input of that many entries. One
  * thread at a time. */
-bool pgo_zero_entries_fit(pgo_zero_entries **idle, size_t entries, pgo_error *err);
+bool pgo_zero_entries_fit(pgo_zero_entries **idle, size_t entries, pgo_failure *err);
 void pgo_zero_entries_free(pgo_zero_entries *idle);
 
 /* Does nothing if there is no room near its place. */

@@ -14,7 +14,7 @@ typedef struct meeting {
     pgo_rank_group *ranks;
     const pgo_round *round;
     void *context;
-    pgo_error *err;
+    pgo_failure *err;
     bool is_signed; /* the failure in `err` says where it happened */
 } meeting;
 
@@ -27,12 +27,13 @@ unsigned pgo_ranks_branch_end(const pgo_rank_group *ranks, unsigned rank)
 static void send_failure(meeting *m, unsigned to)
 {
     if (m->ranks->rank && !m->is_signed)
-        pgo_error_within(m->err, "rank %u on %s", m->ranks->rank, m->ranks->host);
+        pgo_failure_at(m->err, "rank %u on %s", m->ranks->rank, m->ranks->host);
     m->is_signed = true;
-    char message[2 + sizeof m->err->message] = {m->ranks->has_failed ? OVER : FAILURE,
-                                                (char)m->err->status};
-    size_t size = strlen(m->err->message);
-    memcpy(message + 2, m->err->message, size);
+    pgo_error text = pgo_describe(m->err);
+    char message[2 + sizeof text.message] = {m->ranks->has_failed ? OVER : FAILURE,
+                                             (char)text.status};
+    size_t size = strlen(text.message);
+    memcpy(message + 2, text.message, size);
     m->ranks->send(m->ranks, to, (pgo_str){message, 2 + size + 1});
 }
 
@@ -59,13 +60,13 @@ static void take_part(meeting *m, unsigned from, pgo_cursor *in)
 {
     pgo_str build = pgo_unpack_text(in), name = pgo_unpack_text(in);
     if (!pgo_str_is(build, BUILD))
-        pgo_error_set(m->err, PGO_INCOMPATIBLE,
-                      "rank %u runs pgokit %.*s, not " BUILD "; install one version on all hosts",
-                      from, PGO_STR_ARG(build));
+        pgo_failure_set(m->err, PGO_INCOMPATIBLE,
+                        "rank %u runs pgokit %.*s, not " BUILD "; install one version on all hosts",
+                        from, PGO_STR_ARG(build));
     else if (!pgo_str_is(name, m->round->name))
-        pgo_error_set(m->err, PGO_INVALID,
-                      "rank %u is at the step '%.*s', not '%s'; give all ranks the same options",
-                      from, PGO_STR_ARG(name), m->round->name);
+        pgo_failure_set(m->err, PGO_INVALID,
+                        "rank %u is at the step '%.*s', not '%s'; give all ranks the same options",
+                        from, PGO_STR_ARG(name), m->round->name);
     else if (from > m->ranks->rank && m->round->absorb)
         m->round->absorb(m->context, from, in);
     else if (from < m->ranks->rank && m->round->learn)
@@ -74,7 +75,7 @@ static void take_part(meeting *m, unsigned from, pgo_cursor *in)
 
 static void hear(meeting *m, unsigned from)
 {
-    pgo_error clear = {0}; /* a rank that has failed must still listen */
+    pgo_failure clear = {0}; /* a rank that has failed must still listen */
     pgo_buffer message = {.err = &clear};
     m->ranks->receive(m->ranks, from, &message);
     pgo_cursor in = pgo_cursor_over(message.data, message.size, &clear);
@@ -86,13 +87,13 @@ static void hear(meeting *m, unsigned from)
     } else if (pgo_ok(m->err)) {
         pgo_status status = (pgo_status)pgo_read_u8(&in, "a failure");
         pgo_str text = pgo_read_string(&in, "a failure");
-        pgo_error_set(m->err, status, "%.*s", (int)text.size, text.data);
+        pgo_failure_set(m->err, status, "%.*s", (int)text.size, text.data);
         m->is_signed = true;
     }
     pgo_buffer_free(&message);
 }
 
-bool pgo_ranks_meet(pgo_rank_group *ranks, const pgo_round *round, void *context, pgo_error *err)
+bool pgo_ranks_meet(pgo_rank_group *ranks, const pgo_round *round, void *context, pgo_failure *err)
 {
     if (!ranks || ranks->has_failed)
         return pgo_ok(err);
@@ -141,11 +142,12 @@ static void tell_set(void *context, unsigned to, pgo_buffer *out)
     pack_set(context, out);
 }
 
-bool pgo_ranks_unite(pgo_rank_group *ranks, const char *name, void (*pack)(void *set, pgo_buffer *out),
-                    void (*add)(void *set, pgo_cursor *in), void *set, pgo_error *err)
+bool pgo_ranks_unite(pgo_rank_group *ranks, const char *name,
+                     void (*pack)(void *set, pgo_buffer *out),
+                     void (*add)(void *set, pgo_cursor *in), void *set, pgo_failure *err)
 {
     return pgo_ranks_meet(ranks, &(pgo_round){name, pack_set, absorb_set, tell_set, learn_set},
-                         &(uniting){pack, add, set}, err);
+                          &(uniting){pack, add, set}, err);
 }
 
 static void pack_bits(void *bits, pgo_buffer *out)
@@ -158,7 +160,7 @@ static void add_bits(void *bits, pgo_cursor *in)
     *(unsigned *)bits |= (unsigned)pgo_unpack_number(in);
 }
 
-bool pgo_ranks_unite_bits(pgo_rank_group *ranks, const char *name, unsigned *bits, pgo_error *err)
+bool pgo_ranks_unite_bits(pgo_rank_group *ranks, const char *name, unsigned *bits, pgo_failure *err)
 {
     return pgo_ranks_unite(ranks, name, pack_bits, add_bits, bits, err);
 }

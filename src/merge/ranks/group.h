@@ -41,11 +41,13 @@ typedef struct pgo_round {
 } pgo_round;
 
 /* Fails on every rank if `err` was set on any. The leader gets the failure of the lowest. */
-bool pgo_ranks_meet(pgo_rank_group *ranks, const pgo_round *round, void *context, pgo_error *err);
+bool pgo_ranks_meet(pgo_rank_group *ranks, const pgo_round *round, void *context, pgo_failure *err);
 
 /* Gives every rank the union of all ranks' sets. `add` takes in what `pack` wrote. */
-bool pgo_ranks_unite(pgo_rank_group *ranks, const char *name, void (*pack)(void *set, pgo_buffer *out),
-                    void (*add)(void *set, pgo_cursor *in), void *set, pgo_error *err);
-bool pgo_ranks_unite_bits(pgo_rank_group *ranks, const char *name, unsigned *bits, pgo_error *err);
+bool pgo_ranks_unite(pgo_rank_group *ranks, const char *name,
+                     void (*pack)(void *set, pgo_buffer *out),
+                     void (*add)(void *set, pgo_cursor *in), void *set, pgo_failure *err);
+bool pgo_ranks_unite_bits(pgo_rank_group *ranks, const char *name, unsigned *bits,
+                          pgo_failure *err);
 
 #endif

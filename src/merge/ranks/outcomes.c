@@ -6,8 +6,8 @@ typedef struct gathering {
     size_t count;
 } gathering;
 
-pgo_input_range pgo_inputs_of_branch(const pgo_rank_group *ranks, unsigned rank, const pgo_input *inputs,
-                                 size_t count)
+pgo_input_range pgo_inputs_of_branch(const pgo_rank_group *ranks, unsigned rank,
+                                     const pgo_input *inputs, size_t count)
 {
     pgo_input_range stretch = {0};
     unsigned end = pgo_ranks_branch_end(ranks, rank);
@@ -66,7 +66,7 @@ static void absorb(void *context, unsigned from, pgo_cursor *in)
     }
 }
 
-bool pgo_gather_outcomes(pgo_rank_group *ranks, pgo_input *inputs, size_t count, pgo_error *err)
+bool pgo_gather_outcomes(pgo_rank_group *ranks, pgo_input *inputs, size_t count, pgo_failure *err)
 {
     static const pgo_round round = {"outcomes", pack, absorb};
     return pgo_ranks_meet(ranks, &round, &(gathering){ranks, inputs, count}, err);

@@ -18,6 +18,6 @@ pgo_input_range pgo_inputs_of_branch(const pgo_rank_group *ranks, unsigned rank,
                                      const pgo_input *inputs, size_t count);
 
 /* Tells the leader what became of each input. */
-bool pgo_gather_outcomes(pgo_rank_group *ranks, pgo_input *inputs, size_t count, pgo_error *err);
+bool pgo_gather_outcomes(pgo_rank_group *ranks, pgo_input *inputs, size_t count, pgo_failure *err);
 
 #endif

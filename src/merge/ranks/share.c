@@ -22,13 +22,12 @@ typedef struct sharing {
     bool *is_repeat;             /* for each sighting */
 } sharing;
 
-static bool refuse_streams(const pgo_inputs *inputs, pgo_error *err)
+static bool refuse_streams(const pgo_inputs *inputs, pgo_failure *err)
 {
     for (size_t i = 0; i < inputs->list.count; i++)
         if (inputs->list.items[i].stream)
-            return pgo_fail(err, PGO_INVALID,
-                            "%s: a pipe cannot be shared among ranks; save it to a file",
-                            inputs->list.items[i].path);
+            return pgo_fail_in(err, inputs->list.items[i].path, PGO_INVALID,
+                               "a pipe cannot be shared among ranks; save it to a file");
     return pgo_ok(err);
 }
 
@@ -51,7 +50,7 @@ static void pack_stretch(const sharing *s, pgo_input_range stretch, pgo_buffer *
 static void append_stretch(void *context, pgo_cursor *in)
 {
     sharing *s = context;
-    pgo_error *err = in->err;
+    pgo_failure *err = in->err;
     for (size_t left = pgo_unpack_count(in); left && pgo_ok(err); left--) {
         if (!PGO_PUSH(&s->inputs->list, err, (pgo_input){0}))
             return;
@@ -77,8 +76,8 @@ static void append_stretch(void *context, pgo_cursor *in)
 static void tell_stretch(void *context, unsigned to, pgo_buffer *out)
 {
     const sharing *s = context;
-    pack_stretch(s, pgo_inputs_of_branch(s->ranks, to, s->inputs->list.items, s->inputs->list.count),
-                 out);
+    pack_stretch(
+        s, pgo_inputs_of_branch(s->ranks, to, s->inputs->list.items, s->inputs->list.count), out);
 }
 
 static void assign_owners(pgo_input *inputs, size_t count, unsigned ranks)
@@ -96,45 +95,46 @@ static void assign_owners(pgo_input *inputs, size_t count, unsigned ranks)
     }
 }
 
-bool pgo_inputs_deal(pgo_inputs *inputs, pgo_rank_group *ranks, pgo_error *err)
+bool pgo_inputs_deal(pgo_inputs *inputs, pgo_rank_group *ranks, pgo_failure *err)
 {
     static const pgo_round round = {"shared list", .tell = tell_stretch, .learn = append_stretch};
     assign_owners(inputs->list.items, inputs->list.count, ranks->size);
-    if (!refuse_streams(inputs, err) || !pgo_ranks_meet(ranks, &round, &(sharing){inputs, ranks}, err))
+    if (!refuse_streams(inputs, err) ||
+        !pgo_ranks_meet(ranks, &round, &(sharing){inputs, ranks}, err))
         return false;
     /* No --failure-mode may take a file system that is not shared for some bad inputs. */
     struct stat status;
     for (size_t i = 0; ranks->rank && i < inputs->list.count; i++) {
         const pgo_input *input = &inputs->list.items[i];
         if (input->status == PGO_INPUT_PENDING && stat(input->path, &status) != 0) {
-            pgo_error_set_errno(err, "%s", input->path);
-            pgo_error_append(err, "; all ranks must see the files that rank 0 lists, or with "
-                                  "--local each reads its own");
+            pgo_failure_set_errno_in(err, input->path, NULL);
+            pgo_failure_advise(err, "all ranks must see the files that rank 0 lists, or with "
+                                    "--local each reads its own");
             return false;
         }
     }
     return true;
 }
 
-static uint64_t identify_kernel(pgo_error *err)
+static uint64_t identify_kernel(pgo_failure *err)
 {
     static const char path[] = "/proc/sys/kernel/random/boot_id";
     char id[BOOT_ID_SIZE] = {0};
     FILE *file = fopen(path, "re");
     if (!file || fread(id, sizeof id, 1, file) != 1)
-        pgo_error_set_errno(err, "%s", path);
+        pgo_failure_set_errno_in(err, path, NULL);
     if (file)
         fclose(file);
     return pgo_md5((pgo_str){id, sizeof id});
 }
 
-static bool sight_own_files(sharing *s, pgo_error *err)
+static bool sight_own_files(sharing *s, pgo_failure *err)
 {
     uint64_t kernel = identify_kernel(err);
     for (size_t i = 0; i < s->inputs->list.count && pgo_ok(err); i++) {
         struct stat status;
         if (stat(s->inputs->list.items[i].path, &status) != 0)
-            return pgo_fail_errno(err, "%s", s->inputs->list.items[i].path);
+            return pgo_fail_errno_in(err, s->inputs->list.items[i].path, NULL);
         (void)PGO_PUSH(&s->sightings, err,
                        (sighting){kernel, status.st_dev, status.st_ino, s->ranks->rank});
     }
@@ -156,7 +156,7 @@ static void absorb_sightings(void *context, unsigned from, pgo_cursor *in)
 }
 
 /* A file that one rank names twice counts twice, as on one machine. */
-static bool find_repeats(sharing *s, pgo_error *err)
+static bool find_repeats(sharing *s, pgo_failure *err)
 {
     const size_t key_size = offsetof(sighting, rank);
     const sighting *all = s->sightings.items;
@@ -219,7 +219,7 @@ static void absorb_list(void *context, unsigned from, pgo_cursor *in)
     append_stretch(context, in);
 }
 
-bool pgo_inputs_pool(pgo_inputs *inputs, pgo_rank_group *ranks, pgo_error *err)
+bool pgo_inputs_pool(pgo_inputs *inputs, pgo_rank_group *ranks, pgo_failure *err)
 {
     static const pgo_round files = {"local files", pack_sightings, absorb_sightings, tell_repeats,
                                     drop_repeats};

@@ -3,19 +3,18 @@
 #include "profile/loss.h"
 
 /* GCC's format has no totals: each is read back as the sum of the lines below it. */
-static bool check_totals_fit(const pgo_input *inputs, size_t count, pgo_error *err)
+static bool check_totals_fit(const pgo_input *inputs, size_t count, pgo_failure *err)
 {
     const char *gcov = pgo_sample_format_name(PGO_SAMPLE_GCOV);
     for (size_t i = 0; i < count; i++)
         if (inputs[i].status == PGO_INPUT_MERGED && strcmp(inputs[i].format, gcov) != 0)
-            return pgo_fail(err, PGO_INCOMPATIBLE,
-                            "%s: --gcc has no room for its totals, and --consume would lose them; "
-                            "convert in a second merge, to another file",
-                            inputs[i].path);
+            return pgo_fail_in(err, inputs[i].path, PGO_INCOMPATIBLE,
+                               "--gcc has no room for its totals, and --consume would lose them; "
+                               "convert in a second merge, to another file");
     return true;
 }
 
-static bool read_inputs(pgo_merge_engine *engine, pgo_input *inputs, size_t count, pgo_error *err)
+static bool read_inputs(pgo_merge_engine *engine, pgo_input *inputs, size_t count, pgo_failure *err)
 {
     pgo_sample_engine *e = (pgo_sample_engine *)engine;
     e->profile = pgo_sample_merge(inputs, count, &e->merge, err);

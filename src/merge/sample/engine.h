@@ -14,7 +14,7 @@ typedef struct pgo_sample_engine {
     pgo_sample_write_options write;
 
     /* May refuse the options once the kind of the inputs is known; or NULL. */
-    bool (*check)(const void *context, pgo_sample_traits traits, pgo_error *err);
+    bool (*check)(const void *context, pgo_sample_traits traits, pgo_failure *err);
     const void *context;
 
     pgo_sample_profile *profile;

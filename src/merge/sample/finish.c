@@ -3,7 +3,7 @@
 #include "base/lines.h"
 #include "sample/list.h"
 
-static bool trim(pgo_sample_profile *profile, const pgo_sample_finishing *how, pgo_error *err)
+static bool trim(pgo_sample_profile *profile, const pgo_sample_finishing *how, pgo_failure *err)
 {
     if (!profile->traits.has_contexts || (!how->trimming.merge && !how->trimming.trim))
         return true;
@@ -15,7 +15,7 @@ static bool trim(pgo_sample_profile *profile, const pgo_sample_finishing *how, p
     return pgo_ok(err) && pgo_sample_trim(profile, &trimming, err);
 }
 
-static bool reshape(pgo_sample_profile *profile, const pgo_sample_finishing *how, pgo_error *err)
+static bool reshape(pgo_sample_profile *profile, const pgo_sample_finishing *how, pgo_failure *err)
 {
     if (how->shape == PGO_SAMPLE_FLAT)
         return pgo_sample_flatten(profile, err);
@@ -23,7 +23,7 @@ static bool reshape(pgo_sample_profile *profile, const pgo_sample_finishing *how
            pgo_sample_nest(profile, how->copy_to_base, err);
 }
 
-static bool filter(pgo_sample_profile *profile, const pgo_sample_finishing *how, pgo_error *err)
+static bool filter(pgo_sample_profile *profile, const pgo_sample_finishing *how, pgo_failure *err)
 {
     pgo_sample_contexts list = {0};
     pgo_buffer name = {.err = err};
@@ -46,7 +46,7 @@ static bool filter(pgo_sample_profile *profile, const pgo_sample_finishing *how,
     return pgo_ok(err);
 }
 
-static bool add_symbols(pgo_sample_profile *profile, const char *path, pgo_error *err)
+static bool add_symbols(pgo_sample_profile *profile, const char *path, pgo_failure *err)
 {
     pgo_source source = {0};
     pgo_lines lines;
@@ -61,11 +61,12 @@ static bool add_symbols(pgo_sample_profile *profile, const char *path, pgo_error
     pgo_source_free(&source);
     pgo_sample_tidy_symbols(profile);
     if (!pgo_ok(err))
-        pgo_error_within(err, "%s", path);
+        pgo_failure_in(err, path);
     return pgo_ok(err);
 }
 
-bool pgo_sample_finish(pgo_sample_profile *profile, const pgo_sample_finishing *how, pgo_error *err)
+bool pgo_sample_finish(pgo_sample_profile *profile, const pgo_sample_finishing *how,
+                       pgo_failure *err)
 {
     return trim(profile, how, err) && reshape(profile, how, err) &&
            (!how->filter || filter(profile, how, err)) &&

@@ -25,6 +25,6 @@ typedef struct pgo_sample_finishing {
 } pgo_sample_finishing;
 
 bool pgo_sample_finish(pgo_sample_profile *profile, const pgo_sample_finishing *how,
-                       pgo_error *err);
+                       pgo_failure *err);
 
 #endif

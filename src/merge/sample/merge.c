@@ -58,7 +58,7 @@ static void unlock(pgo_sample_context *context)
 }
 
 static pgo_sample_context *append_child(worker *w, pgo_sample_context *caller,
-                                        const pgo_sample_node *model, pgo_error *err)
+                                        const pgo_sample_node *model, pgo_failure *err)
 {
     pgo_sample_context *child = PGO_ARENA_NEW(&w->arena, pgo_sample_context, 1, err);
     if (!child || !PGO_SAMPLE_APPEND(&caller->children, &w->arena, err, &child->node))
@@ -72,7 +72,7 @@ static pgo_sample_context *append_child(worker *w, pgo_sample_context *caller,
 
 /* Pushes the home in the result of each child of `from`. */
 static bool find_homes(worker *w, pgo_sample_context *to, const pgo_sample_context *from,
-                       pgo_error *err)
+                       pgo_failure *err)
 {
     uint32_t known = to->children.count;
     if (!PGO_SAMPLE_RESERVE(&to->children, from->children.count, &w->arena, err))
@@ -108,7 +108,7 @@ static bool add_context(worker *w, pgo_sample_pooling *pooling, pgo_sample_conte
     return ok;
 }
 
-static bool add_symbols(merger *m, const pgo_sample_profile *profile, pgo_error *err)
+static bool add_symbols(merger *m, const pgo_sample_profile *profile, pgo_failure *err)
 {
     for (size_t i = 0; i < profile->symbols.count; i++) {
         const pgo_sample_name *symbol = profile->symbols.items[i];
@@ -127,7 +127,7 @@ static unsigned kind_of(pgo_sample_traits traits)
 
 /* Does all that needs the lock, and pushes the home of each of the input's roots. */
 static bool register_profile(merger *m, worker *w, const pgo_sample_profile *profile,
-                             pgo_error *err)
+                             pgo_failure *err)
 {
     pthread_mutex_lock(&m->lock);
     pgo_sample_unite_traits(&m->result->traits, profile->traits);
@@ -144,7 +144,7 @@ static bool register_profile(merger *m, worker *w, const pgo_sample_profile *pro
 }
 
 static bool add_profile(merger *m, worker *w, const pgo_sample_profile *profile, uint64_t weight,
-                        size_t origin, uint64_t *total, pgo_error *err)
+                        size_t origin, uint64_t *total, pgo_failure *err)
 {
     pgo_sample_pooling pooling = {&w->arena, weight, (uint32_t)origin, false, err};
     w->homes.count = 0;
@@ -157,7 +157,7 @@ static bool add_profile(merger *m, worker *w, const pgo_sample_profile *profile,
 }
 
 static void add_input(merger *m, worker *w, pgo_input *input, pgo_sample_profile *profile,
-                      const pgo_sample_file *file, pgo_error *err)
+                      const pgo_sample_file *file, pgo_failure *err)
 {
     uint64_t total = 0;
     size_t index = (size_t)(input - m->inputs);
@@ -177,7 +177,7 @@ static void add_input(merger *m, worker *w, pgo_input *input, pgo_sample_profile
 
 /* Fresh pages for each input would cost more than reading it does. What the guess at the size of
  * the tree leaves unused is never touched, and what it lacks comes from the arena as usual. */
-static bool lend_scratch(worker *w, pgo_arena *arena, pgo_error *err)
+static bool lend_scratch(worker *w, pgo_arena *arena, pgo_failure *err)
 {
     enum { BYTES_PER_INPUT_BYTE = 6, MAX_SCRATCH = 256 << 20 };
     size_t size = pgo_min(w->source.size, MAX_SCRATCH / BYTES_PER_INPUT_BYTE / 2) / 8 * 8;
@@ -197,7 +197,7 @@ static void clear_scratch(worker *w, const pgo_arena *arena)
 }
 
 static bool read_input(merger *m, worker *w, pgo_input *input, pgo_sample_profile *profile,
-                       pgo_sample_file *file, pgo_error *err)
+                       pgo_sample_file *file, pgo_failure *err)
 {
     if (!pgo_input_open(input, &w->source, err) || !lend_scratch(w, &profile->arena, err))
         return false;
@@ -212,7 +212,7 @@ static bool read_input(merger *m, worker *w, pgo_input *input, pgo_sample_profil
     return ok;
 }
 
-static bool merge_input(void *context, unsigned worker_number, size_t task, pgo_error *err)
+static bool merge_input(void *context, unsigned worker_number, size_t task, pgo_failure *err)
 {
     merger *m = context;
     worker *w = &m->workers[worker_number];
@@ -233,7 +233,7 @@ static bool merge_input(void *context, unsigned worker_number, size_t task, pgo_
     return pgo_ok(err);
 }
 
-static bool merge_inputs(merger *m, pgo_error *err)
+static bool merge_inputs(merger *m, pgo_failure *err)
 {
     unsigned workers = pgo_worker_count(m->options->threads, m->count);
     m->result = pgo_sample_new(m->names, err);
@@ -263,7 +263,7 @@ static void start_over(merger *m)
 
 /* Which hashes stand for names that other inputs spell out is known only once all are read. If
  * there are both, all are merged again. */
-static bool match_hashes_to_names(merger *m, pgo_error *err)
+static bool match_hashes_to_names(merger *m, pgo_failure *err)
 {
     unsigned spellings = m->spellings;
     if (!pgo_ranks_unite_bits(m->options->ranks, "spellings", &spellings, err) ||
@@ -296,7 +296,7 @@ static void absorb_result(void *context, unsigned from, pgo_cursor *in)
     pgo_sample_free(part);
 }
 
-static bool gather_results(merger *m, pgo_error *err)
+static bool gather_results(merger *m, pgo_failure *err)
 {
     static const pgo_round round = {"samples", pack_result, absorb_result};
     pgo_rank_group *ranks = m->options->ranks;
@@ -308,14 +308,14 @@ static bool gather_results(merger *m, pgo_error *err)
            pgo_ranks_meet(ranks, &round, m, err);
 }
 
-static bool refuse_kinds(const merger *m, pgo_error *err)
+static bool refuse_kinds(const merger *m, pgo_failure *err)
 {
     enum { MAX_LISTED = 4 };
     unsigned with_probes = 1 << PROBES | 1 << (PROBES | CONTEXTS);
-    pgo_error_set(err, PGO_INCOMPATIBLE, "cannot merge %s; merge each kind on its own",
-                  m->kinds & with_probes && m->kinds & ~with_probes
-                      ? "probe-based profile with non-probe-based profile"
-                      : "CS profile with non-CS profile");
+    pgo_failure_set(err, PGO_INCOMPATIBLE, "cannot merge %s; merge each kind on its own",
+                    m->kinds & with_probes && m->kinds & ~with_probes
+                        ? "probe-based profile with non-probe-based profile"
+                        : "CS profile with non-CS profile");
     for (size_t kind = 0; kind < KINDS; kind++) {
         if (!(m->kinds >> kind & 1))
             continue;
@@ -329,7 +329,7 @@ static bool refuse_kinds(const merger *m, pgo_error *err)
     return false;
 }
 
-static bool merge_without_rivals(merger *m, pgo_rivals *rivals, pgo_error *err)
+static bool merge_without_rivals(merger *m, pgo_rivals *rivals, pgo_failure *err)
 {
     start_over(m);
     m->bidding = rivals;
@@ -343,7 +343,7 @@ static bool merge_without_rivals(merger *m, pgo_rivals *rivals, pgo_error *err)
 
 /* Settling hides the rivals below a node that loses, so it may take several rounds. Each sets at
  * least one input aside. */
-static bool settle_losslessly(merger *m, pgo_error *err)
+static bool settle_losslessly(merger *m, pgo_failure *err)
 {
     for (bool has_rivals = true; has_rivals && m->is_unsettled && pgo_ok(err);) {
         pgo_rivals rivals = PGO_NO_RIVALS;
@@ -355,7 +355,7 @@ static bool settle_losslessly(merger *m, pgo_error *err)
     return pgo_ok(err);
 }
 
-static bool settle_result(merger *m, pgo_error *err)
+static bool settle_result(merger *m, pgo_failure *err)
 {
     if (m->kinds & (m->kinds - 1))
         return refuse_kinds(m, err);
@@ -365,7 +365,7 @@ static bool settle_result(merger *m, pgo_error *err)
 }
 
 pgo_sample_profile *pgo_sample_merge(pgo_input *inputs, size_t count,
-                                     const pgo_sample_merge_options *options, pgo_error *err)
+                                     const pgo_sample_merge_options *options, pgo_failure *err)
 {
     merger m = {.options = options,
                 .inputs = inputs,

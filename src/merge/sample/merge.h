@@ -21,6 +21,6 @@ typedef struct pgo_sample_merge_options {
 /* Merges the pending inputs and records what became of each. One that is invalid is left out and is
  * no failure. Inputs with and without contexts, or probes, are one. */
 pgo_sample_profile *pgo_sample_merge(pgo_input *inputs, size_t count,
-                                     const pgo_sample_merge_options *options, pgo_error *err);
+                                     const pgo_sample_merge_options *options, pgo_failure *err);
 
 #endif

@@ -35,7 +35,7 @@ static void pack_name(packer *p, const pgo_sample_name *name)
 
 static const pgo_sample_name *unpack_name(unpacker *u)
 {
-    pgo_error *err = u->in->err;
+    pgo_failure *err = u->in->err;
     uint64_t number = pgo_unpack_below(u->in, FIRST_KNOWN + u->names.count);
     if (number >= FIRST_KNOWN && u->names.items)
         return u->names.items[number - FIRST_KNOWN];
@@ -145,7 +145,7 @@ static pgo_sample_node *new_node(unpacker *u, pgo_location site, const pgo_sampl
 
 static void unpack_node(unpacker *u, pgo_sample_node *node)
 {
-    pgo_error *err = u->in->err;
+    pgo_failure *err = u->in->err;
     for (; node && pgo_ok(err); node = pgo_sample_rival(node)) {
         unpack_counts(u, node);
         UNPACK_LENGTH(u, &node->callees);
@@ -176,7 +176,7 @@ static void pack_context(packer *p, const pgo_sample_context *context)
 
 static void unpack_contexts(unpacker *u, pgo_sample_context *caller)
 {
-    pgo_error *err = u->in->err;
+    pgo_failure *err = u->in->err;
     for (size_t left = pgo_unpack_count(u->in); left && pgo_ok(err); left--) {
         pgo_location site = unpack_location(u);
         pgo_sample_context *context =
@@ -214,7 +214,7 @@ bool pgo_sample_unpack(pgo_sample_profile *profile, size_t input_count, pgo_curs
     return pgo_ok(in->err);
 }
 
-static bool pack_one_text(void *out, const pgo_sample_name *name, pgo_error *err)
+static bool pack_one_text(void *out, const pgo_sample_name *name, pgo_failure *err)
 {
     pgo_pack_text(out, pgo_sample_name_str(name));
     return pgo_ok(err);
@@ -231,7 +231,7 @@ static void learn_texts(void *names, pgo_cursor *in)
         pgo_sample_intern(names, pgo_unpack_text(in), in->err);
 }
 
-bool pgo_sample_unite_texts(pgo_rank_group *ranks, pgo_sample_names *names, pgo_error *err)
+bool pgo_sample_unite_texts(pgo_rank_group *ranks, pgo_sample_names *names, pgo_failure *err)
 {
     return pgo_ranks_unite(ranks, "sampled names", pack_texts, learn_texts, names, err);
 }

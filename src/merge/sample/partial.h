@@ -12,6 +12,6 @@ void pgo_sample_pack(const pgo_sample_profile *profile, pgo_buffer *out);
 bool pgo_sample_unpack(pgo_sample_profile *profile, size_t input_count, pgo_cursor *in);
 
 /* Gives every rank's set all the names that any rank has as text. */
-bool pgo_sample_unite_texts(pgo_rank_group *ranks, pgo_sample_names *names, pgo_error *err);
+bool pgo_sample_unite_texts(pgo_rank_group *ranks, pgo_sample_names *names, pgo_failure *err);
 
 #endif

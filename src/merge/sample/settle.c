@@ -5,7 +5,7 @@
 
 typedef struct settler {
     pgo_sample_profile *profile;
-    pgo_error *err;
+    pgo_failure *err;
     pgo_rivals *rivals; /* or NULL */
 
     /* The first of each that the function at hand has; the name is NULL if there is none. */
@@ -79,7 +79,7 @@ static void warn(const settler *s, const char *function, const pgo_input *inputs
 }
 
 bool pgo_sample_settle(pgo_sample_profile *profile, const pgo_input *inputs,
-                       const pgo_observer *observer, pgo_error *err)
+                       const pgo_observer *observer, pgo_failure *err)
 {
     pgo_sample_contexts list = {0};
     pgo_buffer name = {.err = err};
@@ -97,7 +97,7 @@ bool pgo_sample_settle(pgo_sample_profile *profile, const pgo_input *inputs,
     return pgo_ok(err);
 }
 
-bool pgo_sample_settle_losslessly(pgo_sample_profile *profile, pgo_rivals *rivals, pgo_error *err)
+bool pgo_sample_settle_losslessly(pgo_sample_profile *profile, pgo_rivals *rivals, pgo_failure *err)
 {
     pgo_sample_contexts list = {0};
     settler s = {profile, err, rivals};
@@ -114,7 +114,7 @@ typedef struct bidder {
     pgo_rivals *rivals;
     uint32_t input;
     uint64_t weight;
-    pgo_error *err;
+    pgo_failure *err;
 } bidder;
 
 /* A place is a hash of the calls that lead to a node. */
@@ -149,7 +149,7 @@ static void bid_for_context(const bidder *b, const pgo_sample_context *context, 
 }
 
 bool pgo_sample_bid(const pgo_sample_profile *profile, uint32_t input, uint64_t weight,
-                    pgo_rivals *rivals, pgo_error *err)
+                    pgo_rivals *rivals, pgo_failure *err)
 {
     const bidder b = {rivals, input, weight, err};
     for (size_t i = 0; i < profile->roots.count; i++)

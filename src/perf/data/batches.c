@@ -63,7 +63,7 @@ static uint64_t *copy_branches(const pgo_perf_sample *sample, bool big_endian, u
     return to + 2 * count;
 }
 
-static bool add_sample(front *f, batch *b, pgo_cursor *body, pgo_error *err)
+static bool add_sample(front *f, batch *b, pgo_cursor *body, pgo_failure *err)
 {
     pgo_perf_sample sample;
     if (!pgo_perf_read_sample(&f->layout, body, &sample) ||
@@ -85,7 +85,7 @@ static bool add_sample(front *f, batch *b, pgo_cursor *body, pgo_error *err)
     return true;
 }
 
-static bool add_event(front *f, pgo_perf_record *record, pgo_error *err)
+static bool add_event(front *f, pgo_perf_record *record, pgo_failure *err)
 {
     pgo_spaces *spaces = f->reading->spaces;
     waiting_event waiting = {.number = f->record_count};
@@ -112,7 +112,7 @@ static bool is_of_guest(const pgo_perf_record *record)
             record->type == PERF_RECORD_MMAP2 || record->type == PGO_PERF_RECORD_BUILD_ID);
 }
 
-static bool add_record(front *f, batch *b, pgo_perf_record *record, pgo_error *err)
+static bool add_record(front *f, batch *b, pgo_perf_record *record, pgo_failure *err)
 {
     pgo_cursor *body = &record->body;
     f->record_count++;
@@ -147,7 +147,7 @@ static bool add_record(front *f, batch *b, pgo_perf_record *record, pgo_error *e
     }
 }
 
-static bool fill_batch(front *f, pgo_error *err)
+static bool fill_batch(front *f, pgo_failure *err)
 {
     batch *b = &f->queue[(f->head + f->waiting++) % MAX_WAITING];
     b->words.count = b->latest = 0;
@@ -165,7 +165,7 @@ static int latest_first(const void *left, const void *right)
                                           : pgo_compare(b->number, a->number);
 }
 
-static bool apply_events_until(front *f, uint64_t time, pgo_error *err)
+static bool apply_events_until(front *f, uint64_t time, pgo_failure *err)
 {
     if (!f->are_events_sorted)
         pgo_sort(f->events.items, f->events.count, sizeof *f->events.items, latest_first);
@@ -183,7 +183,8 @@ static bool is_head_ready(const front *f)
             (!f->layout.is_timed || f->round >= f->queue[f->head].round + ROUNDS_TO_WAIT));
 }
 
-static bool take_batch(void *context, unsigned worker, pgo_block_context *block_context, pgo_error *err)
+static bool take_batch(void *context, unsigned worker, pgo_block_context *block_context,
+                       pgo_failure *err)
 {
     front *f = context;
     while (!f->is_at_end && !is_head_ready(f))
@@ -199,12 +200,12 @@ static bool take_batch(void *context, unsigned worker, pgo_block_context *block_
     batch *next = &f->queue[(f->head + --f->waiting) % MAX_WAITING];
     free(next->words.items);
     *next = spare;
-    *block_context =
-        (pgo_block_context){.has_branches = f->layout.has_branches, .is_hybrid = f->layout.is_hybrid};
+    *block_context = (pgo_block_context){.has_branches = f->layout.has_branches,
+                                         .is_hybrid = f->layout.is_hybrid};
     return apply_events_until(f, f->is_at_end ? UINT64_MAX : f->desks[worker].latest, err);
 }
 
-static bool deliver_batch(void *context, pgo_translator *translator, pgo_error *err)
+static bool deliver_batch(void *context, pgo_translator *translator, pgo_failure *err)
 {
     const batch *b = &((front *)context)->desks[translator->worker];
     for (size_t at = 0; at < b->words.count;) {
@@ -250,7 +251,7 @@ static void warn_of_unusable(const front *f)
                  f->reading->path);
 }
 
-bool pgo_read_perf_data(pgo_reading *reading, pgo_error *err)
+bool pgo_read_perf_data(pgo_reading *reading, pgo_failure *err)
 {
     front f = {.reading = reading,
                .layout.is_for_kernel = pgo_image_is_kernel(reading->spaces->image),

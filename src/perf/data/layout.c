@@ -45,7 +45,7 @@ static void note_branches(pgo_perf_layout *layout, const pgo_perf_attr *attr,
 
 static bool add_attr(pgo_perf_layout *layout, const pgo_cursor *bytes, pgo_cursor *ids)
 {
-    pgo_error *err = bytes->err;
+    pgo_failure *err = bytes->err;
     if (pgo_cursor_left(bytes) < PERF_ATTR_SIZE_VER0 || layout->attrs.count == MAX_ATTRS)
         return pgo_fail(err, PGO_MALFORMED,
                         "byte %" PRIu64 ": event %zu is too short, or one too many; record again",
@@ -107,7 +107,7 @@ static pgo_perf_section read_section(pgo_cursor *c, const char *what)
 
 /* A cursor over an owned copy; empty on failure. */
 static pgo_cursor fetch(pgo_reading *reading, const pgo_perf_layout *layout,
-                        pgo_perf_section section, const char *what, pgo_error *err)
+                        pgo_perf_section section, const char *what, pgo_failure *err)
 {
     const uint8_t *data =
         pgo_ok(err) ? pgo_stream_fetch(&reading->stream, section.offset, section.size, what, err)
@@ -117,7 +117,7 @@ static pgo_cursor fetch(pgo_reading *reading, const pgo_perf_layout *layout,
 }
 
 static bool read_attrs(pgo_reading *reading, pgo_perf_layout *layout, pgo_perf_section section,
-                       uint64_t entry_size, pgo_error *err)
+                       uint64_t entry_size, pgo_failure *err)
 {
     pgo_cursor table = fetch(reading, layout, section, "table of events", err);
     while (pgo_cursor_more(&table)) {
@@ -133,7 +133,7 @@ static bool read_attrs(pgo_reading *reading, pgo_perf_layout *layout, pgo_perf_s
 }
 
 static bool read_build_ids(pgo_reading *reading, const pgo_perf_layout *layout, uint64_t features,
-                           pgo_error *err)
+                           pgo_failure *err)
 {
     const uint64_t bit = 1 << PGO_PERF_FEATURE_BUILD_ID, entry_size = sizeof(pgo_perf_section);
     if (!(features & bit))
@@ -154,7 +154,7 @@ static bool read_build_ids(pgo_reading *reading, const pgo_perf_layout *layout, 
     return pgo_ok(err);
 }
 
-bool pgo_perf_read_header(pgo_reading *reading, pgo_perf_layout *layout, pgo_error *err)
+bool pgo_perf_read_header(pgo_reading *reading, pgo_perf_layout *layout, pgo_failure *err)
 {
     pgo_stream *stream = &reading->stream;
     pgo_str head = pgo_stream_peek(stream, sizeof(pgo_perf_file_header), err);

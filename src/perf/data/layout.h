@@ -26,7 +26,7 @@ typedef struct pgo_perf_layout {
 } pgo_perf_layout;
 
 /* Leaves the stream at the first record. */
-bool pgo_perf_read_header(pgo_reading *reading, pgo_perf_layout *layout, pgo_error *err);
+bool pgo_perf_read_header(pgo_reading *reading, pgo_perf_layout *layout, pgo_failure *err);
 void pgo_perf_layout_free(pgo_perf_layout *layout);
 
 /* These take the body of a record, as pipe mode has them. */

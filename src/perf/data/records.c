@@ -5,20 +5,21 @@
 enum { HEADER_SIZE = sizeof(struct perf_event_header), PLAIN_SIZE = 256 << 10 };
 
 /* The size of the record at `start`, whose header is there; 0 on failure. */
-static size_t size_at(const pgo_perf_records *records, const uint8_t *start, pgo_error *err)
+static size_t size_at(const pgo_perf_records *records, const uint8_t *start, pgo_failure *err)
 {
     size_t size = pgo_load16(start + 6, records->layout->is_big_endian);
     if (size >= HEADER_SIZE)
         return size;
-    pgo_error_set(err, PGO_MALFORMED,
-                  "byte %" PRIu64 ": a record claims %zu bytes, less than its header; the file is "
-                  "damaged, so copy or record it again",
-                  records->stream->offset, size);
+    pgo_failure_set(err, PGO_MALFORMED,
+                    "byte %" PRIu64
+                    ": a record claims %zu bytes, less than its header; the file is "
+                    "damaged, so copy or record it again",
+                    records->stream->offset, size);
     return 0;
 }
 
 static void describe(const pgo_perf_records *records, const uint8_t *start, size_t size,
-                     pgo_perf_record *record, pgo_error *err)
+                     pgo_perf_record *record, pgo_failure *err)
 {
     bool big = records->layout->is_big_endian;
     *record = (pgo_perf_record){pgo_load32(start, big),
@@ -26,7 +27,7 @@ static void describe(const pgo_perf_records *records, const uint8_t *start, size
                                 {start, HEADER_SIZE, size, records->stream->offset, big, err}};
 }
 
-static bool unpack_more(pgo_perf_records *records, pgo_error *err)
+static bool unpack_more(pgo_perf_records *records, pgo_failure *err)
 {
     size_t left = records->plain_end - records->plain_at;
     memmove(records->plain, records->plain + records->plain_at, left);
@@ -44,7 +45,7 @@ static bool unpack_more(pgo_perf_records *records, pgo_error *err)
     return true;
 }
 
-static bool next_unpacked(pgo_perf_records *records, pgo_perf_record *record, pgo_error *err)
+static bool next_unpacked(pgo_perf_records *records, pgo_perf_record *record, pgo_failure *err)
 {
     do {
         size_t left = records->plain_end - records->plain_at;
@@ -61,7 +62,7 @@ static bool next_unpacked(pgo_perf_records *records, pgo_perf_record *record, pg
     return false;
 }
 
-static bool start_unpacking(pgo_perf_records *records, pgo_perf_record *record, pgo_error *err)
+static bool start_unpacking(pgo_perf_records *records, pgo_perf_record *record, pgo_failure *err)
 {
     if (!records->zstd) {
         records->plain = PGO_NEW(uint8_t, PLAIN_SIZE, err);
@@ -75,7 +76,7 @@ static bool start_unpacking(pgo_perf_records *records, pgo_perf_record *record, 
     return records->has_more_plain = pgo_ok(err);
 }
 
-static bool fail_as_cut(const pgo_perf_records *records, pgo_error *err)
+static bool fail_as_cut(const pgo_perf_records *records, pgo_failure *err)
 {
     return pgo_fail(err, PGO_TRUNCATED,
                     "truncated: the record at byte %" PRIu64 " is cut short; let the recorder "
@@ -83,7 +84,7 @@ static bool fail_as_cut(const pgo_perf_records *records, pgo_error *err)
                     records->stream->offset);
 }
 
-static bool next_stored(pgo_perf_records *records, pgo_perf_record *record, pgo_error *err)
+static bool next_stored(pgo_perf_records *records, pgo_perf_record *record, pgo_failure *err)
 {
     pgo_stream *stream = records->stream;
     uint64_t end = records->layout->data_end;
@@ -107,7 +108,7 @@ static bool next_stored(pgo_perf_records *records, pgo_perf_record *record, pgo_
     return pgo_ok(err);
 }
 
-bool pgo_perf_next(pgo_perf_records *records, pgo_perf_record *record, pgo_error *err)
+bool pgo_perf_next(pgo_perf_records *records, pgo_perf_record *record, pgo_failure *err)
 {
     while (!next_unpacked(records, record, err)) {
         if (!pgo_ok(err) || !next_stored(records, record, err))

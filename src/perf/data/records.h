@@ -27,7 +27,7 @@ typedef struct pgo_perf_records {
 } pgo_perf_records;
 
 /* The record is valid until the next call. False at the end, or on failure. */
-bool pgo_perf_next(pgo_perf_records *records, pgo_perf_record *record, pgo_error *err);
+bool pgo_perf_next(pgo_perf_records *records, pgo_perf_record *record, pgo_failure *err);
 void pgo_perf_records_free(pgo_perf_records *records);
 
 #endif

@@ -59,7 +59,7 @@ static size_t whole_samples(pgo_str text)
     return 0;
 }
 
-static bool check_head(pgo_str head, pgo_error *err)
+static bool check_head(pgo_str head, pgo_failure *err)
 {
     pgo_source source = {0};
     pgo_lines lines;
@@ -70,12 +70,12 @@ static bool check_head(pgo_str head, pgo_error *err)
     return pgo_ok(err);
 }
 
-static bool make_room(desk *d, size_t headroom, pgo_error *err)
+static bool make_room(desk *d, size_t headroom, pgo_failure *err)
 {
     return PGO_RESERVE(&d->storage, headroom + BLOCK_SIZE + 1 + PGO_SCAN_MARGIN, err);
 }
 
-static bool fetch_block(void *context, unsigned worker, uint64_t turn, pgo_error *err)
+static bool fetch_block(void *context, unsigned worker, uint64_t turn, pgo_failure *err)
 {
     script *s = context;
     desk *d = &s->desks[worker];
@@ -93,7 +93,7 @@ static bool fetch_block(void *context, unsigned worker, uint64_t turn, pgo_error
 }
 
 /* Puts what the last block left over before the fresh bytes, and returns its start. */
-static char *join(const script *s, desk *d, pgo_error *err)
+static char *join(const script *s, desk *d, pgo_failure *err)
 {
     size_t headroom = PGO_SCAN_MARGIN + s->carried.count;
     if (headroom > d->fresh_at) {
@@ -108,7 +108,7 @@ static char *join(const script *s, desk *d, pgo_error *err)
 }
 
 /* Gives the desk's parser its text, which is empty within a sample longer than a block. */
-static bool cut_block(script *s, desk *d, pgo_error *err)
+static bool cut_block(script *s, desk *d, pgo_failure *err)
 {
     pgo_stream *stream = &s->reading->stream;
     if (stream->is_file)
@@ -145,7 +145,7 @@ static pgo_str part_with_records(const desk *d)
 }
 
 /* Applies each event, and makes its line a comment. */
-static bool apply_events(script *s, desk *d, pgo_error *err)
+static bool apply_events(script *s, desk *d, pgo_failure *err)
 {
     pgo_str text = d->parser.text, rest = part_with_records(d);
     pgo_spaces *spaces = s->reading->spaces;
@@ -182,7 +182,8 @@ static void look_for_branches(pgo_str text, pgo_block_context *block_context)
     }
 }
 
-static bool take_block(void *context, unsigned worker, pgo_block_context *block_context, pgo_error *err)
+static bool take_block(void *context, unsigned worker, pgo_block_context *block_context,
+                       pgo_failure *err)
 {
     script *s = context;
     desk *d = &s->desks[worker];
@@ -202,7 +203,7 @@ static bool take_block(void *context, unsigned worker, pgo_block_context *block_
     return true;
 }
 
-static bool parse_block(void *context, pgo_translator *translator, pgo_error *err)
+static bool parse_block(void *context, pgo_translator *translator, pgo_failure *err)
 {
     script *s = context;
     pgo_script_parser *parser = &s->desks[translator->worker].parser;
@@ -232,7 +233,7 @@ static void warn_of_bad_branches(script *s)
              line, first->start, s->reading->path, count);
 }
 
-static bool conclude(script *s, pgo_error *err)
+static bool conclude(script *s, pgo_failure *err)
 {
     if (s->bad_mmap.count)
         pgo_warn(s->reading->observer, "Cannot parse mmap event: %s (%s has %" PRIu64 " such)",
@@ -252,7 +253,7 @@ static bool conclude(script *s, pgo_error *err)
                     "--show-mmap-events -F ip,brstack (or -F pid,ip without branch records)");
 }
 
-bool pgo_read_script(pgo_reading *reading, bool is_accesses, pgo_error *err)
+bool pgo_read_script(pgo_reading *reading, bool is_accesses, pgo_failure *err)
 {
     pgo_str head = pgo_stream_peek(&reading->stream, 4096, err);
     if (!check_head(head, err) ||

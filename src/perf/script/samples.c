@@ -7,7 +7,7 @@
 typedef struct draft {
     pgo_script_parser *parser;
     pgo_translator *translator;
-    pgo_error *err;
+    pgo_failure *err;
     int32_t pid;
     uint64_t count;
     bool is_stack;   /* the frames are surely one call stack, not a sample each */
@@ -77,7 +77,7 @@ static bool add_frame(draft *d, const char *start, const pgo_script_line *line)
     pgo_frame_file file = PGO_FRAME_UNNAMED;
     if (line->file.size && !d->is_inlined && !pgo_str_is(line->file, "[unknown]"))
         file = pgo_image_has_name(d->translator->spaces->image, line->file) ? PGO_FRAME_OURS
-                                                                         : PGO_FRAME_FOREIGN;
+                                                                            : PGO_FRAME_FOREIGN;
     return PGO_PUSH(&parser->stack, d->err, line->value) &&
            PGO_PUSH(&parser->frame_files, d->err, (uint8_t)file);
 }
@@ -147,7 +147,7 @@ static bool splits_sample(const draft *d, const char *start, const pgo_script_li
                : line->kind == PGO_LINE_HEADING && line->pid == PGO_ANY_PID && d->is_stack;
 }
 
-bool pgo_parse_samples(pgo_script_parser *parser, pgo_translator *translator, pgo_error *err)
+bool pgo_parse_samples(pgo_script_parser *parser, pgo_translator *translator, pgo_failure *err)
 {
     draft d = {.parser = parser, .translator = translator, .err = err};
     restart(&d);
@@ -169,7 +169,7 @@ bool pgo_parse_samples(pgo_script_parser *parser, pgo_translator *translator, pg
     return flush_frames(&d, end);
 }
 
-bool pgo_parse_accesses(pgo_script_parser *parser, pgo_translator *translator, pgo_error *err)
+bool pgo_parse_accesses(pgo_script_parser *parser, pgo_translator *translator, pgo_failure *err)
 {
     pgo_str rest = parser->text;
     for (pgo_str line; (line = pgo_find_record_line(rest)).data;) {

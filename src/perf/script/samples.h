@@ -26,8 +26,8 @@ typedef struct pgo_script_parser {
     PGO_VEC(uint8_t) frame_files;
 } pgo_script_parser;
 
-bool pgo_parse_samples(pgo_script_parser *parser, pgo_translator *translator, pgo_error *err);
-bool pgo_parse_accesses(pgo_script_parser *parser, pgo_translator *translator, pgo_error *err);
+bool pgo_parse_samples(pgo_script_parser *parser, pgo_translator *translator, pgo_failure *err);
+bool pgo_parse_accesses(pgo_script_parser *parser, pgo_translator *translator, pgo_failure *err);
 void pgo_script_parser_free(pgo_script_parser *parser);
 
 /* Counts the line at `start`, and keeps it if it is the first. */

@@ -50,8 +50,8 @@ static uint8_t *put_exit(uint8_t *at, const pgo_executor *executor)
 {
     at = put_registers(at, executor, "\x89");
     at = put_move(at, 0x48, "\x8b", PGO_RSP, &executor->our_stack);
-    at = put_distance(PUT(at, "\x9c\x8f\x05"), &executor->flags, 0);     /* pushf; pop */
-    return PUT(at, "\x41\x5f\x41\x5e\x41\x5d\x41\x5c\x5d\x5b\xc3"); /* pop r15 to rbx; ret */
+    at = put_distance(PUT(at, "\x9c\x8f\x05"), &executor->flags, 0); /* pushf; pop */
+    return PUT(at, "\x41\x5f\x41\x5e\x41\x5d\x41\x5c\x5d\x5b\xc3");  /* pop r15 to rbx; ret */
 }
 
 static uint8_t *put_entry(uint8_t *at, const pgo_executor *executor)
@@ -85,18 +85,19 @@ static uint8_t *put_avx_entry(uint8_t *at, const pgo_executor *executor, const u
     at = put_distance(PUT(at, "\x80\x0d"), executor->vectors + PGO_XSAVE_IN_USE, 1); /* or */
     *at++ = PGO_XSAVE_SSE;
     /* MXCSR stays in the processor, so XRSTOR must find it as it is. */
-    at = put_distance(PUT(at, "\x0f\xae\x1d"), executor->vectors + PGO_XSAVE_MXCSR, 0); /* stmxcsr */
+    at =
+        put_distance(PUT(at, "\x0f\xae\x1d"), executor->vectors + PGO_XSAVE_MXCSR, 0); /* stmxcsr */
     at = put_xsave(at, executor, XRSTOR);
     at = put_distance(PUT(at, "\xe8"), entry, 0);
     return PUT(put_xsave(at, executor, XSAVE), "\xc5\xf8\x77\xc3"); /* vzeroupper; ret */
 }
 
-pgo_executor *pgo_executor_new(pgo_error *err)
+pgo_executor *pgo_executor_new(pgo_failure *err)
 {
     pgo_executor *executor = mmap(NULL, sizeof *executor, PROT_READ | PROT_WRITE | PROT_EXEC,
-                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+                                  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (executor == MAP_FAILED) {
-        pgo_error_set_errno(err, "the software source needs writable, executable memory");
+        pgo_failure_set_errno(err, "the software source needs writable, executable memory");
         return NULL;
     }
     uint8_t *entries[PGO_DO_NATIVE_AVX + 1], *plain = put_exit(executor->routines, executor);

@@ -5,7 +5,7 @@
 #ifndef PGO_RECORD_LOOKAHEAD_EXECUTOR_H
 #define PGO_RECORD_LOOKAHEAD_EXECUTOR_H
 
-#include "base/error.h"
+#include "base/failure.h"
 #include "record/lookahead/operation.h"
 
 #include <stdalign.h>
@@ -29,7 +29,7 @@ typedef struct pgo_executor {
     uint8_t slots[PGO_EXECUTOR_SLOTS][PGO_SLOT_SIZE];
 } pgo_executor;
 
-pgo_executor *pgo_executor_new(pgo_error *err);
+pgo_executor *pgo_executor_new(pgo_failure *err);
 void pgo_executor_free(pgo_executor *executor);
 
 /* Puts a native operation in a slot, with `operand` in the place of its memory operand. */

@@ -29,7 +29,7 @@ struct pgo_lookahead {
     pgo_pages pages;
 };
 
-pgo_lookahead *pgo_lookahead_new(pgo_error *err)
+pgo_lookahead *pgo_lookahead_new(pgo_failure *err)
 {
     pgo_lookahead *l = PGO_NEW(pgo_lookahead, 1, err);
     if (l && (l->executor = pgo_executor_new(err)))
@@ -255,9 +255,9 @@ void pgo_look_ahead(pgo_lookahead *l, pid_t thread, bool with_stack, pgo_burst *
 
 #else
 
-pgo_lookahead *pgo_lookahead_new(pgo_error *err)
+pgo_lookahead *pgo_lookahead_new(pgo_failure *err)
 {
-    pgo_error_set(err, PGO_UNSUPPORTED, "the software source needs x86-64; use --source=auto");
+    pgo_failure_set(err, PGO_UNSUPPORTED, "the software source needs x86-64; use --source=auto");
     return NULL;
 }
 

@@ -25,7 +25,7 @@ typedef struct pgo_burst {
 typedef struct pgo_lookahead pgo_lookahead;
 
 /* Fails on other processors. */
-pgo_lookahead *pgo_lookahead_new(pgo_error *err);
+pgo_lookahead *pgo_lookahead_new(pgo_failure *err);
 void pgo_lookahead_free(pgo_lookahead *lookahead);
 
 /* `thread` is stopped under our ptrace, between two instructions. Signals that have handlers must

@@ -37,9 +37,10 @@ static inline uint32_t line_offset(pgo_cursor *c, uint32_t most)
 {
     uint64_t offset = pgo_cursor_offset(c), line = number(c, "line offset");
     if (line > most)
-        pgo_error_set(c->err, PGO_MALFORMED,
-                      "Illegal line offset in sample profile data: byte 0x%" PRIx64 " has %" PRIu64,
-                      offset, line);
+        pgo_failure_set(c->err, PGO_MALFORMED,
+                        "Illegal line offset in sample profile data: byte 0x%" PRIx64
+                        " has %" PRIu64,
+                        offset, line);
     return (uint32_t)line;
 }
 
@@ -61,11 +62,11 @@ bool pgo_sample_decode_magic(pgo_sample_reader *r, pgo_cursor *c)
     uint64_t version = number(c, "version");
     r->file->version = (unsigned)version;
     if (version < PGO_SAMPLE_VERSION || version > PGO_SAMPLE_LATEST_VERSION)
-        pgo_error_set(c->err, PGO_UNSUPPORTED,
-                      "Unsupported sample profile format version: byte 0x9 has %" PRIu64
-                      ", and only %d to %d are known; convert it with the llvm-profdata of its "
-                      "release and merge --sample --text",
-                      version, PGO_SAMPLE_VERSION, PGO_SAMPLE_LATEST_VERSION);
+        pgo_failure_set(c->err, PGO_UNSUPPORTED,
+                        "Unsupported sample profile format version: byte 0x9 has %" PRIu64
+                        ", and only %d to %d are known; convert it with the llvm-profdata of its "
+                        "release and merge --sample --text",
+                        version, PGO_SAMPLE_VERSION, PGO_SAMPLE_LATEST_VERSION);
     return pgo_ok(c->err);
 }
 
@@ -188,10 +189,10 @@ pgo_sample_context *pgo_sample_decode_key(pgo_sample_reader *r, pgo_cursor *c)
     uint64_t offset = pgo_cursor_offset(c), index = number(c, "context");
     if (index < r->contexts.count)
         return r->contexts.items[index];
-    pgo_error_set(c->err, PGO_MALFORMED,
-                  "Truncated function name table: byte 0x%" PRIx64 " refers to context %" PRIu64
-                  " of %zu",
-                  offset, index, r->contexts.count);
+    pgo_failure_set(c->err, PGO_MALFORMED,
+                    "Truncated function name table: byte 0x%" PRIx64 " refers to context %" PRIu64
+                    " of %zu",
+                    offset, index, r->contexts.count);
     return NULL;
 }
 

@@ -40,13 +40,13 @@ static uint64_t key_of(const pgo_sample_writer *w, size_t i)
     return w->profile->traits.has_contexts ? i : place_of(w, w->list.items[i]->node.name);
 }
 
-static void check_line(pgo_location at, const pgo_sample_name *function, pgo_error *err)
+static void check_line(pgo_location at, const pgo_sample_name *function, pgo_failure *err)
 {
     if (pgo_location_line(at) > PGO_SAMPLE_MAX_LINE)
-        pgo_error_set(err, PGO_UNSUPPORTED,
-                      "Illegal line offset in sample profile data: %.600s has line %" PRIu32
-                      ", and the binary formats end at %d; use --text",
-                      function->text, pgo_location_line(at), PGO_SAMPLE_MAX_LINE);
+        pgo_failure_set(err, PGO_UNSUPPORTED,
+                        "Illegal line offset in sample profile data: %.600s has line %" PRIu32
+                        ", and the binary formats end at %d; use --text",
+                        function->text, pgo_location_line(at), PGO_SAMPLE_MAX_LINE);
 }
 
 void pgo_sample_encode_summary(const pgo_sample_writer *w, pgo_buffer *out)
@@ -71,9 +71,10 @@ void pgo_sample_encode_names(const pgo_sample_writer *w, bool as_md5, pgo_buffer
         else if (strlen(name->text) == name->size)
             pgo_put_bytes(out, name->text, name->size + 1);
         else
-            pgo_error_set(out->err, PGO_UNSUPPORTED,
-                          "the name that starts with '%.600s' holds a NUL; use --text or --use-md5",
-                          name->text);
+            pgo_failure_set(
+                out->err, PGO_UNSUPPORTED,
+                "the name that starts with '%.600s' holds a NUL; use --text or --use-md5",
+                name->text);
     }
 }
 

@@ -82,7 +82,7 @@ static int by_position(const void *left, const void *right)
 }
 
 /* A record ends where the next one starts. */
-static bool arrange_slots(pgo_sample_lazy_reader *shelf, pgo_error *err)
+static bool arrange_slots(pgo_sample_lazy_reader *shelf, pgo_failure *err)
 {
     slot *slots = shelf->slots.items;
     pgo_sort(slots, shelf->slots.count, sizeof *slots, by_position);
@@ -98,7 +98,7 @@ static bool arrange_slots(pgo_sample_lazy_reader *shelf, pgo_error *err)
     return true;
 }
 
-pgo_sample_lazy_reader *pgo_sample_lazy_open(pgo_source *source, pgo_error *err)
+pgo_sample_lazy_reader *pgo_sample_lazy_open(pgo_source *source, pgo_failure *err)
 {
     pgo_sample_lazy_reader *shelf = PGO_NEW(pgo_sample_lazy_reader, 1, err);
     if (!shelf)
@@ -147,7 +147,7 @@ const pgo_sample_contexts *pgo_sample_lazy_list(const pgo_sample_lazy_reader *sh
     return &shelf->list;
 }
 
-static pgo_cursor record_at(pgo_sample_lazy_reader *shelf, const slot *s, pgo_error *err)
+static pgo_cursor record_at(pgo_sample_lazy_reader *shelf, const slot *s, pgo_failure *err)
 {
     volume *v = &shelf->volumes.items[s->volume];
     pgo_source *source = shelf->reader.source;
@@ -160,10 +160,10 @@ static pgo_cursor record_at(pgo_sample_lazy_reader *shelf, const slot *s, pgo_er
     }
     uint64_t size = is_compressed ? v->plain.size : v->section->size, end = pgo_min(s->end, size);
     if (s->start >= end) {
-        pgo_error_set(err, PGO_MALFORMED,
-                      "the table of offsets puts a function at 0x%" PRIx64
-                      ", where the section at byte 0x%" PRIx64 " has none",
-                      s->start, v->section->offset);
+        pgo_failure_set(err, PGO_MALFORMED,
+                        "the table of offsets puts a function at 0x%" PRIx64
+                        ", where the section at byte 0x%" PRIx64 " has none",
+                        s->start, v->section->offset);
         return (pgo_cursor){.err = err};
     }
     if (is_compressed)
@@ -176,7 +176,7 @@ static pgo_cursor record_at(pgo_sample_lazy_reader *shelf, const slot *s, pgo_er
 }
 
 bool pgo_sample_lazy_load(pgo_sample_lazy_reader *shelf, const pgo_sample_context *context,
-                          pgo_error *err)
+                          pgo_failure *err)
 {
     slot *s = &shelf->slots.items[*pgo_map_find(&shelf->slot_of, (uintptr_t)context)];
     if (s->state == READ)
@@ -188,12 +188,11 @@ bool pgo_sample_lazy_load(pgo_sample_lazy_reader *shelf, const pgo_sample_contex
     pgo_cursor c = record_at(shelf, s, err), start = c;
     pgo_read_uleb(&start, "head count");
     if (pgo_ok(err) && pgo_sample_decode_key(&shelf->reader, &start) != context)
-        pgo_error_set(err, PGO_MALFORMED, "the table of offsets leads to another function");
+        pgo_failure_set(err, PGO_MALFORMED, "the table of offsets leads to another function");
     if (pgo_ok(err))
         s->state = pgo_sample_decode_function(&shelf->reader, &c) ? READ : DAMAGED;
     pgo_sample_unsorted_finish(&shelf->loose);
     if (err->status == PGO_MALFORMED || err->status == PGO_TRUNCATED)
-        pgo_error_within(err, "Malformed sample profile data: function %s",
-                         context->node.name->text);
+        pgo_failure_at(err, "Malformed sample profile data: function %s", context->node.name->text);
     return pgo_ok(err);
 }

@@ -11,7 +11,7 @@ typedef struct pgo_sample_lazy_reader pgo_sample_lazy_reader;
 
 /* `source` stays open while the shelf is used. NULL with `err` still clear if the file lacks the
  * table, and must be read whole. */
-pgo_sample_lazy_reader *pgo_sample_lazy_open(pgo_source *source, pgo_error *err);
+pgo_sample_lazy_reader *pgo_sample_lazy_open(pgo_source *source, pgo_failure *err);
 void pgo_sample_lazy_free(pgo_sample_lazy_reader *shelf);
 
 const pgo_sample_profile *pgo_sample_lazy_profile(const pgo_sample_lazy_reader *shelf);
@@ -21,6 +21,6 @@ const pgo_sample_contexts *pgo_sample_lazy_list(const pgo_sample_lazy_reader *sh
 
 /* Reads the samples of a context of that list, unless that has been done. */
 bool pgo_sample_lazy_load(pgo_sample_lazy_reader *shelf, const pgo_sample_context *context,
-                           pgo_error *err);
+                          pgo_failure *err);
 
 #endif

@@ -128,7 +128,7 @@ static pgo_cursor inflate(pgo_cursor *c, pgo_inflater *inflater, pgo_buffer *pla
     const char *packed = (const char *)pgo_take(c, packed_size, 1, "compressed section");
     plain->size = 0;
     if (packed && !pgo_inflate(inflater, (pgo_str){packed, packed_size}, plain_size, plain))
-        pgo_error_within(c->err, "Uncompress failure");
+        pgo_failure_at(c->err, "Uncompress failure");
     return pgo_cursor_over(plain->data, pgo_ok(c->err) ? plain->size : 0, c->err);
 }
 
@@ -183,12 +183,11 @@ bool pgo_sample_read_extended(pgo_sample_reader *r)
         bool is_compressed = section->flags & PGO_SECTION_COMPRESSED;
         pgo_cursor c = pgo_sample_section_cursor(r, section, &inflater, &plain);
         if (pgo_ok(r->err) && pgo_sample_decode_section(r, section, &c) && pgo_cursor_left(&c))
-            pgo_error_set(r->err, PGO_MALFORMED,
-                          "byte 0x%" PRIx64 ": %zu bytes are left at the end of a section",
-                          pgo_cursor_offset(&c), pgo_cursor_left(&c));
+            pgo_failure_set(r->err, PGO_MALFORMED,
+                            "byte 0x%" PRIx64 ": %zu bytes are left at the end of a section",
+                            pgo_cursor_offset(&c), pgo_cursor_left(&c));
         if (is_compressed && !pgo_ok(r->err))
-            pgo_error_within(r->err, "in the compressed section at byte 0x%" PRIx64,
-                             section->offset);
+            pgo_failure_at(r->err, "in the compressed section at byte 0x%" PRIx64, section->offset);
     }
     pgo_inflater_free(&inflater);
     pgo_buffer_free(&plain);

@@ -124,7 +124,7 @@ static void compress(pgo_buffer *section)
 }
 
 /* The summary is all that can be made without the table of names. */
-static bool prepare(void *context, unsigned worker, size_t task, pgo_error *err)
+static bool prepare(void *context, unsigned worker, size_t task, pgo_failure *err)
 {
     (void)worker;
     sections *s = context;
@@ -136,7 +136,7 @@ static bool prepare(void *context, unsigned worker, size_t task, pgo_error *err)
 }
 
 /* These take all threads, so they are made before the other sections. */
-static bool make_functions(sections *s, pgo_error *err)
+static bool make_functions(sections *s, pgo_failure *err)
 {
     pgo_buffer *bytes = s->bytes;
     for (size_t i = 0; i < PARTS; i++)
@@ -150,7 +150,7 @@ static bool make_functions(sections *s, pgo_error *err)
     return pgo_ok(err);
 }
 
-static bool finish_section(void *context, unsigned worker, size_t task, pgo_error *err)
+static bool finish_section(void *context, unsigned worker, size_t task, pgo_failure *err)
 {
     (void)worker;
     sections *s = context;

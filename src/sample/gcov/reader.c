@@ -7,9 +7,9 @@ static bool expect(pgo_cursor *c, uint32_t wanted, const char *what)
     uint64_t offset = pgo_cursor_offset(c);
     uint32_t found = pgo_read_u32(c, what);
     if (found != wanted)
-        pgo_error_set(c->err, PGO_MALFORMED,
-                      "byte 0x%" PRIx64 ": %s is 0x%" PRIx32 ", not 0x%" PRIx32, offset, what,
-                      found, wanted);
+        pgo_failure_set(c->err, PGO_MALFORMED,
+                        "byte 0x%" PRIx64 ": %s is 0x%" PRIx32 ", not 0x%" PRIx32, offset, what,
+                        found, wanted);
     return pgo_ok(c->err);
 }
 

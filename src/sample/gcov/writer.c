@@ -36,7 +36,7 @@ static void put_location(pgo_buffer *out, const pgo_sample_node *node, pgo_locat
 {
     uint32_t line = pgo_location_line(at), discriminator = pgo_location_discriminator(at);
     if ((line | discriminator) > 0xffff)
-        pgo_error_set(
+        pgo_failure_set(
             out->err, PGO_UNSUPPORTED,
             "%.600s has location %" PRIu32 ".%" PRIu32 ", and GCC's format has 16 bits "
             "for each part; --fs-discriminator-pass=Base shortens flow-sensitive discriminators",

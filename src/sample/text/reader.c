@@ -146,7 +146,7 @@ static bool take_target(pgo_str *text, pgo_str *name, uint64_t *count)
 }
 
 typedef uint64_t *adds_target(pgo_sample_profile *profile, pgo_sample_node *node, pgo_location at,
-                              const pgo_sample_name *name, pgo_error *err);
+                              const pgo_sample_name *name, pgo_failure *err);
 
 static bool read_targets(pgo_sample_reader *r, pgo_sample_node *node, pgo_location at, pgo_str text,
                          adds_target *add)
@@ -243,7 +243,7 @@ bool pgo_sample_read_text(pgo_sample_reader *r)
     pgo_lines_start(&lines, r->source, r->err);
     for (pgo_str line; pgo_lines_next(&lines, &line);)
         if (!read_line(&p, line))
-            pgo_error_within(r->err, "line %" PRIu64, lines.number);
+            pgo_failure_at(r->err, "line %" PRIu64, lines.number);
     free(p.open.items);
     return pgo_ok(r->err);
 }
