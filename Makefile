@@ -47,13 +47,13 @@ test-compilers:
 	@scripts/setup build demo test compilers
 	@scripts/compilers
 	@$(MAKE) all
-	PGOKIT_BUILD=$(BUILD) PGOKIT_ALL_COMPILERS=1 pytest-3 tests/cli/test_compilers.py \
-		tests/cli/test_runtime*.py tests/cli/test_report.py tests/cli/test_raw_windows.py \
-		tests/cli/test_shared_counters.py tests/cli/test_correlation_parts.py
+	PGOKIT_BUILD=$(BUILD) PGOKIT_ALL_COMPILERS=1 pytest-3 tests/merge/test_compilers.py \
+		tests/runtime tests/analysis/test_report.py tests/instr/test_raw_windows.py \
+		tests/instr/test_shared_counters.py tests/instr/test_correlation_parts.py
 
 # These tests spend their time in programs that they build themselves, which neither a sanitizer nor
 # an emulator would watch.
-OWN_PROGRAMS = runtime|library|install|record|compilers|neon|recipes|pipelines
+OWN_PROGRAMS = ^runtime/|^packaging/|api/library|record/record|compilers|neon|pipelines
 
 $(AARCH64)/sysroot: scripts/packages/build.txt
 	scripts/sysroot arm64 $@ libcmocka-dev libdebuginfod1 $$(grep ^lib $<)
@@ -66,7 +66,7 @@ test-aarch64:
 	@cmake --build $(AARCH64) -j $(JOBS)
 	cmake -S runtime -B $(AARCH64)/emulated
 	@cmake --build $(AARCH64)/emulated -j $(JOBS)
-	PGOKIT_FAULT_TRIES=6 $(CTEST) $(AARCH64) -E 'cli/test_($(OWN_PROGRAMS)|mpi|consume|manual)'
+	PGOKIT_FAULT_TRIES=6 $(CTEST) $(AARCH64) -E '$(OWN_PROGRAMS)|mpi|consume|manual'
 
 # Each of thousands of short runs would otherwise relocate the sanitizers' tables, and search their
 # unused ones for leaks.
@@ -88,15 +88,14 @@ sanitized:
 	@cmake --build $(SANITIZED) -j $(JOBS) --target all fuzz
 
 sanitize: sanitized
-	$(CTEST) $(SANITIZED) -E 'cli/test_($(OWN_PROGRAMS))'
+	$(CTEST) $(SANITIZED) -E '$(OWN_PROGRAMS)'
 	$(FUZZ) --mutants 2000
 
 sanitize-threads:
 	@scripts/setup build demo test
 	$(CONFIGURE_SANITIZED) -B $(THREADED) -DCMAKE_C_FLAGS="-gline-tables-only -fsanitize=thread"
 	@cmake --build $(THREADED) -j $(JOBS) --target pgokit dump_trace
-	PGOKIT_BUILD=$(THREADED) pytest-3 tests/cli -k threads \
-		--ignore-glob='*/test_runtime*' --ignore=tests/cli/test_record.py
+	PGOKIT_BUILD=$(THREADED) pytest-3 tests -k threads --ignore=tests/runtime --ignore=tests/record
 
 fuzz: sanitized
 	$(FUZZ) --seconds $(FUZZ_SECONDS) $(PARSERS)

@@ -8,7 +8,7 @@ from frame import ROOT, output_of
 from gen_workloads import read_exits
 from growth_profiles import Dimension, scattered, write
 
-sys.path.append(str(ROOT / "tests/cli/support"))
+sys.path.append(str(ROOT / "tests/support"))
 perfdata = importlib.import_module("perfdata")
 
 GEN = "gen --binary=app"

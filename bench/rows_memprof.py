@@ -10,7 +10,7 @@ from typing import Sequence
 from frame import ROOT, Context, Job, Row, output_of
 from instr_workloads import GOOGLETEST
 
-sys.path.append(str(ROOT / "tests/cli/support"))
+sys.path.append(str(ROOT / "tests/support"))
 traces = importlib.import_module("traces")
 
 LLVM = "llvm-profdata-22"

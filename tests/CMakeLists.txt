@@ -1,14 +1,21 @@
-# One CTest test for each file: unit/ calls the library through cmocka, cli/ runs the built
-# commands through pytest.
+# The folders mirror those of src/, and each file is one CTest test, named ROOM/SUBJECT. A C file
+# calls the library through cmocka; a Python file runs the built commands through pytest.
 find_library(CMOCKA_LIBRARY cmocka REQUIRED)
 find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
 
-file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
-foreach(source ${unit_tests})
-  get_filename_component(name ${source} NAME_WE)
-  add_executable(${name} ${source})
-  target_link_libraries(${name} PRIVATE pgokit_static ${CMOCKA_LIBRARY})
-  add_test(NAME unit/${name} COMMAND ${name})
+function(test_name source variable)
+  string(REGEX REPLACE "/test_(.*)\\.[a-z]+$" "/\\1" name ${source})
+  set(${variable} ${name} PARENT_SCOPE)
+endfunction()
+
+file(GLOB c_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)
+foreach(source ${c_tests})
+  test_name(${source} name)
+  string(REPLACE / _ program test_${name})
+  add_executable(${program} ${source})
+  target_include_directories(${program} PRIVATE .)
+  target_link_libraries(${program} PRIVATE pgokit_static ${CMOCKA_LIBRARY})
+  add_test(NAME ${name} COMMAND ${program})
 endforeach()
 
 # The tests start our programs by their paths. Under an emulator those lead to scripts.
@@ -24,19 +31,17 @@ if(CMAKE_CROSSCOMPILING_EMULATOR)
   endforeach()
 endif()
 
-file(GLOB cli_tests CONFIGURE_DEPENDS cli/test_*.py)
-foreach(source ${cli_tests})
-  get_filename_component(name ${source} NAME_WE)
-  add_test(NAME cli/${name} COMMAND ${PYTEST} ${source} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(cli/${name} PROPERTIES ENVIRONMENT PGOKIT_BUILD=${programs})
+file(GLOB python_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)
+foreach(source ${python_tests})
+  test_name(${source} name)
+  add_test(NAME ${name} COMMAND ${PYTEST} tests/${source} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT PGOKIT_BUILD=${programs})
 endforeach()
 
-add_executable(dump_binary unit/dump_binary.c)
-target_link_libraries(dump_binary PRIVATE pgokit_static)
-add_executable(dump_trace unit/dump_trace.c)
-target_link_libraries(dump_trace PRIVATE pgokit_static)
-add_executable(dump_profile unit/dump_profile.c)
-target_link_libraries(dump_profile PRIVATE pgokit_static)
+foreach(tool dump_binary dump_profile dump_trace)
+  add_executable(${tool} tools/${tool}.c)
+  target_link_libraries(${tool} PRIVATE pgokit_static)
+endforeach()
 
 # Only to hold the examples to our warnings and linter; test_install.py links and runs them.
 file(GLOB library_examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/library/*.c)
@@ -44,7 +49,7 @@ add_library(library_examples OBJECT ${library_examples})
 target_include_directories(library_examples PRIVATE ${PROJECT_SOURCE_DIR}/include)
 
 # The command, with an allocator that fails on request.
-add_executable(starved_pgokit unit/starve.c ${PROJECT_SOURCE_DIR}/src/cli/commands.c)
+add_executable(starved_pgokit tools/starve.c ${PROJECT_SOURCE_DIR}/src/cli/commands.c)
 target_link_libraries(starved_pgokit PRIVATE pgokit_cli)
 
 add_subdirectory(fuzz)

@@ -17,7 +17,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "cli"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from support.instr import write  # noqa: E402
 from support.specimens import SPECIMENS  # noqa: E402
 from support.tools import BUILD  # noqa: E402

@@ -1,7 +1,7 @@
 /* The branches that the look-ahead foresees are those that single steps then show. */
 #include "binary/disasm/instruction.h"
 #include "record/lookahead/lookahead.h"
-#include "unit.h"
+#include "support/unit.h"
 
 #include <signal.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* MemProf sections, YAML and raw files that are cut short or damaged at every byte. */
-#include "unit.h"
+#include "support/unit.h"
 
 #include "memprof/raw/format.h"
 

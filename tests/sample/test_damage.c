@@ -1,5 +1,5 @@
 /* Damaged sample profiles: every cut and every changed byte gives an error or a whole profile. */
-#include "unit.h"
+#include "support/unit.h"
 
 #include "sample/read.h"
 #include "sample/write.h"

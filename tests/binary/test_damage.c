@@ -1,4 +1,4 @@
-#include "unit.h"
+#include "support/unit.h"
 
 #include "binary/demangle.h"
 #include "binary/disasm/instruction.h"

@@ -26,10 +26,10 @@ def test_the_neon_kernels_give_what_the_portable_ones_give():
     if not Path("/usr/aarch64-linux-gnu/include").is_dir():
         need("the C library for aarch64-linux-gnu")
     Path("cmocka.h").write_text(CMOCKA)
-    kernels = ROOT / "src" / "instr" / "kernels"
+    kernels = ROOT / "src" / "base" / "kernels"
     clang("--target=aarch64-linux-gnu", "-O2", "-std=c11", "-Wall", "-Wextra", "-Werror",
           "-D_GNU_SOURCE", "-I.", f"-I{ROOT / 'src'}", f"-I{ROOT / 'include'}", "-static",
-          "-fuse-ld=lld", "-o", "test",
-          ROOT / "tests" / "unit" / "test_kernels.c", kernels / "kernels.c",
+          f"-I{ROOT / 'tests'}", "-fuse-ld=lld", "-o", "test",
+          ROOT / "tests" / "base" / "test_kernels.c", kernels / "kernels.c",
           kernels / "kernels_neon.c", ROOT / "src" / "base" / "cpu.c")
     assert run(need("qemu-aarch64"), "./test").stdout.endswith(" passed with NEON 1\n")

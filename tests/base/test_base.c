@@ -1,5 +1,5 @@
 /* The shared building blocks. */
-#include "unit.h"
+#include "support/unit.h"
 
 #include "base/json.h"
 #include "base/kernels/kernels.h"

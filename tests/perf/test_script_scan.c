@@ -1,6 +1,6 @@
 /* The vector scanner of branch records equals the portable one, on sound and damaged lines. */
 #include "perf/script/scan.h"
-#include "unit.h"
+#include "support/unit.h"
 
 #include <stdio.h>
 

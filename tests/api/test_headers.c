@@ -1,5 +1,5 @@
 /* The rules of the public headers: errors, options and lifetimes. */
-#include "unit.h"
+#include "support/unit.h"
 
 #include "pgokit/pgokit.h"
 

@@ -1,5 +1,5 @@
 /* The parts of `gen` that have a simpler definition to be held to. */
-#include "unit.h"
+#include "support/unit.h"
 
 #include "gen/infer/machine.h"
 #include "gen/preinline/call_order.h"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[3]
+ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("PGOKIT_BUILD", ROOT / "build")).resolve()
 PGOKIT = BUILD / "pgokit"
 BRIEF = bool(os.environ.get("PGOKIT_BRIEF"))

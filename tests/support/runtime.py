@@ -10,7 +10,7 @@ from pathlib import Path
 from .tools import BUILD, ROOT, clang, find_llvm_tool, llvm, pgokit
 
 ARCHIVE = BUILD / "libpgokit_rt.a"
-ACTOR = ROOT / "tests" / "cli" / "programs" / "actor.c"
+ACTOR = ROOT / "tests" / "runtime" / "actor.c"
 
 IR = ("-fprofile-generate",)
 FRONT_END = ("-fprofile-instr-generate",)

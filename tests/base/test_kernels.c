@@ -1,5 +1,5 @@
 /* Every vector kernel that this machine can run, against its portable twin. */
-#include "unit.h"
+#include "support/unit.h"
 
 #include "base/kernels/kernels.h"
 

@@ -1,4 +1,5 @@
-/* Prints what the library reads from a binary, for tests/cli/test_binary.py to hold against LLVM.
+/* Prints what the library reads from a binary, for tests/binary/test_binary.py to hold against
+ * LLVM.
  *
  *     dump_binary layout|code|lines|functions|probes BINARY [DWP]
  */

@@ -1,4 +1,4 @@
-"""What the library reads from recordings, by way of tests/unit/dump_trace.c."""
+"""What the library reads from recordings, by way of tests/tools/dump_trace.c."""
 from collections import Counter
 from types import SimpleNamespace
 

@@ -1,4 +1,4 @@
-/* Prints what the public library reads, for tests/cli/test_library.py.
+/* Prints what the public library reads, for tests/api/test_library.py.
  *
  *     dump_profile file|memory PROFILE [NAME...]     (no name: the whole walk)
  */
