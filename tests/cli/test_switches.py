@@ -201,7 +201,7 @@ def test_no_option_is_ignored_in_silence(command, kind, tool):
 
 @pytest.mark.parametrize("command", ["merge", "show", "overlap", "order"])
 def test_the_manual_lists_every_flag(command):
-    rows = [row for row in (ROOT / "docs" / "compatibility.md").read_text().splitlines()
+    rows = [row for row in (ROOT / "docs/reference/compatibility.md").read_text().splitlines()
             if row.startswith("| `") and f"`{command}`" in row.split("|")[1]]
     assert set(re.findall(r"`--([\w-]+)`", "".join(rows))) == dict(options_of(command)).keys()
 

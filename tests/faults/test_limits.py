@@ -1,4 +1,4 @@
-"""Past a limit of docs/limits.md the refusal takes little time and memory."""
+"""Past a limit of docs/reference/limits.md the refusal takes little time and memory."""
 import functools
 import os
 import re

@@ -163,7 +163,7 @@ def test_the_manuals_recipe_for_a_cargo_workspace(kind, lto):
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text(text)
     [recipe] = re.findall(r"^    (RUSTFLAGS=.* cargo build)$",
-                          (ROOT / "docs" / "runtime.md").read_text(), re.M)
+                          (ROOT / "docs/reference/runtime.md").read_text(), re.M)
     need("cargo")
     env = {**rust_environment(), "CARGO_NET_OFFLINE": "true", "CARGO_PROFILE_DEV_LTO": lto,
            "CARGO_TARGET_DIR": "target", "LLVM_PROFILE_FILE": f"{Path.cwd()}/building/%m.profraw"}

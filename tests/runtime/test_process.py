@@ -367,7 +367,7 @@ def test_a_pipe_is_awaited_but_does_not_keep_signals_out():
 
 def documented_calls():
     """The rows of the manual's table."""
-    manual = (ROOT / "docs" / "runtime.md").read_text()
+    manual = (ROOT / "docs/reference/runtime.md").read_text()
     section = manual.split("## System calls")[1].split("\n## ")[0]
     return [set(re.findall(r"`(\w+)`", row.split("|")[2])) for row in section.splitlines()
             if row.startswith("| ") and "`" in row.split("|")[2]]
