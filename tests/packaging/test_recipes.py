@@ -1,4 +1,4 @@
-"""The recipes of docs/guides/build-systems.md, each run with the real build system and compiler."""
+"""The recipes of docs/guides/build-systems.md, run with the real build systems and compilers."""
 import json
 import re
 import time
