@@ -1,29 +1,18 @@
 #include "base/alloc.h"
 
+#include "base/os.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
-#ifndef MADV_POPULATE_WRITE
-#define MADV_POPULATE_WRITE 23 /* Linux 5.14; glibc names it from 2.35 */
-#endif
 
 enum { HUGE_BLOCK = 3 << 20, LARGE_TABLE = 64 << 10 };
-
-/* Only a matter of speed, so a kernel may refuse. */
-static void advise(void *block, size_t size, int advice)
-{
-    size_t into_page = (uintptr_t)block % (size_t)getpagesize();
-    madvise((char *)block - into_page, size + into_page, advice);
-}
 
 /* Faulting in fresh memory 4 KiB at a time costs more than most of what we then do with it. */
 static void *with_huge_pages(void *block, size_t size)
 {
     if (size >= HUGE_BLOCK)
-        advise(block, size, MADV_HUGEPAGE);
+        pgo_os_use_huge_pages(block, size);
     return block;
 }
 
@@ -35,8 +24,11 @@ static void *out_of_memory(size_t count, size_t item_size, pgo_failure *err)
 
 void *pgo_alloc(size_t count, size_t item_size, pgo_failure *err)
 {
+    /* calloc() may answer a size of zero with NULL. */
     void *block = calloc(count ? count : 1, item_size ? item_size : 1);
-    return block ? with_huge_pages(block, count * item_size) : out_of_memory(count, item_size, err);
+    if (!block)
+        return out_of_memory(count, item_size, err);
+    return with_huge_pages(block, count * item_size);
 }
 
 /* A probe reads a slot before it writes it. A fresh page would so fault twice, and the second time
@@ -45,7 +37,7 @@ void *pgo_alloc_table(size_t count, size_t item_size, pgo_failure *err)
 {
     void *block = pgo_alloc(count, item_size, err);
     if (block && count * item_size >= LARGE_TABLE)
-        advise(block, count * item_size, MADV_POPULATE_WRITE);
+        pgo_os_prefault(block, count * item_size);
     return block;
 }
 
@@ -59,6 +51,8 @@ char *pgo_format(pgo_failure *err, const char *format, ...)
     return size >= 0 ? text : out_of_memory(1, strlen(format), err);
 }
 
+/* Doubling keeps the cost of all the copies in proportion to the final size. The pointer has any
+ * type, so it is read and written as bytes. */
 bool pgo_vec_grow(void *items_field, size_t *capacity, size_t wanted, size_t item_size,
                   pgo_failure *err)
 {

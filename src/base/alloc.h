@@ -1,4 +1,8 @@
-/* Heap memory and growing arrays, with failure as an error value. Release with free(). */
+/* Heap memory and growing arrays.
+ *
+ * Running out of memory is an ordinary failure: the function sets `err` and returns NULL or false,
+ * and what the caller held stays valid. Sizes are a count and an item's size, whose product cannot
+ * wrap. Release everything with free(). */
 #ifndef PGO_BASE_ALLOC_H
 #define PGO_BASE_ALLOC_H
 

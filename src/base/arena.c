@@ -30,6 +30,8 @@ static char *add_block(pgo_arena *arena, size_t size, pgo_failure *err)
     return (char *)block->words;
 }
 
+/* Blocks grow fourfold, so that a small arena stays small and a large one needs few. An item above
+ * a quarter of a block gets one of its own, and the block being filled stays in use. */
 void *pgo_arena_alloc_slowly(pgo_arena *arena, size_t count, size_t item_size, pgo_failure *err)
 {
     size_t size;

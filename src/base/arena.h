@@ -1,4 +1,8 @@
-/* Memory for things that die together. All zero is an empty arena. One thread uses it at a time. */
+/* Memory for things that die together.
+ *
+ * An arena hands out the next bytes of a large block, so an item costs an addition and has no
+ * header. Items never move, and are freed only all at once. All zero is an empty arena. One thread
+ * uses it at a time. */
 #ifndef PGO_BASE_ARENA_H
 #define PGO_BASE_ARENA_H
 
@@ -6,8 +10,9 @@
 
 typedef struct pgo_arena {
     struct pgo_arena_block *blocks;
-    char *next;
-    size_t left, block_size;
+    char *next;        /* the unused end of the block that is being filled */
+    size_t left;       /* its size, a multiple of 8 */
+    size_t block_size; /* grows with each block, up to a limit */
 } pgo_arena;
 
 void *pgo_arena_alloc_slowly(pgo_arena *arena, size_t count, size_t item_size, pgo_failure *err);

@@ -14,14 +14,15 @@ bool pgo_buffer_flush(pgo_buffer *out)
     return pgo_ok(out->err) && out->drain(out, out->data, size);
 }
 
-/* One byte always stays spare, for the NUL of pgo_buffer_text and of vsnprintf. */
+/* One byte always stays free, for the NUL of pgo_buffer_text and of vsnprintf. */
 bool pgo_buffer_make_room(pgo_buffer *out, size_t size)
 {
     if (out->drain && out->size >= DRAIN_SIZE && !pgo_buffer_flush(out))
         return false;
     size_t wanted = pgo_min(pgo_add_saturating(out->size + 1, size), SIZE_MAX);
-    return wanted <= out->capacity ||
-           pgo_vec_grow(&out->data, &out->capacity, pgo_max(wanted, 256), 1, out->err);
+    if (wanted <= out->capacity)
+        return true;
+    return pgo_vec_grow(&out->data, &out->capacity, pgo_max(wanted, 256), 1, out->err);
 }
 
 void pgo_put_block(pgo_buffer *out, const void *data, size_t size)
@@ -64,6 +65,7 @@ void pgo_put_hex_bytes(pgo_buffer *out, pgo_str bytes)
     }
 }
 
+/* Formats in place. Text that does not fit tells its size, and fits the second time. */
 void pgo_putf(pgo_buffer *out, const char *format, ...)
 {
     for (size_t wanted = 64; pgo_buffer_make_room(out, wanted);) {

@@ -70,7 +70,7 @@ void pgo_put_decimal(pgo_buffer *out, uint64_t value);
 void pgo_put_hex_bytes(pgo_buffer *out, pgo_str bytes);
 PGO_PRINTF(2) void pgo_putf(pgo_buffer *out, const char *format, ...);
 
-/* A short cell of a table, padded to `width` with at least one blank. `*excess` starts each row at
+/* A short cell of a table, padded to `width` with at least one space. `*excess` starts each row at
  * 0, and lets the cells after one that ran over find back to their columns. */
 PGO_PRINTF(4)
 void pgo_put_cell(pgo_buffer *out, size_t *excess, size_t width, const char *format, ...);

@@ -13,6 +13,7 @@ static uint64_t read_leb(pgo_cursor *c, bool is_signed, unsigned *bits, const ch
     uint64_t start = pgo_cursor_offset(c), value = 0;
     for (*bits = 7; pgo_ok(c->err); *bits += 7) {
         uint8_t byte = pgo_read_u8(c, what);
+        /* The tenth byte has one bit of the value; its others must be zeros or copy the sign. */
         if (*bits > 64 && byte != 0 && byte != (is_signed ? 0x7f : 1))
             pgo_failure_set(c->err, PGO_MALFORMED, "%s at byte %" PRIu64 " does not fit in 64 bits",
                             what, start);

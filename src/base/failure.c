@@ -48,6 +48,7 @@ void pgo_failure_set_errno_in(pgo_failure *err, const char *file, const char *wh
     int number = errno;
     if (!pgo_ok(err))
         return;
+    /* A want of memory or descriptors is no fault of the file, which callers must not drop. */
     bool is_exhausted = number == ENOMEM || number == EMFILE || number == ENFILE;
     start(err, file, is_exhausted ? PGO_NO_MEMORY : PGO_SYSTEM, NULL);
     char scratch[128];
@@ -74,6 +75,16 @@ bool pgo_failure_take(pgo_failure *err, const pgo_failure *other)
     if (pgo_ok(err) && !pgo_ok(other))
         *err = *other;
     return pgo_ok(err);
+}
+
+bool pgo_failure_take_as(pgo_failure *err, const pgo_failure *other, pgo_status status)
+{
+    if (!pgo_ok(err) || pgo_ok(other))
+        return pgo_ok(err);
+    *err = *other;
+    if (err->status != PGO_NO_MEMORY)
+        err->status = status;
+    return false;
 }
 
 static void enclose(pgo_failure *err, const char *outer)
@@ -167,6 +178,11 @@ void pgo_warn(const pgo_observer *observer, const char *format, ...)
     va_start(args, format);
     tell(observer, PGO_WARNING, format, args);
     va_end(args);
+}
+
+void pgo_warn_of(const pgo_observer *observer, const pgo_failure *failure)
+{
+    pgo_warn(observer, "%s", pgo_describe(failure).message);
 }
 
 void pgo_note(const pgo_observer *observer, const char *format, ...)

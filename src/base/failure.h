@@ -60,6 +60,10 @@ void pgo_failure_set_errno_in(pgo_failure *err, const char *file, const char *wh
 /* A copy of `other`, if that is set. Returns whether `err` is still clear. */
 bool pgo_failure_take(pgo_failure *err, const pgo_failure *other);
 
+/* The same, for a failure that means something else to the caller: a missing executable, say, makes
+ * the file that needs it unusable, not missing. Running out of memory stays what it is. */
+bool pgo_failure_take_as(pgo_failure *err, const pgo_failure *other, pgo_status status);
+
 static inline bool pgo_false(void)
 {
     return false;
@@ -75,7 +79,7 @@ static inline bool pgo_false(void)
 /* Each of these adds to a failure that is set, and does nothing otherwise. */
 
 /* The file, which whoever opened it names; or a place that holds those named so far. A file that
- * was named before, such as the executable that a profile needed, becomes a part of the place. */
+ * was named before, such as one that this file refers to, becomes a part of the place. */
 void pgo_failure_in(pgo_failure *err, const char *file);
 PGO_PRINTF(2) void pgo_failure_at(pgo_failure *err, const char *format, ...);
 
@@ -88,6 +92,10 @@ PGO_PRINTF(2) void pgo_failure_advise(pgo_failure *err, const char *format, ...)
 /* The failure as users get it. `pgo_describe(err).message` lasts to the end of its statement. */
 pgo_error pgo_describe(const pgo_failure *err);
 
+/* Reports a failure that does not stop the work as a warning. */
+void pgo_warn_of(const pgo_observer *observer, const pgo_failure *failure);
+
+/* These do nothing if the observer is NULL, or has no function for them. */
 PGO_PRINTF(2) void pgo_warn(const pgo_observer *observer, const char *format, ...);
 PGO_PRINTF(2) void pgo_note(const pgo_observer *observer, const char *format, ...);
 void pgo_progress(const pgo_observer *observer, const char *activity, uint64_t done,

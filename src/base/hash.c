@@ -1,18 +1,34 @@
 #include "base/hash.h"
 
-#include "base/number.h"
+typedef uint32_t md5_word;
 
-#include <md5.h>
+#include "base/md5_block.h"
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-uint64_t pgo_md5(pgo_str name)
+void pgo_md5_digest(pgo_str message, uint8_t digest[PGO_MD5_SIZE])
 {
-    MD5_CTX context;
-    uint8_t digest[MD5_DIGEST_LENGTH];
-    MD5Init(&context);
-    MD5Update(&context, (const uint8_t *)name.data, name.size);
-    MD5Final(digest, &context);
+    md5_word state[4];
+    memcpy(state, md5_initial_state, sizeof state);
+    for (size_t offset = 0;; offset += MD5_BLOCK) {
+        uint8_t scratch[MD5_BLOCK];
+        const uint8_t *block = md5_block_at(message, offset, scratch);
+        md5_word words[MD5_WORDS];
+        for (size_t i = 0; i < MD5_WORDS; i++)
+            words[i] = pgo_le32(block + 4 * i);
+        md5_compress(state, words);
+        if (md5_is_last_block(message, offset))
+            break;
+    }
+    for (size_t i = 0; i < 4; i++)
+        pgo_store_le32(digest + 4 * i, state[i]);
+}
+
+uint64_t pgo_md5(pgo_str message)
+{
+    uint8_t digest[PGO_MD5_SIZE];
+    pgo_md5_digest(message, digest);
     return pgo_le64(digest);
 }
 

@@ -6,6 +6,7 @@
 
 enum { MAX_IDS = 1 << 30 };
 
+/* The tag has all the bits of the hash that choose a slot, so growing needs no key. */
 static void place(pgo_index *index, pgo_index_slot slot)
 {
     size_t mask = index->capacity - 1, at = slot.tag & mask;

@@ -1,5 +1,8 @@
 /* A hash index over an array that the caller keeps, for keys of any shape. All zero is empty.
  *
+ * The index stores only hashes and positions (ids), with linear probing and at most half of its
+ * slots in use. It offers the ids whose hash may match, and the caller compares the keys:
+ *
  *     pgo_probe probe = pgo_index_probe(&index, hash);
  *     for (uint32_t id; pgo_index_next(&index, &probe, &id);)
  *         if (same(&items[id], key))

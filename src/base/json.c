@@ -2,20 +2,40 @@
 
 #include <math.h>
 
+/* The well-formed UTF-8 sequences of several bytes. The range of the second byte rules out overlong
+ * forms, surrogates and what is past U+10FFFF; later bytes are 0x80 to 0xbf. */
+static const struct utf8_form {
+    uint8_t first_lead, last_lead, length, second_min, second_max;
+} utf8_forms[] = {
+    {0xc2, 0xdf, 2, 0x80, 0xbf}, {0xe0, 0xe0, 3, 0xa0, 0xbf}, {0xe1, 0xec, 3, 0x80, 0xbf},
+    {0xed, 0xed, 3, 0x80, 0x9f}, {0xee, 0xef, 3, 0x80, 0xbf}, {0xf0, 0xf0, 4, 0x90, 0xbf},
+    {0xf1, 0xf3, 4, 0x80, 0xbf}, {0xf4, 0xf4, 4, 0x80, 0x8f},
+};
+
+/* Of length 0 for a byte that starts no sequence. */
+static struct utf8_form form_of(uint8_t lead)
+{
+    for (size_t i = 0; i < sizeof utf8_forms / sizeof *utf8_forms; i++)
+        if (lead >= utf8_forms[i].first_lead && lead <= utf8_forms[i].last_lead)
+            return utf8_forms[i];
+    return (struct utf8_form){0};
+}
+
 /* How many bytes of `text`, which starts with one above 127, belong to one UTF-8 sequence. Unicode
  * advises one U+FFFD for each such run that is not whole. */
 static size_t sequence_length(pgo_str text, bool *is_whole)
 {
-    uint8_t lead = (uint8_t)text.data[0];
-    size_t wanted = lead > 0xf4 ? 0 : lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : lead >= 0xc2 ? 2 : 0;
-    /* The second byte rules out overlong forms, surrogates and what is past U+10FFFF. */
-    uint8_t least = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
-    uint8_t most = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
+    struct utf8_form form = form_of((uint8_t)text.data[0]);
+    uint8_t min = form.second_min, max = form.second_max;
     size_t length = 1;
-    for (; length < wanted && length < text.size; length++, least = 0x80, most = 0xbf)
-        if ((uint8_t)text.data[length] < least || (uint8_t)text.data[length] > most)
+    for (; length < pgo_min(form.length, text.size); length++) {
+        uint8_t byte = (uint8_t)text.data[length];
+        if (byte < min || byte > max)
             break;
-    *is_whole = length == wanted;
+        min = 0x80;
+        max = 0xbf;
+    }
+    *is_whole = length == form.length;
     return length;
 }
 
@@ -42,8 +62,12 @@ static void put_quoted(pgo_buffer *out, pgo_str text)
             pgo_put(out, "\xef\xbf\xbd");
         else if (c == '"' || c == '\\')
             pgo_putf(out, "\\%c", c);
-        else if (c == '\n' || c == '\r' || c == '\t')
-            pgo_put(out, c == '\n' ? "\\n" : c == '\r' ? "\\r" : "\\t");
+        else if (c == '\n')
+            pgo_put(out, "\\n");
+        else if (c == '\r')
+            pgo_put(out, "\\r");
+        else if (c == '\t')
+            pgo_put(out, "\\t");
         else if (c < ' ')
             pgo_putf(out, "\\u%04x", c);
         else
@@ -124,9 +148,11 @@ void pgo_json_count(pgo_json *json, const char *key, double sum)
 
 void pgo_json_double(pgo_json *json, const char *key, double value)
 {
-    put_literal(json, key, isfinite(value) ? "" : "null");
+    start_value(json, key);
     if (isfinite(value))
         pgo_putf(json->out, "%.12g", value);
+    else
+        pgo_put(json->out, "null");
 }
 
 void pgo_json_bool(pgo_json *json, const char *key, bool value)

@@ -31,6 +31,8 @@ bool pgo_lines_try(pgo_lines *lines, pgo_source *source, pgo_failure *err)
     return is_text;
 }
 
+/* Looks for the end of the line in what the window holds. If it is not there, the window is loaded
+ * again from the line's start, twice as large, so a long line costs time in proportion to it. */
 static bool next_raw_line(pgo_lines *lines, pgo_str *line)
 {
     pgo_source *source = lines->source;

@@ -1,5 +1,7 @@
-/* A hash table from 64-bit keys to 64-bit values. All zero is empty. For wider keys, see index.h.
- */
+/* A hash table from 64-bit keys to 64-bit values. For wider keys, see index.h.
+ *
+ * It probes linearly and keeps at most half of its slots in use, so a search always ends. Nothing
+ * is ever removed. All zero is empty. */
 #ifndef PGO_BASE_MAP_H
 #define PGO_BASE_MAP_H
 
@@ -18,6 +20,7 @@ typedef struct pgo_map {
 /* Makes room for `count` keys in all. */
 bool pgo_map_reserve(pgo_map *map, size_t count, pgo_failure *err);
 
+/* The slot that has `key`, or the free one where it belongs. The capacity must not be 0. */
 static inline pgo_map_entry *pgo_map_slot(const pgo_map *map, uint64_t key)
 {
     if (key == 0)
@@ -34,7 +37,8 @@ static inline uint64_t *pgo_map_find(const pgo_map *map, uint64_t key)
     if (map->count == 0)
         return NULL;
     pgo_map_entry *slot = pgo_map_slot(map, key);
-    return (key ? slot->key != 0 : map->has_zero) ? &slot->value : NULL;
+    bool is_present = key ? slot->key != 0 : map->has_zero;
+    return is_present ? &slot->value : NULL;
 }
 
 /* The value of `key`, which starts at 0 if the key is new; NULL if memory ran out. */

@@ -2,15 +2,14 @@
 
 #include "base/alloc.h"
 #include "base/hash.h"
+#include "base/os.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/magic.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 #define TEMPORARY_PREFIX ".pgokit-"
@@ -29,10 +28,12 @@ static int directory_length(const char *path)
     return slash ? (int)(slash - path) + 1 : 0;
 }
 
-char *pgo_hidden_path(const char *beside, const char *owner, const char *suffix, pgo_failure *err)
+/* The owner's name is hashed, so that the result is short enough whatever its length. */
+char *pgo_hidden_path(const char *sibling, const char *owner, const char *suffix, pgo_failure *err)
 {
-    return pgo_format(err, "%.*s" TEMPORARY_PREFIX "%016" PRIx64 ".%s", directory_length(beside),
-                      beside, pgo_md5(pgo_str_of(owner + directory_length(owner))), suffix);
+    uint64_t md5 = pgo_md5(pgo_str_of(owner + directory_length(owner)));
+    return pgo_format(err, "%.*s" TEMPORARY_PREFIX "%016" PRIx64 ".%s", directory_length(sibling),
+                      sibling, md5, suffix);
 }
 
 bool pgo_sync_directory_of(const char *path, pgo_failure *err)
@@ -49,22 +50,14 @@ bool pgo_sync_directory_of(const char *path, pgo_failure *err)
     return pgo_ok(err);
 }
 
-/* /dev/stdout and its like lead through /proc to a file that someone else holds open. */
-static bool is_descriptor_link(const char *path)
-{
-    int fd = open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    struct statfs system;
-    bool in_proc = fstatfs(fd, &system) == 0 && system.f_type == PROC_SUPER_MAGIC;
-    close(fd);
-    return in_proc;
-}
-
+/* Links are followed by hand, since the last may lead to a file that does not exist yet, which
+ * realpath() refuses. */
 char *pgo_output_target(const char *path, pgo_failure *err)
 {
     struct stat status;
-    if (strcmp(path, "-") == 0 || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
+    if (strcmp(path, "-") == 0)
+        return NULL;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
         return NULL;
     char *target = pgo_format(err, "%s", path);
     for (int links = 0; target; links++) {
@@ -76,7 +69,7 @@ char *pgo_output_target(const char *path, pgo_failure *err)
         if (links == MAX_LINKS) {
             errno = ELOOP;
             pgo_failure_set_errno_in(err, path, NULL);
-        } else if (!is_descriptor_link(target)) {
+        } else if (!pgo_os_is_descriptor_link(target)) {
             next = pgo_format(err, "%.*s%.*s", link[0] == '/' ? 0 : directory_length(target),
                               target, (int)size, link);
         }
@@ -142,6 +135,8 @@ static bool create_file(pgo_output *output, bool is_locked, mode_t mode, pgo_fai
     return pgo_ok(err);
 }
 
+/* A rename needs no right to the old file, so that right is checked here. The new file is private
+ * until it has the old one's owner and mode. */
 static bool create_temporary(pgo_output *output, bool is_locked, pgo_failure *err)
 {
     struct stat old;
@@ -155,7 +150,9 @@ static bool create_temporary(pgo_output *output, bool is_locked, pgo_failure *er
     /* Only root may give a file away; anyone else becomes its owner, without the set-id bits. */
     bool has_group = fchown(output->fd, (uid_t)-1, old.st_gid) == 0;
     mode_t kept = fchown(output->fd, old.st_uid, (gid_t)-1) == 0 && has_group ? 07777 : 0777;
-    return fchmod(output->fd, old.st_mode & kept) == 0 || fail_to_write(output);
+    if (fchmod(output->fd, old.st_mode & kept) != 0)
+        return fail_to_write(output);
+    return true;
 }
 
 static bool open_output(pgo_output *output, const char *path, bool is_locked, pgo_failure *err)
@@ -166,9 +163,13 @@ static bool open_output(pgo_output *output, const char *path, bool is_locked, pg
         return false;
     if (output->target)
         return create_temporary(output, is_locked, err);
-    output->fd = strcmp(path, "-") == 0 ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
-                                        : open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
-    return output->fd >= 0 || pgo_fail_errno_in(err, path, NULL);
+    if (strcmp(path, "-") == 0)
+        output->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    else
+        output->fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    if (output->fd < 0)
+        return pgo_fail_errno_in(err, path, NULL);
+    return true;
 }
 
 bool pgo_output_open(pgo_output *output, const char *path, pgo_failure *err)
@@ -183,7 +184,11 @@ bool pgo_output_open_locked(pgo_output *output, const char *path, pgo_failure *e
 
 bool pgo_output_sync(pgo_output *output)
 {
-    return pgo_buffer_flush(&output->buffer) && (fsync(output->fd) == 0 || fail_to_write(output));
+    if (!pgo_buffer_flush(&output->buffer))
+        return false;
+    if (fsync(output->fd) != 0)
+        return fail_to_write(output);
+    return true;
 }
 
 void pgo_output_discard(pgo_output *output)
@@ -205,12 +210,13 @@ bool pgo_output_commit(pgo_output *output)
     if (output->fd >= 0 && close(output->fd) != 0)
         fail_to_write(output);
     output->fd = -1;
-    if (output->temporary && pgo_ok(err) &&
-        (rename(output->temporary, output->target) == 0 || fail_to_write(output))) {
-        free(output->temporary);
-        output->temporary = NULL;
-    }
-    return pgo_ok(err);
+    if (!output->temporary || !pgo_ok(err))
+        return pgo_ok(err);
+    if (rename(output->temporary, output->target) != 0)
+        return fail_to_write(output);
+    free(output->temporary);
+    output->temporary = NULL;
+    return true;
 }
 
 bool pgo_output_close(pgo_output *output)

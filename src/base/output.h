@@ -1,7 +1,8 @@
 /* An output file that appears whole or not at all.
  *
- * A regular file is written beside its target and renamed over it, through any symbolic links and
- * keeping its mode. Standard output ("-"), devices and FIFOs are written in place. */
+ * A regular file is written under a temporary name in its target's directory and renamed over the
+ * target, through any symbolic links and keeping its mode. Standard output ("-"), devices and FIFOs
+ * are written in place. */
 #ifndef PGO_BASE_OUTPUT_H
 #define PGO_BASE_OUTPUT_H
 
@@ -48,7 +49,7 @@ char *pgo_output_target(const char *path, pgo_failure *err);
 /* Whether a file name is that of an unfinished output, as a killed process leaves it. */
 bool pgo_is_temporary_name(const char *name);
 
-/* Such a name, in the directory of `beside`, that stands for the file name of `owner`; owned. */
-char *pgo_hidden_path(const char *beside, const char *owner, const char *suffix, pgo_failure *err);
+/* Such a name, in the directory of `sibling`, that stands for the file name of `owner`; owned. */
+char *pgo_hidden_path(const char *sibling, const char *owner, const char *suffix, pgo_failure *err);
 
 #endif

@@ -15,6 +15,8 @@ typedef struct parts {
     size_t turn; /* the part to be written next */
 } parts;
 
+/* Parts start in order, so the one whose turn it is always has a worker, and nobody waits for ever.
+ * The buffer is copied to the stack because neighbours in `scratch` share a cache line. */
 static bool put_part(void *context, unsigned worker, size_t part, pgo_failure *err)
 {
     parts *p = context;
@@ -51,8 +53,7 @@ bool pgo_put_parts(pgo_buffer *out, unsigned threads, size_t count, pgo_render *
     pgo_failure failure;
     pgo_failure_clear(&failure);
     pgo_parallel(workers, count, put_part, &p, &failure);
-    if (!pgo_ok(&failure))
-        pgo_failure_take(out->err, &failure);
+    pgo_failure_take(out->err, &failure);
     for (unsigned i = 0; i < workers; i++)
         pgo_buffer_free(&p.scratch[i]);
     free(p.scratch);

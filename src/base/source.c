@@ -108,7 +108,9 @@ pgo_str pgo_source_head(pgo_source *source, size_t size, pgo_failure *err)
 {
     size = pgo_min(size, source->size);
     bool loaded = source->window_start == 0 && source->window_end >= size;
-    if (size == 0 || (!loaded && !fill(source, 0, size, err)))
+    if (size == 0)
+        return (pgo_str){"", 0};
+    if (!loaded && !fill(source, 0, size, err))
         return (pgo_str){"", 0};
     return (pgo_str){(const char *)source->window, size};
 }

@@ -2,7 +2,7 @@
  *
  * Files are read, not mapped: a window that stays in the cache is as fast, counts for little
  * resident memory, and a file that shrinks gives an error instead of SIGBUS. Messages do not
- * carry the path; the caller adds it with pgo_failure_at. */
+ * carry the path; the caller adds it with pgo_failure_in. */
 #ifndef PGO_BASE_SOURCE_H
 #define PGO_BASE_SOURCE_H
 
@@ -14,7 +14,7 @@ enum { PGO_WINDOW_SIZE = 256 << 10 };
 
 /* All zero is a closed source. */
 typedef struct pgo_source {
-    const char *path; /* borrowed, for finding the files beside it; NULL unless it is a file */
+    const char *path; /* borrowed, for finding files in its directory; NULL unless it is a file */
     uint64_t size;
     int fd;
     bool is_file;

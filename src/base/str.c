@@ -30,9 +30,14 @@ pgo_str pgo_str_trim(pgo_str text)
 
 static bool split_at(pgo_str text, const char *at, pgo_str *before, pgo_str *after)
 {
-    *before = at ? (pgo_str){text.data, (size_t)(at - text.data)} : text;
-    *after = at ? pgo_str_after(text, before->size + 1) : (pgo_str){"", 0};
-    return at != NULL;
+    if (!at) {
+        *before = text;
+        *after = (pgo_str){"", 0};
+        return false;
+    }
+    *before = (pgo_str){text.data, (size_t)(at - text.data)};
+    *after = pgo_str_after(text, before->size + 1);
+    return true;
 }
 
 bool pgo_str_split(pgo_str text, char separator, pgo_str *before, pgo_str *after)
@@ -51,11 +56,22 @@ static unsigned take_base(pgo_str *text)
 {
     if (text->size < 2 || text->data[0] != '0')
         return 10;
-    char mark = (char)(text->data[1] | 0x20);
-    if (mark != 'x' && mark != 'b' && mark != 'o')
+    unsigned base;
+    switch (text->data[1] | 0x20) { /* in lower case */
+    case 'x':
+        base = 16;
+        break;
+    case 'b':
+        base = 2;
+        break;
+    case 'o':
+        base = 8;
+        break;
+    default:
         return 8;
+    }
     *text = pgo_str_after(*text, 2);
-    return mark == 'x' ? 16 : mark == 'b' ? 2 : 8;
+    return base;
 }
 
 bool pgo_str_to_u64(pgo_str text, unsigned base, uint64_t *value)
@@ -69,7 +85,9 @@ bool pgo_str_to_u64(pgo_str text, unsigned base, uint64_t *value)
             unsigned letter = ((unsigned char)text.data[i] | 0x20U) - 'a';
             digit = letter < 26 ? letter + 10 : base;
         }
-        if (digit >= base || __builtin_mul_overflow(number, base, &number) ||
+        if (digit >= base)
+            return false;
+        if (__builtin_mul_overflow(number, base, &number) ||
             __builtin_add_overflow(number, digit, &number))
             return false;
     }

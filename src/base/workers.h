@@ -1,4 +1,8 @@
-/* Running numbered tasks on several threads. */
+/* Running numbered tasks on several threads.
+ *
+ * Each worker takes the lowest task that nobody has taken. A task is told its worker's number, so
+ * that it can use that worker's private tables and arena without a lock; the caller combines them
+ * afterwards. No thread outlives the call. */
 #ifndef PGO_BASE_WORKERS_H
 #define PGO_BASE_WORKERS_H
 

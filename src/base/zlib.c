@@ -5,7 +5,9 @@
 bool pgo_inflate_into(pgo_inflater *inflater, pgo_str packed, char *plain, size_t plain_size,
                       pgo_failure *err)
 {
-    if (!inflater->state && !(inflater->state = libdeflate_alloc_decompressor()))
+    if (!inflater->state)
+        inflater->state = libdeflate_alloc_decompressor();
+    if (!inflater->state)
         return pgo_fail(err, PGO_NO_MEMORY, "out of memory");
     return libdeflate_zlib_decompress(inflater->state, packed.data, packed.size, plain, plain_size,
                                       NULL) == LIBDEFLATE_SUCCESS;
@@ -40,9 +42,12 @@ static bool compress(pgo_str plain, int level, bool as_gzip, pgo_buffer *out)
         return pgo_fail(out->err, PGO_NO_MEMORY, "out of memory");
     size_t bound = libdeflate_gzip_compress_bound(state, plain.size); /* the longer wrapper */
     char *packed = pgo_put_space(out, bound);
-    if (packed)
-        out->size -= bound - (as_gzip ? libdeflate_gzip_compress : libdeflate_zlib_compress)(
-                                 state, plain.data, plain.size, packed, bound);
+    if (packed) {
+        size_t size = as_gzip
+                          ? libdeflate_gzip_compress(state, plain.data, plain.size, packed, bound)
+                          : libdeflate_zlib_compress(state, plain.data, plain.size, packed, bound);
+        out->size -= bound - size;
+    }
     libdeflate_free_compressor(state);
     return packed != NULL;
 }

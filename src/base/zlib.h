@@ -1,4 +1,4 @@
-/* zlib streams, as profiles embed them: whole, with the plain size stated beside them. */
+/* zlib streams that lie whole in memory, and whose plain size is known before they are inflated. */
 #ifndef PGO_BASE_ZLIB_H
 #define PGO_BASE_ZLIB_H
 

@@ -1,5 +1,6 @@
 #include "binary/container.h"
 
+#include "base/os.h"
 #include "base/same_file.h"
 #include "base/source.h"
 
@@ -176,6 +177,5 @@ void pgo_binary_evict(const pgo_binary *binary, pgo_str part)
     size_t start = (uintptr_t)part.data - (uintptr_t)binary->file.data;
     if (binary->copy || start >= binary->file.size || part.size > binary->file.size - start)
         return;
-    size_t slack = start % (size_t)sysconf(_SC_PAGESIZE);
-    madvise((void *)(part.data - slack), part.size + slack, MADV_DONTNEED);
+    pgo_os_evict(part.data, part.size);
 }

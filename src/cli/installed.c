@@ -2,6 +2,7 @@
  * from the executable's own place, so an installed tree can be moved. */
 #include "cli/commands.h"
 
+#include "base/os.h"
 #include "instr/release.h"
 
 #include <limits.h>
@@ -18,8 +19,8 @@ static bool print_path(const cli_args *args, const char *name, const char *witne
         return pgo_fail(err, PGO_INVALID, "%s takes no operand, but was given '%s'",
                         args->command->name, args->operands.items[0]);
     char home[PATH_MAX], path[2 * PATH_MAX], resolved[PATH_MAX];
-    if (!realpath("/proc/self/exe", home))
-        return pgo_fail_errno(err, "cannot tell where pgokit is: /proc/self/exe");
+    if (!pgo_os_executable_path(home, err))
+        return false;
     *strrchr(home, '/') = '\0';
     for (size_t i = 0; i < PGO_COUNT(places); i++) {
         snprintf(path, sizeof path, "%s/%s/%s%s", home, places[i], name, witness);

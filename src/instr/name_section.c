@@ -60,7 +60,7 @@ static bool intern_batch(pgo_name_section *section, const pgo_str *names, size_t
 {
     pgo_names *set = section->cache->names;
     uint64_t md5s[NAME_BATCH];
-    section->cache->kernels->hash_names(names, count, md5s);
+    section->cache->kernels->md5_many(names, count, md5s);
     for (size_t i = 0, fetched = 0; i < count; i++) {
         for (; fetched < pgo_min(i + NAMES_AHEAD, count); fetched++)
             pgo_names_prefetch(set, md5s[fetched]);

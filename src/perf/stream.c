@@ -1,5 +1,6 @@
 #include "perf/stream.h"
 
+#include "base/os.h"
 #include "base/source.h"
 
 #include <errno.h>
@@ -22,7 +23,7 @@ bool pgo_stream_open(pgo_stream *stream, const char *path, pgo_failure *err)
         stream->origin = pgo_min((uint64_t)lseek(stream->fd, 0, SEEK_CUR), status.st_size);
         stream->size = (uint64_t)status.st_size - stream->origin;
     } else {
-        fcntl(stream->fd, F_SETPIPE_SZ, PIPE_SIZE); /* only a matter of speed */
+        pgo_os_set_pipe_size(stream->fd, PIPE_SIZE);
     }
     return true;
 }

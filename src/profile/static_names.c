@@ -4,7 +4,6 @@
 #include "base/hash.h"
 #include "base/index.h"
 
-#include <md5.h>
 #include <stdatomic.h>
 #include <stdio.h>
 
@@ -80,11 +79,8 @@ uint64_t pgo_agreeing_hash(pgo_str name)
 /* The MD5 is written as one big-endian number, in decimal. */
 static mark mark_of(pgo_str path)
 {
-    MD5_CTX context;
-    uint8_t number[MD5_DIGEST_LENGTH];
-    MD5Init(&context);
-    MD5Update(&context, (const uint8_t *)path.data, path.size);
-    MD5Final(number, &context);
+    uint8_t number[PGO_MD5_SIZE];
+    pgo_md5_digest(path, number);
     char digits[40] = {0}, *first = digits + sizeof digits - 1;
     for (unsigned left = 1; left;) {
         unsigned carry = left = 0;

@@ -179,11 +179,24 @@ UNIT_TEST(names_of_every_length_hash_in_a_batch_as_they_do_alone)
         names[i] = (pgo_str){bytes + i, i * 7 % COUNT};
     for (pgo_isa isa = PGO_ISA_PORTABLE; isa <= PGO_ISA_AVX512; isa++) {
         for (size_t count = 0; pgo_isa_available(isa) && count <= COUNT; count += 15) {
-            pgo_kernels_for(isa)->hash_names(names, count, md5s);
+            pgo_kernels_for(isa)->md5_many(names, count, md5s);
             for (size_t i = 0; i < count; i++)
                 assert_int_equal(md5s[i], pgo_md5(names[i]));
         }
     }
+}
+
+/* Each message is the last one and a byte of its digest. The result is that of Python's hashlib. */
+UNIT_TEST(md5_is_right_at_every_length_of_padding)
+{
+    char message[300];
+    uint8_t digest[PGO_MD5_SIZE];
+    for (size_t size = 0; size < sizeof message; size++) {
+        pgo_md5_digest((pgo_str){message, size}, digest);
+        message[size] = (char)digest[size % PGO_MD5_SIZE];
+    }
+    assert_memory_equal(digest, "\xbe\xaf\x81\x1c\xfb\x5f\x86\x23\x68\x62\x00\x28\xa2\xc9\xf9\x76",
+                        sizeof digest);
 }
 
 UNIT_TEST(lines_longer_than_the_window_come_whole)
@@ -221,6 +234,7 @@ int main(void)
         cmocka_unit_test(threads_change_neither_errors_nor_order),
         cmocka_unit_test(names_are_stored_once_and_sort_by_their_bytes),
         cmocka_unit_test(names_of_every_length_hash_in_a_batch_as_they_do_alone),
+        cmocka_unit_test(md5_is_right_at_every_length_of_padding),
         cmocka_unit_test(lines_longer_than_the_window_come_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

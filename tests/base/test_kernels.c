@@ -5,17 +5,16 @@
 
 #include <string.h>
 
-enum { MAX_BLOCKS = 9, BYTES = 8 * PGO_BLOCK_COUNTERS * MAX_BLOCKS };
+enum { MAX_BLOCKS = 9, BYTES = 8 * PGO_BLOCK_WORDS * MAX_BLOCKS };
 
 UNIT_TEST(a_counter_with_any_one_bit_set_is_found)
 {
     for (pgo_isa isa = PGO_ISA_PORTABLE; isa <= PGO_ISA_AVX512; isa++) {
-        for (size_t bit = 0; pgo_isa_available(isa) && bit < 64 * (size_t)PGO_BLOCK_COUNTERS;
-             bit++) {
-            uint8_t block[8 * PGO_BLOCK_COUNTERS] = {0};
+        for (size_t bit = 0; pgo_isa_available(isa) && bit < 64 * (size_t)PGO_BLOCK_WORDS; bit++) {
+            uint8_t block[8 * PGO_BLOCK_WORDS] = {0};
             block[bit / 8] = (uint8_t)(1 << bit % 8);
             uint64_t mask;
-            pgo_kernels_for(isa)->find_counts(block, 1, &mask);
+            pgo_kernels_for(isa)->find_nonzero(block, 1, &mask);
             assert_int_equal(mask, UINT64_C(1) << bit / 64);
         }
     }
@@ -33,8 +32,8 @@ static void compare_with_twin(const pgo_kernels *kernels, uint64_t *seed)
     uint64_t masks[2][MAX_BLOCKS + 1];
     memset(masks, 0x5a, sizeof masks);
     size_t blocks = next_random(seed) % (MAX_BLOCKS + 1), size = next_random(seed) % BYTES;
-    kernels->find_counts(start, blocks, masks[0]);
-    twin->find_counts(start, blocks, masks[1]);
+    kernels->find_nonzero(start, blocks, masks[0]);
+    twin->find_nonzero(start, blocks, masks[1]);
     assert_memory_equal(masks[0], masks[1], sizeof masks[0]);
     assert_true(pgo_digest_equal(kernels->digest(start, size), twin->digest(start, size)));
     assert_false(pgo_digest_equal(kernels->digest(start, size + 1), twin->digest(start, size)));
@@ -59,7 +58,7 @@ UNIT_TEST(names_hash_as_the_standard_says)
         uint64_t md5s[3];
         if (!pgo_isa_available(isa))
             continue;
-        pgo_kernels_for(isa)->hash_names(names, 3, md5s);
+        pgo_kernels_for(isa)->md5_many(names, 3, md5s);
         assert_memory_equal(md5s, expected, sizeof md5s);
     }
 }

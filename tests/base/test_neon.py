@@ -31,5 +31,6 @@ def test_the_neon_kernels_give_what_the_portable_ones_give():
           "-D_GNU_SOURCE", "-I.", f"-I{ROOT / 'src'}", f"-I{ROOT / 'include'}", "-static",
           f"-I{ROOT / 'tests'}", "-fuse-ld=lld", "-o", "test",
           ROOT / "tests" / "base" / "test_kernels.c", kernels / "kernels.c",
-          kernels / "kernels_neon.c", ROOT / "src" / "base" / "cpu.c")
+          kernels / "kernels_portable.c", kernels / "kernels_neon.c",
+          ROOT / "src" / "base" / "cpu.c")
     assert run(need("qemu-aarch64"), "./test").stdout.endswith(" passed with NEON 1\n")

@@ -1,12 +1,14 @@
-/* The loops that every byte of an input passes through, for each instruction set.
- * All sets give the same results; the portable one is the definition. */
-#ifndef PGO_INSTR_KERNELS_H
-#define PGO_INSTR_KERNELS_H
+/* The loops that every byte of an input passes through, once for each instruction set.
+ *
+ * Each kernels_ISA.c is compiled for its set and fills one pgo_kernels. All give the same results;
+ * the portable one is the definition. A job picks a set once and calls through its table. */
+#ifndef PGO_BASE_KERNELS_KERNELS_H
+#define PGO_BASE_KERNELS_KERNELS_H
 
 #include "base/cpu.h"
 #include "base/str.h"
 
-enum { PGO_BLOCK_COUNTERS = 64 };
+enum { PGO_BLOCK_WORDS = 64 };
 
 /* XXH3's 128 bits: equal digests are taken for equal bytes. */
 typedef struct pgo_digest {
@@ -19,17 +21,18 @@ static inline bool pgo_digest_equal(pgo_digest a, pgo_digest b)
 }
 
 typedef struct pgo_kernels {
-    /* Sets bit i of masks[b] if eight-byte counter 64 * b + i is not zero. Any alignment. */
-    void (*find_counts)(const uint8_t *counters, size_t blocks, uint64_t *masks);
+    /* Sets bit i of masks[b] if eight-byte word 64 * b + i is not zero. Any alignment. */
+    void (*find_nonzero)(const uint8_t *words, size_t blocks, uint64_t *masks);
     pgo_digest (*digest)(const void *data, size_t size);
 
-    /* pgo_md5 of each name. The more names at once, the quicker. */
-    void (*hash_names)(const pgo_str *names, size_t count, uint64_t *md5s);
+    /* pgo_md5 of each message. The more at once, the quicker. */
+    void (*md5_many)(const pgo_str *messages, size_t count, uint64_t *md5s);
 } pgo_kernels;
 
 /* `isa` must be available. */
 const pgo_kernels *pgo_kernels_for(pgo_isa isa);
 
-extern const pgo_kernels pgo_kernels_avx2, pgo_kernels_avx512, pgo_kernels_neon;
+extern const pgo_kernels pgo_kernels_portable, pgo_kernels_avx2, pgo_kernels_avx512,
+    pgo_kernels_neon;
 
 #endif

@@ -2,32 +2,32 @@
 
 #if defined(__aarch64__)
 #include "base/kernels/digest.h"
-#include "base/kernels/md5.h"
+#include "base/kernels/md5_lanes.h"
 
 #include <arm_neon.h>
 
-/* All ones in the lane of each of four counters that is not zero. */
-static uint16x4_t test_four(const uint8_t *counters)
+/* All ones in the lane of each of four words that is not zero. */
+static uint16x4_t test_four(const uint8_t *words)
 {
-    uint64x2_t low = vreinterpretq_u64_u8(vld1q_u8(counters));
-    uint64x2_t high = vreinterpretq_u64_u8(vld1q_u8(counters + 16));
+    uint64x2_t low = vreinterpretq_u64_u8(vld1q_u8(words));
+    uint64x2_t high = vreinterpretq_u64_u8(vld1q_u8(words + 16));
     return vmovn_u32(
         vcombine_u32(vmovn_u64(vtstq_u64(low, low)), vmovn_u64(vtstq_u64(high, high))));
 }
 
-static void find_counts(const uint8_t *counters, size_t blocks, uint64_t *masks)
+static void find_nonzero(const uint8_t *words, size_t blocks, uint64_t *masks)
 {
     static const uint16_t lane_bits[8] = {1, 2, 4, 8, 16, 32, 64, 128};
     const uint16x8_t bits = vld1q_u16(lane_bits);
     for (size_t b = 0; b < blocks; b++) {
         uint64_t mask = 0;
-        for (unsigned i = 0; i < PGO_BLOCK_COUNTERS; i += 8, counters += 64) {
-            uint16x8_t eight = vcombine_u16(test_four(counters), test_four(counters + 32));
+        for (unsigned i = 0; i < PGO_BLOCK_WORDS; i += 8, words += 64) {
+            uint16x8_t eight = vcombine_u16(test_four(words), test_four(words + 32));
             mask |= (uint64_t)vaddvq_u16(vandq_u16(eight, bits)) << i;
         }
         masks[b] = mask;
     }
 }
 
-const pgo_kernels pgo_kernels_neon = {find_counts, digest, hash_names};
+const pgo_kernels pgo_kernels_neon = {find_nonzero, digest, md5_many};
 #endif

@@ -1,5 +1,6 @@
 #include "merge/consume/consume.h"
 
+#include "base/os.h"
 #include "instr/reader.h"
 #include "merge/consume/inputs.h"
 #include "merge/consume/recovery.h"
@@ -7,7 +8,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
-#include <signal.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -29,25 +29,12 @@ static const char changed[] = "changed during the merge: it is left for a later 
 static const char maybe_an_output[] = "an indexed profile: it may be another merge's output, so "
                                       "--consume takes it only if it is named";
 
-/* A lease is granted only on a file that nobody else has open or mapped. It needs the file's owner
- * and a local file system, and without one only locks can be seen. */
-static bool reserve(int fd)
-{
-    struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
-    /* Breaking the lease sends a signal; the default one would kill us. */
-    fcntl(fd, F_SETSIG, SIGURG);
-    bool used = (fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK) ||
-                (flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) ||
-                (fcntl(fd, F_SETLEASE, F_WRLCK) != 0 && errno == EAGAIN);
-    return !used;
-}
-
 static bool is_in_use(const char *path)
 {
     int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0)
         return errno == EWOULDBLOCK;
-    bool reserved = reserve(fd);
+    bool reserved = pgo_os_reserve_file(fd);
     close(fd);
     return !reserved;
 }
@@ -60,7 +47,7 @@ static int rename_if_unused(const char *path, const char *new_path)
     int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0)
         return errno;
-    int error = !reserve(fd) ? EWOULDBLOCK : rename(path, new_path) != 0 ? errno : 0;
+    int error = !pgo_os_reserve_file(fd) ? EWOULDBLOCK : rename(path, new_path) != 0 ? errno : 0;
     close(fd);
     return error;
 }

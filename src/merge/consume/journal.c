@@ -1,6 +1,7 @@
 #include "merge/consume/journal.h"
 
 #include "base/hash.h"
+#include "base/os.h"
 #include "base/output.h"
 #include "profile/inputs.h"
 
@@ -107,23 +108,11 @@ bool pgo_journal_sync_claims(const pgo_journal *journal, pgo_failure *err)
     return true;
 }
 
-/* Not every file system can refuse to replace; on those a look beforehand has to do. */
-static int rename_unless_taken(const char *from, const char *to)
-{
-    int result = renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE);
-    if (result == 0 || errno != EINVAL)
-        return result;
-    if (access(to, F_OK) != 0)
-        return rename(from, to);
-    errno = EEXIST;
-    return -1;
-}
-
 /* A running program may have made a new file of the old name. */
 static void put_back(pgo_journal *journal, pgo_claim *claim, const char *claimed, pgo_failure *err)
 {
     const char *path = current_path(claim), *name = path;
-    for (unsigned n = 1; rename_unless_taken(claimed, name) != 0; n++) {
+    for (unsigned n = 1; pgo_os_rename_no_replace(claimed, name) != 0; n++) {
         if (errno != EEXIST || n > MAX_RECOVERED_NAMES) {
             pgo_failure_set_errno(err, "cannot rename %s back to %s", claimed, name);
             return;

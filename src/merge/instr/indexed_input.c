@@ -84,7 +84,7 @@ static void look_up_names(batch *b)
             new_names[new_count++] = b->entries[i].name;
     }
     if (new_count)
-        merge->chunks.kernels->hash_names(new_names, new_count, b->new_md5s);
+        merge->chunks.kernels->md5_many(new_names, new_count, b->new_md5s);
 }
 
 static pgo_name *add_name(pgo_merge_worker *w, const pgo_indexed_entry *entry, uint64_t md5,

@@ -3,7 +3,7 @@
 #include "merge/instr/state.h"
 
 enum {
-    BLOCK_BYTES = 8 * PGO_BLOCK_COUNTERS,
+    BLOCK_BYTES = 8 * PGO_BLOCK_WORDS,
     BATCH_BLOCKS = 64,
     MAX_FILTER_BITS = 19, /* as a power of two */
     CANDIDATE_BATCH = 64,
@@ -15,16 +15,16 @@ static void gather_words(pgo_merge_worker *w, const uint8_t *words, size_t count
 {
     bool big_endian = w->module.header.big_endian;
     uint64_t masks[BATCH_BLOCKS + 1];
-    size_t blocks = count / PGO_BLOCK_COUNTERS;
-    w->merge->chunks.kernels->find_counts(words, blocks, masks);
+    size_t blocks = count / PGO_BLOCK_WORDS;
+    w->merge->chunks.kernels->find_nonzero(words, blocks, masks);
     masks[blocks] = 0;
-    for (size_t i = blocks * PGO_BLOCK_COUNTERS; i < count; i++)
-        masks[blocks] |= (uint64_t)(pgo_le64(words + 8 * i) != 0) << i % PGO_BLOCK_COUNTERS;
+    for (size_t i = blocks * PGO_BLOCK_WORDS; i < count; i++)
+        masks[blocks] |= (uint64_t)(pgo_le64(words + 8 * i) != 0) << i % PGO_BLOCK_WORDS;
 
     pgo_raw_count *next = w->counts.items + w->counts.count;
     for (size_t b = 0; b <= blocks; b++) {
         for (uint64_t mask = masks[b]; mask; mask &= mask - 1) {
-            size_t i = b * PGO_BLOCK_COUNTERS + (size_t)__builtin_ctzll(mask);
+            size_t i = b * PGO_BLOCK_WORDS + (size_t)__builtin_ctzll(mask);
             *next++ = (pgo_raw_count){pgo_load64(words + 8 * i, big_endian), first + i};
         }
     }

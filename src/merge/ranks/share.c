@@ -2,11 +2,12 @@
 
 #include "base/hash.h"
 #include "base/index.h"
+#include "base/os.h"
 #include "merge/ranks/outcomes.h"
 
 #include <stdio.h>
 
-enum { COST_OF_OPENING = 32 << 10 /* in bytes read */, BOOT_ID_SIZE = 36 };
+enum { COST_OF_OPENING = 32 << 10 /* in bytes read */ };
 
 /* A file, and a rank that has it. Host names can be alike, and differ between containers, but
  * devices and inodes are unique under one running kernel. */
@@ -118,13 +119,8 @@ bool pgo_inputs_deal(pgo_inputs *inputs, pgo_rank_group *ranks, pgo_failure *err
 
 static uint64_t identify_kernel(pgo_failure *err)
 {
-    static const char path[] = "/proc/sys/kernel/random/boot_id";
-    char id[BOOT_ID_SIZE] = {0};
-    FILE *file = fopen(path, "re");
-    if (!file || fread(id, sizeof id, 1, file) != 1)
-        pgo_failure_set_errno_in(err, path, NULL);
-    if (file)
-        fclose(file);
+    char id[PGO_BOOT_ID_SIZE] = {0};
+    pgo_os_boot_id(id, err);
     return pgo_md5((pgo_str){id, sizeof id});
 }
 
