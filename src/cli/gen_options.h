@@ -3,6 +3,7 @@
 #define CLI_GEN_OPTIONS_H
 
 #include "cli/command.h"
+#include "gen/gen.h"
 #include "gen/symbolize/listing.h"
 
 typedef struct cli_gen_settings {

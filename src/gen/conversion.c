@@ -3,7 +3,8 @@
 
 #include "gen/symbolize/discriminator.h"
 
-static const pgo_sample_name *intern_once(pgo_conversion *conversion, const void *owner, pgo_str text)
+static const pgo_sample_name *intern_once(pgo_conversion *conversion, const void *owner,
+                                          pgo_str text)
 {
     uint64_t *name = pgo_map_insert(&conversion->interned, (uintptr_t)owner, conversion->err);
     if (name && !*name)
@@ -38,10 +39,12 @@ const pgo_sample_name *pgo_conversion_callee(pgo_conversion *conversion, uint64_
         return NULL;
     const uint64_t *known = pgo_map_find(&conversion->interned, (uintptr_t)part);
     return known ? pgo_count_table_pointer(*known)
-                 : intern_once(conversion, part, pgo_symbol_canonical_name(name_of_entry(conversion, part)));
+                 : intern_once(conversion, part,
+                               pgo_symbol_canonical_name(name_of_entry(conversion, part)));
 }
 
-const pgo_pseudo_probe *pgo_conversion_call_probe(const pgo_conversion *conversion, uint64_t address)
+const pgo_pseudo_probe *pgo_conversion_call_probe(const pgo_conversion *conversion,
+                                                  uint64_t address)
 {
     const pgo_pseudo_probe *probes = conversion->probes.probes.items;
     for (size_t i = pgo_probe_table_from(&conversion->probes, address);
@@ -51,35 +54,36 @@ const pgo_pseudo_probe *pgo_conversion_call_probe(const pgo_conversion *conversi
     return NULL;
 }
 
-bool pgo_conversion_visit_probes(pgo_conversion *conversion, const pgo_coverage *coverage, pgo_probe_visitor *visit,
-                          void *context)
+bool pgo_conversion_visit_probes(pgo_conversion *conversion, const pgo_spans *spans,
+                                 pgo_probe_visitor *visit, void *context)
 {
     const pgo_pseudo_probe *probes = conversion->probes.probes.items;
     size_t count = conversion->probes.probes.count;
-    for (size_t s = 0; s < coverage->stretches.count; s++) {
-        pgo_count_span stretch = coverage->stretches.items[s];
-        pgo_walk walk = {&conversion->program, stretch.first, stretch.last};
+    for (size_t s = 0; s < spans->disjoint.count; s++) {
+        pgo_count_span span = spans->disjoint.items[s];
+        pgo_walk walk = {&conversion->program, span.first, span.last};
         const pgo_instruction *instruction = NULL;
-        for (size_t i = pgo_probe_table_from(&conversion->probes, stretch.first);
-             i < count && probes[i].address <= stretch.last; i++) {
+        for (size_t i = pgo_probe_table_from(&conversion->probes, span.first);
+             i < count && probes[i].address <= span.last; i++) {
             while (!instruction || instruction->address < probes[i].address)
                 if (!(instruction = pgo_walk_next(&walk, conversion->err)))
                     break;
             if (!instruction)
                 break;
             if (instruction->address == probes[i].address &&
-                !visit(context, &probes[i], stretch.count))
+                !visit(context, &probes[i], span.count))
                 return false;
         }
     }
     return pgo_ok(conversion->err);
 }
 
-bool pgo_conversion_raise_line(pgo_conversion *conversion, pgo_sample_node *node, pgo_location at, uint64_t count)
+bool pgo_conversion_raise_line(pgo_conversion *conversion, pgo_sample_node *node, pgo_location at,
+                               uint64_t count)
 {
     bool is_whole = conversion->program.is_flow_sensitive;
-    uint64_t *line =
-        pgo_sample_add_line(conversion->profile, node, pgo_base_location(at, is_whole), conversion->err);
+    uint64_t *line = pgo_sample_add_line(conversion->profile, node, pgo_base_location(at, is_whole),
+                                         conversion->err);
     if (line)
         *line = pgo_max(*line, pgo_mul_saturating(count, pgo_duplication_factor(at, is_whole)));
     return line != NULL;

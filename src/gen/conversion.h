@@ -20,9 +20,9 @@ typedef struct pgo_conversion {
     bool is_from_software; /* its branches were recorded without hardware */
     bool is_inferred;      /* from addresses alone, so its counts are no numbers of samples */
 
-    PGO_VEC(const pgo_binary_function *) hit; /* the functions that have samples */
-    pgo_probe_table probes;                   /* of those */
-    pgo_map interned;                         /* a descriptor or function -> its name */
+    PGO_VEC(const pgo_binary_function *) sampled; /* the functions that have samples */
+    pgo_probe_table probes;                       /* of those */
+    pgo_map interned;                             /* a descriptor or function -> its name */
 } pgo_conversion;
 
 /* recordings.c, unsymbolized.c: fill `counts`. */
@@ -36,7 +36,8 @@ bool pgo_conversion_name_stacks(pgo_conversion *conversion);
 
 bool pgo_conversion_write_unsymbolized(pgo_conversion *conversion);
 
-/* hit.c: fill `hit`, from the counts or from the names in the profile, and then `probes`. */
+/* sampled_functions.c: fill `sampled`, from the counts or from the names in the profile, and then
+ * `probes`. */
 bool pgo_conversion_find_counted(pgo_conversion *conversion);
 bool pgo_conversion_find_profiled(pgo_conversion *conversion);
 bool pgo_conversion_decode_probes(pgo_conversion *conversion);
@@ -51,7 +52,7 @@ bool pgo_conversion_count_context_probes(pgo_conversion *conversion);
 bool pgo_conversion_find_thresholds(pgo_conversion *conversion);
 bool pgo_conversion_trim_contexts(pgo_conversion *conversion);
 bool pgo_conversion_trim_functions(pgo_conversion *conversion);
-bool pgo_conversion_polish(pgo_conversion *conversion);
+bool pgo_conversion_finalize(pgo_conversion *conversion);
 
 /* The rest is in conversion.c. */
 
@@ -78,9 +79,9 @@ enum { PGO_ENTRY_PROBE = 1 };
 const pgo_pseudo_probe *pgo_conversion_call_probe(const pgo_conversion *conversion,
                                                   uint64_t address);
 
-/* Calls `visit` for each probe on an instruction of a stretch, with the stretch's count. */
+/* Calls `visit` for each probe on an instruction of a span, with the span's count. */
 typedef bool pgo_probe_visitor(void *context, const pgo_pseudo_probe *probe, uint64_t count);
-bool pgo_conversion_visit_probes(pgo_conversion *conversion, const pgo_coverage *coverage,
+bool pgo_conversion_visit_probes(pgo_conversion *conversion, const pgo_spans *spans,
                                  pgo_probe_visitor *visit, void *context);
 
 /* Raises the count of a line to that of one of its instructions, which is at `at`. */

@@ -8,32 +8,32 @@ static inline uint64_t hash_key(uint32_t owner, uint64_t a, uint64_t b)
     return pgo_hash_u64((a * 0xbf58476d1ce4e5b9 + pgo_hash_u64(b)) * 0x94d049bb133111eb + owner);
 }
 
-uint32_t pgo_count_table_find(const pgo_count_table *tally, uint32_t owner, uint64_t a, uint64_t b)
+uint32_t pgo_count_table_find(const pgo_count_table *table, uint32_t owner, uint64_t a, uint64_t b)
 {
-    pgo_probe probe = pgo_index_probe(&tally->index, hash_key(owner, a, b));
-    for (uint32_t id; pgo_index_next(&tally->index, &probe, &id);) {
-        const pgo_count_entry *entry = &tally->entries.items[id];
+    pgo_probe probe = pgo_index_probe(&table->index, hash_key(owner, a, b));
+    for (uint32_t id; pgo_index_next(&table->index, &probe, &id);) {
+        const pgo_count_entry *entry = &table->entries.items[id];
         if (entry->a == a && entry->b == b && entry->owner == owner)
             return id + 1;
     }
     return 0;
 }
 
-uint32_t pgo_count_table_add(pgo_count_table *tally, uint32_t owner, uint64_t a, uint64_t b,
+uint32_t pgo_count_table_add(pgo_count_table *table, uint32_t owner, uint64_t a, uint64_t b,
                              uint64_t count, pgo_failure *err)
 {
-    uint32_t number = pgo_count_table_find(tally, owner, a, b);
+    uint32_t number = pgo_count_table_find(table, owner, a, b);
     if (number) {
-        pgo_count_entry *entry = pgo_count_table_at(tally, number);
+        pgo_count_entry *entry = pgo_count_table_at(table, number);
         entry->count = pgo_add_saturating(entry->count, count);
         return number;
     }
-    size_t id = tally->entries.count;
-    if (!PGO_RESERVE(&tally->entries, id + 1, err) ||
-        !pgo_index_add(&tally->index, hash_key(owner, a, b), id, err))
+    size_t id = table->entries.count;
+    if (!PGO_RESERVE(&table->entries, id + 1, err) ||
+        !pgo_index_add(&table->index, hash_key(owner, a, b), id, err))
         return 0;
-    tally->entries.items[id] = (pgo_count_entry){a, b, count, owner};
-    return (uint32_t)++tally->entries.count;
+    table->entries.items[id] = (pgo_count_entry){a, b, count, owner};
+    return (uint32_t)++table->entries.count;
 }
 
 static int compare_keys(const void *left, const void *right)
@@ -45,11 +45,11 @@ static int compare_keys(const void *left, const void *right)
 }
 
 /* Owners are many and have few entries each, so they are dealt into place before any comparing. */
-bool pgo_count_table_sort(pgo_count_table *tally, pgo_failure *err)
+bool pgo_count_table_sort(pgo_count_table *table, pgo_failure *err)
 {
-    pgo_index_free(&tally->index);
-    size_t count = tally->entries.count, owners = 0;
-    pgo_count_entry *entries = tally->entries.items;
+    pgo_index_free(&table->index);
+    size_t count = table->entries.count, owners = 0;
+    pgo_count_entry *entries = table->entries.items;
     for (size_t i = 0; i < count; i++)
         owners = pgo_max(owners, entries[i].owner + (size_t)1);
     uint32_t *starts = PGO_NEW(uint32_t, owners + 1, err);
@@ -67,8 +67,8 @@ bool pgo_count_table_sort(pgo_count_table *tally, pgo_failure *err)
     }
     free(starts);
     free(entries);
-    tally->entries.items = dealt;
-    tally->entries.count = tally->entries.capacity = dealt ? count : 0;
+    table->entries.items = dealt;
+    table->entries.count = table->entries.capacity = dealt ? count : 0;
     return dealt != NULL;
 }
 
@@ -105,9 +105,9 @@ pgo_count_slice pgo_count_table_with(pgo_count_slice slice, uint64_t a)
     return (pgo_count_slice){slice.items + first, end - first};
 }
 
-void pgo_count_table_free(pgo_count_table *tally)
+void pgo_count_table_free(pgo_count_table *table)
 {
-    free(tally->entries.items);
-    pgo_index_free(&tally->index);
-    *tally = (pgo_count_table){0};
+    free(table->entries.items);
+    pgo_index_free(&table->index);
+    *table = (pgo_count_table){0};
 }

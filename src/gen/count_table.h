@@ -19,9 +19,9 @@ typedef struct pgo_count_table {
 } pgo_count_table;
 
 /* Valid until the next addition. */
-static inline pgo_count_entry *pgo_count_table_at(const pgo_count_table *tally, uint32_t number)
+static inline pgo_count_entry *pgo_count_table_at(const pgo_count_table *table, uint32_t number)
 {
-    return &tally->entries.items[number - 1];
+    return &table->entries.items[number - 1];
 }
 
 /* For a part of a key that was made from a pointer. */
@@ -31,26 +31,26 @@ static inline void *pgo_count_table_pointer(uint64_t part)
 }
 
 /* The number of a key; 0 if it is absent. */
-uint32_t pgo_count_table_find(const pgo_count_table *tally, uint32_t owner, uint64_t a, uint64_t b);
+uint32_t pgo_count_table_find(const pgo_count_table *table, uint32_t owner, uint64_t a, uint64_t b);
 
 /* Adds to the count of a key, which may be new, and gives its number; 0 if memory ran out. */
-uint32_t pgo_count_table_add(pgo_count_table *tally, uint32_t owner, uint64_t a, uint64_t b,
+uint32_t pgo_count_table_add(pgo_count_table *table, uint32_t owner, uint64_t a, uint64_t b,
                              uint64_t count, pgo_failure *err);
 
-/* Neighbours in a sorted tally. */
+/* Neighbours in a sorted table. */
 typedef struct pgo_count_slice {
     const pgo_count_entry *items;
     size_t count;
 } pgo_count_slice;
 
 /* Orders the entries by owner, a and b. Afterwards they can only be read. Failure empties it. */
-bool pgo_count_table_sort(pgo_count_table *tally, pgo_failure *err);
+bool pgo_count_table_sort(pgo_count_table *table, pgo_failure *err);
 pgo_count_slice pgo_count_table_owned_by(const pgo_count_table *sorted, uint32_t owner);
 
 /* The entries of one owner's slice that have this `a`. */
 pgo_count_slice pgo_count_table_with(pgo_count_slice slice, uint64_t a);
 
 /* Leaves it empty and usable. */
-void pgo_count_table_free(pgo_count_table *tally);
+void pgo_count_table_free(pgo_count_table *table);
 
 #endif

@@ -13,14 +13,14 @@ void pgo_counts_free(pgo_counts *counts)
     pgo_count_table_free(&counts->bad_returns);
 }
 
-void pgo_counts_judge(pgo_counts *counts, pgo_gen_account *account, pgo_fate fate, uint64_t first,
-                      uint64_t last, uint64_t count, pgo_failure *err)
+void pgo_counts_note_range(pgo_counts *counts, pgo_gen_account *account, pgo_outcome outcome,
+                           uint64_t first, uint64_t last, uint64_t count, pgo_failure *err)
 {
-    if (fate == PGO_FATE_OTHER_BINARY)
+    if (outcome == PGO_OUTCOME_OTHER_BINARY)
         return;
-    account->ranges[fate] = pgo_add_saturating(account->ranges[fate], count);
-    if (fate != PGO_FATE_USED && counts->keeps_lost_ranges)
-        pgo_count_table_add(&counts->lost_ranges, fate, first, last, count, err);
+    account->ranges[outcome] = pgo_add_saturating(account->ranges[outcome], count);
+    if (outcome != PGO_OUTCOME_USED && counts->keeps_lost_ranges)
+        pgo_count_table_add(&counts->lost_ranges, outcome, first, last, count, err);
 }
 
 bool pgo_counts_sort(pgo_counts *counts, pgo_failure *err)
@@ -29,17 +29,17 @@ bool pgo_counts_sort(pgo_counts *counts, pgo_failure *err)
            pgo_count_table_sort(&counts->branches, err);
 }
 
-static uint32_t owner_at(const pgo_count_table *tally, size_t at)
+static uint32_t owner_at(const pgo_count_table *table, size_t at)
 {
-    return at < tally->entries.count ? tally->entries.items[at].owner : UINT32_MAX;
+    return at < table->entries.count ? table->entries.items[at].owner : UINT32_MAX;
 }
 
-static pgo_count_slice take_owned(const pgo_count_table *tally, size_t *at, uint32_t owner)
+static pgo_count_slice take_owned(const pgo_count_table *table, size_t *at, uint32_t owner)
 {
     size_t first = *at;
-    while (owner_at(tally, *at) == owner)
+    while (owner_at(table, *at) == owner)
         ++*at;
-    return (pgo_count_slice){first < *at ? tally->entries.items + first : NULL, *at - first};
+    return (pgo_count_slice){first < *at ? table->entries.items + first : NULL, *at - first};
 }
 
 bool pgo_counts_next(const pgo_counts *counts, pgo_context_counts *context)
@@ -75,29 +75,29 @@ uint32_t pgo_counts_add_stack(pgo_counts *counts, const pgo_path *path, pgo_fail
 }
 
 /* Where a range begins, or the address after its end. */
-struct pgo_coverage_edge {
+struct pgo_span_edge {
     uint64_t address, count;
     bool opens;
 };
 
-bool pgo_coverage_add(pgo_coverage *coverage, uint64_t first, uint64_t last, uint64_t count,
-                      pgo_failure *err)
+bool pgo_spans_add(pgo_spans *spans, uint64_t first, uint64_t last, uint64_t count,
+                   pgo_failure *err)
 {
     if (first > last)
         return true;
     uint64_t end = pgo_add_saturating(last, 1);
-    return PGO_PUSH(&coverage->edges, err, (struct pgo_coverage_edge){first, count, true}) &&
-           PGO_PUSH(&coverage->edges, err, (struct pgo_coverage_edge){end, count, false});
+    return PGO_PUSH(&spans->edges, err, (struct pgo_span_edge){first, count, true}) &&
+           PGO_PUSH(&spans->edges, err, (struct pgo_span_edge){end, count, false});
 }
 
-bool pgo_coverage_sum(pgo_coverage *coverage, pgo_count_slice ranges, pgo_failure *err)
+/* A sweep over the ends of the ranges, by address, with the sum of those that are open. */
+bool pgo_spans_sum(pgo_spans *spans, pgo_count_slice ranges, pgo_failure *err)
 {
     for (size_t i = 0; i < ranges.count; i++)
-        pgo_coverage_add(coverage, ranges.items[i].a, ranges.items[i].b, ranges.items[i].count,
-                         err);
-    struct pgo_coverage_edge *edges = coverage->edges.items;
-    size_t count = coverage->edges.count;
-    coverage->edges.count = coverage->stretches.count = 0;
+        pgo_spans_add(spans, ranges.items[i].a, ranges.items[i].b, ranges.items[i].count, err);
+    struct pgo_span_edge *edges = spans->edges.items;
+    size_t count = spans->edges.count;
+    spans->edges.count = spans->disjoint.count = 0;
     pgo_sort_by_address(edges, count, sizeof *edges, err);
 
     int64_t open = 0;
@@ -108,17 +108,17 @@ bool pgo_coverage_sum(pgo_coverage *coverage, pgo_count_slice ranges, pgo_failur
             carries += __builtin_add_overflow(sum, edges[i].count, &sum);
         else
             carries -= __builtin_sub_overflow(sum, edges[i].count, &sum);
-        pgo_count_span stretch = {edges[i].address, edges[i + 1].address - 1,
-                                  carries ? UINT64_MAX : sum};
+        pgo_count_span span = {edges[i].address, edges[i + 1].address - 1,
+                               carries ? UINT64_MAX : sum};
         if (open && edges[i].address < edges[i + 1].address &&
-            !PGO_PUSH(&coverage->stretches, err, stretch))
+            !PGO_PUSH(&spans->disjoint, err, span))
             return false;
     }
     return pgo_ok(err);
 }
 
-void pgo_coverage_free(pgo_coverage *coverage)
+void pgo_spans_free(pgo_spans *spans)
 {
-    free(coverage->stretches.items);
-    free(coverage->edges.items);
+    free(spans->disjoint.items);
+    free(spans->edges.items);
 }

@@ -21,15 +21,15 @@ typedef struct pgo_counts {
     pgo_context_kind kind;
 
     bool keeps_lost_ranges;
-    pgo_count_table lost_ranges; /* owned by their fate */
+    pgo_count_table lost_ranges; /* owned by their outcome */
     pgo_count_table bad_returns; /* a: a return address that no call precedes */
 } pgo_counts;
 
 void pgo_counts_free(pgo_counts *counts);
 
 /* Enters a range in the account, unless it is another binary's, and keeps note of a lost one. */
-void pgo_counts_judge(pgo_counts *counts, pgo_gen_account *account, pgo_fate fate, uint64_t first,
-                      uint64_t last, uint64_t count, pgo_failure *err);
+void pgo_counts_note_range(pgo_counts *counts, pgo_gen_account *account, pgo_outcome outcome,
+                           uint64_t first, uint64_t last, uint64_t count, pgo_failure *err);
 
 /* Sorts the ranges and the branches, which ends the adding. */
 bool pgo_counts_sort(pgo_counts *counts, pgo_failure *err);
@@ -56,18 +56,18 @@ typedef struct pgo_count_span {
     uint64_t first, last, count;
 } pgo_count_span;
 
-/* Ranges, which may overlap, summed into stretches, which do not. Start at zero and reuse. */
-typedef struct pgo_coverage {
-    PGO_VEC(pgo_count_span) stretches; /* by address */
-    PGO_VEC(struct pgo_coverage_edge) edges;
-} pgo_coverage;
+/* Ranges, which may overlap, summed into spans, which do not. Start at zero and reuse. */
+typedef struct pgo_spans {
+    PGO_VEC(pgo_count_span) disjoint; /* by address */
+    PGO_VEC(struct pgo_span_edge) edges;
+} pgo_spans;
 
 /* A count of zero still marks its addresses as covered. */
-bool pgo_coverage_add(pgo_coverage *coverage, uint64_t first, uint64_t last, uint64_t count,
-                      pgo_failure *err);
+bool pgo_spans_add(pgo_spans *spans, uint64_t first, uint64_t last, uint64_t count,
+                   pgo_failure *err);
 
-/* Makes the stretches of `ranges` and of those added since the last call. */
-bool pgo_coverage_sum(pgo_coverage *coverage, pgo_count_slice ranges, pgo_failure *err);
-void pgo_coverage_free(pgo_coverage *coverage);
+/* Makes the spans of `ranges` and of those added since the last call. */
+bool pgo_spans_sum(pgo_spans *spans, pgo_count_slice ranges, pgo_failure *err);
+void pgo_spans_free(pgo_spans *spans);
 
 #endif

@@ -26,7 +26,8 @@ bool pgo_conversion_trim_contexts(pgo_conversion *conversion)
                                     .bases_only = options->inlining.is_on};
     return pgo_sample_trim(conversion->profile, &trimming, conversion->err) &&
            (!options->contexts.nests ||
-            pgo_sample_nest(conversion->profile, options->contexts.copies_to_base, conversion->err));
+            pgo_sample_nest(conversion->profile, options->contexts.copies_to_base,
+                            conversion->err));
 }
 
 bool pgo_conversion_trim_functions(pgo_conversion *conversion)
@@ -47,7 +48,7 @@ typedef struct weight {
 } weight;
 
 /* Drops ambiguous callees, gives the rest the attributes, and weighs what is left. */
-static void polish(pgo_sample_node *node, uint32_t attributes, weight *sum)
+static void finalize(pgo_sample_node *node, uint32_t attributes, weight *sum)
 {
     node->attributes |= attributes;
     sum->lines += node->lines.count;
@@ -56,7 +57,7 @@ static void polish(pgo_sample_node *node, uint32_t attributes, weight *sum)
     uint32_t kept = 0;
     for (uint32_t i = 0; i < node->callees.count; i++)
         if (!is_ambiguous(node->callees.items[i]))
-            polish(node->callees.items[kept++] = node->callees.items[i], attributes, sum);
+            finalize(node->callees.items[kept++] = node->callees.items[i], attributes, sum);
     node->callees.count = kept;
 }
 
@@ -86,7 +87,7 @@ static double profile_density(weight *functions, size_t count, unsigned cutoff)
     return density;
 }
 
-bool pgo_conversion_polish(pgo_conversion *conversion)
+bool pgo_conversion_finalize(pgo_conversion *conversion)
 {
     const pgo_gen_options *options = conversion->options;
     pgo_sample_contexts list = {0};
@@ -100,7 +101,7 @@ bool pgo_conversion_polish(pgo_conversion *conversion)
             pgo_sample_drop(list.items[i]);
             continue;
         }
-        polish(node, options->marks_preinlined ? PGO_SAMPLE_SHOULD_INLINE : 0, &weights[kept++]);
+        finalize(node, options->marks_preinlined ? PGO_SAMPLE_SHOULD_INLINE : 0, &weights[kept++]);
         conversion->has_samples |= node->total || node->head;
     }
     conversion->profile->traits.preinlined |= options->marks_preinlined;

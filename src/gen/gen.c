@@ -1,4 +1,6 @@
 /* The stages of a conversion, in order. */
+#include "gen/gen.h"
+
 #include "base/run_both.h"
 #include "gen/infer/hot_calls.h"
 #include "gen/preinline/preinline.h"
@@ -20,14 +22,15 @@ static void list_warnings(pgo_conversion *conversion)
     for (size_t i = 0; i < counts->lost_ranges.entries.count; i++) {
         pgo_count_entry range = counts->lost_ranges.entries.items[i];
         pgo_warn(observer, "[%8" PRIx64 ",%8" PRIx64 "]: %s (count: %" PRIu64 ")", range.a, range.b,
-                 pgo_fate_of_range((pgo_fate)range.owner), range.count);
+                 pgo_outcome_of_range((pgo_outcome)range.owner), range.count);
     }
 }
 
 static bool prepare_sources(pgo_conversion *conversion)
 {
-    return pgo_sources_prepare(&conversion->sources, conversion->hit.items, conversion->hit.count,
-                               conversion->options->threads, conversion->err);
+    return pgo_sources_prepare(&conversion->sources, conversion->sampled.items,
+                               conversion->sampled.count, conversion->options->threads,
+                               conversion->err);
 }
 
 static bool read_counts(pgo_conversion *conversion)
@@ -47,7 +50,7 @@ static bool read_counts(pgo_conversion *conversion)
         pgo_buffer_flush(options->mmap_log);
     if (options->lists_warnings)
         list_warnings(conversion);
-    pgo_gen_account_tell(conversion->account, options->observer);
+    pgo_gen_account_report(conversion->account, options->observer);
 
     if (!pgo_counts_sort(&conversion->counts, conversion->err))
         return false;
@@ -84,9 +87,9 @@ static void release_binary(pgo_conversion *conversion)
 {
     free(conversion->probes.probes.items);
     free(conversion->probes.bodies.items);
-    free(conversion->hit.items);
+    free(conversion->sampled.items);
     conversion->probes = (pgo_probe_table){0};
-    conversion->hit.items = NULL;
+    conversion->sampled.items = NULL;
     pgo_map_free(&conversion->interned);
     pgo_sources_free(&conversion->sources);
     pgo_program_close(&conversion->program);
@@ -186,13 +189,13 @@ static bool read_profile(pgo_conversion *conversion)
 static void put_why_empty(pgo_buffer *out, const pgo_conversion *conversion)
 {
     const pgo_gen_account *account = conversion->account;
-    bool has_samples = pgo_fates_total(account->samples) && !account->samples[PGO_FATE_USED];
+    bool has_samples = pgo_outcomes_total(account->samples) && !account->samples[PGO_OUTCOME_USED];
     const uint64_t *counts = has_samples ? account->samples : account->ranges;
-    pgo_fate cause = counts[PGO_FATE_USED] ? PGO_FATE_USED : pgo_fates_worst(counts);
+    pgo_outcome cause = counts[PGO_OUTCOME_USED] ? PGO_OUTCOME_USED : pgo_outcomes_worst(counts);
     if (conversion->options->allows_empty && has_samples)
         pgo_put(out, "No samples in perf script! ");
     pgo_putf(out, "%s: the profile has no samples: ", conversion->options->binary);
-    if (cause == PGO_FATE_USED) {
+    if (cause == PGO_OUTCOME_USED) {
         pgo_put(out,
                 conversion->options->trims_cold && conversion->profile->roots.count
                     ? "all functions are cold; leave out --trim-cold-profile."
@@ -200,10 +203,11 @@ static void put_why_empty(pgo_buffer *out, const pgo_conversion *conversion)
                       "for longer.");
         return;
     }
-    pgo_putf(out, "%" PRIu64 " of %" PRIu64 " %s %s; %s.", counts[cause], pgo_fates_total(counts),
-             has_samples ? "samples" : "ranges", pgo_fate_cause(cause), pgo_fate_remedy(cause));
+    pgo_putf(out, "%" PRIu64 " of %" PRIu64 " %s %s; %s.", counts[cause],
+             pgo_outcomes_total(counts), has_samples ? "samples" : "ranges",
+             pgo_outcome_cause(cause), pgo_outcome_remedy(cause));
     const pgo_buffer *more =
-        cause <= PGO_FATE_NO_FUNCTION ? &conversion->missing_file : &conversion->other_binaries;
+        cause <= PGO_OUTCOME_NO_FUNCTION ? &conversion->missing_file : &conversion->other_binaries;
     pgo_put_bytes(out, more->data, more->size);
 }
 
@@ -242,7 +246,7 @@ static void advise_on_density(const pgo_conversion *conversion)
 static bool write_profile(pgo_conversion *conversion)
 {
     const pgo_gen_options *options = conversion->options;
-    if (!pgo_conversion_polish(conversion) || !check_result(conversion))
+    if (!pgo_conversion_finalize(conversion) || !check_result(conversion))
         return false;
     advise_on_density(conversion);
     pgo_sample_write_options encoding = options->encoding;

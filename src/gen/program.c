@@ -27,8 +27,10 @@ static bool read_functions(void *context, pgo_failure *err)
     bool is_stripped = program->debug_binary && !pgo_binary_section(program->binary, ".symtab") &&
                        pgo_binary_section(program->debug_binary, ".symtab");
     if (!pgo_symbols_read(is_stripped ? program->debug_binary : program->binary, &program->symbols,
-                          err) ||
-        !(program->code = pgo_code_new(program->binary, &program->symbols, err)))
+                          err))
+        return false;
+    program->code = pgo_code_new(program->binary, &program->symbols, err);
+    if (!program->code)
         return false;
     pgo_debug_options debug = {.dwp_path = options->dwp,
                                .lists_missing = options->lists_warnings,
@@ -199,17 +201,18 @@ static bool is_in_function_symbol(const pgo_symbols *symbols, uint64_t address)
     return false;
 }
 
-pgo_fate pgo_program_address_fate(const pgo_program *program, uint64_t address, pgo_failure *err)
+pgo_outcome pgo_program_address_outcome(const pgo_program *program, uint64_t address,
+                                        pgo_failure *err)
 {
     if (!pgo_code_at(program->code, address, err))
-        return pgo_code_run_at(program->code, address, err) ? PGO_FATE_OFF_BOUNDARY
-                                                            : PGO_FATE_OTHER_BINARY;
+        return pgo_code_run_at(program->code, address, err) ? PGO_OUTCOME_OFF_BOUNDARY
+                                                            : PGO_OUTCOME_OTHER_BINARY;
     const pgo_function_part *part = pgo_function_part_at(&program->functions, address);
-    if (part)
-        return !program->probes || has_probes(program, part->function) ? PGO_FATE_USED
-                                                                       : PGO_FATE_NO_LINES;
-    return is_in_function_symbol(&program->symbols, address) ? PGO_FATE_NO_LINES
-                                                             : PGO_FATE_NO_FUNCTION;
+    if (!part && !is_in_function_symbol(&program->symbols, address))
+        return PGO_OUTCOME_NO_FUNCTION;
+    if (!part || (program->probes && !has_probes(program, part->function)))
+        return PGO_OUTCOME_NO_LINES;
+    return PGO_OUTCOME_USED;
 }
 
 /* An indirect jump would be just as sure a sign, but LLVM counts the ranges that pass one. */
@@ -230,19 +233,19 @@ static bool runs_straight(const pgo_program *program, uint64_t first, uint64_t l
     return first <= last;
 }
 
-pgo_fate pgo_program_range_fate(const pgo_program *program, uint64_t first, uint64_t last,
-                                pgo_failure *err)
+pgo_outcome pgo_program_range_outcome(const pgo_program *program, uint64_t first, uint64_t last,
+                                      pgo_failure *err)
 {
-    pgo_fate start = pgo_program_address_fate(program, first, err);
-    pgo_fate end = pgo_program_address_fate(program, last, err);
-    if (start == PGO_FATE_OFF_BOUNDARY || end == PGO_FATE_OFF_BOUNDARY)
-        return PGO_FATE_OFF_BOUNDARY;
-    if (start == PGO_FATE_OTHER_BINARY || end == PGO_FATE_OTHER_BINARY)
-        return start == end ? PGO_FATE_OTHER_BINARY : PGO_FATE_IMPOSSIBLE;
+    pgo_outcome start = pgo_program_address_outcome(program, first, err);
+    pgo_outcome end = pgo_program_address_outcome(program, last, err);
+    if (start == PGO_OUTCOME_OFF_BOUNDARY || end == PGO_OUTCOME_OFF_BOUNDARY)
+        return PGO_OUTCOME_OFF_BOUNDARY;
+    if (start == PGO_OUTCOME_OTHER_BINARY || end == PGO_OUTCOME_OTHER_BINARY)
+        return start == end ? PGO_OUTCOME_OTHER_BINARY : PGO_OUTCOME_IMPOSSIBLE;
     if (runs_straight(program, first, last, err))
         return start;
     return pgo_function_part_at(&program->functions, first) ==
                    pgo_function_part_at(&program->functions, last)
-               ? PGO_FATE_IMPOSSIBLE
-               : PGO_FATE_ACROSS_FUNCTIONS;
+               ? PGO_OUTCOME_IMPOSSIBLE
+               : PGO_OUTCOME_ACROSS_FUNCTIONS;
 }

@@ -5,7 +5,8 @@
 
 #include "binary/disasm/code.h"
 #include "binary/probes.h"
-#include "gen/gen.h"
+#include "gen/account.h"
+#include "gen/options.h"
 
 typedef struct pgo_program {
     pgo_binary *binary, *debug_binary; /* the second may be NULL */
@@ -38,16 +39,17 @@ uint64_t pgo_program_call_before(const pgo_program *program, uint64_t address, p
 bool pgo_program_lacks_frame(const pgo_program *program, uint64_t address, pgo_failure *err);
 
 /* What can become of a count at `address`, which may be PGO_OUTSIDE. */
-pgo_fate pgo_program_address_fate(const pgo_program *program, uint64_t address, pgo_failure *err);
+pgo_outcome pgo_program_address_outcome(const pgo_program *program, uint64_t address,
+                                        pgo_failure *err);
 
 /* Likewise for a run from the instruction at `first` straight through that at `last`. */
-pgo_fate pgo_program_range_fate(const pgo_program *program, uint64_t first, uint64_t last,
-                                pgo_failure *err);
+pgo_outcome pgo_program_range_outcome(const pgo_program *program, uint64_t first, uint64_t last,
+                                      pgo_failure *err);
 
 /* Whether such a range or address can have run, even if there is nothing to credit it to. */
-static inline bool pgo_fate_is_possible(pgo_fate fate)
+static inline bool pgo_outcome_is_possible(pgo_outcome outcome)
 {
-    return fate <= PGO_FATE_NO_FUNCTION;
+    return outcome <= PGO_OUTCOME_NO_FUNCTION;
 }
 
 /* The instructions that start from `next` to `last`, in order. Set the first three fields. */

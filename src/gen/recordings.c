@@ -3,19 +3,20 @@
 #include "gen/conversion.h"
 #include "gen/infer/infer.h"
 #include "gen/unwind/unwinder.h"
+#include "perf/recording.h"
 
 #include <math.h>
 #include <pthread.h>
 
-/* A machine is drained when it has its share of the first number of steps, so that memory follows
+/* An unwinder is drained when it has its share of the first number of steps, so that memory follows
  * neither the length of the recording nor, much, the number of threads. */
 enum { STEPS_IN_ALL = 1 << 22, FEWEST_STEPS = 1 << 16, BINARIES_TO_NAME = 5 };
 
 typedef struct reader {
-    pgo_replay replay;
+    pgo_unwinder unwinder;
     pgo_map hits; /* the samples without branches at each address */
     bool saw_stacks, saw_bare_branches;
-    char apart[128]; /* from the next thread's cache lines */
+    char padding[128]; /* from the next thread's cache lines */
 } reader;
 
 typedef struct reading {
@@ -36,12 +37,12 @@ static bool take_sample(void *context, unsigned worker, const pgo_recording_samp
         return pgo_sample_bump(pgo_map_insert(&self->hits, sample->ip, err), sample->count);
     bool unwinds = sample->is_hybrid && !conversion->options->contexts.ignores_stacks;
     *(unwinds ? &self->saw_stacks : &self->saw_bare_branches) = true;
-    if (self->replay.steps.count > work->max_steps) {
+    if (self->unwinder.steps.count > work->max_steps) {
         pthread_mutex_lock(&work->lock);
-        pgo_replay_drain(&self->replay, &conversion->counts, conversion->account, err);
+        pgo_unwinder_drain(&self->unwinder, &conversion->counts, conversion->account, err);
         pthread_mutex_unlock(&work->lock);
     }
-    return pgo_replay_sample(&self->replay, sample, unwinds, err);
+    return pgo_unwinder_sample(&self->unwinder, sample, unwinds, err);
 }
 
 static bool take_access(void *context, unsigned worker, uint64_t ip, uint64_t address,
@@ -55,7 +56,7 @@ static bool take_access(void *context, unsigned worker, uint64_t ip, uint64_t ad
     return pgo_ok(err);
 }
 
-static bool settle_kind(reading *work, const char *path)
+static bool check_stacks(reading *work, const char *path)
 {
     bool stacks = false, bare = false;
     for (unsigned i = 0; i < work->reader_count; i++) {
@@ -69,26 +70,26 @@ static bool settle_kind(reading *work, const char *path)
                        "separately, or pass --ignore-stack-samples");
 }
 
-static void take_account(pgo_conversion *conversion, const pgo_recording *trace)
+static void take_account(pgo_conversion *conversion, const pgo_recording *recording)
 {
-    static const pgo_fate fates[PGO_RECORDING_LOSSES] = {
-        [PGO_LOSS_OTHER_PROCESS] = PGO_FATE_OTHER_PROCESS,
-        [PGO_LOSS_OTHER_BINARY] = PGO_FATE_OTHER_BINARY,
-        [PGO_LOSS_NO_MAPPING] = PGO_FATE_NO_MAPPING,
-        [PGO_LOSS_NO_BRANCHES] = PGO_FATE_NO_BRANCHES,
-        [PGO_LOSS_DAMAGED] = PGO_FATE_DAMAGED,
+    static const pgo_outcome outcomes[PGO_RECORDING_LOSSES] = {
+        [PGO_LOSS_OTHER_PROCESS] = PGO_OUTCOME_OTHER_PROCESS,
+        [PGO_LOSS_OTHER_BINARY] = PGO_OUTCOME_OTHER_BINARY,
+        [PGO_LOSS_NO_MAPPING] = PGO_OUTCOME_NO_MAPPING,
+        [PGO_LOSS_NO_BRANCHES] = PGO_OUTCOME_NO_BRANCHES,
+        [PGO_LOSS_DAMAGED] = PGO_OUTCOME_DAMAGED,
     };
-    const pgo_recording_account *account = pgo_recording_account_of(trace);
+    const pgo_recording_account *account = pgo_recording_account_of(recording);
     for (int loss = 0; loss < PGO_RECORDING_LOSSES; loss++)
-        pgo_sample_bump(&conversion->account->samples[fates[loss]], account->lost[loss]);
+        pgo_sample_bump(&conversion->account->samples[outcomes[loss]], account->lost[loss]);
     conversion->account->dropped = account->dropped;
     conversion->is_from_software = account->has_software_branches;
 }
 
-static void name_other_binaries(pgo_conversion *conversion, const pgo_recording *trace)
+static void name_other_binaries(pgo_conversion *conversion, const pgo_recording *recording)
 {
     size_t count = 0;
-    pgo_recording_file *files = pgo_recording_other_files(trace, &count, conversion->err);
+    pgo_recording_file *files = pgo_recording_other_files(recording, &count, conversion->err);
     pgo_buffer *out = &conversion->other_binaries;
     for (size_t i = 0; files && i < count && i < BINARIES_TO_NAME; i++)
         pgo_putf(out, "%s%.*s (%" PRIu64 " samples%s)", i ? ", " : " The recording has ",
@@ -100,7 +101,7 @@ static void name_other_binaries(pgo_conversion *conversion, const pgo_recording 
     free(files);
 }
 
-static bool read_accesses(pgo_conversion *conversion, pgo_recording *trace,
+static bool read_accesses(pgo_conversion *conversion, pgo_recording *recording,
                           const pgo_recording_sink *sink)
 {
     if (conversion->counts.kind != PGO_CONTEXT_NONE || conversion->program.probes)
@@ -108,8 +109,8 @@ static bool read_accesses(pgo_conversion *conversion, pgo_recording *trace,
                         "Symbolizing vtables from data access profiles is not yet supported for "
                         "context-sensitive perf traces or when pseudo-probe based mapping is "
                         "enabled. Pass --ignore-stack-samples and --use-dwarf-correlation.");
-    return pgo_recording_read(trace, conversion->options->accesses, PGO_RECORDING_ACCESSES, sink,
-                              conversion->err);
+    return pgo_recording_read(recording, conversion->options->accesses, PGO_RECORDING_ACCESSES,
+                              sink, conversion->err);
 }
 
 static void advise_on_length(const pgo_conversion *conversion, double shortfall,
@@ -135,11 +136,12 @@ static bool use_addresses(reading *work, uint64_t nanoseconds)
     for (unsigned i = 0; i < work->reader_count; i++) {
         size_t position = 0;
         for (const pgo_map_entry *hit; (hit = pgo_map_next(&work->readers[i].hits, &position));) {
-            pgo_fate fate = has_branches ? PGO_FATE_NO_BRANCHES
-                                         : pgo_program_address_fate(&conversion->program, hit->key,
-                                                                    conversion->err);
-            pgo_sample_bump(&conversion->account->samples[fate], hit->value);
-            if (fate == PGO_FATE_USED)
+            pgo_outcome outcome =
+                has_branches
+                    ? PGO_OUTCOME_NO_BRANCHES
+                    : pgo_program_address_outcome(&conversion->program, hit->key, conversion->err);
+            pgo_sample_bump(&conversion->account->samples[outcome], hit->value);
+            if (outcome == PGO_OUTCOME_USED)
                 pgo_sample_bump(pgo_map_insert(&hits, hit->key, conversion->err), hit->value);
         }
     }
@@ -156,7 +158,7 @@ static bool use_addresses(reading *work, uint64_t nanoseconds)
 /* Of the software source: ten seconds at its default rate. */
 enum { WANTED_LOOKS = 2500 };
 
-static bool read_all(reading *work, pgo_recording *trace)
+static bool read_all(reading *work, pgo_recording *recording)
 {
     pgo_conversion *conversion = work->conversion;
     const pgo_gen_options *options = conversion->options;
@@ -165,32 +167,33 @@ static bool read_all(reading *work, pgo_recording *trace)
         pgo_gen_input input = options->inputs[i];
         pgo_recording_format format =
             input.kind == PGO_GEN_PERF_DATA ? PGO_RECORDING_PERF_DATA : PGO_RECORDING_SCRIPT;
-        if (!pgo_recording_read(trace, input.path, format, &sink, conversion->err) ||
-            !settle_kind(work, input.path))
+        if (!pgo_recording_read(recording, input.path, format, &sink, conversion->err) ||
+            !check_stacks(work, input.path))
             return false;
     }
     for (unsigned i = 0; i < work->reader_count; i++)
-        if (!pgo_replay_drain(&work->readers[i].replay, &conversion->counts, conversion->account,
-                              conversion->err))
+        if (!pgo_unwinder_drain(&work->readers[i].unwinder, &conversion->counts,
+                                conversion->account, conversion->err))
             return false;
-    if (!use_addresses(work, pgo_recording_account_of(trace)->nanoseconds))
+    if (!use_addresses(work, pgo_recording_account_of(recording)->nanoseconds))
         return false;
-    take_account(conversion, trace);
-    name_other_binaries(conversion, trace);
-    uint64_t looks = conversion->is_from_software ? conversion->account->samples[PGO_FATE_USED] : 0;
+    take_account(conversion, recording);
+    name_other_binaries(conversion, recording);
+    uint64_t looks =
+        conversion->is_from_software ? conversion->account->samples[PGO_OUTCOME_USED] : 0;
     if (looks && !conversion->is_inferred)
         advise_on_length(conversion, WANTED_LOOKS / (double)looks,
-                         pgo_recording_account_of(trace)->nanoseconds);
-    return !options->accesses || read_accesses(conversion, trace, &sink);
+                         pgo_recording_account_of(recording)->nanoseconds);
+    return !options->accesses || read_accesses(conversion, recording, &sink);
 }
 
 bool pgo_conversion_read_recordings(pgo_conversion *conversion)
 {
     const pgo_gen_options *options = conversion->options;
-    pgo_recording_options how = {.binary = conversion->program.binary,
-                                 .symbols = &conversion->program.symbols,
-                                 .is_kernel = options->is_kernel,
-                                 .page_size = options->page_size,
+    pgo_recording_options how = {.image = {.binary = conversion->program.binary,
+                                           .symbols = &conversion->program.symbols,
+                                           .is_kernel = options->is_kernel,
+                                           .page_size = options->page_size},
                                  .has_pid = options->has_pid,
                                  .pid = options->pid,
                                  .threads = options->threads,
@@ -202,13 +205,13 @@ bool pgo_conversion_read_recordings(pgo_conversion *conversion)
     if (!work.readers)
         return false;
     for (unsigned i = 0; i < count; i++)
-        work.readers[i].replay.program = &conversion->program;
-    pgo_recording *trace = pgo_recording_new(&how, conversion->err);
-    if (trace)
-        read_all(&work, trace);
-    pgo_recording_free(trace);
+        work.readers[i].unwinder.program = &conversion->program;
+    pgo_recording *recording = pgo_recording_new(&how, conversion->err);
+    if (recording)
+        read_all(&work, recording);
+    pgo_recording_free(recording);
     for (unsigned i = 0; i < count; i++) {
-        pgo_replay_free(&work.readers[i].replay);
+        pgo_unwinder_free(&work.readers[i].unwinder);
         pgo_map_free(&work.readers[i].hits);
     }
     free(work.readers);

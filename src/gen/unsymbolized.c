@@ -9,7 +9,7 @@
 #include "base/lines.h"
 #include "base/output.h"
 #include "gen/conversion.h"
-#include "perf/recording.h"
+#include "perf/image.h"
 
 static uint64_t base_address(const pgo_conversion *conversion)
 {
@@ -201,9 +201,9 @@ static bool read_title(reader *self, uint32_t *owner)
 {
     pgo_counts *counts = &self->conversion->counts;
     pgo_str line = self->line;
-    pgo_context_kind kind = line.data[0] != '['                ? PGO_CONTEXT_NONE
-                            : self->conversion->program.probes ? PGO_CONTEXT_STACKS
-                                                               : PGO_CONTEXT_NAMED;
+    pgo_context_kind kind = PGO_CONTEXT_NONE;
+    if (line.data[0] == '[')
+        kind = self->conversion->program.probes ? PGO_CONTEXT_STACKS : PGO_CONTEXT_NAMED;
     if (kind != counts->kind && counts->ranges.entries.count + counts->branches.entries.count)
         return refuse(self, "a context for all counts or for none");
     counts->kind = kind;
@@ -219,16 +219,18 @@ static bool read_title(reader *self, uint32_t *owner)
 }
 
 /* Whoever wrote the file has vouched for its ranges, so we ask only what code they begin in. */
-static void judge(pgo_conversion *conversion, uint64_t first, uint64_t last, uint64_t count)
+static void note_range(pgo_conversion *conversion, uint64_t first, uint64_t last, uint64_t count)
 {
     pgo_walk walk = {&conversion->program, first, last};
     const pgo_instruction *start = pgo_walk_next(&walk, conversion->err);
-    pgo_fate fate =
-        start ? pgo_program_address_fate(&conversion->program, start->address, conversion->err)
-        : first > last ? PGO_FATE_IMPOSSIBLE
-                       : PGO_FATE_NO_FUNCTION;
-    pgo_counts_judge(&conversion->counts, conversion->account, fate, first, last, count,
-                     conversion->err);
+    pgo_outcome outcome = PGO_OUTCOME_NO_FUNCTION;
+    if (start)
+        outcome =
+            pgo_program_address_outcome(&conversion->program, start->address, conversion->err);
+    else if (first > last)
+        outcome = PGO_OUTCOME_IMPOSSIBLE;
+    pgo_counts_note_range(&conversion->counts, conversion->account, outcome, first, last, count,
+                          conversion->err);
 }
 
 static bool read_pairs(reader *self, uint32_t owner, bool are_ranges)
@@ -248,7 +250,7 @@ static bool read_pairs(reader *self, uint32_t owner, bool are_ranges)
         a += self->base;
         b += self->base;
         if (are_ranges)
-            judge(conversion, a, b, count);
+            note_range(conversion, a, b, count);
         pgo_count_table_add(are_ranges ? &conversion->counts.ranges : &conversion->counts.branches,
                             owner, a, b, count, conversion->err);
     }

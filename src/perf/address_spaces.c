@@ -103,8 +103,7 @@ static bool publish(pgo_spaces *spaces, int32_t pid, uint64_t time, pgo_space li
     const pgo_space *before = newest_of(spaces, pid);
     *space = (pgo_space){before, pgo_max(time, before ? before->time : 0), ++spaces->horizon.serial,
                          lists.own, lists.foreign};
-    const pgo_recording_options *options = spaces->options;
-    bool is_wanted = !options->has_pid || pid == options->pid || pgo_image_is_kernel(spaces->image);
+    bool is_wanted = !spaces->has_pid || pid == spaces->pid || pgo_image_is_kernel(spaces->image);
     if (space->own && is_wanted && spaces->horizon.mapped_at == PGO_NEVER)
         spaces->horizon.mapped_at = space->time;
 
@@ -155,10 +154,13 @@ static bool apply_mmap(pgo_spaces *spaces, const pgo_event *event, pgo_failure *
     const int32_t pids[] = {event->pid, PGO_ANY_PID};
     for (size_t i = 0; i < PGO_COUNT(pids); i++) {
         pgo_space lists = copy_of(spaces, pids[i]);
-        if (!(is_ours ? push_code(spaces, &lists.own, &map, err)
-                      : push_mapping(spaces, &lists.foreign, foreign, err)) ||
-            (hides && !push_mapping(spaces, &lists.own, foreign, err)) ||
-            !publish(spaces, pids[i], event->time, lists, err))
+        if (is_ours)
+            push_code(spaces, &lists.own, &map, err);
+        else
+            push_mapping(spaces, &lists.foreign, foreign, err);
+        if (hides)
+            push_mapping(spaces, &lists.own, foreign, err);
+        if (!publish(spaces, pids[i], event->time, lists, err))
             return false;
     }
     return true;
@@ -168,17 +170,21 @@ bool pgo_spaces_apply(pgo_spaces *spaces, const pgo_event *event, pgo_failure *e
 {
     if (event->kind == PGO_EVENT_EXEC)
         return publish(spaces, event->pid, event->time, (pgo_space){0}, err);
-    if (event->kind == PGO_EVENT_FORK)
-        return event->pid == event->parent ||
-               publish(spaces, event->pid, event->time, copy_of(spaces, event->parent), err);
-    pgo_buffer *log = spaces->options->mmap_log;
+    if (event->kind == PGO_EVENT_FORK) {
+        if (event->pid == event->parent) /* a thread */
+            return true;
+        return publish(spaces, event->pid, event->time, copy_of(spaces, event->parent), err);
+    }
+    pgo_buffer *log = spaces->mmap_log;
     if (log) {
         pgo_put(log, "Mmap: Binary ");
         pgo_put_str(log, event->map.path);
         pgo_putf(log, " loaded at 0x%" PRIx64 ": \n", event->map.start);
     }
     /* perf gives the kernel's own mappings no protection bits. */
-    return (!event->is_code && event->pid != PGO_KERNEL_PID) || apply_mmap(spaces, event, err);
+    if (!event->is_code && event->pid != PGO_KERNEL_PID)
+        return true;
+    return apply_mmap(spaces, event, err);
 }
 
 pgo_period pgo_spaces_find(pgo_spaces *spaces, int32_t pid, uint64_t time, pgo_horizon horizon)

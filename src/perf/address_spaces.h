@@ -6,13 +6,14 @@
 #ifndef PGO_PERF_ADDRESS_SPACES_H
 #define PGO_PERF_ADDRESS_SPACES_H
 
+#include "base/buffer.h"
 #include "base/index.h"
 #include "base/map.h"
 #include "perf/image.h"
 
 #include <pthread.h>
 
-/* Beside real ones: the kernel, and the union of all processes, for samples that name none. */
+/* Besides real ones: the kernel, and the union of all processes, for samples that name none. */
 enum { PGO_KERNEL_PID = -1, PGO_ANY_PID = INT32_MIN };
 
 #define PGO_NEVER UINT64_MAX
@@ -57,9 +58,13 @@ typedef struct pgo_horizon {
     uint64_t mapped_at; /* when the binary was first mapped, or PGO_NEVER */
 } pgo_horizon;
 
+/* Set the fields up to `mmap_log` and the lock, and reset it. */
 typedef struct pgo_spaces {
     const pgo_image *image;
-    const pgo_recording_options *options;
+    bool has_pid; /* only the process `pid` is wanted */
+    int32_t pid;
+    pgo_buffer *mmap_log; /* gets a line for each mmap event; may be NULL */
+
     pgo_horizon horizon;
     const pgo_mapping *preferred;
     pthread_mutex_t lock; /* guards `newest` and `by_pid` */

@@ -1,5 +1,7 @@
 #include "perf/image.h"
 
+#include "base/number.h"
+
 #include <strings.h>
 #include <sys/stat.h>
 
@@ -23,16 +25,22 @@ static pgo_str after_last(pgo_str text, char separator)
     return pgo_str_split_last(text, separator, &before, &after) ? after : text;
 }
 
-void pgo_image_init(pgo_image *image, const pgo_recording_options *options)
+static pgo_image_kind kind_of(const pgo_image_options *options)
+{
+    if (options->binary->format == PGO_BINARY_COFF)
+        return PGO_IMAGE_WINDOWS;
+    if (options->binary->is_relocatable)
+        return PGO_IMAGE_MODULE;
+    return options->is_kernel ? PGO_IMAGE_KERNEL : PGO_IMAGE_PROGRAM;
+}
+
+void pgo_image_init(pgo_image *image, const pgo_image_options *options)
 {
     const pgo_binary *binary = options->binary;
     *image = (pgo_image){
         .binary = binary,
         .symbols = options->symbols,
-        .kind = binary->format == PGO_BINARY_COFF ? PGO_IMAGE_WINDOWS
-                : binary->is_relocatable          ? PGO_IMAGE_MODULE
-                : options->is_kernel              ? PGO_IMAGE_KERNEL
-                                                  : PGO_IMAGE_PROGRAM,
+        .kind = kind_of(options),
         .base = pgo_preferred_base(binary, options->page_size),
         .name = after_last(pgo_str_of(binary->path), '/'),
         .real_path = realpath(binary->path, NULL),
@@ -149,10 +157,13 @@ pgo_window pgo_image_window(const pgo_image *image, const pgo_segment *segment, 
         return (pgo_window){0};
     if (map && image->kind == PGO_IMAGE_PROGRAM)
         return file_window(segment, map);
-    uint64_t shift = !map                              ? 0
-                     : image->kind == PGO_IMAGE_KERNEL ? kernel_shift(image, map)
-                     : image->kind == PGO_IMAGE_MODULE ? segment->address - map->start
-                                                       : image->base - map->start;
+    uint64_t shift = 0;
+    if (map && image->kind == PGO_IMAGE_KERNEL)
+        shift = kernel_shift(image, map);
+    else if (map && image->kind == PGO_IMAGE_MODULE)
+        shift = segment->address - map->start;
+    else if (map)
+        shift = image->base - map->start;
     return (pgo_window){segment->address - shift, segment->memory_size, shift};
 }
 

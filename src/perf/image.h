@@ -3,7 +3,15 @@
 #ifndef PGO_PERF_IMAGE_H
 #define PGO_PERF_IMAGE_H
 
-#include "perf/recording.h"
+#include "binary/symbols.h"
+#include "perf/samples.h"
+
+typedef struct pgo_image_options {
+    const pgo_binary *binary;
+    const pgo_symbols *symbols; /* needed only for a kernel, to find _text and _stext */
+    bool is_kernel;             /* a relocatable binary is a module with or without this */
+    uint64_t page_size;         /* a power of two */
+} pgo_image_options;
 
 typedef enum pgo_image_kind {
     PGO_IMAGE_PROGRAM,
@@ -42,7 +50,10 @@ static inline bool pgo_window_holds(const pgo_window *window, uint64_t address)
     return address - window->start < window->size;
 }
 
-void pgo_image_init(pgo_image *image, const pgo_recording_options *options);
+/* Where the first executable segment prefers to be, rounded down to a page; a PE image's base. */
+uint64_t pgo_preferred_base(const pgo_binary *binary, uint64_t page_size);
+
+void pgo_image_init(pgo_image *image, const pgo_image_options *options);
 void pgo_image_free(pgo_image *image);
 
 /* Whether it is in every process at once. */

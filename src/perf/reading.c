@@ -30,8 +30,9 @@ static bool take_turn(turns *t, unsigned worker, pgo_failure *err)
     pgo_reading *reading = t->reading;
     pgo_block_context block_context = {0};
     wait_for_turn(t, worker, err);
-    bool has_block = !t->is_over && pgo_ok(err) &&
-                     t->stages.take(t->stages.context, worker, &block_context, err);
+    bool has_block = false;
+    if (!t->is_over && pgo_ok(err))
+        has_block = t->stages.take(t->stages.context, worker, &block_context, err);
     if (!has_block)
         t->is_over = true;
     block_context.horizon = reading->spaces->horizon;

@@ -28,13 +28,7 @@ typedef struct pgo_stages {
 
 bool pgo_reading_run(pgo_reading *reading, pgo_stages stages, pgo_failure *err);
 
-/* Text; with `is_accesses`, that of `perf report -D`. */
-bool pgo_read_script(pgo_reading *reading, bool is_accesses, pgo_failure *err);
-
 #define PGO_DIRECTORY_REMEDY                                                                       \
     "as perf record --threads leaves them; join them with perf inject -i DIRECTORY -o - >FILE"
-
-bool pgo_is_perf_data(pgo_str head);
-bool pgo_read_perf_data(pgo_reading *reading, pgo_failure *err);
 
 #endif

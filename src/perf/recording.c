@@ -1,7 +1,8 @@
 #include "perf/recording.h"
 
 #include "base/workers.h"
-#include "perf/reading.h"
+#include "perf/data/batches.h"
+#include "perf/script/blocks.h"
 
 struct pgo_recording {
     pgo_recording_options options;
@@ -13,26 +14,29 @@ struct pgo_recording {
 
 pgo_recording *pgo_recording_new(const pgo_recording_options *options, pgo_failure *err)
 {
-    pgo_recording *trace = PGO_NEW(pgo_recording, 1, err);
-    if (!trace)
+    pgo_recording *recording = PGO_NEW(pgo_recording, 1, err);
+    if (!recording)
         return NULL;
-    trace->options = *options;
-    pgo_image_init(&trace->image, options);
-    trace->spaces = (pgo_spaces){
-        .image = &trace->image, .options = &trace->options, .lock = PTHREAD_MUTEX_INITIALIZER};
-    if (pgo_spaces_reset(&trace->spaces, err))
-        return trace;
-    pgo_recording_free(trace);
+    recording->options = *options;
+    pgo_image_init(&recording->image, &options->image);
+    recording->spaces = (pgo_spaces){.image = &recording->image,
+                                     .has_pid = options->has_pid,
+                                     .pid = options->pid,
+                                     .mmap_log = options->mmap_log,
+                                     .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (pgo_spaces_reset(&recording->spaces, err))
+        return recording;
+    pgo_recording_free(recording);
     return NULL;
 }
 
-void pgo_recording_free(pgo_recording *trace)
+void pgo_recording_free(pgo_recording *recording)
 {
-    if (!trace)
+    if (!recording)
         return;
-    pgo_spaces_free(&trace->spaces);
-    pgo_image_free(&trace->image);
-    free(trace);
+    pgo_spaces_free(&recording->spaces);
+    pgo_image_free(&recording->image);
+    free(recording);
 }
 
 static void add_to(uint64_t *sum, uint64_t value)
@@ -40,42 +44,44 @@ static void add_to(uint64_t *sum, uint64_t value)
     *sum = pgo_add_saturating(*sum, value);
 }
 
-/* Adds what a translator counted to the trace, and to `total` what only this recording needs. */
-static void settle(pgo_recording *trace, const pgo_translator *translator, pgo_translator *total)
+/* Adds what a translator counted to the recording, and to `total` what only this recording needs.
+ */
+static void add_account(pgo_recording *recording, const pgo_translator *translator,
+                        pgo_translator *total)
 {
-    add_to(&trace->account.read, translator->account.read);
-    add_to(&trace->account.passed, translator->account.passed);
+    add_to(&recording->account.read, translator->account.read);
+    add_to(&recording->account.passed, translator->account.passed);
     for (size_t i = 0; i < PGO_RECORDING_LOSSES; i++)
-        add_to(&trace->account.lost[i], translator->account.lost[i]);
+        add_to(&recording->account.lost[i], translator->account.lost[i]);
     size_t position = 0;
     for (const pgo_map_entry *entry; (entry = pgo_map_next(&translator->by_file, &position));)
-        add_to(&trace->spaces.files.items[entry->key].listed.samples, entry->value);
+        add_to(&recording->spaces.files.items[entry->key].listed.samples, entry->value);
     total->guessed += translator->guessed;
     total->unnamed += translator->unnamed;
 }
 
-static bool judge_mapping(pgo_recording *trace, const char *path, const pgo_translator *total,
+static bool check_mapping(pgo_recording *recording, const char *path, const pgo_translator *total,
                           pgo_failure *err)
 {
-    const pgo_observer *observer = trace->options.observer;
-    bool is_mapped = trace->spaces.horizon.mapped_at != PGO_NEVER;
-    for (size_t i = 0; i < trace->spaces.files.count && !is_mapped; i++)
-        if (trace->spaces.files.items[i].listed.is_other_build)
+    const pgo_observer *observer = recording->options.observer;
+    bool is_mapped = recording->spaces.horizon.mapped_at != PGO_NEVER;
+    for (size_t i = 0; i < recording->spaces.files.count && !is_mapped; i++)
+        if (recording->spaces.files.items[i].listed.is_other_build)
             pgo_warn(observer,
                      "%s: %.*s had another build id than %s has; use the build that was recorded",
-                     path, PGO_STR_ARG(trace->spaces.files.items[i].listed.path),
-                     trace->image.binary->path);
-    if (!is_mapped && pgo_image_is_kernel(&trace->image))
+                     path, PGO_STR_ARG(recording->spaces.files.items[i].listed.path),
+                     recording->image.binary->path);
+    if (!is_mapped && pgo_image_is_kernel(&recording->image))
         return pgo_fail(err, PGO_INCOMPATIBLE,
                         "Kernel is requested, but no kernel is found in mmap events. None is for "
                         "%.*s; record as root, and give perf script --show-mmap-events",
-                        PGO_STR_ARG(trace->image.name));
-    if ((!is_mapped || total->guessed) && !trace->has_warned_of_base) {
+                        PGO_STR_ARG(recording->image.name));
+    if ((!is_mapped || total->guessed) && !recording->has_warned_of_base) {
         pgo_warn(observer,
                  "No relevant mmap event is matched for %.*s, will use preferred address "
                  "(0x%" PRIx64 ") as the base loading address!",
-                 PGO_STR_ARG(trace->image.name), trace->image.base);
-        trace->has_warned_of_base = true;
+                 PGO_STR_ARG(recording->image.name), recording->image.base);
+        recording->has_warned_of_base = true;
     }
     if (total->unnamed)
         pgo_warn(observer,
@@ -105,41 +111,41 @@ static bool read_stream(pgo_reading *reading, pgo_recording_format format, pgo_f
     return pgo_ok(err) && pgo_read_script(reading, format == PGO_RECORDING_ACCESSES, err);
 }
 
-bool pgo_recording_read(pgo_recording *trace, const char *path, pgo_recording_format format,
+bool pgo_recording_read(pgo_recording *recording, const char *path, pgo_recording_format format,
                         const pgo_recording_sink *sink, pgo_failure *err)
 {
     if (!pgo_ok(err))
         return false;
     pgo_translator *translators[PGO_MAX_WORKERS] = {0}, total = {0};
     pgo_reading reading = {.path = strcmp(path, "-") == 0 ? "standard input" : path,
-                           .spaces = &trace->spaces,
-                           .account = &trace->account,
-                           .observer = trace->options.observer,
-                           .workers = pgo_worker_count(trace->options.threads, SIZE_MAX),
+                           .spaces = &recording->spaces,
+                           .account = &recording->account,
+                           .observer = recording->options.observer,
+                           .workers = pgo_worker_count(recording->options.threads, SIZE_MAX),
                            .translators = translators};
     /* Two at a time, so that those in use share no cache line. */
     for (unsigned i = 0; i < reading.workers && (translators[i] = PGO_NEW(pgo_translator, 2, err));
          i++)
-        *translators[i] = (pgo_translator){.spaces = &trace->spaces, .sink = sink, .worker = i};
+        *translators[i] = (pgo_translator){.spaces = &recording->spaces, .sink = sink, .worker = i};
     bool is_accesses = format == PGO_RECORDING_ACCESSES;
     if (pgo_stream_open(&reading.stream, path, err) && pgo_ok(err) &&
-        (is_accesses || pgo_spaces_reset(&trace->spaces, err)))
+        (is_accesses || pgo_spaces_reset(&recording->spaces, err)))
         read_stream(&reading, format, err);
     pgo_stream_close(&reading.stream);
     for (unsigned i = 0; i < reading.workers && translators[i]; i++) {
-        settle(trace, translators[i], &total);
+        add_account(recording, translators[i], &total);
         pgo_map_free(&translators[i]->by_file);
         free(translators[i]);
     }
-    if (pgo_ok(err) && (is_accesses || judge_mapping(trace, reading.path, &total, err)))
+    if (pgo_ok(err) && (is_accesses || check_mapping(recording, reading.path, &total, err)))
         return true;
     pgo_failure_in(err, reading.path);
     return false;
 }
 
-const pgo_recording_account *pgo_recording_account_of(const pgo_recording *trace)
+const pgo_recording_account *pgo_recording_account_of(const pgo_recording *recording)
 {
-    return &trace->account;
+    return &recording->account;
 }
 
 static int by_samples(const void *left, const void *right)
@@ -149,14 +155,14 @@ static int by_samples(const void *left, const void *right)
                                     : pgo_str_compare(a->path, b->path);
 }
 
-pgo_recording_file *pgo_recording_other_files(const pgo_recording *trace, size_t *count,
+pgo_recording_file *pgo_recording_other_files(const pgo_recording *recording, size_t *count,
                                               pgo_failure *err)
 {
-    pgo_recording_file *files = PGO_NEW(pgo_recording_file, trace->spaces.files.count, err);
+    pgo_recording_file *files = PGO_NEW(pgo_recording_file, recording->spaces.files.count, err);
     *count = 0;
-    for (size_t i = 0; files && i < trace->spaces.files.count; i++)
-        if (trace->spaces.files.items[i].is_foreign)
-            files[(*count)++] = trace->spaces.files.items[i].listed;
+    for (size_t i = 0; files && i < recording->spaces.files.count; i++)
+        if (recording->spaces.files.items[i].is_foreign)
+            files[(*count)++] = recording->spaces.files.items[i].listed;
     pgo_sort(files, *count, sizeof *files, by_samples);
     return files;
 }

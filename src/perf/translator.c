@@ -9,7 +9,7 @@ static void look_in(pgo_lookup *lookup, const pgo_mapping *list)
         *lookup = (pgo_lookup){.list = list};
 }
 
-/* The stretch around `address` in which the list gives one answer. */
+/* The range around `address` in which the list gives one answer. */
 static struct pgo_mapped_range search(const pgo_mapping *mapping, uint64_t address, size_t steps)
 {
     uint64_t start = 0, end = UINT64_MAX;
@@ -33,19 +33,18 @@ static const struct pgo_mapped_range *look_up(pgo_lookup *lookup, uint64_t addre
     for (size_t i = 0; i < PGO_COUNT(lookup->recent); i++)
         if (pgo_window_holds(&lookup->recent[i].window, address))
             return &lookup->recent[i];
-    struct pgo_mapped_range *stretch =
-        &lookup->recent[lookup->oldest++ % PGO_COUNT(lookup->recent)];
-    *stretch = search(lookup->list, address, steps);
-    return stretch;
+    struct pgo_mapped_range *range = &lookup->recent[lookup->oldest++ % PGO_COUNT(lookup->recent)];
+    *range = search(lookup->list, address, steps);
+    return range;
 }
 
 static uint64_t translate_slowly(pgo_translator *translator, uint64_t address)
 {
-    const struct pgo_mapped_range *stretch = look_up(&translator->own, address, SIZE_MAX);
-    if (!stretch->mapping || !stretch->mapping->is_ours)
+    const struct pgo_mapped_range *range = look_up(&translator->own, address, SIZE_MAX);
+    if (!range->mapping || !range->mapping->is_ours)
         return PGO_OUTSIDE;
-    translator->code = stretch->window;
-    return address + stretch->window.shift;
+    translator->code = range->window;
+    return address + range->window.shift;
 }
 
 static inline uint64_t translate(pgo_translator *translator, uint64_t address)
@@ -91,7 +90,7 @@ static void enter_space(pgo_translator *translator, int32_t pid, uint64_t time)
 {
     if (pid == translator->pid && time >= translator->from && time < translator->until)
         return;
-    const pgo_recording_options *options = translator->spaces->options;
+    const pgo_spaces *spaces = translator->spaces;
     translator->pid = pid;
     translator->from = 0;
     translator->until = PGO_NEVER;
@@ -99,12 +98,12 @@ static void enter_space(pgo_translator *translator, int32_t pid, uint64_t time)
     /* The number in text may be a thread's, and text often lacks the events of forks. */
     bool is_anyone = pid == PGO_ANY_PID || (translator->block_context.is_text && space.serial == 0);
     if (is_anyone)
-        space = space_of(translator, options->has_pid ? options->pid : PGO_ANY_PID, time);
+        space = space_of(translator, spaces->has_pid ? spaces->pid : PGO_ANY_PID, time);
     if (pgo_image_is_kernel(translator->spaces->image))
         space.own = space_of(translator, PGO_ANY_PID, time).own;
     look_in(&translator->foreign, space.foreign);
     look_in(&translator->kernel, space_of(translator, PGO_KERNEL_PID, time).foreign);
-    translator->is_wanted = !options->has_pid || is_anyone || pid == options->pid;
+    translator->is_wanted = !spaces->has_pid || is_anyone || pid == spaces->pid;
     translator->is_guessing = !space.own && may_guess(translator, is_anyone, time);
     look_in(&translator->own, translator->is_guessing ? translator->spaces->preferred : space.own);
     translator->span = translator->own.list ? translator->own.list->span : (pgo_window){0};
@@ -174,20 +173,28 @@ static void translate_stack(pgo_translator *translator, const pgo_raw_sample *ra
     }
 }
 
+/* Where the program was when the sample was taken, before any translation; 0 if that is unknown. */
+static uint64_t place_of(const pgo_raw_sample *raw)
+{
+    if (raw->branch_count)
+        return raw->branches[0].to;
+    if (raw->ip || raw->depth == 0)
+        return raw->ip;
+    return raw->stack[0];
+}
+
 bool pgo_translator_sample(pgo_translator *translator, const pgo_raw_sample *raw, pgo_failure *err)
 {
     enter_space(translator, raw->pid, raw->time);
-    if (!translator->is_wanted ||
-        (translator->block_context.has_branches && raw->branch_count == 0)) {
-        pgo_translator_lose(translator,
-                            translator->is_wanted ? PGO_LOSS_NO_BRANCHES : PGO_LOSS_OTHER_PROCESS,
-                            raw->count);
+    if (!translator->is_wanted) {
+        pgo_translator_lose(translator, PGO_LOSS_OTHER_PROCESS, raw->count);
         return true;
     }
-    uint64_t place = raw->branch_count ? raw->branches[0].to
-                     : raw->ip         ? raw->ip
-                     : raw->depth      ? raw->stack[0]
-                                       : 0;
+    if (translator->block_context.has_branches && raw->branch_count == 0) {
+        pgo_translator_lose(translator, PGO_LOSS_NO_BRANCHES, raw->count);
+        return true;
+    }
+    uint64_t place = place_of(raw);
     translate_stack(translator, raw);
     pgo_recording_sample sample = {
         .count = raw->count,
@@ -198,14 +205,17 @@ bool pgo_translator_sample(pgo_translator *translator, const pgo_raw_sample *raw
         .depth = raw->depth,
         .is_hybrid = translator->block_context.is_hybrid,
     };
-    if (raw->branch_count ? !translate_branches(translator, raw->branches, raw->branch_count)
-                          : sample.ip == PGO_OUTSIDE)
+    bool touches_binary = sample.ip != PGO_OUTSIDE;
+    if (raw->branch_count)
+        touches_binary = translate_branches(translator, raw->branches, raw->branch_count);
+    if (!touches_binary)
         return lose_outside(translator, raw, place, err);
     translator->account.read = pgo_add_saturating(translator->account.read, raw->count);
     translator->account.passed = pgo_add_saturating(translator->account.passed, raw->count);
     translator->guessed += translator->is_guessing;
-    return raw->count == 0 ||
-           translator->sink->sample(translator->sink->context, translator->worker, &sample, err);
+    if (raw->count == 0)
+        return true;
+    return translator->sink->sample(translator->sink->context, translator->worker, &sample, err);
 }
 
 bool pgo_translator_access(pgo_translator *translator, const pgo_raw_sample *raw, uint64_t address,

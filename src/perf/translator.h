@@ -26,7 +26,7 @@ typedef struct pgo_raw_sample {
     size_t depth;
 } pgo_raw_sample;
 
-/* A list of mappings, with the stretches of addresses in which recent look-ups ended. */
+/* A list of mappings, with the ranges of addresses in which recent look-ups ended. */
 typedef struct pgo_lookup {
     const pgo_mapping *list;
     struct pgo_mapped_range {
@@ -47,7 +47,7 @@ typedef struct pgo_translator {
     bool is_wanted, is_guessing;
     pgo_lookup own, foreign, kernel;
     pgo_window span; /* nothing beyond it is the binary's */
-    pgo_window code; /* the last of the binary's stretches to be hit, which lies in that */
+    pgo_window code; /* the last of the binary's ranges to be hit, which lies in that */
 
     pgo_recording_account account;
     uint64_t guessed; /* samples passed on at the preferred address */

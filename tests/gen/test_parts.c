@@ -41,32 +41,32 @@ UNIT_TEST(recursion_folds_as_defined)
     }
 }
 
-UNIT_TEST(stretches_sum_the_ranges_over_each_address)
+UNIT_TEST(spans_sum_the_ranges_over_each_address)
 {
     uint64_t seed = 2;
     pgo_failure err = {0};
-    pgo_coverage coverage = {0};
+    pgo_spans spans = {0};
     for (int round = 0; round < 2000; round++) {
         uint64_t sums[LONGEST] = {0};
         bool is_covered[LONGEST] = {0};
         for (int i = 0; i < round % 9; i++) {
             uint64_t first = next_random(&seed) % LONGEST, last = next_random(&seed) % LONGEST;
             uint64_t count = next_random(&seed) % 3 * (round % 2 ? 1 : UINT64_MAX / 3);
-            assert_true(pgo_coverage_add(&coverage, first, last, count, &err));
+            assert_true(pgo_spans_add(&spans, first, last, count, &err));
             for (; first <= last; is_covered[first++] = true)
                 sums[first] = pgo_add_saturating(sums[first], count);
         }
-        assert_true(pgo_coverage_sum(&coverage, (pgo_count_slice){0}, &err));
-        for (size_t i = 0; i < coverage.stretches.count; i++) {
-            pgo_count_span stretch = coverage.stretches.items[i];
-            for (uint64_t at = stretch.first; at <= stretch.last; is_covered[at++] = false) {
+        assert_true(pgo_spans_sum(&spans, (pgo_count_slice){0}, &err));
+        for (size_t i = 0; i < spans.disjoint.count; i++) {
+            pgo_count_span span = spans.disjoint.items[i];
+            for (uint64_t at = span.first; at <= span.last; is_covered[at++] = false) {
                 assert_true(is_covered[at]);
-                assert_int_equal(stretch.count, sums[at]);
+                assert_int_equal(span.count, sums[at]);
             }
         }
         assert_null(memchr(is_covered, true, sizeof is_covered));
     }
-    pgo_coverage_free(&coverage);
+    pgo_spans_free(&spans);
 }
 
 UNIT_TEST(callers_come_first_unless_they_are_called_back)
@@ -100,18 +100,20 @@ UNIT_TEST(callers_come_first_unless_they_are_called_back)
     }
 }
 
-static pgo_habits habits_of(pgo_str code)
+static pgo_instruction_model model_of(pgo_str code)
 {
     pgo_section text = {.size = code.size, .stored = code, .is_loaded = true, .is_code = true};
     pgo_binary binary = {
         .machine = PGO_MACHINE_X86_64, .is_64_bit = true, .sections = &text, .section_count = 1};
-    return pgo_habits_of(&binary, &(pgo_instruction){0});
+    return pgo_model_instruction(&binary, &(pgo_instruction){0});
 }
 
 UNIT_TEST(scaling_by_eight_reads_no_table)
 {
-    pgo_habits load = habits_of((pgo_str){"\x48\x8b\x04\xcd\x10\0\0\0", 8}); /* mov 16(,%rcx,8) */
-    pgo_habits sum = habits_of((pgo_str){"\x48\x8d\x04\xcd\x10\0\0\0", 8});  /* lea, likewise */
+    pgo_instruction_model load =
+        model_of((pgo_str){"\x48\x8b\x04\xcd\x10\0\0\0", 8}); /* mov 16(,%rcx,8) */
+    pgo_instruction_model sum =
+        model_of((pgo_str){"\x48\x8d\x04\xcd\x10\0\0\0", 8}); /* lea, likewise */
     assert_int_equal(load.table, 16);
     assert_int_equal(sum.table, 0);
     assert_true(sum.delay < load.delay);
@@ -121,7 +123,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(recursion_folds_as_defined),
-        cmocka_unit_test(stretches_sum_the_ranges_over_each_address),
+        cmocka_unit_test(spans_sum_the_ranges_over_each_address),
         cmocka_unit_test(callers_come_first_unless_they_are_called_back),
         cmocka_unit_test(scaling_by_eight_reads_no_table),
     };

@@ -1,4 +1,5 @@
 /* The vector scanner of branch records equals the portable one, on sound and damaged lines. */
+#include "base/alloc.h"
 #include "perf/script/scan.h"
 #include "support/unit.h"
 

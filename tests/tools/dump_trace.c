@@ -80,11 +80,12 @@ int main(int argc, char **argv)
     pgo_buffer log = {.err = &err};
     pgo_symbols symbols = {0};
     pgo_observer observer = {.message = print_message};
-    pgo_recording_options options = {.page_size = 4096, .symbols = &symbols, .observer = &observer};
+    pgo_recording_options options = {.image = {.page_size = 4096, .symbols = &symbols},
+                                     .observer = &observer};
     const char *accesses = NULL;
     bool is_quiet = false;
     for (int flag; (flag = getopt(argc, argv, "+kmqj:p:a:")) != -1;) {
-        options.is_kernel |= flag == 'k';
+        options.image.is_kernel |= flag == 'k';
         options.has_pid |= flag == 'p';
         is_quiet |= flag == 'q';
         if (flag == 'm')
@@ -102,8 +103,9 @@ int main(int argc, char **argv)
     pgo_binary imagined = {.path = argv[optind] + 1, .segments = &everything, .segment_count = 1};
     pgo_binary *real =
         argv[optind][0] == '=' ? NULL : pgo_binary_open(argv[optind], PGO_BINARY_MAPPED, &err);
-    options.binary = real ? real : &imagined;
-    if (pgo_ok(&err) && (!real || !options.is_kernel || pgo_symbols_read(real, &symbols, &err)))
+    options.image.binary = real ? real : &imagined;
+    if (pgo_ok(&err) &&
+        (!real || !options.image.is_kernel || pgo_symbols_read(real, &symbols, &err)))
         dump(&options, argv + optind + 1, accesses, is_quiet, &err);
     if (real)
         pgo_binary_close(real);

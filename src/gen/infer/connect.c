@@ -36,6 +36,7 @@ static void reach(search *s, uint32_t node, uint32_t arc)
     s->order[s->reached++] = node;
 }
 
+/* Breadth first. */
 static void spread(search *s, uint32_t start, uint32_t arc)
 {
     size_t done = s->reached;
@@ -48,7 +49,8 @@ static void spread(search *s, uint32_t start, uint32_t arc)
     }
 }
 
-static bool grow_tree(search *s, pgo_arc spare, pgo_failure *err)
+/* A node that the search does not reach gets a new arc from node 0, or to it. */
+static bool grow_tree(search *s, pgo_arc prototype, pgo_failure *err)
 {
     pgo_network *network = s->network;
     uint32_t count = network->node_count;
@@ -69,15 +71,20 @@ static bool grow_tree(search *s, pgo_arc spare, pgo_failure *err)
         uint32_t node = s->is_backward ? count - i : i;
         if (s->nodes[node].is_reached)
             continue;
-        spare.from = s->is_backward ? node : 0;
-        spare.to = s->is_backward ? 0 : node;
-        if (!PGO_PUSH(&network->arcs, err, spare))
+        pgo_arc added = prototype;
+        if (s->is_backward)
+            added.from = node;
+        else
+            added.to = node;
+        if (!PGO_PUSH(&network->arcs, err, added))
             return false;
         spread(s, node, (uint32_t)network->arcs.count - 1);
     }
     return true;
 }
 
+/* Each node needs a unit for each arc that leaves it. Children pass their needs to their parents.
+ */
 static void route(search *s, double unit)
 {
     pgo_arc *arcs = s->network->arcs.items;
@@ -90,10 +97,10 @@ static void route(search *s, double unit)
     }
 }
 
-bool pgo_network_connect(pgo_network *network, pgo_arc spare, pgo_failure *err)
+bool pgo_network_connect(pgo_network *network, pgo_arc prototype, pgo_failure *err)
 {
     search searches[] = {{network, false}, {network, true}};
-    if (grow_tree(&searches[0], spare, err) && grow_tree(&searches[1], spare, err)) {
+    if (grow_tree(&searches[0], prototype, err) && grow_tree(&searches[1], prototype, err)) {
         double unit = 1 / (double)(network->arcs.count + 1);
         for (size_t i = 0; i < network->arcs.count; i++)
             network->arcs.items[i].flow = unit;

@@ -1,6 +1,10 @@
-/* Each sweep spans the network with the arcs that yield most easily, and takes a step of Newton's
- * method around the cycle that each other arc closes. In such a tree the cycles barely interfere.
- */
+/* Any change that keeps a circulation is a sum of pushes around cycles, and the cycles that a
+ * spanning tree makes with each other arc (each chord) are a basis of those. So if no such push
+ * gains, the flows are optimal. Each sweep takes one step of Newton's method around each of these
+ * cycles.
+ *
+ * The tree is that of least curvature: its arcs are those whose flow can change most cheaply, so a
+ * push around one cycle barely spoils the others, and few sweeps are needed. */
 #include "gen/infer/flow.h"
 
 #include <math.h>
@@ -13,7 +17,7 @@ enum { MAX_SWEEPS = 200, MAX_STEPS = 2000 };
 static const double least_gain = 1e-5;
 
 typedef struct ranked_arc {
-    double stiffness;
+    double curvature;
     uint32_t arc;
 } ranked_arc;
 
@@ -24,10 +28,10 @@ typedef struct tree_node {
 } tree_node;
 
 /* An arc of a cycle, and whether it points along it (1) or against it (-1). */
-typedef struct leg {
+typedef struct cycle_arc {
     pgo_arc *arc;
-    double sense;
-} leg;
+    double direction;
+} cycle_arc;
 
 typedef struct solver {
     pgo_arc *arcs;
@@ -35,14 +39,14 @@ typedef struct solver {
     ranked_arc *ranked;
     tree_node *nodes;
     uint32_t *chords; /* the arcs that are not in the tree */
-    leg *cycle;
+    cycle_arc *cycle;
 } solver;
 
-static int by_stiffness(const void *left, const void *right)
+static int by_curvature(const void *left, const void *right)
 {
     const ranked_arc *a = left, *b = right;
-    if (a->stiffness != b->stiffness)
-        return a->stiffness < b->stiffness ? -1 : 1;
+    if (a->curvature != b->curvature)
+        return a->curvature < b->curvature ? -1 : 1;
     return (a->arc > b->arc) - (a->arc < b->arc);
 }
 
@@ -53,11 +57,12 @@ static uint32_t set_of(tree_node *nodes, uint32_t node)
     return node;
 }
 
+/* Kruskal's algorithm. The curvature of an arc's term is samples / flow^2. */
 static void choose_tree(solver *s)
 {
     for (uint32_t i = 0; i < s->arc_count; i++)
         s->ranked[i] = (ranked_arc){s->arcs[i].samples / (s->arcs[i].flow * s->arcs[i].flow), i};
-    pgo_sort(s->ranked, s->arc_count, sizeof *s->ranked, by_stiffness);
+    pgo_sort(s->ranked, s->arc_count, sizeof *s->ranked, by_curvature);
     for (uint32_t i = 0; i < s->node_count; i++)
         s->nodes[i] = (tree_node){.set = i};
     s->chord_count = 0;
@@ -76,7 +81,8 @@ static void choose_tree(solver *s)
     }
 }
 
-/* Plucks leaves until one node is left. A parent is plucked after its children, so is higher. */
+/* Removes leaves until one node is left. A leaf has one arc, so its xor of arcs is that arc. A
+ * parent is removed after its children, so is higher. */
 static void root_tree(solver *s)
 {
     uint32_t height = 0;
@@ -94,37 +100,43 @@ static void root_tree(solver *s)
     }
 }
 
+/* Climbs from both ends of the chord, the lower one first, until they meet. */
 static size_t trace_cycle(const solver *s, pgo_arc *chord)
 {
     size_t length = 0;
-    s->cycle[length++] = (leg){chord, 1};
+    s->cycle[length++] = (cycle_arc){chord, 1};
     for (uint32_t ahead = chord->to, behind = chord->from; ahead != behind;) {
-        bool goes_on = s->nodes[ahead].height < s->nodes[behind].height;
-        uint32_t *end = goes_on ? &ahead : &behind;
-        pgo_arc *arc = &s->arcs[s->nodes[*end].arcs];
-        s->cycle[length++] = (leg){arc, (arc->from == *end) == goes_on ? 1 : -1};
-        *end = s->nodes[*end].parent;
+        if (s->nodes[ahead].height < s->nodes[behind].height) {
+            pgo_arc *arc = &s->arcs[s->nodes[ahead].arcs];
+            s->cycle[length++] = (cycle_arc){arc, arc->from == ahead ? 1 : -1};
+            ahead = s->nodes[ahead].parent;
+        } else {
+            pgo_arc *arc = &s->arcs[s->nodes[behind].arcs];
+            s->cycle[length++] = (cycle_arc){arc, arc->to == behind ? 1 : -1};
+            behind = s->nodes[behind].parent;
+        }
     }
     return length;
 }
 
-/* Returns about twice the gain that the cycle offered. */
-static double improve(const leg *cycle, size_t length)
+/* Pushes flow around the cycle, by a Newton step that keeps every flow positive. Returns about
+ * twice the gain that the cycle offered. */
+static double improve(const cycle_arc *cycle, size_t length)
 {
     const double max_taken = 0.7; /* of an arc's flow, in one step */
     double slope = 0, curvature = 0, lowest = -INFINITY, highest = INFINITY;
-    for (const leg *at = cycle; at < cycle + length; at++) {
-        double flow = at->arc->flow, inverse = 1 / flow, pull = at->arc->samples * inverse;
-        slope += at->sense * (at->arc->cost - pull);
-        curvature += pull * inverse;
-        if (at->sense > 0 && -flow > lowest)
+    for (const cycle_arc *at = cycle; at < cycle + length; at++) {
+        double flow = at->arc->flow, inverse = 1 / flow, ratio = at->arc->samples * inverse;
+        slope += at->direction * (at->arc->cost - ratio);
+        curvature += ratio * inverse;
+        if (at->direction > 0 && -flow > lowest)
             lowest = -flow;
-        if (at->sense < 0 && flow < highest)
+        if (at->direction < 0 && flow < highest)
             highest = flow;
     }
     double step = fmax(max_taken * lowest, fmin(max_taken * highest, -slope / curvature));
-    for (const leg *at = cycle; at < cycle + length; at++)
-        at->arc->flow += at->sense * step;
+    for (const cycle_arc *at = cycle; at < cycle + length; at++)
+        at->arc->flow += at->direction * step;
     return -slope * step;
 }
 
@@ -137,7 +149,7 @@ bool pgo_network_solve(pgo_network *network, pgo_failure *err)
                 .ranked = PGO_NEW(ranked_arc, arcs, err),
                 .nodes = PGO_NEW(tree_node, nodes, err),
                 .chords = PGO_NEW(uint32_t, arcs, err),
-                .cycle = PGO_NEW(leg, nodes + 1, err)};
+                .cycle = PGO_NEW(cycle_arc, nodes + 1, err)};
     bool has_memory = s.ranked && s.nodes && s.chords && s.cycle;
     double gain = INFINITY;
     size_t steps = 0;

@@ -20,9 +20,9 @@ typedef struct pgo_network {
     PGO_VEC(pgo_arc) arcs;
 } pgo_network;
 
-/* Adds arcs like `spare` from and to node 0 until every node can reach every other, and then gives
- * every arc a small flow. */
-bool pgo_network_connect(pgo_network *network, pgo_arc spare, pgo_failure *err);
+/* Adds arcs like `prototype`, whose ends are 0, from and to node 0 until every node can reach every
+ * other, and then gives every arc a small flow. */
+bool pgo_network_connect(pgo_network *network, pgo_arc prototype, pgo_failure *err);
 
 /* Starts from the flows that are there, so a second call after small changes is quick. */
 bool pgo_network_solve(pgo_network *network, pgo_failure *err);

@@ -2,12 +2,12 @@
 
 #include "gen/infer/machine.h"
 
-/* As if these ways led through so many instructions that had no sample. */
+/* As if these edges led through so many instructions that had no sample. */
 enum { INDIRECT_EXIT_PENALTY = 2, UNEXPLAINED_PENALTY = 30 };
 
 typedef struct item {
     const pgo_instruction *instruction;
-    pgo_habits habits;
+    pgo_instruction_model model;
     uint32_t block;
     bool is_entry, is_target, is_case;
 } item;
@@ -43,7 +43,7 @@ static bool list_instructions(builder *b, const pgo_binary_function *function)
             continue;
         pgo_walk walk = {b->program, part->start, part->end - 1};
         for (const pgo_instruction *in; (in = pgo_walk_next(&walk, b->err));) {
-            item next = {in, pgo_habits_of(b->program->binary, in),
+            item next = {in, pgo_model_instruction(b->program->binary, in),
                          .is_entry = part->is_entry && in->address == part->start};
             b->jumps_indirectly |= in->kind == PGO_INSTRUCTION_JUMP && in->is_indirect;
             if (!PGO_PUSH(&b->items, b->err, next))
@@ -67,18 +67,25 @@ static item *target_of(const builder *b, const pgo_instruction *in)
 }
 
 /* A table is taken to go on for as long as its entries are instructions of this function. */
-static void mark_targets(builder *b)
+static void mark_cases(builder *b, pgo_instruction_model model)
 {
     enum { LONGEST_TABLE = 4096 };
+    for (size_t i = 0; i < LONGEST_TABLE; i++) {
+        item *target = item_at(b, pgo_table_target(b->program->binary, model, i));
+        if (!target)
+            return;
+        target->is_case = b->has_cases = true;
+    }
+}
+
+static void mark_targets(builder *b)
+{
     for (const item *at = b->items.items; at < b->items.items + b->items.count; at++) {
         item *target = target_of(b, at->instruction);
         if (target)
             target->is_target = true;
-        for (size_t i = 0;
-             b->jumps_indirectly && at->habits.table && i < LONGEST_TABLE &&
-             (target = item_at(b, pgo_table_target(b->program->binary, at->habits, i)));
-             i++)
-            target->is_case = b->has_cases = true;
+        if (b->jumps_indirectly && at->model.table)
+            mark_cases(b, at->model);
     }
 }
 
@@ -119,6 +126,17 @@ static uint32_t start_of(const item *at)
     return PGO_FIRST_BLOCK_NODE + 2 * at->block;
 }
 
+static bool start_block(builder *b, uint32_t first)
+{
+    uint32_t start = PGO_FIRST_BLOCK_NODE + 2 * (uint32_t)b->graph->blocks.count;
+    if (!PGO_PUSH(&b->graph->blocks, b->err, (pgo_block){first}))
+        return false;
+    return add_arc(b, start, start + 1, 0);
+}
+
+/* A block ends at any branch or call, and before any target. An instruction's cost is the delay of
+ * what ran before it: the previous instruction, a branch, or for a target that is also fallen into,
+ * either. */
 static bool cut_blocks(builder *b, const pgo_map *hits)
 {
     pgo_graph *graph = b->graph;
@@ -126,51 +144,69 @@ static bool cut_blocks(builder *b, const pgo_map *hits)
         item *at = &b->items.items[i];
         bool follows =
             i && at[-1].instruction->kind == PGO_INSTRUCTION_PLAIN && falls_into(at - 1, at);
-        bool starts = !follows || at->is_target || at->is_case;
-        const uint64_t *samples = pgo_map_find(hits, at->instruction->address);
-        float cost = !starts   ? at[-1].habits.delay
-                     : follows ? (at[-1].habits.delay + PGO_BRANCH_DELAY) / 2
-                               : PGO_BRANCH_DELAY;
-        at->block = (uint32_t)graph->blocks.count - !starts;
-        if (!PGO_PUSH(&graph->spots, b->err,
-                      (pgo_spot){at->instruction->address, samples ? (float)*samples : 0, cost}) ||
-            (starts && (!PGO_PUSH(&graph->blocks, b->err, (pgo_block){i}) ||
-                        !add_arc(b, start_of(at), start_of(at) + 1, 0))))
+        bool is_jumped_to = at->is_target || at->is_case;
+        pgo_sampled_instruction sampled = {at->instruction->address, .cost = PGO_BRANCH_DELAY};
+        if (follows && is_jumped_to)
+            sampled.cost = (at[-1].model.delay + PGO_BRANCH_DELAY) / 2;
+        else if (follows)
+            sampled.cost = at[-1].model.delay;
+        const uint64_t *samples = pgo_map_find(hits, sampled.address);
+        if (samples)
+            sampled.samples = (float)*samples;
+        if (!PGO_PUSH(&graph->instructions, b->err, sampled))
             return false;
+
+        if ((!follows || is_jumped_to) && !start_block(b, i))
+            return false;
+        at->block = (uint32_t)graph->blocks.count - 1;
         graph->blocks.items[at->block].end = i + 1;
     }
     graph->network.node_count = PGO_FIRST_BLOCK_NODE + 2 * (uint32_t)graph->blocks.count;
     return true;
 }
 
-static bool add_ways_in(builder *b, const item *first)
+static void add_edges_in(builder *b, const item *first)
 {
-    pgo_crossing entry = {0, first->instruction->address, (uint32_t)b->graph->network.arcs.count};
-    return (!first->is_entry || (PGO_PUSH(&b->graph->entries, b->err, entry) &&
-                                 add_arc(b, PGO_OUTSIDE_NODE, start_of(first), 0))) &&
-           (!first->is_case || add_arc(b, PGO_SWITCH_NODE, start_of(first), 0));
+    if (first->is_entry) {
+        pgo_call_edge entry = {0, first->instruction->address,
+                               (uint32_t)b->graph->network.arcs.count};
+        if (PGO_PUSH(&b->graph->entries, b->err, entry))
+            add_arc(b, PGO_OUTSIDE_NODE, start_of(first), 0);
+    }
+    if (first->is_case)
+        add_arc(b, PGO_SWITCH_NODE, start_of(first), 0);
 }
 
-static bool add_ways_out(builder *b, const item *last)
+static bool add_call(builder *b, const pgo_instruction *call, size_t arc)
+{
+    return PGO_PUSH(&b->graph->calls, b->err,
+                    (pgo_call_edge){call->address, call->target, (uint32_t)arc});
+}
+
+static void add_edges_out(builder *b, const item *last)
 {
     const pgo_instruction *in = last->instruction;
     const item *target = target_of(b, in);
     uint32_t end = start_of(last) + 1;
-    if (last + 1 < b->items.items + b->items.count && falls_into(last, last + 1) &&
-        !add_arc(b, end, start_of(last + 1), 0))
-        return false;
-    if (target || in->kind == PGO_INSTRUCTION_RETURN)
-        return add_arc(b, end, target ? start_of(target) : PGO_OUTSIDE_NODE, 0);
-    if (in->kind == PGO_INSTRUCTION_JUMP && in->is_indirect)
-        return (!b->has_cases || add_arc(b, end, PGO_SWITCH_NODE, 0)) &&
-               add_arc(b, end, PGO_OUTSIDE_NODE, b->has_cases ? INDIRECT_EXIT_PENALTY : 0);
-    if (in->kind < PGO_INSTRUCTION_CALL || in->is_indirect)
-        return true;
-    bool returns = in->kind == PGO_INSTRUCTION_CALL;
-    pgo_crossing call = {in->address, in->target,
-                         returns ? last->block : (uint32_t)b->graph->network.arcs.count};
-    return PGO_PUSH(&b->graph->calls, b->err, call) &&
-           (returns || add_arc(b, end, PGO_OUTSIDE_NODE, 0));
+    if (last + 1 < b->items.items + b->items.count && falls_into(last, last + 1))
+        add_arc(b, end, start_of(last + 1), 0);
+
+    if (target) {
+        add_arc(b, end, start_of(target), 0);
+    } else if (in->kind == PGO_INSTRUCTION_RETURN) {
+        add_arc(b, end, PGO_OUTSIDE_NODE, 0);
+    } else if (in->kind == PGO_INSTRUCTION_JUMP && in->is_indirect) {
+        /* It goes to a case, or is a tail call. */
+        if (b->has_cases)
+            add_arc(b, end, PGO_SWITCH_NODE, 0);
+        add_arc(b, end, PGO_OUTSIDE_NODE, b->has_cases ? INDIRECT_EXIT_PENALTY : 0);
+    } else if (in->kind == PGO_INSTRUCTION_CALL && !in->is_indirect) {
+        add_call(b, in, last->block);
+    } else if (in->kind > PGO_INSTRUCTION_CALL && !in->is_indirect) {
+        /* A tail call, which may be conditional, has an arc of its own. */
+        add_call(b, in, b->graph->network.arcs.count);
+        add_arc(b, end, PGO_OUTSIDE_NODE, 0);
+    }
 }
 
 bool pgo_graph_build(pgo_graph *graph, const pgo_program *program,
@@ -182,17 +218,19 @@ bool pgo_graph_build(pgo_graph *graph, const pgo_program *program,
         drop_padding(&b);
         cut_blocks(&b, hits);
     }
-    for (size_t i = 0; b.items.items && i < graph->blocks.count && pgo_ok(err); i++)
-        if (add_ways_in(&b, &b.items.items[graph->blocks.items[i].first]))
-            add_ways_out(&b, &b.items.items[graph->blocks.items[i].end - 1]);
+    for (size_t i = 0; b.items.items && i < graph->blocks.count && pgo_ok(err); i++) {
+        add_edges_in(&b, &b.items.items[graph->blocks.items[i].first]);
+        add_edges_out(&b, &b.items.items[graph->blocks.items[i].end - 1]);
+    }
     free(b.items.items);
-    return pgo_ok(err) &&
-           pgo_network_connect(&graph->network, (pgo_arc){.cost = UNEXPLAINED_PENALTY}, err);
+    if (!pgo_ok(err))
+        return false;
+    return pgo_network_connect(&graph->network, (pgo_arc){.cost = UNEXPLAINED_PENALTY}, err);
 }
 
 void pgo_graph_free(pgo_graph *graph)
 {
-    free(graph->spots.items);
+    free(graph->instructions.items);
     free(graph->blocks.items);
     free(graph->entries.items);
     free(graph->calls.items);

@@ -13,29 +13,29 @@ enum { PGO_OUTSIDE_NODE, PGO_SWITCH_NODE, PGO_FIRST_BLOCK_NODE };
 
 /* A sample names the instruction after the one that the processor was waiting for. So `cost`, the
  * samples that one execution is expected to bring, is the delay of the instruction before. */
-typedef struct pgo_spot {
+typedef struct pgo_sampled_instruction {
     uint64_t address;
     float samples, cost;
-} pgo_spot;
+} pgo_sampled_instruction;
 
 typedef struct pgo_block {
-    uint32_t first, end; /* among the spots */
+    uint32_t first, end; /* among the instructions */
 } pgo_block;
 
 /* A direct call or tail call, or with `from` 0 an entry of the function, and its arc. */
-typedef struct pgo_crossing {
+typedef struct pgo_call_edge {
     uint64_t from, to;
     uint32_t arc;
-} pgo_crossing;
+} pgo_call_edge;
 
 typedef struct pgo_graph {
-    PGO_VEC(pgo_spot) spots; /* by address */
+    PGO_VEC(pgo_sampled_instruction) instructions; /* by address */
     PGO_VEC(pgo_block) blocks;
-    PGO_VEC(pgo_crossing) entries, calls;
+    PGO_VEC(pgo_call_edge) entries, calls;
     pgo_network network;
 } pgo_graph;
 
-/* `hits` holds the samples at each address. An arc's cost is 0, or the penalty for a way that is
+/* `hits` holds the samples at each address. An arc's cost is 0, or the penalty for an edge that is
  * seldom taken; weighing the blocks is left to the caller. */
 bool pgo_graph_build(pgo_graph *graph, const pgo_program *program,
                      const pgo_binary_function *function, const pgo_map *hits, pgo_failure *err);

@@ -9,31 +9,31 @@ enum {
 };
 
 /* A node, and the place of its caller among these; a function's own is its own caller. */
-typedef struct nesting {
+typedef struct instance {
     pgo_sample_node *node;
     size_t caller, root;
     uint64_t size; /* of a function, with what we have inlined into it */
     unsigned depth;
-} nesting;
+} instance;
 
 typedef struct hot_call {
-    size_t holder, callee; /* nestings */
+    size_t caller, callee; /* instances */
     pgo_location at;
     uint64_t count;
-    double worth; /* calls saved for each byte added */
+    double benefit; /* calls saved for each byte added */
 } hot_call;
 
 typedef struct planner {
     pgo_sample_profile *profile;
-    PGO_VEC(nesting) nestings; /* the functions first, by name */
+    PGO_VEC(instance) instances; /* the functions first, by name */
     PGO_VEC(hot_call) calls;
-    double least_worth;
+    double least_benefit;
     pgo_failure *err;
 } planner;
 
 static int by_name(const void *left, const void *right)
 {
-    const nesting *a = left, *b = right;
+    const instance *a = left, *b = right;
     return pgo_str_compare(pgo_sample_name_str(a->node->name), pgo_sample_name_str(b->node->name));
 }
 
@@ -45,56 +45,58 @@ static uint64_t size_of(const pgo_binary_function *function)
     return size;
 }
 
-static bool list_nestings(planner *p, const pgo_functions *functions)
+static bool list_instances(planner *p, const pgo_functions *functions)
 {
     for (size_t i = 0; i < p->profile->roots.count; i++) {
         pgo_sample_node *node = &p->profile->roots.items[i]->node;
         uint64_t size = size_of(pgo_function_named(functions, pgo_sample_name_str(node->name)));
-        if (!PGO_PUSH(&p->nestings, p->err, (nesting){node, .size = size}))
+        if (!PGO_PUSH(&p->instances, p->err, (instance){node, .size = size}))
             return false;
     }
-    pgo_sort(p->nestings.items, p->nestings.count, sizeof(nesting), by_name);
-    for (size_t i = 0; i < p->nestings.count; i++)
-        p->nestings.items[i].caller = p->nestings.items[i].root = i;
-    for (size_t i = 0; i < p->nestings.count; i++) {
-        nesting at = p->nestings.items[i];
+    pgo_sort(p->instances.items, p->instances.count, sizeof(instance), by_name);
+    for (size_t i = 0; i < p->instances.count; i++)
+        p->instances.items[i].caller = p->instances.items[i].root = i;
+    for (size_t i = 0; i < p->instances.count; i++) {
+        instance at = p->instances.items[i];
         for (uint32_t c = 0; c < at.node->callees.count; c++)
-            if (!PGO_PUSH(&p->nestings, p->err,
-                          (nesting){at.node->callees.items[c], i, at.root, 0, at.depth + 1}))
+            if (!PGO_PUSH(&p->instances, p->err,
+                          (instance){at.node->callees.items[c], i, at.root, 0, at.depth + 1}))
                 return false;
     }
     return true;
 }
 
-static bool consider(planner *p, size_t holder, pgo_sample_target target)
+static bool consider(planner *p, size_t caller, pgo_sample_target target)
 {
-    const nesting *at = &p->nestings.items[holder];
+    const instance *at = &p->instances.items[caller];
     if (pgo_sample_targets_at(at->node->targets, target.at).count != 1 ||
         pgo_sample_find_callee(at->node, target.at, target.name))
         return true;
-    nesting key = {&(pgo_sample_node){.name = target.name}};
-    const nesting *callee =
-        bsearch(&key, p->nestings.items, p->profile->roots.count, sizeof key, by_name);
+    instance key = {&(pgo_sample_node){.name = target.name}};
+    const instance *callee =
+        bsearch(&key, p->instances.items, p->profile->roots.count, sizeof key, by_name);
     if (!callee || callee->size < SMALLEST_CALLEE || callee->root == at->root ||
         !callee->node->head)
         return true;
-    hot_call call = {holder, callee->root, target.at, target.count,
+    hot_call call = {caller, callee->root, target.at, target.count,
                      (double)target.count / (double)callee->size};
-    return call.worth < p->least_worth || PGO_PUSH(&p->calls, p->err, call);
+    if (call.benefit < p->least_benefit)
+        return true;
+    return PGO_PUSH(&p->calls, p->err, call);
 }
 
 static int best_first(const void *left, const void *right)
 {
     const hot_call *a = left, *b = right;
-    if (a->worth != b->worth)
-        return a->worth > b->worth ? -1 : 1;
-    return a->holder != b->holder ? pgo_compare(a->holder, b->holder) : pgo_compare(a->at, b->at);
+    if (a->benefit != b->benefit)
+        return a->benefit > b->benefit ? -1 : 1;
+    return a->caller != b->caller ? pgo_compare(a->caller, b->caller) : pgo_compare(a->at, b->at);
 }
 
 static bool list_calls(planner *p)
 {
-    for (size_t i = 0; i < p->nestings.count; i++) {
-        pgo_sample_targets targets = p->nestings.items[i].node->targets;
+    for (size_t i = 0; i < p->instances.count; i++) {
+        pgo_sample_targets targets = p->instances.items[i].node->targets;
         for (uint32_t t = 0; t < targets.count; t++)
             if (!consider(p, i, targets.items[t]))
                 return false;
@@ -134,8 +136,8 @@ static bool copy_node(planner *p, pgo_sample_node *to, const pgo_sample_node *fr
 
 static bool nest(planner *p, const hot_call *call)
 {
-    nesting *at = &p->nestings.items[call->holder];
-    const nesting *callee = &p->nestings.items[call->callee];
+    instance *at = &p->instances.items[call->caller];
+    const instance *callee = &p->instances.items[call->callee];
     pgo_sample_node *copy =
         pgo_sample_add_callee(p->profile, at->node, call->at, callee->node->name, p->err);
     if (!copy_node(p, copy, callee->node, (double)call->count / (double)callee->node->head,
@@ -143,7 +145,7 @@ static bool nest(planner *p, const hot_call *call)
         return false;
     copy->attributes |= PGO_SAMPLE_SHOULD_INLINE | PGO_SAMPLE_COPIED_TO_BASE;
     /* The compiler reaches the call only by inlining all that holds it. */
-    for (; at->depth; at = &p->nestings.items[at->caller]) {
+    for (; at->depth; at = &p->instances.items[at->caller]) {
         at->node->attributes |= PGO_SAMPLE_SHOULD_INLINE;
         pgo_sample_bump(&at->node->total, copy->total);
     }
@@ -151,16 +153,16 @@ static bool nest(planner *p, const hot_call *call)
     return pgo_sample_bump(&at->node->total, copy->total);
 }
 
-static bool nest_best(planner *p, uint64_t *room)
+static bool nest_best(planner *p, uint64_t *budget)
 {
     for (size_t i = 0; i < p->calls.count; i++) {
         const hot_call *call = &p->calls.items[i];
-        uint64_t size = p->nestings.items[call->callee].size;
-        if (size > *room || p->nestings.items[call->holder].depth >= DEEPEST_NESTING)
+        uint64_t size = p->instances.items[call->callee].size;
+        if (size > *budget || p->instances.items[call->caller].depth >= DEEPEST_NESTING)
             continue;
         if (!nest(p, call))
             return false;
-        *room -= size;
+        *budget -= size;
     }
     p->calls.count = 0;
     return true;
@@ -170,20 +172,21 @@ bool pgo_inline_hot_calls(pgo_sample_profile *profile, const pgo_functions *func
                           unsigned percent, pgo_failure *err)
 {
     planner p = {profile, .err = err};
-    uint64_t room = 0;
+    uint64_t budget = 0;
     for (size_t i = 0; i < functions->function_count; i++)
-        room += size_of(&functions->functions[i]);
+        budget += size_of(&functions->functions[i]);
     uint64_t total = 0; /* in bytes of code executed */
     for (size_t i = 0; i < profile->roots.count; i++)
         pgo_sample_bump(&total, profile->roots.items[i]->node.total);
-    p.least_worth = (double)total / (double)pgo_max(room, 1) / CALL_COST / GROWTH_PER_GAIN;
-    room = pgo_mul_saturating(room, percent) / 100;
+    p.least_benefit = (double)total / (double)pgo_max(budget, 1) / CALL_COST / GROWTH_PER_GAIN;
+    budget = pgo_mul_saturating(budget, percent) / 100;
     profile->traits.preinlined = true;
     /* A small function that takes in a large one is no longer inlined unasked, hence the rounds. */
-    bool ok = list_nestings(&p, functions);
-    for (int round = 0; ok && round < ROUNDS; round++)
-        ok = list_calls(&p) && nest_best(&p, &room);
-    free(p.nestings.items);
+    list_instances(&p, functions);
+    for (int round = 0; round < ROUNDS && pgo_ok(err); round++)
+        if (list_calls(&p))
+            nest_best(&p, &budget);
+    free(p.instances.items);
     free(p.calls.items);
     return pgo_ok(err);
 }

@@ -1,26 +1,35 @@
-/* Each function is first fitted alone. Then, callees first, each tells its callers how often it
- * seems to be entered; and last, callers first, each is held to the calls that it gets. */
+/* One network for the whole program would be too large to solve, so each function has its own, and
+ * they are made to agree at the calls:
+ *
+ * 1. Each function is fitted to its own samples.
+ * 2. Callees first, each function is fitted again with its callees' entry counts as weak estimates
+ * of its calls. A block without samples can so be known to run by what it calls.
+ * 3. Callers first, each is fitted again with the sum of its calls as a strong estimate of its
+ * entry count. By then the callers have used the callee's evidence, so theirs is the better figure.
+ */
 #include "gen/infer/infer.h"
 
 #include "base/workers.h"
 #include "gen/infer/fit.h"
-#include "perf/recording.h"
+#include "perf/samples.h"
 
 #include <math.h>
 
 /* A flow of 1 becomes this count, which leaves room for the shares of a single sample. */
 enum { COUNT_SCALE = 1000 };
 
-/* In samples: the most that a callee's word is worth to its callers, and what theirs is to it. */
+/* In samples: the greatest weight of an estimate from a callee, and that of one from the callers.
+ */
 static const double callee_confidence = 20, caller_confidence = 1e5;
 
 /* The entry of a function. */
-typedef struct door {
+typedef struct entry_point {
     uint32_t function;
-    double calls;   /* the flow of all direct calls to it */
-    bool is_closed; /* those seem to be all */
+    double calls;               /* the flow of all direct calls to it */
+    bool has_only_direct_calls; /* those seem to be all */
+    /* By the function's own fit: the flow that enters, and how many samples bear on it. */
     double flow, evidence;
-} door;
+} entry_point;
 
 typedef struct inference {
     const pgo_program *program;
@@ -29,10 +38,10 @@ typedef struct inference {
     pgo_map is_listed;
     pgo_graph *graphs;
     size_t built;
-    PGO_VEC(door) doors;
-    pgo_map door_by_address;
+    PGO_VEC(entry_point) entry_points;
+    pgo_map entry_by_address;
     uint32_t *order; /* callees first */
-    PGO_VEC(pgo_hearsay) hearsay;
+    PGO_VEC(pgo_flow_estimate) estimates;
     pgo_failure *err;
 } inference;
 
@@ -41,8 +50,9 @@ static bool list_function_at(inference *self, uint64_t address)
     const pgo_function_part *part = pgo_function_part_at(&self->program->functions, address);
     if (!part || pgo_map_find(&self->is_listed, part->function))
         return true;
-    return pgo_map_insert(&self->is_listed, part->function, self->err) &&
-           PGO_PUSH(&self->functions, self->err, part->function);
+    if (!pgo_map_insert(&self->is_listed, part->function, self->err))
+        return false;
+    return PGO_PUSH(&self->functions, self->err, part->function);
 }
 
 static bool fit_alone(void *context, unsigned worker, size_t task, pgo_failure *err)
@@ -50,10 +60,11 @@ static bool fit_alone(void *context, unsigned worker, size_t task, pgo_failure *
     (void)worker;
     inference *self = context;
     size_t i = self->built + task;
-    return pgo_graph_build(&self->graphs[i], self->program,
-                           &self->program->functions.functions[self->functions.items[i]],
-                           self->hits, err) &&
-           pgo_fit_samples(&self->graphs[i], err);
+    const pgo_binary_function *function =
+        &self->program->functions.functions[self->functions.items[i]];
+    if (!pgo_graph_build(&self->graphs[i], self->program, function, self->hits, err))
+        return false;
+    return pgo_fit_samples(&self->graphs[i], err);
 }
 
 static bool fit_listed(inference *self, unsigned threads)
@@ -82,124 +93,144 @@ static bool fit_all_alone(inference *self, unsigned threads)
     return fit_listed(self, threads);
 }
 
-static door *door_at(const inference *self, uint64_t address)
+static entry_point *entry_point_at(const inference *self, uint64_t address)
 {
-    const uint64_t *place = pgo_map_find(&self->door_by_address, address);
-    return place ? &self->doors.items[*place] : NULL;
+    const uint64_t *place = pgo_map_find(&self->entry_by_address, address);
+    return place ? &self->entry_points.items[*place] : NULL;
 }
 
-static void update_doors(inference *self, const pgo_graph *graph)
+static void update_entry_points(inference *self, const pgo_graph *graph)
 {
-    for (const pgo_crossing *entry = graph->entries.items;
+    for (const pgo_call_edge *entry = graph->entries.items;
          entry < graph->entries.items + graph->entries.count; entry++) {
-        door *d = door_at(self, entry->to);
-        d->flow = pgo_flow_of(graph, entry);
-        d->evidence = pgo_entry_evidence(graph, entry);
+        entry_point *point = entry_point_at(self, entry->to);
+        point->flow = pgo_flow_of(graph, entry);
+        point->evidence = pgo_entry_evidence(graph, entry);
     }
 }
 
-/* Adds the graph's calls to their doors, or with a `sign` of -1 takes them back. */
+/* Adds the graph's calls to their entry points, or with a `sign` of -1 takes them back. */
 static void count_calls(inference *self, const pgo_graph *graph, double sign)
 {
     for (size_t i = 0; i < graph->calls.count; i++) {
-        door *d = door_at(self, graph->calls.items[i].to);
-        if (d)
-            d->calls = fmax(d->calls + sign * pgo_flow_of(graph, &graph->calls.items[i]), 1e-12);
+        entry_point *point = entry_point_at(self, graph->calls.items[i].to);
+        if (point)
+            point->calls =
+                fmax(point->calls + sign * pgo_flow_of(graph, &graph->calls.items[i]), 1e-12);
     }
 }
 
-static bool find_doors(inference *self)
+static bool find_entry_points(inference *self)
 {
     for (uint32_t i = 0; i < self->built; i++) {
         for (size_t e = 0; e < self->graphs[i].entries.count; e++) {
-            uint64_t *place = pgo_map_insert(&self->door_by_address,
+            uint64_t *place = pgo_map_insert(&self->entry_by_address,
                                              self->graphs[i].entries.items[e].to, self->err);
-            if (!place || !PGO_PUSH(&self->doors, self->err, (door){i}))
+            if (!place || !PGO_PUSH(&self->entry_points, self->err, (entry_point){i}))
                 return false;
-            *place = self->doors.count - 1;
+            *place = self->entry_points.count - 1;
         }
-        update_doors(self, &self->graphs[i]);
+        update_entry_points(self, &self->graphs[i]);
     }
     for (size_t i = 0; i < self->built; i++)
         count_calls(self, &self->graphs[i], 1);
     /* One that is entered far more often than it is called has indirect callers too. */
-    for (door *d = self->doors.items; d < self->doors.items + self->doors.count; d++)
-        d->is_closed = d->calls > 0 && d->flow < 4 * d->calls + 1;
+    for (entry_point *point = self->entry_points.items;
+         point < self->entry_points.items + self->entry_points.count; point++)
+        point->has_only_direct_calls = point->calls > 0 && point->flow < 4 * point->calls + 1;
     return true;
 }
 
-/* Depth first. `progress` is 0 for a function not yet seen, else 1 + the calls followed. */
-static bool order_functions(inference *self)
+/* Depth first, in post-order. `progress` is 0 for a function not yet seen, else 1 + the calls
+ * followed. */
+static void order_from(inference *self, uint32_t root, size_t *progress, uint32_t *path,
+                       size_t *done)
 {
-    size_t *progress = PGO_NEW(size_t, self->built, self->err), depth = 0, done = 0;
-    self->order = PGO_NEW(uint32_t, self->built, self->err);
-    uint32_t *path = PGO_NEW(uint32_t, self->built, self->err);
-    for (uint32_t root = 0; progress && path && self->order && root < self->built; root++) {
-        if (!progress[root])
-            progress[path[depth++] = root] = 1;
-        while (depth) {
-            uint32_t at = path[depth - 1];
-            const pgo_graph *graph = &self->graphs[at];
-            if (progress[at] > graph->calls.count) {
-                self->order[done++] = path[--depth];
-                continue;
-            }
-            const door *d = door_at(self, graph->calls.items[progress[at]++ - 1].to);
-            if (d && !progress[d->function])
-                progress[path[depth++] = d->function] = 1;
+    size_t depth = 0;
+    path[depth++] = root;
+    progress[root] = 1;
+    while (depth) {
+        uint32_t function = path[depth - 1];
+        const pgo_graph *graph = &self->graphs[function];
+        size_t call = progress[function]++ - 1;
+        if (call == graph->calls.count) {
+            self->order[(*done)++] = function;
+            depth--;
+            continue;
+        }
+        const entry_point *callee = entry_point_at(self, graph->calls.items[call].to);
+        if (callee && !progress[callee->function]) {
+            path[depth++] = callee->function;
+            progress[callee->function] = 1;
         }
     }
+}
+
+static bool order_functions(inference *self)
+{
+    size_t *progress = PGO_NEW(size_t, self->built, self->err), done = 0;
+    uint32_t *path = PGO_NEW(uint32_t, self->built, self->err);
+    self->order = PGO_NEW(uint32_t, self->built, self->err);
+    if (progress && path && self->order)
+        for (uint32_t root = 0; root < self->built; root++)
+            if (!progress[root])
+                order_from(self, root, progress, path, &done);
     free(progress);
     free(path);
     return pgo_ok(self->err);
 }
 
 /* A callee's evidence is shared among its callers by their flows. */
-static bool hear_callees(inference *self, const pgo_graph *graph)
+static bool estimate_from_callees(inference *self, const pgo_graph *graph)
 {
-    for (const pgo_crossing *call = graph->calls.items;
+    for (const pgo_call_edge *call = graph->calls.items;
          call < graph->calls.items + graph->calls.count; call++) {
-        const door *d = door_at(self, call->to);
-        if (!d || !d->is_closed || &self->graphs[d->function] == graph)
+        const entry_point *point = entry_point_at(self, call->to);
+        if (!point || !point->has_only_direct_calls || &self->graphs[point->function] == graph)
             continue;
-        double share = fmin(1, pgo_flow_of(graph, call) / d->calls);
-        pgo_hearsay said = {call->arc, share * d->flow,
-                            share * d->evidence / (1 + d->evidence / callee_confidence)};
-        if (!PGO_PUSH(&self->hearsay, self->err, said))
+        double share = fmin(1, pgo_flow_of(graph, call) / point->calls);
+        pgo_flow_estimate estimate = {call->arc, share * point->flow,
+                                      share * point->evidence /
+                                          (1 + point->evidence / callee_confidence)};
+        if (!PGO_PUSH(&self->estimates, self->err, estimate))
             return false;
     }
     return true;
 }
 
-static bool hear_callers(inference *self, const pgo_graph *graph)
+static bool estimate_from_callers(inference *self, const pgo_graph *graph)
 {
-    for (const pgo_crossing *entry = graph->entries.items;
+    for (const pgo_call_edge *entry = graph->entries.items;
          entry < graph->entries.items + graph->entries.count; entry++) {
-        const door *d = door_at(self, entry->to);
-        if ((d->is_closed || d->calls > d->flow) &&
-            !PGO_PUSH(&self->hearsay, self->err,
-                      (pgo_hearsay){entry->arc, d->calls, caller_confidence}))
+        const entry_point *point = entry_point_at(self, entry->to);
+        /* With indirect callers too, the direct calls are only a lower bound. */
+        if (!point->has_only_direct_calls && point->calls <= point->flow)
+            continue;
+        pgo_flow_estimate estimate = {entry->arc, point->calls, caller_confidence};
+        if (!PGO_PUSH(&self->estimates, self->err, estimate))
             return false;
     }
     return true;
 }
 
-static bool refit(inference *self, pgo_graph *graph, bool obeys_callers)
+static bool refit(inference *self, pgo_graph *graph, bool follows_callers)
 {
-    self->hearsay.count = 0;
-    if (!hear_callees(self, graph) || (obeys_callers && !hear_callers(self, graph)))
+    self->estimates.count = 0;
+    if (!estimate_from_callees(self, graph))
+        return false;
+    if (follows_callers && !estimate_from_callers(self, graph))
         return false;
     count_calls(self, graph, -1);
-    pgo_fit_hearsay(graph, self->hearsay.items, self->hearsay.count, self->err);
+    pgo_fit_estimates(graph, self->estimates.items, self->estimates.count, self->err);
     count_calls(self, graph, 1);
-    if (!obeys_callers)
-        update_doors(self, graph);
+    if (!follows_callers)
+        update_entry_points(self, graph);
     return pgo_ok(self->err);
 }
 
 static bool reconcile(inference *self)
 {
-    if (!find_doors(self) || !order_functions(self))
+    if (!find_entry_points(self) || !order_functions(self))
         return false;
     /* Each way twice, for the sake of recursion. */
     for (size_t i = 0; i < 2 * self->built; i++)
@@ -216,34 +247,35 @@ static uint64_t count_of(double flow)
     return (uint64_t)fmin(flow * COUNT_SCALE + 0.5, 0x1p62);
 }
 
-static void add_count(pgo_count_table *tally, uint64_t a, uint64_t b, uint64_t count,
+static void add_count(pgo_count_table *table, uint64_t a, uint64_t b, uint64_t count,
                       pgo_failure *err)
 {
     if (count)
-        pgo_count_table_add(tally, 0, a, b, count, err);
+        pgo_count_table_add(table, 0, a, b, count, err);
 }
 
 static void add_counts(const inference *self, const pgo_graph *graph, pgo_counts *counts)
 {
     for (size_t i = 0; i < graph->blocks.count; i++)
-        add_count(&counts->ranges, graph->spots.items[graph->blocks.items[i].first].address,
-                  graph->spots.items[graph->blocks.items[i].end - 1].address,
+        add_count(&counts->ranges, graph->instructions.items[graph->blocks.items[i].first].address,
+                  graph->instructions.items[graph->blocks.items[i].end - 1].address,
                   count_of(graph->network.arcs.items[i].flow), self->err);
-    for (const pgo_crossing *call = graph->calls.items;
+    for (const pgo_call_edge *call = graph->calls.items;
          call < graph->calls.items + graph->calls.count; call++)
-        if (door_at(self, call->to))
+        if (entry_point_at(self, call->to))
             add_count(&counts->branches, call->from, call->to, count_of(pgo_flow_of(graph, call)),
                       self->err);
-    for (const pgo_crossing *entry = graph->entries.items;
+    for (const pgo_call_edge *entry = graph->entries.items;
          entry < graph->entries.items + graph->entries.count; entry++)
-        add_count(&counts->branches, PGO_OUTSIDE, entry->to,
-                  count_of(fmax(0, pgo_flow_of(graph, entry) - door_at(self, entry->to)->calls)),
-                  self->err);
+        add_count(
+            &counts->branches, PGO_OUTSIDE, entry->to,
+            count_of(fmax(0, pgo_flow_of(graph, entry) - entry_point_at(self, entry->to)->calls)),
+            self->err);
 }
 
 /* The share of samples that are alone in their block is about the share of the run that no sample
  * has seen yet (Good and Turing). */
-static double shortfall_of(const inference *self)
+static double sample_shortfall(const inference *self)
 {
     const double max_unseen = 0.015, fewest_samples = 1000;
     double samples = 0, lone = 0;
@@ -251,7 +283,7 @@ static double shortfall_of(const inference *self)
         for (size_t i = 0; i < graph->blocks.count; i++) {
             double here = 0;
             for (size_t at = graph->blocks.items[i].first; at < graph->blocks.items[i].end; at++)
-                here += graph->spots.items[at].samples;
+                here += graph->instructions.items[at].samples;
             samples += here;
             lone += here == 1;
         }
@@ -267,16 +299,16 @@ bool pgo_infer_counts(const pgo_program *program, const pgo_map *hits, unsigned 
     if (self.graphs && fit_all_alone(&self, threads) && reconcile(&self)) {
         for (size_t i = 0; i < self.built; i++)
             add_counts(&self, &self.graphs[i], counts);
-        *shortfall = shortfall_of(&self);
+        *shortfall = sample_shortfall(&self);
     }
     for (size_t i = 0; self.graphs && i < self.built; i++)
         pgo_graph_free(&self.graphs[i]);
     free(self.graphs);
     free(self.functions.items);
     pgo_map_free(&self.is_listed);
-    free(self.doors.items);
-    pgo_map_free(&self.door_by_address);
+    free(self.entry_points.items);
+    pgo_map_free(&self.entry_by_address);
     free(self.order);
-    free(self.hearsay.items);
+    free(self.estimates.items);
     return pgo_ok(err);
 }

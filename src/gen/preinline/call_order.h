@@ -7,7 +7,7 @@
 
 #include "gen/count_table.h"
 
-/* In the sorted tally `calls` the owner calls `a`, with the count as weight, and both are below
+/* In the sorted table `calls` the owner calls `a`, with the count as weight, and both are below
  * `count`. Calls lighter than `least_weight` are disregarded. The result is owned. */
 uint32_t *pgo_call_order(const pgo_count_table *calls, uint32_t count, uint64_t least_weight,
                          bool sorts_cycles, pgo_failure *err);

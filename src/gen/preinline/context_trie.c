@@ -3,50 +3,50 @@
 #include "sample/combine.h"
 
 /* The link that leads to the first child of that rank or more. Searches mostly go up in rank. */
-static uint32_t *seek(pgo_trie_node *twigs, uint32_t parent, uint64_t rank)
+static uint32_t *seek(pgo_trie_node *nodes, uint32_t parent, uint64_t rank)
 {
-    uint32_t before = twigs[parent].finger;
-    if (before && twigs[before].rank >= rank)
+    uint32_t before = nodes[parent].finger;
+    if (before && nodes[before].rank >= rank)
         before = 0;
-    uint32_t *link = before ? &twigs[before].next : &twigs[parent].first_child;
-    for (; *link && twigs[*link].rank < rank; link = &twigs[before].next)
+    uint32_t *link = before ? &nodes[before].next : &nodes[parent].first_child;
+    for (; *link && nodes[*link].rank < rank; link = &nodes[before].next)
         before = *link;
-    twigs[parent].finger = before;
+    nodes[parent].finger = before;
     return link;
 }
 
-/* The child of `parent` that `twig` would be if it were there; 0 if there is none. */
-static uint32_t find_like(pgo_context_trie *forest, uint32_t parent, const pgo_trie_node *twig)
+/* The child of `parent` that `node` would be if it were there; 0 if there is none. */
+static uint32_t find_child(pgo_context_trie *trie, uint32_t parent, const pgo_trie_node *node)
 {
     if (parent == 0)
-        return forest->bases[twig->name->id];
-    pgo_trie_node *twigs = forest->twigs.items;
-    for (uint32_t id = *seek(twigs, parent, twig->rank); id && twigs[id].rank == twig->rank;
-         id = twigs[id].next)
-        if (twigs[id].name == twig->name && twigs[id].site == twig->site)
+        return trie->bases[node->name->id];
+    pgo_trie_node *nodes = trie->nodes.items;
+    for (uint32_t id = *seek(nodes, parent, node->rank); id && nodes[id].rank == node->rank;
+         id = nodes[id].next)
+        if (nodes[id].name == node->name && nodes[id].site == node->site)
             return id;
     return 0;
 }
 
-static void attach(pgo_context_trie *forest, uint32_t id, uint32_t parent)
+static void attach(pgo_context_trie *trie, uint32_t id, uint32_t parent)
 {
-    pgo_trie_node *twigs = forest->twigs.items, *twig = &twigs[id];
-    uint32_t *link = parent ? seek(twigs, parent, twig->rank) : &twigs[0].first_child;
-    twig->parent = parent;
-    twig->next = *link;
+    pgo_trie_node *nodes = trie->nodes.items, *node = &nodes[id];
+    uint32_t *link = parent ? seek(nodes, parent, node->rank) : &nodes[0].first_child;
+    node->parent = parent;
+    node->next = *link;
     *link = id;
     if (parent == 0) {
-        twig->site = 0;
-        forest->bases[twig->name->id] = id;
+        node->site = 0;
+        trie->bases[node->name->id] = id;
     }
 }
 
-static void detach(pgo_trie_node *twigs, uint32_t id)
+static void detach(pgo_trie_node *nodes, uint32_t id)
 {
-    uint32_t *link = seek(twigs, twigs[id].parent, twigs[id].rank);
+    uint32_t *link = seek(nodes, nodes[id].parent, nodes[id].rank);
     while (*link != id)
-        link = &twigs[*link].next;
-    *link = twigs[id].next;
+        link = &nodes[*link].next;
+    *link = nodes[id].next;
 }
 
 static int compare_ranks(const void *left, const void *right)
@@ -55,139 +55,148 @@ static int compare_ranks(const void *left, const void *right)
     return pgo_compare(a->rank, b->rank);
 }
 
-/* A twig's node is that of its context, with or without samples. */
-static bool plant_children(pgo_context_trie *forest, uint32_t parent)
+/* A node's `samples` is the node of its context, with or without samples. */
+static bool add_children(pgo_context_trie *trie, uint32_t parent)
 {
-    pgo_conversion *conversion = forest->sizes->conversion;
-    const pgo_sample_context *caller = (pgo_sample_context *)forest->twigs.items[parent].node;
-    uint32_t first = (uint32_t)forest->twigs.count;
+    pgo_conversion *conversion = trie->sizes->conversion;
+    const pgo_sample_context *caller = (pgo_sample_context *)trie->nodes.items[parent].samples;
+    uint32_t first = (uint32_t)trie->nodes.count;
     size_t count = caller ? caller->children.count : conversion->profile->roots.count;
     for (size_t i = 0; i < count; i++) {
         pgo_sample_context *child =
             caller ? pgo_sample_child(caller, i) : conversion->profile->roots.items[i];
-        pgo_sample_node *node = &child->node;
+        pgo_sample_node *own = &child->node;
         uint64_t rank =
-            pgo_frame_rank(pgo_sizes_md5(forest->sizes, node->name, conversion->err), node->site);
-        if (!PGO_PUSH(&forest->twigs, conversion->err,
-                      (pgo_trie_node){node->name, node->site, rank, .holds = child->has_samples,
-                                 .node = node, .depth = (uint16_t)child->depth}))
+            pgo_frame_rank(pgo_sizes_md5(trie->sizes, own->name, conversion->err), own->site);
+        if (!PGO_PUSH(&trie->nodes, conversion->err,
+                      (pgo_trie_node){own->name, own->site, rank, .samples_of = child->has_samples,
+                                      .samples = own, .depth = (uint16_t)child->depth}))
             return false;
     }
-    pgo_trie_node *twigs = forest->twigs.items;
-    pgo_sort(twigs + first, count, sizeof *twigs, compare_ranks);
+    pgo_trie_node *nodes = trie->nodes.items;
+    pgo_sort(nodes + first, count, sizeof *nodes, compare_ranks);
     for (uint32_t id = first; id < first + count; id++) {
-        twigs[id].holds = twigs[id].holder = twigs[id].holds ? id : 0;
-        attach(forest, id, parent);
+        nodes[id].samples_of = nodes[id].samples_at = nodes[id].samples_of ? id : 0;
+        attach(trie, id, parent);
     }
     for (uint32_t id = first; id < first + count; id++)
-        if (!plant_children(forest, id))
+        if (!add_children(trie, id))
             return false;
     return true;
 }
 
-bool pgo_context_trie_build(pgo_context_trie *forest)
+bool pgo_context_trie_build(pgo_context_trie *trie)
 {
-    pgo_conversion *conversion = forest->sizes->conversion;
-    forest->bases = PGO_NEW(uint32_t, pgo_sample_name_count(conversion->profile->names), conversion->err);
-    return forest->bases && PGO_PUSH(&forest->twigs, conversion->err, (pgo_trie_node){0}) &&
-           plant_children(forest, 0);
+    pgo_conversion *conversion = trie->sizes->conversion;
+    trie->bases =
+        PGO_NEW(uint32_t, pgo_sample_name_count(conversion->profile->names), conversion->err);
+    if (!trie->bases || !PGO_PUSH(&trie->nodes, conversion->err, (pgo_trie_node){0}))
+        return false;
+    return add_children(trie, 0);
 }
 
-void pgo_context_trie_free(pgo_context_trie *forest)
+void pgo_context_trie_free(pgo_context_trie *trie)
 {
-    free(forest->twigs.items);
-    free(forest->bases);
+    free(trie->nodes.items);
+    free(trie->bases);
 }
 
-static bool pour(pgo_context_trie *forest, pgo_trie_node *from, uint32_t to)
+static bool merge_samples(pgo_context_trie *trie, pgo_trie_node *from, uint32_t to)
 {
-    pgo_trie_node *twigs = forest->twigs.items, *samples = &twigs[from->holds];
-    if (!from->holds)
+    pgo_trie_node *nodes = trie->nodes.items, *origin = &nodes[from->samples_of];
+    if (!from->samples_of)
         return true;
-    while (twigs[to].heir && !twigs[to].holds)
-        to = twigs[to].heir;
-    pgo_sample_node *sum = pgo_context_trie_samples(forest, to);
-    samples->holder = sum ? 0 : to;
+    while (nodes[to].merged_into && !nodes[to].samples_of)
+        to = nodes[to].merged_into;
+    pgo_sample_node *sum = pgo_context_trie_samples(trie, to);
+    origin->samples_at = sum ? 0 : to;
     if (!sum) {
-        twigs[to].holds = from->holds;
+        nodes[to].samples_of = from->samples_of;
         return true;
     }
-    sum->attributes |= samples->node->attributes & PGO_SAMPLE_SHOULD_INLINE;
-    return pgo_sample_combine(forest->sizes->conversion->profile, sum, samples->node,
-                              forest->sizes->conversion->err);
+    sum->attributes |= origin->samples->attributes & PGO_SAMPLE_SHOULD_INLINE;
+    return pgo_sample_combine(trie->sizes->conversion->profile, sum, origin->samples,
+                              trie->sizes->conversion->err);
 }
 
-static bool graft(pgo_context_trie *forest, uint32_t id, uint32_t parent);
+static bool move_subtree(pgo_context_trie *trie, uint32_t id, uint32_t parent);
 
-/* With recursion, children can arrive at a twig while its own are leaving. */
-static bool graft_children(pgo_context_trie *forest, uint32_t id)
+/* With recursion, children can arrive at a node while its own are leaving. */
+static bool move_children(pgo_context_trie *trie, uint32_t id)
 {
-    pgo_trie_node *twigs = forest->twigs.items;
+    pgo_trie_node *nodes = trie->nodes.items;
     for (bool again = true; again;) {
         again = false;
-        for (uint32_t *link = &twigs[id].first_child; *link;) {
-            if (twigs[*link].heir)
-                link = &twigs[*link].next;
-            else if (!(again = graft(forest, *link, twigs[id].heir)))
+        for (uint32_t *link = &nodes[id].first_child; *link;) {
+            if (nodes[*link].merged_into) {
+                link = &nodes[*link].next;
+                continue;
+            }
+            if (!move_subtree(trie, *link, nodes[id].merged_into))
                 return false;
+            again = true;
         }
     }
-    twigs[id].is_bare = true;
+    nodes[id].has_moved_children = true;
     return true;
 }
 
-/* A twig that has an heir stays where it is until its parent is done. A recursive context can then
+/* A node that was merged stays where it is until its parent is done. A recursive context can then
  * be added to one that was itself added already, and so count for nothing. LLVM's counts have that
  * flaw, and ours are to equal them. */
-static bool graft(pgo_context_trie *forest, uint32_t id, uint32_t parent)
+static bool move_subtree(pgo_context_trie *trie, uint32_t id, uint32_t parent)
 {
-    pgo_trie_node *twigs = forest->twigs.items, *twig = &twigs[id];
-    while (twigs[parent].is_bare)
-        parent = twigs[parent].heir;
-    twig->heir = find_like(forest, parent, twig);
-    if (twig->heir)
-        return pour(forest, twig, twig->heir) && graft_children(forest, id);
-    detach(twigs, id);
-    attach(forest, id, parent);
-    return true;
+    pgo_trie_node *nodes = trie->nodes.items, *node = &nodes[id];
+    while (nodes[parent].has_moved_children)
+        parent = nodes[parent].merged_into;
+    node->merged_into = find_child(trie, parent, node);
+    if (!node->merged_into) {
+        detach(nodes, id);
+        attach(trie, id, parent);
+        return true;
+    }
+    if (!merge_samples(trie, node, node->merged_into))
+        return false;
+    return move_children(trie, id);
 }
 
-bool pgo_context_trie_promote(pgo_context_trie *forest, uint32_t twig)
+bool pgo_context_trie_promote(pgo_context_trie *trie, uint32_t node)
 {
-    if (forest->twigs.items[twig].parent == 0)
+    if (trie->nodes.items[node].parent == 0)
         return true;
-    bool ok = graft(forest, twig, 0);
-    if (forest->twigs.items[twig].heir)
-        detach(forest->twigs.items, twig);
+    bool ok = move_subtree(trie, node, 0);
+    if (trie->nodes.items[node].merged_into)
+        detach(trie->nodes.items, node);
     return ok;
 }
 
-static bool is_kept(const pgo_trie_node *twigs, uint32_t id)
+static bool is_kept(const pgo_trie_node *nodes, uint32_t id)
 {
-    return twigs[id].holds && (twigs[id].parent == 0 || twigs[twigs[id].holds].is_inlined);
+    return nodes[id].samples_of &&
+           (nodes[id].parent == 0 || nodes[nodes[id].samples_of].is_inlined);
 }
 
-static bool harvest(pgo_context_trie *forest, uint32_t parent, pgo_sample_context *caller)
+static bool store_children(pgo_context_trie *trie, uint32_t parent, pgo_sample_context *caller)
 {
-    pgo_conversion *conversion = forest->sizes->conversion;
-    const pgo_trie_node *twigs = forest->twigs.items;
-    for (uint32_t id = twigs[parent].first_child; id; id = twigs[id].next) {
-        pgo_sample_context *context =
-            pgo_sample_add_context(conversion->profile, caller, twigs[id].site, twigs[id].name, conversion->err);
+    pgo_conversion *conversion = trie->sizes->conversion;
+    const pgo_trie_node *nodes = trie->nodes.items;
+    for (uint32_t id = nodes[parent].first_child; id; id = nodes[id].next) {
+        pgo_sample_context *context = pgo_sample_add_context(
+            conversion->profile, caller, nodes[id].site, nodes[id].name, conversion->err);
         if (!context)
             return false;
-        if (is_kept(twigs, id)) {
-            *pgo_sample_use(context) = *pgo_context_trie_samples(forest, id);
-            context->node.site = twigs[id].site;
+        if (is_kept(nodes, id)) {
+            *pgo_sample_use(context) = *pgo_context_trie_samples(trie, id);
+            context->node.site = nodes[id].site;
         }
-        if (!harvest(forest, id, context))
+        if (!store_children(trie, id, context))
             return false;
     }
     return true;
 }
 
-bool pgo_context_trie_store(pgo_context_trie *forest)
+bool pgo_context_trie_store(pgo_context_trie *trie)
 {
-    free(pgo_sample_detach(forest->sizes->conversion->profile).items);
-    return harvest(forest, 0, NULL);
+    free(pgo_sample_detach(trie->sizes->conversion->profile).items);
+    return store_children(trie, 0, NULL);
 }

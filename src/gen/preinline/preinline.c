@@ -3,32 +3,34 @@
 #include "gen/preinline/call_order.h"
 #include "gen/preinline/context_trie.h"
 
+#include <math.h>
+
 typedef struct candidate {
     uint64_t calls, md5;
-    uint32_t size, twig;
+    uint32_t size, node;
 } candidate;
 
 typedef struct inliner {
     pgo_conversion *conversion;
     const pgo_gen_inline_options *options;
     pgo_sizes *sizes;
-    pgo_context_trie forest;
+    pgo_context_trie trie;
     PGO_VEC(const pgo_sample_name *) functions; /* by name */
     uint32_t *function_of_name;                 /* by the name's id */
-    uint32_t *first_twig, *next_twig;           /* the twigs that each function started with */
+    uint32_t *first_node, *next_node;           /* the nodes that each function started with */
     PGO_VEC(candidate) heap;
 } inliner;
 
 static bool list_functions(inliner *self)
 {
     pgo_failure *err = self->conversion->err;
-    const pgo_trie_node *twigs = self->forest.twigs.items;
-    uint32_t count = (uint32_t)self->forest.twigs.count;
+    const pgo_trie_node *nodes = self->trie.nodes.items;
+    uint32_t count = (uint32_t)self->trie.nodes.count;
     uint32_t *number =
         PGO_NEW(uint32_t, pgo_sample_name_count(self->conversion->profile->names), err);
     self->function_of_name = number;
     for (uint32_t id = 1; number && id < count; id++)
-        if (!number[twigs[id].name->id]++ && !PGO_PUSH(&self->functions, err, twigs[id].name))
+        if (!number[nodes[id].name->id]++ && !PGO_PUSH(&self->functions, err, nodes[id].name))
             return false;
     pgo_sort(self->functions.items, self->functions.count, sizeof *self->functions.items,
              pgo_sample_name_order);
@@ -38,23 +40,23 @@ static bool list_functions(inliner *self)
 }
 
 /* The shallowest of a function's contexts becomes its base, so their order matters. */
-static bool list_twigs(inliner *self)
+static bool list_nodes(inliner *self)
 {
     pgo_failure *err = self->conversion->err;
-    const pgo_trie_node *twigs = self->forest.twigs.items;
-    uint32_t count = (uint32_t)self->forest.twigs.count;
+    const pgo_trie_node *nodes = self->trie.nodes.items;
+    uint32_t count = (uint32_t)self->trie.nodes.count;
     uint32_t *at_depth = PGO_NEW(uint32_t, PGO_SAMPLE_MAX_DEPTH + 1, err);
-    self->first_twig = PGO_NEW(uint32_t, self->functions.count, err);
-    self->next_twig = PGO_NEW(uint32_t, count, err);
+    self->first_node = PGO_NEW(uint32_t, self->functions.count, err);
+    self->next_node = PGO_NEW(uint32_t, count, err);
     for (uint32_t id = 1; id < count && pgo_ok(err); id++) {
-        self->next_twig[id] = at_depth[twigs[id].depth];
-        at_depth[twigs[id].depth] = id;
+        self->next_node[id] = at_depth[nodes[id].depth];
+        at_depth[nodes[id].depth] = id;
     }
     for (uint32_t depth = PGO_SAMPLE_MAX_DEPTH; depth && pgo_ok(err); depth--) {
         for (uint32_t id = at_depth[depth], next; id; id = next) {
-            uint32_t *first = &self->first_twig[self->function_of_name[twigs[id].name->id]];
-            next = self->next_twig[id];
-            self->next_twig[id] = *first;
+            uint32_t *first = &self->first_node[self->function_of_name[nodes[id].name->id]];
+            next = self->next_node[id];
+            self->next_node[id] = *first;
             *first = id;
         }
     }
@@ -63,17 +65,17 @@ static bool list_twigs(inliner *self)
 }
 
 /* By the caller's count of the call or the callee's of its entry, whichever saw more. */
-static uint64_t calls_to(const pgo_context_trie *forest, uint32_t id)
+static uint64_t calls_to(const pgo_context_trie *trie, uint32_t id)
 {
-    const pgo_trie_node *twig = &forest->twigs.items[id];
-    const pgo_sample_node *callee = pgo_context_trie_samples(forest, id);
-    const pgo_sample_node *caller = pgo_context_trie_samples(forest, twig->parent);
+    const pgo_trie_node *node = &trie->nodes.items[id];
+    const pgo_sample_node *callee = pgo_context_trie_samples(trie, id);
+    const pgo_sample_node *caller = pgo_context_trie_samples(trie, node->parent);
     if (!callee || !caller)
         return 0;
     uint64_t calls = pgo_sample_entry_count(callee, true);
-    pgo_sample_targets targets = pgo_sample_targets_at(caller->targets, twig->site);
+    pgo_sample_targets targets = pgo_sample_targets_at(caller->targets, node->site);
     for (uint32_t i = 0; i < targets.count; i++)
-        if (targets.items[i].name == twig->name)
+        if (targets.items[i].name == node->name)
             calls = pgo_max(calls, targets.items[i].count);
     return calls;
 }
@@ -81,13 +83,13 @@ static uint64_t calls_to(const pgo_context_trie *forest, uint32_t id)
 /* Cold calls come and go from one recording to the next, so they have no say in the order. */
 static uint32_t *order_functions(inliner *self)
 {
-    const pgo_trie_node *twigs = self->forest.twigs.items;
+    const pgo_trie_node *nodes = self->trie.nodes.items;
     pgo_count_table calls = {0};
-    for (uint32_t id = 1; id < self->forest.twigs.count; id++)
-        if (twigs[id].parent)
-            pgo_count_table_add(&calls, self->function_of_name[twigs[twigs[id].parent].name->id],
-                                self->function_of_name[twigs[id].name->id], 0,
-                                calls_to(&self->forest, id), self->conversion->err);
+    for (uint32_t id = 1; id < self->trie.nodes.count; id++)
+        if (nodes[id].parent)
+            pgo_count_table_add(&calls, self->function_of_name[nodes[nodes[id].parent].name->id],
+                                self->function_of_name[nodes[id].name->id], 0,
+                                calls_to(&self->trie, id), self->conversion->err);
     pgo_count_table_sort(&calls, self->conversion->err);
     uint32_t *order =
         pgo_call_order(&calls, (uint32_t)self->functions.count,
@@ -100,12 +102,12 @@ static uint32_t *order_functions(inliner *self)
 static uint32_t size_of(inliner *self, uint32_t id)
 {
     if (!self->options->measures_code)
-        return pgo_context_trie_samples(&self->forest, id)->lines.count;
-    const pgo_trie_node *twigs = self->forest.twigs.items;
+        return pgo_context_trie_samples(&self->trie, id)->lines.count;
+    const pgo_trie_node *nodes = self->trie.nodes.items;
     pgo_size_search search = {0};
-    for (pgo_location at = 0; id && pgo_size_search_add(self->sizes, &search, twigs[id].name, at);
-         id = twigs[id].parent)
-        at = twigs[id].site;
+    for (pgo_location at = 0; id && pgo_size_search_add(self->sizes, &search, nodes[id].name, at);
+         id = nodes[id].parent)
+        at = nodes[id].site;
     return pgo_size_search_result(self->sizes, search);
 }
 
@@ -142,15 +144,15 @@ static candidate take_best(inliner *self)
 
 static bool offer_callees(inliner *self, uint32_t caller)
 {
-    const pgo_trie_node *twigs = self->forest.twigs.items;
-    for (uint32_t id = twigs[caller].first_child; id; id = twigs[id].next) {
-        if (!twigs[id].holds)
+    const pgo_trie_node *nodes = self->trie.nodes.items;
+    for (uint32_t id = nodes[caller].first_child; id; id = nodes[id].next) {
+        if (!nodes[id].samples_of)
             continue;
         if (!PGO_RESERVE(&self->heap, self->heap.count + 1, self->conversion->err))
             return false;
         rise(self->heap.items, self->heap.count++,
-             (candidate){calls_to(&self->forest, id),
-                         pgo_sizes_md5(self->sizes, twigs[id].name, self->conversion->err),
+             (candidate){calls_to(&self->trie, id),
+                         pgo_sizes_md5(self->sizes, nodes[id].name, self->conversion->err),
                          size_of(self, id), id});
     }
     return true;
@@ -166,7 +168,7 @@ static bool is_worth_inlining(const inliner *self, candidate callee, bool was_in
         return callee.size < (uint32_t)options->cold_size;
     double cold = (double)self->conversion->cold, range = (double)self->conversion->hottest - cold;
     double heat = range ? ((double)callee.calls - cold) / range : 1;
-    heat = heat > 1 ? 1 : heat < -1e6 ? -1e6 : heat;
+    heat = fmax(-1e6, fmin(heat, 1));
     uint32_t limit = (uint32_t)(int64_t)(options->hot_size * heat * 100 + options->cold_size + 1);
     return callee.size < (was_inlined ? limit * (uint32_t)options->bonus : limit);
 }
@@ -181,46 +183,59 @@ static bool inline_into(inliner *self, uint32_t base)
     bool ok = offer_callees(self, base);
     while (ok && self->heap.count && size < limit) {
         candidate callee = take_best(self);
-        pgo_trie_node *samples =
-            &self->forest.twigs.items[self->forest.twigs.items[callee.twig].holds];
-        if (!is_worth_inlining(self, callee, samples->node->attributes & PGO_SAMPLE_WAS_INLINED))
+        pgo_trie_node *origin =
+            &self->trie.nodes.items[self->trie.nodes.items[callee.node].samples_of];
+        if (!is_worth_inlining(self, callee, origin->samples->attributes & PGO_SAMPLE_WAS_INLINED))
             continue;
-        samples->is_inlined = true;
-        samples->node->attributes |= PGO_SAMPLE_SHOULD_INLINE;
+        origin->is_inlined = true;
+        origin->samples->attributes |= PGO_SAMPLE_SHOULD_INLINE;
         size += callee.size;
-        ok = offer_callees(self, callee.twig);
+        ok = offer_callees(self, callee.node);
     }
     return ok;
 }
 
+/* Its callers are done, so each context that they did not inline never will be, and joins the
+ * function's own profile before that chooses its callees. */
 static bool decide(inliner *self, uint32_t function)
 {
-    const pgo_trie_node *twigs = self->forest.twigs.items;
-    for (uint32_t id = self->first_twig[function]; id; id = self->next_twig[id])
-        if (twigs[id].holder && !twigs[id].is_inlined &&
-            !pgo_context_trie_promote(&self->forest, twigs[id].holder))
+    const pgo_trie_node *nodes = self->trie.nodes.items;
+    for (uint32_t id = self->first_node[function]; id; id = self->next_node[id]) {
+        if (!nodes[id].samples_at || nodes[id].is_inlined)
+            continue;
+        if (!pgo_context_trie_promote(&self->trie, nodes[id].samples_at))
             return false;
-    uint32_t base = self->forest.bases[self->functions.items[function]->id];
-    return !twigs[base].holds || inline_into(self, base);
+    }
+    uint32_t base = self->trie.bases[self->functions.items[function]->id];
+    if (!nodes[base].samples_of)
+        return true;
+    return inline_into(self, base);
+}
+
+static void decide_all(inliner *self)
+{
+    if (!list_functions(self) || !list_nodes(self))
+        return;
+    uint32_t *order = order_functions(self);
+    for (size_t i = 0; order && i < self->functions.count; i++)
+        if (!decide(self, order[i]))
+            break;
+    free(order);
 }
 
 bool pgo_preinline(pgo_conversion *conversion, pgo_sizes *sizes)
 {
     inliner self = {conversion, &conversion->options->inlining, sizes, {sizes}};
-    bool ok = pgo_context_trie_build(&self.forest) && list_functions(&self) && list_twigs(&self);
-    uint32_t *order = ok ? order_functions(&self) : NULL;
-    for (size_t i = 0; order && i < self.functions.count; i++)
-        if (!decide(&self, order[i]))
-            break;
+    if (pgo_context_trie_build(&self.trie))
+        decide_all(&self);
     if (pgo_ok(conversion->err))
-        pgo_context_trie_store(&self.forest);
+        pgo_context_trie_store(&self.trie);
     conversion->profile->traits.preinlined = true;
-    free(order);
     free(self.functions.items);
     free(self.function_of_name);
-    free(self.first_twig);
-    free(self.next_twig);
+    free(self.first_node);
+    free(self.next_node);
     free(self.heap.items);
-    pgo_context_trie_free(&self.forest);
+    pgo_context_trie_free(&self.trie);
     return pgo_ok(conversion->err);
 }

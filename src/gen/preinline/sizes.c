@@ -71,8 +71,8 @@ static void add_bodies(pgo_sizes *sizes, pgo_failure *err)
         if (piece)
             *piece = i;
     }
-    for (size_t f = 0; f < conversion->hit.count; f++) {
-        const uint64_t *piece = pgo_map_find(&piece_of, (uintptr_t)conversion->hit.items[f]);
+    for (size_t f = 0; f < conversion->sampled.count; f++) {
+        const uint64_t *piece = pgo_map_find(&piece_of, (uintptr_t)conversion->sampled.items[f]);
         for (uint32_t i = piece ? (uint32_t)*piece : 0; piece && i < bodies[*piece].end; i++)
             if (bodies[i].probe_count)
                 add_body(sizes, i, err);
@@ -89,22 +89,22 @@ static uint64_t rank_of(const pgo_sizes *sizes, uint32_t path)
 bool pgo_sizes_measure(pgo_sizes *sizes, pgo_failure *err)
 {
     pgo_conversion *conversion = sizes->conversion;
-    if (!pgo_sources_prepare(&conversion->sources, conversion->hit.items, conversion->hit.count,
-                             conversion->options->threads, err))
+    if (!pgo_sources_prepare(&conversion->sources, conversion->sampled.items,
+                             conversion->sampled.count, conversion->options->threads, err))
         return false;
-    for (size_t i = 0; i < conversion->hit.count; i++)
-        for (uint32_t p = 0; p < conversion->hit.items[i]->part_count; p++)
-            weigh_scopes(conversion, &conversion->hit.items[i]->parts[p], err);
+    for (size_t i = 0; i < conversion->sampled.count; i++)
+        for (uint32_t p = 0; p < conversion->sampled.items[i]->part_count; p++)
+            weigh_scopes(conversion, &conversion->sampled.items[i]->parts[p], err);
     for (uint32_t scope = 1; scope <= conversion->sources.scopes.entries.count; scope++)
         add_scope(sizes, scope, err);
     pgo_sources_free(&conversion->sources);
     add_bodies(sizes, err);
 
     size_t count = sizes->copies.entries.count;
-    if (!(sizes->stand_in = PGO_NEW(uint32_t, count + 1, err)))
+    if (!(sizes->fallback = PGO_NEW(uint32_t, count + 1, err)))
         return false;
     for (uint32_t path = 1; path <= count; path++) {
-        uint32_t *first = &sizes->stand_in[pgo_count_table_at(&sizes->copies, path)->owner];
+        uint32_t *first = &sizes->fallback[pgo_count_table_at(&sizes->copies, path)->owner];
         if (!*first || rank_of(sizes, path) < rank_of(sizes, *first))
             *first = path;
     }
@@ -115,7 +115,7 @@ void pgo_sizes_free(pgo_sizes *sizes)
 {
     pgo_count_table_free(&sizes->copies);
     free(sizes->md5s.items);
-    free(sizes->stand_in);
+    free(sizes->fallback);
 }
 
 bool pgo_size_search_add(pgo_sizes *sizes, pgo_size_search *search, const pgo_sample_name *name,
@@ -133,7 +133,7 @@ bool pgo_size_search_add(pgo_sizes *sizes, pgo_size_search *search, const pgo_sa
 
 uint32_t pgo_size_search_result(const pgo_sizes *sizes, pgo_size_search search)
 {
-    while (!search.sized && (search.path = sizes->stand_in[search.path]))
+    while (!search.sized && (search.path = sizes->fallback[search.path]))
         if (pgo_count_table_at(&sizes->copies, search.path)->count)
             search.sized = search.path;
     return search.sized ? (uint32_t)(pgo_count_table_at(&sizes->copies, search.sized)->count - 1)

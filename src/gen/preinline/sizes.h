@@ -13,12 +13,12 @@ typedef struct pgo_sizes {
     /* Paths from a callee outwards. a: the MD5 of a name; b: where it calls the frame before;
      * count: one more than the size of the copy that ends here, or 0 if none does. */
     pgo_count_table copies;
-    uint32_t *stand_in;     /* for each path, the longer one to ask if it has no size */
+    uint32_t *fallback;     /* for each path, the longer one to ask if it has no size */
     PGO_VEC(uint64_t) md5s; /* by the id of a name; 0 until it is asked for */
 } pgo_sizes;
 
-/* Measures the functions that were hit. It uses up the conversion's sources, and of the rest only
- * reads the probes and adds names. */
+/* Measures the functions that were sampled. It uses up the conversion's sources, and of the rest
+ * only reads the probes and adds names. */
 bool pgo_sizes_measure(pgo_sizes *sizes, pgo_failure *err);
 void pgo_sizes_free(pgo_sizes *sizes);
 

@@ -3,13 +3,13 @@
 #include "gen/conversion.h"
 #include "gen/symbolize/discriminator.h"
 
-static bool count_lines(pgo_conversion *conversion, pgo_sample_node *node, pgo_count_span stretch)
+static bool count_lines(pgo_conversion *conversion, pgo_sample_node *node, pgo_count_span span)
 {
-    pgo_walk walk = {&conversion->program, stretch.first, stretch.last};
-    while (stretch.count && pgo_walk_next(&walk, conversion->err)) {
+    pgo_walk walk = {&conversion->program, span.first, span.last};
+    while (span.count && pgo_walk_next(&walk, conversion->err)) {
         pgo_source_location place = pgo_sources_here(&conversion->sources, &walk, conversion->err);
-        if (place.scope && pgo_conversion_raise_line(conversion, node, place.at, stretch.count))
-            pgo_sample_bump(&node->total, stretch.count);
+        if (place.scope && pgo_conversion_raise_line(conversion, node, place.at, span.count))
+            pgo_sample_bump(&node->total, span.count);
     }
     return pgo_ok(conversion->err);
 }
@@ -54,18 +54,18 @@ static void estimate_calls(pgo_conversion *conversion, pgo_sample_context *conte
     pgo_sample_bump(&caller->total, calls);
 }
 
-static void settle(pgo_sample_context *context, bool sums_totals)
+static void finish_counts(pgo_sample_context *context, bool sums_totals)
 {
     if (sums_totals)
         pgo_node_sum_totals(&context->node);
     pgo_node_cover_calls(&context->node);
     for (size_t i = 0; i < context->children.count; i++)
-        settle(pgo_sample_child(context, i), sums_totals);
+        finish_counts(pgo_sample_child(context, i), sums_totals);
 }
 
 bool pgo_conversion_count_context_lines(pgo_conversion *conversion)
 {
-    pgo_coverage coverage = {0};
+    pgo_spans spans = {0};
     for (pgo_context_counts from = {0};
          pgo_ok(conversion->err) && pgo_counts_next(&conversion->counts, &from);) {
         pgo_sample_context *context =
@@ -73,16 +73,16 @@ bool pgo_conversion_count_context_lines(pgo_conversion *conversion)
                              pgo_count_table_at(&conversion->counts.contexts, from.owner)->a)
                        : NULL;
         pgo_sample_node *node = pgo_sample_use(context);
-        if (node && pgo_coverage_sum(&coverage, from.ranges, conversion->err))
-            for (size_t i = 0; i < coverage.stretches.count; i++)
-                count_lines(conversion, node, coverage.stretches.items[i]);
+        if (node && pgo_spans_sum(&spans, from.ranges, conversion->err))
+            for (size_t i = 0; i < spans.disjoint.count; i++)
+                count_lines(conversion, node, spans.disjoint.items[i]);
         for (size_t i = 0; i < from.branches.count; i++)
             count_call(conversion, context, &from.branches.items[i]);
     }
-    pgo_coverage_free(&coverage);
+    pgo_spans_free(&spans);
     for (size_t i = 0; i < conversion->profile->roots.count && pgo_ok(conversion->err); i++) {
         estimate_calls(conversion, conversion->profile->roots.items[i]);
-        settle(conversion->profile->roots.items[i], conversion->options->sums_totals);
+        finish_counts(conversion->profile->roots.items[i], conversion->options->sums_totals);
     }
     return pgo_ok(conversion->err);
 }

@@ -6,7 +6,7 @@
 #include "sample/arrays.h"
 
 /* What is known of a body. */
-typedef struct visit {
+typedef struct body_state {
     const pgo_sample_name *name; /* NULL until the body is first met */
     uint32_t frame;              /* of the call by which it is inlined */
     bool repeats_frame;          /* one of the bodies around it is inlined by the same call */
@@ -14,13 +14,13 @@ typedef struct visit {
     bool has_zeros;
     uint32_t round; /* in which the body last had this context */
     pgo_sample_context *context;
-} visit;
+} body_state;
 
 /* The stack at one of its calls: how the chain stands after it. */
-typedef struct mark {
+typedef struct call_mark {
     uint64_t call;
     size_t first, end; /* the frames of `chain` that count; a call without a probe cuts the rest */
-} mark;
+} call_mark;
 
 typedef struct counting {
     pgo_conversion *conversion;
@@ -32,26 +32,26 @@ typedef struct counting {
     const pgo_function_part *part;
     size_t first;
     pgo_path calls, gap, chain;
-    PGO_VEC(mark) marks;                /* one for each of `calls` */
-    visit *visits;                      /* for each body */
+    PGO_VEC(call_mark) marks;           /* one for each of `calls` */
+    body_state *states;                 /* for each body */
     uint32_t *first_probe, *next_probe; /* lists by body, as one more than a probe's place */
 } counting;
 
 /* NULL on failure. */
-static visit *meet(counting *self, uint32_t number)
+static body_state *describe_body(counting *self, uint32_t number)
 {
     const pgo_probe_body *bodies = self->conversion->probes.bodies.items, *body = &bodies[number];
-    visit *known = &self->visits[number];
+    body_state *known = &self->states[number];
     if (known->name)
         return known;
     if (pgo_body_has_caller(body)) {
-        const visit *caller = meet(self, body->parent);
+        const body_state *caller = describe_body(self, body->parent);
         pgo_location site = pgo_location_of(body->call_site, 0);
         if (!caller || !(known->frame = pgo_chains_frame(&self->chains, caller->name, site)))
             return NULL;
     }
     for (; pgo_body_has_caller(body); body = &bodies[body->parent])
-        known->repeats_frame |= self->visits[body->parent].frame == known->frame;
+        known->repeats_frame |= self->states[body->parent].frame == known->frame;
     known->name = pgo_conversion_body_name(self->conversion, number);
     return known->name ? known : NULL;
 }
@@ -63,7 +63,7 @@ static bool push_inliners(counting *self, uint32_t number)
     const pgo_probe_body *bodies = self->conversion->probes.bodies.items;
     size_t first = self->chain.count;
     while (pgo_body_has_caller(&bodies[number]) &&
-           PGO_PUSH(&self->chain, self->conversion->err, self->visits[number].frame))
+           PGO_PUSH(&self->chain, self->conversion->err, self->states[number].frame))
         number = bodies[number].parent;
     pgo_path_reverse(&self->chain, first);
     return bodies[number].parent == PGO_NO_PROBE_BODY;
@@ -73,20 +73,22 @@ static bool push_inliners(counting *self, uint32_t number)
 static size_t push_call(counting *self, size_t first, uint64_t call)
 {
     const pgo_pseudo_probe *probe = pgo_conversion_call_probe(self->conversion, call);
-    const visit *holder = probe ? meet(self, probe->body) : NULL;
+    const body_state *holder = probe ? describe_body(self, probe->body) : NULL;
     size_t end = self->chain.count;
     if (!holder)
         return end;
     bool is_whole = push_inliners(self, probe->body);
     uint32_t frame =
         pgo_chains_frame(&self->chains, holder->name, pgo_location_of(probe->index, 0));
-    return frame && PGO_PUSH(&self->chain, self->conversion->err, frame) && is_whole ? first : end;
+    if (!frame || !PGO_PUSH(&self->chain, self->conversion->err, frame))
+        return end;
+    return is_whole ? first : end;
 }
 
 /* Sets the chain to the marked calls and any tail calls from the last of them to `address`. */
 static size_t chain_to(counting *self, uint64_t address)
 {
-    mark last = self->marks.count ? self->marks.items[self->marks.count - 1] : (mark){0};
+    call_mark last = self->marks.count ? self->marks.items[self->marks.count - 1] : (call_mark){0};
     self->chain.count = last.end;
     self->gap.count = 0;
     if (self->marks.count)
@@ -110,7 +112,7 @@ static bool start_stack(counting *self, uint32_t stack)
     for (self->marks.count = same; self->marks.count < self->calls.count;) {
         uint64_t call = self->calls.items[self->marks.count];
         size_t first = push_call(self, chain_to(self, call), call);
-        if (!PGO_PUSH(&self->marks, err, (mark){call, first, self->chain.count}))
+        if (!PGO_PUSH(&self->marks, err, (call_mark){call, first, self->chain.count}))
             return false;
     }
     return pgo_ok(err);
@@ -132,7 +134,7 @@ static pgo_sample_context *context_by_chain(counting *self, uint32_t number)
     size_t count = self->chain.count - first;
     self->chain.count = end;
     pgo_path callers = {count ? self->chain.items + first : NULL, count};
-    return pgo_chains_context(&self->chains, &callers, self->visits[number].name);
+    return pgo_chains_context(&self->chains, &callers, self->states[number].name);
 }
 
 /* A call that is new to the chain cannot be folded, so it just extends its caller's context. */
@@ -140,7 +142,7 @@ static pgo_sample_context *context_of(counting *self, uint32_t number)
 {
     pgo_conversion *conversion = self->conversion;
     const pgo_probe_body *body = &conversion->probes.bodies.items[number];
-    visit *known = &self->visits[number];
+    body_state *known = &self->states[number];
     if (known->round == self->round)
         return known->context;
     pgo_sample_context *context = NULL, *caller;
@@ -156,11 +158,11 @@ static pgo_sample_context *context_of(counting *self, uint32_t number)
     return known->context = context;
 }
 
-static visit *visit_probe(counting *self, const pgo_pseudo_probe *probe)
+static body_state *visit_probe(counting *self, const pgo_pseudo_probe *probe)
 {
     if (!self->part || probe->address - self->part->start >= self->part->end - self->part->start)
         start_round(self, probe->address);
-    visit *known = meet(self, probe->body);
+    body_state *known = describe_body(self, probe->body);
     pgo_sample_node *node = known ? pgo_sample_use(context_of(self, probe->body)) : NULL;
     if (!node)
         return NULL;
@@ -173,8 +175,8 @@ static visit *visit_probe(counting *self, const pgo_pseudo_probe *probe)
 static bool count_at(pgo_conversion *conversion, pgo_sample_node *node, pgo_location at,
                      uint64_t count)
 {
-    return pgo_sample_bump(&node->total, count) &&
-           pgo_sample_bump(pgo_sample_add_line(conversion->profile, node, at, conversion->err),
+    pgo_sample_bump(&node->total, count);
+    return pgo_sample_bump(pgo_sample_add_line(conversion->profile, node, at, conversion->err),
                            count);
 }
 
@@ -187,8 +189,9 @@ static bool count_inlined_call(pgo_conversion *conversion, const pgo_sample_cont
     const pgo_sample_node *callee = &context->node;
     pgo_sample_node *caller = pgo_sample_use(context->caller);
     caller->checksum = conversion->probes.bodies.items[body->parent].function->hash;
-    return count_at(conversion, caller, callee->site, count) &&
-           pgo_sample_bump(pgo_sample_add_target(conversion->profile, caller, callee->site,
+    if (!count_at(conversion, caller, callee->site, count))
+        return false;
+    return pgo_sample_bump(pgo_sample_add_target(conversion->profile, caller, callee->site,
                                                  callee->name, conversion->err),
                            count);
 }
@@ -215,11 +218,12 @@ static bool count_block(void *context, const pgo_pseudo_probe *probe, uint64_t c
     pgo_conversion *conversion = self->conversion;
     if (probe->type != PGO_PROBE_BLOCK || count == 0)
         return true;
-    visit *here = visit_probe(self, probe);
+    body_state *here = visit_probe(self, probe);
     if (!here)
         return false;
     pgo_sample_node *node = &here->context->node;
-    here->has_zeros = here->has_zeros || add_zeros(self, node, probe->body);
+    if (!here->has_zeros)
+        here->has_zeros = add_zeros(self, node, probe->body);
     if (!count_at(conversion, node, pgo_location_of_probe(probe), count))
         return false;
     if (probe->index != PGO_ENTRY_PROBE)
@@ -233,7 +237,7 @@ static void count_call(counting *self, const pgo_count_entry *branch)
 {
     pgo_conversion *conversion = self->conversion;
     const pgo_pseudo_probe *probe = pgo_conversion_call_probe(conversion, branch->a);
-    visit *here = probe ? visit_probe(self, probe) : NULL;
+    body_state *here = probe ? visit_probe(self, probe) : NULL;
     if (!here || !count_at(conversion, &here->context->node, pgo_location_of(probe->index, 0),
                            branch->count))
         return;
@@ -243,21 +247,36 @@ static void count_call(counting *self, const pgo_count_entry *branch)
                     branch->count);
 }
 
+static bool count_stack(counting *self, const pgo_context_counts *from, pgo_spans *spans)
+{
+    pgo_conversion *conversion = self->conversion;
+    if (!start_stack(self, from->owner))
+        return false;
+    if (!pgo_spans_sum(spans, from->ranges, conversion->err))
+        return false;
+    if (!pgo_conversion_visit_probes(conversion, spans, count_block, self))
+        return false;
+    for (size_t i = 0; i < from->branches.count; i++)
+        count_call(self, &from->branches.items[i]);
+    return pgo_ok(conversion->err);
+}
+
 static bool prepare(counting *self)
 {
     pgo_conversion *conversion = self->conversion;
-    self->visits = PGO_NEW(visit, conversion->probes.bodies.count, conversion->err);
+    self->states = PGO_NEW(body_state, conversion->probes.bodies.count, conversion->err);
     self->first_probe = PGO_NEW(uint32_t, conversion->probes.bodies.count, conversion->err);
     self->next_probe = PGO_NEW(uint32_t, conversion->probes.probes.count, conversion->err);
-    if (!self->visits || !self->first_probe || !self->next_probe)
+    if (!self->states || !self->first_probe || !self->next_probe)
         return false;
     for (uint32_t i = (uint32_t)conversion->probes.probes.count; i; i--) {
         uint32_t *first = &self->first_probe[conversion->probes.probes.items[i - 1].body];
         self->next_probe[i - 1] = *first;
         *first = i;
     }
-    return !conversion->options->contexts.infers_tail_calls ||
-           pgo_tail_calls_learn(&self->tail_calls, &conversion->counts.branches);
+    if (!conversion->options->contexts.infers_tail_calls)
+        return true;
+    return pgo_tail_calls_learn(&self->tail_calls, &conversion->counts.branches);
 }
 
 bool pgo_conversion_count_context_probes(pgo_conversion *conversion)
@@ -267,23 +286,19 @@ bool pgo_conversion_count_context_probes(pgo_conversion *conversion)
         .conversion = conversion,
         .chains = {conversion->profile, options, conversion->err},
         .tail_calls = {&conversion->program, options->longest_tail_chain, conversion->err}};
-    pgo_coverage coverage = {0};
-    bool ok = prepare(&self);
-    for (pgo_context_counts from = {0}; ok && pgo_counts_next(&conversion->counts, &from);) {
-        ok = start_stack(&self, from.owner) &&
-             pgo_coverage_sum(&coverage, from.ranges, conversion->err) &&
-             pgo_conversion_visit_probes(conversion, &coverage, count_block, &self);
-        for (size_t i = 0; ok && i < from.branches.count; i++)
-            count_call(&self, &from.branches.items[i]);
-    }
-    pgo_coverage_free(&coverage);
+    pgo_spans spans = {0};
+    if (prepare(&self))
+        for (pgo_context_counts from = {0}; pgo_counts_next(&conversion->counts, &from);)
+            if (!count_stack(&self, &from, &spans))
+                break;
+    pgo_spans_free(&spans);
     pgo_chains_free(&self.chains);
     pgo_tail_calls_free(&self.tail_calls);
     free(self.calls.items);
     free(self.gap.items);
     free(self.chain.items);
     free(self.marks.items);
-    free(self.visits);
+    free(self.states);
     free(self.first_probe);
     free(self.next_probe);
     return pgo_ok(conversion->err);

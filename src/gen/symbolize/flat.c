@@ -82,7 +82,7 @@ static void pass_totals_up(flat *self)
 
 /* A compiler takes a count of zero as cold and a missing one as unknown, so all the code of a
  * function that ran is covered, with zeros where no range lies. */
-static bool cover(pgo_conversion *conversion, pgo_coverage *coverage)
+static bool cover(pgo_conversion *conversion, pgo_spans *spans)
 {
     const pgo_functions *table = &conversion->program.functions;
     pgo_count_slice ranges = pgo_count_table_owned_by(&conversion->counts.ranges, 0);
@@ -96,18 +96,18 @@ static bool cover(pgo_conversion *conversion, pgo_coverage *coverage)
         const pgo_binary_function *function = &table->functions[i];
         for (uint32_t p = 0;
              (ran[i] || conversion->options->fills_zeros) && p < function->part_count; p++)
-            pgo_coverage_add(coverage, function->parts[p].start, function->parts[p].end - 1, 0,
-                             conversion->err);
+            pgo_spans_add(spans, function->parts[p].start, function->parts[p].end - 1, 0,
+                          conversion->err);
     }
     free(ran);
-    return pgo_coverage_sum(coverage, ranges, conversion->err);
+    return pgo_spans_sum(spans, ranges, conversion->err);
 }
 
 /* A line's count is that of its hottest instruction, while totals count bytes. */
-static bool count_lines(flat *self, pgo_count_span stretch)
+static bool count_lines(flat *self, pgo_count_span span)
 {
     pgo_conversion *conversion = self->conversion;
-    pgo_walk walk = {&conversion->program, stretch.first, stretch.last};
+    pgo_walk walk = {&conversion->program, span.first, span.last};
     pgo_source_location last = {0};
     for (const pgo_instruction *instruction;
          (instruction = pgo_walk_next(&walk, conversion->err));) {
@@ -115,11 +115,13 @@ static bool count_lines(flat *self, pgo_count_span stretch)
         if (!place.scope)
             continue;
         copy *holder = copy_of_scope(self, place.scope);
-        if (!holder ||
-            ((place.scope != last.scope || place.at != last.at) &&
-             !pgo_conversion_raise_line(conversion, holder->node, place.at, stretch.count)))
+        if (!holder)
             return false;
-        pgo_sample_bump(&holder->total, pgo_mul_saturating(stretch.count, instruction->size));
+        bool is_new_line = place.scope != last.scope || place.at != last.at;
+        if (is_new_line &&
+            !pgo_conversion_raise_line(conversion, holder->node, place.at, span.count))
+            return false;
+        pgo_sample_bump(&holder->total, pgo_mul_saturating(span.count, instruction->size));
         last = place;
     }
     return pgo_ok(conversion->err);
@@ -166,10 +168,10 @@ static void count_call(flat *self, const pgo_count_entry *branch)
     pgo_sample_node *caller = locate(self, branch->a, &at);
     pgo_sample_bump(pgo_sample_add_target(conversion->profile, caller, at, callee, conversion->err),
                     branch->count);
+    if (conversion->program.probes) /* whose entry probe counts the head */
+        return;
     pgo_sample_node *entered =
-        conversion->program.probes
-            ? NULL
-            : pgo_sample_add_function(conversion->profile, callee, conversion->err);
+        pgo_sample_add_function(conversion->profile, callee, conversion->err);
     if (entered)
         pgo_sample_bump(&entered->head, branch->count);
 }
@@ -199,13 +201,13 @@ static void count_access(flat *self, const pgo_count_entry *access)
                     access->count);
 }
 
-static bool count_all(flat *self, const pgo_coverage *coverage)
+static bool count_all(flat *self, const pgo_spans *spans)
 {
     pgo_conversion *conversion = self->conversion;
     if (conversion->program.probes)
-        pgo_conversion_visit_probes(conversion, coverage, count_probe, self);
-    for (size_t i = 0; !conversion->program.probes && i < coverage->stretches.count; i++)
-        if (!count_lines(self, coverage->stretches.items[i]))
+        pgo_conversion_visit_probes(conversion, spans, count_probe, self);
+    for (size_t i = 0; !conversion->program.probes && i < spans->disjoint.count; i++)
+        if (!count_lines(self, spans->disjoint.items[i]))
             return false;
     for (size_t i = 0; i < conversion->counts.branches.entries.count && pgo_ok(conversion->err);
          i++)
@@ -219,8 +221,8 @@ static bool count_all(flat *self, const pgo_coverage *coverage)
 bool pgo_conversion_count_flat(pgo_conversion *conversion)
 {
     flat self = {conversion};
-    pgo_coverage coverage = {0};
-    if (cover(conversion, &coverage) && count_all(&self, &coverage)) {
+    pgo_spans spans = {0};
+    if (cover(conversion, &spans) && count_all(&self, &spans)) {
         pass_totals_up(&self);
         for (size_t i = 0; i < conversion->profile->roots.count; i++) {
             pgo_sample_node *node = &conversion->profile->roots.items[i]->node;
@@ -229,7 +231,7 @@ bool pgo_conversion_count_flat(pgo_conversion *conversion)
                 pgo_node_sum_totals(node);
         }
     }
-    pgo_coverage_free(&coverage);
+    pgo_spans_free(&spans);
     free(self.copies.items);
     return pgo_ok(conversion->err);
 }

@@ -4,7 +4,7 @@
 
 #include "binary/disasm/instruction.h"
 #include "binary/probes.h"
-#include "gen/gen.h"
+#include "gen/options.h"
 
 typedef struct pgo_listing_options {
     bool shows_sources, shows_probes, uses_canonical_names;

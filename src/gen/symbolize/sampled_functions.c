@@ -1,13 +1,13 @@
 /* Which functions have samples. Only those are decoded and symbolized. */
 #include "gen/conversion.h"
 
-/* Makes `hit` the marked functions, and frees the marks. */
+/* Makes `sampled` the marked functions, and frees the marks. */
 static bool list_marked(pgo_conversion *conversion, bool *marks)
 {
     const pgo_functions *table = &conversion->program.functions;
-    conversion->hit.count = 0;
+    conversion->sampled.count = 0;
     for (size_t i = 0; i < table->function_count; i++)
-        if (marks[i] && !PGO_PUSH(&conversion->hit, conversion->err, &table->functions[i]))
+        if (marks[i] && !PGO_PUSH(&conversion->sampled, conversion->err, &table->functions[i]))
             break;
     free(marks);
     return pgo_ok(conversion->err);
@@ -38,8 +38,8 @@ bool pgo_conversion_find_counted(pgo_conversion *conversion)
     return list_marked(conversion, marks);
 }
 
-static void mark_names(const pgo_conversion *conversion, const pgo_sample_context *context, bool *marks,
-                       pgo_map *hashes)
+static void mark_names(const pgo_conversion *conversion, const pgo_sample_context *context,
+                       bool *marks, pgo_map *hashes)
 {
     const pgo_functions *table = &conversion->program.functions;
     const pgo_sample_name *name = context->node.name;
@@ -69,7 +69,8 @@ bool pgo_conversion_find_profiled(pgo_conversion *conversion)
 
 bool pgo_conversion_decode_probes(pgo_conversion *conversion)
 {
-    return !conversion->program.probes || conversion->hit.count == 0 ||
-           pgo_program_decode_probes(&conversion->program, conversion->hit.items, conversion->hit.count, &conversion->probes,
+    return !conversion->program.probes || conversion->sampled.count == 0 ||
+           pgo_program_decode_probes(&conversion->program, conversion->sampled.items,
+                                     conversion->sampled.count, &conversion->probes,
                                      conversion->err);
 }

@@ -23,7 +23,7 @@ size_t pgo_named_frames(const pgo_source_stack *stack)
 }
 
 /* Consecutive instructions of one place. Of its `depth` scopes, the first `shared` are also those
- * of the row before, and the others follow in the draft's `entered`. */
+ * of the row before, and the others follow in the run_table's `entered`. */
 typedef struct row {
     pgo_location at;
     uint32_t instructions, shared, depth;
@@ -35,53 +35,54 @@ typedef struct link {
 } link;
 
 /* A symbolized run whose scopes have no numbers yet. Making one touches nothing that is shared. */
-typedef struct draft {
+typedef struct run_table {
     PGO_VEC(row) rows;
     PGO_VEC(link) entered, chain;
     PGO_VEC(uint32_t) numbers;
     pgo_source_stack stack;
-} draft;
+} run_table;
 
-static void draft_free(draft *notes)
+static void run_table_free(run_table *table)
 {
-    free(notes->rows.items);
-    free(notes->entered.items);
-    free(notes->chain.items);
-    free(notes->numbers.items);
-    free(notes->stack.frames.items);
+    free(table->rows.items);
+    free(table->entered.items);
+    free(table->chain.items);
+    free(table->numbers.items);
+    free(table->stack.frames.items);
 }
 
-static bool draft_row(draft *notes, uint32_t instructions, pgo_failure *err)
+static bool add_row(run_table *table, uint32_t instructions, pgo_failure *err)
 {
-    const pgo_source_frame *frames = notes->stack.frames.items;
-    size_t depth = pgo_named_frames(&notes->stack), shared = 0;
+    const pgo_source_frame *frames = table->stack.frames.items;
+    size_t depth = pgo_named_frames(&table->stack), shared = 0;
     if (depth >= PGO_SAMPLE_MAX_DEPTH)
         return pgo_sample_too_deep(err);
-    if (!PGO_RESERVE(&notes->chain, depth, err))
+    if (!PGO_RESERVE(&table->chain, depth, err))
         return false;
     pgo_location at = 0;
     for (size_t i = 0; i < depth; at = pgo_frame_location(&frames[i++])) {
-        link *old = &notes->chain.items[i];
-        if (shared == i && i < notes->chain.count && old->site == at &&
+        link *old = &table->chain.items[i];
+        if (shared == i && i < table->chain.count && old->site == at &&
             old->name.data == frames[i].function.data)
             shared++;
-        else if (!PGO_PUSH(&notes->entered, err, *old = (link){frames[i].function, at}))
+        else if (!PGO_PUSH(&table->entered, err, *old = (link){frames[i].function, at}))
             return false;
     }
-    notes->chain.count = depth;
-    return PGO_PUSH(&notes->rows, err, (row){at, instructions, (uint32_t)shared, (uint32_t)depth});
+    table->chain.count = depth;
+    return PGO_PUSH(&table->rows, err, (row){at, instructions, (uint32_t)shared, (uint32_t)depth});
 }
 
-static bool draft_run(draft *notes, pgo_debug *debug, const pgo_code_run *run, pgo_failure *err)
+static bool symbolize_run(run_table *table, pgo_debug *debug, const pgo_code_run *run,
+                          pgo_failure *err)
 {
-    notes->rows.count = notes->entered.count = notes->chain.count = 0;
+    table->rows.count = table->entered.count = table->chain.count = 0;
     for (size_t first = 0, end; first < run->count; first = end) {
-        if (!pgo_symbolize(debug, run->instructions[first].address, &notes->stack, err))
+        if (!pgo_symbolize(debug, run->instructions[first].address, &table->stack, err))
             return false;
         for (end = first + 1;
-             end < run->count && run->instructions[end].address < notes->stack.end;)
+             end < run->count && run->instructions[end].address < table->stack.end;)
             end++;
-        if (!draft_row(notes, (uint32_t)(end - first), err))
+        if (!add_row(table, (uint32_t)(end - first), err))
             return false;
     }
     return true;
@@ -97,8 +98,8 @@ static uint32_t number_scope(pgo_sources *sources, uint32_t caller, link entered
                : 0;
 }
 
-static const pgo_source_location *adopt_draft(pgo_sources *sources, draft *notes,
-                                              const pgo_code_run *run, pgo_failure *err)
+static const pgo_source_location *number_scopes(pgo_sources *sources, run_table *table,
+                                                const pgo_code_run *run, pgo_failure *err)
 {
     pgo_source_location *places =
                             PGO_ARENA_NEW(&sources->arena, pgo_source_location, run->count, err),
@@ -108,13 +109,13 @@ static const pgo_source_location *adopt_draft(pgo_sources *sources, draft *notes
         return NULL;
     *slot = (uintptr_t)places;
     size_t entered = 0;
-    for (size_t i = 0; i < notes->rows.count; i++) {
-        row line = notes->rows.items[i];
-        notes->numbers.count = line.shared;
-        uint32_t scope = line.shared ? notes->numbers.items[line.shared - 1] : 0;
-        while (notes->numbers.count < line.depth) {
-            scope = number_scope(sources, scope, notes->entered.items[entered++], err);
-            if (!scope || !PGO_PUSH(&notes->numbers, err, scope))
+    for (size_t i = 0; i < table->rows.count; i++) {
+        row line = table->rows.items[i];
+        table->numbers.count = line.shared;
+        uint32_t scope = line.shared ? table->numbers.items[line.shared - 1] : 0;
+        while (table->numbers.count < line.depth) {
+            scope = number_scope(sources, scope, table->entered.items[entered++], err);
+            if (!scope || !PGO_PUSH(&table->numbers, err, scope))
                 return NULL;
         }
         while (line.instructions--)
@@ -126,7 +127,7 @@ static const pgo_source_location *adopt_draft(pgo_sources *sources, draft *notes
 typedef struct preparation {
     pgo_sources *sources;
     const pgo_binary_function *const *functions;
-    draft *drafts;
+    run_table *tables;
     pthread_mutex_t lock;
 } preparation;
 
@@ -139,11 +140,11 @@ static bool prepare_function(void *context, unsigned worker, size_t task, pgo_fa
         const pgo_code_run *run = pgo_code_run_at(program->code, function->parts[i].start, err);
         if (!run || run->start != function->parts[i].start)
             continue;
-        if (!draft_run(&work->drafts[worker], program->debug, run, err))
+        if (!symbolize_run(&work->tables[worker], program->debug, run, err))
             return false;
         pthread_mutex_lock(&work->lock);
         if (!pgo_map_find(&work->sources->places_of_run, run->start))
-            adopt_draft(work->sources, &work->drafts[worker], run, err);
+            number_scopes(work->sources, &work->tables[worker], run, err);
         pthread_mutex_unlock(&work->lock);
     }
     return pgo_ok(err);
@@ -153,14 +154,14 @@ bool pgo_sources_prepare(pgo_sources *sources, const pgo_binary_function *const 
                          size_t count, unsigned threads, pgo_failure *err)
 {
     unsigned workers = pgo_worker_count(threads, count);
-    preparation work = {sources, functions, PGO_NEW(draft, workers, err),
+    preparation work = {sources, functions, PGO_NEW(run_table, workers, err),
                         PTHREAD_MUTEX_INITIALIZER};
-    if (!work.drafts)
+    if (!work.tables)
         return false;
     pgo_parallel(threads, count, prepare_function, &work, err);
     for (unsigned i = 0; i < workers; i++)
-        draft_free(&work.drafts[i]);
-    free(work.drafts);
+        run_table_free(&work.tables[i]);
+    free(work.tables);
     return pgo_ok(err);
 }
 
@@ -170,12 +171,12 @@ static const pgo_source_location *places_of(pgo_sources *sources, const pgo_code
     const uint64_t *known = pgo_map_find(&sources->places_of_run, run->start);
     if (known)
         return pgo_count_table_pointer(*known);
-    draft notes = {0};
+    run_table table = {0};
     const pgo_source_location *places =
-        pgo_ok(err) && draft_run(&notes, sources->program->debug, run, err)
-            ? adopt_draft(sources, &notes, run, err)
+        pgo_ok(err) && symbolize_run(&table, sources->program->debug, run, err)
+            ? number_scopes(sources, &table, run, err)
             : NULL;
-    draft_free(&notes);
+    run_table_free(&table);
     return places;
 }
 

@@ -1,6 +1,6 @@
 #include "gen/unwind/chains.h"
 
-/* A stretch of `length` that repeats holds exactly one position that is a multiple of `length`. */
+/* A sequence of `length` that repeats holds exactly one position that is a multiple of `length`. */
 static bool may_repeat(const pgo_path *path, size_t length)
 {
     for (size_t i = 0; i + length < path->count; i += length)
@@ -9,6 +9,8 @@ static bool may_repeat(const pgo_path *path, size_t length)
     return false;
 }
 
+/* One pass that compacts the path in place. Once `length` items in a row have each equalled the
+ * item `length` before, they are a repeat, and are taken back. */
 static void fold(pgo_path *path, size_t length)
 {
     uint64_t *items = path->items;
@@ -24,15 +26,16 @@ static void fold(pgo_path *path, size_t length)
     path->count = kept;
 }
 
-void pgo_path_shorten(pgo_path *path, int longest_cycle, int most)
+void pgo_path_shorten(pgo_path *path, int longest_cycle, int max_depth)
 {
     size_t longest = longest_cycle < 0 ? SIZE_MAX : (size_t)longest_cycle;
     for (size_t length = 1; length <= longest && 2 * length <= path->count; length++)
         if (may_repeat(path, length))
             fold(path, length);
-    if (most >= 0 && (size_t)most < path->count) {
-        memmove(path->items, path->items + path->count - most, (size_t)most * sizeof *path->items);
-        path->count = (size_t)most;
+    if (max_depth >= 0 && (size_t)max_depth < path->count) {
+        memmove(path->items, path->items + path->count - max_depth,
+                (size_t)max_depth * sizeof *path->items);
+        path->count = (size_t)max_depth;
     }
 }
 
@@ -87,7 +90,8 @@ pgo_sample_context *pgo_chains_context(pgo_chains *chains, const pgo_path *calle
         depth++;
     for (; depth < folded->count; previous->count = ++depth) {
         uint32_t frame = (uint32_t)folded->items[depth];
-        const pgo_sample_name *caller = pgo_count_table_pointer(pgo_count_table_at(&chains->frames, frame)->a);
+        const pgo_sample_name *caller =
+            pgo_count_table_pointer(pgo_count_table_at(&chains->frames, frame)->a);
         if (!(chains->trail.items[depth] = extend(chains, depth, caller)))
             return NULL;
         previous->items[depth] = frame;

@@ -4,11 +4,12 @@
 #define PGO_GEN_UNWIND_CHAINS_H
 
 #include "gen/counts.h"
-#include "gen/gen.h"
+#include "gen/options.h"
 
-/* Removes the second of each two equal, adjacent stretches of `path`, shortest stretches first and
- * up to `longest_cycle`, and then all but the last `most` items. For either limit, -1 is none. */
-void pgo_path_shorten(pgo_path *path, int longest_cycle, int most);
+/* Removes the second of each two equal, adjacent sequences of `path`, shortest sequences first and
+ * up to `longest_cycle`, and then all but the last `max_depth` items. For either limit, -1 is none.
+ */
+void pgo_path_shorten(pgo_path *path, int longest_cycle, int max_depth);
 
 /* Set the first three fields and start the rest at zero. */
 typedef struct pgo_chains {

@@ -22,9 +22,9 @@ bool pgo_conversion_limit_stacks(pgo_conversion *conversion)
     const pgo_gen_context_options *options = &conversion->options->contexts;
     pgo_counts moved = {.kind = PGO_CONTEXT_STACKS};
     pgo_path stack = {0};
-    for (pgo_context_counts from = {0};
-         pgo_counts_next(&conversion->counts, &from) &&
-         pgo_counts_stack(&conversion->counts, from.owner, &stack, conversion->err);) {
+    for (pgo_context_counts from = {0}; pgo_counts_next(&conversion->counts, &from);) {
+        if (!pgo_counts_stack(&conversion->counts, from.owner, &stack, conversion->err))
+            break;
         pgo_path_shorten(&stack, options->longest_cycle, options->max_callers);
         pgo_path_shorten(&stack, 0, options->max_return_addresses);
         uint32_t owner = pgo_counts_add_stack(&moved, &stack, conversion->err);
@@ -76,14 +76,18 @@ static bool start_stack(naming *self, uint32_t stack)
     return pgo_ok(conversion->err);
 }
 
+/* The context of a scope under the current stack; 0 if it has none. */
 static uint32_t owner_of(naming *self, uint32_t number)
 {
     pgo_conversion *conversion = self->conversion;
-    uint64_t *known = number && !self->is_nameless
-                          ? pgo_map_insert(&self->owner_of_scope, number, conversion->err)
-                          : NULL;
-    if (!known || *known)
-        return known ? (uint32_t)*known : 0;
+    if (!number || self->is_nameless)
+        return 0;
+    uint64_t *known = pgo_map_insert(&self->owner_of_scope, number, conversion->err);
+    if (!known)
+        return 0;
+    if (*known)
+        return (uint32_t)*known;
+
     pgo_scope scope = pgo_sources_scope(&conversion->sources, number);
     size_t callers = self->chain.count;
     push_place(self, (pgo_source_location){scope.site, scope.caller});
@@ -114,12 +118,13 @@ static void move_range(naming *self, const pgo_count_entry *range)
     const pgo_instruction *next = pgo_walk_next(&walk, conversion->err);
     while (next) {
         uint32_t scope = pgo_sources_here(&conversion->sources, &walk, conversion->err).scope;
-        uint64_t first = next->address, last;
-        do
+        uint64_t first = next->address, last = first;
+        while ((next = pgo_walk_next(&walk, conversion->err))) {
+            uint32_t here = pgo_sources_here(&conversion->sources, &walk, conversion->err).scope;
+            if (!is_same_call(&conversion->sources, scope, here))
+                break;
             last = next->address;
-        while ((next = pgo_walk_next(&walk, conversion->err)) &&
-               is_same_call(&conversion->sources, scope,
-                            pgo_sources_here(&conversion->sources, &walk, conversion->err).scope));
+        }
         pgo_count_table_add(&self->moved.ranges, owner_of(self, scope), first, last, range->count,
                             conversion->err);
     }
@@ -131,8 +136,9 @@ bool pgo_conversion_name_stacks(pgo_conversion *conversion)
         .conversion = conversion,
         .moved = {.kind = PGO_CONTEXT_NAMED},
         .chains = {conversion->profile, &conversion->options->contexts, conversion->err}};
-    for (pgo_context_counts from = {0};
-         pgo_counts_next(&conversion->counts, &from) && start_stack(&self, from.owner);) {
+    for (pgo_context_counts from = {0}; pgo_counts_next(&conversion->counts, &from);) {
+        if (!start_stack(&self, from.owner))
+            break;
         for (size_t i = 0; i < from.ranges.count; i++)
             move_range(&self, &from.ranges.items[i]);
         for (size_t i = 0; i < from.branches.count; i++) {

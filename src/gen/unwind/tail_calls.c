@@ -1,7 +1,7 @@
 #include "gen/unwind/tail_calls.h"
 
-/* What a search found: one of these, or ONLY_WAY plus the place in `edges` of its first edge. */
-enum { UNKNOWN, SEARCHING, NO_WAY, MANY_WAYS, ONLY_WAY };
+/* What a search found: one of these, or ONE_PATH plus the place in `edges` of its first edge. */
+enum { UNKNOWN, SEARCHING, NO_PATH, MANY_PATHS, ONE_PATH };
 
 static uint32_t function_at(const pgo_program *program, uint64_t address)
 {
@@ -13,8 +13,11 @@ static bool is_tail_call(const pgo_program *program, const pgo_instruction *jump
 {
     const pgo_function_part *here = pgo_function_part_at(&program->functions, jump->address);
     const pgo_function_part *there = pgo_function_part_at(&program->functions, to);
-    return jump->kind == PGO_INSTRUCTION_JUMP &&
-           (jump->is_indirect ? here != there : here->function != there->function);
+    if (jump->kind != PGO_INSTRUCTION_JUMP)
+        return false;
+    if (jump->is_indirect)
+        return here != there;
+    return here->function != there->function;
 }
 
 bool pgo_tail_calls_learn(pgo_tail_calls *calls, const pgo_count_table *branches)
@@ -45,43 +48,48 @@ void pgo_tail_calls_free(pgo_tail_calls *calls)
     pgo_count_table_free(&calls->routes);
 }
 
-typedef struct quest {
+typedef struct query {
     uint64_t call, goal;
-} quest;
+} query;
 
-static uint64_t search_edges(pgo_tail_calls *calls, pgo_count_slice edges, quest wanted,
+static uint64_t search_edges(pgo_tail_calls *calls, pgo_count_slice edges, query wanted,
                              unsigned depth);
 
-/* A way that comes back to a function under search is no new way. */
-static uint64_t search(pgo_tail_calls *calls, uint64_t from, quest wanted, unsigned depth)
+/* Depth first, remembering each result. A path that comes back to a function under search is no new
+ * path. */
+static uint64_t search(pgo_tail_calls *calls, uint64_t from, query wanted, unsigned depth)
 {
     if (from == wanted.goal)
-        return ONLY_WAY;
-    uint32_t route =
-        pgo_count_table_add(&calls->routes, (uint32_t)from, wanted.call, wanted.goal, 0, calls->err);
-    uint64_t known = route ? pgo_count_table_at(&calls->routes, route)->count : NO_WAY;
+        return ONE_PATH;
+    uint32_t route = pgo_count_table_add(&calls->routes, (uint32_t)from, wanted.call, wanted.goal,
+                                         0, calls->err);
+    if (!route)
+        return NO_PATH;
+    uint64_t known = pgo_count_table_at(&calls->routes, route)->count;
+    if (known == SEARCHING)
+        return NO_PATH;
     if (known != UNKNOWN)
-        return known == SEARCHING ? NO_WAY : known;
+        return known;
     if (depth == calls->longest_chain || depth == PGO_SAMPLE_MAX_DEPTH)
-        return NO_WAY;
+        return NO_PATH;
     pgo_count_table_at(&calls->routes, route)->count = SEARCHING;
-    known =
-        search_edges(calls, pgo_count_table_owned_by(&calls->edges, (uint32_t)from), wanted, depth + 1);
+    known = search_edges(calls, pgo_count_table_owned_by(&calls->edges, (uint32_t)from), wanted,
+                         depth + 1);
     pgo_count_table_at(&calls->routes, route)->count = known;
     return known;
 }
 
-static uint64_t search_edges(pgo_tail_calls *calls, pgo_count_slice edges, quest wanted,
+static uint64_t search_edges(pgo_tail_calls *calls, pgo_count_slice edges, query wanted,
                              unsigned depth)
 {
-    uint64_t found = NO_WAY;
+    uint64_t found = NO_PATH;
     for (size_t i = 0; i < edges.count; i++) {
-        uint64_t way = search(calls, edges.items[i].b, wanted, depth);
-        if (way == NO_WAY)
+        uint64_t path = search(calls, edges.items[i].b, wanted, depth);
+        if (path == NO_PATH)
             continue;
-        if (way == MANY_WAYS || found != NO_WAY)
-            return MANY_WAYS;
-        found = ONLY_WAY + (uint64_t)(&edges.items[i] - calls->edges.entries.items);
+        if (path == MANY_PATHS || found != NO_PATH)
+            return MANY_PATHS;
+        found = ONE_PATH + (uint64_t)(&edges.items[i] - calls->edges.entries.items);
     }
     return found;
 }
@@ -91,16 +99,19 @@ bool pgo_tail_calls_between(pgo_tail_calls *calls, uint64_t call, uint64_t addre
     uint32_t goal = function_at(calls->program, address);
     if (!pgo_map_find(&calls->is_target, goal))
         return true;
-    pgo_count_slice callees = pgo_count_table_with(pgo_count_table_owned_by(&calls->edges, 0), call);
+    pgo_count_slice callees =
+        pgo_count_table_with(pgo_count_table_owned_by(&calls->edges, 0), call);
     for (size_t i = 0; i < callees.count; i++)
         if (callees.items[i].b == goal)
             return true;
-    quest wanted = {call, goal};
-    for (uint64_t way = search_edges(calls, callees, wanted, 0); way >= ONLY_WAY;) {
-        pgo_count_entry edge = calls->edges.entries.items[way - ONLY_WAY];
+    query wanted = {call, goal};
+    for (uint64_t path = search_edges(calls, callees, wanted, 0); path >= ONE_PATH;) {
+        pgo_count_entry edge = calls->edges.entries.items[path - ONE_PATH];
         if (edge.owner && !PGO_PUSH(stack, calls->err, edge.a))
             return false;
-        way = edge.b == goal ? NO_WAY : search(calls, edge.b, wanted, 0);
+        if (edge.b == goal)
+            break;
+        path = search(calls, edge.b, wanted, 0);
     }
     return pgo_ok(calls->err);
 }

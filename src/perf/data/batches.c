@@ -1,8 +1,5 @@
-/* The front of a stream of perf.data.
- *
- * Each processor has a buffer of its own, so a sample can come before the mmap event that explains
- * it. Samples therefore wait in batches, cut down to the fields that we use, until two rounds have
- * ended and no earlier event can follow. Only the events need sorting. */
+#include "perf/data/batches.h"
+
 #include "perf/data/fields.h"
 
 enum {
@@ -26,7 +23,7 @@ typedef struct waiting_event {
     uint64_t number;
 } waiting_event;
 
-typedef struct front {
+typedef struct reader {
     pgo_reading *reading;
     pgo_perf_layout layout;
     pgo_perf_records records;
@@ -37,8 +34,13 @@ typedef struct front {
     size_t head, waiting;
     PGO_VEC(waiting_event) events;
     bool are_events_sorted;
-    batch *desks; /* one for each worker */
-} front;
+    batch *taken; /* one for each worker */
+} reader;
+
+bool pgo_is_perf_data(pgo_str head)
+{
+    return pgo_str_starts(head, "PERFILE2") || pgo_str_starts(head, "2ELIFREP");
+}
 
 static uint64_t *copy_chain(const pgo_perf_sample *sample, bool big_endian, uint64_t *to)
 {
@@ -63,21 +65,21 @@ static uint64_t *copy_branches(const pgo_perf_sample *sample, bool big_endian, u
     return to + 2 * count;
 }
 
-static bool add_sample(front *f, batch *b, pgo_cursor *body, pgo_failure *err)
+static bool add_sample(reader *self, batch *b, pgo_cursor *body, pgo_failure *err)
 {
     pgo_perf_sample sample;
-    if (!pgo_perf_read_sample(&f->layout, body, &sample) ||
+    if (!pgo_perf_read_sample(&self->layout, body, &sample) ||
         !PGO_RESERVE(&b->words,
                      b->words.count + HEAD_WORDS + sample.chain_count + 2 * sample.branch_count,
                      err))
         return false;
-    f->first_time = pgo_min(f->first_time, sample.time ? sample.time : UINT64_MAX);
-    f->last_time = pgo_max(f->last_time, sample.time);
+    self->first_time = pgo_min(self->first_time, sample.time ? sample.time : UINT64_MAX);
+    self->last_time = pgo_max(self->last_time, sample.time);
     uint64_t *head = b->words.items + b->words.count;
     uint64_t *branches = copy_chain(&sample, body->big_endian, head + HEAD_WORDS);
     b->words.count = (size_t)(copy_branches(&sample, body->big_endian, branches) - b->words.items);
     head[AT_PID] = (uint32_t)sample.pid;
-    head[AT_TIME] = f->layout.is_timed ? sample.time : f->record_count;
+    head[AT_TIME] = self->layout.is_timed ? sample.time : self->record_count;
     head[AT_IP] = sample.ip;
     head[AT_DEPTH] = (uint64_t)(branches - head - HEAD_WORDS);
     head[AT_BRANCH_COUNT] = sample.branch_count;
@@ -85,23 +87,23 @@ static bool add_sample(front *f, batch *b, pgo_cursor *body, pgo_failure *err)
     return true;
 }
 
-static bool add_event(front *f, pgo_perf_record *record, pgo_failure *err)
+static bool add_event(reader *self, pgo_perf_record *record, pgo_failure *err)
 {
-    pgo_spaces *spaces = f->reading->spaces;
-    waiting_event waiting = {.number = f->record_count};
+    pgo_spaces *spaces = self->reading->spaces;
+    waiting_event waiting = {.number = self->record_count};
     pgo_event *event = &waiting.event;
-    if (!pgo_perf_read_event(&f->layout, spaces->image, record, event))
+    if (!pgo_perf_read_event(&self->layout, spaces->image, record, event))
         return pgo_ok(err);
-    if (!f->layout.is_timed)
-        event->time = f->record_count;
+    if (!self->layout.is_timed)
+        event->time = self->record_count;
     if (event->kind == PGO_EVENT_MMAP) {
         const pgo_mapped_file *file = pgo_spaces_file(spaces, event->map.path, err);
         if (!file)
             return false;
         event->map.path = file->listed.path;
     }
-    f->are_events_sorted = false;
-    return PGO_PUSH(&f->events, err, waiting);
+    self->are_events_sorted = false;
+    return PGO_PUSH(&self->events, err, waiting);
 }
 
 /* In other kinds of record, old releases of perf leave `misc` unset. */
@@ -112,49 +114,51 @@ static bool is_of_guest(const pgo_perf_record *record)
             record->type == PERF_RECORD_MMAP2 || record->type == PGO_PERF_RECORD_BUILD_ID);
 }
 
-static bool add_record(front *f, batch *b, pgo_perf_record *record, pgo_failure *err)
+static bool add_record(reader *self, batch *b, pgo_perf_record *record, pgo_failure *err)
 {
     pgo_cursor *body = &record->body;
-    f->record_count++;
+    self->record_count++;
     if (is_of_guest(record)) {
-        f->guest_samples += record->type == PERF_RECORD_SAMPLE;
+        self->guest_samples += record->type == PERF_RECORD_SAMPLE;
         return true;
     }
     switch (record->type) {
     case PERF_RECORD_SAMPLE:
-        return add_sample(f, b, body, err);
+        return add_sample(self, b, body, err);
     case PGO_PERF_RECORD_ATTR:
-        return pgo_perf_read_attr(&f->layout, body);
+        return pgo_perf_read_attr(&self->layout, body);
     case PGO_PERF_RECORD_BUILD_ID:
-        return pgo_perf_read_build_id(f->reading->spaces, record->misc, body);
+        return pgo_perf_read_build_id(self->reading->spaces, record->misc, body);
     case PGO_PERF_RECORD_FINISHED_ROUND:
-        f->round++;
+        self->round++;
         return true;
     case PERF_RECORD_LOST:
         pgo_read_u64(body, "event id");
-        f->lost_records = pgo_add_saturating(f->lost_records, pgo_read_u64(body, "lost records"));
+        self->lost_records =
+            pgo_add_saturating(self->lost_records, pgo_read_u64(body, "lost records"));
         return pgo_ok(err);
     case PERF_RECORD_LOST_SAMPLES:
         if (!(record->misc & PGO_PERF_LOST_BY_FILTER))
-            f->lost_samples =
-                pgo_add_saturating(f->lost_samples, pgo_read_u64(body, "lost samples"));
+            self->lost_samples =
+                pgo_add_saturating(self->lost_samples, pgo_read_u64(body, "lost samples"));
         return pgo_ok(err);
     case PGO_PERF_RECORD_AUXTRACE:
-        f->has_processor_trace = true;
+        self->has_processor_trace = true;
         return true;
     default:
-        return add_event(f, record, err);
+        return add_event(self, record, err);
     }
 }
 
-static bool fill_batch(front *f, pgo_failure *err)
+static bool fill_batch(reader *self, pgo_failure *err)
 {
-    batch *b = &f->queue[(f->head + f->waiting++) % MAX_WAITING];
+    batch *b = &self->queue[(self->head + self->waiting++) % MAX_WAITING];
     b->words.count = b->latest = 0;
     pgo_perf_record record;
-    while (b->words.count < BATCH_WORDS && !f->is_at_end)
-        f->is_at_end = !pgo_perf_next(&f->records, &record, err) || !add_record(f, b, &record, err);
-    b->round = f->round;
+    while (b->words.count < BATCH_WORDS && !self->is_at_end)
+        self->is_at_end =
+            !pgo_perf_next(&self->records, &record, err) || !add_record(self, b, &record, err);
+    b->round = self->round;
     return pgo_ok(err);
 }
 
@@ -165,49 +169,50 @@ static int latest_first(const void *left, const void *right)
                                           : pgo_compare(b->number, a->number);
 }
 
-static bool apply_events_until(front *f, uint64_t time, pgo_failure *err)
+static bool apply_events_until(reader *self, uint64_t time, pgo_failure *err)
 {
-    if (!f->are_events_sorted)
-        pgo_sort(f->events.items, f->events.count, sizeof *f->events.items, latest_first);
-    f->are_events_sorted = true;
-    while (f->events.count && f->events.items[f->events.count - 1].event.time <= time)
-        if (!pgo_spaces_apply(f->reading->spaces, &f->events.items[--f->events.count].event, err))
+    if (!self->are_events_sorted)
+        pgo_sort(self->events.items, self->events.count, sizeof *self->events.items, latest_first);
+    self->are_events_sorted = true;
+    while (self->events.count && self->events.items[self->events.count - 1].event.time <= time)
+        if (!pgo_spaces_apply(self->reading->spaces,
+                              &self->events.items[--self->events.count].event, err))
             return false;
     return true;
 }
 
-static bool is_head_ready(const front *f)
+static bool is_head_ready(const reader *self)
 {
-    return f->waiting == MAX_WAITING ||
-           (f->waiting &&
-            (!f->layout.is_timed || f->round >= f->queue[f->head].round + ROUNDS_TO_WAIT));
+    return self->waiting == MAX_WAITING ||
+           (self->waiting && (!self->layout.is_timed ||
+                              self->round >= self->queue[self->head].round + ROUNDS_TO_WAIT));
 }
 
 static bool take_batch(void *context, unsigned worker, pgo_block_context *block_context,
                        pgo_failure *err)
 {
-    front *f = context;
-    while (!f->is_at_end && !is_head_ready(f))
-        if (!fill_batch(f, err))
+    reader *self = context;
+    while (!self->is_at_end && !is_head_ready(self))
+        if (!fill_batch(self, err))
             return false;
-    if (f->waiting == 0)
+    if (self->waiting == 0)
         return false;
-    batch spare = f->desks[worker];
-    f->desks[worker] = f->queue[f->head];
-    f->queue[f->head] = (batch){0};
-    f->head = (f->head + 1) % MAX_WAITING;
+    batch used = self->taken[worker];
+    self->taken[worker] = self->queue[self->head];
+    self->queue[self->head] = (batch){0};
+    self->head = (self->head + 1) % MAX_WAITING;
     /* The next batch to be filled reuses the memory that is still in this thread's cache. */
-    batch *next = &f->queue[(f->head + --f->waiting) % MAX_WAITING];
+    batch *next = &self->queue[(self->head + --self->waiting) % MAX_WAITING];
     free(next->words.items);
-    *next = spare;
-    *block_context = (pgo_block_context){.has_branches = f->layout.has_branches,
-                                         .is_hybrid = f->layout.is_hybrid};
-    return apply_events_until(f, f->is_at_end ? UINT64_MAX : f->desks[worker].latest, err);
+    *next = used;
+    *block_context = (pgo_block_context){.has_branches = self->layout.has_branches,
+                                         .is_hybrid = self->layout.is_hybrid};
+    return apply_events_until(self, self->is_at_end ? UINT64_MAX : self->taken[worker].latest, err);
 }
 
 static bool deliver_batch(void *context, pgo_translator *translator, pgo_failure *err)
 {
-    const batch *b = &((front *)context)->desks[translator->worker];
+    const batch *b = &((reader *)context)->taken[translator->worker];
     for (size_t at = 0; at < b->words.count;) {
         uint64_t *head = b->words.items + at;
         pgo_raw_sample sample = {.pid = (int32_t)head[AT_PID],
@@ -226,56 +231,56 @@ static bool deliver_batch(void *context, pgo_translator *translator, pgo_failure
 }
 
 /* What perf can record, and we would otherwise pass over or misread in silence. */
-static void warn_of_unusable(const front *f)
+static void warn_of_unusable(const reader *self)
 {
-    const pgo_observer *observer = f->reading->observer;
-    if (f->has_processor_trace)
+    const pgo_observer *observer = self->reading->observer;
+    if (self->has_processor_trace)
         pgo_warn(observer,
                  "%s: its processor trace is not decoded; turn it into samples with perf inject "
                  "--itrace=i100usle --strip",
-                 f->reading->path);
-    if (f->guest_samples)
+                 self->reading->path);
+    if (self->guest_samples)
         pgo_warn(observer,
                  "%s: %" PRIu64 " samples are of a virtual machine's guest, and count as another "
                  "binary's; to profile that code, record inside the guest",
-                 f->reading->path, f->guest_samples);
-    if (f->layout.has_some_branches)
+                 self->reading->path, self->guest_samples);
+    if (self->layout.has_some_branches)
         pgo_warn(observer,
                  "%s: only some kinds of branch were recorded, so code that others passed over "
                  "counts as run; record with -b or -j any",
-                 f->reading->path);
-    if (f->layout.has_awaited_stacks)
+                 self->reading->path);
+    if (self->layout.has_deferred_stacks)
         pgo_warn(observer,
                  "%s: its call stacks are by DWARF or deferred, so the profile has no contexts; "
                  "record with --call-graph fp, or pass the text of perf script",
-                 f->reading->path);
+                 self->reading->path);
 }
 
 bool pgo_read_perf_data(pgo_reading *reading, pgo_failure *err)
 {
-    front f = {.reading = reading,
-               .layout.is_for_kernel = pgo_image_is_kernel(reading->spaces->image),
-               .records = {.stream = &reading->stream, .layout = &f.layout},
-               .first_time = UINT64_MAX,
-               .desks = PGO_NEW(batch, reading->workers, err)};
-    bool ok = f.desks && pgo_perf_read_header(reading, &f.layout, err) &&
-              pgo_reading_run(reading, (pgo_stages){take_batch, deliver_batch, &f}, err);
+    reader self = {.reading = reading,
+                   .layout.is_for_kernel = pgo_image_is_kernel(reading->spaces->image),
+                   .records = {.stream = &reading->stream, .layout = &self.layout},
+                   .first_time = UINT64_MAX,
+                   .taken = PGO_NEW(batch, reading->workers, err)};
+    bool ok = self.taken && pgo_perf_read_header(reading, &self.layout, err) &&
+              pgo_reading_run(reading, (pgo_stages){take_batch, deliver_batch, &self}, err);
     if (ok)
-        warn_of_unusable(&f);
-    pgo_translator_lose(reading->translators[0], PGO_LOSS_OTHER_BINARY, f.guest_samples);
+        warn_of_unusable(&self);
+    pgo_translator_lose(reading->translators[0], PGO_LOSS_OTHER_BINARY, self.guest_samples);
     pgo_recording_account *account = reading->account;
     /* Newer releases of perf report the same loss in both ways. */
     account->dropped =
-        pgo_add_saturating(account->dropped, pgo_max(f.lost_records, f.lost_samples));
-    account->has_software_branches |= f.layout.has_software_branches;
-    account->nanoseconds += f.last_time - pgo_min(f.first_time, f.last_time);
+        pgo_add_saturating(account->dropped, pgo_max(self.lost_records, self.lost_samples));
+    account->has_software_branches |= self.layout.has_software_branches;
+    account->nanoseconds += self.last_time - pgo_min(self.first_time, self.last_time);
     for (size_t i = 0; i < MAX_WAITING; i++)
-        free(f.queue[i].words.items);
-    for (size_t i = 0; f.desks && i < reading->workers; i++)
-        free(f.desks[i].words.items);
-    free(f.desks);
-    free(f.events.items);
-    pgo_perf_records_free(&f.records);
-    pgo_perf_layout_free(&f.layout);
+        free(self.queue[i].words.items);
+    for (size_t i = 0; self.taken && i < reading->workers; i++)
+        free(self.taken[i].words.items);
+    free(self.taken);
+    free(self.events.items);
+    pgo_perf_records_free(&self.records);
+    pgo_perf_layout_free(&self.layout);
     return ok;
 }

@@ -31,10 +31,12 @@ static const pgo_perf_attr *attr_of_sample(const pgo_perf_layout *layout, const 
     const uint64_t before_id =
         PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR;
     uint64_t fields = layout->attrs.items[0].fields;
-    return attr_by_id(layout, body,
-                      fields & PERF_SAMPLE_IDENTIFIER ? body->at
-                      : fields & PERF_SAMPLE_ID       ? body->at + 8 * count_of(fields, before_id)
-                                                      : SIZE_MAX);
+    size_t id_at = SIZE_MAX;
+    if (fields & PERF_SAMPLE_IDENTIFIER)
+        id_at = body->at;
+    else if (fields & PERF_SAMPLE_ID)
+        id_at = body->at + 8 * count_of(fields, before_id);
+    return attr_by_id(layout, body, id_at);
 }
 
 static void skip_counters(uint64_t format, pgo_cursor *body)
@@ -91,9 +93,11 @@ static uint64_t time_in_trailer(const pgo_perf_layout *layout, const pgo_cursor 
 {
     const uint64_t after_id = PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU;
     uint64_t fields = layout->attrs.items[0].fields;
-    size_t id_at = fields & PERF_SAMPLE_IDENTIFIER ? body->limit - 8
-                   : fields & PERF_SAMPLE_ID ? body->limit - 8 * (1 + count_of(fields, after_id))
-                                             : SIZE_MAX;
+    size_t id_at = SIZE_MAX;
+    if (fields & PERF_SAMPLE_IDENTIFIER)
+        id_at = body->limit - 8;
+    else if (fields & PERF_SAMPLE_ID)
+        id_at = body->limit - 8 * (1 + count_of(fields, after_id));
     fields = attr_by_id(layout, body, id_at)->fields;
     size_t back = 8 * (1 + count_of(fields, PERF_SAMPLE_ID | after_id | PERF_SAMPLE_IDENTIFIER));
     /* Some of the records that perf makes up have no trailer. */

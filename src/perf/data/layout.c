@@ -5,11 +5,6 @@ enum { MAX_ATTRS = 1 << 16 };
 /* The bit fields of perf_event_attr that we read, by their places. */
 enum { FLAGS_AT = 40, SAMPLE_ID_ALL = 18, EXCLUDE_CALLCHAIN_USER = 22, DEFER_CALLCHAIN = 38 };
 
-bool pgo_is_perf_data(pgo_str head)
-{
-    return pgo_str_starts(head, "PERFILE2") || pgo_str_starts(head, "2ELIFREP");
-}
-
 /* Attributes have grown with the kernel. A field that is too new for the file is 0. */
 static uint64_t attr_field(const pgo_cursor *attr, size_t at)
 {
@@ -37,10 +32,10 @@ static void note_branches(pgo_perf_layout *layout, const pgo_perf_attr *attr,
         pgo_load32(bytes->data + bytes->at, bytes->big_endian) == PERF_TYPE_SOFTWARE;
     layout->has_some_branches =
         (attr->branch_type & kinds) && !(attr->branch_type & PERF_SAMPLE_BRANCH_ANY);
-    layout->has_awaited_stacks =
+    layout->has_deferred_stacks =
         has_stacks && !layout->is_for_kernel &&
         (attr_flag(bytes, EXCLUDE_CALLCHAIN_USER) || attr_flag(bytes, DEFER_CALLCHAIN));
-    layout->is_hybrid = has_stacks && !layout->has_awaited_stacks;
+    layout->is_hybrid = has_stacks && !layout->has_deferred_stacks;
 }
 
 static bool add_attr(pgo_perf_layout *layout, const pgo_cursor *bytes, pgo_cursor *ids)

@@ -20,9 +20,9 @@ typedef struct pgo_perf_layout {
     PGO_VEC(pgo_perf_attr) attrs;
     pgo_map attr_by_id;
     bool has_branches, is_hybrid, has_software_branches;
-    bool has_some_branches;  /* of chosen kinds only */
-    bool has_awaited_stacks; /* whose user frames only perf can work out; so it is not hybrid */
-    bool is_timed;           /* every record has a time */
+    bool has_some_branches;   /* of chosen kinds only */
+    bool has_deferred_stacks; /* whose user frames only perf can work out; so it is not hybrid */
+    bool is_timed;            /* every record has a time */
 } pgo_perf_layout;
 
 /* Leaves the stream at the first record. */

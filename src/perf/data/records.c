@@ -100,10 +100,11 @@ static bool next_stored(pgo_perf_records *records, pgo_perf_record *record, pgo_
     if (!pgo_ok(err) || bytes.size < size || size > end - stream->offset)
         return fail_as_cut(records, err);
     describe(records, (const uint8_t *)bytes.data, size, record, err);
-    uint64_t tail = record->type == PGO_PERF_RECORD_AUXTRACE ? pgo_read_u64(&record->body, "size")
-                    : record->type == PGO_PERF_RECORD_TRACING_DATA
-                        ? pgo_read_u32(&record->body, "size")
-                        : 0;
+    uint64_t tail = 0;
+    if (record->type == PGO_PERF_RECORD_AUXTRACE)
+        tail = pgo_read_u64(&record->body, "size");
+    else if (record->type == PGO_PERF_RECORD_TRACING_DATA)
+        tail = pgo_read_u32(&record->body, "size");
     records->used = pgo_add_saturating(size, tail);
     return pgo_ok(err);
 }

@@ -1,6 +1,6 @@
-/* The front of a stream of text: cutting it between samples, and applying its events. */
+#include "perf/script/blocks.h"
+
 #include "base/lines.h"
-#include "perf/reading.h"
 #include "perf/script/events.h"
 #include "perf/script/line.h"
 #include "perf/script/samples.h"
@@ -13,20 +13,20 @@ enum {
     CACHE_LINE = 64,
 };
 
-typedef struct desk {
+typedef struct worker_state {
     pgo_script_parser parser;
     PGO_VEC(char) storage;
     size_t fresh_at, fresh_size; /* the part of that which was just read */
     bool has_records;            /* in that part */
     bool has_block;
-    char apart[CACHE_LINE]; /* keeps two threads off one cache line */
-} desk;
+    char padding[CACHE_LINE]; /* keeps two threads off one cache line */
+} worker_state;
 
 typedef struct script {
     pgo_reading *reading;
     bool is_accesses, is_at_end;
     uint64_t start; /* of the text, after any byte-order mark */
-    desk *desks;
+    worker_state *workers;
     PGO_VEC(char) carried;     /* the start of the next block */
     PGO_VEC(uint32_t) lengths; /* of each block, in lines */
     uint64_t time;
@@ -70,64 +70,64 @@ static bool check_head(pgo_str head, pgo_failure *err)
     return pgo_ok(err);
 }
 
-static bool make_room(desk *d, size_t headroom, pgo_failure *err)
+static bool make_room(worker_state *own, size_t headroom, pgo_failure *err)
 {
-    return PGO_RESERVE(&d->storage, headroom + BLOCK_SIZE + 1 + PGO_SCAN_MARGIN, err);
+    return PGO_RESERVE(&own->storage, headroom + BLOCK_SIZE + 1 + PGO_SCAN_MARGIN, err);
 }
 
 static bool fetch_block(void *context, unsigned worker, uint64_t turn, pgo_failure *err)
 {
     script *s = context;
-    desk *d = &s->desks[worker];
+    worker_state *own = &s->workers[worker];
     pgo_stream *stream = &s->reading->stream;
-    if (!make_room(d, HEADROOM, err))
+    if (!make_room(own, HEADROOM, err))
         return false;
     /* The kernel copies fastest when both sides are aligned alike. */
-    d->fresh_at = HEADROOM - (uintptr_t)d->storage.items % CACHE_LINE;
-    char *fresh = d->storage.items + d->fresh_at;
-    d->fresh_size = stream->is_file ? pgo_stream_read_at(stream, s->start + turn * BLOCK_SIZE,
-                                                         fresh, BLOCK_SIZE, err)
-                                    : pgo_stream_read(stream, fresh, BLOCK_SIZE, err);
-    d->has_records = pgo_find_record_line((pgo_str){fresh, d->fresh_size}).data;
+    own->fresh_at = HEADROOM - (uintptr_t)own->storage.items % CACHE_LINE;
+    char *fresh = own->storage.items + own->fresh_at;
+    own->fresh_size = stream->is_file ? pgo_stream_read_at(stream, s->start + turn * BLOCK_SIZE,
+                                                           fresh, BLOCK_SIZE, err)
+                                      : pgo_stream_read(stream, fresh, BLOCK_SIZE, err);
+    own->has_records = pgo_find_record_line((pgo_str){fresh, own->fresh_size}).data;
     return pgo_ok(err);
 }
 
 /* Puts what the last block left over before the fresh bytes, and returns its start. */
-static char *join(const script *s, desk *d, pgo_failure *err)
+static char *join(const script *s, worker_state *own, pgo_failure *err)
 {
     size_t headroom = PGO_SCAN_MARGIN + s->carried.count;
-    if (headroom > d->fresh_at) {
-        if (!make_room(d, headroom, err))
+    if (headroom > own->fresh_at) {
+        if (!make_room(own, headroom, err))
             return NULL;
-        memmove(d->storage.items + headroom, d->storage.items + d->fresh_at, d->fresh_size);
-        d->fresh_at = headroom;
+        memmove(own->storage.items + headroom, own->storage.items + own->fresh_at, own->fresh_size);
+        own->fresh_at = headroom;
     }
-    char *text = d->storage.items + d->fresh_at - s->carried.count;
+    char *text = own->storage.items + own->fresh_at - s->carried.count;
     memset(text - PGO_SCAN_MARGIN, '\n', PGO_SCAN_MARGIN);
     return s->carried.count ? memcpy(text, s->carried.items, s->carried.count) : text;
 }
 
-/* Gives the desk's parser its text, which is empty within a sample longer than a block. */
-static bool cut_block(script *s, desk *d, pgo_failure *err)
+/* Gives the worker's parser its text, which is empty within a sample longer than a block. */
+static bool cut_block(script *s, worker_state *own, pgo_failure *err)
 {
     pgo_stream *stream = &s->reading->stream;
     if (stream->is_file)
-        stream->offset += d->fresh_size;
-    size_t size = s->carried.count + d->fresh_size;
+        stream->offset += own->fresh_size;
+    size_t size = s->carried.count + own->fresh_size;
     if (s->carried.count > LONGEST_SAMPLE)
         return pgo_fail(err, PGO_UNSUPPORTED,
                         "Invalid perf script input! The sample at byte %" PRIu64
                         " is longer than the limit of 16 MiB",
                         stream->offset - size);
-    char *text = join(s, d, err);
+    char *text = join(s, own, err);
     if (!text)
         return false;
-    s->is_at_end = d->fresh_size < BLOCK_SIZE;
+    s->is_at_end = own->fresh_size < BLOCK_SIZE;
     if (s->is_at_end)
         text[size++] = '\n';
     memset(text + size, 0, PGO_SCAN_MARGIN);
     size_t whole = s->is_at_end ? size : whole_samples((pgo_str){text, size});
-    d->parser.text = (pgo_str){text, whole};
+    own->parser.text = (pgo_str){text, whole};
     s->carried.count = size - whole;
     if (s->carried.count && PGO_RESERVE(&s->carried, s->carried.count, err))
         memcpy(s->carried.items, text + whole, s->carried.count);
@@ -135,19 +135,19 @@ static bool cut_block(script *s, desk *d, pgo_failure *err)
 }
 
 /* As much of the block as can hold a record. */
-static pgo_str part_with_records(const desk *d)
+static pgo_str part_with_records(const worker_state *own)
 {
-    pgo_str text = d->parser.text;
-    const char *fresh = d->storage.items + d->fresh_at;
-    if (!d->has_records && fresh < text.data + text.size)
+    pgo_str text = own->parser.text;
+    const char *fresh = own->storage.items + own->fresh_at;
+    if (!own->has_records && fresh < text.data + text.size)
         text.size = (size_t)((char *)rawmemchr(fresh, '\n') - text.data);
     return text;
 }
 
 /* Applies each event, and makes its line a comment. */
-static bool apply_events(script *s, desk *d, pgo_failure *err)
+static bool apply_events(script *s, worker_state *own, pgo_failure *err)
 {
-    pgo_str text = d->parser.text, rest = part_with_records(d);
+    pgo_str text = own->parser.text, rest = part_with_records(own);
     pgo_spaces *spaces = s->reading->spaces;
     for (pgo_str line; (line = pgo_find_record_line(rest)).data;) {
         size_t at = (size_t)(line_start(text.data, line.data) - text.data);
@@ -158,7 +158,7 @@ static bool apply_events(script *s, desk *d, pgo_failure *err)
         if (kind == PGO_LINE_BAD_MMAP)
             pgo_note_bad_line(&s->bad_mmap, 0, 0, text.data + at);
         if (!s->is_accesses)
-            d->storage.items[text.data + at - d->storage.items] = '#';
+            own->storage.items[text.data + at - own->storage.items] = '#';
         rest = pgo_str_after(rest, (size_t)(line.data - rest.data) + line.size);
     }
     return true;
@@ -186,19 +186,25 @@ static bool take_block(void *context, unsigned worker, pgo_block_context *block_
                        pgo_failure *err)
 {
     script *s = context;
-    desk *d = &s->desks[worker];
-    if (d->has_block)
-        s->lengths.items[d->parser.block] = (uint32_t)d->parser.lines;
-    d->has_block = !s->is_at_end &&
-                   (s->reading->stream.is_file || fetch_block(s, worker, 0, err)) &&
-                   cut_block(s, d, err) && apply_events(s, d, err) && PGO_PUSH(&s->lengths, err, 0);
-    if (!d->has_block)
+    worker_state *own = &s->workers[worker];
+    if (own->has_block)
+        s->lengths.items[own->parser.block] = (uint32_t)own->parser.lines;
+    own->has_block = false;
+    if (s->is_at_end)
         return false;
-    d->parser.block = s->lengths.count - 1;
-    d->parser.time = s->time;
-    s->time += d->parser.text.size;
+    /* A pipe cannot be read ahead of its turn. */
+    if (!s->reading->stream.is_file && !fetch_block(s, worker, 0, err))
+        return false;
+    if (!cut_block(s, own, err))
+        return false;
+    if (!apply_events(s, own, err) || !PGO_PUSH(&s->lengths, err, 0))
+        return false;
+    own->has_block = true;
+    own->parser.block = s->lengths.count - 1;
+    own->parser.time = s->time;
+    s->time += own->parser.text.size;
     if (!s->block_context.has_branches && !s->is_accesses)
-        look_for_branches(d->parser.text, &s->block_context);
+        look_for_branches(own->parser.text, &s->block_context);
     *block_context = s->block_context;
     return true;
 }
@@ -206,7 +212,7 @@ static bool take_block(void *context, unsigned worker, pgo_block_context *block_
 static bool parse_block(void *context, pgo_translator *translator, pgo_failure *err)
 {
     script *s = context;
-    pgo_script_parser *parser = &s->desks[translator->worker].parser;
+    pgo_script_parser *parser = &s->workers[translator->worker].parser;
     return s->is_accesses ? pgo_parse_accesses(parser, translator, err)
                           : pgo_parse_samples(parser, translator, err);
 }
@@ -215,12 +221,12 @@ static void warn_of_bad_branches(script *s)
 {
     const pgo_bad_line *first = NULL;
     uint64_t count = 0;
-    for (desk *d = s->desks; d < s->desks + s->reading->workers; d++) {
-        if (d->has_block)
-            s->lengths.items[d->parser.block] = (uint32_t)d->parser.lines;
-        if (d->parser.bad.count && (!first || d->parser.bad.block < first->block))
-            first = &d->parser.bad;
-        count += d->parser.bad.count;
+    for (worker_state *own = s->workers; own < s->workers + s->reading->workers; own++) {
+        if (own->has_block)
+            s->lengths.items[own->parser.block] = (uint32_t)own->parser.lines;
+        if (own->parser.bad.count && (!first || own->parser.bad.block < first->block))
+            first = &own->parser.bad;
+        count += own->parser.bad.count;
     }
     if (!first)
         return;
@@ -240,7 +246,7 @@ static bool conclude(script *s, pgo_failure *err)
                  s->bad_mmap.start, s->reading->path, s->bad_mmap.count);
     warn_of_bad_branches(s);
     for (unsigned i = 0; i < s->reading->workers; i++)
-        if (s->desks[i].parser.samples)
+        if (s->workers[i].parser.samples)
             return true;
     if (s->is_accesses) {
         pgo_warn(s->reading->observer,
@@ -263,21 +269,21 @@ bool pgo_read_script(pgo_reading *reading, bool is_accesses, pgo_failure *err)
     script s = {.reading = reading,
                 .is_accesses = is_accesses,
                 .start = reading->stream.offset,
-                .desks = PGO_NEW(desk, reading->workers, err),
+                .workers = PGO_NEW(worker_state, reading->workers, err),
                 .time = is_accesses ? UINT64_C(1) << 63 : 1,
                 .block_context.is_text = true};
-    if (!s.desks)
+    if (!s.workers)
         return false;
     pgo_branch_scanner *scan = pgo_branch_scanner_for(pgo_isa_best());
     for (unsigned i = 0; i < reading->workers; i++)
-        s.desks[i].parser.scan = scan;
+        s.workers[i].parser.scan = scan;
     pgo_stages stages = {take_block, parse_block, &s, reading->stream.is_file ? fetch_block : NULL};
     bool ok = pgo_reading_run(reading, stages, err) && conclude(&s, err);
     for (unsigned i = 0; i < reading->workers; i++) {
-        pgo_script_parser_free(&s.desks[i].parser);
-        free(s.desks[i].storage.items);
+        pgo_script_parser_free(&s.workers[i].parser);
+        free(s.workers[i].storage.items);
     }
-    free(s.desks);
+    free(s.workers);
     free(s.carried.items);
     free(s.lengths.items);
     return ok;

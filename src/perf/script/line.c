@@ -79,8 +79,8 @@ static pgo_script_line scan_fields(const char *start)
 }
 
 /* A line of one number, from `word` to `end`, that no tab indents. */
-static void judge_lone_number(const char *start, const char *word, const char *end,
-                              bool after_bare_frame, pgo_script_line *line)
+static void classify_lone_number(const char *start, const char *word, const char *end,
+                                 bool after_bare_frame, pgo_script_line *line)
 {
     pgo_str digits = {word, (size_t)(end - word)};
     /* A pid that fills its column differs from a count only by the one space after it. */
@@ -106,7 +106,7 @@ pgo_script_line pgo_script_line_at(const char *start, bool after_bare_frame)
         if (*next == '\n') {
             line.end = next;
             if (*start != '\t')
-                judge_lone_number(start, word, end, after_bare_frame, &line);
+                classify_lone_number(start, word, end, after_bare_frame, &line);
             return line;
         }
         if (is_branch(next))

@@ -4,7 +4,7 @@
 #include "perf/script/line.h"
 
 /* The sample that the lines so far have begun. Its frames are in the parser. */
-typedef struct draft {
+typedef struct pending_sample {
     pgo_script_parser *parser;
     pgo_translator *translator;
     pgo_failure *err;
@@ -12,7 +12,7 @@ typedef struct draft {
     uint64_t count;
     bool is_stack;   /* the frames are surely one call stack, not a sample each */
     bool is_inlined; /* the last of them, so perf prints its address again for the caller */
-} draft;
+} pending_sample;
 
 void pgo_note_bad_line(pgo_bad_line *bad, uint64_t block, uint64_t line, const char *start)
 {
@@ -25,22 +25,22 @@ void pgo_note_bad_line(pgo_bad_line *bad, uint64_t block, uint64_t line, const c
     bad->line = line;
 }
 
-static void restart(draft *d)
+static void restart(pending_sample *pending)
 {
-    d->parser->stack.count = d->parser->frame_files.count = 0;
-    d->pid = PGO_ANY_PID;
-    d->count = 1;
-    d->is_stack = d->is_inlined = false;
+    pending->parser->stack.count = pending->parser->frame_files.count = 0;
+    pending->pid = PGO_ANY_PID;
+    pending->count = 1;
+    pending->is_stack = pending->is_inlined = false;
 }
 
 /* `line` is the last of the sample, or the one after it. */
-static bool deliver(draft *d, const char *line, pgo_raw_sample *sample)
+static bool deliver(pending_sample *pending, const char *line, pgo_raw_sample *sample)
 {
-    sample->time = d->parser->time + (uint64_t)(line - d->parser->text.data) - 1;
-    sample->pid = d->pid;
-    sample->count = d->count;
-    d->parser->samples++;
-    return pgo_translator_sample(d->translator, sample, d->err);
+    sample->time = pending->parser->time + (uint64_t)(line - pending->parser->text.data) - 1;
+    sample->pid = pending->pid;
+    sample->count = pending->count;
+    pending->parser->samples++;
+    return pgo_translator_sample(pending->translator, sample, pending->err);
 }
 
 static pgo_raw_sample with_frames(const pgo_script_parser *parser)
@@ -51,43 +51,44 @@ static pgo_raw_sample with_frames(const pgo_script_parser *parser)
 }
 
 /* Ends any frames that no branches follow. */
-static bool flush_frames(draft *d, const char *line)
+static bool flush_frames(pending_sample *pending, const char *line)
 {
-    pgo_script_parser *parser = d->parser;
+    pgo_script_parser *parser = pending->parser;
     if (parser->stack.count == 0)
         return true;
     pgo_raw_sample whole = with_frames(parser);
-    if (d->is_stack)
-        deliver(d, line, &whole);
-    for (size_t i = 0; !d->is_stack && i < parser->stack.count && pgo_ok(d->err); i++) {
-        deliver(d, line, &(pgo_raw_sample){.ip = parser->stack.items[i]});
-        d->count = 1;
+    if (pending->is_stack)
+        deliver(pending, line, &whole);
+    for (size_t i = 0; !pending->is_stack && i < parser->stack.count && pgo_ok(pending->err); i++) {
+        deliver(pending, line, &(pgo_raw_sample){.ip = parser->stack.items[i]});
+        pending->count = 1;
     }
-    restart(d);
-    return pgo_ok(d->err);
+    restart(pending);
+    return pgo_ok(pending->err);
 }
 
-static bool add_frame(draft *d, const char *start, const pgo_script_line *line)
+static bool add_frame(pending_sample *pending, const char *start, const pgo_script_line *line)
 {
-    pgo_script_parser *parser = d->parser;
-    if (d->is_inlined && parser->stack.items[parser->stack.count - 1] == line->value)
+    pgo_script_parser *parser = pending->parser;
+    if (pending->is_inlined && parser->stack.items[parser->stack.count - 1] == line->value)
         parser->frame_files.count = --parser->stack.count;
-    d->is_inlined = pgo_str_is(line->file, "inlined");
-    d->is_stack |= *start == '\t';
+    pending->is_inlined = pgo_str_is(line->file, "inlined");
+    pending->is_stack |= *start == '\t';
     pgo_frame_file file = PGO_FRAME_UNNAMED;
-    if (line->file.size && !d->is_inlined && !pgo_str_is(line->file, "[unknown]"))
-        file = pgo_image_has_name(d->translator->spaces->image, line->file) ? PGO_FRAME_OURS
-                                                                            : PGO_FRAME_FOREIGN;
-    return PGO_PUSH(&parser->stack, d->err, line->value) &&
-           PGO_PUSH(&parser->frame_files, d->err, (uint8_t)file);
+    if (line->file.size && !pending->is_inlined && !pgo_str_is(line->file, "[unknown]"))
+        file = pgo_image_has_name(pending->translator->spaces->image, line->file)
+                   ? PGO_FRAME_OURS
+                   : PGO_FRAME_FOREIGN;
+    return PGO_PUSH(&parser->stack, pending->err, line->value) &&
+           PGO_PUSH(&parser->frame_files, pending->err, (uint8_t)file);
 }
 
 /* Reads the records up to the end of the line or the first damaged one, and returns that end. */
-static const char *scan_branches(draft *d, const char *start, const char *at)
+static const char *scan_branches(pending_sample *pending, const char *start, const char *at)
 {
-    pgo_script_parser *parser = d->parser;
+    pgo_script_parser *parser = pending->parser;
     for (size_t got = PGO_SCAN_BATCH; got == PGO_SCAN_BATCH; parser->branches.count += got) {
-        if (!PGO_RESERVE(&parser->branches, parser->branches.count + PGO_SCAN_BATCH, d->err))
+        if (!PGO_RESERVE(&parser->branches, parser->branches.count + PGO_SCAN_BATCH, pending->err))
             return NULL;
         got = parser->scan(&at, parser->branches.items + parser->branches.count, PGO_SCAN_BATCH);
     }
@@ -97,76 +98,77 @@ static const char *scan_branches(draft *d, const char *start, const char *at)
     return rawmemchr(at, '\n');
 }
 
-static bool finish_sample(draft *d, const char *start, pgo_script_line *line)
+static bool finish_sample(pending_sample *pending, const char *start, pgo_script_line *line)
 {
-    pgo_script_parser *parser = d->parser;
+    pgo_script_parser *parser = pending->parser;
     bool continues = line->value == 0 && line->pid == PGO_ANY_PID;
     if (!continues) {
-        if (!flush_frames(d, start))
+        if (!flush_frames(pending, start))
             return false;
-        d->pid = line->pid;
+        pending->pid = line->pid;
     }
     parser->branches.count = 0;
-    if (line->branches && !(line->end = scan_branches(d, start, line->branches)))
+    if (line->branches && !(line->end = scan_branches(pending, start, line->branches)))
         return false;
     pgo_raw_sample sample = with_frames(parser);
     sample.ip = line->value;
     sample.branches = parser->branches.items;
     sample.branch_count = parser->branches.count;
     if (line->branches && sample.branch_count == 0)
-        pgo_translator_lose(d->translator, PGO_LOSS_DAMAGED, d->count);
+        pgo_translator_lose(pending->translator, PGO_LOSS_DAMAGED, pending->count);
     else
-        deliver(d, start + 1, &sample);
-    restart(d);
-    return pgo_ok(d->err);
+        deliver(pending, start + 1, &sample);
+    restart(pending);
+    return pgo_ok(pending->err);
 }
 
-static bool use_line(draft *d, const char *start, pgo_script_line *line)
+static bool use_line(pending_sample *pending, const char *start, pgo_script_line *line)
 {
     if (line->kind == PGO_LINE_FRAME)
-        return add_frame(d, start, line);
+        return add_frame(pending, start, line);
     if (line->kind == PGO_LINE_SAMPLE)
-        return finish_sample(d, start, line);
-    if (!flush_frames(d, start))
+        return finish_sample(pending, start, line);
+    if (!flush_frames(pending, start))
         return false;
     if (line->kind == PGO_LINE_COUNT)
-        d->count = line->value;
+        pending->count = line->value;
     else if (line->kind == PGO_LINE_HEADING)
-        d->pid = line->pid;
+        pending->pid = line->pid;
     return true;
 }
 
 /* With srcline in -F, "  FILE:LINE" follows each address on a line of its own. Returns whether this
  * line, which follows an address, is such a one with the rest of a sample after it. */
-static bool splits_sample(const draft *d, const char *start, const pgo_script_line *line)
+static bool splits_sample(const pending_sample *pending, const char *start,
+                          const pgo_script_line *line)
 {
     if (start[0] != ' ' || start[1] != ' ' || pgo_ends_word(start[2]))
         return false;
     return line->branches
                ? line->branches != start + 2 && !line->value && line->pid == PGO_ANY_PID
-               : line->kind == PGO_LINE_HEADING && line->pid == PGO_ANY_PID && d->is_stack;
+               : line->kind == PGO_LINE_HEADING && line->pid == PGO_ANY_PID && pending->is_stack;
 }
 
 bool pgo_parse_samples(pgo_script_parser *parser, pgo_translator *translator, pgo_failure *err)
 {
-    draft d = {.parser = parser, .translator = translator, .err = err};
-    restart(&d);
+    pending_sample pending = {.parser = parser, .translator = translator, .err = err};
+    restart(&pending);
     const char *at = parser->text.data, *end = at + parser->text.size;
     bool is_bare_frame = false, after_address = false;
     for (parser->lines = 0; at < end; parser->lines++) {
         pgo_script_line line = pgo_script_line_at(at, is_bare_frame);
         is_bare_frame = line.kind == PGO_LINE_FRAME && !pgo_ends_word(*at);
-        if (after_address && splits_sample(&d, at, &line))
+        if (after_address && splits_sample(&pending, at, &line))
             return pgo_fail(err, PGO_UNSUPPORTED,
                             "source lines stand between the parts of its samples; leave srcline "
                             "out of the -F list of perf script, or pass perf.data");
         after_address =
             line.kind == PGO_LINE_FRAME || (line.kind == PGO_LINE_SAMPLE && !line.branches);
-        if (!use_line(&d, at, &line))
+        if (!use_line(&pending, at, &line))
             return false;
         at = line.end + 1;
     }
-    return flush_frames(&d, end);
+    return flush_frames(&pending, end);
 }
 
 bool pgo_parse_accesses(pgo_script_parser *parser, pgo_translator *translator, pgo_failure *err)

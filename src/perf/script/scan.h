@@ -6,7 +6,8 @@
 #define PGO_PERF_SCRIPT_SCAN_H
 
 #include "base/cpu.h"
-#include "perf/recording.h"
+#include "base/number.h"
+#include "perf/samples.h"
 
 enum {
     PGO_SCAN_MARGIN = 64,
