@@ -1,0 +1,64 @@
+/* What comes of reading a recording: samples in the binary's own addresses, which go to a sink, and
+ * an account of those that do not. */
+#ifndef PGO_PERF_SAMPLES_H
+#define PGO_PERF_SAMPLES_H
+
+#include "base/str.h"
+
+/* Stands for every address that is not in an executable segment of the binary. */
+enum { PGO_OUTSIDE = 1 };
+
+typedef struct pgo_branch {
+    uint64_t from, to;
+} pgo_branch;
+
+/* Borrowed for the time of one call. Either some branch has an end in the binary, or there are no
+ * branches and `ip` is in it. Samples without branches are not passed on once the recording is
+ * known to have branch records. */
+typedef struct pgo_recording_sample {
+    uint64_t count;             /* above 1 only in pre-aggregated text */
+    uint64_t ip;                /* PGO_OUTSIDE too if the recording leaves it out */
+    const pgo_branch *branches; /* newest first, those wholly outside included */
+    size_t branch_count;
+    const uint64_t *stack; /* the leaf, then return addresses */
+    size_t depth;
+    bool
+        is_hybrid; /* its recording pairs branches with call stacks, though this one may be empty */
+} pgo_recording_sample;
+
+/* Both are called from several threads, in any order. `worker` is below
+ * pgo_worker_count(threads, SIZE_MAX), and no two calls run with the same one at once. */
+typedef struct pgo_recording_sink {
+    bool (*sample)(void *context, unsigned worker, const pgo_recording_sample *sample,
+                   pgo_failure *err);
+    /* The instruction at `ip` touched the binary's own data at `address`. */
+    bool (*access)(void *context, unsigned worker, uint64_t ip, uint64_t address, pgo_failure *err);
+    void *context;
+} pgo_recording_sink;
+
+/* Why a sample was not passed on. */
+typedef enum pgo_recording_loss {
+    PGO_LOSS_OTHER_PROCESS, /* left out by the pid */
+    PGO_LOSS_OTHER_BINARY,
+    PGO_LOSS_NO_MAPPING,
+    PGO_LOSS_NO_BRANCHES, /* in a recording whose other samples have them */
+    PGO_LOSS_DAMAGED,     /* text that starts like a sample and is none */
+    PGO_RECORDING_LOSSES
+} pgo_recording_loss;
+
+/* Sums over all that was read. `read` is `passed` plus all of `lost`. */
+typedef struct pgo_recording_account {
+    uint64_t read, passed, lost[PGO_RECORDING_LOSSES];
+    uint64_t dropped;           /* by the kernel while recording, so not among those read */
+    uint64_t nanoseconds;       /* from the first sample to the last; 0 if times are not recorded */
+    bool has_software_branches; /* as `pgokit record --source=software` writes them */
+} pgo_recording_account;
+
+/* A file of the recordings that is not the binary, and the samples that fell in it. */
+typedef struct pgo_recording_file {
+    pgo_str path;
+    uint64_t samples;
+    bool is_other_build; /* it has the binary's name and another build id */
+} pgo_recording_file;
+
+#endif
