@@ -71,8 +71,11 @@ uint32_t pgo_sample_array_place(const void *items, uint32_t low, uint32_t high, 
     return low;
 }
 
-bool pgo_sample_array_weave(void *items, uint32_t first_run, uint32_t count,
-                            const pgo_sample_item_kind *kind, pgo_failure *err)
+/* Copies the second run aside and places its items from the last to the first. An item with `left`
+ * of that run up to and including it pushes the old items after it `left` places on, which is where
+ * they end up; so each moves once, and only onto room that is free. */
+bool pgo_sample_array_merge_runs(void *items, uint32_t first_run, uint32_t count,
+                                 const pgo_sample_item_kind *kind, pgo_failure *err)
 {
     size_t size = kind->size;
     char *start = items, *old = start + first_run * size;
@@ -91,4 +94,11 @@ bool pgo_sample_array_weave(void *items, uint32_t first_run, uint32_t count,
     }
     free(second_run);
     return true;
+}
+
+pgo_sample_extras *pgo_sample_add_extras(pgo_arena *arena, pgo_sample_node *node, pgo_failure *err)
+{
+    if (!node->extras)
+        node->extras = PGO_ARENA_NEW(arena, pgo_sample_extras, 1, err);
+    return node->extras;
 }

@@ -1,8 +1,14 @@
-/* The sorted arrays inside the sampled model, for the code that builds and merges nodes. */
+/* The sorted arrays inside the sampled model, for the code that builds and merges nodes.
+ *
+ * An array grows in an arena, and the room that it outgrows is not used again. To add one sorted
+ * array to another, walk both side by side, append the items that are new, and merge the two
+ * sorted runs at the end. Most inputs bring nothing new, and then nothing moves. */
 #ifndef PGO_SAMPLE_ARRAYS_H
 #define PGO_SAMPLE_ARRAYS_H
 
-#include "sample/model.h"
+#include "base/alloc.h"
+#include "base/arena.h"
+#include "sample/node.h"
 
 /* Moves the `count` items at `*items_field` to new room for `wanted`. */
 bool pgo_sample_array_grow(void *items_field, uint32_t count, uint32_t *capacity, uint64_t wanted,
@@ -48,6 +54,7 @@ typedef struct pgo_sample_key {
     const pgo_sample_name *name;
 } pgo_sample_key;
 
+/* Lets one function search or sort lines, targets and nodes alike. */
 typedef struct pgo_sample_item_kind {
     size_t size;
     pgo_sample_key (*key_of)(const void *item);
@@ -57,6 +64,7 @@ typedef struct pgo_sample_item_kind {
 extern const pgo_sample_item_kind pgo_sample_line_kind, pgo_sample_target_kind,
     pgo_sample_node_kind;
 
+/* Adds an item at the end, whatever its order; false if memory ran out. */
 #define PGO_SAMPLE_APPEND(array, arena, err, ...)                                                  \
     (((array)->count < (array)->capacity ||                                                        \
       PGO_SAMPLE_RESERVE(array, 2 * (uint64_t)(array)->count + 1, arena, err)) &&                  \
@@ -68,18 +76,18 @@ uint32_t pgo_sample_array_place(const void *items, uint32_t low, uint32_t high, 
 
 /* Where a walk through the first `known` items of `to` goes on for item `i` of `from`. A large
  * function may take in many small contexts, and none should pay for walking all of it. */
-#define PGO_SAMPLE_LEAP(to, place, known, from, i, kind)                                           \
+#define PGO_SAMPLE_SKIP_AHEAD(to, place, known, from, i, kind)                                     \
     ((known) / 32 > (from)->count                                                                  \
          ? pgo_sample_array_place((to)->items, place, known, &(from)->items[i], kind)              \
          : (place))
 
-bool pgo_sample_array_weave(void *items, uint32_t first_run, uint32_t count,
-                            const pgo_sample_item_kind *kind, pgo_failure *err);
+bool pgo_sample_array_merge_runs(void *items, uint32_t first_run, uint32_t count,
+                                 const pgo_sample_item_kind *kind, pgo_failure *err);
 
 /* Sorts an array whose first `first_run` items, and the rest, are each in order. */
-#define PGO_SAMPLE_WEAVE(array, first_run, kind, err)                                              \
+#define PGO_SAMPLE_MERGE_RUNS(array, first_run, kind, err)                                         \
     ((first_run) == 0 || (first_run) == (array)->count ||                                          \
-     pgo_sample_array_weave((array)->items, first_run, (array)->count, kind, err))
+     pgo_sample_array_merge_runs((array)->items, first_run, (array)->count, kind, err))
 
 /* The one of the first `count` nodes that has the site and name of `key`, or NULL. Ask for keys in
  * order, with `*place` starting at 0. */
@@ -89,22 +97,33 @@ static inline pgo_sample_node *pgo_sample_walk_to(const pgo_sample_nodes *nodes,
     for (; *place < count; ++*place) {
         pgo_sample_node *node = nodes->items[*place];
         int order = pgo_sample_key_compare(node->site, node->name, key->site, key->name);
-        if (order >= 0) {
-            *place += order == 0;
-            return order == 0 ? node : NULL;
+        if (order > 0)
+            return NULL;
+        if (order == 0) {
+            ++*place;
+            return node;
         }
     }
     return NULL;
 }
 
-/* The first place whose node does not come before the key. */
-uint32_t pgo_sample_node_place(const pgo_sample_nodes *nodes, pgo_location site,
-                               const pgo_sample_name *name);
+/* The first place whose node does not come before the key. Files hold items in order, so the
+ * search tries the end first. */
+static inline uint32_t pgo_sample_node_place(const pgo_sample_nodes *nodes, pgo_location site,
+                                             const pgo_sample_name *name)
+{
+    uint32_t low = 0, high = nodes->count;
+    for (uint32_t mid = high - 1; low < high; mid = low + (high - low) / 2) {
+        const pgo_sample_node *node = nodes->items[mid];
+        if (pgo_sample_key_compare(node->site, node->name, site, name) < 0)
+            low = mid + 1;
+        else
+            high = mid;
+    }
+    return low;
+}
 
 /* The node's extras, added if need be. */
 pgo_sample_extras *pgo_sample_add_extras(pgo_arena *arena, pgo_sample_node *node, pgo_failure *err);
-
-/* Fails, because something is nested past PGO_SAMPLE_MAX_DEPTH. */
-bool pgo_sample_too_deep(pgo_failure *err);
 
 #endif

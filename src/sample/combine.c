@@ -18,7 +18,7 @@ static inline void add(adder *a, uint64_t *sum, uint64_t count)
 }
 
 /* Each of these walks two sorted arrays side by side. Mostly they hold the same keys; what `to`
- * lacks goes to its end, and is woven in afterwards. */
+ * lacks goes to its end, and is merged into place afterwards. */
 
 static bool add_lines(adder *a, pgo_sample_lines *to, const pgo_sample_lines *from)
 {
@@ -27,7 +27,7 @@ static bool add_lines(adder *a, pgo_sample_lines *to, const pgo_sample_lines *fr
         return false;
     for (uint32_t i = 0, place = 0; i < from->count; i++) {
         pgo_sample_line line = from->items[i];
-        place = PGO_SAMPLE_LEAP(to, place, known, from, i, &pgo_sample_line_kind);
+        place = PGO_SAMPLE_SKIP_AHEAD(to, place, known, from, i, &pgo_sample_line_kind);
         while (place < known && to->items[place].at < line.at)
             place++;
         bool is_known = place < known && to->items[place].at == line.at;
@@ -36,7 +36,7 @@ static bool add_lines(adder *a, pgo_sample_lines *to, const pgo_sample_lines *fr
             return false;
         add(a, &to->items[is_known ? place++ : to->count - 1].count, line.count);
     }
-    return PGO_SAMPLE_WEAVE(to, known, &pgo_sample_line_kind, a->how.err);
+    return PGO_SAMPLE_MERGE_RUNS(to, known, &pgo_sample_line_kind, a->how.err);
 }
 
 static bool add_targets(adder *a, pgo_sample_targets *to, const pgo_sample_targets *from)
@@ -46,7 +46,7 @@ static bool add_targets(adder *a, pgo_sample_targets *to, const pgo_sample_targe
         return false;
     for (uint32_t i = 0, place = 0; i < from->count; i++) {
         pgo_sample_target target = from->items[i];
-        place = PGO_SAMPLE_LEAP(to, place, known, from, i, &pgo_sample_target_kind);
+        place = PGO_SAMPLE_SKIP_AHEAD(to, place, known, from, i, &pgo_sample_target_kind);
         int order = 1;
         while (place < known &&
                (order = pgo_sample_key_compare(to->items[place].at, to->items[place].name,
@@ -57,15 +57,15 @@ static bool add_targets(adder *a, pgo_sample_targets *to, const pgo_sample_targe
             return false;
         add(a, &to->items[order == 0 ? place++ : to->count - 1].count, target.count);
     }
-    return PGO_SAMPLE_WEAVE(to, known, &pgo_sample_target_kind, a->how.err);
+    return PGO_SAMPLE_MERGE_RUNS(to, known, &pgo_sample_target_kind, a->how.err);
 }
 
-static pgo_sample_node *new_like(adder *a, const pgo_sample_node *model)
+static pgo_sample_node *new_like(adder *a, const pgo_sample_node *original)
 {
     pgo_sample_node *node = PGO_ARENA_NEW(a->how.arena, pgo_sample_node, 1, a->how.err);
     if (node) {
-        node->site = model->site;
-        node->name = model->name;
+        node->site = original->site;
+        node->name = original->name;
     }
     return node;
 }
@@ -87,43 +87,50 @@ static bool add_callees(adder *a, pgo_sample_nodes *to, const pgo_sample_nodes *
     if (!PGO_SAMPLE_RESERVE(to, from->count, a->how.arena, a->how.err))
         return false;
     for (uint32_t i = 0, place = 0; i < from->count; i++) {
-        place = PGO_SAMPLE_LEAP(to, place, known, from, i, &pgo_sample_node_kind);
-        pgo_sample_node *home = pgo_sample_walk_to(to, known, &place, from->items[i]);
-        bool is_new = !home;
-        if (is_new)
-            home = new_like(a, from->items[i]);
-        if (!home || (is_new && !PGO_SAMPLE_APPEND(to, a->how.arena, a->how.err, home)) ||
-            !add_with_rivals(a, home, is_new, from->items[i]))
+        place = PGO_SAMPLE_SKIP_AHEAD(to, place, known, from, i, &pgo_sample_node_kind);
+        pgo_sample_node *sum = pgo_sample_walk_to(to, known, &place, from->items[i]);
+        bool is_new = !sum;
+        if (is_new) {
+            sum = new_like(a, from->items[i]);
+            if (!sum || !PGO_SAMPLE_APPEND(to, a->how.arena, a->how.err, sum))
+                return false;
+        }
+        if (!add_with_rivals(a, sum, is_new, from->items[i]))
             return false;
     }
-    return PGO_SAMPLE_WEAVE(to, known, &pgo_sample_node_kind, a->how.err);
+    return PGO_SAMPLE_MERGE_RUNS(to, known, &pgo_sample_node_kind, a->how.err);
 }
 
-static pgo_sample_extras *unsettle(adder *a, pgo_sample_node *node)
+static pgo_sample_extras *mark_unsettled(adder *a, pgo_sample_node *node)
 {
     a->how.is_unsettled = true;
     return pgo_sample_add_extras(a->how.arena, node, a->how.err);
 }
 
+/* The rivals of a node are a list with one entry for each checksum. None is preferred here: which
+ * has the most samples is known only when all inputs are in. */
 static bool add_to_rival(adder *a, pgo_sample_node *to, const pgo_sample_node *from)
 {
-    while (to->extras && to->extras->rival) {
+    while (pgo_sample_rival(to)) {
         to = to->extras->rival;
         if (to->checksum == from->checksum)
             return add_node(a, to, false, from);
     }
-    if (!unsettle(a, to))
+    if (!mark_unsettled(a, to))
         return false;
     to->extras->rival = new_like(a, to);
-    return to->extras->rival && add_node(a, to->extras->rival, true, from);
+    if (!to->extras->rival)
+        return false;
+    return add_node(a, to->extras->rival, true, from);
 }
 
 static bool add_node(adder *a, pgo_sample_node *to, bool is_new, const pgo_sample_node *from)
 {
+    /* Another checksum means other code, whose locations are not these. */
     if (is_new || (!a->pools && to->checksum == 0))
         to->checksum = from->checksum;
-    else if (to->checksum != from->checksum)
-        return !a->pools || add_to_rival(a, to, from);
+    if (to->checksum != from->checksum)
+        return a->pools ? add_to_rival(a, to, from) : true;
     if (is_new || a->pools)
         to->attributes |= from->attributes;
     to->origin = (uint32_t)pgo_max(to->origin, a->how.origin + from->origin);
@@ -131,13 +138,18 @@ static bool add_node(adder *a, pgo_sample_node *to, bool is_new, const pgo_sampl
     a->overflowed = from->extras && from->extras->overflowed;
     add(a, &to->total, from->total);
     add(a, &to->head, from->head);
-    if (!add_lines(a, &to->lines, &from->lines) || !add_targets(a, &to->targets, &from->targets))
+    if (!add_lines(a, &to->lines, &from->lines))
         return false;
-    if (from->extras && (!pgo_sample_add_extras(a->how.arena, to, a->how.err) ||
-                         !add_targets(a, &to->extras->vtables, &from->extras->vtables)))
+    if (!add_targets(a, &to->targets, &from->targets))
         return false;
+    if (from->extras) {
+        if (!pgo_sample_add_extras(a->how.arena, to, a->how.err))
+            return false;
+        if (!add_targets(a, &to->extras->vtables, &from->extras->vtables))
+            return false;
+    }
     if (a->overflowed && a->pools) {
-        if (!unsettle(a, to))
+        if (!mark_unsettled(a, to))
             return false;
         to->extras->overflowed = true;
     }

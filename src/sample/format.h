@@ -1,27 +1,36 @@
-/* The encodings of a sample profile. */
+/* The encodings of a sample profile, and what a file says of itself. Each format has a row in
+ * format_table.c. */
 #ifndef PGO_SAMPLE_FORMAT_H
 #define PGO_SAMPLE_FORMAT_H
 
-#include <stdint.h>
+#include "sample/summary.h"
 
+/* A file is taken for the first that fits. Text has no magic number, so it stays last. */
 typedef enum pgo_sample_format {
     PGO_SAMPLE_EXTENDED, /* sections, of which a compiler loads only the functions that it needs */
+    PGO_SAMPLE_BINARY,
+    PGO_SAMPLE_COMPACT, /* written up to LLVM 16 */
+    PGO_SAMPLE_GCOV,    /* GCC's */
     PGO_SAMPLE_TEXT,
-    PGO_SAMPLE_BINARY,  /* has no contexts or probes */
-    PGO_SAMPLE_GCOV,    /* GCC's; has no contexts or probes */
-    PGO_SAMPLE_COMPACT, /* written up to LLVM 16; only read */
 } pgo_sample_format;
 
-/* "extbinary", "text", "binary", "gcc" or "compbinary", as in the options that choose them. */
-static inline const char *pgo_sample_format_name(pgo_sample_format format)
-{
-    static const char *const names[] = {"extbinary", "text", "binary", "gcc", "compbinary"};
-    return names[format];
-}
+enum { PGO_SAMPLE_FORMAT_COUNT = PGO_SAMPLE_TEXT + 1 };
 
 /* A row of the table of sections in extended binary. */
 typedef struct pgo_sample_section {
     uint64_t type, flags, offset, size;
 } pgo_sample_section;
+
+/* What a file holds besides the profile. */
+typedef struct pgo_sample_file {
+    pgo_sample_format format;
+    unsigned version; /* 0 if the format has none */
+    bool has_summary;
+    bool has_text_names, has_md5_names;
+    pgo_sample_summary summary;
+    PGO_VEC(pgo_sample_section) sections;
+} pgo_sample_file;
+
+void pgo_sample_file_free(pgo_sample_file *file);
 
 #endif

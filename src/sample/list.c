@@ -27,8 +27,9 @@ bool pgo_sample_list(const pgo_sample_profile *profile, pgo_sample_contexts *lis
     for (size_t i = 0; i < count; i++)
         roots[i] = profile->roots.items[i];
     pgo_sort(roots, count, sizeof *roots, by_name);
-    for (size_t i = 0; i < count && collect(roots[i], list, err);)
-        i++;
+    for (size_t i = 0; i < count; i++)
+        if (!collect(roots[i], list, err))
+            break;
     free(roots);
     return pgo_ok(err);
 }
@@ -36,9 +37,11 @@ bool pgo_sample_list(const pgo_sample_profile *profile, pgo_sample_contexts *lis
 uint32_t *pgo_sample_rank(const pgo_sample_contexts *list, pgo_failure *err)
 {
     uint64_t *totals = PGO_NEW(uint64_t, list->count, err);
-    for (size_t i = 0; totals && i < list->count; i++)
+    if (!totals)
+        return NULL;
+    for (size_t i = 0; i < list->count; i++)
         totals[i] = list->items[i]->node.total;
-    uint32_t *order = totals ? pgo_rank_falling(totals, list->count, err) : NULL;
+    uint32_t *order = pgo_rank_falling(totals, list->count, err);
     free(totals);
     return order;
 }
@@ -47,7 +50,9 @@ bool pgo_sample_list_hottest(const pgo_sample_profile *profile, pgo_sample_conte
                              pgo_failure *err)
 {
     pgo_sample_contexts all = {0};
-    uint32_t *order = pgo_sample_list(profile, &all, err) ? pgo_sample_rank(&all, err) : NULL;
+    uint32_t *order = NULL;
+    if (pgo_sample_list(profile, &all, err))
+        order = pgo_sample_rank(&all, err);
     if (order && PGO_RESERVE(list, all.count, err))
         for (size_t i = 0; i < all.count; i++)
             list->items[list->count++] = all.items[order[i]];
@@ -64,7 +69,7 @@ static int by_falling_count(const void *left, const void *right)
 }
 
 pgo_sample_targets pgo_sample_next_targets(const pgo_sample_node *node, pgo_location at,
-                                           uint32_t *next, pgo_sample_target_list *room,
+                                           uint32_t *next, pgo_sample_target_list *scratch,
                                            pgo_failure *err)
 {
     uint32_t first = *next;
@@ -73,11 +78,11 @@ pgo_sample_targets pgo_sample_next_targets(const pgo_sample_node *node, pgo_loca
     uint32_t count = *next - first;
     if (count == 1)
         return (pgo_sample_targets){&node->targets.items[first], 1, 0};
-    if (count == 0 || !PGO_RESERVE(room, count, err))
+    if (count == 0 || !PGO_RESERVE(scratch, count, err))
         return (pgo_sample_targets){0};
-    memcpy(room->items, &node->targets.items[first], count * sizeof *room->items);
-    pgo_sort(room->items, count, sizeof *room->items, by_falling_count);
-    return (pgo_sample_targets){room->items, count, 0};
+    memcpy(scratch->items, &node->targets.items[first], count * sizeof *scratch->items);
+    pgo_sort(scratch->items, count, sizeof *scratch->items, by_falling_count);
+    return (pgo_sample_targets){scratch->items, count, 0};
 }
 
 void pgo_sample_tidy_symbols(pgo_sample_profile *profile)

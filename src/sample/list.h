@@ -38,10 +38,10 @@ static inline void pgo_sample_fetch_ahead(const pgo_sample_contexts *list, const
 /* Room for the targets of one line, sorted; free its items. */
 typedef PGO_VEC(pgo_sample_target) pgo_sample_target_list;
 
-/* The call targets of `node` at `at`, by falling count and then by name, valid until `room` is
+/* The call targets of `node` at `at`, by falling count and then by name, valid until `scratch` is
  * used again. Ask for each line in turn, with `*next` starting at 0. Empty on failure. */
 pgo_sample_targets pgo_sample_next_targets(const pgo_sample_node *node, pgo_location at,
-                                           uint32_t *next, pgo_sample_target_list *room,
+                                           uint32_t *next, pgo_sample_target_list *scratch,
                                            pgo_failure *err);
 
 /* Sorts the symbol list and removes its repeats. */

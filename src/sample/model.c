@@ -57,20 +57,6 @@ bool pgo_sample_too_deep(pgo_failure *err)
 
 /* Files hold items in order, so each of these searches tries the end first. */
 
-uint32_t pgo_sample_node_place(const pgo_sample_nodes *nodes, pgo_location site,
-                               const pgo_sample_name *name)
-{
-    uint32_t low = 0, high = nodes->count;
-    for (uint32_t mid = high - 1; low < high; mid = low + (high - low) / 2) {
-        const pgo_sample_node *node = nodes->items[mid];
-        if (pgo_sample_key_compare(node->site, node->name, site, name) < 0)
-            low = mid + 1;
-        else
-            high = mid;
-    }
-    return low;
-}
-
 static uint32_t line_place(const pgo_sample_lines *lines, pgo_location at)
 {
     uint32_t low = 0, high = lines->count;
@@ -101,8 +87,10 @@ static uint32_t target_place(const pgo_sample_targets *targets, pgo_location at,
 static pgo_sample_node *node_at(const pgo_sample_nodes *nodes, uint32_t place, pgo_location site,
                                 const pgo_sample_name *name)
 {
-    pgo_sample_node *node = place < nodes->count ? nodes->items[place] : NULL;
-    return node && node->site == site && node->name == name ? node : NULL;
+    if (place >= nodes->count)
+        return NULL;
+    pgo_sample_node *node = nodes->items[place];
+    return node->site == site && node->name == name ? node : NULL;
 }
 
 static pgo_sample_node *find_node(const pgo_sample_nodes *nodes, pgo_location site,
@@ -111,13 +99,13 @@ static pgo_sample_node *find_node(const pgo_sample_nodes *nodes, pgo_location si
     return node_at(nodes, pgo_sample_node_place(nodes, site, name), site, name);
 }
 
-static bool is_loose(const pgo_sample_profile *profile, uint32_t count)
+static bool is_unsorted(const pgo_sample_profile *profile, uint32_t count)
 {
-    return count >= PGO_SAMPLE_LONG_ARRAY && profile->loose;
+    return count >= PGO_SAMPLE_LONG_ARRAY && profile->unsorted;
 }
 
-#define LOOSE_PLACE(array, kind, ...)                                                              \
-    pgo_sample_unsorted_place(profile->loose, array, (array)->count, kind,                         \
+#define UNSORTED_PLACE(array, kind, ...)                                                           \
+    pgo_sample_unsorted_place(profile->unsorted, array, (array)->count, kind,                      \
                               (pgo_sample_key){__VA_ARGS__}, err)
 
 /* A new node is the start of `size` zeroed bytes. */
@@ -126,8 +114,8 @@ static pgo_sample_node *add_node(pgo_sample_profile *profile, pgo_sample_nodes *
                                  pgo_failure *err)
 {
     pgo_arena *arena = &profile->arena;
-    uint32_t place = is_loose(profile, nodes->count)
-                         ? LOOSE_PLACE(nodes, &pgo_sample_node_kind, site, name)
+    uint32_t place = is_unsorted(profile, nodes->count)
+                         ? UNSORTED_PLACE(nodes, &pgo_sample_node_kind, site, name)
                          : pgo_sample_node_place(nodes, site, name);
     pgo_sample_node *node = node_at(nodes, place, site, name);
     if (node)
@@ -216,8 +204,9 @@ uint64_t *pgo_sample_add_line(pgo_sample_profile *profile, pgo_sample_node *node
     if (!node)
         return NULL;
     pgo_sample_lines *lines = &node->lines;
-    uint32_t place = is_loose(profile, lines->count) ? LOOSE_PLACE(lines, &pgo_sample_line_kind, at)
-                                                     : line_place(lines, at);
+    uint32_t place = is_unsorted(profile, lines->count)
+                         ? UNSORTED_PLACE(lines, &pgo_sample_line_kind, at)
+                         : line_place(lines, at);
     bool found = place < lines->count && lines->items[place].at == at;
     if (!found && !PGO_SAMPLE_INSERT(lines, place, &profile->arena, err, (pgo_sample_line){at, 0}))
         return NULL;
@@ -227,8 +216,8 @@ uint64_t *pgo_sample_add_line(pgo_sample_profile *profile, pgo_sample_node *node
 static uint64_t *add_named(pgo_sample_profile *profile, pgo_sample_targets *targets,
                            pgo_location at, const pgo_sample_name *name, pgo_failure *err)
 {
-    uint32_t place = is_loose(profile, targets->count)
-                         ? LOOSE_PLACE(targets, &pgo_sample_target_kind, at, name)
+    uint32_t place = is_unsorted(profile, targets->count)
+                         ? UNSORTED_PLACE(targets, &pgo_sample_target_kind, at, name)
                          : target_place(targets, at, name);
     bool found = place < targets->count && targets->items[place].at == at &&
                  targets->items[place].name == name;
@@ -244,13 +233,6 @@ uint64_t *pgo_sample_add_target(pgo_sample_profile *profile, pgo_sample_node *no
     if (!name || !pgo_sample_add_line(profile, node, at, err))
         return NULL;
     return add_named(profile, &node->targets, at, name, err);
-}
-
-pgo_sample_extras *pgo_sample_add_extras(pgo_arena *arena, pgo_sample_node *node, pgo_failure *err)
-{
-    if (!node->extras)
-        node->extras = PGO_ARENA_NEW(arena, pgo_sample_extras, 1, err);
-    return node->extras;
 }
 
 uint64_t *pgo_sample_add_vtable(pgo_sample_profile *profile, pgo_sample_node *node, pgo_location at,
@@ -289,7 +271,10 @@ uint64_t pgo_sample_entry_count(const pgo_sample_node *node, bool has_contexts)
         return node->head;
     pgo_sample_node *const *callees = node->callees.items;
     uint64_t count = 0;
-    if (node->lines.count && (!node->callees.count || node->lines.items[0].at < callees[0]->site)) {
+    bool starts_with_line = node->lines.count > 0;
+    if (starts_with_line && node->callees.count)
+        starts_with_line = node->lines.items[0].at < callees[0]->site;
+    if (starts_with_line) {
         count = node->lines.items[0].count;
     } else {
         /* One indirect call may have become several inlined ones. */
@@ -301,12 +286,12 @@ uint64_t pgo_sample_entry_count(const pgo_sample_node *node, bool has_contexts)
 
 uint64_t pgo_sample_max_count(const pgo_sample_node *node)
 {
-    uint64_t most = 0;
+    uint64_t max = 0;
     for (uint32_t i = 0; i < node->lines.count; i++)
-        most = pgo_max(most, node->lines.items[i].count);
+        max = pgo_max(max, node->lines.items[i].count);
     for (uint32_t i = 0; i < node->callees.count; i++)
-        most = pgo_max(most, pgo_sample_max_count(node->callees.items[i]));
-    return most;
+        max = pgo_max(max, pgo_sample_max_count(node->callees.items[i]));
+    return max;
 }
 
 void pgo_put_location(pgo_buffer *out, pgo_location at)

@@ -16,88 +16,23 @@
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/map.h"
-#include "sample/names.h"
+#include "sample/node.h"
 
 #include <stdatomic.h>
 
 /* The most frames in a context and the inlined callees below it, together. Walks recurse. */
 enum { PGO_SAMPLE_MAX_DEPTH = 4096 };
 
-/* A line offset or probe number in the high half, and a discriminator in the low half. */
-typedef uint64_t pgo_location;
-
-static inline pgo_location pgo_location_of(uint32_t line, uint32_t discriminator)
-{
-    return (uint64_t)line << 32 | discriminator;
-}
-
-static inline uint32_t pgo_location_line(pgo_location at)
-{
-    return (uint32_t)(at >> 32);
-}
-
-static inline uint32_t pgo_location_discriminator(pgo_location at)
-{
-    return (uint32_t)at;
-}
-
-/* The bits of pgo_sample_node.attributes. */
-enum {
-    PGO_SAMPLE_WAS_INLINED = 1,
-    PGO_SAMPLE_SHOULD_INLINE = 2,
-    PGO_SAMPLE_COPIED_TO_BASE = 4,
-};
-
-/* Half the size of a PGO_VEC, and grown in an arena: a profile has millions. */
-#define PGO_SAMPLE_ARRAY(type)                                                                     \
-    struct {                                                                                       \
-        type *items; /* NOLINT(bugprone-macro-parentheses): a type */                              \
-        uint32_t count, capacity;                                                                  \
-    }
-
-typedef struct pgo_sample_line {
-    pgo_location at;
-    uint64_t count;
-} pgo_sample_line;
-
-/* A function that was called, or a vtable that was used, at a location. */
-typedef struct pgo_sample_target {
-    pgo_location at;
-    const pgo_sample_name *name;
-    uint64_t count;
-} pgo_sample_target;
-
-typedef struct pgo_sample_node pgo_sample_node;
-typedef PGO_SAMPLE_ARRAY(pgo_sample_line) pgo_sample_lines;
-typedef PGO_SAMPLE_ARRAY(pgo_sample_target) pgo_sample_targets;
-typedef PGO_SAMPLE_ARRAY(pgo_sample_node *) pgo_sample_nodes;
-
-/* What few nodes have. */
-typedef struct pgo_sample_extras {
-    pgo_sample_targets vtables;
-    pgo_sample_node *rival; /* during a merge: the same function with another checksum */
-    bool overflowed;        /* during a merge */
-} pgo_sample_extras;
-
-struct pgo_sample_node {
-    pgo_location site; /* of the call in its caller; 0 if it has none */
-    const pgo_sample_name *name;
-    uint64_t total, head, checksum;
-    uint32_t attributes;
-    uint32_t origin; /* during a merge: the last input that has this node */
-    pgo_sample_lines lines;
-    pgo_sample_targets targets; /* each is at the location of one of the lines */
-    pgo_sample_nodes callees;
-    pgo_sample_extras *extras; /* or NULL */
-};
+/* Fails, because something is nested past that. */
+bool pgo_sample_too_deep(pgo_failure *err);
 
 typedef struct pgo_sample_context {
     pgo_sample_node node;              /* its name and site are set even without samples */
     struct pgo_sample_context *caller; /* NULL for the outermost frame */
     pgo_sample_nodes children;         /* the `node` of each context that is one frame longer */
     uint32_t depth;                    /* the number of frames */
-    bool has_samples;                  /* whether it is part of the profile, or only a way on */
-    atomic_bool locked;                /* during a merge */
+    bool has_samples;   /* whether it is part of the profile, or only of longer ones */
+    atomic_bool locked; /* during a merge */
 } pgo_sample_context;
 
 typedef PGO_VEC(pgo_sample_context *) pgo_sample_contexts;
@@ -123,7 +58,7 @@ typedef struct pgo_sample_profile {
     pgo_sample_contexts roots; /* the contexts of one frame, in no particular order */
     pgo_map root_of_name;      /* a name's id -> one more than its place in `roots` */
 
-    struct pgo_sample_unsorted *loose; /* while a file is read into it; see loose.h */
+    struct pgo_sample_unsorted *unsorted; /* while a file is read into it; see unsorted.h */
 
     /* The symbol list: the functions that the profiled binary had. In any order, with repeats. */
     PGO_VEC(const pgo_sample_name *) symbols;
@@ -155,9 +90,10 @@ pgo_sample_context *pgo_sample_find_context(const pgo_sample_profile *profile,
 /* Makes `context` (which may be NULL) part of the profile, and returns its node. */
 static inline pgo_sample_node *pgo_sample_use(pgo_sample_context *context)
 {
-    if (context)
-        context->has_samples = true;
-    return context ? &context->node : NULL;
+    if (!context)
+        return NULL;
+    context->has_samples = true;
+    return &context->node;
 }
 
 /* Takes the samples of `context` out of the profile. Longer contexts stay. */
@@ -192,16 +128,6 @@ static inline bool pgo_sample_bump(uint64_t *count, uint64_t more)
 pgo_sample_line *pgo_sample_find_line(const pgo_sample_node *node, pgo_location at);
 pgo_sample_node *pgo_sample_find_callee(const pgo_sample_node *node, pgo_location site,
                                         const pgo_sample_name *name);
-
-static inline pgo_sample_targets pgo_sample_vtables(const pgo_sample_node *node)
-{
-    return node->extras ? node->extras->vtables : (pgo_sample_targets){0};
-}
-
-static inline pgo_sample_node *pgo_sample_rival(const pgo_sample_node *node)
-{
-    return node->extras ? node->extras->rival : NULL;
-}
 
 /* The part of `targets` that is at `at`, borrowed. */
 pgo_sample_targets pgo_sample_targets_at(pgo_sample_targets targets, pgo_location at);

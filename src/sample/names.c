@@ -11,6 +11,8 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
+/* The high bits of a name's hash choose its shard. Each has a lock of its own, so threads that add
+ * different names seldom wait. */
 enum { SHARD_BITS = 6, SHARDS = 1 << SHARD_BITS };
 
 typedef struct shard {
@@ -37,15 +39,15 @@ pgo_sample_names *pgo_sample_names_new(pgo_failure *err)
 
 void pgo_sample_names_free(pgo_sample_names *names)
 {
-    for (size_t i = 0; names && i < SHARDS; i++) {
+    if (!names)
+        return;
+    for (size_t i = 0; i < SHARDS; i++) {
         pgo_index_free(&names->shards[i].index);
         free(names->shards[i].list.items);
         pgo_arena_free(&names->shards[i].arena);
     }
-    if (names) {
-        pgo_map_free(&names->text_of_md5);
-        free(names->texts.items);
-    }
+    pgo_map_free(&names->text_of_md5);
+    free(names->texts.items);
     free(names);
 }
 
@@ -64,6 +66,7 @@ bool pgo_sample_names_each_text(const pgo_sample_names *names, pgo_sample_name_v
     return true;
 }
 
+/* Of two texts with one MD5 the lesser stands, whichever thread added its text first. */
 static bool resolve(void *context, const pgo_sample_name *name, pgo_failure *err)
 {
     pgo_sample_names *names = context;
@@ -92,8 +95,9 @@ static const pgo_sample_name *find(const shard *s, key k)
     pgo_probe probe = pgo_index_probe(&s->index, pgo_hash_u64(k.hash));
     for (uint32_t at; pgo_index_next(&s->index, &probe, &at);) {
         const pgo_sample_name *name = s->list.items[at];
-        if (name->is_hash == k.is_hash && name->hash == k.hash &&
-            (k.is_hash || pgo_str_equal(pgo_sample_name_str(name), k.text)))
+        if (name->is_hash != k.is_hash || name->hash != k.hash)
+            continue;
+        if (k.is_hash || pgo_str_equal(pgo_sample_name_str(name), k.text))
             return name;
     }
     return NULL;
@@ -111,8 +115,9 @@ static const pgo_sample_name *add(pgo_sample_names *names, shard *s, key k, pgo_
         return NULL;
     }
     pgo_sample_name *name = pgo_arena_alloc(&s->arena, 1, sizeof *name + text.size, err);
-    if (!name || !PGO_PUSH(&s->list, err, name) ||
-        !pgo_index_add(&s->index, pgo_hash_u64(k.hash), s->list.count - 1, err))
+    if (!name || !PGO_PUSH(&s->list, err, name))
+        return NULL;
+    if (!pgo_index_add(&s->index, pgo_hash_u64(k.hash), s->list.count - 1, err))
         return NULL;
     name->hash = k.hash;
     name->id = names->count++;
@@ -159,8 +164,9 @@ int pgo_sample_name_compare(const pgo_sample_name *a, const pgo_sample_name *b)
         return 0;
     if (a->is_hash != b->is_hash)
         return a->is_hash ? -1 : 1;
-    return a->is_hash ? pgo_compare(a->hash, b->hash)
-                      : pgo_str_compare(pgo_sample_name_str(a), pgo_sample_name_str(b));
+    if (a->is_hash)
+        return pgo_compare(a->hash, b->hash);
+    return pgo_str_compare(pgo_sample_name_str(a), pgo_sample_name_str(b));
 }
 
 int pgo_sample_name_order(const void *a, const void *b)

@@ -1,35 +1,13 @@
-/* Reading a sample profile in any of its formats. */
+/* Reading a sample profile in any of its formats.
+ *
+ * The format is told from the content, never from the file's name. Whichever it is, the result is
+ * the same model, and records of one function that a file repeats are summed. */
 #ifndef PGO_SAMPLE_READ_H
 #define PGO_SAMPLE_READ_H
 
 #include "base/source.h"
-#include "profile/remap.h"
-#include "profile/static_names.h"
-#include "sample/format.h"
-#include "sample/summary.h"
-
-/* All zero reads a profile as it is. */
-typedef struct pgo_sample_read_options {
-    uint32_t ignored_discriminator_bits; /* in a flow-sensitive profile */
-    bool flow_sensitive;                 /* for text and binary, which cannot say so themselves */
-    const pgo_remap *remap;
-    pgo_path_map *paths;
-    bool sections_only;  /* of extended binary, read only the table of sections */
-    bool limits_symbols; /* only the first `max_symbols` of a symbol list are read */
-    uint64_t max_symbols;
-} pgo_sample_read_options;
-
-/* What a file holds besides the profile. */
-typedef struct pgo_sample_file {
-    pgo_sample_format format;
-    unsigned version; /* 0 if the format has none */
-    bool has_summary;
-    bool has_text_names, has_md5_names;
-    pgo_sample_summary summary;
-    PGO_VEC(pgo_sample_section) sections;
-} pgo_sample_file;
-
-void pgo_sample_file_free(pgo_sample_file *file);
+#include "sample/format_table.h"
+#include "sample/options.h"
 
 /* Whether the input starts like a sample profile, and if so in which format. */
 bool pgo_sample_sniff(pgo_source *source, pgo_sample_format *format, pgo_failure *err);

@@ -4,33 +4,39 @@
 #include "sample/combine.h"
 #include "sample/list.h"
 
-/* The context in `profile` that is the last `frames` frames of `model`. */
-static pgo_sample_context *add_tail(pgo_sample_profile *profile, const pgo_sample_context *model,
+/* The context in `profile` that is the last `frames` frames of `original`. */
+static pgo_sample_context *add_tail(pgo_sample_profile *profile, const pgo_sample_context *original,
                                     unsigned frames, pgo_failure *err)
 {
     pgo_sample_context *caller = NULL;
-    if (frames > 1 && model->caller) {
-        caller = add_tail(profile, model->caller, frames - 1, err);
+    if (frames > 1 && original->caller) {
+        caller = add_tail(profile, original->caller, frames - 1, err);
         if (!caller)
             return NULL;
     }
-    return pgo_sample_add_context(profile, caller, model->node.site, model->node.name, err);
+    return pgo_sample_add_context(profile, caller, original->node.site, original->node.name, err);
 }
 
-static void return_sums(pgo_sample_profile *profile, const pgo_sample_profile *sums,
-                        const pgo_sample_trimming *how, pgo_failure *err)
+/* A sum that is still cold is trimmed too, unless it lands on a context that stays anyway. */
+static void add_cold_sums(pgo_sample_profile *profile, const pgo_sample_profile *sums,
+                          const pgo_sample_trimming *how, pgo_failure *err)
 {
     pgo_sample_contexts list = {0};
     pgo_sample_list(sums, &list, err);
     for (size_t i = 0; i < list.count && pgo_ok(err); i++) {
         const pgo_sample_context *sum = list.items[i];
-        pgo_sample_context *home = add_tail(profile, sum, sum->depth, err);
-        if (home && (!how->trim || sum->node.total >= how->threshold || home->has_samples))
-            pgo_sample_combine(profile, pgo_sample_use(home), &sum->node, err);
+        pgo_sample_context *target = add_tail(profile, sum, sum->depth, err);
+        if (!target)
+            break;
+        bool is_trimmed = how->trim && sum->node.total < how->threshold;
+        if (!is_trimmed || target->has_samples)
+            pgo_sample_combine(profile, pgo_sample_use(target), &sum->node, err);
     }
     free(list.items);
 }
 
+/* Cold contexts are summed in a profile of their own, so that no sum is taken for a cold context
+ * or makes one look hot while the walk goes on. */
 bool pgo_sample_trim(pgo_sample_profile *profile, const pgo_sample_trimming *how, pgo_failure *err)
 {
     if (!how->merge && !how->trim)
@@ -40,15 +46,16 @@ bool pgo_sample_trim(pgo_sample_profile *profile, const pgo_sample_trimming *how
     if (sums && pgo_sample_list(profile, &list, err)) {
         for (size_t i = 0; i < list.count && pgo_ok(err); i++) {
             pgo_sample_context *context = list.items[i];
-            if (context->node.total >= how->threshold ||
-                (how->bases_only && !how->merge && context->caller))
+            if (context->node.total >= how->threshold)
+                continue;
+            if (how->bases_only && !how->merge && context->caller)
                 continue;
             if (how->merge)
                 pgo_sample_combine(sums, pgo_sample_use(add_tail(sums, context, how->frames, err)),
                                    &context->node, err);
             pgo_sample_drop(context);
         }
-        return_sums(profile, sums, how, err);
+        add_cold_sums(profile, sums, how, err);
     }
     free(list.items);
     pgo_sample_free(sums);
@@ -60,13 +67,16 @@ static uint64_t subtract(uint64_t a, uint64_t b)
     return a - pgo_min(a, b);
 }
 
-static bool lift(pgo_sample_profile *profile, const pgo_sample_node *node, pgo_failure *err)
+/* Adds the node's own lines to its function, and then does the same for each inlined callee. A
+ * callee leaves a call behind, as frequent as its entry, and the caller's total trades the callee's
+ * total for that count. */
+static bool flatten_node(pgo_sample_profile *profile, const pgo_sample_node *node, pgo_failure *err)
 {
-    pgo_sample_context *home = pgo_sample_add_context(profile, NULL, 0, node->name, err);
-    if (!home)
+    pgo_sample_context *target = pgo_sample_add_context(profile, NULL, 0, node->name, err);
+    if (!target)
         return false;
-    pgo_sample_node *flat = &home->node, own = *node;
-    if (!home->has_samples) {
+    pgo_sample_node *flat = &target->node, own = *node;
+    if (!target->has_samples) {
         flat->checksum = node->checksum;
         flat->attributes = node->attributes;
     }
@@ -76,16 +86,17 @@ static bool lift(pgo_sample_profile *profile, const pgo_sample_node *node, pgo_f
         const pgo_sample_node *callee = node->callees.items[i];
         uint64_t calls = pgo_sample_entry_count(callee, false);
         own.total = pgo_add_saturating(subtract(own.total, callee->total), calls);
-        if (!pgo_sample_bump(pgo_sample_add_line(profile, flat, callee->site, err), calls) ||
-            !pgo_sample_bump(pgo_sample_add_target(profile, flat, callee->site, callee->name, err),
-                             calls))
+        if (!pgo_sample_bump(pgo_sample_add_line(profile, flat, callee->site, err), calls))
+            return false;
+        uint64_t *sum = pgo_sample_add_target(profile, flat, callee->site, callee->name, err);
+        if (!pgo_sample_bump(sum, calls))
             return false;
     }
-    if (!pgo_sample_combine(profile, pgo_sample_use(home), &own, err))
+    if (!pgo_sample_combine(profile, pgo_sample_use(target), &own, err))
         return false;
     flat->head = pgo_sample_entry_count(flat, false);
     for (uint32_t i = 0; i < node->callees.count; i++)
-        if (!lift(profile, node->callees.items[i], err))
+        if (!flatten_node(profile, node->callees.items[i], err))
             return false;
     return true;
 }
@@ -101,7 +112,7 @@ bool pgo_sample_flatten(pgo_sample_profile *profile, pgo_failure *err)
             pgo_sample_combine(profile, pgo_sample_add_function(profile, node->name, err), node,
                                err);
         else
-            lift(profile, node, err);
+            flatten_node(profile, node, err);
     }
     free(list.items);
     profile->traits.has_contexts = false;
@@ -110,32 +121,32 @@ bool pgo_sample_flatten(pgo_sample_profile *profile, pgo_failure *err)
 
 /* A function's own node takes the attributes of the first context to reach it. So that these are
  * LLVM's, siblings are visited in its order: by a number made from the MD5 and the call site. */
-typedef struct turn {
+typedef struct sibling {
     uint64_t number;
     pgo_sample_context *context;
-} turn;
+} sibling;
 
 typedef struct nester {
     pgo_sample_profile *profile;
     bool copy_to_base;
-    uint64_t *md5s;      /* by a name's id; 0 until needed */
-    PGO_VEC(turn) turns; /* a stack, with a run for each open level */
+    uint64_t *md5s;            /* by a name's id; 0 until needed */
+    PGO_VEC(sibling) siblings; /* a stack, with a run for each open level */
     pgo_failure *err;
 } nester;
 
 static int by_number(const void *a, const void *b)
 {
-    return pgo_compare(((const turn *)a)->number, ((const turn *)b)->number);
+    return pgo_compare(((const sibling *)a)->number, ((const sibling *)b)->number);
 }
 
-static bool queue(nester *n, pgo_sample_context *context)
+static bool push_sibling(nester *n, pgo_sample_context *context)
 {
     const pgo_sample_node *node = &context->node;
     uint64_t *md5 = &n->md5s[node->name->id];
     if (*md5 == 0)
         *md5 = pgo_sample_name_md5(node->name);
     uint64_t site = node->site << 32 | node->site >> 32;
-    return PGO_PUSH(&n->turns, n->err, (turn){*md5 + 33 * site, context});
+    return PGO_PUSH(&n->siblings, n->err, (sibling){*md5 + 33 * site, context});
 }
 
 /* The call is inlined now, so its count leaves the caller's line. */
@@ -155,10 +166,12 @@ static void remove_call(pgo_sample_node *caller, const pgo_sample_node *callee)
         PGO_SAMPLE_REMOVE(&caller->targets, first + i, 1);
         here.count--;
     }
-    if (line->count == 0 && here.count)
+    if (line->count)
+        return;
+    /* A target needs its line, so any others go with it. */
+    if (here.count)
         PGO_SAMPLE_REMOVE(&caller->targets, first, here.count);
-    if (line->count == 0)
-        PGO_SAMPLE_REMOVE(&caller->lines, (uint32_t)(line - caller->lines.items), 1);
+    PGO_SAMPLE_REMOVE(&caller->lines, (uint32_t)(line - caller->lines.items), 1);
 }
 
 static bool add_to_base(nester *n, const pgo_sample_node *node)
@@ -182,29 +195,35 @@ static bool inline_into(nester *n, pgo_sample_node *caller, pgo_sample_node *cal
 
 static bool place_context(nester *n, pgo_sample_context *context)
 {
-    bool is_inlined = context->caller && context->caller->has_samples;
-    if ((!is_inlined || n->copy_to_base) && !add_to_base(n, &context->node))
-        return false;
-    if (is_inlined && n->copy_to_base)
+    if (!context->caller || !context->caller->has_samples)
+        return add_to_base(n, &context->node);
+    if (n->copy_to_base) {
+        if (!add_to_base(n, &context->node))
+            return false;
+        /* The mark keeps the summary from counting these samples twice. */
         context->node.attributes |= PGO_SAMPLE_COPIED_TO_BASE;
-    return !is_inlined || inline_into(n, &context->caller->node, &context->node);
+    }
+    return inline_into(n, &context->caller->node, &context->node);
 }
 
-/* Takes the turns from `first` on, each after the contexts that extend it. */
-static bool take_turns(nester *n, size_t first)
+/* Places the siblings from `first` on. Each comes after the contexts that extend it, so its node
+ * has all its inlined callees by the time it moves. */
+static bool nest_siblings(nester *n, size_t first)
 {
-    size_t end = n->turns.count;
+    size_t end = n->siblings.count;
     if (end > first)
-        pgo_sort(n->turns.items + first, end - first, sizeof(turn), by_number);
+        pgo_sort(n->siblings.items + first, end - first, sizeof(sibling), by_number);
     for (size_t at = first; at < end; at++) {
-        pgo_sample_context *context = n->turns.items[at].context;
+        pgo_sample_context *context = n->siblings.items[at].context;
         for (uint32_t i = 0; i < context->children.count; i++)
-            if (!queue(n, pgo_sample_child(context, i)))
+            if (!push_sibling(n, pgo_sample_child(context, i)))
                 return false;
-        if (!take_turns(n, end) || (context->has_samples && !place_context(n, context)))
+        if (!nest_siblings(n, end))
+            return false;
+        if (context->has_samples && !place_context(n, context))
             return false;
     }
-    n->turns.count = first;
+    n->siblings.count = first;
     return true;
 }
 
@@ -215,13 +234,13 @@ bool pgo_sample_nest(pgo_sample_profile *profile, bool copy_to_base, pgo_failure
                 .md5s = PGO_NEW(uint64_t, pgo_sample_name_count(profile->names), err),
                 .err = err};
     pgo_sample_contexts roots = pgo_sample_detach(profile);
-    for (size_t i = 0; n.md5s && i < roots.count && queue(&n, roots.items[i]);)
-        i++;
-    if (n.md5s && pgo_ok(err))
-        take_turns(&n, 0);
+    for (size_t i = 0; i < roots.count && pgo_ok(err); i++)
+        push_sibling(&n, roots.items[i]);
+    if (pgo_ok(err))
+        nest_siblings(&n, 0);
     free(roots.items);
     free(n.md5s);
-    free(n.turns.items);
+    free(n.siblings.items);
     profile->traits.has_contexts = false;
     return pgo_ok(err);
 }

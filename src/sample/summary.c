@@ -16,8 +16,9 @@ static bool count_lines(const pgo_sample_node *node, pgo_sample_summary *summary
     }
     for (uint32_t i = 0; i < node->callees.count; i++) {
         const pgo_sample_node *callee = node->callees.items[i];
-        if (!(callee->attributes & PGO_SAMPLE_COPIED_TO_BASE) &&
-            !count_lines(callee, summary, histogram, err))
+        if (callee->attributes & PGO_SAMPLE_COPIED_TO_BASE)
+            continue; /* counted in its function's own node */
+        if (!count_lines(callee, summary, histogram, err))
             return false;
     }
     return true;
@@ -51,9 +52,10 @@ bool pgo_sample_summarize_list(const pgo_sample_profile *profile, const pgo_samp
         summary->max_head = pgo_max(summary->max_head, list->items[i]->node.head);
         count_lines(&list->items[i]->node, summary, &histogram, err);
     }
-    if (pgo_ok(err) && PGO_RESERVE(&summary->entries, cutoff_count, err) &&
+    if (pgo_ok(err) && PGO_RESERVE(&summary->entries, cutoff_count, err))
         pgo_histogram_cutoffs(&histogram, summary->total, cutoffs, cutoff_count,
-                              summary->entries.items, err))
+                              summary->entries.items, err);
+    if (pgo_ok(err))
         summary->entries.count = cutoff_count;
     pgo_map_free(&histogram);
     pgo_sample_free(sums);
@@ -65,11 +67,11 @@ bool pgo_sample_summarize(const pgo_sample_profile *profile, pgo_sample_grouping
 {
     pgo_sample_contexts list = {0};
     *summary = (pgo_sample_summary){0};
-    bool ok = pgo_sample_list(profile, &list, err) &&
-              pgo_sample_summarize_list(profile, &list, grouping, pgo_default_cutoffs,
-                                        PGO_DEFAULT_CUTOFF_COUNT, summary, err);
+    if (pgo_sample_list(profile, &list, err))
+        pgo_sample_summarize_list(profile, &list, grouping, pgo_default_cutoffs,
+                                  PGO_DEFAULT_CUTOFF_COUNT, summary, err);
     free(list.items);
-    return ok;
+    return pgo_ok(err);
 }
 
 uint64_t pgo_sample_threshold_count(const pgo_sample_summary *summary, pgo_threshold rule)

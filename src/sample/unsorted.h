@@ -7,6 +7,7 @@
 #define PGO_SAMPLE_UNSORTED_H
 
 #include "base/index.h"
+#include "base/map.h"
 #include "sample/arrays.h"
 
 enum { PGO_SAMPLE_LONG_ARRAY = 1024 };
@@ -19,11 +20,11 @@ typedef struct pgo_sample_unsorted {
 
 /* The place in a long `array` of `count` items that has `key`, or else `count`, where the caller
  * then puts it. Also `count` on failure. */
-uint32_t pgo_sample_unsorted_place(pgo_sample_unsorted *loose, void *array, uint32_t count,
+uint32_t pgo_sample_unsorted_place(pgo_sample_unsorted *unsorted, void *array, uint32_t count,
                                    const pgo_sample_item_kind *kind, pgo_sample_key key,
                                    pgo_failure *err);
 
-/* Sorts the arrays, and leaves `loose` empty. */
-void pgo_sample_unsorted_finish(pgo_sample_unsorted *loose);
+/* Sorts the arrays, and leaves `unsorted` empty. */
+void pgo_sample_unsorted_finish(pgo_sample_unsorted *unsorted);
 
 #endif

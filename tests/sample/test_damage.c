@@ -74,8 +74,9 @@ static void damage(const char *text, pgo_sample_write_options options)
 
 UNIT_TEST(damaged_files)
 {
-    for (int format = PGO_SAMPLE_EXTENDED; format <= PGO_SAMPLE_GCOV; format++)
-        damage(flat, (pgo_sample_write_options){(pgo_sample_format)format, .vtables = true});
+    for (int format = 0; format < PGO_SAMPLE_FORMAT_COUNT; format++)
+        if (pgo_sample_formats[format].write)
+            damage(flat, (pgo_sample_write_options){(pgo_sample_format)format, .vtables = true});
     damage(flat, (pgo_sample_write_options){.split = true, .use_md5 = true});
     damage(contexts, (pgo_sample_write_options){PGO_SAMPLE_TEXT});
     damage(contexts, (pgo_sample_write_options){0});

@@ -79,8 +79,8 @@ static bool find_homes(worker *w, pgo_sample_context *to, const pgo_sample_conte
         return false;
     for (uint32_t i = 0, place = 0; i < from->children.count; i++) {
         const pgo_sample_node *child = from->children.items[i];
-        place =
-            PGO_SAMPLE_LEAP(&to->children, place, known, &from->children, i, &pgo_sample_node_kind);
+        place = PGO_SAMPLE_SKIP_AHEAD(&to->children, place, known, &from->children, i,
+                                      &pgo_sample_node_kind);
         pgo_sample_context *home =
             (pgo_sample_context *)pgo_sample_walk_to(&to->children, known, &place, child);
         if (!home)
@@ -88,7 +88,7 @@ static bool find_homes(worker *w, pgo_sample_context *to, const pgo_sample_conte
         if (!home || !PGO_PUSH(&w->homes, err, home))
             return false;
     }
-    return PGO_SAMPLE_WEAVE(&to->children, known, &pgo_sample_node_kind, err);
+    return PGO_SAMPLE_MERGE_RUNS(&to->children, known, &pgo_sample_node_kind, err);
 }
 
 static bool add_context(worker *w, pgo_sample_pooling *pooling, pgo_sample_context *to,

@@ -1,10 +1,13 @@
-/* The parts of which the binary sample formats are made. Every number is a LEB128. */
+#include "sample/binary/decode.h"
+
 #include "sample/binary/layout.h"
-#include "sample/reader.h"
 #include "sample/unsorted.h"
 
 /* pgo_read_uleb, made quick for numbers of several bytes, which names and checksums are. It may go
- * on reading after a failure. */
+ * on reading after a failure.
+ *
+ * It loads eight bytes, finds the first whose high bit is clear, and masks off those after it.
+ * Three steps then close the gaps between the groups of seven bits: in pairs, fours and eights. */
 static inline uint64_t number(pgo_cursor *c, const char *what)
 {
     if (pgo_cursor_left(c) < 8)
@@ -24,19 +27,19 @@ static inline uint64_t number(pgo_cursor *c, const char *what)
     return (bits & 0x0fffffff) | (bits & 0x0fffffff00000000) >> 4;
 }
 
-/* The length of a list whose items take at least `least_size` bytes each; 0 on failure. */
-static inline uint64_t length(pgo_cursor *c, size_t least_size, const char *what)
+/* The length of a list whose items take at least `min_size` bytes each; 0 on failure. */
+static inline uint64_t length(pgo_cursor *c, size_t min_size, const char *what)
 {
     uint64_t count = number(c, what);
-    if (count > pgo_cursor_left(c) / least_size)
-        pgo_cursor_overrun(c, count, least_size, what);
+    if (count > pgo_cursor_left(c) / min_size)
+        pgo_cursor_overrun(c, count, min_size, what);
     return pgo_ok(c->err) ? count : 0;
 }
 
-static inline uint32_t line_offset(pgo_cursor *c, uint32_t most)
+static inline uint32_t line_offset(pgo_cursor *c, uint32_t limit)
 {
     uint64_t offset = pgo_cursor_offset(c), line = number(c, "line offset");
-    if (line > most)
+    if (line > limit)
         pgo_failure_set(c->err, PGO_MALFORMED,
                         "Illegal line offset in sample profile data: byte 0x%" PRIx64
                         " has %" PRIu64,
@@ -124,31 +127,35 @@ typedef struct chain {
     const uint8_t *bytes;
 } chain;
 
-static size_t common_prefix(const uint8_t *a, const uint8_t *b, size_t most)
+static size_t common_prefix(const uint8_t *a, const uint8_t *b, size_t limit)
 {
     size_t size = 0;
-    for (; size + 8 <= most; size += 8) {
+    for (; size + 8 <= limit; size += 8) {
         uint64_t difference = pgo_le64(a + size) ^ pgo_le64(b + size);
         if (difference)
             return size + (size_t)__builtin_ctzll(difference) / 8;
     }
-    while (size < most && a[size] == b[size])
+    while (size < limit && a[size] == b[size])
         size++;
     return size;
 }
 
+/* A frame's context follows from the entry's bytes up to that frame's end. So the frames that end
+ * within the bytes that this entry shares with the last are the same, and the cursor passes them.
+ */
 static void keep_common_frames(chain *last, pgo_cursor *c, uint64_t depth)
 {
     size_t kept = pgo_min(last->frames.count, depth);
     if (kept) {
-        size_t most = pgo_min(last->frames.items[kept - 1].end, pgo_cursor_left(c));
-        size_t same = common_prefix(last->bytes, c->data + c->at, most);
+        size_t limit = pgo_min(last->frames.items[kept - 1].end, pgo_cursor_left(c));
+        size_t same = common_prefix(last->bytes, c->data + c->at, limit);
         while (kept && last->frames.items[kept - 1].end > same)
             kept--;
     }
     last->frames.count = kept;
     last->bytes = c->data + c->at;
-    c->at += kept ? last->frames.items[kept - 1].end : 0;
+    if (kept)
+        c->at += last->frames.items[kept - 1].end;
 }
 
 static bool decode_context(pgo_sample_reader *r, pgo_cursor *c, chain *last)
@@ -175,8 +182,9 @@ bool pgo_sample_decode_contexts(pgo_sample_reader *r, pgo_cursor *c)
 {
     chain last = {0};
     r->contexts.count = 0;
-    for (uint64_t left = length(c, 4, "contexts"); left && decode_context(r, c, &last);)
-        left--;
+    for (uint64_t left = length(c, 4, "contexts"); left; left--)
+        if (!decode_context(r, c, &last))
+            break;
     free(last.frames.items);
     return pgo_ok(c->err);
 }
@@ -205,8 +213,10 @@ static bool decode_lines(pgo_sample_reader *r, pgo_cursor *c, pgo_sample_node *n
     for (; left; left--) {
         pgo_location at = location(r, c, PGO_SAMPLE_MAX_LINE);
         uint64_t count = number(c, "count");
-        if (lines->count < pgo_min(lines->capacity, PGO_SAMPLE_LONG_ARRAY) &&
-            (lines->count == 0 || lines->items[lines->count - 1].at < at))
+        /* A line that comes in order needs no search. A long array may be unsorted for now, so its
+         * last item says nothing. */
+        bool has_room = lines->count < pgo_min(lines->capacity, PGO_SAMPLE_LONG_ARRAY);
+        if (has_room && (lines->count == 0 || lines->items[lines->count - 1].at < at))
             lines->items[lines->count++] = (pgo_sample_line){at, count};
         else if (!pgo_sample_bump(pgo_sample_add_line(r->profile, node, at, c->err), count))
             return false;
@@ -257,8 +267,11 @@ bool pgo_sample_decode_function(pgo_sample_reader *r, pgo_cursor *c)
 {
     uint64_t head = number(c, "head count");
     pgo_sample_context *function = pgo_sample_decode_key(r, c);
-    return function && decode_node(r, c, pgo_sample_use(function), function->depth) &&
-           pgo_sample_bump(&function->node.head, head);
+    if (!function)
+        return false;
+    if (!decode_node(r, c, pgo_sample_use(function), function->depth))
+        return false;
+    return pgo_sample_bump(&function->node.head, head);
 }
 
 bool pgo_sample_decode_functions(pgo_sample_reader *r, pgo_cursor *c)
@@ -268,9 +281,23 @@ bool pgo_sample_decode_functions(pgo_sample_reader *r, pgo_cursor *c)
     return pgo_ok(c->err);
 }
 
+/* Metadata mostly lists the callees in the node's own order, so `guess` is tried first. */
+static pgo_sample_node *find_callee(const pgo_sample_node *node, uint64_t guess, pgo_location site,
+                                    const pgo_sample_name *called)
+{
+    if (!node)
+        return NULL;
+    if (guess < node->callees.count) {
+        pgo_sample_node *callee = node->callees.items[guess];
+        if (callee->site == site && callee->name == called)
+            return callee;
+    }
+    return pgo_sample_find_callee(node, site, called);
+}
+
 /* `node` is NULL for a function that has metadata and no samples. */
-static bool decode_notes(pgo_sample_reader *r, pgo_cursor *c, pgo_sample_node *node,
-                         bool has_attributes, unsigned depth)
+static bool decode_node_metadata(pgo_sample_reader *r, pgo_cursor *c, pgo_sample_node *node,
+                                 bool has_attributes, unsigned depth)
 {
     if (depth > PGO_SAMPLE_MAX_DEPTH)
         return pgo_sample_reader_too_deep(c);
@@ -287,10 +314,8 @@ static bool decode_notes(pgo_sample_reader *r, pgo_cursor *c, pgo_sample_node *n
         const pgo_sample_name *called = name(r, c);
         if (!called)
             return false;
-        pgo_sample_node *callee = node && i < node->callees.count ? node->callees.items[i] : NULL;
-        if (node && !(callee && callee->site == site && callee->name == called))
-            callee = pgo_sample_find_callee(node, site, called);
-        if (!decode_notes(r, c, callee, has_attributes, depth + 1))
+        pgo_sample_node *callee = find_callee(node, i, site, called);
+        if (!decode_node_metadata(r, c, callee, has_attributes, depth + 1))
             return false;
     }
     return pgo_ok(c->err);
@@ -298,11 +323,13 @@ static bool decode_notes(pgo_sample_reader *r, pgo_cursor *c, pgo_sample_node *n
 
 bool pgo_sample_decode_metadata(pgo_sample_reader *r, pgo_cursor *c, bool has_attributes)
 {
-    pgo_sample_unsorted_finish(r->profile->loose); /* callees are about to be looked up */
+    pgo_sample_unsorted_finish(r->profile->unsorted); /* callees are about to be looked up */
     while (pgo_cursor_more(c)) {
         pgo_sample_context *function = pgo_sample_decode_key(r, c);
-        if (!function ||
-            !decode_notes(r, c, function->has_samples ? &function->node : NULL, has_attributes, 1))
+        if (!function)
+            return false;
+        pgo_sample_node *node = function->has_samples ? &function->node : NULL;
+        if (!decode_node_metadata(r, c, node, has_attributes, 1))
             return false;
     }
     return pgo_ok(c->err);

@@ -1,7 +1,7 @@
-/* The parts of which the binary sample formats are made. */
+#include "sample/binary/encode.h"
+
 #include "base/parts.h"
 #include "sample/binary/layout.h"
-#include "sample/writer.h"
 
 enum { MAX_NUMBER_SIZE = 10 };
 
@@ -79,50 +79,53 @@ void pgo_sample_encode_names(const pgo_sample_writer *w, bool as_md5, pgo_buffer
 }
 
 /* The frames of the last context, as bytes, so that the next encodes only those that differ. */
-typedef struct trail {
+typedef struct frame_cache {
     pgo_buffer bytes;
-    struct step {
+    struct frame {
         const pgo_sample_context *context;
         size_t end; /* of its name in `bytes` */
-    } steps[PGO_SAMPLE_MAX_DEPTH];
+    } frames[PGO_SAMPLE_MAX_DEPTH];
     uint32_t depth;
-} trail;
+} frame_cache;
 
-static void follow(const pgo_sample_writer *w, trail *t, const pgo_sample_context *context)
+/* Leaves the frames of `context` in the cache: climbs to the nearest caller that is there already,
+ * cuts the bytes back to it, and appends the frames below. */
+static void encode_frames(const pgo_sample_writer *w, frame_cache *cache,
+                          const pgo_sample_context *context)
 {
-    struct step *step = &t->steps[context->depth - 1];
-    if (context->depth <= t->depth && step->context == context) {
-        t->bytes.size = step->end;
+    struct frame *frame = &cache->frames[context->depth - 1];
+    if (context->depth <= cache->depth && frame->context == context) {
+        cache->bytes.size = frame->end;
     } else {
-        t->bytes.size = 0;
+        cache->bytes.size = 0;
         if (context->caller) {
-            follow(w, t, context->caller);
-            check_line(context->node.site, context->caller->node.name, t->bytes.err);
-            PUT(&t->bytes, LOCATION(context->node.site));
+            encode_frames(w, cache, context->caller);
+            check_line(context->node.site, context->caller->node.name, cache->bytes.err);
+            PUT(&cache->bytes, LOCATION(context->node.site));
         }
-        PUT(&t->bytes, place_of(w, context->node.name));
-        *step = (struct step){context, t->bytes.size};
+        PUT(&cache->bytes, place_of(w, context->node.name));
+        *frame = (struct frame){context, cache->bytes.size};
     }
-    t->depth = context->depth;
+    cache->depth = context->depth;
 }
 
 void pgo_sample_encode_contexts(const pgo_sample_writer *w, pgo_buffer *out)
 {
     size_t count = w->profile->traits.has_contexts ? w->list.count : 0;
     PUT(out, count);
-    trail *t = count ? PGO_NEW(trail, 1, out->err) : NULL;
-    if (!t)
+    frame_cache *cache = count ? PGO_NEW(frame_cache, 1, out->err) : NULL;
+    if (!cache)
         return;
-    t->bytes.err = out->err;
+    cache->bytes.err = out->err;
     for (size_t i = 0; i < count && pgo_ok(out->err); i++) {
         pgo_sample_fetch_ahead(&w->list, NULL, i);
-        follow(w, t, w->list.items[i]);
-        PUT(out, t->depth);
-        pgo_put_bytes(out, t->bytes.data, t->bytes.size);
+        encode_frames(w, cache, w->list.items[i]);
+        PUT(out, cache->depth);
+        pgo_put_bytes(out, cache->bytes.data, cache->bytes.size);
         pgo_put_bytes(out, "\0", 2); /* the last frame makes no call */
     }
-    pgo_buffer_free(&t->bytes);
-    free(t);
+    pgo_buffer_free(&cache->bytes);
+    free(cache);
 }
 
 static void put_targets(const pgo_sample_writer *w, pgo_sample_targets targets, pgo_buffer *out)
@@ -147,14 +150,14 @@ static void put_vtables(const pgo_sample_writer *w, const pgo_sample_node *node,
 }
 
 static void put_node(const pgo_sample_writer *w, const pgo_sample_node *node,
-                     pgo_sample_target_list *room, pgo_buffer *out)
+                     pgo_sample_target_list *scratch, pgo_buffer *out)
 {
     PUT(out, node->total, node->lines.count);
     for (uint32_t i = 0, next = 0; i < node->lines.count; i++) {
         pgo_sample_line line = node->lines.items[i];
         pgo_sample_targets calls = {0};
         if (next < node->targets.count && node->targets.items[next].at == line.at)
-            calls = pgo_sample_next_targets(node, line.at, &next, room, out->err);
+            calls = pgo_sample_next_targets(node, line.at, &next, scratch, out->err);
         check_line(line.at, node->name, out->err);
         PUT(out, LOCATION(line.at), line.count, calls.count);
         put_targets(w, calls, out);
@@ -163,7 +166,7 @@ static void put_node(const pgo_sample_writer *w, const pgo_sample_node *node,
     for (uint32_t i = 0; i < node->callees.count; i++) {
         const pgo_sample_node *callee = node->callees.items[i];
         PUT(out, LOCATION(callee->site), place_of(w, callee->name));
-        put_node(w, callee, room, out);
+        put_node(w, callee, scratch, out);
     }
     if (pgo_sample_writes_vtables(w))
         put_vtables(w, node, out);
@@ -186,7 +189,7 @@ static void put_functions(void *context, size_t part, pgo_buffer *out)
 {
     const function_job *job = context;
     const pgo_sample_writer *w = job->w;
-    pgo_sample_target_list room = {0};
+    pgo_sample_target_list scratch = {0};
     size_t end = pgo_min((part + 1) * job->part_size, w->list.count);
     for (size_t i = part * job->part_size; i < end; i++) {
         pgo_sample_fetch_ahead(&w->list, w->rank, i);
@@ -195,10 +198,10 @@ static void put_functions(void *context, size_t part, pgo_buffer *out)
             continue;
         size_t start = out->size;
         PUT(out, node->head, key_of(w, w->rank[i]));
-        put_node(w, node, &room, out);
+        put_node(w, node, &scratch, out);
         job->sizes[w->rank[i]] = out->size - start;
     }
-    free(room.items);
+    free(scratch.items);
 }
 
 /* Turns each of `sizes` into one more than the offset of its function. */
@@ -223,16 +226,19 @@ static void put_offsets(const pgo_sample_writer *w, uint64_t *sizes, pgo_buffer 
 void pgo_sample_encode_functions(const pgo_sample_writer *w, pgo_sample_subset subset,
                                  pgo_buffer *out, pgo_buffer *offsets)
 {
-    enum { LEAST_PART_SIZE = 64, MAX_PARTS = 256 };
-    function_job job = {w, subset, LEAST_PART_SIZE + w->list.count / MAX_PARTS,
+    enum { MIN_PART_SIZE = 64, MAX_PARTS = 256 };
+    function_job job = {w, subset, MIN_PART_SIZE + w->list.count / MAX_PARTS,
                         PGO_NEW(uint64_t, w->list.count, out->err)};
     size_t parts = (w->list.count + job.part_size - 1) / job.part_size;
-    if (job.sizes && pgo_put_parts(out, w->options->threads, parts, put_functions, &job) && offsets)
+    if (!job.sizes)
+        return;
+    if (pgo_put_parts(out, w->options->threads, parts, put_functions, &job) && offsets)
         put_offsets(w, job.sizes, offsets);
     free(job.sizes);
 }
 
-static void put_notes(const pgo_sample_writer *w, const pgo_sample_node *node, pgo_buffer *out)
+static void put_node_metadata(const pgo_sample_writer *w, const pgo_sample_node *node,
+                              pgo_buffer *out)
 {
     pgo_sample_traits traits = w->profile->traits;
     if (traits.has_probes)
@@ -245,7 +251,7 @@ static void put_notes(const pgo_sample_writer *w, const pgo_sample_node *node, p
     for (uint32_t i = 0; i < node->callees.count; i++) {
         const pgo_sample_node *callee = node->callees.items[i];
         PUT(out, LOCATION(callee->site), place_of(w, callee->name));
-        put_notes(w, callee, out);
+        put_node_metadata(w, callee, out);
     }
 }
 
@@ -256,6 +262,6 @@ void pgo_sample_encode_metadata(const pgo_sample_writer *w, pgo_buffer *out)
     for (size_t i = 0; i < w->list.count; i++) {
         pgo_sample_fetch_ahead(&w->list, NULL, i);
         PUT(out, key_of(w, i));
-        put_notes(w, &w->list.items[i]->node, out);
+        put_node_metadata(w, &w->list.items[i]->node, out);
     }
 }

@@ -13,7 +13,7 @@ enum {
     PGO_SAMPLE_MAGIC_BINARY = 0xff,
     PGO_SAMPLE_VERSION = 103,        /* what is written, since every compiler reads it */
     PGO_SAMPLE_LATEST_VERSION = 104, /* of LLVM 23, which changes nothing but the number */
-    PGO_SAMPLE_MAX_LINE = 0xffff,   /* compilers refuse a larger line offset */
+    PGO_SAMPLE_MAX_LINE = 0xffff,    /* compilers refuse a larger line offset */
 };
 
 /* The types of the sections of extended binary. */
@@ -44,17 +44,5 @@ enum {
 #define PGO_OFFSETS_ORDERED PGO_SECTION_FLAG(0)
 #define PGO_METADATA_PROBES PGO_SECTION_FLAG(0)
 #define PGO_METADATA_ATTRIBUTES PGO_SECTION_FLAG(1)
-
-/* GCC's form, in 32-bit words. */
-#define PGO_GCOV_MAGIC UINT32_C(0x67636461)
-#define PGO_GCOV_NAMES UINT32_C(0xaa000000)
-#define PGO_GCOV_FUNCTIONS UINT32_C(0xac000000)
-#define PGO_GCOV_MODULES UINT32_C(0xae000000)
-
-enum {
-    PGO_GCOV_GOOGLE_VERSION = 0x3430372a, /* "407*"; laid out like version 1 */
-    PGO_GCOV_VERSION = 2,                 /* since GCC 12: strings are no longer padded to words */
-    PGO_GCOV_CALL_TARGET = 7,
-};
 
 #endif

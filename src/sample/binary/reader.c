@@ -1,13 +1,43 @@
 /* How the binary, compact binary and extended binary formats arrange their parts. */
-#include "sample/reader.h"
+#include "sample/binary/reader.h"
+
+#include "sample/binary/binary.h"
+#include "sample/binary/decode.h"
 #include "sample/binary/layout.h"
+
+static bool has_magic(pgo_source *source, uint64_t last_byte, pgo_failure *err)
+{
+    pgo_str head = pgo_source_head(source, 64, err);
+    pgo_failure ignored;
+    pgo_failure_clear(&ignored);
+    pgo_cursor c = pgo_cursor_over(head.data, head.size, &ignored);
+    return pgo_read_uleb(&c, "magic") == (PGO_SAMPLE_MAGIC | last_byte);
+}
+
+bool pgo_sample_sniff_binary(pgo_source *source, pgo_failure *err)
+{
+    return has_magic(source, PGO_SAMPLE_MAGIC_BINARY, err);
+}
+
+bool pgo_sample_sniff_compact(pgo_source *source, pgo_failure *err)
+{
+    return has_magic(source, PGO_SAMPLE_MAGIC_COMPACT, err);
+}
+
+bool pgo_sample_sniff_extended(pgo_source *source, pgo_failure *err)
+{
+    return has_magic(source, PGO_SAMPLE_MAGIC_EXTENDED, err);
+}
 
 bool pgo_sample_read_binary(pgo_sample_reader *r)
 {
     bool is_compact = r->file->format == PGO_SAMPLE_COMPACT;
     pgo_cursor c = pgo_source_cursor(r->source, 0, r->source->size, "profile", r->err);
-    if (!pgo_sample_decode_magic(r, &c) || !pgo_sample_decode_summary(r, &c) ||
-        !pgo_sample_decode_names(r, &c, is_compact ? PGO_SAMPLE_NAMES_MD5 : PGO_SAMPLE_NAMES_TEXT))
+    if (!pgo_sample_decode_magic(r, &c))
+        return false;
+    if (!pgo_sample_decode_summary(r, &c))
+        return false;
+    if (!pgo_sample_decode_names(r, &c, is_compact ? PGO_SAMPLE_NAMES_MD5 : PGO_SAMPLE_NAMES_TEXT))
         return false;
     if (is_compact) {
         /* The functions end where a table of their offsets starts. */
@@ -17,6 +47,8 @@ bool pgo_sample_read_binary(pgo_sample_reader *r)
     return pgo_sample_decode_functions(r, &c);
 }
 
+/* The sections together may claim no more bytes than the file has. Else a small file could list
+ * one section many times, and take time out of proportion to its size. */
 static bool read_section_table(pgo_sample_reader *r)
 {
     enum { MAX_START = 10 + 10 + 8, ROW_SIZE = 4 * 8 };
@@ -53,17 +85,17 @@ static bool read_section_table(pgo_sample_reader *r)
 /* The symbols move with the functions, or the list would be of names that the build lacks. */
 static bool decode_symbols(pgo_sample_reader *r, pgo_cursor *c)
 {
-    pgo_buffer room = {.err = r->err};
+    pgo_buffer scratch = {.err = r->err};
     while (pgo_cursor_more(c)) {
         pgo_str text = pgo_read_string(c, "symbol");
         if (r->options->limits_symbols && r->profile->symbols.count >= r->options->max_symbols)
             continue;
-        text = pgo_path_map_apply(r->options->paths, text, &room);
+        text = pgo_path_map_apply(r->options->paths, text, &scratch);
         const pgo_sample_name *symbol = pgo_sample_intern(r->profile->names, text, r->err);
         if (!symbol || !PGO_PUSH(&r->profile->symbols, r->err, symbol))
             break;
     }
-    pgo_buffer_free(&room);
+    pgo_buffer_free(&scratch);
     return pgo_ok(r->err);
 }
 
@@ -74,6 +106,15 @@ static bool refuse_layout(pgo_sample_reader *r, const pgo_sample_section *sectio
                     "the section at byte 0x%" PRIx64 " holds %s, a layout newer than LLVM 23's; "
                     "have its producer write the default layout",
                     section->offset, what);
+}
+
+static pgo_sample_name_coding name_coding(uint64_t flags)
+{
+    if (flags & PGO_NAMES_FIXED_LENGTH)
+        return PGO_SAMPLE_NAMES_FIXED_MD5;
+    if (flags & PGO_NAMES_MD5)
+        return PGO_SAMPLE_NAMES_MD5;
+    return PGO_SAMPLE_NAMES_TEXT;
 }
 
 bool pgo_sample_decode_section(pgo_sample_reader *r, const pgo_sample_section *section,
@@ -93,10 +134,7 @@ bool pgo_sample_decode_section(pgo_sample_reader *r, const pgo_sample_section *s
         if (flags & PGO_NAMES_SEARCH_TREES)
             return refuse_layout(r, section, "names in Eytzinger order");
         traits->has_unique_md5s |= flags & PGO_NAMES_MD5 && flags & PGO_NAMES_UNIQUE_SUFFIX;
-        return pgo_sample_decode_names(r, c,
-                                       flags & PGO_NAMES_FIXED_LENGTH ? PGO_SAMPLE_NAMES_FIXED_MD5
-                                       : flags & PGO_NAMES_MD5        ? PGO_SAMPLE_NAMES_MD5
-                                                                      : PGO_SAMPLE_NAMES_TEXT);
+        return pgo_sample_decode_names(r, c, name_coding(flags));
     case PGO_SECTION_CONTEXTS:
         return pgo_sample_decode_contexts(r, c);
     case PGO_SECTION_FUNCTIONS:
@@ -115,10 +153,17 @@ bool pgo_sample_decode_section(pgo_sample_reader *r, const pgo_sample_section *s
  * pass over types that it does not know. */
 static bool is_needed(const pgo_sample_section *section)
 {
-    uint64_t type = section->type;
-    return section->size && type != PGO_SECTION_OFFSETS &&
-           (type == PGO_SECTION_FUNCTIONS ||
-            (type >= PGO_SECTION_SUMMARY && type <= PGO_SECTION_CONTEXTS));
+    switch (section->type) {
+    case PGO_SECTION_SUMMARY:
+    case PGO_SECTION_NAMES:
+    case PGO_SECTION_SYMBOLS:
+    case PGO_SECTION_METADATA:
+    case PGO_SECTION_CONTEXTS:
+    case PGO_SECTION_FUNCTIONS:
+        return section->size > 0;
+    default:
+        return false;
+    }
 }
 
 static pgo_cursor inflate(pgo_cursor *c, pgo_inflater *inflater, pgo_buffer *plain)
@@ -141,17 +186,17 @@ pgo_cursor pgo_sample_section_cursor(pgo_sample_reader *r, const pgo_sample_sect
 
 static void note_moved_symbols(pgo_sample_reader *r, pgo_cursor *c)
 {
-    pgo_buffer room = {.err = r->err};
+    pgo_buffer scratch = {.err = r->err};
     while (pgo_cursor_more(c)) {
         pgo_str symbol = pgo_read_string(c, "symbol");
-        pgo_str moved = pgo_path_map_apply(r->options->paths, symbol, &room);
+        pgo_str moved = pgo_path_map_apply(r->options->paths, symbol, &scratch);
         if (moved.data == symbol.data)
             continue;
         uint64_t *md5 = pgo_map_insert(&r->moved_md5s, pgo_md5(symbol), r->err);
         if (md5)
             *md5 = pgo_md5(moved);
     }
-    pgo_buffer_free(&room);
+    pgo_buffer_free(&scratch);
 }
 
 /* An MD5 hides the path in a name, but the symbol list spells the names out even then. */
@@ -160,16 +205,18 @@ static void find_moved_md5s(pgo_sample_reader *r, pgo_inflater *inflater, pgo_bu
     bool has_md5s = false;
     for (size_t i = 0; i < r->file->sections.count && pgo_ok(r->err); i++) {
         const pgo_sample_section *section = &r->file->sections.items[i];
-        if (section->type == PGO_SECTION_NAMES) {
+        if (section->type == PGO_SECTION_NAMES)
             has_md5s = section->flags & PGO_NAMES_MD5;
-        } else if (has_md5s && section->type == PGO_SECTION_SYMBOLS && section->size &&
-                   !(section->flags & PGO_SYMBOLS_MD5)) {
-            pgo_cursor c = pgo_sample_section_cursor(r, section, inflater, plain);
-            note_moved_symbols(r, &c);
-        }
+        if (!has_md5s || section->type != PGO_SECTION_SYMBOLS)
+            continue;
+        if (section->size == 0 || section->flags & PGO_SYMBOLS_MD5)
+            continue;
+        pgo_cursor c = pgo_sample_section_cursor(r, section, inflater, plain);
+        note_moved_symbols(r, &c);
     }
 }
 
+/* The table lists each section after those that it refers to, so one pass in its order will do. */
 bool pgo_sample_read_extended(pgo_sample_reader *r)
 {
     pgo_inflater inflater = {0};
@@ -182,11 +229,13 @@ bool pgo_sample_read_extended(pgo_sample_reader *r)
             continue;
         bool is_compressed = section->flags & PGO_SECTION_COMPRESSED;
         pgo_cursor c = pgo_sample_section_cursor(r, section, &inflater, &plain);
-        if (pgo_ok(r->err) && pgo_sample_decode_section(r, section, &c) && pgo_cursor_left(&c))
+        if (pgo_ok(r->err))
+            pgo_sample_decode_section(r, section, &c);
+        if (pgo_cursor_more(&c))
             pgo_failure_set(r->err, PGO_MALFORMED,
                             "byte 0x%" PRIx64 ": %zu bytes are left at the end of a section",
                             pgo_cursor_offset(&c), pgo_cursor_left(&c));
-        if (is_compressed && !pgo_ok(r->err))
+        if (is_compressed)
             pgo_failure_at(r->err, "in the compressed section at byte 0x%" PRIx64, section->offset);
     }
     pgo_inflater_free(&inflater);

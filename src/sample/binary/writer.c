@@ -1,7 +1,9 @@
 /* How the binary and extended binary formats arrange their parts. */
-#include "sample/writer.h"
+#include "sample/binary/binary.h"
+
 #include "base/workers.h"
 #include "base/zlib.h"
+#include "sample/binary/encode.h"
 #include "sample/binary/layout.h"
 
 bool pgo_sample_write_binary(pgo_sample_writer *w, pgo_buffer *out)
@@ -80,6 +82,7 @@ static uint64_t name_flags(const pgo_sample_writer *w)
     return flags;
 }
 
+/* Sets the type and the flags of every section. */
 static void describe(sections *s)
 {
     const pgo_sample_write_options *options = s->w->options;
@@ -196,8 +199,16 @@ static void put_sections(sections *s, const layout *order, pgo_buffer *out)
         pgo_put_block(out, s->bytes[order->file[i]].data, s->bytes[order->file[i]].size);
 }
 
+/* The table at the start of the file has the sections' sizes, so all are made in memory first:
+ * the names and the summary, then the functions, then the rest and any compression side by side. */
 bool pgo_sample_write_extended(pgo_sample_writer *w, pgo_buffer *out)
 {
+    if (w->options->split && w->profile->traits.has_contexts) {
+        pgo_failure_set_as(out->err, PGO_UNSUPPORTED, PGO_SAMPLE_UNWRITABLE,
+                           "the split layout has no table of contexts");
+        pgo_failure_advise(out->err, "add --convert-sample-profile-layout=nest");
+        return false;
+    }
     enum { FEW_FUNCTIONS = 64 }; /* are done before a thread has started */
     unsigned threads = w->list.count <= FEW_FUNCTIONS ? 1 : w->options->threads;
     sections s = {.w = w};

@@ -1,6 +1,14 @@
-/* GCC's form, as create_gcov writes it. It has no totals: each is the sum of the lines below. */
-#include "sample/reader.h"
-#include "sample/binary/layout.h"
+/* Reading GCC's format. It has no totals: each is the sum of the lines below. */
+#include "sample/gcov/gcov.h"
+
+/* A .gcda file of coverage counts has the same magic, but a time stamp where this has 0. */
+bool pgo_sample_sniff_gcov(pgo_source *source, pgo_failure *err)
+{
+    pgo_str head = pgo_source_head(source, 12, err);
+    if (head.size < 12)
+        return false;
+    return pgo_le32(head.data) == PGO_GCOV_MAGIC && pgo_le32(head.data + 8) == 0;
+}
 
 static bool expect(pgo_cursor *c, uint32_t wanted, const char *what)
 {

@@ -3,8 +3,7 @@
  * GCC cuts each name at its first dot, GCC 12 also ignores discriminators, and of the entries that
  * then look alike the last one wins. So names are written in falling order, which puts `f` after
  * `f.cold`, and the entries of one source line by rising count. */
-#include "sample/writer.h"
-#include "sample/binary/layout.h"
+#include "sample/gcov/gcov.h"
 
 typedef struct entry {
     pgo_location at;
@@ -16,7 +15,8 @@ static int by_line_and_count(const void *left, const void *right)
 {
     const entry *a = left, *b = right;
     int order = pgo_compare(pgo_location_line(a->at), pgo_location_line(b->at));
-    order = order ? order : pgo_compare(a->count, b->count);
+    if (order == 0)
+        order = pgo_compare(a->count, b->count);
     return order ? order : pgo_compare(a->place, b->place);
 }
 

@@ -1,8 +1,8 @@
-/* The text format: a heading for each function, and under it lines whose indentation says to which
- * inlined callee they belong. */
-#include "sample/reader.h"
+/* Reading the text format. The parser keeps a stack of open nodes: a line that is indented by N
+ * spaces closes all but the first N, and belongs to the last that is left. */
+#include "sample/text/text.h"
+
 #include "base/lines.h"
-#include "sample/arrays.h"
 #include "sample/binary/layout.h"
 
 typedef struct parser {
@@ -34,7 +34,9 @@ static bool split_count(pgo_str text, pgo_str *before, uint64_t *count)
 
 static bool split_heading(pgo_str line, pgo_str *name, uint64_t *total, uint64_t *head)
 {
-    return line.data[0] != ' ' && split_count(line, name, head) && split_count(*name, name, total);
+    if (line.data[0] == ' ')
+        return false;
+    return split_count(line, name, head) && split_count(*name, name, total);
 }
 
 bool pgo_sample_is_heading(pgo_str line)
@@ -49,8 +51,9 @@ static bool split_location(pgo_str text, uint32_t *line, uint32_t *discriminator
 {
     pgo_str before, after;
     *discriminator = 0;
-    return (!pgo_str_split(text, '.', &before, &after) || to_u32(after, discriminator)) &&
-           to_u32(before, line);
+    if (pgo_str_split(text, '.', &before, &after) && !to_u32(after, discriminator))
+        return false;
+    return to_u32(before, line);
 }
 
 /* Takes any ":LOCATION" off the end of a frame. A call can be above its function's first line. */
@@ -73,8 +76,11 @@ static pgo_sample_context *add_context(pgo_sample_reader *r, pgo_str frames)
     pgo_sample_context *context = NULL;
     for (pgo_location site = 0;;) {
         const char *end = memmem(frames.data, frames.size, " @ ", 3);
-        pgo_str frame = {frames.data, end ? (size_t)(end - frames.data) : frames.size};
-        frames = pgo_str_after(frames, frame.size + (end ? 3 : 0));
+        pgo_str frame = frames;
+        if (end) {
+            frame.size = (size_t)(end - frames.data);
+            frames = pgo_str_after(frames, frame.size + 3);
+        }
         pgo_location next_site = take_site(&frame);
         context = pgo_sample_add_context(r->profile, context, site,
                                          pgo_sample_reader_name(r, frame), r->err);
@@ -89,8 +95,10 @@ static bool read_heading(parser *p, pgo_str line)
     pgo_sample_reader *r = p->r;
     pgo_str name;
     uint64_t total, head;
-    if (!split_heading(line, &name, &total, &head) ||
-        (pgo_str_starts(name, "[") && (name.size < 3 || name.data[name.size - 1] != ']')))
+    bool is_heading = split_heading(line, &name, &total, &head);
+    if (is_heading && pgo_str_starts(name, "["))
+        is_heading = name.size >= 3 && name.data[name.size - 1] == ']';
+    if (!is_heading)
         return pgo_fail(r->err, PGO_MALFORMED, "Expected 'mangled_name:NUM:NUM', found %.*s",
                         PGO_STR_ARG(line));
     pgo_sample_context *context;
@@ -130,7 +138,7 @@ static bool read_metadata(parser *p, pgo_sample_node *node, pgo_str text, size_t
     return true;
 }
 
-/* Takes "NAME:COUNT" off the front. A name may hold blanks: it ends with the first such word. */
+/* Takes "NAME:COUNT" off the front. A name may hold spaces: it ends with the first such word. */
 static bool take_target(pgo_str *text, pgo_str *name, uint64_t *count)
 {
     *text = pgo_str_trim(*text);
@@ -153,11 +161,13 @@ static bool read_targets(pgo_sample_reader *r, pgo_sample_node *node, pgo_locati
 {
     pgo_str name;
     uint64_t count;
-    while (text.size)
-        if (!take_target(&text, &name, &count) ||
-            !pgo_sample_bump(add(r->profile, node, at, pgo_sample_reader_name(r, name), r->err),
-                             count))
+    while (text.size) {
+        if (!take_target(&text, &name, &count))
             return false;
+        uint64_t *sum = add(r->profile, node, at, pgo_sample_reader_name(r, name), r->err);
+        if (!pgo_sample_bump(sum, count))
+            return false;
+    }
     return true;
 }
 
@@ -165,8 +175,11 @@ static bool read_targets(pgo_sample_reader *r, pgo_sample_node *node, pgo_locati
 static bool repeats_vtables(const pgo_sample_node *node, pgo_location at,
                             const pgo_sample_node *previous_callee)
 {
-    return previous_callee && previous_callee->site == at && pgo_sample_find_line(node, at) &&
-           pgo_sample_targets_at(pgo_sample_vtables(node), at).count;
+    if (!previous_callee || previous_callee->site != at)
+        return false;
+    if (!pgo_sample_find_line(node, at))
+        return false;
+    return pgo_sample_targets_at(pgo_sample_vtables(node), at).count > 0;
 }
 
 static bool read_callee(parser *p, pgo_sample_node *node, pgo_location at, pgo_str text)
@@ -181,7 +194,10 @@ static bool read_callee(parser *p, pgo_sample_node *node, pgo_location at, pgo_s
     pgo_sample_node *callee =
         pgo_sample_add_callee(r->profile, node, at, pgo_sample_reader_name(r, name), r->err);
     p->closed_depth = 0;
-    return callee && pgo_sample_bump(&callee->total, total) && PGO_PUSH(&p->open, r->err, callee);
+    if (!callee)
+        return false;
+    pgo_sample_bump(&callee->total, total);
+    return PGO_PUSH(&p->open, r->err, callee);
 }
 
 static bool read_indented(parser *p, pgo_str text, size_t depth)
@@ -198,22 +214,29 @@ static bool read_indented(parser *p, pgo_str text, size_t depth)
 
     pgo_str place, digits;
     uint32_t line, discriminator;
-    if (!pgo_str_split(text, ':', &place, &text) || !text.size ||
-        !split_location(place, &line, &discriminator) ||
-        (line > PGO_SAMPLE_MAX_LINE && !memchr(place.data, '.', place.size)))
+    if (!pgo_str_split(text, ':', &place, &text) || text.size == 0)
+        return false;
+    if (!split_location(place, &line, &discriminator))
+        return false;
+    /* Like LLVM, hold the line to its limit only where no discriminator is written. */
+    if (line > PGO_SAMPLE_MAX_LINE && !memchr(place.data, '.', place.size))
         return false;
     pgo_location at = pgo_sample_reader_location(r, line, discriminator);
     text = pgo_str_trim(text);
-    if (pgo_str_starts(text, "vtables "))
-        return repeats_vtables(node, at, previous_callee) ||
-               read_targets(r, node, at, pgo_str_after(text, 8), pgo_sample_add_vtable);
+    if (pgo_str_starts(text, "vtables ")) {
+        if (repeats_vtables(node, at, previous_callee))
+            return true;
+        return read_targets(r, node, at, pgo_str_after(text, 8), pgo_sample_add_vtable);
+    }
 
     uint64_t count;
     pgo_str targets;
     pgo_str_split(text, ' ', &digits, &targets);
-    if (to_number(digits, &count))
-        return pgo_sample_bump(pgo_sample_add_line(r->profile, node, at, r->err), count) &&
-               read_targets(r, node, at, targets, pgo_sample_add_target);
+    if (to_number(digits, &count)) {
+        if (!pgo_sample_bump(pgo_sample_add_line(r->profile, node, at, r->err), count))
+            return false;
+        return read_targets(r, node, at, targets, pgo_sample_add_target);
+    }
     /* A callee starts with a digit only if its name is an MD5 in decimal. */
     bool is_numeric = text.data[0] >= '0' && text.data[0] <= '9';
     pgo_str name;
@@ -231,8 +254,9 @@ static bool read_line(parser *p, pgo_str line)
         return true;
     if (depth == 0 || p->open.count == 0)
         return read_heading(p, line);
-    return read_indented(p, pgo_str_after(line, depth), depth) ||
-           pgo_fail(p->r->err, PGO_MALFORMED,
+    if (read_indented(p, pgo_str_after(line, depth), depth))
+        return true;
+    return pgo_fail(p->r->err, PGO_MALFORMED,
                     "Expected 'NUM[.NUM]: NUM[ mangled_name:NUM]*', found %.*s", PGO_STR_ARG(line));
 }
 

@@ -1,5 +1,6 @@
-/* Writing the text format. */
-#include "sample/writer.h"
+/* Writing the text format, with the hottest functions first. */
+#include "sample/text/text.h"
+
 #include "base/parts.h"
 
 enum { FUNCTIONS_IN_PART = 64 };
@@ -7,7 +8,7 @@ enum { FUNCTIONS_IN_PART = 64 };
 typedef struct printer {
     const pgo_sample_writer *w;
     pgo_buffer *out;
-    pgo_sample_target_list room;
+    pgo_sample_target_list scratch;
 } printer;
 
 static void start_line(pgo_buffer *out, size_t depth, pgo_location at)
@@ -46,15 +47,17 @@ static void put_lone_vtables(pgo_buffer *out, const pgo_sample_node *node, size_
     pgo_sample_targets vtables = pgo_sample_vtables(node);
     for (uint32_t i = 0, callee = 0; i < vtables.count; i++) {
         pgo_location at = vtables.items[i].at;
+        if (i > 0 && vtables.items[i - 1].at == at)
+            continue;
         while (callee < node->callees.count && node->callees.items[callee]->site < at)
             callee++;
-        if ((i == 0 || vtables.items[i - 1].at != at) && !pgo_sample_find_line(node, at) &&
-            (callee == node->callees.count || node->callees.items[callee]->site != at))
+        bool has_callee = callee < node->callees.count && node->callees.items[callee]->site == at;
+        if (!has_callee && !pgo_sample_find_line(node, at))
             put_vtables(out, node, depth, at);
     }
 }
 
-static void put_note(pgo_buffer *out, size_t depth, const char *key, uint64_t value)
+static void put_metadata(pgo_buffer *out, size_t depth, const char *key, uint64_t value)
 {
     pgo_put_repeated(out, ' ', depth);
     pgo_put(out, key);
@@ -70,7 +73,7 @@ static void put_node(printer *p, const pgo_sample_node *node, size_t depth)
         start_line(out, depth, line.at);
         pgo_put_decimal(out, line.count);
         pgo_sample_targets calls =
-            pgo_sample_next_targets(node, line.at, &next, &p->room, out->err);
+            pgo_sample_next_targets(node, line.at, &next, &p->scratch, out->err);
         for (uint32_t call = 0; call < calls.count; call++) {
             pgo_put_char(out, ' ');
             put_named_count(out, calls.items[call].name, calls.items[call].count);
@@ -89,9 +92,9 @@ static void put_node(printer *p, const pgo_sample_node *node, size_t depth)
     }
     put_lone_vtables(out, node, depth);
     if (p->w->profile->traits.has_probes)
-        put_note(out, depth, "!CFGChecksum: ", node->checksum);
+        put_metadata(out, depth, "!CFGChecksum: ", node->checksum);
     if (node->attributes)
-        put_note(out, depth, "!Attributes: ", node->attributes);
+        put_metadata(out, depth, "!Attributes: ", node->attributes);
 }
 
 static void put_function(printer *p, const pgo_sample_context *context)
@@ -118,7 +121,7 @@ static void put_part(void *context, size_t part, pgo_buffer *out)
         pgo_sample_fetch_ahead(&p.w->list, p.w->rank, i);
         put_function(&p, p.w->list.items[p.w->rank[i]]);
     }
-    free(p.room.items);
+    free(p.scratch.items);
 }
 
 bool pgo_sample_write_text(pgo_sample_writer *w, pgo_buffer *out)

@@ -1,9 +1,11 @@
-/* What the writers of the sample formats share. */
-#ifndef PGO_SAMPLE_WRITER_H
-#define PGO_SAMPLE_WRITER_H
+/* What the writer of a sample format works with: the contexts to write, in both of the orders that
+ * formats use, and on request a table of their names. pgo_sample_write sets it up and cleans it up,
+ * once for each try at a size limit. */
+#ifndef PGO_SAMPLE_WRITER_STATE_H
+#define PGO_SAMPLE_WRITER_STATE_H
 
 #include "sample/list.h"
-#include "sample/write.h"
+#include "sample/options.h"
 
 typedef struct pgo_sample_writer {
     const pgo_sample_profile *profile;
@@ -17,6 +19,10 @@ typedef struct pgo_sample_writer {
     bool has_attributes;                    /* on any node */
 } pgo_sample_writer;
 
+/* How LLVM opens its refusal to write a profile in a format. */
+#define PGO_SAMPLE_UNWRITABLE "Profile encoding format unsupported for writing operations"
+
+/* Whether what `bit` stands for is taken over from the profile into extended binary. */
 static inline bool pgo_sample_keeps(const pgo_sample_write_options *options, unsigned bit)
 {
     return options->format == PGO_SAMPLE_EXTENDED && !(options->dropped & bit);
@@ -38,26 +44,5 @@ static inline bool pgo_sample_writes_attributes(const pgo_sample_writer *w)
 
 /* Makes the table of the names that `list` uses. */
 bool pgo_sample_collect_names(pgo_sample_writer *w, pgo_failure *err);
-
-bool pgo_sample_write_text(pgo_sample_writer *w, pgo_buffer *out);
-bool pgo_sample_write_binary(pgo_sample_writer *w, pgo_buffer *out);
-bool pgo_sample_write_extended(pgo_sample_writer *w, pgo_buffer *out);
-bool pgo_sample_write_gcov(pgo_sample_writer *w, pgo_buffer *out);
-
-/* The parts of which the binary formats are made. */
-void pgo_sample_encode_summary(const pgo_sample_writer *w, pgo_buffer *out);
-void pgo_sample_encode_names(const pgo_sample_writer *w, bool as_md5, pgo_buffer *out);
-void pgo_sample_encode_contexts(const pgo_sample_writer *w, pgo_buffer *out);
-void pgo_sample_encode_metadata(const pgo_sample_writer *w, pgo_buffer *out);
-
-typedef enum pgo_sample_subset {
-    PGO_SAMPLE_ALL,
-    PGO_SAMPLE_WITH_CALLEES,
-    PGO_SAMPLE_WITHOUT_CALLEES,
-} pgo_sample_subset;
-
-/* The table of where each function starts, counted from the first, goes to any `offsets`. */
-void pgo_sample_encode_functions(const pgo_sample_writer *w, pgo_sample_subset subset,
-                                 pgo_buffer *out, pgo_buffer *offsets);
 
 #endif

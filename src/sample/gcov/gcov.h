@@ -1,0 +1,25 @@
+/* GCC's sample format, which create_gcov writes and `gcc -fauto-profile` reads.
+ *
+ * It is made of 32-bit words: a header, and tagged sections of names, functions and modules. */
+#ifndef PGO_SAMPLE_GCOV_GCOV_H
+#define PGO_SAMPLE_GCOV_GCOV_H
+
+#include "sample/reader_state.h"
+#include "sample/writer_state.h"
+
+#define PGO_GCOV_MAGIC UINT32_C(0x67636461)
+#define PGO_GCOV_NAMES UINT32_C(0xaa000000)
+#define PGO_GCOV_FUNCTIONS UINT32_C(0xac000000)
+#define PGO_GCOV_MODULES UINT32_C(0xae000000)
+
+enum {
+    PGO_GCOV_GOOGLE_VERSION = 0x3430372a, /* "407*"; laid out like version 1 */
+    PGO_GCOV_VERSION = 2,                 /* since GCC 12: strings are no longer padded to words */
+    PGO_GCOV_CALL_TARGET = 7,
+};
+
+bool pgo_sample_sniff_gcov(pgo_source *source, pgo_failure *err);
+bool pgo_sample_read_gcov(pgo_sample_reader *r);
+bool pgo_sample_write_gcov(pgo_sample_writer *w, pgo_buffer *out);
+
+#endif
