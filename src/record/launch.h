@@ -3,7 +3,7 @@
 #ifndef PGO_RECORD_LAUNCH_H
 #define PGO_RECORD_LAUNCH_H
 
-#include "record/record.h"
+#include "record/options.h"
 
 #include <signal.h>
 

@@ -3,8 +3,8 @@
 #ifndef PGO_RECORD_SAMPLER_H
 #define PGO_RECORD_SAMPLER_H
 
+#include "record/options.h"
 #include "record/process.h"
-#include "record/record.h"
 #include "record/writer.h"
 
 typedef struct pgo_ring {
