@@ -1,6 +1,9 @@
-/* Finding an executable by its build id. libdebuginfod brings curl and TLS with it, which would
- * cost every start of the program many milliseconds, so it is loaded only when it is asked for. */
-#include "instr/correlate/correlation.h"
+/* libdebuginfod brings curl and TLS with it, which would cost every start of the program many
+ * milliseconds, so it is loaded only when it is asked for. */
+#include "binary/locate.h"
+
+#include "base/alloc.h"
+#include "base/buffer.h"
 
 #include <dlfcn.h>
 #include <unistd.h>
@@ -56,37 +59,34 @@ static char *ask_servers(const char *id, pgo_failure *err)
     return path;
 }
 
-static char *search_directories(const pgo_correlator_options *options, const char *id,
-                                pgo_failure *err)
+static char *search_directories(const pgo_build_id_search *search, const char *id, pgo_failure *err)
 {
     static const char *const system_directory = "/usr/lib/debug";
     const char *const *directories =
-        options->directory_count ? options->directories : &system_directory;
-    size_t count = pgo_max(options->directory_count, 1);
+        search->directory_count ? search->directories : &system_directory;
+    size_t count = pgo_max(search->directory_count, 1);
     for (size_t i = 0; i < count; i++) {
         char *path = pgo_format(err, "%s/.build-id/%.2s/%s.debug", directories[i], id, id + 2);
         if (!path || access(path, F_OK) == 0)
             return path;
-        if (i + 1 == count && !options->uses_debuginfod)
+        if (i + 1 == count && !search->uses_debuginfod)
             pgo_failure_set(err, PGO_INCOMPATIBLE, "copy the unstripped program to %s", path);
         free(path);
     }
     return NULL;
 }
 
-char *pgo_locate_by_build_id(const pgo_correlator_options *options, pgo_str build_id,
-                             pgo_failure *err)
+char *pgo_locate_by_build_id(const pgo_build_id_search *search, pgo_str build_id, pgo_failure *err)
 {
     pgo_buffer text = {.err = err};
     pgo_put_hex_bytes(&text, build_id);
     const char *id = pgo_buffer_text(&text).data;
     char *path = NULL;
     if (pgo_ok(err)) {
-        path = search_directories(options, id, err);
+        path = search_directories(search, id, err);
         if (!path && pgo_ok(err))
             path = ask_servers(id, err);
-        if (!path)
-            pgo_failure_at(err, "unable to correlate profile: Missing build ID: %s", id);
+        pgo_failure_at(err, "Missing build ID: %s", id);
     }
     pgo_buffer_free(&text);
     return path;

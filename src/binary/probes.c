@@ -8,7 +8,7 @@
 #include "binary/probes.h"
 
 #include "base/map.h"
-#include "binary/container.h"
+#include "binary/fields.h"
 #include "binary/sorted.h"
 
 enum { TYPE_BITS = 0xf, IS_SENTINEL = 0x20, HAS_DISCRIMINATOR = 0x40, HAS_DISTANCE = 0x80 };

@@ -1,4 +1,6 @@
-#include "binary/container.h"
+#include "binary/symbols.h"
+
+#include "binary/containers/table.h"
 #include "binary/sorted.h"
 
 static int compare_names(const void *a, const void *b)
@@ -8,9 +10,9 @@ static int compare_names(const void *a, const void *b)
 
 bool pgo_symbols_read(const pgo_binary *binary, pgo_symbols *symbols, pgo_failure *err)
 {
-    if (!(binary->format == PGO_BINARY_ELF ? pgo_elf_read_symbols(binary, symbols, err)
-                                           : pgo_coff_read_symbols(binary, symbols, err)) ||
-        !PGO_SORT_BY_ADDRESS(symbols, err))
+    if (binary->container->read_symbols)
+        binary->container->read_symbols(binary, symbols, err);
+    if (!pgo_ok(err) || !PGO_SORT_BY_ADDRESS(symbols, err))
         return pgo_binary_blame(binary, err);
     for (size_t first = 0, end = 0; first < symbols->count; first = end) {
         while (end < symbols->count && symbols->items[end].address == symbols->items[first].address)

@@ -1,20 +1,11 @@
-/* The symbol table of a binary: .symtab, else .dynsym, or COFF's. */
+/* The symbols of a binary, from its container's own table (in ELF .symtab, else .dynsym), and the
+ * suffixes that compilers add to the name of a function. */
 #ifndef PGO_BINARY_SYMBOLS_H
 #define PGO_BINARY_SYMBOLS_H
 
-#include "base/alloc.h"
 #include "binary/binary.h"
 
-typedef struct pgo_symbol {
-    uint64_t address, size; /* COFF has no sizes */
-    pgo_str name;
-    uint32_t section; /* an index into the binary's sections */
-    bool is_function;
-} pgo_symbol;
-
 /* Those that are defined in a loaded section, by address, then name. Free `items`. */
-typedef PGO_VEC(pgo_symbol) pgo_symbols;
-
 bool pgo_symbols_read(const pgo_binary *binary, pgo_symbols *symbols, pgo_failure *err);
 
 /* The index of the first symbol at or after `address`, which may be the count. */

@@ -2,8 +2,11 @@
  * LLVM.
  *
  *     dump_binary layout|code|lines|functions|probes BINARY [DWP]
+ *     dump_binary objects PATH [ARCHITECTURE]
  */
 #include "binary/disasm/code.h"
+#include "binary/embedded.h"
+#include "binary/objects.h"
 #include "binary/probes.h"
 
 #include <stdio.h>
@@ -122,6 +125,36 @@ static void dump_probes(subject *s)
     pgo_probes_close(probes);
 }
 
+static void put_object(pgo_buffer *out, const pgo_binary *binary)
+{
+    pgo_putf(out, "object\t%s\t%s\t%d\t%s\t", binary->path,
+             binary->architecture ? binary->architecture : "", binary->is_64_bit ? 64 : 32,
+             binary->is_big_endian ? "big" : "little");
+    pgo_put_hex_bytes(out, binary->build_id);
+    pgo_put_char(out, '\n');
+    pgo_arena arena = {0};
+    for (pgo_embedded_part part = 0; part <= PGO_COVERAGE_FUNCTIONS; part++) {
+        pgo_embedded_contents contents = pgo_embedded_read(binary, part, &arena, out->err);
+        for (size_t i = 0; i < contents.count; i++) {
+            pgo_putf(out, "section\t%s\t%" PRIx64 "\t", pgo_embedded_section_name(binary, part),
+                     contents.items[i].address);
+            pgo_put_hex_bytes(out, contents.items[i].bytes);
+            pgo_put_char(out, '\n');
+        }
+    }
+    pgo_arena_free(&arena);
+}
+
+static void dump_objects(pgo_buffer *out, const char *path, const char *architecture)
+{
+    pgo_objects objects;
+    pgo_objects_options options = {.architecture = architecture, .takes_all_slices = !architecture};
+    pgo_objects_open(&objects, path, &options, out->err);
+    for (size_t i = 0; i < objects.count && pgo_ok(out->err); i++)
+        put_object(out, &objects.items[i]);
+    pgo_objects_close(&objects);
+}
+
 static void print_warning(void *stream, pgo_severity severity, const char *text)
 {
     fprintf(stream, "%s: %s\n", severity == PGO_WARNING ? "warning" : "note", text);
@@ -141,9 +174,11 @@ int main(int argc, char **argv)
         return 2;
     pgo_failure err = {0};
     pgo_observer observer = {.message = print_warning, .context = stderr};
-    subject s = {.binary = pgo_binary_open(argv[2], PGO_BINARY_MAPPED, &err),
-                 .options = {.dwp_path = argv[3], .observer = &observer},
-                 .out = {.err = &err}};
+    subject s = {.options = {.dwp_path = argv[3], .observer = &observer}, .out = {.err = &err}};
+    if (strcmp(argv[1], "objects") == 0)
+        dump_objects(&s.out, argv[2], argv[3]);
+    else
+        s.binary = pgo_binary_open(argv[2], PGO_BINARY_MAPPED, &err);
     if (s.binary && pgo_symbols_read(s.binary, &s.symbols, &err))
         for (size_t i = 0; i < PGO_COUNT(views); i++)
             if (strcmp(argv[1], views[i].name) == 0)

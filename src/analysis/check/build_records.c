@@ -18,11 +18,8 @@ typedef struct reader {
 /* An object file has a section for each inline function. */
 static void gather(reader *r, pgo_embedded_part part, size_t alignment, pgo_buffer *out)
 {
-    const char *name = pgo_embedded_section_name(r->binary, part);
-    for (size_t i = 0; i < r->binary->section_count; i++) {
-        if (!pgo_str_is(r->binary->sections[i].name, name))
-            continue;
-        pgo_put_str(out, r->binary->sections[i].stored);
+    for (const pgo_section *s = NULL; (s = pgo_embedded_next(r->binary, part, s));) {
+        pgo_put_str(out, s->stored);
         pgo_put_repeated(out, 0, -out->size % alignment);
     }
 }

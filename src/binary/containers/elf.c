@@ -1,5 +1,7 @@
-/* ELF headers, notes and symbols, of either class and byte order. */
-#include "binary/container.h"
+#include "binary/containers/elf.h"
+
+#include "binary/architecture.h"
+#include "binary/fields.h"
 
 #include <elf.h>
 
@@ -16,11 +18,6 @@ typedef struct section_header {
     uint64_t flags, address, offset, size, alignment;
     uint32_t name, type, link, info;
 } section_header;
-
-static uint64_t read_word(const pgo_binary *binary, pgo_cursor *c, const char *what)
-{
-    return pgo_read_sized(c, binary->is_64_bit ? 8 : 4, what);
-}
 
 static pgo_cursor table_entry(const pgo_binary *binary, const header_table *table, uint64_t index,
                               pgo_failure *err)
@@ -48,22 +45,14 @@ static section_header read_section_header(const pgo_binary *binary, const header
     section_header h;
     h.name = pgo_read_u32(&c, "section name");
     h.type = pgo_read_u32(&c, "section type");
-    h.flags = read_word(binary, &c, "section flags");
-    h.address = read_word(binary, &c, "section address");
-    h.offset = read_word(binary, &c, "section offset");
-    h.size = read_word(binary, &c, "section size");
+    h.flags = pgo_read_word(binary, &c, "section flags");
+    h.address = pgo_read_word(binary, &c, "section address");
+    h.offset = pgo_read_word(binary, &c, "section offset");
+    h.size = pgo_read_word(binary, &c, "section size");
     h.link = pgo_read_u32(&c, "section link");
     h.info = pgo_read_u32(&c, "section info");
-    h.alignment = read_word(binary, &c, "section alignment");
+    h.alignment = pgo_read_word(binary, &c, "section alignment");
     return h;
-}
-
-static pgo_machine machine_of(uint16_t code)
-{
-    return code == EM_X86_64    ? PGO_MACHINE_X86_64
-           : code == EM_386     ? PGO_MACHINE_X86
-           : code == EM_AARCH64 ? PGO_MACHINE_AARCH64
-                                : PGO_MACHINE_OTHER;
 }
 
 static file_header read_file_header(pgo_binary *binary, pgo_failure *err)
@@ -73,26 +62,32 @@ static file_header read_file_header(pgo_binary *binary, pgo_failure *err)
     uint16_t type = pgo_read_u16(&c, "file type");
     binary->is_relocatable = type == ET_REL;
     binary->is_position_independent = type == ET_DYN;
-    binary->machine = machine_of(pgo_read_u16(&c, "machine"));
+    pgo_binary_set_architecture(binary, pgo_read_u16(&c, "machine"));
     pgo_read_u32(&c, "version");
-    read_word(binary, &c, "entry point");
+    pgo_read_word(binary, &c, "entry point");
     file_header h;
-    h.segments.offset = read_word(binary, &c, "offset of the program headers");
-    h.sections.offset = read_word(binary, &c, "offset of the section headers");
+    h.segments.offset = pgo_read_word(binary, &c, "offset of the program headers");
+    h.sections.offset = pgo_read_word(binary, &c, "offset of the section headers");
     pgo_take(&c, 6, 1, "flags and header size");
     h.segments.entry_size = pgo_read_u16(&c, "size of a program header");
     h.segments.count = pgo_read_u16(&c, "number of program headers");
     h.sections.entry_size = pgo_read_u16(&c, "size of a section header");
     h.sections.count = pgo_read_u16(&c, "number of section headers");
     h.names_section = pgo_read_u16(&c, "index of the section names");
-    h.segments.count = h.segments.offset ? h.segments.count : 0;
-    h.sections.count = h.sections.offset ? h.sections.count : 0;
-    if (h.sections.offset) { /* numbers past 16 bits are kept in section 0 */
-        section_header first = read_section_header(binary, &h.sections, 0, err);
-        h.sections.count = h.sections.count ? h.sections.count : first.size;
-        h.segments.count = h.segments.count == PN_XNUM ? first.info : h.segments.count;
-        h.names_section = h.names_section == SHN_XINDEX ? first.link : h.names_section;
+    if (h.segments.offset == 0)
+        h.segments.count = 0;
+    if (h.sections.offset == 0) {
+        h.sections.count = 0;
+        return h;
     }
+    /* Numbers past 16 bits are kept in section 0. */
+    section_header first = read_section_header(binary, &h.sections, 0, err);
+    if (h.sections.count == 0)
+        h.sections.count = first.size;
+    if (h.segments.count == PN_XNUM)
+        h.segments.count = first.info;
+    if (h.names_section == SHN_XINDEX)
+        h.names_section = first.link;
     return h;
 }
 
@@ -126,15 +121,18 @@ static bool read_segments(pgo_binary *binary, const header_table *table, pgo_fai
     for (uint64_t i = 0; i < table->count && pgo_ok(err); i++) {
         pgo_cursor c = table_entry(binary, table, i, err);
         uint32_t type = pgo_read_u32(&c, "segment type");
-        uint32_t flags = binary->is_64_bit ? pgo_read_u32(&c, "segment flags") : 0;
+        uint32_t flags = 0;
+        if (binary->is_64_bit)
+            flags = pgo_read_u32(&c, "segment flags");
         pgo_segment segment;
-        segment.offset = read_word(binary, &c, "segment offset");
-        segment.address = read_word(binary, &c, "segment address");
-        read_word(binary, &c, "physical address");
-        segment.file_size = read_word(binary, &c, "segment size in the file");
-        segment.memory_size = read_word(binary, &c, "segment size in memory");
-        flags = binary->is_64_bit ? flags : pgo_read_u32(&c, "segment flags");
-        uint64_t alignment = read_word(binary, &c, "segment alignment");
+        segment.offset = pgo_read_word(binary, &c, "segment offset");
+        segment.address = pgo_read_word(binary, &c, "segment address");
+        pgo_read_word(binary, &c, "physical address");
+        segment.file_size = pgo_read_word(binary, &c, "segment size in the file");
+        segment.memory_size = pgo_read_word(binary, &c, "segment size in memory");
+        if (!binary->is_64_bit)
+            flags = pgo_read_u32(&c, "segment flags");
+        uint64_t alignment = pgo_read_word(binary, &c, "segment alignment");
         segment.is_executable = flags & PF_X;
         if (type == PT_LOAD)
             binary->segments[binary->segment_count++] = segment;
@@ -152,6 +150,7 @@ static pgo_section section_of(const pgo_binary *binary, const section_header *h,
         .name = names.size ? pgo_string_at(names, h->name, "section name", err) : names,
         .address = h->address,
         .size = h->size,
+        .alignment = h->alignment,
         .stored = pgo_slice(binary->file, h->offset, is_stored ? h->size : 0, "section", err),
         .is_loaded = h->flags & SHF_ALLOC,
         .is_code = (h->flags & SHF_ALLOC) && (h->flags & SHF_EXECINSTR),
@@ -176,22 +175,24 @@ static bool read_sections(pgo_binary *binary, const file_header *file, pgo_failu
         names = pgo_slice(binary->file, h.offset, h.size, "section names", err);
     }
     binary->sections = PGO_ARENA_NEW(&binary->arena, pgo_section, table->count, err);
-    uint64_t *alignments = PGO_ARENA_NEW(&binary->arena, uint64_t, table->count, err);
     for (uint64_t i = 0; i < table->count && pgo_ok(err); i++) {
         section_header h = read_section_header(binary, table, i, err);
         binary->sections[binary->section_count++] = section_of(binary, &h, names, err);
-        alignments[i] = h.alignment;
         if (h.type == SHT_NOTE)
             find_build_id(binary, h.offset, h.size, h.alignment);
     }
-    return pgo_ok(err) && (!binary->is_relocatable || pgo_module_lay_out(binary, alignments, err));
+    return pgo_ok(err);
+}
+
+bool pgo_elf_recognize(pgo_str head)
+{
+    return head.size >= sizeof(Elf32_Ehdr) && pgo_str_starts(head, ELFMAG);
 }
 
 bool pgo_elf_read(pgo_binary *binary, pgo_failure *err)
 {
-    binary->format = PGO_BINARY_ELF;
-    uint8_t width = (uint8_t)binary->file.data[EI_CLASS],
-            order = (uint8_t)binary->file.data[EI_DATA];
+    uint8_t width = (uint8_t)binary->file.data[EI_CLASS];
+    uint8_t order = (uint8_t)binary->file.data[EI_DATA];
     if ((width != ELFCLASS32 && width != ELFCLASS64) ||
         (order != ELFDATA2LSB && order != ELFDATA2MSB))
         return pgo_fail(err, PGO_MALFORMED, "unknown ELF class %u or byte order %u at byte %d",
@@ -200,8 +201,11 @@ bool pgo_elf_read(pgo_binary *binary, pgo_failure *err)
     binary->is_big_endian = order == ELFDATA2MSB;
     file_header header = read_file_header(binary, err);
     /* Sections go first: a separate debug file keeps program headers whose offsets are stale. */
-    return pgo_ok(err) && read_sections(binary, &header, err) &&
-           (binary->is_relocatable || read_segments(binary, &header.segments, err));
+    if (!pgo_ok(err) || !read_sections(binary, &header, err))
+        return false;
+    if (binary->is_relocatable)
+        return true;
+    return read_segments(binary, &header.segments, err);
 }
 
 static const pgo_section *section_of_type(const pgo_binary *binary, uint32_t type)
@@ -221,7 +225,8 @@ pgo_elf_symbol_table pgo_elf_symbol_table_of(const pgo_binary *binary)
 {
     const pgo_section *symbols = section_of_type(binary, SHT_SYMTAB);
     const pgo_section *wide = section_of_type(binary, SHT_SYMTAB_SHNDX);
-    symbols = symbols ? symbols : section_of_type(binary, SHT_DYNSYM);
+    if (!symbols)
+        symbols = section_of_type(binary, SHT_DYNSYM);
     if (!symbols || symbols->link >= binary->section_count)
         return (pgo_elf_symbol_table){0};
     return (pgo_elf_symbol_table){symbols->stored, binary->sections[symbols->link].stored,

@@ -1,7 +1,7 @@
-/* Compressed sections: ELF's own, in zlib or zstd, and GNU's older ".zdebug". */
-#include "binary/container.h"
+#include "binary/containers/elf_compressed.h"
 
 #include "base/zlib.h"
+#include "binary/fields.h"
 
 #include <zstd.h>
 #include <zstd_errors.h>

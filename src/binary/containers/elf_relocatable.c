@@ -1,5 +1,7 @@
-/* Relocatable ELF files, such as kernel modules: the part of linking that reading them needs. */
-#include "binary/container.h"
+#include "binary/containers/elf_relocatable.h"
+
+#include "binary/containers/elf.h"
+#include "binary/fields.h"
 
 #include <elf.h>
 
@@ -59,9 +61,10 @@ static bool relocate(const pgo_binary *binary, const pgo_elf_symbol_table *symbo
         uint64_t info = pgo_read_sized(&c, word, "relocation type");
         uint64_t addend = list->type == SHT_RELA ? pgo_read_sized(&c, word, "addend") : 0;
         const patch *how = find_patch(binary->machine, info & ((1ULL << type_bits) - 1));
-        if (!how ||
-            !pgo_slice((pgo_str){content, size}, offset, how->size, "relocated field", err).size)
+        if (!how)
             continue;
+        if (!pgo_slice((pgo_str){content, size}, offset, how->size, "relocated field", err).size)
+            return false;
         if (list->type == SHT_REL)
             addend = pgo_le32(content + offset);
         uint64_t target = pgo_elf_symbol_at(binary, symbols, info >> type_bits, err).address;
@@ -75,8 +78,8 @@ static bool can_relocate(const pgo_binary *binary)
     return binary->machine != PGO_MACHINE_OTHER && !binary->is_big_endian;
 }
 
-bool pgo_module_relocate(const pgo_binary *binary, const pgo_section *section, char *content,
-                         size_t size, pgo_failure *err)
+bool pgo_elf_relocate(const pgo_binary *binary, const pgo_section *section, char *content,
+                      size_t size, pgo_failure *err)
 {
     if (!can_relocate(binary))
         return pgo_fail(err, PGO_UNSUPPORTED,
@@ -92,15 +95,16 @@ static bool is_resident_code(const pgo_section *section)
     return section->is_code && !pgo_str_starts(section->name, ".init");
 }
 
-static uint64_t place(pgo_binary *binary, const uint64_t *alignments, bool resident_code,
-                      uint64_t address)
+static uint64_t place(pgo_binary *binary, bool resident_code, uint64_t address)
 {
     for (size_t i = 0; i < binary->section_count; i++) {
         pgo_section *section = &binary->sections[i];
         if (!section->is_loaded || is_resident_code(section) != resident_code)
             continue;
-        section->address = address + (alignments[i] ? -address % alignments[i] : 0);
-        address = section->address + section->size;
+        if (section->alignment)
+            address += -address % section->alignment;
+        section->address = address;
+        address += section->size;
     }
     return address;
 }
@@ -121,10 +125,10 @@ static bool resolve_code(pgo_binary *binary, pgo_failure *err)
     return true;
 }
 
-bool pgo_module_lay_out(pgo_binary *binary, const uint64_t *alignments, pgo_failure *err)
+bool pgo_elf_lay_out(pgo_binary *binary, pgo_failure *err)
 {
-    uint64_t size = place(binary, alignments, true, PGO_MODULE_BASE) - PGO_MODULE_BASE;
-    place(binary, alignments, false, PGO_MODULE_BASE + size);
+    uint64_t size = place(binary, true, PGO_MODULE_BASE) - PGO_MODULE_BASE;
+    place(binary, false, PGO_MODULE_BASE + size);
     binary->segments = PGO_ARENA_NEW(&binary->arena, pgo_segment, 1, err);
     if (!binary->segments)
         return false;
@@ -134,5 +138,7 @@ bool pgo_module_lay_out(pgo_binary *binary, const uint64_t *alignments, pgo_fail
         if ((list->type == SHT_RELA || list->type == SHT_REL) && list->info < binary->section_count)
             binary->sections[list->info].relocations = (uint32_t)i;
     }
-    return !can_relocate(binary) || resolve_code(binary, err);
+    if (!can_relocate(binary))
+        return true;
+    return resolve_code(binary, err);
 }

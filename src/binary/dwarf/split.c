@@ -77,7 +77,7 @@ static bool add_file(linker *l, const char *path)
 {
     if (!path || (access(path, F_OK) != 0 && errno != ELOOP))
         return false;
-    pgo_binary *file = pgo_binary_open(path, l->debug->binary->access, l->err);
+    pgo_binary *file = pgo_binary_open(path, l->debug->binary->source->access, l->err);
     if (!file || !PGO_PUSH(&l->debug->split_files, l->err, file)) {
         pgo_binary_close(file);
         return false;

@@ -6,8 +6,8 @@
 #define PGO_BINARY_DWARF_UNIT_H
 
 #include "base/map.h"
-#include "binary/container.h"
 #include "binary/debug.h"
+#include "binary/fields.h"
 #include "binary/lazy.h"
 
 typedef struct pgo_dwarf_sections {

@@ -64,8 +64,4 @@ bool pgo_correlation_add(pgo_correlation *correlation, pgo_correlated_function f
 PGO_PRINTF(3)
 void pgo_correlation_warn(pgo_correlation *correlation, pgo_failure *err, const char *format, ...);
 
-/* The file for a build id, from the directories or from a server; owned. */
-char *pgo_locate_by_build_id(const pgo_correlator_options *options, pgo_str build_id,
-                             pgo_failure *err);
-
 #endif

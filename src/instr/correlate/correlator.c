@@ -2,6 +2,8 @@
  * Counters mean nothing without their own records: another build's would give wrong counts. */
 #include "instr/correlate/correlation.h"
 
+#include "binary/locate.h"
+
 #include <pthread.h>
 
 typedef struct executable {
@@ -70,9 +72,13 @@ static executable *look_up(pgo_correlator *correlator, pgo_str build_id, pgo_fai
     if (!added)
         return NULL;
     added->wanted_id = pgo_arena_copy(&added->correlation.arena, build_id, &added->failure);
-    char *path = pgo_locate_by_build_id(&correlator->options, build_id, &added->failure);
+    const pgo_correlator_options *options = &correlator->options;
+    pgo_build_id_search search = {options->directories, options->directory_count,
+                                  options->uses_debuginfod};
+    char *path = pgo_locate_by_build_id(&search, build_id, &added->failure);
+    pgo_failure_at(&added->failure, "unable to correlate profile");
     if (path)
-        pgo_correlation_read(&added->correlation, path, correlator->options.mode, &added->failure);
+        pgo_correlation_read(&added->correlation, path, options->mode, &added->failure);
     free(path);
     return added;
 }

@@ -1,25 +1,5 @@
 #include "instr/correlate/embedded.h"
 
-const char *pgo_embedded_section_name(const pgo_binary *binary, pgo_embedded_part part)
-{
-    static const struct {
-        const char *elf, *coff;
-    } names[] = {
-        [PGO_EMBEDDED_COUNTERS] = {"__llvm_prf_cnts", ".lprfc"},
-        [PGO_EMBEDDED_BITMAPS] = {"__llvm_prf_bits", ".lprfb"},
-        [PGO_EMBEDDED_RECORDS] = {"__llvm_prf_data", ".lprfd"},
-        [PGO_EMBEDDED_NAMES] = {"__llvm_prf_names", ".lprfn"},
-        [PGO_UNLOADED_RECORDS] = {"__llvm_covdata", ".lcovd"},
-        [PGO_UNLOADED_NAMES] = {"__llvm_covnames", ".lcovn"},
-    };
-    return binary->format == PGO_BINARY_COFF ? names[part].coff : names[part].elf;
-}
-
-const pgo_section *pgo_embedded_section(const pgo_binary *binary, pgo_embedded_part part)
-{
-    return pgo_binary_section(binary, pgo_embedded_section_name(binary, part));
-}
-
 bool pgo_embedded_names_read(pgo_embedded_names *names, pgo_str bytes, size_t expected,
                              pgo_arena *arena, pgo_failure *err)
 {

@@ -1,24 +1,9 @@
-/* The sections in which an instrumented executable holds its counters, records and names. */
+/* The names of the functions that an instrumented executable holds in a section. */
 #ifndef PGO_INSTR_CORRELATE_EMBEDDED_H
 #define PGO_INSTR_CORRELATE_EMBEDDED_H
 
-#include "binary/binary.h"
+#include "binary/embedded.h"
 #include "instr/name_section.h"
-
-typedef enum pgo_embedded_part {
-    PGO_EMBEDDED_COUNTERS,
-    PGO_EMBEDDED_BITMAPS,
-    PGO_EMBEDDED_RECORDS,
-    PGO_EMBEDDED_NAMES,
-    PGO_UNLOADED_RECORDS, /* these two replace the last two under -profile-correlate=binary */
-    PGO_UNLOADED_NAMES,
-} pgo_embedded_part;
-
-/* What the section is called in the binary's format. */
-const char *pgo_embedded_section_name(const pgo_binary *binary, pgo_embedded_part part);
-
-/* The first such section; NULL if there is none. */
-const pgo_section *pgo_embedded_section(const pgo_binary *binary, pgo_embedded_part part);
 
 /* Look names up in `section`. It must stay where it was read. */
 typedef struct pgo_embedded_names {

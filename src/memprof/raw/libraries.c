@@ -59,7 +59,7 @@ static pgo_binary *open_in(pgo_str directory, pgo_str name, const pgo_binary *us
     const char *path = pgo_arena_copy(arena, pgo_buffer_text(&text), err).data;
     pgo_buffer_free(&text);
     pgo_failure absent = {0};
-    pgo_binary *library = pgo_ok(err) ? pgo_binary_open(path, user->access, &absent) : NULL;
+    pgo_binary *library = pgo_ok(err) ? pgo_binary_open(path, user->source->access, &absent) : NULL;
     if (absent.status == PGO_NO_MEMORY)
         pgo_failure_take(err, &absent);
     return library;
