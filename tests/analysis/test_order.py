@@ -3,7 +3,7 @@ import random
 import re
 
 import pytest
-from support.tools import clang, compat, llvm, need, pgokit, run, shared
+from support.tools import RELEASE_FIXTURES, clang, compat, llvm, matching, need, pgokit, run
 from support.traces import FAMILIES, faults, generate, names_in, write_profile
 
 
@@ -115,8 +115,6 @@ def test_the_linker_takes_the_order_of_a_real_program(tmp_path):
 
 
 def test_the_profiles_of_every_release_are_ordered():
-    paths = sorted(shared("data/versions").glob("llvm-*/temporal.profdata"))
-    assert paths
-    for path in paths:
+    for path in matching(RELEASE_FIXTURES, "llvm-*/temporal.profdata"):
         expected = llvm("order", path.with_suffix(".proftext")).stdout
         assert sorted(compat("order", path).stdout.splitlines()) == sorted(expected.splitlines())

@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 from support import instr, sample_profiles
 from support.instr import Function, write
-from support.tools import BUILD, ROOT, llvm, need, pgokit, run, shared
+from support.tools import BUILD, ROOT, llvm, matching, need, pgokit, run, shared
 
 DUMP = BUILD / "tests" / "dump_profile"
-HEADERS = sorted((ROOT / "include" / "pgokit").glob("*.h"))
+HEADERS = matching(ROOT, "include/pgokit/*.h")
 
 
 def dump(path, *names, source="file"):

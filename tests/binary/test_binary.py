@@ -8,7 +8,7 @@ import pytest
 
 from support import binaries
 from support.binaries import dump
-from support.tools import clang, need, run
+from support.tools import clang, matching, need, run
 
 HEADER = """
 extern volatile int sink;
@@ -171,7 +171,7 @@ def test_the_outline_in_a_skeleton_is_used_only_where_it_is_right(tmp_path):
     for flags, is_usable in (("", True), ("-fno-debug-info-for-profiling", False)):
         program = build(tmp_path, f"-gsplit-dwarf -fsplit-dwarf-inlining {flags}")
         whole = binaries.our_stacks(program)
-        for path in tmp_path.glob("*.dwo"):
+        for path in matching(tmp_path, "*.dwo"):
             path.unlink()
         assert "was not loaded for 2 modules" in dump("lines", program).stderr
         outline = binaries.our_stacks(program)

@@ -8,7 +8,7 @@ import threading
 
 import pytest
 
-from support.tools import clang, compat, llvm, need, pgokit, run, shared
+from support.tools import clang, compat, llvm, matching, need, pgokit, run, shared
 
 MAIN = """
 #include <stdlib.h>
@@ -119,7 +119,7 @@ def test_every_release():
     assert len(programs) >= 9
     for program in programs:
         flag = "--debug-info" if program.stem == "corr-dbg" else "--binary-file"
-        raws = sorted(program.parent.glob(f"{program.stem}-*.profraw"))
+        raws = matching(program.parent, f"{program.stem}-*.profraw")
         assert text_of(f"{flag}={program}", *raws) == text_of(program.with_suffix(".proftext"))
 
 

@@ -2,7 +2,15 @@
 import re
 from pathlib import Path
 
-from support.tools import compat, llvm, pgokit, shared
+import pytest
+
+from support.tools import RELEASE_FIXTURES, clang, compat, llvm, matching, pgokit, run, shared
+
+
+@pytest.fixture(params=["fixtures", "shared"])
+def releases(request):
+    """A folder with one folder for each release: the project's selection, or the whole set."""
+    return RELEASE_FIXTURES if request.param == "fixtures" else shared("data/versions")
 
 
 def records(profile_text):
@@ -14,17 +22,19 @@ def records(profile_text):
 def merge_arguments(reference):
     folder, mode = reference.parent, reference.stem
     if mode == "cs+ir":
-        return [*folder.glob("cs-[12].profraw"), folder / "ir.profdata"]
+        return [*matching(folder, "cs-[12].profraw"), folder / "ir.profdata"]
     if mode == "vtable-keep":
-        return [*folder.glob("vtable-[12].profraw"), "--keep-vtable-symbols"]
+        return [*matching(folder, "vtable-[12].profraw"), "--keep-vtable-symbols"]
     option = {"corr-dbg": "--debug-info", "corr-bin": "--binary-file"}.get(mode)
-    inputs = sorted(folder.glob(f"{mode}-[12].profraw")) or [reference.with_suffix(".profdata")]
+    if folder.name == "llvm-5" or mode == "ir-prev":  # other merges of another folder's runs
+        return [reference.with_suffix(".profdata")]
+    inputs = matching(folder, f"{mode}-[12].profraw")
     return inputs + ([option, reference.with_suffix(".elf")] if option else [])
 
 
-def test_every_mode_and_version_merges_as_its_own_release_did():
-    references = sorted(shared("data/versions").glob("*/*.proftext"))
-    assert len(references) > 100
+def test_every_mode_and_version_merges_as_its_own_release_did(releases):
+    references = matching(releases, "*/*.proftext")
+    assert {path.parent.name for path in references} >= {f"llvm-{n}" for n in range(9, 24)}
     for reference in references:
         expected = records(reference.read_text())
         indexed = reference.with_suffix(".profdata")
@@ -37,8 +47,18 @@ def test_every_mode_and_version_merges_as_its_own_release_did():
         assert records(pgokit("merge", "--text", *keep, "out").stdout) == expected, reference
 
 
-def test_llvm_23s_files_are_reproduced_to_the_byte():
-    for reference in shared("data/versions/llvm-23").glob("*.proftext"):
+def test_the_fixtures_come_from_the_source_beside_them():
+    Path("src").symlink_to(RELEASE_FIXTURES / "src")
+    clang("-O1", "-fno-exceptions", "-fno-rtti", "-fprofile-instr-generate", "src/main.c",
+          "src/lib.c", "src/virt.cpp", "-o", "prog")
+    run("./prog", 40, "+*c-x", env={"LLVM_PROFILE_FILE": "1"})
+    run("./prog", 300, "++^C!c0-", env={"LLVM_PROFILE_FILE": "2"})
+    expected = (RELEASE_FIXTURES / "llvm-22" / "fe.proftext").read_text()
+    assert records(llvm("merge", "--text", "1", "2").stdout) == records(expected)
+
+
+def test_llvm_23s_files_are_reproduced_to_the_byte(releases):
+    for reference in matching(releases, "llvm-23/*.proftext"):
         pgokit("merge", *merge_arguments(reference), "-o", "out")
         expected = reference.with_suffix(".profdata").read_bytes()
         if reference.stem == "cs+ir":  # two records of one name may stand in either order
@@ -50,7 +70,7 @@ def test_llvm_23s_files_are_reproduced_to_the_byte():
 def test_public_profiles_are_read_as_llvm_reads_them_and_invalid_ones_refused():
     view = ["show", "--instr", "--all-functions", "--counts", "--ic-targets", "--memop-sizes"]
     agreed = older = 0
-    for path in sorted(shared("data/public").glob("llvm-*/*/*")):
+    for path in matching(shared("data/public"), "llvm-*/*/*"):
         if re.search("sample-use|profgen|memprof|yaml", str(path)):
             continue
         theirs, ours = llvm(*view, path, status=None), compat(*view, path, status=None)

@@ -323,6 +323,8 @@ def test_the_files_of_every_release(tmp_path, release):
     ours = shown(pgokit, raws[0], binary)
     assert all(line in ours for line in raws[0].with_suffix(".show").read_text().splitlines())
     first, _ = heap.content(merged(pgokit, tmp_path / "out", binary, raws[0], "--for=llvm-22"))
-    for path in sorted(set(folder.glob("memprof*.profdata")) - set(folder.glob("*-[hv]*[tl].*"))):
+    plain = set(folder.glob("memprof*.profdata")) - set(folder.glob("*-[hv]*[tl].*"))
+    assert plain
+    for path in sorted(plain):
         found, _ = heap.content(merged(pgokit, tmp_path / "out", path, "--for=llvm-22"))
         assert found == (first if release == 22 else sites), path

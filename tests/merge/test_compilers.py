@@ -8,8 +8,8 @@ import pytest
 from support import heap
 from support.installed import rust_environment
 from support.instr import write
-from support.tools import (ALL_COMPILERS, RELEASES, clang, find_llvm_tool, llvm, llvm_tool, pgokit,
-                           run, shared)
+from support.tools import (ALL_COMPILERS, RELEASES, clang, find_llvm_tool, llvm, llvm_tool,
+                           matching, pgokit, run, shared)
 
 # Two functions are long enough for their front-end hashes to be digests.
 PROGRAM = r"""
@@ -52,7 +52,7 @@ int main(int argc, char **argv)
 def train(*runs, program="./trainer"):
     for i, arguments in enumerate(runs):
         run(program, *arguments, env={"LLVM_PROFILE_FILE": f"raw/{i}.profraw"})
-    return sorted(Path("raw").iterdir())
+    return matching("raw", "*")
 
 
 def object_file(profile, flag, *sources, release=22):

@@ -10,7 +10,7 @@ from support import installed
 from support.branches import LINES, compile_program, mmap_line, script
 from support.installed import FRESH
 from support.sample_profiles import PLAIN
-from support.tools import BUILD, PGOKIT, ROOT, clang, need, pgokit, run
+from support.tools import BUILD, PGOKIT, ROOT, clang, matching, need, pgokit, run
 
 SOURCES = [ROOT / "examples" / "cmake" / name for name in ("main.c", "divide/divide.c")]
 
@@ -49,9 +49,9 @@ def packages(tmp_path_factory):
 
 
 def test_the_tarball_runs_anywhere_on_the_c_library_alone(packages):
-    run("tar", "xf", *packages.glob("*.tar.gz"))
+    run("tar", "xf", *matching(packages, "*.tar.gz"))
     prefix = next(Path.cwd().glob("pgokit-*")).rename(Path.cwd() / "moved here")
-    for file in (prefix / "bin" / "pgokit", *prefix.glob("lib*/libpgokit.so")):
+    for file in (prefix / "bin" / "pgokit", *matching(prefix, "lib*/libpgokit.so")):
         loaded = re.findall(r"^\t(\S+) => (.*?)(?: \(0x|$)", printed("ldd", file), re.M)
         assert {name for name, path in loaded if not path.startswith(str(prefix))} == {
             "libc.so.6", "libm.so.6"}

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from support.runtime import (FRONT_END, IR, MCDC, TEMPORAL, Function, actor, calls, compiled,
                              environment, linked, names, parse, play, plugin, program, read, runs)
-from support.tools import ROOT, need, pgokit
+from support.tools import ROOT, matching, need, pgokit
 
 COMPACT = {"PGOKIT_PROFILE_FORMAT": "compact"}
 WORK = '__attribute__((noinline)) void work(void) { __asm__ volatile(""); }\n'
@@ -374,7 +374,7 @@ def documented_calls():
 
 
 def test_the_manual_lists_every_system_call_in_the_source():
-    source = "".join(path.read_text() for path in (ROOT / "runtime").glob("*/*.c"))
+    source = "".join(path.read_text() for path in matching(ROOT, "runtime/*/*.c"))
     made = set(re.findall(r"(?:PGO_RT_(?:WIDE_)?CALL\(|SYS_)(\w+)", source))
     through_libc, on_32_bits = {"clone", "exit", "write", "brk"}, {"mmap2", "geteuid32"}
     assert set.union(*documented_calls()) == (made - on_32_bits) | through_libc

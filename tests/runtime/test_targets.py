@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 from support.runtime import (ARCHIVE, FRONT_END, IR, MCDC, actor, calls, compiled, linked, play,
                              read, runs)
-from support.tools import BUILD, RELEASES, ROOT, clang, need, run
+from support.tools import BUILD, RELEASES, ROOT, clang, matching, need, run
 
-CORE = sorted((ROOT / "runtime" / "core").glob("*.c"))
+CORE = matching(ROOT, "runtime/core/*.c")
 MERGING = ("from_buffer", "stored", "targets")
 
 
@@ -49,7 +49,7 @@ def test_the_bare_metal_example_shows_coverage():
     shown = run(ROOT / "examples" / "bare-metal" / "run", BUILD, ".").stdout
     counts = {line: int(count) for count, line in re.findall(r"\| *(\d+)\| *return (\w+);", shown)}
     assert counts == {"ALARM": 0, "HEAT": 8, "COOL": 5, "IDLE": 7}
-    sizes = run(need("llvm-size-22"), "-t", *Path("core").glob("*.o")).stdout
+    sizes = run(need("llvm-size-22"), "-t", *matching("core", "*.o")).stdout
     assert int(sizes.splitlines()[-1].split()[0]) <= 4096
 
 
@@ -59,7 +59,7 @@ def test_the_core_needs_no_library(target):
           *CORE, *(ROOT / "runtime" / "merge" / f"{name}.c" for name in MERGING))
     clang(f"--target={target}", *FRONT_END, "-c", ROOT / "examples" / "bare-metal" / "main.c",
           release=14)
-    run(need("ld.lld-22"), "--defsym=__llvm_profile_runtime=0", *Path().glob("*.o"), "-e", "main")
+    run(need("ld.lld-22"), "--defsym=__llvm_profile_runtime=0", *matching(".", "*.o"), "-e", "main")
 
 
 def test_the_archive_links_without_libc_and_takes_memory_from_the_caller():

@@ -10,6 +10,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("PGOKIT_BUILD", ROOT / "build")).resolve()
 PGOKIT = BUILD / "pgokit"
+RELEASE_FIXTURES = ROOT / "tests" / "fixtures" / "releases"
 BRIEF = bool(os.environ.get("PGOKIT_BRIEF"))
 
 # The releases of LLVM that tests build with: a few in `make test`, all in `make test-compilers`.
@@ -78,6 +79,13 @@ def llvm(*words, release=22, **options):
 
 def clang(*words, release=22, **options):
     return run(*clang_command(release), *words, **options)
+
+
+def matching(folder, pattern):
+    """The paths that match, in order. With none, a loop over them would pass, so this fails."""
+    paths = sorted(Path(folder).glob(pattern))
+    assert paths, f"nothing in {folder} matches {pattern}"
+    return paths
 
 
 def lengthy():
