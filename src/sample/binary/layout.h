@@ -1,4 +1,4 @@
-/* The numbers of the binary sample formats, which docs/reference/sample-profiles.md lays out. */
+/* The numbers of the binary sample formats, which docs/formats.md lays out. */
 #ifndef PGO_SAMPLE_BINARY_LAYOUT_H
 #define PGO_SAMPLE_BINARY_LAYOUT_H
 
