@@ -50,12 +50,15 @@ static bool gather(const cli_args *args, cli_gen_settings *settings, pgo_failure
                         "once! It names the executable that was profiled.");
     if (is_absent(gen->binary))
         return pgo_fail(err, PGO_SYSTEM, "Input binary(%s) doesn't exist.", gen->binary);
+    static const pgo_sample_format formats[] = {PGO_SAMPLE_EXTENDED, PGO_SAMPLE_TEXT,
+                                                PGO_SAMPLE_BINARY, PGO_SAMPLE_GCOV};
+    gen->encoding.format = formats[settings->format];
     gen->contexts = *(pgo_gen_context_options *)cli_settings(args, &cli_gen_context_group);
     gen->inlining = *(pgo_gen_inline_options *)cli_settings(args, &cli_gen_inline_group);
     const cli_gen_generic_settings *generic = cli_settings(args, &cli_gen_generic_group);
     gen->threads = generic->threads;
     gen->observer = args->observer;
-    gen->allows_empty = args->as_llvm;
+    gen->as_llvm = args->as_llvm;
     gen->has_pid = cli_given(args, "pid");
     gen->hot.is_fixed = cli_given(args, "profile-summary-hot-count");
     gen->cold.is_fixed = cli_given(args, "profile-summary-cold-count");

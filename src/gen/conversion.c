@@ -43,6 +43,15 @@ const pgo_sample_name *pgo_conversion_callee(pgo_conversion *conversion, uint64_
                                pgo_symbol_canonical_name(name_of_entry(conversion, part)));
 }
 
+const pgo_sample_name *pgo_conversion_entered(pgo_conversion *conversion,
+                                              const pgo_sample_name *callee)
+{
+    pgo_str whole = pgo_coroutine_name(pgo_sample_name_str(callee));
+    if (!conversion->sources.joins_coroutines || whole.size == callee->size)
+        return callee;
+    return intern_once(conversion, callee, whole);
+}
+
 const pgo_pseudo_probe *pgo_conversion_call_probe(const pgo_conversion *conversion,
                                                   uint64_t address)
 {

@@ -16,14 +16,21 @@ typedef struct pgo_conversion {
     pgo_sample_profile *profile;
     /* Counts from `hot` up are hot, from `hottest` up as hot as can be, and up to `cold` cold. */
     uint64_t hot, hottest, cold;
-    bool has_samples;      /* the result is worth writing */
-    bool is_from_software; /* its branches were recorded without hardware */
-    bool is_inferred;      /* from addresses alone, so its counts are no numbers of samples */
+    bool has_samples;        /* the result is worth writing */
+    bool is_from_software;   /* its branches were recorded without hardware */
+    bool is_inferred;        /* from addresses alone, so its counts are no numbers of samples */
+    bool has_enough_samples; /* they have seen nearly all of the run */
 
     PGO_VEC(const pgo_binary_function *) sampled; /* the functions that have samples */
     pgo_probe_table probes;                       /* of those */
     pgo_map interned;                             /* a descriptor or function -> its name */
 } pgo_conversion;
+
+/* Such a profile is not one that llvm-profgen could make, so it need not equal LLVM's. */
+static inline bool pgo_conversion_is_estimated(const pgo_conversion *conversion)
+{
+    return conversion->is_inferred || conversion->is_from_software;
+}
 
 /* recordings.c, unsymbolized.c: fill `counts`. */
 bool pgo_conversion_read_recordings(pgo_conversion *conversion);
@@ -58,6 +65,10 @@ bool pgo_conversion_finalize(pgo_conversion *conversion);
 
 /* The name under which calls to `address` count; NULL if no function is entered there. */
 const pgo_sample_name *pgo_conversion_callee(pgo_conversion *conversion, uint64_t address);
+
+/* The name of the profile that such a call enters, which for a part of a coroutine is another. */
+const pgo_sample_name *pgo_conversion_entered(pgo_conversion *conversion,
+                                              const pgo_sample_name *callee);
 
 /* NULL only on failure. */
 const pgo_sample_name *pgo_conversion_body_name(pgo_conversion *conversion, uint32_t body);

@@ -5,6 +5,7 @@
 #include "gen/infer/hot_calls.h"
 #include "gen/preinline/preinline.h"
 #include "gen/symbolize/listing.h"
+#include "gen/unsampled.h"
 #include "sample/list.h"
 #include "sample/read.h"
 
@@ -62,27 +63,6 @@ static bool read_counts(pgo_conversion *conversion)
            pgo_conversion_name_stacks(conversion);
 }
 
-/* The list lets the compiler take functions that were never sampled for cold, and keep them small.
- * That pays for the inlining that a sample profile brings. */
-static bool list_symbols(pgo_conversion *conversion)
-{
-    const pgo_gen_options *options = conversion->options;
-    bool is_wanted = options->lists_symbols ||
-                     ((conversion->is_inferred || conversion->is_from_software) &&
-                      !options->omits_symbols && options->encoding.format == PGO_SAMPLE_EXTENDED);
-    const pgo_functions *table = &conversion->program.functions;
-    pgo_sample_profile *profile = conversion->profile;
-    profile->symbols.count = 0;
-    for (size_t i = 0; is_wanted && i < table->part_count; i++) {
-        pgo_str text = table->functions[table->parts[i].function].name;
-        const pgo_sample_name *name = pgo_sample_intern(profile->names, text, conversion->err);
-        if (!name || !PGO_PUSH(&profile->symbols, conversion->err, name))
-            return false;
-    }
-    pgo_sample_tidy_symbols(profile);
-    return true;
-}
-
 static void release_binary(pgo_conversion *conversion)
 {
     free(conversion->probes.probes.items);
@@ -101,7 +81,7 @@ static bool leave_binary(pgo_conversion *conversion)
     conversion->profile->traits.flow_sensitive = conversion->program.is_flow_sensitive;
     if (conversion->options->probe_log && conversion->program.probes)
         pgo_put_probe_descriptors(conversion->options->probe_log, conversion->program.probes);
-    list_symbols(conversion);
+    pgo_conversion_list_symbols(conversion);
     pgo_program_is_unchanged(&conversion->program, conversion->err);
     release_binary(conversion);
     return pgo_ok(conversion->err);
@@ -148,7 +128,7 @@ static bool trim_flat(pgo_conversion *conversion)
 static bool inline_hot_calls(pgo_conversion *conversion)
 {
     int percent = conversion->options->hot_call_growth;
-    if (percent < 0 && (conversion->is_inferred || conversion->is_from_software))
+    if (percent < 0 && pgo_conversion_is_estimated(conversion))
         percent = PGO_HOT_CALL_GROWTH;
     return percent <= 0 || conversion->program.probes ||
            pgo_inline_hot_calls(conversion->profile, &conversion->program.functions,
@@ -192,7 +172,7 @@ static void put_why_empty(pgo_buffer *out, const pgo_conversion *conversion)
     bool has_samples = pgo_outcomes_total(account->samples) && !account->samples[PGO_OUTCOME_USED];
     const uint64_t *counts = has_samples ? account->samples : account->ranges;
     pgo_outcome cause = counts[PGO_OUTCOME_USED] ? PGO_OUTCOME_USED : pgo_outcomes_worst(counts);
-    if (conversion->options->allows_empty && has_samples)
+    if (conversion->options->as_llvm && has_samples)
         pgo_put(out, "No samples in perf script! ");
     pgo_putf(out, "%s: the profile has no samples: ", conversion->options->binary);
     if (cause == PGO_OUTCOME_USED) {
@@ -219,7 +199,7 @@ static bool check_result(pgo_conversion *conversion)
     pgo_buffer why = {.err = conversion->err};
     put_why_empty(&why, conversion);
     pgo_str text = pgo_buffer_text(&why);
-    if (conversion->options->allows_empty || conversion->options->fills_zeros)
+    if (conversion->options->as_llvm || conversion->options->fills_zeros)
         pgo_warn(conversion->options->observer, "%.*s", (int)text.size, text.data);
     else
         pgo_failure_set(conversion->err, PGO_INCOMPATIBLE, "%.*s", (int)text.size, text.data);
@@ -313,6 +293,7 @@ bool pgo_gen(const pgo_gen_options *options, pgo_gen_account *account, pgo_failu
     pgo_conversion conversion = {options, account, err, .other_binaries = {.err = err},
                                  .missing_file = {.err = err}};
     conversion.sources.program = &conversion.program;
+    conversion.sources.joins_coroutines = !options->as_llvm;
     if (check_options(options, err) && pgo_program_open(&conversion.program, options, err))
         convert(&conversion);
     release_binary(&conversion);

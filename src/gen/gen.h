@@ -11,7 +11,7 @@
 #include "gen/options.h"
 
 /* Writes the profile, and tells the observer the account. A result without samples is an error that
- * names the cause, or with `allows_empty` a warning. The account is filled in either way. */
+ * names the cause, or with `as_llvm` a warning. The account is filled in either way. */
 bool pgo_gen(const pgo_gen_options *options, pgo_gen_account *account, pgo_failure *err);
 
 #endif

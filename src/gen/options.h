@@ -41,6 +41,7 @@ typedef struct pgo_gen_inline_options {
 } pgo_gen_inline_options;
 
 typedef struct pgo_gen_options {
+    bool as_llvm; /* do as llvm-profgen does, even if the profile is worse, or empty */
     const char *binary, *debug_binary, *dwp; /* the last two may be NULL */
     pgo_binary_access binary_access;
     bool is_kernel;
@@ -68,7 +69,6 @@ typedef struct pgo_gen_options {
     pgo_sample_write_options encoding;
     /* With neither, the symbols are listed only where the profile need not equal LLVM's. */
     bool lists_symbols, omits_symbols;
-    bool allows_empty;
     bool writes_unsymbolized;
     bool uses_offsets, counts_from_first_segment; /* in unsymbolized profiles, read or written */
 

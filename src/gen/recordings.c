@@ -113,14 +113,16 @@ static bool read_accesses(pgo_conversion *conversion, pgo_recording *recording,
                               sink, conversion->err);
 }
 
-static void advise_on_length(const pgo_conversion *conversion, double shortfall,
-                             uint64_t nanoseconds)
+static void advise_on_length(pgo_conversion *conversion, double shortfall, uint64_t nanoseconds)
 {
     const char *advice = "there are too few samples for a good profile; record about";
-    if (shortfall > 1.5 && nanoseconds)
+    conversion->has_enough_samples = shortfall <= 1.5;
+    if (conversion->has_enough_samples)
+        return;
+    if (nanoseconds)
         pgo_warn(conversion->options->observer, "%s %.0f times as long, or %.0f s in all", advice,
                  shortfall, ceil(shortfall * (double)nanoseconds * 1e-9));
-    else if (shortfall > 1.5)
+    else
         pgo_warn(conversion->options->observer, "%s %.0f times as long", advice, shortfall);
 }
 

@@ -30,8 +30,9 @@ static bool count_call(pgo_conversion *conversion, pgo_sample_context *caller,
             branch->count);
     }
     /* LLVM files the entry under the undecoded discriminator, and its profile is what we match. */
+    const pgo_sample_name *entered = pgo_conversion_entered(conversion, name);
     pgo_sample_node *callee = pgo_sample_use(
-        pgo_sample_add_context(conversion->profile, caller, place.at, name, conversion->err));
+        pgo_sample_add_context(conversion->profile, caller, place.at, entered, conversion->err));
     return callee && pgo_sample_bump(&callee->head, branch->count);
 }
 

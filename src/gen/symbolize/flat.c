@@ -1,6 +1,7 @@
 /* Profiles without contexts, in which inlined code nests in the function that holds it. */
 #include "gen/conversion.h"
 #include "gen/symbolize/discriminator.h"
+#include "gen/unsampled.h"
 
 /* A scope or a probe body. Totals include those of callees, and are passed up at the end. */
 typedef struct copy {
@@ -170,8 +171,8 @@ static void count_call(flat *self, const pgo_count_entry *branch)
                     branch->count);
     if (conversion->program.probes) /* whose entry probe counts the head */
         return;
-    pgo_sample_node *entered =
-        pgo_sample_add_function(conversion->profile, callee, conversion->err);
+    pgo_sample_node *entered = pgo_sample_add_function(
+        conversion->profile, pgo_conversion_entered(conversion, callee), conversion->err);
     if (entered)
         pgo_sample_bump(&entered->head, branch->count);
 }
@@ -201,14 +202,30 @@ static void count_access(flat *self, const pgo_count_entry *access)
                     access->count);
 }
 
+static bool count_spans(flat *self, const pgo_spans *spans)
+{
+    if (self->conversion->program.probes)
+        return pgo_conversion_visit_probes(self->conversion, spans, count_probe, self);
+    for (size_t i = 0; i < spans->disjoint.count; i++)
+        if (!count_lines(self, spans->disjoint.items[i]))
+            return false;
+    return true;
+}
+
+static bool lift_cold_loops(flat *self, const pgo_spans *counted)
+{
+    pgo_spans lifted = {0};
+    if (pgo_conversion_find_cold_loops(self->conversion, counted, &lifted))
+        count_spans(self, &lifted);
+    pgo_spans_free(&lifted);
+    return pgo_ok(self->conversion->err);
+}
+
 static bool count_all(flat *self, const pgo_spans *spans)
 {
     pgo_conversion *conversion = self->conversion;
-    if (conversion->program.probes)
-        pgo_conversion_visit_probes(conversion, spans, count_probe, self);
-    for (size_t i = 0; !conversion->program.probes && i < spans->disjoint.count; i++)
-        if (!count_lines(self, spans->disjoint.items[i]))
-            return false;
+    if (!count_spans(self, spans))
+        return false;
     for (size_t i = 0; i < conversion->counts.branches.entries.count && pgo_ok(conversion->err);
          i++)
         count_call(self, &conversion->counts.branches.entries.items[i]);
@@ -222,7 +239,7 @@ bool pgo_conversion_count_flat(pgo_conversion *conversion)
 {
     flat self = {conversion};
     pgo_spans spans = {0};
-    if (cover(conversion, &spans) && count_all(&self, &spans)) {
+    if (cover(conversion, &spans) && count_all(&self, &spans) && lift_cold_loops(&self, &spans)) {
         pass_totals_up(&self);
         for (size_t i = 0; i < conversion->profile->roots.count; i++) {
             pgo_sample_node *node = &conversion->profile->roots.items[i]->node;

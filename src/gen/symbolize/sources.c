@@ -11,7 +11,20 @@ void pgo_sources_free(pgo_sources *sources)
     pgo_map_free(&sources->name_of_text);
     pgo_map_free(&sources->places_of_run);
     pgo_arena_free(&sources->arena);
-    *sources = (pgo_sources){sources->program, sources->names};
+    *sources = (pgo_sources){sources->program, sources->names, sources->joins_coroutines};
+}
+
+pgo_str pgo_coroutine_name(pgo_str name)
+{
+    static const char *const parts[] = {"resume", "destroy", "cleanup", "noalloc"};
+    pgo_str whole, part;
+    /* Go and other languages have dots in their plain names. */
+    if (!pgo_str_starts(name, "_Z") || !pgo_str_split_last(name, '.', &whole, &part))
+        return name;
+    for (size_t i = 0; i < PGO_COUNT(parts); i++)
+        if (pgo_str_is(part, parts[i]))
+            return whole;
+    return name;
 }
 
 size_t pgo_named_frames(const pgo_source_stack *stack)
@@ -91,11 +104,13 @@ static bool symbolize_run(run_table *table, pgo_debug *debug, const pgo_code_run
 static uint32_t number_scope(pgo_sources *sources, uint32_t caller, link entered, pgo_failure *err)
 {
     uint64_t *name = pgo_map_insert(&sources->name_of_text, (uintptr_t)entered.name.data, err);
-    if (name && !*name)
-        *name = (uintptr_t)pgo_sample_intern(sources->names, entered.name, err);
-    return name && *name
-               ? pgo_count_table_add(&sources->scopes, caller, entered.site, *name, 0, err)
-               : 0;
+    if (!name)
+        return 0;
+    if (!*name) {
+        pgo_str text = sources->joins_coroutines ? pgo_coroutine_name(entered.name) : entered.name;
+        *name = (uintptr_t)pgo_sample_intern(sources->names, text, err);
+    }
+    return *name ? pgo_count_table_add(&sources->scopes, caller, entered.site, *name, 0, err) : 0;
 }
 
 static const pgo_source_location *number_scopes(pgo_sources *sources, run_table *table,

@@ -20,11 +20,12 @@ typedef struct pgo_scope {
     const pgo_sample_name *name;
 } pgo_scope;
 
-/* Set the first two fields and start the rest at zero. The numbers of scopes depend on the timing
+/* Set the first three fields and start the rest at zero. The numbers of scopes depend on the timing
  * of threads, so no result may depend on their order. */
 typedef struct pgo_sources {
     const pgo_program *program;
     pgo_sample_names *names;
+    bool joins_coroutines; /* name each part of one by pgo_coroutine_name */
     pgo_count_table scopes;
     pgo_map name_of_text, places_of_run;
     pgo_arena arena;
@@ -54,6 +55,10 @@ static inline pgo_location pgo_frame_location(const pgo_source_frame *frame)
 {
     return pgo_location_of((frame->line - frame->start_line) & 0xffff, frame->discriminator);
 }
+
+/* Clang applies a profile to a coroutine before it splits it into NAME, which starts it, and
+ * NAME.resume and the like. This gives NAME for each of those, and any other name as it is. */
+pgo_str pgo_coroutine_name(pgo_str name);
 
 /* How many frames of `stack` a profile can use: those before the first without a name. */
 size_t pgo_named_frames(const pgo_source_stack *stack);
