@@ -27,7 +27,7 @@ static void start(pgo_failure *err, const char *file, pgo_status status, const c
 {
     err->status = status;
     err->heading = heading;
-    err->file[0] = err->place[0] = err->cause[0] = err->remedy[0] = '\0';
+    err->file[0] = err->place[0] = err->cause[0] = err->item[0] = err->remedy[0] = '\0';
     join(err->file, sizeof err->file, "", file);
 }
 
@@ -51,9 +51,8 @@ void pgo_failure_set_errno_in(pgo_failure *err, const char *file, const char *wh
     /* A want of memory or descriptors is no fault of the file, which callers must not drop. */
     bool is_exhausted = number == ENOMEM || number == EMFILE || number == ENFILE;
     start(err, file, is_exhausted ? PGO_NO_MEMORY : PGO_SYSTEM, NULL);
-    char scratch[128];
     join(err->cause, sizeof err->cause, "", what_failed);
-    join(err->cause, sizeof err->cause, ": ", strerror_r(number, scratch, sizeof scratch));
+    join(err->cause, sizeof err->cause, ": ", strerror(number));
     if (number == EMFILE)
         pgo_failure_advise(err, "raise 'ulimit -n', or use fewer threads");
 }
@@ -127,6 +126,18 @@ void pgo_failure_at(pgo_failure *err, const char *format, ...)
     enclose(err, outer);
 }
 
+void pgo_failure_in_item(pgo_failure *err, const char *format, ...)
+{
+    if (pgo_ok(err))
+        return;
+    char item[sizeof err->item] = "";
+    va_list args;
+    va_start(args, format);
+    append(item, sizeof item, format, args);
+    va_end(args);
+    join(err->item, sizeof err->item, ", ", item);
+}
+
 void pgo_failure_append(pgo_failure *err, const char *format, ...)
 {
     if (pgo_ok(err))
@@ -157,6 +168,10 @@ pgo_error pgo_describe(const pgo_failure *err)
     const char *const parts[] = {err->file, err->heading, err->place, err->cause};
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
         join(text.message, sizeof text.message, ": ", parts[i]);
+    if (err->item[0]) {
+        join(text.message, sizeof text.message, " (", err->item);
+        join(text.message, sizeof text.message, "", ")");
+    }
     join(text.message, sizeof text.message, "; ", err->remedy);
     return text;
 }

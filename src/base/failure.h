@@ -6,7 +6,7 @@
  * Whoever finds the fault gives the cause. On the way up, callers fill in what only they know: the
  * place, the file, the remedy. The parts stay apart until pgo_describe joins them for a person:
  *
- *     FILE: HEADING: PLACE: CAUSE; REMEDY */
+ *     FILE: HEADING: PLACE: CAUSE (ITEM); REMEDY */
 #ifndef PGO_BASE_FAILURE_H
 #define PGO_BASE_FAILURE_H
 
@@ -25,6 +25,7 @@ typedef struct pgo_failure {
     char file[1024];     /* cut short, so that a very long path cannot push the cause out */
     char place[1024];    /* from the outside in */
     char cause[sizeof(pgo_error)];
+    char item[768]; /* what was being read */
     char remedy[512];
 } pgo_failure;
 
@@ -82,6 +83,10 @@ static inline bool pgo_false(void)
  * was named before, such as one that this file refers to, becomes a part of the place. */
 void pgo_failure_in(pgo_failure *err, const char *file);
 PGO_PRINTF(2) void pgo_failure_at(pgo_failure *err, const char *format, ...);
+
+/* The record, function or line of a list that was being read. Unlike a place it is printed after
+ * the cause, which suits messages whose first words scripts look for. */
+PGO_PRINTF(2) void pgo_failure_in_item(pgo_failure *err, const char *format, ...);
 
 /* More of the cause, such as the next item of a list. */
 PGO_PRINTF(2) void pgo_failure_append(pgo_failure *err, const char *format, ...);

@@ -36,6 +36,10 @@ const char *pgo_os_file_mapped_at(uintptr_t address, char *scratch, int size);
 enum { PGO_BOOT_ID_SIZE = 36 };
 bool pgo_os_boot_id(char id[PGO_BOOT_ID_SIZE], pgo_failure *err);
 
+/* The first `count` numbers that rand() gives after srand(seed). The state of rand() itself, which
+ * belongs to the program that uses the library, is left alone. */
+void pgo_os_rand_sequence(unsigned seed, int32_t *draws, size_t count);
+
 /* Files. */
 
 /* Whether the symbolic link at `path` stands for a file that a process holds open, as the one

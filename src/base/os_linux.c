@@ -93,6 +93,15 @@ bool pgo_os_boot_id(char id[PGO_BOOT_ID_SIZE], pgo_failure *err)
     return pgo_ok(err);
 }
 
+void pgo_os_rand_sequence(unsigned seed, int32_t *draws, size_t count)
+{
+    int32_t state[32]; /* its size chooses the generator, and this is rand()'s */
+    struct random_data generator = {0};
+    initstate_r(seed, (char *)state, sizeof state, &generator);
+    for (size_t i = 0; i < count; i++)
+        random_r(&generator, &draws[i]);
+}
+
 bool pgo_os_is_descriptor_link(const char *path)
 {
     int fd = open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC);

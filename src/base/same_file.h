@@ -15,9 +15,11 @@ static inline bool pgo_is_same_file(const struct stat *a, const struct stat *b)
 static inline bool pgo_check_unwritten(const char *path, const struct stat *then,
                                        const struct stat *now, pgo_failure *err)
 {
-    return (now->st_size == then->st_size && now->st_mtim.tv_sec == then->st_mtim.tv_sec &&
-            now->st_mtim.tv_nsec == then->st_mtim.tv_nsec) ||
-           pgo_fail_in(err, path, PGO_SYSTEM,
+    bool is_same_time = now->st_mtim.tv_sec == then->st_mtim.tv_sec &&
+                        now->st_mtim.tv_nsec == then->st_mtim.tv_nsec;
+    if (is_same_time && now->st_size == then->st_size)
+        return true;
+    return pgo_fail_in(err, path, PGO_SYSTEM,
                        "the file changed while it was read; wait for the program that writes it "
                        "to end");
 }

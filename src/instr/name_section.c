@@ -104,7 +104,7 @@ static bool decode(pgo_name_section *section, const packed_chunk *packed, uint64
         intern_names(section, packed->body, chunk, err);
     else if (pgo_inflate(&section->inflater, packed->body, packed->plain_size, &section->plain))
         intern_names(section, pgo_buffer_text(&section->plain), chunk, err);
-    pgo_failure_append(err, " (names section, chunk at byte %" PRIu64 ")", at);
+    pgo_failure_in_item(err, "names section, chunk at byte %" PRIu64, at);
     return pgo_ok(err);
 }
 

@@ -6,24 +6,33 @@
 #include "instr/text/text.h"
 #include "profile/foreign.h"
 
+/* What only might be text goes to the text reader, which can say what is wrong with it. */
+static const struct {
+    const char *name;
+    bool (*has_magic)(pgo_str head); /* NULL for text */
+    const pgo_instr_encoding *encoding;
+} formats[] = {
+    [PGO_NOT_INSTR] = {"text"},
+    [PGO_INSTR_EMPTY] = {"text", NULL, &pgo_text_encoding},
+    [PGO_INSTR_RAW] = {"raw", pgo_raw_sniff, &pgo_raw_encoding},
+    [PGO_INSTR_COMPACT] = {"compact", pgo_compact_sniff, &pgo_raw_encoding},
+    [PGO_INSTR_INDEXED] = {"indexed", pgo_indexed_sniff, &pgo_indexed_encoding},
+    [PGO_INSTR_TEXT] = {"text", NULL, &pgo_text_encoding},
+    [PGO_INSTR_OTHER_TEXT] = {"text", NULL, &pgo_text_encoding},
+};
+
 pgo_instr_format pgo_instr_sniff(pgo_source *source, pgo_failure *err)
 {
     pgo_str head = pgo_source_head(source, 8, err);
-    if (pgo_raw_sniff(head))
-        return PGO_INSTR_RAW;
-    if (pgo_indexed_sniff(head))
-        return PGO_INSTR_INDEXED;
-    if (pgo_compact_sniff(head))
-        return PGO_INSTR_COMPACT;
+    for (size_t i = 0; i < PGO_COUNT(formats); i++)
+        if (formats[i].has_magic && formats[i].has_magic(head))
+            return (pgo_instr_format)i;
     return pgo_text_sniff(source, err);
 }
 
 const char *pgo_instr_format_name(pgo_instr_format format)
 {
-    return format == PGO_INSTR_RAW       ? "raw"
-           : format == PGO_INSTR_COMPACT ? "compact"
-           : format == PGO_INSTR_INDEXED ? "indexed"
-                                         : "text";
+    return formats[format].name;
 }
 
 static bool fail_unrecognized(pgo_source *source, pgo_failure *err)
@@ -53,21 +62,25 @@ bool pgo_instr_reader_open_as(pgo_instr_reader *reader, pgo_source *source, bool
     reader->format = pgo_instr_sniff(source, err);
     if (!pgo_ok(err))
         return false;
-    if (reader->format == PGO_NOT_INSTR ||
-        (reader->format == PGO_INSTR_OTHER_TEXT && pgo_identify_foreign(source).what))
+    if (reader->format == PGO_NOT_INSTR)
+        return fail_unrecognized(source, err);
+    if (reader->format == PGO_INSTR_OTHER_TEXT && pgo_identify_foreign(source).what)
         return fail_unrecognized(source, err);
     if (source->size == 0)
         return pgo_fail(err, PGO_TRUNCATED,
                         "empty raw profile file; the program was probably killed before it could "
                         "write its profile");
-    bool is_raw = pgo_instr_is_dump(reader->format);
-    if ((with_symbols || is_raw) && !(reader->symbols = pgo_names_new(0, err)))
-        return false;
-    reader->encoding = is_raw                                ? &pgo_raw_encoding
-                       : reader->format == PGO_INSTR_INDEXED ? &pgo_indexed_encoding
-                                                             : &pgo_text_encoding;
+    /* A raw record has only the MD5 of its name, so that reader needs the set in any case. */
+    if (with_symbols || pgo_instr_is_dump(reader->format)) {
+        reader->symbols = pgo_names_new(0, err);
+        if (!reader->symbols)
+            return false;
+    }
+    reader->encoding = formats[reader->format].encoding;
     reader->state = pgo_alloc(1, reader->encoding->state_size, err);
-    return reader->state && reader->encoding->open(reader);
+    if (!reader->state)
+        return false;
+    return reader->encoding->open(reader);
 }
 
 bool pgo_instr_reader_next(pgo_instr_reader *reader)
@@ -77,8 +90,9 @@ bool pgo_instr_reader_next(pgo_instr_reader *reader)
 
 bool pgo_instr_reader_learn(pgo_instr_reader *reader, uint64_t md5, pgo_str name)
 {
-    return !reader->symbols ||
-           pgo_names_add(reader->symbols, md5, name, &reader->arena, reader->err);
+    if (!reader->symbols)
+        return true;
+    return pgo_names_add(reader->symbols, md5, name, &reader->arena, reader->err) != NULL;
 }
 
 static pgo_str find_symbol(void *context, uint64_t md5)

@@ -12,27 +12,12 @@
 #define PGO_INSTR_READER_H
 
 #include "base/source.h"
+#include "instr/format.h"
 #include "instr/raw/sharing.h"
 #include "instr/value_data.h"
 
-typedef enum pgo_instr_format {
-    PGO_NOT_INSTR, /* plainly something else */
-    PGO_INSTR_EMPTY,
-    PGO_INSTR_RAW,
-    PGO_INSTR_COMPACT,
-    PGO_INSTR_INDEXED,
-    PGO_INSTR_TEXT,
-    PGO_INSTR_OTHER_TEXT, /* text that does not look like a profile, but may be a damaged one */
-} pgo_instr_format;
-
 /* Tells the format from the content. */
 pgo_instr_format pgo_instr_sniff(pgo_source *source, pgo_failure *err);
-
-/* Whether a program writes the format. A compact file reads as the raw one that it stands for. */
-static inline bool pgo_instr_is_dump(pgo_instr_format format)
-{
-    return format == PGO_INSTR_RAW || format == PGO_INSTR_COMPACT;
-}
 
 /* "raw", "compact", "indexed" or "text". */
 const char *pgo_instr_format_name(pgo_instr_format format);

@@ -27,6 +27,11 @@ const pgo_release pgo_releases[] = {
 /* clang-format on */
 const size_t pgo_release_count = PGO_COUNT(pgo_releases);
 
+static const pgo_release *const newest = &pgo_releases[PGO_COUNT(pgo_releases) - 1];
+
+_Static_assert((int)PGO_NEWEST_INDEXED_VERSION < PGO_VERSION_SET_BITS,
+               "widen the sets of versions");
+
 static bool number_after(pgo_str name, const char *prefix, uint64_t *number)
 {
     pgo_str digits, minor;
@@ -36,29 +41,46 @@ static bool number_after(pgo_str name, const char *prefix, uint64_t *number)
     return pgo_str_to_u64(digits, 10, number);
 }
 
-const pgo_release *pgo_release_named(const char *name, pgo_failure *err)
+/* Several releases of Rust share one of LLVM: the last that came into use no later. */
+static const pgo_release *release_of_rustc(uint64_t minor)
 {
-    pgo_str text = pgo_str_of(name);
-    uint64_t number = 0;
-    bool is_rust = number_after(text, "rustc-1.", &number);
-    if (is_rust || number_after(text, "llvm-", &number) || number_after(text, "clang-", &number) ||
-        number_after(text, "", &number)) {
-        for (const pgo_release *r = pgo_releases + pgo_release_count - 1; r > pgo_releases; r--)
-            if (is_rust ? r->first_rustc && r->first_rustc <= number : r->number == number)
+    for (const pgo_release *r = newest; r > pgo_releases; r--)
+        if (r->first_rustc && r->first_rustc <= minor)
+            return r;
+    return NULL;
+}
+
+static const pgo_release *find_named(pgo_str name)
+{
+    static const char *const llvm_prefixes[] = {"llvm-", "clang-", ""};
+    uint64_t number;
+    if (number_after(name, "rustc-1.", &number))
+        return release_of_rustc(number);
+    for (size_t i = 0; i < PGO_COUNT(llvm_prefixes); i++) {
+        if (!number_after(name, llvm_prefixes[i], &number))
+            continue;
+        for (const pgo_release *r = newest; r > pgo_releases; r--)
+            if (r->number == number)
                 return r;
     }
-    pgo_failure_set(
-        err, PGO_INVALID,
-        "'%s' is no compiler that pgokit knows: give llvm-N or clang-N with N from %d to "
-        "%d, or rustc-1.N with N from %d",
-        name, PGO_OLDEST_RELEASE, PGO_NEWEST_RELEASE, pgo_releases[1].first_rustc);
     return NULL;
+}
+
+const pgo_release *pgo_release_named(const char *name, pgo_failure *err)
+{
+    const pgo_release *oldest = &pgo_releases[1], *release = find_named(pgo_str_of(name));
+    if (!release)
+        pgo_failure_set(err, PGO_INVALID,
+                        "'%s' is no compiler that pgokit knows: give llvm-N or clang-N with N from "
+                        "%d to %d, or rustc-1.N with N from %d",
+                        name, oldest->number, newest->number, oldest->first_rustc);
+    return release;
 }
 
 const pgo_release *pgo_release_numbered(unsigned number)
 {
     const pgo_release *release = pgo_releases;
-    while (release->number < number)
+    while (release < newest && release->number < number)
         release++;
     return release;
 }
@@ -66,7 +88,7 @@ const pgo_release *pgo_release_numbered(unsigned number)
 const pgo_release *pgo_release_of_indexed(unsigned version)
 {
     const pgo_release *release = pgo_releases;
-    while (release->indexed < version)
+    while (release < newest && release->indexed < version)
         release++;
     return release;
 }

@@ -1,11 +1,17 @@
 /* LLVM's releases, and the versions of the formats that each one writes and reads. A release reads
- * only its own raw version, and every indexed version up to its own. */
+ * only its own raw version, and every indexed version up to its own.
+ *
+ * A new release is a row in release.c. Rust's are found through the column `first_rustc`. */
 #ifndef PGO_INSTR_RELEASE_H
 #define PGO_INSTR_RELEASE_H
 
 #include "instr/model.h"
 
-enum { PGO_OLDEST_RELEASE = 9, PGO_NEWEST_RELEASE = 23, PGO_FIRST_VERSIONED_MEMPROF = 19 };
+enum { PGO_FIRST_VERSIONED_MEMPROF = 19 };
+
+/* A merge keeps the versions that an input holds as bits of a uint32_t. Each table of versions
+ * asserts that it fits. */
+enum { PGO_VERSION_SET_BITS = 32 };
 
 /* The generations of front-end hashes from LLVM 12 and from 22 on. See front_end_hash.h. */
 enum { PGO_WIDE_GENERATION = 4, PGO_NARROW_GENERATION = 5 };
@@ -28,7 +34,9 @@ extern const size_t pgo_release_count;
 /* From "llvm-N", "clang-N", "rustc-1.N" or "N"; a minor version may follow. NULL on failure. */
 const pgo_release *pgo_release_named(const char *name, pgo_failure *err);
 
-/* `number` is at most PGO_NEWEST_RELEASE. */
+/* Where no release is new enough, these two give the newest. */
+
+/* The first release with at least that number. */
 const pgo_release *pgo_release_numbered(unsigned number);
 
 /* The first release that writes that indexed version. */

@@ -2,7 +2,7 @@
  * them, and the calls that lie on such contexts; optionally also how often static data is accessed.
  *
  * Readers take the whole file as bytes and keep nothing of it. Their messages do not carry its
- * path; the caller adds it with pgo_failure_at. */
+ * path; the caller adds it with pgo_failure_in. */
 #ifndef PGO_MEMPROF_MEMPROF_H
 #define PGO_MEMPROF_MEMPROF_H
 
@@ -48,7 +48,7 @@ unsigned pgo_memprof_version(const pgo_memprof *profile);
 bool pgo_memprof_merge(pgo_memprof **into, pgo_memprof *from, pgo_failure *err);
 void pgo_memprof_free(pgo_memprof *profile);
 
-/* As a message between the ranks of a ranks. */
+/* As a message between the ranks of a merge. */
 void pgo_memprof_pack(const pgo_memprof *profile, pgo_buffer *out);
 pgo_memprof *pgo_memprof_unpack(pgo_cursor *in);
 

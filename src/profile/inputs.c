@@ -39,7 +39,9 @@ static bool has_suffix(const char *path, const char *suffix)
 
 static bool is_claimed(const char *path)
 {
-    return pgo_is_temporary_name(basename(path)) && has_suffix(path, PGO_CLAIMED_SUFFIX);
+    const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
+    return pgo_is_temporary_name(name) && has_suffix(name, PGO_CLAIMED_SUFFIX);
 }
 
 static bool is_excluded(const pgo_inputs *inputs, const struct stat *status)
@@ -204,7 +206,7 @@ bool pgo_inputs_add_list(pgo_inputs *inputs, const char *path, pgo_failure *err)
             if (pgo_ok(err) && entry.data[0] != '#')
                 add_entry(inputs, pgo_buffer_text(&entry).data, err);
         }
-        pgo_failure_append(err, " (line %" PRIu64 " of %s)", lines.number, path);
+        pgo_failure_in_item(err, "line %" PRIu64 " of %s", lines.number, path);
     } else {
         pgo_failure_in(err, path);
     }

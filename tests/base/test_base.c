@@ -24,6 +24,20 @@ UNIT_TEST(the_first_overrun_stands_and_names_its_byte)
     assert_non_null(strstr(pgo_describe(&err).message, "wrapping at byte 4"));
 }
 
+UNIT_TEST(the_parts_of_a_failure_are_joined_in_one_order)
+{
+    pgo_failure err = {0};
+    pgo_failure_set_as(&err, PGO_MALFORMED, "heading", "cause");
+    pgo_failure_advise(&err, "remedy");
+    pgo_failure_in_item(&err, "item %d", 1);
+    pgo_failure_at(&err, "place");
+    pgo_failure_in(&err, "file");
+    assert_string_equal(pgo_describe(&err).message, "file: heading: place: cause (item 1); remedy");
+    pgo_failure_clear(&err);
+    pgo_failure_set(&err, PGO_INVALID, "another");
+    assert_string_equal(pgo_describe(&err).message, "another");
+}
+
 UNIT_TEST(leb128_round_trips_and_refuses_excess)
 {
     pgo_failure err = {0};
@@ -226,6 +240,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_first_overrun_stands_and_names_its_byte),
+        cmocka_unit_test(the_parts_of_a_failure_are_joined_in_one_order),
         cmocka_unit_test(leb128_round_trips_and_refuses_excess),
         cmocka_unit_test(numbers_are_parsed_whole_or_not_at_all),
         cmocka_unit_test(a_map_holds_every_key_including_zero),

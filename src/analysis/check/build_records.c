@@ -49,13 +49,13 @@ static bool try_version(reader *r, unsigned version)
 
 static void list_records(reader *r)
 {
-    for (unsigned v = PGO_NEWEST_RAW_VERSION; pgo_ok(r->err) && v >= PGO_OLDEST_RAW_VERSION; v--)
+    for (unsigned v = pgo_newest_raw_version; pgo_ok(r->err) && v >= PGO_OLDEST_RAW_VERSION; v--)
         if (try_version(r, v))
             return;
     pgo_failure_set_in(r->err, r->binary->path, PGO_MALFORMED,
-                       "its profile records fit no raw version from %d to %d; the file is damaged, "
+                       "its profile records fit no raw version from %d to %u; the file is damaged, "
                        "holds only debug information, or mixes the objects of several compilers",
-                       PGO_OLDEST_RAW_VERSION, PGO_NEWEST_RAW_VERSION);
+                       PGO_OLDEST_RAW_VERSION, pgo_newest_raw_version);
 }
 
 static void read_correlated(pgo_build *build, const pgo_binary *binary,

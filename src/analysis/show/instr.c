@@ -1,6 +1,7 @@
 #include "analysis/show/instr.h"
 
 #include "binary/demangle.h"
+#include "instr/reader.h"
 #include "instr/summary.h"
 #include "instr/text/text.h"
 

@@ -7,10 +7,12 @@ const pgo_section *pgo_correlation_section(const pgo_binary *binary, pgo_embedde
                                            const char *remedy, pgo_failure *err)
 {
     const pgo_section *section = pgo_embedded_section(binary, part);
-    if (!section)
-        pgo_failure_set(err, PGO_INCOMPATIBLE, PGO_UNABLE "could not find section (%s); %s",
-                        binary->path, pgo_embedded_section_name(binary, part), remedy);
-    return section;
+    if (section || !pgo_ok(err))
+        return section;
+    pgo_correlation_failure(err, binary->path, PGO_INCOMPATIBLE, "could not find section (%s)",
+                            pgo_embedded_section_name(binary, part));
+    pgo_failure_advise(err, "%s", remedy);
+    return NULL;
 }
 
 /* On Windows the runtime marks the start of each section with a byte of its own. */
@@ -132,6 +134,18 @@ static void place_bitmaps(pgo_correlation *c, const pgo_binary *binary)
     rebase_bitmaps(&c->program.ordinary, start);
 }
 
+static bool fail_without_functions(const pgo_correlation *correlation, const pgo_binary *binary,
+                                   pgo_correlation_mode mode, pgo_failure *err)
+{
+    pgo_correlation_failure(err, binary->path, PGO_INCOMPATIBLE,
+                            "could not find any profile data metadata in %s",
+                            correlation->lists_origins ? "debug info" : "correlated file");
+    pgo_failure_advise(err, "build with %s, and give the program as it was before stripping",
+                       mode == PGO_CORRELATE_BINARY ? "-mllvm -profile-correlate=binary"
+                                                    : "-g -mllvm -profile-correlate=debug-info");
+    return false;
+}
+
 static bool read_binary(pgo_correlation *correlation, const pgo_binary *binary,
                         pgo_correlation_mode mode, pgo_failure *err)
 {
@@ -149,17 +163,10 @@ static bool read_binary(pgo_correlation *correlation, const pgo_binary *binary,
     const pgo_section *records = pgo_embedded_section(binary, PGO_EMBEDDED_RECORDS);
     if (records && correlation->are_sizes_exact)
         correlation->records_size = records->size;
-    bool uses_sections = mode == PGO_CORRELATE_BINARY;
     if (!pgo_ok(err) || !read_mode(correlation, binary, mode, err))
         return false;
     if (correlation->program.functions.count == 0)
-        return pgo_fail(err, PGO_INCOMPATIBLE,
-                        PGO_UNABLE
-                        "could not find any profile data metadata in %s; build with %s, and "
-                        "give the program as it was before stripping",
-                        binary->path, correlation->lists_origins ? "debug info" : "correlated file",
-                        uses_sections ? "-mllvm -profile-correlate=binary"
-                                      : "-g -mllvm -profile-correlate=debug-info");
+        return fail_without_functions(correlation, binary, mode, err);
     if (correlation->reads_all_modes && !read_other_objects(correlation, binary, mode, err))
         return false;
     place_bitmaps(correlation, binary);

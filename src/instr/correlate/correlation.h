@@ -6,8 +6,12 @@
 #include "instr/correlate/correlate.h"
 #include "instr/correlate/embedded.h"
 
-/* Starts the format of a failure, and takes the path of the executable. */
-#define PGO_UNABLE "%s: unable to correlate profile: "
+/* How LLVM opens every failure to correlate. */
+#define PGO_CANNOT_CORRELATE "unable to correlate profile"
+
+/* Sets such a failure. `path` is that of the executable at fault, or NULL. */
+#define pgo_correlation_failure(err, path, status, ...)                                            \
+    pgo_failure_start(err, path, status, PGO_CANNOT_CORRELATE, __VA_ARGS__)
 
 /* Where the source defines a function. The text is empty, and the line 0, if that is unknown. */
 typedef struct pgo_function_origin {

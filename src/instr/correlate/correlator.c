@@ -9,8 +9,7 @@
 typedef struct executable {
     pgo_str wanted_id; /* that it was looked up by */
     pgo_correlation correlation;
-    pgo_failure
-        failure; /* kept, so that a thousand profiles do not ask a server a thousand times */
+    pgo_failure failure; /* kept, so that many profiles do not each ask a server again */
 } executable;
 
 struct pgo_correlator {
@@ -76,9 +75,10 @@ static executable *look_up(pgo_correlator *correlator, pgo_str build_id, pgo_fai
     pgo_build_id_search search = {options->directories, options->directory_count,
                                   options->uses_debuginfod};
     char *path = pgo_locate_by_build_id(&search, build_id, &added->failure);
-    pgo_failure_at(&added->failure, "unable to correlate profile");
     if (path)
         pgo_correlation_read(&added->correlation, path, options->mode, &added->failure);
+    else
+        added->failure.heading = PGO_CANNOT_CORRELATE;
     free(path);
     return added;
 }
@@ -131,6 +131,8 @@ static match match_with_records(const pgo_correlation *c, const pgo_module_evide
     return c->program.ordinary.count ? MAY_MATCH : NO_MATCH;
 }
 
+/* Two build ids settle it, unless the executable plainly has other records. Without them, the sizes
+ * of the sections are all that a module of bare counters shows. */
 static match match_of(const pgo_correlation *c, const pgo_module_evidence *module)
 {
     if (have_other_ids(c, module))
@@ -159,35 +161,43 @@ static bool describe_alike(const pgo_correlated_functions *a, const pgo_correlat
     return true;
 }
 
+static void put_difference(pgo_buffer *out, const pgo_correlation *c,
+                           const pgo_module_evidence *module)
+{
+    if (have_other_ids(c, module)) {
+        pgo_put(out, "its build id is ");
+        pgo_put_hex_bytes(out, c->build_id);
+        pgo_put(out, ", and the profile's is ");
+        pgo_put_hex_bytes(out, module->build_id);
+    } else if (have_one_size(c, module)) {
+        pgo_put(out, "it writes records, and the profile has none");
+    } else {
+        pgo_putf(out, "it has %" PRIu64 " bytes of counters, and the profile has %" PRIu64,
+                 c->counters_size, module->counters_size);
+    }
+}
+
 static void fail_other_build(executable *const *candidates, size_t count,
                              const pgo_module_evidence *module, pgo_failure *err)
 {
     enum { MAX_LISTED = 3 };
-    pgo_buffer text = {.err = err};
+    pgo_buffer cause = {.err = err};
     for (size_t i = 0; i < pgo_min(count, MAX_LISTED); i++) {
         const pgo_correlation *c = &candidates[i]->correlation;
-        pgo_putf(&text, "%s did not write it: ", c->program.path);
-        if (have_other_ids(c, module)) {
-            pgo_put(&text, "its build id is ");
-            pgo_put_hex_bytes(&text, c->build_id);
-            pgo_put(&text, ", and the profile's is ");
-            pgo_put_hex_bytes(&text, module->build_id);
-        } else if (have_one_size(c, module)) {
-            pgo_put(&text, "it writes records, and the profile has none");
-        } else {
-            pgo_putf(&text, "it has %" PRIu64 " bytes of counters, and the profile has %" PRIu64,
-                     c->counters_size, module->counters_size);
-        }
-        pgo_put(&text, "; ");
+        if (i > 0)
+            pgo_put(&cause, "; ");
+        pgo_putf(&cause, "%s did not write it: ", c->program.path);
+        put_difference(&cause, c, module);
     }
     if (count > MAX_LISTED)
-        pgo_putf(&text, "nor did the %zu others; ", count - MAX_LISTED);
-    pgo_failure_set(
-        err, PGO_INCOMPATIBLE,
-        "unable to correlate profile: %.*sgive the program or library that did, or have "
-        "each one looked up with --debug-file-directory",
-        PGO_STR_ARG(pgo_buffer_text(&text)));
-    pgo_buffer_free(&text);
+        pgo_putf(&cause, "; nor did the %zu others", count - MAX_LISTED);
+    pgo_str text = pgo_buffer_text(&cause);
+    if (pgo_ok(err)) {
+        pgo_correlation_failure(err, NULL, PGO_INCOMPATIBLE, "%.*s", PGO_STR_ARG(text));
+        pgo_failure_advise(err, "give the program or library that did, or have each one looked up "
+                                "with --debug-file-directory");
+    }
+    pgo_buffer_free(&cause);
 }
 
 /* The candidate that fits best. Several that fit equally will do if they describe the same. */
@@ -210,11 +220,11 @@ static pgo_correlation *choose(executable *const *candidates, size_t count,
         }
     }
     if (rival) {
-        pgo_failure_set(err, PGO_INCOMPATIBLE,
-                        "unable to correlate profile: either of %s and %s could have written it; "
-                        "link each with a build id of its own (-Wl,--build-id), or merge the "
-                        "profiles of each program apart",
-                        best->program.path, rival->program.path);
+        pgo_correlation_failure(err, NULL, PGO_INCOMPATIBLE,
+                                "either of %s and %s could have written it", best->program.path,
+                                rival->program.path);
+        pgo_failure_advise(err, "link each with a build id of its own (-Wl,--build-id), or merge "
+                                "the profiles of each program apart");
         return NULL;
     }
     if (!best && module->records->count == 0)
@@ -222,6 +232,8 @@ static pgo_correlation *choose(executable *const *candidates, size_t count,
     return best;
 }
 
+/* A module that has records of its own can do without its executable, so for it only a want of
+ * memory is a failure. */
 static pgo_correlation *find_by_id(pgo_correlator *correlator, const pgo_module_evidence *module,
                                    pgo_failure *err)
 {
@@ -229,11 +241,14 @@ static pgo_correlation *find_by_id(pgo_correlator *correlator, const pgo_module_
     if (!module->has_gaps)
         return NULL;
     if (module->build_id.size == 0) {
-        if (is_needed)
-            pgo_failure_set(err, PGO_INCOMPATIBLE,
-                            "unable to correlate profile: unsupported profile binary correlation "
-                            "when there is no build ID in a profile; link with -Wl,--build-id, or "
-                            "name the program with --debug-info or --binary-file");
+        if (!is_needed)
+            return NULL;
+        pgo_correlation_failure(
+            err, NULL, PGO_INCOMPATIBLE,
+            "unsupported profile binary correlation when there is no build ID in a profile");
+        pgo_failure_advise(
+            err,
+            "link with -Wl,--build-id, or name the program with --debug-info or --binary-file");
         return NULL;
     }
     pthread_mutex_lock(&correlator->lock);
@@ -243,11 +258,32 @@ static pgo_correlation *find_by_id(pgo_correlator *correlator, const pgo_module_
         return NULL;
     if (pgo_ok(&found->failure))
         return choose(&found, 1, module, err);
-    if (found->failure.status == PGO_NO_MEMORY)
-        pgo_failure_set(err, PGO_NO_MEMORY, "%s", pgo_describe(&found->failure).message);
-    else if (is_needed)
-        pgo_failure_set(err, PGO_INCOMPATIBLE, "%s", pgo_describe(&found->failure).message);
+    if (is_needed || found->failure.status == PGO_NO_MEMORY)
+        pgo_failure_take_as(err, &found->failure, PGO_INCOMPATIBLE);
     return NULL;
+}
+
+/* The right executable may still not describe all that the module holds. */
+static bool check_describes_all(const pgo_correlation *c, const pgo_module_evidence *module,
+                                pgo_failure *err)
+{
+    bool has_ordinary_records = module->records->count || c->program.ordinary.count;
+    if (c->records_size && !has_ordinary_records) {
+        pgo_correlation_failure(
+            err, c->program.path, PGO_INCOMPATIBLE,
+            "some objects were not correlated, and neither it nor the profile has their records");
+        pgo_failure_advise(err, "give the whole program, not only its debug information");
+        return false;
+    }
+    if (c->inferred_bitmaps_size && c->inferred_bitmaps_size != module->bitmaps_size) {
+        pgo_correlation_failure(err, c->program.path, PGO_INCOMPATIBLE,
+                                "it describes %" PRIu64 " of the profile's %" PRIu64
+                                " bytes of MC/DC bitmaps, and does not say which",
+                                c->inferred_bitmaps_size, module->bitmaps_size);
+        pgo_failure_advise(err, "compile all objects alike");
+        return false;
+    }
+    return true;
 }
 
 pgo_correlated_program *pgo_correlator_find(pgo_correlator *correlator,
@@ -258,25 +294,8 @@ pgo_correlated_program *pgo_correlator_find(pgo_correlator *correlator,
         found = choose(correlator->executables.items, correlator->executables.count, module, err);
     else
         found = find_by_id(correlator, module, err);
-    if (!found)
+    if (!found || !check_describes_all(found, module, err))
         return NULL;
-    if (module->records->count == 0 && found->records_size && !found->program.ordinary.count) {
-        pgo_failure_set(err, PGO_INCOMPATIBLE,
-                        PGO_UNABLE
-                        "some objects were not correlated, and neither it nor the profile "
-                        "has their records; give the whole program, not only its debug "
-                        "information",
-                        found->program.path);
-        return NULL;
-    }
-    if (found->inferred_bitmaps_size && found->inferred_bitmaps_size != module->bitmaps_size) {
-        pgo_failure_set(err, PGO_INCOMPATIBLE,
-                        PGO_UNABLE
-                        "it describes %" PRIu64 " of the profile's %" PRIu64 " bytes of "
-                        "MC/DC bitmaps, and does not say which; compile all objects alike",
-                        found->program.path, found->inferred_bitmaps_size, module->bitmaps_size);
-        return NULL;
-    }
     return &found->program;
 }
 

@@ -208,6 +208,26 @@ static void add_described(pgo_correlation *c, const scan *s, size_t unit, pgo_fa
     }
 }
 
+static void check_complete(const pgo_debug *debug, const pgo_binary *binary, pgo_failure *err)
+{
+    const char *missing = pgo_debug_missing_file(debug);
+    if (!pgo_ok(err))
+        return;
+    if (missing) {
+        pgo_correlation_failure(
+            err, binary->path, PGO_INCOMPATIBLE,
+            "%s is absent or from another build, so its functions would be lost", missing);
+        pgo_failure_advise(err, "put it back, or its package beside the program");
+    } else if (pgo_binary_needs_supplement(binary)) {
+        pgo_correlation_failure(
+            err, binary->path, PGO_UNSUPPORTED,
+            "dwz moved some names to a supplementary file, so those functions would be lost");
+        pgo_failure_advise(err, "give the program as it was before dwz ran");
+    }
+}
+
+/* Threads scan the units, each into a list of its own. The lists are then added in the order of the
+ * units, so neither the result nor the warnings depend on the threads. */
 bool pgo_correlate_debug_info(pgo_correlation *correlation, const pgo_binary *binary,
                               pgo_failure *err)
 {
@@ -215,17 +235,7 @@ bool pgo_correlate_debug_info(pgo_correlation *correlation, const pgo_binary *bi
               .lists_origins = correlation->lists_origins};
     if (!s.debug)
         return false;
-    if (pgo_debug_missing_file(s.debug))
-        pgo_failure_set(err, PGO_INCOMPATIBLE,
-                        PGO_UNABLE "%s is absent or from another build, so its functions would be "
-                                   "lost; put it back, or its package beside the program",
-                        binary->path, pgo_debug_missing_file(s.debug));
-    if (pgo_binary_needs_supplement(binary))
-        pgo_failure_set(err, PGO_UNSUPPORTED,
-                        PGO_UNABLE
-                        "dwz moved some names to a supplementary file, so those functions "
-                        "would be lost; give the program as it was before dwz ran",
-                        binary->path);
+    check_complete(s.debug, binary, err);
     size_t count = s.debug->units.count;
     s.found = PGO_NEW(descriptions, count, err);
     pgo_parallel(correlation->threads, count, scan_unit, &s, err);

@@ -60,29 +60,40 @@ static fit try_layout(reader *r, unsigned version)
     return result;
 }
 
+static bool fits_better(fit a, fit b)
+{
+    if (a.sound_bytes != b.sound_bytes)
+        return a.sound_bytes > b.sound_bytes;
+    return a.bitmap_bytes > b.bitmap_bytes;
+}
+
 /* The sections do not say which version laid them out, and the symbol that does may be stripped.
  * Versions 9 and 10 differ only in where the bitmap's size is: the other place holds zero. */
 static bool choose_layout(reader *r)
 {
     unsigned oldest = r->loaded ? FIRST_ORDINARY_VERSION : FIRST_UNLOADED_VERSION;
-    fit best = try_layout(r, PGO_NEWEST_RAW_VERSION);
+    fit best = try_layout(r, pgo_newest_raw_version);
     pgo_raw_header layout = r->layout;
-    for (unsigned version = PGO_NEWEST_RAW_VERSION - 1; version >= oldest; version--) {
+    for (unsigned version = pgo_newest_raw_version - 1; version >= oldest; version--) {
         fit next = try_layout(r, version);
-        if (next.sound_bytes > best.sound_bytes ||
-            (next.sound_bytes == best.sound_bytes && next.bitmap_bytes > best.bitmap_bytes)) {
+        if (fits_better(next, best)) {
             best = next;
             layout = r->layout;
         }
     }
     r->layout = layout;
+    if (!pgo_ok(r->err))
+        return false;
     if (best.sound_bytes == r->records.size)
-        return pgo_ok(r->err);
-    return pgo_fail(r->err, PGO_MALFORMED,
-                    PGO_UNABLE "the record at byte %zu of its coverage data fits no raw version "
-                               "from %u to %d; the file is damaged, mixes the objects of several "
-                               "compilers, or needs a newer pgokit",
-                    r->binary->path, best.sound_bytes, oldest, PGO_NEWEST_RAW_VERSION);
+        return true;
+    pgo_correlation_failure(
+        r->err, r->binary->path, PGO_MALFORMED,
+        "the record at byte %zu of its coverage data fits no raw version from %u to %u",
+        best.sound_bytes, oldest, pgo_newest_raw_version);
+    pgo_failure_advise(
+        r->err,
+        "the file is damaged, mixes the objects of several compilers, or needs a newer pgokit");
+    return false;
 }
 
 /* The address that the pointer `at` bytes into the record at `offset` stands for. */
@@ -131,10 +142,13 @@ static void add_record(reader *r, const uint8_t *record, size_t offset)
 
 static void read_records(reader *r, pgo_str names, pgo_arena *arena)
 {
-    if (!pgo_embedded_names_read(&r->names, names, r->records.size / 64, arena, r->err))
-        pgo_failure_at(r->err, PGO_UNABLE "its section of names", r->binary->path);
-    else
+    if (pgo_embedded_names_read(&r->names, names, r->records.size / 64, arena, r->err)) {
         choose_layout(r);
+    } else {
+        r->err->heading = PGO_CANNOT_CORRELATE;
+        pgo_failure_at(r->err, "its section of names");
+        pgo_failure_in(r->err, r->binary->path);
+    }
     const uint8_t *record;
     for (size_t at = 0; pgo_ok(r->err) && (record = record_at(r, at)); at += r->layout.record_size)
         add_record(r, record, at);

@@ -331,7 +331,7 @@ static bool next_indexed(pgo_instr_reader *reader)
         (reader->version < PGO_INDEXED_VALUES ||
          pgo_read_value_data(c, &reader->scratch, &reader->record)))
         return true;
-    pgo_failure_append(reader->err, " (records section, function %.*s)", PGO_STR_ARG(reader->name));
+    pgo_failure_in_item(reader->err, "records section, function %.*s", PGO_STR_ARG(reader->name));
     return false;
 }
 

@@ -5,62 +5,6 @@
 #define MAGIC_64 UINT64_C(0xff6c70726f667281)
 #define MAGIC_32 UINT64_C(0xff6c70726f665281)
 
-/* The words that a header may hold after its magic number and version. */
-typedef enum word {
-    END,
-    IDS_SIZE,
-    RECORDS,
-    PAD_BEFORE_COUNTERS,
-    COUNTERS,
-    PAD_AFTER_COUNTERS,
-    BITMAP_BYTES,
-    PAD_AFTER_BITMAPS,
-    UNIFORM_COUNTERS,
-    PAD_AFTER_UNIFORM,
-    NAMES_SIZE,
-    COUNTERS_BASE,
-    BITMAPS_BASE,
-    NAMES_AT,
-    VTABLES,
-    VTABLE_NAMES_SIZE,
-    UNUSED, /* addresses that a reader has no need of, and the last value kind */
-    WORD_KINDS
-} word;
-
-typedef struct raw_version {
-    /* A record: u64 name MD5, u64 hash, the pointers, u32 counters, u16 sites of each kind, and,
-     * if it has a bitmap pointer, u32 bitmap bytes. The first pointer is to its counters; the last
-     * two are to the function and to its values. */
-    uint8_t pointers, bitmap_pointer, value_kinds;
-    bool relative_pointers, pads_build_ids;
-    uint8_t words[20];
-} raw_version;
-
-#define COUNTER_WORDS RECORDS, PAD_BEFORE_COUNTERS, COUNTERS, PAD_AFTER_COUNTERS
-#define BITMAP_WORDS BITMAP_BYTES, PAD_AFTER_BITMAPS
-#define VTABLE_WORDS VTABLES, VTABLE_NAMES_SIZE
-
-/* clang-format off */
-static const raw_version versions[PGO_NEWEST_RAW_VERSION + 1] = {
-    [4]  = {3, 0, 2, false, false, {RECORDS, COUNTERS, NAMES_SIZE, COUNTERS_BASE, NAMES_AT,
-                                    UNUSED}},
-    [5]  = {3, 0, 2, false, false, {COUNTER_WORDS, NAMES_SIZE, COUNTERS_BASE, NAMES_AT, UNUSED}},
-    [6]  = {3, 0, 2, false, false, {COUNTER_WORDS, NAMES_SIZE, COUNTERS_BASE, NAMES_AT, UNUSED,
-                                    IDS_SIZE}},
-    [7]  = {3, 0, 2, false, false, {IDS_SIZE, COUNTER_WORDS, NAMES_SIZE, COUNTERS_BASE, NAMES_AT,
-                                    UNUSED}},
-    [8]  = {3, 0, 2, true,  true,  {IDS_SIZE, COUNTER_WORDS, NAMES_SIZE, COUNTERS_BASE, NAMES_AT,
-                                    UNUSED}},
-    [9]  = {4, 1, 2, true,  true,  {IDS_SIZE, COUNTER_WORDS, BITMAP_WORDS, NAMES_SIZE,
-                                    COUNTERS_BASE, BITMAPS_BASE, NAMES_AT, UNUSED}},
-    [10] = {4, 1, 3, true,  true,  {IDS_SIZE, COUNTER_WORDS, BITMAP_WORDS, NAMES_SIZE,
-                                    COUNTERS_BASE, BITMAPS_BASE, NAMES_AT, VTABLE_WORDS, UNUSED}},
-    [11] = {5, 2, 3, true,  true,  {IDS_SIZE, COUNTER_WORDS, BITMAP_WORDS, UNIFORM_COUNTERS,
-                                    PAD_AFTER_UNIFORM, UNUSED, NAMES_SIZE, COUNTERS_BASE,
-                                    BITMAPS_BASE, NAMES_AT, VTABLE_WORDS, UNUSED}},
-};
-/* clang-format on */
-
 static const char cut_short[] = "the program was probably killed, or the disk was full, while the "
                                 "file was written";
 
@@ -112,13 +56,13 @@ static bool read_version(uint64_t version_word, pgo_raw_header *header, pgo_fail
                         "damaged. Merge it with the llvm-profdata of the compiler that made it; "
                         "pgokit reads the result.",
                         header->version, PGO_OLDEST_RAW_VERSION);
-    if (header->version > PGO_NEWEST_RAW_VERSION)
+    if (header->version > pgo_newest_raw_version)
         return pgo_fail(err, PGO_UNSUPPORTED,
                         "raw profile version mismatch: Profile uses raw profile format version = "
-                        "%u; expected version = %d, the newest that pgokit knows, or an older one "
+                        "%u; expected version = %u, the newest that pgokit knows, or an older one "
                         "from %d on\nPLEASE update this tool to version in the raw profile, or "
                         "regenerate raw profile with expected version.",
-                        header->version, PGO_NEWEST_RAW_VERSION, PGO_OLDEST_RAW_VERSION);
+                        header->version, pgo_newest_raw_version, PGO_OLDEST_RAW_VERSION);
     if (header->flags & ~PGO_KNOWN_FLAGS)
         return pgo_bad_header(err, PGO_UNSUPPORTED,
                               "the version word has the unknown flags %#" PRIx64
@@ -129,17 +73,17 @@ static bool read_version(uint64_t version_word, pgo_raw_header *header, pgo_fail
 
 void pgo_raw_describe_records(pgo_raw_header *h)
 {
-    const raw_version *v = &versions[h->version];
+    const pgo_raw_version *v = &pgo_raw_versions[h->version];
     h->pads_build_ids = v->pads_build_ids;
     h->relative_pointers = v->relative_pointers;
     h->value_kinds = v->value_kinds;
     h->counter_size = h->flags & PGO_FLAG_BYTE_COVERAGE ? 1 : 8;
     h->timestamp_size = h->flags & PGO_FLAG_TEMPORAL ? 8 / h->counter_size : 0;
-    h->counter_count_at = 16 + v->pointers * h->pointer_size;
+    h->counter_count_at = PGO_RAW_COUNTER_POINTER_AT + v->pointers * h->pointer_size;
     h->function_pointer_at = h->counter_count_at - 2 * h->pointer_size;
     unsigned end = h->counter_count_at + 4 + (2 * v->value_kinds + 3) / 4 * 4;
     if (v->bitmap_pointer) {
-        h->bitmap_pointer_at = 16 + v->bitmap_pointer * h->pointer_size;
+        h->bitmap_pointer_at = PGO_RAW_COUNTER_POINTER_AT + v->bitmap_pointer * h->pointer_size;
         h->bitmap_size_at = end;
         end += 4;
     }
@@ -152,22 +96,24 @@ typedef struct section_plan {
     uint64_t size, padding;
 } section_plan;
 
+/* The header gives only sizes, so each section starts where the one before ends. Those that a
+ * version lacks have size 0. The sums saturate, so that no size can wrap round into the file. */
 static bool place_sections(const uint64_t *w, uint64_t at, uint64_t file_size, pgo_raw_header *h,
                            pgo_failure *err)
 {
     uint64_t vtable_size = h->pointer_size == 8 ? 24 : 16;
     const section_plan plans[] = {
-        {"binary id", &h->build_ids, w[IDS_SIZE], 0},
-        {"records", &h->records, pgo_mul_saturating(w[RECORDS], h->record_size),
-         w[PAD_BEFORE_COUNTERS]},
-        {"counters", &h->counters, pgo_mul_saturating(w[COUNTERS], h->counter_size),
-         w[PAD_AFTER_COUNTERS]},
-        {"bitmap", &h->bitmaps, w[BITMAP_BYTES],
-         pgo_add_saturating(w[PAD_AFTER_BITMAPS], w[PAD_AFTER_UNIFORM])},
-        {"names", &h->names, w[NAMES_SIZE], pgo_padding8(w[NAMES_SIZE])},
-        {"vtable", &h->vtables, pgo_mul_saturating(w[VTABLES], vtable_size), 0},
-        {"vtable names", &h->vtable_names, w[VTABLE_NAMES_SIZE],
-         pgo_padding8(w[VTABLE_NAMES_SIZE])},
+        {"binary id", &h->build_ids, w[PGO_WORD_IDS_SIZE], 0},
+        {"records", &h->records, pgo_mul_saturating(w[PGO_WORD_RECORDS], h->record_size),
+         w[PGO_WORD_PAD_BEFORE_COUNTERS]},
+        {"counters", &h->counters, pgo_mul_saturating(w[PGO_WORD_COUNTERS], h->counter_size),
+         w[PGO_WORD_PAD_AFTER_COUNTERS]},
+        {"bitmap", &h->bitmaps, w[PGO_WORD_BITMAP_BYTES],
+         pgo_add_saturating(w[PGO_WORD_PAD_AFTER_BITMAPS], w[PGO_WORD_PAD_AFTER_UNIFORM])},
+        {"names", &h->names, w[PGO_WORD_NAMES_SIZE], pgo_padding8(w[PGO_WORD_NAMES_SIZE])},
+        {"vtable", &h->vtables, pgo_mul_saturating(w[PGO_WORD_VTABLES], vtable_size), 0},
+        {"vtable names", &h->vtable_names, w[PGO_WORD_VTABLE_NAMES_SIZE],
+         pgo_padding8(w[PGO_WORD_VTABLE_NAMES_SIZE])},
     };
     for (const section_plan *plan = plans; plan < plans + PGO_COUNT(plans); plan++) {
         *plan->extent = (pgo_extent){at, plan->size};
@@ -179,18 +125,21 @@ static bool place_sections(const uint64_t *w, uint64_t at, uint64_t file_size, p
                                plan->name, at, file_size, cut_short);
     }
     h->values_offset = at;
-    if (pgo_max(pgo_max(w[RECORDS], w[COUNTERS]), w[BITMAP_BYTES]) > INT32_MAX)
+    if (pgo_max(pgo_max(w[PGO_WORD_RECORDS], w[PGO_WORD_COUNTERS]), w[PGO_WORD_BITMAP_BYTES]) >
+        INT32_MAX)
         return pgo_fail(err, PGO_UNSUPPORTED,
                         "too much profile data: the limit is 2^31 records, counters or bitmap "
                         "bytes in one module");
     return true;
 }
 
+/* The version's row says which word is which. They are sorted into an array by kind, in which those
+ * that the version lacks stay 0, and from there on all versions are read alike. */
 bool pgo_raw_read_header(pgo_source *source, uint64_t offset, pgo_raw_header *header,
                          pgo_failure *err)
 {
     *header = (pgo_raw_header){0};
-    size_t found = pgo_min(source->size - offset, 16 + 8 * sizeof versions[0].words);
+    size_t found = pgo_min(source->size - offset, 16 + 8 * PGO_MAX_RAW_WORDS);
     pgo_cursor c = pgo_source_cursor(source, offset, found, "header", err);
     if (!c.data)
         return false;
@@ -207,26 +156,26 @@ bool pgo_raw_read_header(pgo_source *source, uint64_t offset, pgo_raw_header *he
     if (!read_version(pgo_read_u64(&c, "version"), header, err))
         return false;
 
-    const raw_version *version = &versions[header->version];
+    const pgo_raw_version *version = &pgo_raw_versions[header->version];
     size_t size = 16 + 8 * strlen((const char *)version->words);
     if (found < size)
         return fail_short_header(offset, size, found, err);
-    uint64_t words[WORD_KINDS] = {0};
-    for (const uint8_t *w = version->words; *w != END; w++)
+    uint64_t words[PGO_WORD_KINDS] = {0};
+    for (const uint8_t *w = version->words; *w != PGO_WORD_END; w++)
         words[*w] = pgo_read_u64(&c, "header");
-    if (version->pads_build_ids && words[IDS_SIZE] % 8)
+    if (version->pads_build_ids && words[PGO_WORD_IDS_SIZE] % 8)
         return pgo_bad_header(err, PGO_MALFORMED,
                               "expected a multiple of 8 as the size of the binary ids, found "
                               "%" PRIu64,
-                              words[IDS_SIZE]);
-    if (words[UNIFORM_COUNTERS])
+                              words[PGO_WORD_IDS_SIZE]);
+    if (words[PGO_WORD_UNIFORM_COUNTERS])
         return pgo_fail(err, PGO_UNSUPPORTED,
                         "the profile has %" PRIu64 " uniformity counters, which pgokit cannot "
                         "read; use the llvm-profdata of the compiler that made it",
-                        words[UNIFORM_COUNTERS]);
-    header->counters_base = words[COUNTERS_BASE];
-    header->bitmaps_base = words[BITMAPS_BASE];
-    header->names_address = words[NAMES_AT];
+                        words[PGO_WORD_UNIFORM_COUNTERS]);
+    header->counters_base = words[PGO_WORD_COUNTERS_BASE];
+    header->bitmaps_base = words[PGO_WORD_BITMAPS_BASE];
+    header->names_address = words[PGO_WORD_NAMES_AT];
     pgo_raw_describe_records(header);
     return place_sections(words, offset + size, source->size, header, err);
 }

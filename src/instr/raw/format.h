@@ -9,8 +9,7 @@
 #include "base/source.h"
 #include "instr/model.h"
 #include "instr/raw/sharing.h"
-
-enum { PGO_OLDEST_RAW_VERSION = 4, PGO_NEWEST_RAW_VERSION = 11 };
+#include "instr/raw/versions.h"
 
 enum { PGO_RAW_COUNTER_POINTER_AT = 16 }; /* in a record of any version */
 

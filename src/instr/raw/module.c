@@ -165,21 +165,19 @@ static bool decode_record(pgo_raw_module *module, const uint8_t *bytes, uint64_t
                           pgo_raw_record *record, pgo_failure *err)
 {
     const pgo_raw_header *header = &module->header;
-    uint64_t md5 = pgo_load64(bytes, header->big_endian);
-    if (pgo_raw_decode_record(header, bytes, index, pgo_raw_module_role(module, index), record,
-                              err) &&
-        (record->name = pgo_name_section_find(&module->names, md5, err)))
-        return true;
-    pgo_failure_set(err, PGO_MALFORMED,
-                    "malformed instrumentation profile data: no name in the names section has the "
-                    "hash %#" PRIx64,
-                    md5);
-    pgo_failure_append(
-        err,
-        " (records section, record %" PRIu64 " at byte %" PRIu64 "); the file is "
-        "damaged, or the program was linked from objects that different LLVM releases "
-        "instrumented: build all of it with one release, or link the parts apart",
-        index, header->records.offset + index * header->record_size);
+    pgo_raw_role role = pgo_raw_module_role(module, index);
+    if (pgo_raw_decode_record(header, bytes, index, role, record, err)) {
+        uint64_t md5 = pgo_load64(bytes, header->big_endian);
+        record->name = pgo_name_section_find(&module->names, md5, err);
+        if (record->name)
+            return true;
+        (void)pgo_malformed(err, "no name in the names section has the hash %#" PRIx64, md5);
+    }
+    pgo_failure_in_item(err, "records section, record %" PRIu64 " at byte %" PRIu64, index,
+                        header->records.offset + index * header->record_size);
+    pgo_failure_advise(err, "the file is damaged, or the program was linked from objects that "
+                            "different LLVM releases instrumented: build all of it with one "
+                            "release, or link the parts apart");
     return false;
 }
 

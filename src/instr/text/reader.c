@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/lines.h"
 #include "instr/malformed.h"
+#include "instr/reader.h"
 
 #include <strings.h>
 
@@ -260,7 +261,7 @@ static bool next_text(pgo_instr_reader *reader)
         read_values(reader, state))
         return !reader->symbols ||
                pgo_instr_reader_learn(reader, pgo_md5(reader->name), reader->name);
-    pgo_failure_append(reader->err, " (function %.*s)", PGO_STR_ARG(reader->name));
+    pgo_failure_in_item(reader->err, "function %.*s", PGO_STR_ARG(reader->name));
     return false;
 }
 

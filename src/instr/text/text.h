@@ -5,11 +5,13 @@
 #define PGO_INSTR_TEXT_H
 
 #include "base/buffer.h"
-#include "instr/reader.h"
+#include "base/source.h"
+#include "instr/format.h"
+#include "instr/model.h"
 
 #define PGO_EXTERNAL_SYMBOL "** External Symbol **"
 
-/* Any format but raw and indexed. */
+/* For a file that has no magic number: text, empty, other text, or no profile at all. */
 pgo_instr_format pgo_text_sniff(pgo_source *source, pgo_failure *err);
 
 void pgo_put_text_record(pgo_buffer *out, pgo_str name, const pgo_record *record,

@@ -10,10 +10,13 @@ typedef struct layout {
     uint8_t bin_size; /* of a histogram: a plain count, or a small floating-point one */
 } layout;
 
-/* From version 1 on. */
+/* From version 1 on. A new version is a row here, and an entry of the releases that write it. */
 static const layout layouts[] = {
-    {PGO_HEAP_FIELDS_14, false, 0}, {PGO_HEAP_FIELDS_16, false, 0}, {PGO_HEAP_FIELDS_16, true, 0},
-    {PGO_HEAP_FIELDS, true, 8},     {PGO_HEAP_FIELDS, true, 2},
+    {PGO_HEAP_FIELDS_14, false, 0}, /* 1 */
+    {PGO_HEAP_FIELDS_16, false, 0}, /* 2 */
+    {PGO_HEAP_FIELDS_16, true, 0},  /* 3 */
+    {PGO_HEAP_FIELDS, true, 8},     /* 4 */
+    {PGO_HEAP_FIELDS, true, 2},     /* 5 */
 };
 
 bool pgo_memprof_is_raw(pgo_str head)
@@ -21,11 +24,12 @@ bool pgo_memprof_is_raw(pgo_str head)
     return pgo_str_starts(head, MAGIC);
 }
 
-static bool malformed(const pgo_cursor *in, const char *what)
+static void malformed(const pgo_cursor *in, const char *cause)
 {
-    return pgo_fail(in->err, PGO_MALFORMED,
-                    "malformed instrumentation profile data: byte 0x%" PRIx64 ": %s",
-                    pgo_cursor_offset(in), what);
+    if (!pgo_ok(in->err))
+        return;
+    pgo_failure_set_as(in->err, PGO_MALFORMED, PGO_MALFORMED_RAW_HEAP, "%s", cause);
+    pgo_failure_at(in->err, "byte 0x%" PRIx64, pgo_cursor_offset(in));
 }
 
 static pgo_raw_heap_segment read_segment(pgo_cursor *in, const layout *format)

@@ -11,6 +11,9 @@
 
 #include "memprof/model.h"
 
+/* LLVM's words for a damaged file, which are those for counters too. */
+#define PGO_MALFORMED_RAW_HEAP "malformed instrumentation profile data"
+
 /* Code in the process. Up to version 2 it is a line of /proc/self/maps: whole pages, with their
  * offset in the file and no build id. Later it is a program header, with the load bias. */
 typedef struct pgo_raw_heap_segment {

@@ -125,10 +125,10 @@ static void add_contexts(builder *b)
         pgo_raw_heap_context *context = &raw->contexts.items[i];
         const uint64_t *number = pgo_map_find(&raw->stack_numbers, context->stack_id);
         if (!number)
-            pgo_failure_set(b->err, PGO_MALFORMED,
-                            "malformed instrumentation profile data: memprof callstack record does "
-                            "not contain id: %" PRIu64,
-                            context->stack_id);
+            pgo_failure_set_as(b->err, PGO_MALFORMED, PGO_MALFORMED_RAW_HEAP,
+                               "memprof callstack record does "
+                               "not contain id: %" PRIu64,
+                               context->stack_id);
         else if (trace(b, &raw->stacks.items[*number - 1]))
             add_context(b, context);
     }
@@ -146,11 +146,12 @@ static void count_known_stacks(builder *b)
         if (pgo_ok(b->err) && !pgo_map_find(&raw->context_numbers, entry->key))
             raw->known_stacks += trace(b, &raw->stacks.items[entry->value - 1]);
     if (raw->known_stacks == 0)
-        pgo_failure_set(b->err, PGO_MALFORMED,
-                        "malformed instrumentation profile data: no entries in callstack map after "
-                        "symbolization: no allocation came from code that the debug information of "
-                        "%s covers; build it with -gmlt -fdebug-info-for-profiling",
-                        pgo_memprof_program_path(b->program, b->mappings.list.items));
+        pgo_failure_set_as(
+            b->err, PGO_MALFORMED, PGO_MALFORMED_RAW_HEAP,
+            "no entries in callstack map after "
+            "symbolization: no allocation came from code that the debug information of "
+            "%s covers; build it with -gmlt -fdebug-info-for-profiling",
+            pgo_memprof_program_path(b->program, b->mappings.list.items));
 }
 
 pgo_memprof *pgo_raw_heap_symbolize(pgo_raw_heap *raw, pgo_memprof_program *program,

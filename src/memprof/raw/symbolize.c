@@ -144,9 +144,7 @@ static bool open_once(pgo_memprof_program *program, pgo_failure *err)
     program->is_open = true;
     pthread_mutex_unlock(&program->lock);
     /* Not PGO_UNRECOGNIZED, which would be taken to be about the profile. */
-    return pgo_ok(failure) ||
-           pgo_fail(err, failure->status == PGO_NO_MEMORY ? PGO_NO_MEMORY : PGO_INCOMPATIBLE, "%s",
-                    pgo_describe(failure).message);
+    return pgo_failure_take_as(err, failure, PGO_INCOMPATIBLE);
 }
 
 static bool ask_for_program(const pgo_raw_heap *raw, pgo_failure *err)

@@ -1,12 +1,18 @@
 /* What to write: the version, the schema, the order, and a word about anything that is left out. */
 #include "memprof/section/format.h"
 
+#include "base/os.h"
 #include "profile/loss.h"
 
 /* Releases 15 to 18 read only version 0, which LLVM has since dropped. */
 static unsigned newest_version_of(unsigned release)
 {
-    return release == 0 || release > 20 ? PGO_NEWEST_HEAP_SECTION : release > 18 ? 3 : 0;
+    unsigned version = PGO_NEWEST_HEAP_SECTION;
+    if (release == 0) /* none was named */
+        return version;
+    while (version > 0 && pgo_heap_layouts[version].first_release > release)
+        version--;
+    return version;
 }
 
 static bool has_extras(const pgo_memprof *profile)
@@ -67,23 +73,27 @@ static void warn_of_losses(const pgo_memprof *profile, unsigned version, pgo_hea
                            "takes each of its long-lived allocations for cold; profile again");
 }
 
-/* Draws as LLVM does, from the C library's rand(), but with a state of our own. */
+/* Makes each context as cold or as hot as can be, by the same draws from rand() as in LLVM. */
 static void randomize_hotness(pgo_memprof *profile, unsigned seed, pgo_failure *err)
 {
-    int32_t state[32];
-    struct random_data generator = {0};
-    initstate_r(seed, (char *)state, sizeof state, &generator);
-    for (size_t i = 0; i < profile->records.count; i++) {
+    size_t count = 0;
+    for (size_t i = 0; i < profile->records.count; i++)
+        count += profile->records.items[i].sites.count;
+    int32_t *draws = PGO_NEW(int32_t, count, err);
+    if (!draws)
+        return;
+    pgo_os_rand_sequence(seed, draws, count);
+    for (size_t i = 0, drawn = 0; i < profile->records.count; i++) {
         pgo_heap_record *record = &profile->records.items[i];
         for (size_t j = 0; j < record->sites.count; j++) {
-            int32_t draw;
-            random_r(&generator, &draw);
+            bool is_cold = draws[drawn++] % 2;
             pgo_heap_stats stats = profile->stats.items[record->sites.items[j].stats];
-            pgo_heap_set(&stats, PGO_HEAP_TOTAL_LIFETIME, draw % 2 ? UINT64_MAX : 0);
-            pgo_heap_set(&stats, PGO_HEAP_TOTAL_DENSITY, draw % 2 ? 0 : UINT64_MAX);
+            pgo_heap_set(&stats, PGO_HEAP_TOTAL_LIFETIME, is_cold ? UINT64_MAX : 0);
+            pgo_heap_set(&stats, PGO_HEAP_TOTAL_DENSITY, is_cold ? 0 : UINT64_MAX);
             record->sites.items[j].stats = pgo_memprof_add_stats(profile, &stats, err);
         }
     }
+    free(draws);
     profile->lacks_density = false;
 }
 

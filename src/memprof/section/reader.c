@@ -1,19 +1,6 @@
+/* Reading the section into the model. The file's frames and stacks get new numbers there, so they
+ * are read first, and a map leads from each key in the file to its number. */
 #include "memprof/section/format.h"
-
-const pgo_heap_layout pgo_heap_layouts[PGO_NEWEST_HEAP_SECTION + 1] = {
-    {PGO_STACKS_SPELLED, false, 3, {PGO_HEAP_RECORD_TABLE, PGO_HEAP_FRAMES, PGO_HEAP_FRAME_TABLE}},
-    {PGO_STACKS_SPELLED, false, 3, {PGO_HEAP_RECORD_TABLE, PGO_HEAP_FRAMES, PGO_HEAP_FRAME_TABLE}},
-    {PGO_STACKS_KEYED,
-     false,
-     5,
-     {PGO_HEAP_RECORD_TABLE, PGO_HEAP_FRAMES, PGO_HEAP_FRAME_TABLE, PGO_HEAP_STACKS,
-      PGO_HEAP_STACK_TABLE}},
-    {PGO_STACKS_SHARED, false, 3, {PGO_HEAP_STACKS, PGO_HEAP_RECORDS, PGO_HEAP_RECORD_TABLE}},
-    {PGO_STACKS_SHARED,
-     true,
-     4,
-     {PGO_HEAP_STACKS, PGO_HEAP_RECORDS, PGO_HEAP_RECORD_TABLE, PGO_HEAP_DATA}},
-};
 
 typedef struct reader {
     pgo_memprof *profile;
