@@ -25,6 +25,7 @@ typedef struct {
     const pgo_rt_format *format; /* NULL: no known version fits */
     uint64_t version;            /* with the kind bits */
     size_t records;
+    bool has_bitmap_record;
     uintptr_t counters_delta, bitmap_delta; /* what the first record's pointers are relative to */
     pgo_rt_span binary_id;
     /* Counters and bitmap are without their section's padding, and need not lie in it. */

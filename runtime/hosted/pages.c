@@ -10,16 +10,22 @@
 #define LARGEST_PAGE "65536"
 #endif
 
-/* An empty piece of a section aligns the section's start and, if it is linked last, its end.
- * R keeps it through --gc-sections. */
-#define PAGE_ALIGNED_PIECE(section, contents)                                                      \
-    __asm__(".pushsection " section ",\"awR\",%progbits\n.balign " LARGEST_PAGE "\n" contents      \
+/* A piece of a section. R keeps it through --gc-sections, and its number from joining another. */
+#define PIECE(section, number, contents)                                                           \
+    __asm__(".pushsection " section ",\"awR\",%progbits,unique," #number "\n" contents             \
             "\n.popsection")
-PAGE_ALIGNED_PIECE("__llvm_prf_cnts", "");
-PAGE_ALIGNED_PIECE("__llvm_prf_bits", "");
+#define LABEL(name) ".globl " name "\n.hidden " name "\n" name ":"
+#define PAGE_ALIGNED ".balign " LARGEST_PAGE "\n"
+
+/* An empty, aligned piece aligns its section's start and, if it is linked last, its end. The linker
+ * pads between it and the piece before, which tells the core where the program's bytes end. */
+PIECE("__llvm_prf_cnts", 1, LABEL("pgo_rt_cnts_padding"));
+PIECE("__llvm_prf_cnts", 2, PAGE_ALIGNED LABEL("pgo_rt_cnts_padding_end"));
+PIECE("__llvm_prf_bits", 1, LABEL("pgo_rt_bits_padding"));
+PIECE("__llvm_prf_bits", 2, PAGE_ALIGNED LABEL("pgo_rt_bits_padding_end"));
 /* Linkers order such sections by first appearance or by name. Either way this one follows those
  * two, and keeps the program's .bss out of their pages. An empty one would be dropped. */
-PAGE_ALIGNED_PIECE("__pgokit_page_break", ".byte 0");
+PIECE("__pgokit_page_break", 1, PAGE_ALIGNED ".byte 0");
 
 extern uint8_t __start___llvm_prf_vals[] PGO_RT_WEAK, __start___llvm_prf_vnds[] PGO_RT_WEAK;
 

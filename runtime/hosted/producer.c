@@ -39,7 +39,7 @@ static unsigned rival_versions(const pgo_rt_module *m)
         return 0;
     if (!m->records)
         return 1 << 9 | 1 << 11;
-    return m->parts[PGO_RT_BITMAP].size ? 0 : 1 << 9;
+    return m->has_bitmap_record ? 0 : 1 << 9;
 }
 
 int pgo_rt_settle_version(pgo_rt_module *m, char scratch[PATH_MAX])

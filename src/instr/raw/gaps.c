@@ -25,22 +25,48 @@ static bool invert(pgo_raw_ranges *ranges, uint32_t size, uint32_t margin, pgo_f
 
 bool pgo_raw_gaps_finish(pgo_raw_gaps *gaps, const pgo_raw_header *header, pgo_failure *err)
 {
+    enum { SMALLEST_PAGE = 4096 };
     /* Zeros align the timestamps among one-byte counters, where a zero looks like a count. */
-    uint32_t padding = header->timestamp_size > 1 ? header->timestamp_size - 1 : 0;
+    uint32_t margin = header->timestamp_size > 1 ? header->timestamp_size - 1 : 0;
     uint32_t counters = (uint32_t)(header->counters.size / header->counter_size);
-    return invert(&gaps->counters, counters, padding, err) &&
-           invert(&gaps->bitmaps, (uint32_t)header->bitmaps.size, 0, err);
+    if (!invert(&gaps->counters, counters, margin, err))
+        return false;
+    for (size_t i = 0; i < gaps->counters.count; i++) {
+        pgo_raw_range *gap = &gaps->counters.items[i];
+        gap->may_be_padding = header->counter_size == 1 && (gap->end + margin) % SMALLEST_PAGE == 0;
+    }
+    return invert(&gaps->bitmaps, (uint32_t)header->bitmaps.size, 0, err);
 }
 
-bool pgo_raw_gaps_were_touched(const pgo_raw_ranges *gaps, const uint8_t *section, unsigned width,
-                               uint8_t untouched)
+/* Whether every byte of the gap is `byte`. An item of `section` has `width` bytes. */
+static bool is_filled(pgo_raw_range gap, const uint8_t *section, unsigned width, uint8_t byte)
 {
-    for (size_t i = 0; i < gaps->count; i++) {
-        const uint8_t *end = section + (size_t)gaps->items[i].end * width;
-        for (const uint8_t *at = section + (size_t)gaps->items[i].start * width; at < end; at++)
-            if (*at != untouched)
-                return true;
+    const uint8_t *end = section + (size_t)gap.end * width;
+    for (const uint8_t *at = section + (size_t)gap.start * width; at < end; at++)
+        if (*at != byte)
+            return false;
+    return true;
+}
+
+bool pgo_raw_gaps_have_counts(const pgo_raw_gaps *gaps, const pgo_raw_header *header,
+                              const uint8_t *counters)
+{
+    uint8_t untouched = header->counter_size == 1 ? 0xff : 0;
+    for (size_t i = 0; i < gaps->counters.count; i++) {
+        pgo_raw_range gap = gaps->counters.items[i];
+        if (gap.may_be_padding && is_filled(gap, counters, 1, 0))
+            continue;
+        if (!is_filled(gap, counters, header->counter_size, untouched))
+            return true;
     }
+    return false;
+}
+
+bool pgo_raw_gaps_have_bits(const pgo_raw_gaps *gaps, const uint8_t *bitmaps)
+{
+    for (size_t i = 0; i < gaps->bitmaps.count; i++)
+        if (!is_filled(gaps->bitmaps.items[i], bitmaps, 1, 0))
+            return true;
     return false;
 }
 

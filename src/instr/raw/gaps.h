@@ -11,6 +11,9 @@
 /* Indexes of counters, or of bitmap bytes. */
 typedef struct pgo_raw_range {
     uint32_t start, end;
+    /* A gap among one-byte counters that ends with a page. pgokit's runtime pads to there, and
+     * zeros look like blocks that ran. So if all of such a gap has run, none of it is a count. */
+    bool may_be_padding;
 } pgo_raw_range;
 
 typedef PGO_VEC(pgo_raw_range) pgo_raw_ranges;
@@ -44,9 +47,10 @@ static inline bool pgo_raw_gaps_cover(pgo_raw_gaps *gaps, const pgo_raw_header *
 /* Afterwards it lists the gaps, in rising order. */
 bool pgo_raw_gaps_finish(pgo_raw_gaps *gaps, const pgo_raw_header *header, pgo_failure *err);
 
-/* Whether any byte in the gaps differs from `untouched`. An item of `section` has `width` bytes. */
-bool pgo_raw_gaps_were_touched(const pgo_raw_ranges *gaps, const uint8_t *section, unsigned width,
-                               uint8_t untouched);
+/* Whether the gaps hold a count, given the section of the counters or that of the bitmaps. */
+bool pgo_raw_gaps_have_counts(const pgo_raw_gaps *gaps, const pgo_raw_header *header,
+                              const uint8_t *counters);
+bool pgo_raw_gaps_have_bits(const pgo_raw_gaps *gaps, const uint8_t *bitmaps);
 
 /* Leaves it ready for another module. */
 void pgo_raw_gaps_free(pgo_raw_gaps *gaps);

@@ -43,9 +43,7 @@ static bool has_undescribed_counts(const raw_state *state, pgo_failure *err)
             pgo_raw_gaps_cover(&gaps, header, &state->records.items[i], err);
     bool found = false;
     if (pgo_ok(err) && pgo_raw_gaps_finish(&gaps, header, err))
-        found =
-            pgo_raw_gaps_were_touched(&gaps.counters, state->file + header->counters.offset,
-                                      header->counter_size, header->counter_size == 1 ? 0xff : 0);
+        found = pgo_raw_gaps_have_counts(&gaps, header, state->file + header->counters.offset);
     pgo_raw_gaps_free(&gaps);
     return found;
 }

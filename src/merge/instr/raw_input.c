@@ -160,6 +160,11 @@ static bool check_gaps(const pgo_merge_worker *w, const pgo_layout *layout, pgo_
             else
                 high = middle;
         }
+        /* The indexes rise, so this tells whether the gap has a count in every place. */
+        size_t last = low + (gap.end - gap.start) - 1;
+        bool is_full = last < w->counts.count && counts[last].index < gap.end;
+        if (is_full && gap.may_be_padding)
+            continue;
         if (counts[low].index < gap.end)
             return meet_undescribed(w, layout, &counts[low], err);
     }
@@ -200,7 +205,7 @@ bool pgo_stage_first_calls(pgo_merge_worker *w, const pgo_layout *layout,
 bool pgo_stage_bitmaps(pgo_merge_worker *w, const pgo_layout *layout, const uint8_t *bytes,
                        pgo_failure *err)
 {
-    if (pgo_raw_gaps_were_touched(&layout->gaps.bitmaps, bytes, 1, 0))
+    if (pgo_raw_gaps_have_bits(&layout->gaps, bytes))
         return pgo_fail(err, PGO_INCOMPATIBLE,
                         "unable to correlate profile: no record describes some of its MC/DC "
                         "bitmaps, which would be lost. Debug information has them from Clang 23 "
