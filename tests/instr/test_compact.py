@@ -163,6 +163,19 @@ def test_a_missing_layout_is_named(command):
     assert f"a/run.profraw: its layout file a/{layouts(FIXTURE)[0].name} is missing" in said
 
 
+@pytest.mark.parametrize("to", ["p.profraw", "%m%c.profraw"])
+def test_raw_output_drops_what_a_killed_writer_left_for_older_llvm(to):
+    built, variables = actor(release=14), {"__LLVM_PROFILE_RT_INIT_ONCE": "1"}
+    play(built, "work", "sizes", to=f"runs/{to}", **variables)
+    nth = 2 if to == "p.profraw" else 3
+    play([need("strace"), "-o/dev/null", f"-einject=pwritev:signal=KILL:when={nth}", built], "late",
+         to=f"runs/{to}", status=-9, **variables)
+    llvm("merge", "runs", "-o", "x", release=14, status=1)
+    play(program("int main(void) { return 0; }"), to="runs/no-functions")
+    pgokit("merge", "--raw", "runs", "runs", "-o", "whole")
+    assert calls("whole", release=14) == runs(2)
+
+
 def test_raw_output_refuses_what_it_cannot_honour():
     in_both_formats(actor(), ["work"])
     play(actor(*FRONT_END), to="other")

@@ -1,6 +1,7 @@
 #include "merge/instr/raw_engine.h"
 
 #include "instr/compact/expand.h"
+#include "instr/raw/copy.h"
 #include "instr/reader.h"
 
 /* What all the profiles of one raw file must share. */
@@ -12,6 +13,8 @@ typedef struct dialect {
 
 static bool agree(dialect *all, const dialect *one, pgo_failure *err)
 {
+    if (!one->first)
+        return true; /* it has no functions, so none of it is written */
     if (!all->first) {
         *all = *one;
         return true;
@@ -39,9 +42,11 @@ static bool check(pgo_input *input, pgo_source *source, dialect *found, pgo_fail
                             "--raw takes raw and compact profiles, and this one is %s",
                             input->format);
     }
+    *found = (dialect){0};
     while (pgo_instr_reader_next(&reader))
-        continue;
-    *found = (dialect){input, reader.version, reader.flags};
+        *found = (dialect){input, reader.version, reader.flags};
+    if (reader.lacks_correlation)
+        *found = (dialect){input, reader.version, reader.flags};
     input->version = reader.format == PGO_INSTR_COMPACT ? PGO_COMPACT_VERSION : reader.version;
     input->kind = pgo_ok(err) ? pgo_instr_kind_name(reader.flags) : NULL;
     pgo_instr_reader_close(&reader);
@@ -69,17 +74,6 @@ static bool read_inputs(pgo_merge_engine *engine, pgo_input *inputs, size_t coun
     return pgo_ok(err);
 }
 
-static void copy(pgo_source *source, pgo_buffer *out)
-{
-    for (uint64_t at = 0, size; at < source->size && pgo_ok(out->err); at += size) {
-        size = pgo_min(source->size - at, PGO_WINDOW_SIZE);
-        const uint8_t *bytes = pgo_source_view(source, at, size, "file", out->err);
-        if (bytes)
-            pgo_put_block(out, bytes, size);
-    }
-    pgo_put_repeated(out, 0, -source->size % 8);
-}
-
 static bool write_result(pgo_merge_engine *engine, pgo_buffer *out)
 {
     const pgo_raw_engine *e = (pgo_raw_engine *)engine;
@@ -90,7 +84,7 @@ static bool write_result(pgo_merge_engine *engine, pgo_buffer *out)
             continue;
         if (pgo_input_open(&e->inputs[i], &source, out->err) &&
             pgo_instr_sniff(&source, out->err) == PGO_INSTR_RAW)
-            copy(&source, out);
+            pgo_raw_copy_profiles(&source, out);
         else
             for (expander.offset = 0; pgo_ok(out->err) && pgo_compact_expand_next(&expander, out);)
                 continue;
