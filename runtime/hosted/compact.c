@@ -4,7 +4,7 @@
 #include "name.h"
 #include "os.h"
 
-/* Little-endian. The checksum gaps what follows it. */
+/* Little-endian. The checksum covers what follows it. */
 typedef struct __attribute__((packed, may_alias)) {
     uint64_t magic;
     uint32_t version, checksum;

@@ -185,25 +185,23 @@ static int replace_tail(pgo_rt_file *file, const pgo_rt_module *m, const pgo_rt_
     size_t word = m->format->bitmap_size_at ? PGO_RT_AFTER_BITMAP : PGO_RT_AFTER_COUNTERS;
     off_t word_at = start + 8 * (off_t)word;
     off_t home = start + (stored->parts[PGO_RT_NAMES] - stored->start), end = home + (off_t)size;
-    off_t gap_at = pgo_rt_next_offset(file, 8);
-    pgo_rt_gap gap;
-    off_t away = (gap_at > end ? gap_at : end) + (off_t)sizeof gap.bytes;
     uint64_t padding = ((const pgo_rt_u64 *)stored->start)[word];
-    uint64_t longer = padding + (uint64_t)(away - home);
 
-    pgo_rt_make_gap(&gap, m, (size_t)(away - gap_at) + size);
-    int error = pgo_rt_append(file, &gap, gap_at, tail, away);
-    if (!error)
-        error = pgo_rt_write_at(file->fd, &longer, 8, word_at);
+    off_t away;
+    int error = pgo_rt_append_hidden(file, m, tail, end, &away);
+    if (error)
+        return error;
+    size_t distance = (size_t)(away - home);
+    uint64_t longer_padding = padding + distance;
+    error = pgo_rt_write_at(file->fd, &longer_padding, 8, word_at);
     if (error)
         return error;
 
     /* The values are in. If the rest fails, the file is merely longer than it need be. */
-    pgo_rt_make_gap(&gap, m, (size_t)(away - home));
     size_t unchanged = (size_t)(stored->values - stored->parts[PGO_RT_NAMES]);
     error = pgo_rt_write_draft(tail, unchanged, size, file->fd, home);
     if (!error)
-        error = pgo_rt_write_at(file->fd, gap.bytes, gap.size, end);
+        error = pgo_rt_write_gap(file, m, end, distance);
     if (!error)
         error = pgo_rt_write_at(file->fd, &padding, 8, word_at);
     if (!error)

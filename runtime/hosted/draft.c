@@ -38,6 +38,7 @@ uint8_t *pgo_rt_reserve(pgo_rt_draft *draft, size_t size)
     return draft->scratch + draft->used;
 }
 
+/* Makes reserved bytes part of the last piece. */
 static void keep(pgo_rt_draft *draft, size_t size)
 {
     draft->used += size;
@@ -50,15 +51,23 @@ void pgo_rt_commit(pgo_rt_draft *draft, size_t size)
     draft->sink.size += size;
 }
 
+/* Adds a borrowed piece, and an empty one of scratch after it. */
+static void borrow(pgo_rt_draft *draft, const void *bytes, size_t size)
+{
+    /* A write that meets a page which is not yet mapped starts over in smaller steps. */
+    for (size_t at = 0; at < size; at += WORTH_BORROWING)
+        (void)((const volatile uint8_t *)bytes)[at];
+    draft->pieces[draft->last + 1] = (pgo_rt_span){(uint8_t *)bytes, size};
+    draft->last += 2;
+}
+
+/* The writer of the draft's sink. */
 static int take(void *context, const void *bytes, size_t size)
 {
     pgo_rt_draft *draft = context;
-    if (size >= WORTH_BORROWING && draft->borrows && draft->last + 2 < PGO_RT_MAX_PIECES) {
-        /* A write that meets a page which is not yet mapped starts over in smaller steps. */
-        for (size_t at = 0; at < size; at += WORTH_BORROWING)
-            (void)((const volatile uint8_t *)bytes)[at];
-        draft->pieces[draft->last + 1] = (pgo_rt_span){(uint8_t *)bytes, size};
-        draft->last += 2;
+    bool has_free_pieces = draft->last + 2 < PGO_RT_MAX_PIECES;
+    if (size >= WORTH_BORROWING && draft->borrows && has_free_pieces) {
+        borrow(draft, bytes, size);
         return 0;
     }
     uint8_t *room = pgo_rt_reserve(draft, size);
@@ -107,18 +116,23 @@ int pgo_rt_write_at(int fd, const void *bytes, size_t size, off_t at)
 /* Lists where bytes `from` up to `to` lie. Returns the length of the list. */
 static long gather(const pgo_rt_draft *draft, size_t from, size_t to, struct iovec *list)
 {
-    uint8_t *scratch = draft->scratch;
+    uint8_t *next_scratch = draft->scratch;
     long count = 0;
-    size_t start = 0;
-    for (const pgo_rt_span *piece = draft->pieces; from < to; start += piece++->size) {
-        size_t end = start + piece->size < to ? start + piece->size : to;
+    size_t start = 0; /* of the piece, in the draft */
+    for (const pgo_rt_span *piece = draft->pieces; from < to; piece++) {
+        uint8_t *bytes = piece->at;
+        if (!bytes) {
+            bytes = next_scratch;
+            next_scratch += piece->size;
+        }
+        size_t end = start + piece->size;
+        if (end > to)
+            end = to;
         if (from < end) {
-            list[count++] =
-                (struct iovec){(piece->at ? piece->at : scratch) + (from - start), end - from};
+            list[count++] = (struct iovec){bytes + (from - start), end - from};
             from = end;
         }
-        if (!piece->at)
-            scratch += piece->size;
+        start = end;
     }
     return count;
 }
@@ -128,9 +142,10 @@ int pgo_rt_write_draft(const pgo_rt_draft *draft, size_t from, size_t to, int fd
 {
     while (from < to && !draft->sink.status) {
         struct iovec list[PGO_RT_MAX_PIECES];
-        int written = write_some(fd, list, gather(draft, from, to, list),
-                                 at == PGO_RT_STREAM ? at : at + (off_t)from);
-        if (written == -EAGAIN && at == PGO_RT_STREAM)
+        bool is_stream = at == PGO_RT_STREAM;
+        long count = gather(draft, from, to, list);
+        int written = write_some(fd, list, count, is_stream ? at : at + (off_t)from);
+        if (written == -EAGAIN && is_stream)
             pgo_rt_await_room(fd);
         else if (written < 0)
             return written;

@@ -1,6 +1,10 @@
 /* A draft is the future contents of a file, complete before the file is touched, so that its size
- * is known and it can be written in any order, or again elsewhere. It is a list of pieces: the
- * large ones are borrowed from where they lie, and the rest are gathered in scratch memory. */
+ * is known and it can be written in any order, or again elsewhere.
+ *
+ * Most of a profile lies in memory already, in a few large sections, and copying those would cost
+ * as much as writing them. So a draft is a list of pieces, of two kinds in turn: a stretch of
+ * scratch memory, where small things are copied one after another, and a large thing that is
+ * *borrowed*: left where it lies. One system call writes them all. */
 #ifndef PGO_RT_DRAFT_H
 #define PGO_RT_DRAFT_H
 
@@ -17,8 +21,8 @@ typedef struct {
     pgo_rt_sink sink; /* adds to the draft; holds its size, and -ENOMEM */
     bool borrows;     /* otherwise the whole draft is in `scratch` */
     uint8_t *scratch;
-    size_t used, capacity;
-    size_t last;
+    size_t used, capacity; /* of scratch, which moves when it grows */
+    size_t last;           /* the piece that is being added to, always one of scratch */
     pgo_rt_span pieces[PGO_RT_MAX_PIECES]; /* `at` is NULL for the next bytes of scratch */
 } pgo_rt_draft;
 

@@ -21,11 +21,9 @@
 #define PGO_RT_RETRY (-EEXIST)     /* another process got in between: unlock, and start again */
 #define PGO_RT_BUSY (-EINPROGRESS) /* it has waited long enough with signals held back */
 #define PGO_RT_IRREPLACEABLE (-ENOTUNIQ) /* no new file can take this one's name */
-#define PGO_RT_KEEP_APART                                                                          \
-    (-EALREADY)                   /* a temporal profile, which a pool must not add to another      \
-                                   */
-#define PGO_RT_MISMATCH (-EPROTO) /* the module's records are of no known version */
-#define PGO_RT_UNALIGNED (-EMEDIUMTYPE) /* the counters can be neither mapped nor redirected */
+#define PGO_RT_KEEP_APART (-EALREADY)    /* a temporal profile, which no pool may sum */
+#define PGO_RT_MISMATCH (-EPROTO)        /* the module's records are of no known version */
+#define PGO_RT_UNALIGNED (-EMEDIUMTYPE)  /* the counters can be neither mapped nor redirected */
 
 /* The signals that a failed write raises. */
 #define PGO_RT_WRITE_SIGNALS ((uint64_t)1 << (SIGXFSZ - 1) | (uint64_t)1 << (SIGPIPE - 1))

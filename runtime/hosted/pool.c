@@ -4,35 +4,30 @@
 #include "gap.h"
 #include "os.h"
 
-/* Replaces the contents of a file that cannot be given a new inode, so that a kill at any moment
- * leaves either the old profile or the new one. Each switch is one write of a header, which a kill
- * cannot divide:
+/* Replaces the contents of a file that cannot be given a new inode. Readers see the old profile
+ * until step 2 and the new one from then on, and steps 2 and 4 are each one write of a header:
  *
- *     old | gap holding new     appended
- *     gap | new                 the first header now skips all before the new profile
- *     new | gap                 copied home under that header, which is then overwritten
- *     new                       cut */
+ *     1.  old | gap(new)          append the new profile, hidden
+ *     2.  gap(old)      | new     hide all before it
+ *     3.  gap(new, gap) | new     copy all but its header to the start, and begin a gap after it
+ *     4.  new | gap(new)          write its header, which shows this copy and hides the other
+ *     5.  new                     cut the file */
 static int rewrite_in_place(pgo_rt_file *file, const pgo_rt_module *m, const pgo_rt_draft *draft)
 {
-    pgo_rt_gap gap;
-    size_t size = draft->sink.size;
-    off_t gap_at = pgo_rt_next_offset(file, 8);
-    off_t away = (gap_at > (off_t)size ? gap_at : (off_t)size) + (off_t)sizeof gap.bytes;
-    pgo_rt_make_gap(&gap, m, (size_t)(away - gap_at) + size);
-    int error = pgo_rt_append(file, &gap, gap_at, draft, away);
-    if (error)
-        return error;
-    pgo_rt_make_gap(&gap, m, (size_t)away);
-    error = pgo_rt_write_at(file->fd, gap.bytes, gap.size, 0);
+    size_t size = draft->sink.size, header_size = m->format->header_size;
+    off_t away;
+    int error = pgo_rt_append_hidden(file, m, draft, (off_t)size, &away);
+    if (!error)
+        error = pgo_rt_write_gap(file, m, 0, (size_t)away);
     if (error)
         return error;
 
     /* The run is in. If the rest fails, the file is merely longer than it need be. */
-    error = pgo_rt_write_draft(draft, gap.size, size, file->fd, 0);
+    error = pgo_rt_write_draft(draft, header_size, size, file->fd, 0);
     if (!error)
-        error = pgo_rt_write_at(file->fd, gap.bytes, gap.size, (off_t)size);
+        error = pgo_rt_write_gap(file, m, (off_t)size, (size_t)away);
     if (!error)
-        error = pgo_rt_write_draft(draft, 0, gap.size, file->fd, 0);
+        error = pgo_rt_write_draft(draft, 0, header_size, file->fd, 0);
     if (!error)
         pgo_rt_resize(file, (off_t)size);
     return 0;
@@ -51,9 +46,10 @@ static void draft_sum(pgo_rt_draft *draft, const pgo_rt_module *m, const pgo_rt_
 
 int pgo_rt_add_to_pool(pgo_rt_file *file, const pgo_rt_module *m, const pgo_rt_span *contents)
 {
+    /* Killed writers may have left gaps on either side of the profile, or only gaps. */
     uint8_t *end = contents->at + contents->size;
     uint8_t *start = pgo_rt_skip_gaps(m, contents->at, end);
-    bool has_profile = start < end; /* not if the only writer so far was killed */
+    bool has_profile = start < end;
     pgo_rt_stored stored;
     if (has_profile) {
         if (!pgo_rt_open_stored(&stored, m, start, (size_t)(end - start)))
@@ -61,13 +57,17 @@ int pgo_rt_add_to_pool(pgo_rt_file *file, const pgo_rt_module *m, const pgo_rt_s
         if (pgo_rt_skip_gaps(m, stored.end, end) < end)
             return pgo_rt_set_aside(file);
     }
+
+    /* Borrowed pages show changes to the file. A rewrite gives a profile at the start the bytes
+     * that it has already, but may run over one that lies further on. */
+    bool may_borrow = start == contents->at;
     pgo_rt_draft draft;
-    /* A profile that a killed rewrite left further on may lie where the sum is to go. */
-    pgo_rt_open_draft(&draft, start == contents->at);
+    pgo_rt_open_draft(&draft, may_borrow);
     if (has_profile)
         draft_sum(&draft, m, &stored);
     else
         pgo_rt_put_profile(&draft.sink, m, 0, PGO_RT_FOR_STREAM);
+
     int error = draft.sink.status;
     if (!error)
         error = pgo_rt_publish(file, &draft);

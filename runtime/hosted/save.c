@@ -54,9 +54,7 @@ static int begin_file(const pgo_rt_file *file, const pgo_rt_module *m, size_t si
 {
     if (file->status.st_size || size <= PGO_RT_SMALLEST_PAGE)
         return 0;
-    pgo_rt_gap header;
-    pgo_rt_make_gap(&header, m, m->format->header_size);
-    int error = pgo_rt_write_at(file->fd, header.bytes, header.size, 0);
+    int error = pgo_rt_write_gap(file, m, 0, m->format->header_size);
     if (error)
         pgo_rt_resize(file, 0);
     return error;

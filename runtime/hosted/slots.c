@@ -29,7 +29,7 @@ bool pgo_rt_next_profile(pgo_rt_walk *walk, pgo_rt_stored *stored)
             walk->met_other = false;
             return true;
         }
-        /* Its end is unknown, but a slot begins on a page. */
+        /* Another module's profile, or damage. Its end is unknown, but a slot begins on a page. */
         walk->met_other = true;
         if (walk->pooled)
             break;
@@ -39,6 +39,7 @@ bool pgo_rt_next_profile(pgo_rt_walk *walk, pgo_rt_stored *stored)
     return false;
 }
 
+/* A profile that was written at exit has its counters elsewhere, and cannot be mapped. */
 static bool is_slot(const pgo_rt_walk *walk, const pgo_rt_stored *stored)
 {
     if (pgo_rt_padding((size_t)(stored->start - walk->contents.at), walk->page))
@@ -51,21 +52,32 @@ static bool is_slot(const pgo_rt_walk *walk, const pgo_rt_stored *stored)
     return true;
 }
 
-int pgo_rt_claim_slot(const pgo_rt_file *file, const pgo_rt_walk *walk, off_t at)
+/* A file system without locks grants every claim. */
+static int claim_by_lock(const pgo_rt_file *file, off_t at)
 {
-    if (walk->pooled && file->name) {
-        int error = pgo_rt_lock_range(file, PGO_RT_LOCKED_BYTES + at, 1, F_WRLCK);
-        return error == -EAGAIN ? PGO_RT_BUSY : 0;
-    }
+    int error = pgo_rt_lock_range(file, PGO_RT_LOCKED_BYTES + at, 1, F_WRLCK);
+    return error == -EAGAIN ? PGO_RT_BUSY : 0;
+}
+
+static int claim_by_pid(const pgo_rt_file *file, const pgo_rt_walk *walk, off_t at)
+{
     uint32_t owner, self = pgo_rt_pid();
     at += (off_t)(pgo_rt_offset_of(walk->module, walk->page, PGO_RT_COUNTERS) - sizeof owner);
     int error = pgo_rt_read_at(file->fd, &owner, sizeof owner, at);
     if (error)
         return error;
     /* Our own number was left by a library since closed, or by the program before an exec. */
-    if (owner && owner != self && PGO_RT_CALL(getpgid, (long)owner) != -ESRCH)
-        return PGO_RT_BUSY;
+    bool is_anothers = owner && owner != self;
+    if (is_anothers && PGO_RT_CALL(getpgid, (long)owner) != -ESRCH)
+        return PGO_RT_BUSY; /* that process lives */
     return pgo_rt_write_at(file->fd, &self, sizeof self, at);
+}
+
+int pgo_rt_claim_slot(const pgo_rt_file *file, const pgo_rt_walk *walk, off_t at)
+{
+    if (walk->pooled && file->name)
+        return claim_by_lock(file, at);
+    return claim_by_pid(file, walk, at);
 }
 
 bool pgo_rt_find_free_slot(const pgo_rt_file *file, pgo_rt_walk *walk, off_t *at)

@@ -23,7 +23,7 @@ typedef struct {
     size_t page;
     bool pooled;
     bool met_other; /* something else follows the last profile found; in a pool, that is damage */
-    size_t at;
+    size_t at;      /* where the search goes on */
 } pgo_rt_walk;
 
 /* Leaves `stored` alone if there is no further one. */

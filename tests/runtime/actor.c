@@ -13,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "../../../runtime/include/pgokit_rt.h"
+#include "../../runtime/include/pgokit_rt.h"
 
 #define KEPT __attribute__((noinline))
 #define CHECK(condition) ((condition) ? (void)0 : _exit(__LINE__ % 100 + 100))
