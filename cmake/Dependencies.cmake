@@ -21,7 +21,6 @@ function(pgokit_require package header)
 endfunction()
 
 pgokit_require(libdeflate-dev libdeflate.h deflate)
-pgokit_require(libdw-dev dwarf.h)
 pgokit_require(libiberty-dev libiberty/demangle.h iberty)
 pgokit_require(libxxhash-dev xxhash.h)
 pgokit_require(libyaml-dev yaml.h yaml)

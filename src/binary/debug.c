@@ -1,4 +1,7 @@
-#include "binary/dwarf/entry.h"
+#include "binary/debug.h"
+
+#include "binary/dwarf/dsym.h"
+#include "binary/dwarf/info.h"
 #include "binary/dwarf/lines.h"
 #include "binary/dwarf/scopes.h"
 #include "binary/sorted.h"
@@ -27,16 +30,18 @@ static bool map_addresses(pgo_debug *debug, pgo_failure *err)
     for (size_t i = 0; i < debug->units.count; i++) {
         const pgo_dwarf_unit *unit = &debug->units.items[i];
         pgo_dwarf_entry root;
-        if (!pgo_dwarf_entry_at(unit, unit->first_entry, &root, err) ||
-            !pgo_dwarf_add_ranges(&root, i, coverage, err))
-            return pgo_dwarf_blame(unit, err);
+        if (pgo_dwarf_entry_at(unit, unit->first_entry, &root, err))
+            pgo_dwarf_add_ranges(&root, i, coverage, err);
+        if (!pgo_dwarf_blame(unit, err))
+            return false;
     }
     if (!PGO_SORT_BY_ADDRESS(coverage, err))
         return false;
     size_t kept = 0;
     for (size_t i = 0; i < coverage->count; i++) {
         pgo_dwarf_range range = coverage->items[i];
-        range.start = kept ? pgo_max(range.start, coverage->items[kept - 1].end) : range.start;
+        if (kept)
+            range.start = pgo_max(range.start, coverage->items[kept - 1].end);
         if (range.start < range.end)
             coverage->items[kept++] = range;
     }
@@ -50,17 +55,29 @@ bool pgo_binary_needs_supplement(const pgo_binary *binary)
            pgo_binary_section(binary, ".debug_sup");
 }
 
+static bool read_units(pgo_debug *debug, const pgo_debug_options *options, pgo_failure *err)
+{
+    const pgo_binary *binary = debug->binary;
+    pgo_dwarf_sections sections = main_sections(debug, err);
+    if (sections.info.size && binary->is_relocatable && binary->format != PGO_BINARY_ELF)
+        return pgo_fail_in(err, binary->path, PGO_UNSUPPORTED,
+                           "the debug information of an object file is read only in ELF; give the "
+                           "linked program");
+    debug->units = pgo_dwarf_read_units(debug, binary, &sections, false, err);
+    if (!pgo_ok(err) || !map_addresses(debug, err))
+        return false;
+    return pgo_dwarf_link_split_units(debug, options, err);
+}
+
 pgo_debug *pgo_debug_open(const pgo_binary *binary, const pgo_debug_options *options,
                           pgo_failure *err)
 {
     pgo_debug *debug = PGO_NEW(pgo_debug, 1, err);
     if (!debug)
         return NULL;
-    debug->binary = binary;
-    pgo_dwarf_sections sections = main_sections(debug, err);
-    debug->units = pgo_dwarf_read_units(debug, binary, &sections, false, err);
-    if (!pgo_ok(err) || !map_addresses(debug, err) ||
-        !pgo_dwarf_link_split_units(debug, options, err)) {
+    debug->given = binary;
+    debug->binary = pgo_dsym_find(binary, &debug->dsym, err);
+    if (!read_units(debug, options, err)) {
         pgo_debug_close(debug);
         return NULL;
     }
@@ -83,6 +100,7 @@ void pgo_debug_close(pgo_debug *debug)
     for (size_t i = 0; i < debug->split_files.count; i++)
         pgo_binary_close(debug->split_files.items[i]);
     free(debug->split_files.items);
+    pgo_objects_close(&debug->dsym);
     free(debug->coverage.items);
     pgo_map_free(&debug->abbreviation_tables);
     pgo_arena_free(&debug->arena);
@@ -93,7 +111,8 @@ bool pgo_debug_is_unchanged(const pgo_debug *debug, pgo_failure *err)
 {
     for (size_t i = 0; i < debug->split_files.count; i++)
         pgo_binary_is_unchanged(debug->split_files.items[i], err);
-    return pgo_binary_is_unchanged(debug->binary, err);
+    pgo_objects_are_unchanged(&debug->dsym, err);
+    return pgo_binary_is_unchanged(debug->given, err);
 }
 
 const char *pgo_debug_missing_file(const pgo_debug *debug)
@@ -122,22 +141,15 @@ bool pgo_symbolize(pgo_debug *debug, uint64_t address, pgo_source_stack *stack, 
     if (!pgo_dwarf_add_frames(unit, address, stack, err) || stack->frames.count == 0)
         return pgo_ok(err);
     const pgo_dwarf_row *row = pgo_dwarf_row_at(unit, address, err);
-    stack->end = pgo_max(address + 1, pgo_min(stack->end, row ? row[1].address : 0));
-    if (row) {
-        pgo_source_frame *last = &stack->frames.items[stack->frames.count - 1];
-        last->line = row->line;
-        last->column = row->column;
-        last->discriminator = row->discriminator;
-        set_file(stack, unit, row->file, err);
+    if (!row) {
+        stack->end = address + 1;
+        return pgo_ok(err);
     }
+    stack->end = pgo_max(address + 1, pgo_min(stack->end, row[1].address));
+    pgo_source_frame *last = &stack->frames.items[stack->frames.count - 1];
+    last->line = row->line;
+    last->column = row->column;
+    last->discriminator = row->discriminator;
+    set_file(stack, unit, row->file, err);
     return pgo_ok(err);
-}
-
-void pgo_put_source_path(pgo_buffer *out, pgo_str directory, pgo_str name)
-{
-    if (directory.size && !pgo_str_starts(name, "/")) {
-        pgo_put_str(out, directory);
-        pgo_put(out, directory.data[directory.size - 1] == '/' ? "" : "/");
-    }
-    pgo_put_str(out, name);
 }

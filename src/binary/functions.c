@@ -1,6 +1,7 @@
 #include "binary/functions.h"
 
 #include "base/workers.h"
+#include "binary/dwarf/info.h"
 #include "binary/dwarf/scopes.h"
 #include "binary/sorted.h"
 
@@ -79,7 +80,8 @@ static size_t place_parts(builder *b, size_t first)
             list->items[kept++] = part;
             continue;
         }
-        shared += last_shared != kept;
+        if (last_shared != kept) /* each start counts once, however many parts share it */
+            shared++;
         last_shared = kept;
         if (b->options->lists_doubts)
             pgo_warn(b->options->observer,
@@ -104,6 +106,17 @@ static void note_other_name(builder *b, const pgo_symbol *symbol, uint32_t cover
                  PGO_STR_ARG(symbol->name), symbol->address, PGO_STR_ARG(function->name));
 }
 
+/* The part that covers `address`, among those that are placed and those that were added from number
+ * `first` on. Symbols come by address, so of the latter only the last can. */
+static const pgo_function_part *covering_part(const builder *b, size_t first, uint64_t address)
+{
+    const pgo_function_part *placed = pgo_function_part_at(b->table, address);
+    if (placed || b->described.count == first)
+        return placed;
+    const pgo_function_part *last = &b->described.items[b->described.count - 1];
+    return address < last->end ? last : NULL;
+}
+
 static void add_symbols(builder *b, const pgo_symbols *symbols)
 {
     size_t first = b->described.count;
@@ -112,10 +125,7 @@ static void add_symbols(builder *b, const pgo_symbols *symbols)
         uint64_t end = symbol->address + symbol->size;
         if (!symbol->is_function || end <= symbol->address)
             continue;
-        const pgo_function_part *covering = pgo_function_part_at(b->table, symbol->address);
-        if (!covering && b->described.count > first &&
-            symbol->address < b->described.items[b->described.count - 1].end)
-            covering = &b->described.items[b->described.count - 1];
+        const pgo_function_part *covering = covering_part(b, first, symbol->address);
         if (covering)
             note_other_name(b, symbol, covering->function);
         else
@@ -124,21 +134,31 @@ static void add_symbols(builder *b, const pgo_symbols *symbols)
     place_parts(b, first);
 }
 
+static bool has_own_symbol(const pgo_functions *table, const pgo_function_part *part,
+                           const pgo_symbols *symbols)
+{
+    pgo_str name = table->functions[part->function].name;
+    for (size_t i = pgo_symbols_from(symbols, part->start); i < symbols->count; i++) {
+        const pgo_symbol *symbol = &symbols->items[i];
+        if (pgo_function_part_at(table, symbol->address) != part)
+            break;
+        if (pgo_str_equal(name, pgo_symbol_canonical_name(symbol->name)))
+            return true;
+    }
+    return false;
+}
+
 /* DWARF does not say which part is the entry, but only that one has the function's own symbol. */
 static void mark_entries(pgo_functions *table, const pgo_symbols *symbols)
 {
     for (size_t p = 0; p < table->part_count; p++) {
         pgo_function_part *part = &table->parts[p];
-        const pgo_binary_function *function = &table->functions[part->function];
-        part->is_entry = function->part_count == 1;
-        size_t i = part->is_entry ? symbols->count : pgo_symbols_from(symbols, part->start);
-        for (; i < symbols->count && pgo_function_part_at(table, symbols->items[i].address) == part;
-             i++)
-            part->is_entry |=
-                pgo_str_equal(function->name, pgo_symbol_canonical_name(symbols->items[i].name));
+        bool is_only_part = table->functions[part->function].part_count == 1;
+        part->is_entry = is_only_part || has_own_symbol(table, part, symbols);
     }
 }
 
+/* A counting sort of all parts by function, which keeps the order in which they were met. */
 static bool give_parts_to_functions(builder *b)
 {
     pgo_functions *table = b->table;
@@ -224,7 +244,9 @@ const pgo_function_part *pgo_function_part_at(const pgo_functions *table, uint64
 {
     size_t count =
         pgo_count_through(table->parts, table->part_count, sizeof *table->parts, address);
-    return count && address < table->parts[count - 1].end ? &table->parts[count - 1] : NULL;
+    if (count == 0 || address >= table->parts[count - 1].end)
+        return NULL;
+    return &table->parts[count - 1];
 }
 
 const pgo_binary_function *pgo_function_named(const pgo_functions *table, pgo_str name)

@@ -40,8 +40,10 @@ static encoded_probe read_probe(pgo_cursor *c)
 {
     encoded_probe probe = {.index = (uint32_t)pgo_read_uleb(c, "probe index")};
     probe.flags = pgo_read_u8(c, "probe type");
-    probe.place = probe.flags & HAS_DISTANCE ? (uint64_t)pgo_read_sleb(c, "probe distance")
-                                             : pgo_read_u64(c, "probe address");
+    if (probe.flags & HAS_DISTANCE)
+        probe.place = (uint64_t)pgo_read_sleb(c, "probe distance");
+    else
+        probe.place = pgo_read_u64(c, "probe address");
     if (probe.flags & HAS_DISCRIMINATOR)
         probe.discriminator = (uint32_t)pgo_read_uleb(c, "probe discriminator");
     return probe;
@@ -83,8 +85,12 @@ static void pass_record(pgo_probes *probes, pgo_cursor *c)
         pgo_take(c, 1, 8, "function GUID");
         uint64_t count = pgo_read_uleb(c, "number of probes");
         bodies = pgo_add_saturating(bodies, pgo_read_uleb(c, "number of inlined functions"));
-        for (; (count = pass_usual_probes(c, count)) && pgo_ok(c->err); count--)
-            probes->is_absolute |= !(read_probe(c).flags & (HAS_DISTANCE | IS_SENTINEL));
+        count = pass_usual_probes(c, count);
+        while (count && pgo_ok(c->err)) {
+            if (!(read_probe(c).flags & (HAS_DISTANCE | IS_SENTINEL)))
+                probes->is_absolute = true;
+            count = pass_usual_probes(c, count - 1);
+        }
     }
 }
 
@@ -107,15 +113,27 @@ static void read_descriptors(pgo_probes *probes, pgo_cursor *c)
         next.name.size = pgo_read_uleb(c, "size of a name");
         next.name.data = (const char *)pgo_take(c, next.name.size, 1, "function name");
         uint64_t *known = pgo_map_insert(&probes->by_guid, next.guid, c->err);
-        if (known && PGO_PUSH(&probes->descriptors, c->err, next) && !*known)
+        if (!known || !PGO_PUSH(&probes->descriptors, c->err, next))
+            return;
+        if (*known == 0)
             *known = probes->descriptors.count;
     }
 }
 
+static const char *records_name(const pgo_binary *binary)
+{
+    return binary->format == PGO_BINARY_MACH_O ? "__probes" : ".pseudo_probe";
+}
+
+static const char *descriptors_name(const pgo_binary *binary)
+{
+    return binary->format == PGO_BINARY_MACH_O ? "__probe_descs" : ".pseudo_probe_desc";
+}
+
 bool pgo_binary_has_probes(const pgo_binary *binary)
 {
-    return pgo_binary_section(binary, ".pseudo_probe") &&
-           pgo_binary_section(binary, ".pseudo_probe_desc");
+    return pgo_binary_section(binary, records_name(binary)) &&
+           pgo_binary_section(binary, descriptors_name(binary));
 }
 
 pgo_probes *pgo_probes_open(const pgo_binary *binary, pgo_failure *err)
@@ -126,16 +144,19 @@ pgo_probes *pgo_probes_open(const pgo_binary *binary, pgo_failure *err)
     probes->binary = binary;
     for (size_t i = 0; i < binary->section_count && pgo_ok(err); i++) {
         const pgo_section *section = &binary->sections[i];
-        bool has_records = pgo_str_is(section->name, ".pseudo_probe");
-        if (!has_records && !pgo_str_is(section->name, ".pseudo_probe_desc"))
+        bool has_records = pgo_str_is(section->name, records_name(binary));
+        if (!has_records && !pgo_str_is(section->name, descriptors_name(binary)))
             continue;
         pgo_str content = pgo_section_content(binary, section, &probes->arena, err);
         if (!pgo_ok(err))
             break;
         pgo_cursor c = pgo_binary_cursor(binary, content, err);
-        (has_records ? find_records : read_descriptors)(probes, &c);
-        if (!pgo_ok(err))
-            pgo_failure_at(err, "Pseudo Probe decoder fail in %s section", section->name.data);
+        if (has_records)
+            find_records(probes, &c);
+        else
+            read_descriptors(probes, &c);
+        pgo_failure_at(err, "Pseudo Probe decoder fail in %.*s section",
+                       PGO_STR_ARG(section->name));
         pgo_binary_blame(binary, err);
     }
     if (pgo_ok(err))
@@ -208,8 +229,10 @@ static void decode_probe(decoder *d, pgo_cursor *c, uint32_t body)
 static bool open_body(decoder *d, pgo_cursor *c, uint32_t parent)
 {
     pgo_probe_body body = {.parent = parent};
-    body.call_site = parent == PGO_NO_PROBE_BODY ? 0 : (uint32_t)pgo_read_uleb(c, "call site");
-    uint64_t guid = pgo_read_u64(c, "function GUID"), count = pgo_read_uleb(c, "number of probes");
+    if (parent != PGO_NO_PROBE_BODY)
+        body.call_site = (uint32_t)pgo_read_uleb(c, "call site");
+    uint64_t guid = pgo_read_u64(c, "function GUID");
+    uint64_t count = pgo_read_uleb(c, "number of probes");
     body.end = (uint32_t)pgo_read_uleb(c, "number of inlined functions");
     body.function = pgo_probes_descriptor(d->probes, guid);
     if (!body.function)
@@ -224,6 +247,9 @@ static bool open_body(decoder *d, pgo_cursor *c, uint32_t parent)
     return pgo_ok(d->err);
 }
 
+/* After each body, closes those that have no inlined bodies left, from the inside out. The first
+ * that has some is the parent of the next. The parents serve as the stack, so depth costs nothing.
+ */
 static void decode_record(decoder *d, const record *source)
 {
     pgo_cursor c = pgo_binary_cursor(d->probes->binary, source->bytes, d->err);
@@ -304,7 +330,9 @@ bool pgo_probes_decode(const pgo_probes *probes, const pgo_symbols *symbols,
     decode_records(&d, functions == NULL);
     pgo_map_free(&d.wanted);
     pgo_map_free(&d.starts);
-    return pgo_binary_blame(probes->binary, err) && PGO_SORT_BY_ADDRESS(&table->probes, err);
+    if (!pgo_binary_blame(probes->binary, err))
+        return false;
+    return PGO_SORT_BY_ADDRESS(&table->probes, err);
 }
 
 size_t pgo_probe_table_from(const pgo_probe_table *table, uint64_t address)

@@ -54,7 +54,8 @@ char *pgo_section_uncompress(const pgo_binary *binary, const pgo_section *sectio
     if (!pgo_ok(err))
         return NULL;
     pgo_str packed = pgo_str_after(section->stored, c.at);
-    if (stated / (method == METHOD_ZLIB ? PGO_BEST_ZLIB_RATIO : BEST_ZSTD_RATIO) <= packed.size) {
+    uint64_t best_ratio = method == METHOD_ZLIB ? PGO_BEST_ZLIB_RATIO : BEST_ZSTD_RATIO;
+    if (stated / best_ratio <= packed.size) {
         *size = stated;
         char *plain = pgo_arena_alloc(arena, stated, 1, err);
         if (plain && expand(method, packed, plain, stated, err)) {

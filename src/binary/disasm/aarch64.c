@@ -1,5 +1,4 @@
-/* AArch64: every instruction is four bytes, so only those that steer control need a table. */
-#include "binary/disasm/machines.h"
+#include "binary/disasm/aarch64.h"
 
 #include "base/alloc.h"
 

@@ -3,15 +3,15 @@
 #include "binary/lazy.h"
 #include "binary/sorted.h"
 
-typedef struct stretch {
+typedef struct span {
     uint64_t start, end;
     pgo_str bytes; /* to the end of the section, since the last instruction may overhang */
-} stretch;
+} span;
 
 struct pgo_code {
     pgo_machine machine;
-    PGO_VEC(stretch) stretches;
-    pgo_lazy *runs; /* one for each stretch */
+    PGO_VEC(span) spans;
+    pgo_lazy *runs; /* one for each span */
 };
 
 static bool cut_section(pgo_code *code, const pgo_section *section, const pgo_symbols *symbols,
@@ -20,8 +20,8 @@ static bool cut_section(pgo_code *code, const pgo_section *section, const pgo_sy
     uint64_t start = section->address, end = pgo_add_saturating(start, section->stored.size);
     for (size_t i = pgo_symbols_from(symbols, start); start < end; i++) {
         uint64_t next = i < symbols->count ? pgo_min(symbols->items[i].address, end) : end;
-        stretch piece = {start, next, pgo_str_after(section->stored, start - section->address)};
-        if (next > start && !PGO_PUSH(&code->stretches, err, piece))
+        span piece = {start, next, pgo_str_after(section->stored, start - section->address)};
+        if (next > start && !PGO_PUSH(&code->spans, err, piece))
             return false;
         start = next;
     }
@@ -48,8 +48,8 @@ pgo_code *pgo_code_new(const pgo_binary *binary, const pgo_symbols *symbols, pgo
     for (size_t i = 0; i < binary->section_count && pgo_ok(err); i++)
         if (binary->sections[i].is_code && !is_stubs(binary->sections[i].name))
             cut_section(code, &binary->sections[i], symbols, err);
-    if (PGO_SORT_BY_ADDRESS(&code->stretches, err))
-        code->runs = PGO_NEW(pgo_lazy, code->stretches.count, err);
+    if (PGO_SORT_BY_ADDRESS(&code->spans, err))
+        code->runs = PGO_NEW(pgo_lazy, code->spans.count, err);
     if (code->runs)
         return code;
     pgo_code_free(code);
@@ -60,14 +60,14 @@ void pgo_code_free(pgo_code *code)
 {
     if (!code)
         return;
-    for (size_t i = 0; code->runs && i < code->stretches.count; i++)
+    for (size_t i = 0; code->runs && i < code->spans.count; i++)
         free(code->runs[i]);
     free(code->runs);
-    free(code->stretches.items);
+    free(code->spans.items);
     free(code);
 }
 
-static pgo_code_run *decode(pgo_machine machine, const stretch *piece, pgo_failure *err)
+static pgo_code_run *decode(pgo_machine machine, const span *piece, pgo_failure *err)
 {
     PGO_VEC(pgo_instruction) list = {0};
     for (uint64_t at = 0; at < piece->end - piece->start;) {
@@ -90,15 +90,14 @@ static pgo_code_run *decode(pgo_machine machine, const stretch *piece, pgo_failu
 
 const pgo_code_run *pgo_code_run_at(pgo_code *code, uint64_t address, pgo_failure *err)
 {
-    size_t count = PGO_COUNT_THROUGH(&code->stretches, address);
-    if (count == 0 || address >= code->stretches.items[count - 1].end)
+    size_t count = PGO_COUNT_THROUGH(&code->spans, address);
+    if (count == 0 || address >= code->spans.items[count - 1].end)
         return NULL;
     pgo_lazy *slot = &code->runs[count - 1];
     const pgo_code_run *run = *slot;
     if (run)
         return run;
-    return pgo_lazy_set(slot, decode(code->machine, &code->stretches.items[count - 1], err), free,
-                        err);
+    return pgo_lazy_set(slot, decode(code->machine, &code->spans.items[count - 1], err), free, err);
 }
 
 size_t pgo_code_run_from(const pgo_code_run *run, uint64_t address)
@@ -114,6 +113,7 @@ const pgo_instruction *pgo_code_at(pgo_code *code, uint64_t address, pgo_failure
     if (!run)
         return NULL;
     size_t at = pgo_code_run_from(run, address);
-    return at < run->count && run->instructions[at].address == address ? &run->instructions[at]
-                                                                       : NULL;
+    if (at == run->count || run->instructions[at].address != address)
+        return NULL;
+    return &run->instructions[at];
 }

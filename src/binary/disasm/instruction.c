@@ -1,11 +1,19 @@
-#include "binary/disasm/machines.h"
+#include "binary/disasm/instruction.h"
+
+#include "binary/disasm/aarch64.h"
+#include "binary/disasm/x86.h"
+#include "binary/disasm/x86_apx.h"
 
 pgo_instruction pgo_instruction_decode(pgo_machine machine, pgo_str code, uint64_t address)
 {
     if (machine == PGO_MACHINE_OTHER || code.size == 0)
         return (pgo_instruction){.address = address, .size = 1};
-    return machine == PGO_MACHINE_AARCH64 ? pgo_aarch64_decode(code, address)
-                                          : pgo_x86_decode(machine, code, address);
+    if (machine == PGO_MACHINE_AARCH64)
+        return pgo_aarch64_decode(code, address);
+    pgo_instruction known = pgo_x86_decode(machine, code, address);
+    if (known.kind == PGO_INSTRUCTION_INVALID && machine == PGO_MACHINE_X86_64)
+        return pgo_x86_decode_apx(code, address);
+    return known;
 }
 
 void pgo_put_instruction(pgo_buffer *out, pgo_machine machine, pgo_x86_syntax syntax, pgo_str code,

@@ -1,5 +1,4 @@
-/* x86 instructions, decoded by Zydis and spelled much as LLVM spells them. */
-#include "binary/disasm/machines.h"
+#include "binary/disasm/x86.h"
 
 #include "base/alloc.h"
 
@@ -23,7 +22,9 @@ static const char *lone_prefix(pgo_str code)
     bool is_store = (second & 0xfe) == 0x88 || (second & 0xfe) == 0xc6;
     if (first == 0xf2 && is_atomic)
         return "xacquire";
-    return first == 0xf3 && (is_atomic || is_store) ? "xrelease" : NULL;
+    if (first == 0xf3 && (is_atomic || is_store))
+        return "xrelease";
+    return NULL;
 }
 
 static pgo_instruction_kind kind_of(const ZydisDecodedInstruction *decoded)
@@ -50,7 +51,7 @@ static pgo_instruction_kind kind_of(const ZydisDecodedInstruction *decoded)
     }
 }
 
-pgo_instruction pgo_x86_decode_known(pgo_machine machine, pgo_str code, uint64_t address)
+pgo_instruction pgo_x86_decode(pgo_machine machine, pgo_str code, uint64_t address)
 {
     pgo_instruction result = {.address = address, .size = 1};
     if (lone_prefix(code)) {
@@ -73,13 +74,6 @@ pgo_instruction pgo_x86_decode_known(pgo_machine machine, pgo_str code, uint64_t
         result.is_indirect =
             result.kind == PGO_INSTRUCTION_CALL || result.kind == PGO_INSTRUCTION_JUMP;
     return result;
-}
-
-pgo_instruction pgo_x86_decode(pgo_machine machine, pgo_str code, uint64_t address)
-{
-    pgo_instruction known = pgo_x86_decode_known(machine, code, address);
-    bool may_be_apx = known.kind == PGO_INSTRUCTION_INVALID && machine == PGO_MACHINE_X86_64;
-    return may_be_apx ? pgo_x86_decode_apx(code, address) : known;
 }
 
 typedef struct printer {
@@ -108,7 +102,11 @@ static void put_stem(printer *p)
 
 static const char *size_suffix(unsigned bits)
 {
-    return bits == 8 ? "b" : bits == 16 ? "w" : bits == 32 ? "l" : bits == 64 ? "q" : "";
+    static const char *const suffixes[] = {"b", "w", "l", "q"};
+    for (size_t i = 0; i < PGO_COUNT(suffixes); i++)
+        if (bits == 8U << i)
+            return suffixes[i];
+    return "";
 }
 
 static bool takes_size_suffix(const printer *p)
@@ -188,7 +186,10 @@ static void put_memory(printer *p, const ZydisDecodedOperand *operand)
         put_register(p, operand->mem.segment);
         pgo_put_char(p->out, ':');
     }
-    (p->is_att ? put_att_address : put_intel_address)(p, &operand->mem);
+    if (p->is_att)
+        put_att_address(p, &operand->mem);
+    else
+        put_intel_address(p, &operand->mem);
 }
 
 static void put_operand(printer *p, const ZydisDecodedOperand *operand)
@@ -236,9 +237,14 @@ void pgo_x86_put(pgo_buffer *out, pgo_machine machine, pgo_x86_syntax syntax, pg
     ZydisDecoder decoder;
     start_decoder(&decoder, machine);
     const char *prefix = lone_prefix(code);
-    if (prefix || !ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code.data, code.size, &p.decoded,
-                                                       p.operands))) {
-        pgo_put(out, prefix ? prefix : "<apx>");
+    if (prefix) {
+        pgo_put(out, prefix);
+        return;
+    }
+    ZyanStatus status =
+        ZydisDecoderDecodeFull(&decoder, code.data, code.size, &p.decoded, p.operands);
+    if (!ZYAN_SUCCESS(status)) {
+        pgo_put(out, "<apx>");
         return;
     }
     put_mnemonic(&p);

@@ -1,8 +1,7 @@
-/* Intel's APX, which Zydis 4.0 does not know. A profile needs only each instruction's size and
- * kind, so an older instruction with the same operand bytes is decoded in its place. */
-#include "binary/disasm/machines.h"
+#include "binary/disasm/x86_apx.h"
 
 #include "base/alloc.h"
+#include "binary/disasm/x86.h"
 
 #include <string.h>
 
@@ -20,7 +19,7 @@ static pgo_instruction stand_in(const uint8_t *head, size_t head_size, pgo_str t
     char bytes[2 * LONGEST];
     memcpy(bytes, head, head_size);
     memcpy(bytes + head_size, tail.data, tail.size);
-    pgo_instruction found = pgo_x86_decode_known(
+    pgo_instruction found = pgo_x86_decode(
         PGO_MACHINE_X86_64, (pgo_str){bytes, head_size + tail.size}, address + extra);
     found.address = address;
     found.size += extra;
@@ -48,8 +47,12 @@ static size_t immediate_size(const uint8_t evex[6])
     size_t full = (evex[2] & 0x83) == 0x01 ? 2 : 4; /* a 0x66 prefix without W gives 16 bits */
     if (map == 1)
         return is_among(opcode, "\x70\x71\x72\x73\xc2\xc4\xc5\xc6");
+    if (map == 3)
+        return 1;
+    if (map == 7)
+        return 4;
     if (map != 4)
-        return map == 7 ? 4 : map == 3;
+        return 0;
     bool is_test = (evex[5] & 0x30) == 0;
     if (is_among(opcode, "\x69\x81") || (opcode == 0xf7 && is_test))
         return full;
@@ -76,5 +79,7 @@ pgo_instruction pgo_x86_decode_apx(pgo_str code, uint64_t address)
         found = decode_rex2(code, at, address);
     else if (at + 6 <= code.size && bytes[at] == EVEX && (bytes[at + 1] & 7))
         found = decode_evex(code, at, address);
-    return found.kind != PGO_INSTRUCTION_INVALID && found.size <= code.size ? found : invalid;
+    if (found.kind == PGO_INSTRUCTION_INVALID || found.size > code.size)
+        return invalid;
+    return found;
 }

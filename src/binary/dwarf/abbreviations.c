@@ -1,13 +1,10 @@
 #include "binary/dwarf/abbreviations.h"
 
+#include "binary/dwarf/constants.h"
 #include "binary/sorted.h"
-
-#include <dwarf.h>
 
 /* Compilers use about twenty. Attributes may take no bytes, so more would make reading slow. */
 enum { MAX_ATTRIBUTES = 256 };
-
-enum { AT_GNU_DISCRIMINATOR = 0x2136 }; /* which <dwarf.h> lacks */
 
 static const uint16_t field_names[][2] = {
     {DW_AT_name, PGO_AT_NAME},
@@ -22,7 +19,7 @@ static const uint16_t field_names[][2] = {
     {DW_AT_specification, PGO_AT_SPECIFICATION},
     {DW_AT_call_line, PGO_AT_CALL_LINE},
     {DW_AT_call_column, PGO_AT_CALL_COLUMN},
-    {AT_GNU_DISCRIMINATOR, PGO_AT_DISCRIMINATOR},
+    {DW_AT_GNU_discriminator, PGO_AT_DISCRIMINATOR},
     {DW_AT_location, PGO_AT_LOCATION},
     {DW_AT_const_value, PGO_AT_CONST_VALUE},
     {DW_AT_stmt_list, PGO_AT_STMT_LIST},
@@ -108,8 +105,8 @@ static pgo_dwarf_shape read_shape(const pgo_dwarf_unit *unit, pgo_cursor *c, uin
     shape.has_children = pgo_read_u8(c, "abbreviation");
     pgo_dwarf_attribute list[MAX_ATTRIBUTES];
     for (;;) {
-        uint64_t name = pgo_read_uleb(c, "attribute name"),
-                 form = pgo_read_uleb(c, "attribute form");
+        uint64_t name = pgo_read_uleb(c, "attribute name");
+        uint64_t form = pgo_read_uleb(c, "attribute form");
         if (name == 0 && form == 0)
             break;
         if (shape.attribute_count == MAX_ATTRIBUTES) {
@@ -123,7 +120,10 @@ static pgo_dwarf_shape read_shape(const pgo_dwarf_unit *unit, pgo_cursor *c, uin
         if (form == DW_FORM_implicit_const)
             next.constant = (uint32_t)pgo_read_sleb(c, "implicit constant");
         shape.fields |= 1U << next.field;
-        shape.size = shape.size < 0 || next.width >= PGO_WIDTH_ULEB ? -1 : shape.size + next.width;
+        if (next.width >= PGO_WIDTH_ULEB)
+            shape.size = -1;
+        else if (shape.size >= 0)
+            shape.size += next.width;
         list[shape.attribute_count++] = next;
     }
     void *kept = PGO_ARENA_NEW(arena, pgo_dwarf_attribute, shape.attribute_count, c->err);
@@ -136,12 +136,17 @@ static pgo_dwarf_abbreviations *read_table(const pgo_dwarf_unit *unit, pgo_curso
                                            pgo_arena *arena)
 {
     PGO_VEC(pgo_dwarf_shape) shapes = {0};
-    for (uint64_t code; pgo_cursor_more(c) && (code = pgo_read_uleb(c, "abbreviation code"));)
-        if (!PGO_PUSH(&shapes, c->err, read_shape(unit, c, code, arena)))
+    while (pgo_cursor_more(c)) {
+        uint64_t code = pgo_read_uleb(c, "abbreviation code");
+        if (code == 0)
             break;
+        pgo_dwarf_shape shape = read_shape(unit, c, code, arena);
+        (void)PGO_PUSH(&shapes, c->err, shape);
+    }
+    PGO_SORT_BY_ADDRESS(&shapes, c->err); /* by code, their first member */
     pgo_dwarf_abbreviations *table = PGO_ARENA_NEW(arena, pgo_dwarf_abbreviations, 1, c->err);
     pgo_dwarf_shape *kept = PGO_ARENA_NEW(arena, pgo_dwarf_shape, shapes.count, c->err);
-    if (table && kept && shapes.items && PGO_SORT_BY_ADDRESS(&shapes, c->err)) {
+    if (table && kept && shapes.items) {
         table->items = memcpy(kept, shapes.items, shapes.count * sizeof *kept);
         table->count = shapes.count;
     }
@@ -149,21 +154,21 @@ static pgo_dwarf_abbreviations *read_table(const pgo_dwarf_unit *unit, pgo_curso
     return pgo_ok(c->err) ? table : NULL;
 }
 
-const pgo_dwarf_abbreviations *pgo_dwarf_abbreviations_at(pgo_debug *debug,
+const pgo_dwarf_abbreviations *pgo_dwarf_abbreviations_at(pgo_map *decoded, pgo_arena *arena,
                                                           const pgo_dwarf_unit *unit,
                                                           uint64_t offset, pgo_failure *err)
 {
     pgo_cursor c = pgo_binary_cursor(unit->binary, unit->sections.abbrev, err);
     if (!pgo_seek(&c, offset, ".debug_abbrev table"))
         return NULL;
-    uint64_t *known = pgo_map_insert(&debug->abbreviation_tables, (uintptr_t)c.data + offset, err);
+    uint64_t *known = pgo_map_insert(decoded, (uintptr_t)c.data + offset, err);
     if (!known)
         return NULL;
     uint32_t sizes = (uint32_t)unit->version << 16 | unit->address_size << 8 | unit->offset_size;
     pgo_dwarf_abbreviations *table = (pgo_dwarf_abbreviations *)(uintptr_t)*known;
     if (table && table->sizes == sizes)
         return table;
-    table = read_table(unit, &c, &debug->arena);
+    table = read_table(unit, &c, arena);
     if (table)
         table->sizes = sizes;
     *known = (uintptr_t)table;

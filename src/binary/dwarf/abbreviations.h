@@ -1,7 +1,13 @@
-/* The shapes that a unit's entries can have, decoded for fast reading and faster skipping. */
+/* The shapes that a unit's entries can have.
+ *
+ * An entry stores only a code and its values; the abbreviation of that code says which attributes
+ * they are, and in which forms. Most entries are of no use to us, so each shape is decoded once
+ * with the width of its values, and one whose widths are all fixed is skipped by a single addition.
+ */
 #ifndef PGO_BINARY_DWARF_ABBREVIATIONS_H
 #define PGO_BINARY_DWARF_ABBREVIATIONS_H
 
+#include "base/map.h"
 #include "binary/dwarf/unit.h"
 
 /* The attributes that we use. */
@@ -56,8 +62,9 @@ typedef struct pgo_dwarf_abbreviations {
     uint32_t sizes; /* of the addresses and offsets that the widths assume */
 } pgo_dwarf_abbreviations;
 
-/* The table at `offset`, which units that share it decode once. */
-const pgo_dwarf_abbreviations *pgo_dwarf_abbreviations_at(pgo_debug *debug,
+/* The table at `offset`, in `arena`. Units that share it decode it once: `decoded` leads from its
+ * address in memory to the result. */
+const pgo_dwarf_abbreviations *pgo_dwarf_abbreviations_at(pgo_map *decoded, pgo_arena *arena,
                                                           const pgo_dwarf_unit *unit,
                                                           uint64_t offset, pgo_failure *err);
 

@@ -5,9 +5,6 @@
 /* An inlined copy refers to an abstract function, and that to a declaration. This stops cycles. */
 enum { MAX_REFERENCES = 16 };
 
-/* LLVM's extension for -minimize-addr-in-v5=Form: an index, then four bytes to add. */
-enum { FORM_LLVM_ADDRX_OFFSET = 0x2001 };
-
 static pgo_dwarf_value read_block(pgo_cursor *c, uint64_t size)
 {
     const uint8_t *data = pgo_take(c, size, 1, "block");
@@ -34,7 +31,7 @@ static pgo_dwarf_value read_irregular(pgo_cursor *c, uint64_t form)
         return read_block(c, pgo_read_u32(c, "block size"));
     case DW_FORM_data16:
         return read_block(c, 16);
-    case FORM_LLVM_ADDRX_OFFSET: {
+    case DW_FORM_LLVM_addrx_offset: { /* of -minimize-addr-in-v5=Form: an index, and what to add */
         uint64_t index = pgo_read_uleb(c, "address index");
         return (pgo_dwarf_value){index << 32 | pgo_read_u32(c, "address offset"), NULL,
                                  (uint16_t)form};
@@ -53,9 +50,12 @@ pgo_dwarf_value pgo_dwarf_read_form(const pgo_dwarf_unit *unit, pgo_cursor *c, u
     uint8_t width = pgo_dwarf_form_width(unit, form);
     if (width == PGO_WIDTH_OTHER)
         return read_irregular(c, form);
-    uint64_t number = width == PGO_WIDTH_ULEB ? pgo_read_uleb(c, "attribute")
-                                              : pgo_read_sized(c, width, "attribute");
-    return (pgo_dwarf_value){number, NULL, (uint16_t)form};
+    pgo_dwarf_value value = {.form = (uint16_t)form};
+    if (width == PGO_WIDTH_ULEB)
+        value.number = pgo_read_uleb(c, "attribute");
+    else
+        value.number = pgo_read_sized(c, width, "attribute");
+    return value;
 }
 
 static void skip_attributes(pgo_dwarf_walk *walk)
@@ -84,12 +84,15 @@ static void skip_attributes(pgo_dwarf_walk *walk)
     pgo_take(c, at - c->at, 1, "entry");
 }
 
+/* Compilers number their abbreviations from 1, so the search is seldom needed. */
 static const pgo_dwarf_shape *find_shape(const pgo_dwarf_abbreviations *table, uint64_t code)
 {
     if (code <= table->count && table->items[code - 1].code == code)
         return &table->items[code - 1];
     size_t count = PGO_COUNT_THROUGH(table, code);
-    return count && table->items[count - 1].code == code ? &table->items[count - 1] : NULL;
+    if (count == 0 || table->items[count - 1].code != code)
+        return NULL;
+    return &table->items[count - 1];
 }
 
 pgo_dwarf_walk pgo_dwarf_walk_from(const pgo_dwarf_unit *unit, uint64_t offset, pgo_failure *err)
@@ -118,9 +121,11 @@ bool pgo_dwarf_next(pgo_dwarf_walk *walk)
             continue;
         walk->is_read = false;
         walk->shape = find_shape(walk->unit->abbreviations, code);
-        return walk->shape ||
-               pgo_fail(c->err, PGO_MALFORMED, "unknown abbreviation %" PRIu64 " at byte %" PRIu64,
-                        code, walk->offset);
+        if (!walk->shape)
+            return pgo_fail(c->err, PGO_MALFORMED,
+                            "unknown abbreviation %" PRIu64 " at byte %" PRIu64, code,
+                            walk->offset);
+        return true;
     }
     return false;
 }
@@ -192,9 +197,9 @@ pgo_str pgo_dwarf_value_string(const pgo_dwarf_unit *unit, const pgo_dwarf_value
 
 pgo_str pgo_dwarf_string(const pgo_dwarf_entry *entry, pgo_dwarf_field field, pgo_failure *err)
 {
-    return pgo_dwarf_has(entry, field)
-               ? pgo_dwarf_value_string(entry->unit, &entry->values[field], err)
-               : (pgo_str){"", 0};
+    if (!pgo_dwarf_has(entry, field))
+        return (pgo_str){"", 0};
+    return pgo_dwarf_value_string(entry->unit, &entry->values[field], err);
 }
 
 uint64_t pgo_dwarf_indexed_address(const pgo_dwarf_unit *unit, uint64_t index, pgo_failure *err)
@@ -216,7 +221,7 @@ uint64_t pgo_dwarf_address(const pgo_dwarf_entry *entry, pgo_dwarf_field field, 
                         "-minimize-addr-in-v5=Expressions");
         return 0;
     }
-    if (value->form == FORM_LLVM_ADDRX_OFFSET)
+    if (value->form == DW_FORM_LLVM_addrx_offset)
         return pgo_dwarf_indexed_address(entry->unit, value->number >> 32, err) +
                (uint32_t)value->number;
     return pgo_dwarf_indexed_address(entry->unit, value->number, err);
@@ -233,11 +238,16 @@ static bool follow(const pgo_dwarf_entry *from, pgo_dwarf_entry *to, pgo_failure
     pgo_dwarf_value reference = from->values[field];
     if (reference.form >= DW_FORM_ref1 && reference.form <= DW_FORM_ref_udata)
         return pgo_dwarf_entry_at(unit, pgo_add_saturating(unit->start, reference.number), to, err);
+    if (reference.form != DW_FORM_ref_addr)
+        return false;
+    /* An offset in the whole section: the entry is in the last unit to start before it. */
     size_t count = PGO_COUNT_THROUGH(&unit->family, reference.number);
-    return reference.form == DW_FORM_ref_addr && count &&
-           pgo_dwarf_entry_at(&unit->family.items[count - 1], reference.number, to, err);
+    if (count == 0)
+        return false;
+    return pgo_dwarf_entry_at(&unit->family.items[count - 1], reference.number, to, err);
 }
 
+/* Each fact comes from the first entry in the chain of references that has it. */
 pgo_dwarf_declaration pgo_dwarf_declaration_of(const pgo_dwarf_entry *entry, pgo_failure *err)
 {
     pgo_dwarf_declaration found = {.name = {"", 0}};
@@ -252,13 +262,16 @@ pgo_dwarf_declaration pgo_dwarf_declaration_of(const pgo_dwarf_entry *entry, pgo
             plain_name = entry->values[PGO_AT_NAME];
             plain_unit = entry->unit;
         }
-        if (!has_line && (has_line = pgo_dwarf_has(entry, PGO_AT_DECL_LINE)))
+        if (!has_line) {
+            has_line = pgo_dwarf_has(entry, PGO_AT_DECL_LINE);
             found.line = (uint32_t)pgo_dwarf_number(entry, PGO_AT_DECL_LINE);
+        }
         if (!found.file_unit && pgo_dwarf_has(entry, PGO_AT_DECL_FILE)) {
             found.file = pgo_dwarf_number(entry, PGO_AT_DECL_FILE);
             found.file_unit = entry->unit;
         }
-        if ((found.name.size && has_line && found.file_unit) || !follow(entry, &referred, err))
+        bool is_complete = found.name.size && has_line && found.file_unit;
+        if (is_complete || !follow(entry, &referred, err))
             break;
     }
     if (!found.name.size && plain_unit)

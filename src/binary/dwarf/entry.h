@@ -1,10 +1,11 @@
-/* Walking a unit's tree of entries, and interpreting their attributes. */
+/* The entries of a unit: a tree, stored in preorder, with a node for each function, inlined call,
+ * variable and type. The value of an attribute may be in the entry, or be an index or offset that
+ * leads to another section; the functions here follow it. */
 #ifndef PGO_BINARY_DWARF_ENTRY_H
 #define PGO_BINARY_DWARF_ENTRY_H
 
 #include "binary/dwarf/abbreviations.h"
-
-#include <dwarf.h>
+#include "binary/dwarf/constants.h"
 
 typedef struct pgo_dwarf_value {
     uint64_t number;  /* or the size of `data` */
@@ -73,10 +74,5 @@ typedef struct pgo_dwarf_declaration {
 } pgo_dwarf_declaration;
 
 pgo_dwarf_declaration pgo_dwarf_declaration_of(const pgo_dwarf_entry *entry, pgo_failure *err);
-
-/* Appends the addresses of an entry's code, without empty ranges and those that the linker
- * dropped. */
-bool pgo_dwarf_add_ranges(const pgo_dwarf_entry *entry, size_t owner, pgo_dwarf_ranges *ranges,
-                          pgo_failure *err);
 
 #endif

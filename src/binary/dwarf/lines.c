@@ -36,9 +36,9 @@ static void read_old_files(line_table *table, pgo_cursor *c)
         if (!next.name.size)
             break;
         uint64_t directory = pgo_read_uleb(c, "directory number");
-        next.directory = directory < table->directories.count
-                             ? table->directories.items[directory].name
-                             : none.name;
+        next.directory = none.name;
+        if (directory < table->directories.count)
+            next.directory = table->directories.items[directory].name;
         pgo_read_uleb(c, "file time");
         pgo_read_uleb(c, "file size");
     }
@@ -103,7 +103,8 @@ static bool read_header(const pgo_dwarf_unit *owner, line_table *table, pgo_fail
     unit.version = pgo_read_u16(&c, "line table version");
     if (unit.version < 2 || unit.version > 5)
         return pgo_fail(err, PGO_MALFORMED, "line table of version %u", unit.version);
-    pgo_take(&c, unit.version == 5 ? 2 : 0, 1, "address and segment sizes");
+    if (unit.version == 5)
+        pgo_take(&c, 2, 1, "address and segment sizes");
     uint64_t header_size = pgo_read_sized(&c, unit.offset_size, "line table header size");
     pgo_cursor header = pgo_take_cursor(&c, header_size, "line table header");
     table->program = c;
@@ -123,7 +124,9 @@ static bool read_header(const pgo_dwarf_unit *owner, line_table *table, pgo_fail
 static bool run_extended(pgo_cursor *c, pgo_dwarf_row *row)
 {
     pgo_cursor operands = pgo_take_cursor(c, pgo_read_uleb(c, "opcode size"), "extended opcode");
-    uint8_t opcode = pgo_cursor_more(&operands) ? pgo_read_u8(&operands, "extended opcode") : 0;
+    if (!pgo_cursor_more(&operands))
+        return false;
+    uint8_t opcode = pgo_read_u8(&operands, "extended opcode");
     if (opcode == DW_LNE_set_discriminator)
         row->discriminator = (uint32_t)pgo_read_uleb(&operands, "discriminator");
     else if (opcode == DW_LNE_set_address)
@@ -172,7 +175,8 @@ static sequence run_sequence(const line_table *table, pgo_cursor *c, pgo_dwarf_r
             row.address += table->address_steps[opcode];
             row.line += (uint32_t)table->line_steps[opcode];
         } else if (opcode == 0) {
-            if (!(is_last = run_extended(c, &row)))
+            is_last = run_extended(c, &row);
+            if (!is_last)
                 continue;
         } else if (opcode != DW_LNS_copy) {
             run_standard(table, c, opcode, &row);
@@ -180,7 +184,8 @@ static sequence run_sequence(const line_table *table, pgo_cursor *c, pgo_dwarf_r
         }
         if (rows)
             rows[result.row_count] = row;
-        result.start = result.row_count++ ? result.start : row.address;
+        if (result.row_count++ == 0)
+            result.start = row.address;
         row.discriminator = 0;
     }
     result.end = row.address;
@@ -243,15 +248,20 @@ static const pgo_dwarf_row *rows_of(const line_table *table, size_t index, pgo_f
 const pgo_dwarf_row *pgo_dwarf_row_at(pgo_dwarf_unit *unit, uint64_t address, pgo_failure *err)
 {
     const line_table *table = table_of(unit, err);
-    size_t through = table ? PGO_COUNT_THROUGH(&table->sequences, address) : 0;
+    if (!table)
+        return NULL;
+    size_t through = PGO_COUNT_THROUGH(&table->sequences, address);
     if (through == 0)
         return NULL;
     /* Functions that the linker folded into one keep a sequence each; the first is the one kept. */
     size_t index = PGO_COUNT_BEFORE(&table->sequences, table->sequences.items[through - 1].start);
     const sequence *found = &table->sequences.items[index];
-    const pgo_dwarf_row *rows = address < found->end ? rows_of(table, index, err) : NULL;
+    if (address >= found->end)
+        return NULL;
+    const pgo_dwarf_row *rows = rows_of(table, index, err);
     if (!rows)
         return NULL;
+    /* The first row starts at or before the address, and the last only marks the end. */
     return &rows[pgo_count_through(rows + 1, found->row_count - 2, sizeof *rows, address)];
 }
 

@@ -1,4 +1,8 @@
-/* A unit's line table. One pass finds its sequences; each is expanded when it is first hit. */
+/* A unit's line table, which leads from an address to a file, line and column.
+ *
+ * It is stored as a program for a small machine that emits rows. The machine starts afresh with
+ * each sequence of contiguous code, so one pass notes where those begin, and only a sequence that
+ * is asked about is run again to keep its rows. */
 #ifndef PGO_BINARY_DWARF_LINES_H
 #define PGO_BINARY_DWARF_LINES_H
 

@@ -1,5 +1,5 @@
-/* The addresses that an entry covers: a pair of bounds, or a list in either of DWARF's formats. */
-#include "binary/dwarf/entry.h"
+#include "binary/dwarf/ranges.h"
+
 #include "binary/sorted.h"
 
 typedef struct collector {
@@ -56,8 +56,9 @@ static void add_version_4_list(const collector *to, uint64_t offset)
 
 static uint64_t read_bound(const pgo_dwarf_unit *unit, pgo_cursor *c, bool is_index)
 {
-    return is_index ? pgo_dwarf_indexed_address(unit, pgo_read_uleb(c, "address index"), c->err)
-                    : pgo_read_sized(c, unit->address_size, "address");
+    if (is_index)
+        return pgo_dwarf_indexed_address(unit, pgo_read_uleb(c, "address index"), c->err);
+    return pgo_read_sized(c, unit->address_size, "address");
 }
 
 static void add_version_5_list(const collector *to, uint64_t offset)
@@ -104,16 +105,20 @@ bool pgo_dwarf_add_ranges(const pgo_dwarf_entry *entry, size_t owner, pgo_dwarf_
     if (pgo_dwarf_has(entry, PGO_AT_LOW_PC) && pgo_dwarf_has(entry, PGO_AT_HIGH_PC)) {
         uint64_t start = pgo_dwarf_address(entry, PGO_AT_LOW_PC, err);
         const pgo_dwarf_value *high = &entry->values[PGO_AT_HIGH_PC];
-        add(&to, start,
-            is_constant(high->form) ? start + high->number
-                                    : pgo_dwarf_address(entry, PGO_AT_HIGH_PC, err));
+        if (is_constant(high->form)) /* a size */
+            add(&to, start, start + high->number);
+        else
+            add(&to, start, pgo_dwarf_address(entry, PGO_AT_HIGH_PC, err));
     } else if (pgo_dwarf_has(entry, PGO_AT_RANGES)) {
         uint64_t offset = entry->values[PGO_AT_RANGES].number;
         if (entry->values[PGO_AT_RANGES].form == DW_FORM_rnglistx)
             offset = unit->rnglists_base +
                      pgo_dwarf_table_item(unit, unit->sections.rnglists, unit->rnglists_base,
                                           offset, unit->offset_size, ".debug_rnglists offset", err);
-        (unit->version < 5 ? add_version_4_list : add_version_5_list)(&to, offset);
+        if (unit->version < 5)
+            add_version_4_list(&to, offset);
+        else
+            add_version_5_list(&to, offset);
     }
     return pgo_ok(err);
 }

@@ -1,6 +1,5 @@
 #include "binary/dwarf/scopes.h"
 
-#include "binary/dwarf/entry.h"
 #include "binary/sorted.h"
 
 #define NO_SCOPE UINT32_MAX
@@ -32,8 +31,9 @@ static bool add_scope(inlining *tree, pgo_dwarf_walk *walk, uint32_t parent,
 {
     pgo_failure *err = walk->cursor.err;
     pgo_dwarf_entry entry;
-    if (!pgo_dwarf_read(walk, &entry) ||
-        !pgo_dwarf_add_ranges(&entry, tree->scopes.count, ranges, err))
+    if (!pgo_dwarf_read(walk, &entry))
+        return false;
+    if (!pgo_dwarf_add_ranges(&entry, tree->scopes.count, ranges, err))
         return false;
     pgo_dwarf_declaration declared = pgo_dwarf_declaration_of(&entry, err);
     pgo_source_frame frame = {declared.name, declared.line,
@@ -51,7 +51,8 @@ static bool read_scopes(inlining *tree, pgo_dwarf_walk walk, pgo_dwarf_ranges *r
     while (pgo_dwarf_next(&walk)) {
         if (walk.depth > nested_depth)
             continue;
-        nested_depth = walk.depth && walk.shape->tag == DW_TAG_subprogram ? walk.depth : INT64_MAX;
+        bool is_nested_function = walk.depth && walk.shape->tag == DW_TAG_subprogram;
+        nested_depth = is_nested_function ? walk.depth : INT64_MAX;
         while (open != NO_SCOPE && tree->scopes.items[open].depth >= walk.depth)
             open = tree->scopes.items[open].parent;
         if (walk.depth && walk.shape->tag != DW_TAG_inlined_subroutine)
@@ -75,7 +76,9 @@ static bool open_range(pgo_dwarf_ranges *open, pgo_dwarf_range range, pgo_failur
     return true;
 }
 
-/* Sweeps over sorted ranges, and gives each address to the last scope that covers it. */
+/* Sweeps over sorted ranges, and gives each address to the last scope that covers it, which in
+ * preorder is the innermost. Up to the next start, that is the top of the open ranges until it
+ * ends, and then the one below. */
 static void flatten(const pgo_dwarf_ranges *ranges, pgo_dwarf_ranges *innermost, pgo_failure *err)
 {
     pgo_dwarf_ranges open = {0};
@@ -85,9 +88,13 @@ static void flatten(const pgo_dwarf_ranges *ranges, pgo_dwarf_ranges *innermost,
         while (open.count && done < next) {
             pgo_dwarf_range top = open.items[open.count - 1];
             pgo_dwarf_range piece = {done, pgo_min(top.end, next), top.owner};
-            if (piece.start < piece.end && PGO_PUSH(innermost, err, piece))
+            if (piece.start < piece.end) {
+                if (!PGO_PUSH(innermost, err, piece))
+                    break;
                 done = piece.end;
-            open.count -= top.end <= next || !pgo_ok(err);
+            }
+            if (top.end <= next)
+                open.count--;
         }
         done = next;
         if (i < ranges->count)
@@ -103,9 +110,11 @@ static const inlining *inlining_of(const pgo_dwarf_unit *unit, pgo_dwarf_functio
     if (tree)
         return tree;
     tree = PGO_NEW(inlining, 1, err);
+    if (!tree)
+        return NULL;
     pgo_dwarf_ranges ranges = {0};
-    if (tree && read_scopes(tree, pgo_dwarf_walk_from(unit, function->entry, err), &ranges) &&
-        PGO_SORT_BY_ADDRESS(&ranges, err))
+    read_scopes(tree, pgo_dwarf_walk_from(unit, function->entry, err), &ranges);
+    if (PGO_SORT_BY_ADDRESS(&ranges, err))
         flatten(&ranges, &tree->innermost, err);
     free(ranges.items);
     pgo_dwarf_blame(unit, err);
@@ -117,8 +126,9 @@ static bool add_function(pgo_dwarf_pieces *pieces, pgo_dwarf_walk *walk)
     pgo_failure *err = walk->cursor.err;
     pgo_dwarf_entry entry;
     size_t before = pieces->described.count;
-    if (!pgo_dwarf_read(walk, &entry) ||
-        !pgo_dwarf_add_ranges(&entry, pieces->functions.count, &pieces->described, err))
+    if (!pgo_dwarf_read(walk, &entry))
+        return false;
+    if (!pgo_dwarf_add_ranges(&entry, pieces->functions.count, &pieces->described, err))
         return false;
     if (pieces->described.count == before)
         return true;
@@ -178,16 +188,24 @@ bool pgo_dwarf_add_frames(pgo_dwarf_unit *unit, uint64_t address, pgo_source_sta
                           pgo_failure *err)
 {
     const pgo_dwarf_pieces *pieces = pgo_dwarf_pieces_of(unit, err);
-    const pgo_dwarf_range *range =
-        pieces ? pgo_dwarf_range_at(&pieces->by_address, address, &stack->end) : NULL;
+    if (!pieces)
+        return false;
+    const pgo_dwarf_range *range = pgo_dwarf_range_at(&pieces->by_address, address, &stack->end);
     if (!range)
         return pgo_ok(err);
     const inlining *tree =
         inlining_of(pgo_dwarf_body(unit), &pieces->functions.items[range->owner], err);
-    range = tree ? pgo_dwarf_range_at(&tree->innermost, address, &stack->end) : NULL;
-    if (!range || !PGO_RESERVE(&stack->frames, tree->scopes.items[range->owner].level + 1U, err))
+    if (!tree)
+        return false;
+    range = pgo_dwarf_range_at(&tree->innermost, address, &stack->end);
+    if (!range)
         return pgo_ok(err);
-    stack->frames.count = tree->scopes.items[range->owner].level + 1U;
+    size_t count = tree->scopes.items[range->owner].level + 1U;
+    if (!PGO_RESERVE(&stack->frames, count, err))
+        return false;
+    stack->frames.count = count;
+
+    /* A scope has the position of its own call, which belongs to the frame of its parent. */
     pgo_source_frame callee = {0};
     for (uint32_t at = range->owner; at != NO_SCOPE; at = tree->scopes.items[at].parent) {
         const scope *next = &tree->scopes.items[at];

@@ -1,8 +1,13 @@
-/* The functions of a unit, and what was inlined where in each. */
+/* The functions of a unit, and what was inlined where in each.
+ *
+ * A function's inlined calls form a tree of scopes with nested address ranges. When a function is
+ * first asked about, those are flattened into disjoint ranges of the innermost scope. An address
+ * then costs one binary search, and its frames are that scope's parents. */
 #ifndef PGO_BINARY_DWARF_SCOPES_H
 #define PGO_BINARY_DWARF_SCOPES_H
 
-#include "binary/dwarf/unit.h"
+#include "binary/dwarf/ranges.h"
+#include "binary/dwarf/source.h"
 
 typedef struct pgo_dwarf_function {
     pgo_str name;

@@ -1,5 +1,7 @@
-/* Split DWARF: matching each skeleton, by id, with its unit in a .dwp package or a .dwo file. */
-#include "binary/dwarf/entry.h"
+#include "binary/dwarf/split.h"
+
+#include "binary/dwarf/info.h"
+#include "binary/dwarf/source.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -33,13 +35,21 @@ static void add_units(linker *l, const pgo_binary *file, const pgo_dwarf_section
 /* The section that a column of a package's index is about; NULL if we do not use it. */
 static pgo_str *column_section(pgo_dwarf_sections *sections, uint32_t column, bool is_version_5)
 {
-    return column == DW_SECT_INFO                       ? &sections->info
-           : column == DW_SECT_ABBREV                   ? &sections->abbrev
-           : column == DW_SECT_STR_OFFSETS              ? &sections->str_offsets
-           : column == DW_SECT_RNGLISTS && is_version_5 ? &sections->rnglists
-                                                        : NULL;
+    switch (column) {
+    case DW_SECT_INFO:
+        return &sections->info;
+    case DW_SECT_ABBREV:
+        return &sections->abbrev;
+    case DW_SECT_STR_OFFSETS:
+        return &sections->str_offsets;
+    case DW_SECT_RNGLISTS:
+        return is_version_5 ? &sections->rnglists : NULL;
+    default:
+        return NULL;
+    }
 }
 
+/* The index has a row for each unit, with the offset and size of its share of each section. */
 static void add_package(linker *l, const pgo_binary *file, pgo_str index)
 {
     pgo_dwarf_sections whole = split_sections(l, file);
@@ -48,8 +58,8 @@ static void add_package(linker *l, const pgo_binary *file, pgo_str index)
         return;
     pgo_cursor c = pgo_binary_cursor(file, index, l->err);
     bool is_version_5 = pgo_read_u32(&c, "package version") != 2;
-    uint64_t columns = pgo_read_u32(&c, "package columns"),
-             rows = pgo_read_u32(&c, "package units");
+    uint64_t columns = pgo_read_u32(&c, "package columns");
+    uint64_t rows = pgo_read_u32(&c, "package units");
     pgo_take(&c, pgo_read_u32(&c, "package slots"), 12, "package hash table");
     const uint8_t *kinds = pgo_take(&c, columns, 4, "package columns");
     const uint8_t *offsets = pgo_take(&c, rows * columns, 4, "package offsets");
@@ -140,7 +150,9 @@ static bool link_unit(linker *l, pgo_dwarf_unit *skeleton, const pgo_debug_optio
     pgo_buffer path = {.err = l->err};
     pgo_put_source_path(&path, skeleton->directory, skeleton->split_name);
     pgo_str recorded = pgo_buffer_text(&path);
-    pgo_dwarf_unit *split = pgo_ok(l->err) ? find_unit(l, skeleton, recorded.data) : NULL;
+    pgo_dwarf_unit *split = NULL;
+    if (pgo_ok(l->err))
+        split = find_unit(l, skeleton, recorded.data);
     if (split)
         join(skeleton, split, l->err);
     bool is_missing = !split && pgo_ok(l->err);
@@ -155,12 +167,16 @@ static bool link_unit(linker *l, pgo_dwarf_unit *skeleton, const pgo_debug_optio
 
 static void add_default_package(linker *l, const pgo_debug_options *options)
 {
-    char *path = options->dwp_path ? NULL : pgo_format(l->err, "%s.dwp", l->debug->binary->path);
-    if (!add_file(l, options->dwp_path ? options->dwp_path : path) && options->dwp_path &&
-        pgo_ok(l->err))
+    if (!options->dwp_path) {
+        char *path = pgo_format(l->err, "%s.dwp", l->debug->binary->path);
+        add_file(l, path);
+        free(path);
+        return;
+    }
+    bool was_read = add_file(l, options->dwp_path);
+    if (!was_read && pgo_ok(l->err))
         pgo_warn(options->observer, "%s: cannot read this package; looking for .dwo files instead",
                  options->dwp_path);
-    free(path);
 }
 
 bool pgo_dwarf_link_split_units(pgo_debug *debug, const pgo_debug_options *options,
@@ -173,7 +189,8 @@ bool pgo_dwarf_link_split_units(pgo_debug *debug, const pgo_debug_options *optio
             continue;
         if (skeletons++ == 0)
             add_default_package(&l, options);
-        missing += pgo_ok(err) && link_unit(&l, &debug->units.items[i], options);
+        if (link_unit(&l, &debug->units.items[i], options))
+            missing++;
     }
     pgo_map_free(&l.units);
     if (options->dwp_path && skeletons == 0 && pgo_ok(err))

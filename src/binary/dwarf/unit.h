@@ -5,8 +5,6 @@
 #ifndef PGO_BINARY_DWARF_UNIT_H
 #define PGO_BINARY_DWARF_UNIT_H
 
-#include "base/map.h"
-#include "binary/debug.h"
 #include "binary/fields.h"
 #include "binary/lazy.h"
 
@@ -39,28 +37,6 @@ typedef struct pgo_dwarf_unit {
     pgo_lazy pieces, lines;
 } pgo_dwarf_unit;
 
-typedef struct pgo_dwarf_range {
-    uint64_t start, end;
-    uint32_t owner; /* an index whose meaning is up to the list's owner */
-} pgo_dwarf_range;
-
-typedef PGO_VEC(pgo_dwarf_range) pgo_dwarf_ranges;
-
-/* The last of sorted `ranges` to start at or before `address`, if it reaches that far; else NULL.
- * Lowers `*same_until` to where the answer changes. */
-const pgo_dwarf_range *pgo_dwarf_range_at(const pgo_dwarf_ranges *ranges, uint64_t address,
-                                          uint64_t *same_until);
-
-struct pgo_debug {
-    const pgo_binary *binary;
-    pgo_dwarf_units units;
-    pgo_dwarf_ranges coverage; /* disjoint and in order; owned by units */
-    PGO_VEC(pgo_binary *) split_files;
-    const char *first_missing;
-    pgo_map abbreviation_tables; /* a table's address in memory -> its decoded form */
-    pgo_arena arena;
-};
-
 static inline bool pgo_dwarf_is_skeleton(const pgo_dwarf_unit *unit)
 {
     return unit->has_id && unit->split_name.size;
@@ -72,24 +48,8 @@ static inline const pgo_dwarf_unit *pgo_dwarf_body(const pgo_dwarf_unit *unit)
     return unit->split ? unit->split : unit;
 }
 
-/* Whether `section` is ".debug_" or ".zdebug_", then `name`. */
-bool pgo_dwarf_section_is(const pgo_section *section, const char *name);
-
-/* The content of the first such section of `binary`; empty if there is none. */
-pgo_str pgo_dwarf_section(pgo_debug *debug, const pgo_binary *binary, const char *name,
-                          pgo_failure *err);
-
 /* Reads the length that opens a unit or a line table, and takes that much. */
 pgo_cursor pgo_dwarf_take_contribution(pgo_cursor *c, uint8_t *offset_size, const char *what);
-
-/* All units in sections->info but those of types. They live in the arena of `debug`. */
-pgo_dwarf_units pgo_dwarf_read_units(pgo_debug *debug, const pgo_binary *binary,
-                                     const pgo_dwarf_sections *sections, bool is_split,
-                                     pgo_failure *err);
-
-/* Finds the split unit of each skeleton, and warns of those that are missing. */
-bool pgo_dwarf_link_split_units(pgo_debug *debug, const pgo_debug_options *options,
-                                pgo_failure *err);
 
 /* Lets the pages of the unit's entries leave memory, after a pass over all of them. */
 void pgo_dwarf_evict(const pgo_dwarf_unit *unit);

@@ -2,13 +2,12 @@
  * named __profc_*, whose children are annotations with the rest of its record. From Clang 23 on,
  * its MC/DC bitmap is another such variable, named __profbm_*. */
 #include "base/workers.h"
-#include "binary/dwarf/entry.h"
+#include "binary/debug.h"
+#include "binary/dwarf/info.h"
 #include "binary/dwarf/lines.h"
 #include "instr/correlate/correlation.h"
 
 #include <stdio.h>
-
-enum { TAG_LLVM_ANNOTATION = 0x6000 };
 
 typedef struct optional {
     uint64_t value;
@@ -61,7 +60,7 @@ static void read_annotations(pgo_dwarf_walk walk, description *d)
     pgo_dwarf_entry entry;
     /* They are the variable's first children, and have none of their own. */
     for (int64_t depth = walk.depth + 1; pgo_dwarf_next(&walk) && walk.depth == depth;) {
-        if (walk.shape->tag != TAG_LLVM_ANNOTATION || !pgo_dwarf_read(&walk, &entry) ||
+        if (walk.shape->tag != DW_TAG_LLVM_annotation || !pgo_dwarf_read(&walk, &entry) ||
             !pgo_dwarf_has(&entry, PGO_AT_CONST_VALUE))
             continue;
         pgo_str key = pgo_dwarf_string(&entry, PGO_AT_NAME, err);
