@@ -3,9 +3,9 @@
 #include "analysis/fold.h"
 #include "base/workers.h"
 #include "merge/classify.h"
-#include "merge/instr/merge.h"
+#include "merge/instr/sum.h"
 #include "merge/report.h"
-#include "merge/sample/merge.h"
+#include "merge/sample/sum.h"
 
 static bool judge_inputs(const pgo_inputs *inputs, bool tolerates_damage, pgo_failure *err)
 {

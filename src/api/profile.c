@@ -7,7 +7,7 @@
 #include "api/iterator.h"
 #include "instr/indexed/excerpt.h"
 #include "merge/classify.h"
-#include "merge/instr/merge.h"
+#include "merge/instr/sum.h"
 #include "profile/foreign.h"
 #include "sample/binary/lazy_reader.h"
 

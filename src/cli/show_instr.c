@@ -3,7 +3,7 @@
 
 #include "cli/switches.h"
 #include "instr/reader.h"
-#include "merge/instr/merge.h"
+#include "merge/instr/sum.h"
 
 static void show_json(const cli_show *show)
 {

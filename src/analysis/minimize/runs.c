@@ -3,7 +3,7 @@
 
 #include "analysis/subject.h"
 #include "base/workers.h"
-#include "merge/instr/merge.h"
+#include "merge/instr/sum.h"
 #include "merge/instr/stage.h"
 #include "sample/read.h"
 

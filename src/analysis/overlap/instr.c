@@ -6,7 +6,7 @@
 #include "base/same_file.h"
 #include "instr/reader.h"
 #include "instr/sites.h"
-#include "merge/instr/merge.h"
+#include "merge/instr/sum.h"
 
 static void add_sums(pgo_overlap_amounts *sums, const pgo_record *record)
 {

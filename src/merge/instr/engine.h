@@ -3,7 +3,7 @@
 #define PGO_MERGE_INSTR_ENGINE_H
 
 #include "memprof/memprof.h"
-#include "merge/instr/merge.h"
+#include "merge/instr/sum.h"
 #include "merge/instr/supplement.h"
 #include "merge/job.h"
 

@@ -4,7 +4,7 @@
 #define PGO_MERGE_INSTR_TRAITS_H
 
 #include "instr/front_end_hash.h"
-#include "merge/instr/merge.h"
+#include "merge/instr/sum.h"
 
 /* What only some releases can hold, or hold in different ways. */
 enum {

@@ -4,7 +4,7 @@
 
 #include "merge/job.h"
 #include "merge/sample/finish.h"
-#include "merge/sample/merge.h"
+#include "merge/sample/sum.h"
 #include "sample/write.h"
 
 typedef struct pgo_sample_engine {

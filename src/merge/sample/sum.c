@@ -1,4 +1,4 @@
-#include "merge/sample/merge.h"
+#include "merge/sample/sum.h"
 
 #include "base/workers.h"
 #include "merge/ranks/outcomes.h"
