@@ -1,5 +1,5 @@
 /* `show` for sample profiles. */
-#include "analysis/show/sample.h"
+#include "analysis/show/sample_dump.h"
 #include "cli/sample_options.h"
 #include "cli/show.h"
 #include "cli/switches.h"

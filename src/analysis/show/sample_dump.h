@@ -1,6 +1,6 @@
 /* A sample profile as `show` prints it for people. Scripts read these too, so they are LLVM's. */
-#ifndef PGO_ANALYSIS_SHOW_SAMPLE_H
-#define PGO_ANALYSIS_SHOW_SAMPLE_H
+#ifndef PGO_ANALYSIS_SHOW_SAMPLE_DUMP_H
+#define PGO_ANALYSIS_SHOW_SAMPLE_DUMP_H
 
 #include "sample/read.h"
 

@@ -1,4 +1,4 @@
-#include "analysis/show/sample.h"
+#include "analysis/show/sample_dump.h"
 
 #include "base/hash.h"
 #include "base/parts.h"
