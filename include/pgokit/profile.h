@@ -80,7 +80,8 @@ typedef struct pgo_profile_function {
 } pgo_profile_function;
 
 /* Tells the kind and the format from the content. The rest is read when it is needed, so damage
- * may show only in a later call. The file stays open until it has been read whole. */
+ * may show only in a later call. The file stays open until it has been read whole. A directory
+ * stands for the sum of its profiles, which are merged at once. */
 PGO_API pgo_profile *pgo_profile_open(const char *path, pgo_error *err);
 
 /* The same for bytes in memory, which must stay unchanged until pgo_profile_close. They need no

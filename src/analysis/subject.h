@@ -5,21 +5,18 @@
 #ifndef PGO_ANALYSIS_SUBJECT_H
 #define PGO_ANALYSIS_SUBJECT_H
 
+#include "analysis/load.h"
 #include "analysis/view.h"
-#include "profile/inputs.h"
 
 typedef struct pgo_subject_options {
+    pgo_load_options load;
     bool context_sensitive; /* take those records, as is done anyway if there are no others */
-    bool tolerates_damage;  /* leave invalid inputs out, unless all are; the caller names them */
-    unsigned threads;
-    const pgo_observer *observer;
-    bool keeps_frames; /* leave a sample profile's contexts and inlined callees as they are */
+    bool keeps_frames;      /* leave a sample profile's contexts and inlined callees as they are */
 } pgo_subject_options;
 
-/* Zero it, then set the first two fields. */
+/* Zero it, then set the first field. */
 typedef struct pgo_subject {
-    const char *const *operands; /* files and directories; at least one */
-    size_t operand_count;
+    pgo_input_names from;
 
     const char *label; /* what to call it */
     pgo_inputs inputs;
@@ -38,12 +35,6 @@ void pgo_subject_free(pgo_subject *subject);
 /* Loads several at the same time, so the observer may hear from several threads. */
 bool pgo_subjects_load(pgo_subject *subjects, size_t count, const pgo_subject_options *options,
                        pgo_failure *err);
-
-/* Sets aside the inputs that are no profiles, and tells whether the rest are sampled. */
-bool pgo_classify_counted(pgo_inputs *inputs, unsigned threads, bool *is_sampled, pgo_failure *err);
-
-/* One line, if any input was empty or had been set aside as damaged. */
-void pgo_warn_of_lost_runs(const pgo_inputs *inputs, const pgo_observer *observer);
 
 /* "front-end", "ir", "sample", "sample-probes" and so on; static. */
 const char *pgo_subject_kind(const pgo_subject *subject);

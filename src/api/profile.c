@@ -2,18 +2,18 @@
  * through the index of the file if it has one, and otherwise through a catalog of the model. */
 #include "pgokit/profile.h"
 
+#include "analysis/load.h"
 #include "api/catalog.h"
 #include "api/failure.h"
 #include "api/iterator.h"
 #include "instr/indexed/excerpt.h"
-#include "merge/classify.h"
-#include "merge/instr/sum.h"
+#include "instr/reader.h"
 #include "profile/foreign.h"
 #include "sample/binary/lazy_reader.h"
 
 struct pgo_profile {
     char *name;
-    pgo_source source;
+    pgo_encoded_profile encoded;
     pgo_profile_kind kind;
 
     /* Once the whole has been read, one of these is set. */
@@ -22,9 +22,9 @@ struct pgo_profile {
     pgo_catalog whole;
 
     /* The index of the file, if it has one. */
-    bool is_indexed, may_have_shelf;
-    pgo_sample_lazy_reader *shelf;
-    pgo_catalog shelved; /* has only names and contexts */
+    bool is_indexed, may_have_offsets;
+    pgo_sample_lazy_reader *lazy;
+    pgo_catalog listed; /* has only names and contexts */
 };
 
 static void forget_whole(pgo_profile *profile)
@@ -41,24 +41,17 @@ void pgo_profile_close(pgo_profile *profile)
     if (!profile)
         return;
     forget_whole(profile);
-    pgo_catalog_free(&profile->shelved);
-    pgo_sample_lazy_free(profile->shelf);
-    pgo_source_free(&profile->source);
+    pgo_catalog_free(&profile->listed);
+    pgo_sample_lazy_free(profile->lazy);
+    pgo_encoded_profile_close(&profile->encoded);
     free(profile->name);
     free(profile);
 }
 
 static bool identify(pgo_profile *profile, pgo_failure *err)
 {
-    pgo_source *source = &profile->source;
-    pgo_sample_format format;
-    /* Asked first, since telling text from the rest would read far into the file. */
-    pgo_source head = {0};
-    pgo_str start = pgo_source_head(source, 16, err);
-    pgo_source_borrow(&head, start.data, start.size);
-    profile->may_have_shelf =
-        pgo_sample_sniff(&head, &format, err) && format == PGO_SAMPLE_EXTENDED;
-    switch (profile->may_have_shelf ? PGO_CONTENT_SAMPLE : pgo_classify(source, err)) {
+    pgo_source *source = &profile->encoded.source;
+    switch (profile->encoded.content) {
     case PGO_CONTENT_EMPTY:
         return pgo_fail(err, PGO_TRUNCATED,
                         "the profile is empty; a process that is killed leaves such a file");
@@ -74,6 +67,7 @@ static bool identify(pgo_profile *profile, pgo_failure *err)
         break;
     case PGO_CONTENT_SAMPLE:
         profile->kind = PGO_PROFILE_SAMPLED;
+        profile->may_have_offsets = pgo_is_extended_binary(source, err);
         break;
     default:
         profile->kind = PGO_PROFILE_INSTRUMENTED;
@@ -88,12 +82,16 @@ static pgo_profile *open_profile(const char *name, const void *data, size_t size
     pgo_profile *profile = pgo_ok(err) ? PGO_NEW(pgo_profile, 1, err) : NULL;
     if (!profile)
         return NULL;
-    if (data)
-        pgo_source_borrow(&profile->source, data, size);
-    if ((profile->name = pgo_format(err, "%s", name)) &&
-        (data || pgo_source_open(&profile->source, profile->name, err)) && identify(profile, err))
+    profile->name = pgo_format(err, "%s", name);
+    if (profile->name) {
+        const pgo_input_spec spec = {profile->name, 1, {data, size}};
+        const pgo_input_names from = {.specs = &spec, .spec_count = 1};
+        if (pgo_load_encoded(&profile->encoded, &from, &(pgo_load_options){0}, err) &&
+            !identify(profile, err))
+            pgo_failure_in(err, name);
+    }
+    if (pgo_ok(err))
         return profile;
-    pgo_failure_in(err, name);
     pgo_profile_close(profile);
     return NULL;
 }
@@ -134,27 +132,22 @@ static bool view_instr(pgo_view *view, const pgo_instr_profile *instr, pgo_failu
     return pgo_ok(err);
 }
 
-/* From the open file, since its path may lead elsewhere by now; but a compact profile needs its
- * path to find the layout beside it. */
+/* It is read from the open file first, since its path may lead elsewhere by now. */
 static bool load_instr(pgo_profile *profile, pgo_failure *err)
 {
-    pgo_source *source = &profile->source;
-    pgo_input input = {.path = profile->name, .size = source->size};
-    if (!source->is_file || pgo_instr_sniff(source, err) != PGO_INSTR_COMPACT) {
-        pgo_source_head(source, SIZE_MAX, err);
-        input.stream = source;
-    }
+    pgo_source_head(&profile->encoded.source, SIZE_MAX, err);
     pgo_failure_in(err, profile->name);
-    return pgo_ok(err) && (profile->instr = pgo_instr_load(&input, PGO_SHARED_ONCE, NULL, err)) &&
-           view_instr(&profile->whole.view, profile->instr, err);
+    if (pgo_ok(err))
+        profile->instr = pgo_decode_instr(&profile->encoded, &(pgo_load_options){0}, err);
+    return profile->instr && view_instr(&profile->whole.view, profile->instr, err);
 }
 
 static bool load_sample(pgo_profile *profile, pgo_failure *err)
 {
     pgo_sample_file file = {0};
     if ((profile->sample = pgo_sample_new(NULL, err)) &&
-        pgo_sample_read(&profile->source, &(pgo_sample_read_options){0}, profile->sample, &file,
-                        err))
+        pgo_sample_read(&profile->encoded.source, &(pgo_sample_read_options){0}, profile->sample,
+                        &file, err))
         pgo_view_sample(&profile->whole.view, profile->sample, NULL, err);
     pgo_sample_file_free(&file);
     pgo_failure_in(err, profile->name);
@@ -170,7 +163,7 @@ static bool load_whole(pgo_profile *profile, pgo_failure *err)
                            "a MemProf profile counts allocations, not functions; 'pgokit show' "
                            "prints it");
     if ((profile->kind == PGO_PROFILE_SAMPLED ? load_sample : load_instr)(profile, err))
-        pgo_source_free(&profile->source);
+        pgo_encoded_profile_close(&profile->encoded);
     else
         forget_whole(profile);
     return pgo_ok(err);
@@ -187,26 +180,26 @@ pgo_iterator *pgo_profile_walk(pgo_profile *profile, pgo_error *error)
     return result;
 }
 
-/* Leaves profile->shelf NULL if the file turns out to have no table of offsets. */
-static bool open_shelf(pgo_profile *profile, pgo_failure *err)
+/* Leaves profile->lazy NULL if the file turns out to have no table of offsets. */
+static bool open_lazily(pgo_profile *profile, pgo_failure *err)
 {
-    pgo_view *view = &profile->shelved.view;
-    pgo_sample_lazy_reader *shelf = pgo_sample_lazy_open(&profile->source, err);
-    if (shelf) {
-        const pgo_sample_contexts *list = pgo_sample_lazy_list(shelf);
-        *view = (pgo_view){.sample = pgo_sample_lazy_profile(shelf), .has_entries = true};
+    pgo_view *view = &profile->listed.view;
+    pgo_sample_lazy_reader *lazy = pgo_sample_lazy_open(&profile->encoded.source, err);
+    if (lazy) {
+        const pgo_sample_contexts *list = pgo_sample_lazy_list(lazy);
+        *view = (pgo_view){.sample = pgo_sample_lazy_profile(lazy), .has_entries = true};
         for (size_t i = 0; i < list->count && pgo_ok(err); i++)
             (void)PGO_PUSH(&view->functions, err,
                            (pgo_view_function){pgo_sample_name_str(list->items[i]->node.name),
                                                .context = list->items[i]});
     }
     if (!pgo_ok(err)) {
-        pgo_catalog_free(&profile->shelved);
-        pgo_sample_lazy_free(shelf);
+        pgo_catalog_free(&profile->listed);
+        pgo_sample_lazy_free(lazy);
         return false;
     }
-    profile->shelf = shelf;
-    profile->may_have_shelf = false;
+    profile->lazy = lazy;
+    profile->may_have_offsets = false;
     return true;
 }
 
@@ -217,14 +210,14 @@ static int by_falling_total(const void *left, const void *right)
     return order ? order : pgo_compare(a->place, b->place);
 }
 
-static bool find_shelved(pgo_profile *profile, pgo_str name, pgo_view *found, pgo_failure *err)
+static bool find_lazily(pgo_profile *profile, pgo_str name, pgo_view *found, pgo_failure *err)
 {
-    if (!pgo_catalog_find(&profile->shelved, name, found, err))
+    if (!pgo_catalog_find(&profile->listed, name, found, err))
         return false;
     pgo_view_function *functions = found->functions.items;
     for (size_t i = 0; i < found->functions.count; i++) {
         functions[i].place = i;
-        if (!pgo_sample_lazy_load(profile->shelf, functions[i].context, err))
+        if (!pgo_sample_lazy_load(profile->lazy, functions[i].context, err))
             return false;
     }
     pgo_sort(functions, found->functions.count, sizeof *functions, by_falling_total);
@@ -241,11 +234,11 @@ static pgo_iterator *find(pgo_profile *profile, const char *name, pgo_failure *e
     pgo_instr_profile *excerpt = NULL;
     bool is_loaded = profile->instr || profile->sample;
     if (!is_loaded && profile->is_indexed) {
-        if ((excerpt = pgo_indexed_excerpt(&profile->source, pgo_str_of(name), err)))
+        if ((excerpt = pgo_indexed_excerpt(&profile->encoded.source, pgo_str_of(name), err)))
             view_instr(&found, excerpt, err);
-    } else if (!is_loaded && (!profile->may_have_shelf || open_shelf(profile, err)) &&
-               profile->shelf) {
-        find_shelved(profile, pgo_str_of(name), &found, err);
+    } else if (!is_loaded && (!profile->may_have_offsets || open_lazily(profile, err)) &&
+               profile->lazy) {
+        find_lazily(profile, pgo_str_of(name), &found, err);
     }
     pgo_failure_in(err, profile->name);
     if (pgo_ok(err) && !found.instr && !found.sample && load_whole(profile, err))

@@ -3,6 +3,7 @@
 
 #include "base/output.h"
 #include "cli/commands.h"
+#include "cli/inputs.h"
 #include "cli/overwrite.h"
 #include "cli/question.h"
 #include "cli/switches.h"
@@ -35,10 +36,10 @@ static bool examine(const cli_args *args, pgo_subject *subject, pgo_build *build
                     pgo_failure *err)
 {
     const settings *s = cli_settings(args, &group);
-    const pgo_subject_options how = {.context_sensitive = s->context_sensitive,
-                                     .tolerates_damage = true,
-                                     .threads = cli_question_of(args)->threads,
-                                     .observer = args->observer};
+    const pgo_subject_options how = {.load = {.tolerates_damage = true,
+                                              .threads = cli_question_of(args)->threads,
+                                              .observer = args->observer},
+                                     .context_sensitive = s->context_sensitive};
     if (!pgo_subject_load(subject, &how, err) ||
         !cli_check_overwrites_no_input(cli_question_of(args)->output, &subject->inputs, err) ||
         !pgo_check_soundness(check, err))
@@ -69,13 +70,13 @@ static int run(const cli_args *args, pgo_failure *err)
 {
     const settings *s = cli_settings(args, &group);
     double least = 0;
-    if (args->operands.count == 0)
+    if (!cli_has_inputs(args))
         return pgo_fail(err, PGO_INVALID, "expected a profile. See %s check --help", args->program);
     if (!cli_parse_percent("min-match", s->min_match, &least, err) ||
         !cli_reject_if(args, !s->binaries.count, CLI_NAMES("min-match", "top"), "it needs --binary",
                        err))
         return 1;
-    pgo_subject subject = {args->operands.items, args->operands.count};
+    pgo_subject subject = {cli_input_names(args)};
     pgo_build build = {0};
     pgo_check check = {&subject};
     int status =
@@ -91,6 +92,6 @@ const cli_command cli_check_command = {
     .summary = "Tell whether a profile is sound, and how much of it still matches a build.",
     .operands = "PROFILE|DIRECTORY...",
     .example = "app.profdata --binary build/app-instrumented --min-match 95",
-    .groups = (const cli_group *const[]){&group, &cli_question_group, NULL},
+    .groups = (const cli_group *const[]){&group, &cli_inputs_group, &cli_question_group, NULL},
     .run = run,
 };

@@ -21,8 +21,8 @@ bool cli_given(const cli_args *args, const char *name)
 
 bool cli_reject(const cli_args *args, const char *name, const char *why, pgo_failure *err)
 {
-    if (!cli_given(args, name))
-        return true;
+    if (!pgo_ok(err) || !cli_given(args, name))
+        return pgo_ok(err);
     if (!args->as_llvm)
         return pgo_fail(err, PGO_INVALID, "--%s has no effect: %s; leave it out", name, why);
     pgo_warn(args->observer, "--%s has no effect: %s", name, why);

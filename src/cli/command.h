@@ -23,7 +23,7 @@ typedef PGO_VEC(const char *) cli_words;
 /* The kinds of input to which an option can be limited. */
 enum { CLI_INSTR = 1, CLI_SAMPLE = 2, CLI_MEMORY = 4 };
 
-/* What becomes of the file that an option names. See spare.h.
+/* What becomes of the file that an option names. See overwrite.h.
  *
  * No input is dropped in silence. An option that reads a file is a CLI_LIST, all of whose values
  * its command uses, or a CLI_STRING, for which the parser refuses a second file. Under LLVM's names
@@ -94,7 +94,7 @@ void *cli_settings(const cli_args *args, const cli_group *group);
 bool cli_given(const cli_args *args, const char *name);
 
 /* Says that option `name` can have no effect, and `why`: an error, or under LLVM's names a warning.
- * Says nothing if the option was not given. Returns whether to go on. */
+ * Says nothing if the option was not given, or after a failure. Returns whether to go on. */
 bool cli_reject(const cli_args *args, const char *name, const char *why, pgo_failure *err);
 
 /* Rejects each given option that applies to none of `kinds`. */

@@ -46,10 +46,11 @@ static int run(const cli_args *args, pgo_failure *err)
         return pgo_fail(err, PGO_INVALID, "expected two profiles, OLD and NEW. See %s diff --help",
                         args->program);
     const cli_question *question = cli_question_of(args);
-    const pgo_subject_options how = {.context_sensitive = s->context_sensitive,
-                                     .threads = question->threads,
-                                     .observer = args->observer};
-    pgo_subject sides[] = {{args->operands.items, 1}, {args->operands.items + 1, 1}};
+    const pgo_subject_options how = {
+        .load = {.threads = question->threads, .observer = args->observer},
+        .context_sensitive = s->context_sensitive};
+    pgo_subject sides[] = {{pgo_one_path(&args->operands.items[0])},
+                           {pgo_one_path(&args->operands.items[1])}};
     pgo_diff diff = {{&sides[PGO_BEFORE], &sides[PGO_AFTER]}};
     int status = 1;
     if (cli_parse_percent("max-untrained", s->max_untrained, &most, err) &&

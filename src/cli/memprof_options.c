@@ -59,11 +59,11 @@ bool cli_check_memprof_input(const cli_args *args, bool has_raw, const char *no_
     if (!has_raw && !cli_reject(args, "profiled-binary", "no input is a raw MemProf profile", err))
         return false;
     if (no_summary)
-        return cli_reject_if(args, true,
-                             CLI_NAMES("memprof-lifetime-access-density-cold-threshold",
-                                       "memprof-ave-lifetime-cold-threshold",
-                                       "memprof-use-hot-hints", hot),
-                             no_summary, err);
+        return cli_reject_all(args,
+                              CLI_NAMES("memprof-lifetime-access-density-cold-threshold",
+                                        "memprof-ave-lifetime-cold-threshold",
+                                        "memprof-use-hot-hints", hot),
+                              no_summary, err);
     return settings->thresholds.use_hot ||
            cli_reject(args, hot, "it needs --memprof-use-hot-hints", err);
 }
@@ -73,7 +73,7 @@ static bool check_editing(const cli_args *args, unsigned contents, pgo_failure *
 {
     const char *const *names = CLI_NAMES("function", "no-function", "remapping-file", "remap-path");
     if (!(contents & PGO_COUNTER_CONTENTS))
-        return cli_reject_if(args, true, names, "it does not apply to memory profiles", err);
+        return cli_reject_all(args, names, "it does not apply to memory profiles", err);
     for (; *names; names++)
         if (cli_given(args, *names))
             pgo_warn(args->observer, "--%s leaves the MemProf data as it is", *names);

@@ -1,27 +1,26 @@
 /* `merge` for instrumented profiles. */
-#include "cli/merge.h"
+#include "cli/merge_kinds.h"
 
 #include "cli/memprof_options.h"
 #include "cli/sample_options.h"
 #include "merge/classify.h"
-#include "merge/instr/engine.h"
 
 enum { PREVIOUS_VERSION = 11 }; /* what LLVM 19 to 22 write for --write-prev-version */
 
 typedef struct settings {
+    pgo_instr_merge_options instr;
     const char *reader;
     cli_words debug_info, binary_files, debug_directories;
     int correlate;
     unsigned max_warnings;
-    uint64_t max_traces, max_trace_length;
-    bool sparse, keep_vtables, previous_version, debuginfod;
+    bool previous_version, debuginfod;
 } settings;
 
 #define AT(field) offsetof(settings, field)
 
 /* clang-format off */
 static const cli_option options[] = {
-    {"sparse", CLI_FLAG, AT(sparse), NULL, "Leave out the functions that never ran"},
+    {"sparse", CLI_FLAG, AT(instr.sparse), NULL, "Leave out the functions that never ran"},
     {"for", CLI_STRING, AT(reader), "COMPILER",
      "Write what llvm-N, clang-N or rustc-1.N uses correctly (also PGOKIT_FOR)",
      .kinds = CLI_INSTR | CLI_MEMORY},
@@ -38,11 +37,11 @@ static const cli_option options[] = {
      .hidden = true},
     {"max-debug-info-correlation-warnings", CLI_UNSIGNED, AT(max_warnings), "N",
      "Warn at most N times of a program (default 5; 0: no limit)", .hidden = true},
-    {"keep-vtable-symbols", CLI_FLAG, AT(keep_vtables), NULL, "Keep the names of vtables",
+    {"keep-vtable-symbols", CLI_FLAG, AT(instr.keep_vtable_names), NULL, "Keep the names of vtables",
      .hidden = true},
-    {"temporal-profile-trace-reservoir-size", CLI_U64, AT(max_traces), "N",
+    {"temporal-profile-trace-reservoir-size", CLI_U64, AT(instr.max_traces), "N",
      "Keep a sample of N temporal traces (default 100)", .hidden = true},
-    {"temporal-profile-max-trace-length", CLI_U64, AT(max_trace_length), "N",
+    {"temporal-profile-max-trace-length", CLI_U64, AT(instr.max_trace_length), "N",
      "Cut each temporal trace to N functions (default 10000)", .hidden = true},
     {"write-prev-version", CLI_FLAG, AT(previous_version), NULL, "Write indexed version 11",
      .kinds = CLI_INSTR | CLI_MEMORY, .hidden = true},
@@ -52,9 +51,7 @@ static const cli_option options[] = {
 
 const cli_group cli_merge_instr_group = {
     "Instrumented profiles", options, sizeof(settings),
-    &(settings){.max_warnings = 5,
-                .max_traces = PGO_DEFAULT_MAX_TRACES,
-                .max_trace_length = PGO_DEFAULT_MAX_TRACE_LENGTH},
+    &(settings){PGO_INSTR_MERGE_DEFAULTS, .max_warnings = PGO_DEFAULT_CORRELATION_WARNINGS},
     CLI_INSTR};
 
 /* From the option, else the environment, else a name such as llvm-profdata-19. */
@@ -85,8 +82,8 @@ static void drop_empty_words(cli_words *words)
     words->count = kept;
 }
 
-static bool open_correlator(const cli_merge *merge, settings *s, pgo_correlator **correlator,
-                            pgo_failure *err)
+static bool choose_correlation(const cli_args *args, settings *s, pgo_correlator_options *chosen,
+                               pgo_failure *err)
 {
     bool by_id = s->debuginfod || s->debug_directories.count;
     drop_empty_words(&s->debug_info);
@@ -96,81 +93,67 @@ static bool open_correlator(const cli_merge *merge, settings *s, pgo_correlator 
         return pgo_fail(err, PGO_INVALID,
                         "Expected only one of %s-binary-file, -debuginfod or -debug-file-directory",
                         uses_debug_info ? "-debug-info, " : "");
-    if (by_id && !cli_given(merge->args, "correlate"))
+    if (by_id && !cli_given(args, "correlate"))
         return pgo_fail(err, PGO_INVALID, "Expected --correlate when --%s is provided",
                         s->debuginfod ? "debuginfod" : "debug-file-directory");
-    if (!by_id && cli_given(merge->args, "correlate"))
+    if (!by_id && cli_given(args, "correlate"))
         return pgo_fail(err, PGO_INVALID,
                         "Expected --debuginfod or --debug-file-directory when --correlate is "
                         "provided");
-    pgo_correlator_options chosen = {.mode = (pgo_correlation_mode)s->correlate,
-                                     .directories = s->debug_directories.items,
-                                     .directory_count = s->debug_directories.count,
-                                     .uses_debuginfod = s->debuginfod,
-                                     .max_warnings = s->max_warnings,
-                                     .threads = merge->job->options->threads};
+    *chosen = (pgo_correlator_options){.mode = (pgo_correlation_mode)s->correlate,
+                                       .directories = s->debug_directories.items,
+                                       .directory_count = s->debug_directories.count,
+                                       .uses_debuginfod = s->debuginfod,
+                                       .max_warnings = s->max_warnings};
     if (uses_debug_info || uses_sections) {
         const cli_words *paths = uses_debug_info ? &s->debug_info : &s->binary_files;
-        chosen.mode = uses_debug_info ? PGO_CORRELATE_DEBUG_INFO : PGO_CORRELATE_BINARY;
-        chosen.paths = paths->items;
-        chosen.path_count = paths->count;
+        chosen->mode = uses_debug_info ? PGO_CORRELATE_DEBUG_INFO : PGO_CORRELATE_BINARY;
+        chosen->paths = paths->items;
+        chosen->path_count = paths->count;
     } else if (!by_id) {
-        return cli_reject(merge->args, "max-debug-info-correlation-warnings",
+        return cli_reject(args, "max-debug-info-correlation-warnings",
                           "nothing is being correlated", err);
     }
-    *correlator = pgo_correlator_new(&chosen, err);
-    return *correlator != NULL;
+    return true;
 }
 
-static unsigned kinds_of(const cli_merge *merge)
+static unsigned kinds_of(unsigned contents)
 {
-    unsigned contents = merge->job->contents;
     if (!(contents & PGO_MEMPROF_CONTENTS))
         return CLI_INSTR;
     return contents & PGO_COUNTER_CONTENTS ? CLI_INSTR | CLI_MEMORY : CLI_MEMORY;
 }
 
-static bool check_options(const cli_merge *merge, pgo_failure *err)
+static bool check_options(const cli_args *args, unsigned contents, pgo_merge_format format,
+                          pgo_failure *err)
 {
-    const cli_args *args = merge->args;
-    if (merge->format == CLI_GCC)
+    if (format == PGO_MERGE_GCC)
         return pgo_fail(err, PGO_INVALID,
                         "unknown format is specified: --gcc is only for sample profiles");
     /* If no input could be read, their kind is unknown, and why they could not is what matters. */
-    bool is_known = merge->job->contents & ~(1U << PGO_CONTENT_UNKNOWN);
-    return (!is_known || cli_check_kinds(args, kinds_of(merge), err)) &&
-           (merge->format != CLI_TEXT ||
-            cli_reject(args, "write-prev-version", "text has no version", err));
+    bool is_known = contents & ~(1U << PGO_CONTENT_UNKNOWN);
+    if (is_known && !cli_check_kinds(args, kinds_of(contents), err))
+        return false;
+    if (format == PGO_MERGE_TEXT)
+        return cli_reject(args, "write-prev-version", "text has no version", err);
+    return true;
 }
 
-bool cli_merge_instr(const cli_merge *merge, pgo_failure *err)
+bool cli_request_instr(const cli_args *args, unsigned contents, pgo_merge_request *request,
+                       pgo_failure *err)
 {
-    const cli_args *args = merge->args;
     settings *s = cli_settings(args, &cli_merge_instr_group);
-    pgo_instr_engine engine = pgo_instr_engine_default();
-    engine.options = (pgo_instr_merge_options){
-        .threads = merge->job->options->threads,
-        .observer = args->observer,
-        .ranks = merge->job->options->ranks,
-        .sparse = s->sparse,
-        .keep_vtable_names = s->keep_vtables,
-        .remap = merge->remap,
-        .paths = merge->paths,
-        .filter = merge->filter,
-        .max_traces = s->max_traces,
-        .max_trace_length = s->max_trace_length,
-        .profiled_binaries = cli_profiled_binaries(args),
-        .as_text = merge->format == CLI_TEXT,
-        .version = s->previous_version && merge->format != CLI_TEXT ? PREVIOUS_VERSION : 0,
-        .lossless = merge->job->options->consume,
-        .sharing = args->as_llvm ? PGO_SHARED_REPEATED : PGO_SHARED_ONCE,
-        .lenient = args->as_llvm};
-    if (check_options(merge, err) && choose_reader(args, s, &engine.options.reader, err) &&
-        cli_supplement_options(args, &engine.supplement, err) &&
-        cli_memprof_options(args, merge->job->contents, &engine.memprof, err) &&
-        (kinds_of(merge) == CLI_MEMORY ||
-         open_correlator(merge, s, &engine.options.correlator, err)))
-        pgo_merge_job_run(merge->job, &engine.engine, err);
-    pgo_correlator_free(engine.options.correlator);
-    return pgo_ok(err);
+    pgo_instr_merge_options *instr = &request->instr;
+    *instr = s->instr;
+    if (s->previous_version && request->format != PGO_MERGE_TEXT)
+        instr->version = PREVIOUS_VERSION;
+    request->profiled_binaries = cli_profiled_binaries(args);
+    if (!check_options(args, contents, request->format, err) ||
+        !choose_reader(args, s, &instr->reader, err) ||
+        !cli_supplement_options(args, &instr->supplement, err) ||
+        !cli_memprof_options(args, contents, &instr->memprof, err))
+        return false;
+    if (kinds_of(contents) == CLI_MEMORY)
+        return true;
+    return choose_correlation(args, s, &request->correlation, err);
 }

@@ -1,17 +1,10 @@
 /* `merge` for sample profiles. */
-#include "cli/merge.h"
+#include "cli/merge_kinds.h"
 
 #include "cli/sample_options.h"
 #include "cli/switches.h"
-#include "merge/sample/engine.h"
 
-typedef struct output_settings {
-    pgo_sample_write_options write;
-    pgo_sample_finishing finishing;
-    bool drop_symbols;
-} output_settings;
-
-#define AT(field) offsetof(output_settings, field)
+#define AT(field) offsetof(pgo_sample_merge_options, field)
 static const cli_option output_options[] = {
     {"use-md5", CLI_FLAG, AT(write.use_md5), NULL, "Write the MD5 of each name in its place"},
     {"compress-all-sections", CLI_FLAG, AT(write.compress), NULL, "Compress with zlib"},
@@ -47,11 +40,12 @@ static const cli_option output_options[] = {
 };
 #undef AT
 
-static const output_settings output_defaults = {
+static const pgo_sample_merge_options output_defaults = {
     .finishing = {.trimming.frames = 1, .cold.cutoff = PGO_COLD_CUTOFF}};
 
 const cli_group cli_merge_sample_group = {"Sample profiles", output_options,
-                                          sizeof(output_settings), &output_defaults, CLI_SAMPLE};
+                                          sizeof(pgo_sample_merge_options), &output_defaults,
+                                          CLI_SAMPLE};
 
 /* Scripts know these warnings by LLVM's words, in which `spelling` stands for the option. */
 static bool needs_extended(const cli_args *args, const char *name, const char *spelling,
@@ -65,16 +59,18 @@ static bool needs_extended(const cli_args *args, const char *name, const char *s
     return true;
 }
 
-static bool check_format(const cli_args *args, pgo_sample_format format, pgo_failure *err)
+static bool check_format(const cli_args *args, pgo_merge_format format, pgo_failure *err)
 {
-    return format == PGO_SAMPLE_EXTENDED ||
-           ((format == PGO_SAMPLE_TEXT || needs_extended(args, "split-layout", NULL, err)) &&
-            needs_extended(args, "compress-all-sections", "compress-all-section", err) &&
-            needs_extended(args, "use-md5", NULL, err) &&
-            needs_extended(args, "gen-partial-profile", NULL, err) &&
-            cli_reject_if(args, true,
-                          CLI_NAMES("prof-sym-list", "extbinary-write-vtable-type-prof"),
-                          "only --extbinary output has it", err));
+    if (format == PGO_MERGE_EXTBINARY)
+        return true;
+    if (format != PGO_MERGE_TEXT)
+        needs_extended(args, "split-layout", NULL, err);
+    needs_extended(args, "compress-all-sections", "compress-all-section", err);
+    needs_extended(args, "use-md5", NULL, err);
+    needs_extended(args, "gen-partial-profile", NULL, err);
+    cli_reject_all(args, CLI_NAMES("prof-sym-list", "extbinary-write-vtable-type-prof"),
+                   "only --extbinary output has it", err);
+    return pgo_ok(err);
 }
 
 static bool check_reshaping(const cli_args *args, pgo_sample_finishing *how, pgo_failure *err)
@@ -82,64 +78,40 @@ static bool check_reshaping(const cli_args *args, pgo_sample_finishing *how, pgo
     if (how->trimming.frames == 0)
         return pgo_fail(err, PGO_INVALID,
                         "--sample-frame-depth-for-cold-context must be at least 1");
-    return cli_threshold(args, "profile-summary-cutoff-cold", "profile-summary-cold-count",
-                         &how->cold, err) &&
-           cli_reject_if(args, !how->trimming.merge && !how->trimming.trim,
-                         CLI_NAMES("profile-summary-cutoff-cold", "profile-summary-cold-count"),
-                         "it needs --sample-merge-cold-context or --sample-trim-cold-context",
-                         err) &&
-           cli_reject_if(args, !how->trimming.merge,
-                         CLI_NAMES("sample-frame-depth-for-cold-context"),
-                         "it needs --sample-merge-cold-context", err) &&
-           cli_reject_if(args, how->shape != PGO_SAMPLE_NEST,
-                         CLI_NAMES("generate-merged-base-profiles"),
-                         "it needs --convert-sample-profile-layout=nest", err);
+    cli_threshold(args, "profile-summary-cutoff-cold", "profile-summary-cold-count", &how->cold,
+                  err);
+    cli_reject_if(args, !how->trimming.merge && !how->trimming.trim,
+                  CLI_NAMES("profile-summary-cutoff-cold", "profile-summary-cold-count"),
+                  "it needs --sample-merge-cold-context or --sample-trim-cold-context", err);
+    cli_reject_if(args, !how->trimming.merge, CLI_NAMES("sample-frame-depth-for-cold-context"),
+                  "it needs --sample-merge-cold-context", err);
+    cli_reject_if(args, how->shape != PGO_SAMPLE_NEST, CLI_NAMES("generate-merged-base-profiles"),
+                  "it needs --convert-sample-profile-layout=nest", err);
+    return pgo_ok(err);
 }
 
-static bool check_traits(const void *context, pgo_sample_traits traits, pgo_failure *err)
+bool cli_check_sample_sum(const cli_args *args, pgo_merge_format format, pgo_sample_traits traits,
+                          pgo_failure *err)
 {
     static const char why[] = "the inputs have no calling contexts";
-    const cli_merge *merge = context;
-    const cli_args *args = merge->args;
-    const output_settings *s = cli_settings(args, &cli_merge_sample_group);
-    if (!cli_check_sample_input(args, traits, merge->format == CLI_EXTBINARY, err))
-        return false;
-    return traits.has_contexts ||
-           (cli_reject_if(args, true,
-                          CLI_NAMES("sample-merge-cold-context", "sample-trim-cold-context"), why,
-                          err) &&
-            cli_reject_if(args, s->finishing.shape == PGO_SAMPLE_NEST,
-                          CLI_NAMES("convert-sample-profile-layout"), why, err));
+    const pgo_sample_merge_options *s = cli_settings(args, &cli_merge_sample_group);
+    cli_check_sample_input(args, traits, format == PGO_MERGE_EXTBINARY, err);
+    if (!traits.has_contexts) {
+        cli_reject(args, "sample-merge-cold-context", why, err);
+        cli_reject(args, "sample-trim-cold-context", why, err);
+        if (s->finishing.shape == PGO_SAMPLE_NEST)
+            cli_reject(args, "convert-sample-profile-layout", why, err);
+    }
+    return pgo_ok(err);
 }
 
-bool cli_merge_sample(const cli_merge *merge, pgo_failure *err)
+bool cli_request_sample(const cli_args *args, pgo_merge_request *request, pgo_failure *err)
 {
-    static const pgo_sample_format formats[] = {[CLI_EXTBINARY] = PGO_SAMPLE_EXTENDED,
-                                                [CLI_BINARY] = PGO_SAMPLE_BINARY,
-                                                [CLI_TEXT] = PGO_SAMPLE_TEXT,
-                                                [CLI_GCC] = PGO_SAMPLE_GCOV};
-    const cli_args *args = merge->args;
-    const output_settings *s = cli_settings(args, &cli_merge_sample_group);
-    pgo_sample_engine e = pgo_sample_engine_default();
-    e.merge = (pgo_sample_merge_options){.read = cli_sample_read_options(args),
-                                         .threads = merge->job->options->threads,
-                                         .drop_symbols = s->drop_symbols,
-                                         .lossless = merge->job->options->consume,
-                                         .observer = args->observer,
-                                         .ranks = merge->job->options->ranks};
-    e.merge.read.remap = merge->remap;
-    e.merge.read.paths = merge->paths;
-    e.finishing = s->finishing;
-    e.finishing.filter = merge->filter;
-    e.finishing.observer = args->observer;
-    e.write = s->write;
-    e.write.format = formats[merge->format];
-    e.write.dropped = cli_sample_dropped(args);
-    e.write.threads = e.merge.threads;
-    e.write.grouping = e.finishing.grouping = cli_sample_grouping(args);
-    e.check = check_traits;
-    e.context = merge;
-    return cli_check_kinds(args, CLI_SAMPLE, err) && check_format(args, e.write.format, err) &&
-           check_reshaping(args, &e.finishing, err) &&
-           pgo_merge_job_run(merge->job, &e.engine, err);
+    pgo_sample_merge_options *sample = &request->sample;
+    *sample = *(const pgo_sample_merge_options *)cli_settings(args, &cli_merge_sample_group);
+    sample->read = cli_sample_read_options(args);
+    sample->write.dropped = cli_sample_dropped(args);
+    sample->write.grouping = sample->finishing.grouping = cli_sample_grouping(args);
+    return cli_check_kinds(args, CLI_SAMPLE, err) && check_format(args, request->format, err) &&
+           check_reshaping(args, &sample->finishing, err);
 }

@@ -4,13 +4,14 @@
 #include "base/output.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/inputs.h"
 #include "cli/overwrite.h"
 #include "cli/question.h"
 
 #include <stdio.h>
 
 typedef struct settings {
-    const char *overlap, *list;
+    const char *overlap;
     enum { FAIL_IF_ANY, FAIL_IF_ALL } failure_mode;
 } settings;
 
@@ -18,8 +19,6 @@ typedef struct settings {
 static const cli_option options[] = {
     {"overlap", CLI_STRING, offsetof(settings, overlap), "PERCENT",
      "Instead of reaching every counter, stay this close to the distribution of all runs"},
-    {"input-files", CLI_STRING, offsetof(settings, list), "LIST",
-     "Take inputs from lines of [WEIGHT,]FILE; - is standard input", "f", .role = CLI_READ},
     {"failure-mode", CLI_CHOICE, offsetof(settings, failure_mode), "any|all",
      "Fail if any input is invalid (the default), or only if all are"},
     {0},
@@ -27,17 +26,6 @@ static const cli_option options[] = {
 /* clang-format on */
 
 static const cli_group group = {"Options", options, sizeof(settings)};
-
-static bool gather(const cli_args *args, const char *list, pgo_inputs *inputs, pgo_failure *err)
-{
-    for (size_t i = 0; i < args->operands.count; i++)
-        if (!pgo_inputs_add(inputs, args->operands.items[i], 1, err))
-            return false;
-    return (!list || pgo_inputs_add_list(inputs, list, err)) &&
-           (inputs->list.count ||
-            pgo_fail(err, PGO_INVALID, "no input files specified. See %s minimize --help",
-                     args->program));
-}
 
 /* The account goes to standard error, so that a person sees it while the list is piped on. */
 static void answer(const cli_question *question, const pgo_runs *runs, pgo_failure *err)
@@ -63,12 +51,24 @@ static int run(const cli_args *args, pgo_failure *err)
     const settings *s = cli_settings(args, &group);
     const cli_question *question = cli_question_of(args);
     double goal = 0;
-    pgo_runs runs = {.tolerates_damage = s->failure_mode == FAIL_IF_ALL};
-    if (cli_parse_percent("overlap", s->overlap, &goal, err) &&
-        gather(args, s->list, &runs.inputs, err) &&
-        pgo_runs_read(&runs, question->threads, args->observer, err) &&
-        cli_check_overwrites_no_input(question->output, &runs.inputs, err) &&
-        (s->overlap ? pgo_runs_blend(&runs, goal, err) : pgo_runs_cover(&runs, err)))
+    if (!cli_parse_percent("overlap", s->overlap, &goal, err))
+        return 1;
+    if (!cli_has_inputs(args))
+        return pgo_fail(err, PGO_INVALID, "no input files specified. See %s minimize --help",
+                        args->program);
+    const pgo_input_names from = cli_input_names(args);
+    const pgo_load_options how = {.tolerates_damage = s->failure_mode == FAIL_IF_ALL,
+                                  .threads = question->threads,
+                                  .observer = args->observer};
+    pgo_runs runs = {0};
+    if (pgo_runs_read(&runs, &from, &how, err) &&
+        cli_check_overwrites_no_input(question->output, &runs.inputs, err)) {
+        if (s->overlap)
+            pgo_runs_blend(&runs, goal, err);
+        else
+            pgo_runs_cover(&runs, err);
+    }
+    if (pgo_ok(err))
         answer(question, &runs, err);
     pgo_runs_free(&runs);
     return 0;
@@ -79,6 +79,6 @@ const cli_command cli_minimize_command = {
     .summary = "List the few runs that are worth keeping.",
     .operands = "FILE|DIRECTORY...",
     .example = "profiles/ | pgokit merge -f - -o app.profdata",
-    .groups = (const cli_group *const[]){&group, &cli_question_group, NULL},
+    .groups = (const cli_group *const[]){&group, &cli_inputs_group, &cli_question_group, NULL},
     .run = run,
 };

@@ -3,6 +3,8 @@
 
 #include "analysis/order/order.h"
 #include "base/output.h"
+#include "cli/inputs.h"
+#include "cli/overwrite.h"
 #include "instr/reader.h"
 
 typedef struct settings {
@@ -23,45 +25,49 @@ static const cli_option options[] = {
 static const settings defaults = {.output = "-"};
 static const cli_group group = {"Options", options, sizeof(settings), &defaults};
 
-static bool read_traces(pgo_instr_reader *reader, pgo_source *source, const char *path,
-                        pgo_raw_sharing sharing, pgo_failure *err)
+static void answer(const cli_args *args, pgo_encoded_profile *profile, const pgo_load_options *how,
+                   pgo_failure *err)
 {
-    if (pgo_source_open(source, path, err) &&
-        pgo_instr_reader_open_as(reader, source, true, sharing, err))
-        while (pgo_instr_reader_next(reader))
+    const settings *s = cli_settings(args, &group);
+    pgo_instr_reader reader;
+    if (pgo_instr_reader_open_as(&reader, &profile->source, true, pgo_load_sharing(how), err))
+        while (pgo_instr_reader_next(&reader))
             continue;
-    if (!pgo_ok(err))
-        pgo_failure_in(err, path);
-    return pgo_ok(err);
-}
-
-static int run(const cli_args *args, pgo_failure *err)
-{
-    const settings *chosen = cli_settings(args, &group);
-    if (args->operands.count != 1)
-        return pgo_fail(err, PGO_INVALID, "order takes one profile, not %zu; merge several first",
-                        args->operands.count);
-    pgo_source source = {0};
-    pgo_instr_reader reader = {0};
-    pgo_raw_sharing sharing = args->as_llvm ? PGO_SHARED_REPEATED : PGO_SHARED_ONCE;
-    if (read_traces(&reader, &source, args->operands.items[0], sharing, err)) {
+    pgo_failure_in(err, profile->label);
+    if (pgo_ok(err)) {
         pgo_output output;
-        if (pgo_output_open(&output, chosen->output, err))
-            pgo_put_order_file(&output.buffer, &reader.extras, chosen->test_count, chosen->as_json,
+        if (pgo_output_open(&output, s->output, err))
+            pgo_put_order_file(&output.buffer, &reader.extras, s->test_count, s->as_json,
                                pgo_instr_reader_symbols(&reader), args->observer);
         pgo_output_close(&output);
     }
     pgo_instr_reader_close(&reader);
-    pgo_source_free(&source);
+}
+
+static int run(const cli_args *args, pgo_failure *err)
+{
+    const settings *s = cli_settings(args, &group);
+    if (args->as_llvm && args->operands.count != 1)
+        return pgo_fail(err, PGO_INVALID, "order takes one profile, not %zu; merge several first",
+                        args->operands.count);
+    if (!cli_has_inputs(args))
+        return pgo_fail(err, PGO_INVALID, "expected a profile. See %s order --help", args->program);
+    const pgo_input_names from = cli_input_names(args);
+    const pgo_load_options how = {.as_llvm = args->as_llvm, .observer = args->observer};
+    pgo_encoded_profile profile;
+    if (pgo_load_encoded(&profile, &from, &how, err) &&
+        cli_check_overwrites_no_input(s->output, &profile.sum.inputs, err))
+        answer(args, &profile, &how, err);
+    pgo_encoded_profile_close(&profile);
     return 0;
 }
 
-static const cli_group *const groups[] = {&group, NULL};
+static const cli_group *const groups[] = {&group, &cli_inputs_group, NULL};
 
 const cli_command cli_order_command = {
     .name = "order",
     .summary = "Order functions so that a program starts with few page faults.",
-    .operands = "PROFILE",
+    .operands = "PROFILE|DIRECTORY...",
     .example = "app.profdata -o app.order",
     .groups = groups,
     .run = run,

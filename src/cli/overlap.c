@@ -8,8 +8,6 @@
 #include "cli/sample_options.h"
 #include "cli/switches.h"
 #include "instr/reader.h"
-#include "merge/classify.h"
-#include "profile/inputs.h"
 
 typedef struct settings {
     pgo_instr_overlap_options view;
@@ -54,77 +52,92 @@ static const cli_group group = {"Options", options, sizeof(settings),
                                             .view.value_cutoff = UINT64_MAX,
                                             .sample.hot.cutoff = PGO_HOT_CUTOFF}};
 
-static void compare_samples(const cli_args *args, settings *s, const pgo_input *inputs,
-                            pgo_source *sources, pgo_buffer *out)
+static void compare_samples(const cli_args *args, settings *s, pgo_encoded_profile sides[2],
+                            pgo_buffer *out)
 {
-    pgo_sample_overlap overlap = {.paths = {inputs[0].path, inputs[1].path}};
-    s->sample.read = cli_sample_read_options(args);
+    pgo_failure *err = out->err;
+    s->sample.read = s->view.load.sample;
     s->sample.grouping = cli_sample_grouping(args);
     s->sample.function = s->view.function;
     s->sample.value_cutoff = s->view.value_cutoff;
-    if (cli_reject(args, "profile-symbol-list-cutoff", "only counts are compared", out->err) &&
-        cli_threshold(args, "profile-summary-cutoff-hot", "profile-summary-hot-count",
-                      &s->sample.hot, out->err) &&
-        pgo_sample_compare(&overlap, sources, &s->sample, out->err) &&
-        cli_check_sample_input(args, overlap.profiles[PGO_BASE]->traits, false, out->err) &&
-        (overlap.made_summary[PGO_BASE] || overlap.made_summary[PGO_TEST] ||
-         cli_reject(args, "profile-summary-contextless", "the profiles have summaries of their own",
-                    out->err)))
-        (s->view.as_json ? pgo_put_sample_overlap_json : pgo_put_sample_overlap)(out, &overlap,
-                                                                                 s->demangle);
+    if (!cli_reject(args, "profile-symbol-list-cutoff", "only counts are compared", err) ||
+        !cli_threshold(args, "profile-summary-cutoff-hot", "profile-summary-hot-count",
+                       &s->sample.hot, err))
+        return;
+    pgo_sample_overlap overlap = {.paths = {sides[PGO_BASE].label, sides[PGO_TEST].label}};
+    pgo_source *const sources[] = {&sides[PGO_BASE].source, &sides[PGO_TEST].source};
+    if (pgo_sample_compare(&overlap, sources, &s->sample, err)) {
+        cli_check_sample_input(args, overlap.profiles[PGO_BASE]->traits, false, err);
+        if (!overlap.made_summary[PGO_BASE] && !overlap.made_summary[PGO_TEST])
+            cli_reject(args, "profile-summary-contextless",
+                       "the profiles have summaries of their own", err);
+    }
+    if (pgo_ok(err) && s->view.as_json)
+        pgo_put_sample_overlap_json(out, &overlap, s->demangle);
+    else if (pgo_ok(err))
+        pgo_put_sample_overlap(out, &overlap, s->demangle);
     pgo_sample_overlap_free(&overlap);
 }
 
-static void compare(const cli_args *args, settings *s, const pgo_input *inputs, pgo_buffer *out)
+static void compare_counters(const cli_args *args, const settings *s, pgo_encoded_profile sides[2],
+                             pgo_buffer *out)
 {
-    pgo_failure *err = out->err;
-    pgo_source sources[2] = {0};
-    pgo_content contents[2] = {0};
-    for (size_t i = 0; i < 2 && pgo_ok(err); i++) {
-        if (pgo_input_open(&inputs[i], &sources[i], err))
-            contents[i] = pgo_classify(&sources[i], err);
-        pgo_failure_in(err, inputs[i].path);
-    }
-    size_t sampled = contents[1] == PGO_CONTENT_SAMPLE; /* the side that is, if either is */
-    bool has_samples = contents[sampled] == PGO_CONTENT_SAMPLE;
-    unsigned kind = s->kind ? (unsigned)s->kind : has_samples ? CLI_SAMPLE : CLI_INSTR;
-    if (has_samples && contents[!sampled] == PGO_CONTENT_INSTR)
-        pgo_failure_set(err, PGO_INCOMPATIBLE,
+    if (s->view.context_sensitive && pgo_instr_is_front_end(&sides[PGO_BASE].source) &&
+        pgo_instr_is_front_end(&sides[PGO_TEST].source))
+        cli_reject(args, "cs", "front-end profiles have no context-sensitive records", out->err);
+    if (pgo_ok(out->err))
+        pgo_instr_overlap(&sides[PGO_BASE], &sides[PGO_TEST], &s->view, out);
+}
+
+static void compare(const cli_args *args, settings *s, pgo_encoded_profile sides[2],
+                    pgo_buffer *out)
+{
+    /* The side that is sampled, if either is. */
+    size_t sampled = sides[PGO_TEST].content == PGO_CONTENT_SAMPLE ? PGO_TEST : PGO_BASE;
+    bool has_samples = sides[sampled].content == PGO_CONTENT_SAMPLE;
+    if (has_samples && sides[!sampled].content == PGO_CONTENT_INSTR) {
+        pgo_failure_set(out->err, PGO_INCOMPATIBLE,
                         "cannot compare the sample profile %s with the instrumented profile %s",
-                        inputs[sampled].path, inputs[!sampled].path);
-    bool is_unknown = contents[0] == PGO_CONTENT_UNKNOWN || contents[1] == PGO_CONTENT_UNKNOWN;
-    if (pgo_ok(err) && (is_unknown || cli_check_kinds(args, kind, err))) {
-        if (kind == CLI_SAMPLE)
-            compare_samples(args, s, inputs, sources, out);
-        else if (!s->view.context_sensitive || !pgo_instr_is_front_end(&sources[0]) ||
-                 !pgo_instr_is_front_end(&sources[1]) ||
-                 cli_reject(args, "cs", "front-end profiles have no context-sensitive records",
-                            err))
-            pgo_instr_overlap(&inputs[0], &inputs[1], &s->view, out);
+                        sides[sampled].label, sides[!sampled].label);
+        return;
     }
-    pgo_source_free(&sources[0]);
-    pgo_source_free(&sources[1]);
+    unsigned kind = has_samples ? CLI_SAMPLE : CLI_INSTR;
+    if (s->kind)
+        kind = (unsigned)s->kind;
+    bool is_known = sides[PGO_BASE].content != PGO_CONTENT_UNKNOWN &&
+                    sides[PGO_TEST].content != PGO_CONTENT_UNKNOWN;
+    if (is_known && !cli_check_kinds(args, kind, out->err))
+        return;
+    if (kind == CLI_SAMPLE)
+        compare_samples(args, s, sides, out);
+    else
+        compare_counters(args, s, sides, out);
 }
 
 static int run(const cli_args *args, pgo_failure *err)
 {
     settings *s = cli_settings(args, &group);
-    s->view.observer = args->observer;
-    s->view.sharing = args->as_llvm ? PGO_SHARED_REPEATED : PGO_SHARED_ONCE;
-    pgo_inputs inputs = {0};
-    for (size_t i = 0; i < args->operands.count && pgo_ok(err); i++)
-        pgo_inputs_add(&inputs, args->operands.items[i], 1, err);
-    if (args->operands.count != 2 || inputs.list.count != 2) {
-        pgo_failure_set(err, PGO_INVALID,
+    if (args->operands.count != 2)
+        return pgo_fail(err, PGO_INVALID,
                         "expected two profiles, BASE and TEST. See %s overlap -help",
                         args->program);
-    } else if (cli_check_overwrites_no_input(s->output, &inputs, err)) {
+    s->view.load = (pgo_load_options){.as_llvm = args->as_llvm,
+                                      .sample = cli_sample_read_options(args),
+                                      .observer = args->observer};
+    pgo_encoded_profile sides[2];
+    for (size_t i = 0; i < 2; i++) {
+        const pgo_input_names from = pgo_one_path(&args->operands.items[i]);
+        if (pgo_load_encoded(&sides[i], &from, &s->view.load, err))
+            cli_check_overwrites_no_profile(s->output, &sides[i], err);
+    }
+    if (pgo_ok(err)) {
         pgo_output output;
         if (pgo_output_open(&output, s->output, err))
-            compare(args, s, inputs.list.items, &output.buffer);
+            compare(args, s, sides, &output.buffer);
         pgo_output_close(&output);
     }
-    pgo_inputs_free(&inputs);
+    pgo_encoded_profile_close(&sides[PGO_BASE]);
+    pgo_encoded_profile_close(&sides[PGO_TEST]);
     return 0;
 }
 

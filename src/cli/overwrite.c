@@ -35,13 +35,15 @@ static void gather(const cli_args *args, named_files *files, pgo_failure *err)
     }
 }
 
-static bool spares(const char *option, const char *output, const char *input, pgo_failure *err)
+static bool check_distinct(const char *option, const char *output, const char *input,
+                           pgo_failure *err)
 {
     struct stat status;
-    return stat(output, &status) != 0 || !S_ISREG(status.st_mode) ||
-           !pgo_output_is_input(output, input) ||
-           pgo_fail(err, PGO_INVALID, "%s: --%s would replace this input; name another file for it",
-                    input, option);
+    if (stat(output, &status) != 0 || !S_ISREG(status.st_mode) ||
+        !pgo_output_is_input(output, input))
+        return true;
+    return pgo_fail_in(err, input, PGO_INVALID,
+                       "--%s would replace this input; name another file for it", option);
 }
 
 /* Neither need exist yet, so it is their directories that can be compared. */
@@ -62,14 +64,17 @@ static bool check_pair(const cli_args *args, const named_file *written, const na
                        pgo_failure *err)
 {
     bool is_main = written->role == CLI_OUTPUT;
-    if (other->role == CLI_READ || other->role == CLI_RENEWED)
-        return (is_main && (args->as_llvm || other->role == CLI_RENEWED)) ||
-               spares(written->option, written->path, other->path, err);
-    return is_main || other == written ||
-           (strcmp(written->path, other->path) != 0 &&
-            !have_one_target(written->path, other->path)) ||
-           pgo_fail(err, PGO_INVALID, "--%s and --%s both name '%s'", written->option,
-                    other->option, other->path);
+    if (other->role == CLI_READ || other->role == CLI_RENEWED) {
+        if (is_main && (args->as_llvm || other->role == CLI_RENEWED))
+            return true;
+        return check_distinct(written->option, written->path, other->path, err);
+    }
+    if (is_main || other == written)
+        return true;
+    if (strcmp(written->path, other->path) == 0 || have_one_target(written->path, other->path))
+        return pgo_fail(err, PGO_INVALID, "--%s and --%s both name '%s'", written->option,
+                        other->option, other->path);
+    return true;
 }
 
 bool cli_check_overwrites_no_named_file(const cli_args *args, pgo_failure *err)
@@ -88,6 +93,14 @@ bool cli_check_overwrites_no_input(const char *output, const pgo_inputs *inputs,
 {
     for (size_t i = 0; i < inputs->list.count && pgo_ok(err); i++)
         if (inputs->list.items[i].status != PGO_INPUT_IGNORED)
-            spares("output", output, inputs->list.items[i].path, err);
+            check_distinct("output", output, inputs->list.items[i].path, err);
     return pgo_ok(err);
+}
+
+bool cli_check_overwrites_no_profile(const char *output, const pgo_encoded_profile *profile,
+                                     pgo_failure *err)
+{
+    if (profile->source.is_file)
+        return check_distinct("output", output, profile->label, err);
+    return cli_check_overwrites_no_input(output, &profile->sum.inputs, err);
 }

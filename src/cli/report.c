@@ -2,6 +2,7 @@
 #include "analysis/report/render.h"
 #include "base/output.h"
 #include "cli/commands.h"
+#include "cli/inputs.h"
 #include "cli/overwrite.h"
 #include "cli/switches.h"
 
@@ -92,7 +93,7 @@ static bool check_switches(const cli_args *args, const settings *s, pgo_failure 
 static int run(const cli_args *args, pgo_failure *err)
 {
     settings *s = cli_settings(args, &group);
-    if (args->operands.count == 0)
+    if (!cli_has_inputs(args))
         return pgo_fail(err, PGO_INVALID, "expected a profile. See %s report --help",
                         args->program);
     if (!choose_format(args, s, err) || !check_switches(args, s, err))
@@ -103,11 +104,11 @@ static int run(const cli_args *args, pgo_failure *err)
     s->render.source_dir_count = s->source_dirs.count;
     s->render.observer = args->observer;
 
-    const pgo_subject_options how = {.context_sensitive = s->context_sensitive,
-                                     .threads = s->render.threads,
-                                     .observer = args->observer,
-                                     .keeps_frames = true};
-    pgo_subject sides[] = {{args->operands.items, args->operands.count}, {&s->baseline, 1}};
+    const pgo_subject_options how = {
+        .load = {.threads = s->render.threads, .observer = args->observer},
+        .context_sensitive = s->context_sensitive,
+        .keeps_frames = true};
+    pgo_subject sides[] = {{cli_input_names(args)}, {pgo_one_path(&s->baseline)}};
     const char *path = s->render.output = s->output ? s->output : "-";
     if (pgo_subjects_load(sides, s->baseline ? 2 : 1, &how, err) &&
         cli_check_overwrites_no_input(path, &sides[0].inputs, err) &&
@@ -127,8 +128,8 @@ static int run(const cli_args *args, pgo_failure *err)
 const cli_command cli_report_command = {
     .name = "report",
     .summary = "Show where a profile is hot, as a web page or for another viewer.",
-    .operands = "PROFILE...",
+    .operands = "PROFILE|DIRECTORY...",
     .example = "app.prof --binary app -o report.html",
-    .groups = (const cli_group *const[]){&group, NULL},
+    .groups = (const cli_group *const[]){&group, &cli_inputs_group, NULL},
     .run = run,
 };

@@ -2,13 +2,18 @@
 
 #include <string.h>
 
+bool cli_reject_all(const cli_args *args, const char *const *names, const char *why,
+                    pgo_failure *err)
+{
+    for (; *names; names++)
+        cli_reject(args, *names, why, err);
+    return pgo_ok(err);
+}
+
 bool cli_reject_if(const cli_args *args, bool cannot_work, const char *const *names,
                    const char *why, pgo_failure *err)
 {
-    for (; cannot_work && *names; names++)
-        if (!cli_reject(args, *names, why, err))
-            return false;
-    return true;
+    return !cannot_work || cli_reject_all(args, names, why, err);
 }
 
 bool cli_reject_others(const cli_args *args, const char *const *names, const char *why,

@@ -7,7 +7,11 @@
 
 #define CLI_NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-/* If `cannot_work`, rejects each of `names`. */
+/* Rejects each of `names`. */
+bool cli_reject_all(const cli_args *args, const char *const *names, const char *why,
+                    pgo_failure *err);
+
+/* The same, if `cannot_work`. */
 bool cli_reject_if(const cli_args *args, bool cannot_work, const char *const *names,
                    const char *why, pgo_failure *err);
 

@@ -11,6 +11,15 @@ enum { HEAD_SIZE = 1024, INPUTS_PER_TASK = 256, MAX_LISTED = 3 };
 
 #define RECORDING_PHRASE "a recording, for 'pgokit gen'"
 
+bool pgo_is_extended_binary(pgo_source *source, pgo_failure *err)
+{
+    pgo_str head = pgo_source_head(source, 16, err);
+    pgo_source magic = {0};
+    pgo_sample_format format;
+    pgo_source_borrow(&magic, head.data, head.size);
+    return pgo_sample_sniff(&magic, &format, err) && format == PGO_SAMPLE_EXTENDED;
+}
+
 pgo_content pgo_classify(pgo_source *source, pgo_failure *err)
 {
     pgo_str head = pgo_source_head(source, HEAD_SIZE, err);
@@ -18,6 +27,10 @@ pgo_content pgo_classify(pgo_source *source, pgo_failure *err)
         return PGO_CONTENT_RAW_MEMPROF;
     if (pgo_memprof_is_yaml(head))
         return PGO_CONTENT_YAML_MEMPROF;
+    bool has_memprof = head.size >= 16 && pgo_le64(head.data + 8) & PGO_FLAG_MEMPROF;
+    /* Asked before the rest, since telling text apart may read far into the file. */
+    if (pgo_is_extended_binary(source, err))
+        return PGO_CONTENT_SAMPLE;
     pgo_instr_format format = pgo_instr_sniff(source, err);
     if (!pgo_instr_is_dump(format) && format != PGO_INSTR_INDEXED &&
         pgo_sample_sniff(source, &(pgo_sample_format){0}, err))
@@ -29,9 +42,7 @@ pgo_content pgo_classify(pgo_source *source, pgo_failure *err)
     case PGO_INSTR_OTHER_TEXT:
         return PGO_CONTENT_UNKNOWN;
     case PGO_INSTR_INDEXED:
-        return head.size >= 16 && pgo_le64(head.data + 8) & PGO_FLAG_MEMPROF
-                   ? PGO_CONTENT_INDEXED_MEMPROF
-                   : PGO_CONTENT_INSTR;
+        return has_memprof ? PGO_CONTENT_INDEXED_MEMPROF : PGO_CONTENT_INSTR;
     default:
         return PGO_CONTENT_INSTR;
     }

@@ -24,6 +24,9 @@ enum {
 
 pgo_content pgo_classify(pgo_source *source, pgo_failure *err);
 
+/* Whether it is a sample profile in that format, which its first bytes tell. */
+bool pgo_is_extended_binary(pgo_source *source, pgo_failure *err);
+
 /* Sets aside the pending inputs that are empty, unreadable, or were only found by scanning and are
  * no profile. `*found` gets bit (1 << content) for each sort among the rest, on all ranks. Fails,
  * listing them, if there are both instrumented and sample profiles. */

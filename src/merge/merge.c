@@ -1,31 +1,14 @@
-#include "merge/job.h"
+/* The steps of every merge: gather the inputs, survey them, let an engine sum them, judge what was
+ * left out, deliver the result, and give an account. */
+#include "merge/merge.h"
 
 #include "base/output.h"
 #include "merge/classify.h"
 #include "merge/consume/consume.h"
-#include "merge/ranks/share.h"
+#include "merge/gather.h"
+#include "merge/judge.h"
 #include "merge/report.h"
-
-static bool gather(pgo_inputs *inputs, const pgo_merge_job_options *options, pgo_failure *err)
-{
-    bool ok = pgo_inputs_exclude(inputs, options->output, err) &&
-              (!options->report || pgo_inputs_exclude(inputs, options->report, err));
-    for (size_t i = 0; ok && i < options->path_count; i++)
-        ok = pgo_inputs_add(inputs, options->paths[i], 1, err);
-    for (size_t i = 0; ok && i < options->weighted_path_count; i++)
-        ok = pgo_inputs_add_weighted(inputs, options->weighted_paths[i], err);
-    return ok && (!options->list || pgo_inputs_add_list(inputs, options->list, err));
-}
-
-static bool gather_share(pgo_inputs *inputs, const pgo_merge_job_options *options, pgo_failure *err)
-{
-    if (!options->ranks)
-        return gather(inputs, options, err);
-    if (options->is_local)
-        return gather(inputs, options, err) && pgo_inputs_pool(inputs, options->ranks, err);
-    return (!pgo_ranks_is_leader(options->ranks) || gather(inputs, options, err)) &&
-           pgo_inputs_deal(inputs, options->ranks, err);
-}
+#include "profile/loss.h"
 
 /* `--report *.profraw`, with its value forgotten, must not cost the first of those files. */
 static bool check_report_path(const char *path, pgo_failure *err)
@@ -38,145 +21,210 @@ static bool check_report_path(const char *path, pgo_failure *err)
     bool is_profile = pgo_source_open(&source, path, &unread) &&
                       pgo_classify(&source, &unread) > PGO_CONTENT_UNKNOWN;
     pgo_source_free(&source);
-    return !is_profile ||
-           pgo_fail_in(err, path, PGO_INVALID,
-                       "--report would replace this profile; name another file for it");
+    if (is_profile)
+        return pgo_fail_in(err, path, PGO_INVALID,
+                           "--report would replace this profile; name another file for it");
+    return true;
 }
 
-bool pgo_merge_job_open(pgo_merge_job *job, const pgo_merge_job_options *options, pgo_failure *err)
+static bool gather(pgo_merge_job *job, pgo_failure *err)
 {
-    *job = (pgo_merge_job){.options = options, .inputs.are_consumed = options->consume};
-    bool reports = options->report && pgo_ranks_is_leader(options->ranks);
-    if (reports && !check_report_path(options->report, err))
-        return false;
-    job->may_report = reports;
-    if (options->consume &&
-        !(job->consumer = pgo_consumer_new(options->output, options->observer, err)))
-        return false;
-    if (!gather_share(&job->inputs, options, err))
-        return false;
-    return !job->consumer || pgo_consumer_prepare(job->consumer, &job->inputs, err);
-}
-
-bool pgo_merge_job_classify(pgo_merge_job *job, pgo_failure *err)
-{
-    return pgo_classify_inputs(job->inputs.list.items, job->inputs.list.count,
-                               job->options->threads, job->options->ranks, &job->contents, err);
-}
-
-typedef struct outcome {
-    size_t count, invalid, skipped; /* leaving out an output that is being added to */
-    size_t merged;
-} outcome;
-
-static outcome tell_outcome(const pgo_merge_job *job, pgo_failure *err)
-{
-    outcome o = {0};
-    for (size_t i = 0; i < job->inputs.list.count; i++) {
-        const pgo_input *input = &job->inputs.list.items[i];
-        bool is_invalid = input->status == PGO_INPUT_INVALID || input->status == PGO_INPUT_PARTIAL;
-        o.merged += pgo_input_was_merged(input);
-        if (input->is_base) {
-            if (is_invalid || (input->status == PGO_INPUT_IGNORED && input->size))
-                pgo_failure_set_in(err, input->path, PGO_MALFORMED,
-                                   "%s; --consume cannot add to it, so move it away",
-                                   input->reason);
-            continue;
-        }
-        if (is_invalid)
-            pgo_warn(job->options->observer, "%s: %s", input->path, input->reason);
-        o.count++;
-        o.invalid += is_invalid;
-        o.skipped += !pgo_input_was_merged(input);
+    const pgo_merge_request *request = &job->request;
+    pgo_inputs *inputs = &job->result->inputs;
+    inputs->are_consumed = request->consume;
+    if (request->consume) {
+        job->consumer = pgo_consumer_new(request->output, request->observer, err);
+        if (!job->consumer)
+            return false;
     }
-    return o;
+    if (!pgo_gather_inputs(request, inputs, err))
+        return false;
+    if (job->consumer && !pgo_consumer_prepare(job->consumer, inputs, err))
+        return false;
+    bool may_be_none = !pgo_ranks_is_leader(request->ranks) ||
+                       (request->allows_empty && pgo_merge_gives_model(request));
+    if (inputs->list.count || may_be_none)
+        return true;
+    job->result->has_no_inputs = true;
+    return pgo_fail(err, PGO_INVALID, "no input files specified");
 }
 
-static bool judge(const pgo_merge_job *job, pgo_failure *err)
+static void list_inputs(const pgo_inputs *inputs, pgo_failure *err)
 {
-    const pgo_merge_job_options *options = job->options;
-    outcome o = tell_outcome(job, err);
-    if (o.invalid && o.invalid == o.count && options->failure_mode != PGO_ONLY_WARN)
-        return pgo_fail(err, PGO_MALFORMED,
-                        "no profile can be merged: every input is invalid (with more inputs, "
-                        "--failure-mode=all merges the sound ones)");
-    if (o.invalid && options->failure_mode == PGO_FAIL_IF_ANY_INVALID)
-        return pgo_fail(err, PGO_MALFORMED,
-                        "no profile can be merged: %zu of %zu inputs %s invalid; "
-                        "--failure-mode=all merges the rest",
-                        o.invalid, o.count, o.invalid == 1 ? "is" : "are");
-    pgo_sum_up_skipped(job->inputs.list.items, job->inputs.list.count, options->observer);
-    bool is_percent = options->skip_limit == PGO_SKIP_PERCENT;
-    if (options->skip_limit != PGO_SKIP_ANY &&
-        (double)o.skipped * (is_percent ? 100 : 1) >
-            options->max_skipped * (is_percent ? (double)o.count : 1))
-        return pgo_fail(err, PGO_MALFORMED,
-                        "%zu of %zu inputs were skipped, and --max-skipped allows %g%s; %s is "
-                        "left as it was",
-                        o.skipped, o.count, options->max_skipped, is_percent ? "%" : "",
-                        options->output);
-    if (o.merged == 0 && !options->allows_empty)
-        return pgo_fail(err, PGO_MALFORMED,
-                        "no profile can be merged: every input is empty or was skipped; has the "
-                        "program ended, and did it exit normally?");
-    if (o.merged == 0)
-        pgo_warn(options->observer, "every input is empty or was skipped, so the profile is empty");
+    pgo_output output;
+    if (pgo_output_open(&output, "-", err))
+        for (size_t i = 0; i < inputs->list.count; i++)
+            pgo_putf(&output.buffer, "%" PRIu64 ",%s\n", inputs->list.items[i].weight,
+                     inputs->list.items[i].path);
+    pgo_output_close(&output);
+}
+
+static bool open_changes(pgo_merge_job *job, pgo_failure *err)
+{
+    const pgo_merge_request *request = &job->request;
+    job->filter = pgo_filter_new(request->function, request->no_function, err);
+    if (request->remapping_file && *request->remapping_file && pgo_ok(err))
+        job->remap = pgo_remap_read(request->remapping_file, err);
+    if (request->moved_paths.count && pgo_ok(err))
+        job->paths = pgo_path_map_new(request->moved_paths.items, request->moved_paths.count, err);
     return pgo_ok(err);
+}
+
+/* If no input tells, GCC's format does, so that the message is about the inputs and not about it.
+ */
+static bool is_sampled(const pgo_merge_request *request, unsigned contents)
+{
+    if (request->kind != PGO_ANY_KIND)
+        return request->kind == PGO_SAMPLE_KIND;
+    if (contents == 1U << PGO_CONTENT_UNKNOWN)
+        return request->format == PGO_MERGE_GCC;
+    return contents & 1U << PGO_CONTENT_SAMPLE;
+}
+
+/* Reads the head of every input, so that mixed kinds and options that do not apply are refused
+ * before any work. Returns the engine for them, or NULL on failure. */
+static const pgo_merge_engine *survey(pgo_merge_job *job, pgo_failure *err)
+{
+    pgo_merge_request *request = &job->request;
+    pgo_merge_result *result = job->result;
+    if (!request->skips_survey &&
+        !pgo_classify_inputs(result->inputs.list.items, result->inputs.list.count, request->threads,
+                             request->ranks, &result->contents, err))
+        return NULL;
+    pgo_merge_survey found = {&result->inputs, result->contents,
+                              is_sampled(request, result->contents)};
+    const pgo_merge_hooks *hooks = &request->hooks;
+    if (hooks->surveyed && !hooks->surveyed(hooks->context, &found, request, err))
+        return NULL;
+    if (request->format == PGO_MERGE_RAW && !pgo_merge_gives_model(request))
+        return &pgo_raw_engine;
+    return found.is_sampled ? &pgo_sample_engine : &pgo_instr_engine;
+}
+
+static bool open_correlator(pgo_merge_job *job, pgo_failure *err)
+{
+    pgo_correlator_options *options = &job->request.correlation;
+    options->threads = job->request.threads;
+    options->access = job->request.binary_access;
+    job->correlator = pgo_correlator_new(options, err);
+    return job->correlator != NULL;
 }
 
 /* The output is replaced only if every rank has lived to see it written. */
-static bool call_the_roll(const pgo_merge_job *job, pgo_failure *err)
+static void await_all_ranks(const pgo_merge_job *job, pgo_failure *err)
 {
-    return pgo_ranks_meet(job->options->ranks, &(pgo_round){"commit"}, NULL, err);
+    pgo_ranks_meet(job->request.ranks, &(pgo_round){"commit"}, NULL, err);
 }
 
-/* Sets `*again` if the inputs changed under a consuming merge, which then wrote nothing. */
-static bool write_output(pgo_merge_job *job, pgo_merge_engine *engine, bool *again,
+/* What a writer leaves out would be gone with the inputs, so here its warnings of that are
+ * failures. Sets `*again` if the inputs have changed meanwhile, and then writes nothing. */
+static void write_and_consume(pgo_merge_job *job, const pgo_merge_engine *engine, bool *again,
+                              pgo_failure *err)
+{
+    const pgo_observer *observer = job->request.observer;
+    pgo_loss_guard guard;
+    pgo_output output;
+    job->request.observer = pgo_guard_against_loss(&guard, observer, err);
+    if (pgo_output_open_locked(&output, job->request.output, err))
+        engine->write(job, &output.buffer);
+    job->request.observer = observer;
+    pgo_consumer_commit(job->consumer, &job->result->inputs, &output, again, err);
+}
+
+static void write_file(pgo_merge_job *job, const pgo_merge_engine *engine, pgo_failure *err)
+{
+    pgo_output output;
+    if (pgo_output_open(&output, job->request.output, err))
+        engine->write(job, &output.buffer);
+    if (job->request.ranks && pgo_buffer_flush(&output.buffer))
+        await_all_ranks(job, err);
+    pgo_output_close(&output);
+}
+
+static void deliver(pgo_merge_job *job, const pgo_merge_engine *engine, bool *again,
+                    pgo_failure *err)
+{
+    const pgo_merge_request *request = &job->request;
+    if (!pgo_ranks_is_leader(request->ranks))
+        await_all_ranks(job, err);
+    else if (!pgo_judge_inputs(request, &job->result->inputs, err))
+        return;
+    else if (pgo_merge_gives_model(request))
+        engine->give_model(job, err);
+    else if (request->memory)
+        engine->write(job, request->memory);
+    else if (request->consume)
+        write_and_consume(job, engine, again, err);
+    else
+        write_file(job, engine, err);
+}
+
+static void run(pgo_merge_job *job, pgo_failure *err)
+{
+    const pgo_merge_request *request = &job->request;
+    if (!gather(job, err))
+        return;
+    if (request->lists_inputs) {
+        if (pgo_ranks_is_leader(request->ranks))
+            list_inputs(&job->result->inputs, err);
+        return;
+    }
+    if (!open_changes(job, err))
+        return;
+    const pgo_merge_engine *engine = survey(job, err);
+    if (!engine)
+        return;
+    if (engine == &pgo_instr_engine && pgo_merge_correlates(request) && !open_correlator(job, err))
+        return;
+    for (bool again = true; again && pgo_ok(err);) {
+        again = false;
+        if (engine->read(job, err))
+            deliver(job, engine, &again, err);
+        if (engine->reset)
+            engine->reset(job);
+    }
+    if (pgo_ok(err) && pgo_ranks_is_leader(request->ranks))
+        pgo_path_map_warn(job->paths, request->observer);
+}
+
+/* The report tells of a failure too, so it is written either way. */
+static void write_report(const pgo_merge_request *request, const pgo_inputs *inputs,
                          pgo_failure *err)
 {
-    if (job->options->memory)
-        return engine->write(engine, job->options->memory);
-    pgo_output output;
-    if (job->consumer) {
-        if (pgo_output_open_locked(&output, job->options->output, err))
-            engine->write(engine, &output.buffer);
-        return pgo_consumer_commit(job->consumer, &job->inputs, &output, again, err);
-    }
-    if (pgo_output_open(&output, job->options->output, err))
-        engine->write(engine, &output.buffer);
-    if (job->options->ranks && pgo_buffer_flush(&output.buffer))
-        call_the_roll(job, err);
-    return pgo_output_close(&output);
-}
-
-bool pgo_merge_job_run(pgo_merge_job *job, pgo_merge_engine *engine, pgo_failure *err)
-{
-    for (bool again = true; again && pgo_ok(err); engine->reset(engine)) {
-        again = false;
-        if (!engine->read(engine, job->inputs.list.items, job->inputs.list.count, err))
-            continue;
-        if (!pgo_ranks_is_leader(job->options->ranks))
-            call_the_roll(job, err);
-        else if (judge(job, err))
-            write_output(job, engine, &again, err);
-    }
-    return pgo_ok(err);
-}
-
-bool pgo_merge_job_close(pgo_merge_job *job, pgo_failure *err)
-{
-    const pgo_merge_job_options *options = job->options;
     pgo_failure unwritten = {0};
-    if (job->may_report &&
-        !pgo_write_merge_report(options->report, job->inputs.list.items, job->inputs.list.count,
-                                options->output, err, &unwritten)) {
-        if (pgo_ok(err))
-            pgo_failure_set(err, unwritten.status, "%s; the merged profile itself was written",
-                            pgo_describe(&unwritten).message);
-        else
-            pgo_warn(options->observer, "%s", pgo_describe(&unwritten).message);
+    if (pgo_write_merge_report(request->report, inputs->list.items, inputs->list.count,
+                               request->output ? request->output : "", err, &unwritten))
+        return;
+    if (pgo_ok(err)) {
+        pgo_failure_take(err, &unwritten);
+        pgo_failure_advise(err, "the merged profile itself was written");
+    } else {
+        pgo_warn(request->observer, "%s", pgo_describe(&unwritten).message);
     }
-    pgo_consumer_free(job->consumer);
-    pgo_inputs_free(&job->inputs);
+}
+
+bool pgo_merge(const pgo_merge_request *request, pgo_merge_result *result, pgo_failure *err)
+{
+    *result = (pgo_merge_result){0};
+    bool reports = request->report && pgo_ranks_is_leader(request->ranks);
+    if (!pgo_ok(err) || (reports && !check_report_path(request->report, err)))
+        return false;
+    pgo_merge_job job = {*request, result};
+    run(&job, err);
+    if (reports)
+        write_report(request, &result->inputs, err);
+    pgo_correlator_free(job.correlator);
+    pgo_path_map_free(job.paths);
+    pgo_remap_free(job.remap);
+    pgo_filter_free(job.filter);
+    pgo_consumer_free(job.consumer);
     return pgo_ok(err);
+}
+
+void pgo_merge_result_free(pgo_merge_result *result)
+{
+    pgo_inputs_free(&result->inputs);
+    pgo_instr_profile_free(result->instr);
+    pgo_sample_free(result->sample);
+    *result = (pgo_merge_result){0};
 }

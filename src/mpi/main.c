@@ -3,8 +3,6 @@
 
 #include "base/map.h"
 #include "cli/commands.h"
-#include "cli/memprof_options.h"
-#include "cli/sample_options.h"
 #include "mpi/transport.h"
 
 typedef struct settings {

@@ -143,15 +143,15 @@ bool pgo_build_read_lines(pgo_build *build, const pgo_binary *binary,
 {
     build->has_lines = true;
     pgo_symbols symbols = {0};
-    survey s = {binary,
-                pgo_debug_open(binary, &(pgo_debug_options){.observer = options->observer}, err)};
+    survey s = {binary, pgo_debug_open(
+                            binary, &(pgo_debug_options){.observer = options->load.observer}, err)};
     const char *missing = s.debug ? pgo_debug_missing_file(s.debug) : NULL;
     if (missing && !build->missing_debug_file)
         build->missing_debug_file = pgo_arena_copy(&build->arena, pgo_str_of(missing), err).data;
     if (s.debug && pgo_symbols_read(binary, &symbols, err) &&
         pgo_functions_read(&s.table, binary, &symbols, s.debug,
-                           &(pgo_functions_options){.threads = options->threads}, err) &&
-        survey_all(build, &s, options->threads, err))
+                           &(pgo_functions_options){.threads = options->load.threads}, err) &&
+        survey_all(build, &s, options->load.threads, err))
         pgo_debug_is_unchanged(s.debug, err);
     pgo_functions_free(&s.table);
     pgo_debug_close(s.debug);

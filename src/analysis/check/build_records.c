@@ -63,7 +63,7 @@ static void read_correlated(pgo_build *build, const pgo_binary *binary,
 {
     bool has_sections = pgo_embedded_section(binary, PGO_UNLOADED_RECORDS);
     pgo_correlation correlation = {
-        .max_warnings = 1, .threads = options->threads, .reads_all_modes = true};
+        .max_warnings = 1, .threads = options->load.threads, .reads_all_modes = true};
     pgo_correlation_read(&correlation, binary->path,
                          has_sections ? PGO_CORRELATE_BINARY : PGO_CORRELATE_DEBUG_INFO, err);
     for (size_t i = 0; i < correlation.program.functions.count && pgo_ok(err); i++) {

@@ -83,6 +83,14 @@ static void put_rule(pgo_buffer *out, pgo_path_rule rule)
     pgo_put_str(out, rule.to);
 }
 
+static void put_words(pgo_buffer *out, const char *before, pgo_string_list words)
+{
+    for (size_t i = 0; i < words.count; i++) {
+        pgo_put(out, before);
+        pgo_put_shell_word(out, pgo_str_of(words.items[i]));
+    }
+}
+
 static void put_cure(pgo_buffer *out, const pgo_check *check)
 {
     const pgo_subject *s = check->subject;
@@ -98,10 +106,9 @@ static void put_cure(pgo_buffer *out, const pgo_check *check)
     }
     pgo_buffer_free(&word);
     pgo_put(out, s->sample ? " -o cured.prof" : " -o cured.profdata");
-    for (size_t i = 0; i < s->operand_count; i++) {
-        pgo_put_char(out, ' ');
-        pgo_put_shell_word(out, pgo_str_of(s->operands[i]));
-    }
+    put_words(out, " ", s->from.paths);
+    put_words(out, " --weighted-input ", s->from.weighted_paths);
+    put_words(out, " -f ", (pgo_string_list){&s->from.list, s->from.list != NULL});
     pgo_put_char(out, '\n');
 }
 

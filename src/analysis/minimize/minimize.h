@@ -6,7 +6,7 @@
 #ifndef PGO_ANALYSIS_MINIMIZE_MINIMIZE_H
 #define PGO_ANALYSIS_MINIMIZE_MINIMIZE_H
 
-#include "profile/inputs.h"
+#include "analysis/load.h"
 
 typedef struct pgo_reach {
     uint64_t counter; /* below counter_count, once all runs are read; before, any key */
@@ -15,16 +15,16 @@ typedef struct pgo_reach {
 
 typedef struct pgo_run {
     const pgo_input *input;
+    const char *unit; /* what a sample profile counts; static, or NULL */
     PGO_VEC(pgo_reach) reached;
     double total;
     size_t own;      /* how many of its counters no other run reached */
     uint64_t weight; /* in the subset; 0 if it is left out */
 } pgo_run;
 
-/* Zero it, then add to `inputs`. */
+/* Start at zero. */
 typedef struct pgo_runs {
     pgo_inputs inputs;
-    bool tolerates_damage; /* invalid inputs are left out, and are no failure */
 
     pgo_run *items;
     size_t count, counter_count;
@@ -42,7 +42,7 @@ static inline double pgo_run_share(const pgo_runs *runs, const pgo_run *run)
 }
 
 /* Warns of each invalid input. Free the runs whether or not this succeeds. */
-bool pgo_runs_read(pgo_runs *runs, unsigned threads, const pgo_observer *observer,
+bool pgo_runs_read(pgo_runs *runs, const pgo_input_names *from, const pgo_load_options *options,
                    pgo_failure *err);
 void pgo_runs_free(pgo_runs *runs);
 

@@ -1,14 +1,11 @@
 /* Reading runs, and numbering their counters. */
 #include "analysis/minimize/minimize.h"
 
-#include "analysis/subject.h"
-#include "base/workers.h"
-#include "merge/instr/sum.h"
 #include "merge/instr/stage.h"
-#include "sample/read.h"
+#include "merge/report.h"
 
 /* The merge has found where each count is to be added, and that place identifies the counter. */
-static bool overhear(void *context, const pgo_stage *stage, pgo_failure *err)
+static bool take_counters(void *context, const pgo_stage *stage, pgo_failure *err)
 {
     pgo_run *run = &((pgo_runs *)context)->items[stage->input];
     if (!PGO_RESERVE(&run->reached, stage->counts.count + 8 * stage->bits.count, err))
@@ -23,19 +20,6 @@ static bool overhear(void *context, const pgo_stage *stage, pgo_failure *err)
                 run->reached.items[run->reached.count++] =
                     (pgo_reach){(uint64_t)(uintptr_t)stage->bits.items[i].byte << 3 | bit};
     return true;
-}
-
-static bool read_instrumented(pgo_runs *runs, unsigned threads, const pgo_observer *observer,
-                              pgo_failure *err)
-{
-    const pgo_instr_merge_options options = {threads, observer, .as_text = true,
-                                             .overhear = overhear, .overhear_context = runs};
-    pgo_instr_merge *merge =
-        pgo_instr_merge_read(runs->inputs.list.items, runs->inputs.list.count, &options, err);
-    if (merge) /* only to refuse kinds that cannot be merged */
-        pgo_instr_profile_free(pgo_instr_merge_finish(merge, err));
-    pgo_instr_merge_free(merge);
-    return pgo_ok(err);
 }
 
 typedef struct sample_walk {
@@ -68,7 +52,7 @@ static void walk_context(sample_walk *w, const pgo_sample_context *context, uint
         walk_context(w, pgo_sample_child(context, i), key);
 }
 
-static const char *kind_of(const pgo_sample_profile *profile)
+static const char *unit_of(const pgo_sample_profile *profile)
 {
     static const char *const kinds[2][2] = {{"lines", "probes"},
                                             {"lines in contexts", "probes in contexts"}};
@@ -76,45 +60,32 @@ static const char *kind_of(const pgo_sample_profile *profile)
                                 : NULL;
 }
 
-static bool read_sampled_run(void *context, unsigned worker, size_t index, pgo_failure *err)
+static bool take_samples(void *context, size_t input, const pgo_sample_profile *profile,
+                         pgo_failure *err)
 {
-    (void)worker;
-    pgo_runs *runs = context;
-    pgo_input *input = &runs->inputs.list.items[index];
-    if (input->status != PGO_INPUT_PENDING)
-        return true;
-    pgo_source source = {0};
-    pgo_sample_file file = {0};
-    pgo_sample_profile *profile = pgo_sample_new(NULL, err);
-    if (profile && pgo_input_open(input, &source, err) &&
-        pgo_sample_read(&source, &(pgo_sample_read_options){0}, profile, &file, err)) {
-        sample_walk w = {&runs->items[index],
-                         PGO_NEW(uint64_t, pgo_sample_name_count(profile->names), err), err};
-        for (size_t i = 0; w.md5s && i < profile->roots.count; i++)
-            walk_context(&w, profile->roots.items[i], 0);
-        free(w.md5s);
-        input->status = PGO_INPUT_MERGED;
-        input->kind = kind_of(profile);
-    }
-    pgo_sample_free(profile);
-    pgo_sample_file_free(&file);
-    pgo_source_free(&source);
-    return pgo_ok(err) || pgo_input_reject(input, err);
+    pgo_run *run = &((pgo_runs *)context)->items[input];
+    sample_walk w = {run, PGO_NEW(uint64_t, pgo_sample_name_count(profile->names), err), err};
+    for (size_t i = 0; w.md5s && i < profile->roots.count; i++)
+        walk_context(&w, profile->roots.items[i], 0);
+    free(w.md5s);
+    run->unit = unit_of(profile);
+    return pgo_ok(err);
 }
 
-static bool read_sampled(pgo_runs *runs, unsigned threads, pgo_failure *err)
+static bool check_units(const pgo_runs *runs, pgo_failure *err)
 {
-    pgo_parallel(threads, runs->inputs.list.count, read_sampled_run, runs, err);
-    const pgo_input *first = NULL;
-    for (size_t i = 0; i < runs->inputs.list.count; i++) {
-        const pgo_input *input = &runs->inputs.list.items[i];
-        if (first && input->kind && input->kind != first->kind)
+    const pgo_run *first = NULL;
+    for (const pgo_run *run = runs->items; run < runs->items + runs->count; run++) {
+        if (!run->unit)
+            continue;
+        if (!first)
+            first = run;
+        if (run->unit != first->unit)
             return pgo_fail(err, PGO_INCOMPATIBLE,
                             "%s counts %s, but %s counts %s; minimize each kind by itself",
-                            first->path, first->kind, input->path, input->kind);
-        first = first || !input->kind ? first : input;
+                            first->input->path, first->unit, run->input->path, run->unit);
     }
-    return pgo_ok(err);
+    return true;
 }
 
 /* What numbering knows of a counter. */
@@ -171,7 +142,7 @@ static bool number_counters(pgo_runs *runs, pgo_failure *err)
 }
 
 /* Returns how many were invalid. */
-static size_t drop_unsound(pgo_runs *runs, const pgo_observer *observer)
+static size_t drop_unsound(pgo_runs *runs)
 {
     size_t kept = 0, invalid = 0;
     for (size_t i = 0; i < runs->count; i++) {
@@ -180,10 +151,7 @@ static size_t drop_unsound(pgo_runs *runs, const pgo_observer *observer)
             runs->items[kept++] = runs->items[i];
         else
             free(runs->items[i].reached.items);
-        if (input->status == PGO_INPUT_INVALID || input->status == PGO_INPUT_PARTIAL) {
-            pgo_warn(observer, "%s is left out: %s", input->path, input->reason);
-            invalid++;
-        }
+        invalid += pgo_input_is_invalid(input);
     }
     runs->count = kept;
     return invalid;
@@ -196,24 +164,48 @@ static int by_path(const void *left, const void *right)
     return order ? order : pgo_compare(a->weight, b->weight);
 }
 
-bool pgo_runs_read(pgo_runs *runs, unsigned threads, const pgo_observer *observer, pgo_failure *err)
+static bool prepare_runs(void *context, const pgo_merge_survey *survey, pgo_merge_request *request,
+                         pgo_failure *err)
 {
-    bool is_sampled;
-    pgo_sort(runs->inputs.list.items, runs->inputs.list.count, sizeof(pgo_input), by_path);
-    if (!pgo_classify_counted(&runs->inputs, threads, &is_sampled, err) ||
-        !(runs->items = PGO_NEW(pgo_run, runs->inputs.list.count, err)))
+    pgo_runs *runs = context;
+    size_t count = survey->inputs->list.count;
+    if (!pgo_require_counts(NULL, survey, request, err))
         return false;
-    runs->count = runs->inputs.list.count;
-    if (is_sampled ? !read_sampled(runs, threads, err)
-                   : !read_instrumented(runs, threads, observer, err))
+    pgo_sort(survey->inputs->list.items, count, sizeof(pgo_input), by_path);
+    runs->items = PGO_NEW(pgo_run, count, err);
+    runs->count = runs->items ? count : 0;
+    return pgo_ok(err);
+}
+
+/* The merge reads and judges the inputs. Each is overheard on its way, and the sum is not needed.
+ */
+bool pgo_runs_read(pgo_runs *runs, const pgo_input_names *from, const pgo_load_options *options,
+                   pgo_failure *err)
+{
+    pgo_merge_request request = pgo_model_request(from, options);
+    request.failure_mode = PGO_ONLY_WARN;
+    request.is_quiet = false;
+    request.instr.leaves_unsorted = true;
+    request.hooks = (pgo_merge_hooks){.context = runs,
+                                      .surveyed = prepare_runs,
+                                      .input_staged = take_counters,
+                                      .takes_samples = take_samples};
+    pgo_merge_result result;
+    pgo_merge(&request, &result, err);
+    runs->inputs = result.inputs;
+    result.inputs = (pgo_inputs){0};
+    pgo_merge_result_free(&result);
+    if (!pgo_ok(err))
         return false;
-    size_t invalid = drop_unsound(runs, observer);
-    if (invalid && !runs->tolerates_damage)
+
+    size_t invalid = drop_unsound(runs);
+    if (!check_units(runs, err))
+        return false;
+    if (invalid && !options->tolerates_damage)
         return pgo_fail(err, PGO_MALFORMED,
                         "%zu of %zu inputs %s invalid, so no subset is known to stand for all "
                         "runs; --failure-mode=all chooses among the rest",
                         invalid, runs->inputs.list.count, invalid == 1 ? "is" : "are");
-    pgo_warn_of_lost_runs(&runs->inputs, observer);
     return number_counters(runs, err);
 }
 

@@ -6,7 +6,6 @@
 #include "base/same_file.h"
 #include "instr/reader.h"
 #include "instr/sites.h"
-#include "merge/instr/sum.h"
 
 static void add_sums(pgo_overlap_amounts *sums, const pgo_record *record)
 {
@@ -24,19 +23,18 @@ static void add_sums(pgo_overlap_amounts *sums, const pgo_record *record)
     }
 }
 
-static bool sum_profile(pgo_source *source, const pgo_input *input,
-                        const pgo_instr_overlap_options *options, pgo_overlap_amounts *sums,
-                        pgo_failure *err)
+static bool sum_profile(pgo_encoded_profile *profile, const pgo_instr_overlap_options *options,
+                        pgo_overlap_amounts *sums, pgo_failure *err)
 {
     pgo_instr_reader reader = {0};
-    if (pgo_input_open(input, source, err) &&
-        pgo_instr_reader_open_as(&reader, source, false, options->sharing, err))
+    if (pgo_instr_reader_open_as(&reader, &profile->source, false, pgo_load_sharing(&options->load),
+                                 err))
         while (pgo_instr_reader_next(&reader))
             if (!(reader.flags & PGO_FLAG_IR) ||
                 pgo_is_cs_hash(reader.record.hash) == options->context_sensitive)
                 add_sums(sums, &reader.record);
     pgo_instr_reader_close(&reader);
-    pgo_failure_in(err, input->path);
+    pgo_failure_in(err, profile->label);
     return pgo_ok(err);
 }
 
@@ -168,15 +166,16 @@ static void compare_record(pgo_overlap_figures *program, const lookup *known,
     }
 }
 
-static void compare_profiles(pgo_overlap_figures *program, const pgo_input *base,
-                             const pgo_input *test, pgo_source *test_source,
-                             const pgo_instr_overlap_options *options, pgo_json *json)
+static void compare_profiles(pgo_overlap_figures *program, pgo_encoded_profile *base,
+                             pgo_encoded_profile *test, const pgo_instr_overlap_options *options,
+                             pgo_json *json)
 {
     pgo_buffer *out = json->out;
-    lookup known = {pgo_instr_load(base, options->sharing, options->observer, out->err)};
+    lookup known = {pgo_decode_instr(base, &options->load, out->err)};
     pgo_instr_reader reader = {0};
     if (known.profile && list_namesakes(&known, out->err) &&
-        pgo_instr_reader_open_as(&reader, test_source, false, options->sharing, out->err))
+        pgo_instr_reader_open_as(&reader, &test->source, false, pgo_load_sharing(&options->load),
+                                 out->err))
         while (pgo_instr_reader_next(&reader))
             compare_record(program, &known, &reader, options, json);
     pgo_instr_reader_close(&reader);
@@ -187,20 +186,20 @@ static void compare_profiles(pgo_overlap_figures *program, const pgo_input *base
     pgo_putf(out,
              "Profile overlap information for base_profile: %s and test_profile: %s\n"
              "Program level:\n",
-             base->path, test->path);
+             base->label, test->label);
     pgo_put_overlap(out, program, "functions");
 }
 
-static void compare_as_json(pgo_overlap_figures *program, const pgo_input *base,
-                            const pgo_input *test, pgo_source *test_source,
-                            const pgo_instr_overlap_options *options, pgo_json *json)
+static void compare_as_json(pgo_overlap_figures *program, pgo_encoded_profile *base,
+                            pgo_encoded_profile *test, const pgo_instr_overlap_options *options,
+                            pgo_json *json)
 {
     pgo_json_open_answer(json, "overlap");
-    pgo_json_string(json, "base", base->path);
-    pgo_json_string(json, "test", test->path);
+    pgo_json_string(json, "base", base->label);
+    pgo_json_string(json, "test", test->label);
     pgo_json_string(json, "kind", "instrumented");
     pgo_json_open(json, "details", '[');
-    compare_profiles(program, base, test, test_source, options, json);
+    compare_profiles(program, base, test, options, json);
     pgo_json_close(json, ']');
     pgo_put_overlap_json(json, program);
     pgo_json_open(json, "functions", '{');
@@ -211,26 +210,24 @@ static void compare_as_json(pgo_overlap_figures *program, const pgo_input *base,
     pgo_json_close(json, '}');
 }
 
-bool pgo_instr_overlap(const pgo_input *base, const pgo_input *test,
+bool pgo_instr_overlap(pgo_encoded_profile *base, pgo_encoded_profile *test,
                        const pgo_instr_overlap_options *options, pgo_buffer *out)
 {
     pgo_overlap_figures program = {0};
-    pgo_source source = {0};
     struct stat then, now; /* the base is opened twice */
-    bool is_watched = !base->stream && stat(base->path, &then) == 0;
-    if (sum_profile(&source, base, options, &program.base, out->err) &&
-        sum_profile(&source, test, options, &program.test, out->err)) {
+    bool is_watched = base->source.is_file && stat(base->label, &then) == 0;
+    if (sum_profile(base, options, &program.base, out->err) &&
+        sum_profile(test, options, &program.test, out->err)) {
         pgo_json json = {.out = out};
         if (options->as_json)
-            compare_as_json(&program, base, test, &source, options, &json);
+            compare_as_json(&program, base, test, options, &json);
         else if (program.base.of[PGO_EDGES] < 1 || program.test.of[PGO_EDGES] < 1)
-            pgo_warn(options->observer, "Sum of edge counts for profile %s is 0.",
-                     (program.base.of[PGO_EDGES] < 1 ? base : test)->path);
+            pgo_warn(options->load.observer, "Sum of edge counts for profile %s is 0.",
+                     (program.base.of[PGO_EDGES] < 1 ? base : test)->label);
         else
-            compare_profiles(&program, base, test, &source, options, &json);
+            compare_profiles(&program, base, test, options, &json);
     }
-    if (is_watched && stat(base->path, &now) == 0)
-        pgo_check_unwritten(base->path, &then, &now, out->err);
-    pgo_source_free(&source);
+    if (is_watched && stat(base->label, &now) == 0)
+        pgo_check_unwritten(base->label, &then, &now, out->err);
     return pgo_ok(out->err);
 }

@@ -3,8 +3,7 @@
 #ifndef PGO_ANALYSIS_OVERLAP_INSTR_H
 #define PGO_ANALYSIS_OVERLAP_INSTR_H
 
-#include "instr/raw/sharing.h"
-#include "profile/input.h"
+#include "analysis/load.h"
 
 typedef struct pgo_instr_overlap_options {
     bool context_sensitive; /* take the totals from those records */
@@ -14,12 +13,11 @@ typedef struct pgo_instr_overlap_options {
     const char *function;
     uint64_t value_cutoff;
     bool as_json;
-    pgo_raw_sharing sharing;
-    const pgo_observer *observer;
+    pgo_load_options load;
 } pgo_instr_overlap_options;
 
 /* Writes the comparison as llvm-profdata does, or as JSON. Failures go to out->err. */
-bool pgo_instr_overlap(const pgo_input *base, const pgo_input *test,
+bool pgo_instr_overlap(pgo_encoded_profile *base, pgo_encoded_profile *test,
                        const pgo_instr_overlap_options *options, pgo_buffer *out);
 
 #endif

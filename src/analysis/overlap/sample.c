@@ -11,7 +11,7 @@ static const double noise = 0.000005;
 typedef struct comparer {
     pgo_sample_overlap *overlap;
     const pgo_sample_overlap_options *options;
-    pgo_source *sources;
+    pgo_source *const *sources;
     pgo_sample_file files[2];
     uint64_t hot[2]; /* the least count that is hot */
     pgo_buffer name;
@@ -207,7 +207,7 @@ static bool read_side(void *context, unsigned worker, size_t side, pgo_failure *
     pgo_sample_profile *profile = c->overlap->profiles[side];
     free(pgo_sample_detach(profile).items);
     pgo_sample_file_free(&c->files[side]);
-    if (pgo_sample_read(&c->sources[side], &c->options->read, profile, &c->files[side], err)) {
+    if (pgo_sample_read(c->sources[side], &c->options->read, profile, &c->files[side], err)) {
         c->overlap->made_summary[side] = !c->files[side].has_summary;
         pgo_sample_ensure_summary(profile, c->options->grouping, &c->files[side], err);
     }
@@ -239,7 +239,7 @@ static bool read_both(comparer *c, pgo_failure *err)
                     probes_differ ? "pseudo probes" : "calling contexts");
 }
 
-bool pgo_sample_compare(pgo_sample_overlap *overlap, pgo_source sources[2],
+bool pgo_sample_compare(pgo_sample_overlap *overlap, pgo_source *const sources[2],
                         const pgo_sample_overlap_options *options, pgo_failure *err)
 {
     comparer c = {overlap, options, sources, .name = {.err = err}};

@@ -48,7 +48,7 @@ typedef struct pgo_sample_overlap_options {
 } pgo_sample_overlap_options;
 
 /* Compares two open inputs. `overlap` starts with only its paths set, and is freed either way. */
-bool pgo_sample_compare(pgo_sample_overlap *overlap, pgo_source sources[2],
+bool pgo_sample_compare(pgo_sample_overlap *overlap, pgo_source *const sources[2],
                         const pgo_sample_overlap_options *options, pgo_failure *err);
 void pgo_sample_overlap_free(pgo_sample_overlap *overlap);
 

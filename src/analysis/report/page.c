@@ -252,9 +252,11 @@ static void put_census(writer *w)
 static pgo_str make_title(writer *w)
 {
     const pgo_subject *subject = w->sheet->subject;
-    pgo_put(&w->label, subject->operands[0]);
-    if (subject->operand_count > 1)
-        pgo_putf(&w->label, " and %zu more", subject->operand_count - 1);
+    const pgo_input_names *from = &subject->from;
+    if (from->paths.count > 1 && !from->weighted_paths.count && !from->list)
+        pgo_putf(&w->label, "%s and %zu more", from->paths.items[0], from->paths.count - 1);
+    else
+        pgo_put(&w->label, subject->label);
     return pgo_buffer_text(&w->label);
 }
 

@@ -1,11 +1,12 @@
-#include "analysis/show/instr.h"
-
+/* The printer of instrumented profiles. It takes each record once: to list it, and to add it to the
+ * summary and the ranking. */
+#include "analysis/show/printer.h"
 #include "binary/demangle.h"
 #include "instr/reader.h"
 #include "instr/summary.h"
 #include "instr/text/text.h"
 
-enum { SPARE_RANKS = 1024 };
+enum { MIN_RANKING_SIZE = 1024 };
 
 typedef struct ranked {
     uint64_t max, position;
@@ -17,8 +18,8 @@ typedef struct site_statistics {
     PGO_VEC(uint64_t) sites_by_size; /* [n - 1]: how many have n values */
 } site_statistics;
 
-typedef struct shower {
-    const pgo_instr_show_options *options;
+typedef struct state {
+    const pgo_show_options *options;
     pgo_instr_reader reader;
     pgo_buffer *out;
     pgo_instr_summary summary;
@@ -29,7 +30,9 @@ typedef struct shower {
     uint64_t floor; /* a function must beat this to reach the top */
     pgo_arena arena;
     pgo_buffer demangled;
-} shower;
+    pgo_failure unread;       /* the reader's, which is apart from that of the output */
+    pgo_instr_profile *model; /* only for the view */
+} state;
 
 /* In the order that they are printed. */
 static const struct value_view {
@@ -37,26 +40,26 @@ static const struct value_view {
     size_t option;
     const char *count_title, *list_title, *statistics_title;
 } value_views[] = {
-    {PGO_CALL_TARGETS, offsetof(pgo_instr_show_options, call_targets), "Indirect Call Site Count",
+    {PGO_CALL_TARGETS, offsetof(pgo_show_options, call_targets), "Indirect Call Site Count",
      "Indirect Target", "indirect call sites"},
-    {PGO_VTABLES, offsetof(pgo_instr_show_options, vtables), "Number of instrumented vtables",
-     "VTable", "vtable"},
-    {PGO_MEMOP_SIZES, offsetof(pgo_instr_show_options, memop_sizes),
-     "Number of Memory Intrinsics Calls", "Memory Intrinsic Size", "memory intrinsic calls sizes"},
+    {PGO_VTABLES, offsetof(pgo_show_options, vtables), "Number of instrumented vtables", "VTable",
+     "vtable"},
+    {PGO_MEMOP_SIZES, offsetof(pgo_show_options, memop_sizes), "Number of Memory Intrinsics Calls",
+     "Memory Intrinsic Size", "memory intrinsic calls sizes"},
 };
 
-static bool is_asked_for(const shower *s, const struct value_view *view)
+static bool is_asked_for(const state *s, const struct value_view *view)
 {
     return *(const bool *)((const char *)s->options + view->option);
 }
 
-static bool applies(const shower *s, const struct value_view *view)
+static bool applies(const state *s, const struct value_view *view)
 {
     return is_asked_for(s, view) &&
            (view->kind != PGO_MEMOP_SIZES || s->reader.record.shape.sites[view->kind]);
 }
 
-static void put_name(shower *s, const char *before, pgo_str name, const char *after)
+static void put_name(state *s, const char *before, pgo_str name, const char *after)
 {
     pgo_put(s->out, before);
     if (s->options->demangle)
@@ -66,7 +69,7 @@ static void put_name(shower *s, const char *before, pgo_str name, const char *af
     pgo_put(s->out, after);
 }
 
-static void put_site(shower *s, pgo_value_kind kind, uint32_t index)
+static void put_site(state *s, pgo_value_kind kind, uint32_t index)
 {
     const pgo_site *site = pgo_record_site(&s->reader.record, kind, index);
     site_statistics *statistics = &s->statistics[kind];
@@ -94,7 +97,7 @@ static void put_site(shower *s, pgo_value_kind kind, uint32_t index)
     }
 }
 
-static void put_heading(shower *s)
+static void put_heading(state *s)
 {
     put_name(s, s->shown++ ? "  " : "Counters:\n  ", s->reader.name, ":\n    Hash: 0x");
     uint64_t hash = htobe64(s->reader.record.hash);
@@ -104,7 +107,7 @@ static void put_heading(shower *s)
 }
 
 /* Only a front end's first counter is known to count the calls. */
-static void put_function(shower *s)
+static void put_function(state *s)
 {
     const pgo_record *record = &s->reader.record;
     uint32_t first_block = s->reader.flags & PGO_FLAG_IR ? 0 : 1;
@@ -142,7 +145,7 @@ static int by_heat(const void *a, const void *b)
 }
 
 /* The hot functions are known only at the end, so for them all are kept. */
-static void rank(shower *s, uint64_t max)
+static void rank(state *s, uint64_t max)
 {
     pgo_failure *err = s->out->err;
     uint64_t top = s->options->top;
@@ -150,7 +153,7 @@ static void rank(shower *s, uint64_t max)
         return;
     ranked entry = {max, s->summary.functions, pgo_arena_copy(&s->arena, s->reader.name, err)};
     if (PGO_PUSH(&s->ranking, err, entry) && !s->options->hot_functions &&
-        s->ranking.count / 2 > pgo_max(top, SPARE_RANKS)) {
+        s->ranking.count / 2 > pgo_max(top, MIN_RANKING_SIZE)) {
         pgo_sort(s->ranking.items, s->ranking.count, sizeof entry, by_heat);
         s->ranking.count = top;
         s->floor = s->ranking.items[top - 1].max;
@@ -158,9 +161,9 @@ static void rank(shower *s, uint64_t max)
     }
 }
 
-static void take_counted_record(shower *s, bool is_listed)
+static void take_counted_record(state *s, bool is_listed)
 {
-    const pgo_instr_show_options *options = s->options;
+    const pgo_show_options *options = s->options;
     const pgo_record *record = &s->reader.record;
     uint64_t max = 0, sum = 0;
     for (uint32_t i = 0; i < record->shape.counters; i++) {
@@ -190,12 +193,7 @@ static void take_counted_record(shower *s, bool is_listed)
     }
 }
 
-static bool has_filter(const pgo_instr_show_options *options)
-{
-    return options->function && *options->function;
-}
-
-static bool name_holds(shower *s, pgo_str part)
+static bool name_holds(state *s, pgo_str part)
 {
     bool holds = pgo_str_contains(s->reader.name, part);
     if (holds || !s->options->demangle)
@@ -205,14 +203,14 @@ static bool name_holds(shower *s, pgo_str part)
     return pgo_str_contains(pgo_buffer_text(&s->demangled), part);
 }
 
-static void take_record(shower *s)
+static void take_record(state *s)
 {
-    const pgo_instr_show_options *options = s->options;
+    const pgo_show_options *options = s->options;
     const pgo_record *record = &s->reader.record;
     if (s->reader.flags & PGO_FLAG_IR && pgo_is_cs_hash(record->hash) != options->context_sensitive)
         return;
     bool is_listed = options->all_functions ||
-                     (has_filter(options) && name_holds(s, pgo_str_of(options->function)));
+                     (options->function && name_holds(s, pgo_str_of(options->function)));
     if (is_listed && options->as_text)
         pgo_put_text_record(s->out, s->reader.name, record, pgo_instr_reader_symbols(&s->reader));
     else if (pgo_instr_summary_add(&s->summary, record,
@@ -221,7 +219,7 @@ static void take_record(shower *s)
         take_counted_record(s, is_listed);
 }
 
-static void put_totals(shower *s)
+static void put_totals(state *s)
 {
     const pgo_instr_summary *summary = &s->summary;
     uint64_t flags = s->reader.flags, cutoff = s->options->value_cutoff;
@@ -231,7 +229,7 @@ static void put_totals(shower *s)
                  (flags & PGO_FLAG_ENTRY_FIRST) != 0, (flags & PGO_FLAG_LOOP_ENTRIES) != 0);
     else
         pgo_put(s->out, "Instrumentation level: Front-end\n");
-    if (s->options->all_functions || has_filter(s->options))
+    if (s->options->all_functions || s->options->function)
         pgo_putf(s->out, "Functions shown: %" PRIu64 "\n", s->shown);
     pgo_putf(s->out,
              "Total functions: %" PRIu64 "\nMaximum function count: %" PRIu64
@@ -240,13 +238,11 @@ static void put_totals(shower *s)
              summary->functions, summary->max_function, summary->max_internal, summary->blocks,
              summary->total);
     if (cutoff)
-        pgo_putf(s->out,
-                 "Number of functions with maximum count (< %" PRIu64 "): %" PRIu64
-                 "\nNumber of functions with maximum count (>= %" PRIu64 "): %" PRIu64 "\n",
-                 cutoff, s->below_cutoff, cutoff, summary->functions - s->below_cutoff);
+        pgo_put_cutoff_counts(s->out, cutoff, s->below_cutoff,
+                              summary->functions - s->below_cutoff);
 }
 
-static void put_ranking(shower *s, uint64_t least_hot)
+static void put_ranking(state *s, uint64_t least_hot)
 {
     const ranked *ranking = s->ranking.items;
     pgo_sort(s->ranking.items, s->ranking.count, sizeof *ranking, by_heat);
@@ -264,7 +260,7 @@ static void put_ranking(shower *s, uint64_t least_hot)
         put_name(s, "", ranking[i].name, "\n");
 }
 
-static void put_statistics(shower *s, const struct value_view *view)
+static void put_statistics(state *s, const struct value_view *view)
 {
     const site_statistics *statistics = &s->statistics[view->kind];
     uint64_t with_values = 0;
@@ -281,7 +277,7 @@ static void put_statistics(shower *s, const struct value_view *view)
             pgo_putf(s->out, "\t%zu, %" PRIu64 "\n", i + 1, statistics->sites_by_size.items[i]);
 }
 
-static void put_traces(shower *s)
+static void put_traces(state *s)
 {
     const pgo_extras *extras = &s->reader.extras;
     pgo_namer symbols = pgo_instr_reader_symbols(&s->reader);
@@ -296,7 +292,7 @@ static void put_traces(shower *s)
     }
 }
 
-static void put_extras(shower *s)
+static void put_extras(state *s)
 {
     const pgo_instr_reader *reader = &s->reader;
     const pgo_strs *ids = &reader->extras.build_ids;
@@ -316,7 +312,7 @@ static void put_extras(shower *s)
 }
 
 /* The threshold is that of the next cutoff in the summary, or if there is none its own. */
-static uint64_t hot_threshold(const shower *s, const pgo_cutoff_entry *entries, size_t count)
+static uint64_t hot_threshold(const state *s, const pgo_cutoff_entry *entries, size_t count)
 {
     pgo_threshold rule = s->options->hot;
     if (entries[count - 1].cutoff >= rule.cutoff)
@@ -327,9 +323,10 @@ static uint64_t hot_threshold(const shower *s, const pgo_cutoff_entry *entries, 
     return pgo_threshold_count(&own, 1, rule);
 }
 
-static void put_summary(shower *s)
+static void put_summary(pgo_show *show)
 {
-    const pgo_instr_show_options *options = s->options;
+    state *s = show->state;
+    const pgo_show_options *options = s->options;
     size_t count = options->cutoff_count ? options->cutoff_count : PGO_DEFAULT_CUTOFF_COUNT;
     pgo_cutoff_entry *entries = PGO_ARENA_NEW(&s->arena, pgo_cutoff_entry, count, s->out->err);
     if (!entries ||
@@ -347,38 +344,67 @@ static void put_summary(shower *s)
     put_extras(s);
 }
 
-bool pgo_instr_show(pgo_source *source, const char *path, const pgo_instr_show_options *options,
-                    pgo_buffer *out)
+static bool check_read(pgo_show *show)
 {
-    shower s = {.options = options, .out = out, .demangled.err = out->err};
-    pgo_failure unread = {0};
+    state *s = show->state;
+    pgo_failure_in(&s->unread, show->profile->label);
+    return pgo_failure_take(show->out->err, &s->unread);
+}
+
+static bool open_profile(pgo_show *show)
+{
+    state *s = show->state;
+    const pgo_show_options *options = s->options = show->options;
+    pgo_source *source = &show->profile->source;
+    s->out = show->out;
+    s->demangled.err = show->out->err;
+    if (options->context_sensitive)
+        show->facts.is_front_end = pgo_instr_is_front_end(source);
+    if (options->format == PGO_SHOW_JSON)
+        return true;
     bool with_symbols =
         options->call_targets || options->vtables || options->as_text || options->traces;
-    if (pgo_instr_reader_open_as(&s.reader, source, with_symbols, options->sharing, &unread)) {
-        if (options->list_below_cutoff && !options->as_text)
-            pgo_putf(out, "The list of functions with the maximum counter less than %" PRIu64 ":\n",
-                     options->value_cutoff);
-        if (options->as_text && s.reader.flags & PGO_FLAG_IR)
-            pgo_put(out, ":ir\n");
-        while (pgo_ok(out->err) && pgo_instr_reader_next(&s.reader))
-            take_record(&s);
-    }
-    if (!pgo_ok(&unread))
-        pgo_failure_set_in(out->err, path, unread.status, "%s", pgo_describe(&unread).message);
-    else if (!options->as_text && !options->covered)
-        put_summary(&s);
-    if (s.reader.lacks_correlation)
-        pgo_warn(options->observer,
+    pgo_instr_reader_open_as(&s->reader, source, with_symbols, pgo_load_sharing(&options->load),
+                             &s->unread);
+    return check_read(show);
+}
+
+static bool load_view(pgo_show *show)
+{
+    state *s = show->state;
+    const pgo_show_options *options = show->options;
+    s->model = pgo_decode_instr(show->profile, &options->load, show->out->err);
+    return s->model && pgo_view_instr(&show->view, s->model, options->context_sensitive,
+                                      options->load.threads, show->out->err);
+}
+
+static void put_functions(pgo_show *show)
+{
+    state *s = show->state;
+    if (s->options->as_text && s->reader.flags & PGO_FLAG_IR)
+        pgo_put(s->out, ":ir\n");
+    while (pgo_ok(s->out->err) && pgo_instr_reader_next(&s->reader))
+        take_record(s);
+    check_read(show);
+    if (s->reader.lacks_correlation)
+        pgo_warn(s->options->load.observer,
                  "%s: counters are not shown whose records are in the executable; "
                  "merge it with --debug-info or --binary-file first",
-                 path);
-
-    pgo_instr_reader_close(&s.reader);
-    pgo_instr_summary_free(&s.summary);
-    for (size_t kind = 0; kind < PGO_VALUE_KINDS; kind++)
-        free(s.statistics[kind].sites_by_size.items);
-    free(s.ranking.items);
-    pgo_arena_free(&s.arena);
-    pgo_buffer_free(&s.demangled);
-    return pgo_ok(out->err);
+                 show->profile->label);
 }
+
+static void close_profile(pgo_show *show)
+{
+    state *s = show->state;
+    pgo_instr_reader_close(&s->reader);
+    pgo_instr_summary_free(&s->summary);
+    for (size_t kind = 0; kind < PGO_VALUE_KINDS; kind++)
+        free(s->statistics[kind].sites_by_size.items);
+    free(s->ranking.items);
+    pgo_arena_free(&s->arena);
+    pgo_buffer_free(&s->demangled);
+    pgo_instr_profile_free(s->model);
+}
+
+const pgo_show_printer pgo_counter_printer = {sizeof(state), open_profile, load_view,
+                                              put_functions, put_summary,  close_profile};

@@ -146,3 +146,11 @@ void pgo_put_function_details(pgo_buffer *out, const pgo_listing *listing, bool 
     }
     pgo_view_body_free(&p.body);
 }
+
+void pgo_put_cutoff_counts(pgo_buffer *out, uint64_t cutoff, uint64_t below, uint64_t above)
+{
+    pgo_putf(out,
+             "Number of functions with maximum count (< %" PRIu64 "): %" PRIu64
+             "\nNumber of functions with maximum count (>= %" PRIu64 "): %" PRIu64 "\n",
+             cutoff, below, cutoff, above);
+}

@@ -16,6 +16,9 @@ void pgo_put_hot_table(pgo_buffer *out, const pgo_listing *listing);
 /* A line for each: its name, or its name with its largest count and its total. */
 void pgo_put_function_names(pgo_buffer *out, const pgo_listing *listing, bool with_counts);
 
+/* How many functions have their largest count below `cutoff`, and how many do not. */
+void pgo_put_cutoff_counts(pgo_buffer *out, uint64_t cutoff, uint64_t below, uint64_t above);
+
 /* A paragraph for each. */
 void pgo_put_function_details(pgo_buffer *out, const pgo_listing *listing, bool with_counts,
                               bool with_calls);

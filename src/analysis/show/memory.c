@@ -1,50 +1,60 @@
-#include "analysis/show/memory.h"
-
+/* The printer of MemProf data: a raw file, YAML, or the section of an indexed profile. */
+#include "analysis/show/printer.h"
 #include "instr/reader.h"
 
-static uint64_t find_section(pgo_source *source, pgo_failure *err)
+typedef struct state {
+    pgo_str file;
+    uint64_t section; /* its offset in an indexed profile; else 0 */
+} state;
+
+static bool find_section(state *s, pgo_source *source, pgo_failure *err)
 {
     pgo_instr_reader reader;
     pgo_instr_reader_open(&reader, source, false, err);
-    uint64_t offset = reader.memprof_offset;
+    s->section = reader.memprof_offset;
     pgo_instr_reader_close(&reader);
-    return offset;
-}
-
-/* A section starts with its version. */
-bool pgo_memory_has_summary(pgo_source *source)
-{
-    pgo_failure unread = {0};
-    uint64_t offset = find_section(source, &unread);
-    const uint8_t *version = offset ? pgo_source_view(source, offset, 8, "version", &unread) : NULL;
-    return version && pgo_le64(version) >= PGO_FIRST_SUMMARIZED_MEMPROF;
-}
-
-static pgo_memprof *read_section(pgo_source *source, pgo_str file, pgo_failure *err)
-{
-    uint64_t offset = find_section(source, err);
-    if (offset == 0)
+    if (s->section == 0)
         pgo_failure_set(err, PGO_INVALID, "the profile has no MemProf data; leave out --memory");
-    return pgo_ok(err) ? pgo_memprof_read_section(file, offset, err) : NULL;
-}
-
-bool pgo_show_memory(pgo_source *source, const char *path, pgo_profiled_binaries program,
-                     const pgo_memprof_thresholds *thresholds, pgo_buffer *out)
-{
-    pgo_failure *err = out->err;
-    pgo_str file = pgo_source_head(source, SIZE_MAX, err);
-    if (pgo_memprof_is_raw(file)) {
-        pgo_memprof_program *symbols = pgo_memprof_program_new(program, PGO_BINARY_MAPPED, err);
-        if (symbols)
-            pgo_memprof_show_raw(file, symbols, thresholds, out);
-        pgo_memprof_program_free(symbols);
-    } else {
-        pgo_memprof *profile = pgo_memprof_is_yaml(file) ? pgo_memprof_read_yaml(file, err)
-                                                         : read_section(source, file, err);
-        if (profile)
-            pgo_memprof_show(profile, thresholds, out);
-        pgo_memprof_free(profile);
-    }
-    pgo_failure_in(err, path);
     return pgo_ok(err);
 }
+
+static bool open_profile(pgo_show *show)
+{
+    state *s = show->state;
+    pgo_source *source = &show->profile->source;
+    pgo_failure *err = show->out->err;
+    s->file = pgo_source_head(source, SIZE_MAX, err);
+    bool is_indexed = !(1U << show->profile->content & PGO_ONLY_MEMPROF_CONTENTS);
+    show->facts.has_raw_memprof =
+        pgo_encoded_contents(show->profile) & 1U << PGO_CONTENT_RAW_MEMPROF;
+    /* A section starts with its version. */
+    if (is_indexed && find_section(s, source, err) && s->section <= s->file.size - 8)
+        show->facts.has_summary =
+            pgo_le64(s->file.data + s->section) >= PGO_FIRST_SUMMARIZED_MEMPROF;
+    pgo_failure_in(err, show->profile->label);
+    return pgo_ok(err);
+}
+
+static void put_allocations(pgo_show *show)
+{
+    const state *s = show->state;
+    const pgo_show_options *o = show->options;
+    pgo_failure *err = show->out->err;
+    if (show->profile->content == PGO_CONTENT_RAW_MEMPROF) {
+        pgo_memprof_program *program =
+            pgo_memprof_program_new(o->load.profiled_binaries, PGO_BINARY_MAPPED, err);
+        if (program)
+            pgo_memprof_show_raw(s->file, program, &o->thresholds, show->out);
+        pgo_memprof_program_free(program);
+    } else {
+        pgo_memprof *profile = s->section ? pgo_memprof_read_section(s->file, s->section, err)
+                                          : pgo_memprof_read_yaml(s->file, err);
+        if (profile)
+            pgo_memprof_show(profile, &o->thresholds, show->out);
+        pgo_memprof_free(profile);
+    }
+    pgo_failure_in(err, show->profile->label);
+}
+
+const pgo_show_printer pgo_memory_printer = {sizeof(state), open_profile,
+                                             .put_functions = put_allocations};

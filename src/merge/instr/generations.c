@@ -108,9 +108,10 @@ static void apply_narrow(pgo_generations *g, const pgo_producers *p, const diges
 
 /* As the llvm-profdata of a named release, we write what it writes for files that may be its own.
  */
-static bool keeps_own_version(const pgo_instr_merge_options *options, const pgo_producer *input)
+static bool keeps_own_version(const pgo_merge_request *request, const pgo_producer *input)
 {
-    return options->lenient && options->reader && input->last->number >= PGO_FIRST_NARROW_RELEASE;
+    return request->as_llvm && request->instr.reader &&
+           input->last->number >= PGO_FIRST_NARROW_RELEASE;
 }
 
 bool pgo_find_generations(const pgo_instr_merge *merge, const pgo_producers *producers,
@@ -124,10 +125,10 @@ bool pgo_find_generations(const pgo_instr_merge *merge, const pgo_producers *pro
     if (d.has_rust || !pgo_ok(err))
         return pgo_ok(err);
     apply_versions(generations, producers);
-    const pgo_instr_merge_options *options = merge->options;
-    if (d.wide && !keeps_own_version(options, &producers->wide))
+    const pgo_merge_request *request = merge->request;
+    if (d.wide && !keeps_own_version(request, &producers->wide))
         apply_wide(generations, producers, &d);
     else if (!d.wide && d.narrow)
-        apply_narrow(generations, producers, &d, options->reader || options->version);
+        apply_narrow(generations, producers, &d, request->instr.reader || request->instr.version);
     return true;
 }

@@ -91,9 +91,9 @@ static bool check_layout_flag(const pgo_instr_merge *merge, const layout_flag *d
     list_side(merge, d->flag, true, d->with, &clash);
     list_side(merge, d->flag, false, d->without, &clash);
     pgo_failure_append(&clash, "\n  Merge each kind by itself, or build all with the same flags.");
-    if (!d->may_be_waived || !merge->options->lenient)
+    if (!d->may_be_waived || !merge->request->as_llvm)
         return pgo_failure_take(err, &clash);
-    pgo_warn(merge->options->observer, "%s", pgo_describe(&clash).message);
+    pgo_warn(merge->request->observer, "%s", pgo_describe(&clash).message);
     return true;
 }
 

@@ -68,7 +68,7 @@ static bool bid_for_shape(bidder *b, const pgo_tally *tally)
     const pgo_record *record = &tally->record;
     pgo_str name = pgo_name_str(tally->name);
     if (!w->input->is_base)
-        name = pgo_path_map_apply(w->merge->options->paths, name, &b->moved_name);
+        name = pgo_path_map_apply(w->merge->job->paths, name, &b->moved_name);
     uint64_t key = function_key(name, record->hash);
     if (!pgo_map_find(&w->merge->bidding->marked, key))
         return true;

@@ -168,7 +168,7 @@ static bool add_taken_functions(builder *b, pgo_failure *err)
 static bool build_layout(builder *b, pgo_str build_id, pgo_digest records, pgo_failure *err)
 {
     const pgo_raw_header *header = &b->module->header;
-    pgo_correlator *correlator = b->worker->merge->options->correlator;
+    pgo_correlator *correlator = b->worker->merge->job->correlator;
     if (!correlator && pgo_raw_needs_correlation(header))
         return pgo_fail(err, PGO_INVALID,
                         "debug info/binary for correlation is required: the profile has counters "
@@ -199,7 +199,7 @@ pgo_layout *pgo_module_layout(pgo_merge_worker *w, pgo_str build_id, pgo_failure
     if (!pgo_raw_module_scan(&w->module, NULL, NULL, &records, err))
         return NULL;
     pgo_digest key = records;
-    if (merge->options->correlator)
+    if (merge->job->correlator)
         key = digest_with_id(kernels, records, build_id);
     pgo_layout *layout = pgo_layout_acquire(&merge->layouts, kernels, &w->module.header, key,
                                             pgo_name_section_digest(&w->module.names), err);
@@ -210,8 +210,8 @@ pgo_layout *pgo_module_layout(pgo_merge_worker *w, pgo_str build_id, pgo_failure
             pgo_raw_align_counters(&w->module.header, layout->skew);
         return layout;
     }
-    builder b = {w, &w->module, layout, merge->options->sharing == PGO_SHARED_ONCE};
-    b.lists_gaps = b.counts_once || merge->options->lossless;
+    builder b = {w, &w->module, layout, pgo_merge_sharing(merge->request) == PGO_SHARED_ONCE};
+    b.lists_gaps = b.counts_once || merge->request->consume;
     bool is_built = build_layout(&b, build_id, records, err);
     free(b.claims.items);
     free(b.taken.items);

@@ -148,7 +148,7 @@ static void absorb(void *context, unsigned from, pgo_cursor *in)
     pgo_instr_merge *merge = context;
     absorber a = {
         merge->profile->names, &merge->workers[0].maker,
-        pgo_inputs_of_branch(merge->options->ranks, from, merge->inputs, merge->input_count)};
+        pgo_inputs_of_branch(merge->request->ranks, from, merge->inputs, merge->input_count)};
     pgo_unpack_bytes(in, merge->traits + a.inputs.first, a.inputs.count * sizeof(pgo_traits));
     absorb_set(merge->build_ids, &a.maker->arena, in);
     absorb_set(merge->profile->vtable_names, &a.maker->arena, in);
@@ -163,6 +163,6 @@ static void absorb(void *context, unsigned from, pgo_cursor *in)
 bool pgo_gather_tallies(pgo_instr_merge *merge, pgo_failure *err)
 {
     static const pgo_round round = {"tallies", pack, absorb};
-    return pgo_gather_outcomes(merge->options->ranks, merge->inputs, merge->input_count, err) &&
-           pgo_ranks_meet(merge->options->ranks, &round, merge, err);
+    return pgo_gather_outcomes(merge->request->ranks, merge->inputs, merge->input_count, err) &&
+           pgo_ranks_meet(merge->request->ranks, &round, merge, err);
 }

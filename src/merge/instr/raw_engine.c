@@ -1,8 +1,9 @@
-#include "merge/instr/raw_engine.h"
-
+/* The engine of `merge --raw`: raw profiles and compact runs, one after another in one ordinary raw
+ * file, which the compiler's own llvm-profdata reads as their sum. */
 #include "instr/compact/expand.h"
 #include "instr/raw/copy.h"
 #include "instr/reader.h"
+#include "merge/job.h"
 
 /* What all the profiles of one raw file must share. */
 typedef struct dialect {
@@ -53,14 +54,13 @@ static bool check(pgo_input *input, pgo_source *source, dialect *found, pgo_fail
     return pgo_ok(err);
 }
 
-static bool read_inputs(pgo_merge_engine *engine, pgo_input *inputs, size_t count, pgo_failure *err)
+static bool read_inputs(pgo_merge_job *job, pgo_failure *err)
 {
-    pgo_raw_engine *e = (pgo_raw_engine *)engine;
-    e->inputs = inputs;
-    e->count = count;
+    pgo_inputs *inputs = &job->result->inputs;
     pgo_source source = {0};
     dialect all = {0}, one;
-    for (pgo_input *input = inputs; input < inputs + count && pgo_ok(err); input++) {
+    for (size_t i = 0; i < inputs->list.count && pgo_ok(err); i++) {
+        pgo_input *input = &inputs->list.items[i];
         if (input->status != PGO_INPUT_PENDING)
             continue;
         if (input->weight != 1)
@@ -74,33 +74,26 @@ static bool read_inputs(pgo_merge_engine *engine, pgo_input *inputs, size_t coun
     return pgo_ok(err);
 }
 
-static bool write_result(pgo_merge_engine *engine, pgo_buffer *out)
+static bool write_result(pgo_merge_job *job, pgo_buffer *out)
 {
-    const pgo_raw_engine *e = (pgo_raw_engine *)engine;
+    const pgo_inputs *inputs = &job->result->inputs;
     pgo_source source = {0};
     pgo_compact_expander expander = {.runs = &source};
-    for (size_t i = 0; i < e->count && pgo_ok(out->err); i++) {
-        if (e->inputs[i].status != PGO_INPUT_MERGED)
+    for (size_t i = 0; i < inputs->list.count && pgo_ok(out->err); i++) {
+        const pgo_input *input = &inputs->list.items[i];
+        if (input->status != PGO_INPUT_MERGED)
             continue;
-        if (pgo_input_open(&e->inputs[i], &source, out->err) &&
+        if (pgo_input_open(input, &source, out->err) &&
             pgo_instr_sniff(&source, out->err) == PGO_INSTR_RAW)
             pgo_raw_copy_profiles(&source, out);
         else
             for (expander.offset = 0; pgo_ok(out->err) && pgo_compact_expand_next(&expander, out);)
                 continue;
-        pgo_failure_append(out->err, " (while %s was copied)", e->inputs[i].path);
+        pgo_failure_append(out->err, " (while %s was copied)", input->path);
     }
     pgo_compact_expander_free(&expander);
     pgo_source_free(&source);
     return pgo_ok(out->err);
 }
 
-static void reset(pgo_merge_engine *engine)
-{
-    ((pgo_raw_engine *)engine)->count = 0;
-}
-
-pgo_raw_engine pgo_raw_engine_default(void)
-{
-    return (pgo_raw_engine){.engine = {read_inputs, write_result, reset}};
-}
+const pgo_merge_engine pgo_raw_engine = {read_inputs, write_result};

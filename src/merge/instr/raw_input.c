@@ -128,7 +128,7 @@ static bool meet_undescribed(const pgo_merge_worker *w, const pgo_layout *layout
                              const pgo_raw_count *count, pgo_failure *err)
 {
     if (layout->program && layout->program->may_have_unnamed_functions &&
-        !w->merge->options->lossless) {
+        !w->merge->request->consume) {
         atomic_store_explicit(&layout->program->unnamed_functions_ran, true, memory_order_relaxed);
         return true;
     }

@@ -21,7 +21,7 @@ static bool note_respelling(renamer *r, uint64_t old_md5, uint64_t md5, pgo_fail
 static pgo_name *new_name(renamer *r, pgo_name *name, pgo_failure *err)
 {
     pgo_instr_profile *profile = r->merge->profile;
-    pgo_str text = pgo_remap_apply(r->merge->options->remap, pgo_name_str(name)), file, function;
+    pgo_str text = pgo_remap_apply(r->merge->job->remap, pgo_name_str(name)), file, function;
     bool is_remapped = text.data != name->text;
     text = pgo_path_map_apply(r->merge->paths, text, &r->moved);
     bool respell = r->colon_names && pgo_str_split_last(text, ';', &file, &function);
@@ -54,7 +54,8 @@ static bool move_vtables(renamer *r, pgo_failure *err)
     for (size_t i = 0; i < count && pgo_ok(err); i++) {
         pgo_str text = pgo_path_map_apply(r->merge->paths, pgo_name_str(names[i]), &r->moved);
         uint64_t md5 = pgo_md5(text);
-        if (note_respelling(r, names[i]->md5, md5, err) && r->merge->options->keep_vtable_names)
+        if (note_respelling(r, names[i]->md5, md5, err) &&
+            r->merge->request->instr.keep_vtable_names)
             pgo_names_add(profile->vtable_names, md5, text, &profile->arena, err);
     }
     free(names);
@@ -135,7 +136,7 @@ static bool has_no_semicolon(renamer *r, pgo_tally *tally, pgo_failure *err)
 bool pgo_rename_tallies(pgo_instr_merge *merge, bool colon_names, pgo_failure *err)
 {
     renamer r = {.merge = merge, .colon_names = colon_names, .text.err = err, .moved.err = err};
-    if (!merge->options->remap && !merge->paths &&
+    if (!merge->job->remap && !merge->paths &&
         (!colon_names || for_each_tally(&r, has_no_semicolon, err)))
         return true;
     if ((!merge->paths || move_vtables(&r, err)) && for_each_tally(&r, unlink_tally, err) &&
@@ -143,7 +144,7 @@ bool pgo_rename_tallies(pgo_instr_merge *merge, bool colon_names, pgo_failure *e
         pgo_trace_reservoir_rename(&merge->traces, &r.respelled);
     merge->paths = NULL;
     if (pgo_ok(err) && r.colons) {
-        pgo_note(merge->options->observer,
+        pgo_note(merge->request->observer,
                  "%zu static function%s named 'file;function' now named 'file:function', as up to "
                  "LLVM 17; later compilers accept both",
                  r.colons, r.colons == 1 ? "" : "s");

@@ -148,13 +148,13 @@ static bool polish(settler *s, pgo_tally *tally)
         saturated |= tally->counters[i] > PGO_MAX_COUNT;
         tally->counters[i] = pgo_min(tally->counters[i], PGO_MAX_COUNT);
     }
-    if (saturated && is_sum && s->merge->options->lossless)
+    if (saturated && is_sum && s->merge->request->consume)
         pgo_fail_overflow(tally->name->text, s->err);
     else if (saturated && is_sum)
         note(s, PGO_SUM_OVERFLOWS, tally, 0, tally, 0);
     for (uint32_t i = 0; i < shape->bitmap_bytes; i++)
         any |= tally->record.bitmap[i];
-    for (size_t i = 0; s->merge->options->lossless && i < pgo_site_count(shape); i++)
+    for (size_t i = 0; s->merge->request->consume && i < pgo_site_count(shape); i++)
         any |= tally->record.sites[i].count;
     return any != 0;
 }
@@ -163,7 +163,7 @@ static bool polish(settler *s, pgo_tally *tally)
  */
 static pgo_record *settle_name(settler *s, pgo_name *name)
 {
-    const pgo_instr_merge_options *options = s->merge->options;
+    const pgo_merge_request *request = s->merge->request;
     s->rivals.count = 0;
     for (pgo_record *record = name->data; record; record = record->next)
         if (((pgo_tally *)record)->times_met && !PGO_PUSH(&s->rivals, s->err, (pgo_tally *)record))
@@ -171,7 +171,8 @@ static pgo_record *settle_name(settler *s, pgo_name *name)
     if (s->rivals.count == 0)
         return NULL;
     s->names++;
-    if (options->filter && !pgo_filter_keeps(options->filter, pgo_name_str(name), false, s->err)) {
+    if (s->merge->job->filter &&
+        !pgo_filter_keeps(s->merge->job->filter, pgo_name_str(name), false, s->err)) {
         s->filtered++;
         return NULL;
     }
@@ -188,7 +189,7 @@ static pgo_record *settle_name(settler *s, pgo_name *name)
         link = &winner->record.next;
     }
     *link = NULL;
-    return ran || !options->sparse ? first : NULL;
+    return ran || !request->instr.sparse ? first : NULL;
 }
 
 /* A name is settled by the task that has the first of its tallies. */
@@ -230,10 +231,10 @@ static void conclude(pgo_instr_merge *merge, settler *tasks, size_t count, pgo_f
         pgo_arena_adopt(&profile->arena, &s->arena);
         free(s->findings.items);
     }
-    const pgo_observer *observer = merge->options->observer;
+    const pgo_observer *observer = merge->request->observer;
     if (pgo_ok(err))
         pgo_warn_of_findings(all.findings.items, all.findings.count, merge->inputs, observer);
-    if (pgo_ok(err) && merge->options->filter)
+    if (pgo_ok(err) && merge->job->filter)
         pgo_filter_report(observer, all.filtered, all.names);
     free(all.findings.items);
 }
@@ -253,7 +254,7 @@ bool pgo_settle_tallies(pgo_instr_merge *merge, pgo_failure *err)
                 tasks[count++] = (settler){merge, maker->made.items + t, size, room};
             }
         }
-        unsigned threads = tallies > TALLIES_PER_TASK ? merge->options->threads : 1;
+        unsigned threads = tallies > TALLIES_PER_TASK ? merge->request->threads : 1;
         pgo_parallel(threads, count, settle_some, tasks, err);
         conclude(merge, tasks, count, err);
     }

@@ -42,13 +42,14 @@ typedef struct pgo_merge_worker {
 } pgo_merge_worker;
 
 struct pgo_instr_merge {
-    const pgo_instr_merge_options *options;
+    const pgo_merge_job *job;
+    const pgo_merge_request *request; /* the job's */
     pgo_input *inputs;
     pgo_traits *traits; /* of each input */
     size_t input_count;
     pgo_merge_worker *workers;
     unsigned worker_count;
-    pgo_path_map *paths; /* those of the options, until they have been applied */
+    pgo_path_map *paths; /* those of the job, until they have been applied */
     bool skips_base;     /* leave it pending */
     pgo_rivals *bidding; /* if not NULL, inputs bid there instead of being added */
 

@@ -35,15 +35,15 @@ static bool add_all(pgo_names *set, const pgo_strs *items, pgo_arena *arena, pgo
 static bool commit(pgo_merge_worker *w, pgo_failure *err)
 {
     pgo_instr_merge *merge = w->merge;
-    const pgo_instr_merge_options *options = merge->options;
+    const pgo_merge_hooks *hooks = &merge->request->hooks;
     pgo_arena *arena = &w->maker.arena;
     if (merge->bidding)
         return pgo_bid_for_stage(w, err);
-    if (options->overhear && !w->wild_records &&
-        !options->overhear(options->overhear_context, &w->stage, err))
+    if (hooks->input_staged && !w->wild_records &&
+        !hooks->input_staged(hooks->context, &w->stage, err))
         return false;
     if (!add_all(merge->build_ids, &w->extras.build_ids, arena, err) ||
-        ((options->keep_vtable_names || options->paths) &&
+        ((merge->request->instr.keep_vtable_names || merge->job->paths) &&
          !add_all(merge->profile->vtable_names, &w->extras.vtable_names, arena, err)))
         return false;
     w->traits.has_memprof = w->memprof != NULL;
@@ -96,7 +96,7 @@ static bool check_whole(const pgo_merge_worker *w, pgo_failure *err)
 
 static void report_progress(pgo_instr_merge *merge, uint64_t bytes)
 {
-    pgo_progress(merge->options->observer, "merging",
+    pgo_progress(merge->request->observer, "merging",
                  atomic_fetch_add(&merge->bytes_done, bytes) + bytes, merge->bytes_total);
 }
 
@@ -114,7 +114,7 @@ static bool merge_input(void *context, unsigned worker, size_t index, pgo_failur
     w->wild_records = 0;
 
     bool ok;
-    if (stage_input(w, err) && merge->options->lossless)
+    if (stage_input(w, err) && merge->request->consume)
         check_whole(w, err);
     if (pgo_ok(err)) {
         ok = commit(w, err) && describe_input(w, err);
@@ -167,7 +167,7 @@ static bool prepare(pgo_instr_merge *merge, pgo_failure *err)
     profile->vtable_names = pgo_names_new(0, err);
     merge->build_ids = pgo_names_new(0, err);
     merge->traits = PGO_NEW(pgo_traits, merge->input_count, err);
-    unsigned workers = pgo_worker_count(merge->options->threads, merge->input_count);
+    unsigned workers = pgo_worker_count(merge->request->threads, merge->input_count);
     merge->workers = PGO_NEW(pgo_merge_worker, workers, err);
     if (!pgo_ok(err))
         return false;
@@ -187,8 +187,8 @@ static bool read_pending(pgo_instr_merge *merge, pgo_failure *err)
         w->maker.crowd = &merge->crowd;
         pgo_raw_module_init(&w->module, &merge->chunks, &w->maker.arena);
     }
-    merge->program = pgo_memprof_program_new(merge->options->profiled_binaries,
-                                             merge->options->binary_access, err);
+    merge->program = pgo_memprof_program_new(merge->request->profiled_binaries,
+                                             merge->request->binary_access, err);
     if (merge->program)
         pgo_parallel(merge->worker_count, merge->input_count, merge_input, merge, err);
     end_reading(merge);
@@ -208,25 +208,27 @@ static bool read_moving_paths(pgo_instr_merge *merge, pgo_failure *err)
     return read_pending(merge, err);
 }
 
-static pgo_instr_merge *read_once(pgo_input *inputs, size_t count,
-                                  const pgo_instr_merge_options *options, pgo_rivals *bidding,
-                                  pgo_failure *err)
+static pgo_instr_merge *read_once(const pgo_merge_job *job, pgo_rivals *bidding, pgo_failure *err)
 {
+    const pgo_merge_request *request = &job->request;
+    pgo_input *inputs = job->result->inputs.list.items;
+    size_t count = job->result->inputs.list.count;
     pgo_instr_merge *merge = PGO_NEW(pgo_instr_merge, 1, err);
     if (!merge)
         return NULL;
-    *merge = (pgo_instr_merge){.options = options,
+    *merge = (pgo_instr_merge){.job = job,
+                               .request = request,
                                .inputs = inputs,
                                .input_count = count,
-                               .paths = options->paths,
+                               .paths = job->paths,
                                .bidding = bidding,
                                .commit_lock = PTHREAD_MUTEX_INITIALIZER,
-                               .traces = {.max_traces = options->max_traces,
-                                          .max_length = options->max_trace_length,
-                                          .only_collects = !pgo_ranks_is_leader(options->ranks),
+                               .traces = {.max_traces = request->instr.max_traces,
+                                          .max_length = request->instr.max_trace_length,
+                                          .only_collects = !pgo_ranks_is_leader(request->ranks),
                                           .awaits_base = count && inputs[0].is_base}};
     if (prepare(merge, err)) {
-        if (options->lossless && options->paths && !bidding)
+        if (request->consume && job->paths && !bidding)
             read_moving_paths(merge, err);
         else
             read_pending(merge, err);
@@ -237,31 +239,30 @@ static pgo_instr_merge *read_once(pgo_input *inputs, size_t count,
     return NULL;
 }
 
-static bool set_rivals_aside(pgo_input *inputs, size_t count,
-                             const pgo_instr_merge_options *options, pgo_rivals *rivals,
-                             pgo_failure *err)
+static bool set_rivals_aside(const pgo_merge_job *job, pgo_rivals *rivals, pgo_failure *err)
 {
+    pgo_input *inputs = job->result->inputs.list.items;
+    size_t count = job->result->inputs.list.count;
     pgo_inputs_reset_merged(inputs, count);
-    pgo_instr_merge *bidders = read_once(inputs, count, options, rivals, err);
+    pgo_instr_merge *bidders = read_once(job, rivals, err);
     if (bidders)
-        pgo_rivals_resolve(rivals, inputs, options->observer, err);
+        pgo_rivals_resolve(rivals, inputs, job->request.observer, err);
     pgo_instr_merge_free(bidders);
     pgo_inputs_reset_merged(inputs, count);
     return pgo_ok(err);
 }
 
-pgo_instr_merge *pgo_instr_merge_read(pgo_input *inputs, size_t count,
-                                      const pgo_instr_merge_options *options, pgo_failure *err)
+pgo_instr_merge *pgo_instr_merge_read(const pgo_merge_job *job, pgo_failure *err)
 {
-    pgo_instr_merge *merge = read_once(inputs, count, options, NULL, err);
-    if (!merge || !options->lossless)
+    pgo_instr_merge *merge = read_once(job, NULL, err);
+    if (!merge || !job->request.consume)
         return merge;
     pgo_rivals rivals = PGO_NO_RIVALS;
     if (!pgo_mark_rivals(merge, &rivals, err) || rivals.marked.count) {
         pgo_instr_merge_free(merge);
         merge = NULL;
-        if (pgo_ok(err) && set_rivals_aside(inputs, count, options, &rivals, err))
-            merge = read_once(inputs, count, options, NULL, err);
+        if (pgo_ok(err) && set_rivals_aside(job, &rivals, err))
+            merge = read_once(job, NULL, err);
     }
     pgo_rivals_free(&rivals);
     return merge;
@@ -280,14 +281,14 @@ static bool list_sorted(const pgo_names *set, pgo_strs *list, pgo_failure *err)
 
 static void warn_of_idle_options(const pgo_instr_merge *merge)
 {
-    const pgo_observer *observer = merge->options->observer;
+    const pgo_observer *observer = merge->request->observer;
     bool correlated = false;
     for (size_t i = 0; i < merge->input_count; i++) {
         correlated |= merge->traits[i].is_correlated;
         if (merge->traits[i].has_memprof && merge->inputs[i].weight != 1)
             pgo_warn(observer, "%s: a weight has no effect on MemProf data", merge->inputs[i].path);
     }
-    if (merge->options->correlator && !correlated)
+    if (merge->job->correlator && !correlated)
         pgo_warn(observer, "debug info/binary for correlation is not necessary: every input that "
                            "was merged has its own records");
 }
@@ -304,9 +305,9 @@ pgo_instr_profile *pgo_instr_merge_finish(pgo_instr_merge *merge, pgo_failure *e
         !pgo_rename_tallies(merge, colon_names, err) || !pgo_settle_tallies(merge, err) ||
         !pgo_trace_reservoir_finish(&merge->traces, &profile->extras, &profile->arena, err) ||
         !list_sorted(profile->vtable_names, &profile->extras.vtable_names, err) ||
-        (!merge->options->leaves_unsorted &&
+        (!merge->request->instr.leaves_unsorted &&
          !pgo_sort_functions(profile->functions.items, profile->functions.count,
-                             merge->options->threads, err)))
+                             merge->request->threads, err)))
         return NULL;
     for (unsigned i = 0; i < merge->worker_count; i++)
         pgo_arena_adopt(&profile->arena, &merge->workers[i].maker.arena);
@@ -328,28 +329,4 @@ void pgo_instr_merge_free(pgo_instr_merge *merge)
     free(merge->workers);
     free(merge->traits);
     free(merge);
-}
-
-pgo_instr_profile *pgo_instr_load(const pgo_input *input, pgo_raw_sharing sharing,
-                                  const pgo_observer *observer, pgo_failure *err)
-{
-    pgo_input one = {
-        .path = input->path, .weight = 1, .stream = input->stream, .size = input->size};
-    const pgo_instr_merge_options options = {.observer = observer,
-                                             .sharing = sharing,
-                                             .keep_vtable_names = true,
-                                             .as_text = true,
-                                             .max_traces = UINT64_MAX,
-                                             .max_trace_length = UINT64_MAX};
-    pgo_instr_merge *merge = pgo_instr_merge_read(&one, 1, &options, err);
-    pgo_instr_profile *profile = NULL;
-    if (merge && one.reason)
-        pgo_failure_set_in(err, one.path, one.failure ? one.failure : PGO_MALFORMED, "%s",
-                           one.reason);
-    else if (merge)
-        profile = pgo_instr_merge_finish(merge, err);
-    pgo_instr_merge_free(merge);
-    free(one.reason);
-    free(one.build_ids);
-    return profile;
 }

@@ -19,7 +19,7 @@ enum {
 };
 
 typedef struct choice {
-    const pgo_instr_merge_options *options;
+    const pgo_merge_request *request;
     pgo_instr_profile *profile;
     pgo_producers producers;
     pgo_generations hashes;
@@ -76,7 +76,7 @@ static unsigned suit_hashes(const choice *c, unsigned version)
     }
     /* llvm-cov takes the hashes as they are, under any version. For a compiler, the newest
      * generation is the likeliest, and one that is too old for it refuses aloud. */
-    if (g->undecided && !c->options->sparse && !has_coverage_data(c))
+    if (g->undecided && !c->request->instr.sparse && !has_coverage_data(c))
         return raised_to_generation(version, g->newest);
     return lowered_to_generation(raised_to_generation(version, g->oldest), g->newest);
 }
@@ -123,13 +123,13 @@ static unsigned version_for_inputs(const choice *c)
 /* A release uses older hashes and bitmaps correctly only under an older version. */
 static unsigned version_for_reader(const choice *c)
 {
-    const pgo_release *reader = c->options->reader;
+    const pgo_release *reader = c->request->instr.reader;
     unsigned version =
         lowered_to_generation(reader->indexed, pgo_max(c->hashes.oldest, c->hashes.newest));
     if (has_only_old_bitmaps(&c->producers))
         version = pgo_min(version, PGO_INDEXED_BITMAPS);
-    if (version != reader->indexed && !c->options->as_text)
-        pgo_note(c->options->observer,
+    if (version != reader->indexed && pgo_merge_writes_version(c->request))
+        pgo_note(c->request->observer,
                  "writing indexed version %u, which LLVM %u reads: under its own version %u it "
                  "would misread these older inputs",
                  version, reader->number, reader->indexed);
@@ -139,10 +139,10 @@ static unsigned version_for_reader(const choice *c)
 /* Says where the inputs left a choice that a flag would settle. */
 static void explain_choice(const choice *c)
 {
-    const pgo_observer *observer = c->options->observer;
+    const pgo_observer *observer = c->request->observer;
     const pgo_producer *old = &c->producers.earliest_end;
     unsigned version = c->profile->version, release = pgo_release_of_indexed(version)->number;
-    if (c->hashes.undecided && !has_coverage_data(c) && c->options->sparse)
+    if (c->hashes.undecided && !has_coverage_data(c) && c->request->instr.sparse)
         pgo_note(observer,
                  "%s does not tell which Clang wrote it. Writing indexed version %u, which serves "
                  "llvm-cov; for -fprofile-instr-use, name the compiler with --for clang-N",
@@ -167,7 +167,7 @@ static void drop_build_ids(const choice *c, bool is_named)
     if (is_named && (p->raw_build_ids.path || p->indexed_build_ids.path))
         return; /* pgo_instr_fit_version warns */
     if (p->raw_build_ids.path)
-        pgo_note(c->options->observer,
+        pgo_note(c->request->observer,
                  "leaving out the binary ids, for which the LLVM that wrote %s may have no room; "
                  "--for llvm-%u or later keeps them",
                  p->earliest_start.path, pgo_release_of_indexed(PGO_INDEXED_BUILD_IDS)->number);
@@ -185,14 +185,14 @@ static void warn_of_hashes(const choice *c)
         path = g->sets_newest;
     if (!path)
         return;
-    if (!c->options->as_text)
-        pgo_warn(c->options->observer,
+    if (pgo_merge_writes_version(c->request))
+        pgo_warn(c->request->observer,
                  "%s: it has front-end function hashes that Clang does not compute for indexed "
                  "version %u, so -fprofile-instr-use will find mismatches there; llvm-cov is not "
                  "affected. For PGO, merge each compiler's profiles by themselves",
                  path, version);
     else if (g->oldest > g->newest && g->sets_oldest != g->sets_newest)
-        pgo_warn(c->options->observer,
+        pgo_warn(c->request->observer,
                  "%s and %s come from releases whose front-end function hashes differ, so one "
                  "function may have a record from each",
                  g->sets_newest, g->sets_oldest);
@@ -209,18 +209,18 @@ static bool check_bitmaps(const choice *c, pgo_failure *err)
                         "the MC/DC bitmaps of %s (LLVM 18) and of %s (LLVM 19 or later) mean "
                         "different things, and no profile can hold both; merge them apart",
                         p->old_bitmaps.path, p->new_bitmaps.path);
-        if (!c->options->lenient || c->options->lossless)
+        if (!c->request->as_llvm || c->request->consume)
             return pgo_failure_take(err, &clash);
-        pgo_warn(c->options->observer, "%s", pgo_describe(&clash).message);
+        pgo_warn(c->request->observer, "%s", pgo_describe(&clash).message);
         return true;
     }
     unsigned version = c->profile->version;
-    if (c->options->as_text || !input->path || version < PGO_INDEXED_BITMAPS)
+    if (!pgo_merge_writes_version(c->request) || !input->path || version < PGO_INDEXED_BITMAPS)
         return true;
     unsigned needed = p->new_bitmaps.path ? COMPACT_MCDC_VERSION : PGO_INDEXED_BITMAPS;
     if (pgo_min(version, COMPACT_MCDC_VERSION) != needed)
         pgo_warn_of_loss(
-            c->options->observer,
+            c->request->observer,
             "%s: llvm-cov will misread its MC/DC bitmaps in indexed version %u; they need "
             "version %u (--for llvm-%u)",
             input->path, version, needed, pgo_release_of_indexed(needed)->number);
@@ -231,7 +231,7 @@ static void warn_of_memops(const choice *c)
 {
     const pgo_producers *p = &c->producers;
     if (p->old_memops.path && p->new_memops.path && pgo_producers_are_mixed(p))
-        pgo_warn(c->options->observer,
+        pgo_warn(c->request->observer,
                  "%s may count all memop sizes from 9 on as 9, as LLVM did up to 11, while %s has "
                  "a bucket for each power of two; their memop sizes do not mean the same",
                  p->old_memops.path, p->new_memops.path);
@@ -244,30 +244,30 @@ static bool needs_colon_names(const choice *c)
         return false;
     if (c->producers.colon_names.path && c->producers.semicolon_names.path)
         return true;
-    if (c->options->as_text && !c->options->reader)
+    if (!pgo_merge_writes_version(c->request) && !c->request->instr.reader)
         return false;
     return pgo_release_of_indexed(c->profile->version)->number < PGO_FIRST_SEMICOLON_RELEASE;
 }
 
 bool pgo_choose_version(pgo_instr_merge *merge, bool *colon_names, pgo_failure *err)
 {
-    const pgo_instr_merge_options *options = merge->options;
-    choice c = {options, merge->profile, pgo_find_producers(merge)};
+    const pgo_merge_request *request = merge->request;
+    choice c = {request, merge->profile, pgo_find_producers(merge)};
     if (!pgo_find_generations(merge, &c.producers, &c.hashes, err))
         return false;
-    if (options->version)
-        c.profile->version = options->version;
-    else if (options->reader)
+    if (request->instr.version)
+        c.profile->version = request->instr.version;
+    else if (request->instr.reader)
         c.profile->version = version_for_reader(&c);
     else
         c.profile->version = version_for_inputs(&c);
     if (!check_bitmaps(&c, err))
         return false;
 
-    bool is_named = options->version || options->reader;
-    if (!options->as_text && !is_named)
+    bool is_named = request->instr.version || request->instr.reader;
+    if (pgo_merge_writes_version(request) && !is_named)
         explain_choice(&c);
-    if (!options->as_text && c.profile->version < PGO_INDEXED_BUILD_IDS)
+    if (pgo_merge_writes_version(request) && c.profile->version < PGO_INDEXED_BUILD_IDS)
         drop_build_ids(&c, is_named);
     warn_of_hashes(&c);
     warn_of_memops(&c);

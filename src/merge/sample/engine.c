@@ -1,50 +1,78 @@
-#include "merge/sample/engine.h"
+/* The engine of sample profiles: sum them, reshape the sum, and give the model or any format. */
+#include "merge/sample/sum.h"
 
-#include "profile/loss.h"
+static pgo_sample_format sample_format(pgo_merge_format format)
+{
+    switch (format) {
+    case PGO_MERGE_BINARY:
+        return PGO_SAMPLE_BINARY;
+    case PGO_MERGE_TEXT:
+        return PGO_SAMPLE_TEXT;
+    case PGO_MERGE_GCC:
+        return PGO_SAMPLE_GCOV;
+    default:
+        return PGO_SAMPLE_EXTENDED;
+    }
+}
 
 /* GCC's format has no totals: each is read back as the sum of the lines below it. */
-static bool check_totals_fit(const pgo_input *inputs, size_t count, pgo_failure *err)
+static bool check_totals_fit(const pgo_inputs *inputs, pgo_failure *err)
 {
     const char *gcov = pgo_sample_format_name(PGO_SAMPLE_GCOV);
-    for (size_t i = 0; i < count; i++)
-        if (inputs[i].status == PGO_INPUT_MERGED && strcmp(inputs[i].format, gcov) != 0)
-            return pgo_fail_in(err, inputs[i].path, PGO_INCOMPATIBLE,
+    for (size_t i = 0; i < inputs->list.count; i++) {
+        const pgo_input *input = &inputs->list.items[i];
+        if (input->status == PGO_INPUT_MERGED && strcmp(input->format, gcov) != 0)
+            return pgo_fail_in(err, input->path, PGO_INCOMPATIBLE,
                                "--gcc has no room for its totals, and --consume would lose them; "
                                "convert in a second merge, to another file");
+    }
     return true;
 }
 
-static bool read_inputs(pgo_merge_engine *engine, pgo_input *inputs, size_t count, pgo_failure *err)
+static bool read_inputs(pgo_merge_job *job, pgo_failure *err)
 {
-    pgo_sample_engine *e = (pgo_sample_engine *)engine;
-    e->profile = pgo_sample_merge(inputs, count, &e->merge, err);
-    if (e->profile && e->merge.lossless && e->write.format == PGO_SAMPLE_GCOV)
-        return check_totals_fit(inputs, count, err);
-    return e->profile != NULL;
+    job->request.sample.read.remap = job->remap;
+    job->request.sample.read.paths = job->paths;
+    job->sum = pgo_sample_sum(job, err);
+    if (job->sum && job->request.consume && job->request.format == PGO_MERGE_GCC)
+        return check_totals_fit(&job->result->inputs, err);
+    return job->sum != NULL;
 }
 
-static bool write_result(pgo_merge_engine *engine, pgo_buffer *out)
+static bool finish(pgo_merge_job *job, pgo_failure *err)
 {
-    pgo_sample_engine *e = (pgo_sample_engine *)engine;
-    if ((e->check && !e->check(e->context, e->profile->traits, out->err)) ||
-        !pgo_sample_finish(e->profile, &e->finishing, out->err))
+    const pgo_merge_hooks *hooks = &job->request.hooks;
+    pgo_sample_profile *profile = job->sum;
+    if (hooks->samples_summed && !hooks->samples_summed(hooks->context, profile->traits, err))
         return false;
-    const pgo_observer *observer = e->merge.observer;
-    pgo_loss_guard guard;
-    if (e->merge.lossless)
-        observer = pgo_guard_against_loss(&guard, observer, out->err);
-    pgo_sample_warn_of_losses(e->profile, &e->write, observer);
-    return pgo_ok(out->err) && pgo_sample_write(e->profile, &e->write, out);
+    return pgo_sample_finish(profile, &job->request.sample.finishing, job->filter,
+                             job->request.observer, err);
 }
 
-static void reset(pgo_merge_engine *engine)
+static bool write_result(pgo_merge_job *job, pgo_buffer *out)
 {
-    pgo_sample_engine *e = (pgo_sample_engine *)engine;
-    pgo_sample_free(e->profile);
-    e->profile = NULL;
+    if (!finish(job, out->err))
+        return false;
+    pgo_sample_write_options options = job->request.sample.write;
+    options.format = sample_format(job->request.format);
+    options.threads = job->request.threads;
+    pgo_sample_warn_of_losses(job->sum, &options, job->request.observer);
+    return pgo_ok(out->err) && pgo_sample_write(job->sum, &options, out);
 }
 
-pgo_sample_engine pgo_sample_engine_default(void)
+static bool give_model(pgo_merge_job *job, pgo_failure *err)
 {
-    return (pgo_sample_engine){.engine = {read_inputs, write_result, reset}};
+    if (!finish(job, err))
+        return false;
+    job->result->sample = job->sum;
+    job->sum = NULL;
+    return true;
 }
+
+static void reset(pgo_merge_job *job)
+{
+    pgo_sample_free(job->sum);
+    job->sum = NULL;
+}
+
+const pgo_merge_engine pgo_sample_engine = {read_inputs, write_result, give_model, reset};

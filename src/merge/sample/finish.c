@@ -19,11 +19,13 @@ static bool reshape(pgo_sample_profile *profile, const pgo_sample_finishing *how
 {
     if (how->shape == PGO_SAMPLE_FLAT)
         return pgo_sample_flatten(profile, err);
-    return how->shape != PGO_SAMPLE_NEST || !profile->traits.has_contexts ||
-           pgo_sample_nest(profile, how->copy_to_base, err);
+    if (how->shape == PGO_SAMPLE_NEST && profile->traits.has_contexts)
+        return pgo_sample_nest(profile, how->copy_to_base, err);
+    return true;
 }
 
-static bool filter(pgo_sample_profile *profile, const pgo_sample_finishing *how, pgo_failure *err)
+static bool apply_filter(pgo_sample_profile *profile, const pgo_filter *filter,
+                         const pgo_observer *observer, pgo_failure *err)
 {
     pgo_sample_contexts list = {0};
     pgo_buffer name = {.err = err};
@@ -33,14 +35,13 @@ static bool filter(pgo_sample_profile *profile, const pgo_sample_finishing *how,
         pgo_sample_context *context = list.items[i];
         name.size = 0;
         pgo_put_context(&name, context, false);
-        if (!pgo_filter_keeps(how->filter, pgo_buffer_text(&name), context->node.name->is_hash,
-                              err)) {
+        if (!pgo_filter_keeps(filter, pgo_buffer_text(&name), context->node.name->is_hash, err)) {
             pgo_sample_drop(context);
             dropped++;
         }
     }
     if (pgo_ok(err))
-        pgo_filter_report(how->observer, dropped, list.count);
+        pgo_filter_report(observer, dropped, list.count);
     pgo_buffer_free(&name);
     free(list.items);
     return pgo_ok(err);
@@ -66,9 +67,13 @@ static bool add_symbols(pgo_sample_profile *profile, const char *path, pgo_failu
 }
 
 bool pgo_sample_finish(pgo_sample_profile *profile, const pgo_sample_finishing *how,
-                       pgo_failure *err)
+                       const pgo_filter *filter, const pgo_observer *observer, pgo_failure *err)
 {
-    return trim(profile, how, err) && reshape(profile, how, err) &&
-           (!how->filter || filter(profile, how, err)) &&
-           (!how->symbols_path || add_symbols(profile, how->symbols_path, err));
+    if (!trim(profile, how, err) || !reshape(profile, how, err))
+        return false;
+    if (filter && !apply_filter(profile, filter, observer, err))
+        return false;
+    if (how->symbols_path)
+        return add_symbols(profile, how->symbols_path, err);
+    return true;
 }

@@ -19,12 +19,11 @@ typedef struct pgo_sample_finishing {
     pgo_sample_grouping grouping;
     pgo_sample_shape shape;
     bool copy_to_base;
-    const pgo_filter *filter; /* or NULL */
     const char *symbols_path; /* names to add to the symbol list, one on a line; or NULL */
-    const pgo_observer *observer;
 } pgo_sample_finishing;
 
+/* `filter` may be NULL. It applies to the new shape. */
 bool pgo_sample_finish(pgo_sample_profile *profile, const pgo_sample_finishing *how,
-                       pgo_failure *err);
+                       const pgo_filter *filter, const pgo_observer *observer, pgo_failure *err);
 
 #endif

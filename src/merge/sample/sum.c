@@ -28,7 +28,7 @@ typedef struct worker {
 } worker;
 
 typedef struct merger {
-    const pgo_sample_merge_options *options;
+    const pgo_merge_request *request;
     pgo_input *inputs;
     size_t count;
     worker *workers;
@@ -159,13 +159,16 @@ static bool add_profile(merger *m, worker *w, const pgo_sample_profile *profile,
 static void add_input(merger *m, worker *w, pgo_input *input, pgo_sample_profile *profile,
                       const pgo_sample_file *file, pgo_failure *err)
 {
+    const pgo_merge_hooks *hooks = &m->request->hooks;
     uint64_t total = 0;
     size_t index = (size_t)(input - m->inputs);
     if (file->has_md5_names && !profile->symbols.count && !input->is_base)
         m->has_unlisted_md5s = true;
-    if (m->options->drop_symbols && !input->is_base)
+    if (m->request->sample.drop_symbols && !input->is_base)
         profile->symbols.count = 0;
-    if (m->bidding)
+    if (hooks->takes_samples)
+        hooks->takes_samples(hooks->context, index, profile, err);
+    else if (m->bidding)
         pgo_sample_bid(profile, (uint32_t)index, input->weight, m->bidding, err);
     else
         add_profile(m, w, profile, input->weight, index, &total, err);
@@ -202,8 +205,9 @@ static bool read_input(merger *m, worker *w, pgo_input *input, pgo_sample_profil
     if (!pgo_input_open(input, &w->source, err) || !lend_scratch(w, &profile->arena, err))
         return false;
     input->size = w->source.size;
-    const pgo_sample_read_options as_it_is = {.flow_sensitive = m->options->read.flow_sensitive};
-    const pgo_sample_read_options *how = input->is_base ? &as_it_is : &m->options->read;
+    const pgo_sample_read_options as_it_is = {.flow_sensitive =
+                                                  m->request->sample.read.flow_sensitive};
+    const pgo_sample_read_options *how = input->is_base ? &as_it_is : &m->request->sample.read;
     bool ok = pgo_sample_read(&w->source, how, profile, file, err);
     if (err->status != PGO_UNRECOGNIZED)
         input->format = pgo_sample_format_name(file->format);
@@ -229,13 +233,13 @@ static bool merge_input(void *context, unsigned worker_number, size_t task, pgo_
         pgo_sample_free(profile);
         pgo_sample_file_free(&file);
     }
-    pgo_progress(m->options->observer, "merging", ++m->done, m->count);
+    pgo_progress(m->request->observer, "merging", ++m->done, m->count);
     return pgo_ok(err);
 }
 
 static bool merge_inputs(merger *m, pgo_failure *err)
 {
-    unsigned workers = pgo_worker_count(m->options->threads, m->count);
+    unsigned workers = pgo_worker_count(m->request->threads, m->count);
     m->result = pgo_sample_new(m->names, err);
     m->workers = m->result ? PGO_NEW(worker, workers, err) : NULL;
     if (!m->workers)
@@ -265,12 +269,14 @@ static void start_over(merger *m)
  * there are both, all are merged again. */
 static bool match_hashes_to_names(merger *m, pgo_failure *err)
 {
+    if (m->request->hooks.takes_samples)
+        return true;
     unsigned spellings = m->spellings;
-    if (!pgo_ranks_unite_bits(m->options->ranks, "spellings", &spellings, err) ||
+    if (!pgo_ranks_unite_bits(m->request->ranks, "spellings", &spellings, err) ||
         spellings != (TEXT_NAMES | MD5_NAMES))
         return pgo_ok(err);
     start_over(m);
-    return pgo_sample_unite_texts(m->options->ranks, m->names, err) &&
+    return pgo_sample_unite_texts(m->request->ranks, m->names, err) &&
            pgo_sample_names_resolve(m->names, err) && merge_inputs(m, err);
 }
 
@@ -284,7 +290,7 @@ static void pack_result(void *context, pgo_buffer *out)
 static void absorb_result(void *context, unsigned from, pgo_cursor *in)
 {
     merger *m = context;
-    pgo_input_range theirs = pgo_inputs_of_branch(m->options->ranks, from, m->inputs, m->count);
+    pgo_input_range theirs = pgo_inputs_of_branch(m->request->ranks, from, m->inputs, m->count);
     unsigned kinds = m->kinds | (unsigned)pgo_unpack_number(in);
     pgo_sample_profile *part = pgo_sample_new(m->names, in->err);
     worker w = {0};
@@ -299,8 +305,8 @@ static void absorb_result(void *context, unsigned from, pgo_cursor *in)
 static bool gather_results(merger *m, pgo_failure *err)
 {
     static const pgo_round round = {"samples", pack_result, absorb_result};
-    pgo_rank_group *ranks = m->options->ranks;
-    pgo_path_map *paths = m->options->read.paths;
+    pgo_rank_group *ranks = m->request->ranks;
+    pgo_path_map *paths = m->request->sample.read.paths;
     if (paths && !pgo_ranks_unite(ranks, "moved paths", pgo_path_map_pack_uses,
                                   pgo_path_map_add_uses, paths, err))
         return false;
@@ -335,7 +341,7 @@ static bool merge_without_rivals(merger *m, pgo_rivals *rivals, pgo_failure *err
     m->bidding = rivals;
     bool ok = merge_inputs(m, err);
     m->bidding = NULL;
-    if (!ok || !pgo_rivals_resolve(rivals, m->inputs, m->options->observer, err))
+    if (!ok || !pgo_rivals_resolve(rivals, m->inputs, m->request->observer, err))
         return false;
     start_over(m);
     return merge_inputs(m, err);
@@ -359,26 +365,26 @@ static bool settle_result(merger *m, pgo_failure *err)
 {
     if (m->kinds & (m->kinds - 1))
         return refuse_kinds(m, err);
-    if (m->options->lossless)
+    if (m->request->consume)
         return settle_losslessly(m, err);
-    return !m->is_unsettled || pgo_sample_settle(m->result, m->inputs, m->options->observer, err);
+    return !m->is_unsettled || pgo_sample_settle(m->result, m->inputs, m->request->observer, err);
 }
 
-pgo_sample_profile *pgo_sample_merge(pgo_input *inputs, size_t count,
-                                     const pgo_sample_merge_options *options, pgo_failure *err)
+pgo_sample_profile *pgo_sample_sum(const pgo_merge_job *job, pgo_failure *err)
 {
-    merger m = {.options = options,
-                .inputs = inputs,
-                .count = count,
+    const pgo_merge_request *request = &job->request;
+    merger m = {.request = request,
+                .inputs = job->result->inputs.list.items,
+                .count = job->result->inputs.list.count,
                 .names = pgo_sample_names_new(err),
                 .lock = PTHREAD_MUTEX_INITIALIZER};
     bool ok = m.names && merge_inputs(&m, err) && match_hashes_to_names(&m, err) &&
               gather_results(&m, err);
-    if (ok && options->read.paths && m.has_unlisted_md5s)
-        pgo_warn(options->observer,
+    if (ok && request->sample.read.paths && m.has_unlisted_md5s)
+        pgo_warn(request->observer,
                  "--remap-path cannot move the functions of inputs that have only the MD5s of "
                  "their names and no symbol list; make those again without --use-md5");
-    if (ok && pgo_ranks_is_leader(options->ranks))
+    if (ok && pgo_ranks_is_leader(request->ranks))
         ok = settle_result(&m, err);
     pgo_map_free(&m.listed);
     if (!ok) {

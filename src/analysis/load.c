@@ -1,0 +1,168 @@
+#include "analysis/load.h"
+
+#include "instr/reader.h"
+
+/* The only input that is named, if it has no weight; else its path is NULL. */
+static pgo_input_spec only_input(const pgo_input_names *from)
+{
+    if (from->list || from->weighted_paths.count || from->paths.count + from->spec_count != 1)
+        return (pgo_input_spec){0};
+    if (from->paths.count)
+        return (pgo_input_spec){from->paths.items[0], 1};
+    return from->specs[0].weight == 1 ? from->specs[0] : (pgo_input_spec){0};
+}
+
+const char *pgo_label_of(const pgo_input_names *from)
+{
+    const char *path = only_input(from).path;
+    return path ? path : "the sum of the inputs";
+}
+
+static pgo_merge_request plain_request(const pgo_input_names *from, const pgo_load_options *options)
+{
+    pgo_merge_request request = PGO_MERGE_DEFAULTS;
+    request.from = *from;
+    request.as_llvm = options->as_llvm;
+    request.failure_mode =
+        options->tolerates_damage ? PGO_FAIL_IF_ALL_INVALID : PGO_FAIL_IF_ANY_INVALID;
+    request.is_quiet = options->tolerates_damage;
+    request.sample.read = options->sample;
+    request.profiled_binaries = options->profiled_binaries;
+    request.threads = options->threads;
+    request.observer = options->observer;
+    return request;
+}
+
+/* A directory that has a recording and no profile was surely meant for `gen`. */
+static bool refuse_recordings(void *unused, const pgo_merge_survey *survey,
+                              pgo_merge_request *request, pgo_failure *err)
+{
+    (void)unused;
+    (void)request;
+    if (survey->contents)
+        return true;
+    for (size_t i = 0; i < survey->inputs->list.count; i++) {
+        const pgo_input *input = &survey->inputs->list.items[i];
+        if (pgo_input_is_recording(input))
+            return pgo_fail_in(err, input->path, PGO_UNRECOGNIZED, "%s", input->reason);
+    }
+    return true;
+}
+
+bool pgo_require_counts(void *unused, const pgo_merge_survey *survey, pgo_merge_request *request,
+                        pgo_failure *err)
+{
+    if (survey->contents & PGO_ONLY_MEMPROF_CONTENTS)
+        return pgo_fail(err, PGO_UNSUPPORTED,
+                        "a MemProf profile has no counts to ask about; 'show --memory' prints it");
+    return refuse_recordings(unused, survey, request, err);
+}
+
+pgo_merge_request pgo_model_request(const pgo_input_names *from, const pgo_load_options *options)
+{
+    pgo_merge_request request = plain_request(from, options);
+    request.allows_empty = true;
+    request.instr.max_traces = 0;
+    request.sample.drop_symbols = true;
+    request.hooks.surveyed = pgo_require_counts;
+    return request;
+}
+
+bool pgo_load_model(const pgo_input_names *from, const pgo_load_options *options,
+                    pgo_merge_result *result, pgo_failure *err)
+{
+    pgo_merge_request request = pgo_model_request(from, options);
+    return pgo_merge(&request, result, err);
+}
+
+static bool is_directory(const char *path)
+{
+    struct stat status;
+    return strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+static bool merge_into_memory(pgo_encoded_profile *profile, const pgo_input_names *from,
+                              const pgo_load_options *options, pgo_failure *err)
+{
+    pgo_merge_request request = plain_request(from, options);
+    request.instr.keep_vtable_names = true;
+    request.instr.memprof.full_schema = true;
+    request.hooks.surveyed = refuse_recordings;
+    request.memory = &profile->bytes;
+    request.is_read_back = true;
+    profile->bytes.err = err;
+    if (pgo_merge(&request, &profile->sum, err))
+        pgo_source_borrow(&profile->source, profile->bytes.data, profile->bytes.size);
+    profile->bytes.err = NULL;
+    if (profile->sum.has_no_inputs) {
+        pgo_failure_clear(err);
+        pgo_failure_set_in(err, profile->label, PGO_INVALID,
+                           "there is no profile in it; has the program ended, and did it exit "
+                           "normally?");
+    }
+    return pgo_ok(err);
+}
+
+bool pgo_load_encoded(pgo_encoded_profile *profile, const pgo_input_names *from,
+                      const pgo_load_options *options, pgo_failure *err)
+{
+    *profile = (pgo_encoded_profile){.label = pgo_label_of(from), .content = PGO_CONTENT_UNKNOWN};
+    if (!pgo_ok(err))
+        return false;
+    pgo_input_spec only = only_input(from);
+    if (only.bytes.data)
+        pgo_source_borrow(&profile->source, only.bytes.data, only.bytes.size);
+    else if (only.path && (options->as_llvm || !is_directory(only.path)))
+        pgo_source_open(&profile->source, only.path, err);
+    else if (!merge_into_memory(profile, from, options, err))
+        return false;
+    if (pgo_ok(err))
+        profile->content = pgo_classify(&profile->source, err);
+    pgo_failure_in(err, profile->label);
+    return pgo_ok(err);
+}
+
+void pgo_encoded_profile_close(pgo_encoded_profile *profile)
+{
+    pgo_source_free(&profile->source);
+    pgo_buffer_free(&profile->bytes);
+    pgo_merge_result_free(&profile->sum);
+}
+
+unsigned pgo_encoded_contents(const pgo_encoded_profile *profile)
+{
+    return profile->sum.contents ? profile->sum.contents : 1U << profile->content;
+}
+
+/* The content, if it is all in memory and will do: a compact file needs its path to find its
+ * layout. */
+static pgo_str bytes_at_hand(pgo_source *source, pgo_failure *err)
+{
+    if (source->is_file && pgo_instr_sniff(source, err) == PGO_INSTR_COMPACT)
+        return (pgo_str){0};
+    if (source->size == 0)
+        return pgo_str_of("");
+    if (source->window_start == 0 && source->window_end == source->size)
+        return (pgo_str){(const char *)source->window, source->size};
+    return (pgo_str){0};
+}
+
+pgo_instr_profile *pgo_decode_instr(pgo_encoded_profile *profile, const pgo_load_options *options,
+                                    pgo_failure *err)
+{
+    pgo_input_spec spec = {profile->label, 1, bytes_at_hand(&profile->source, err)};
+    pgo_failure_in(err, profile->label);
+    pgo_merge_request request =
+        plain_request(&(pgo_input_names){.specs = &spec, .spec_count = 1}, options);
+    request.kind = PGO_INSTR_KIND;
+    request.skips_survey = true;
+    request.allows_empty = true;
+    request.instr.keep_vtable_names = true;
+    request.instr.max_traces = request.instr.max_trace_length = UINT64_MAX;
+    pgo_merge_result result;
+    pgo_merge(&request, &result, err);
+    pgo_instr_profile *model = result.instr;
+    result.instr = NULL;
+    pgo_merge_result_free(&result);
+    return model;
+}
