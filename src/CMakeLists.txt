@@ -27,13 +27,15 @@ set_target_properties(pgokit_objects PROPERTIES POSITION_INDEPENDENT_CODE ON
 target_link_libraries(pgokit_objects PRIVATE pgokit_internals)
 include(${PROJECT_SOURCE_DIR}/cmake/Page.cmake)
 pgokit_embed_page(pgokit_objects)
+pgokit_extract_demangler(demangler)
+add_dependencies(pgokit_objects pgokit_demangler)
 
-add_library(pgokit_static STATIC $<TARGET_OBJECTS:pgokit_objects>)
+add_library(pgokit_static STATIC $<TARGET_OBJECTS:pgokit_objects> ${demangler})
 target_link_libraries(pgokit_static INTERFACE $<BUILD_INTERFACE:pgokit_internals>)
 
 # The soname changes only if a released function does; see api/exports.map.
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)
-add_library(pgokit_shared SHARED $<TARGET_OBJECTS:pgokit_objects>)
+add_library(pgokit_shared SHARED $<TARGET_OBJECTS:pgokit_objects> ${demangler})
 target_link_libraries(pgokit_shared PRIVATE pgokit_dependencies)
 target_link_options(pgokit_shared PRIVATE LINKER:--version-script=${exports} LINKER:--as-needed)
 set_target_properties(pgokit_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0

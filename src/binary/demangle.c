@@ -1,12 +1,9 @@
 #include "binary/demangle.h"
 
-#include "base/alloc.h"
+#include "binary/demangle_cxx.h"
 
 #include <libiberty/demangle.h>
 #include <setjmp.h>
-
-/* Each back-reference can double a name, so one of some hundred bytes could fill all memory. */
-enum { LONGEST_PLAIN_NAME = 256 << 10 };
 
 typedef struct sink {
     pgo_buffer *out;
@@ -17,7 +14,7 @@ static void put_piece(const char *text, size_t size, void *context)
 {
     sink *to = context;
     pgo_put_bytes(to->out, text, size);
-    if (to->out->size > LONGEST_PLAIN_NAME || !pgo_ok(to->out->err))
+    if (to->out->size > PGO_LONGEST_DEMANGLED_NAME || !pgo_ok(to->out->err))
         longjmp(to->escape, 1);
 }
 
@@ -26,17 +23,23 @@ static bool is_mangled(pgo_str name)
     return pgo_str_starts(name, "_Z") || pgo_str_starts(name, "_R");
 }
 
-/* Rust goes first, because its older names, which end in a hash of 17 bytes, are valid C++ too. */
-static bool demangle(const char *name, pgo_buffer *out)
+static bool demangle_rust(pgo_buffer *out, const char *name)
 {
     sink to = {out};
     if (setjmp(to.escape))
         return false;
-    if ((name[1] == 'R' || strstr(name, "17h")) &&
-        rust_demangle_callback(name, DMGL_PARAMS | DMGL_ANSI, put_piece, &to))
+    return rust_demangle_callback(name, DMGL_PARAMS | DMGL_ANSI, put_piece, &to);
+}
+
+/* Rust goes first, because its older names, which end in a hash of 17 bytes, are valid C++ too. */
+static bool demangle(pgo_buffer *out, pgo_str name)
+{
+    if (name.data[1] == 'R')
+        return demangle_rust(out, name.data);
+    if (strstr(name.data, "17h") && demangle_rust(out, name.data))
         return true;
     out->size = 0;
-    return cplus_demangle_v3_callback(name, DMGL_PARAMS | DMGL_ANSI, put_piece, &to);
+    return pgo_put_demangled_cxx(out, name);
 }
 
 void pgo_put_demangled(pgo_buffer *out, pgo_str name)
@@ -48,8 +51,8 @@ void pgo_put_demangled(pgo_buffer *out, pgo_str name)
     pgo_buffer terminated = {.err = out->err}, plain = {.err = out->err};
     if (is_mangled(symbol) && !memchr(symbol.data, '\0', symbol.size)) {
         pgo_put_str(&terminated, symbol);
-        const char *text = pgo_buffer_text(&terminated).data;
-        if (pgo_ok(out->err) && demangle(text, &plain))
+        pgo_str text = pgo_buffer_text(&terminated);
+        if (pgo_ok(out->err) && demangle(&plain, text))
             symbol = pgo_buffer_text(&plain);
     }
     pgo_put_bytes(out, name.data, prefix);

@@ -19,7 +19,8 @@ UNIT_TEST(names_are_demangled)
     assert_demangles("_ZNK5Shape4areaEi", "Shape::area(int) const");
     assert_demangles("src/a.cpp;_ZL4stepv", "src/a.cpp;step()");
     assert_demangles("C:\\a.cpp:_ZL4stepv", "C:\\a.cpp:step()");
-    assert_demangles("_ZL4stepv.__uniq.123", "step() [clone .__uniq.123]");
+    assert_demangles("_ZL4stepv.__uniq.123", "step() (.__uniq.123)");
+    assert_demangles("_Z1fIiTnNSt9enable_ifILb1EiE4typeELi0EEvT_", "void f<int, 0>(int)");
     assert_demangles("_ZN4core3fmt5write17h0123456789abcdefE", "core::fmt::write");
     assert_demangles("_RNvCs1234_7mycrate3foo", "mycrate::foo");
     const char *plain[] = {"", "main", "i", "_Z", "_Z9short", "_R", "a.c;f", "-[Shape area:]"};
@@ -34,10 +35,24 @@ UNIT_TEST(a_name_that_would_fill_memory_stays_mangled)
     pgo_put(&name, "_Z1f1A1BIS_S_E"); /* f(A, B<A, A>), then a B of two of the last, and so on */
     for (const char *last = "123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *last; last++) {
         if (*last == '2')
-            assert_demangles(pgo_buffer_text(&name).data, "f(A, B<A, A>, B<B<A, A>, B<A, A> >)");
+            assert_demangles(pgo_buffer_text(&name).data, "f(A, B<A, A>, B<B<A, A>, B<A, A>>)");
         pgo_putf(&name, "S0_IS%c_S%c_E", *last, *last);
     }
     assert_demangles(pgo_buffer_text(&name).data, name.data);
+    pgo_buffer_free(&name);
+}
+
+UNIT_TEST(a_name_that_would_fill_the_stack_stays_mangled)
+{
+    pgo_failure err = {0};
+    pgo_buffer name = {.err = &err};
+    /* The first is just within the limit, and lacks its end. */
+    for (size_t depth = 8180; depth < 1000000; depth *= 100) {
+        name.size = 0;
+        pgo_put(&name, "_Z1fI");
+        pgo_put_repeated(&name, 'Z', depth);
+        assert_demangles(pgo_buffer_text(&name).data, name.data);
+    }
     pgo_buffer_free(&name);
 }
 
@@ -114,6 +129,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_are_demangled),
         cmocka_unit_test(a_name_that_would_fill_memory_stays_mangled),
+        cmocka_unit_test(a_name_that_would_fill_the_stack_stays_mangled),
         cmocka_unit_test(suffixes_are_taken_off),
         cmocka_unit_test(sorting_is_stable_and_searchable),
         cmocka_unit_test(any_bytes_decode_and_print),
