@@ -43,8 +43,8 @@ static bool refuse_recordings(void *unused, const pgo_merge_survey *survey,
         return true;
     for (size_t i = 0; i < survey->inputs->list.count; i++) {
         const pgo_input *input = &survey->inputs->list.items[i];
-        if (pgo_input_is_recording(input))
-            return pgo_fail_in(err, input->path, PGO_UNRECOGNIZED, "%s", input->reason);
+        if (input->ignored_as == PGO_IGNORED_RECORDING)
+            return pgo_fail_for_input(input, err);
     }
     return true;
 }
@@ -95,7 +95,7 @@ static bool merge_into_memory(pgo_encoded_profile *profile, const pgo_input_name
         pgo_source_borrow(&profile->source, profile->bytes.data, profile->bytes.size);
     profile->bytes.err = NULL;
     if (profile->sum.has_no_inputs) {
-        pgo_failure_clear(err);
+        pgo_failure_clear(err); /* names were given, so the merge's words would mislead */
         pgo_failure_set_in(err, profile->label, PGO_INVALID,
                            "there is no profile in it; has the program ended, and did it exit "
                            "normally?");

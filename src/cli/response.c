@@ -47,9 +47,9 @@ static bool expand(const char *word, unsigned depth, cli_words *words, pgo_arena
     if (word[0] != '@' || (access(word + 1, F_OK) != 0 && errno != ELOOP && errno != EACCES))
         return PGO_PUSH(words, err, word);
     if (depth == MAX_NESTED_FILES)
-        return pgo_fail(err, PGO_INVALID,
-                        "%s: response files are nested more than %d deep; does one name itself?",
-                        word + 1, MAX_NESTED_FILES);
+        return pgo_fail_in(err, word + 1, PGO_INVALID,
+                           "response files are nested more than %d deep; does one name itself?",
+                           MAX_NESTED_FILES);
     char *text = read_text(word + 1, arena, err);
     while (text && *text) {
         const char *inner = take_word(&text);

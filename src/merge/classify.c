@@ -9,8 +9,6 @@
 
 enum { HEAD_SIZE = 1024, INPUTS_PER_TASK = 256, MAX_LISTED = 3 };
 
-#define RECORDING_PHRASE "a recording, for 'pgokit gen'"
-
 bool pgo_is_extended_binary(pgo_source *source, pgo_failure *err)
 {
     pgo_str head = pgo_source_head(source, 16, err);
@@ -86,12 +84,6 @@ bool pgo_input_is_lost_run(const pgo_input *input)
            (input->size == 0 || !input->scanned || has_profile_name(input->path));
 }
 
-bool pgo_input_is_recording(const pgo_input *input)
-{
-    return input->status == PGO_INPUT_IGNORED &&
-           pgo_str_starts(pgo_str_of(input->reason), RECORDING_PHRASE);
-}
-
 /* A scanned file that starts like no profile may be a profile whose start was destroyed. Its
  * content cannot tell, unless that is zeros, so its name has to. */
 static bool judge_unknown(pgo_input *input, pgo_source *source, pgo_failure *err)
@@ -106,10 +98,10 @@ static bool judge_unknown(pgo_input *input, pgo_source *source, pgo_failure *err
             pgo_explain_foreign(source, err);
         else
             pgo_failure_advise(err, "copy or make it again, or move it away");
-    } else if (foreign.kind == PGO_FOREIGN_RECORDING) {
-        return pgo_input_ignore(input, RECORDING_PHRASE ": that makes a profile of it", err);
     } else {
-        return pgo_input_ignore(input, "not a profile", err);
+        bool is_recording = foreign.kind == PGO_FOREIGN_RECORDING;
+        pgo_input_ignore(input, is_recording ? PGO_IGNORED_RECORDING : PGO_IGNORED_NO_PROFILE);
+        return true;
     }
     return pgo_input_reject(input, err);
 }
@@ -117,16 +109,15 @@ static bool judge_unknown(pgo_input *input, pgo_source *source, pgo_failure *err
 static bool classify_one(pgo_input *input, pgo_source *source, pgo_content *content,
                          pgo_failure *err)
 {
-    *content = pgo_input_open(input, source, err) ? pgo_classify(source, err) : PGO_CONTENT_UNKNOWN;
+    *content = PGO_CONTENT_UNKNOWN;
+    if (pgo_input_open(input, source, err))
+        *content = pgo_classify(source, err);
     if (*content == PGO_CONTENT_SAMPLE && input->scanned && pgo_sample_is_note(source, err))
         *content = PGO_CONTENT_UNKNOWN;
     if (!pgo_ok(err))
         return pgo_input_reject(input, err);
     if (*content == PGO_CONTENT_EMPTY)
-        return pgo_input_ignore(input,
-                                source->size ? "empty: it has only blanks and comments"
-                                             : "empty: a process that is killed leaves such a file",
-                                err);
+        pgo_input_ignore(input, source->size ? PGO_IGNORED_ONLY_COMMENTS : PGO_IGNORED_EMPTY);
     if (*content == PGO_CONTENT_UNKNOWN && input->scanned)
         return judge_unknown(input, source, err);
     return true;

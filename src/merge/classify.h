@@ -37,7 +37,4 @@ bool pgo_classify_inputs(pgo_input *inputs, size_t count, unsigned threads, pgo_
  * the runtime found it damaged. */
 bool pgo_input_is_lost_run(const pgo_input *input);
 
-/* Whether a scan passed over it as a recording. */
-bool pgo_input_is_recording(const pgo_input *input);
-
 #endif

@@ -73,10 +73,10 @@ static bool judge_for_writing(const pgo_merge_request *request, const pgo_inputs
         const pgo_input *input = &inputs->list.items[i];
         bool is_passed_over = input->status == PGO_INPUT_IGNORED && input->size;
         if (input->is_base && (pgo_input_is_invalid(input) || is_passed_over)) {
-            pgo_failure_set_in(err, input->path, PGO_MALFORMED, "%s", input->reason);
+            pgo_fail_for_input(input, err);
             pgo_failure_advise(err, "--consume cannot add to it, so move it away");
         } else if (pgo_input_is_invalid(input)) {
-            pgo_warn(request->observer, "%s: %s", input->path, input->reason);
+            pgo_warn(request->observer, "%s: %s", input->path, pgo_input_reason(input).message);
         }
     }
     outcome o = count_outcomes(inputs);
@@ -98,15 +98,15 @@ static void warn_of_lost_runs(const pgo_inputs *inputs, const pgo_observer *obse
     for (size_t i = 0; i < inputs->list.count; i++) {
         const pgo_input *input = &inputs->list.items[i];
         if (pgo_input_is_invalid(input))
-            pgo_warn(observer, "%s is left out: %s", input->path, input->reason);
+            pgo_warn(observer, "%s is left out: %s", input->path, pgo_input_reason(input).message);
         else if (pgo_input_is_lost_run(input) && count++ == 0)
             first = input;
     }
     if (count == 1)
-        pgo_warn(observer, "%s is left out: %s", first->path, first->reason);
+        pgo_warn(observer, "%s is left out: %s", first->path, pgo_input_reason(first).message);
     else if (count)
         pgo_warn(observer, "%s is left out: %s (and %zu more, which 'merge --report' lists)",
-                 first->path, first->reason, count - 1);
+                 first->path, pgo_input_reason(first).message, count - 1);
 }
 
 /* The failure is that of the first invalid input. Files that are no profiles go unmentioned. */
@@ -118,8 +118,7 @@ static bool judge_for_model(const pgo_merge_request *request, const pgo_inputs *
     bool is_tolerated = request->failure_mode == PGO_ONLY_WARN ||
                         (request->failure_mode == PGO_FAIL_IF_ALL_INVALID && o.merged);
     if (culprit && !is_tolerated)
-        return pgo_fail_in(err, culprit->path, culprit->failure ? culprit->failure : PGO_MALFORMED,
-                           "%s", culprit->reason);
+        return pgo_fail_for_input(culprit, err);
     if (!request->is_quiet)
         warn_of_lost_runs(inputs, request->observer);
     return check_skip_limit(request, o, err) && check_not_empty(request, o, err);

@@ -199,7 +199,7 @@ static void write_report(const pgo_merge_request *request, const pgo_inputs *inp
         pgo_failure_take(err, &unwritten);
         pgo_failure_advise(err, "the merged profile itself was written");
     } else {
-        pgo_warn(request->observer, "%s", pgo_describe(&unwritten).message);
+        pgo_warn_of(request->observer, &unwritten);
     }
 }
 

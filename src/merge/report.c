@@ -10,16 +10,24 @@ static bool is_unread(const pgo_input *input)
     return input->status == PGO_INPUT_PENDING || input->status == PGO_INPUT_ELSEWHERE;
 }
 
+static const char *status_name(const pgo_input *input)
+{
+    if (!pgo_input_was_merged(input))
+        return "skipped";
+    return input->status == PGO_INPUT_PARTIAL ? "partial" : "merged";
+}
+
 static void put_input(pgo_json *json, const pgo_input *input, double total)
 {
     pgo_json_open(json, NULL, '{');
     pgo_json_string(json, "path", input->path);
-    pgo_json_string(json, "status",
-                    input->status == PGO_INPUT_MERGED    ? "merged"
-                    : input->status == PGO_INPUT_PARTIAL ? "partial"
-                                                         : "skipped");
-    pgo_json_string(json, "reason",
-                    is_unread(input) ? "not read, since the merge failed" : input->reason);
+    pgo_json_string(json, "status", status_name(input));
+    if (is_unread(input))
+        pgo_json_string(json, "reason", "not read, since the merge failed");
+    else if (input->status == PGO_INPUT_MERGED)
+        pgo_json_string(json, "reason", NULL);
+    else
+        pgo_json_string(json, "reason", pgo_input_reason(input).message);
     pgo_json_string(json, "kind", input->kind);
     pgo_json_string(json, "format", input->format);
     if (input->version)
@@ -64,14 +72,12 @@ bool pgo_write_merge_report(const char *path, const pgo_input *inputs, size_t co
     return pgo_output_close(&file);
 }
 
-/* An invalid input has had its own warning; a harmless one's reason starts with a short phrase. */
-static pgo_str cause_of(const pgo_input *input)
+/* An invalid input has had its own warning, so a few words do for any. */
+static const char *brief_reason(const pgo_input *input)
 {
-    pgo_str phrase, rest;
-    if (input->status != PGO_INPUT_IGNORED)
-        return pgo_str_of(input->status == PGO_INPUT_PARTIAL ? "merged in part" : "invalid");
-    pgo_str_split(pgo_str_of(input->reason), ':', &phrase, &rest);
-    return phrase;
+    if (input->status == PGO_INPUT_IGNORED)
+        return pgo_ignored_heading(input->ignored_as);
+    return input->status == PGO_INPUT_PARTIAL ? "merged in part" : "invalid";
 }
 
 void pgo_sum_up_skipped(const pgo_input *inputs, size_t count, const pgo_observer *observer)
@@ -82,8 +88,7 @@ void pgo_sum_up_skipped(const pgo_input *inputs, size_t count, const pgo_observe
     for (const pgo_input *input = inputs; input < inputs + count; input++) {
         skipped += !pgo_input_was_merged(input);
         if (input->status != PGO_INPUT_MERGED && listed++ < MAX_LISTED)
-            pgo_putf(&list, "%s%s (%.*s)", list.size ? ", " : "", input->path,
-                     PGO_STR_ARG(cause_of(input)));
+            pgo_putf(&list, "%s%s (%s)", list.size ? ", " : "", input->path, brief_reason(input));
     }
     if (listed > MAX_LISTED)
         pgo_putf(&list, " and %zu more, which --report FILE lists", listed - MAX_LISTED);

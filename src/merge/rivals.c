@@ -79,35 +79,47 @@ static bool rank_variants(resolver *r, const pgo_bid *bid, const pgo_bid *end)
     return true;
 }
 
+static pgo_ignored_as explain_loss(const resolver *r, const pgo_bid *lost, const pgo_bid *won,
+                                   pgo_failure *why)
+{
+    if (lost->room > 1) {
+        pgo_failure_set_ignored(why, PGO_IGNORED_TOO_MANY_VALUES);
+        pgo_failure_append(why, "a site of %.600s would have over %u", lost->function, lost->room);
+        return PGO_IGNORED_TOO_MANY_VALUES;
+    }
+    if (lost->input == won->input) {
+        pgo_failure_set_ignored(why, PGO_IGNORED_TWO_BUILDS);
+        pgo_failure_append(why, "it has %.600s in two sizes, and a profile holds only one",
+                           lost->function);
+        return PGO_IGNORED_TWO_BUILDS;
+    }
+    pgo_failure_set_ignored(why, PGO_IGNORED_OTHER_BUILD);
+    pgo_failure_append(why,
+                       "its %.600s differs in size or checksum from that of %s, and a profile "
+                       "holds only one",
+                       lost->function, r->inputs[won->input].path);
+    return PGO_IGNORED_OTHER_BUILD;
+}
+
 static void set_aside(resolver *r, const pgo_bid *lost, const pgo_bid *won)
 {
     pgo_input *input = &r->inputs[lost->input];
-    char *reason;
-    if (lost->room == 1 && lost->input == won->input)
-        reason = pgo_format(r->err,
-                            "two builds in one file: it has %.600s in two sizes, and a profile "
-                            "holds only one; a merge without --consume keeps the larger",
-                            lost->function);
-    else if (lost->room == 1)
-        reason = pgo_format(r->err,
-                            "another build: its %.600s differs in size or checksum from that of "
-                            "%s, and a profile holds only one; merge it into another output",
-                            lost->function, r->inputs[won->input].path);
-    else
-        reason = pgo_format(r->err,
-                            "too many values: a site of %.600s would have over %u; a merge without "
-                            "--consume keeps the largest",
-                            lost->function, lost->room);
-    if (reason && input->is_base)
-        pgo_failure_set(r->err, PGO_MALFORMED, "%s: --consume cannot add to it: %s", input->path,
-                        reason);
-    else if (reason && input->stream)
-        pgo_failure_set(r->err, PGO_INCOMPATIBLE,
-                        "%s: %s. A stream cannot be left for later, so nothing was changed",
-                        input->path, reason);
-    else if (reason && pgo_input_ignore(input, reason, r->err) && r->losers++ < MAX_WARNINGS)
-        pgo_warn(r->observer, "%s: %s", input->path, reason);
-    free(reason);
+    pgo_failure why = {0};
+    pgo_ignored_as kind = explain_loss(r, lost, won, &why);
+    if (input->is_base || input->stream) {
+        pgo_failure_in(&why, input->path);
+        pgo_failure_advise(&why, "%s",
+                           input->is_base
+                               ? "--consume cannot add to it"
+                               : "a stream cannot be left for later, so nothing was changed");
+        pgo_failure_take_as(r->err, &why, input->is_base ? PGO_MALFORMED : PGO_INCOMPATIBLE);
+        return;
+    }
+    pgo_input_ignore(input, kind);
+    input->failure = pgo_store_failure(&why, r->err);
+    pgo_failure_in(&why, input->path);
+    if (input->failure && r->losers++ < MAX_WARNINGS)
+        pgo_warn_of(r->observer, &why);
 }
 
 /* With `only_if_full`, it acts only where the base alone takes up all the room. */
@@ -147,10 +159,13 @@ bool pgo_rivals_resolve(pgo_rivals *rivals, pgo_input *inputs, const pgo_observe
 
 void pgo_fail_overflow(const char *function, pgo_failure *err)
 {
+    if (!pgo_ok(err))
+        return;
     pgo_failure_set(err, PGO_INCOMPATIBLE,
-                    "%.600s: counter overflow: its sum does not fit in 64 bits, so --consume would "
-                    "lose counts; lower the weights, or start a new output",
-                    function);
+                    "counter overflow: its sum does not fit in 64 bits, so --consume would lose "
+                    "counts");
+    pgo_failure_at(err, "%.600s", function);
+    pgo_failure_advise(err, "lower the weights, or start a new output");
 }
 
 void pgo_rivals_free(pgo_rivals *rivals)

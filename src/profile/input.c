@@ -14,31 +14,56 @@ bool pgo_input_reject(pgo_input *input, pgo_failure *err)
         pgo_failure_in(err, input->path);
         return false;
     }
-    bool is_bystander = input->scanned && err->status == PGO_UNRECOGNIZED;
-    input->status = is_bystander ? PGO_INPUT_IGNORED : PGO_INPUT_INVALID;
-    input->total = 0;
-    input->failure = err->status;
-    pgo_error why = pgo_describe(err);
+    pgo_failure why = *err;
     pgo_failure_clear(err);
-    free(input->reason);
-    input->reason = pgo_format(err, "%s", why.message);
-    return input->reason != NULL;
+    input->status = PGO_INPUT_INVALID;
+    if (input->scanned && why.status == PGO_UNRECOGNIZED)
+        pgo_input_ignore(input, PGO_IGNORED_NO_PROFILE);
+    input->total = 0;
+    free(input->failure);
+    input->failure = pgo_store_failure(&why, err);
+    return input->failure != NULL;
 }
 
-bool pgo_input_ignore(pgo_input *input, const char *reason, pgo_failure *err)
+void pgo_input_ignore(pgo_input *input, pgo_ignored_as why)
 {
     pgo_input_reset(input);
-    input->reason = pgo_format(err, "%s", reason);
-    if (input->reason)
-        input->status = PGO_INPUT_IGNORED;
-    return input->reason != NULL;
+    input->status = PGO_INPUT_IGNORED;
+    input->ignored_as = why;
+}
+
+void pgo_input_explain(const pgo_input *input, pgo_failure *err)
+{
+    if (input->failure)
+        pgo_restore_failure(err, input->failure);
+    else if (input->ignored_as)
+        pgo_failure_set_ignored(err, input->ignored_as);
+}
+
+pgo_error pgo_input_reason(const pgo_input *input)
+{
+    pgo_failure why;
+    pgo_failure_clear(&why);
+    pgo_input_explain(input, &why);
+    return pgo_describe(&why);
+}
+
+bool pgo_fail_for_input(const pgo_input *input, pgo_failure *err)
+{
+    if (pgo_ok(err)) {
+        pgo_input_explain(input, err);
+        pgo_failure_in(err, input->path);
+    }
+    return false;
 }
 
 void pgo_input_reset(pgo_input *input)
 {
-    free(input->reason);
+    free(input->failure);
     free(input->build_ids);
-    input->reason = input->build_ids = NULL;
+    input->failure = NULL;
+    input->build_ids = NULL;
+    input->ignored_as = PGO_NOT_IGNORED;
     input->status = PGO_INPUT_PENDING;
     input->total = 0;
 }
@@ -56,7 +81,7 @@ void pgo_input_free(pgo_input *input)
         pgo_source_free(input->stream);
     free(input->stream);
     free(input->path);
-    free(input->reason);
+    free(input->failure);
     free(input->build_ids);
 }
 

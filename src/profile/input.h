@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/source.h"
+#include "profile/reason.h"
 
 typedef enum pgo_input_status {
     PGO_INPUT_PENDING, /* still to be read */
@@ -24,13 +25,13 @@ typedef struct pgo_input {
     unsigned owner; /* the rank that reads it; see outcomes.h */
 
     pgo_input_status status;
-    char *reason;       /* owned; NULL when merged whole */
-    pgo_status failure; /* why pgo_input_reject left it out */
-    const char *kind;   /* static text such as "ir" or "sample"; NULL if it has none */
-    const char *format; /* static text such as "raw" or "text" */
-    unsigned version;   /* of the format; 0 if it has none */
-    char *build_ids;    /* owned; hexadecimal, each followed by a space; may be NULL */
-    uint64_t total;     /* the weighted sum of the counts that were merged */
+    pgo_ignored_as ignored_as;   /* if that is its status */
+    pgo_stored_failure *failure; /* owned; what is wrong with it, or NULL */
+    const char *kind;            /* static text such as "ir" or "sample"; NULL if it has none */
+    const char *format;          /* static text such as "raw" or "text" */
+    unsigned version;            /* of the format; 0 if it has none */
+    char *build_ids;             /* owned; hexadecimal, each followed by a space; may be NULL */
+    uint64_t total;              /* the weighted sum of the counts that were merged */
 } pgo_input;
 
 /* Opens the input in a worker's reusable `source`. */
@@ -40,8 +41,17 @@ bool pgo_input_open(const pgo_input *input, pgo_source *source, pgo_failure *err
  * Running out of memory is not the input's fault: it stays in `err`, and the result is false. */
 bool pgo_input_reject(pgo_input *input, pgo_failure *err);
 
-/* Leaves the input out harmlessly. `reason` starts with a short phrase, up to any colon. */
-bool pgo_input_ignore(pgo_input *input, const char *reason, pgo_failure *err);
+/* Leaves the input out harmlessly. */
+void pgo_input_ignore(pgo_input *input, pgo_ignored_as why);
+
+/* Sets `err` to why the input was not merged whole, without its path; or not at all if it was. */
+void pgo_input_explain(const pgo_input *input, pgo_failure *err);
+
+/* The same as text, to be printed at once; or empty. */
+pgo_error pgo_input_reason(const pgo_input *input);
+
+/* The same with the path, for an input that ends the work. Returns false. */
+bool pgo_fail_for_input(const pgo_input *input, pgo_failure *err);
 
 /* Forgets the outcome, so that the input can be read again. */
 void pgo_input_reset(pgo_input *input);

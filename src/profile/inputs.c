@@ -66,13 +66,9 @@ static bool add_file(pgo_inputs *inputs, const char *path, const struct stat *st
         input->size = (uint64_t)status->st_size;
     }
     if (input && scanned && has_suffix(path, ".damaged"))
-        return pgo_input_ignore(input, "damaged: the profile runtime set it aside", err);
-    if (input && (scanned || inputs->are_consumed) && is_claimed(path))
-        return pgo_input_ignore(input,
-                                "claimed by an unfinished --consume: run that merge again, and it "
-                                "will be deleted or put back. If it stays, its journal is gone; "
-                                "rename it if the output lacks its counts",
-                                err);
+        pgo_input_ignore(input, PGO_IGNORED_DAMAGED);
+    else if (input && (scanned || inputs->are_consumed) && is_claimed(path))
+        pgo_input_ignore(input, PGO_IGNORED_CLAIMED);
     return input != NULL;
 }
 
@@ -120,7 +116,7 @@ static void add_scanned(pgo_inputs *inputs, const char *path, uint64_t weight,
             return;
         pgo_input *input = push(inputs, path, weight, err);
         if (input)
-            pgo_input_ignore(input, PGO_BEHIND_A_LINK, err);
+            pgo_input_ignore(input, PGO_IGNORED_LINK);
     } else if (S_ISREG(status.st_mode)) {
         add_file(inputs, path, &status, weight, true, err);
     } else if (S_ISDIR(status.st_mode)) {

@@ -19,9 +19,6 @@ typedef struct pgo_inputs {
     bool are_consumed;
 } pgo_inputs;
 
-#define PGO_BEHIND_A_LINK                                                                          \
-    "a symbolic link: --consume deletes nothing through one; name the real path instead"
-
 /* Keeps the file at `path`, if there is one, out of later scans. */
 bool pgo_inputs_exclude(pgo_inputs *inputs, const char *path, pgo_failure *err);
 

@@ -25,7 +25,7 @@ static void add(pgo_check *check, pgo_finding finding, pgo_buffer *message)
 
 static bool was_set_aside(const pgo_input *input)
 {
-    return pgo_input_is_lost_run(input) && pgo_str_starts(pgo_str_of(input->reason), "damaged:");
+    return input->ignored_as == PGO_IGNORED_DAMAGED;
 }
 
 static bool is_damaged(const pgo_input *input)
@@ -59,7 +59,7 @@ static void find_inputs(pgo_check *check, bool (*is_meant)(const pgo_input *), p
     finding.culprit = pgo_str_of(first->path);
     pgo_put_printable(text, finding.culprit);
     pgo_put(text, ": ");
-    pgo_put_printable(text, pgo_str_of(first->reason));
+    pgo_put_printable(text, pgo_str_of(pgo_input_reason(first).message));
     if (count > 1)
         pgo_putf(text, " (likewise %s)", pgo_amount((double)count - 1, "other input").text);
     add(check, finding, text);

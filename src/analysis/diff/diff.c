@@ -25,9 +25,8 @@ static bool check_kinds(const pgo_subject *const *sides, pgo_failure *err)
 {
     for (int side = 0; side < 2; side++)
         if (!sides[side]->ran)
-            return pgo_fail(err, PGO_INVALID,
-                            "%s: it has no counts, so there is nothing to compare",
-                            sides[side]->label);
+            return pgo_fail_in(err, sides[side]->label, PGO_INVALID,
+                               "it has no counts, so there is nothing to compare");
     return pgo_subjects_are_comparable(sides[PGO_BEFORE], sides[PGO_AFTER], err);
 }
 

@@ -67,7 +67,8 @@ static void load(pgo_source_files *files, pgo_source_file *file, pgo_failure *er
             stat(files->options->binary, &binary) == 0 && status.st_mtime > binary.st_mtime;
         read_lines(files, file, path.data, err);
         if (!pgo_ok(err) && err->status != PGO_NO_MEMORY) {
-            pgo_warn(files->options->observer, "%s: %s", path.data, pgo_describe(err).message);
+            pgo_failure_in(err, path.data);
+            pgo_warn_of(files->options->observer, err);
             pgo_failure_clear(err);
             file->lines.count = 0;
         }

@@ -23,12 +23,6 @@ struct pgo_consumer {
     PGO_VEC(pgo_claim) files; /* of each input; with no path for one that is not to be deleted */
 };
 
-static const char in_use[] = "in use: a live process has it open, locked or mapped; it is left for "
-                             "a later run";
-static const char changed[] = "changed during the merge: it is left for a later run";
-static const char maybe_an_output[] = "an indexed profile: it may be another merge's output, so "
-                                      "--consume takes it only if it is named";
-
 static bool is_in_use(const char *path)
 {
     int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
@@ -82,10 +76,12 @@ static bool lock_output(pgo_consumer *consumer, pgo_failure *err)
     while (path && consumer->lock < 0 && pgo_ok(err)) {
         struct stat held, named;
         int fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
-        if (fd < 0 || flock(fd, LOCK_EX) != 0 || fstat(fd, &held) != 0)
-            pgo_failure_set_errno(err, "%s: cannot lock %s", consumer->output, path);
-        else if (stat(path, &named) == 0 && pgo_is_same_file(&held, &named))
+        if (fd < 0 || flock(fd, LOCK_EX) != 0 || fstat(fd, &held) != 0) {
+            pgo_failure_set_errno(err, "cannot lock %s", path);
+            pgo_failure_in(err, consumer->output);
+        } else if (stat(path, &named) == 0 && pgo_is_same_file(&held, &named)) {
             consumer->lock = fd;
+        }
         if (fd >= 0 && consumer->lock < 0)
             close(fd);
     }
@@ -135,33 +131,35 @@ static bool is_indexed(const char *path, pgo_failure *err)
     return indexed;
 }
 
-/* Fills in `file`, or sets the input aside. */
-static bool note_content(pgo_consumer *consumer, pgo_input *input, pgo_claim *file,
-                         pgo_failure *err)
+/* Fills in `file`, or says why the input is to be set aside. */
+static pgo_ignored_as note_content(pgo_consumer *consumer, const pgo_input *input, pgo_claim *file,
+                                   pgo_failure *err)
 {
     char *real_path = realpath(input->path, NULL);
-    if (!real_path)
-        return errno == ENOENT ? pgo_input_ignore(input, changed, err)
-                               : pgo_fail_errno_in(err, input->path, NULL);
-    file->path = pgo_arena_copy(&consumer->journal.arena, pgo_str_of(real_path), err).data;
+    if (!real_path && errno == ENOENT)
+        return PGO_IGNORED_CHANGED;
+    if (real_path)
+        file->path = pgo_arena_copy(&consumer->journal.arena, pgo_str_of(real_path), err).data;
+    else
+        pgo_failure_set_errno_in(err, input->path, NULL);
     free(real_path);
-    if (!pgo_ok(err))
-        return false;
+    if (!file->path || !pgo_ok(err))
+        return PGO_NOT_IGNORED;
     if (is_in_use(file->path))
-        return pgo_input_ignore(input, in_use, err);
+        return PGO_IGNORED_IN_USE;
 
     pgo_failure unread = {0};
     if (input->scanned && is_indexed(file->path, &unread))
-        return pgo_input_ignore(input, maybe_an_output, err);
+        return PGO_IGNORED_MAYBE_OUTPUT;
     if (unread.status != PGO_NO_MEMORY) {
         pgo_failure_clear(&unread);
         pgo_digest_file(file->path, &file->digest, &unread);
     }
     if (unread.status == PGO_NO_MEMORY)
-        return pgo_failure_take(err, &unread);
-    if (pgo_ok(&unread) || unread.status == PGO_SYSTEM)
-        return true; /* the merge will tell why it cannot be read */
-    return pgo_input_ignore(input, changed, err);
+        pgo_failure_take(err, &unread);
+    else if (!pgo_ok(&unread) && unread.status != PGO_SYSTEM)
+        return PGO_IGNORED_CHANGED;
+    return PGO_NOT_IGNORED; /* if it cannot be read, the merge will tell why */
 }
 
 static bool note_output(pgo_consumer *consumer, pgo_failure *err)
@@ -186,8 +184,11 @@ bool pgo_consumer_prepare(pgo_consumer *consumer, pgo_inputs *inputs, pgo_failur
     for (size_t i = 0; i < inputs->list.count && pgo_ok(err); i++) {
         pgo_input *input = &inputs->list.items[i];
         pgo_claim file = {0};
-        if (input->status == PGO_INPUT_PENDING && !input->stream && !input->is_base)
-            note_content(consumer, input, &file, err);
+        if (input->status == PGO_INPUT_PENDING && !input->stream && !input->is_base) {
+            pgo_ignored_as refusal = note_content(consumer, input, &file, err);
+            if (refusal)
+                pgo_input_ignore(input, refusal);
+        }
         (void)PGO_PUSH(&consumer->files, err, file);
     }
     return pgo_ok(err);
@@ -198,24 +199,27 @@ static bool is_to_be_claimed(const pgo_consumer *consumer, const pgo_inputs *inp
     return consumer->files.items[i].path && inputs->list.items[i].status == PGO_INPUT_MERGED;
 }
 
-/* Returns NULL, or why the file cannot be had. */
-static const char *claim(const pgo_journal *journal, size_t index, pgo_failure *err)
+/* Says why the file cannot be had, if it cannot. */
+static pgo_ignored_as claim(const pgo_journal *journal, size_t index, pgo_failure *err)
 {
     const pgo_claim *file = &journal->claims.items[index];
     char *claimed = pgo_claimed_path(journal, index, file->path, err);
-    const char *refusal = NULL;
+    pgo_ignored_as refusal = PGO_NOT_IGNORED;
     pgo_digest digest;
     if (!claimed)
-        return NULL;
-    if ((errno = rename_if_unused(file->path, claimed)) != 0) {
-        if (errno == ENOENT || errno == EWOULDBLOCK)
-            refusal = errno == ENOENT ? changed : in_use;
+        return refusal;
+    errno = rename_if_unused(file->path, claimed);
+    if (errno) {
+        if (errno == ENOENT)
+            refusal = PGO_IGNORED_CHANGED;
+        else if (errno == EWOULDBLOCK)
+            refusal = PGO_IGNORED_IN_USE;
         else
             pgo_failure_set_errno_in(err, file->path, "--consume could not delete it");
     } else if (is_in_use(claimed)) {
-        refusal = in_use;
+        refusal = PGO_IGNORED_IN_USE;
     } else if (pgo_digest_file(claimed, &digest, err) && !pgo_digest_equal(digest, file->digest)) {
-        refusal = changed;
+        refusal = PGO_IGNORED_CHANGED;
     }
     free(claimed);
     return refusal;
@@ -233,9 +237,9 @@ static bool claim_all(pgo_consumer *consumer, pgo_inputs *inputs, bool *again, p
     for (size_t i = 0, index = 0; i < inputs->list.count && pgo_ok(err); i++) {
         if (!is_to_be_claimed(consumer, inputs, i))
             continue;
-        const char *refusal = claim(journal, index++, err);
+        pgo_ignored_as refusal = claim(journal, index++, err);
         if (refusal) {
-            pgo_input_ignore(&inputs->list.items[i], refusal, err);
+            pgo_input_ignore(&inputs->list.items[i], refusal);
             *again = true;
         }
     }
@@ -262,8 +266,8 @@ static void roll_back(pgo_consumer *consumer, pgo_output *output, pgo_failure *e
     if (!pgo_journal_settle(&consumer->journal, PGO_PUT_BACK, &stuck)) {
         free(output->temporary);
         output->temporary = NULL;
-        pgo_warn(consumer->observer, "%s; the next run will put the inputs back",
-                 pgo_describe(&stuck).message);
+        pgo_failure_advise(&stuck, "the next run will put the inputs back");
+        pgo_warn_of(consumer->observer, &stuck);
         pgo_failure_set_in(err, consumer->output, stuck.status, "nothing was added");
     }
     pgo_output_discard(output);

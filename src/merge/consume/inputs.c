@@ -154,12 +154,14 @@ static void choose_file(chooser *c, pgo_input *input, mention how)
 {
     struct stat status;
     if (stat(input->path, &status) != 0) {
-        if (errno != ENOENT)
+        if (errno != ENOENT) {
             pgo_failure_set_errno_in(c->err, input->path, NULL);
-        else if (how == NAMED)
+        } else if (how == NAMED) {
             c->missing++;
-        else if (pgo_input_ignore(input, "gone: it was removed after it was listed", c->err))
+        } else {
+            pgo_input_ignore(input, PGO_IGNORED_GONE);
             keep(c, input);
+        }
         return;
     }
     input->size = (uint64_t)status.st_size;
@@ -171,7 +173,8 @@ static void choose_file(chooser *c, pgo_input *input, mention how)
                 "of the inputs");
     } else if (!is_behind_a_link(c, input->path)) {
         keep_once(c, input, how);
-    } else if (pgo_input_ignore(input, PGO_BEHIND_A_LINK, c->err)) {
+    } else {
+        pgo_input_ignore(input, PGO_IGNORED_LINK);
         if (how == SCANNED && !c->linked)
             c->linked = c->inputs->list.count + 1;
         keep(c, input);
@@ -207,16 +210,14 @@ static void choose(chooser *c, pgo_input *input)
  * weight and options that were meant for it are unknown. */
 static void list_if_unnamed(chooser *c, const char *put_back)
 {
-    static const char reason[] = "put back after a kill: it was hidden when the inputs were named, "
-                                 "so it is left for a later run";
     char *real_path = realpath(put_back, NULL);
     if (!real_path || find_chosen(c, real_path)) {
         free(real_path);
         return;
     }
     pgo_input input = {.path = real_path, .weight = 1};
-    if (pgo_input_ignore(&input, reason, c->err))
-        keep(c, &input);
+    pgo_input_ignore(&input, PGO_IGNORED_PUT_BACK);
+    keep(c, &input);
     pgo_input_free(&input);
 }
 
@@ -240,9 +241,11 @@ bool pgo_choose_consumed_inputs(pgo_inputs *inputs, const char *output,
             list_if_unnamed(&c, recovered->claims.items[i].put_back);
     *missing = c.missing;
     /* A job that would never add anything again must not seem to succeed. */
-    if (pgo_ok(err) && c.linked && c.files.count == 0)
-        pgo_failure_set(err, PGO_INVALID, "%s: it is behind " PGO_BEHIND_A_LINK,
-                        inputs->list.items[c.linked - 1].path);
+    if (pgo_ok(err) && c.linked && c.files.count == 0) {
+        pgo_fail_for_input(&inputs->list.items[c.linked - 1], err);
+        err->heading = "it is behind a symbolic link";
+        err->status = PGO_INVALID;
+    }
 
     for (size_t i = 0; i < c.files.count; i++)
         free(c.files.items[i].real_path);

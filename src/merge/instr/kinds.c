@@ -87,13 +87,13 @@ static void list_side(const pgo_instr_merge *merge, uint64_t flag, bool with, co
 static bool check_layout_flag(const pgo_instr_merge *merge, const layout_flag *d, pgo_failure *err)
 {
     pgo_failure clash = {0};
-    pgo_failure_set(&clash, PGO_INCOMPATIBLE, "%s: %s", first_on_side(merge, d->flag), d->opening);
+    pgo_failure_set_in(&clash, first_on_side(merge, d->flag), PGO_INCOMPATIBLE, "%s", d->opening);
     list_side(merge, d->flag, true, d->with, &clash);
     list_side(merge, d->flag, false, d->without, &clash);
     pgo_failure_append(&clash, "\n  Merge each kind by itself, or build all with the same flags.");
     if (!d->may_be_waived || !merge->request->as_llvm)
         return pgo_failure_take(err, &clash);
-    pgo_warn(merge->request->observer, "%s", pgo_describe(&clash).message);
+    pgo_warn_of(merge->request->observer, &clash);
     return true;
 }
 
@@ -106,9 +106,8 @@ bool pgo_choose_flags(const pgo_instr_merge *merge, uint64_t *flags, pgo_failure
         if (all.flags_set & all.flags_clear & d->flag && !check_layout_flag(merge, d, err))
             return false;
     if (all.has_memprof && all.flags_clear & PGO_FLAG_IR) {
-        pgo_failure_set(err, PGO_INCOMPATIBLE,
-                        "%s: Cannot merge MemProf profile with Clang generated profile.",
-                        first_on_side(merge, PGO_FLAG_MEMPROF));
+        pgo_failure_set_in(err, first_on_side(merge, PGO_FLAG_MEMPROF), PGO_INCOMPATIBLE,
+                           "Cannot merge MemProf profile with Clang generated profile.");
         list_side(merge, PGO_FLAG_IR, false, layout_flags[0].without, err);
         return false;
     }

@@ -148,8 +148,8 @@ static bool add_function(builder *b, const pgo_correlated_function *f, pgo_failu
                              err) &&
         add_record(b, &record, err))
         return true;
-    pgo_failure_append(err, " (function %.*s); is the executable from the same build?",
-                       PGO_STR_ARG(f->name));
+    pgo_failure_in_item(err, "function %.*s", PGO_STR_ARG(f->name));
+    pgo_failure_advise(err, "is the executable from the same build?");
     return false;
 }
 

@@ -89,7 +89,7 @@ static bool write_result(pgo_merge_job *job, pgo_buffer *out)
         else
             for (expander.offset = 0; pgo_ok(out->err) && pgo_compact_expand_next(&expander, out);)
                 continue;
-        pgo_failure_append(out->err, " (while %s was copied)", input->path);
+        pgo_failure_in_item(out->err, "while %s was copied", input->path);
     }
     pgo_compact_expander_free(&expander);
     pgo_source_free(&source);

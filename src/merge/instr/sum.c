@@ -61,15 +61,18 @@ static bool commit(pgo_merge_worker *w, pgo_failure *err)
 static bool describe_input(pgo_merge_worker *w, pgo_failure *err)
 {
     pgo_input *input = w->input;
-    input->kind = w->traits.has_records   ? pgo_instr_kind_name(w->traits.flags_set)
-                  : w->traits.has_memprof ? "memprof"
-                                          : NULL;
-    input->status = w->wild_records ? PGO_INPUT_PARTIAL : PGO_INPUT_MERGED;
-    if (w->wild_records)
-        input->reason =
-            pgo_format(err, "%s; %zu %s left out. The program probably wrote over its own counters",
-                       pgo_describe(&w->wild).message, w->wild_records,
-                       w->wild_records == 1 ? "record is" : "records are");
+    if (w->traits.has_records)
+        input->kind = pgo_instr_kind_name(w->traits.flags_set);
+    else
+        input->kind = w->traits.has_memprof ? "memprof" : NULL;
+    input->status = PGO_INPUT_MERGED;
+    if (w->wild_records) {
+        pgo_failure_advise(&w->wild,
+                           "%zu %s left out. The program probably wrote over its own counters",
+                           w->wild_records, w->wild_records == 1 ? "record is" : "records are");
+        input->status = PGO_INPUT_PARTIAL;
+        input->failure = pgo_store_failure(&w->wild, err);
+    }
     pgo_buffer ids = {.err = err};
     for (size_t i = 0; i < w->extras.build_ids.count; i++) {
         pgo_put_hex_bytes(&ids, w->extras.build_ids.items[i]);
@@ -84,11 +87,12 @@ static bool describe_input(pgo_merge_worker *w, pgo_failure *err)
 /* An input that stayed on disk for the sake of one part would have the rest counted again. */
 static bool check_whole(const pgo_merge_worker *w, pgo_failure *err)
 {
-    if (w->wild_records)
-        return pgo_fail(err, PGO_MALFORMED,
-                        "%s. The program probably wrote over its own counters; a merge without "
-                        "--consume can take the other records",
-                        pgo_describe(&w->wild).message);
+    if (w->wild_records) {
+        pgo_failure_take(err, &w->wild);
+        pgo_failure_advise(err, "the program probably wrote over its own counters");
+        pgo_failure_advise(err, "a merge without --consume can take the other records");
+        return false;
+    }
     if (w->memprof && w->input->weight != 1)
         return pgo_fail(err, PGO_INVALID, "MemProf data cannot be weighted; give it no weight");
     return true;

@@ -211,7 +211,7 @@ static bool check_bitmaps(const choice *c, pgo_failure *err)
                         p->old_bitmaps.path, p->new_bitmaps.path);
         if (!c->request->as_llvm || c->request->consume)
             return pgo_failure_take(err, &clash);
-        pgo_warn(c->request->observer, "%s", pgo_describe(&clash).message);
+        pgo_warn_of(c->request->observer, &clash);
         return true;
     }
     unsigned version = c->profile->version;

@@ -23,6 +23,15 @@ static void pack_optional(pgo_buffer *out, const char *text)
     pgo_pack_text(out, pgo_str_of(text ? text : ""));
 }
 
+static void pack_failure(pgo_buffer *out, const pgo_stored_failure *failure)
+{
+    pgo_put_uleb(out, failure ? failure->status : PGO_OK);
+    if (failure) {
+        pack_optional(out, failure->heading);
+        pgo_pack_text(out, (pgo_str){failure->parts, failure->size});
+    }
+}
+
 static void pack(void *context, pgo_buffer *out)
 {
     const gathering *g = context;
@@ -30,7 +39,8 @@ static void pack(void *context, pgo_buffer *out)
         pgo_put_uleb(out, input->status);
         pgo_put_uleb(out, input->version);
         pgo_put_uleb(out, input->total);
-        pack_optional(out, input->reason);
+        pgo_put_uleb(out, input->ignored_as);
+        pack_failure(out, input->failure);
         pack_optional(out, input->build_ids);
         pack_optional(out, input->kind);
         pack_optional(out, input->format);
@@ -49,6 +59,16 @@ static const char *unpack_lasting(pgo_rank_group *ranks, pgo_cursor *in)
     return text.size ? pgo_arena_copy(&ranks->arena, text, in->err).data : NULL;
 }
 
+static pgo_stored_failure *unpack_failure(pgo_rank_group *ranks, pgo_cursor *in)
+{
+    pgo_status status = (pgo_status)pgo_unpack_number(in);
+    if (status == PGO_OK)
+        return NULL;
+    const char *heading = unpack_lasting(ranks, in);
+    pgo_str parts = pgo_unpack_text(in);
+    return parts.size ? pgo_store_failure_parts(status, heading, parts, in->err) : NULL;
+}
+
 static void absorb(void *context, unsigned from, pgo_cursor *in)
 {
     const gathering *g = context;
@@ -59,7 +79,8 @@ static void absorb(void *context, unsigned from, pgo_cursor *in)
         input->status = (pgo_input_status)pgo_unpack_below(in, PGO_INPUT_ELSEWHERE);
         input->version = (unsigned)pgo_unpack_number(in);
         input->total = pgo_unpack_number(in);
-        input->reason = unpack_owned(in);
+        input->ignored_as = (pgo_ignored_as)pgo_unpack_below(in, PGO_IGNORED_KINDS);
+        input->failure = unpack_failure(g->ranks, in);
         input->build_ids = unpack_owned(in);
         input->kind = unpack_lasting(g->ranks, in);
         input->format = unpack_lasting(g->ranks, in);

@@ -40,7 +40,7 @@ static void pack_stretch(const sharing *s, pgo_input_range stretch, pgo_buffer *
         bool names_host = s->names_hosts && input->owner == s->ranks->rank;
         pgo_pack_text(out, pgo_str_of(names_host ? s->ranks->host : ""));
         pgo_pack_text(out, pgo_str_of(input->path));
-        pgo_pack_text(out, pgo_str_of(input->reason ? input->reason : ""));
+        pgo_put_uleb(out, input->ignored_as);
         pgo_put_uleb(out, input->owner);
         pgo_put_uleb(out, input->weight);
         pgo_put_uleb(out, input->size);
@@ -57,17 +57,15 @@ static void append_stretch(void *context, pgo_cursor *in)
             return;
         pgo_input *input = &s->inputs->list.items[s->inputs->list.count - 1];
         pgo_str host = pgo_unpack_text(in), path = pgo_unpack_text(in);
-        pgo_str reason = pgo_unpack_text(in);
+        pgo_ignored_as ignored_as = (pgo_ignored_as)pgo_unpack_below(in, PGO_IGNORED_KINDS);
         input->path = pgo_format(err, "%.*s%s%.*s", (int)host.size, host.data, host.size ? ":" : "",
                                  (int)path.size, path.data);
         input->owner = (unsigned)pgo_unpack_below(in, s->ranks->size);
         input->weight = pgo_unpack_number(in);
         input->size = pgo_unpack_number(in);
         input->scanned = pgo_unpack_number(in);
-        if (reason.size) {
-            input->status = PGO_INPUT_IGNORED;
-            input->reason = pgo_format(err, "%.*s", (int)reason.size, reason.data);
-        }
+        if (ignored_as)
+            pgo_input_ignore(input, ignored_as);
         if (input->owner != s->ranks->rank)
             input->status = PGO_INPUT_ELSEWHERE;
         s->inputs->list.count -= !input->path;
