@@ -5,7 +5,7 @@
 #ifndef PGO_ANALYSIS_ORDER_NEEDS_H
 #define PGO_ANALYSIS_ORDER_NEEDS_H
 
-#include "analysis/order/order.h"
+#include "instr/model.h"
 
 enum {
     PGO_NEED_BLOCK = 64,     /* rows are padded to a multiple of this, for vector code */

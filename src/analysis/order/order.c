@@ -5,6 +5,8 @@
  * Only the least needed of the functions that are left are looked at, which makes the time linear.
  * The sums are of integers, so no instruction set changes the result. The weights in the costs are
  * the best of a search over the families of traces in the tests; near values do about as well. */
+#include "analysis/order/order.h"
+
 #include "analysis/order/needs.h"
 
 #include "base/number.h"

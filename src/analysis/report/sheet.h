@@ -2,9 +2,10 @@
 #ifndef PGO_REPORT_SHEET_H
 #define PGO_REPORT_SHEET_H
 
+#include "analysis/report/options.h"
 #include "analysis/report/origins.h"
-#include "analysis/report/render.h"
 #include "analysis/report/rollup.h"
+#include "analysis/subject.h"
 
 typedef struct pgo_sheet {
     const pgo_render_options *options;

@@ -2,8 +2,8 @@
 #ifndef PGO_REPORT_SOURCES_H
 #define PGO_REPORT_SOURCES_H
 
+#include "analysis/report/options.h"
 #include "analysis/report/origins.h"
-#include "analysis/report/render.h"
 #include "base/index.h"
 
 typedef struct pgo_source_file {

@@ -9,6 +9,7 @@
 #include "merge/instr/stage.h"
 #include "merge/instr/traces.h"
 #include "merge/instr/zero_entries.h"
+#include "merge/job.h"
 #include "merge/rivals.h"
 
 /* A raw counter that is not zero, and its index in the section. */
@@ -16,6 +17,7 @@ typedef struct pgo_raw_count {
     uint64_t count, index;
 } pgo_raw_count;
 
+typedef struct pgo_instr_merge pgo_instr_merge;
 typedef struct pgo_compact_worker pgo_compact_worker;
 
 typedef struct pgo_merge_worker {
@@ -111,6 +113,14 @@ bool pgo_gather_tallies(pgo_instr_merge *merge, pgo_failure *err);
 /* The first two passes of a lossless merge. */
 bool pgo_mark_rivals(const pgo_instr_merge *merge, pgo_rivals *rivals, pgo_failure *err);
 bool pgo_bid_for_stage(pgo_merge_worker *worker, pgo_failure *err);
+
+/* The flags of the result. Fails if the inputs' counters mean different things. */
+bool pgo_choose_flags(const pgo_instr_merge *merge, uint64_t *flags, pgo_failure *err);
+
+/* Sets the version of the merge's profile, whose flags and extras are final and whose tallies are
+ * not yet settled. `colon_names`: static functions must be named "file:function", as up to LLVM 17,
+ * and not "file;function". Fails if no version can hold what the inputs mean. */
+bool pgo_choose_version(pgo_instr_merge *merge, bool *colon_names, pgo_failure *err);
 
 /* Applies the remappings, and the old spelling of static functions, to the tallies' names. */
 bool pgo_rename_tallies(pgo_instr_merge *merge, bool colon_names, pgo_failure *err);

@@ -1,8 +1,9 @@
 /* Reading the inputs in parallel, and committing each to the result. */
-#include "merge/instr/state.h"
+#include "merge/instr/sum.h"
 
 #include "base/workers.h"
 #include "instr/function_sort.h"
+#include "merge/instr/state.h"
 
 enum { SNIFF_SIZE = 1024, GUESSED_BYTES_PER_NAME = 128, MAX_GUESSED_NAMES = 1 << 20 };
 

@@ -1,10 +1,10 @@
-/* What sorts of input a merge had, and what follows from that: whether they can be merged at all,
- * which indexed version suits the result, and what to warn of. */
+/* What an input is and holds. From the traits of all follow whether they can be merged (kinds.c),
+ * which indexed version suits the result (version.c), and what to warn of. */
 #ifndef PGO_MERGE_INSTR_TRAITS_H
 #define PGO_MERGE_INSTR_TRAITS_H
 
 #include "instr/front_end_hash.h"
-#include "merge/instr/sum.h"
+#include "instr/model.h"
 
 /* What only some releases can hold, or hold in different ways. */
 enum {
@@ -45,13 +45,5 @@ typedef struct pgo_traits {
 void pgo_traits_add_module(pgo_traits *traits, uint64_t flags, bool has_records);
 
 void pgo_traits_merge(pgo_traits *traits, const pgo_traits *other);
-
-/* The flags of the result. Fails if the inputs' counters mean different things. */
-bool pgo_choose_flags(const pgo_instr_merge *merge, uint64_t *flags, pgo_failure *err);
-
-/* Sets the version of the merge's profile, whose flags and extras are final and whose tallies are
- * not yet settled. `colon_names`: static functions must be named "file:function", as up to LLVM 17,
- * and not "file;function". Fails if no version can hold what the inputs mean. */
-bool pgo_choose_version(pgo_instr_merge *merge, bool *colon_names, pgo_failure *err);
 
 #endif
