@@ -69,12 +69,17 @@ bool pgo_rt_has_outside_memory(void)
     return last_mapping;
 }
 
-void pgo_rt_free_outside_memory(void)
+void pgo_rt_free_outside_memory(bool may_be_in_use)
 {
-    while (last_mapping) {
-        mapping *freed = last_mapping;
-        last_mapping = freed->previous;
-        pgo_rt_unmap(freed, freed->size);
+    enum { FRESH_PAGES = MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE };
+    mapping *next = __atomic_exchange_n(&last_mapping, NULL, __ATOMIC_ACQ_REL);
+    while (next) {
+        mapping *freed = next;
+        next = freed->previous;
+        if (may_be_in_use)
+            pgo_rt_map_file(freed, freed->size, FRESH_PAGES, -1, 0);
+        else
+            pgo_rt_unmap(freed, freed->size);
     }
 }
 

@@ -20,7 +20,8 @@ void pgo_rt_unmap(void *memory, size_t size);
 void *pgo_rt_lasting_memory(size_t *size);
 /* Whether some of that memory lies outside the module, so that unloading would not free it. */
 bool pgo_rt_has_outside_memory(void);
-void pgo_rt_free_outside_memory(void);
+/* If it may be in use, its pages are freed and its addresses stay valid, and read as zeros. */
+void pgo_rt_free_outside_memory(bool may_be_in_use);
 
 /* What was added to the module's addresses when it was loaded. */
 uintptr_t pgo_rt_load_bias(void);

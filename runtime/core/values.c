@@ -61,27 +61,48 @@ void *pgo_rt_allocate(size_t size)
     }
 }
 
-size_t pgo_rt_site_count(const pgo_rt_module *m, const pgo_rt_function *function)
+size_t pgo_rt_site_count(const pgo_rt_format *format, const pgo_rt_function *function)
 {
     size_t count = 0;
-    for (unsigned kind = 0; kind < m->format->value_kinds; kind++)
+    for (unsigned kind = 0; kind < format->value_kinds; kind++)
         count += function->site_counts[kind];
     return count;
 }
 
-static bool make_sites(pgo_rt_function *function)
+/* The function's sites, which are made if it has none. NULL if they cannot be. */
+static pgo_rt_value **ensure_sites(const pgo_rt_format *format, void *record)
 {
-    size_t count = pgo_rt_site_count(&pgo_rt_core.module, function);
-    void *sites = pgo_rt_allocate(count * sizeof(void *));
-    if (sites)
-        swap(&function->sites, NULL, sites);
-    return sites;
+    pgo_rt_function *function = pgo_rt_function_in(format, record);
+    if (!function->sites) {
+        size_t count = pgo_rt_site_count(format, function);
+        if (PGO_RT_HAS_SYSTEM && !count)
+            return NULL; /* the record was freed just now */
+        swap(&function->sites, NULL, pgo_rt_allocate(count * sizeof(void *)));
+    }
+    return PGO_RT_ACQUIRE(&function->sites);
 }
+
+#if PGO_RT_HAS_SYSTEM
+void pgo_rt_drop_sites(const pgo_rt_module *m)
+{
+    for (size_t i = 0; i < m->records; i++)
+        pgo_rt_function_of(m, i)->sites = NULL;
+}
+
+void pgo_rt_abandon_values(const pgo_rt_module *m)
+{
+    static chunk nothing;
+    PGO_RT_RELEASE(&store, &nothing);
+    pgo_rt_drop_sites(m);
+}
+#endif
 
 /* A newcomer to a full site wears down the rarest value, and takes its place when that is gone.
  * So a value that makes up most of a site's traffic ends up on the list. */
 static void evict_rarest(pgo_rt_value *list, uint64_t value, uint64_t count)
 {
+    if (PGO_RT_HAS_SYSTEM && !list)
+        return; /* it was abandoned just now */
     pgo_rt_value *rarest = list;
     while ((list = list->next))
         if (list->count < rarest->count)
@@ -101,11 +122,11 @@ __attribute__((noinline)) static void count_new_value(uint64_t value, void *reco
     const pgo_rt_format *format = pgo_rt_self()->format;
     if (!format || !record || !count)
         return;
-    pgo_rt_function *function = pgo_rt_function_in(format, record);
-    if (!function->sites && !make_sites(function))
+    pgo_rt_value **sites = ensure_sites(format, record);
+    if (!sites)
         return;
     unsigned room = pgo_rt_values_per_site;
-    pgo_rt_value **link = &function->sites[site], *fresh = NULL;
+    pgo_rt_value **link = &sites[site], *fresh = NULL;
     while (room) {
         pgo_rt_value *known = PGO_RT_ACQUIRE(link);
         if (known && known->value == value) {
@@ -126,7 +147,7 @@ __attribute__((noinline)) static void count_new_value(uint64_t value, void *reco
         if (swap(link, NULL, fresh))
             return;
     }
-    evict_rarest(function->sites[site], value, count);
+    evict_rarest(PGO_RT_ACQUIRE(&sites[site]), value, count);
 }
 
 void __llvm_profile_instrument_target_value(uint64_t value, void *record, uint32_t site,
@@ -167,7 +188,7 @@ bool pgo_rt_mark_values(const pgo_rt_module *m, pgo_rt_mark mark)
     bool any = false;
     for (size_t i = 0; i < m->records; i++) {
         const pgo_rt_function *function = pgo_rt_function_of(m, i);
-        for (size_t site = function->sites ? pgo_rt_site_count(m, function) : 0; site--;)
+        for (size_t site = function->sites ? pgo_rt_site_count(m->format, function) : 0; site--;)
             for (pgo_rt_value *known = function->sites[site]; known; known = known->next) {
                 any |= known->count != 0;
                 if (mark == PGO_RT_NO_VALUES)

@@ -46,7 +46,7 @@ static inline pgo_rt_function *pgo_rt_function_in(const pgo_rt_format *format, c
     return (pgo_rt_function *)((uintptr_t)record + shift + format->function_at);
 }
 
-size_t pgo_rt_site_count(const pgo_rt_module *m, const pgo_rt_function *function);
+size_t pgo_rt_site_count(const pgo_rt_format *format, const pgo_rt_function *function);
 
 /* Marks the values that exist. Returns whether any value has a count. */
 bool pgo_rt_mark_values(const pgo_rt_module *m, pgo_rt_mark mark);
@@ -64,6 +64,13 @@ static inline uint64_t pgo_rt_read_count(pgo_rt_value *known)
     known->written = count & (UINT64_MAX >> 8);
     return count;
 }
+
+/* Gives up every list. A function gets new sites when it next records a value. */
+void pgo_rt_drop_sites(const pgo_rt_module *m);
+
+/* Gives up every list and the rest of the store, so that further values go to new memory. The old
+ * may have turned to zeros under a thread that is still counting there: to it, those end a list. */
+void pgo_rt_abandon_values(const pgo_rt_module *m);
 #endif
 
 /* Zeroes the counts. The values keep their places. */

@@ -117,7 +117,8 @@ static void put_values(pgo_rt_draft *draft, const pgo_rt_module *m)
     size_t step = 0;
     for (size_t i = 0; i < m->records; i++) {
         const pgo_rt_function *function = pgo_rt_function_of(m, i);
-        for (size_t site = 0, sites = pgo_rt_site_count(m, function); site < sites; site++) {
+        for (size_t site = 0, sites = pgo_rt_site_count(m->format, function); site < sites;
+             site++) {
             pgo_rt_value *known;
             unsigned count = pgo_rt_site_values(function, site, PGO_RT_FOR_STREAM, &known);
             bool is_size = site - function->site_counts[PGO_RT_CALL_TARGETS] <

@@ -248,24 +248,37 @@ int __llvm_profile_register_write_file_atexit(void)
 /* glibc has it from 2.32 on. */
 extern char __libc_single_threaded __attribute__((weak));
 
+/* A job, so that no write is reading the values. They are all written, and if this is an exit and
+ * the module is called again, it starts new lists. */
+static int release_job(char path[PATH_MAX], const void *may_be_in_use)
+{
+    (void)path;
+    pgo_rt_module *m = pgo_rt_self();
+    /* Continuous mode keeps more than values there. Only its counters in the file go on. */
+    if (pgo_rt_core.records_shift || pgo_rt_is_mapped()) {
+        m->format = NULL;
+        m->records = 0;
+        pgo_rt_core.dumped = true;
+    }
+    if (!may_be_in_use)
+        pgo_rt_unmap_windows();
+    pgo_rt_free_outside_memory(may_be_in_use);
+    pgo_rt_abandon_values(m);
+    return 0;
+}
+
 /* A library's destructor cannot tell dlclose from exit, when other threads may still run its code.
- * So the executable is asked. If it lacks this runtime, freeing is safe only without such threads.
- */
+ * So the executable is asked. If it lacks this runtime and has threads, that stays unknown. */
 static void free_outside_memory(void)
 {
     if (!pgo_rt_has_outside_memory() && !pgo_rt_has_windows())
         return;
-    bool is_alone = &__libc_single_threaded && __libc_single_threaded;
     int program = pgo_rt_broadcast(PGO_RT_PROGRAM_STAGE, 0);
-    if (program >= PGO_RT_EXITING || (!program && !is_alone))
+    if (program >= PGO_RT_EXITING)
         return;
-    /* At exit this module may yet be called, by the same thread. It then records no values. */
-    pgo_rt_unmap_windows();
-    pgo_rt_core.module.format = NULL;
-    pgo_rt_core.module.records = 0;
-    pgo_rt_core.dumped = true;
-    awaits_late_counts = false;
-    pgo_rt_free_outside_memory();
+    bool is_alone = &__libc_single_threaded && __libc_single_threaded;
+    bool may_be_in_use = !program && !is_alone;
+    pgo_rt_run(release_job, may_be_in_use ? &may_be_in_use : NULL);
 }
 
 #ifdef __GLIBC__

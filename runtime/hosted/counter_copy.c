@@ -56,7 +56,7 @@ void pgo_rt_forget_written_values(const pgo_rt_module *m)
 {
     for (size_t i = 0; i < m->records; i++) {
         const pgo_rt_function *function = pgo_rt_function_of(m, i);
-        for (size_t site = pgo_rt_site_count(m, function); site--;) {
+        for (size_t site = pgo_rt_site_count(m->format, function); site--;) {
             pgo_rt_value *known;
             unsigned count = pgo_rt_site_values(function, site, PGO_RT_FOR_STREAM, &known);
             for (; count--; known = known->next) {

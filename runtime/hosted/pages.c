@@ -62,7 +62,7 @@ static int check_neighbours(const pgo_rt_span sections[PGO_RT_PARTS], const uint
 static void recount_values(const pgo_rt_module *m, uint8_t *old_record)
 {
     const pgo_rt_function *old = (const pgo_rt_function *)(old_record + m->format->function_at);
-    for (size_t site = old->sites ? pgo_rt_site_count(m, old) : 0; site--;)
+    for (size_t site = old->sites ? pgo_rt_site_count(m->format, old) : 0; site--;)
         for (const pgo_rt_value *known = old->sites[site]; known; known = known->next)
             __llvm_profile_instrument_target_value(known->value, old_record, (uint32_t)site,
                                                    known->count);
@@ -83,8 +83,7 @@ static int move_records(pgo_rt_module *m)
     pgo_rt_copy(copy + room, vtables->at, vtables->size);
     records->at = copy;
     vtables->at = copy + room;
-    for (size_t i = 0; i < m->records; i++)
-        pgo_rt_function_of(m, i)->sites = NULL;
+    pgo_rt_drop_sites(m);
     PGO_RT_RELEASE(&pgo_rt_core.records_shift, (uintptr_t)copy - (uintptr_t)old);
     for (size_t i = 0; i < m->records; i++)
         recount_values(m, old + i * m->format->record_size);

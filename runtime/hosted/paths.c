@@ -1,5 +1,4 @@
 /* Asking for the file name, and making directories. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "continuous.h"
@@ -8,42 +7,44 @@
 
 PGO_RT_LARGE char pgo_rt_prefix[PATH_MAX];
 
-static int name_job(char path[PATH_MAX], const void *result)
+static void expand_name(char path[PATH_MAX])
 {
     pgo_rt_style style = pgo_rt_chosen.compact ? PGO_RT_COMPACT : PGO_RT_RAW;
     if (pgo_rt_is_mapped())
         style = PGO_RT_CONTINUOUS;
     const pgo_rt_pattern *pattern = &pgo_rt_chosen.pattern;
     pgo_rt_expand(pattern, pgo_rt_directory_left(pattern, path), style, 0, path);
+}
+
+static int name_job(char path[PATH_MAX], const void *result)
+{
+    expand_name(path);
     *(char **)result = strdup(path);
     return 0;
 }
 
-/* The caller frees it. May be NULL. */
-static char *expanded_name(void)
+const char *__llvm_profile_get_filename(void)
 {
     char *name = NULL;
     pgo_rt_ensure_name();
     pgo_rt_run(name_job, &name);
-    return name;
+    return name ? name : "";
 }
 
-const char *__llvm_profile_get_filename(void)
+static int prefix_job(char path[PATH_MAX], const void *unused)
 {
-    const char *name = expanded_name();
-    return name ? name : "";
+    (void)unused;
+    expand_name(path);
+    *pgo_rt_base_name(path) = 0;
+    pgo_rt_make_directories(path);
+    pgo_rt_copy(pgo_rt_prefix, path, PATH_MAX);
+    return 0;
 }
 
 const char *__llvm_profile_get_path_prefix(void)
 {
-    char *name = expanded_name();
-    if (!name)
-        return "";
-    *pgo_rt_base_name(name) = 0;
-    pgo_rt_make_directories(name);
-    pgo_rt_text text = pgo_rt_open_text(pgo_rt_prefix, sizeof pgo_rt_prefix);
-    pgo_rt_add_string(&text, name);
-    free(name);
+    pgo_rt_ensure_name();
+    pgo_rt_run(prefix_job, NULL);
     return pgo_rt_prefix;
 }
 

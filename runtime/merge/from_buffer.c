@@ -45,7 +45,7 @@ int __llvm_profile_merge_from_buffer(const char *profile, uint64_t size)
     pgo_rt_open_targets(&from, m, stored.parts[PGO_RT_RECORDS], stored.parts[PGO_RT_VTABLES]);
     const uint8_t *block = stored.values;
     for (size_t i = 0; i < m->records; i++)
-        if (pgo_rt_site_count(m, pgo_rt_function_of(m, i)))
+        if (pgo_rt_site_count(m->format, pgo_rt_function_of(m, i)))
             block = add_block(block, &from, pgo_rt_record(m, i) - pgo_rt_core.records_shift);
     pgo_rt_close_targets(&from);
     return 0;

@@ -201,31 +201,74 @@ int main(int argc, char **argv) {
         int fd = open("/proc/self/statm", O_RDONLY);
         read(fd, pages, sizeof pages - 1);
         close(fd);
-        long size;
-        sscanf(pages, "%ld", &size);
-        if (i % 20 == 0) printf("%ld,%d,%zu\\n", size, fd, mallinfo2().uordblks);
+        long size, resident, of_files;
+        sscanf(pages, "%ld %ld %ld", &size, &resident, &of_files);
+        if (i % 20 == 0)
+            printf("%ld,%d,%zu,%ld\\n", size, fd, mallinfo2().uordblks, resident - of_files);
     }
 }"""
 
 
-@pytest.mark.parametrize("to", ["%m.profraw", "%m%c.profraw"])
-@pytest.mark.parametrize("sites, host, threads", [(1, (), True), (300, (), False), (300, IR, True)])
-def test_unloading_leaks_nothing(to, sites, host, threads):
+def library_with_values(sites):
+    """Its entry records 40 values at each site. The module's own memory holds those of 200."""
     targets = "".join(f"static void t{i}(void) {{}}" for i in range(40))
     table = ",".join(f"t{i}" for i in range(40))
-    library = program(f"""{targets} void (*volatile table[])(void) = {{{table}}};
+    return program(f"""{targets} void (*volatile table[])(void) = {{{table}}};
         const char *__llvm_profile_get_path_prefix(void);
         void entry(void) {{
             __llvm_profile_get_path_prefix();
             for (int i = 0; i < 40; i++) {{ {"table[i]();" * sites} }}
         }}""", *IR, "-O0", "-mllvm", "-vp-static-alloc=false", link=("-shared",))
-    if host:
-        reloader = program(RELOADER, *host, "-w")
-    else:
-        reloader = linked(compiled(RELOADER, "-w"), "-noprofilelib", archive=None)
-    _, second, third = play(reloader, library, *["thread"] * threads, to=to).stdout.split()
-    assert second == third
+
+
+def uninstrumented(source, *link):
+    return linked(compiled(source, "-w"), *link, "-noprofilelib", archive=None)
+
+
+@pytest.mark.parametrize("to", ["%m.profraw", "%m%c.profraw"])
+@pytest.mark.parametrize("sites, host, threads", [
+    (1, (), True), (400, (), False), (400, IR, True), (400, (), True)])
+def test_unloading_leaks_nothing(to, sites, host, threads):
+    reloader = program(RELOADER, *host, "-w") if host else uninstrumented(RELOADER)
+    said = play(reloader, library_with_values(sites), *["thread"] * threads, to=to).stdout
+    _, second, third = ([int(word) for word in line.split(",")] for line in said.split())
+    addresses, descriptors, heap, pages = (now - before for before, now in zip(second, third))
+    assert descriptors == heap == 0
+    assert pages < 200  # the kernel's count is approximate; twenty leaks would be 1,200
+    assert addresses == 0 or (sites > 200 and threads and not host)
     assert [sum(site.values()) for site in read(".")["entry"].sites] == [60 * 40] * sites
+
+
+@pytest.mark.parametrize("threads", [False, True])
+def test_a_library_that_freed_its_values_at_exit_still_counts_late_calls(threads):
+    late = program("""void (*hook)(void);
+        __attribute__((destructor)) static void last(void) { hook(); }""", *IR, link=("-shared",))
+    host = uninstrumented("""#include <pthread.h>
+        extern void (*hook)(void); void entry(void); void *pause(void *);
+        int main(int argc, char **argv) {
+            pthread_t thread;
+            if (argc > 1) pthread_create(&thread, 0, pause, 0);
+            hook = entry, entry();
+        }""", library_with_values(400), late)
+    play(host, *["thread"] * threads, to="%m.profraw")
+    assert [sum(site.values()) for site in read(".")["entry"].sites] == [2 * 40] * 400
+
+
+@pytest.mark.parametrize("to", ["%m.profraw", "%m%c.profraw"])
+def test_threads_go_on_in_a_library_that_frees_its_values_at_exit(to):
+    slow = uninstrumented("""int usleep(unsigned);
+        __attribute__((destructor)) static void last(void) { usleep(5000); }""", "-shared")
+    host = uninstrumented("""#include <pthread.h>
+        void entry(void);
+        static void *spin(void *unused) { for (;;) entry(); }
+        int main(void) {
+            pthread_t thread;
+            entry();
+            for (int i = 0; i < 2; i++) pthread_create(&thread, 0, spin, 0);
+        }""", library_with_values(400), slow)
+    for _ in range(10):
+        play(host, to=to)
+    assert min(sum(site.values()) for site in read(".")["entry"].sites) >= 10 * 40
 
 
 # ---- Directories and modes -----------------------------------------------------------------------
