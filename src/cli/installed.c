@@ -56,7 +56,7 @@ typedef struct settings {
 
 static const cli_option options[] = {
     {"for", CLI_STRING, offsetof(settings, compiler), "COMPILER",
-     "The archive for clang-N or rustc-1.N; LLVM 18 has one of its own"},
+     "clang-N or rustc-1.N; needed only for LLVM 18, if .comment is stripped"},
     {"linker-script", CLI_FLAG, offsetof(settings, linker_script), NULL,
      "The script that gives the counters pages of their own, for %c"},
     {0},
