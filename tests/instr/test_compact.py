@@ -171,9 +171,18 @@ def test_raw_output_drops_what_a_killed_writer_left_for_older_llvm(to):
     play([need("strace"), "-o/dev/null", f"-einject=pwritev:signal=KILL:when={nth}", built], "late",
          to=f"runs/{to}", status=-9, **variables)
     llvm("merge", "runs", "-o", "x", release=14, status=1)
-    play(program("int main(void) { return 0; }"), to="runs/no-functions")
     pgokit("merge", "--raw", "runs", "runs", "-o", "whole")
     assert calls("whole", release=14) == runs(2)
+
+
+@pytest.mark.parametrize("form", ["raw", "compact"])
+def test_raw_output_of_programs_without_functions(form):
+    play(program("int main(void) { return 0; }"), to="runs/idle", PGOKIT_PROFILE_FORMAT=form)
+    pgokit("merge", "--raw", "runs", "-o", "alone")
+    assert pgokit("merge", "alone", "-o", "x").stderr == ""
+    play(actor(release=14), "work", to="runs/busy")
+    pgokit("merge", "--raw", "runs", "-o", "both")
+    assert Path("both").read_bytes() == Path("runs/busy").read_bytes()
 
 
 def test_raw_output_refuses_what_it_cannot_honour():

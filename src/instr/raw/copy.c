@@ -26,14 +26,14 @@ static void copy_bytes(pgo_source *source, uint64_t start, uint64_t end, pgo_buf
     pgo_put_repeated(out, 0, (start - end) % 8);
 }
 
-void pgo_raw_copy_profiles(pgo_source *source, pgo_buffer *out)
+void pgo_raw_copy_profiles(pgo_source *source, bool keeps_all, pgo_buffer *out)
 {
     for (uint64_t at = 0; pgo_ok(out->err) && pgo_raw_find_next(source, &at, out->err);) {
         pgo_raw_header header;
         if (!pgo_raw_read_header(source, at, &header, out->err))
             return;
         uint64_t end = end_of_profile(source, &header, out->err);
-        if (header.records.size || header.counters.size)
+        if (keeps_all || header.records.size || header.counters.size)
             copy_bytes(source, at, end, out);
         at = end;
     }

@@ -7,7 +7,7 @@
 #include "base/source.h"
 
 /* `source` has been read through and found sound. Each profile is padded to a multiple of 8 bytes.
- * Failures go to out->err. */
-void pgo_raw_copy_profiles(pgo_source *source, pgo_buffer *out);
+ * With `keeps_all` none is left out. Failures go to out->err. */
+void pgo_raw_copy_profiles(pgo_source *source, bool keeps_all, pgo_buffer *out);
 
 #endif

@@ -49,7 +49,7 @@ static bool check(pgo_input *input, pgo_source *source, dialect *found, pgo_fail
     if (reader.lacks_correlation)
         *found = (dialect){input, reader.version, reader.flags};
     input->version = reader.format == PGO_INSTR_COMPACT ? PGO_COMPACT_VERSION : reader.version;
-    input->kind = pgo_ok(err) ? pgo_instr_kind_name(reader.flags) : NULL;
+    input->kind = pgo_ok(err) && found->first ? pgo_instr_kind_name(found->flags) : NULL;
     pgo_instr_reader_close(&reader);
     return pgo_ok(err);
 }
@@ -74,18 +74,35 @@ static bool read_inputs(pgo_merge_job *job, pgo_failure *err)
     return pgo_ok(err);
 }
 
+/* Inputs without functions are left out. If there are no others, this one stands for them all,
+ * since an empty file is what a killed process leaves. Otherwise NULL. */
+static const pgo_input *stand_in(const pgo_inputs *inputs)
+{
+    const pgo_input *chosen = NULL;
+    for (size_t i = 0; i < inputs->list.count; i++) {
+        const pgo_input *input = &inputs->list.items[i];
+        if (input->status != PGO_INPUT_MERGED)
+            continue;
+        if (input->kind)
+            return NULL;
+        chosen = input;
+    }
+    return chosen;
+}
+
 static bool write_result(pgo_merge_job *job, pgo_buffer *out)
 {
     const pgo_inputs *inputs = &job->result->inputs;
     pgo_source source = {0};
     pgo_compact_expander expander = {.runs = &source};
+    const pgo_input *only = stand_in(inputs);
     for (size_t i = 0; i < inputs->list.count && pgo_ok(out->err); i++) {
         const pgo_input *input = &inputs->list.items[i];
-        if (input->status != PGO_INPUT_MERGED)
+        if (input->status != PGO_INPUT_MERGED || (!input->kind && input != only))
             continue;
         if (pgo_input_open(input, &source, out->err) &&
             pgo_instr_sniff(&source, out->err) == PGO_INSTR_RAW)
-            pgo_raw_copy_profiles(&source, out);
+            pgo_raw_copy_profiles(&source, input == only, out);
         else
             for (expander.offset = 0; pgo_ok(out->err) && pgo_compact_expand_next(&expander, out);)
                 continue;
