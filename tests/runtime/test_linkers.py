@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 from support.installed import rust_environment
 from support.runtime import (ACTOR, ARCHIVE, FRONT_END, IR, MCDC, VIRTUAL, VTABLES, actor, as_text,
-                             calls, compiled, environment, linked, names, play, plugin, program,
-                             read, runs)
-from support.tools import ALL_COMPILERS, BUILD, ROOT, clang, need, run
+                             calls, compiled, environment, linked, names, parse, play, plugin,
+                             program, read, runs)
+from support.tools import ALL_COMPILERS, BUILD, ROOT, clang, need, pgokit, run
 
 SCRIPT = f"-Wl,-T,{BUILD / 'pgokit_rt.ld'}"
 LINKERS = ["ld.bfd", "ld.gold", "ld.mold", "ld.lld-14", "ld.lld-22"]
@@ -150,6 +150,17 @@ WORKSPACE = {
 MANIFESTS = {"app": '[dependencies]\nupper.path = "../upper"\nmacros.path = "../macros"',
              "upper": '[dependencies]\nlower.path = "../lower"', "lower": "",
              "macros": "[lib]\nproc-macro = true"}
+
+
+def test_the_manuals_recipe_for_a_rust_static_library():
+    Path("lower.rs").write_text('#[no_mangle] pub extern "C" fn lower() { print!(".") }')
+    Path("main.c").write_text("void lower(void); int main(void) { lower(); __builtin_trap(); }")
+    env = rust_environment()
+    run(env["RUSTC"], "-Cinstrument-coverage", "--crate-type=staticlib", "-L", BUILD,
+        "-lstatic=pgokit_rt", "lower.rs", env=env)
+    clang("main.c", "-u__llvm_profile_runtime", ARCHIVE, "liblower.a", "-o", "app")
+    play("./app", to="out/%m%c.profraw", status=-4)
+    assert parse(pgokit("merge", "--text", "out").stdout)["lower"].counters[0] == 1
 
 
 @pytest.mark.parametrize("kind, lto", [("-Cinstrument-coverage", "off"),
