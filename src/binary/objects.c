@@ -83,6 +83,16 @@ static bool add_slices(lister *l, const pgo_members *slices, part p)
     return false;
 }
 
+/* Merely opening a device or a pipe can have effects, and the user did not name this one. */
+static pgo_binary_file *open_regular_file(lister *l, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || S_ISREG(status.st_mode))
+        return open_file(l, path);
+    pgo_failure_set_in(l->err, path, PGO_UNRECOGNIZED, "it is no regular file");
+    return NULL;
+}
+
 /* The file that a thin archive names, which counts from the archive's directory. */
 static pgo_binary_file *open_external(lister *l, const char *archive, pgo_str name)
 {
@@ -96,7 +106,7 @@ static pgo_binary_file *open_external(lister *l, const char *archive, pgo_str na
     /* The members that come from one ordinary archive follow each other. */
     pgo_binary_file *file = l->objects->files.items[l->objects->files.count - 1];
     if (strcmp(file->path, path) != 0)
-        file = open_file(l, path);
+        file = open_regular_file(l, path);
     free(path);
     if (!file) {
         pgo_failure_advise(l->err, "a thin archive holds only the paths of its members, so keep "
@@ -116,6 +126,16 @@ static const char *label_of(lister *l, const char *archive, pgo_str member)
     return label;
 }
 
+/* One that is damaged past recognition must fail, or its functions would be lost unnoticed. */
+static bool is_meant_as_binary(pgo_member member)
+{
+    if (pgo_container_of(member.bytes) || pgo_is_bitcode(member.bytes))
+        return true;
+    pgo_str stem, extension;
+    pgo_str_split_last(member.name, '.', &stem, &extension);
+    return pgo_str_is(extension, "o") || pgo_str_is(extension, "obj");
+}
+
 static bool add_member(lister *l, pgo_member member, part archive)
 {
     pgo_binary_file *source = archive.source;
@@ -129,7 +149,7 @@ static bool add_member(lister *l, pgo_member member, part archive)
         if (!pgo_binary_blame_path(source->path, l->err))
             return false;
     }
-    if (!pgo_container_of(member.bytes) && !pgo_is_bitcode(member.bytes))
+    if (!is_meant_as_binary(member))
         return true;
     const char *label = label_of(l, archive.label, member.name);
     if (!label)

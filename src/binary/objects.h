@@ -3,7 +3,8 @@
  *
  * Only headers are read, and relocatable files are not laid out, so a list costs little however
  * large its files are. Members of an archive that are no binaries, such as the stubs of an import
- * library, are passed over. Bitcode is a failure, since it has sections that we cannot see. */
+ * library, are passed over, unless they are named like object files. Bitcode is a failure too,
+ * since it has sections that we cannot see. */
 #ifndef PGO_BINARY_OBJECTS_H
 #define PGO_BINARY_OBJECTS_H
 

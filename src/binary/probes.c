@@ -193,6 +193,7 @@ typedef struct decoder {
     pgo_probe_table *table;
     pgo_map wanted; /* GUIDs of functions */
     pgo_map starts; /* GUID of a symbol -> its address */
+    pgo_buffer spelling;
     uint64_t address;
     bool has_address; /* false while the symbol to count from is unknown */
     pgo_failure *err;
@@ -294,9 +295,17 @@ static void decode_records(decoder *d, bool wants_all)
     }
 }
 
+/* A sentinel names the symbol as the file spells it, which in Mach-O is with an underscore. */
 static void add_start(decoder *d, const pgo_symbol *symbol)
 {
-    uint64_t *start = pgo_map_insert(&d->starts, pgo_md5(symbol->name), d->err);
+    d->spelling.size = 0;
+    pgo_str name = symbol->name;
+    if (d->probes->binary->format == PGO_BINARY_MACH_O) {
+        pgo_put_char(&d->spelling, '_');
+        pgo_put_str(&d->spelling, name);
+        name = pgo_buffer_text(&d->spelling);
+    }
+    uint64_t *start = pgo_map_insert(&d->starts, pgo_md5(name), d->err);
     if (start)
         *start = symbol->address;
 }
@@ -322,7 +331,7 @@ bool pgo_probes_decode(const pgo_probes *probes, const pgo_symbols *symbols,
                        const pgo_binary_function *const *functions, size_t count,
                        pgo_probe_table *table, pgo_failure *err)
 {
-    decoder d = {.probes = probes, .table = table, .err = err};
+    decoder d = {.probes = probes, .table = table, .spelling.err = err, .err = err};
     for (size_t i = 0; functions && i < count; i++)
         want_function(&d, symbols, functions[i]);
     for (size_t i = 0; !functions && i < symbols->count; i++)
@@ -330,6 +339,7 @@ bool pgo_probes_decode(const pgo_probes *probes, const pgo_symbols *symbols,
     decode_records(&d, functions == NULL);
     pgo_map_free(&d.wanted);
     pgo_map_free(&d.starts);
+    pgo_buffer_free(&d.spelling);
     if (!pgo_binary_blame(probes->binary, err))
         return false;
     return PGO_SORT_BY_ADDRESS(&table->probes, err);

@@ -91,7 +91,7 @@ def test_an_input_is_a_fifo(specimen):
         assert outputs == expected, result
 
 
-@with_specimens("elf", "dwarf_package", "correlated_sections")
+@with_specimens("elf", "dwarf_package", "correlated_sections", "dsym", "archive")
 def test_an_executable_that_is_a_fifo_is_refused_without_waiting(specimen):
     os.unlink(specimen.file)
     os.mkfifo(specimen.file)

@@ -8,7 +8,7 @@ import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import branches, heap, instr, perfdata, sample_profiles, traces
+from . import branches, containers, heap, instr, perfdata, sample_profiles, traces
 from .instr import write
 from .tools import clang, need, pgokit, run
 
@@ -340,22 +340,82 @@ def coff():
                      cross_built("x86_64-pc-windows-gnu", *branches.PROBES)], [LIST], "app")
 
 
-def correlated(mode, flag):
+def correlated_program(mode, target="x86_64-linux-gnu", *flags):
     """A program that is linked without its runtime, and a profile with its two counters."""
-    clang("-g", "-O1", "-fprofile-generate", "-mllvm", f"-profile-correlate={mode}", "-mllvm",
-          "-disable-vp", "-c", write("app.c", "void f(void) {} void _start(void) {}"))
-    run(need("ld.lld-22"), "app.o", "-o", "app")
     words = [0xFF6C70726F667281, 10 | instr.IR | (mode == "debug-info") << 59, 0, 0, 0, 2]
     write("in", struct.pack("<18Q", *words, *[0] * 9, 2, 5, 6))
-    return Specimen([Path("app").read_bytes()], [f"merge -j1 in {flag}=app -o out", "+show out"],
-                    "app")
+    source = write("app.c", "void f(void) {} int main(void) { return 0; }")
+    return containers.link(target, "app", [source], "-g", "-O1", "-fprofile-generate", "-mllvm",
+                           f"-profile-correlate={mode}", "-mllvm", "-disable-vp", *flags)
+
+
+def correlating(flag, *paths):
+    return Specimen([Path(path).read_bytes() for path in paths],
+                    [f"merge -j1 in {flag}=app -o out", "+show out"], "app")
 
 
 @specimen
 def correlated_debug_info():
-    return correlated("debug-info", "--debug-info")
+    return correlating("--debug-info", correlated_program("debug-info"))
 
 
 @specimen
 def correlated_sections():
-    return correlated("binary", "--binary-file")
+    return correlating("--binary-file", correlated_program("binary"))
+
+
+def objects_for(*targets):
+    """Also writes the profile that `check` holds them against."""
+    write("counted", instr.text(FUNCTIONS, "ir"))
+    return [containers.compile_for(target, write("one.c", "int main(void) { return 0; }"),
+                                   "-fprofile-generate", output=f"{n}.o")
+            for n, target in enumerate(targets)]
+
+
+def with_check(found):
+    found.commands.append("check -j1 counted --binary=app")
+    return found
+
+
+@specimen
+def mach_o():
+    chained = correlated_program("binary", containers.MACOS_ARM).rename("chained")
+    return with_check(correlating("--binary-file", chained,
+                                  *objects_for(containers.MACOS_X86, "i386-apple-macos10.13")))
+
+
+@specimen
+def dsym():
+    program = correlated_program("debug-info", containers.MACOS_X86)
+    return correlating("--debug-info", containers.dsym(program) / "Contents/Resources/DWARF/app")
+
+
+@specimen
+def universal():
+    slices = [correlated_program("binary", target).rename(target)
+              for target in (containers.MACOS_X86, containers.MACOS_ARM)]
+    return correlating("--binary-file", containers.lipo("both", *slices),
+                       containers.lipo("wide", "-fat64", slices[0]))
+
+
+@specimen
+def wasm():
+    program = correlated_program("binary", containers.WASM).rename("module")
+    return with_check(correlating("--binary-file", program,
+                                  *objects_for(containers.WASM, "wasm64-unknown-unknown")))
+
+
+@specimen
+def coff_object():
+    plain, = objects_for(containers.WINDOWS)
+    inputs = [plain.read_bytes(), containers.as_big_object(plain.read_bytes())]
+    return Specimen(inputs, ["check -j1 counted --binary=app"], "app")
+
+
+@specimen
+def archive():
+    """Of a linked program, since `merge` would read no further than an object file."""
+    program = correlated_program("binary").rename("a-program-with-a-long-name")
+    made = [containers.archive(f"{kind}.a", f"--format={kind}", program)
+            for kind in ("gnu", "bsd", "coff")]
+    return correlating("--binary-file", *made, containers.archive("thin.a", "--thin", program))

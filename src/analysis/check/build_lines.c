@@ -138,9 +138,24 @@ static bool survey_all(pgo_build *build, survey *s, unsigned threads, pgo_failur
                        "-g, or with -gline-tables-only -fdebug-info-for-profiling");
 }
 
+/* A dSYM or a separate debug file has only the headers of the code, so no call would be found. */
+static bool check_has_code(const pgo_binary *binary, pgo_failure *err)
+{
+    for (size_t i = 0; i < binary->section_count; i++) {
+        const pgo_section *section = &binary->sections[i];
+        if (section->is_code && section->size && section->stored.size == 0)
+            return pgo_fail_in(err, binary->path, PGO_INCOMPATIBLE,
+                               "it holds only debug information, and the calls are in the code; "
+                               "give the program itself");
+    }
+    return true;
+}
+
 bool pgo_build_read_lines(pgo_build *build, const pgo_binary *binary,
                           const pgo_subject_options *options, pgo_failure *err)
 {
+    if (!check_has_code(binary, err))
+        return false;
     build->has_lines = true;
     pgo_symbols symbols = {0};
     survey s = {binary, pgo_debug_open(

@@ -143,6 +143,8 @@ static bool fail_without_functions(const pgo_correlation *correlation, const pgo
     pgo_failure_advise(err, "build with %s, and give the program as it was before stripping",
                        mode == PGO_CORRELATE_BINARY ? "-mllvm -profile-correlate=binary"
                                                     : "-g -mllvm -profile-correlate=debug-info");
+    if (mode == PGO_CORRELATE_DEBUG_INFO && binary->format == PGO_BINARY_MACH_O)
+        pgo_failure_advise(err, "run dsymutil on it, and keep the dSYM bundle beside it");
     return false;
 }
 
@@ -153,13 +155,19 @@ static bool read_binary(pgo_correlation *correlation, const pgo_binary *binary,
         binary, PGO_EMBEDDED_COUNTERS, "give the instrumented program that wrote the profile", err);
     if (!counters)
         return false;
+    if (binary->format == PGO_BINARY_WASM && !counters->is_loaded) {
+        pgo_correlation_failure(err, binary->path, PGO_UNSUPPORTED,
+                                "a module with shared memory does not say where its counters lie");
+        pgo_failure_advise(err, "build it without -profile-correlate");
+        return false;
+    }
     correlation->program.path =
         pgo_arena_copy(&correlation->arena, pgo_str_of(binary->path), err).data;
     correlation->build_id = pgo_arena_copy(&correlation->arena, binary->build_id, err);
     correlation->counters_start = pgo_correlation_start(binary, counters);
     correlation->counters_size =
         counters->size - pgo_min(counters->size, correlation->counters_start - counters->address);
-    correlation->are_sizes_exact = binary->format == PGO_BINARY_ELF;
+    correlation->are_sizes_exact = binary->format != PGO_BINARY_COFF;
     const pgo_section *records = pgo_embedded_section(binary, PGO_EMBEDDED_RECORDS);
     if (records && correlation->are_sizes_exact)
         correlation->records_size = records->size;
@@ -173,14 +181,22 @@ static bool read_binary(pgo_correlation *correlation, const pgo_binary *binary,
     return true;
 }
 
+bool pgo_correlation_read_binary(pgo_correlation *correlation, const pgo_binary *binary,
+                                 pgo_correlation_mode mode, pgo_failure *err)
+{
+    if (read_binary(correlation, binary, mode, err))
+        pgo_binary_is_unchanged(binary, err);
+    pgo_map_free(&correlation->taken_offsets);
+    return pgo_ok(err);
+}
+
 bool pgo_correlation_read(pgo_correlation *correlation, const char *path, pgo_correlation_mode mode,
                           pgo_failure *err)
 {
     pgo_binary *binary = pgo_binary_open(path, correlation->access, err);
-    if (binary && read_binary(correlation, binary, mode, err))
-        pgo_binary_is_unchanged(binary, err);
+    if (binary)
+        pgo_correlation_read_binary(correlation, binary, mode, err);
     pgo_binary_close(binary);
-    pgo_map_free(&correlation->taken_offsets);
     return pgo_ok(err);
 }
 

@@ -42,6 +42,8 @@ typedef struct pgo_correlation {
 /* Free the correlation whether or not this succeeds. */
 bool pgo_correlation_read(pgo_correlation *correlation, const char *path, pgo_correlation_mode mode,
                           pgo_failure *err);
+bool pgo_correlation_read_binary(pgo_correlation *correlation, const pgo_binary *binary,
+                                 pgo_correlation_mode mode, pgo_failure *err);
 void pgo_correlation_report(const pgo_correlation *correlation, const pgo_observer *observer);
 void pgo_correlation_free(pgo_correlation *correlation);
 

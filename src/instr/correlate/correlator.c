@@ -3,6 +3,7 @@
 #include "instr/correlate/correlation.h"
 
 #include "binary/locate.h"
+#include "binary/objects.h"
 
 #include <pthread.h>
 
@@ -32,17 +33,40 @@ static executable *add_executable(pgo_correlator *correlator, pgo_failure *err)
     return added;
 }
 
+static void add_program(pgo_correlator *correlator, const pgo_binary *binary, pgo_failure *err)
+{
+    if (binary->is_relocatable) {
+        pgo_correlation_failure(err, binary->path, PGO_INCOMPATIBLE, "it is an object file");
+        pgo_failure_advise(err, "give the linked program that wrote the profile");
+        return;
+    }
+    executable *added = add_executable(correlator, err);
+    if (added)
+        pgo_correlation_read_binary(&added->correlation, binary, correlator->options.mode, err);
+}
+
+/* Each slice of a universal file is a program of its own, and any of them may have run. */
+static void add_named(pgo_correlator *correlator, const char *path, pgo_failure *err)
+{
+    pgo_objects objects;
+    pgo_objects_options all = {.access = correlator->options.access, .takes_all_slices = true};
+    if (pgo_objects_open(&objects, path, &all, err) && objects.count == 0) {
+        pgo_correlation_failure(err, path, PGO_INCOMPATIBLE, "it is an archive with no programs");
+        pgo_failure_advise(err, "give the linked program that wrote the profile");
+    }
+    for (size_t i = 0; i < objects.count && pgo_ok(err); i++)
+        add_program(correlator, &objects.items[i], err);
+    pgo_objects_close(&objects);
+}
+
 pgo_correlator *pgo_correlator_new(const pgo_correlator_options *options, pgo_failure *err)
 {
     pgo_correlator *correlator = PGO_NEW(pgo_correlator, 1, err);
     if (!correlator)
         return NULL;
     *correlator = (pgo_correlator){*options, PTHREAD_MUTEX_INITIALIZER};
-    for (size_t i = 0; i < options->path_count && pgo_ok(err); i++) {
-        executable *named = add_executable(correlator, err);
-        if (named)
-            pgo_correlation_read(&named->correlation, options->paths[i], options->mode, err);
-    }
+    for (size_t i = 0; i < options->path_count && pgo_ok(err); i++)
+        add_named(correlator, options->paths[i], err);
     if (pgo_ok(err))
         return correlator;
     pgo_correlator_free(correlator);
@@ -218,6 +242,13 @@ static pgo_correlation *choose(executable *const *candidates, size_t count,
                 !describe_alike(&best->program.ordinary, &c->program.ordinary))
                 rival = c;
         }
+    }
+    if (rival && strcmp(best->program.path, rival->program.path) == 0) {
+        pgo_correlation_failure(err, NULL, PGO_INCOMPATIBLE,
+                                "several architectures of %s could have written it",
+                                best->program.path);
+        pgo_failure_advise(err, "take out the one that ran with 'lipo -thin ARCH'");
+        return NULL;
     }
     if (rival) {
         pgo_correlation_failure(err, NULL, PGO_INCOMPATIBLE,
