@@ -90,6 +90,7 @@ static size_t partition(item *items, size_t count, uint64_t bound)
     return below;
 }
 
+/* The median of three keys. Their places come from a hash, so sorted input is no worst case. */
 static uint64_t choose_pivot(range r)
 {
     uint64_t keys[3];
@@ -145,8 +146,10 @@ static item *list_items(size_t count, pgo_failure *err)
     return items;
 }
 
+/* As in quickselect, a range that no cut divides is left unsorted: all its items are in the same
+ * interval, whatever their order. */
 bool pgo_cut_functions(const pgo_function *functions, size_t count, const size_t *cuts,
-                       size_t cut_count, uint8_t *stretches, pgo_failure *err)
+                       size_t cut_count, uint8_t *intervals, pgo_failure *err)
 {
     item *items = list_items(count, err);
     if (!items)
@@ -156,12 +159,14 @@ bool pgo_cut_functions(const pgo_function *functions, size_t count, const size_t
     for (size_t i = 0, passed = 0; i < count; i++) {
         while (passed < cut_count && cuts[passed] <= i)
             passed++;
-        stretches[items[i].index] = (uint8_t)passed;
+        intervals[items[i].index] = (uint8_t)passed;
     }
     free(items);
     return true;
 }
 
+/* One thread partitions until the ranges are small enough to be tasks. They do not overlap, so the
+ * threads then sort them in place. */
 bool pgo_sort_functions(pgo_function *functions, size_t count, unsigned threads, pgo_failure *err)
 {
     /* When the order is known, each item is overwritten with the function that it stands for. */

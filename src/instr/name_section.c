@@ -46,7 +46,9 @@ static bool view_chunk(pgo_source *source, uint64_t at, uint64_t end, packed_chu
                              "names section: the chunk at byte %" PRIu64 " claims %" PRIu64
                              " bytes, but the section has %" PRIu64 " left",
                              at, size, end - at - c.at);
-    const uint8_t *bytes = pgo_ok(err) ? pgo_source_view(source, at, c.at + size, "names", err) : 0;
+    if (!pgo_ok(err))
+        return false;
+    const uint8_t *bytes = pgo_source_view(source, at, c.at + size, "names", err);
     if (!bytes)
         return false;
     chunk->whole = (pgo_str){(const char *)bytes, c.at + size};
@@ -55,6 +57,8 @@ static bool view_chunk(pgo_source *source, uint64_t at, uint64_t end, packed_chu
     return true;
 }
 
+/* Names are hashed many at once, which the vector kernel needs, and that also lets each one's slot
+ * in the set be fetched well before it is used. */
 static bool intern_batch(pgo_name_section *section, const pgo_str *names, size_t count,
                          pgo_name_chunk *chunk, pgo_failure *err)
 {
@@ -64,8 +68,9 @@ static bool intern_batch(pgo_name_section *section, const pgo_str *names, size_t
     for (size_t i = 0, fetched = 0; i < count; i++) {
         for (; fetched < pgo_min(i + NAMES_AHEAD, count); fetched++)
             pgo_names_prefetch(set, md5s[fetched]);
-        if (!(chunk->names[chunk->count++] =
-                  pgo_names_add(set, md5s[i], names[i], section->arena, err)))
+        pgo_name *name = pgo_names_add(set, md5s[i], names[i], section->arena, err);
+        chunk->names[chunk->count++] = name;
+        if (!name)
             return false;
     }
     return true;
@@ -118,14 +123,17 @@ static pgo_name_chunk *find_or_claim(pgo_name_section *section, pgo_digest diges
         if (pgo_digest_equal(cache->chunks.items[id]->digest, digest))
             return cache->chunks.items[id];
     pgo_name_chunk *chunk = PGO_ARENA_NEW(section->arena, pgo_name_chunk, 1, err);
-    if (!chunk || !PGO_PUSH(&cache->chunks, err, chunk) ||
-        !pgo_index_add(&cache->index, digest.low, cache->chunks.count - 1, err))
+    if (!chunk || !PGO_PUSH(&cache->chunks, err, chunk))
+        return NULL;
+    if (!pgo_index_add(&cache->index, digest.low, cache->chunks.count - 1, err))
         return NULL;
     chunk->digest = digest;
     *claimed = true;
     return chunk;
 }
 
+/* The first thread to meet a chunk decodes it, outside the lock. Any other goes on to the next
+ * chunk without waiting, so threads that read the same section share its work. */
 static bool add_chunk(pgo_name_section *section, const packed_chunk *packed, uint64_t at,
                       pgo_failure *err)
 {
@@ -142,8 +150,11 @@ static bool add_chunk(pgo_name_section *section, const packed_chunk *packed, uin
         pthread_cond_broadcast(&cache->chunk_done);
         pthread_mutex_unlock(&cache->lock);
     }
-    return pgo_ok(err) && PGO_PUSH(&section->chunks, err, chunk) &&
-           PGO_PUSH(&section->offsets, err, at);
+    if (!pgo_ok(err))
+        return false;
+    if (!PGO_PUSH(&section->chunks, err, chunk))
+        return false;
+    return PGO_PUSH(&section->offsets, err, at);
 }
 
 /* Waits for the chunks that other threads are decoding. Returns the position of the first that
@@ -163,6 +174,8 @@ static size_t wait_for_chunks(const pgo_name_section *section)
     return i;
 }
 
+/* A thread waits only when it has decoded all that it claimed, so no two can wait for each other.
+ */
 bool pgo_name_section_read(pgo_name_section *section, pgo_source *source, uint64_t offset,
                            uint64_t size, pgo_failure *err)
 {
@@ -170,10 +183,14 @@ bool pgo_name_section_read(pgo_name_section *section, pgo_source *source, uint64
     pgo_map_clear(&section->by_md5);
     uint64_t end = offset + size;
     packed_chunk packed;
-    for (uint64_t at = offset; at < end; at += packed.whole.size)
-        if (!view_chunk(source, at, end, &packed, err) ||
-            (packed.plain_size && !add_chunk(section, &packed, at, err)))
+    for (uint64_t at = offset; at < end; at += packed.whole.size) {
+        if (!view_chunk(source, at, end, &packed, err))
             return false;
+        if (packed.plain_size == 0) /* padding */
+            continue;
+        if (!add_chunk(section, &packed, at, err))
+            return false;
+    }
 
     size_t failed = wait_for_chunks(section);
     if (failed == section->chunks.count)
@@ -181,8 +198,11 @@ bool pgo_name_section_read(pgo_name_section *section, pgo_source *source, uint64
     /* Decode it again, for this file's own message. If that works, only memory was short. */
     pgo_name_chunk again = {0};
     uint64_t at = section->offsets.items[failed];
-    return view_chunk(source, at, end, &packed, err) && decode(section, &packed, at, &again, err) &&
-           pgo_fail(err, PGO_NO_MEMORY, "out of memory");
+    if (!view_chunk(source, at, end, &packed, err))
+        return false;
+    if (!decode(section, &packed, at, &again, err))
+        return false;
+    return pgo_fail(err, PGO_NO_MEMORY, "out of memory");
 }
 
 /* Maps each MD5 to its chunk and its place there. */
@@ -212,6 +232,8 @@ static pgo_name *expected_name(const pgo_name_section *section)
     return section->chunks.items[section->next_chunk]->names[section->next_name];
 }
 
+/* Records mostly come in the order of their names, so the name after the last one found is tried
+ * first. The map is built only when that fails, and the guessing goes on from where it leads. */
 pgo_name *pgo_name_section_find(pgo_name_section *section, uint64_t md5, pgo_failure *err)
 {
     pgo_name *name = expected_name(section);

@@ -80,7 +80,7 @@ static size_t search(const pgo_value *values, size_t low, size_t high, uint64_t 
     return low;
 }
 
-/* Both are sorted, and the site has room. */
+/* Both are sorted, and the site has room. Merging from the back moves each old value once. */
 static void insert(pgo_site *site, const pgo_value *values, uint32_t count)
 {
     for (size_t end = site->count, left = count; left > 0; left--) {
@@ -92,6 +92,9 @@ static void insert(pgo_site *site, const pgo_value *values, uint32_t count)
     site->count += count;
 }
 
+/* A sorted merge. Each new value is added to the first equal one that none before it has taken.
+ * Both lists have equal values by falling count, so the largest meet the largest. Those that find
+ * no partner are packed to the front of `values`, and inserted together. */
 bool pgo_site_add(pgo_site *site, pgo_value *values, uint32_t count, pgo_arena *arena,
                   pgo_failure *err)
 {

@@ -1,4 +1,6 @@
-/* Summing and ordering the values of a site. */
+/* Summing and ordering the values of a site: the targets of one indirect call, say, each with its
+ * count. While inputs are added a site is kept by value, so that equal ones meet. A file wants it
+ * by falling count, and has room for 255. */
 #ifndef PGO_INSTR_SITES_H
 #define PGO_INSTR_SITES_H
 

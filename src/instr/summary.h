@@ -1,4 +1,6 @@
-/* The totals and the distribution of an instrumented profile's counters. */
+/* The totals and the distribution of an instrumented profile's counters. An indexed profile stores
+ * them, and a compiler takes its thresholds of hot and cold from there. Threads each sum a part of
+ * the records, and merge the results. */
 #ifndef PGO_INSTR_SUMMARY_H
 #define PGO_INSTR_SUMMARY_H
 

@@ -1,8 +1,8 @@
 /* The value sites of one record, which raw and indexed profiles encode alike:
  *
  *     u32 size of all this, u32 number of kinds; then for each kind:
- *     u32 kind, u32 number of sites, u8 values at each site, padding to 8, (u64 value, u64
- * count)...
+ *     u32 kind, u32 number of sites, u8 values at each site, padding to 8,
+ *     and for each value: u64 value, u64 count
  */
 #ifndef PGO_INSTR_VALUE_DATA_H
 #define PGO_INSTR_VALUE_DATA_H

@@ -2,14 +2,21 @@
  * context from averages, and one run that keeps it hot must not be averaged away. */
 #include "memprof/model.h"
 
-/* The number that each stack of `from` has in `into`. */
+/* The number that each stack of `from` has in `into`. A caller's number is less than its callee's,
+ * so in one rising pass each caller is there when it is needed. */
 static uint32_t *copy_stacks(pgo_memprof *into, const pgo_memprof *from, pgo_failure *err)
 {
     uint32_t *frames = PGO_NEW(uint32_t, from->frames.count, err);
-    uint32_t *stacks = frames ? PGO_NEW(uint32_t, from->stacks.count, err) : NULL;
-    for (size_t i = 0; stacks && i < from->frames.count; i++)
+    if (!frames)
+        return NULL;
+    uint32_t *stacks = PGO_NEW(uint32_t, from->stacks.count, err);
+    if (!stacks) {
+        free(frames);
+        return NULL;
+    }
+    for (size_t i = 0; i < from->frames.count; i++)
         frames[i] = pgo_memprof_add_frame(into, from->frames.items[i], err);
-    for (size_t i = 1; stacks && i < from->stacks.count; i++) {
+    for (size_t i = 1; i < from->stacks.count; i++) {
         pgo_heap_stack stack = from->stacks.items[i];
         stacks[i] = pgo_memprof_add_stack(into, frames[stack.frame], stacks[stack.caller], err);
     }
@@ -29,12 +36,14 @@ static void copy_records(pgo_memprof *into, const pgo_memprof *from, const uint3
     for (size_t i = 0; i < from->records.count; i++) {
         const pgo_heap_record *source = &from->records.items[i];
         pgo_heap_record *record = pgo_memprof_record(into, source->function, err);
-        for (size_t j = 0; record && j < source->sites.count; j++) {
+        if (!record)
+            return;
+        for (size_t j = 0; j < source->sites.count; j++) {
             pgo_heap_site site = source->sites.items[j];
             (void)PGO_PUSH(&record->sites, err,
                            (pgo_heap_site){stacks[site.stack], first_stats + site.stats});
         }
-        for (size_t j = 0; record && j < source->calls.count; j++) {
+        for (size_t j = 0; j < source->calls.count; j++) {
             pgo_heap_call call = source->calls.items[j];
             call.stack = stacks[call.stack];
             call.first_callee += first_callee;
@@ -145,6 +154,8 @@ static void sort_record(pgo_memprof *profile, pgo_heap_record *record, pgo_failu
     }
 }
 
+/* The numbers of frames and stacks depend on the order of the merges, so nothing is ordered by
+ * them. That is what makes the output the same for any order. */
 bool pgo_memprof_sort(pgo_memprof *profile, pgo_failure *err)
 {
     pgo_heap_record *records = profile->records.items;

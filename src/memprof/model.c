@@ -63,9 +63,13 @@ uint32_t pgo_memprof_add_frame(pgo_memprof *profile, pgo_heap_frame frame, pgo_f
             return id;
     }
     size_t id = profile->frames.count;
-    bool added = has_room(id, "frames", err) && PGO_PUSH(&profile->frames, err, frame) &&
-                 pgo_index_add(&profile->frame_index, hash, id, err);
-    return added ? (uint32_t)id : 0;
+    if (!has_room(id, "frames", err))
+        return 0;
+    if (!PGO_PUSH(&profile->frames, err, frame))
+        return 0;
+    if (!pgo_index_add(&profile->frame_index, hash, id, err))
+        return 0;
+    return (uint32_t)id;
 }
 
 uint32_t pgo_memprof_add_stack(pgo_memprof *profile, uint32_t frame, uint32_t caller,
@@ -76,8 +80,9 @@ uint32_t pgo_memprof_add_stack(pgo_memprof *profile, uint32_t frame, uint32_t ca
         return PGO_EMPTY_STACK;
     if (*number == 0) {
         pgo_heap_stack stack = {frame, caller, profile->stacks.items[caller].depth + 1};
-        if (!has_room(profile->stacks.count, "call stacks", err) ||
-            !PGO_PUSH(&profile->stacks, err, stack))
+        if (!has_room(profile->stacks.count, "call stacks", err))
+            return PGO_EMPTY_STACK;
+        if (!PGO_PUSH(&profile->stacks, err, stack))
             return PGO_EMPTY_STACK;
         *number = profile->stacks.count;
     }
@@ -87,8 +92,11 @@ uint32_t pgo_memprof_add_stack(pgo_memprof *profile, uint32_t frame, uint32_t ca
 uint32_t pgo_memprof_add_stats(pgo_memprof *profile, const pgo_heap_stats *stats, pgo_failure *err)
 {
     size_t id = profile->stats.count;
-    return has_room(id, "contexts", err) && PGO_PUSH(&profile->stats, err, *stats) ? (uint32_t)id
-                                                                                   : 0;
+    if (!has_room(id, "contexts", err))
+        return 0;
+    if (!PGO_PUSH(&profile->stats, err, *stats))
+        return 0;
+    return (uint32_t)id;
 }
 
 pgo_heap_record *pgo_memprof_record(pgo_memprof *profile, uint64_t function, pgo_failure *err)
@@ -106,8 +114,9 @@ pgo_heap_record *pgo_memprof_record(pgo_memprof *profile, uint64_t function, pgo
 
 bool pgo_memprof_add_callee(pgo_memprof *profile, uint64_t function, pgo_failure *err)
 {
-    return has_room(profile->callees.count, "callees", err) &&
-           PGO_PUSH(&profile->callees, err, function);
+    if (!has_room(profile->callees.count, "callees", err))
+        return false;
+    return PGO_PUSH(&profile->callees, err, function);
 }
 
 void pgo_memprof_fill_density(pgo_memprof *profile)

@@ -1,22 +1,22 @@
 #include "memprof/stats.h"
 
-enum { KEEP, SUM, LEAST, MOST, LATEST };
-enum { BIRTH = 7, DEATH = 8, BIRTH_CPU = 12, DEATH_CPU = 13 };
-enum { OVERLAPS = 15, SAME_BIRTH_CPU = 16, SAME_DEATH_CPU = 17 };
+enum { KEEP, SUM, MIN, MAX, LATEST };
+enum { ALLOC_TIME = 7, DEALLOC_TIME = 8, ALLOC_CPU = 12, DEALLOC_CPU = 13 };
+enum { OVERLAPS = 15, SAME_ALLOC_CPU = 16, SAME_DEALLOC_CPU = 17 };
 
 const pgo_heap_field pgo_heap_fields[PGO_HEAP_FIELDS] = {
     {"AllocCount", 0, 4, SUM},
     {"TotalAccessCount", 4, 8, SUM},
-    {"MinAccessCount", 12, 8, LEAST},
-    {"MaxAccessCount", 20, 8, MOST},
+    {"MinAccessCount", 12, 8, MIN},
+    {"MaxAccessCount", 20, 8, MAX},
     {"TotalSize", 28, 8, SUM},
-    {"MinSize", 36, 4, LEAST},
-    {"MaxSize", 40, 4, MOST},
+    {"MinSize", 36, 4, MIN},
+    {"MaxSize", 40, 4, MAX},
     {"AllocTimestamp", 44, 4, LATEST},
     {"DeallocTimestamp", 48, 4, LATEST},
     {"TotalLifetime", 52, 8, SUM},
-    {"MinLifetime", 60, 4, LEAST},
-    {"MaxLifetime", 64, 4, MOST},
+    {"MinLifetime", 60, 4, MIN},
+    {"MaxLifetime", 64, 4, MAX},
     {"AllocCpuId", 68, 4, LATEST},
     {"DeallocCpuId", 72, 4, LATEST},
     {"NumMigratedCpu", 76, 4, KEEP},
@@ -25,12 +25,12 @@ const pgo_heap_field pgo_heap_fields[PGO_HEAP_FIELDS] = {
     {"NumSameDeallocCpu", 88, 4, KEEP},
     {"DataTypeId", 92, 8, KEEP},
     {"TotalAccessDensity", 100, 8, SUM},
-    {"MinAccessDensity", 108, 4, LEAST},
-    {"MaxAccessDensity", 112, 4, MOST},
+    {"MinAccessDensity", 108, 4, MIN},
+    {"MaxAccessDensity", 112, 4, MAX},
     {"TotalLifetimeAccessDensity", 116, 8, SUM},
-    {"MinLifetimeAccessDensity", 124, 4, LEAST},
-    {"MaxLifetimeAccessDensity", 128, 4, MOST},
-    {"AccessHistogramSize", 132, 4, MOST},
+    {"MinLifetimeAccessDensity", 124, 4, MIN},
+    {"MaxLifetimeAccessDensity", 128, 4, MAX},
+    {"AccessHistogramSize", 132, 4, MAX},
     {"AccessHistogram", 136, 8, KEEP},
 };
 
@@ -48,12 +48,14 @@ static uint64_t combine(unsigned rule, uint64_t earlier, uint64_t later)
     switch (rule) {
     case SUM:
         return pgo_add_saturating(earlier, later);
-    case LEAST:
+    case MIN:
         return pgo_min(earlier, later);
-    case MOST:
+    case MAX:
         return pgo_max(earlier, later);
+    case LATEST:
+        return later;
     default:
-        return rule == LATEST ? later : earlier;
+        return earlier;
     }
 }
 
@@ -65,11 +67,11 @@ static void count_if(pgo_heap_stats *stats, unsigned field, bool happened)
 void pgo_heap_add_later(pgo_heap_stats *stats, const pgo_heap_stats *later)
 {
     /* These relate each allocation to the one before it, so they see `later` as one more. */
-    count_if(stats, OVERLAPS, pgo_heap_get(later, BIRTH) < pgo_heap_get(stats, DEATH));
-    count_if(stats, SAME_BIRTH_CPU,
-             pgo_heap_get(later, BIRTH_CPU) == pgo_heap_get(stats, BIRTH_CPU));
-    count_if(stats, SAME_DEATH_CPU,
-             pgo_heap_get(later, DEATH_CPU) == pgo_heap_get(stats, DEATH_CPU));
+    count_if(stats, OVERLAPS, pgo_heap_get(later, ALLOC_TIME) < pgo_heap_get(stats, DEALLOC_TIME));
+    count_if(stats, SAME_ALLOC_CPU,
+             pgo_heap_get(later, ALLOC_CPU) == pgo_heap_get(stats, ALLOC_CPU));
+    count_if(stats, SAME_DEALLOC_CPU,
+             pgo_heap_get(later, DEALLOC_CPU) == pgo_heap_get(stats, DEALLOC_CPU));
     for (unsigned field = 0; field < PGO_HEAP_FIELDS; field++)
         pgo_heap_set(stats, field,
                      combine(pgo_heap_fields[field].rule, pgo_heap_get(stats, field),

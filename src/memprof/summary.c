@@ -16,7 +16,11 @@ static void add_context(pgo_heap_summary *summary, const pgo_heap_stats *stats,
     summary->values[ALL_COUNT]++;
     summary->values[COLD_COUNT] += is_cold;
     summary->values[HOT_COUNT] += is_hot;
-    uint64_t *largest = &summary->values[is_cold ? COLD_SIZE : is_hot ? HOT_SIZE : WARM_SIZE];
+    uint64_t *largest = &summary->values[WARM_SIZE];
+    if (is_cold)
+        largest = &summary->values[COLD_SIZE];
+    else if (is_hot)
+        largest = &summary->values[HOT_SIZE];
     *largest = pgo_max(*largest, pgo_heap_get(stats, PGO_HEAP_TOTAL_SIZE));
 }
 

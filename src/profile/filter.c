@@ -16,13 +16,20 @@ struct pgo_filter {
     pattern keep, drop;
 };
 
+static bool is_given(const char *text)
+{
+    return text && *text;
+}
+
 static bool compile(pattern *p, const char *text, pgo_failure *err)
 {
-    if (!text || !*text)
+    if (!is_given(text))
         return true;
     p->text = pgo_format(err, "%s", text);
-    if (!p->text || text[0] == '?')
-        return p->text != NULL;
+    if (!p->text)
+        return false;
+    if (text[0] == '?') /* an MSVC name, to be taken literally */
+        return true;
     int code = regcomp(&p->regex, text, REG_EXTENDED | REG_NOSUB);
     p->is_compiled = code == 0;
     if (p->is_compiled)
@@ -37,10 +44,12 @@ static bool compile(pattern *p, const char *text, pgo_failure *err)
 
 pgo_filter *pgo_filter_new(const char *keep, const char *drop, pgo_failure *err)
 {
-    if ((!keep || !*keep) && (!drop || !*drop))
+    if (!is_given(keep) && !is_given(drop))
         return NULL;
     pgo_filter *filter = PGO_NEW(pgo_filter, 1, err);
-    if (filter && compile(&filter->keep, keep, err) && compile(&filter->drop, drop, err))
+    if (!filter)
+        return NULL;
+    if (compile(&filter->keep, keep, err) && compile(&filter->drop, drop, err))
         return filter;
     pgo_filter_free(filter);
     return NULL;
@@ -72,8 +81,11 @@ static bool matches(const pattern *p, pgo_str name, bool is_md5, pgo_failure *er
     /* glibc reports a failed allocation as no match. */
     errno = 0;
     regmatch_t whole = {0, (regoff_t)name.size};
-    bool found = regexec(&p->regex, name.data, 0, &whole, REG_STARTEND) == 0;
-    return found || (errno == ENOMEM && pgo_fail(err, PGO_NO_MEMORY, "out of memory"));
+    if (regexec(&p->regex, name.data, 0, &whole, REG_STARTEND) == 0)
+        return true;
+    if (errno == ENOMEM)
+        pgo_failure_set(err, PGO_NO_MEMORY, "out of memory");
+    return false;
 }
 
 bool pgo_filter_keeps(const pgo_filter *filter, pgo_str name, bool is_md5, pgo_failure *err)

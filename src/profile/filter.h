@@ -1,4 +1,5 @@
-/* The choice of functions that `merge --function` and `--no-function` make. */
+/* The choice of functions that `merge --function` and `--no-function` make. A function stays if its
+ * name matches the first pattern and not the second. A pattern may match anywhere in the name. */
 #ifndef PGO_PROFILE_FILTER_H
 #define PGO_PROFILE_FILTER_H
 

@@ -4,17 +4,17 @@
 
 enum { HEAD_SIZE = 4096, SECTOR_SIZE = 512 };
 
-#define SORT(name, kind, what, remedy) static const pgo_foreign name = {kind, what, remedy}
-#define OTHER(name, what, remedy) SORT(name, PGO_FOREIGN_OTHER, what, remedy)
+#define FOREIGN(name, kind, what, remedy) static const pgo_foreign name = {kind, what, remedy}
+#define OTHER(name, what, remedy) FOREIGN(name, PGO_FOREIGN_OTHER, what, remedy)
 
-SORT(perf_data, PGO_FOREIGN_RECORDING, "a recording",
-     "make a profile of it with 'pgokit gen --binary EXE RECORDING -o PROFILE'");
-SORT(perf_script, PGO_FOREIGN_RECORDING, "a recording as perf script prints it",
-     "make a profile of it with 'pgokit gen --binary EXE RECORDING -o PROFILE'");
-SORT(unsymbolized, PGO_FOREIGN_RECORDING, "the address counts of a recording",
-     "make a profile of them with 'pgokit gen --binary EXE --unsymbolized-profile FILE'");
-SORT(zeros, PGO_FOREIGN_ZEROS, "zeros where its header should be",
-     "a power failure or a full disk leaves such a file, so make it again or remove it");
+FOREIGN(perf_data, PGO_FOREIGN_RECORDING, "a recording",
+        "make a profile of it with 'pgokit gen --binary EXE RECORDING -o PROFILE'");
+FOREIGN(perf_script, PGO_FOREIGN_RECORDING, "a recording as perf script prints it",
+        "make a profile of it with 'pgokit gen --binary EXE RECORDING -o PROFILE'");
+FOREIGN(unsymbolized, PGO_FOREIGN_RECORDING, "the address counts of a recording",
+        "make a profile of them with 'pgokit gen --binary EXE --unsymbolized-profile FILE'");
+FOREIGN(zeros, PGO_FOREIGN_ZEROS, "zeros where its header should be",
+        "a power failure or a full disk leaves such a file, so make it again or remove it");
 OTHER(executable, "an executable, library or object file",
       "give a profile of its runs; a command that needs the program has an option for it");
 OTHER(bitcode, "LLVM bitcode", "give a profile of the program's runs");
@@ -32,7 +32,7 @@ OTHER(json, "JSON", "give the profile that it was made from");
 
 static const struct {
     pgo_str magic;
-    const pgo_foreign *sort;
+    const pgo_foreign *foreign;
     size_t offset;
 } magics[] = {
     {{BYTES("PERFILE2")}, &perf_data},
@@ -79,8 +79,9 @@ static bool has_timestamp(pgo_str line)
         if (line.data[at] != '.')
             continue;
         size_t digits = span(line, at + 1, DIGITS);
-        if ((digits == 6 || digits == 9) &&
-            pgo_str_starts(pgo_str_after(line, at + 1 + digits), ": "))
+        if (digits != 6 && digits != 9) /* microseconds or nanoseconds */
+            continue;
+        if (pgo_str_starts(pgo_str_after(line, at + 1 + digits), ": "))
             return true;
     }
     return false;
@@ -132,8 +133,11 @@ static bool is_unsymbolized(pgo_str head)
     for (const char *sign = "-:"; *sign; sign++) {
         size_t digits = span(head, at, HEX_DIGITS);
         at += digits;
-        if (digits < 3 || at == head.size || head.data[at++] != *sign)
+        if (digits < 3)
             return false;
+        if (at == head.size || head.data[at] != *sign)
+            return false;
+        at++;
     }
     return true;
 }
@@ -147,6 +151,8 @@ static bool starts_with_zeros(pgo_str head)
     return head.size > 0;
 }
 
+/* Magic numbers are certain, so they are tried first. The text of recordings has none, and is known
+ * by its looks. */
 pgo_foreign pgo_identify_foreign(pgo_source *source)
 {
     pgo_failure unread;
@@ -156,13 +162,15 @@ pgo_foreign pgo_identify_foreign(pgo_source *source)
         pgo_str magic = magics[i].magic;
         if (head.size >= magics[i].offset + magic.size &&
             memcmp(head.data + magics[i].offset, magic.data, magic.size) == 0)
-            return *magics[i].sort;
+            return *magics[i].foreign;
     }
     if (starts_with_zeros(head))
         return zeros;
     if (head.size && is_perf_script(head))
         return perf_script;
-    return is_unsymbolized(head) ? unsymbolized : (pgo_foreign){PGO_FOREIGN_UNKNOWN};
+    if (is_unsymbolized(head))
+        return unsymbolized;
+    return (pgo_foreign){PGO_FOREIGN_UNKNOWN};
 }
 
 void pgo_explain_foreign(pgo_source *source, pgo_failure *err)

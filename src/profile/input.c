@@ -85,20 +85,20 @@ void pgo_input_free(pgo_input *input)
     free(input->build_ids);
 }
 
-pgo_kind_line pgo_kind_line_start(const char *kind, size_t most, pgo_failure *err)
+pgo_kind_line pgo_kind_line_start(const char *kind, size_t max_listed, pgo_failure *err)
 {
     pgo_failure_append(err, "\n  %s:", kind);
-    return (pgo_kind_line){err, most};
+    return (pgo_kind_line){err, max_listed};
 }
 
 void pgo_kind_line_add(pgo_kind_line *line, const pgo_input *input)
 {
-    if (line->count++ < line->most)
+    if (line->count++ < line->max_listed)
         pgo_failure_append(line->err, " %s", input->path);
 }
 
 void pgo_kind_line_end(const pgo_kind_line *line)
 {
-    if (line->count > line->most)
-        pgo_failure_append(line->err, " and %zu more", line->count - line->most);
+    if (line->count > line->max_listed)
+        pgo_failure_append(line->err, " and %zu more", line->count - line->max_listed);
 }

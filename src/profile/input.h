@@ -61,14 +61,14 @@ void pgo_inputs_reset_merged(pgo_input *inputs, size_t count);
 
 void pgo_input_free(pgo_input *input);
 
-/* A line at the end of a set error that names the inputs of one kind: the first `most` of them, and
- * how many more there are. */
+/* A line at the end of a set error that names the inputs of one kind: the first `max_listed` of
+ * them, and how many more there are. */
 typedef struct pgo_kind_line {
     pgo_failure *err;
-    size_t most, count;
+    size_t max_listed, count;
 } pgo_kind_line;
 
-pgo_kind_line pgo_kind_line_start(const char *kind, size_t most, pgo_failure *err);
+pgo_kind_line pgo_kind_line_start(const char *kind, size_t max_listed, pgo_failure *err);
 void pgo_kind_line_add(pgo_kind_line *line, const pgo_input *input);
 void pgo_kind_line_end(const pgo_kind_line *line);
 

@@ -16,9 +16,10 @@ typedef struct ancestor {
 bool pgo_inputs_exclude(pgo_inputs *inputs, const char *path, pgo_failure *err)
 {
     struct stat status;
-    bool exists =
-        strcmp(path, "-") == 0 ? fstat(STDOUT_FILENO, &status) == 0 : stat(path, &status) == 0;
-    return !exists || PGO_PUSH(&inputs->excluded, err, status);
+    int result = strcmp(path, "-") == 0 ? fstat(STDOUT_FILENO, &status) : stat(path, &status);
+    if (result != 0)
+        return true;
+    return PGO_PUSH(&inputs->excluded, err, status);
 }
 
 static pgo_input *push(pgo_inputs *inputs, const char *path, uint64_t weight, pgo_failure *err)
@@ -27,8 +28,10 @@ static pgo_input *push(pgo_inputs *inputs, const char *path, uint64_t weight, pg
         return NULL;
     pgo_input *input = &inputs->list.items[inputs->list.count - 1];
     input->path = pgo_format(err, "%s", path);
-    inputs->list.count -= !input->path;
-    return input->path ? input : NULL;
+    if (input->path)
+        return input;
+    inputs->list.count--;
+    return NULL;
 }
 
 static bool has_suffix(const char *path, const char *suffix)
@@ -61,21 +64,24 @@ static bool add_file(pgo_inputs *inputs, const char *path, const struct stat *st
     if (scanned && is_excluded(inputs, status))
         return true;
     pgo_input *input = push(inputs, path, weight, err);
-    if (input) {
-        input->scanned = scanned;
-        input->size = (uint64_t)status->st_size;
-    }
-    if (input && scanned && has_suffix(path, ".damaged"))
+    if (!input)
+        return false;
+    input->scanned = scanned;
+    input->size = (uint64_t)status->st_size;
+    if (scanned && has_suffix(path, ".damaged"))
         pgo_input_ignore(input, PGO_IGNORED_DAMAGED);
-    else if (input && (scanned || inputs->are_consumed) && is_claimed(path))
+    else if ((scanned || inputs->are_consumed) && is_claimed(path))
         pgo_input_ignore(input, PGO_IGNORED_CLAIMED);
-    return input != NULL;
+    return true;
 }
 
 static bool add_stream(pgo_inputs *inputs, const char *path, uint64_t weight, pgo_failure *err)
 {
     pgo_input *input = push(inputs, path, weight, err);
-    if (!input || !(input->stream = PGO_NEW(pgo_source, 1, err)))
+    if (!input)
+        return false;
+    input->stream = PGO_NEW(pgo_source, 1, err);
+    if (!input->stream)
         return false;
     if (pgo_source_open(input->stream, path, err))
         input->size = pgo_source_head(input->stream, SIZE_MAX, err).size;
@@ -83,10 +89,15 @@ static bool add_stream(pgo_inputs *inputs, const char *path, uint64_t weight, pg
     return pgo_ok(err);
 }
 
+/* An unfinished output is no input. A claimed one is listed, so that the user hears of it. */
 static int is_candidate(const struct dirent *entry)
 {
-    return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0 &&
-           (!pgo_is_temporary_name(entry->d_name) || is_claimed(entry->d_name));
+    const char *name = entry->d_name;
+    if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
+        return false;
+    if (pgo_is_temporary_name(name))
+        return is_claimed(name);
+    return true;
 }
 
 static int by_name(const struct dirent **a, const struct dirent **b)
@@ -158,22 +169,26 @@ bool pgo_inputs_add(pgo_inputs *inputs, const char *path, uint64_t weight, pgo_f
     }
     if (S_ISDIR(status.st_mode))
         return scan(inputs, path, weight, &(ancestor){&status, NULL}, err);
-    return S_ISREG(status.st_mode) ? add_file(inputs, path, &status, weight, false, err)
-                                   : add_stream(inputs, path, weight, err);
+    if (S_ISREG(status.st_mode))
+        return add_file(inputs, path, &status, weight, false, err);
+    return add_stream(inputs, path, weight, err);
 }
 
 bool pgo_inputs_add_weighted(pgo_inputs *inputs, const char *entry, pgo_failure *err)
 {
     pgo_str number, path;
     uint64_t weight;
-    if (!pgo_str_split(pgo_str_of(entry), ',', &number, &path) ||
-        !pgo_str_to_u64(pgo_str_trim(number), 10, &weight) || weight == 0)
+    bool has_comma = pgo_str_split(pgo_str_of(entry), ',', &number, &path);
+    bool has_number = pgo_str_to_u64(pgo_str_trim(number), 10, &weight);
+    if (!has_comma || !has_number || weight == 0)
         return pgo_fail(err, PGO_INVALID,
                         "input weight must be a positive integer: expected WEIGHT,FILE, found '%s'",
                         entry);
     /* No shell expands a ~ after the comma. */
     const char *home = pgo_str_starts(path, "~/") ? getenv("HOME") : NULL;
-    char *expanded = pgo_format(err, "%s%s", home ? home : "", path.data + (home != NULL));
+    if (!home)
+        return pgo_inputs_add(inputs, path.data, weight, err);
+    char *expanded = pgo_format(err, "%s%s", home, path.data + 1);
     bool ok = expanded && pgo_inputs_add(inputs, expanded, weight, err);
     free(expanded);
     return ok;
@@ -184,8 +199,9 @@ static bool add_entry(pgo_inputs *inputs, const char *entry, pgo_failure *err)
 {
     pgo_str before, after;
     uint64_t weight;
-    if (pgo_str_split(pgo_str_of(entry), ',', &before, &after) &&
-        (pgo_str_to_u64(before, 10, &weight) || access(entry, F_OK) != 0))
+    if (!pgo_str_split(pgo_str_of(entry), ',', &before, &after))
+        return pgo_inputs_add(inputs, entry, 1, err);
+    if (pgo_str_to_u64(before, 10, &weight) || access(entry, F_OK) != 0)
         return pgo_inputs_add_weighted(inputs, entry, err);
     return pgo_inputs_add(inputs, entry, 1, err);
 }
@@ -225,6 +241,9 @@ bool pgo_output_is_input(const char *output, const char *input)
     struct stat a, b;
     if (strcmp(input, "-") == 0 || strcmp(output, "-") == 0)
         return false;
-    return strcmp(input, output) == 0 || (stat(input, &a) == 0 && stat(output, &b) == 0 &&
-                                          S_ISREG(a.st_mode) && pgo_is_same_file(&a, &b));
+    if (strcmp(input, output) == 0)
+        return true;
+    if (stat(input, &a) != 0 || stat(output, &b) != 0)
+        return false;
+    return S_ISREG(a.st_mode) && pgo_is_same_file(&a, &b);
 }

@@ -1,4 +1,8 @@
-/* Gathering the inputs of a merge from files, directories and lists. */
+/* Gathering the inputs of a merge from files, directories and lists.
+ *
+ * The result is one flat list in an order that does not depend on the file system. Nothing is
+ * judged by its content here. Each input remembers whether it was named or only found by a scan,
+ * because a stray file in a directory is passed over, where a named one is an error. */
 #ifndef PGO_PROFILE_INPUTS_H
 #define PGO_PROFILE_INPUTS_H
 

@@ -5,7 +5,12 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-/* The top bits of the MD5 choose a shard and the low ones a slot. Indexed profiles are ordered by
+/* Each shard is a table with linear probing, from which nothing is ever removed. That is what lets
+ * a look-up do without a lock: a slot is complete before its name is published, and so is a larger
+ * table before it replaces the old. A look-up in an old table can only miss a name that is being
+ * added, and whoever then adds it looks again under the lock.
+ *
+ * The top bits of the MD5 choose a shard and the low ones a slot. Indexed profiles are ordered by
  * the low bits, so reading one walks each shard from start to end. */
 enum { SHARD_BITS = 6, SHARDS = 1 << SHARD_BITS };
 
@@ -16,14 +21,14 @@ typedef struct slot {
 
 typedef struct table {
     size_t mask;
-    struct table *outgrown; /* kept, since a reader may still be in it */
+    struct table *previous; /* kept, since a reader may still be in it */
     slot slots[];
 } table;
 
 typedef struct shard {
     pthread_mutex_t lock;
     size_t count;
-    char apart[64]; /* keeps the next shard off this cache line */
+    char padding[64]; /* keeps the next shard off this cache line */
 } shard;
 
 struct pgo_names {
@@ -75,7 +80,7 @@ void pgo_names_free(pgo_names *names)
     if (!names)
         return;
     for (size_t i = 0; i < SHARDS; i++)
-        for (table *t = names->tables[i], *older; (older = t->outgrown); t = older)
+        for (table *t = names->tables[i], *older; (older = t->previous); t = older)
             free(t);
     free(names->first_tables);
     free(names);
@@ -95,10 +100,12 @@ pgo_name *pgo_names_find_md5(const pgo_names *names, uint64_t md5)
 {
     const table *t = table_of(names, md5);
     pgo_name *name, *least = NULL;
-    for (size_t at = md5 & t->mask; (name = name_in(&t->slots[at])); at = (at + 1) & t->mask)
-        if (t->slots[at].md5 == md5 &&
-            (!least || pgo_str_compare(pgo_name_str(name), pgo_name_str(least)) < 0))
+    for (size_t at = md5 & t->mask; (name = name_in(&t->slots[at])); at = (at + 1) & t->mask) {
+        if (t->slots[at].md5 != md5)
+            continue;
+        if (!least || pgo_str_compare(pgo_name_str(name), pgo_name_str(least)) < 0)
             least = name;
+    }
     return least;
 }
 
@@ -137,7 +144,7 @@ static table *table_with_room(pgo_names *names, uint64_t md5, pgo_failure *err)
     if (!t)
         return NULL;
     t->mask = 2 * capacity - 1;
-    t->outgrown = old;
+    t->previous = old;
     for (size_t i = 0; i < capacity; i++)
         if (name_in(&old->slots[i]))
             place(t, old->slots[i].md5, name_in(&old->slots[i]));
@@ -152,7 +159,9 @@ static pgo_name *add_locked(pgo_names *names, uint64_t md5, pgo_str text, pgo_ar
     if (name)
         return name;
     table *t = table_with_room(names, md5, err);
-    name = t ? pgo_arena_alloc(arena, 1, offsetof(pgo_name, text) + text.size + 1, err) : NULL;
+    if (!t)
+        return NULL;
+    name = pgo_arena_alloc(arena, 1, offsetof(pgo_name, text) + text.size + 1, err);
     if (!name)
         return NULL;
     name->md5 = md5;
@@ -182,6 +191,8 @@ pgo_name *pgo_names_add(pgo_names *names, uint64_t md5, pgo_str text, pgo_arena 
     return name;
 }
 
+/* Every slot is copied, and the count moves on only past a name, so there is no branch to
+ * mispredict. That needs room for one more. */
 pgo_name **pgo_names_list(const pgo_names *names, size_t *count, pgo_failure *err)
 {
     size_t total = 0;

@@ -45,16 +45,17 @@ pgo_static_name pgo_split_static_name(pgo_str name)
         parts.path = (pgo_str){name.data, (size_t)(end - name.data)};
         parts.symbol = pgo_str_after(name, parts.path.size + 1);
     }
+    /* Few symbols have a dot, and looking for that is quicker than for the whole mark. */
+    const char *limit = name.data + name.size;
     const char *dot = memchr(parts.symbol.data, '.', parts.symbol.size);
     if (dot)
-        dot = memmem(dot, (size_t)(name.data + name.size - dot), "." MARK, sizeof MARK);
-    if (dot) {
-        parts.symbol.size = (size_t)(dot - parts.symbol.data);
-        parts.mark = (pgo_str){dot + 1, sizeof MARK - 1};
-        for (const char *c = dot + sizeof MARK; c < name.data + name.size && *c >= '0' && *c <= '9';
-             c++)
-            parts.mark.size++;
-    }
+        dot = memmem(dot, (size_t)(limit - dot), "." MARK, sizeof MARK);
+    if (!dot)
+        return parts;
+    parts.symbol.size = (size_t)(dot - parts.symbol.data);
+    parts.mark = (pgo_str){dot + 1, sizeof MARK - 1};
+    for (const char *c = dot + sizeof MARK; c < limit && *c >= '0' && *c <= '9'; c++)
+        parts.mark.size++;
     return parts;
 }
 
@@ -63,8 +64,9 @@ bool pgo_names_agree(pgo_str a, pgo_str b)
     if (pgo_str_equal(a, b))
         return true;
     pgo_str path = pgo_split_static_name(a).path;
-    return path.size && pgo_str_equal(path, pgo_split_static_name(b).path) &&
-           pgo_str_equal(pgo_str_after(a, path.size + 1), pgo_str_after(b, path.size + 1));
+    if (path.size == 0 || !pgo_str_equal(path, pgo_split_static_name(b).path))
+        return false;
+    return pgo_str_equal(pgo_str_after(a, path.size + 1), pgo_str_after(b, path.size + 1));
 }
 
 uint64_t pgo_agreeing_hash(pgo_str name)
@@ -76,7 +78,8 @@ uint64_t pgo_agreeing_hash(pgo_str name)
     return pgo_hash_pair(pgo_hash_bytes(name.data, size), pgo_hash_bytes(rest.data, rest.size));
 }
 
-/* The MD5 is written as one big-endian number, in decimal. */
+/* The MD5 is written as one big-endian number, in decimal. Each long division by ten gives the last
+ * digit that is left. */
 static mark mark_of(pgo_str path)
 {
     uint8_t number[PGO_MD5_SIZE];
@@ -118,14 +121,20 @@ static bool is_slash(char c)
 /* Whether a rule whose FROM is the first `size` bytes of `path`, which is not empty, applies. */
 static bool is_rule_boundary(pgo_str path, size_t size)
 {
-    if (size == 0)
-        return !is_slash(path.data[0]) && !(path.size > 1 && path.data[1] == ':');
-    return size == path.size || is_slash(path.data[size - 1]) || is_slash(path.data[size]);
+    if (size == 0) { /* applies to relative paths */
+        bool has_drive = path.size > 1 && path.data[1] == ':';
+        return !is_slash(path.data[0]) && !has_drive;
+    }
+    if (size == path.size)
+        return true;
+    return is_slash(path.data[size - 1]) || is_slash(path.data[size]);
 }
 
 static bool applies(pgo_str from, pgo_str path)
 {
-    if (path.size == 0 || from.size > path.size || memcmp(from.data, path.data, from.size) != 0)
+    if (path.size == 0 || from.size > path.size)
+        return false;
+    if (memcmp(from.data, path.data, from.size) != 0)
         return false;
     return is_rule_boundary(path, from.size);
 }
@@ -249,6 +258,7 @@ void pgo_path_map_free(pgo_path_map *map)
     free(map);
 }
 
+/* Tries each prefix from the shortest up, so the last that has a rule is the longest. */
 static const rule *find_by_path(const pgo_path_map *map, pgo_str path)
 {
     const rule *best = NULL;
@@ -258,14 +268,16 @@ static const rule *find_by_path(const pgo_path_map *map, pgo_str path)
         pgo_str prefix = {path.data, size};
         if (size)
             hash = extend_hash(hash, path.data[size - 1]);
-        const rule *r = is_rule_boundary(path, size) ? find_by_from(map, prefix, hash) : NULL;
+        if (!is_rule_boundary(path, size))
+            continue;
+        const rule *r = find_by_from(map, prefix, hash);
         if (r)
             best = r;
     }
     return best;
 }
 
-pgo_str pgo_path_map_apply(pgo_path_map *map, pgo_str name, pgo_buffer *room)
+pgo_str pgo_path_map_apply(pgo_path_map *map, pgo_str name, pgo_buffer *scratch)
 {
     if (!map)
         return name;
@@ -278,18 +290,22 @@ pgo_str pgo_path_map_apply(pgo_path_map *map, pgo_str name, pgo_buffer *room)
     if (!r)
         return name;
     atomic_store_explicit(&map->was_used[r->given], true, memory_order_relaxed);
-    room->size = 0;
-    bool has_path = pgo_move_path(r->from, r->to, parts.path, room);
+    scratch->size = 0;
+    bool has_path = pgo_move_path(r->from, r->to, parts.path, scratch);
     pgo_str rest = pgo_str_after(name, parts.path.size);
-    if (parts.mark.size && (!has_path || pgo_str_is(parts.mark, mark_of(parts.path).text))) {
-        mark moved = has_path ? mark_of(pgo_buffer_text(room)) : r->to_mark;
+    /* The mark follows the path, unless the name's own path is not the one that it was made of. */
+    bool moves_mark = parts.mark.size > 0;
+    if (moves_mark && has_path)
+        moves_mark = pgo_str_is(parts.mark, mark_of(parts.path).text);
+    if (moves_mark) {
+        mark moved = has_path ? mark_of(pgo_buffer_text(scratch)) : r->to_mark;
         size_t before = (size_t)(parts.mark.data - rest.data);
-        pgo_put_bytes(room, rest.data, before);
-        pgo_put(room, moved.text);
+        pgo_put_bytes(scratch, rest.data, before);
+        pgo_put(scratch, moved.text);
         rest = pgo_str_after(rest, before + parts.mark.size);
     }
-    pgo_put_str(room, rest);
-    return pgo_buffer_text(room);
+    pgo_put_str(scratch, rest);
+    return pgo_buffer_text(scratch);
 }
 
 void pgo_path_map_pack_uses(void *rules, pgo_buffer *out)

@@ -36,8 +36,8 @@ typedef struct pgo_path_map pgo_path_map;
 pgo_path_map *pgo_path_map_new(const char *const *rules, size_t count, pgo_failure *err);
 void pgo_path_map_free(pgo_path_map *map);
 
-/* The new name, in `room`; `name` itself if no rule applies or `map` is NULL. */
-pgo_str pgo_path_map_apply(pgo_path_map *map, pgo_str name, pgo_buffer *room);
+/* The new name, in `scratch`; `name` itself if no rule applies or `map` is NULL. */
+pgo_str pgo_path_map_apply(pgo_path_map *map, pgo_str name, pgo_buffer *scratch);
 
 /* Tell another process, which has the same rules, which of them have applied here. */
 void pgo_path_map_pack_uses(void *map, pgo_buffer *out);

@@ -26,34 +26,37 @@ static int by_falling_key(const void *a, const void *b)
     return pgo_compare(((const pgo_map_entry *)b)->key, ((const pgo_map_entry *)a)->key);
 }
 
+/* total * cutoff / scale, in two parts so that the product cannot wrap. */
 static uint64_t share_of(uint64_t total, uint32_t cutoff)
 {
     return total / PGO_CUTOFF_SCALE * cutoff + total % PGO_CUTOFF_SCALE * cutoff / PGO_CUTOFF_SCALE;
 }
 
+/* Counts are summed from the largest down, and each cutoff notes how far that had to go to reach
+ * its share of the total. The cutoffs rise, so one pass serves them all. */
 bool pgo_histogram_cutoffs(const pgo_histogram *histogram, uint64_t total, const uint32_t *cutoffs,
                            size_t count, pgo_cutoff_entry *entries, pgo_failure *err)
 {
-    pgo_map_entry *bars = PGO_NEW(pgo_map_entry, histogram->count, err);
-    if (!bars)
+    pgo_map_entry *bins = PGO_NEW(pgo_map_entry, histogram->count, err);
+    if (!bins)
         return false;
-    size_t bar_count = 0, position = 0;
+    size_t bin_count = 0, position = 0;
     for (const pgo_map_entry *entry; (entry = pgo_map_next(histogram, &position));)
-        bars[bar_count++] = *entry;
-    pgo_sort(bars, bar_count, sizeof *bars, by_falling_key);
+        bins[bin_count++] = *entry;
+    pgo_sort(bins, bin_count, sizeof *bins, by_falling_key);
 
     pgo_cutoff_entry reached = {0};
     uint64_t sum = 0;
-    for (size_t i = 0, bar = 0; i < count; i++) {
-        for (; bar < bar_count && sum < share_of(total, cutoffs[i]); bar++) {
-            reached.min_count = bars[bar].key;
-            reached.counts += bars[bar].value;
-            sum += bars[bar].key * bars[bar].value;
+    for (size_t i = 0, bin = 0; i < count; i++) {
+        for (; bin < bin_count && sum < share_of(total, cutoffs[i]); bin++) {
+            reached.min_count = bins[bin].key;
+            reached.counts += bins[bin].value;
+            sum += bins[bin].key * bins[bin].value;
         }
         reached.cutoff = cutoffs[i];
         entries[i] = reached;
     }
-    free(bars);
+    free(bins);
     return true;
 }
 

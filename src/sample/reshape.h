@@ -1,4 +1,8 @@
-/* Changing the shape of a sample profile in place. After a failure it can only be freed. */
+/* Changing the shape of a sample profile in place. After a failure it can only be freed.
+ *
+ * The same samples can be held in three shapes: by calling context, nested as inlined callees, or
+ * flat with one node for each function. Each of them says less than the one before, and makes a
+ * smaller file. */
 #ifndef PGO_SAMPLE_RESHAPE_H
 #define PGO_SAMPLE_RESHAPE_H
 

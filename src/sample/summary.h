@@ -1,4 +1,5 @@
-/* The summary of a sample profile, in which each line with a count stands for a block. */
+/* The summary of a sample profile, from which a compiler takes its thresholds of hot and cold. It
+ * is laid out like that of counters, and each line with a count stands for a block. */
 #ifndef PGO_SAMPLE_SUMMARY_H
 #define PGO_SAMPLE_SUMMARY_H
 

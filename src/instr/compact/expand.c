@@ -5,14 +5,15 @@
 static bool use_layout(pgo_compact_expander *e, uint64_t id, pgo_failure *err)
 {
     char *path = pgo_compact_layout_path(e->runs, id, err);
-    bool is_loaded = path && e->layout_path && strcmp(path, e->layout_path) == 0;
-    if (is_loaded) {
+    if (!path)
+        return false;
+    if (e->layout_path && strcmp(path, e->layout_path) == 0) {
         free(path);
         return true;
     }
     free(e->layout_path);
     e->layout_path = path;
-    return path && pgo_compact_layout_load(&e->layout, &e->layout_file, path, id, err);
+    return pgo_compact_layout_load(&e->layout, &e->layout_file, path, id, err);
 }
 
 /* Turns value data from little-endian to big-endian. */
@@ -40,7 +41,9 @@ static bool put_values(pgo_compact_expander *e, pgo_buffer *out)
         pgo_record record = {
             .shape = e->layout.owners.items[owner].shape,
             .sites = pgo_compact_run_sites(&e->run, &e->layout, owner, &next, out->err)};
-        char *space = record.sites ? pgo_put_space(out, pgo_value_data_size(&record)) : NULL;
+        if (!record.sites)
+            return false;
+        char *space = pgo_put_space(out, pgo_value_data_size(&record));
         if (!space)
             return false;
         pgo_store_value_data(space, &record);
@@ -50,20 +53,26 @@ static bool put_values(pgo_compact_expander *e, pgo_buffer *out)
     return true;
 }
 
+/* The layout is a raw profile already. All of it up to the values is copied, and its counters and
+ * bitmaps are overwritten with the run's. The values have no fixed size, so they are made anew. */
 bool pgo_compact_expand_next(pgo_compact_expander *e, pgo_buffer *out)
 {
     pgo_compact_entry entry;
-    if (!pgo_compact_next_run(e->runs, &e->offset, &entry, out->err) ||
-        !use_layout(e, entry.layout_id, out->err) ||
-        !pgo_compact_run_decode(&e->run, &entry.payload, &e->layout, e->layout.targets.items))
+    if (!pgo_compact_next_run(e->runs, &e->offset, &entry, out->err))
+        return false;
+    if (!use_layout(e, entry.layout_id, out->err))
+        return false;
+    if (!pgo_compact_run_decode(&e->run, &entry.payload, &e->layout, e->layout.targets.items))
         return false;
     const pgo_raw_header *header = &e->layout.header;
     const size_t start = PGO_COMPACT_HEADER_SIZE, size = header->values_offset - start;
-    const uint8_t *blank = pgo_source_view(&e->layout_file, start, size, "layout", out->err);
-    uint8_t *profile = blank ? (uint8_t *)pgo_put_space(out, size) : NULL;
+    const uint8_t *unfilled = pgo_source_view(&e->layout_file, start, size, "layout", out->err);
+    if (!unfilled)
+        return false;
+    uint8_t *profile = (uint8_t *)pgo_put_space(out, size);
     if (!profile)
         return false;
-    memcpy(profile, blank, size);
+    memcpy(profile, unfilled, size);
     pgo_compact_run_counters(&e->run, header, profile + (header->counters.offset - start));
     pgo_compact_run_bitmap(&e->run, header, profile + (header->bitmaps.offset - start));
     if (put_values(e, out))

@@ -50,8 +50,9 @@ static bool read_header(pgo_source *source, uint64_t offset, entry_kind *kind, u
         return pgo_malformed(
             err, "byte %" PRIu64 ": expected a compact entry's magic number; the file is damaged",
             offset);
-    return version == PGO_COMPACT_VERSION ||
-           pgo_fail(err, PGO_UNSUPPORTED,
+    if (version == PGO_COMPACT_VERSION)
+        return true;
+    return pgo_fail(err, PGO_UNSUPPORTED,
                     "unsupported instrumentation profile format version: the compact entry at byte "
                     "%" PRIu64 " has version %" PRIu32
                     ", and this pgokit reads %d; use a newer one",
@@ -62,9 +63,9 @@ static bool read_entry(pgo_source *source, uint64_t offset, entry_kind *kind,
                        pgo_compact_entry *entry, pgo_failure *err)
 {
     uint64_t size;
-    const uint8_t *bytes = read_header(source, offset, kind, &size, err)
-                               ? view_entry(source, offset, size, err)
-                               : NULL;
+    if (!read_header(source, offset, kind, &size, err))
+        return false;
+    const uint8_t *bytes = view_entry(source, offset, size, err);
     if (!bytes)
         return false;
     size_t checked = PGO_COMPACT_HEADER_SIZE - CHECKED_FROM + (*kind == GAP ? 0 : size);
@@ -84,12 +85,10 @@ bool pgo_compact_next_run(pgo_source *source, uint64_t *offset, pgo_compact_entr
                           pgo_failure *err)
 {
     for (entry_kind kind = GAP; kind == GAP; *offset = run->payload.origin + run->payload.limit) {
-        const uint8_t *byte;
-        while (*offset < source->size &&
-               (byte = pgo_source_view(source, *offset, 1, "padding", err)) && *byte == 0)
-            ++*offset;
-        if (*offset == source->size || !pgo_ok(err) ||
-            !read_entry(source, *offset, &kind, run, err))
+        /* Zeros may lie between entries, as they may between raw profiles. */
+        if (!pgo_raw_find_next(source, offset, err) || !pgo_ok(err))
+            return false;
+        if (!read_entry(source, *offset, &kind, run, err))
             return false;
         if (kind == LAYOUT)
             return pgo_fail(err, PGO_INVALID,
@@ -104,6 +103,7 @@ bool pgo_compact_read_layout(pgo_source *source, pgo_compact_entry *layout, pgo_
     entry_kind kind;
     if (!read_entry(source, 0, &kind, layout, err))
         return false;
-    return (kind == LAYOUT && PGO_COMPACT_HEADER_SIZE + layout->payload.limit == source->size) ||
-           pgo_malformed(err, "expected one layout entry and nothing else");
+    if (kind != LAYOUT || PGO_COMPACT_HEADER_SIZE + layout->payload.limit != source->size)
+        return pgo_malformed(err, "expected one layout entry and nothing else");
+    return true;
 }

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static char *layout_beside(const char *path, uint64_t id, pgo_failure *err)
+static char *sibling_path(const char *path, uint64_t id, pgo_failure *err)
 {
     const char *slash = strrchr(path, '/');
     return pgo_format(err, "%.*s%016" PRIx64 PGO_LAYOUT_SUFFIX, slash ? (int)(slash + 1 - path) : 0,
@@ -17,14 +17,19 @@ static char *layout_beside(const char *path, uint64_t id, pgo_failure *err)
 
 char *pgo_compact_layout_path(const pgo_source *runs, uint64_t id, pgo_failure *err)
 {
-    char *path = layout_beside(runs->path ? runs->path : "", id, err);
-    char target[PATH_MAX];
+    if (!runs->path) /* a pipe, for which the working directory stands in */
+        return sibling_path("", id, err);
+    char *path = sibling_path(runs->path, id, err);
+    if (!path || access(path, F_OK) == 0)
+        return path;
     struct stat status;
-    if (!path || !runs->path || access(path, F_OK) == 0 || lstat(runs->path, &status) != 0 ||
-        !S_ISLNK(status.st_mode) || !realpath(runs->path, target))
+    if (lstat(runs->path, &status) != 0 || !S_ISLNK(status.st_mode))
+        return path;
+    char target[PATH_MAX];
+    if (!realpath(runs->path, target))
         return path;
     free(path);
-    return layout_beside(target, id, err);
+    return sibling_path(target, id, err);
 }
 
 static bool number_records(pgo_compact_layout *layout, const uint8_t *file, pgo_failure *err)
@@ -37,8 +42,9 @@ static bool number_records(pgo_compact_layout *layout, const uint8_t *file, pgo_
             return false;
         pgo_shape shape = pgo_raw_decode_shape(header, bytes);
         size_t sites = pgo_site_count(&shape);
-        if (sites &&
-            !PGO_PUSH(&layout->owners, err, (pgo_site_owner){layout->site_count, i, shape}))
+        if (sites == 0)
+            continue;
+        if (!PGO_PUSH(&layout->owners, err, (pgo_site_owner){layout->site_count, i, shape}))
             return false;
         layout->site_count += sites;
     }
@@ -65,13 +71,18 @@ static bool decode(pgo_compact_layout *layout, pgo_source *file, uint64_t id, pg
                              entry.layout_id);
     const uint8_t *bytes = entry.payload.data - PGO_COMPACT_HEADER_SIZE;
     layout->owners.count = layout->targets.count = layout->site_count = 0;
-    if (!pgo_raw_read_header(file, PGO_COMPACT_HEADER_SIZE, &layout->header, err) ||
-        !PGO_PUSH(&layout->targets, err, 0) || !number_records(layout, bytes, err) ||
-        !number_vtables(layout, bytes, err))
+    if (!pgo_raw_read_header(file, PGO_COMPACT_HEADER_SIZE, &layout->header, err))
+        return false;
+    if (!PGO_PUSH(&layout->targets, err, 0))
+        return false;
+    if (!number_records(layout, bytes, err))
+        return false;
+    if (!number_vtables(layout, bytes, err))
         return false;
     /* Each site has a byte among the values, which bounds what the records may claim. */
-    return layout->site_count <= file->size - layout->header.values_offset ||
-           pgo_malformed(err, "its records have more value sites than it has room for");
+    if (layout->site_count > file->size - layout->header.values_offset)
+        return pgo_malformed(err, "its records have more value sites than it has room for");
+    return true;
 }
 
 bool pgo_compact_layout_load(pgo_compact_layout *layout, pgo_source *file, const char *path,

@@ -43,16 +43,18 @@ static bool read_values(pgo_compact_run *run, pgo_cursor *c, uint64_t count,
     for (; count; count--) {
         pgo_value value = {.value = pgo_read_uleb(c, "value")};
         value.count = pgo_read_uleb(c, "value");
-        if (targets && value.value >= target_count)
-            return out_of_range(c, "target");
-        if (targets)
+        if (targets) {
+            if (value.value >= target_count)
+                return out_of_range(c, "target");
             value.value = targets[value.value];
+        }
         if (!PGO_PUSH(&run->values, c->err, value))
             return false;
     }
     return pgo_ok(c->err);
 }
 
+/* Sites come in rising order, so the record that owns each is found by moving forward. */
 static bool read_sites(pgo_compact_run *run, pgo_cursor *c, const pgo_compact_layout *layout,
                        const uint64_t *targets)
 {
@@ -68,9 +70,10 @@ static bool read_sites(pgo_compact_run *run, pgo_cursor *c, const pgo_compact_la
         const uint32_t *kinds = owners[owner].shape.sites;
         bool are_sizes =
             number - owners[owner].first_site - kinds[PGO_CALL_TARGETS] < kinds[PGO_MEMOP_SIZES];
-        if (!PGO_PUSH(&run->sites, c->err,
-                      (pgo_listed_site){number, run->values.count, (uint32_t)count, owner}) ||
-            !read_values(run, c, count, are_sizes ? NULL : targets, layout->targets.count))
+        pgo_listed_site site = {number, run->values.count, (uint32_t)count, owner};
+        if (!PGO_PUSH(&run->sites, c->err, site))
+            return false;
+        if (!read_values(run, c, count, are_sizes ? NULL : targets, layout->targets.count))
             return false;
     }
     return pgo_ok(c->err);
@@ -80,11 +83,17 @@ bool pgo_compact_run_decode(pgo_compact_run *run, pgo_cursor *payload,
                             const pgo_compact_layout *layout, const uint64_t *targets)
 {
     const pgo_raw_header *header = &layout->header;
-    return read_cells(payload, &run->counters, header->counters.size / header->counter_size,
-                      header->counter_size == 8 ? UINT64_MAX : UINT8_MAX, "counter") &&
-           read_cells(payload, &run->bitmap, header->bitmaps.size, UINT8_MAX, "bitmap byte") &&
-           read_sites(run, payload, layout, targets) &&
-           (pgo_cursor_left(payload) == 0 || out_of_range(payload, "remainder"));
+    uint64_t counters = header->counters.size / header->counter_size;
+    uint64_t largest = header->counter_size == 8 ? UINT64_MAX : UINT8_MAX;
+    if (!read_cells(payload, &run->counters, counters, largest, "counter"))
+        return false;
+    if (!read_cells(payload, &run->bitmap, header->bitmaps.size, UINT8_MAX, "bitmap byte"))
+        return false;
+    if (!read_sites(run, payload, layout, targets))
+        return false;
+    if (pgo_cursor_left(payload))
+        return out_of_range(payload, "remainder");
+    return true;
 }
 
 void pgo_compact_run_free(pgo_compact_run *run)
@@ -114,9 +123,9 @@ pgo_site *pgo_compact_run_sites(pgo_compact_run *run, const pgo_compact_layout *
     return sites;
 }
 
-static void fill_bytes(const pgo_cells *cells, uint8_t blank, uint8_t *section, size_t size)
+static void fill_bytes(const pgo_cells *cells, uint8_t untouched, uint8_t *section, size_t size)
 {
-    memset(section, blank, size);
+    memset(section, untouched, size);
     for (size_t i = 0; i < cells->count; i++)
         section[cells->items[i].index] ^= (uint8_t)cells->items[i].content;
 }

@@ -1,4 +1,8 @@
-/* One run, decoded and checked against its layout. */
+/* One run, decoded and checked against its layout.
+ *
+ * A run is sparse: it lists only the counters, bitmap bytes and value sites that its process
+ * touched, each by its distance from the one before. Once it is decoded, every index lies within
+ * the layout, so its users need no checks of their own. */
 #ifndef PGO_INSTR_COMPACT_RUN_H
 #define PGO_INSTR_COMPACT_RUN_H
 

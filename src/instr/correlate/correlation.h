@@ -1,4 +1,8 @@
-/* The functions that one executable describes, and the two ways of reading them. */
+/* The functions that one executable describes, and the two ways of reading them.
+ *
+ * debug_info.c and sections.c each find descriptions in their own way, and hand them to
+ * pgo_correlation_add. The result is what the raw profile's records would have been, with the facts
+ * by which correlator.c tells whether this executable wrote a given profile. */
 #ifndef PGO_INSTR_CORRELATE_CORRELATION_H
 #define PGO_INSTR_CORRELATE_CORRELATION_H
 

@@ -142,8 +142,9 @@ static match match_with_records(const pgo_correlation *c, const pgo_module_evide
                                 bool has_id)
 {
     if (c->are_sizes_exact) {
-        if (module->records_size != c->records_size + pgo_padding8(c->records_size) ||
-            module->counters_size > c->counters_size)
+        if (module->records_size != c->records_size + pgo_padding8(c->records_size))
+            return NO_MATCH;
+        if (module->counters_size > c->counters_size)
             return NO_MATCH;
         if (c->program.ordinary.count && !have_same_records(&c->program.ordinary, module->records))
             return NO_MATCH;
@@ -168,7 +169,9 @@ static match match_of(const pgo_correlation *c, const pgo_module_evidence *modul
         return NO_MATCH;
     if (have_one_size(c, module))
         return has_id ? SAME_BUILD_ID : SAME_LAYOUT;
-    return has_id && !c->are_sizes_exact ? SAME_BUILD_ID : NO_MATCH;
+    if (has_id && !c->are_sizes_exact)
+        return SAME_BUILD_ID;
+    return NO_MATCH;
 }
 
 static bool describe_alike(const pgo_correlated_functions *a, const pgo_correlated_functions *b)
@@ -177,9 +180,11 @@ static bool describe_alike(const pgo_correlated_functions *a, const pgo_correlat
         return false;
     for (size_t i = 0; i < a->count; i++) {
         const pgo_correlated_function *x = &a->items[i], *y = &b->items[i];
-        if (x->md5 != y->md5 || x->hash != y->hash || x->counters_offset != y->counters_offset ||
-            x->bitmap_offset != y->bitmap_offset ||
-            memcmp(&x->shape, &y->shape, sizeof x->shape) != 0)
+        if (x->md5 != y->md5 || x->hash != y->hash)
+            return false;
+        if (x->counters_offset != y->counters_offset || x->bitmap_offset != y->bitmap_offset)
+            return false;
+        if (memcmp(&x->shape, &y->shape, sizeof x->shape) != 0)
             return false;
     }
     return true;

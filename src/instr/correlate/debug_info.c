@@ -76,7 +76,8 @@ static void read_annotations(pgo_dwarf_walk walk, description *d)
     }
 }
 
-static void consider(const scan *s, pgo_dwarf_walk *walk, uint64_t function_at, descriptions *found)
+static void read_variable(const scan *s, pgo_dwarf_walk *walk, uint64_t function_at,
+                          descriptions *found)
 {
     pgo_failure *err = walk->cursor.err;
     pgo_dwarf_entry entry;
@@ -114,14 +115,14 @@ static bool scan_unit(void *context, unsigned worker, size_t index, pgo_failure 
         if (!PGO_PUSH(&functions, err, walk.shape->tag == DW_TAG_subprogram ? walk.offset : 0))
             break;
         if (walk.shape->tag == DW_TAG_variable && parent)
-            consider(s, &walk, parent, &s->found[index]);
+            read_variable(s, &walk, parent, &s->found[index]);
     }
     free(functions.items);
     pgo_dwarf_evict(unit);
     return pgo_dwarf_blame(unit, err);
 }
 
-static const char *spell(optional number, char text[static 24])
+static const char *format_optional(optional number, char text[static 24])
 {
     if (!number.is_set)
         return "None";
@@ -135,8 +136,8 @@ static bool is_usable(pgo_correlation *c, const description *d, pgo_failure *err
         char numbers[3][24];
         pgo_correlation_warn(
             c, err, "Incomplete DIE for function %s: CFGHash=%s  CounterPtr=%s  NumCounters=%s",
-            d->name.data ? d->name.data : "None", spell(d->hash, numbers[0]),
-            spell(d->address, numbers[1]), spell(d->counter_count, numbers[2]));
+            d->name.data ? d->name.data : "None", format_optional(d->hash, numbers[0]),
+            format_optional(d->address, numbers[1]), format_optional(d->counter_count, numbers[2]));
         return false;
     }
     if (d->address.value - c->counters_start >= c->counters_size) {

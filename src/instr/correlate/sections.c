@@ -43,6 +43,8 @@ typedef struct fit {
     uint64_t bitmap_bytes;
 } fit;
 
+/* Reads the records as those of `version`. Under a wrong size, the second record starts at a wrong
+ * place, and what stands there is not the MD5 of a name. */
 static fit try_layout(reader *r, unsigned version)
 {
     r->layout = (pgo_raw_header){.version = version,
@@ -51,8 +53,11 @@ static fit try_layout(reader *r, unsigned version)
     pgo_raw_describe_records(&r->layout);
     fit result = {0};
     for (const uint8_t *record; (record = record_at(r, result.sound_bytes));) {
-        if (!name_of(r, record) || !pgo_le32(record + r->layout.counter_count_at) ||
-            bitmap_size_of(r, record) > r->bitmap_room)
+        if (!name_of(r, record))
+            break;
+        if (!pgo_le32(record + r->layout.counter_count_at))
+            break;
+        if (bitmap_size_of(r, record) > r->bitmap_room)
             break;
         result.bitmap_bytes += bitmap_size_of(r, record);
         result.sound_bytes = pgo_min(result.sound_bytes + r->layout.record_size, r->records.size);

@@ -22,7 +22,7 @@ bool pgo_buckets_choose_sides(const pgo_bucket_input *input, pgo_failure *err)
 }
 
 /* A table that ends up far too large is shrunk once, which reverses the whole of its order. */
-static unsigned standing_of(size_t bucket_count, uint64_t md5, unsigned side)
+static unsigned rank_of(size_t bucket_count, uint64_t md5, unsigned side)
 {
     return bucket_count < PGO_FIRST_BUCKETS ? 2 * (unsigned)(~md5 % PGO_FIRST_BUCKETS) + BACK
                                             : side;
@@ -45,6 +45,9 @@ static bool measure_parts(pgo_buckets *buckets, const pgo_bucket_input *input, p
     return true;
 }
 
+/* A counting sort by part: one pass measures the parts, which places them both in `entries` and in
+ * the file, and a second puts each function in its own. As every part's offset is then known,
+ * threads can sort and write the parts independently. */
 bool pgo_buckets_arrange(pgo_buckets *buckets, const pgo_bucket_input *input, pgo_failure *err)
 {
     *buckets = (pgo_buckets){.count = pgo_bucket_count_for(input->count)};
@@ -66,36 +69,37 @@ bool pgo_buckets_arrange(pgo_buckets *buckets, const pgo_bucket_input *input, pg
         pgo_bucket_part *part = &buckets->parts[b / PGO_BUCKETS_PER_PART];
         part->entries[part->count++] =
             (pgo_bucket_entry){input->functions[i], input->sizes[i], b % PGO_BUCKETS_PER_PART,
-                               standing_of(buckets->count, input->md5s[i], input->sides[i])};
+                               rank_of(buckets->count, input->md5s[i], input->sides[i])};
     }
     return true;
 }
 
-static int by_standing(const void *a, const void *b)
+static int by_rank(const void *a, const void *b)
 {
     const pgo_bucket_entry *x = a, *y = b;
-    if (x->standing != y->standing)
-        return pgo_compare(x->standing, y->standing);
+    if (x->rank != y->rank)
+        return pgo_compare(x->rank, y->rank);
     int order = pgo_str_compare(pgo_name_str(x->function.name), pgo_name_str(y->function.name));
-    return x->standing % 2 == BACK ? order : -order;
+    return x->rank % 2 == BACK ? order : -order;
 }
 
+/* A counting sort. Only names that share a bucket will be compared, so only those are fetched. */
 static bool group_by_bucket(pgo_bucket_part *part, pgo_failure *err)
 {
-    pgo_bucket_entry *dealt = PGO_NEW(pgo_bucket_entry, part->count, err);
-    if (!dealt)
+    pgo_bucket_entry *copy = PGO_NEW(pgo_bucket_entry, part->count, err);
+    if (!copy)
         return false;
     uint32_t starts[PGO_BUCKETS_PER_PART + 1] = {0};
     for (size_t i = 0; i < part->count; i++) {
-        dealt[i] = part->entries[i];
-        if (starts[dealt[i].bucket + 1]++)
-            pgo_prefetch_item(dealt[i].function.name);
+        copy[i] = part->entries[i];
+        if (starts[copy[i].bucket + 1]++)
+            pgo_prefetch_item(copy[i].function.name);
     }
     for (size_t b = 0; b < PGO_BUCKETS_PER_PART; b++)
         starts[b + 1] += starts[b];
     for (size_t i = 0; i < part->count; i++)
-        part->entries[starts[dealt[i].bucket]++] = dealt[i];
-    free(dealt);
+        part->entries[starts[copy[i].bucket]++] = copy[i];
+    free(copy);
     return true;
 }
 
@@ -107,7 +111,7 @@ bool pgo_bucket_part_sort(pgo_bucket_part *part, pgo_failure *err)
         end = pgo_bucket_end(part, at);
         if (end - at > UINT16_MAX)
             return pgo_fail(err, PGO_UNSUPPORTED, "over 65,535 names fall in one hash bucket");
-        pgo_sort(part->entries + at, end - at, sizeof *part->entries, by_standing);
+        pgo_sort(part->entries + at, end - at, sizeof *part->entries, by_rank);
     }
     return true;
 }

@@ -16,14 +16,14 @@ typedef struct pgo_bucket_input {
     const pgo_function *functions;
     size_t count;
     uint64_t *md5s, *sizes; /* of the name, and of its whole entry in the file */
-    uint8_t *sides;
+    uint8_t *sides;         /* whether the name goes towards the front or the back of its bucket */
 } pgo_bucket_input;
 
 typedef struct pgo_bucket_entry {
     pgo_function function;
     uint64_t size : 45;
     uint64_t bucket : PGO_PART_BITS; /* within its part */
-    uint64_t standing : 7;           /* within its bucket */
+    uint64_t rank : 7;               /* within its bucket */
 } pgo_bucket_entry;
 
 typedef struct pgo_bucket_part {

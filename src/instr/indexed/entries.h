@@ -21,7 +21,8 @@ uint64_t pgo_indexed_entries_left(const pgo_instr_reader *reader);
 
 /* Finds the next entries, which stay valid until the next call. Returns how many, which is 0 only
  * at the end or on failure. */
-size_t pgo_indexed_next_entries(pgo_instr_reader *reader, pgo_indexed_entry *entries, size_t most);
+size_t pgo_indexed_next_entries(pgo_instr_reader *reader, pgo_indexed_entry *entries,
+                                size_t max_count);
 
 /* Moves to one of those entries, and sets reader->name. */
 void pgo_indexed_enter(pgo_instr_reader *reader, const pgo_indexed_entry *entry);

@@ -27,6 +27,7 @@ static pgo_record *copy_record(pgo_arena *arena, const pgo_record *from, pgo_fai
     return pgo_ok(err) ? to : NULL;
 }
 
+/* False if the profile has no such name, or on failure. */
 static bool read_function(pgo_instr_profile *profile, pgo_instr_reader *reader, pgo_str text)
 {
     pgo_failure *err = reader->err;
@@ -34,11 +35,15 @@ static bool read_function(pgo_instr_profile *profile, pgo_instr_reader *reader, 
     if (!pgo_indexed_seek(reader, md5, text))
         return false;
     pgo_name *name = pgo_names_add(profile->names, md5, text, &profile->arena, err);
-    pgo_record *first = NULL, **link = &first;
-    while (name && pgo_indexed_next_of_name(reader) &&
-           (*link = copy_record(&profile->arena, &reader->record, err)))
-        link = &(*link)->next;
-    if (!name || !pgo_ok(err))
+    if (!name)
+        return false;
+    pgo_record *first = NULL;
+    for (pgo_record **link = &first; pgo_indexed_next_of_name(reader); link = &(*link)->next) {
+        *link = copy_record(&profile->arena, &reader->record, err);
+        if (!*link)
+            return false;
+    }
+    if (!pgo_ok(err))
         return false;
     name->data = first;
     return PGO_PUSH(&profile->functions, err, (pgo_function){name, first});
@@ -49,8 +54,9 @@ static void name_targets(pgo_instr_profile *profile, pgo_instr_reader *reader, c
 {
     for (uint32_t i = 0; i < site->count && pgo_ok(reader->err); i++) {
         uint64_t md5 = site->values[i].value;
-        if (!pgo_names_find_md5(profile->vtable_names, md5) &&
-            pgo_indexed_seek(reader, md5, (pgo_str){0}))
+        if (pgo_names_find_md5(profile->vtable_names, md5))
+            continue;
+        if (pgo_indexed_seek(reader, md5, (pgo_str){0}))
             pgo_names_add(profile->vtable_names, md5, reader->name, &profile->arena, reader->err);
     }
 }
@@ -59,9 +65,11 @@ static void read_excerpt(pgo_instr_profile *profile, pgo_instr_reader *reader, p
 {
     profile->flags = reader->flags;
     profile->version = reader->version;
-    if (!(profile->names = pgo_names_new(0, reader->err)) ||
-        !(profile->vtable_names = pgo_names_new(0, reader->err)) ||
-        !read_function(profile, reader, name))
+    profile->names = pgo_names_new(0, reader->err);
+    profile->vtable_names = pgo_names_new(0, reader->err);
+    if (!pgo_ok(reader->err))
+        return;
+    if (!read_function(profile, reader, name))
         return;
     for (const pgo_record *r = profile->functions.items[0].records; r; r = r->next)
         for (uint32_t i = 0; i < r->shape.sites[PGO_CALL_TARGETS]; i++)
@@ -73,8 +81,9 @@ pgo_instr_profile *pgo_indexed_excerpt(pgo_source *source, pgo_str name, pgo_fai
     pgo_instr_reader reader;
     pgo_instr_profile *profile = NULL;
     source->is_random = true;
-    if (pgo_indexed_open_table(&reader, source, err) &&
-        (profile = PGO_NEW(pgo_instr_profile, 1, err)))
+    if (pgo_indexed_open_table(&reader, source, err))
+        profile = PGO_NEW(pgo_instr_profile, 1, err);
+    if (profile)
         read_excerpt(profile, &reader, name);
     source->is_random = false;
     pgo_instr_reader_close(&reader);

@@ -1,5 +1,8 @@
-/* Indexed profiles, record by record. The buckets are read in order; only a search for one name
- * needs the table. */
+/* Indexed profiles, record by record.
+ *
+ * The buckets lie one after another with nothing between them, so all entries are read by walking
+ * forward from the summary, and only a search for one name needs the table. The walk knows where a
+ * bucket's header comes by counting down the entries of the bucket before. */
 #include "instr/reader.h"
 
 #include "instr/build_ids.h"
@@ -41,8 +44,10 @@ static bool skip(pgo_instr_reader *reader, uint64_t *at, uint64_t count, size_t 
 
 static bool skip_summary(pgo_instr_reader *reader, uint64_t *at)
 {
-    uint64_t fields = read_word(reader, at, "summary"), cutoffs = read_word(reader, at, "summary");
-    return skip(reader, at, fields, 8, "summary") && skip(reader, at, cutoffs, 24, "summary");
+    uint64_t fields = read_word(reader, at, "summary");
+    uint64_t cutoffs = read_word(reader, at, "summary");
+    skip(reader, at, fields, 8, "summary");
+    return skip(reader, at, cutoffs, 24, "summary");
 }
 
 static bool read_header(pgo_instr_reader *reader, indexed_state *state)
@@ -68,9 +73,11 @@ static bool read_header(pgo_instr_reader *reader, indexed_state *state)
                               hash_type, reader->flags & ~PGO_KNOWN_FLAGS);
     for (unsigned s = 0; s < pgo_indexed_section_count(reader->version); s++)
         state->sections[s] = read_word(reader, &at, "header");
-    if (reader->version >= PGO_INDEXED_SUMMARY && skip_summary(reader, &at) &&
-        reader->flags & PGO_FLAG_CS)
+    if (reader->version >= PGO_INDEXED_SUMMARY) {
         skip_summary(reader, &at);
+        if (reader->flags & PGO_FLAG_CS)
+            skip_summary(reader, &at);
+    }
     state->entries.at = at;
 
     at = state->sections[PGO_SECTION_TABLE];
@@ -93,14 +100,18 @@ static bool read_vtable_names(pgo_instr_reader *reader, uint64_t at)
 {
     pgo_failure *err = reader->err;
     uint64_t size = read_word(reader, &at, "vtable names"), end = at;
-    if (!skip(reader, &end, pgo_add_saturating(size, pgo_padding8(size)), 1, "vtable names") ||
-        size == 0)
-        return pgo_ok(err);
+    if (!skip(reader, &end, pgo_add_saturating(size, pgo_padding8(size)), 1, "vtable names"))
+        return false;
+    if (size == 0)
+        return true;
+    /* A section of names is read into a set, so without symbols there is one just for this. */
     pgo_names *names = reader->symbols ? reader->symbols : pgo_names_new(0, err);
+    if (!names)
+        return false;
     pgo_chunk_cache cache;
     pgo_chunk_cache_init(&cache, names);
     pgo_name_section section = {.cache = &cache, .arena = &reader->arena};
-    if (names && pgo_name_section_read(&section, reader->source, at, size, err))
+    if (pgo_name_section_read(&section, reader->source, at, size, err))
         pgo_name_section_list(&section, &reader->extras.vtable_names, err);
     pgo_name_section_free(&section);
     pgo_chunk_cache_free(&cache);
@@ -118,9 +129,10 @@ static bool read_traces(pgo_instr_reader *reader, uint64_t at)
         pgo_temporal_trace trace = {.weight = read_word(reader, &at, what)};
         trace.count = read_word(reader, &at, what);
         uint64_t end = at;
-        if (!skip(reader, &end, trace.count, 8, what) ||
-            !(trace.md5s = PGO_ARENA_NEW(&reader->arena, uint64_t, trace.count, reader->err)) ||
-            !PGO_PUSH(&reader->extras.traces, reader->err, trace))
+        if (!skip(reader, &end, trace.count, 8, what)) /* before the count sizes an array */
+            return false;
+        trace.md5s = PGO_ARENA_NEW(&reader->arena, uint64_t, trace.count, reader->err);
+        if (!trace.md5s || !PGO_PUSH(&reader->extras.traces, reader->err, trace))
             return false;
         for (size_t i = 0; i < trace.count; i++)
             trace.md5s[i] = read_word(reader, &at, what);
@@ -149,8 +161,12 @@ static inline bool decode_header(const walk *w, const uint8_t *bytes, uint64_t e
     h->name_size = pgo_le64(name - 16);
     h->data_size = pgo_le64(name - 8);
     h->size = header_size(w) + h->name_size + h->data_size;
-    return h->left_in_bucket && h->name_size - 1 < end && h->data_size - 1 < end &&
-           h->size <= end - pgo_min(w->at, end);
+    if (h->left_in_bucket == 0)
+        return false;
+    /* Each size must be from 1 to `end`. Then their sum has not wrapped. */
+    if (h->name_size - 1 >= end || h->data_size - 1 >= end)
+        return false;
+    return h->size <= end - pgo_min(w->at, end);
 }
 
 static inline void pass_entry(walk *w, const uint8_t *bytes, const entry_header *h,
@@ -191,7 +207,8 @@ static bool next_entry(pgo_instr_reader *reader, walk *w, pgo_indexed_entry *ent
                              "%" PRIu64 " bytes and %" PRIu64 " of data, in a bucket of %u, and "
                              "the section ends at byte %" PRIu64,
                              w->at, h.name_size, h.data_size, h.left_in_bucket, end);
-    if (!(bytes = pgo_source_view(reader->source, w->at, h.size, "records", err)))
+    bytes = pgo_source_view(reader->source, w->at, h.size, "records", err);
+    if (!bytes)
         return false;
     pass_entry(w, bytes, &h, entry);
     return true;
@@ -205,7 +222,8 @@ uint64_t pgo_indexed_entries_left(const pgo_instr_reader *reader)
 }
 
 /* After the first entry the window must stay, so whatever is in doubt is left to the next call. */
-size_t pgo_indexed_next_entries(pgo_instr_reader *reader, pgo_indexed_entry *entries, size_t most)
+size_t pgo_indexed_next_entries(pgo_instr_reader *reader, pgo_indexed_entry *entries,
+                                size_t max_count)
 {
     indexed_state *state = reader->state;
     if (!pgo_ok(reader->err) || !next_entry(reader, &state->entries, entries))
@@ -214,7 +232,9 @@ size_t pgo_indexed_next_entries(pgo_instr_reader *reader, pgo_indexed_entry *ent
     uint64_t end = pgo_min(end_of_entries(reader), source.window_end);
     walk w = state->entries;
     size_t count = 1;
-    for (entry_header h; count < most && w.entries_left && w.at + header_size(&w) <= end; count++) {
+    for (entry_header h; count < max_count && w.entries_left; count++) {
+        if (w.at + header_size(&w) > end)
+            break;
         const uint8_t *bytes = source.window + (w.at - source.window_start);
         if (!decode_header(&w, bytes, end, &h))
             break;
@@ -254,25 +274,40 @@ static bool learn_all_names(pgo_instr_reader *reader, walk w)
     return pgo_ok(reader->err);
 }
 
+/* The sections that follow the records, as far as the version has them. */
+static bool read_extras(pgo_instr_reader *reader, const uint64_t *offsets)
+{
+    if (reader->version < PGO_INDEXED_BUILD_IDS)
+        return true;
+    if (!read_build_ids(reader, offsets[PGO_SECTION_BUILD_IDS]))
+        return false;
+    if (reader->version >= PGO_INDEXED_VTABLES)
+        read_vtable_names(reader, offsets[PGO_SECTION_VTABLE_NAMES]);
+    if (!pgo_ok(reader->err))
+        return false;
+    if (reader->version >= PGO_INDEXED_TRACES && reader->flags & PGO_FLAG_TEMPORAL)
+        return read_traces(reader, offsets[PGO_SECTION_TRACES]);
+    return true;
+}
+
 static bool open_indexed(pgo_instr_reader *reader)
 {
     indexed_state *state = reader->state;
-    const uint64_t *at = state->sections;
-    bool ok = read_header(reader, state);
-    if (ok && reader->version >= PGO_INDEXED_BUILD_IDS)
-        ok = read_build_ids(reader, at[PGO_SECTION_BUILD_IDS]);
-    if (ok && reader->version >= PGO_INDEXED_VTABLES)
-        ok = read_vtable_names(reader, at[PGO_SECTION_VTABLE_NAMES]);
-    if (ok && reader->version >= PGO_INDEXED_TRACES && reader->flags & PGO_FLAG_TEMPORAL)
-        ok = read_traces(reader, at[PGO_SECTION_TRACES]);
+    if (read_header(reader, state))
+        read_extras(reader, state->sections);
     if (reader->flags & PGO_FLAG_MEMPROF)
-        reader->memprof_offset = at[PGO_SECTION_MEMPROF];
+        reader->memprof_offset = state->sections[PGO_SECTION_MEMPROF];
     if (reader->err->status == PGO_TRUNCATED)
         pgo_failure_advise(reader->err,
                            "the file has %" PRIu64 " bytes, and was probably cut short while it "
                            "was written or copied",
                            reader->source->size);
-    return ok && (!reader->symbols || learn_all_names(reader, state->entries));
+    if (!pgo_ok(reader->err))
+        return false;
+    /* A call target may name a function that comes later, so symbols take a pass of their own. */
+    if (reader->symbols)
+        return learn_all_names(reader, state->entries);
+    return true;
 }
 
 static bool read_counters(pgo_instr_reader *reader, pgo_cursor *c)
@@ -319,17 +354,25 @@ static bool read_bitmap(pgo_instr_reader *reader, pgo_cursor *c)
     return pgo_ok(c->err);
 }
 
+static bool read_record(pgo_instr_reader *reader, pgo_cursor *c)
+{
+    reader->record.hash = pgo_read_u64(c, "function hash");
+    if (!read_counters(reader, c))
+        return false;
+    if (reader->version >= PGO_INDEXED_BITMAPS && !read_bitmap(reader, c))
+        return false;
+    if (reader->version >= PGO_INDEXED_VALUES)
+        return pgo_read_value_data(c, &reader->scratch, &reader->record);
+    return true;
+}
+
 static bool next_indexed(pgo_instr_reader *reader)
 {
     indexed_state *state = reader->state;
     pgo_cursor *c = &state->data;
     if (pgo_cursor_left(c) == 0 && !enter_next(reader, &state->entries))
         return false;
-    reader->record.hash = pgo_read_u64(c, "function hash");
-    if (read_counters(reader, c) &&
-        (reader->version < PGO_INDEXED_BITMAPS || read_bitmap(reader, c)) &&
-        (reader->version < PGO_INDEXED_VALUES ||
-         pgo_read_value_data(c, &reader->scratch, &reader->record)))
+    if (read_record(reader, c))
         return true;
     pgo_failure_in_item(reader->err, "records section, function %.*s", PGO_STR_ARG(reader->name));
     return false;
@@ -359,9 +402,16 @@ bool pgo_indexed_seek(pgo_instr_reader *reader, uint64_t md5, pgo_str name)
                              at - 8, buckets);
     at += 8 + 8 * (md5 & (buckets - 1));
     walk w = {.at = read_word(reader, &at, "hash table"), .entries_left = UINT64_MAX};
-    for (bool more = w.at != 0; more && enter_next(reader, &w); more = w.left_in_bucket != 0)
-        if (reader->md5 == md5 && (!name.data || pgo_str_equal(reader->name, name)))
+    if (w.at == 0) /* an empty bucket */
+        return false;
+    do {
+        if (!enter_next(reader, &w))
+            return false;
+        if (reader->md5 != md5)
+            continue;
+        if (!name.data || pgo_str_equal(reader->name, name))
             return true;
+    } while (w.left_in_bucket);
     return false;
 }
 

@@ -20,7 +20,7 @@ enum {
 
 typedef struct summaries {
     pgo_instr_summary of[2]; /* plain and context-sensitive records */
-    char apart[64];
+    char padding[64];        /* keeps the next worker's off this cache line */
 } summaries;
 
 typedef struct writer {
@@ -38,7 +38,9 @@ static size_t bitmap_size(unsigned version, size_t bytes)
 {
     if (version < PGO_INDEXED_BITMAPS)
         return 0;
-    return version < PGO_INDEXED_PACKED_BITMAPS ? 8 + 8 * bytes : 16 + bytes + pgo_padding8(bytes);
+    if (version < PGO_INDEXED_PACKED_BITMAPS)
+        return 8 + 8 * bytes;
+    return 16 + bytes + pgo_padding8(bytes);
 }
 
 static size_t record_size(unsigned version, const pgo_record *record)
@@ -67,10 +69,12 @@ static bool measure(writer *w, unsigned worker, size_t task, pgo_failure *err)
 }
 
 /* Choosing sides is one long task, so it starts first. */
-static bool survey(void *context, unsigned worker, size_t task, pgo_failure *err)
+static bool first_pass(void *context, unsigned worker, size_t task, pgo_failure *err)
 {
     writer *w = context;
-    return task ? measure(w, worker, task - 1, err) : pgo_buckets_choose_sides(&w->measured, err);
+    if (task == 0)
+        return pgo_buckets_choose_sides(&w->measured, err);
+    return measure(w, worker, task - 1, err);
 }
 
 static char *store_word(char *at, uint64_t word)
@@ -282,6 +286,16 @@ static void put_header(writer *w, pgo_buffer *out)
         put_summary(w, true, out);
 }
 
+/* Finds all that the header states: the summaries, and the offset of each section. */
+static bool plan_file(writer *w, size_t tasks, pgo_buffer *tail)
+{
+    if (!pgo_parallel(w->workers, 1 + tasks, first_pass, w, tail->err))
+        return false;
+    if (!place_buckets(w, tail->err))
+        return false;
+    return render_tail(w, tail);
+}
+
 static void put_file(writer *w, pgo_buffer *tail, pgo_buffer *out)
 {
     put_header(w, out);
@@ -307,8 +321,7 @@ bool pgo_write_indexed(const pgo_instr_profile *profile, const pgo_indexed_optio
                 .workers = pgo_worker_count(options->threads, tasks)};
     w.summaries = PGO_NEW(summaries, w.workers, err);
     pgo_buffer tail = {.err = err};
-    if (w.summaries && pgo_parallel(w.workers, 1 + tasks, survey, &w, err) &&
-        place_buckets(&w, err) && render_tail(&w, &tail))
+    if (w.summaries && plan_file(&w, tasks, &tail))
         put_file(&w, &tail, out);
 
     for (unsigned i = 0; w.summaries && i < w.workers; i++) {

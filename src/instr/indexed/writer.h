@@ -1,4 +1,5 @@
-/* Writing an indexed profile. */
+/* Writing an indexed profile (format.h), of any version. Names stand in the order that
+ * llvm-profdata gives them (buckets.h), and the bytes do not depend on the number of threads. */
 #ifndef PGO_INSTR_INDEXED_WRITER_H
 #define PGO_INSTR_INDEXED_WRITER_H
 

@@ -5,7 +5,9 @@ static int by_start(const void *a, const void *b)
     return pgo_compare(((const pgo_raw_range *)a)->start, ((const pgo_raw_range *)b)->start);
 }
 
-/* Replaces the ranges by what lies between them, less `margin` items at each end. */
+/* Replaces the ranges by what lies between them, less `margin` items at each end. Once they are
+ * sorted, there is a gap wherever one starts beyond the reach of all before it. Each range gives at
+ * most one gap, so the gaps can overwrite the ranges. */
 static bool invert(pgo_raw_ranges *ranges, uint32_t size, uint32_t margin, pgo_failure *err)
 {
     pgo_sort(ranges->items, ranges->count, sizeof *ranges->items, by_start);

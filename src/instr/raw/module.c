@@ -76,10 +76,16 @@ bool pgo_raw_module_open(pgo_raw_module *module, pgo_source *source, uint64_t of
         pgo_raw_align_to_record(header, first);
     }
     pgo_cursor ids = section_cursor(module, header->build_ids, "binary ids", err);
-    return pgo_read_build_ids(&ids, header->pads_build_ids, arena, &extras->build_ids) &&
-           read_vtables(module, err) && read_names(module, header->vtable_names, err) &&
-           pgo_name_section_list(&module->names, &extras->vtable_names, err) &&
-           read_names(module, header->names, err);
+    if (!pgo_read_build_ids(&ids, header->pads_build_ids, arena, &extras->build_ids))
+        return false;
+    if (!read_vtables(module, err))
+        return false;
+    /* `names` holds one section at a time, and that of the functions must be the one that stays. */
+    if (!read_names(module, header->vtable_names, err))
+        return false;
+    if (!pgo_name_section_list(&module->names, &extras->vtable_names, err))
+        return false;
+    return read_names(module, header->names, err);
 }
 
 /* The bytes of the batch of records that starts with number `first`, and how many those are. */
@@ -195,6 +201,9 @@ static void take_addresses(const pgo_raw_header *header, uint8_t *records, size_
     }
 }
 
+/* The records of one executable are the same in every run but for their addresses. So each batch is
+ * copied, the addresses are taken out, and what is left is digested: a merge that has seen the
+ * digest need not decode a record. */
 bool pgo_raw_module_scan(pgo_raw_module *module, pgo_raw_visitor *visit, void *context,
                          pgo_digest *digest, pgo_failure *err)
 {
@@ -217,10 +226,13 @@ bool pgo_raw_module_scan(pgo_raw_module *module, pgo_raw_visitor *visit, void *c
         memcpy(records, bytes, count * size);
         take_addresses(header, records, count, module->addresses.items + first);
         *digest = module->names.cache->kernels->digest(batch, CHAIN_BYTES + count * size);
-        for (size_t i = 0; visit && i < count; i++) {
+        if (!visit)
+            continue;
+        for (size_t i = 0; i < count; i++) {
             pgo_raw_record record;
-            if (!decode_record(module, records + i * size, first + i, &record, err) ||
-                !visit(context, &record, err))
+            if (!decode_record(module, records + i * size, first + i, &record, err))
+                return false;
+            if (!visit(context, &record, err))
                 return false;
         }
     }
@@ -239,7 +251,9 @@ static uint64_t vtable_at(const pgo_raw_module *module, uint64_t address)
         else
             high = middle;
     }
-    return low && address < vtables[low - 1].end ? vtables[low - 1].md5 : 0;
+    if (low == 0 || address >= vtables[low - 1].end)
+        return 0;
+    return vtables[low - 1].md5;
 }
 
 bool pgo_raw_module_has_values(pgo_raw_module *module, pgo_failure *err)
@@ -247,15 +261,21 @@ bool pgo_raw_module_has_values(pgo_raw_module *module, pgo_failure *err)
     if (module->source->size - module->next_values < 8)
         return false;
     const uint8_t *next = pgo_source_view(module->source, module->next_values, 8, "values", err);
-    return next && pgo_le64(next) != 0 && !pgo_raw_sniff((pgo_str){(const char *)next, 8});
+    if (!next || pgo_le64(next) == 0) /* zeros are padding */
+        return false;
+    return !pgo_raw_sniff((pgo_str){(const char *)next, 8});
 }
 
 static bool read_value_data(pgo_raw_module *module, pgo_record *record, pgo_failure *err)
 {
     uint64_t at = module->next_values;
     const uint8_t *bytes = pgo_source_view(module->source, at, 8, "value data", err);
-    size_t size = bytes ? pgo_max(8, pgo_load32(bytes, module->header.big_endian)) : 0;
-    if (!bytes || !(bytes = pgo_source_view(module->source, at, size, "value data", err))) {
+    size_t size = 0;
+    if (bytes) { /* it starts with its own size */
+        size = pgo_max(8, pgo_load32(bytes, module->header.big_endian));
+        bytes = pgo_source_view(module->source, at, size, "value data", err);
+    }
+    if (!bytes) {
         pgo_failure_advise(err, "the program was probably killed while it wrote the file%s",
                            at == module->header.values_offset
                                ? ", or ran with %c under a runtime that then writes no values"

@@ -89,7 +89,9 @@ static bool open_next_module(pgo_instr_reader *reader)
     if (reader->format == PGO_INSTR_COMPACT)
         return open_next_run(reader);
     uint64_t offset = ((raw_state *)reader->state)->module.next_values;
-    return pgo_raw_find_next(reader->source, &offset, reader->err) && open_module(reader, offset);
+    if (!pgo_raw_find_next(reader->source, &offset, reader->err))
+        return false;
+    return open_module(reader, offset);
 }
 
 static bool open_raw(pgo_instr_reader *reader)
@@ -99,8 +101,10 @@ static bool open_raw(pgo_instr_reader *reader)
     pgo_raw_module_init(&state->module, &state->cache, &reader->arena);
     state->source = state->expander.runs = reader->source;
     state->expanded.err = reader->err;
-    if (reader->format == PGO_INSTR_COMPACT)
-        return open_next_run(reader) || pgo_ok(reader->err);
+    if (reader->format == PGO_INSTR_COMPACT) {
+        open_next_run(reader); /* a file of no runs is an empty profile */
+        return pgo_ok(reader->err);
+    }
     /* A record's parts lie in four sections, so one window holds the whole file. A header that
      * will be refused is not worth that much. */
     if (!pgo_raw_read_header(reader->source, 0, &(pgo_raw_header){0}, reader->err))
@@ -109,6 +113,7 @@ static bool open_raw(pgo_instr_reader *reader)
     return state->file && open_module(reader, 0);
 }
 
+/* A one-byte counter starts as all ones, and the program clears it to say that its block ran. */
 static bool read_counters(pgo_instr_reader *reader, const pgo_raw_record *raw)
 {
     raw_state *state = reader->state;
@@ -120,12 +125,15 @@ static bool read_counters(pgo_instr_reader *reader, const pgo_raw_record *raw)
     for (size_t i = 0, at = raw->first_counter; i < raw->shape.counters; i++, at++)
         counters[i] = header->counter_size == 8 ? pgo_load64(section + 8 * at, header->big_endian)
                                                 : section[at] == 0;
-    uint64_t time =
-        header->timestamp_size ? pgo_raw_timestamp(header, section, raw->first_counter) : 0;
-    return time == 0 ||
-           PGO_PUSH(&state->module.first_calls, reader->err, (pgo_map_entry){time, raw->name->md5});
+    if (!header->timestamp_size)
+        return true;
+    uint64_t time = pgo_raw_timestamp(header, section, raw->first_counter);
+    if (time == 0)
+        return true;
+    return PGO_PUSH(&state->module.first_calls, reader->err, (pgo_map_entry){time, raw->name->md5});
 }
 
+/* The file has call targets as addresses in its process, and the model has MD5s of names. */
 static bool read_values(pgo_instr_reader *reader)
 {
     raw_state *state = reader->state;
@@ -173,6 +181,8 @@ static bool clear_record(pgo_instr_reader *reader)
     return true;
 }
 
+/* A copy of another record is passed over, but its value data is still read, since the next
+ * record's starts after it. */
 static bool next_raw(pgo_instr_reader *reader)
 {
     raw_state *state = reader->state;

@@ -55,6 +55,7 @@ static bool follows_link_order(const pgo_raw_claims *claims)
     return true;
 }
 
+/* A score for signs 1 to 3 above; higher is stronger. */
 static unsigned evidence_for(const pgo_raw_claim *claim, const neighbours *around)
 {
     if (claim->size > around->room)
@@ -85,6 +86,9 @@ static pgo_raw_claim choose_owner(pgo_raw_claim *rivals, size_t count, const nei
     return owner;
 }
 
+/* Sorted by place and then by name, the rivals for some counters stand together. The groups are
+ * decided in rising order, since each needs the owner of the one before. Both indexes that look
+ * ahead only move forward, so the pass is linear. */
 void pgo_raw_assign_roles(pgo_raw_claims *claims, uint64_t section_size, uint8_t *roles)
 {
     pgo_raw_claim *items = claims->items;

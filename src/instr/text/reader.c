@@ -1,4 +1,8 @@
-/* Text profiles, record by record. */
+/* Text profiles, record by record.
+ *
+ * Nothing in the text ends a record: bitmaps and values are optional, and only the form of the next
+ * line tells whether they follow. So the parser always holds one line of look-ahead, and each step
+ * takes that line and advances. */
 #include "instr/text/text.h"
 
 #include "base/hash.h"
@@ -39,7 +43,7 @@ static bool fail_here(const text_state *state, const char *problem, const char *
 typedef struct field {
     const char *problem, *expected;
     unsigned base;
-    uint64_t least, most;
+    uint64_t min, max;
 } field;
 
 static const field hash_field = {"function hash is not a valid integer", "the function's hash", 0,
@@ -65,8 +69,8 @@ static const field trace_field = {"temporal trace is invalid", "a number of trac
 static uint64_t take(text_state *state, const field *f)
 {
     uint64_t number;
-    if (!pgo_str_to_u64(pgo_str_trim(state->line), f->base, &number) || number < f->least ||
-        number > f->most) {
+    bool is_number = pgo_str_to_u64(pgo_str_trim(state->line), f->base, &number);
+    if (!is_number || number < f->min || number > f->max) {
         fail_here(state, f->problem, f->expected);
         return 0;
     }
@@ -133,7 +137,9 @@ static bool read_flag(pgo_instr_reader *reader, text_state *state)
             continue;
         reader->flags = (reader->flags | flags[i].sets) & ~flags[i].clears;
         advance(state);
-        return flags[i].sets != PGO_FLAG_TEMPORAL || read_traces(reader, state);
+        if (flags[i].sets == PGO_FLAG_TEMPORAL)
+            return read_traces(reader, state);
+        return true;
     }
     return pgo_bad_header(reader->err, PGO_MALFORMED,
                           "line %" PRIu64 ": expected a flag such as ':ir', found '%.*s'",
@@ -178,29 +184,48 @@ static bool read_counters_and_bitmap(pgo_instr_reader *reader, text_state *state
     return pgo_ok(reader->err);
 }
 
+/* The value of a call target or a vtable is the MD5 of its name. One outside the profile stays 0.
+ */
 static bool name_value(pgo_instr_reader *reader, unsigned kind, pgo_str name, uint64_t *value)
 {
     if (pgo_str_is(name, PGO_EXTERNAL_SYMBOL))
         return true;
     *value = pgo_md5(name);
-    return pgo_instr_reader_learn(reader, *value, name) &&
-           (kind != PGO_VTABLES || PGO_PUSH(&reader->extras.vtable_names, reader->err,
-                                            pgo_arena_copy(&reader->arena, name, reader->err)));
+    if (!pgo_instr_reader_learn(reader, *value, name))
+        return false;
+    if (kind != PGO_VTABLES)
+        return true;
+    pgo_str copy = pgo_arena_copy(&reader->arena, name, reader->err);
+    return PGO_PUSH(&reader->extras.vtable_names, reader->err, copy);
+}
+
+/* "KEY:COUNT". A name may hold colons itself, so the last one divides. */
+static bool split_value(pgo_str line, pgo_str *key, uint64_t *count)
+{
+    pgo_str digits;
+    if (!pgo_str_split_last(line, ':', key, &digits) || key->size == 0)
+        return false;
+    return pgo_str_to_u64(pgo_str_trim(digits), 10, count);
 }
 
 static bool read_value(pgo_instr_reader *reader, text_state *state, unsigned kind)
 {
     pgo_value value = {0};
-    pgo_str key, count;
-    if (!pgo_str_split_last(state->line, ':', &key, &count) || key.size == 0 ||
-        !pgo_str_to_u64(pgo_str_trim(count), 10, &value.count) ||
-        (kind == PGO_MEMOP_SIZES && !pgo_str_to_u64(pgo_str_trim(key), 10, &value.value)))
-        return fail_here(state, "value is invalid",
-                         kind == PGO_MEMOP_SIZES ? "SIZE:COUNT" : "NAME:COUNT");
-    if (kind != PGO_MEMOP_SIZES && !name_value(reader, kind, key, &value.value))
-        return false;
+    pgo_str key;
+    bool has_count = split_value(state->line, &key, &value.count);
+    if (kind == PGO_MEMOP_SIZES) {
+        if (!has_count || !pgo_str_to_u64(pgo_str_trim(key), 10, &value.value))
+            return fail_here(state, "value is invalid", "SIZE:COUNT");
+    } else {
+        if (!has_count)
+            return fail_here(state, "value is invalid", "NAME:COUNT");
+        if (!name_value(reader, kind, key, &value.value))
+            return false;
+    }
     advance(state);
-    return pgo_ok(reader->err) && PGO_PUSH(&reader->scratch.values, reader->err, value);
+    if (!pgo_ok(reader->err))
+        return false;
+    return PGO_PUSH(&reader->scratch.values, reader->err, value);
 }
 
 /* The kinds may come in any order. Until all are read, a site's `capacity` holds the position of
@@ -228,6 +253,8 @@ static bool read_kind(pgo_instr_reader *reader, text_state *state)
     return pgo_ok(reader->err);
 }
 
+/* Values follow only if the next line is a number, which is then that of their kinds. Anything else
+ * is the next record's name. */
 static bool read_values(pgo_instr_reader *reader, text_state *state)
 {
     pgo_record_scratch *scratch = &reader->scratch;
@@ -247,22 +274,32 @@ static bool read_values(pgo_instr_reader *reader, text_state *state)
     return pgo_ok(reader->err);
 }
 
+static bool read_record(pgo_instr_reader *reader, text_state *state)
+{
+    reader->record = (pgo_record){.hash = take(state, &hash_field)};
+    if (!pgo_ok(reader->err))
+        return false;
+    if (!read_counters_and_bitmap(reader, state))
+        return false;
+    return read_values(reader, state);
+}
+
 static bool next_text(pgo_instr_reader *reader)
 {
     text_state *state = reader->state;
     if (state->line.size == 0)
         return false;
     state->name.size = 0;
-    pgo_put_str(&state->name, state->line);
+    pgo_put_str(&state->name, state->line); /* a copy, since the window moves on */
     reader->name = pgo_buffer_text(&state->name);
     advance(state);
-    reader->record = (pgo_record){.hash = take(state, &hash_field)};
-    if (pgo_ok(reader->err) && read_counters_and_bitmap(reader, state) &&
-        read_values(reader, state))
-        return !reader->symbols ||
-               pgo_instr_reader_learn(reader, pgo_md5(reader->name), reader->name);
-    pgo_failure_in_item(reader->err, "function %.*s", PGO_STR_ARG(reader->name));
-    return false;
+    if (!read_record(reader, state)) {
+        pgo_failure_in_item(reader->err, "function %.*s", PGO_STR_ARG(reader->name));
+        return false;
+    }
+    if (!reader->symbols) /* which saves the MD5 */
+        return true;
+    return pgo_instr_reader_learn(reader, pgo_md5(reader->name), reader->name);
 }
 
 static void close_text(pgo_instr_reader *reader)

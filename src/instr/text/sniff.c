@@ -12,12 +12,17 @@ static bool has_control_bytes(pgo_str text)
     return false;
 }
 
+/* A colon, and then a word of letters and underscores. */
 static bool is_flag(pgo_str line)
 {
-    for (size_t i = 1; i < line.size; i++)
-        if (line.data[i] != '_' && (unsigned)((line.data[i] | 0x20) - 'a') >= 26)
+    if (line.size <= 2 || line.data[0] != ':')
+        return false;
+    for (size_t i = 1; i < line.size; i++) {
+        bool is_letter = (unsigned)((line.data[i] | 0x20) - 'a') < 26;
+        if (!is_letter && line.data[i] != '_')
             return false;
-    return line.size > 2 && line.data[0] == ':';
+    }
+    return true;
 }
 
 /* A profile starts with a flag, or with a name and then numbers. */
@@ -27,10 +32,15 @@ static pgo_instr_format judge_lines(pgo_lines *lines)
     for (pgo_str line; seen < 4 && pgo_lines_next(lines, &line);) {
         uint64_t number;
         line = pgo_str_trim(line);
-        if ((seen == 0 && is_flag(line)) || (seen == 1 && pgo_str_is(line, "# Func Hash:")))
+        if (seen == 0 && is_flag(line))
             return PGO_INSTR_TEXT;
-        if (line.data[0] != '#')
-            numbers += seen++ > 0 && pgo_str_to_u64(line, 0, &number);
+        if (seen == 1 && pgo_str_is(line, "# Func Hash:"))
+            return PGO_INSTR_TEXT;
+        if (line.data[0] == '#')
+            continue;
+        if (seen > 0) /* the first is the name */
+            numbers += pgo_str_to_u64(line, 0, &number);
+        seen++;
     }
     if (seen == 0)
         return PGO_INSTR_EMPTY;
@@ -45,7 +55,9 @@ pgo_instr_format pgo_text_sniff(pgo_source *source, pgo_failure *err)
     /* Text that the line reader refuses, such as UTF-16, is left to it for the message. */
     pgo_str head = pgo_source_head(source, 8, err);
     bool is_utf16 = pgo_str_starts(head, "\xff\xfe") || pgo_str_starts(head, "\xfe\xff");
-    if (!pgo_ok(err) || (!is_utf16 && has_control_bytes(head)))
+    if (!pgo_ok(err))
+        return PGO_NOT_INSTR;
+    if (!is_utf16 && has_control_bytes(head))
         return PGO_NOT_INSTR;
     char first_bytes[8];
     head.data = memcpy(first_bytes, head.data, head.size); /* the window is about to move */
@@ -56,5 +68,7 @@ pgo_instr_format pgo_text_sniff(pgo_source *source, pgo_failure *err)
     for (head = pgo_skip_bom(head); head.size; head = pgo_str_after(head, 1))
         is_ascii &= (uint8_t)head.data[0] < 0x80;
     pgo_instr_format format = judge_lines(&lines);
-    return format == PGO_INSTR_OTHER_TEXT && !is_ascii ? PGO_NOT_INSTR : format;
+    if (format == PGO_INSTR_OTHER_TEXT && !is_ascii)
+        return PGO_NOT_INSTR;
+    return format;
 }

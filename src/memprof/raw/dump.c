@@ -1,3 +1,5 @@
+/* `show --memory` of a raw file, as LLVM prints it: with the names of functions and the histograms,
+ * which the model does not keep. */
 #include "memprof/raw/symbolize.h"
 
 typedef struct view {
@@ -45,16 +47,19 @@ static void put_context(const view *v, const pgo_raw_heap_context *context)
         pgo_put(v->out, i ? " " : "        AccessHistogramValues: ");
         pgo_put_decimal(v->out, context->histogram.items[i]);
     }
-    pgo_put(v->out, context->histogram.count ? "\n" : "");
+    if (context->histogram.count)
+        pgo_put(v->out, "\n");
 }
 
 static void put_record(const view *v, const pgo_heap_record *record)
 {
     put_number(v->out, "  -\n    FunctionGUID: ", record->function);
-    pgo_put(v->out, record->sites.count ? "    AllocSites:\n" : "");
+    if (record->sites.count)
+        pgo_put(v->out, "    AllocSites:\n");
     for (size_t i = 0; i < record->sites.count; i++)
         put_context(v, v->contexts.items[record->sites.items[i].stats]);
-    pgo_put(v->out, record->calls.count ? "    CallSites:\n" : "");
+    if (record->calls.count)
+        pgo_put(v->out, "    CallSites:\n");
     for (size_t i = 0; i < record->calls.count; i++)
         put_frames(v, record->calls.items[i].stack, "    -\n");
 }
@@ -101,9 +106,9 @@ bool pgo_memprof_show_raw(pgo_str file, pgo_memprof_program *program,
                           const pgo_memprof_thresholds *thresholds, pgo_buffer *out)
 {
     pgo_raw_heap raw = {.wants_histograms = true};
-    pgo_memprof *profile = pgo_raw_heap_parse(&raw, file, out->err)
-                               ? pgo_raw_heap_symbolize(&raw, program, out->err)
-                               : NULL;
+    pgo_memprof *profile = NULL;
+    if (pgo_raw_heap_parse(&raw, file, out->err))
+        profile = pgo_raw_heap_symbolize(&raw, program, out->err);
     view v = {&raw, profile, program, .out = out};
     if (profile)
         put_profile(&v, thresholds);

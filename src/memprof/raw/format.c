@@ -51,6 +51,8 @@ static bool same_segment(const pgo_raw_heap_segment *a, const pgo_raw_heap_segme
            pgo_str_equal(a->build_id, b->build_id);
 }
 
+/* The first dump gives the segments. Those of any later one must be the same, or its addresses
+ * would mean something else. */
 static void read_segments(pgo_raw_heap *raw, pgo_cursor *in, const layout *format)
 {
     uint64_t count = pgo_read_u64(in, "number of segments");
@@ -87,6 +89,7 @@ static void add_histogram(pgo_raw_heap_context *context, const uint8_t *bins, si
     }
 }
 
+/* A context that an earlier dump had too is added to it. */
 static void read_context(pgo_raw_heap *raw, pgo_cursor *in, const layout *format)
 {
     const pgo_heap_field *last = &pgo_heap_fields[format->field_count - 1];
@@ -115,11 +118,14 @@ static void read_stack(pgo_raw_heap *raw, pgo_cursor *in)
     uint64_t id = pgo_read_u64(in, "id of a call stack");
     pgo_raw_heap_stack stack = {.depth = pgo_read_u64(in, "depth of a call stack")};
     stack.addresses = pgo_take(in, stack.depth, 8, "call stack");
-    uint64_t *number = stack.addresses ? pgo_map_insert(&raw->stack_numbers, id, in->err) : NULL;
-    if (!number || (*number == 0 && !PGO_PUSH(&raw->stacks, in->err, stack)))
+    if (!stack.addresses)
+        return;
+    uint64_t *number = pgo_map_insert(&raw->stack_numbers, id, in->err);
+    if (!number)
         return;
     if (*number == 0) {
-        *number = raw->stacks.count;
+        if (PGO_PUSH(&raw->stacks, in->err, stack))
+            *number = raw->stacks.count;
         return;
     }
     const pgo_raw_heap_stack *known = &raw->stacks.items[*number - 1];

@@ -12,8 +12,8 @@ enum { PAGE = 4096 }; /* on x86-64, the only target of the raw versions that cou
 typedef struct image {
     pgo_binary *binary;
     pgo_debug *debug;
-    size_t root;            /* the named image that needs it; its own number if it was named */
-    pgo_map answer_numbers; /* from an address to one more than the number */
+    size_t root;           /* the named image that needs it; its own number if it was named */
+    pgo_map cache_numbers; /* from an address to one more than the number */
 } image;
 
 struct pgo_memprof_program {
@@ -25,7 +25,7 @@ struct pgo_memprof_program {
     pgo_failure failure;   /* to open them */
 
     pgo_source_stack scratch;
-    PGO_VEC(pgo_heap_frames) answers;
+    PGO_VEC(pgo_heap_frames) cached_frames;
     PGO_VEC(pgo_str) names;
     pgo_map name_numbers; /* each value is one more than the number */
     pgo_arena arena;
@@ -52,12 +52,12 @@ void pgo_memprof_program_free(pgo_memprof_program *program)
         if (each->debug)
             pgo_debug_close(each->debug);
         pgo_binary_close(each->binary);
-        pgo_map_free(&each->answer_numbers);
+        pgo_map_free(&each->cache_numbers);
     }
     pthread_mutex_destroy(&program->lock);
     free(program->images.items);
     free(program->scratch.frames.items);
-    free(program->answers.items);
+    free(program->cached_frames.items);
     free(program->names.items);
     pgo_map_free(&program->name_numbers);
     pgo_arena_free(&program->arena);
@@ -149,16 +149,19 @@ static bool open_once(pgo_memprof_program *program, pgo_failure *err)
 
 static bool ask_for_program(const pgo_raw_heap *raw, pgo_failure *err)
 {
+    if (!raw->has_build_ids || raw->segments.count == 0)
+        return pgo_fail(err, PGO_INVALID,
+                        "Path to profiled binary is empty, expected binary that wrote this profile "
+                        "(name it with --profiled-binary)");
     pgo_buffer ids = {.err = err};
-    for (size_t i = 0; raw->has_build_ids && i < raw->segments.count; i++) {
+    for (size_t i = 0; i < raw->segments.count; i++) {
         pgo_put(&ids, "\n BuildId: ");
         pgo_put_segment_build_id(&ids, &raw->segments.items[i]);
     }
-    pgo_failure_set(err, PGO_INVALID, "Path to profiled binary is empty, expected binary %s%s",
-                    ids.size
-                        ? "with one of the following build ids (name it with --profiled-binary):"
-                        : "that wrote this profile (name it with --profiled-binary)",
-                    ids.size ? pgo_buffer_text(&ids).data : "");
+    pgo_failure_set(err, PGO_INVALID,
+                    "Path to profiled binary is empty, expected binary with one of the following "
+                    "build ids (name it with --profiled-binary):%s",
+                    pgo_buffer_text(&ids).data);
     pgo_buffer_free(&ids);
     return false;
 }
@@ -177,13 +180,15 @@ static const pgo_segment *next_code(const pgo_binary *binary, size_t *next)
 static bool is_mapping_of(const pgo_raw_heap_segment *mapped, const pgo_binary *binary,
                           const pgo_segment *code)
 {
-    uint64_t slack = code->address % PAGE,
-             size = (slack + code->file_size + PAGE - 1) / PAGE * PAGE;
-    return mapped->offset == code->offset - slack && mapped->end - mapped->start == size &&
-           (binary->is_position_independent || mapped->start == code->address - slack);
+    uint64_t slack = code->address % PAGE;
+    uint64_t size = (slack + code->file_size + PAGE - 1) / PAGE * PAGE;
+    if (mapped->offset != code->offset - slack || mapped->end - mapped->start != size)
+        return false;
+    return binary->is_position_independent || mapped->start == code->address - slack;
 }
 
-/* Returns whether the process had that image. */
+/* Pairs the binary's executable segments, in order, with those of the process that are its own.
+ * Returns whether the process had that image. */
 static bool map_image(const pgo_memprof_program *program, size_t number, const pgo_raw_heap *raw,
                       pgo_heap_mappings *mappings, pgo_failure *err)
 {
@@ -194,10 +199,15 @@ static bool map_image(const pgo_memprof_program *program, size_t number, const p
     const pgo_segment *code = next_code(binary, &next);
     for (size_t i = 0; code && i < raw->segments.count; i++) {
         const pgo_raw_heap_segment *mapped = &raw->segments.items[i];
-        if (raw->has_build_ids ? !pgo_str_equal(mapped->build_id, binary->build_id)
-                               : !is_mapping_of(mapped, binary, code))
-            continue;
-        uint64_t start = code->address - (raw->has_build_ids ? 0 : code->address % PAGE);
+        uint64_t start = code->address;
+        if (raw->has_build_ids) {
+            if (!pgo_str_equal(mapped->build_id, binary->build_id))
+                continue;
+        } else {
+            if (!is_mapping_of(mapped, binary, code))
+                continue;
+            start -= start % PAGE; /* the old versions list whole pages */
+        }
         (void)PGO_PUSH(
             &mappings->list, err,
             (pgo_heap_mapping){mapped->start, mapped->end, start - mapped->start, number});
@@ -252,7 +262,9 @@ bool pgo_memprof_program_locate(pgo_memprof_program *program, const pgo_raw_heap
 {
     if (!program->named.count || !*program->named.paths[0])
         return ask_for_program(raw, err);
-    if (!open_once(program, err) || !map_named(program, raw, mappings, err))
+    if (!open_once(program, err))
+        return false;
+    if (!map_named(program, raw, mappings, err))
         return false;
     /* Without build ids, a library that nobody named could be taken for another of its size. */
     for (size_t i = program->named.count; i < program->images.count; i++)
@@ -287,16 +299,20 @@ static pgo_heap_frames symbolize(pgo_memprof_program *program, pgo_debug *debug,
     if (!pgo_symbolize(debug, address, stack, err))
         return (pgo_heap_frames){0};
     size_t count = stack->frames.count;
-    if (!count || !stack->frames.items[count - 1].function.size || is_interceptor(stack->file))
+    if (!count || !stack->frames.items[count - 1].function.size)
+        return (pgo_heap_frames){0};
+    if (is_interceptor(stack->file))
         return (pgo_heap_frames){0};
     pgo_heap_frame *frames = PGO_ARENA_NEW(&program->arena, pgo_heap_frame, count, err);
-    for (size_t i = 0; frames && i < count; i++) {
+    if (!frames)
+        return (pgo_heap_frames){0};
+    for (size_t i = 0; i < count; i++) { /* the symboliser gives the outermost first */
         const pgo_source_frame *source = &stack->frames.items[i];
         frames[count - 1 - i] = (pgo_heap_frame){name_function(program, source->function, err),
                                                  source->line - source->start_line, source->column,
                                                  .is_inlined = i > 0};
     }
-    return (pgo_heap_frames){frames, frames ? count : 0};
+    return (pgo_heap_frames){frames, count};
 }
 
 pgo_heap_frames pgo_memprof_program_frames(pgo_memprof_program *program,
@@ -307,13 +323,13 @@ pgo_heap_frames pgo_memprof_program_frames(pgo_memprof_program *program,
     image *owner = &program->images.items[mapping->image];
     address += mapping->shift;
     pthread_mutex_lock(&program->lock);
-    uint64_t *number = pgo_map_insert(&owner->answer_numbers, address, err);
+    uint64_t *number = pgo_map_insert(&owner->cache_numbers, address, err);
     if (number && *number) {
-        frames = program->answers.items[*number - 1];
+        frames = program->cached_frames.items[*number - 1];
     } else if (number) {
         frames = symbolize(program, owner->debug, address, err);
-        if (pgo_ok(err) && PGO_PUSH(&program->answers, err, frames))
-            *number = program->answers.count;
+        if (pgo_ok(err) && PGO_PUSH(&program->cached_frames, err, frames))
+            *number = program->cached_frames.count;
     }
     pthread_mutex_unlock(&program->lock);
     return frames;

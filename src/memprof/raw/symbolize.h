@@ -1,4 +1,9 @@
-/* From an address in a profiled process to the frames of the program's source. */
+/* From an address in a profiled process to the frames of the program's source.
+ *
+ * A raw profile has addresses, and a list of the code that the process had mapped. Matching that
+ * list with the binaries gives mappings, each of which shifts a range of addresses to a binary's
+ * own. The debug information then gives the frames. They are cached by the binary's own address, so
+ * runs that were loaded at different places share them. */
 #ifndef PGO_MEMPROF_RAW_SYMBOLIZE_H
 #define PGO_MEMPROF_RAW_SYMBOLIZE_H
 

@@ -3,9 +3,9 @@
 /* clang-format off */
 const pgo_heap_layout pgo_heap_layouts[PGO_NEWEST_HEAP_SECTION + 1] = {
     /* first LLVM, stacks, extras, the offsets in the header */
-    [0] = {15, PGO_STACKS_SPELLED, false, 3, {PGO_HEAP_RECORD_TABLE, PGO_HEAP_FRAMES,
+    [0] = {15, PGO_STACKS_INLINE,  false, 3, {PGO_HEAP_RECORD_TABLE, PGO_HEAP_FRAMES,
                                               PGO_HEAP_FRAME_TABLE}},
-    [1] = {19, PGO_STACKS_SPELLED, false, 3, {PGO_HEAP_RECORD_TABLE, PGO_HEAP_FRAMES,
+    [1] = {19, PGO_STACKS_INLINE,  false, 3, {PGO_HEAP_RECORD_TABLE, PGO_HEAP_FRAMES,
                                               PGO_HEAP_FRAME_TABLE}},
     [2] = {19, PGO_STACKS_KEYED,   false, 5, {PGO_HEAP_RECORD_TABLE, PGO_HEAP_FRAMES,
                                               PGO_HEAP_FRAME_TABLE, PGO_HEAP_STACKS,

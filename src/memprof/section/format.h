@@ -40,7 +40,7 @@ typedef enum pgo_heap_part {
 typedef struct pgo_heap_layout {
     unsigned first_release; /* of LLVM, that reads it */
     /* How a record gives a stack: a u64 count and frame keys, a u64 key, or a u32 position. */
-    enum { PGO_STACKS_SPELLED, PGO_STACKS_KEYED, PGO_STACKS_SHARED } stacks;
+    enum { PGO_STACKS_INLINE, PGO_STACKS_KEYED, PGO_STACKS_SHARED } stacks;
     bool has_extras; /* a summary, callees and data accesses */
     size_t offset_count;
     pgo_heap_part offsets[5];

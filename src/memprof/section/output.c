@@ -40,24 +40,32 @@ static unsigned choose_version(const pgo_memprof *profile, const pgo_memprof_opt
 static pgo_heap_schema choose_schema(const pgo_memprof *profile, const pgo_memprof_options *options,
                                      unsigned version)
 {
+    if (version == 0 && options->release < 16)
+        return pgo_heap_first_fields(PGO_HEAP_FIELDS_14);
     if (version == 0)
-        return pgo_heap_first_fields(options->release < 16 ? PGO_HEAP_FIELDS_14
-                                                           : PGO_HEAP_FIELDS_16);
-    return options->full_schema || profile->keeps_full_schema
-               ? pgo_heap_first_fields(PGO_HEAP_FIELDS)
-               : PGO_HEAP_CLANG_SCHEMA;
+        return pgo_heap_first_fields(PGO_HEAP_FIELDS_16);
+    if (options->full_schema || profile->keeps_full_schema)
+        return pgo_heap_first_fields(PGO_HEAP_FIELDS);
+    return PGO_HEAP_CLANG_SCHEMA;
+}
+
+static const char *name_extras(const pgo_memprof *profile)
+{
+    if (profile->callees.count == 0)
+        return "data accesses";
+    if (pgo_data_access_is_empty(&profile->data))
+        return "callees";
+    return "callees and data accesses";
 }
 
 static void warn_of_losses(const pgo_memprof *profile, unsigned version, pgo_heap_schema schema,
                            const pgo_observer *observer)
 {
-    bool has_callees = profile->callees.count, has_data = !pgo_data_access_is_empty(&profile->data);
     if (!pgo_heap_layouts[version].has_extras && has_extras(profile))
         pgo_warn_of_loss(observer,
-                         "MemProf version %u has no room for the %s%s%s of the inputs; "
+                         "MemProf version %u has no room for the %s of the inputs; "
                          "--memprof-version=4 (LLVM 21 and later) keeps them",
-                         version, has_callees ? "callees" : "",
-                         has_callees && has_data ? " and " : "", has_data ? "data accesses" : "");
+                         version, name_extras(profile));
     if (profile->lacks_debug)
         pgo_warn_of_loss(observer,
                          "split debug information of the profiled binary is missing, so contexts "

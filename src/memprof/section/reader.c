@@ -104,17 +104,19 @@ static void read_table(reader *r, pgo_heap_part chains, entry_reader *read_entry
         malformed(r, pgo_cursor_offset(&in), "there are more entries than their table counts");
 }
 
-static void remember(reader *r, pgo_map *map, uint64_t key, uint32_t ours)
+static void map_key(reader *r, pgo_map *map, uint64_t key, uint32_t ours)
 {
     uint64_t *value = pgo_map_insert(map, key, r->err);
     if (value)
         *value = ours;
 }
 
-static uint32_t recall(reader *r, const pgo_map *map, uint64_t key, uint64_t offset)
+static uint32_t number_of_key(reader *r, const pgo_map *map, uint64_t key, uint64_t offset)
 {
     const uint64_t *ours = pgo_map_find(map, key);
-    return ours ? (uint32_t)*ours : malformed(r, offset, "no frame or call stack has this id");
+    if (!ours)
+        return malformed(r, offset, "no frame or call stack has this id");
+    return (uint32_t)*ours;
 }
 
 static void read_frame(reader *r, uint64_t key, pgo_cursor *in)
@@ -123,16 +125,17 @@ static void read_frame(reader *r, uint64_t key, pgo_cursor *in)
     frame.line = pgo_read_u32(in, "line of a frame");
     frame.column = pgo_read_u32(in, "column of a frame");
     frame.is_inlined = pgo_read_u8(in, "kind of a frame");
-    remember(r, &r->frames, key, pgo_memprof_add_frame(r->profile, frame, r->err));
+    map_key(r, &r->frames, key, pgo_memprof_add_frame(r->profile, frame, r->err));
 }
 
-static uint32_t read_spelled_stack(reader *r, pgo_cursor *in, uint64_t depth)
+static uint32_t read_inline_stack(reader *r, pgo_cursor *in, uint64_t depth)
 {
     uint64_t offset = pgo_cursor_offset(in);
     const uint8_t *keys = pgo_take(in, depth, 8, "call stack");
     uint32_t stack = PGO_EMPTY_STACK;
     while (keys && depth--) {
-        uint32_t frame = recall(r, &r->frames, pgo_le64(keys + 8 * depth), offset + 8 * depth);
+        uint32_t frame =
+            number_of_key(r, &r->frames, pgo_le64(keys + 8 * depth), offset + 8 * depth);
         stack = pgo_memprof_add_stack(r->profile, frame, stack, r->err);
     }
     return stack;
@@ -140,10 +143,12 @@ static uint32_t read_spelled_stack(reader *r, pgo_cursor *in, uint64_t depth)
 
 static void read_keyed_stack(reader *r, uint64_t key, pgo_cursor *in)
 {
-    remember(r, &r->stacks, key, read_spelled_stack(r, in, pgo_cursor_left(in) / 8));
+    map_key(r, &r->stacks, key, read_inline_stack(r, in, pgo_cursor_left(in) / 8));
 }
 
-/* Follows a stack only as far as one that is known, so the time is linear in the array. */
+/* The array has a stack from its innermost frame outwards, and the model needs the caller first. So
+ * the frames are collected, and then added in reverse. The first pass stops at a frame whose stack
+ * is known already, which keeps the time for all stacks linear in the array. */
 static uint32_t read_shared_stack(reader *r, uint64_t at)
 {
     uint64_t origin = r->offsets[PGO_HEAP_STACKS];
@@ -151,19 +156,22 @@ static uint32_t read_shared_stack(reader *r, uint64_t at)
         return malformed(r, origin + 4 * at, "a call stack starts outside their array");
     uint32_t depth = pgo_le32(r->words + 4 * at), stack = PGO_EMPTY_STACK;
     for (r->pending.count = 0; r->pending.count < depth;) {
-        if (++at < r->word_count && pgo_le32(r->words + 4 * at) > INT32_MAX)
+        at++;
+        if (at < r->word_count && pgo_le32(r->words + 4 * at) > INT32_MAX) /* a jump */
             at += (uint32_t)-pgo_le32(r->words + 4 * at);
         if (at >= r->word_count)
             return malformed(r, origin + 4 * at, "a call stack runs out of their array");
         stack = r->stack_at[at];
-        if (stack != PGO_EMPTY_STACK || !PGO_PUSH(&r->pending, r->err, (uint32_t)at))
+        if (stack != PGO_EMPTY_STACK)
+            break;
+        if (!PGO_PUSH(&r->pending, r->err, (uint32_t)at))
             break;
     }
     if (r->pending.count + r->profile->stacks.items[stack].depth != depth)
         return malformed(r, origin + 4 * at, "call stacks that share a frame end differently");
     while (r->pending.count) {
         at = r->pending.items[--r->pending.count];
-        uint32_t frame = recall(r, &r->frames, pgo_le32(r->words + 4 * at), origin + 4 * at);
+        uint32_t frame = number_of_key(r, &r->frames, pgo_le32(r->words + 4 * at), origin + 4 * at);
         stack = r->stack_at[at] = pgo_memprof_add_stack(r->profile, frame, stack, r->err);
     }
     return stack;
@@ -173,10 +181,10 @@ static uint32_t read_stack(reader *r, pgo_cursor *in)
 {
     uint64_t offset = pgo_cursor_offset(in);
     switch (r->layout->stacks) {
-    case PGO_STACKS_SPELLED:
-        return read_spelled_stack(r, in, pgo_read_u64(in, "depth of a call stack"));
+    case PGO_STACKS_INLINE:
+        return read_inline_stack(r, in, pgo_read_u64(in, "depth of a call stack"));
     case PGO_STACKS_KEYED:
-        return recall(r, &r->stacks, pgo_read_u64(in, "call stack"), offset);
+        return number_of_key(r, &r->stacks, pgo_read_u64(in, "call stack"), offset);
     default:
         return read_shared_stack(r, pgo_read_u32(in, "call stack"));
     }

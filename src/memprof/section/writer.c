@@ -52,7 +52,10 @@ static void add_word(writer *w, uint32_t word)
 }
 
 /* Gives the stack and its frames their keys. In the shared array, the key is the size of `words`
- * once the stack's depth was in. */
+ * once the stack's depth was in.
+ *
+ * Only the inner frames that no earlier stack has are added, with a jump to where the rest already
+ * lies. So the array has each node of the tree of stacks once. */
 static void use_stack(writer *w, uint32_t stack)
 {
     if (w->stack_keys[stack])
@@ -152,7 +155,9 @@ static void put_chain(writer *w, pgo_heap_part part, const pgo_chain_entry *entr
 static void put_table(writer *w, pgo_heap_part part, entry_list *list, data_writer *put_data)
 {
     size_t buckets = pgo_arrange_chains(list->items, list->count, w->err);
-    uint64_t *starts = buckets ? PGO_NEW(uint64_t, buckets, w->err) : NULL;
+    if (buckets == 0)
+        return;
+    uint64_t *starts = PGO_NEW(uint64_t, buckets, w->err);
     if (!starts)
         return;
     w->offsets[part] = position(w);

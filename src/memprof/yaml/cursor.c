@@ -48,13 +48,16 @@ static bool expect(pgo_yaml *in, yaml_event_type_t type, const char *what)
     return false;
 }
 
+/* Takes an absent or null value. */
 static bool accept_nothing(pgo_yaml *in)
 {
     if (in->next.type != YAML_SCALAR_EVENT)
         return false;
     const char *text = (const char *)in->next.data.scalar.value;
-    return (!*text || strcmp(text, "~") == 0 || strcasecmp(text, "null") == 0) &&
-           accept(in, YAML_SCALAR_EVENT);
+    bool is_null = !*text || strcmp(text, "~") == 0 || strcasecmp(text, "null") == 0;
+    if (!is_null)
+        return false;
+    return accept(in, YAML_SCALAR_EVENT);
 }
 
 void pgo_yaml_open(pgo_yaml *in, pgo_str file, pgo_failure *err)
@@ -85,8 +88,10 @@ bool pgo_yaml_next_document(pgo_yaml *in)
 pgo_yaml_map pgo_yaml_map_of(pgo_yaml *in, const char *const *keys, unsigned count,
                              unsigned required)
 {
-    bool is_open = !accept_nothing(in) && expect(in, YAML_MAPPING_START_EVENT, "a mapping");
-    return (pgo_yaml_map){keys, count, required, .is_open = is_open};
+    pgo_yaml_map map = {keys, count, required};
+    if (!accept_nothing(in))
+        map.is_open = expect(in, YAML_MAPPING_START_EVENT, "a mapping");
+    return map;
 }
 
 static bool read_key(pgo_yaml *in, pgo_yaml_map *map)
@@ -120,9 +125,16 @@ bool pgo_yaml_next_key(pgo_yaml *in, pgo_yaml_map *map)
 
 bool pgo_yaml_next_item(pgo_yaml *in, bool *is_open)
 {
-    if (!*is_open)
-        *is_open = !accept_nothing(in) && expect(in, YAML_SEQUENCE_START_EVENT, "a list");
-    return *is_open && !accept(in, YAML_SEQUENCE_END_EVENT) && pgo_ok(in->err);
+    if (!*is_open) {
+        if (accept_nothing(in))
+            return false;
+        if (!expect(in, YAML_SEQUENCE_START_EVENT, "a list"))
+            return false;
+        *is_open = true;
+    }
+    if (accept(in, YAML_SEQUENCE_END_EVENT))
+        return false;
+    return pgo_ok(in->err);
 }
 
 pgo_str pgo_yaml_text(pgo_yaml *in)
@@ -132,14 +144,14 @@ pgo_str pgo_yaml_text(pgo_yaml *in)
     return (pgo_str){(const char *)in->last.data.scalar.value, in->last.data.scalar.length};
 }
 
-uint64_t pgo_yaml_number(pgo_yaml *in, uint64_t most)
+uint64_t pgo_yaml_number(pgo_yaml *in, uint64_t max)
 {
     uint64_t value = 0;
     pgo_str text = pgo_yaml_text(in);
-    if (!pgo_str_to_u64(text, 0, &value) || value > most)
+    if (!pgo_str_to_u64(text, 0, &value) || value > max)
         pgo_yaml_refuse(in, text,
-                        most == UINT64_MAX ? "is not a whole number of at most 64 bits"
-                                           : "is not a whole number of at most 32 bits");
+                        max == UINT64_MAX ? "is not a whole number of at most 64 bits"
+                                          : "is not a whole number of at most 32 bits");
     return value;
 }
 

@@ -42,7 +42,7 @@ bool pgo_yaml_next_item(pgo_yaml *in, bool *is_open);
 
 /* Valid until anything else is read. */
 pgo_str pgo_yaml_text(pgo_yaml *in);
-uint64_t pgo_yaml_number(pgo_yaml *in, uint64_t most);
+uint64_t pgo_yaml_number(pgo_yaml *in, uint64_t max);
 bool pgo_yaml_bool(pgo_yaml *in);
 
 /* Fails with "'TEXT' `complaint`" about the text that was read last. */

@@ -1,3 +1,5 @@
+/* Reading MemProf YAML, by recursive descent: a function for each kind of mapping, which lists its
+ * keys and takes them in any order. */
 #include "memprof/model.h"
 #include "memprof/yaml/cursor.h"
 
@@ -78,8 +80,8 @@ static uint32_t read_stats(reader *r)
     pgo_heap_stats stats = {0};
     pgo_yaml_map map = pgo_yaml_map_of(&r->in, keys, PGO_COUNT(keys), 0);
     while (pgo_yaml_next_key(&r->in, &map)) {
-        uint64_t most = pgo_heap_fields[map.key].size == 4 ? UINT32_MAX : UINT64_MAX;
-        pgo_heap_set(&stats, map.key, pgo_yaml_number(&r->in, most));
+        uint64_t max = pgo_heap_fields[map.key].size == 4 ? UINT32_MAX : UINT64_MAX;
+        pgo_heap_set(&stats, map.key, pgo_yaml_number(&r->in, max));
         r->profile->schema |= map.seen;
     }
     return pgo_memprof_add_stats(r->profile, &stats, r->err);
@@ -122,14 +124,19 @@ static void read_record(reader *r)
     while (pgo_yaml_next_key(&r->in, &map)) {
         if (map.key == 0)
             r->record.function = read_function(r);
+        else if (map.key == 1)
+            for (bool is_open = false; pgo_yaml_next_item(&r->in, &is_open);)
+                read_site(r);
         else
             for (bool is_open = false; pgo_yaml_next_item(&r->in, &is_open);)
-                (map.key == 1 ? read_site : read_call)(r);
+                read_call(r);
     }
     pgo_heap_record *record = pgo_memprof_record(r->profile, r->record.function, r->err);
-    for (size_t i = 0; record && i < r->record.sites.count; i++)
+    if (!record)
+        return;
+    for (size_t i = 0; i < r->record.sites.count; i++)
         (void)PGO_PUSH(&record->sites, r->err, r->record.sites.items[i]);
-    for (size_t i = 0; record && i < r->record.calls.count; i++)
+    for (size_t i = 0; i < r->record.calls.count; i++)
         (void)PGO_PUSH(&record->calls, r->err, r->record.calls.items[i]);
 }
 

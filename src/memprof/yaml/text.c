@@ -15,12 +15,11 @@ void pgo_put_yaml_key(pgo_buffer *out, const char *before, const char *key)
     pgo_put_repeated(out, ' ', size < KEY_WIDTH ? KEY_WIDTH - size : 1);
 }
 
-/* Passes up to `most` bytes that are in `set`, and says whether there were any. */
-static bool skip(pgo_str *text, const char *set, size_t most)
+/* Passes up to `max` bytes that are in `set`, and says whether there were any. */
+static bool skip(pgo_str *text, const char *set, size_t max)
 {
     size_t count = 0;
-    while (count < text->size && count < most && text->data[count] &&
-           strchr(set, text->data[count]))
+    while (count < text->size && count < max && text->data[count] && strchr(set, text->data[count]))
         count++;
     *text = pgo_str_after(*text, count);
     return count > 0;
@@ -52,7 +51,9 @@ static bool is_plain(pgo_str text)
     for (size_t i = 0; i < PGO_COUNT(reserved); i++)
         if (pgo_str_is(text, reserved[i]))
             return false;
-    if (is_number(text) || pgo_str_trim(text).size != text.size || strchr("-,", text.data[0]))
+    if (is_number(text))
+        return false;
+    if (pgo_str_trim(text).size != text.size || strchr("-,", text.data[0]))
         return false;
     skip(&text, DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_-^., \t", SIZE_MAX);
     return text.size == 0;
@@ -95,7 +96,9 @@ void pgo_yaml_flow_text(pgo_yaml_flow *flow, const char *label, pgo_str value)
 {
     if (flow->column)
         pgo_put(flow->out, ", ");
-    flow->column = (flow->column ? flow->column : flow->indent) + 2;
+    else
+        flow->column = flow->indent;
+    flow->column += 2; /* for the comma or the bracket, and a space */
     if (flow->column > FLOW_WIDTH) {
         flow->column = flow->indent + 2;
         pgo_put_char(flow->out, '\n');

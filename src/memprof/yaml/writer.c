@@ -1,3 +1,4 @@
+/* `show --memory` of the model, as YAML that reader.c and LLVM both read back. */
 #include "memprof/model.h"
 #include "memprof/yaml/text.h"
 
@@ -85,10 +86,12 @@ static void put_record(const view *v, const pgo_heap_record *record)
 {
     pgo_put_yaml_key(v->out, "  - ", "GUID");
     pgo_putf(v->out, "0x%" PRIx64 "\n", record->function);
-    pgo_put(v->out, record->sites.count ? "    AllocSites:\n" : "");
+    if (record->sites.count)
+        pgo_put(v->out, "    AllocSites:\n");
     for (size_t i = 0; i < record->sites.count; i++)
         put_site(v, record->sites.items[i]);
-    pgo_put(v->out, record->calls.count ? "    CallSites:\n" : "");
+    if (record->calls.count)
+        pgo_put(v->out, "    CallSites:\n");
     for (size_t i = 0; i < record->calls.count; i++) {
         pgo_heap_call call = record->calls.items[i];
         put_stack(v, "Frames", call.stack);
@@ -105,7 +108,8 @@ static void put_data_record(pgo_buffer *out, const pgo_data_record *record)
     else
         put_number(out, "    - ", "Hash", record->hash);
     put_number(out, "      ", "AccessCount", record->count);
-    pgo_put(out, record->locations.count ? "      Locations:\n" : "");
+    if (record->locations.count)
+        pgo_put(out, "      Locations:\n");
     for (size_t i = 0; i < record->locations.count; i++) {
         put_string(out, "        - ", "FileName", record->locations.items[i].file);
         put_number(out, "          ", "Line", record->locations.items[i].line);
@@ -128,10 +132,12 @@ static void put_data(pgo_buffer *out, const pgo_data_access *data)
         order[i] = &data->records.items[i];
     pgo_sort(order, data->records.count, sizeof *order, by_falling_accesses);
     pgo_put(out, "DataAccessProfiles:\n");
-    pgo_put(out, data->records.count ? "  SampledRecords:\n" : "");
+    if (data->records.count)
+        pgo_put(out, "  SampledRecords:\n");
     for (size_t i = 0; i < data->records.count; i++)
         put_data_record(out, order[i]);
-    pgo_put(out, data->cold_symbols.count ? "  KnownColdSymbols:\n" : "");
+    if (data->cold_symbols.count)
+        pgo_put(out, "  KnownColdSymbols:\n");
     for (size_t i = 0; i < data->cold_symbols.count; i++) {
         pgo_put(out, "    - ");
         pgo_put_yaml_string(out, data->cold_symbols.items[i]);
@@ -164,7 +170,9 @@ bool pgo_memprof_show(pgo_memprof *profile, const pgo_memprof_thresholds *thresh
 {
     view v = {profile, {.err = out->err}, .out = out};
     pgo_data_access_sort_cold(&profile->data);
-    if ((!profile->is_merged || pgo_memprof_sort(profile, out->err)) && render_frames(&v)) {
+    if (profile->is_merged && !pgo_memprof_sort(profile, out->err))
+        return false;
+    if (render_frames(&v)) {
         put_summary(out, profile, thresholds);
         pgo_put(out, profile->records.count ? "---\nHeapProfileRecords:\n" : "---\n");
         for (size_t i = 0; i < profile->records.count && pgo_ok(out->err); i++)
