@@ -3,14 +3,18 @@ cmake_minimum_required(VERSION 3.20)
 set(root ${CPACK_TEMPORARY_DIRECTORY}${CPACK_PACKAGING_INSTALL_PREFIX})
 
 # Another project's code travels with its licence.
-function(add_licence_of library)
-  file(REAL_PATH ${library} library)
-  cmake_path(GET library FILENAME name)
-  execute_process(COMMAND dpkg-query --search "*/${name}" OUTPUT_VARIABLE owner
+function(add_licence_of_owner pattern)
+  execute_process(COMMAND dpkg-query --search ${pattern} OUTPUT_VARIABLE owner
                   COMMAND_ERROR_IS_FATAL ANY)
   string(REGEX MATCH "^[^:]+" owner ${owner})
   configure_file(/usr/share/doc/${owner}/copyright ${root}/share/doc/pgokit/licences/${owner}
                  COPYONLY)
+endfunction()
+
+function(add_licence_of library)
+  file(REAL_PATH ${library} library)
+  cmake_path(GET library FILENAME name)
+  add_licence_of_owner("*/${name}")
 endfunction()
 
 function(set_search_path file path)
@@ -34,6 +38,7 @@ function(bundle_libraries)
   set_search_path(${lib}/libpgokit.so.${CPACK_PACKAGE_VERSION} $ORIGIN/pgokit/bundled)
 endfunction()
 
+add_licence_of_owner("*/include/xxhash.h") # its code is compiled in
 foreach(archive ${CPACK_PGOKIT_ARCHIVES})
   add_licence_of(${archive})
 endforeach()
