@@ -26,7 +26,9 @@ typedef struct pgo_convert_options {
 } pgo_convert_options;
 
 /* Writes to `output` the profile of `binary` in `count` recordings, each a perf.data file or the
- * text of `perf script`. A result without samples is an error that names the cause. */
+ * text of `perf script`. With `binary` NULL, it is that of all their programs and libraries that
+ * have debug information. A result without samples is an error that names the cause, and so is an
+ * output that would replace one of the files that are read. */
 PGO_API bool pgo_convert(const char *binary, const char *const *recordings, size_t count,
                          const char *output, const pgo_convert_options *options, pgo_error *err);
 

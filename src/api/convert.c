@@ -21,7 +21,8 @@ static bool convert(const char *binary, const char *const *recordings, size_t co
         inputs[i] = (pgo_gen_input){recordings[i], PGO_GEN_RECORDING};
     gen.inputs = inputs;
     gen.input_count = count;
-    gen.binary = binary;
+    gen.binaries = &binary;
+    gen.binary_count = binary ? 1 : 0;
     gen.binary_access = PGO_BINARY_COPIED;
     gen.debug_binary = o.debug_binary;
     gen.dwp = o.dwp;
@@ -32,7 +33,9 @@ static bool convert(const char *binary, const char *const *recordings, size_t co
     gen.output = output;
     gen.threads = o.threads;
     gen.observer = o.observer;
-    pgo_gen(&gen, &(pgo_gen_account){0}, err);
+    pgo_gen_account account;
+    pgo_gen(&gen, &account, err);
+    pgo_gen_account_free(&account);
     free(inputs);
     return pgo_ok(err);
 }

@@ -115,6 +115,11 @@ bool pgo_debug_is_unchanged(const pgo_debug *debug, pgo_failure *err)
     return pgo_binary_is_unchanged(debug->given, err);
 }
 
+const char *pgo_debug_split_file(const pgo_debug *debug, size_t number)
+{
+    return number < debug->split_files.count ? debug->split_files.items[number]->path : NULL;
+}
+
 const char *pgo_debug_missing_file(const pgo_debug *debug)
 {
     return debug->first_missing;

@@ -24,6 +24,9 @@ void pgo_debug_close(pgo_debug *debug);
 /* pgo_binary_is_unchanged, for the binary and each split file. */
 bool pgo_debug_is_unchanged(const pgo_debug *debug, pgo_failure *err);
 
+/* The path of each .dwo or .dwp file that is read, from 0 on; NULL after the last. */
+const char *pgo_debug_split_file(const pgo_debug *debug, size_t number);
+
 /* The path of the first .dwo file that is absent or from another build; NULL if there is none. */
 const char *pgo_debug_missing_file(const pgo_debug *debug);
 

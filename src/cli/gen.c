@@ -40,16 +40,42 @@ static bool add_inputs(input_list *inputs, const cli_words *paths, pgo_gen_input
     return true;
 }
 
+static bool gather_binaries(const cli_args *args, cli_gen_settings *settings, pgo_failure *err)
+{
+    pgo_gen_options *gen = &settings->gen;
+    const char **paths = settings->binaries.items;
+    size_t count = 0;
+    for (size_t i = 0; i < settings->binaries.count; i++) {
+        if (count && strcmp(paths[count - 1], paths[i]) == 0)
+            continue;
+        if (count && args->as_llvm) {
+            count = 0;
+            pgo_warn(args->observer,
+                     "--binary takes one file, so '%s' is not read; '%s' takes its place", paths[0],
+                     paths[i]);
+        }
+        paths[count++] = paths[i];
+    }
+    if (count == 0 && args->as_llvm)
+        return pgo_fail(err, PGO_INVALID,
+                        "for the --binary option: must be specified at least "
+                        "once! It names the executable that was profiled.");
+    for (size_t i = 0; i < count; i++)
+        if (is_absent(paths[i]))
+            return pgo_fail(err, PGO_SYSTEM, "Input binary(%s) doesn't exist.", paths[i]);
+    gen->binaries = paths;
+    gen->binary_count = count;
+    gen->debug_directories = (pgo_debug_directories){settings->debug_directories.items,
+                                                     settings->debug_directories.count};
+    return true;
+}
+
 /* Completes `settings->gen` from the other groups. */
 static bool gather(const cli_args *args, cli_gen_settings *settings, pgo_failure *err)
 {
     pgo_gen_options *gen = &settings->gen;
-    if (!gen->binary)
-        return pgo_fail(err, PGO_INVALID,
-                        "for the --binary option: must be specified at least "
-                        "once! It names the executable that was profiled.");
-    if (is_absent(gen->binary))
-        return pgo_fail(err, PGO_SYSTEM, "Input binary(%s) doesn't exist.", gen->binary);
+    if (!gather_binaries(args, settings, err))
+        return false;
     static const pgo_sample_format formats[] = {PGO_SAMPLE_EXTENDED, PGO_SAMPLE_TEXT,
                                                 PGO_SAMPLE_BINARY, PGO_SAMPLE_GCOV};
     gen->encoding.format = formats[settings->format];
@@ -57,6 +83,7 @@ static bool gather(const cli_args *args, cli_gen_settings *settings, pgo_failure
     gen->inlining = *(pgo_gen_inline_options *)cli_settings(args, &cli_gen_inline_group);
     const cli_gen_generic_settings *generic = cli_settings(args, &cli_gen_generic_group);
     gen->threads = generic->threads;
+    gen->report = generic->report;
     gen->observer = args->observer;
     gen->as_llvm = args->as_llvm;
     gen->has_pid = cli_given(args, "pid");
@@ -126,9 +153,9 @@ static void convert(const cli_args *args, cli_gen_settings *settings, pgo_buffer
     if (settings->shows_density && !gen->writes_unsymbolized)
         pgo_putf(out, "Functions with density >= %.1f account for %.2f%% total sample counts.\n",
                  account.density, gen->density_cutoff / 1e4);
-    const cli_gen_generic_settings *generic = cli_settings(args, &cli_gen_generic_group);
-    if (generic->report && account.is_complete)
-        write_report(generic->report, &account, err);
+    if (gen->report && account.is_complete)
+        write_report(gen->report, &account, err);
+    pgo_gen_account_free(&account);
 }
 
 static int run(const cli_args *args, pgo_failure *err)
@@ -141,6 +168,9 @@ static int run(const cli_args *args, pgo_failure *err)
             "--show-source-locations should work together with --show-disassembly-only!");
     if (!pgo_ok(err) || !gather(args, settings, err))
         return 1;
+    if (listing->is_on && settings->gen.binary_count != 1)
+        return pgo_fail(err, PGO_INVALID,
+                        "--show-disassembly-only applies to one binary; give exactly one --binary");
     if (listing->is_on)
         cli_gen_warn_of_conversion(args, err);
     pgo_output output;
@@ -164,7 +194,7 @@ const cli_command cli_gen_command = {
     .name = "gen",
     .summary = "Convert perf recordings of a program to a sample profile.",
     .operands = "[RECORDING...]",
-    .example = "--binary=app perf.data -o app.prof",
+    .example = "perf.data -o app.prof",
     .llvm_heading =
         "OVERVIEW: llvm SPGO profile generator\n\nUSAGE: llvm-profgen [options]\n\n"
         "Color Options:\n  --color=false               Messages are always plain text\n",

@@ -35,6 +35,8 @@ bool cli_gen_reject_idle(const cli_args *args, const cli_gen_settings *settings,
                          NAMES("skip-symbolization", "fill-zero-for-all-funcs",
                                "update-total-samples", "hot-call-growth"),
                          "a sample profile has no addresses to count", err) &&
+           reject_unless(!gen->debug_binary, args, NAMES("debug-file-directory"),
+                         "--debug-binary names the file", err) &&
            reject_unless(gen->writes_unsymbolized || settings->unsymbolized.count, args,
                          NAMES("use-offset", "use-first-loadable-segment-as-base"),
                          "it applies to --skip-symbolization and --unsymbolized-profile", err) &&
@@ -78,6 +80,7 @@ void cli_gen_warn_of_conversion(const cli_args *args, pgo_failure *err)
     static const char *const used[] = {"binary",
                                        "debug-binary",
                                        "dwp",
+                                       "debug-file-directory",
                                        "use-dwarf-correlation",
                                        "load-function-from-symbol",
                                        "show-detailed-warning",

@@ -16,10 +16,13 @@ const cli_group cli_gen_generic_group = {"Generic Options", generic_options,
 
 #define AT(field) offsetof(cli_gen_settings, field)
 static const cli_option main_options[] = {
-    {"binary", CLI_STRING, AT(gen.binary), "FILE", "The executable, library or module that ran",
+    {"binary", CLI_LIST, AT(binaries), "FILE",
+     "An executable, library or module that ran (all that have debug information)",
      .role = CLI_READ},
     {"debug-binary", CLI_STRING, AT(gen.debug_binary), "FILE",
      "Its debug information, if that was split off", .role = CLI_READ},
+    {"debug-file-directory", CLI_LIST, AT(debug_directories), "DIRECTORY",
+     "Look there too for debug files and binaries, by build id or debug link"},
     {"dwp", CLI_STRING, AT(gen.dwp), "FILE", "Its package of split DWARF (the binary's name.dwp)",
      .role = CLI_READ},
     {"kernel", CLI_FLAG, AT(gen.is_kernel), NULL, "The binary is a Linux kernel or module"},

@@ -8,6 +8,7 @@
 
 typedef struct cli_gen_settings {
     pgo_gen_options gen; /* less the parts that have groups of their own */
+    cli_words binaries, debug_directories;
     cli_words scripts, perf_data, unsymbolized, profiles;
     const char *page_size;
     int format; /* the place of the word among the choices of --format */

@@ -34,9 +34,10 @@ static const struct {
                                 "interrupts cause a few; if there are many, " SAME_BUILD,
                                 "Range start is after or too far from range end.",
                                 "have range start after or too far from range end"},
-    [PGO_OUTCOME_OTHER_BINARY] = {"other_binary", "are in another binary",
-                                  "convert each binary that matters with its own --binary",
-                                  .is_usual = true},
+    [PGO_OUTCOME_OTHER_BINARY] =
+        {"other_binary", "are in another binary",
+         "convert each binary that matters; without --binary, that is all with debug information",
+         .is_usual = true},
     [PGO_OUTCOME_BAD_STACK] = {"unreliable_stack",
                                "have no call stack, or one taken in a prologue or an epilogue",
                                "record for longer, or without -g if contexts are not wanted",
@@ -50,6 +51,12 @@ static const struct {
     [PGO_OUTCOME_DAMAGED] = {"damaged", "cannot be parsed",
                              "pass perf.data itself, or give perf script -F ip,brstack"},
 };
+
+void pgo_gen_account_free(pgo_gen_account *account)
+{
+    free(account->sources.items);
+    pgo_gen_binaries_free(&account->binaries);
+}
 
 uint64_t pgo_outcomes_total(const uint64_t counts[PGO_OUTCOMES])
 {
@@ -138,13 +145,14 @@ static void put_outcomes(pgo_json *json, const char *key, const uint64_t counts[
 void pgo_put_gen_account_json(pgo_buffer *out, const pgo_gen_account *account)
 {
     pgo_json json = {.out = out};
-    pgo_json_open(&json, NULL, '{');
+    pgo_json_open_answer(&json, "gen");
     put_outcomes(&json, "samples", account->samples, PGO_OUTCOMES - 1);
     put_outcomes(&json, "ranges", account->ranges, PGO_OUTCOME_IMPOSSIBLE);
     pgo_json_u64(&json, "dropped_by_kernel", account->dropped);
     pgo_json_u64(&json, "truncated_stacks", account->truncated_stacks);
     pgo_json_u64(&json, "functions", account->functions);
     pgo_json_double(&json, "density", account->density);
+    pgo_json_gen_binaries(&json, "binaries", &account->binaries);
     pgo_json_open(&json, "remedies", '{');
     for (int outcome = PGO_OUTCOME_USED + 1; outcome < PGO_OUTCOMES; outcome++)
         if (account->samples[outcome] || account->ranges[outcome])

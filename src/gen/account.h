@@ -2,7 +2,7 @@
 #ifndef PGO_GEN_ACCOUNT_H
 #define PGO_GEN_ACCOUNT_H
 
-#include "base/buffer.h"
+#include "gen/binaries.h"
 
 /* From best to worst. A sample has the best outcome of any of its branches. */
 typedef enum pgo_outcome {
@@ -22,6 +22,12 @@ typedef enum pgo_outcome {
     PGO_OUTCOMES
 } pgo_outcome;
 
+/* One recording. */
+typedef struct pgo_gen_source {
+    const char *kind; /* static; see pgo_recording_account */
+    uint64_t samples, nanoseconds;
+} pgo_gen_source;
+
 /* Start at zero. */
 typedef struct pgo_gen_account {
     uint64_t samples[PGO_OUTCOMES];
@@ -32,7 +38,12 @@ typedef struct pgo_gen_account {
     double density;                /* the mean count of the thinnest function that matters */
     bool has_contexts;             /* the input tells calling contexts apart */
     bool is_complete;              /* all inputs were read, so the counts above mean something */
+    uint64_t nanoseconds;          /* that the recordings span, where they tell */
+    PGO_VEC(pgo_gen_source) sources;
+    pgo_gen_binaries binaries; /* those that were converted, then the others by falling samples */
 } pgo_gen_account;
+
+void pgo_gen_account_free(pgo_gen_account *account);
 
 /* The sum over all outcomes of `samples` or `ranges`. */
 uint64_t pgo_outcomes_total(const uint64_t counts[PGO_OUTCOMES]);

@@ -4,6 +4,11 @@
 
 #include "gen/counts.h"
 #include "gen/symbolize/sources.h"
+#include "perf/recording.h"
+
+typedef PGO_VEC(pgo_recording_file) pgo_mapped_files;
+
+#define PGO_TOLERATED_SHORTFALL 1.5
 
 typedef struct pgo_conversion {
     const pgo_gen_options *options;
@@ -12,14 +17,20 @@ typedef struct pgo_conversion {
     pgo_program program;
     pgo_sources sources;
     pgo_counts counts;
-    pgo_buffer other_binaries, missing_file; /* sentences that may explain an empty result */
+    pgo_buffer missing_file; /* a sentence that may explain an empty result */
     pgo_sample_profile *profile;
     /* Counts from `hot` up are hot, from `hottest` up as hot as can be, and up to `cold` cold. */
     uint64_t hot, hottest, cold;
-    bool has_samples;        /* the result is worth writing */
-    bool is_from_software;   /* its branches were recorded without hardware */
-    bool is_inferred;        /* from addresses alone, so its counts are no numbers of samples */
-    bool has_enough_samples; /* they have seen nearly all of the run */
+    bool has_samples;      /* the result is worth writing */
+    bool is_from_software; /* its branches were recorded without hardware */
+    bool is_inferred;      /* from addresses alone, so its counts are no numbers of samples */
+    pgo_build_match build; /* what the recordings' fingerprints say of the binary */
+    double shortfall;      /* how many times as many samples such a profile needs; 0 if unknown */
+
+    /* If this is one binary of several: the files of the recordings, in which it marks its own, and
+     * the path under which it ran, if that is known. Else NULL. */
+    pgo_mapped_files *whole_files;
+    const char *recorded_path;
 
     PGO_VEC(const pgo_binary_function *) sampled; /* the functions that have samples */
     pgo_probe_table probes;                       /* of those */
@@ -35,6 +46,17 @@ static inline bool pgo_conversion_is_estimated(const pgo_conversion *conversion)
 /* recordings.c, unsymbolized.c: fill `counts`. */
 bool pgo_conversion_read_recordings(pgo_conversion *conversion);
 bool pgo_conversion_read_unsymbolized(pgo_conversion *conversion, const char *path);
+
+/* recordings.c: refuses a binary that the samples or the recordings show to be another build. */
+bool pgo_conversion_check_build(const pgo_conversion *conversion);
+
+/* recordings.c: what every reading does. The first lacks the binary. The second adds a source to
+ * the account, and the third the samples that were not passed on. */
+pgo_recording_options pgo_gen_recording_options(const pgo_gen_options *options);
+bool pgo_gen_read_recording(pgo_recording *recording, pgo_gen_input input,
+                            const pgo_recording_sink *sink, pgo_gen_account *account,
+                            pgo_failure *err);
+void pgo_gen_count_losses(const pgo_recording *recording, pgo_gen_account *account);
 
 /* contexts.c: turn sorted counts under raw stacks into sorted counts under contexts, which for
  * probes are stacks within the limits, and for lines are named and tell inlined code apart. */

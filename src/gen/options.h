@@ -2,8 +2,10 @@
 #ifndef PGO_GEN_OPTIONS_H
 #define PGO_GEN_OPTIONS_H
 
-#include "binary/binary.h"
+#include "binary/debug_file.h"
 #include "sample/write.h"
+
+#include <stdio.h>
 
 typedef enum pgo_gen_input_kind {
     PGO_GEN_RECORDING, /* perf script text or perf.data */
@@ -15,6 +17,7 @@ typedef enum pgo_gen_input_kind {
 typedef struct pgo_gen_input {
     const char *path; /* "-" is standard input */
     pgo_gen_input_kind kind;
+    FILE *copy; /* of a pipe that is read several times; callers leave it NULL */
 } pgo_gen_input;
 
 /* For limits on depth and length, -1 is none. */
@@ -42,7 +45,10 @@ typedef struct pgo_gen_inline_options {
 
 typedef struct pgo_gen_options {
     bool as_llvm; /* do as llvm-profgen does, even if the profile is worse, or empty */
-    const char *binary, *debug_binary, *dwp; /* the last two may be NULL */
+    const char *const *binaries; /* with none: all of the recordings' that can be found */
+    size_t binary_count;
+    const char *debug_binary, *dwp; /* of a single binary; may be NULL */
+    pgo_debug_directories debug_directories;
     pgo_binary_access binary_access;
     bool is_kernel;
     bool uses_lines;   /* even if the binary has pseudo probes */
@@ -66,6 +72,7 @@ typedef struct pgo_gen_options {
     unsigned density_cutoff; /* in millionths of the total */
 
     const char *output;
+    const char *report; /* a file that the caller will write, and so may not be read; or NULL */
     pgo_sample_write_options encoding;
     /* With neither, the symbols are listed only where the profile need not equal LLVM's. */
     bool lists_symbols, omits_symbols;
@@ -78,6 +85,9 @@ typedef struct pgo_gen_options {
     pgo_buffer *mmap_log;  /* may be NULL */
     pgo_buffer *probe_log; /* gets the descriptors of the probes; may be NULL */
 } pgo_gen_options;
+
+/* Fails if writing the output or the report would replace `input`. LLVM lets that happen. */
+bool pgo_gen_spares(const pgo_gen_options *options, const char *input, pgo_failure *err);
 
 /* LLVM's defaults, with no files. */
 #define PGO_GEN_DEFAULTS                                                                           \

@@ -45,40 +45,69 @@ static bool read_functions(void *context, pgo_failure *err)
                                                 &program->symbols, program->debug, &functions, err);
 }
 
-/* Only a warning, because two links of the same code can differ in their ids. */
-static void check_debug_binary(const pgo_program *program, const pgo_observer *observer)
+/* Two links of the same code can differ in their ids, so that alone is only a warning. */
+static bool check_debug_binary(const pgo_program *program, const pgo_gen_options *options,
+                               pgo_failure *err)
 {
     const pgo_binary *code = program->binary, *debug = program->debug_binary;
     const pgo_section *ours = pgo_binary_section(code, ".text"),
                       *theirs = pgo_binary_section(debug, ".text");
-    const char *difference = NULL;
-    if (code->build_id.size && debug->build_id.size &&
-        !pgo_str_equal(code->build_id, debug->build_id))
-        difference = "build ids";
-    else if (ours && theirs && (ours->address != theirs->address || ours->size != theirs->size))
-        difference = ".text sections";
-    if (difference)
-        pgo_warn(observer,
-                 "%s is from another build than %s: their %s differ, so samples may go to the "
-                 "wrong lines; give --debug-binary the file that was split off this build",
-                 debug->path, code->path, difference);
+    bool ids_differ = code->build_id.size && debug->build_id.size &&
+                      !pgo_str_equal(code->build_id, debug->build_id);
+    bool texts_differ =
+        ours && theirs && (ours->address != theirs->address || ours->size != theirs->size);
+    if (!ids_differ && !texts_differ)
+        return true;
+    pgo_failure mismatch = {0};
+    pgo_failure_set(&mismatch, PGO_INCOMPATIBLE,
+                    "%s is from another build than %s: their %s differ, so samples may go to the "
+                    "wrong lines; give --debug-binary the file that was split off this build",
+                    debug->path, code->path, texts_differ ? ".text sections" : "build ids");
+    if (texts_differ && !options->as_llvm)
+        return pgo_failure_take(err, &mismatch);
+    pgo_warn_of(options->observer, &mismatch);
+    return true;
+}
+
+static bool open_debug_binary(pgo_program *program, const pgo_gen_options *options,
+                              pgo_failure *err)
+{
+    if (options->debug_binary) {
+        program->debug_binary = pgo_binary_open(options->debug_binary, options->binary_access, err);
+        return program->debug_binary && check_debug_binary(program, options, err);
+    }
+    if (!pgo_binary_has_debug_info(program->binary))
+        program->debug_binary = pgo_open_debug_file(program->binary, options->debug_directories,
+                                                    options->binary_access, err);
+    return pgo_ok(err);
+}
+
+static bool check_files_are_spared(const pgo_program *program, const pgo_gen_options *options,
+                                   pgo_failure *err)
+{
+    pgo_gen_spares(options, program->binary->path, err);
+    if (program->debug_binary)
+        pgo_gen_spares(options, program->debug_binary->path, err);
+    if (options->dwp)
+        pgo_gen_spares(options, options->dwp, err);
+    const char *split;
+    for (size_t i = 0; (split = pgo_debug_split_file(program->debug, i)); i++)
+        pgo_gen_spares(options, split, err);
+    return pgo_ok(err);
 }
 
 bool pgo_program_open(pgo_program *program, const pgo_gen_options *options, pgo_failure *err)
 {
-    if (!(program->binary = pgo_binary_open(options->binary, options->binary_access, err)) ||
-        (options->debug_binary && !(program->debug_binary = pgo_binary_open(
-                                        options->debug_binary, options->binary_access, err))))
+    program->binary = pgo_binary_open(options->binaries[0], options->binary_access, err);
+    if (!program->binary || !open_debug_binary(program, options, err))
         return false;
-    if (program->debug_binary)
-        check_debug_binary(program, options->observer);
     opening work = {program, options,
                     !options->uses_lines && pgo_binary_has_probes(program->binary)};
     if (!pgo_run_both(options->threads, read_functions, read_probes, &work, err))
         return false;
     program->is_flow_sensitive = pgo_symbols_named(&program->symbols, "__llvm_fs_discriminator__");
     program->probed = pgo_alloc(program->functions.function_count, sizeof *program->probed, err);
-    return program->probed != NULL;
+    return program->probed && check_files_are_spared(program, options, err);
 }
 
 bool pgo_program_is_unchanged(const pgo_program *program, pgo_failure *err)

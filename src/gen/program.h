@@ -19,7 +19,8 @@ typedef struct pgo_program {
     _Atomic(uint8_t) *probed; /* for each function: 0 until we have looked, then 1 + has probes */
 } pgo_program;
 
-/* Start at zero, and close it whether or not this succeeds. */
+/* Opens the first of the options' binaries. Start at zero, and close it whether or not this
+ * succeeds. */
 bool pgo_program_open(pgo_program *program, const pgo_gen_options *options, pgo_failure *err);
 void pgo_program_close(pgo_program *program);
 

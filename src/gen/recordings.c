@@ -5,12 +5,11 @@
 #include "gen/unwind/unwinder.h"
 #include "perf/recording.h"
 
-#include <math.h>
 #include <pthread.h>
 
 /* An unwinder is drained when it has its share of the first number of steps, so that memory follows
  * neither the length of the recording nor, much, the number of threads. */
-enum { STEPS_IN_ALL = 1 << 22, FEWEST_STEPS = 1 << 16, BINARIES_TO_NAME = 5 };
+enum { STEPS_IN_ALL = 1 << 22, FEWEST_STEPS = 1 << 16 };
 
 typedef struct reader {
     pgo_unwinder unwinder;
@@ -42,7 +41,14 @@ static bool take_sample(void *context, unsigned worker, const pgo_recording_samp
         pgo_unwinder_drain(&self->unwinder, &conversion->counts, conversion->account, err);
         pthread_mutex_unlock(&work->lock);
     }
-    return pgo_unwinder_sample(&self->unwinder, sample, unwinds, err);
+    if (!conversion->whole_files || sample->branches[0].to != PGO_OUTSIDE)
+        return pgo_unwinder_sample(&self->unwinder, sample, unwinds, err);
+    /* It was taken in another binary, whose account it belongs to. */
+    uint64_t before[PGO_OUTCOMES];
+    memcpy(before, self->unwinder.samples, sizeof before);
+    pgo_unwinder_sample(&self->unwinder, sample, unwinds, err);
+    memcpy(self->unwinder.samples, before, sizeof before);
+    return pgo_ok(err);
 }
 
 static bool take_access(void *context, unsigned worker, uint64_t ip, uint64_t address,
@@ -64,13 +70,14 @@ static bool check_stacks(reading *work, const char *path)
         bare |= work->readers[i].saw_bare_branches;
     }
     work->conversion->counts.kind = stacks ? PGO_CONTEXT_STACKS : PGO_CONTEXT_NONE;
-    return !(stacks && bare) ||
-           pgo_fail_in(work->conversion->err, path, PGO_INCOMPATIBLE,
+    if (!stacks || !bare)
+        return true;
+    return pgo_fail_in(work->conversion->err, path, PGO_INCOMPATIBLE,
                        "some recordings have call stacks and some do not; convert them "
                        "separately, or pass --ignore-stack-samples");
 }
 
-static void take_account(pgo_conversion *conversion, const pgo_recording *recording)
+void pgo_gen_count_losses(const pgo_recording *recording, pgo_gen_account *account)
 {
     static const pgo_outcome outcomes[PGO_RECORDING_LOSSES] = {
         [PGO_LOSS_OTHER_PROCESS] = PGO_OUTCOME_OTHER_PROCESS,
@@ -79,26 +86,67 @@ static void take_account(pgo_conversion *conversion, const pgo_recording *record
         [PGO_LOSS_NO_BRANCHES] = PGO_OUTCOME_NO_BRANCHES,
         [PGO_LOSS_DAMAGED] = PGO_OUTCOME_DAMAGED,
     };
-    const pgo_recording_account *account = pgo_recording_account_of(recording);
+    const pgo_recording_account *read = pgo_recording_account_of(recording);
     for (int loss = 0; loss < PGO_RECORDING_LOSSES; loss++)
-        pgo_sample_bump(&conversion->account->samples[outcomes[loss]], account->lost[loss]);
-    conversion->account->dropped = account->dropped;
-    conversion->is_from_software = account->has_software_branches;
+        pgo_sample_bump(&account->samples[outcomes[loss]], read->lost[loss]);
+    account->dropped = read->dropped;
 }
 
-static void name_other_binaries(pgo_conversion *conversion, const pgo_recording *recording)
+/* Recordings of a fleet may hold several builds. It is enough that one is the binary. */
+static pgo_build_match judge_build(const pgo_binary *binary, const pgo_recording_file *files,
+                                   size_t count)
 {
+    bool is_mapped = false, has_other_build = false;
+    for (size_t i = 0; i < count; i++) {
+        if (files[i].is_ours &&
+            pgo_binary_is_build(binary, &files[i].fingerprint) == PGO_BUILD_SAME)
+            return PGO_BUILD_SAME;
+        is_mapped |= files[i].is_ours;
+        has_other_build |= files[i].is_other_build;
+    }
+    return has_other_build && !is_mapped ? PGO_BUILD_OTHER : PGO_BUILD_UNKNOWN;
+}
+
+/* Marks a file as this part's among those of the whole. */
+static void claim(pgo_conversion *conversion, const pgo_recording_file *file)
+{
+    for (size_t i = 0; i < conversion->whole_files->count; i++) {
+        pgo_recording_file *known = &conversion->whole_files->items[i];
+        if (!pgo_recording_file_is(known, file->path, &file->fingerprint))
+            continue;
+        if (known->is_ours)
+            pgo_failure_set_in(conversion->err, conversion->program.binary->path, PGO_INCOMPATIBLE,
+                               "stands for %s, as another binary does, so its samples would count "
+                               "twice; name each binary once",
+                               file->path.data);
+        known->is_ours = true;
+    }
+}
+
+/* Call it while the account has only the samples that were passed on. */
+static bool list_binaries(pgo_conversion *conversion, const pgo_recording *recording)
+{
+    pgo_gen_account *account = conversion->account;
+    const pgo_binary *binary = conversion->program.binary;
+    pgo_gen_binary own = {NULL, pgo_fingerprint_of(binary), PGO_BINARY_CONVERTED,
+                          pgo_outcomes_total(account->samples), account->samples[PGO_OUTCOME_USED]};
+    pgo_gen_binaries_add(&account->binaries, pgo_str_of(binary->path), own, conversion->err);
     size_t count = 0;
-    pgo_recording_file *files = pgo_recording_other_files(recording, &count, conversion->err);
-    pgo_buffer *out = &conversion->other_binaries;
-    for (size_t i = 0; files && i < count && i < BINARIES_TO_NAME; i++)
-        pgo_putf(out, "%s%.*s (%" PRIu64 " samples%s)", i ? ", " : " The recording has ",
-                 PGO_STR_ARG(files[i].path), files[i].samples,
-                 files[i].is_other_build ? "; its build id is not the binary's" : "");
-    if (count > BINARIES_TO_NAME)
-        pgo_putf(out, " and %zu more", count - BINARIES_TO_NAME);
-    pgo_put(out, count ? "." : "");
+    pgo_recording_file *files = pgo_recording_files(recording, &count, conversion->err);
+    conversion->build = judge_build(binary, files, count);
+    for (const pgo_recording_file *file = files; file != files + count; file++) {
+        pgo_gen_binary left = {NULL, file->fingerprint, pgo_status_of_unnamed(file->path),
+                               file->samples};
+        if (file->is_other_build)
+            left.status = PGO_BINARY_OTHER_BUILD;
+        if (!file->is_ours && (file->samples || file->is_other_build))
+            pgo_gen_binaries_add(&account->binaries, file->path, left, conversion->err);
+    }
+    for (size_t i = 0; i < count && conversion->whole_files; i++)
+        if (files[i].is_ours)
+            claim(conversion, &files[i]);
     free(files);
+    return pgo_ok(conversion->err);
 }
 
 static bool read_accesses(pgo_conversion *conversion, pgo_recording *recording,
@@ -109,26 +157,14 @@ static bool read_accesses(pgo_conversion *conversion, pgo_recording *recording,
                         "Symbolizing vtables from data access profiles is not yet supported for "
                         "context-sensitive perf traces or when pseudo-probe based mapping is "
                         "enabled. Pass --ignore-stack-samples and --use-dwarf-correlation.");
-    return pgo_recording_read(recording, conversion->options->accesses, PGO_RECORDING_ACCESSES,
-                              sink, conversion->err);
-}
-
-static void advise_on_length(pgo_conversion *conversion, double shortfall, uint64_t nanoseconds)
-{
-    const char *advice = "there are too few samples for a good profile; record about";
-    conversion->has_enough_samples = shortfall <= 1.5;
-    if (conversion->has_enough_samples)
-        return;
-    if (nanoseconds)
-        pgo_warn(conversion->options->observer, "%s %.0f times as long, or %.0f s in all", advice,
-                 shortfall, ceil(shortfall * (double)nanoseconds * 1e-9));
-    else
-        pgo_warn(conversion->options->observer, "%s %.0f times as long", advice, shortfall);
+    return pgo_recording_read(
+        recording, (pgo_recording_input){conversion->options->accesses, PGO_RECORDING_ACCESSES},
+        sink, conversion->err);
 }
 
 /* Counts inferred from addresses are on another scale than those of branches, and are worse. So
  * addresses are used only when there is nothing else. */
-static bool use_addresses(reading *work, uint64_t nanoseconds)
+static bool use_addresses(reading *work)
 {
     pgo_conversion *conversion = work->conversion;
     bool has_branches = false;
@@ -147,12 +183,10 @@ static bool use_addresses(reading *work, uint64_t nanoseconds)
                 pgo_sample_bump(pgo_map_insert(&hits, hit->key, conversion->err), hit->value);
         }
     }
-    double shortfall = 0;
     conversion->is_inferred = hits.count != 0;
-    if (conversion->is_inferred && pgo_ok(conversion->err) &&
+    if (conversion->is_inferred && pgo_ok(conversion->err))
         pgo_infer_counts(&conversion->program, &hits, conversion->options->threads,
-                         &conversion->counts, &shortfall, conversion->err))
-        advise_on_length(conversion, shortfall, nanoseconds);
+                         &conversion->counts, &conversion->shortfall, conversion->err);
     pgo_map_free(&hits);
     return pgo_ok(conversion->err);
 }
@@ -160,47 +194,74 @@ static bool use_addresses(reading *work, uint64_t nanoseconds)
 /* Of the software source: ten seconds at its default rate. */
 enum { WANTED_LOOKS = 2500 };
 
+bool pgo_gen_read_recording(pgo_recording *recording, pgo_gen_input input,
+                            const pgo_recording_sink *sink, pgo_gen_account *account,
+                            pgo_failure *err)
+{
+    const pgo_recording_account *now = pgo_recording_account_of(recording), before = *now;
+    pgo_recording_format format =
+        input.kind == PGO_GEN_PERF_DATA ? PGO_RECORDING_PERF_DATA : PGO_RECORDING_SCRIPT;
+    if (!pgo_recording_read(recording, (pgo_recording_input){input.path, format, input.copy}, sink,
+                            err))
+        return false;
+    account->nanoseconds = now->nanoseconds;
+    pgo_gen_source source = {now->source, now->read - before.read,
+                             now->nanoseconds - before.nanoseconds};
+    return PGO_PUSH(&account->sources, err, source);
+}
+
 static bool read_all(reading *work, pgo_recording *recording)
 {
     pgo_conversion *conversion = work->conversion;
     const pgo_gen_options *options = conversion->options;
     pgo_recording_sink sink = {take_sample, take_access, work};
     for (size_t i = 0; i < options->input_count; i++) {
-        pgo_gen_input input = options->inputs[i];
-        pgo_recording_format format =
-            input.kind == PGO_GEN_PERF_DATA ? PGO_RECORDING_PERF_DATA : PGO_RECORDING_SCRIPT;
-        if (!pgo_recording_read(recording, input.path, format, &sink, conversion->err) ||
-            !check_stacks(work, input.path))
+        if (!pgo_gen_read_recording(recording, options->inputs[i], &sink, conversion->account,
+                                    conversion->err))
+            return false;
+        if (!check_stacks(work, options->inputs[i].path))
             return false;
     }
     for (unsigned i = 0; i < work->reader_count; i++)
         if (!pgo_unwinder_drain(&work->readers[i].unwinder, &conversion->counts,
                                 conversion->account, conversion->err))
             return false;
-    if (!use_addresses(work, pgo_recording_account_of(recording)->nanoseconds))
+    if (!use_addresses(work) || !list_binaries(conversion, recording))
         return false;
-    take_account(conversion, recording);
-    name_other_binaries(conversion, recording);
+    if (!conversion->whole_files)
+        pgo_gen_count_losses(recording, conversion->account);
+    conversion->is_from_software = pgo_recording_account_of(recording)->has_software_branches;
     uint64_t looks =
         conversion->is_from_software ? conversion->account->samples[PGO_OUTCOME_USED] : 0;
     if (looks && !conversion->is_inferred)
-        advise_on_length(conversion, WANTED_LOOKS / (double)looks,
-                         pgo_recording_account_of(recording)->nanoseconds);
+        conversion->shortfall = WANTED_LOOKS / (double)looks;
     return !options->accesses || read_accesses(conversion, recording, &sink);
+}
+
+pgo_recording_options pgo_gen_recording_options(const pgo_gen_options *options)
+{
+    return (pgo_recording_options){
+        .image = {.is_kernel = options->is_kernel, .page_size = options->page_size},
+        .has_pid = options->has_pid,
+        .pid = options->pid,
+        .threads = options->threads,
+        .mmap_log = options->mmap_log,
+        .observer = options->observer};
 }
 
 bool pgo_conversion_read_recordings(pgo_conversion *conversion)
 {
     const pgo_gen_options *options = conversion->options;
-    pgo_recording_options how = {.image = {.binary = conversion->program.binary,
-                                           .symbols = &conversion->program.symbols,
-                                           .is_kernel = options->is_kernel,
-                                           .page_size = options->page_size},
-                                 .has_pid = options->has_pid,
-                                 .pid = options->pid,
-                                 .threads = options->threads,
-                                 .mmap_log = options->mmap_log,
-                                 .observer = options->observer};
+    pgo_recording_options how = pgo_gen_recording_options(options);
+    how.image.binary = conversion->program.binary;
+    how.image.symbols = &conversion->program.symbols;
+    how.image.recorded_path = conversion->recorded_path;
+    pgo_observer progress_only;
+    if (conversion->whole_files) { /* the first reading has said all there is to say */
+        how.may_be_absent = true;
+        progress_only = (pgo_observer){NULL, how.observer->progress, how.observer->context};
+        how.observer = &progress_only;
+    }
     unsigned count = pgo_worker_count(options->threads, SIZE_MAX);
     reading work = {conversion, PGO_NEW(reader, count, conversion->err), count,
                     pgo_max(STEPS_IN_ALL / count, FEWEST_STEPS), PTHREAD_MUTEX_INITIALIZER};
@@ -218,4 +279,42 @@ bool pgo_conversion_read_recordings(pgo_conversion *conversion)
     }
     free(work.readers);
     return pgo_ok(conversion->err);
+}
+
+static bool refuse_by_fingerprint(const pgo_conversion *conversion)
+{
+    const pgo_binary *binary = conversion->program.binary;
+    const pgo_gen_binary *ran = conversion->account->binaries.items;
+    while (ran->status != PGO_BINARY_OTHER_BUILD)
+        ran++;
+    pgo_fingerprint own =
+        ran->fingerprint.is_checksum ? pgo_fingerprint_of_code(binary) : pgo_fingerprint_of(binary);
+    return pgo_fail_in(conversion->err, binary->path, PGO_INCOMPATIBLE,
+                       "is not the build that ran: it has %s, and %s had %s; use the build that "
+                       "was recorded, or record again",
+                       pgo_describe_fingerprint(&own).text, ran->path,
+                       pgo_describe_fingerprint(&ran->fingerprint).text);
+}
+
+/* A processor stops only where an instruction starts. In the right binary a few addresses may seem
+ * not to, as in hand-written code with data in it; in another x86 binary most do. */
+bool pgo_conversion_check_build(const pgo_conversion *conversion)
+{
+    enum { FEWEST_STRAYS = 8, ONE_IN = 4 };
+    if (conversion->options->as_llvm || conversion->build == PGO_BUILD_SAME)
+        return true;
+    if (conversion->build == PGO_BUILD_OTHER)
+        return refuse_by_fingerprint(conversion);
+    const pgo_gen_account *account = conversion->account;
+    bool has_ranges = pgo_outcomes_total(account->ranges) != 0;
+    const uint64_t *counts = has_ranges ? account->ranges : account->samples;
+    uint64_t strays = counts[PGO_OUTCOME_OFF_BOUNDARY], inside = 0;
+    for (int outcome = 0; outcome < PGO_OUTCOME_OTHER_BINARY; outcome++)
+        pgo_sample_bump(&inside, counts[outcome]);
+    if (strays < FEWEST_STRAYS || strays < inside / ONE_IN)
+        return true;
+    return pgo_fail_in(conversion->err, conversion->program.binary->path, PGO_INCOMPATIBLE,
+                       "is not the build that ran: %" PRIu64 " of its %" PRIu64 " %s are not on "
+                       "instruction boundaries; use the build that was recorded, or record again",
+                       strays, inside, has_ranges ? "ranges" : "samples");
 }

@@ -110,7 +110,7 @@ static void unlist_coroutines(const pgo_functions *table, bool *is_listed)
 static bool select_symbols(const pgo_conversion *conversion, bool *is_listed)
 {
     const pgo_functions *table = &conversion->program.functions;
-    if (conversion->has_enough_samples) {
+    if (conversion->shortfall > 0 && conversion->shortfall <= PGO_TOLERATED_SHORTFALL) {
         unsigned workers = pgo_worker_count(conversion->options->threads, table->function_count);
         selection work = {&conversion->program, is_listed,
                           PGO_NEW(instruction_list, workers, conversion->err)};

@@ -1,5 +1,7 @@
 #include "perf/address_spaces.h"
 
+#include "perf/data/format.h"
+
 static pgo_window span_with(pgo_window span, pgo_window more)
 {
     if (span.size == 0)
@@ -53,8 +55,8 @@ bool pgo_spaces_reset(pgo_spaces *spaces, pgo_failure *err)
     spaces->horizon = (pgo_horizon){.mapped_at = PGO_NEVER};
     spaces->preferred = NULL;
     for (size_t i = 0; i < spaces->files.count; i++)
-        spaces->files.items[i].build = PGO_BUILD_UNKNOWN;
-    return push_code(spaces, &spaces->preferred, NULL, err);
+        spaces->files.items[i].announced = (pgo_fingerprint){0};
+    return spaces->never_guesses || push_code(spaces, &spaces->preferred, NULL, err);
 }
 
 void pgo_spaces_free(pgo_spaces *spaces)
@@ -67,18 +69,49 @@ void pgo_spaces_free(pgo_spaces *spaces)
     pgo_arena_free(&spaces->paths);
 }
 
-pgo_mapped_file *pgo_spaces_file(pgo_spaces *spaces, pgo_str path, pgo_failure *err)
+pgo_mapped_file *pgo_spaces_file(pgo_spaces *spaces, pgo_str path, pgo_fingerprint fingerprint,
+                                 pgo_failure *err)
 {
-    uint64_t hash = pgo_hash_bytes(path.data, path.size);
+    uint64_t hash = pgo_hash_pair(pgo_hash_bytes(path.data, path.size),
+                                  pgo_hash_bytes(fingerprint.bytes, fingerprint.size));
     pgo_probe probe = pgo_index_probe(&spaces->by_path, hash);
     for (uint32_t id; pgo_index_next(&spaces->by_path, &probe, &id);)
-        if (pgo_str_equal(spaces->files.items[id].listed.path, path))
+        if (pgo_recording_file_is(&spaces->files.items[id].listed, path, &fingerprint))
             return &spaces->files.items[id];
-    pgo_mapped_file file = {.listed.path = pgo_arena_copy(&spaces->paths, path, err)};
+    pgo_mapped_file file = {.listed = {pgo_arena_copy(&spaces->paths, path, err), fingerprint},
+                            .build = pgo_image_compare_build(spaces->image, &fingerprint)};
     if (!file.listed.path.data || !PGO_PUSH(&spaces->files, err, file) ||
         !pgo_index_add(&spaces->by_path, hash, spaces->files.count - 1, err))
         return NULL;
     return &spaces->files.items[spaces->files.count - 1];
+}
+
+/* Of several ids for one path, the binary's own stands. */
+bool pgo_spaces_announce(pgo_spaces *spaces, pgo_str path, pgo_fingerprint id, pgo_failure *err)
+{
+    pgo_mapped_file *file = pgo_spaces_file(spaces, path, (pgo_fingerprint){0}, err);
+    if (file && pgo_image_compare_build(spaces->image, &file->announced) != PGO_BUILD_SAME)
+        file->announced = id;
+    return file != NULL;
+}
+
+static bool apply_checksum(pgo_spaces *spaces, const pgo_mmap *map, pgo_failure *err)
+{
+    pgo_str path = pgo_str_after(map->path, strlen(PGO_CHECKSUM_MARK));
+    pgo_mapped_file *file = pgo_spaces_file(spaces, path, (pgo_fingerprint){0}, err);
+    if (!file)
+        return false;
+    file->announced = map->fingerprint;
+    file->announced.is_checksum = map->fingerprint.size != 0;
+    return true;
+}
+
+static pgo_mapped_file *file_of(pgo_spaces *spaces, const pgo_mmap *map, pgo_failure *err)
+{
+    pgo_mapped_file *file = pgo_spaces_file(spaces, map->path, map->fingerprint, err);
+    if (file && file->announced.size)
+        return pgo_spaces_file(spaces, map->path, file->announced, err);
+    return file;
 }
 
 static const pgo_space *newest_of(const pgo_spaces *spaces, int32_t pid)
@@ -139,14 +172,14 @@ static bool apply_mmap(pgo_spaces *spaces, const pgo_event *event, pgo_failure *
         map.size -= map.offset - map.start;
         map.start = map.offset;
     }
-    pgo_mapped_file *file = pgo_spaces_file(spaces, map.path, err);
+    pgo_mapped_file *file = file_of(spaces, &map, err);
     if (!file)
         return false;
-    if (map.build == PGO_BUILD_UNKNOWN)
-        map.build = file->build;
-    bool is_ours = pgo_image_matches(spaces->image, &map);
+    bool is_ours = pgo_image_matches(spaces->image, &map, file->build);
     file->is_foreign |= !is_ours;
-    file->listed.is_other_build |= !is_ours && pgo_image_has_name(spaces->image, map.path);
+    file->listed.is_ours |= is_ours;
+    file->listed.is_other_build =
+        file->build == PGO_BUILD_OTHER && pgo_image_has_name(spaces->image, map.path);
 
     pgo_mapping foreign = {.window = {map.start, map.size},
                            .file = (uint32_t)(file - spaces->files.items)};
@@ -175,6 +208,8 @@ bool pgo_spaces_apply(pgo_spaces *spaces, const pgo_event *event, pgo_failure *e
             return true;
         return publish(spaces, event->pid, event->time, copy_of(spaces, event->parent), err);
     }
+    if (pgo_str_starts(event->map.path, PGO_CHECKSUM_MARK "/"))
+        return apply_checksum(spaces, &event->map, err);
     pgo_buffer *log = spaces->mmap_log;
     if (log) {
         pgo_put(log, "Mmap: Binary ");

@@ -18,11 +18,14 @@ enum { PGO_KERNEL_PID = -1, PGO_ANY_PID = INT32_MIN };
 
 #define PGO_NEVER UINT64_MAX
 
-/* A path that the recordings mention. */
+/* A path that the recordings mention, alone or with one fingerprint. */
 typedef struct pgo_mapped_file {
     pgo_recording_file listed;
-    pgo_build build; /* by the current recording's table of build ids */
-    bool is_foreign; /* it was mapped as code and did not match */
+    pgo_build_match build; /* the verdict on that fingerprint */
+    bool is_foreign;       /* it was mapped as code and did not match */
+    /* In the entry of the path alone: what the current recording says of it outside its mappings.
+     */
+    pgo_fingerprint announced;
 } pgo_mapped_file;
 
 /* One item of a list in which the newer hide the older. */
@@ -63,6 +66,7 @@ typedef struct pgo_spaces {
     const pgo_image *image;
     bool has_pid; /* only the process `pid` is wanted */
     int32_t pid;
+    bool never_guesses;   /* that the binary is at its preferred address */
     pgo_buffer *mmap_log; /* gets a line for each mmap event; may be NULL */
 
     pgo_horizon horizon;
@@ -81,7 +85,11 @@ bool pgo_spaces_reset(pgo_spaces *spaces, pgo_failure *err);
 void pgo_spaces_free(pgo_spaces *spaces);
 
 /* Finds or adds. Valid until the next call, and its path for good. */
-pgo_mapped_file *pgo_spaces_file(pgo_spaces *spaces, pgo_str path, pgo_failure *err);
+pgo_mapped_file *pgo_spaces_file(pgo_spaces *spaces, pgo_str path, pgo_fingerprint fingerprint,
+                                 pgo_failure *err);
+
+/* Enters a row of a recording's table of build ids. */
+bool pgo_spaces_announce(pgo_spaces *spaces, pgo_str path, pgo_fingerprint id, pgo_failure *err);
 
 /* One thread at a time applies events, in the order of their times. */
 bool pgo_spaces_apply(pgo_spaces *spaces, const pgo_event *event, pgo_failure *err);

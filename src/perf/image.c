@@ -7,7 +7,7 @@
 
 #define KERNEL_NAME "[kernel.kallsyms]"
 
-enum { SMALLEST_PAGE = 4096, PERF_BUILD_ID_SIZE = 20 };
+enum { SMALLEST_PAGE = 4096 };
 
 uint64_t pgo_preferred_base(const pgo_binary *binary, uint64_t page_size)
 {
@@ -44,6 +44,7 @@ void pgo_image_init(pgo_image *image, const pgo_image_options *options)
         .base = pgo_preferred_base(binary, options->page_size),
         .name = after_last(pgo_str_of(binary->path), '/'),
         .real_path = realpath(binary->path, NULL),
+        .recorded_path = options->recorded_path,
     };
     image->real_name =
         image->real_path ? after_last(pgo_str_of(image->real_path), '/') : image->name;
@@ -59,21 +60,12 @@ void pgo_image_free(pgo_image *image)
     free(image->real_path);
 }
 
-static pgo_str significant_part(pgo_str build_id)
+pgo_build_match pgo_image_compare_build(const pgo_image *image, const pgo_fingerprint *recorded)
 {
-    build_id.size = pgo_min(build_id.size, PERF_BUILD_ID_SIZE);
-    while (build_id.size && build_id.data[build_id.size - 1] == 0)
-        build_id.size--;
-    return build_id;
-}
-
-pgo_build pgo_image_compare_build(const pgo_image *image, pgo_str build_id)
-{
-    pgo_str ours = significant_part(image->binary->build_id), theirs = significant_part(build_id);
     /* Whether and how perf spells the id of a PE image depends on how perf was built. */
-    if (ours.size == 0 || theirs.size == 0 || image->binary->format != PGO_BINARY_ELF)
+    if (image->binary->format != PGO_BINARY_ELF)
         return PGO_BUILD_UNKNOWN;
-    return pgo_str_equal(ours, theirs) ? PGO_BUILD_SAME : PGO_BUILD_OTHER;
+    return pgo_binary_is_build(image->binary, recorded);
 }
 
 /* "snd-hda" of "snd-hda.ko", "snd-hda.ko.xz" and "[snd-hda]"; empty for anything else. */
@@ -107,13 +99,18 @@ static bool is_same_name(pgo_image_kind kind, pgo_str ours, pgo_str theirs)
            (kind == PGO_IMAGE_MODULE && is_same_module(module_name(ours), module_name(theirs)));
 }
 
-bool pgo_image_has_name(const pgo_image *image, pgo_str path)
+pgo_str pgo_mapped_path(pgo_str path)
 {
     static const char deleted[] = " (deleted)";
     size_t mark = sizeof deleted - 1;
     if (path.size > mark && pgo_str_is(pgo_str_after(path, path.size - mark), deleted))
         path.size -= mark;
-    pgo_str name = after_last(path, '/');
+    return path;
+}
+
+bool pgo_image_has_name(const pgo_image *image, pgo_str path)
+{
+    pgo_str name = after_last(pgo_mapped_path(path), '/');
     if (image->kind == PGO_IMAGE_KERNEL)
         return pgo_str_is(name, KERNEL_NAME) || pgo_str_is(name, KERNEL_NAME "_text") ||
                pgo_str_is(name, KERNEL_NAME "_stext");
@@ -121,10 +118,12 @@ bool pgo_image_has_name(const pgo_image *image, pgo_str path)
            is_same_name(image->kind, image->real_name, name);
 }
 
-bool pgo_image_matches(const pgo_image *image, const pgo_mmap *map)
+bool pgo_image_matches(const pgo_image *image, const pgo_mmap *map, pgo_build_match build)
 {
-    if (map->build != PGO_BUILD_UNKNOWN)
-        return map->build == PGO_BUILD_SAME;
+    if (build != PGO_BUILD_UNKNOWN)
+        return build == PGO_BUILD_SAME;
+    if (image->recorded_path)
+        return pgo_str_is(map->path, image->recorded_path);
     return pgo_image_has_name(image, map->path) ||
            (map->inode && map->inode == image->inode && map->device == image->device);
 }

@@ -11,6 +11,8 @@ typedef struct pgo_image_options {
     const pgo_symbols *symbols; /* needed only for a kernel, to find _text and _stext */
     bool is_kernel;             /* a relocatable binary is a module with or without this */
     uint64_t page_size;         /* a power of two */
+    /* If not NULL, a mapping without a fingerprint is the binary's only under this very path. */
+    const char *recorded_path;
 } pgo_image_options;
 
 typedef enum pgo_image_kind {
@@ -28,15 +30,13 @@ typedef struct pgo_image {
     pgo_str name, real_name; /* without a directory: as given, and with links followed */
     char *real_path;         /* owned; may be NULL */
     uint64_t device, inode;
+    const char *recorded_path;
 } pgo_image;
-
-/* Ordered, so that the best of several verdicts on one path is the greatest. */
-typedef enum pgo_build { PGO_BUILD_UNKNOWN, PGO_BUILD_OTHER, PGO_BUILD_SAME } pgo_build;
 
 typedef struct pgo_mmap {
     uint64_t start, size, offset;
     uint64_t device, inode; /* 0 if not recorded */
-    pgo_build build;
+    pgo_fingerprint fingerprint;
     pgo_str path;
 } pgo_mmap;
 
@@ -62,12 +62,14 @@ static inline bool pgo_image_is_kernel(const pgo_image *image)
     return image->kind == PGO_IMAGE_KERNEL || image->kind == PGO_IMAGE_MODULE;
 }
 
-/* Compares a build id as perf stores it: cut to 20 bytes, and perhaps padded with zeros. */
-pgo_build pgo_image_compare_build(const pgo_image *image, pgo_str build_id);
+pgo_build_match pgo_image_compare_build(const pgo_image *image, const pgo_fingerprint *recorded);
 bool pgo_image_has_name(const pgo_image *image, pgo_str path);
 
-/* By build id where both have one, else by name or inode. */
-bool pgo_image_matches(const pgo_image *image, const pgo_mmap *map);
+/* By `build`, the verdict on its fingerprint, if that is known; else by name or inode. */
+bool pgo_image_matches(const pgo_image *image, const pgo_mmap *map, pgo_build_match build);
+
+/* Without the mark that the kernel adds once a file is deleted. */
+pgo_str pgo_mapped_path(pgo_str path);
 
 /* The part of `segment` that a matching `map` loads, or with no map its preferred place. Empty if
  * there is none, or it is not code. */

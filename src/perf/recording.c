@@ -22,6 +22,7 @@ pgo_recording *pgo_recording_new(const pgo_recording_options *options, pgo_failu
     recording->spaces = (pgo_spaces){.image = &recording->image,
                                      .has_pid = options->has_pid,
                                      .pid = options->pid,
+                                     .never_guesses = options->may_be_absent,
                                      .mmap_log = options->mmap_log,
                                      .lock = PTHREAD_MUTEX_INITIALIZER};
     if (pgo_spaces_reset(&recording->spaces, err))
@@ -56,21 +57,35 @@ static void add_account(pgo_recording *recording, const pgo_translator *translat
     size_t position = 0;
     for (const pgo_map_entry *entry; (entry = pgo_map_next(&translator->by_file, &position));)
         add_to(&recording->spaces.files.items[entry->key].listed.samples, entry->value);
+    add_to(&total->in_kernel, translator->in_kernel);
     total->guessed += translator->guessed;
     total->unnamed += translator->unnamed;
+}
+
+static void list_unmapped_kernel(pgo_recording *recording, uint64_t samples, pgo_failure *err)
+{
+    pgo_mapped_file *kernel =
+        pgo_spaces_file(&recording->spaces, pgo_str_of("[kernel]"), (pgo_fingerprint){0}, err);
+    if (!kernel)
+        return;
+    kernel->is_foreign = true;
+    add_to(&kernel->listed.samples, samples);
 }
 
 static bool check_mapping(pgo_recording *recording, const char *path, const pgo_translator *total,
                           pgo_failure *err)
 {
     const pgo_observer *observer = recording->options.observer;
-    bool is_mapped = recording->spaces.horizon.mapped_at != PGO_NEVER;
+    bool is_mapped =
+        recording->spaces.horizon.mapped_at != PGO_NEVER || recording->options.may_be_absent;
     for (size_t i = 0; i < recording->spaces.files.count && !is_mapped; i++)
         if (recording->spaces.files.items[i].listed.is_other_build)
-            pgo_warn(observer,
-                     "%s: %.*s had another build id than %s has; use the build that was recorded",
-                     path, PGO_STR_ARG(recording->spaces.files.items[i].listed.path),
-                     recording->image.binary->path);
+            pgo_warn(
+                observer, "%s: %.*s had another %s than %s has; use the build that was recorded",
+                path, PGO_STR_ARG(recording->spaces.files.items[i].listed.path),
+                recording->spaces.files.items[i].listed.fingerprint.is_checksum ? "code checksum"
+                                                                                : "build id",
+                recording->image.binary->path);
     if (!is_mapped && pgo_image_is_kernel(&recording->image))
         return pgo_fail(err, PGO_INCOMPATIBLE,
                         "Kernel is requested, but no kernel is found in mmap events. None is for "
@@ -111,13 +126,13 @@ static bool read_stream(pgo_reading *reading, pgo_recording_format format, pgo_f
     return pgo_ok(err) && pgo_read_script(reading, format == PGO_RECORDING_ACCESSES, err);
 }
 
-bool pgo_recording_read(pgo_recording *recording, const char *path, pgo_recording_format format,
+bool pgo_recording_read(pgo_recording *recording, pgo_recording_input input,
                         const pgo_recording_sink *sink, pgo_failure *err)
 {
     if (!pgo_ok(err))
         return false;
     pgo_translator *translators[PGO_MAX_WORKERS] = {0}, total = {0};
-    pgo_reading reading = {.path = strcmp(path, "-") == 0 ? "standard input" : path,
+    pgo_reading reading = {.path = strcmp(input.path, "-") == 0 ? "standard input" : input.path,
                            .spaces = &recording->spaces,
                            .account = &recording->account,
                            .observer = recording->options.observer,
@@ -127,16 +142,18 @@ bool pgo_recording_read(pgo_recording *recording, const char *path, pgo_recordin
     for (unsigned i = 0; i < reading.workers && (translators[i] = PGO_NEW(pgo_translator, 2, err));
          i++)
         *translators[i] = (pgo_translator){.spaces = &recording->spaces, .sink = sink, .worker = i};
-    bool is_accesses = format == PGO_RECORDING_ACCESSES;
-    if (pgo_stream_open(&reading.stream, path, err) && pgo_ok(err) &&
+    bool is_accesses = input.format == PGO_RECORDING_ACCESSES;
+    if (pgo_stream_open(&reading.stream, input.path, input.copy, err) && pgo_ok(err) &&
         (is_accesses || pgo_spaces_reset(&recording->spaces, err)))
-        read_stream(&reading, format, err);
+        read_stream(&reading, input.format, err);
     pgo_stream_close(&reading.stream);
     for (unsigned i = 0; i < reading.workers && translators[i]; i++) {
         add_account(recording, translators[i], &total);
         pgo_map_free(&translators[i]->by_file);
         free(translators[i]);
     }
+    if (total.in_kernel)
+        list_unmapped_kernel(recording, total.in_kernel, err);
     if (pgo_ok(err) && (is_accesses || check_mapping(recording, reading.path, &total, err)))
         return true;
     pgo_failure_in(err, reading.path);
@@ -151,17 +168,20 @@ const pgo_recording_account *pgo_recording_account_of(const pgo_recording *recor
 static int by_samples(const void *left, const void *right)
 {
     const pgo_recording_file *a = left, *b = right;
-    return a->samples != b->samples ? pgo_compare(b->samples, a->samples)
-                                    : pgo_str_compare(a->path, b->path);
+    if (a->samples != b->samples)
+        return pgo_compare(b->samples, a->samples);
+    int order = pgo_str_compare(a->path, b->path);
+    return order ? order : memcmp(&a->fingerprint, &b->fingerprint, sizeof a->fingerprint);
 }
 
-pgo_recording_file *pgo_recording_other_files(const pgo_recording *recording, size_t *count,
-                                              pgo_failure *err)
+pgo_recording_file *pgo_recording_files(const pgo_recording *recording, size_t *count,
+                                        pgo_failure *err)
 {
     pgo_recording_file *files = PGO_NEW(pgo_recording_file, recording->spaces.files.count, err);
     *count = 0;
     for (size_t i = 0; files && i < recording->spaces.files.count; i++)
-        if (recording->spaces.files.items[i].is_foreign)
+        if (recording->spaces.files.items[i].is_foreign ||
+            recording->spaces.files.items[i].listed.is_ours)
             files[(*count)++] = recording->spaces.files.items[i].listed;
     pgo_sort(files, *count, sizeof *files, by_samples);
     return files;

@@ -10,10 +10,13 @@
 #include "perf/image.h"
 #include "perf/samples.h"
 
+#include <stdio.h>
+
 typedef struct pgo_recording_options {
     pgo_image_options image;
     bool has_pid;
     int32_t pid;
+    bool may_be_absent; /* so a binary that is not mapped has no samples, and earns no warning */
     unsigned threads;
     pgo_buffer *mmap_log; /* gets a line for each mmap event; may be NULL */
     const pgo_observer *observer;
@@ -33,16 +36,21 @@ typedef enum pgo_recording_format {
     PGO_RECORDING_ACCESSES,
 } pgo_recording_format;
 
-/* Reads one recording ("-" is standard input); call it for each. Warns if the binary's preferred
+typedef struct pgo_recording_input {
+    const char *path; /* "-" is standard input */
+    pgo_recording_format format;
+    FILE *copy; /* if not NULL, this is read instead; see pgo_stream_spool */
+} pgo_recording_input;
+
+/* Reads one recording; call it for each. Warns if the binary's preferred
  * address had to be used. Fails for text with no samples, and for a kernel that is not mapped. */
-bool pgo_recording_read(pgo_recording *recording, const char *path, pgo_recording_format format,
+bool pgo_recording_read(pgo_recording *recording, pgo_recording_input input,
                         const pgo_recording_sink *sink, pgo_failure *err);
 
 const pgo_recording_account *pgo_recording_account_of(const pgo_recording *recording);
 
-/* Those mapped as code, most samples first. The array is owned, and its paths are the recording's.
- */
-pgo_recording_file *pgo_recording_other_files(const pgo_recording *recording, size_t *count,
-                                              pgo_failure *err);
+/* Most samples first. The array is owned, and its paths are the recording's. */
+pgo_recording_file *pgo_recording_files(const pgo_recording *recording, size_t *count,
+                                        pgo_failure *err);
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef PGO_PERF_SAMPLES_H
 #define PGO_PERF_SAMPLES_H
 
-#include "base/str.h"
+#include "binary/fingerprint.h"
 
 /* Stands for every address that is not in an executable segment of the binary. */
 enum { PGO_OUTSIDE = 1 };
@@ -22,8 +22,7 @@ typedef struct pgo_recording_sample {
     size_t branch_count;
     const uint64_t *stack; /* the leaf, then return addresses */
     size_t depth;
-    bool
-        is_hybrid; /* its recording pairs branches with call stacks, though this one may be empty */
+    bool is_hybrid; /* its recording pairs branches with stacks, though this one may be empty */
 } pgo_recording_sample;
 
 /* Both are called from several threads, in any order. `worker` is below
@@ -52,13 +51,24 @@ typedef struct pgo_recording_account {
     uint64_t dropped;           /* by the kernel while recording, so not among those read */
     uint64_t nanoseconds;       /* from the first sample to the last; 0 if times are not recorded */
     bool has_software_branches; /* as `pgokit record --source=software` writes them */
+    /* Of the last recording, in the words of `record --source`; "addresses" if text hides which. */
+    const char *source;
 } pgo_recording_account;
 
-/* A file of the recordings that is not the binary, and the samples that fell in it. */
+/* One build of a file that the recordings map as code. */
 typedef struct pgo_recording_file {
-    pgo_str path;
-    uint64_t samples;
-    bool is_other_build; /* it has the binary's name and another build id */
+    pgo_str path;                /* followed by a NUL */
+    pgo_fingerprint fingerprint; /* if the recording tells */
+    uint64_t samples;            /* that fell in it and were not passed on */
+    bool is_ours;                /* it is the binary */
+    bool is_other_build;         /* it has the binary's name and another fingerprint */
 } pgo_recording_file;
+
+static inline bool pgo_recording_file_is(const pgo_recording_file *file, pgo_str path,
+                                         const pgo_fingerprint *fingerprint)
+{
+    return pgo_str_equal(file->path, path) &&
+           memcmp(&file->fingerprint, fingerprint, sizeof *fingerprint) == 0;
+}
 
 #endif

@@ -10,10 +10,20 @@
 
 enum { MAX_FETCHED = 64 << 20, PIPE_SIZE = 1 << 20 };
 
-bool pgo_stream_open(pgo_stream *stream, const char *path, pgo_failure *err)
+static int open_input(const char *path, FILE *copy)
 {
-    *stream = (pgo_stream){.fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                                        : open(path, O_RDONLY | O_CLOEXEC)};
+    if (copy) {
+        rewind(copy);
+        return fcntl(fileno(copy), F_DUPFD_CLOEXEC, 0);
+    }
+    if (strcmp(path, "-") == 0)
+        return fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+    return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+bool pgo_stream_open(pgo_stream *stream, const char *path, FILE *copy, pgo_failure *err)
+{
+    *stream = (pgo_stream){.fd = open_input(path, copy)};
     struct stat status;
     if (stream->fd < 0 || fstat(stream->fd, &status) != 0)
         return pgo_fail_errno(err, "Error read input perf script file");
@@ -125,5 +135,48 @@ uint8_t *pgo_stream_fetch(pgo_stream *stream, uint64_t offset, uint64_t size, co
     if (copy)
         memcpy(copy, part, size);
     free(source.storage.items);
+    return copy;
+}
+
+static FILE *open_temporary(const char *directory, pgo_failure *err)
+{
+    char *path = pgo_format(err, "%s/pgokit-XXXXXX", directory);
+    int fd = path ? mkostemp(path, O_CLOEXEC) : -1;
+    FILE *file = fd >= 0 && unlink(path) == 0 ? fdopen(fd, "w+") : NULL;
+    if (!file)
+        pgo_failure_set_errno(err, "cannot make a copy in %s", directory);
+    if (!file && fd >= 0)
+        close(fd);
+    free(path);
+    return file;
+}
+
+static FILE *copy_rest(pgo_stream *stream, pgo_failure *err)
+{
+    const char *directory = getenv("TMPDIR");
+    if (!directory || !*directory)
+        directory = P_tmpdir;
+    FILE *copy = open_temporary(directory, err);
+    for (pgo_str part;
+         copy && pgo_ok(err) && (part = pgo_stream_peek(stream, PIPE_SIZE, err)).size;) {
+        if (fwrite(part.data, part.size, 1, copy) != 1 || fflush(copy) != 0)
+            pgo_failure_set_errno(err, "cannot make a copy in %s", directory);
+        pgo_stream_skip(stream, part.size, err);
+    }
+    if (pgo_ok(err))
+        return copy;
+    pgo_failure_advise(err, "set TMPDIR to a directory with room, or give a single --binary");
+    if (copy)
+        fclose(copy);
+    return NULL;
+}
+
+FILE *pgo_stream_spool(const char *path, pgo_failure *err)
+{
+    pgo_stream stream;
+    FILE *copy = NULL;
+    if (pgo_stream_open(&stream, path, NULL, err) && !stream.is_file && !stream.is_directory)
+        copy = copy_rest(&stream, err);
+    pgo_stream_close(&stream);
     return copy;
 }

@@ -6,6 +6,8 @@
 #include "base/alloc.h"
 #include "base/str.h"
 
+#include <stdio.h>
+
 typedef struct pgo_stream {
     int fd;
     bool is_file; /* so it has a size, and any part of it can be fetched */
@@ -17,8 +19,14 @@ typedef struct pgo_stream {
     size_t at; /* of that byte in `held` */
 } pgo_stream;
 
-/* "-" is standard input. Close the stream whether or not this succeeds. */
-bool pgo_stream_open(pgo_stream *stream, const char *path, pgo_failure *err);
+/* "-" is standard input. If `copy` is not NULL, it is read instead, from its start. Close the
+ * stream whether or not this succeeds. */
+bool pgo_stream_open(pgo_stream *stream, const char *path, FILE *copy, pgo_failure *err);
+
+/* For an input that can be read only once: a copy in a file of $TMPDIR that has no name. For any
+ * other, NULL with `err` still clear. */
+FILE *pgo_stream_spool(const char *path, pgo_failure *err);
+
 void pgo_stream_close(pgo_stream *stream);
 
 pgo_str pgo_stream_refill(pgo_stream *stream, size_t size, pgo_failure *err);

@@ -124,7 +124,11 @@ static bool lose_outside(pgo_translator *translator, const pgo_raw_sample *raw, 
     if (!mapping)
         mapping = look_up(&translator->kernel, address, MAX_FOREIGN_STEPS)->mapping;
     bool by_leaf = raw->frame_files && raw->depth && raw->branch_count == 0;
-    bool is_foreign = mapping || (by_leaf && raw->frame_files[0] == PGO_FRAME_FOREIGN);
+    /* perf leaves out the kernel's mapping when it may not read kallsyms. On every 64-bit machine
+     * that we decode, the upper half of the addresses is the kernel's. */
+    bool is_kernel = !mapping && address >> 63 && !pgo_image_is_kernel(translator->spaces->image);
+    translator->in_kernel = pgo_add_saturating(translator->in_kernel, is_kernel ? raw->count : 0);
+    bool is_foreign = mapping || is_kernel || (by_leaf && raw->frame_files[0] == PGO_FRAME_FOREIGN);
     translator->unnamed += by_leaf && !is_foreign && raw->frame_files[0] == PGO_FRAME_UNNAMED;
     pgo_translator_lose(translator, is_foreign ? PGO_LOSS_OTHER_BINARY : PGO_LOSS_NO_MAPPING,
                         raw->count);

@@ -50,9 +50,10 @@ typedef struct pgo_translator {
     pgo_window code; /* the last of the binary's ranges to be hit, which lies in that */
 
     pgo_recording_account account;
-    uint64_t guessed; /* samples passed on at the preferred address */
-    uint64_t unnamed; /* samples lost as their leaf frame may be an offset in any file */
-    pgo_map by_file;  /* samples in other files */
+    uint64_t guessed;   /* samples passed on at the preferred address */
+    uint64_t unnamed;   /* samples lost as their leaf frame may be an offset in any file */
+    uint64_t in_kernel; /* samples at its addresses that no mmap event covers */
+    pgo_map by_file;    /* samples in other files */
 } pgo_translator;
 
 void pgo_translator_start_block(pgo_translator *translator, pgo_block_context block_context);

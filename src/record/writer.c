@@ -1,6 +1,7 @@
 #include "record/writer.h"
 
 #include "binary/binary.h"
+#include "record/checksums.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -38,6 +39,8 @@ void pgo_perf_write_record(pgo_perf_writer *writer, const struct perf_event_head
     writer->throttles += record->type == PERF_RECORD_THROTTLE;
     if (record->type == PERF_RECORD_LOST)
         writer->lost += ((const uint64_t *)(record + 1))[1];
+    writer->data_size +=
+        pgo_put_checksum_record(&writer->output.buffer, record, &writer->checksums);
     writer->data_size += record->size;
     pgo_put_bytes(&writer->output.buffer, record, record->size);
 }
@@ -155,6 +158,7 @@ bool pgo_perf_write_process(pgo_perf_writer *writer, pid_t pid, pgo_failure *err
 bool pgo_perf_writer_close(pgo_perf_writer *writer)
 {
     pgo_output *output = &writer->output;
+    pgo_map_free(&writer->checksums);
     if (output->temporary && pgo_buffer_flush(&output->buffer) &&
         pwrite(output->fd, &writer->data_size, sizeof writer->data_size,
                offsetof(pgo_perf_file_header, data.size)) != sizeof writer->data_size)

@@ -2,6 +2,7 @@
 #ifndef PGO_RECORD_WRITER_H
 #define PGO_RECORD_WRITER_H
 
+#include "base/map.h"
 #include "base/output.h"
 #include "perf/data/format.h"
 
@@ -15,6 +16,7 @@ enum {
 
 typedef struct pgo_perf_writer {
     pgo_output output;
+    pgo_map checksums; /* of the files without build ids */
     uint64_t data_size, samples, lost, throttles;
     uint64_t round_start; /* in the data */
 } pgo_perf_writer;

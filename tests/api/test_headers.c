@@ -224,6 +224,21 @@ static void empty_file(void *fd, pgo_severity severity, const char *text)
     assert_int_equal(ftruncate(*(int *)fd, 0), 0);
 }
 
+UNIT_TEST(a_conversion_replaces_no_input)
+{
+    char path[] = "recording-XXXXXX";
+    int fd = mkstemp(path);
+    assert_int_equal(write(fd, "1234\n", 5), 5);
+    const char *binaries[] = {"/proc/self/exe", NULL};
+    for (size_t i = 0; i < 2; i++) {
+        pgo_error err = {0};
+        assert_false(pgo_convert(binaries[i], (const char *[]){path}, 1, path, NULL, &err));
+        assert_non_null(strstr(err.message, "would replace this input"));
+    }
+    unlink(path);
+    close(fd);
+}
+
 UNIT_TEST(an_executable_that_shrinks_raises_no_signal)
 {
     char path[] = "shrinking-XXXXXX";
@@ -252,6 +267,7 @@ int main(void)
         cmocka_unit_test(a_look_up_in_damaged_bytes_fails_cleanly),
         cmocka_unit_test(threads_with_their_own_objects_do_not_meet),
         cmocka_unit_test(a_walk_tells_what_is_wrong_with_a_file),
+        cmocka_unit_test(a_conversion_replaces_no_input),
         cmocka_unit_test(an_executable_that_shrinks_raises_no_signal),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -287,15 +287,16 @@ def test_debug_binary(request, build, strip):
         profile(program, "in.script")
 
 
-@pytest.mark.parametrize("flags, difference", [(["-Wl,--build-id=0x12"], "build ids"),
-                                               (["-O1", "-Wl,--build-id=none"], ".text sections")])
-def test_debug_binary_of_another_build(flags, difference):
+@pytest.mark.parametrize("flags, difference, status", [
+    (["-Wl,--build-id=0x12"], "build ids", 0),
+    (["-O1", "-Wl,--build-id=none"], ".text sections", 1)])
+def test_debug_binary_of_another_build(flags, difference, status):
     program = compile_program("app", [*LINES, "-Wl,--build-id=0x34"])
     record(program)
     compile_program("other", [*LINES, *flags])
     assert "another build than" not in gen(program, "in.script", "--debug-binary=app").stderr
     assert f"other is from another build than app: their {difference} differ" in gen(
-        program, "in.script", "--debug-binary=other", status=None).stderr
+        program, "in.script", "--debug-binary=other", status=status).stderr
 
 
 def test_package_without_split_units(app):

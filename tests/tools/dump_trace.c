@@ -52,9 +52,10 @@ static void print_account(const pgo_recording *trace, pgo_failure *err)
     for (size_t i = 0; i < PGO_RECORDING_LOSSES; i++)
         printf("count %s %" PRIu64 "\n", causes[i], account->lost[i]);
     size_t count;
-    pgo_recording_file *files = pgo_recording_other_files(trace, &count, err);
+    pgo_recording_file *files = pgo_recording_files(trace, &count, err);
     for (size_t i = 0; i < count; i++)
-        printf("file %" PRIu64 " %s\n", files[i].samples, files[i].path.data);
+        if (!files[i].is_ours)
+            printf("file %" PRIu64 " %s\n", files[i].samples, files[i].path.data);
     free(files);
 }
 
@@ -64,9 +65,10 @@ static void dump(const pgo_recording_options *options, char **paths, const char 
     pgo_recording_sink sink = {print_sample, print_access, &is_quiet};
     pgo_recording *trace = pgo_recording_new(options, err);
     while (*paths)
-        pgo_recording_read(trace, *paths++, PGO_RECORDING_SCRIPT, &sink, err);
+        pgo_recording_read(trace, (pgo_recording_input){*paths++}, &sink, err);
     if (accesses)
-        pgo_recording_read(trace, accesses, PGO_RECORDING_ACCESSES, &sink, err);
+        pgo_recording_read(trace, (pgo_recording_input){accesses, PGO_RECORDING_ACCESSES}, &sink,
+                           err);
     if (pgo_ok(err))
         print_account(trace, err);
     if (options->mmap_log)

@@ -157,7 +157,7 @@ bool pgo_put_listing(pgo_buffer *out, const pgo_gen_options *options,
         if (listing->shows_probes && program->probes &&
             pgo_program_decode_probes(program, NULL, 0, &self.probes, out->err))
             pgo_put_probe_descriptors(out, program->probes);
-        pgo_putf(out, "\nDisassembly of %s:\n", options->binary);
+        pgo_putf(out, "\nDisassembly of %s:\n", options->binaries[0]);
         for (uint32_t i = 0; i < program->binary->section_count && pgo_ok(out->err); i++)
             if (program->binary->sections[i].is_code && program->binary->sections[i].size)
                 put_section(&self, i);

@@ -27,7 +27,7 @@ typedef struct reader {
     pgo_reading *reading;
     pgo_perf_layout layout;
     pgo_perf_records records;
-    bool is_at_end, has_processor_trace;
+    bool is_at_end, has_samples, has_processor_trace;
     uint64_t record_count, round, first_time, last_time;
     uint64_t lost_records, lost_samples, guest_samples;
     batch queue[MAX_WAITING]; /* a ring */
@@ -73,6 +73,7 @@ static bool add_sample(reader *self, batch *b, pgo_cursor *body, pgo_failure *er
                      b->words.count + HEAD_WORDS + sample.chain_count + 2 * sample.branch_count,
                      err))
         return false;
+    self->has_samples = true;
     self->first_time = pgo_min(self->first_time, sample.time ? sample.time : UINT64_MAX);
     self->last_time = pgo_max(self->last_time, sample.time);
     uint64_t *head = b->words.items + b->words.count;
@@ -92,12 +93,13 @@ static bool add_event(reader *self, pgo_perf_record *record, pgo_failure *err)
     pgo_spaces *spaces = self->reading->spaces;
     waiting_event waiting = {.number = self->record_count};
     pgo_event *event = &waiting.event;
-    if (!pgo_perf_read_event(&self->layout, spaces->image, record, event))
+    if (!pgo_perf_read_event(&self->layout, record, event))
         return pgo_ok(err);
     if (!self->layout.is_timed)
         event->time = self->record_count;
     if (event->kind == PGO_EVENT_MMAP) {
-        const pgo_mapped_file *file = pgo_spaces_file(spaces, event->map.path, err);
+        const pgo_mapped_file *file =
+            pgo_spaces_file(spaces, event->map.path, (pgo_fingerprint){0}, err);
         if (!file)
             return false;
         event->map.path = file->listed.path;
@@ -234,6 +236,11 @@ static bool deliver_batch(void *context, pgo_translator *translator, pgo_failure
 static void warn_of_unusable(const reader *self)
 {
     const pgo_observer *observer = self->reading->observer;
+    if (self->layout.is_unfinished)
+        pgo_warn(observer,
+                 "%s: the recording is unfinished, as if its recorder was killed or is still "
+                 "running; the samples up to byte %" PRIu64 " are used",
+                 self->reading->path, self->reading->stream.offset);
     if (self->has_processor_trace)
         pgo_warn(observer,
                  "%s: its processor trace is not decoded; turn it into samples with perf inject "
@@ -256,6 +263,13 @@ static void warn_of_unusable(const reader *self)
                  self->reading->path);
 }
 
+static const char *source_of(const pgo_perf_layout *layout)
+{
+    if (layout->has_branches)
+        return layout->has_software_branches ? "software" : "branches";
+    return layout->is_by_timer ? "timer" : "cycles";
+}
+
 bool pgo_read_perf_data(pgo_reading *reading, pgo_failure *err)
 {
     reader self = {.reading = reading,
@@ -265,6 +279,10 @@ bool pgo_read_perf_data(pgo_reading *reading, pgo_failure *err)
                    .taken = PGO_NEW(batch, reading->workers, err)};
     bool ok = self.taken && pgo_perf_read_header(reading, &self.layout, err) &&
               pgo_reading_run(reading, (pgo_stages){take_batch, deliver_batch, &self}, err);
+    if (ok && self.layout.is_unfinished && !self.has_samples)
+        ok = pgo_fail(err, PGO_TRUNCATED,
+                      "the recording is unfinished, and has no samples yet; let the recorder end, "
+                      "or stop it with Ctrl-C and not by killing it");
     if (ok)
         warn_of_unusable(&self);
     pgo_translator_lose(reading->translators[0], PGO_LOSS_OTHER_BINARY, self.guest_samples);
@@ -273,6 +291,7 @@ bool pgo_read_perf_data(pgo_reading *reading, pgo_failure *err)
     account->dropped =
         pgo_add_saturating(account->dropped, pgo_max(self.lost_records, self.lost_samples));
     account->has_software_branches |= self.layout.has_software_branches;
+    account->source = source_of(&self.layout);
     account->nanoseconds += self.last_time - pgo_min(self.first_time, self.last_time);
     for (size_t i = 0; i < MAX_WAITING; i++)
         free(self.queue[i].words.items);

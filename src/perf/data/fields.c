@@ -106,15 +106,15 @@ static uint64_t time_in_trailer(const pgo_perf_layout *layout, const pgo_cursor 
                : 0;
 }
 
-static void read_identity(const pgo_image *image, pgo_perf_record *record, pgo_mmap *map)
+static void read_identity(pgo_perf_record *record, pgo_mmap *map)
 {
     enum { ID_SIZE = 20 };
     pgo_cursor *body = &record->body;
     if (record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
         const uint8_t *id = pgo_take(body, 1, 4 + ID_SIZE, "build id");
         if (id)
-            map->build = pgo_image_compare_build(
-                image, (pgo_str){(const char *)id + 4, pgo_min(*id, ID_SIZE)});
+            map->fingerprint =
+                pgo_fingerprint_of_id((pgo_str){(const char *)id + 4, pgo_min(*id, ID_SIZE)});
         return;
     }
     uint32_t major_number = pgo_read_u32(body, "device");
@@ -124,7 +124,7 @@ static void read_identity(const pgo_image *image, pgo_perf_record *record, pgo_m
     pgo_read_u64(body, "inode generation");
 }
 
-static void read_mmap(const pgo_image *image, pgo_perf_record *record, pgo_event *event)
+static void read_mmap(pgo_perf_record *record, pgo_event *event)
 {
     pgo_cursor *body = &record->body;
     event->map.start = pgo_read_u64(body, "start of a mapping");
@@ -132,7 +132,7 @@ static void read_mmap(const pgo_image *image, pgo_perf_record *record, pgo_event
     event->map.offset = pgo_read_u64(body, "offset of a mapping");
     event->is_code = !(record->misc & PERF_RECORD_MISC_MMAP_DATA);
     if (record->type == PERF_RECORD_MMAP2) {
-        read_identity(image, record, &event->map);
+        read_identity(record, &event->map);
         uint32_t protection = pgo_read_u32(body, "protection");
         event->is_code &= protection == 0 || (protection & PROT_EXEC);
         pgo_read_u32(body, "flags of a mapping");
@@ -140,8 +140,7 @@ static void read_mmap(const pgo_image *image, pgo_perf_record *record, pgo_event
     event->map.path = pgo_read_string(body, "path of a mapping");
 }
 
-bool pgo_perf_read_event(const pgo_perf_layout *layout, const pgo_image *image,
-                         pgo_perf_record *record, pgo_event *event)
+bool pgo_perf_read_event(const pgo_perf_layout *layout, pgo_perf_record *record, pgo_event *event)
 {
     pgo_cursor *body = &record->body;
     bool is_mmap = record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2;
@@ -156,7 +155,7 @@ bool pgo_perf_read_event(const pgo_perf_layout *layout, const pgo_image *image,
                          .pid = (int32_t)pgo_read_u32(body, "pid")};
     event->parent = (int32_t)pgo_read_u32(body, "pid");
     if (is_mmap)
-        read_mmap(image, record, event);
+        read_mmap(record, event);
     if (layout->is_timed)
         event->time = time_in_trailer(layout, body);
     return pgo_ok(body->err);

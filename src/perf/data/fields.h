@@ -16,7 +16,6 @@ bool pgo_perf_read_sample(const pgo_perf_layout *layout, pgo_cursor *body, pgo_p
 
 /* False, with the error still clear, for a record that changes no address space. The event's path
  * is borrowed from the record, and its time is 0 if the layout is not timed. */
-bool pgo_perf_read_event(const pgo_perf_layout *layout, const pgo_image *image,
-                         pgo_perf_record *record, pgo_event *event);
+bool pgo_perf_read_event(const pgo_perf_layout *layout, pgo_perf_record *record, pgo_event *event);
 
 #endif

@@ -46,6 +46,10 @@ enum { PGO_PERF_BUILD_ID_HAS_SIZE = 1 << 15 };
 /* In the `misc` of lost samples: the user's own filter dropped them. */
 enum { PGO_PERF_LOST_BY_FILTER = 1 << 15 };
 
+/* A file without a build id may be announced by an empty mapping of data, whose path is this and
+ * then the file's, and whose id is the checksum of its code. Other readers take no notice. */
+#define PGO_CHECKSUM_MARK "//checksum"
+
 /* Such a record has a virtual machine's addresses and paths under a pid of its host. */
 static inline bool pgo_perf_is_of_guest(uint16_t misc)
 {

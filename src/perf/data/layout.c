@@ -19,6 +19,11 @@ static bool attr_flag(const pgo_cursor *attr, unsigned bit)
     return attr_field(attr, FLAGS_AT) >> (attr->big_endian ? 63 - bit : bit) & 1;
 }
 
+static bool is_software_event(const pgo_cursor *attr)
+{
+    return pgo_load32(attr->data + attr->at, attr->big_endian) == PERF_TYPE_SOFTWARE;
+}
+
 /* The first event with branches speaks for the recording. */
 static void note_branches(pgo_perf_layout *layout, const pgo_perf_attr *attr,
                           const pgo_cursor *bytes)
@@ -28,8 +33,7 @@ static void note_branches(pgo_perf_layout *layout, const pgo_perf_attr *attr,
                            PERF_SAMPLE_BRANCH_IND_JUMP | PERF_SAMPLE_BRANCH_CALL;
     bool has_stacks = attr->fields & PERF_SAMPLE_CALLCHAIN;
     layout->has_branches = true;
-    layout->has_software_branches =
-        pgo_load32(bytes->data + bytes->at, bytes->big_endian) == PERF_TYPE_SOFTWARE;
+    layout->has_software_branches = is_software_event(bytes);
     layout->has_some_branches =
         (attr->branch_type & kinds) && !(attr->branch_type & PERF_SAMPLE_BRANCH_ANY);
     layout->has_deferred_stacks =
@@ -56,6 +60,8 @@ static bool add_attr(pgo_perf_layout *layout, const pgo_cursor *bytes, pgo_curso
         if (place)
             *place = layout->attrs.count;
     }
+    if (layout->attrs.count == 0)
+        layout->is_by_timer = is_software_event(bytes);
     if (pgo_perf_has_branches(&attr) && !layout->has_branches)
         note_branches(layout, &attr, bytes);
     layout->is_timed = (layout->is_timed || layout->attrs.count == 0) && attr.has_trailer &&
@@ -81,16 +87,12 @@ bool pgo_perf_read_build_id(pgo_spaces *spaces, uint16_t misc, pgo_cursor *body)
     if (!id || !pgo_ok(body->err))
         return false;
     size_t size = misc & PGO_PERF_BUILD_ID_HAS_SIZE ? pgo_min(id[ID_SIZE], ID_SIZE) : ID_SIZE;
-    pgo_build build = pgo_image_compare_build(spaces->image, (pgo_str){(const char *)id, size});
+    pgo_fingerprint fingerprint = pgo_fingerprint_of_id((pgo_str){(const char *)id, size});
     /* The kernel's mmap event adds the name of a symbol. */
     static const char *const kernels[] = {"[kernel.kallsyms]_text", "[kernel.kallsyms]_stext"};
     size_t aliases = pgo_str_is(path, "[kernel.kallsyms]") ? PGO_COUNT(kernels) : 0;
-    for (size_t i = 0; i <= aliases; i++) {
-        pgo_mapped_file *file =
-            pgo_spaces_file(spaces, i ? pgo_str_of(kernels[i - 1]) : path, body->err);
-        if (file && build > file->build)
-            file->build = build;
-    }
+    for (size_t i = 0; i <= aliases; i++)
+        pgo_spaces_announce(spaces, i ? pgo_str_of(kernels[i - 1]) : path, fingerprint, body->err);
     return pgo_ok(body->err);
 }
 
@@ -169,11 +171,10 @@ bool pgo_perf_read_header(pgo_reading *reading, pgo_perf_layout *layout, pgo_fai
         return pgo_fail(
             err, PGO_UNSUPPORTED,
             "the samples are in the other files of its directory, " PGO_DIRECTORY_REMEDY);
+    /* A recorder fills in the size last of all, and perf announces its sections from the start. */
+    layout->is_unfinished = data.size == 0;
     if (data.size)
         layout->data_end = pgo_add_saturating(data.offset, data.size);
-    else if (stream->size > data.offset && !features)
-        pgo_warn(reading->observer, "%s: the header is unfinished, as if the recorder was killed",
-                 reading->path);
     if (stream->is_file && data.size && layout->data_end > stream->size)
         return pgo_fail(err, PGO_TRUNCATED,
                         "truncated: the records should end at byte %" PRIu64

@@ -22,7 +22,9 @@ typedef struct pgo_perf_layout {
     bool has_branches, is_hybrid, has_software_branches;
     bool has_some_branches;   /* of chosen kinds only */
     bool has_deferred_stacks; /* whose user frames only perf can work out; so it is not hybrid */
-    bool is_timed;            /* every record has a time */
+    bool is_by_timer;
+    bool is_unfinished; /* its recorder never said where the records end */
+    bool is_timed;      /* every record has a time */
 } pgo_perf_layout;
 
 /* Leaves the stream at the first record. */

@@ -76,8 +76,11 @@ static bool start_unpacking(pgo_perf_records *records, pgo_perf_record *record, 
     return records->has_more_plain = pgo_ok(err);
 }
 
+/* Where the recorder was stopped, a part of a record is simply the end. */
 static bool fail_as_cut(const pgo_perf_records *records, pgo_failure *err)
 {
+    if (records->layout->is_unfinished)
+        return false;
     return pgo_fail(err, PGO_TRUNCATED,
                     "truncated: the record at byte %" PRIu64 " is cut short; let the recorder "
                     "finish, or copy the file again",

@@ -152,7 +152,7 @@ static bool apply_events(script *s, worker_state *own, pgo_failure *err)
     for (pgo_str line; (line = pgo_find_record_line(rest)).data;) {
         size_t at = (size_t)(line_start(text.data, line.data) - text.data);
         pgo_event event = {.time = s->time + at};
-        pgo_event_line kind = pgo_parse_event(line, spaces->image, &event);
+        pgo_event_line kind = pgo_parse_event(line, &event);
         if (kind == PGO_LINE_EVENT && !pgo_spaces_apply(spaces, &event, err))
             return false;
         if (kind == PGO_LINE_BAD_MMAP)
@@ -279,6 +279,8 @@ bool pgo_read_script(pgo_reading *reading, bool is_accesses, pgo_failure *err)
         s.workers[i].parser.scan = scan;
     pgo_stages stages = {take_block, parse_block, &s, reading->stream.is_file ? fetch_block : NULL};
     bool ok = pgo_reading_run(reading, stages, err) && conclude(&s, err);
+    if (!is_accesses)
+        reading->account->source = s.block_context.has_branches ? "branches" : "addresses";
     for (unsigned i = 0; i < reading->workers; i++) {
         pgo_script_parser_free(&s.workers[i].parser);
         free(s.workers[i].storage.items);

@@ -59,7 +59,7 @@ static bool take_pid(pgo_str *text, int32_t *pid)
 }
 
 /* " <build id>" or " major:minor inode generation". Whatever else stands there is let pass. */
-static void parse_identity(pgo_str text, const pgo_image *image, pgo_mmap *map)
+static void parse_identity(pgo_str text, pgo_mmap *map)
 {
     uint64_t major_number, minor_number, inode, byte;
     if (take(&text, " <")) {
@@ -69,7 +69,7 @@ static void parse_identity(pgo_str text, const pgo_image *image, pgo_mmap *map)
                pgo_str_to_u64((pgo_str){text.data, 2}, 16, &byte);
              text = pgo_str_after(text, 2))
             id[size++] = (char)byte;
-        map->build = pgo_image_compare_build(image, (pgo_str){id, size});
+        map->fingerprint = pgo_fingerprint_of_id((pgo_str){id, size});
     } else if (take(&text, " ") && take_number(&text, 16, &major_number) && take(&text, ":") &&
                take_number(&text, 16, &minor_number) && take(&text, " ") &&
                take_number(&text, 10, &inode)) {
@@ -79,7 +79,7 @@ static void parse_identity(pgo_str text, const pgo_image *image, pgo_mmap *map)
 }
 
 /* "PID/TID: [0xSTART(0xSIZE) @ OFFSET IDENTITY]: r-xp PATH" */
-static bool parse_mmap(pgo_str text, const pgo_image *image, pgo_event *event)
+static bool parse_mmap(pgo_str text, pgo_event *event)
 {
     pgo_mmap *map = &event->map;
     if (!take_pid(&text, &event->pid) || !take_through(&text, ": [") ||
@@ -87,7 +87,7 @@ static bool parse_mmap(pgo_str text, const pgo_image *image, pgo_event *event)
         !take_number(&text, 16, &map->size) || !take(&text, ") @ ") ||
         !take_number(&text, 16, &map->offset))
         return false;
-    parse_identity(text, image, map);
+    parse_identity(text, map);
     pgo_str protection;
     if (!take_through(&text, "]: ") || !pgo_str_split(text, ' ', &protection, &map->path))
         return false;
@@ -95,14 +95,14 @@ static bool parse_mmap(pgo_str text, const pgo_image *image, pgo_event *event)
     return true;
 }
 
-pgo_event_line pgo_parse_event(pgo_str text, const pgo_image *image, pgo_event *event)
+pgo_event_line pgo_parse_event(pgo_str text, pgo_event *event)
 {
     text = pgo_str_trim(text);
     pgo_str name;
     bool is_event = false;
     if (take(&text, "MMAP ") || take(&text, "MMAP2 ")) {
         event->kind = PGO_EVENT_MMAP;
-        return parse_mmap(text, image, event) ? PGO_LINE_EVENT : PGO_LINE_BAD_MMAP;
+        return parse_mmap(text, event) ? PGO_LINE_EVENT : PGO_LINE_BAD_MMAP;
     }
     if (take(&text, "FORK(")) { /* "PID:TID):(PARENT:TID)" */
         event->kind = PGO_EVENT_FORK;

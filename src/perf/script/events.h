@@ -16,7 +16,7 @@ typedef enum pgo_event_line {
 pgo_str pgo_find_record_line(pgo_str text);
 
 /* Both take what follows the mark. The event's path is borrowed, and its time is left alone. */
-pgo_event_line pgo_parse_event(pgo_str text, const pgo_image *image, pgo_event *event);
+pgo_event_line pgo_parse_event(pgo_str text, pgo_event *event);
 bool pgo_parse_access(pgo_str text, pgo_raw_sample *sample, uint64_t *address);
 
 #endif
