@@ -17,7 +17,7 @@ static const cli_option options[] = {
     {"pid", CLI_INT, AT(pid), "PID", "Attach to a running process instead of starting one", "p"},
     {"duration", CLI_DOUBLE, AT(duration), "SECONDS", "Stop sampling after this long"},
     {"source", CLI_CHOICE, AT(source), "auto|branches|cycles|timer|software",
-     "What to sample; auto takes the first of the next three that the machine has"},
+     "What to sample; auto takes the first that works of branches, software, cycles and timer"},
     {"frequency", CLI_UNSIGNED, AT(frequency), "HZ", "Samples in each second that a thread runs",
      "F"},
     {"call-stacks", CLI_FLAG, AT(with_stacks), NULL,

@@ -117,6 +117,14 @@ bool pgo_spans_sum(pgo_spans *spans, pgo_count_slice ranges, pgo_failure *err)
     return pgo_ok(err);
 }
 
+uint64_t pgo_spans_count_at(const pgo_spans *spans, uint64_t address)
+{
+    size_t end = PGO_COUNT_THROUGH(&spans->disjoint, address);
+    if (end == 0 || address > spans->disjoint.items[end - 1].last)
+        return 0;
+    return spans->disjoint.items[end - 1].count;
+}
+
 void pgo_spans_free(pgo_spans *spans)
 {
     free(spans->disjoint.items);

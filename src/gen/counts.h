@@ -68,6 +68,9 @@ bool pgo_spans_add(pgo_spans *spans, uint64_t first, uint64_t last, uint64_t cou
 
 /* Makes the spans of `ranges` and of those added since the last call. */
 bool pgo_spans_sum(pgo_spans *spans, pgo_count_slice ranges, pgo_failure *err);
+
+/* 0 where there is no span. */
+uint64_t pgo_spans_count_at(const pgo_spans *spans, uint64_t address);
 void pgo_spans_free(pgo_spans *spans);
 
 #endif

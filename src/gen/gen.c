@@ -75,7 +75,7 @@ static void advise_on_density(const pgo_conversion *conversion)
                  "The output profile is empty or the "
                  "--profile-density-cutoff-hot option is set too low. "
                  "Please check your command.");
-    else if (density < wanted && !conversion->is_inferred)
+    else if (density < wanted && !pgo_conversion_is_estimated(conversion))
         pgo_warn(conversion->options->observer,
                  "Sample PGO is estimated to optimize better with %.1fx more samples. Please "
                  "consider increasing sampling rate or profiling for longer duration to get more "

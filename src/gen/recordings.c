@@ -13,8 +13,8 @@ enum { STEPS_IN_ALL = 1 << 22, FEWEST_STEPS = 1 << 16 };
 
 typedef struct reader {
     pgo_unwinder unwinder;
-    pgo_map hits; /* the samples without branches at each address */
-    bool saw_stacks, saw_bare_branches;
+    pgo_map hits, hit_weights; /* of the samples without branches at each address */
+    bool saw_stacks, saw_bare_branches, saw_unscaled, saw_address_source;
     char padding[128]; /* from the next thread's cache lines */
 } reader;
 
@@ -26,14 +26,24 @@ typedef struct reading {
     pthread_mutex_t lock; /* of the conversion's counts and account */
 } reading;
 
+static bool take_address(reader *self, const pgo_recording_sample *sample, pgo_failure *err)
+{
+    uint64_t weight =
+        pgo_mul_saturating(sample->weight, sample->is_scaled ? 1 : PGO_UNSCALED_WEIGHT);
+    pgo_sample_bump(pgo_map_insert(&self->hits, sample->ip, err), sample->count);
+    return pgo_sample_bump(pgo_map_insert(&self->hit_weights, sample->ip, err), weight);
+}
+
 static bool take_sample(void *context, unsigned worker, const pgo_recording_sample *sample,
                         pgo_failure *err)
 {
     reading *work = context;
     reader *self = &work->readers[worker];
     pgo_conversion *conversion = work->conversion;
+    self->saw_unscaled |= !sample->is_scaled;
+    self->saw_address_source |= !sample->is_of_branch_source;
     if (sample->branch_count == 0)
-        return pgo_sample_bump(pgo_map_insert(&self->hits, sample->ip, err), sample->count);
+        return take_address(self, sample, err);
     bool unwinds = sample->is_hybrid && !conversion->options->contexts.ignores_stacks;
     *(unwinds ? &self->saw_stacks : &self->saw_bare_branches) = true;
     if (self->unwinder.steps.count > work->max_steps) {
@@ -162,32 +172,70 @@ static bool read_accesses(pgo_conversion *conversion, pgo_recording *recording,
         sink, conversion->err);
 }
 
-/* Counts inferred from addresses are on another scale than those of branches, and are worse. So
- * addresses are used only when there is nothing else. */
+static void add_map(pgo_map *sums, const pgo_map *more, pgo_failure *err)
+{
+    size_t position = 0;
+    for (const pgo_map_entry *entry; (entry = pgo_map_next(more, &position));)
+        pgo_sample_bump(pgo_map_insert(sums, entry->key, err), entry->value);
+}
+
+/* Where the software source has mostly followed the code, the few addresses that it left would only
+ * blur its counts: each weighs as much as thousands of branches. So an address is passed over if
+ * the count in `followed` explains its weight. */
+static bool gather_hits(reading *work, bool is_wanted, const pgo_spans *followed, pgo_hits *hits)
+{
+    enum { SLOWEST_INSTRUCTION = 64 }; /* in average ones */
+    pgo_conversion *conversion = work->conversion;
+    reader *all = &work->readers[0];
+    for (unsigned i = 1; i < work->reader_count; i++) {
+        add_map(&all->hits, &work->readers[i].hits, conversion->err);
+        add_map(&all->hit_weights, &work->readers[i].hit_weights, conversion->err);
+    }
+    uint64_t samples = 0, weight = 0;
+    size_t position = 0;
+    for (const pgo_map_entry *hit;
+         pgo_ok(conversion->err) && (hit = pgo_map_next(&all->hits, &position));) {
+        pgo_outcome outcome = PGO_OUTCOME_NO_BRANCHES;
+        if (is_wanted)
+            outcome = pgo_program_address_outcome(&conversion->program, hit->key, conversion->err);
+        pgo_sample_bump(&conversion->account->samples[outcome], hit->value);
+        uint64_t here = *pgo_map_find(&all->hit_weights, hit->key);
+        uint64_t explained =
+            pgo_mul_saturating(pgo_spans_count_at(followed, hit->key), SLOWEST_INSTRUCTION);
+        if (outcome != PGO_OUTCOME_USED || here <= explained)
+            continue;
+        pgo_sample_bump(pgo_map_insert(&hits->weights, hit->key, conversion->err), here);
+        pgo_sample_bump(&samples, hit->value);
+        pgo_sample_bump(&weight, here);
+    }
+    hits->mean_weight = samples ? (double)weight / (double)samples : 0;
+    return pgo_ok(conversion->err);
+}
+
+/* Counts inferred from addresses can be added to those of branches only if all have one scale.
+ * Otherwise addresses, being worse, are used only when there is nothing else. */
 static bool use_addresses(reading *work)
 {
     pgo_conversion *conversion = work->conversion;
-    bool has_branches = false;
-    for (unsigned i = 0; i < work->reader_count; i++)
-        has_branches |= work->readers[i].saw_stacks || work->readers[i].saw_bare_branches;
-    pgo_map hits = {0};
+    bool has_branches = false, has_unscaled = false, has_address_source = false;
     for (unsigned i = 0; i < work->reader_count; i++) {
-        size_t position = 0;
-        for (const pgo_map_entry *hit; (hit = pgo_map_next(&work->readers[i].hits, &position));) {
-            pgo_outcome outcome =
-                has_branches
-                    ? PGO_OUTCOME_NO_BRANCHES
-                    : pgo_program_address_outcome(&conversion->program, hit->key, conversion->err);
-            pgo_sample_bump(&conversion->account->samples[outcome], hit->value);
-            if (outcome == PGO_OUTCOME_USED)
-                pgo_sample_bump(pgo_map_insert(&hits, hit->key, conversion->err), hit->value);
-        }
+        has_branches |= work->readers[i].saw_stacks || work->readers[i].saw_bare_branches;
+        has_unscaled |= work->readers[i].saw_unscaled;
+        has_address_source |= work->readers[i].saw_address_source;
     }
-    conversion->is_inferred = hits.count != 0;
-    if (conversion->is_inferred && pgo_ok(conversion->err))
+    pgo_spans followed = {0};
+    pgo_count_slice ranges = {conversion->counts.ranges.entries.items,
+                              conversion->counts.ranges.entries.count};
+    if (!has_unscaled && !has_address_source)
+        pgo_spans_sum(&followed, ranges, conversion->err);
+    pgo_hits hits = {0};
+    if (gather_hits(work, !has_branches || !has_unscaled, &followed, &hits) && hits.weights.count) {
+        conversion->is_inferred = !has_branches;
         pgo_infer_counts(&conversion->program, &hits, conversion->options->threads,
                          &conversion->counts, &conversion->shortfall, conversion->err);
-    pgo_map_free(&hits);
+    }
+    pgo_spans_free(&followed);
+    pgo_map_free(&hits.weights);
     return pgo_ok(conversion->err);
 }
 
@@ -276,6 +324,7 @@ bool pgo_conversion_read_recordings(pgo_conversion *conversion)
     for (unsigned i = 0; i < count; i++) {
         pgo_unwinder_free(&work.readers[i].unwinder);
         pgo_map_free(&work.readers[i].hits);
+        pgo_map_free(&work.readers[i].hit_weights);
     }
     free(work.readers);
     return pgo_ok(conversion->err);

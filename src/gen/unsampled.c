@@ -162,14 +162,6 @@ bool pgo_conversion_list_symbols(pgo_conversion *conversion)
     return pgo_ok(conversion->err);
 }
 
-static uint64_t count_at(const pgo_spans *counted, uint64_t address)
-{
-    size_t end = PGO_COUNT_THROUGH(&counted->disjoint, address);
-    if (end == 0 || address > counted->disjoint.items[end - 1].last)
-        return 0;
-    return counted->disjoint.items[end - 1].count;
-}
-
 /* A tight loop holds no call and no other loop. That one may be laid out after `last`, and then
  * leads back in: `rejoined` has the targets of the later backward branches. */
 static bool closes_tight_loop(const instruction_list *code, const pgo_instruction *last,
@@ -198,7 +190,7 @@ static void lift_loops(const lifting *how, const instruction_list *code, pgo_fai
         const pgo_instruction *last = &code->items[i];
         if (!branches_back(code, last))
             continue;
-        if (count_at(how->counted, last->target) <= how->cold &&
+        if (pgo_spans_count_at(how->counted, last->target) <= how->cold &&
             closes_tight_loop(code, last, &rejoined))
             pgo_spans_add(how->lifted, last->target, last->address, how->warm, err);
         pgo_map_insert(&rejoined, last->target, err);

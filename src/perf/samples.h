@@ -14,9 +14,12 @@ typedef struct pgo_branch {
 
 /* Borrowed for the time of one call. Either some branch has an end in the binary, or there are no
  * branches and `ip` is in it. Samples without branches are not passed on once the recording is
- * known to have branch records. */
+ * known to have branch records, unless those are from software. */
 typedef struct pgo_recording_sample {
-    uint64_t count;             /* above 1 only in pre-aggregated text */
+    uint64_t count;  /* above 1 only in pre-aggregated text */
+    uint64_t weight; /* the same; or if it is scaled, as perf/data/scale.h says */
+    bool is_scaled;
+    bool is_of_branch_source;   /* its recording has branches, though it may have none */
     uint64_t ip;                /* PGO_OUTSIDE too if the recording leaves it out */
     const pgo_branch *branches; /* newest first, those wholly outside included */
     size_t branch_count;

@@ -194,7 +194,8 @@ bool pgo_translator_sample(pgo_translator *translator, const pgo_raw_sample *raw
         pgo_translator_lose(translator, PGO_LOSS_OTHER_PROCESS, raw->count);
         return true;
     }
-    if (translator->block_context.has_branches && raw->branch_count == 0) {
+    if (translator->block_context.has_branches && !translator->block_context.has_fallbacks &&
+        raw->branch_count == 0) {
         pgo_translator_lose(translator, PGO_LOSS_NO_BRANCHES, raw->count);
         return true;
     }
@@ -202,6 +203,9 @@ bool pgo_translator_sample(pgo_translator *translator, const pgo_raw_sample *raw
     translate_stack(translator, raw);
     pgo_recording_sample sample = {
         .count = raw->count,
+        .weight = translator->block_context.is_scaled ? raw->weight : raw->count,
+        .is_scaled = translator->block_context.is_scaled,
+        .is_of_branch_source = translator->block_context.has_branches,
         .ip = !raw->ip && raw->depth ? raw->stack[0] : translate(translator, raw->ip),
         .branches = raw->branches,
         .branch_count = raw->branch_count,

@@ -8,7 +8,8 @@
 /* What is known of a recording when a block of its samples is handed out. */
 typedef struct pgo_block_context {
     pgo_horizon horizon;
-    bool is_text, has_branches, is_hybrid;
+    bool is_text, has_branches, is_hybrid, is_scaled;
+    bool has_fallbacks; /* addresses, where the software source could not follow the code */
 } pgo_block_context;
 
 /* The file that text names beside a frame. perf prints such a frame as an offset in that file. */
@@ -18,7 +19,8 @@ typedef enum pgo_frame_file { PGO_FRAME_UNNAMED, PGO_FRAME_OURS, PGO_FRAME_FOREI
 typedef struct pgo_raw_sample {
     int32_t pid; /* or PGO_ANY_PID */
     uint64_t time, count;
-    uint64_t ip; /* 0 if it is not recorded apart from the stack */
+    uint64_t weight; /* if its recording is scaled */
+    uint64_t ip;     /* 0 if it is not recorded apart from the stack */
     pgo_branch *branches;
     size_t branch_count;
     uint64_t *stack;

@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -56,9 +55,6 @@ bool pgo_signals_pass(const pgo_signals *signals, pid_t command)
 static _Noreturn void run_when_released(int gate, const pgo_record_options *options,
                                         const pgo_signals *signals)
 {
-    /* Yama lets only ancestors trace a process, and the tracer is our sibling. */
-    if (options->source == PGO_SOURCE_SOFTWARE)
-        prctl(PR_SET_PTRACER, getppid());
     if (strcmp(options->output, "-") == 0)
         dup2(STDERR_FILENO, STDOUT_FILENO);
     char byte = 0;

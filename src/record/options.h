@@ -7,11 +7,11 @@
 #include <sys/types.h>
 
 typedef enum pgo_record_source {
-    PGO_SOURCE_AUTO, /* the first of the next three that the machine has */
+    PGO_SOURCE_AUTO, /* the first that works of branches, software, cycles and the timer */
     PGO_SOURCE_BRANCHES,
     PGO_SOURCE_CYCLES,
     PGO_SOURCE_TIMER,
-    PGO_SOURCE_SOFTWARE, /* branches, found by looking ahead of a stopped thread */
+    PGO_SOURCE_SOFTWARE, /* branches, found by looking ahead of a sampled thread */
 } pgo_record_source;
 
 typedef struct pgo_record_options {

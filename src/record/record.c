@@ -1,13 +1,13 @@
 #include "record/record.h"
 
 #include "record/launch.h"
-#include "record/tracer.h"
+#include "record/software.h"
 
 #include <poll.h>
 #include <sys/resource.h>
 
-/* The longest sleep, in milliseconds: how late the end of an attached process may be seen. */
-enum { NAP = 100 };
+/* The longest sleep, in nanoseconds: how late the end of an attached process may be seen. */
+enum { NAP = 100000000 };
 
 typedef struct recorder {
     const pgo_record_options *options;
@@ -15,8 +15,9 @@ typedef struct recorder {
     pgo_perf_writer writer;
     pgo_signals signals;
     pgo_launch launch;
+    pgo_threads threads;
     pgo_sampler sampler;
-    pgo_tracer tracer;
+    pgo_software *software; /* or NULL */
 } recorder;
 
 /* Threads times processors is often more than the usual 1024. The command keeps its own limit. */
@@ -29,77 +30,104 @@ static void allow_many_files(void)
     }
 }
 
-static bool start(recorder *r, pgo_threads *threads, pgo_failure *err)
+static bool open_source(recorder *r, pgo_record_source source, pgo_failure *err)
 {
-    const pgo_record_options *options = r->options;
-    if (options->command ? !pgo_launch_prepare(&r->launch, options, &r->signals, err) ||
-                               !PGO_PUSH(threads, err, r->launch.pid)
-                         : !pgo_list_threads(options->pid, threads, err))
-        return false;
-    allow_many_files();
-    if (!pgo_sampler_open(&r->sampler, options, threads, err))
-        return false;
-    pgo_perf_write_event(&r->writer, &r->sampler.attr);
-    if (!options->command &&
-        !pgo_perf_write_process(&r->writer, (pid_t)pgo_thread_status(options->pid, "Tgid", 10),
-                                err))
-        return false;
-    if (options->source == PGO_SOURCE_SOFTWARE &&
-        !pgo_tracer_start(&r->tracer, &r->sampler, threads, err))
-        return false;
-    r->result->has_run = options->command != NULL;
-    return !options->command || pgo_launch_release(&r->launch, options->command[0], err);
+    pgo_record_options options = *r->options;
+    options.source = source;
+    if (pgo_sampler_open(&r->sampler, &pgo_this_kernel, &options, &r->threads, err) &&
+        source == PGO_SOURCE_SOFTWARE)
+        r->software = pgo_software_start(&r->sampler, r->options, &r->writer, err);
+    if (!pgo_ok(err))
+        pgo_sampler_close(&r->sampler);
+    return pgo_ok(err);
 }
 
-/* Whether an attached process and all that it started have ended. */
-static bool have_all_ended(const pgo_sampler *sampler)
+static bool open_best_source(recorder *r, pgo_failure *err)
 {
-    for (size_t i = 0; i < sampler->events.count; i++) {
-        struct pollfd event = {sampler->events.items[i]};
-        if (poll(&event, 1, 0) != 1)
-            return false;
+    static const pgo_record_source best_first[] = {PGO_SOURCE_BRANCHES, PGO_SOURCE_SOFTWARE,
+                                                   PGO_SOURCE_CYCLES, PGO_SOURCE_TIMER};
+    if (r->options->source != PGO_SOURCE_AUTO)
+        return open_source(r, r->options->source, err);
+    for (size_t i = 0; i < PGO_COUNT(best_first); i++) {
+        pgo_failure_clear(err);
+        if (open_source(r, best_first[i], err))
+            return true;
     }
-    return true;
+    return false;
+}
+
+static bool find_threads(recorder *r, pgo_failure *err)
+{
+    if (!r->options->command)
+        return pgo_list_threads(r->options->pid, &r->threads, err);
+    if (!pgo_launch_prepare(&r->launch, r->options, &r->signals, err))
+        return false;
+    return PGO_PUSH(&r->threads, err, r->launch.pid);
+}
+
+static bool start(recorder *r, pgo_failure *err)
+{
+    const pgo_record_options *options = r->options;
+    if (!find_threads(r, err))
+        return false;
+    allow_many_files();
+    if (!open_best_source(r, err))
+        return false;
+    pgo_sampler_announce(&r->sampler, options);
+    pgo_perf_write_event(&r->writer, &r->sampler.attr);
+    if (!options->command)
+        return pgo_perf_write_process(&r->writer, &r->threads, err);
+    r->result->has_run = true;
+    return pgo_launch_release(&r->launch, options->command[0], err);
 }
 
 static bool is_over(recorder *r)
 {
     bool is_signalled = pgo_signals_pass(&r->signals, r->launch.pid);
     return r->options->command ? pgo_launch_reap(&r->launch, false, &r->result->wait_status)
-                               : is_signalled || have_all_ended(&r->sampler);
+                               : is_signalled || pgo_events_have_ended(&r->sampler.events);
 }
 
 static void collect(recorder *r, pgo_failure *err)
 {
-    size_t rings = r->sampler.rings.count;
-    struct pollfd *waits = PGO_NEW(struct pollfd, rings + 2, err);
+    size_t rings = r->sampler.events.rings.count;
+    struct pollfd *waits = PGO_NEW(struct pollfd, rings + 1, err);
     if (!waits)
         return;
     for (size_t i = 0; i < rings; i++)
-        waits[i] = (struct pollfd){r->sampler.rings.items[i].fd, POLLIN};
+        waits[i] = (struct pollfd){r->sampler.events.rings.items[i].fd, POLLIN};
     waits[rings] = (struct pollfd){r->signals.fd, POLLIN};
     double duration = r->options->duration;
     uint64_t now = pgo_record_time();
     uint64_t end = duration > 0 && duration < 1e9 ? now + (uint64_t)(duration * 1e9) : UINT64_MAX;
-    for (; now < end && pgo_ok(err) && !is_over(r); now = pgo_record_time()) {
-        waits[rings + 1] = (struct pollfd){r->tracer.channel, POLLIN};
-        poll(waits, rings + 2, (int)pgo_min(NAP, (end - now) / 1000000 + 1));
+    for (uint64_t due = now, round_start = now; now < end && pgo_ok(err); now = pgo_record_time()) {
+        uint64_t until = pgo_min(pgo_min(due, end), now + NAP);
+        ppoll(waits, rings + 1, &(struct timespec){0, (long)(until - pgo_min(now, until))}, NULL);
+        due = UINT64_MAX;
+        if (r->software)
+            due = pgo_software_run(r->software, err);
+        else
+            pgo_sampler_drain(&r->sampler, &r->writer);
         /* A ring whose first thread has ended is always ready, and is left to the naps. */
         for (size_t i = 0; i < rings; i++)
             if (waits[i].revents & POLLHUP)
                 waits[i].fd = -1;
-        pgo_sampler_drain(&r->sampler, &r->writer);
-        pgo_tracer_drain(&r->tracer, &r->writer);
-        pgo_perf_end_round(&r->writer);
+        /* A look is ready some time after its sample, and must not come two rounds late. */
+        if (!r->software || now >= round_start + NAP) {
+            pgo_perf_end_round(&r->writer);
+            round_start = now;
+        }
+        if (is_over(r))
+            break;
     }
     free(waits);
 }
 
-static void finish(recorder *r, pgo_failure *err)
+static void finish(recorder *r)
 {
     const pgo_observer *observer = r->options->observer;
-    if (!pgo_tracer_stop(&r->tracer, &r->writer) && pgo_ok(err))
-        pgo_warn(observer, "the tracer died, so the recording stops short; the program went on");
+    if (r->software)
+        pgo_software_finish(r->software);
     pgo_sampler_drain(&r->sampler, &r->writer);
     pgo_sampler_close(&r->sampler);
     r->result->samples = r->writer.samples;
@@ -112,20 +140,19 @@ static void finish(recorder *r, pgo_failure *err)
 
 bool pgo_record(const pgo_record_options *options, pgo_record_result *result, pgo_failure *err)
 {
-    recorder r = {.options = options, .result = result, .tracer.channel = -1};
-    pgo_threads threads = {0};
+    recorder r = {.options = options, .result = result};
     *result = (pgo_record_result){0};
-    if (!pgo_output_open(&r.writer.output, options->output, err))
+    if (!pgo_perf_writer_open(&r.writer, options->output, err))
         return pgo_output_close(&r.writer.output);
-    if (pgo_signals_catch(&r.signals, err) && start(&r, &threads, err))
+    if (pgo_signals_catch(&r.signals, err) && start(&r, err))
         collect(&r, err);
-    finish(&r, err);
+    finish(&r);
     /* A command outlives its sampling when the duration is over, or the disk is full. */
     while (!pgo_launch_reap(&r.launch, !result->has_run, &result->wait_status)) {
-        poll(&(struct pollfd){r.signals.fd, POLLIN}, 1, NAP);
+        poll(&(struct pollfd){r.signals.fd, POLLIN}, 1, NAP / 1000000);
         pgo_signals_pass(&r.signals, r.launch.pid);
     }
     pgo_signals_release(&r.signals);
-    free(threads.items);
+    free(r.threads.items);
     return pgo_ok(err);
 }

@@ -1,19 +1,33 @@
 #include "record/writer.h"
 
 #include "binary/binary.h"
+#include "perf/data/scale.h"
 #include "record/checksums.h"
 
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+bool pgo_perf_writer_open(pgo_perf_writer *writer, const char *path, pgo_failure *err)
+{
+    /* The first covers a new file from its start, and the second one that replaces another. */
+    mode_t old_mask = umask(S_IRWXG | S_IRWXO);
+    bool is_open = pgo_output_open(&writer->output, path, err);
+    umask(old_mask);
+    if (is_open && writer->output.temporary)
+        fchmod(writer->output.fd, S_IRUSR | S_IWUSR); /* not every file system has modes */
+    return is_open;
+}
 
 void pgo_perf_write_event(pgo_perf_writer *writer, const struct perf_event_attr *attr)
 {
     /* A perf that is older than our headers refuses an event that is longer than it knows. */
     struct perf_event_attr cut = *attr;
     cut.size = PERF_ATTR_SIZE_VER5;
+    cut.config2 = PGO_PERF_SCALE_MARK;
     pgo_buffer *out = &writer->output.buffer;
     pgo_perf_section no_ids = {0};
     uint64_t entry_size = cut.size + sizeof no_ids;
@@ -89,7 +103,7 @@ static void add_build_id(mmap_fields *map, const char *name)
 {
     char path[PATH_MAX + 64];
     pgo_failure ignored = {0}; /* without the id, the file is still matched by name */
-    snprintf(path, sizeof path, "/proc/%u/root%s", map->pid, name);
+    snprintf(path, sizeof path, "/proc/%u/root%s", map->thread, name);
     pgo_binary *binary = name[0] == '/' ? pgo_binary_open(path, PGO_BINARY_MAPPED, &ignored) : NULL;
     if (!binary)
         return;
@@ -103,11 +117,11 @@ static void add_build_id(mmap_fields *map, const char *name)
 }
 
 /* "START-END r-xp OFFSET MAJOR:MINOR INODE PATH" */
-static void write_mapping(pgo_perf_writer *writer, pid_t pid, const char *line)
+static void write_mapping(pgo_perf_writer *writer, pid_t pid, pid_t thread, const char *line)
 {
     mmap_fields map = {{PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER},
                        pid,
-                       pid,
+                       thread,
                        .protection = PROT_READ | PROT_EXEC,
                        .flags = MAP_PRIVATE};
     char protection[5];
@@ -123,36 +137,41 @@ static void write_mapping(pgo_perf_writer *writer, pid_t pid, const char *line)
     write_named(writer, &map, sizeof map, line[name_at] ? line + name_at : "//anon");
 }
 
-static void write_name(pgo_perf_writer *writer, pid_t pid, const char *line)
+static void write_name(pgo_perf_writer *writer, pid_t pid, pid_t thread, const char *line)
 {
     struct {
         struct perf_event_header header;
         pid_t pid, thread;
-    } fields = {{PERF_RECORD_COMM}, pid, pid};
+    } fields = {{PERF_RECORD_COMM}, pid, thread};
     write_named(writer, &fields, sizeof fields, line);
 }
 
-static bool write_lines(pgo_perf_writer *writer, pid_t pid, const char *name,
-                        void (*write_line)(pgo_perf_writer *, pid_t, const char *),
+static bool write_lines(pgo_perf_writer *writer, pid_t pid, pid_t thread, const char *name,
+                        void (*write_line)(pgo_perf_writer *, pid_t, pid_t, const char *),
                         pgo_failure *err)
 {
     char path[64], line[PATH_MAX + 128];
-    snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
+    snprintf(path, sizeof path, "/proc/%d/%s", thread, name);
     FILE *file = fopen(path, "re");
     if (!file)
         return pgo_fail_errno_in(err, path, NULL);
     while (fgets(line, sizeof line, file)) {
         line[strcspn(line, "\n")] = '\0';
-        write_line(writer, pid, line);
+        write_line(writer, pid, thread, line);
     }
     fclose(file);
     return pgo_ok(err);
 }
 
-bool pgo_perf_write_process(pgo_perf_writer *writer, pid_t pid, pgo_failure *err)
+bool pgo_perf_write_process(pgo_perf_writer *writer, const pgo_threads *threads, pgo_failure *err)
 {
-    return write_lines(writer, pid, "comm", write_name, err) &&
-           write_lines(writer, pid, "maps", write_mapping, err);
+    /* A first thread that has left stays in the list, but has no memory to tell of. */
+    size_t alive = 0;
+    while (alive + 1 < threads->count && !pgo_thread_status(threads->items[alive], "VmSize", 10))
+        alive++;
+    pid_t thread = threads->items[alive], pid = (pid_t)pgo_thread_status(thread, "Tgid", 10);
+    return write_lines(writer, pid, pid, "comm", write_name, err) &&
+           write_lines(writer, pid, thread, "maps", write_mapping, err);
 }
 
 bool pgo_perf_writer_close(pgo_perf_writer *writer)

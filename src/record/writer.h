@@ -5,6 +5,7 @@
 #include "base/map.h"
 #include "base/output.h"
 #include "perf/data/format.h"
+#include "record/process.h"
 
 #include <sys/types.h>
 
@@ -21,13 +22,17 @@ typedef struct pgo_perf_writer {
     uint64_t round_start; /* in the data */
 } pgo_perf_writer;
 
-/* Call this first, once the output is open. */
+/* As pgo_output_open. A recording tells where the program's code lies in memory, so only its owner
+ * may read it. */
+bool pgo_perf_writer_open(pgo_perf_writer *writer, const char *path, pgo_failure *err);
+
+/* Call this next. */
 void pgo_perf_write_event(pgo_perf_writer *writer, const struct perf_event_attr *attr);
 void pgo_perf_write_record(pgo_perf_writer *writer, const struct perf_event_header *record);
 void pgo_perf_end_round(pgo_perf_writer *writer);
 
 /* The records that the kernel would have written when a running process started. */
-bool pgo_perf_write_process(pgo_perf_writer *writer, pid_t pid, pgo_failure *err);
+bool pgo_perf_write_process(pgo_perf_writer *writer, const pgo_threads *threads, pgo_failure *err);
 
 /* As pgo_output_close. */
 bool pgo_perf_writer_close(pgo_perf_writer *writer);

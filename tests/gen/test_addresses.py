@@ -155,14 +155,14 @@ def test_addresses_give_way_to_branches():
     assert re.search(r"\(77/\d+\) of samples have no branch records", both.stderr)
 
 
-@pytest.mark.parametrize("source", ["auto", pytest.param("software", marks=x86_only)])
+@pytest.mark.parametrize("source", ["timer", pytest.param("software", marks=x86_only)])
 def test_the_whole_recipe(source):
     need_sampling()
     Path("app.c").write_text(SOURCE.replace("void _start(void)", "int main(void)").replace(
         "    work();\n    __builtin_trap();", "    for (int i = 0; i < 200000; i++) work();"))
     clang("-O2", *LINES, "app.c", "-o", "app")
     # Among a few hundred addresses, a single one could decide the entry count of `work`.
-    rate = ["--frequency=10007"] * (source == "auto")
+    rate = ["--frequency=10007"] * (source == "timer")
     pgokit("record", f"--source={source}", *rate, "-o", "app.data", "--", "./app")
     said = pgokit("gen", "--binary", "app", "--perfdata", "app.data", "-o", "app.prof").stderr
     assert source != "software" or "times as long" in said

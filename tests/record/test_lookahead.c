@@ -34,25 +34,24 @@ static _Noreturn void work(void)
     }
 }
 
-/* Branches on the rounding, the flags and the masks of MXCSR, which it keeps changing as the C
+/* Branches on the rounding and the masks of MXCSR, which it keeps changing as the C
  * library's sin does. */
 static _Noreturn void round_every_way(void)
 {
-    volatile float quotient, divisor;
+    volatile float quotient, divisor, seven = 7;
     volatile int taken;
     for (uint64_t seed = 1;;) {
         uint64_t choice = next_random(&seed);
         _mm_setcsr((_MM_MASK_MASK ^ (choice & _MM_MASK_DIV_ZERO)) | (choice & _MM_ROUND_MASK));
-        divisor = (float)(choice >> 32 & 7) + 1;
-        quotient = 7 / divisor;
+        divisor = (float)((int)(choice >> 32 & 7) + 1);
+        quotient = seven / divisor;
         if (__builtin_cpu_supports("avx"))
             __asm__ volatile("vxorps %%xmm1, %%xmm1, %%xmm1" ::: "xmm1");
-        if (_mm_getcsr() & _MM_EXCEPT_INEXACT)
-            taken = 1;
         if (_mm_getcsr() & _MM_MASK_DIV_ZERO)
             taken = 2;
         if (_mm_cvtss_si32(_mm_set_ss(quotient)) & 1)
             taken = 3;
+        _mm_setcsr(_MM_MASK_MASK);
         (void)taken;
     }
 }
@@ -76,6 +75,62 @@ static _Noreturn void move_strings(void)
     }
 }
 
+/* Every turn branches on what lives in a vector register, or passes through x87 and memory. A look
+ * that took those for zero would go wrong at once. */
+static _Noreturn void branch_on_unknowns(void)
+{
+    volatile int taken;
+    volatile double stored;
+    double sum = 0.5;
+    for (uint64_t seed = 1;;) {
+        for (int i = 0; i < 40; i++) {
+            stored = (double)((long double)(next_random(&seed) % 100) * 1.5L);
+            __asm__ volatile("addsd %1, %0" : "+x"(sum) : "x"(1.0));
+        }
+        if (seed & 64 ? stored > 1 : sum > 1)
+            taken = 1;
+        (void)taken;
+    }
+}
+
+/* Flags that instructions change only in part, or only at times, and the stack pointer as data. */
+static _Noreturn void keep_flags(void)
+{
+    volatile int taken;
+    for (uint64_t seed = 1;;) {
+        uint64_t a = next_random(&seed), b = next_random(&seed), count = a >> 20 & 1;
+        __asm__ volatile("add %0, %1; inc %0; adc %1, %0; shl %%cl, %1; sbb %1, %1; add %%rsp, %0;"
+                         "xor %1, %0; bt $9, %0; rcl $1, %0"
+                         : "+r"(a), "+r"(b)
+                         : "c"(count)
+                         : "cc");
+        if (a & 1)
+            taken = 1;
+        if (a & 32)
+            taken = 2;
+        (void)taken;
+    }
+}
+
+/* As a sample would give it, at a place where the thread rounds as usual. */
+static pgo_thread_state state_of(pid_t child)
+{
+    for (struct user_fpregs_struct vectors;;) {
+        assert_int_equal(ptrace(PTRACE_GETFPREGS, child, NULL, &vectors), 0);
+        if ((vectors.mxcsr & ~_MM_EXCEPT_MASK) == _MM_MASK_MASK)
+            break;
+        assert_int_equal(ptrace(PTRACE_SINGLESTEP, child, NULL, NULL), 0);
+        assert_int_equal(waitpid(child, NULL, 0), child);
+    }
+    struct user_regs_struct r;
+    assert_int_equal(ptrace(PTRACE_GETREGS, child, NULL, &r), 0);
+    return (pgo_thread_state){child,
+                              r.rip,
+                              r.eflags,
+                              {r.rax, r.rcx, r.rdx, r.rbx, r.rsp, r.rbp, r.rsi, r.rdi, r.r8, r.r9,
+                               r.r10, r.r11, r.r12, r.r13, r.r14, r.r15}};
+}
+
 /* The child is a copy of us, so its code can be read here. */
 static pgo_branch step_to_next_branch(pid_t child)
 {
@@ -94,7 +149,7 @@ static pgo_branch step_to_next_branch(pid_t child)
     }
 }
 
-static void check_looks_at(void (*program)(void))
+static void check_looks_at(void (*program)(void), size_t fewest_branches)
 {
     enum { LOOKS = 8 };
     pgo_failure err = {0};
@@ -111,7 +166,8 @@ static void check_looks_at(void (*program)(void))
         assert_int_equal(waitpid(child, NULL, 0), child);
         pgo_burst burst;
         uint32_t mxcsr = _mm_getcsr();
-        pgo_look_ahead(lookahead, child, false, &burst);
+        pgo_thread_state state = state_of(child);
+        pgo_look_ahead(lookahead, &state, false, &burst);
         assert_int_equal(_mm_getcsr(), mxcsr);
         for (size_t i = 0; i < burst.count; i++) {
             pgo_branch taken = step_to_next_branch(child);
@@ -124,14 +180,45 @@ static void check_looks_at(void (*program)(void))
     kill(child, SIGKILL);
     waitpid(child, NULL, 0);
     pgo_lookahead_free(lookahead);
-    assert_true(foreseen > LOOKS * PGO_BURST_INSTRUCTIONS / 32);
+    assert_true(foreseen > LOOKS * fewest_branches);
 }
 
 UNIT_TEST(foreseen_branches_are_taken)
 {
-    check_looks_at(work);
-    check_looks_at(round_every_way);
-    check_looks_at(move_strings);
+    check_looks_at(work, 100);
+    check_looks_at(round_every_way, 20);
+    check_looks_at(move_strings, 50);
+    check_looks_at(keep_flags, 20);
+    check_looks_at(branch_on_unknowns, 2);
+}
+
+/* Of our own memory, from a state that no thread is in. */
+static pgo_burst *look_at(const uint8_t *code)
+{
+    static pgo_burst burst;
+    pgo_failure err = {0};
+    pgo_lookahead *lookahead = pgo_lookahead_new(&err);
+    assert_non_null(lookahead);
+    pgo_look_ahead(lookahead, &(pgo_thread_state){getpid(), (uintptr_t)code}, false, &burst);
+    pgo_lookahead_free(lookahead);
+    return &burst;
+}
+
+UNIT_TEST(an_instruction_that_the_processor_lacks_ends_the_look)
+{
+    /* jmp; vexp2ps zmm0, zmm0, which only Xeon Phi had, after vpxor to make that known; jmp back */
+    static const uint8_t code[32] = {0xeb, 0,    0xc5, 0xf9, 0xef, 0xc0, 0x62,
+                                     0xf2, 0x7d, 0x48, 0xc8, 0xc0, 0xeb, 0xf2};
+    assert_int_equal(look_at(code)->count, 1);
+}
+
+UNIT_TEST(a_look_at_slow_code_is_shorter)
+{
+    /* add rax, rax or imul rax, rax; then jmp back */
+    static const uint8_t adds[32] = {0x48, 0x01, 0xc0, 0xeb, 0xfb};
+    static const uint8_t multiplies[32] = {0x48, 0x0f, 0xaf, 0xc0, 0xeb, 0xfa};
+    assert_int_equal(look_at(adds)->count, PGO_BURST_CYCLES);
+    assert_int_equal(look_at(multiplies)->count, PGO_BURST_CYCLES / 3 + 1);
 }
 
 #else
@@ -145,6 +232,12 @@ UNIT_TEST(foreseen_branches_are_taken)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(foreseen_branches_are_taken)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(foreseen_branches_are_taken),
+#ifdef __x86_64__
+        cmocka_unit_test(an_instruction_that_the_processor_lacks_ends_the_look),
+        cmocka_unit_test(a_look_at_slow_code_is_shorter),
+#endif
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,16 +1,17 @@
 """pgokit record: what it captures, and that the program cannot tell."""
 import os
-import platform
+import re
 import signal
 import subprocess
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 from support.faults import OLD, assert_refused, with_full_disk
 from support.recordings import read_trace
-from support.sampling import need_sampling
-from support.tools import PGOKIT, clang, need, pgokit, run
+from support.sampling import need_sampling, needs_x86
+from support.tools import PGOKIT, clang, need, pgokit, run, tracer
 
 SOURCE = r"""
 #define _GNU_SOURCE
@@ -20,6 +21,7 @@ SOURCE = r"""
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -61,9 +63,32 @@ __attribute__((noinline)) static int flood(int depth) {
     return 0;
 }
 
+/* Each call is blocked when a child ends, whose SIGCHLD would wake a traced process. */
+static void block_twice(void) {
+    static char bytes[1 << 20];
+    int ends[2];
+    socketpair(AF_UNIX, SOCK_STREAM, 0, ends);
+    for (int i = 1; i <= 8; i++)
+        if (fork() == 0) usleep(25000 * i), _exit(0);
+    if (fork() == 0) {
+        usleep(100000);
+        recv(ends[1], bytes, sizeof bytes, MSG_WAITALL);
+        write(ends[1], "half", 4), usleep(100000), write(ends[1], "rest", 4);
+        _exit(0);
+    }
+    ssize_t written = write(ends[0], bytes, sizeof bytes);
+    if (written == sizeof bytes) printf("%zd %zd\n", written, recv(ends[0], bytes, 8, MSG_WAITALL));
+}
+
+static void *forever(void *unused) {
+    for (puts("ready"), fflush(stdout);;) in_thread(unused);
+}
+
 int main(int argc, char **argv) {
     pthread_t thread;
     if (strcmp(argv[1], "waits") == 0) return wait_often(), 0;
+    if (strcmp(argv[1], "blocked") == 0) return block_twice(), 0;
+    if (strcmp(argv[1], "orphan") == 0) pthread_create(&thread, 0, forever, 0), pthread_exit(0);
     if (strcmp(argv[1], "flood") == 0) return flood(120);
     if (strcmp(argv[1], "child") == 0) return in_child(0), 0;
     pthread_create(&thread, 0, in_thread, 0);
@@ -76,8 +101,7 @@ int main(int argc, char **argv) {
     return 0;
 }
 """
-SOURCES = ["auto", pytest.param("software", marks=pytest.mark.skipif(
-    platform.machine() != "x86_64", reason="the software source needs x86-64"))]
+SOURCES = ["timer", pytest.param("software", marks=needs_x86)]
 
 
 @pytest.fixture(scope="module")
@@ -103,8 +127,40 @@ def start(*words):
     return process
 
 
+@contextmanager
+def running(*words):
+    process = start(*words)
+    try:
+        yield process
+    finally:
+        process.kill()
+        process.communicate()
+
+
+def attach(process, *words):
+    result = pgokit("record", "--pid", process.pid, *words, status=None)
+    if "ptrace_scope" in result.stderr:
+        pytest.skip("this kernel lets only a parent read a process")
+    assert result.returncode == 0, result.stderr
+
+
+def status_fields(pid):
+    return Path(f"/proc/{pid}/stat").read_text().rsplit(")")[1].split()
+
+
 def state_of(pid):
-    return Path(f"/proc/{pid}/stat").read_text().rsplit(")")[1].split()[0]
+    return status_fields(pid)[0]
+
+
+def ticks_of(pid):
+    return int(status_fields(pid)[11])
+
+
+def wait_until(is_so):
+    deadline = time.monotonic() + 30
+    while not is_so():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
 
 
 @pytest.mark.parametrize("source", SOURCES)
@@ -145,27 +201,79 @@ def test_waits_are_not_cut_short(app, source):
 def test_job_control(app, source):
     process = start(PGOKIT, "record", f"--source={source}", "sh", "-c", "echo $$; kill -STOP $$")
     pid = int(process.first_line)
-    while state_of(pid) not in "Tt":
-        time.sleep(0.01)
+    wait_until(lambda: state_of(pid) == "T")
     time.sleep(0.2)
-    assert state_of(pid) in "Tt"
+    assert state_of(pid) == "T"
     os.kill(pid, signal.SIGCONT)
     assert process.wait(60) == 0
 
 
 @pytest.mark.parametrize("source", SOURCES)
 def test_attaching_leaves_the_process_running(app, source):
-    process = start(app, "forever")
-    try:
-        result = pgokit("record", f"--source={source}", "--pid", process.pid, "--duration=0.4",
-                        status=None)
-        if "ptrace_scope" in result.stderr:
-            pytest.skip("this kernel lets only a parent trace")
+    with running(app, "forever") as process:
+        attach(process, f"--source={source}", "--duration=0.4")
         assert "in_main" in functions_hit(app, "perf.data")
         assert state_of(process.pid) == "R"
-    finally:
-        process.kill()
-        process.wait()
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_attaching_when_the_first_thread_has_left(app, source):
+    with running(app, "orphan") as process:
+        wait_until(lambda: state_of(process.pid) == "Z")
+        attach(process, f"--source={source}", "--duration=0.4")
+        assert "in_thread" in functions_hit(app, "perf.data")
+
+
+@needs_x86
+def test_the_program_runs_on_whatever_becomes_of_the_recorder(app):
+    def check_it_runs():
+        before = ticks_of(process.pid)
+        wait_until(lambda: ticks_of(process.pid) > before + 3)
+        assert "TracerPid:\t0\n" in Path(f"/proc/{process.pid}/status").read_text()
+
+    with running(app, "forever") as process:
+        attach(process, "--source=software", "--duration=0.01")
+        # Nobody reads its output, so it soon blocks.
+        recorder = subprocess.Popen(
+            [PGOKIT, "record", "--source=software", "-F", "2000", "-o", "-",
+             f"--pid={process.pid}"],
+            stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        try:
+            for _ in range(5):
+                check_it_runs()
+                recorder.send_signal(signal.SIGSTOP)
+                check_it_runs()
+                recorder.send_signal(signal.SIGCONT)
+            wait_until(lambda: "pipe_write" in Path(f"/proc/{recorder.pid}/wchan").read_text())
+            check_it_runs()
+        finally:
+            recorder.kill()
+            recorder.communicate()
+        check_it_runs()
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_an_ignored_signal_shortens_no_call(app, source):
+    assert pgokit("record", f"--source={source}", app, "blocked").stdout == "1048576 8\n"
+
+
+def test_a_recording_is_private(app):
+    Path("replaced").write_bytes(OLD)
+    Path("replaced").chmod(0o644)
+    for name in "new", "replaced":
+        assert pgokit("record", "-o", name, "sh", "-c", "umask", umask=0o22).stdout == "0022\n"
+        assert Path(name).stat().st_mode & 0o777 == 0o600
+
+
+@needs_x86
+def test_auto_takes_software_if_it_may_read_the_program(app):
+    said = pgokit("record", "true").stderr
+    if "the processor's branch records" in said:
+        pytest.skip("this machine has branch records")
+    assert "observed in software" in said
+    refusing = (*tracer(), "-o", "log", "--inject=process_vm_readv:error=EPERM", PGOKIT, "record")
+    assert re.search("with the (timer|cycle counter)", run(*refusing, "true").stderr)
+    assert "ptrace_scope" in run(*refusing, "--source=software", "true", status=1).stderr
 
 
 def test_attachment_ends_with_the_process(app):
@@ -175,7 +283,7 @@ def test_attachment_ends_with_the_process(app):
 
 
 def test_lost_samples_are_reported(app):
-    said = pgokit("record", "-g", app, "flood").stderr
+    said = pgokit("record", "--source=timer", "-g", app, "flood").stderr
     lost = read_trace(app, "perf.data").dropped
     assert lost and f"{lost} samples were lost" in said
 

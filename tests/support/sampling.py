@@ -1,7 +1,12 @@
 """Whether the kernel lets `pgokit record` work here."""
+import platform
+
 import pytest
 
 from .tools import pgokit
+
+needs_x86 = pytest.mark.skipif(platform.machine() != "x86_64",
+                               reason="the software source needs x86-64")
 
 
 def need_sampling():

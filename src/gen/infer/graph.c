@@ -137,7 +137,7 @@ static bool start_block(builder *b, uint32_t first)
 /* A block ends at any branch or call, and before any target. An instruction's cost is the delay of
  * what ran before it: the previous instruction, a branch, or for a target that is also fallen into,
  * either. */
-static bool cut_blocks(builder *b, const pgo_map *hits)
+static bool cut_blocks(builder *b, const pgo_hits *hits)
 {
     pgo_graph *graph = b->graph;
     for (uint32_t i = 0; i < b->items.count; i++) {
@@ -150,9 +150,9 @@ static bool cut_blocks(builder *b, const pgo_map *hits)
             sampled.cost = (at[-1].model.delay + PGO_BRANCH_DELAY) / 2;
         else if (follows)
             sampled.cost = at[-1].model.delay;
-        const uint64_t *samples = pgo_map_find(hits, sampled.address);
-        if (samples)
-            sampled.samples = (float)*samples;
+        const uint64_t *weight = pgo_map_find(&hits->weights, sampled.address);
+        if (weight)
+            sampled.samples = (float)((double)*weight / hits->mean_weight);
         if (!PGO_PUSH(&graph->instructions, b->err, sampled))
             return false;
 
@@ -210,7 +210,7 @@ static void add_edges_out(builder *b, const item *last)
 }
 
 bool pgo_graph_build(pgo_graph *graph, const pgo_program *program,
-                     const pgo_binary_function *function, const pgo_map *hits, pgo_failure *err)
+                     const pgo_binary_function *function, const pgo_hits *hits, pgo_failure *err)
 {
     builder b = {graph, program, .err = err};
     if (list_instructions(&b, function)) {

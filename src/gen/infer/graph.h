@@ -35,10 +35,15 @@ typedef struct pgo_graph {
     pgo_network network;
 } pgo_graph;
 
-/* `hits` holds the samples at each address. An arc's cost is 0, or the penalty for an edge that is
+typedef struct pgo_hits {
+    pgo_map weights; /* the sum at each address */
+    double mean_weight;
+} pgo_hits;
+
+/* An arc's cost is 0, or the penalty for an edge that is
  * seldom taken; weighing the blocks is left to the caller. */
 bool pgo_graph_build(pgo_graph *graph, const pgo_program *program,
-                     const pgo_binary_function *function, const pgo_map *hits, pgo_failure *err);
+                     const pgo_binary_function *function, const pgo_hits *hits, pgo_failure *err);
 void pgo_graph_free(pgo_graph *graph);
 
 #endif

@@ -15,9 +15,6 @@
 
 #include <math.h>
 
-/* A flow of 1 becomes this count, which leaves room for the shares of a single sample. */
-enum { COUNT_SCALE = 1000 };
-
 /* In samples: the greatest weight of an estimate from a callee, and that of one from the callers.
  */
 static const double callee_confidence = 20, caller_confidence = 1e5;
@@ -33,7 +30,7 @@ typedef struct entry_point {
 
 typedef struct inference {
     const pgo_program *program;
-    const pgo_map *hits;
+    const pgo_hits *hits;
     PGO_VEC(uint32_t) functions; /* those that were hit, then those that they call */
     pgo_map is_listed;
     pgo_graph *graphs;
@@ -81,7 +78,7 @@ static bool fit_listed(inference *self, unsigned threads)
 static bool fit_all_alone(inference *self, unsigned threads)
 {
     size_t position = 0;
-    for (const pgo_map_entry *hit; (hit = pgo_map_next(self->hits, &position));)
+    for (const pgo_map_entry *hit; (hit = pgo_map_next(&self->hits->weights, &position));)
         if (!list_function_at(self, hit->key))
             return false;
     if (!fit_listed(self, threads))
@@ -242,9 +239,9 @@ static bool reconcile(inference *self)
     return true;
 }
 
-static uint64_t count_of(double flow)
+static uint64_t count_of(const inference *self, double flow)
 {
-    return (uint64_t)fmin(flow * COUNT_SCALE + 0.5, 0x1p62);
+    return (uint64_t)fmin(flow * self->hits->mean_weight + 0.5, 0x1p62);
 }
 
 static void add_count(pgo_count_table *table, uint64_t a, uint64_t b, uint64_t count,
@@ -259,18 +256,18 @@ static void add_counts(const inference *self, const pgo_graph *graph, pgo_counts
     for (size_t i = 0; i < graph->blocks.count; i++)
         add_count(&counts->ranges, graph->instructions.items[graph->blocks.items[i].first].address,
                   graph->instructions.items[graph->blocks.items[i].end - 1].address,
-                  count_of(graph->network.arcs.items[i].flow), self->err);
+                  count_of(self, graph->network.arcs.items[i].flow), self->err);
     for (const pgo_call_edge *call = graph->calls.items;
          call < graph->calls.items + graph->calls.count; call++)
         if (entry_point_at(self, call->to))
-            add_count(&counts->branches, call->from, call->to, count_of(pgo_flow_of(graph, call)),
-                      self->err);
+            add_count(&counts->branches, call->from, call->to,
+                      count_of(self, pgo_flow_of(graph, call)), self->err);
     for (const pgo_call_edge *entry = graph->entries.items;
          entry < graph->entries.items + graph->entries.count; entry++)
-        add_count(
-            &counts->branches, PGO_OUTSIDE, entry->to,
-            count_of(fmax(0, pgo_flow_of(graph, entry) - entry_point_at(self, entry->to)->calls)),
-            self->err);
+        add_count(&counts->branches, PGO_OUTSIDE, entry->to,
+                  count_of(self, fmax(0, pgo_flow_of(graph, entry) -
+                                             entry_point_at(self, entry->to)->calls)),
+                  self->err);
 }
 
 /* The share of samples that are alone in their block is about the share of the run that no sample
@@ -285,13 +282,13 @@ static double sample_shortfall(const inference *self)
             for (size_t at = graph->blocks.items[i].first; at < graph->blocks.items[i].end; at++)
                 here += graph->instructions.items[at].samples;
             samples += here;
-            lone += here == 1;
+            lone += here > 0 && here < 1.5;
         }
     }
     return samples ? fmax(lone / max_unseen, fewest_samples) / samples : 0;
 }
 
-bool pgo_infer_counts(const pgo_program *program, const pgo_map *hits, unsigned threads,
+bool pgo_infer_counts(const pgo_program *program, const pgo_hits *hits, unsigned threads,
                       pgo_counts *counts, double *shortfall, pgo_failure *err)
 {
     inference self = {program, hits, .err = err,

@@ -8,11 +8,15 @@
 
 #include "base/map.h"
 #include "gen/counts.h"
-#include "gen/program.h"
+#include "gen/infer/graph.h"
 
-/* From `hits`, the samples at each address, adds a range for each block that ran and a branch for
+/* What an address sample adds to the counts of all instructions together, if its recording has no
+ * scale. That leaves room for the shares of a single sample. */
+enum { PGO_UNSCALED_WEIGHT = 1000 };
+
+/* From `hits`, adds a range for each block that ran and a branch for
  * each call. `*shortfall` is how many times as many samples a good profile needs. */
-bool pgo_infer_counts(const pgo_program *program, const pgo_map *hits, unsigned threads,
+bool pgo_infer_counts(const pgo_program *program, const pgo_hits *hits, unsigned threads,
                       pgo_counts *counts, double *shortfall, pgo_failure *err);
 
 #endif

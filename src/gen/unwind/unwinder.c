@@ -207,7 +207,7 @@ static position push_stack(pgo_unwinder *unwinder, const pgo_recording_sample *s
         if (take_step(unwinder, &at, RETURN_ADDRESS, sample->stack[i], err)->truncates_stack)
             cut = at.last;
     if (cut)
-        pgo_sample_bump(&unwinder->steps.items[cut].count, sample->count);
+        pgo_sample_bump(&unwinder->steps.items[cut].count, sample->weight);
     take_step(unwinder, &at, STACK_LEAF, leaf == LEAF_OUTSIDE ? PGO_OUTSIDE : 0, err);
     return at;
 }
@@ -216,7 +216,7 @@ static pgo_outcome undo_branches(pgo_unwinder *unwinder, const pgo_recording_sam
                                  position at, pgo_failure *err)
 {
     unsigned best = PGO_OUTCOME_OTHER_BINARY;
-    uint64_t count = sample->count;
+    uint64_t count = sample->weight;
     const pgo_branch *end = sample->branches + sample->branch_count;
     for (const pgo_branch *branch = sample->branches; branch < end; branch++) {
         if (branch->from == PGO_OUTSIDE && branch->to == PGO_OUTSIDE)

@@ -10,7 +10,7 @@ enum {
 };
 
 /* A sample in a batch is these words, then its call stack, then both ends of each branch. */
-enum { AT_PID, AT_TIME, AT_IP, AT_DEPTH, AT_BRANCH_COUNT, HEAD_WORDS };
+enum { AT_PID, AT_TIME, AT_IP, AT_WEIGHT, AT_DEPTH, AT_BRANCH_COUNT, HEAD_WORDS };
 
 typedef struct batch {
     PGO_VEC(uint64_t) words;
@@ -82,6 +82,7 @@ static bool add_sample(reader *self, batch *b, pgo_cursor *body, pgo_failure *er
     head[AT_PID] = (uint32_t)sample.pid;
     head[AT_TIME] = self->layout.is_timed ? sample.time : self->record_count;
     head[AT_IP] = sample.ip;
+    head[AT_WEIGHT] = sample.weight;
     head[AT_DEPTH] = (uint64_t)(branches - head - HEAD_WORDS);
     head[AT_BRANCH_COUNT] = sample.branch_count;
     b->latest = pgo_max(b->latest, head[AT_TIME]);
@@ -208,6 +209,9 @@ static bool take_batch(void *context, unsigned worker, pgo_block_context *block_
     free(next->words.items);
     *next = used;
     *block_context = (pgo_block_context){.has_branches = self->layout.has_branches,
+                                         .has_fallbacks = self->layout.is_scaled &&
+                                                          self->layout.has_software_branches,
+                                         .is_scaled = self->layout.is_scaled,
                                          .is_hybrid = self->layout.is_hybrid};
     return apply_events_until(self, self->is_at_end ? UINT64_MAX : self->taken[worker].latest, err);
 }
@@ -220,6 +224,7 @@ static bool deliver_batch(void *context, pgo_translator *translator, pgo_failure
         pgo_raw_sample sample = {.pid = (int32_t)head[AT_PID],
                                  .time = head[AT_TIME],
                                  .count = 1,
+                                 .weight = head[AT_WEIGHT],
                                  .ip = head[AT_IP],
                                  .stack = head + HEAD_WORDS,
                                  .depth = head[AT_DEPTH],

@@ -1,5 +1,7 @@
 #include "perf/data/fields.h"
 
+#include "perf/data/scale.h"
+
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
 
@@ -48,6 +50,17 @@ static void skip_counters(uint64_t format, pgo_cursor *body)
     pgo_take(body, counters, 8 * (1 + count_of(format, PERF_FORMAT_ID | FORMAT_LOST)), "counters");
 }
 
+static void read_branches(const pgo_perf_attr *attr, pgo_cursor *body, pgo_perf_sample *sample)
+{
+    if (attr->fields & PERF_SAMPLE_RAW)
+        pgo_take(body, pgo_read_u32(body, "size of raw data"), 1, "raw data");
+    sample->branch_count = pgo_read_u64(body, "number of branches");
+    if (attr->branch_type & PERF_SAMPLE_BRANCH_HW_INDEX)
+        pgo_read_u64(body, "branch index");
+    sample->branches =
+        pgo_take(body, sample->branch_count, sizeof(struct perf_branch_entry), "branches");
+}
+
 bool pgo_perf_read_sample(const pgo_perf_layout *layout, pgo_cursor *body, pgo_perf_sample *sample)
 {
     if (layout->attrs.count == 0)
@@ -68,24 +81,23 @@ bool pgo_perf_read_sample(const pgo_perf_layout *layout, pgo_cursor *body, pgo_p
     if (fields & PERF_SAMPLE_TIME)
         sample->time = pgo_read_u64(body, "time");
     pgo_take(body,
-             count_of(fields, PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
-                                  PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD),
+             count_of(fields,
+                      PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU),
              8, "sample");
+    uint64_t period = fields & PERF_SAMPLE_PERIOD ? pgo_read_u64(body, "period") : 0;
     if (fields & PERF_SAMPLE_READ)
         skip_counters(attr->read_format, body);
     if (fields & PERF_SAMPLE_CALLCHAIN) {
         sample->chain_count = pgo_read_u64(body, "depth of the call stack");
         sample->chain = pgo_take(body, sample->chain_count, 8, "call stack");
     }
-    if (!pgo_perf_has_branches(attr))
-        return pgo_ok(body->err);
-    if (fields & PERF_SAMPLE_RAW)
-        pgo_take(body, pgo_read_u32(body, "size of raw data"), 1, "raw data");
-    sample->branch_count = pgo_read_u64(body, "number of branches");
-    if (attr->branch_type & PERF_SAMPLE_BRANCH_HW_INDEX)
-        pgo_read_u64(body, "branch index");
-    sample->branches =
-        pgo_take(body, sample->branch_count, sizeof(struct perf_branch_entry), "branches");
+    if (pgo_perf_has_branches(attr))
+        read_branches(attr, body, sample);
+    if (layout->is_scaled) {
+        uint64_t weight = fields & PERF_SAMPLE_WEIGHT ? pgo_read_u64(body, "weight") : 0;
+        sample->weight = pgo_perf_scaled_weight((pgo_perf_measures){
+            period, weight, sample->branch_count, attr->is_software, sample->time});
+    }
     return pgo_ok(body->err);
 }
 

@@ -10,6 +10,7 @@ typedef struct pgo_perf_sample {
     uint64_t time, ip;
     const uint8_t *chain, *branches;
     uint64_t chain_count, branch_count;
+    uint64_t weight; /* in a recording that has a scale */
 } pgo_perf_sample;
 
 bool pgo_perf_read_sample(const pgo_perf_layout *layout, pgo_cursor *body, pgo_perf_sample *sample);

@@ -1,5 +1,7 @@
 #include "perf/data/layout.h"
 
+#include "perf/data/scale.h"
+
 enum { MAX_ATTRS = 1 << 16 };
 
 /* The bit fields of perf_event_attr that we read, by their places. */
@@ -53,6 +55,7 @@ static bool add_attr(pgo_perf_layout *layout, const pgo_cursor *bytes, pgo_curso
         .fields = attr_field(bytes, offsetof(struct perf_event_attr, sample_type)),
         .read_format = attr_field(bytes, offsetof(struct perf_event_attr, read_format)),
         .branch_type = attr_field(bytes, offsetof(struct perf_event_attr, branch_sample_type)),
+        .is_software = pgo_load32(bytes->data + bytes->at, bytes->big_endian) == PERF_TYPE_SOFTWARE,
         .has_trailer = attr_flag(bytes, SAMPLE_ID_ALL),
     };
     while (pgo_cursor_left(ids) >= 8 && pgo_ok(err)) {
@@ -64,6 +67,8 @@ static bool add_attr(pgo_perf_layout *layout, const pgo_cursor *bytes, pgo_curso
         layout->is_by_timer = is_software_event(bytes);
     if (pgo_perf_has_branches(&attr) && !layout->has_branches)
         note_branches(layout, &attr, bytes);
+    layout->is_scaled =
+        attr_field(bytes, offsetof(struct perf_event_attr, config2)) == PGO_PERF_SCALE_MARK;
     layout->is_timed = (layout->is_timed || layout->attrs.count == 0) && attr.has_trailer &&
                        (attr.fields & PERF_SAMPLE_TIME);
     return pgo_ok(err) && PGO_PUSH(&layout->attrs, err, attr);

@@ -10,6 +10,7 @@
 typedef struct pgo_perf_attr {
     uint64_t fields; /* PERF_SAMPLE_* */
     uint64_t read_format, branch_type;
+    bool is_software;
     bool has_trailer; /* its other records end with some of the fields */
 } pgo_perf_attr;
 
@@ -20,6 +21,7 @@ typedef struct pgo_perf_layout {
     PGO_VEC(pgo_perf_attr) attrs;
     pgo_map attr_by_id;
     bool has_branches, is_hybrid, has_software_branches;
+    bool is_scaled;           /* see scale.h */
     bool has_some_branches;   /* of chosen kinds only */
     bool has_deferred_stacks; /* whose user frames only perf can work out; so it is not hybrid */
     bool is_by_timer;

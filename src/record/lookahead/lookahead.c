@@ -1,41 +1,79 @@
 #include "record/lookahead/lookahead.h"
 
+#include "base/alloc.h"
 #include "base/hash.h"
+#include "base/number.h"
 #include "record/lookahead/executor.h"
 #include "record/lookahead/pages.h"
+#include "record/lookahead/timing.h"
 
 #ifdef __x86_64__
-#include <elf.h>
-#include <sys/ptrace.h>
-#include <sys/uio.h>
-#include <sys/user.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 #include <xmmintrin.h>
 
-enum { MAX_REPEATS = 8192 };
-enum { CARRY = 1, PARITY = 4, ZERO = 0x40, SIGN = 0x80, BACKWARDS = 0x400, OVERFLOW = 0x800 };
+enum { MAX_REPEATS = 8192, PREPARED = 1 << 16, FLAG_BACKWARDS = 0x400 };
 
-/* The operation in the executor's slot of the same number. */
+/* A sample lacks MXCSR too. Nearly all code runs with the rounding that a process starts with, and
+ * asks for no flags of exceptions. */
+enum { USUAL_MXCSR = _MM_MASK_MASK };
+
 typedef struct prepared {
     uint64_t address;
     uint64_t look; /* in which its bytes were last seen to be there */
+    pgo_routine *routine;
+    uint16_t likely_next; /* what followed it last time */
     pgo_operation operation;
 } prepared;
 
 struct pgo_lookahead {
     pgo_executor *executor;
     uint64_t look, ip;
+    uint64_t unknown; /* a set of registers */
+    bool has_sought_fs_base;
     uint32_t exception_masks; /* of the thread's MXCSR */
-    prepared prepared[PGO_EXECUTOR_SLOTS];
+    pgo_timing timing;
+    prepared prepared[PREPARED]; /* in the order in which they first ran; the first is none */
+    prepared *last;
+    size_t prepared_count;
+    uint16_t by_address[2 * PREPARED]; /* a hash table of their indices */
     pgo_pages pages;
+    char signal_stack[64 << 10];
 };
+
+/* One operation, as it is performed. */
+typedef struct step {
+    const pgo_operation *op;
+    uint64_t place, target; /* the second stays 0 unless a branch is taken */
+    uint32_t repeats;
+    bool is_unknown; /* one of its inputs, and so all of its results */
+} step;
+
+/* Another thread may change memory under a look, and so send it into bytes that are no code, or
+ * code for another processor. That ends the look. */
+static _Thread_local sigjmp_buf *on_illegal_instruction;
+
+static void handle_illegal_instruction(int number)
+{
+    if (on_illegal_instruction)
+        siglongjmp(*on_illegal_instruction, 1);
+    signal(number, SIG_DFL);
+    raise(number);
+}
 
 pgo_lookahead *pgo_lookahead_new(pgo_failure *err)
 {
     pgo_lookahead *l = PGO_NEW(pgo_lookahead, 1, err);
-    if (l && (l->executor = pgo_executor_new(err)))
-        return l;
-    free(l);
-    return NULL;
+    if (!l || !(l->executor = pgo_executor_new(err))) {
+        free(l);
+        return NULL;
+    }
+    struct sigaction action = {.sa_handler = handle_illegal_instruction,
+                               .sa_flags = SA_ONSTACK | SA_NODEFER};
+    sigaction(SIGILL, &action, NULL);
+    return l;
 }
 
 void pgo_lookahead_free(pgo_lookahead *lookahead)
@@ -45,8 +83,8 @@ void pgo_lookahead_free(pgo_lookahead *lookahead)
     free(lookahead);
 }
 
-/* For the time of a look the processor has the thread's MXCSR, so arithmetic rounds and raises
- * flags as it will there. But all exceptions stay masked, or they would trap in us. */
+/* For the time of a look the processor has the thread's MXCSR, so arithmetic rounds as it will
+ * there. But all exceptions stay masked, or they would trap in us. */
 static bool load_mxcsr(pgo_lookahead *l, uint32_t value)
 {
     if (value > UINT16_MAX) /* reserved bits, which trap too */
@@ -59,65 +97,113 @@ static bool load_mxcsr(pgo_lookahead *l, uint32_t value)
 static bool store_mxcsr(pgo_lookahead *l, uint64_t address)
 {
     uint32_t value = (_mm_getcsr() & ~(uint32_t)_MM_MASK_MASK) | l->exception_masks;
-    return pgo_pages_write(&l->pages, address, &value, sizeof value);
+    return pgo_pages_write(&l->pages, address, &value, sizeof value, false);
 }
 
-static bool load_registers(pgo_lookahead *l, pid_t thread)
+/* Thread-local data, which malloc and the stack protector use, lies at FS. Only ptrace tells that
+ * register. But it points to the thread's control block, whose first and third words point to
+ * itself, and glibc has told the kernel of a list that lies a little further on in that block. */
+static void seek_fs_base(pgo_lookahead *l)
 {
-    enum { CODE_SEGMENT_64 = 0x33 };
-    pgo_executor *executor = l->executor;
-    struct user_regs_struct r;
-    struct iovec vectors = {executor->vectors, sizeof executor->vectors};
-    if (ptrace(PTRACE_GETREGS, thread, NULL, &r) != 0 || r.cs != CODE_SEGMENT_64 ||
-        (r.eflags & BACKWARDS) || ptrace(PTRACE_GETREGSET, thread, NT_X86_XSTATE, &vectors) != 0)
-        return false;
-    const uint64_t registers[PGO_REGISTERS] = {r.rax, r.rcx, r.rdx, r.rbx, r.rsp, r.rbp,
-                                               r.rsi, r.rdi, r.r8,  r.r9,  r.r10, r.r11,
-                                               r.r12, r.r13, r.r14, r.r15, 0,     r.fs_base};
-    memcpy(executor->registers, registers, sizeof registers);
-    executor->flags = r.eflags & (CARRY | PARITY | ZERO | SIGN | OVERFLOW);
-    l->ip = r.rip;
-    return load_mxcsr(l, pgo_le32(executor->vectors + PGO_XSAVE_MXCSR));
+    enum { BLOCK_ALIGNMENT = 64, FARTHEST = 2048 };
+    uint64_t list, words[3];
+    size_t size;
+    bool is_unknown = false;
+    l->has_sought_fs_base = true;
+    if (syscall(SYS_get_robust_list, l->pages.thread, &list, &size) != 0)
+        return;
+    for (uint64_t at = list - list % BLOCK_ALIGNMENT; list - at < FARTHEST; at -= BLOCK_ALIGNMENT) {
+        if (!pgo_pages_read(&l->pages, at, words, sizeof words, &is_unknown))
+            return;
+        if (words[0] == at && words[2] == at) {
+            l->executor->registers[PGO_FS_BASE] = at;
+            l->unknown &= ~PGO_SET_OF(PGO_FS_BASE);
+            return;
+        }
+    }
 }
 
-/* The slot of the instruction at `ip`. Code can change between looks, as can the process. */
-static size_t prepare(pgo_lookahead *l)
+static void forget_code(pgo_lookahead *l)
 {
-    size_t slot = (l->ip + pgo_hash_u64(l->ip / PGO_PAGE_SIZE)) % PGO_EXECUTOR_SLOTS;
-    prepared *p = &l->prepared[slot];
-    if (p->address == l->ip && p->look == l->look)
-        return slot;
+    memset(l->by_address, 0, sizeof l->by_address);
+    l->prepared_count = 0;
+    l->executor->code_size = 0;
+    l->last = l->prepared;
+    *l->last = (prepared){0};
+}
+
+/* The place for the instruction at `ip`, which may be new. */
+static prepared *find_prepared(pgo_lookahead *l)
+{
+    size_t at = pgo_hash_u64(l->ip) % PGO_COUNT(l->by_address);
+    while (l->by_address[at] && l->prepared[l->by_address[at]].address != l->ip)
+        at = (at + 1) % PGO_COUNT(l->by_address);
+    if (!l->by_address[at]) {
+        l->by_address[at] = (uint16_t)++l->prepared_count;
+        l->prepared[l->prepared_count] = (prepared){.address = l->ip};
+    }
+    return &l->prepared[l->by_address[at]];
+}
+
+/* Code can change between looks, as can the process. */
+static void refresh(pgo_lookahead *l, prepared *p)
+{
     uint8_t bytes[PGO_LONGEST_INSTRUCTION];
     size_t size = sizeof bytes;
-    while (size && !pgo_pages_read(&l->pages, l->ip, bytes, size))
+    bool is_unknown = false;
+    while (size && !pgo_pages_read(&l->pages, l->ip, bytes, size, &is_unknown))
         size--;
-    if (p->address != l->ip || p->operation.size == 0 || p->operation.size > size ||
-        memcmp(bytes, p->operation.bytes, p->operation.size) != 0) {
-        p->operation = pgo_operation_decode(bytes, size, l->ip);
-        if (p->operation.action <= PGO_DO_NATIVE_AVX)
-            pgo_executor_prepare(l->executor, slot, &p->operation);
-    }
-    p->address = l->ip;
     p->look = l->look;
-    return slot;
+    pgo_operation *op = &p->operation;
+    if (op->size && op->size <= size && memcmp(bytes, op->bytes, op->size) == 0)
+        return;
+    pgo_encoding encoding;
+    *op = pgo_operation_decode(bytes, size, l->ip, &encoding);
+    if (op->action == PGO_DO_NATIVE)
+        p->routine = pgo_executor_add(l->executor, op, &encoding);
+}
+
+static const prepared *prepare(pgo_lookahead *l)
+{
+    prepared *p = &l->prepared[l->last->likely_next];
+    if (p->address != l->ip || p->look != l->look) {
+        if (l->prepared_count + 1 == PREPARED || pgo_executor_is_full(l->executor)) {
+            forget_code(l);
+            p = l->prepared;
+        }
+        if (p->address != l->ip || p == l->prepared)
+            p = find_prepared(l);
+        if (p->look != l->look)
+            refresh(l, p);
+        l->last->likely_next = (uint16_t)(p - l->prepared);
+    }
+    return l->last = p;
 }
 
 static bool holds(unsigned condition, uint64_t flags)
 {
-    static const uint16_t any_of[8] = {OVERFLOW, CARRY, ZERO, CARRY | ZERO, SIGN, PARITY, 0, ZERO};
-    bool is_less = condition >= 12 && !(flags & SIGN) != !(flags & OVERFLOW);
+    static const uint16_t any_of[8] = {PGO_FLAG_OVERFLOW,
+                                       PGO_FLAG_CARRY,
+                                       PGO_FLAG_ZERO,
+                                       PGO_FLAG_CARRY | PGO_FLAG_ZERO,
+                                       PGO_FLAG_SIGN,
+                                       PGO_FLAG_PARITY,
+                                       0,
+                                       PGO_FLAG_ZERO};
+    bool is_less = condition >= 12 && !(flags & PGO_FLAG_SIGN) != !(flags & PGO_FLAG_OVERFLOW);
     return (is_less || (flags & any_of[condition / 2])) != (condition & 1);
 }
 
-static bool push(pgo_lookahead *l, uint64_t value)
+static bool push(pgo_lookahead *l, uint64_t value, bool is_unknown)
 {
-    return pgo_pages_write(&l->pages, l->executor->registers[PGO_RSP] -= 8, &value, sizeof value);
+    uint64_t top = l->executor->registers[PGO_RSP] -= 8;
+    return pgo_pages_write(&l->pages, top, &value, sizeof value, is_unknown);
 }
 
-static bool pop(pgo_lookahead *l, uint64_t *value)
+static bool pop(pgo_lookahead *l, step *s, uint64_t *value)
 {
-    return pgo_pages_read(&l->pages, (l->executor->registers[PGO_RSP] += 8) - 8, value,
-                          sizeof *value);
+    uint64_t top = (l->executor->registers[PGO_RSP] += 8) - 8;
+    return pgo_pages_read(&l->pages, top, value, sizeof *value, &s->is_unknown);
 }
 
 /* False where the processor would trap. */
@@ -139,19 +225,23 @@ static bool divide(uint64_t *registers, const pgo_operation *op, uint64_t diviso
     return true;
 }
 
-static bool move_string(pgo_lookahead *l, const pgo_operation *op)
+static bool move_string(pgo_lookahead *l, step *s)
 {
+    enum { BYTES_PER_TICK = 8 };
+    const pgo_operation *op = s->op;
     uint64_t *registers = l->executor->registers, value = registers[PGO_RAX];
     uint64_t count = op->is_repeated ? registers[PGO_RCX] : 1;
-    if (count > MAX_REPEATS)
+    if (count > MAX_REPEATS || s->is_unknown)
         return false;
+    s->repeats = (uint32_t)(count * op->data_size / BYTES_PER_TICK);
     for (; count; count--, registers[PGO_RDI] += op->data_size) {
+        bool is_unknown = false;
         if (op->action == PGO_DO_COPY) {
-            if (!pgo_pages_read(&l->pages, registers[PGO_RSI], &value, op->data_size))
+            if (!pgo_pages_read(&l->pages, registers[PGO_RSI], &value, op->data_size, &is_unknown))
                 return false;
             registers[PGO_RSI] += op->data_size;
         }
-        if (!pgo_pages_write(&l->pages, registers[PGO_RDI], &value, op->data_size))
+        if (!pgo_pages_write(&l->pages, registers[PGO_RDI], &value, op->data_size, is_unknown))
             return false;
     }
     if (op->is_repeated)
@@ -159,94 +249,170 @@ static bool move_string(pgo_lookahead *l, const pgo_operation *op)
     return true;
 }
 
-/* Performs an operation that is not native. `*target` is left alone unless a branch is taken. */
-static bool interpret(pgo_lookahead *l, const pgo_operation *op, uint64_t place, uint64_t *target)
+static void run_natively(pgo_executor *executor, const prepared *p)
 {
-    uint64_t *registers = l->executor->registers;
-    uint64_t value = op->width ? pgo_le64(l->executor->operand) : place;
+    const pgo_operation *op = &p->operation;
+    uint64_t flags = p->routine(), *kept = &executor->registers[PGO_FLAGS];
+    *kept ^= (*kept ^ flags) & op->written_flags;
+    for (uint64_t set = op->vector_size == 32 ? op->writes >> PGO_FIRST_VECTOR : 0; set;
+         set &= set - 1)
+        memset(executor->vectors[__builtin_ctzll(set)] + 32, 0, PGO_WIDEST_OPERAND - 32);
+}
+
+static bool perform(pgo_lookahead *l, const prepared *p, step *s)
+{
+    const pgo_operation *op = s->op;
+    pgo_executor *executor = l->executor;
+    uint64_t *registers = executor->registers;
+    uint64_t value = op->width ? pgo_le64(executor->operand) : s->place;
     switch ((pgo_action)op->action) {
+    case PGO_DO_NATIVE:
+    case PGO_DO_FORGET:
+        s->is_unknown |= op->action == PGO_DO_FORGET;
+        if (!s->is_unknown)
+            run_natively(executor, p);
+        return !op->is_written ||
+               pgo_pages_write(&l->pages, s->place, executor->operand, op->width, s->is_unknown);
     case PGO_DO_NOTHING:
         return true;
     case PGO_DO_ADDRESS:
+    case PGO_DO_LOAD:
         registers[op->result] = op->data_size == 8 ? value : (uint32_t)value;
         return true;
+    case PGO_DO_STORE:
+        return pgo_pages_write(&l->pages, s->place, &registers[op->result], op->width,
+                               s->is_unknown);
     case PGO_DO_PUSH:
-        return push(l, value);
+        return push(l, value, s->is_unknown);
     case PGO_DO_POP:
-        return pop(l, &registers[op->result]);
+        return pop(l, s, &registers[op->result]);
     case PGO_DO_LEAVE:
         registers[PGO_RSP] = registers[PGO_RBP];
-        return pop(l, &registers[PGO_RBP]);
+        return !s->is_unknown && pop(l, s, &registers[PGO_RBP]);
     case PGO_DO_CALL:
-        *target = value;
-        return push(l, l->ip + op->size);
+        s->target = value;
+        return !s->is_unknown && push(l, l->ip + op->size, false);
     case PGO_DO_RETURN:
-        return pop(l, target);
+        return pop(l, s, &s->target) && !s->is_unknown;
     case PGO_DO_JUMP:
     case PGO_DO_BRANCH:
-        if (op->action == PGO_DO_JUMP || holds(op->condition, l->executor->flags))
-            *target = value;
-        return true;
+        if (op->action == PGO_DO_JUMP || holds(op->condition, registers[PGO_FLAGS]))
+            s->target = value;
+        return !s->is_unknown;
     case PGO_DO_DIVIDE:
     case PGO_DO_DIVIDE_SIGNED:
-        return divide(registers, op, value);
+        return s->is_unknown || divide(registers, op, value);
     case PGO_DO_COPY:
     case PGO_DO_FILL:
-        return move_string(l, op);
+        return move_string(l, s);
     case PGO_DO_LOAD_MXCSR:
-        return load_mxcsr(l, (uint32_t)value);
+        return !s->is_unknown && load_mxcsr(l, (uint32_t)value);
     case PGO_DO_STORE_MXCSR:
-        return store_mxcsr(l, place);
+        return store_mxcsr(l, s->place);
     default:
         return false;
     }
 }
 
-static bool step(pgo_lookahead *l, pgo_burst *burst)
+/* What is loaded from an unknown address is unknown. A store there could have changed anything. */
+static bool find_operand(pgo_lookahead *l, step *s)
 {
-    size_t slot = prepare(l);
-    const pgo_operation *op = &l->prepared[slot].operation;
-    pgo_executor *executor = l->executor;
-    const uint64_t *registers = executor->registers;
-    uint64_t place = registers[op->segment] + registers[op->base] +
-                     (registers[op->index] << op->shift) + op->offset;
-    uint64_t target = 0;
-    if (op->action == PGO_DO_STOP ||
-        (op->width && !pgo_pages_read(&l->pages, place, executor->operand, op->width)))
-        return false;
-    if (op->action <= PGO_DO_NATIVE_AVX) {
-        executor->perform[op->action](executor->slots[slot]);
-        if (op->is_written)
-            pgo_pages_write(&l->pages, place, executor->operand, op->width);
-    } else if (!interpret(l, op, place, &target)) {
-        return false;
+    const pgo_operation *op = s->op;
+    const uint64_t *registers = l->executor->registers;
+    if (op->segment == PGO_FS_BASE && !l->has_sought_fs_base)
+        seek_fs_base(l);
+    s->place = registers[op->segment] + registers[op->base] + (registers[op->index] << op->shift) +
+               op->offset;
+    if (!op->width)
+        return true;
+    if (l->unknown & (PGO_SET_OF(op->segment) | PGO_SET_OF(op->base) | PGO_SET_OF(op->index))) {
+        s->place = 0;
+        s->is_unknown = true;
+        return !op->is_written;
     }
-    if (target)
-        burst->branches[burst->count++] = (pgo_branch){l->ip, target};
-    l->ip = target ? target : l->ip + op->size;
-    return true;
+    return !op->is_read ||
+           pgo_pages_read(&l->pages, s->place, l->executor->operand, op->width, &s->is_unknown);
+}
+
+static uint32_t cycles_so_far(const pgo_lookahead *l)
+{
+    return l->timing.now.retired / PGO_TICKS_PER_CYCLE;
+}
+
+static bool take_step(pgo_lookahead *l, pgo_burst *burst)
+{
+    const prepared *p = prepare(l);
+    const pgo_operation *op = &p->operation;
+    step s = {op, .is_unknown = l->unknown & op->reads};
+    if (op->action == PGO_DO_STOP || !find_operand(l, &s) || !perform(l, p, &s))
+        return false;
+    l->unknown = s.is_unknown ? l->unknown | op->writes : l->unknown & ~op->writes;
+    uint64_t next = s.target ? s.target : l->ip + op->size;
+    pgo_timing_add(&l->timing, op, l->ip, next, op->width ? s.place : 0, s.repeats);
+    if (s.target) {
+        burst->times[burst->count] = (uint16_t)pgo_min(cycles_so_far(l), PGO_BURST_CYCLES);
+        burst->branches[burst->count++] = (pgo_branch){l->ip, s.target};
+    }
+    l->ip = next;
+    return !(l->unknown & PGO_SET_OF(PGO_RSP));
+}
+
+/* Only whole ranges from one branch to the next are counted. So that long ones have the same chance
+ * as short ones, the look takes all that start in its time, and runs on to the end of the last. */
+static void run(pgo_lookahead *l, pgo_burst *burst)
+{
+    while (burst->count < PGO_BURST_BRANCHES && pgo_burst_cycles(burst) < PGO_BURST_CYCLES)
+        if (cycles_so_far(l) > 4 * PGO_BURST_CYCLES || !take_step(l, burst))
+            return;
 }
 
 static void walk_frames(pgo_lookahead *l, pgo_burst *burst)
 {
     uint64_t frame[2]; /* the caller's frame, and the return address */
+    bool is_unknown = l->unknown & PGO_SET_OF(PGO_RBP);
     for (uint64_t at = l->executor->registers[PGO_RBP];
-         burst->depth < PGO_BURST_FRAMES && pgo_pages_read(&l->pages, at, frame, sizeof frame);
-         at = frame[0] > at ? frame[0] : 0)
+         burst->depth<PGO_BURST_FRAMES; at = frame[0]> at ? frame[0] : 0) {
+        if (!pgo_pages_read(&l->pages, at, frame, sizeof frame, &is_unknown) || is_unknown)
+            return;
         burst->stack[burst->depth++] = frame[1];
+    }
 }
 
-void pgo_look_ahead(pgo_lookahead *l, pid_t thread, bool with_stack, pgo_burst *burst)
+static void start(pgo_lookahead *l, const pgo_thread_state *state)
+{
+    memcpy(l->executor->registers, state->registers, sizeof state->registers);
+    l->executor->registers[PGO_FLAGS] = state->flags & PGO_ARITHMETIC_FLAGS;
+    l->ip = state->ip;
+    l->unknown = PGO_SET_OF(PGO_FS_BASE) | UINT64_MAX << PGO_X87;
+    l->has_sought_fs_base = false;
+    l->look++;
+    l->last = l->prepared;
+    load_mxcsr(l, USUAL_MXCSR);
+    pgo_pages_start(&l->pages, state->thread);
+    pgo_timing_start(&l->timing);
+}
+
+static void run_guarded(pgo_lookahead *l, pgo_burst *burst)
+{
+    stack_t old_stack;
+    sigjmp_buf escape;
+    sigaltstack(&(stack_t){.ss_sp = l->signal_stack, .ss_size = sizeof l->signal_stack},
+                &old_stack);
+    on_illegal_instruction = &escape;
+    if (sigsetjmp(escape, 0) == 0)
+        run(l, burst);
+    on_illegal_instruction = NULL;
+    sigaltstack(&old_stack, NULL);
+}
+
+void pgo_look_ahead(pgo_lookahead *l, const pgo_thread_state *state, bool with_stack,
+                    pgo_burst *burst)
 {
     burst->count = burst->depth = 0;
     uint32_t our_mxcsr = _mm_getcsr();
-    if (!load_registers(l, thread))
-        return;
-    l->look++;
-    pgo_pages_start(&l->pages, thread);
-    for (size_t i = 0; i < PGO_BURST_INSTRUCTIONS && burst->count < PGO_BURST_BRANCHES; i++)
-        if (!step(l, burst))
-            break;
+    start(l, state);
+    if (!(state->flags & FLAG_BACKWARDS))
+        run_guarded(l, burst);
     _mm_setcsr(our_mxcsr);
     burst->stack[burst->depth++] = l->ip;
     if (with_stack)
@@ -267,9 +433,10 @@ void pgo_lookahead_free(pgo_lookahead *lookahead)
     free(lookahead);
 }
 
-void pgo_look_ahead(pgo_lookahead *lookahead, pid_t thread, bool with_stack, pgo_burst *burst)
+void pgo_look_ahead(pgo_lookahead *lookahead, const pgo_thread_state *state, bool with_stack,
+                    pgo_burst *burst)
 {
-    (void)lookahead, (void)thread, (void)with_stack;
+    (void)lookahead, (void)state, (void)with_stack;
     burst->count = burst->depth = 0;
 }
 

@@ -5,6 +5,14 @@
 
 #include <sys/uio.h>
 
+typedef struct pgo_page_slot page_slot;
+
+bool pgo_read_memory(pid_t thread, uint64_t address, void *to, size_t size)
+{
+    struct iovec here = {to, size}, there = {(void *)(uintptr_t)address, size};
+    return process_vm_readv(thread, &here, 1, &there, 1, 0) == (ssize_t)size;
+}
+
 void pgo_pages_start(pgo_pages *pages, pid_t thread)
 {
     pages->thread = thread;
@@ -12,50 +20,67 @@ void pgo_pages_start(pgo_pages *pages, pid_t thread)
     memset(pages->slots, 0, sizeof pages->slots);
 }
 
-static uint8_t *fetch(pgo_pages *pages, struct pgo_page_slot *slot, uint64_t number)
+static page_slot *fetch(pgo_pages *pages, page_slot *slot, uint64_t number)
 {
     if (pages->count == PGO_MAX_PAGES)
         return NULL;
-    struct iovec here = {pages->copies[pages->count], PGO_PAGE_SIZE};
-    struct iovec there = {(void *)(uintptr_t)(number * PGO_PAGE_SIZE), PGO_PAGE_SIZE};
-    if (process_vm_readv(pages->thread, &here, 1, &there, 1, 0) != PGO_PAGE_SIZE)
+    if (!pgo_read_memory(pages->thread, number * PGO_PAGE_SIZE, pages->copies[pages->count],
+                         PGO_PAGE_SIZE))
         return NULL;
-    *slot = (struct pgo_page_slot){number, pages->copies[pages->count++]};
-    return slot->copy;
+    *slot = (page_slot){number, (uint16_t)++pages->count};
+    return slot;
 }
 
-static inline uint8_t *copy_of(pgo_pages *pages, uint64_t address)
+static inline page_slot *page_of(pgo_pages *pages, uint64_t address)
 {
     uint64_t number = address / PGO_PAGE_SIZE;
     size_t at = pgo_hash_u64(number) % PGO_PAGE_SLOTS;
     while (pages->slots[at].copy && pages->slots[at].number != number)
         at = (at + 1) % PGO_PAGE_SLOTS;
-    uint8_t *page = pages->slots[at].copy;
-    if (!page && !(page = fetch(pages, &pages->slots[at], number)))
-        return NULL;
-    return page + address % PGO_PAGE_SIZE;
+    return pages->slots[at].copy ? &pages->slots[at] : fetch(pages, &pages->slots[at], number);
 }
 
-static inline bool transfer(pgo_pages *pages, uint64_t address, uint8_t *bytes, size_t size,
-                            bool is_write)
+static inline void copy(void *to, const void *from, size_t size)
 {
-    for (size_t part; size; address += part, bytes += part, size -= part) {
-        uint8_t *copy = copy_of(pages, address);
-        if (!copy)
+    if (size == 8)
+        memcpy(to, from, 8);
+    else if (size == 4)
+        memcpy(to, from, 4);
+    else /* memcpy of a size that the compiler can bound becomes a slow string instruction */
+        memmove(to, from, size);
+}
+
+bool pgo_pages_read(pgo_pages *pages, uint64_t address, void *to, size_t size, bool *is_unknown)
+{
+    for (size_t done = 0, part; done < size; done += part) {
+        const page_slot *page = page_of(pages, address + done);
+        if (!page)
             return false;
-        part = pgo_min(size, PGO_PAGE_SIZE - address % PGO_PAGE_SIZE);
-        /* memcpy of a size that the compiler can bound becomes a slow string instruction. */
-        memmove(is_write ? copy : bytes, is_write ? bytes : copy, part);
+        size_t at = (address + done) % PGO_PAGE_SIZE;
+        part = pgo_min(size - done, PGO_PAGE_SIZE - at);
+        copy((char *)to + done, &pages->copies[page->copy - 1][at], part);
+        if (page->has_unknown && memchr(&pages->is_unknown[page->copy - 1][at], true, part))
+            *is_unknown = true;
     }
     return true;
 }
 
-bool pgo_pages_read(pgo_pages *pages, uint64_t address, void *to, size_t size)
+bool pgo_pages_write(pgo_pages *pages, uint64_t address, const void *from, size_t size,
+                     bool is_unknown)
 {
-    return transfer(pages, address, to, size, false);
-}
-
-bool pgo_pages_write(pgo_pages *pages, uint64_t address, const void *from, size_t size)
-{
-    return transfer(pages, address, (uint8_t *)from, size, true);
+    for (size_t done = 0, part; done < size; done += part) {
+        page_slot *page = page_of(pages, address + done);
+        if (!page)
+            return false;
+        size_t at = (address + done) % PGO_PAGE_SIZE;
+        part = pgo_min(size - done, PGO_PAGE_SIZE - at);
+        copy(&pages->copies[page->copy - 1][at], (const char *)from + done, part);
+        bool *marks = pages->is_unknown[page->copy - 1];
+        if (is_unknown && !page->has_unknown)
+            memset(marks, false, PGO_PAGE_SIZE);
+        page->has_unknown |= is_unknown;
+        if (page->has_unknown)
+            memset(marks + at, is_unknown, part);
+    }
+    return true;
 }
