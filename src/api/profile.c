@@ -145,9 +145,9 @@ static bool load_instr(pgo_profile *profile, pgo_failure *err)
 static bool load_sample(pgo_profile *profile, pgo_failure *err)
 {
     pgo_sample_file file = {0};
-    if ((profile->sample = pgo_sample_new(NULL, err)) &&
-        pgo_sample_read(&profile->encoded.source, &(pgo_sample_read_options){0}, profile->sample,
-                        &file, err))
+    profile->sample = pgo_sample_new(NULL, err);
+    if (profile->sample && pgo_sample_read(&profile->encoded.source, &(pgo_sample_read_options){0},
+                                           profile->sample, &file, err))
         pgo_view_sample(&profile->whole.view, profile->sample, NULL, err);
     pgo_sample_file_free(&file);
     pgo_failure_in(err, profile->name);
@@ -162,7 +162,11 @@ static bool load_whole(pgo_profile *profile, pgo_failure *err)
         return pgo_fail_in(err, profile->name, PGO_UNSUPPORTED,
                            "a MemProf profile counts allocations, not functions; 'pgokit show' "
                            "prints it");
-    if ((profile->kind == PGO_PROFILE_SAMPLED ? load_sample : load_instr)(profile, err))
+    if (profile->kind == PGO_PROFILE_SAMPLED)
+        load_sample(profile, err);
+    else
+        load_instr(profile, err);
+    if (pgo_ok(err))
         pgo_encoded_profile_close(&profile->encoded);
     else
         forget_whole(profile);
@@ -232,15 +236,17 @@ static pgo_iterator *find(pgo_profile *profile, const char *name, pgo_failure *e
         return NULL;
     pgo_view found = {0};
     pgo_instr_profile *excerpt = NULL;
-    bool is_loaded = profile->instr || profile->sample;
-    if (!is_loaded && profile->is_indexed) {
-        if ((excerpt = pgo_indexed_excerpt(&profile->encoded.source, pgo_str_of(name), err)))
+    if (!profile->instr && !profile->sample) {
+        if (profile->is_indexed)
+            excerpt = pgo_indexed_excerpt(&profile->encoded.source, pgo_str_of(name), err);
+        if (excerpt)
             view_instr(&found, excerpt, err);
-    } else if (!is_loaded && (!profile->may_have_offsets || open_lazily(profile, err)) &&
-               profile->lazy) {
-        find_lazily(profile, pgo_str_of(name), &found, err);
+        if (profile->may_have_offsets)
+            open_lazily(profile, err);
+        if (profile->lazy)
+            find_lazily(profile, pgo_str_of(name), &found, err);
+        pgo_failure_in(err, profile->name);
     }
-    pgo_failure_in(err, profile->name);
     if (pgo_ok(err) && !found.instr && !found.sample && load_whole(profile, err))
         pgo_catalog_find(&profile->whole, pgo_str_of(name), &found, err);
     return pgo_iterator_adopt(&found, excerpt, err);

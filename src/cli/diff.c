@@ -23,11 +23,11 @@ static const cli_option options[] = {
 
 static const cli_group group = {"Options", options, sizeof(settings)};
 
-static int answer(const cli_args *args, const pgo_diff *diff, double most, pgo_failure *err)
+static int answer(const cli_args *args, const pgo_diff *diff, double limit, pgo_failure *err)
 {
     const settings *s = cli_settings(args, &group);
     const cli_question *question = cli_question_of(args);
-    bool is_over = cli_is_below(most, diff->untrained);
+    bool is_over = cli_is_below(limit, diff->untrained);
     pgo_output output;
     if (pgo_output_open(&output, question->output, err))
         (question->as_json ? pgo_put_diff_json : pgo_put_diff)(&output.buffer, diff, question->top);
@@ -41,7 +41,7 @@ static int answer(const cli_args *args, const pgo_diff *diff, double most, pgo_f
 static int run(const cli_args *args, pgo_failure *err)
 {
     const settings *s = cli_settings(args, &group);
-    double most = 1;
+    double limit = 1;
     if (args->operands.count != 2)
         return pgo_fail(err, PGO_INVALID, "expected two profiles, OLD and NEW. See %s diff --help",
                         args->program);
@@ -53,12 +53,12 @@ static int run(const cli_args *args, pgo_failure *err)
                            {pgo_one_path(&args->operands.items[1])}};
     pgo_diff diff = {{&sides[PGO_BEFORE], &sides[PGO_AFTER]}};
     int status = 1;
-    if (cli_parse_percent("max-untrained", s->max_untrained, &most, err) &&
+    if (cli_parse_percent("max-untrained", s->max_untrained, &limit, err) &&
         pgo_subjects_load(sides, 2, &how, err) &&
         cli_check_overwrites_no_input(question->output, &sides[PGO_BEFORE].inputs, err) &&
         cli_check_overwrites_no_input(question->output, &sides[PGO_AFTER].inputs, err) &&
         pgo_diff_compute(&diff, err))
-        status = answer(args, &diff, most, err);
+        status = answer(args, &diff, limit, err);
     pgo_diff_free(&diff);
     pgo_subject_free(&sides[PGO_BEFORE]);
     pgo_subject_free(&sides[PGO_AFTER]);

@@ -1,4 +1,4 @@
-/* pgokit-mpi: the command line of pgokit, with one command that ranks run. Only rank 0 speaks. */
+/* pgokit-mpi: the command line of pgokit, with one command that ranks run. Only rank 0 prints. */
 #include "cli/merge.h"
 
 #include "base/map.h"
@@ -20,27 +20,27 @@ static const cli_option options[] = {
 static const cli_group group = {"Many machines", options, sizeof(settings)};
 
 /* What a rank, and the ranks of its branch, have to say at the end. */
-typedef struct voice {
+typedef struct rank_state {
     cli_mpi_ranks mpi;
     const pgo_observer *console;
-    pgo_buffer warnings; /* that rank 0 has yet to hear */
+    pgo_buffer warnings; /* that rank 0 has yet to get */
     pgo_map known;       /* the hashes of all warnings so far */
     bool shows_traffic;
-} voice;
+} rank_state;
 
-static voice this_rank;
+static rank_state this_rank;
 
 /* Hosts that read one program warn alike. */
-static bool is_new(voice *v, pgo_str text)
+static bool is_new(rank_state *v, pgo_str text)
 {
     size_t before = v->known.count;
     pgo_map_insert(&v->known, pgo_hash_bytes(text.data, text.size), v->warnings.err);
     return v->known.count > before;
 }
 
-static void hear(void *context, pgo_severity severity, const char *text)
+static void take_message(void *context, pgo_severity severity, const char *text)
 {
-    voice *v = context;
+    rank_state *v = context;
     bool is_news = severity == PGO_WARNING && is_new(v, pgo_str_of(text));
     if (pgo_ranks_is_leader(&v->mpi.ranks))
         v->console->message(v->console->context, severity, text);
@@ -48,24 +48,24 @@ static void hear(void *context, pgo_severity severity, const char *text)
         pgo_put_bytes(&v->warnings, text, strlen(text) + 1);
 }
 
-static void pack_last_words(void *context, pgo_buffer *out)
+static void pack_final_part(void *context, pgo_buffer *out)
 {
-    const voice *v = context;
+    const rank_state *v = context;
     pgo_put_uleb(out, v->mpi.sent);
     pgo_put_uleb(out, v->mpi.largest);
     pgo_put_bytes(out, v->warnings.data, v->warnings.size);
 }
 
-static void absorb_last_words(void *context, unsigned from, pgo_cursor *in)
+static void absorb_final_part(void *context, unsigned from, pgo_cursor *in)
 {
     (void)from;
-    voice *v = context;
+    rank_state *v = context;
     v->mpi.sent += pgo_unpack_number(in);
     v->mpi.largest = pgo_max(v->mpi.largest, pgo_unpack_number(in));
     while (pgo_cursor_more(in)) {
         pgo_str text = pgo_read_string(in, "a warning");
         if (pgo_ok(in->err) && !pgo_map_find(&v->known, pgo_hash_bytes(text.data, text.size)))
-            hear(v, PGO_WARNING, text.data);
+            take_message(v, PGO_WARNING, text.data);
     }
 }
 
@@ -75,17 +75,17 @@ static int run(const cli_args *args, pgo_failure *err)
     this_rank.console = args->observer;
     this_rank.warnings.err = err;
     this_rank.shows_traffic = s->shows_traffic;
-    cli_args voiced = *args;
-    voiced.observer = &(pgo_observer){.message = hear, .context = &this_rank};
-    cli_run_merge(&voiced, &this_rank.mpi.ranks, s->is_local, err);
+    cli_args own_args = *args;
+    own_args.observer = &(pgo_observer){.message = take_message, .context = &this_rank};
+    cli_run_merge(&own_args, &this_rank.mpi.ranks, s->is_local, err);
     return 0;
 }
 
 /* Even a rank that could not read its arguments comes here, or the others would wait for ever. */
-static void conclude(pgo_failure *err)
+static void finish(pgo_failure *err)
 {
-    static const pgo_round last_round = {"end", pack_last_words, absorb_last_words};
-    voice *v = &this_rank;
+    static const pgo_round last_round = {"end", pack_final_part, absorb_final_part};
+    rank_state *v = &this_rank;
     uint64_t received = v->mpi.received; /* like the other figures, without the last round */
     bool ok = pgo_ranks_meet(&v->mpi.ranks, &last_round, v, err);
 
@@ -124,7 +124,7 @@ int main(int argc, char **argv)
     if (argc > 1 && strcmp(argv[1], cli_manual_command.name) == 0)
         return cli_main(argc, argv, NULL);
     cli_mpi_join(&this_rank.mpi);
-    int status = cli_main(argc, argv, conclude);
+    int status = cli_main(argc, argv, finish);
     cli_mpi_leave(&this_rank.mpi);
     return status;
 }

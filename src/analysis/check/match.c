@@ -18,7 +18,7 @@ typedef struct matcher {
     pgo_view_body body;
 
     /* Of the build's functions that the profile does not name. Made when first needed. */
-    bool has_strangers;
+    bool has_unprofiled;
     pgo_index by_symbol; /* each under two keys: with the name of its file, and without */
     pgo_map by_hash;     /* -> one more than its place; 0 if it is known or not the only one */
 } matcher;
@@ -62,35 +62,37 @@ static uint64_t symbol_key(const pgo_static_name *name, bool with_file)
                          pgo_hash_bytes(file.data, file.size) + with_file);
 }
 
-static bool index_stranger(matcher *m, size_t id, pgo_map *namesakes, pgo_failure *err)
+static bool index_symbol(matcher *m, size_t id, pgo_map *namesakes, pgo_failure *err)
 {
     pgo_static_name name = pgo_split_static_name(m->build->functions.items[id].name);
     for (int with_file = 0; with_file <= (name.path.size != 0); with_file++) {
         uint64_t key = symbol_key(&name, with_file), *count = pgo_map_insert(namesakes, key, err);
-        if (!count || (++*count <= MAX_NAMESAKES && !pgo_index_add(&m->by_symbol, key, id, err)))
+        if (!count)
+            return false;
+        if (++*count <= MAX_NAMESAKES && !pgo_index_add(&m->by_symbol, key, id, err))
             return false;
     }
     return true;
 }
 
-static bool index_strangers(matcher *m, pgo_failure *err)
+static bool index_unprofiled(matcher *m, pgo_failure *err)
 {
     const pgo_view *view = &m->subject->view;
     pgo_map known = {0}, namesakes = {0};
-    m->has_strangers = true;
+    m->has_unprofiled = true;
     pgo_map_reserve(&known, view->functions.count, err);
     for (size_t i = 0; i < view->functions.count; i++)
         pgo_map_insert(&known, pgo_subject_md5(m->subject, &view->functions.items[i]), err);
     for (size_t i = 0; i < m->build->functions.count && pgo_ok(err); i++) {
         const pgo_built_function *built = &m->build->functions.items[i];
-        bool is_stranger = !pgo_map_find(&known, built->md5);
+        bool is_unprofiled = !pgo_map_find(&known, built->md5);
         uint64_t hash = shape_hash(m, built->hash);
         bool is_first = !pgo_map_find(&m->by_hash, hash);
         uint64_t *place = pgo_map_insert(&m->by_hash, hash, err);
         if (place)
-            *place = is_stranger && is_first ? i + 1 : 0;
-        if (is_stranger)
-            index_stranger(m, i, &namesakes, err);
+            *place = is_unprofiled && is_first ? i + 1 : 0;
+        if (is_unprofiled)
+            index_symbol(m, i, &namesakes, err);
     }
     pgo_map_free(&known);
     pgo_map_free(&namesakes);
@@ -116,9 +118,10 @@ static const pgo_built_function *find_namesake(const matcher *m, const pgo_view_
         const pgo_built_function *built = &m->build->functions.items[id];
         pgo_static_name other = pgo_split_static_name(built->name);
         bool is_same = is_same_shape(m, f, built);
+        if (!pgo_str_equal(other.symbol, name->symbol) || !(with_file || is_same))
+            continue;
         size_t score = 1 + 2 * common_ending(name->path, other.path) + is_same;
-        if (pgo_str_equal(other.symbol, name->symbol) && (with_file || is_same) &&
-            (score > best_score || (score == best_score && built < best))) {
+        if (score > best_score || (score == best_score && built < best)) {
             best = built;
             best_score = score;
         }
@@ -143,7 +146,8 @@ static void find_elsewhere(const matcher *m, pgo_mismatch *verdict)
     const pgo_view_function *f = verdict->function;
     pgo_static_name name = pgo_split_static_name(f->name);
     const pgo_built_function *built = find_namesake(m, f, &name, true);
-    built = built ? built : find_namesake(m, f, &name, false);
+    if (!built)
+        built = find_namesake(m, f, &name, false);
     if (!built) {
         const uint64_t *place = f->hash ? pgo_map_find(&m->by_hash, shape_hash(m, f->hash)) : NULL;
         size_t size = m->subject->instr ? f->record->shape.counters : f->context->node.lines.count;
@@ -177,12 +181,12 @@ static bool judge(matcher *m, const pgo_view_function *f, pgo_mismatch *verdict,
                pgo_match_lines(m->build, md5, &m->body, verdict, err);
     if (built)
         judge_hash(m, built, verdict);
-    else if (m->has_strangers || index_strangers(m, err))
+    else if (m->has_unprofiled || index_unprofiled(m, err))
         find_elsewhere(m, verdict);
     return pgo_ok(err);
 }
 
-static bool tally(pgo_check *check, pgo_mismatch verdict, pgo_failure *err)
+static bool count_verdict(pgo_check *check, pgo_mismatch verdict, pgo_failure *err)
 {
     double lost = verdict.standing == PGO_MATCHED ? 0 : verdict.counts;
     check->functions[verdict.standing]++;
@@ -210,7 +214,7 @@ bool pgo_check_match(pgo_check *check, const pgo_build *build, pgo_failure *err)
     pgo_mismatch verdict;
     for (size_t i = 0; i < m.subject->ran && pgo_ok(err); i++)
         if (judge(&m, &m.subject->view.functions.items[i], &verdict, err))
-            tally(check, verdict, err);
+            count_verdict(check, verdict, err);
     /* What was found is there, but what was not may be in the file that is missing. */
     if (build->missing_debug_file && check->functions[PGO_CHANGED] + check->functions[PGO_GONE])
         pgo_failure_set(err, PGO_INVALID,

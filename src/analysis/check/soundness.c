@@ -10,7 +10,7 @@ enum {
     LEAST_SAMPLES = 1000,
     LEAST_HOT_SAMPLES = 5, /* below this, chance decides which lines reach the hot threshold */
     LEAST_TOP_COUNT = 100,
-    CROWD = 5,      /* functions; among fewer, one is bound to lead by far */
+    MANY = 5,       /* functions; among fewer, one is bound to lead by far */
     RUN_FACTOR = 20 /* times the average of the other runs */
 };
 
@@ -106,7 +106,7 @@ static void find_dominant_function(pgo_check *check, pgo_buffer *text)
     if (s->ran < 2 || first->max > PGO_MAX_RAW_COUNT)
         return;
     double share = pgo_subject_share(s, (double)first->total);
-    if (share <= (s->ran < CROWD ? 0.9999 : 0.9))
+    if (share <= (s->ran < MANY ? 0.9999 : 0.9))
         return;
     pgo_put_brief_name(text, first->name);
     pgo_putf(text,
@@ -127,7 +127,8 @@ static void find_dominant_run(pgo_check *check, pgo_buffer *text)
             continue;
         total += (double)input->total;
         runs++;
-        largest = largest && largest->total >= input->total ? largest : input;
+        if (!largest || input->total > largest->total)
+            largest = input;
     }
     if (!largest || runs < 2)
         return;
@@ -150,12 +151,12 @@ static void find_thinness(pgo_check *check, pgo_buffer *text)
                  pgo_amount(s->total, "").text, pgo_amount((double)s->view.hot, "").text);
         add(check, (pgo_finding){"too-few-samples", s->total < LEAST_SAMPLES}, text);
     }
-    uint64_t most = 0;
-    for (size_t i = 0; i < s->ran && most < LEAST_TOP_COUNT; i++)
-        most = pgo_max(most, s->view.functions.items[i].max);
-    if (s->instr && !(s->instr->flags & PGO_FLAG_BYTE_COVERAGE) && most < LEAST_TOP_COUNT) {
+    uint64_t largest = 0;
+    for (size_t i = 0; i < s->ran && largest < LEAST_TOP_COUNT; i++)
+        largest = pgo_max(largest, s->view.functions.items[i].max);
+    if (s->instr && !(s->instr->flags & PGO_FLAG_BYTE_COVERAGE) && largest < LEAST_TOP_COUNT) {
         pgo_putf(text, "nothing ran more than %s, which does for coverage but not for optimizing",
-                 pgo_amount((double)most, "time").text);
+                 pgo_amount((double)largest, "time").text);
         add(check, (pgo_finding){"too-few-counts"}, text);
     }
 }
@@ -169,7 +170,7 @@ static void find_nameless_targets(pgo_check *check, pgo_buffer *text)
 {
     const pgo_subject *s = check->subject;
     const pgo_view_function *worst = NULL;
-    double calls = 0, nameless = 0, most = 0;
+    double calls = 0, nameless = 0, largest = 0;
     pgo_view_body body = {0};
     for (size_t i = 0; i < s->ran; i++) {
         const pgo_view_function *f = &s->view.functions.items[i];
@@ -179,11 +180,14 @@ static void find_nameless_targets(pgo_check *check, pgo_buffer *text)
         pgo_view_load(&s->view, f, &body, text->err);
         for (size_t c = 0; c < body.calls.count; c++) {
             calls += (double)body.calls.items[c].count;
-            own += is_nameless(s, body.calls.items[c].name) ? (double)body.calls.items[c].count : 0;
+            if (is_nameless(s, body.calls.items[c].name))
+                own += (double)body.calls.items[c].count;
         }
         nameless += own;
-        worst = own > most ? f : worst;
-        most = own > most ? own : most;
+        if (own > largest) {
+            worst = f;
+            largest = own;
+        }
     }
     pgo_view_body_free(&body);
     if (!worst || nameless < calls / 100)

@@ -15,9 +15,9 @@ enum { LEAST_EVIDENCE = 20 }; /* a ratio of fewer counts than this is mostly cha
 typedef struct differ {
     pgo_diff *diff;
     pgo_view_body bodies[2];
-    uint64_t *nexts;                 /* for each old function that ran: see chain_unpaired */
-    bool *is_paired;                 /* likewise */
-    const pgo_view_function **mates; /* for each new function that ran: an old one, or NULL */
+    uint64_t *nexts;                    /* for each old function that ran: see chain_unpaired */
+    bool *is_paired;                    /* likewise */
+    const pgo_view_function **partners; /* for each new function that ran: an old one, or NULL */
     pgo_failure *err;
 } differ;
 
@@ -43,8 +43,11 @@ typedef enum likeness { SAME_SPELLING_AND_SHAPE, SAME_SHAPE, SAME_NAME } likenes
 static bool is_alike(const differ *d, const pgo_view_function *a, const pgo_view_function *b,
                      likeness wanted)
 {
-    return (wanted > SAME_SHAPE || is_same_shape(d, a, b)) &&
-           (wanted > SAME_SPELLING_AND_SHAPE || pgo_str_equal(a->name, b->name));
+    if (wanted == SAME_NAME)
+        return true;
+    if (!is_same_shape(d, a, b))
+        return false;
+    return wanted == SAME_SHAPE || pgo_str_equal(a->name, b->name);
 }
 
 /* Functions that are alike share it. */
@@ -72,21 +75,26 @@ static bool chain_unpaired(differ *d, likeness wanted, pgo_map *firsts)
     return true;
 }
 
+/* Each new function without a partner takes the first old one of its key that is alike. */
 static void pair_functions(differ *d, likeness wanted)
 {
     const pgo_view_function *olds = d->diff->sides[PGO_BEFORE]->view.functions.items;
     const pgo_subject *after = d->diff->sides[PGO_AFTER];
     pgo_map firsts = {0};
-    bool ok = (wanted != SAME_SPELLING_AND_SHAPE ||
-               pgo_map_reserve(&firsts, d->diff->sides[PGO_BEFORE]->ran, d->err)) &&
-              chain_unpaired(d, wanted, &firsts);
-    for (size_t i = 0; ok && i < after->ran; i++) {
+    if (wanted == SAME_SPELLING_AND_SHAPE) /* later rounds have few left */
+        pgo_map_reserve(&firsts, d->diff->sides[PGO_BEFORE]->ran, d->err);
+    chain_unpaired(d, wanted, &firsts);
+    for (size_t i = 0; i < after->ran && pgo_ok(d->err); i++) {
+        if (d->partners[i])
+            continue;
         const pgo_view_function *f = &after->view.functions.items[i];
-        uint64_t *link = d->mates[i] ? NULL : pgo_map_find(&firsts, key_of(after, f, wanted));
-        while (link && *link && !is_alike(d, &olds[*link - 1], f, wanted))
+        uint64_t *link = pgo_map_find(&firsts, key_of(after, f, wanted));
+        if (!link)
+            continue;
+        while (*link && !is_alike(d, &olds[*link - 1], f, wanted))
             link = &d->nexts[*link - 1];
-        if (link && *link) {
-            d->mates[i] = &olds[*link - 1];
+        if (*link) {
+            d->partners[i] = &olds[*link - 1];
             d->is_paired[*link - 1] = true;
             *link = d->nexts[*link - 1];
         }
@@ -120,24 +128,36 @@ static void weigh_bias(const differ *d, const pgo_view_function *const *pair,
         *flip = (pgo_change){flip->name, weight, {before, after}, at, flip->counters};
 }
 
-/* Without an old function, its body is empty. */
+/* Which side has the next location, as for pgo_compare. One that is used up comes last. */
+static int next_side(const pgo_view_body *before, size_t b, const pgo_view_body *after, size_t a)
+{
+    if (b == before->counts.count)
+        return 1;
+    if (a == after->counts.count)
+        return -1;
+    return pgo_compare(before->counts.items[b].at, after->counts.items[a].at);
+}
+
+/* Joins the counts of both sides by location. Without an old function, its body is empty. */
 static void compare_counts(differ *d, const pgo_view_function *const *pair, pgo_change untrained)
 {
     const pgo_view_body *before = &d->bodies[PGO_BEFORE], *after = &d->bodies[PGO_AFTER];
     pgo_change flip = {untrained.name};
     double unseen = 0;
     for (size_t b = 0, a = 0; b < before->counts.count || a < after->counts.count;) {
-        int order = b == before->counts.count ? 1
-                    : a == after->counts.count
-                        ? -1
-                        : pgo_compare(before->counts.items[b].at, after->counts.items[a].at);
+        int order = next_side(before, b, after, a);
         pgo_location at = order < 0 ? before->counts.items[b].at : after->counts.items[a].at;
-        uint64_t counts[2] = {order <= 0 ? before->counts.items[b++].count : 0,
-                              order >= 0 ? after->counts.items[a++].count : 0};
+        uint64_t counts[2] = {0};
+        if (order <= 0)
+            counts[PGO_BEFORE] = before->counts.items[b++].count;
+        if (order >= 0)
+            counts[PGO_AFTER] = after->counts.items[a++].count;
         double was = share_in(d, PGO_BEFORE, counts[0]), is = share_in(d, PGO_AFTER, counts[1]);
         d->diff->overlap += was < is ? was : is;
-        unseen += counts[PGO_BEFORE] ? 0 : (double)counts[PGO_AFTER];
-        untrained.counters += !counts[PGO_BEFORE] && counts[PGO_AFTER];
+        if (counts[PGO_AFTER] && !counts[PGO_BEFORE]) {
+            unseen += (double)counts[PGO_AFTER];
+            untrained.counters++;
+        }
         if (pair[PGO_BEFORE] && !untrained.is_reshaped)
             weigh_bias(d, pair, counts, at, &flip);
     }
@@ -173,6 +193,7 @@ static double share_of_target(site s, pgo_str name)
     return 0;
 }
 
+/* A new main target matters by the mean of what the old one lost and what it gained. */
 static void compare_site(differ *d, pgo_str name, site before, site after)
 {
     pgo_str was = before.calls->name, is = after.calls->name;
@@ -184,8 +205,9 @@ static void compare_site(differ *d, pgo_str name, site before, site after)
     double swing = (change.shares[PGO_BEFORE] - share_of_target(after, was) +
                     change.shares[PGO_AFTER] - share_of_target(before, is)) /
                    2;
-    pgo_str *targets =
-        swing < LEAST_SWING - ROUNDING ? NULL : PGO_ARENA_NEW(&d->diff->arena, pgo_str, 2, d->err);
+    if (swing < LEAST_SWING - ROUNDING)
+        return;
+    pgo_str *targets = PGO_ARENA_NEW(&d->diff->arena, pgo_str, 2, d->err);
     if (!targets)
         return;
     targets[PGO_BEFORE] = was;
@@ -236,7 +258,7 @@ static void compare_all(differ *d)
     for (likeness wanted = SAME_SPELLING_AND_SHAPE; wanted <= SAME_NAME; wanted++)
         pair_functions(d, wanted);
     for (size_t i = 0; i < after->ran && pgo_ok(d->err); i++)
-        compare_functions(d, d->mates[i], &after->view.functions.items[i]);
+        compare_functions(d, d->partners[i], &after->view.functions.items[i]);
     for (size_t i = 0; i < before->ran; i++) {
         const pgo_view_function *old = &before->view.functions.items[i];
         double share = share_in(d, PGO_BEFORE, old->total);
@@ -274,7 +296,7 @@ bool pgo_diff_compute(pgo_diff *diff, pgo_failure *err)
     size_t old_count = diff->sides[PGO_BEFORE]->ran;
     differ d = {diff, .nexts = PGO_NEW(uint64_t, old_count, err),
                 .is_paired = PGO_NEW(bool, old_count, err),
-                .mates = PGO_NEW(const pgo_view_function *, diff->sides[PGO_AFTER]->ran, err),
+                .partners = PGO_NEW(const pgo_view_function *, diff->sides[PGO_AFTER]->ran, err),
                 .err = err};
     if (pgo_ok(err))
         compare_all(&d);
@@ -286,7 +308,7 @@ bool pgo_diff_compute(pgo_diff *diff, pgo_failure *err)
     pgo_view_body_free(&d.bodies[PGO_AFTER]);
     free(d.nexts);
     free(d.is_paired);
-    free((void *)d.mates);
+    free((void *)d.partners);
     return pgo_ok(err);
 }
 

@@ -89,15 +89,15 @@ static bool check_units(const pgo_runs *runs, pgo_failure *err)
 }
 
 /* What numbering knows of a counter. */
-typedef struct tally {
+typedef struct counter_use {
     double counts;
     uint32_t runs, last_run;
     size_t last_place;
-} tally;
+} counter_use;
 
 typedef struct numbering {
     pgo_map numbers; /* key -> one more than the number */
-    PGO_VEC(tally) tallies;
+    PGO_VEC(counter_use) uses;
 } numbering;
 
 /* A file may have a function twice, once for each library that has it. */
@@ -107,12 +107,12 @@ static bool number_run(numbering *n, pgo_run *run, uint32_t index, pgo_failure *
     for (size_t i = 0; i < run->reached.count; i++) {
         pgo_reach reach = run->reached.items[i];
         uint64_t *number = pgo_map_insert(&n->numbers, reach.counter, err);
-        if (!number || (!*number && !PGO_PUSH(&n->tallies, err, (tally){0})))
+        if (!number || (!*number && !PGO_PUSH(&n->uses, err, (counter_use){0})))
             return false;
-        *number = *number ? *number : n->tallies.count;
-        tally *t = &n->tallies.items[*number - 1];
+        *number = *number ? *number : n->uses.count;
+        counter_use *t = &n->uses.items[*number - 1];
         if (!t->runs || t->last_run != index) {
-            *t = (tally){t->counts, t->runs + 1, index, kept};
+            *t = (counter_use){t->counts, t->runs + 1, index, kept};
             run->reached.items[kept++] = (pgo_reach){*number - 1};
         }
         run->reached.items[t->last_place].count += reach.count;
@@ -128,14 +128,14 @@ static bool number_counters(pgo_runs *runs, pgo_failure *err)
     numbering n = {0};
     for (size_t i = 0; i < runs->count && number_run(&n, &runs->items[i], (uint32_t)i, err); i++)
         runs->total += runs->items[i].total * (double)runs->items[i].input->weight;
-    runs->counter_count = n.tallies.count;
-    runs->shares = PGO_NEW(double, n.tallies.count, err);
-    for (size_t c = 0; runs->shares && c < n.tallies.count; c++) {
-        runs->shares[c] = n.tallies.items[c].counts / runs->total;
-        runs->items[n.tallies.items[c].last_run].own += n.tallies.items[c].runs == 1;
+    runs->counter_count = n.uses.count;
+    runs->shares = PGO_NEW(double, n.uses.count, err);
+    for (size_t c = 0; runs->shares && c < n.uses.count; c++) {
+        runs->shares[c] = n.uses.items[c].counts / runs->total;
+        runs->items[n.uses.items[c].last_run].own += n.uses.items[c].runs == 1;
     }
     pgo_map_free(&n.numbers);
-    free(n.tallies.items);
+    free(n.uses.items);
     return runs->total > 0
                ? pgo_ok(err)
                : pgo_fail(err, PGO_INVALID, "no input has any counts, so none is worth keeping");
@@ -177,7 +177,7 @@ static bool prepare_runs(void *context, const pgo_merge_survey *survey, pgo_merg
     return pgo_ok(err);
 }
 
-/* The merge reads and judges the inputs. Each is overheard on its way, and the sum is not needed.
+/* The merge reads and judges the inputs. Each is taken on its way, and the sum is not needed.
  */
 bool pgo_runs_read(pgo_runs *runs, const pgo_input_names *from, const pgo_load_options *options,
                    pgo_failure *err)

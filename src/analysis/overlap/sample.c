@@ -18,19 +18,19 @@ typedef struct comparer {
 } comparer;
 
 /* Of all the lines in a node and its callees. */
-typedef struct bulk {
+typedef struct line_totals {
     uint64_t sum, max, hot_lines;
-} bulk;
+} line_totals;
 
-static bulk weigh(const pgo_sample_node *node, uint64_t hot, bulk b)
+static line_totals sum_lines(const pgo_sample_node *node, uint64_t hot, line_totals b)
 {
     for (uint32_t i = 0; i < node->lines.count; i++) {
         uint64_t count = node->lines.items[i].count;
-        b = (bulk){pgo_add_saturating(b.sum, count), pgo_max(b.max, count),
-                   b.hot_lines + (count >= hot)};
+        b = (line_totals){pgo_add_saturating(b.sum, count), pgo_max(b.max, count),
+                          b.hot_lines + (count >= hot)};
     }
     for (uint32_t i = 0; i < node->callees.count; i++)
-        b = weigh(node->callees.items[i], hot, b);
+        b = sum_lines(node->callees.items[i], hot, b);
     return b;
 }
 
@@ -40,7 +40,7 @@ static double distance(const uint64_t parts[2], const uint64_t wholes[2])
                 pgo_share(parts[PGO_TEST], wholes[PGO_TEST]));
 }
 
-static void tally(pgo_sample_tally *t, bool in_base, bool in_test, uint64_t times)
+static void count_sides(pgo_sample_tally *t, bool in_base, bool in_test, uint64_t times)
 {
     t->each[PGO_BASE] += in_base ? times : 0;
     t->each[PGO_TEST] += in_test ? times : 0;
@@ -54,8 +54,8 @@ static double add_counts(comparer *c, pgo_sample_likeness *f, const uint64_t cou
 {
     f->common += pgo_min(counts[PGO_BASE], counts[PGO_TEST]);
     f->either += pgo_max(counts[PGO_BASE], counts[PGO_TEST]);
-    tally(&c->overlap->hot_blocks, counts[PGO_BASE] >= c->hot[PGO_BASE],
-          counts[PGO_TEST] >= c->hot[PGO_TEST], blocks);
+    count_sides(&c->overlap->hot_blocks, counts[PGO_BASE] >= c->hot[PGO_BASE],
+                counts[PGO_TEST] >= c->hot[PGO_TEST], blocks);
     return distance(counts, f->samples);
 }
 
@@ -70,7 +70,7 @@ static double add_unique(comparer *c, pgo_sample_likeness *f, int side, uint64_t
 static double add_unique_node(comparer *c, pgo_sample_likeness *f, int side,
                               const pgo_sample_node *node)
 {
-    bulk b = weigh(node, c->hot[side], (bulk){0});
+    line_totals b = sum_lines(node, c->hot[side], (line_totals){0});
     return add_unique(c, f, side, b.sum, b.hot_lines);
 }
 
@@ -107,12 +107,12 @@ static uint64_t compare_functions(comparer *c, const pgo_sample_node *base,
 {
     pgo_sample_overlap *o = c->overlap;
     pgo_sample_likeness *whole = &o->whole;
-    bulk b = base ? weigh(base, c->hot[PGO_BASE], (bulk){0}) : (bulk){0};
-    bulk t = test ? weigh(test, c->hot[PGO_TEST], (bulk){0}) : (bulk){0};
+    line_totals b = base ? sum_lines(base, c->hot[PGO_BASE], (line_totals){0}) : (line_totals){0};
+    line_totals t = test ? sum_lines(test, c->hot[PGO_TEST], (line_totals){0}) : (line_totals){0};
     *f = (pgo_sample_likeness){.samples = {b.sum, t.sum}};
-    tally(&o->functions, base, test, 1);
-    tally(&o->hot_functions, base && b.max >= c->hot[PGO_BASE], test && t.max >= c->hot[PGO_TEST],
-          1);
+    count_sides(&o->functions, base, test, 1);
+    count_sides(&o->hot_functions, base && b.max >= c->hot[PGO_BASE],
+                test && t.max >= c->hot[PGO_TEST], 1);
     if (base && test) {
         double inside = 1 - compare_nodes(c, f, base, test) / 2;
         f->similarity =
@@ -170,9 +170,10 @@ static bool add_up(pgo_sample_overlap *o, const pgo_sample_contexts lists[2], pg
     uint64_t *sums = o->whole.samples;
     for (int side = 0; side < 2; side++)
         for (size_t i = 0; i < lists[side].count; i++)
-            sums[side] = weigh(&lists[side].items[i]->node, 0, (bulk){sums[side]}).sum;
-    return pgo_add_saturating(sums[PGO_BASE], sums[PGO_TEST]) < UINT64_MAX ||
-           pgo_fail_in(err, o->paths[sums[PGO_TEST] > sums[PGO_BASE]], PGO_UNSUPPORTED,
+            sums[side] = sum_lines(&lists[side].items[i]->node, 0, (line_totals){sums[side]}).sum;
+    if (pgo_add_saturating(sums[PGO_BASE], sums[PGO_TEST]) < UINT64_MAX)
+        return true;
+    return pgo_fail_in(err, o->paths[sums[PGO_TEST] > sums[PGO_BASE]], PGO_UNSUPPORTED,
                        "Counter overflow: the counts of the two profiles add up past 2^64, so "
                        "their shares mean nothing; merge with smaller weights");
 }
@@ -186,9 +187,10 @@ static bool compare_lists(comparer *c, const pgo_sample_contexts lists[2], pgo_f
         uint64_t max = compare_functions(c, base, &row.context->node, &row.likeness);
         bool is_unlike =
             row.likeness.similarity < pgo_share(c->options->similarity_cutoff, PGO_CUTOFF_SCALE);
-        if ((max >= c->options->value_cutoff ||
-             (base && (is_unlike || is_named(c, row.context)))) &&
-            !PGO_PUSH(&o->rows, err, row))
+        bool gets_row = max >= c->options->value_cutoff;
+        if (base && !gets_row)
+            gets_row = is_unlike || is_named(c, row.context);
+        if (gets_row && !PGO_PUSH(&o->rows, err, row))
             return false;
     }
     for (size_t i = 0; i < lists[PGO_BASE].count; i++)
@@ -224,10 +226,12 @@ static bool read_both(comparer *c, pgo_failure *err)
     if (!profiles[PGO_TEST] || !pgo_parallel(0, 2, read_side, c, err))
         return false;
     /* If only one side spells its names out, the other's hashes are read again as those names. */
-    if (c->files[PGO_BASE].has_md5_names != c->files[PGO_TEST].has_md5_names &&
-        !(pgo_sample_names_resolve(profiles[PGO_BASE]->names, err) &&
-          read_side(c, 0, c->files[PGO_TEST].has_md5_names, err)))
-        return false;
+    if (c->files[PGO_BASE].has_md5_names != c->files[PGO_TEST].has_md5_names) {
+        size_t hashed = c->files[PGO_TEST].has_md5_names ? PGO_TEST : PGO_BASE;
+        if (!pgo_sample_names_resolve(profiles[PGO_BASE]->names, err) ||
+            !read_side(c, 0, hashed, err))
+            return false;
+    }
     pgo_sample_traits base = profiles[PGO_BASE]->traits, test = profiles[PGO_TEST]->traits;
     bool probes_differ = base.has_probes != test.has_probes;
     if (!probes_differ && base.has_contexts == test.has_contexts)

@@ -26,7 +26,7 @@ static void put_frame(pgo_buffer *out, const pgo_sheet *sheet, const pgo_sheet_r
 
 static void put_stack(pgo_buffer *out, const pgo_sheet *sheet, const pgo_str *frames, uint32_t id)
 {
-    const pgo_rollup_node *node = &sheet->digest.nodes.items[id];
+    const pgo_rollup_node *node = &sheet->rollup.nodes.items[id];
     if (node->parent != PGO_ROLLUP_NONE) {
         put_stack(out, sheet, frames, node->parent);
         pgo_put_char(out, ';');
@@ -36,19 +36,19 @@ static void put_stack(pgo_buffer *out, const pgo_sheet *sheet, const pgo_str *fr
 
 void pgo_put_folded(pgo_buffer *out, const pgo_sheet *sheet)
 {
-    const pgo_rollup *digest = &sheet->digest;
+    const pgo_rollup *rollup = &sheet->rollup;
     pgo_buffer text = {.err = out->err};
     pgo_str *frames = PGO_NEW(pgo_str, sheet->rows.count, out->err);
     pgo_put_rows(&text, sheet, put_frame);
     for (size_t i = 0, at = 0; i < sheet->rows.count && pgo_ok(out->err);
          at += frames[i++].size + 1)
         frames[i] = pgo_str_of(text.data + at);
-    for (uint32_t i = 0; i < digest->nodes.count && pgo_ok(out->err); i++) {
-        const uint64_t *self = digest->nodes.items[i].self;
+    for (uint32_t i = 0; i < rollup->nodes.count && pgo_ok(out->err); i++) {
+        const uint64_t *self = rollup->nodes.items[i].self;
         if (!self[PGO_CURRENT] && !self[PGO_BASELINE])
             continue;
         put_stack(out, sheet, frames, i);
-        for (int side = digest->views[PGO_BASELINE] ? PGO_BASELINE : PGO_CURRENT; side >= 0;
+        for (int side = rollup->views[PGO_BASELINE] ? PGO_BASELINE : PGO_CURRENT; side >= 0;
              side--) {
             pgo_put_char(out, ' ');
             pgo_put_decimal(out, self[side]);

@@ -5,7 +5,7 @@
 
 typedef struct search {
     pgo_origins *origins;
-    const pgo_rollup *digest;
+    const pgo_rollup *rollup;
     pgo_binary *binary;
     pgo_symbols symbols;
     pgo_debug *debug;
@@ -19,33 +19,40 @@ typedef struct search {
 
 static bool open_binary(search *s, const char *path, const pgo_observer *observer)
 {
-    return (s->binary = pgo_binary_open(path, PGO_BINARY_MAPPED, s->err)) &&
-           pgo_symbols_read(s->binary, &s->symbols, s->err) &&
-           (s->debug =
-                pgo_debug_open(s->binary, &(pgo_debug_options){.observer = observer}, s->err)) &&
-           pgo_functions_read(&s->functions, s->binary, &s->symbols, s->debug,
+    s->binary = pgo_binary_open(path, PGO_BINARY_MAPPED, s->err);
+    if (!s->binary || !pgo_symbols_read(s->binary, &s->symbols, s->err))
+        return false;
+    s->debug = pgo_debug_open(s->binary, &(pgo_debug_options){.observer = observer}, s->err);
+    if (!s->debug)
+        return false;
+    return pgo_functions_read(&s->functions, s->binary, &s->symbols, s->debug,
                               &(pgo_functions_options){0}, s->err);
+}
+
+static bool list_if_it_ran(search *s, const pgo_binary_function *code, uint32_t id)
+{
+    if (!code || id == PGO_ROLLUP_NONE || !s->rollup->functions.items[id].total[PGO_CURRENT])
+        return true;
+    return PGO_PUSH(&s->ran, s->err, code);
 }
 
 /* An instrumented profile puts a path before a static function's name, and a sampled one may hold
  * only MD5s, so each kind is looked up from the side that can find the other. */
 static bool list_those_that_ran(search *s)
 {
-    const pgo_rollup *digest = s->digest;
-    bool is_sampled = digest->views[PGO_CURRENT]->sample;
-    size_t count = is_sampled ? s->functions.function_count : digest->functions.count;
-    for (uint32_t i = 0; i < count; i++) {
-        const pgo_binary_function *code =
-            is_sampled
-                ? &s->functions.functions[i]
-                : pgo_function_named(&s->functions,
-                                     pgo_split_static_name(digest->functions.items[i].name).symbol);
-        uint32_t id = is_sampled ? pgo_rollup_find(digest, code->name) : i;
-        if (code && id != PGO_ROLLUP_NONE && digest->functions.items[id].total[PGO_CURRENT] &&
-            !PGO_PUSH(&s->ran, s->err, code))
-            return false;
+    const pgo_rollup *rollup = s->rollup;
+    if (rollup->views[PGO_CURRENT]->sample) {
+        for (size_t i = 0; i < s->functions.function_count && pgo_ok(s->err); i++) {
+            const pgo_binary_function *code = &s->functions.functions[i];
+            list_if_it_ran(s, code, pgo_rollup_find(rollup, code->name));
+        }
+    } else {
+        for (uint32_t id = 0; id < rollup->functions.count && pgo_ok(s->err); id++) {
+            pgo_str symbol = pgo_split_static_name(rollup->functions.items[id].name).symbol;
+            list_if_it_ran(s, pgo_function_named(&s->functions, symbol), id);
+        }
     }
-    return true;
+    return pgo_ok(s->err);
 }
 
 static pgo_origin origin_of_stack(search *s, uint32_t line)
@@ -71,7 +78,7 @@ static void read_part(search *s, const pgo_function_part *part)
         if (s->stack.frames.count == 0)
             return;
         const pgo_source_frame *last = &s->stack.frames.items[s->stack.frames.count - 1];
-        uint32_t id = last->line ? pgo_rollup_find(s->digest, last->function) : PGO_ROLLUP_NONE;
+        uint32_t id = last->line ? pgo_rollup_find(s->rollup, last->function) : PGO_ROLLUP_NONE;
         s->found++;
         s->has_first_lines |= last->start_line != 0;
         if (id != PGO_ROLLUP_NONE && !s->origins->functions[id].file.size)
@@ -82,7 +89,7 @@ static void read_part(search *s, const pgo_function_part *part)
 /* A probe is at the line of the instruction that follows it, if that is of the probe's function. */
 static void place_probe(search *s, const pgo_pseudo_probe *probe, pgo_str name)
 {
-    uint32_t id = pgo_rollup_find(s->digest, name);
+    uint32_t id = pgo_rollup_find(s->rollup, name);
     if (id == PGO_ROLLUP_NONE || !pgo_symbolize(s->debug, probe->address, &s->stack, s->err))
         return;
     for (size_t i = s->stack.frames.count; i-- > 0;) {
@@ -117,13 +124,13 @@ static void read_probes(search *s)
     pgo_probes_close(probes);
 }
 
-bool pgo_origins_read(pgo_origins *origins, const pgo_rollup *digest, const char *binary,
+bool pgo_origins_read(pgo_origins *origins, const pgo_rollup *rollup, const char *binary,
                       const pgo_observer *observer, pgo_failure *err)
 {
-    const pgo_sample_profile *sample = digest->views[PGO_CURRENT]->sample;
-    search s = {origins, digest, .err = err};
+    const pgo_sample_profile *sample = rollup->views[PGO_CURRENT]->sample;
+    search s = {origins, rollup, .err = err};
     origins->by_probes = sample && sample->traits.has_probes;
-    origins->functions = PGO_NEW(pgo_origin, digest->functions.count, err);
+    origins->functions = PGO_NEW(pgo_origin, rollup->functions.count, err);
     if (origins->functions && open_binary(&s, binary, observer) && list_those_that_ran(&s))
         for (size_t i = 0; i < s.ran.count; i++)
             for (uint32_t part = 0; part < s.ran.items[i]->part_count && pgo_ok(err); part++)

@@ -15,14 +15,14 @@ typedef struct pgo_origin {
 
 /* All zero knows nothing. */
 typedef struct pgo_origins {
-    pgo_origin *functions; /* one for each of the digest's */
+    pgo_origin *functions; /* one for each of the rollup's */
     bool by_probes;
     pgo_map probe_lines; /* function and probe -> line */
     pgo_arena arena;
 } pgo_origins;
 
 /* Looks in the code of each function that ran. Fails if the binary describes none of them. */
-bool pgo_origins_read(pgo_origins *origins, const pgo_rollup *digest, const char *binary,
+bool pgo_origins_read(pgo_origins *origins, const pgo_rollup *rollup, const char *binary,
                       const pgo_observer *observer, pgo_failure *err);
 void pgo_origins_free(pgo_origins *origins);
 

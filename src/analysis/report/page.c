@@ -11,7 +11,7 @@ enum { CONTEXT_LINES = 3, ROWS_PER_PART = 64 };
 
 typedef struct writer {
     const pgo_sheet *sheet;
-    const pgo_rollup *digest;
+    const pgo_rollup *rollup;
     pgo_buffer *out;
     pgo_buffer quoted, label;
     pgo_source_files *sources;
@@ -62,7 +62,7 @@ static void put_flag(writer *w, const char *before, bool flag)
 
 static void put_presence(writer *w, const bool *is_in)
 {
-    if (w->digest->views[PGO_BASELINE] && is_in[PGO_CURRENT] != is_in[PGO_BASELINE])
+    if (w->rollup->views[PGO_BASELINE] && is_in[PGO_CURRENT] != is_in[PGO_BASELINE])
         pgo_put(w->out, is_in[PGO_CURRENT] ? ",\"only\":\"new\"" : ",\"only\":\"gone\"");
 }
 
@@ -82,7 +82,7 @@ static void put_target(writer *w, const pgo_report_location *call)
 static void put_place(writer *w, const pgo_report_location *place, bool is_first)
 {
     uint32_t function = w->sheet->rows.items[place->row];
-    uint32_t line = w->digest->views[PGO_CURRENT]->sample
+    uint32_t line = w->rollup->views[PGO_CURRENT]->sample
                         ? pgo_origin_line(&w->sheet->origins, function, place->at)
                         : 0;
     put_count(w, is_first ? "[" : ",[", pgo_location_line(place->at));
@@ -109,7 +109,7 @@ static size_t put_body(writer *w, const pgo_report_location *first, size_t left)
             is_in[side] |= first[count].is_in[side];
     }
     pgo_put_char(w->out, ']');
-    if (w->digest->views[PGO_CURRENT]->instr)
+    if (w->rollup->views[PGO_CURRENT]->instr)
         pgo_putf(w->out, ",\"hash\":\"0x%016" PRIx64 "\"", first->hash);
     put_presence(w, is_in);
     pgo_put_char(w->out, '}');
@@ -163,7 +163,7 @@ static void put_some_functions(void *context, size_t part, pgo_buffer *out)
 {
     const writer *whole = context;
     pgo_buffer empty = {.err = out->err};
-    writer w = {whole->sheet, whole->digest, out, empty, empty, whole->sources};
+    writer w = {whole->sheet, whole->rollup, out, empty, empty, whole->sources};
     size_t start = part * ROWS_PER_PART, end = pgo_min(start + ROWS_PER_PART, w.sheet->rows.count);
     pgo_places places = {0};
     pgo_places_gather(&places, w.sheet, start, end, out->err);
@@ -190,7 +190,7 @@ static void put_some_functions(void *context, size_t part, pgo_buffer *out)
 static void put_functions(writer *w)
 {
     const pgo_render_options *options = w->sheet->options;
-    bool reads_sources = options->binary && w->digest->views[PGO_CURRENT]->sample;
+    bool reads_sources = options->binary && w->rollup->views[PGO_CURRENT]->sample;
     pgo_put(w->out, ",\n\"functions\":[");
     pgo_put_parts(w->out, reads_sources ? 1 : options->threads,
                   (w->sheet->rows.count + ROWS_PER_PART - 1) / ROWS_PER_PART, put_some_functions,
@@ -201,11 +201,11 @@ static void put_functions(writer *w)
 /* Drawn nodes are numbered from 1, and 0 is the whole profile. */
 static void put_nodes(writer *w)
 {
-    size_t count = w->digest->views[PGO_CURRENT]->sample ? w->digest->nodes.count : 0;
+    size_t count = w->rollup->views[PGO_CURRENT]->sample ? w->rollup->nodes.count : 0;
     uint32_t *numbers = PGO_NEW(uint32_t, count, w->out->err), drawn = 0, folded = 0;
     pgo_put(w->out, ",\n\"nodes\":[");
     for (size_t i = 0; numbers && i < count; i++) {
-        const pgo_rollup_node *node = &w->digest->nodes.items[i];
+        const pgo_rollup_node *node = &w->rollup->nodes.items[i];
         if (!pgo_sheet_draws(w->sheet, node)) {
             folded += node->total[PGO_CURRENT] != 0;
             continue;
@@ -224,19 +224,19 @@ static void put_nodes(writer *w)
 }
 
 /* Of all functions, also those that the page leaves out. */
-static void put_census(writer *w)
+static void put_function_counts(writer *w)
 {
-    const pgo_rollup *digest = w->digest;
+    const pgo_rollup *rollup = w->rollup;
     uint64_t present = 0, ran = 0, hot = 0, folded[PGO_SIDES] = {0};
     double overlap = 0;
-    for (size_t i = 0; i < digest->functions.count; i++) {
-        const pgo_rollup_function *f = &digest->functions.items[i];
+    for (size_t i = 0; i < rollup->functions.count; i++) {
+        const pgo_rollup_function *f = &rollup->functions.items[i];
         present += f->is_in[PGO_CURRENT];
         ran += f->total[PGO_CURRENT] != 0;
-        hot += f->max && f->max >= digest->views[PGO_CURRENT]->hot;
-        overlap += pgo_rollup_share(digest, f->self, PGO_CURRENT) +
-                   pgo_rollup_share(digest, f->self, PGO_BASELINE) -
-                   pgo_rollup_weight(digest, f->self);
+        hot += f->max && f->max >= rollup->views[PGO_CURRENT]->hot;
+        overlap += pgo_rollup_share(rollup, f->self, PGO_CURRENT) +
+                   pgo_rollup_share(rollup, f->self, PGO_BASELINE) -
+                   pgo_rollup_weight(rollup, f->self);
         for (int side = 0; side < PGO_SIDES && w->sheet->row_of[i] == PGO_ROLLUP_NONE; side++)
             folded[side] = pgo_add_saturating(folded[side], f->self[side]);
     }
@@ -244,7 +244,7 @@ static void put_census(writer *w)
     put_count(w, ",\"ranCount\":", ran);
     put_count(w, ",\"hotCount\":", hot);
     put_count(w, ",\"overlapMillionths\":", (uint64_t)(overlap * 1e6 + 0.5));
-    put_count(w, ",\"foldedFunctions\":", digest->functions.count - w->sheet->rows.count);
+    put_count(w, ",\"foldedFunctions\":", rollup->functions.count - w->sheet->rows.count);
     put_pair(w, ",\"foldedCounts\":[", folded);
     pgo_put_char(w->out, ']');
 }
@@ -262,9 +262,9 @@ static pgo_str make_title(writer *w)
 
 static void put_data(writer *w)
 {
-    const pgo_view *view = w->digest->views[PGO_CURRENT];
+    const pgo_view *view = w->rollup->views[PGO_CURRENT];
     put_text(w, "{\"title\":", make_title(w));
-    if (w->digest->views[PGO_BASELINE])
+    if (w->rollup->views[PGO_BASELINE])
         put_text(w, ",\"baseline\":", pgo_str_of(w->sheet->baseline->label));
     put_text(w, ",\"version\":", pgo_str_of(PGOKIT_VERSION));
     put_text(w, ",\"kind\":", pgo_str_of(pgo_subject_kind(w->sheet->subject)));
@@ -273,9 +273,9 @@ static void put_data(writer *w)
     put_flag(w, ",\"hasEntries\":", view->has_entries);
     put_flag(w, ",\"hasBinary\":", w->sheet->options->binary);
     put_count(w, ",\"hot\":", view->hot);
-    put_pair(w, ",\"total\":[", w->digest->total);
+    put_pair(w, ",\"total\":[", w->rollup->total);
     pgo_put_char(w->out, ']');
-    put_census(w);
+    put_function_counts(w);
     put_functions(w);
     put_nodes(w);
     pgo_put_char(w->out, '}');
@@ -285,7 +285,7 @@ void pgo_put_page(pgo_buffer *out, const pgo_sheet *sheet)
 {
     pgo_buffer empty = {.err = out->err};
     pgo_source_files sources = {sheet->options};
-    writer w = {sheet, &sheet->digest, out, empty, empty, &sources};
+    writer w = {sheet, &sheet->rollup, out, empty, empty, &sources};
     pgo_put(out, pgo_page_before_data);
     put_data(&w);
     pgo_put(out, pgo_page_after_data);

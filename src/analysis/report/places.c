@@ -2,7 +2,7 @@
 
 typedef struct gathering {
     pgo_places *places;
-    const pgo_rollup *digest;
+    const pgo_rollup *rollup;
     uint32_t row;
     int side;
     pgo_index index;
@@ -54,16 +54,16 @@ static void add(gathering *g, pgo_report_location key, uint64_t count)
     }
 }
 
-/* A known target gets the digest's name, since this side may have only its MD5. */
+/* A known target gets the rollup's name, since this side may have only its MD5. */
 static void add_call(gathering *g, pgo_view_call call, uint64_t hash, uint32_t callee)
 {
-    pgo_str name = callee == PGO_ROLLUP_NONE ? call.name : g->digest->functions.items[callee].name;
+    pgo_str name = callee == PGO_ROLLUP_NONE ? call.name : g->rollup->functions.items[callee].name;
     add(g, (pgo_report_location){g->row, true, hash, call.at, name, callee}, call.count);
 }
 
 static void add_counted(gathering *g, const pgo_view_function *function)
 {
-    if (!pgo_view_load(g->digest->views[g->side], function, &g->body, g->err))
+    if (!pgo_view_load(g->rollup->views[g->side], function, &g->body, g->err))
         return;
     for (size_t i = 0; i < g->body.counts.count; i++) {
         pgo_view_count count = g->body.counts.items[i];
@@ -71,7 +71,7 @@ static void add_counted(gathering *g, const pgo_view_function *function)
     }
     for (size_t i = 0; i < g->body.calls.count; i++) {
         pgo_view_call call = g->body.calls.items[i];
-        add_call(g, call, function->hash, pgo_rollup_find(g->digest, call.name));
+        add_call(g, call, function->hash, pgo_rollup_find(g->rollup, call.name));
     }
 }
 
@@ -83,16 +83,16 @@ static void add_sampled(gathering *g, const pgo_sample_node *node)
     for (uint32_t i = 0; i < node->targets.count; i++) {
         pgo_sample_target call = node->targets.items[i];
         add_call(g, (pgo_view_call){call.at, pgo_sample_name_str(call.name), call.count}, 0,
-                 pgo_rollup_find_sampled(g->digest, g->side, call.name));
+                 pgo_rollup_find_sampled(g->rollup, g->side, call.name));
     }
 }
 
 static void add_copies(gathering *g, const pgo_rollup_function *function)
 {
     for (uint32_t id = function->first_copy; id != PGO_ROLLUP_NONE && pgo_ok(g->err);) {
-        const pgo_rollup_copy *copy = &g->digest->copies.items[id];
+        const pgo_rollup_copy *copy = &g->rollup->copies.items[id];
         g->side = copy->side;
-        if (g->digest->views[g->side]->sample)
+        if (g->rollup->views[g->side]->sample)
             add_sampled(g, copy->sampled);
         else
             add_counted(g, copy->counted);
@@ -103,10 +103,10 @@ static void add_copies(gathering *g, const pgo_rollup_function *function)
 bool pgo_places_gather(pgo_places *places, const pgo_sheet *sheet, size_t first, size_t end,
                        pgo_failure *err)
 {
-    gathering g = {places, &sheet->digest, (uint32_t)first, .err = err};
+    gathering g = {places, &sheet->rollup, (uint32_t)first, .err = err};
     for (; g.row < end; g.row++) {
         size_t before = places->count;
-        add_copies(&g, &sheet->digest.functions.items[sheet->rows.items[g.row]]);
+        add_copies(&g, &sheet->rollup.functions.items[sheet->rows.items[g.row]]);
         /* The index then points at the wrong places of this row, which no later key matches. */
         if (places->count > before)
             pgo_sort(places->items + before, places->count - before, sizeof *places->items,

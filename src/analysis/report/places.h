@@ -10,7 +10,7 @@ typedef struct pgo_report_location {
     uint64_t hash; /* of an instrumented record: counters compare only where this is equal */
     pgo_location at;
     pgo_str target;
-    uint32_t callee; /* the target's function in the digest, or PGO_ROLLUP_NONE */
+    uint32_t callee; /* the target's function in the rollup, or PGO_ROLLUP_NONE */
     uint64_t count[PGO_SIDES];
     bool is_in[PGO_SIDES];
 } pgo_report_location;

@@ -54,7 +54,7 @@ static void put_heading(pgo_buffer *out, const pgo_sheet *sheet)
 {
     const char *binary = sheet->options->binary;
     const char *strings[FIRST_ROW_STRING] = {
-        "", [STRING_TYPE] = sheet->digest.views[PGO_CURRENT]->sample ? "samples" : "counts",
+        "", [STRING_TYPE] = sheet->rollup.views[PGO_CURRENT]->sample ? "samples" : "counts",
         [STRING_UNIT] = "count", [STRING_MAPPING] = binary ? binary : sheet->subject->label};
     for (size_t i = 0; i < PGO_COUNT(strings); i++)
         put_bytes(out, PROFILE_STRING, pgo_str_of(strings[i]));
@@ -98,9 +98,9 @@ static void put_function(pgo_buffer *out, const pgo_sheet *sheet, const pgo_shee
 /* A stack starts at its leaf, and a value is signed. */
 static void put_samples(pgo_buffer *out, const pgo_sheet *sheet)
 {
-    const pgo_rollup_node *nodes = sheet->digest.nodes.items;
+    const pgo_rollup_node *nodes = sheet->rollup.nodes.items;
     pgo_buffer sample = {.err = out->err}, stack = {.err = out->err};
-    for (uint32_t leaf = 0; leaf < sheet->digest.nodes.count; leaf++) {
+    for (uint32_t leaf = 0; leaf < sheet->rollup.nodes.count; leaf++) {
         if (!nodes[leaf].self[PGO_CURRENT])
             continue;
         sample.size = stack.size = 0;

@@ -11,7 +11,7 @@ typedef struct known_context {
 } known_context;
 
 typedef struct builder {
-    pgo_rollup *digest;
+    pgo_rollup *rollup;
     int side;
     unsigned threads;
     pgo_map node_of_call; /* parent and function -> one more than the node */
@@ -20,85 +20,87 @@ typedef struct builder {
     pgo_failure *err;
 } builder;
 
-static uint64_t hash_of(const pgo_rollup *digest, pgo_str name)
+static uint64_t hash_of(const pgo_rollup *rollup, pgo_str name)
 {
-    return digest->by_md5 ? pgo_shown_name_md5(name) : pgo_agreeing_hash(name);
+    return rollup->by_md5 ? pgo_shown_name_md5(name) : pgo_agreeing_hash(name);
 }
 
-static uint32_t find_hashed(const pgo_rollup *digest, pgo_str name, uint64_t hash)
+static uint32_t find_hashed(const pgo_rollup *rollup, pgo_str name, uint64_t hash)
 {
-    pgo_probe probe = pgo_index_probe(&digest->by_name, hash);
-    for (uint32_t id; pgo_index_next(&digest->by_name, &probe, &id);) {
-        pgo_str known = digest->functions.items[id].name;
-        if (pgo_names_agree(known, name) || (digest->by_md5 && hash_of(digest, known) == hash))
+    pgo_probe probe = pgo_index_probe(&rollup->by_name, hash);
+    for (uint32_t id; pgo_index_next(&rollup->by_name, &probe, &id);) {
+        pgo_str known = rollup->functions.items[id].name;
+        if (pgo_names_agree(known, name) || (rollup->by_md5 && hash_of(rollup, known) == hash))
             return id;
     }
     return PGO_ROLLUP_NONE;
 }
 
-uint32_t pgo_rollup_find(const pgo_rollup *digest, pgo_str name)
+uint32_t pgo_rollup_find(const pgo_rollup *rollup, pgo_str name)
 {
-    return find_hashed(digest, name, hash_of(digest, name));
+    return find_hashed(rollup, name, hash_of(rollup, name));
 }
 
-uint32_t pgo_rollup_find_sampled(const pgo_rollup *digest, int side, const pgo_sample_name *name)
+uint32_t pgo_rollup_find_sampled(const pgo_rollup *rollup, int side, const pgo_sample_name *name)
 {
-    uint32_t known = digest->by_sample_name[side][name->id];
-    return known ? known - 1 : pgo_rollup_find(digest, pgo_sample_name_str(name));
+    uint32_t known = rollup->by_sample_name[side][name->id];
+    return known ? known - 1 : pgo_rollup_find(rollup, pgo_sample_name_str(name));
 }
 
 /* This and the next three find or add, and give PGO_ROLLUP_NONE on failure. */
 static uint32_t function_named(builder *b, pgo_str name, uint64_t hash)
 {
-    pgo_rollup *digest = b->digest;
-    uint32_t id = find_hashed(digest, name, hash);
+    pgo_rollup *rollup = b->rollup;
+    uint32_t id = find_hashed(rollup, name, hash);
     if (id == PGO_ROLLUP_NONE) {
-        id = (uint32_t)digest->functions.count;
-        if (!PGO_PUSH(&digest->functions, b->err,
+        id = (uint32_t)rollup->functions.count;
+        if (!PGO_PUSH(&rollup->functions, b->err,
                       (pgo_rollup_function){name, .root = PGO_ROLLUP_NONE,
                                             .first_copy = PGO_ROLLUP_NONE}) ||
-            !pgo_index_add(&digest->by_name, hash, id, b->err))
+            !pgo_index_add(&rollup->by_name, hash, id, b->err))
             return PGO_ROLLUP_NONE;
     }
-    if (digest->by_md5 && !pgo_str_to_u64(name, 10, &hash))
-        digest->functions.items[id].name = name;
-    digest->functions.items[id].is_in[b->side] = true;
+    if (rollup->by_md5 && !pgo_str_to_u64(name, 10, &hash))
+        rollup->functions.items[id].name = name;
+    rollup->functions.items[id].is_in[b->side] = true;
     return id;
 }
 
 static uint32_t sampled_function(builder *b, const pgo_sample_name *name)
 {
-    uint32_t *known = &b->digest->by_sample_name[b->side][name->id];
+    uint32_t *known = &b->rollup->by_sample_name[b->side][name->id];
     if (!*known) {
         pgo_str text = pgo_sample_name_str(name);
-        *known = function_named(b, text, hash_of(b->digest, text)) + 1;
+        *known = function_named(b, text, hash_of(b->rollup, text)) + 1;
     }
     return *known - 1;
 }
 
 static uint32_t node_below(builder *b, uint32_t parent, uint32_t function)
 {
-    pgo_rollup *digest = b->digest;
+    pgo_rollup *rollup = b->rollup;
     if (!pgo_ok(b->err))
         return PGO_ROLLUP_NONE;
-    uint32_t id = (uint32_t)digest->nodes.count;
+    uint32_t id = (uint32_t)rollup->nodes.count;
     if (parent == PGO_ROLLUP_NONE) {
-        uint32_t *root = &digest->functions.items[function].root;
+        uint32_t *root = &rollup->functions.items[function].root;
         if (*root != PGO_ROLLUP_NONE)
             return *root;
         *root = id;
     } else {
         uint64_t *known =
             pgo_map_insert(&b->node_of_call, (uint64_t)parent << 32 | function, b->err);
-        if (!known || *known)
-            return known ? (uint32_t)*known - 1 : PGO_ROLLUP_NONE;
+        if (!known)
+            return PGO_ROLLUP_NONE;
+        if (*known)
+            return (uint32_t)*known - 1;
         *known = id + 1;
     }
     pgo_rollup_node node = {parent, function, .is_inlined = true};
     for (; parent != PGO_ROLLUP_NONE && !node.is_recursive;
-         parent = digest->nodes.items[parent].parent)
-        node.is_recursive = digest->nodes.items[parent].function == function;
-    return PGO_PUSH(&digest->nodes, b->err, node) ? id : PGO_ROLLUP_NONE;
+         parent = rollup->nodes.items[parent].parent)
+        node.is_recursive = rollup->nodes.items[parent].function == function;
+    return PGO_PUSH(&rollup->nodes, b->err, node) ? id : PGO_ROLLUP_NONE;
 }
 
 static uint32_t node_of_context(builder *b, const pgo_sample_context *context)
@@ -110,26 +112,26 @@ static uint32_t node_of_context(builder *b, const pgo_sample_context *context)
     uint32_t node = node_below(b, parent, sampled_function(b, context->node.name));
     *known = (known_context){context, node};
     if (node != PGO_ROLLUP_NONE)
-        b->digest->nodes.items[node].is_inlined = false;
+        b->rollup->nodes.items[node].is_inlined = false;
     return node;
 }
 
 static bool credit(builder *b, uint32_t id, pgo_rollup_copy copy, uint64_t self, uint64_t max)
 {
-    pgo_rollup_node *node = &b->digest->nodes.items[id];
-    pgo_rollup_function *function = &b->digest->functions.items[node->function];
+    pgo_rollup_node *node = &b->rollup->nodes.items[id];
+    pgo_rollup_function *function = &b->rollup->functions.items[node->function];
     node->self[b->side] = pgo_add_saturating(node->self[b->side], self);
     if (b->side == PGO_CURRENT)
         function->max = pgo_max(function->max, max);
     copy.side = b->side;
     copy.next = function->first_copy;
-    function->first_copy = (uint32_t)b->digest->copies.count;
-    return PGO_PUSH(&b->digest->copies, b->err, copy);
+    function->first_copy = (uint32_t)b->rollup->copies.count;
+    return PGO_PUSH(&b->rollup->copies, b->err, copy);
 }
 
 static void credit_entry(builder *b, uint32_t node, uint64_t entry)
 {
-    pgo_rollup_function *owner = &b->digest->functions.items[b->digest->nodes.items[node].function];
+    pgo_rollup_function *owner = &b->rollup->functions.items[b->rollup->nodes.items[node].function];
     if (b->side == PGO_CURRENT)
         owner->entry = pgo_add_saturating(owner->entry, entry);
 }
@@ -159,7 +161,7 @@ static void add_sampled(builder *b, const pgo_view *view)
     size_t count = view->functions.count;
     const pgo_view_function **listed = PGO_NEW(const pgo_view_function *, count, b->err);
     b->chain = PGO_NEW(known_context, PGO_SAMPLE_MAX_DEPTH + 1, b->err);
-    b->digest->by_sample_name[b->side] =
+    b->rollup->by_sample_name[b->side] =
         PGO_NEW(uint32_t, pgo_sample_name_count(view->sample->names), b->err);
     for (size_t i = 0; listed && i < count; i++)
         listed[view->functions.items[i].place] = &view->functions.items[i];
@@ -178,11 +180,11 @@ static bool hash_names(void *context, unsigned worker, size_t task, pgo_failure 
 {
     (void)worker, (void)err;
     const builder *b = context;
-    const pgo_view *view = b->digest->views[b->side];
+    const pgo_view *view = b->rollup->views[b->side];
     size_t end = pgo_min((task + 1) * NAMES_PER_TASK, view->functions.count);
     for (size_t i = task * NAMES_PER_TASK; i < end; i++) {
         pgo_prefetch_item(view->functions.items[pgo_min(i + 8, end - 1)].name.data);
-        b->hashes[i] = hash_of(b->digest, view->functions.items[i].name);
+        b->hashes[i] = hash_of(b->rollup, view->functions.items[i].name);
     }
     return true;
 }
@@ -191,32 +193,32 @@ static bool hash_names(void *context, unsigned worker, size_t task, pgo_failure 
  * Fetching each for a whole batch lets the misses overlap. */
 static void prefetch_batch(const builder *b, size_t first, size_t end)
 {
-    const pgo_rollup *digest = b->digest;
+    const pgo_rollup *rollup = b->rollup;
     uint32_t ids[BATCH];
     size_t found = 0;
     for (size_t i = first; i < end; i++)
         __builtin_prefetch(
-            &digest->by_name.slots[pgo_index_probe(&digest->by_name, b->hashes[i]).at]);
+            &rollup->by_name.slots[pgo_index_probe(&rollup->by_name, b->hashes[i]).at]);
     for (size_t i = first; i < end; i++) {
-        pgo_probe probe = pgo_index_probe(&digest->by_name, b->hashes[i]);
-        if (!pgo_index_next(&digest->by_name, &probe, &ids[found]))
+        pgo_probe probe = pgo_index_probe(&rollup->by_name, b->hashes[i]);
+        if (!pgo_index_next(&rollup->by_name, &probe, &ids[found]))
             continue;
-        pgo_prefetch_item(&digest->functions.items[ids[found++]]);
-        pgo_prefetch_item(digest->views[b->side]->functions.items[i].name.data);
+        pgo_prefetch_item(&rollup->functions.items[ids[found++]]);
+        pgo_prefetch_item(rollup->views[b->side]->functions.items[i].name.data);
     }
     for (size_t i = 0; i < found; i++)
-        pgo_prefetch_item(digest->functions.items[ids[i]].name.data);
+        pgo_prefetch_item(rollup->functions.items[ids[i]].name.data);
 }
 
 static void add_counted(builder *b, const pgo_view *view)
 {
-    pgo_rollup *digest = b->digest;
+    pgo_rollup *rollup = b->rollup;
     size_t count = view->functions.count;
     b->hashes = PGO_NEW(uint64_t, count, b->err);
-    if (pgo_index_reserve(&digest->by_name, count, b->err) &&
-        PGO_RESERVE(&digest->functions, count, b->err) &&
-        PGO_RESERVE(&digest->nodes, count, b->err) &&
-        PGO_RESERVE(&digest->copies, digest->copies.count + count, b->err))
+    if (pgo_index_reserve(&rollup->by_name, count, b->err) &&
+        PGO_RESERVE(&rollup->functions, count, b->err) &&
+        PGO_RESERVE(&rollup->nodes, count, b->err) &&
+        PGO_RESERVE(&rollup->copies, rollup->copies.count + count, b->err))
         pgo_parallel(b->threads, (count + NAMES_PER_TASK - 1) / NAMES_PER_TASK, hash_names, b,
                      b->err);
     for (size_t i = 0; i < count && pgo_ok(b->err); i++) {
@@ -237,14 +239,15 @@ static void add_to(uint64_t *sums, const uint64_t *counts)
         sums[side] = pgo_add_saturating(sums[side], counts[side]);
 }
 
-static void add_up(pgo_rollup *digest)
+/* A node comes after its parent, so going backwards finds each total complete. */
+static void add_up(pgo_rollup *rollup)
 {
-    pgo_rollup_node *nodes = digest->nodes.items;
-    for (size_t i = digest->nodes.count; i-- > 0;) {
+    pgo_rollup_node *nodes = rollup->nodes.items;
+    for (size_t i = rollup->nodes.count; i-- > 0;) {
         pgo_rollup_node *node = &nodes[i];
-        pgo_rollup_function *function = &digest->functions.items[node->function];
+        pgo_rollup_function *function = &rollup->functions.items[node->function];
         add_to(node->total, node->self);
-        add_to(node->parent == PGO_ROLLUP_NONE ? digest->total : nodes[node->parent].total,
+        add_to(node->parent == PGO_ROLLUP_NONE ? rollup->total : nodes[node->parent].total,
                node->total);
         add_to(function->self, node->self);
         if (!node->is_recursive)
@@ -258,26 +261,30 @@ static bool has_md5_names(const pgo_view *view)
            view->functions.items[0].context->node.name->is_hash;
 }
 
-bool pgo_rollup_build(pgo_rollup *digest, const pgo_view *now, const pgo_view *before,
+bool pgo_rollup_build(pgo_rollup *rollup, const pgo_view *now, const pgo_view *before,
                       unsigned threads, pgo_failure *err)
 {
-    *digest =
+    *rollup =
         (pgo_rollup){.views = {now, before}, .by_md5 = has_md5_names(now) || has_md5_names(before)};
-    builder b = {digest, .threads = threads, .err = err};
-    for (; b.side < PGO_SIDES && digest->views[b.side] && pgo_ok(err); b.side++)
-        (now->sample ? add_sampled : add_counted)(&b, digest->views[b.side]);
+    builder b = {rollup, .threads = threads, .err = err};
+    for (; b.side < PGO_SIDES && rollup->views[b.side] && pgo_ok(err); b.side++) {
+        if (now->sample)
+            add_sampled(&b, rollup->views[b.side]);
+        else
+            add_counted(&b, rollup->views[b.side]);
+    }
     if (pgo_ok(err))
-        add_up(digest);
+        add_up(rollup);
     pgo_map_free(&b.node_of_call);
     return pgo_ok(err);
 }
 
-void pgo_rollup_free(pgo_rollup *digest)
+void pgo_rollup_free(pgo_rollup *rollup)
 {
-    free(digest->functions.items);
-    free(digest->nodes.items);
-    free(digest->copies.items);
-    free(digest->by_sample_name[PGO_CURRENT]);
-    free(digest->by_sample_name[PGO_BASELINE]);
-    pgo_index_free(&digest->by_name);
+    free(rollup->functions.items);
+    free(rollup->nodes.items);
+    free(rollup->copies.items);
+    free(rollup->by_sample_name[PGO_CURRENT]);
+    free(rollup->by_sample_name[PGO_BASELINE]);
+    pgo_index_free(&rollup->by_name);
 }

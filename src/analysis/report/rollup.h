@@ -52,28 +52,28 @@ typedef struct pgo_rollup {
     bool by_md5; /* one side has only the MD5s of names */
 } pgo_rollup;
 
-/* Both views are of one kind. Free the digest whether or not this succeeds. */
-bool pgo_rollup_build(pgo_rollup *digest, const pgo_view *now, const pgo_view *before,
+/* Both views are of one kind. Free the rollup whether or not this succeeds. */
+bool pgo_rollup_build(pgo_rollup *rollup, const pgo_view *now, const pgo_view *before,
                       unsigned threads, pgo_failure *err);
-void pgo_rollup_free(pgo_rollup *digest);
+void pgo_rollup_free(pgo_rollup *rollup);
 
 /* PGO_ROLLUP_NONE if neither profile has that function. */
-uint32_t pgo_rollup_find(const pgo_rollup *digest, pgo_str name);
+uint32_t pgo_rollup_find(const pgo_rollup *rollup, pgo_str name);
 
 /* The same, and quicker, for a name in the sample profile of that side. */
-uint32_t pgo_rollup_find_sampled(const pgo_rollup *digest, int side, const pgo_sample_name *name);
+uint32_t pgo_rollup_find_sampled(const pgo_rollup *rollup, int side, const pgo_sample_name *name);
 
 /* The part of one side's total that `counts[side]` is, from 0 to 1. */
-static inline double pgo_rollup_share(const pgo_rollup *digest, const uint64_t *counts, int side)
+static inline double pgo_rollup_share(const pgo_rollup *rollup, const uint64_t *counts, int side)
 {
-    return counts[side] ? (double)counts[side] / (double)digest->total[side] : 0;
+    return counts[side] ? (double)counts[side] / (double)rollup->total[side] : 0;
 }
 
 /* The larger of the two shares, by which what vanished ranks as high as what appeared. */
-static inline double pgo_rollup_weight(const pgo_rollup *digest, const uint64_t *counts)
+static inline double pgo_rollup_weight(const pgo_rollup *rollup, const uint64_t *counts)
 {
-    double now = pgo_rollup_share(digest, counts, PGO_CURRENT);
-    double before = pgo_rollup_share(digest, counts, PGO_BASELINE);
+    double now = pgo_rollup_share(rollup, counts, PGO_CURRENT);
+    double before = pgo_rollup_share(rollup, counts, PGO_BASELINE);
     return now > before ? now : before;
 }
 

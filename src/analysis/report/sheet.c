@@ -8,9 +8,9 @@
 enum { NODES_PER_FUNCTION = 3, ROWS_PER_PART = 1024 };
 
 /* Numbers that are not negative are in the order of their bits. */
-static uint64_t key_of(const pgo_rollup *digest, const uint64_t *counts)
+static uint64_t key_of(const pgo_rollup *rollup, const uint64_t *counts)
 {
-    double weight = pgo_rollup_weight(digest, counts);
+    double weight = pgo_rollup_weight(rollup, counts);
     uint64_t key;
     memcpy(&key, &weight, sizeof key);
     return key;
@@ -19,11 +19,11 @@ static uint64_t key_of(const pgo_rollup *digest, const uint64_t *counts)
 /* Lists every function. */
 static bool rank(pgo_sheet *sheet, pgo_failure *err)
 {
-    const pgo_rollup *digest = &sheet->digest;
-    size_t count = digest->functions.count;
+    const pgo_rollup *rollup = &sheet->rollup;
+    size_t count = rollup->functions.count;
     uint64_t *keys = PGO_NEW(uint64_t, count, err);
     for (size_t i = 0; keys && i < count; i++)
-        keys[i] = key_of(digest, digest->functions.items[i].self);
+        keys[i] = key_of(rollup, rollup->functions.items[i].self);
     sheet->rows.items = keys ? pgo_rank_falling(keys, count, err) : NULL;
     sheet->rows.count = count;
     free(keys);
@@ -31,17 +31,17 @@ static bool rank(pgo_sheet *sheet, pgo_failure *err)
 }
 
 /* No node outweighs its parent, so those above any weight are still a tree. */
-static bool fold_nodes(pgo_sheet *sheet, size_t most, pgo_failure *err)
+static bool fold_nodes(pgo_sheet *sheet, size_t limit, pgo_failure *err)
 {
-    const pgo_rollup *digest = &sheet->digest;
-    if (most == 0 || digest->nodes.count <= most)
+    const pgo_rollup *rollup = &sheet->rollup;
+    if (limit == 0 || rollup->nodes.count <= limit)
         return true;
-    uint64_t *keys = PGO_NEW(uint64_t, digest->nodes.count, err);
-    for (size_t i = 0; keys && i < digest->nodes.count; i++)
-        keys[i] = key_of(digest, digest->nodes.items[i].total);
-    uint32_t *order = keys ? pgo_rank_falling(keys, digest->nodes.count, err) : NULL;
+    uint64_t *keys = PGO_NEW(uint64_t, rollup->nodes.count, err);
+    for (size_t i = 0; keys && i < rollup->nodes.count; i++)
+        keys[i] = key_of(rollup, rollup->nodes.items[i].total);
+    uint32_t *order = keys ? pgo_rank_falling(keys, rollup->nodes.count, err) : NULL;
     if (order)
-        sheet->folded_weight = pgo_rollup_weight(digest, digest->nodes.items[order[most]].total);
+        sheet->folded_weight = pgo_rollup_weight(rollup, rollup->nodes.items[order[limit]].total);
     free(order);
     free(keys);
     return pgo_ok(err);
@@ -50,18 +50,18 @@ static bool fold_nodes(pgo_sheet *sheet, size_t most, pgo_failure *err)
 /* Sets `row_of` to 1 for each function that the format shows. */
 static bool mark_shown(pgo_sheet *sheet, pgo_failure *err)
 {
-    const pgo_rollup *digest = &sheet->digest;
+    const pgo_rollup *rollup = &sheet->rollup;
     pgo_render_format format = sheet->options->format;
-    size_t most = sheet->options->max_functions;
+    size_t limit = sheet->options->max_functions;
     bool only_stacks = format == PGO_RENDER_PPROF || format == PGO_RENDER_FOLDED;
-    bool has_graph = format == PGO_RENDER_HTML && digest->views[PGO_CURRENT]->sample;
-    for (size_t i = 0; !only_stacks && i < digest->functions.count && (i < most || !most); i++)
+    bool has_graph = format == PGO_RENDER_HTML && rollup->views[PGO_CURRENT]->sample;
+    for (size_t i = 0; !only_stacks && i < rollup->functions.count && (i < limit || !limit); i++)
         sheet->row_of[sheet->rows.items[i]] = 1;
-    if (has_graph && !fold_nodes(sheet, pgo_mul_saturating(most, NODES_PER_FUNCTION), err))
+    if (has_graph && !fold_nodes(sheet, pgo_mul_saturating(limit, NODES_PER_FUNCTION), err))
         return false;
-    for (size_t i = 0; (only_stacks || has_graph) && i < digest->nodes.count; i++)
-        if (pgo_sheet_draws(sheet, &digest->nodes.items[i]))
-            sheet->row_of[digest->nodes.items[i].function] = 1;
+    for (size_t i = 0; (only_stacks || has_graph) && i < rollup->nodes.count; i++)
+        if (pgo_sheet_draws(sheet, &rollup->nodes.items[i]))
+            sheet->row_of[rollup->nodes.items[i].function] = 1;
     return true;
 }
 
@@ -82,20 +82,26 @@ bool pgo_sheet_build(pgo_sheet *sheet, const pgo_subject *subject, const pgo_sub
                      const pgo_render_options *options, pgo_failure *err)
 {
     *sheet = (pgo_sheet){options, subject, baseline};
-    if ((!baseline || pgo_subjects_are_comparable(baseline, subject, err)) &&
-        pgo_rollup_build(&sheet->digest, &subject->view, baseline ? &baseline->view : NULL,
-                         options->threads, err) &&
-        (!options->binary || pgo_origins_read(&sheet->origins, &sheet->digest, options->binary,
-                                              options->observer, err)) &&
-        rank(sheet, err) && (sheet->row_of = PGO_NEW(uint32_t, sheet->rows.count, err)) &&
-        mark_shown(sheet, err))
-        drop_unmarked(sheet);
-    return pgo_ok(err);
+    if (baseline && !pgo_subjects_are_comparable(baseline, subject, err))
+        return false;
+    if (!pgo_rollup_build(&sheet->rollup, &subject->view, baseline ? &baseline->view : NULL,
+                          options->threads, err))
+        return false;
+    if (options->binary &&
+        !pgo_origins_read(&sheet->origins, &sheet->rollup, options->binary, options->observer, err))
+        return false;
+    if (!rank(sheet, err))
+        return false;
+    sheet->row_of = PGO_NEW(uint32_t, sheet->rows.count, err);
+    if (!sheet->row_of || !mark_shown(sheet, err))
+        return false;
+    drop_unmarked(sheet);
+    return true;
 }
 
 void pgo_sheet_free(pgo_sheet *sheet)
 {
-    pgo_rollup_free(&sheet->digest);
+    pgo_rollup_free(&sheet->rollup);
     pgo_origins_free(&sheet->origins);
     free(sheet->rows.items);
     free(sheet->row_of);
@@ -103,7 +109,7 @@ void pgo_sheet_free(pgo_sheet *sheet)
 
 pgo_sheet_row pgo_sheet_row_at(const pgo_sheet *sheet, size_t number, pgo_buffer *room)
 {
-    const pgo_rollup_function *functions = sheet->digest.functions.items;
+    const pgo_rollup_function *functions = sheet->rollup.functions.items;
     /* Names lie all over memory, so one is fetched for a later call. */
     pgo_prefetch_item(
         functions[sheet->rows.items[pgo_min(number + 4, sheet->rows.count - 1)]].name.data);

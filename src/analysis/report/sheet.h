@@ -1,4 +1,4 @@
-/* What every format is written from: a digest, and the functions of it that are shown. */
+/* What every format is written from: a rollup, and the functions of it that are shown. */
 #ifndef PGO_REPORT_SHEET_H
 #define PGO_REPORT_SHEET_H
 
@@ -10,9 +10,9 @@
 typedef struct pgo_sheet {
     const pgo_render_options *options;
     const pgo_subject *subject, *baseline;
-    pgo_rollup digest;
+    pgo_rollup rollup;
     pgo_origins origins;
-    PGO_VEC(uint32_t) rows; /* functions of the digest, by the falling weight of their own counts */
+    PGO_VEC(uint32_t) rows; /* functions of the rollup, by the falling weight of their own counts */
     uint32_t *row_of;       /* for each function: its row, or PGO_ROLLUP_NONE */
     double folded_weight;   /* a page draws only the nodes that are heavier */
 } pgo_sheet;
@@ -24,7 +24,7 @@ void pgo_sheet_free(pgo_sheet *sheet);
 
 typedef struct pgo_sheet_row {
     size_t number;
-    uint32_t id; /* in the digest */
+    uint32_t id; /* in the rollup */
     const pgo_rollup_function *function;
     pgo_str label; /* its name for a person, without any path */
     pgo_str file;  /* empty if it is unknown */
@@ -41,7 +41,7 @@ bool pgo_put_rows(pgo_buffer *out, const pgo_sheet *sheet, pgo_put_row *put);
 
 static inline bool pgo_sheet_draws(const pgo_sheet *sheet, const pgo_rollup_node *node)
 {
-    return pgo_rollup_weight(&sheet->digest, node->total) > sheet->folded_weight;
+    return pgo_rollup_weight(&sheet->rollup, node->total) > sheet->folded_weight;
 }
 
 /* The formats. Failures go to out->err. */

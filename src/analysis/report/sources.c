@@ -19,11 +19,11 @@ static bool is_file_in(pgo_buffer *path, pgo_str directory, pgo_str name, struct
 }
 
 /* A directory that the user named may be a checkout anywhere, so ever shorter ends of the name are
- * tried in it. Elsewhere that could find a stranger with the same name. */
+ * tried in it. Elsewhere that could find another file with the same name. */
 static bool find(const pgo_render_options *options, const pgo_source_file *file, pgo_buffer *path,
                  struct stat *status)
 {
-    pgo_str name = file->name, end = name, dropped, beside_binary;
+    pgo_str name = file->name, end = name, dropped, binary_directory;
     do {
         for (size_t i = 0; i < options->source_dir_count; i++)
             if (is_file_in(path, pgo_str_of(options->source_dirs[i]), end, status))
@@ -31,10 +31,13 @@ static bool find(const pgo_render_options *options, const pgo_source_file *file,
     } while (pgo_str_split(end, '/', &dropped, &end));
     if (pgo_str_starts(name, "/"))
         return is_file_in(path, pgo_str_of(""), name, status);
-    return (file->base.size && is_file_in(path, file->base, name, status)) ||
-           is_file_in(path, pgo_str_of("."), name, status) ||
-           (pgo_str_split_last(pgo_str_of(options->binary), '/', &beside_binary, &dropped) &&
-            is_file_in(path, beside_binary, name, status));
+    if (file->base.size && is_file_in(path, file->base, name, status))
+        return true;
+    if (is_file_in(path, pgo_str_of("."), name, status))
+        return true;
+    if (pgo_str_split_last(pgo_str_of(options->binary), '/', &binary_directory, &dropped))
+        return is_file_in(path, binary_directory, name, status);
+    return false;
 }
 
 static void read_lines(pgo_source_files *files, pgo_source_file *file, const char *path,

@@ -33,28 +33,28 @@ static void put_share(pgo_buffer *out, double share)
         text[i] = (char)(i == 1 ? '.' : '0' + scaled % 10);
 }
 
-static void put_side_cells(pgo_buffer *out, const pgo_rollup *digest, const pgo_rollup_function *f,
+static void put_side_cells(pgo_buffer *out, const pgo_rollup *rollup, const pgo_rollup_function *f,
                            int side)
 {
     put_count_cell(out, f->self[side], f->is_in[side]);
     put_count_cell(out, f->total[side], f->is_in[side]);
-    put_share(out, pgo_rollup_share(digest, f->self, side));
+    put_share(out, pgo_rollup_share(rollup, f->self, side));
 }
 
 static void put_csv_row(pgo_buffer *out, const pgo_sheet *sheet, const pgo_sheet_row *row)
 {
-    const pgo_rollup *digest = &sheet->digest;
+    const pgo_rollup *rollup = &sheet->rollup;
     const pgo_rollup_function *f = row->function;
     put_text_cell(out, row->label);
     put_text_cell(out, f->name);
     put_text_cell(out, row->file);
     put_count_cell(out, row->line, row->line);
-    put_count_cell(out, f->entry, f->is_in[PGO_CURRENT] && digest->views[PGO_CURRENT]->has_entries);
+    put_count_cell(out, f->entry, f->is_in[PGO_CURRENT] && rollup->views[PGO_CURRENT]->has_entries);
     put_count_cell(out, f->max, f->is_in[PGO_CURRENT]);
-    put_side_cells(out, digest, f, PGO_CURRENT);
-    if (digest->views[PGO_BASELINE]) {
+    put_side_cells(out, rollup, f, PGO_CURRENT);
+    if (rollup->views[PGO_BASELINE]) {
         pgo_put_char(out, ',');
-        put_side_cells(out, digest, f, PGO_BASELINE);
+        put_side_cells(out, rollup, f, PGO_BASELINE);
     }
     pgo_put_char(out, '\n');
 }
@@ -62,7 +62,7 @@ static void put_csv_row(pgo_buffer *out, const pgo_sheet *sheet, const pgo_sheet
 void pgo_put_csv(pgo_buffer *out, const pgo_sheet *sheet)
 {
     pgo_put(out, "demangled,name,file,line,entry,max,self,total,share");
-    if (sheet->digest.views[PGO_BASELINE])
+    if (sheet->rollup.views[PGO_BASELINE])
         pgo_put(out, ",baseline_self,baseline_total,baseline_share");
     pgo_put_char(out, '\n');
     pgo_put_rows(out, sheet, put_csv_row);
@@ -76,21 +76,21 @@ static void put_count_member(pgo_json *json, const char *key, uint64_t count, bo
         pgo_json_string(json, key, NULL);
 }
 
-static void put_side_members(pgo_json *json, const pgo_rollup *digest, const pgo_rollup_function *f,
+static void put_side_members(pgo_json *json, const pgo_rollup *rollup, const pgo_rollup_function *f,
                              int side)
 {
     static const char *const keys[PGO_SIDES][3] = {
         {"self", "total", "share"}, {"baseline_self", "baseline_total", "baseline_share"}};
     put_count_member(json, keys[side][0], f->self[side], f->is_in[side]);
     put_count_member(json, keys[side][1], f->total[side], f->is_in[side]);
-    pgo_json_double(json, keys[side][2], pgo_rollup_share(digest, f->self, side));
+    pgo_json_double(json, keys[side][2], pgo_rollup_share(rollup, f->self, side));
 }
 
 /* Rows are written apart, so each says where in the answer it stands. */
 static void put_json_row(pgo_buffer *out, const pgo_sheet *sheet, const pgo_sheet_row *row)
 {
     pgo_json *json = &(pgo_json){out, .depth = 2, .has_members = row->number > 0};
-    const pgo_rollup *digest = &sheet->digest;
+    const pgo_rollup *rollup = &sheet->rollup;
     const pgo_rollup_function *f = row->function;
     pgo_json_open(json, NULL, '{');
     pgo_json_str(json, "demangled", row->label);
@@ -101,23 +101,23 @@ static void put_json_row(pgo_buffer *out, const pgo_sheet *sheet, const pgo_shee
         pgo_json_string(json, "file", NULL);
     put_count_member(json, "line", row->line, row->line);
     put_count_member(json, "entry", f->entry,
-                     f->is_in[PGO_CURRENT] && digest->views[PGO_CURRENT]->has_entries);
+                     f->is_in[PGO_CURRENT] && rollup->views[PGO_CURRENT]->has_entries);
     put_count_member(json, "max", f->max, f->is_in[PGO_CURRENT]);
-    for (int side = 0; side < PGO_SIDES && digest->views[side]; side++)
-        put_side_members(json, digest, f, side);
+    for (int side = 0; side < PGO_SIDES && rollup->views[side]; side++)
+        put_side_members(json, rollup, f, side);
     pgo_json_close(json, '}');
 }
 
 void pgo_put_sheet_json(pgo_buffer *out, const pgo_sheet *sheet)
 {
-    const pgo_rollup *digest = &sheet->digest;
+    const pgo_rollup *rollup = &sheet->rollup;
     pgo_json json = {.out = out};
     pgo_json_open_answer(&json, "report");
     pgo_json_string(&json, "kind", pgo_subject_kind(sheet->subject));
-    pgo_json_u64(&json, "total", digest->total[PGO_CURRENT]);
-    if (digest->views[PGO_BASELINE])
-        pgo_json_u64(&json, "baseline_total", digest->total[PGO_BASELINE]);
-    pgo_json_u64(&json, "function_count", digest->functions.count);
+    pgo_json_u64(&json, "total", rollup->total[PGO_CURRENT]);
+    if (rollup->views[PGO_BASELINE])
+        pgo_json_u64(&json, "baseline_total", rollup->total[PGO_BASELINE]);
+    pgo_json_u64(&json, "function_count", rollup->functions.count);
     pgo_json_open(&json, "functions", '[');
     pgo_put_rows(out, sheet, put_json_row);
     json.has_members = sheet->rows.count > 0;

@@ -6,7 +6,7 @@
 #include "instr/summary.h"
 #include "instr/text/text.h"
 
-enum { MIN_RANKING_SIZE = 1024 };
+enum { MIN_RANKING_SIZE = 64 };
 
 typedef struct ranked {
     uint64_t max, position;
@@ -144,7 +144,9 @@ static int by_heat(const void *a, const void *b)
     return x->max != y->max ? pgo_compare(y->max, x->max) : pgo_compare(x->position, y->position);
 }
 
-/* The hot functions are known only at the end, so for them all are kept. */
+/* For the top N, the list is cut back to its N best whenever it has grown to twice that, and the
+ * last of those sets a floor, below which most later functions fall. The hot functions are known
+ * only at the end, so for them all are kept. */
 static void rank(state *s, uint64_t max)
 {
     pgo_failure *err = s->out->err;
@@ -152,8 +154,9 @@ static void rank(state *s, uint64_t max)
     if (s->has_floor && max <= s->floor)
         return;
     ranked entry = {max, s->summary.functions, pgo_arena_copy(&s->arena, s->reader.name, err)};
-    if (PGO_PUSH(&s->ranking, err, entry) && !s->options->hot_functions &&
-        s->ranking.count / 2 > pgo_max(top, MIN_RANKING_SIZE)) {
+    if (!PGO_PUSH(&s->ranking, err, entry) || s->options->hot_functions)
+        return;
+    if (s->ranking.count / 2 > pgo_max(top, MIN_RANKING_SIZE)) {
         pgo_sort(s->ranking.items, s->ranking.count, sizeof entry, by_heat);
         s->ranking.count = top;
         s->floor = s->ranking.items[top - 1].max;
@@ -161,15 +164,22 @@ static void rank(state *s, uint64_t max)
     }
 }
 
+static void put_max_and_sum(state *s, uint64_t max)
+{
+    uint64_t sum = 0;
+    for (uint32_t i = 0; i < s->reader.record.shape.counters; i++)
+        sum += s->reader.record.counters[i];
+    put_name(s, "  ", s->reader.name, ": ");
+    pgo_putf(s->out, "(Max = %" PRIu64 " Sum = %" PRIu64 ")\n", max, sum);
+}
+
 static void take_counted_record(state *s, bool is_listed)
 {
     const pgo_show_options *options = s->options;
     const pgo_record *record = &s->reader.record;
-    uint64_t max = 0, sum = 0;
-    for (uint32_t i = 0; i < record->shape.counters; i++) {
+    uint64_t max = 0;
+    for (uint32_t i = 0; i < record->shape.counters; i++)
         max = pgo_max(max, record->counters[i]);
-        sum += record->counters[i];
-    }
     if (options->covered) {
         if (max)
             put_name(s, "", s->reader.name, "\n");
@@ -181,10 +191,8 @@ static void take_counted_record(state *s, bool is_listed)
         }
     } else if (max < options->value_cutoff) {
         s->below_cutoff++;
-        if (options->list_below_cutoff) {
-            put_name(s, "  ", s->reader.name, ": ");
-            pgo_putf(s->out, "(Max = %" PRIu64 " Sum = %" PRIu64 ")\n", max, sum);
-        }
+        if (options->list_below_cutoff)
+            put_max_and_sum(s, max);
     } else if (!options->list_below_cutoff) {
         if (options->top || options->hot_functions)
             rank(s, max);

@@ -130,7 +130,7 @@ static void put_summary(pgo_show *show)
         put_distribution(show);
     if (o->top || o->hot_functions) {
         above.is_hot = true;
-        above.most = o->top;
+        above.limit = o->top;
         pgo_put_hot_table(out, pgo_show_choose(show, above));
     }
 }

@@ -26,7 +26,7 @@ bool pgo_view_select(const pgo_view *view, const pgo_selection *selection, pgo_v
             !name_holds(view, f, part, false, &name) &&
             !(selection->demangle && name_holds(view, f, part, true, &name)))
             continue;
-        if (!PGO_PUSH(list, err, f) || list->count == selection->most)
+        if (!PGO_PUSH(list, err, f) || list->count == selection->limit)
             break;
     }
     pgo_buffer_free(&name);

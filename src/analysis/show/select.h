@@ -12,7 +12,7 @@ typedef struct pgo_selection {
     bool is_below;    /* or instead, is less */
     bool is_covered;  /* it has a count that is not zero */
     bool is_hot;
-    size_t most; /* it is among the first so many that meet the others; 0: any */
+    size_t limit; /* it is among the first so many that meet the others; 0: any */
 } pgo_selection;
 
 /* In the order of the view; free its items. */

@@ -69,7 +69,7 @@ static void put_json(pgo_show *show)
                                     .is_below = o->list_below_cutoff,
                                     .is_covered = o->covered,
                                     .is_hot = o->hot_functions || (o->top && show->view.sample),
-                                    .most = o->top};
+                                    .limit = o->top};
     const pgo_listing *listing = pgo_show_choose(show, selection);
     if (pgo_ok(show->out->err))
         pgo_put_functions_json(show->out, listing, !o->load.as_llvm);

@@ -41,7 +41,11 @@ static int rename_if_unused(const char *path, const char *new_path)
     int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0)
         return errno;
-    int error = !pgo_os_reserve_file(fd) ? EWOULDBLOCK : rename(path, new_path) != 0 ? errno : 0;
+    int error = 0;
+    if (!pgo_os_reserve_file(fd))
+        error = EWOULDBLOCK;
+    else if (rename(path, new_path) != 0)
+        error = errno;
     close(fd);
     return error;
 }
@@ -55,10 +59,11 @@ static bool lock_directory(pgo_consumer *consumer, pgo_failure *err)
     pgo_str unused, name;
     if (!pgo_str_split_last(pgo_str_of(target), '/', &unused, &name))
         name = unused;
-    char *copy = pgo_format(err, "%s", target),
-         *directory = copy ? realpath(dirname(copy), NULL) : 0;
-    consumer->directory = directory ? open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
-    if (consumer->directory < 0 || flock(consumer->directory, LOCK_EX) != 0)
+    char *copy = pgo_format(err, "%s", target);
+    char *directory = copy ? realpath(dirname(copy), NULL) : NULL;
+    if (directory)
+        consumer->directory = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (!directory || consumer->directory < 0 || flock(consumer->directory, LOCK_EX) != 0)
         pgo_failure_set_errno_in(err, consumer->output, "cannot lock its directory");
     else
         consumer->real_output = pgo_format(err, "%s/%s", directory[1] ? directory : "", name.data);
@@ -173,8 +178,11 @@ static bool note_output(pgo_consumer *consumer, pgo_failure *err)
 bool pgo_consumer_prepare(pgo_consumer *consumer, pgo_inputs *inputs, pgo_failure *err)
 {
     size_t missing;
-    if (!pgo_recover(&consumer->journal, inputs, err) || !note_output(consumer, err) ||
-        !pgo_choose_consumed_inputs(inputs, consumer->output, &consumer->journal, &missing, err))
+    if (!pgo_recover(&consumer->journal, inputs, err))
+        return false;
+    if (!note_output(consumer, err))
+        return false;
+    if (!pgo_choose_consumed_inputs(inputs, consumer->output, &consumer->journal, &missing, err))
         return false;
     consumer->journal.claims.count = 0;
     if (missing)
@@ -243,7 +251,9 @@ static bool claim_all(pgo_consumer *consumer, pgo_inputs *inputs, bool *again, p
             *again = true;
         }
     }
-    return pgo_ok(err) && !*again && pgo_journal_sync_claims(journal, err);
+    if (!pgo_ok(err) || *again)
+        return false;
+    return pgo_journal_sync_claims(journal, err);
 }
 
 /* A merge without --consume takes no lock, and replacing what it wrote would lose that. */

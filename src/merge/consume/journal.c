@@ -38,14 +38,14 @@ char *pgo_journal_path(const pgo_journal *journal, pgo_failure *err)
 }
 
 /* The name tells the claims of different outputs apart, and does not grow with the input's. */
-char *pgo_claimed_path(const pgo_journal *journal, size_t claim, const char *beside,
+char *pgo_claimed_path(const pgo_journal *journal, size_t claim, const char *neighbor,
                        pgo_failure *err)
 {
     char suffix[64];
     snprintf(suffix, sizeof suffix, "%016" PRIx64 "-%zu" PGO_CLAIMED_SUFFIX,
              pgo_md5(pgo_str_of(journal->claims.items[claim].path)) ^ journal->new_digest.low,
              claim);
-    return pgo_hidden_path(beside, journal->output, suffix, err);
+    return pgo_hidden_path(neighbor, journal->output, suffix, err);
 }
 
 /* The name keeps the extension, so that the pattern which found the file finds it again. */

@@ -30,8 +30,8 @@ bool pgo_digest_file(const char *path, pgo_digest *digest, pgo_failure *err);
 /* Where the journal is; owned. */
 char *pgo_journal_path(const pgo_journal *journal, pgo_failure *err);
 
-/* The hidden name that a file has while it is claimed, in the directory of `beside`; owned. */
-char *pgo_claimed_path(const pgo_journal *journal, size_t claim, const char *beside,
+/* The hidden name that a file has while it is claimed, in the directory of `neighbor`; owned. */
+char *pgo_claimed_path(const pgo_journal *journal, size_t claim, const char *neighbor,
                        pgo_failure *err);
 
 /* The `n`th name, from 1, for a file that cannot go back because a new file has its name; owned. */

@@ -51,7 +51,7 @@ typedef struct locator {
     pgo_failure *err;
 } locator;
 
-static void see_file(locator *l, pgo_str directory, const char *name)
+static void note_file(locator *l, pgo_str directory, const char *name)
 {
     uint64_t *entry = pgo_map_insert(&l->seen_of_name, name_key(name), l->err);
     if (entry && PGO_PUSH(&l->seen, l->err, directory))
@@ -59,7 +59,7 @@ static void see_file(locator *l, pgo_str directory, const char *name)
 }
 
 /* A named input need not exist, and nor need its directory. */
-static void see_directory(locator *l, pgo_str directory)
+static void note_directory(locator *l, pgo_str directory)
 {
     char *path = pgo_format(l->err, "%.*s.", (int)directory.size, directory.data);
     DIR *stream = path ? opendir(path) : NULL;
@@ -67,12 +67,12 @@ static void see_directory(locator *l, pgo_str directory)
     if (!stream)
         return;
     for (const struct dirent *entry; pgo_ok(l->err) && (entry = readdir(stream));)
-        see_file(l, directory, entry->d_name);
+        note_file(l, directory, entry->d_name);
     closedir(stream);
 }
 
 /* Notes the neighbours of the named inputs, and then what the scans found. */
-static void see_inputs(locator *l, const pgo_inputs *inputs)
+static void note_inputs(locator *l, const pgo_inputs *inputs)
 {
     PGO_VEC(pgo_str) named = {0};
     for (size_t i = 0; i < inputs->list.count; i++)
@@ -80,12 +80,12 @@ static void see_inputs(locator *l, const pgo_inputs *inputs)
             (void)PGO_PUSH(&named, l->err, directory_of(inputs->list.items[i].path));
     named.count = pgo_sort_unique(named.items, named.count, sizeof(pgo_str), pgo_order_str);
     for (size_t i = 0; named.items && i < named.count; i++)
-        see_directory(l, named.items[i]);
+        note_directory(l, named.items[i]);
     free(named.items);
     for (size_t i = 0; i < inputs->list.count; i++) {
         const char *path = inputs->list.items[i].path;
         if (inputs->list.items[i].scanned)
-            see_file(l, directory_of(path), path);
+            note_file(l, directory_of(path), path);
     }
 }
 
@@ -167,7 +167,7 @@ static bool locate_claims(pgo_journal *journal, const pgo_inputs *inputs, bool c
 {
     locator l = {.journal = journal, .err = err};
     const pgo_claim *claims = journal->claims.items;
-    see_inputs(&l, inputs);
+    note_inputs(&l, inputs);
     for (size_t i = 0; i < journal->claims.count && pgo_ok(err);) {
         pgo_str directory = directory_of(claims[i].path);
         list_places(&l, directory);

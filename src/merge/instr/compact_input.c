@@ -4,7 +4,7 @@
 #include "merge/instr/state.h"
 
 /* A worker forgets its layouts when they hold this many records more than four of the largest. */
-enum { MAX_KNOWN = 512, SPARE_RECORDS = 200000 };
+enum { MAX_KNOWN = 512, EXTRA_RECORDS = 200000 };
 
 /* What a worker keeps of a layout file. The same id in another directory is another file, which
  * may be missing or damaged. */
@@ -49,7 +49,7 @@ static bool knows_too_much(const pgo_compact_worker *compact)
         records += known->layout->tallies.count;
         largest = pgo_max(largest, known->layout->tallies.count);
     }
-    return count > MAX_KNOWN || records > 4 * largest + SPARE_RECORDS;
+    return count > MAX_KNOWN || records > 4 * largest + EXTRA_RECORDS;
 }
 
 void pgo_compact_worker_free(pgo_merge_worker *w)
@@ -97,18 +97,27 @@ static bool learn(pgo_merge_worker *w, known_layout *known, uint64_t id, pgo_fai
         known->layout = pgo_module_layout(w, ids->count ? ids->items[0] : (pgo_str){"", 0}, err);
     }
     pgo_failure_at(err, "its layout file %s", known->path);
-    return known->layout && (known->file.site_count == 0 || name_targets(w, known, err));
+    if (known->layout && known->file.site_count)
+        return name_targets(w, known, err);
+    return known->layout != NULL;
 }
 
 static known_layout *find_layout(pgo_merge_worker *w, uint64_t id, pgo_failure *err)
 {
     char *path = pgo_compact_layout_path(&w->source, id, err);
-    known_layout *known = path ? w->compact->known : NULL;
+    if (!path)
+        return NULL;
+    known_layout *known = w->compact->known;
     while (known && strcmp(known->path, path) != 0)
         known = known->next;
-    if (known || !path || !(known = PGO_NEW(known_layout, 1, err))) {
+    if (known) {
         free(path);
         return known;
+    }
+    known = PGO_NEW(known_layout, 1, err);
+    if (!known) {
+        free(path);
+        return NULL;
     }
     known->path = path;
     if (!learn(w, known, id, err)) {
@@ -180,9 +189,11 @@ static bool stage_values(pgo_merge_worker *w, const known_layout *known, pgo_fai
         uint32_t owner = run->sites.items[next].owner;
         uint32_t record = known->file.owners.items[owner].record;
         const pgo_site *sites = pgo_compact_run_sites(run, &known->file, owner, &next, err);
-        if (!sites ||
-            (pgo_takes_values(w, known->layout, record) &&
-             !pgo_stage_sites(&w->stage, known->layout->tallies.items[record], sites, false, err)))
+        if (!sites)
+            return false;
+        if (!pgo_takes_values(w, known->layout, record))
+            continue;
+        if (!pgo_stage_sites(&w->stage, known->layout->tallies.items[record], sites, false, err))
             return false;
     }
     return true;
@@ -203,7 +214,9 @@ static bool stage_run(pgo_merge_worker *w, pgo_compact_entry *entry, pgo_failure
 
 bool pgo_stage_compact_input(pgo_merge_worker *w, pgo_failure *err)
 {
-    if (!w->compact && !(w->compact = PGO_NEW(pgo_compact_worker, 1, err)))
+    if (!w->compact)
+        w->compact = PGO_NEW(pgo_compact_worker, 1, err);
+    if (!w->compact)
         return false;
     if (knows_too_much(w->compact))
         forget_layouts(w);

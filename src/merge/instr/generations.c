@@ -16,16 +16,19 @@ typedef struct digests {
 /* `forms` leads from the low 60 bits of a digest to the forms that it was seen in, as bits. */
 static void count_digest(digests *d, pgo_map *forms, const pgo_tally *tally, pgo_failure *err)
 {
-    pgo_hash_form form = pgo_hash_form_of(tally->record.hash);
-    if (form == PGO_SHORT_HASH || !tally->times_met)
+    if (!(tally->features & (PGO_HAS_NARROW_DIGESTS | PGO_HAS_WIDE_DIGESTS)) || !tally->times_met)
         return;
+    pgo_hash_form form = pgo_hash_form_of(tally->record.hash);
     d->has_rust |= pgo_is_rust_name(pgo_name_str(tally->name));
     uint64_t *seen = pgo_map_insert(forms, pgo_narrow_hash(tally->record.hash), err);
     if (!seen || *seen & form)
         return;
     d->has_both_forms |= *seen != 0;
     *seen |= form;
-    ++*(form == PGO_WIDE_DIGEST ? &d->wide : &d->narrow);
+    if (form == PGO_WIDE_DIGEST)
+        d->wide++;
+    else
+        d->narrow++;
 }
 
 static digests count_digests(const pgo_instr_merge *merge, pgo_failure *err)

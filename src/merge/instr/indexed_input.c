@@ -11,7 +11,7 @@ enum { BATCH = 128 };
 typedef struct batch {
     pgo_merge_worker *worker;
     pgo_instr_reader *reader;
-    pgo_zero_entries *idle; /* or NULL */
+    pgo_zero_entries *cache; /* or NULL */
     size_t count;
     pgo_indexed_entry entries[BATCH];
     pgo_digest digests[BATCH];
@@ -23,18 +23,18 @@ static void digest_entries(batch *b)
 {
     const pgo_kernels *kernels = b->worker->merge->chunks.kernels;
     for (size_t i = 0; i < b->count; i++) {
-        pgo_zero_entries_prefetch(b->idle, b->entries[i].md5);
+        pgo_zero_entries_prefetch(b->cache, b->entries[i].md5);
         b->digests[i] = kernels->digest(b->entries[i].whole.data, b->entries[i].whole.size);
         b->digests[i].low ^= b->reader->version; /* which decides what the bytes mean */
     }
 }
 
-static bool meet_idle_entries(pgo_stage *stage, pgo_zero_entry *const *found, size_t count,
+static bool meet_zero_entries(pgo_stage *stage, pgo_zero_entry *const *found, size_t count,
                               pgo_failure *err)
 {
     for (size_t i = 0; i < count; i++) {
-        if (pgo_tally_is_settled(found[i]->tally, stage->input))
-            atomic_store_explicit(&found[i]->settled_from, stage->input, memory_order_relaxed);
+        if (pgo_tally_needs_no_meeting(found[i]->tally, stage->input))
+            atomic_store_explicit(&found[i]->met_from, stage->input, memory_order_relaxed);
         else if (!pgo_stage_meet(stage, found[i]->tally, err))
             return false;
     }
@@ -42,27 +42,27 @@ static bool meet_idle_entries(pgo_stage *stage, pgo_zero_entry *const *found, si
 }
 
 /* Leaves in the batch only the entries that must be decoded. */
-static bool take_idle_entries(batch *b, pgo_failure *err)
+static bool take_zero_entries(batch *b, pgo_failure *err)
 {
     pgo_merge_worker *w = b->worker;
-    pgo_zero_entry *unsettled[BATCH];
-    size_t kept = 0, unsettled_count = 0;
+    pgo_zero_entry *unmet[BATCH];
+    size_t kept = 0, unmet_count = 0;
     digest_entries(b);
     for (size_t i = 0; i < b->count; i++) {
-        pgo_zero_entry *found = pgo_zero_entries_find(b->idle, b->entries[i].md5, b->digests[i]);
+        pgo_zero_entry *found = pgo_zero_entries_find(b->cache, b->entries[i].md5, b->digests[i]);
         if (!found) {
             b->digests[kept] = b->digests[i];
             b->entries[kept++] = b->entries[i];
             continue;
         }
         w->traits.features |= found->features;
-        if (w->stage.input < atomic_load_explicit(&found->settled_from, memory_order_relaxed)) {
+        if (w->stage.input < atomic_load_explicit(&found->met_from, memory_order_relaxed)) {
             __builtin_prefetch(&found->tally->first_input);
-            unsettled[unsettled_count++] = found;
+            unmet[unmet_count++] = found;
         }
     }
     b->count = kept;
-    return meet_idle_entries(&w->stage, unsettled, unsettled_count, err);
+    return meet_zero_entries(&w->stage, unmet, unmet_count, err);
 }
 
 /* The file states each name's MD5. That is computed only for a name not seen before. */
@@ -106,27 +106,29 @@ static bool stage_entry(batch *b, size_t index, pgo_name *name, pgo_failure *err
     size_t before = pgo_stage_additions(&w->stage), records = 0;
     pgo_tally *tally = NULL;
     pgo_indexed_enter(b->reader, &b->entries[index]);
-    while (pgo_indexed_next_of_name(b->reader) &&
-           (tally = pgo_stage_named_record(w, name, record, err)))
-        records++;
+    for (; pgo_indexed_next_of_name(b->reader); records++) {
+        tally = pgo_stage_named_record(w, name, record, err);
+        if (!tally)
+            return false;
+    }
     if (!pgo_ok(err))
         return false;
-    if (b->idle && records == 1 && pgo_stage_additions(&w->stage) == before)
-        pgo_zero_entries_add(b->idle, name->md5, b->digests[index], tally,
-                             pgo_record_features(record->hash, &record->shape));
+    if (b->cache && records == 1 && pgo_stage_additions(&w->stage) == before)
+        pgo_zero_entries_add(b->cache, name->md5, b->digests[index], tally);
     return true;
 }
 
 static bool stage_batch(batch *b, pgo_failure *err)
 {
-    if (b->idle && !take_idle_entries(b, err))
+    if (b->cache && !take_zero_entries(b, err))
         return false;
     look_up_names(b);
     const uint64_t *new_md5 = b->new_md5s;
     for (size_t i = 0; i < b->count; i++) {
         pgo_name *name = b->names[i];
-        if ((!name && !(name = add_name(b->worker, &b->entries[i], *new_md5++, err))) ||
-            !stage_entry(b, i, name, err))
+        if (!name)
+            name = add_name(b->worker, &b->entries[i], *new_md5++, err);
+        if (!name || !stage_entry(b, i, name, err))
             return false;
     }
     return true;
@@ -134,23 +136,27 @@ static bool stage_batch(batch *b, pgo_failure *err)
 
 /* Remembering entries pays only if several indexed inputs follow. One alone, as when new runs are
  * added to a merged profile, is the usual case, so the cache waits for a second. */
-static pgo_zero_entries *idle_entries_for(pgo_merge_worker *w, uint64_t entries, pgo_failure *err)
+static pgo_zero_entries *zero_entries_for(pgo_merge_worker *w, uint64_t entries, pgo_failure *err)
 {
     enum { FEWEST_INPUTS = 4 };
     pgo_instr_merge *merge = w->merge;
     pthread_mutex_lock(&merge->commit_lock);
     bool is_wanted = merge->indexed_inputs++ > 0 && merge->input_count >= FEWEST_INPUTS;
-    pgo_zero_entries *idle =
-        is_wanted && pgo_zero_entries_fit(&merge->idle, entries, err) ? merge->idle : NULL;
+    pgo_zero_entries *cache = NULL;
+    if (is_wanted && pgo_zero_entries_fit(&merge->zero_entries, entries, err))
+        cache = merge->zero_entries;
     pthread_mutex_unlock(&merge->commit_lock);
-    return idle;
+    return cache;
 }
 
 bool pgo_stage_indexed_records(pgo_merge_worker *w, pgo_instr_reader *reader, pgo_failure *err)
 {
-    batch b = {w, reader, idle_entries_for(w, pgo_indexed_entries_left(reader), err)};
+    batch b = {w, reader, zero_entries_for(w, pgo_indexed_entries_left(reader), err)};
     bool has_records = false;
-    while ((b.count = pgo_indexed_next_entries(reader, b.entries, BATCH)) && stage_batch(&b, err))
+    for (;;) {
+        b.count = pgo_indexed_next_entries(reader, b.entries, BATCH);
+        if (b.count == 0 || !stage_batch(&b, err))
+            return has_records;
         has_records = true;
-    return has_records;
+    }
 }

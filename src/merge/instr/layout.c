@@ -4,11 +4,11 @@
 
 enum {
     MAX_LAYOUTS = 256,
-    SPARE_RECORDS = 200000,
+    EXTRA_RECORDS = 200000,
 
     /* Records may overlap, and overridden ones have no counters here, but not without end. */
     MAX_SHARING = 64,
-    SPARE_COUNTERS = 1 << 20,
+    EXTRA_COUNTERS = 1 << 20,
 };
 
 void pgo_layout_cache_init(pgo_layout_cache *cache)
@@ -40,7 +40,7 @@ void pgo_layout_cache_free(pgo_layout_cache *cache)
     pgo_layout_cache_init(cache);
 }
 
-/* Discards the idle layout that was used longest ago, if the cache is too full. */
+/* Discards the unused layout that was used longest ago, if the cache is too full. */
 static bool evict_one(pgo_layout_cache *cache)
 {
     pgo_layout *const *layouts = cache->layouts.items;
@@ -55,7 +55,7 @@ static bool evict_one(pgo_layout_cache *cache)
             oldest = i;
     }
     if (oldest == SIZE_MAX ||
-        (cache->layouts.count < MAX_LAYOUTS && records <= 3 * largest + SPARE_RECORDS))
+        (cache->layouts.count < MAX_LAYOUTS && records <= 3 * largest + EXTRA_RECORDS))
         return false;
     discard(cache, oldest);
     return true;
@@ -106,8 +106,8 @@ static pgo_layout *claim(pgo_layout_cache *cache, pgo_digest key, const pgo_raw_
     layout->key = key;
     layout->room_left =
         MAX_SHARING * (header->counters.size / header->counter_size + header->bitmaps.size) +
-        SPARE_COUNTERS;
-    atomic_init(&layout->settled_from, UINT32_MAX);
+        EXTRA_COUNTERS;
+    atomic_init(&layout->met_from, UINT32_MAX);
     return layout;
 }
 
@@ -120,7 +120,9 @@ pgo_layout *pgo_layout_acquire(pgo_layout_cache *cache, const pgo_kernels *kerne
     pgo_layout *layout;
     while ((layout = find(cache, key)) && !layout->is_ready)
         pthread_cond_wait(&cache->layout_done, &cache->lock);
-    if (layout || (layout = claim(cache, key, header, err))) {
+    if (!layout)
+        layout = claim(cache, key, header, err);
+    if (layout) {
         layout->users++;
         layout->last_use = ++cache->clock;
     }
@@ -148,10 +150,10 @@ bool pgo_layout_add(pgo_layout *layout, pgo_tally_maker *maker, const pgo_raw_re
                              "that there are; the file is damaged",
                              MAX_SHARING);
     layout->room_left -= room;
-    layout->features |= pgo_record_features(record->hash, shape);
     pgo_tally *tally = pgo_tally_for(maker, record->name, record->hash, shape, false, err);
     if (!tally || !PGO_PUSH(&layout->tallies, err, tally))
         return false;
+    layout->features |= tally->features;
     if (pgo_site_count(shape) && !PGO_PUSH(&layout->records_with_sites, err, index))
         return false;
     if (record->role != PGO_RAW_OWNER)

@@ -42,8 +42,8 @@ typedef struct pgo_layout {
     uint8_t features;
     uint64_t room_left; /* of counters and bitmap bytes that further records may still claim */
 
-    /* From this input on, all its tallies are settled. */
-    _Atomic uint32_t settled_from;
+    /* From this input on, none of its tallies needs meeting. */
+    _Atomic uint32_t met_from;
 
     /* Guarded by the cache's lock. */
     pgo_digest key;

@@ -17,8 +17,8 @@ static bool has_overfull_site(const pgo_record *record)
 }
 
 /* `seen` has the keys of the earlier tallies. */
-static bool mark_if_crowded(pgo_rivals *rivals, pgo_map *seen, const pgo_tally *tally,
-                            pgo_failure *err)
+static bool mark_if_contested(pgo_rivals *rivals, pgo_map *seen, const pgo_tally *tally,
+                              pgo_failure *err)
 {
     uint64_t key = function_key(pgo_name_str(tally->name), tally->record.hash);
     uint64_t *times = pgo_map_insert(seen, key, err);
@@ -40,7 +40,7 @@ bool pgo_mark_rivals(const pgo_instr_merge *merge, pgo_rivals *rivals, pgo_failu
         const pgo_tally_maker *maker = &merge->workers[w].maker;
         for (size_t t = 0; t < maker->made.count && pgo_ok(err); t++)
             if (maker->made.items[t]->times_met)
-                mark_if_crowded(rivals, &seen, maker->made.items[t], err);
+                mark_if_contested(rivals, &seen, maker->made.items[t], err);
     }
     pgo_map_free(&seen);
     return pgo_ok(err);

@@ -1,5 +1,11 @@
-/* Staging a raw file. For a module of a known layout that is a digest of its records and names and
- * a search for counters that are not zero: no name is inflated or hashed, and nothing allocated. */
+/* Staging a raw file, one module at a time.
+ *
+ * Runs of one program differ only in their counters and values. So the records and names are just
+ * digested, to find the layout that an earlier run left (layout.h): no name is inflated or hashed,
+ * and nothing allocated. Then the counters that are not zero are listed by rising index, and that
+ * list is joined with the layout's spans, which rise too, to give each count its tally. A group of
+ * spans that ends before the next count is passed over with one comparison, so the work follows
+ * what ran and not the size of the program. */
 #include "merge/instr/state.h"
 
 enum {
@@ -49,7 +55,10 @@ static bool gather_counts(pgo_merge_worker *w, pgo_failure *err)
                                                count * width, "counters", err);
         if (!bytes || !PGO_RESERVE(&w->counts, w->counts.count + count, err))
             return false;
-        (width == 8 ? gather_words : gather_bytes)(w, bytes, count, first);
+        if (width == 8)
+            gather_words(w, bytes, count, first);
+        else
+            gather_bytes(w, bytes, count, first);
     }
     return true;
 }
@@ -71,6 +80,7 @@ static bool leave_out(pgo_merge_worker *w, const pgo_layout *layout, const pgo_s
     return pgo_map_insert(&w->left_out, span->record, err) != NULL;
 }
 
+/* `count` is the first in the span. One that no program could reach spoils only its own record. */
 static bool stage_span(pgo_merge_worker *w, const pgo_layout *layout, const pgo_span *span,
                        const pgo_raw_count *count, pgo_failure *err)
 {
@@ -105,10 +115,12 @@ static const pgo_raw_count *stage_group(pgo_merge_worker *w, const pgo_layout *l
     return count;
 }
 
+/* Once an input finds that no tally needs meeting, neither will any later input with this layout.
+ */
 static bool meet_records(pgo_merge_worker *w, pgo_layout *layout, pgo_failure *err)
 {
     pgo_stage *stage = &w->stage;
-    if (stage->input >= atomic_load_explicit(&layout->settled_from, memory_order_relaxed))
+    if (stage->input >= atomic_load_explicit(&layout->met_from, memory_order_relaxed))
         return true;
     size_t before = stage->met.count;
     for (size_t r = 0, end = layout->tallies.count; r < end; r++) {
@@ -119,7 +131,7 @@ static bool meet_records(pgo_merge_worker *w, pgo_layout *layout, pgo_failure *e
             return false;
     }
     if (stage->met.count == before && w->left_out.count == 0)
-        atomic_store_explicit(&layout->settled_from, stage->input, memory_order_relaxed);
+        atomic_store_explicit(&layout->met_from, stage->input, memory_order_relaxed);
     return true;
 }
 
@@ -174,15 +186,19 @@ static bool check_gaps(const pgo_merge_worker *w, const pgo_layout *layout, pgo_
 bool pgo_stage_layout_counts(pgo_merge_worker *w, pgo_layout *layout, pgo_failure *err)
 {
     pgo_map_clear(&w->left_out);
+    /* With an index past all others at the end, no loop below needs to look for that end. */
     if (!PGO_PUSH(&w->counts, err, (pgo_raw_count){.index = UINT64_MAX}))
         return false;
     if (!check_gaps(w, layout, err))
         return false;
     const pgo_raw_count *count = w->counts.items;
-    for (size_t group = 0; group < layout->reaches.count; group++)
-        if (count->index < layout->reaches.items[group] &&
-            !(count = stage_group(w, layout, group, count, err)))
+    for (size_t group = 0; group < layout->reaches.count; group++) {
+        if (count->index >= layout->reaches.items[group])
+            continue;
+        count = stage_group(w, layout, group, count, err);
+        if (!count)
             return false;
+    }
     w->traits.features |= layout->features;
     w->traits.is_correlated |= layout->program != NULL;
     return meet_records(w, layout, err);
@@ -298,7 +314,8 @@ static bool map_targets(pgo_merge_worker *w, size_t first, bool replace, pgo_fai
             const uint64_t *target = pgo_map_insert(&w->targets, *value, err);
             if (!target)
                 return false;
-            *value = replace ? *target : *value;
+            if (replace)
+                *value = *target;
         }
     }
     return true;
@@ -319,6 +336,8 @@ static bool add_linked_addresses(pgo_merge_worker *w, const pgo_layout *layout, 
     return true;
 }
 
+/* A call target is an address in this run. The values are staged as they are, the few addresses
+ * among them are collected and named in one pass, and then each is replaced by its name's MD5. */
 static bool stage_values(pgo_merge_worker *w, const pgo_layout *layout, pgo_failure *err)
 {
     /* Of the runtimes that leave out the records of ordinary objects, some leave out the values. */
@@ -357,9 +376,11 @@ static bool stage_module(pgo_merge_worker *w, uint64_t offset, pgo_failure *err)
     bool opened =
         pgo_raw_module_open(&w->module, &w->source, offset, &w->extras, &w->extras_arena, err);
     w->input->version = header->version;
+    if (!opened)
+        return false;
     const pgo_strs *ids = &w->extras.build_ids;
     pgo_str id = ids->count > first_id ? ids->items[first_id] : (pgo_str){"", 0};
-    pgo_layout *layout = opened ? pgo_module_layout(w, id, err) : NULL;
+    pgo_layout *layout = pgo_module_layout(w, id, err);
     if (!layout)
         return false;
     w->traits.raw_versions |= 1U << header->version;

@@ -6,8 +6,10 @@ pgo_tally *pgo_stage_named_record(pgo_merge_worker *w, pgo_name *name, const pgo
 {
     pgo_tally *tally = pgo_tally_for(&w->maker, name, record->hash, &record->shape,
                                      pgo_record_is_pseudo(record), err);
-    w->traits.features |= pgo_record_features(record->hash, &record->shape);
-    return tally && pgo_stage_record(&w->stage, tally, record, err) ? tally : NULL;
+    if (!tally || !pgo_stage_record(&w->stage, tally, record, err))
+        return NULL;
+    w->traits.features |= tally->features;
+    return tally;
 }
 
 /* Returns whether there were any. */
@@ -26,10 +28,13 @@ static bool stage_text_records(pgo_merge_worker *w, pgo_instr_reader *reader, pg
 bool pgo_stage_record_input(pgo_merge_worker *w, pgo_failure *err)
 {
     pgo_instr_reader reader;
-    bool has_records =
-        pgo_instr_reader_open(&reader, &w->source, false, err) &&
-        (reader.format == PGO_INSTR_INDEXED ? pgo_stage_indexed_records(w, &reader, err)
-                                            : stage_text_records(w, &reader, err));
+    bool has_records = false;
+    if (pgo_instr_reader_open(&reader, &w->source, false, err)) {
+        if (reader.format == PGO_INSTR_INDEXED)
+            has_records = pgo_stage_indexed_records(w, &reader, err);
+        else
+            has_records = stage_text_records(w, &reader, err);
+    }
     w->input->version = reader.version;
     if (pgo_ok(err)) {
         pgo_traits_add_module(&w->traits, reader.flags, has_records);
@@ -38,6 +43,7 @@ bool pgo_stage_record_input(pgo_merge_worker *w, pgo_failure *err)
             w->memprof = pgo_memprof_read_section(pgo_source_head(&w->source, SIZE_MAX, err),
                                                   reader.memprof_offset, err);
     }
+    /* The reader's extras outlive it, and it frees the worker's empty ones in their place. */
     pgo_extras unused = w->extras;
     w->extras = reader.extras;
     reader.extras = unused;

@@ -33,8 +33,10 @@ static pgo_name *new_name(renamer *r, pgo_name *name, pgo_failure *err)
         pgo_put_str(&r->text, function);
         text = pgo_buffer_text(&r->text);
     }
-    if (!pgo_ok(err) || text.data == name->text)
-        return pgo_ok(err) ? name : NULL;
+    if (!pgo_ok(err))
+        return NULL;
+    if (text.data == name->text)
+        return name;
     uint64_t md5 = pgo_md5(text);
     /* As in LLVM, a remapping file renames records only, not what refers to them. */
     if (!is_remapped && !note_respelling(r, name->md5, md5, err))
@@ -113,7 +115,9 @@ static bool for_each_tally(renamer *r, tally_step *step, pgo_failure *err)
 static bool unlink_tally(renamer *r, pgo_tally *tally, pgo_failure *err)
 {
     atomic_store_explicit(&tally->name->data, NULL, memory_order_relaxed);
-    return !tally->times_met || (tally->name = new_name(r, tally->name, err));
+    if (tally->times_met)
+        tally->name = new_name(r, tally->name, err);
+    return tally->name != NULL;
 }
 
 static bool link_tally(renamer *r, pgo_tally *tally, pgo_failure *err)
@@ -136,11 +140,14 @@ static bool has_no_semicolon(renamer *r, pgo_tally *tally, pgo_failure *err)
 bool pgo_rename_tallies(pgo_instr_merge *merge, bool colon_names, pgo_failure *err)
 {
     renamer r = {.merge = merge, .colon_names = colon_names, .text.err = err, .moved.err = err};
-    if (!merge->job->remap && !merge->paths &&
-        (!colon_names || for_each_tally(&r, has_no_semicolon, err)))
+    bool has_work = merge->job->remap || merge->paths;
+    if (!has_work && colon_names)
+        has_work = !for_each_tally(&r, has_no_semicolon, err);
+    if (!has_work)
         return true;
-    if ((!merge->paths || move_vtables(&r, err)) && for_each_tally(&r, unlink_tally, err) &&
-        for_each_tally(&r, link_tally, err))
+    if (merge->paths)
+        move_vtables(&r, err);
+    if (pgo_ok(err) && for_each_tally(&r, unlink_tally, err) && for_each_tally(&r, link_tally, err))
         pgo_trace_reservoir_rename(&merge->traces, &r.respelled);
     merge->paths = NULL;
     if (pgo_ok(err) && r.colons) {

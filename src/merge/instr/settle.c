@@ -1,5 +1,14 @@
-/* From tallies to records: rival shapes of one function are settled, sums are capped, values are
- * ranked, and what the options leave out is dropped. */
+/* Settling: from the tallies to the records of the result, once every input is in.
+ *
+ * A profile holds one record for a name and hash, but inputs from different builds may have given
+ * that several shapes, each with a tally. They are sorted by a precedence that looks at the tallies
+ * and not at when they were made, and the first wins. Another with as many counters is added to it,
+ * and any other is dropped with a warning. Then sums are capped, each site keeps its largest
+ * values, and what the options leave out is dropped. Since all that waits until now, no partial sum
+ * has lost anything, and so the result is the same in any order.
+ *
+ * Names are independent, so this runs in parallel. A task walks tallies in the order of their
+ * memory, and settles a name where it comes upon the head of its list. */
 #include "merge/instr/state.h"
 
 #include "base/workers.h"
@@ -46,8 +55,8 @@ static int by_precedence(const void *a, const void *b)
 }
 
 /* Of two bitmaps or sets of sites that differ in size, the larger stands. */
-static void note_smaller(settler *s, pgo_problem p, const pgo_tally *a, uint32_t a_size,
-                         const pgo_tally *b, uint32_t b_size)
+static void note_size_mismatch(settler *s, pgo_problem p, const pgo_tally *a, uint32_t a_size,
+                               const pgo_tally *b, uint32_t b_size)
 {
     if (a_size < b_size)
         note(s, p, a, a_size, b, b_size);
@@ -58,15 +67,17 @@ static void note_smaller(settler *s, pgo_problem p, const pgo_tally *a, uint32_t
 static void add_bitmap(settler *s, pgo_tally *into, const pgo_tally *from)
 {
     uint32_t ours = into->record.shape.bitmap_bytes, theirs = from->record.shape.bitmap_bytes;
-    note_smaller(s, PGO_BITMAPS_DIFFER, into, ours, from, theirs);
-    for (uint32_t i = 0; ours == theirs && i < ours; i++)
-        into->record.bitmap[i] |= from->record.bitmap[i];
-    if (theirs > ours) {
+    note_size_mismatch(s, PGO_BITMAPS_DIFFER, into, ours, from, theirs);
+    if (theirs == ours) {
+        for (uint32_t i = 0; i < ours; i++)
+            into->record.bitmap[i] |= from->record.bitmap[i];
+    } else if (theirs > ours) {
         into->record.bitmap = from->record.bitmap;
         into->record.shape.bitmap_bytes = theirs;
     }
 }
 
+/* For each kind of value, the side with more sites stands; with as many, they are summed. */
 static void add_sites(settler *s, pgo_tally *into, const pgo_tally *from)
 {
     pgo_arena *arena = &s->arena;
@@ -78,14 +89,15 @@ static void add_sites(settler *s, pgo_tally *into, const pgo_tally *from)
         return;
     for (unsigned k = 0; k < PGO_VALUE_KINDS; k++) {
         uint32_t ours = into->record.shape.sites[k], theirs = from->record.shape.sites[k];
-        note_smaller(s, PGO_SITES_DIFFER, into, ours, from, theirs);
+        note_size_mismatch(s, PGO_SITES_DIFFER, into, ours, from, theirs);
         for (uint32_t i = 0; i < sum.shape.sites[k]; i++) {
             pgo_site *site = pgo_record_site(&sum, k, i);
             if (ours >= theirs)
                 *site = *pgo_record_site(&into->record, k, i);
-            const pgo_site *added = theirs >= ours ? pgo_record_site(&from->record, k, i) : NULL;
-            if (added)
+            if (theirs >= ours) {
+                const pgo_site *added = pgo_record_site(&from->record, k, i);
                 pgo_site_add(site, added->values, added->count, arena, s->err);
+            }
         }
     }
     into->record = sum;
@@ -95,15 +107,20 @@ static void add_sites(settler *s, pgo_tally *into, const pgo_tally *from)
 static void absorb(settler *s, pgo_tally *into, const pgo_tally *from)
 {
     uint32_t count = into->record.shape.counters;
-    if (into->is_pseudo != from->is_pseudo || count != from->record.shape.counters) {
-        note(s, into->is_pseudo != from->is_pseudo ? PGO_PSEUDO_DIFFERS : PGO_COUNTERS_DIFFER, from,
-             from->record.shape.counters, into, count);
+    if (into->is_pseudo != from->is_pseudo) {
+        note(s, PGO_PSEUDO_DIFFERS, from, from->record.shape.counters, into, count);
         return;
     }
-    for (uint32_t i = 0; i < count; i++)
-        into->counters[i] = into->is_pseudo
-                                ? pgo_max(into->counters[i], from->counters[i])
-                                : pgo_add_saturating(into->counters[i], from->counters[i]);
+    if (count != from->record.shape.counters) {
+        note(s, PGO_COUNTERS_DIFFER, from, from->record.shape.counters, into, count);
+        return;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        if (into->is_pseudo)
+            into->counters[i] = pgo_max(into->counters[i], from->counters[i]);
+        else
+            into->counters[i] = pgo_add_saturating(into->counters[i], from->counters[i]);
+    }
     add_bitmap(s, into, from);
     add_sites(s, into, from);
     pgo_tally_meet(into, from->first_input);
@@ -135,64 +152,107 @@ static bool rank_values(settler *s, pgo_tally *tally)
     return saturated;
 }
 
-/* A record that only one input had, at weight 1, passes as it is. Returns whether it ever ran. */
-static bool polish(settler *s, pgo_tally *tally)
+/* The largest values stand for pseudo counts, so a sum stops below them. Returns whether any did.
+ */
+static bool cap_counters(pgo_tally *tally)
 {
-    const pgo_shape *shape = &tally->record.shape;
-    bool is_sum = (tally->times_met > 1 || tally->is_scaled) && !tally->is_pseudo;
-    bool saturated = pgo_site_count(shape) && rank_values(s, tally);
-    uint64_t any = 0;
-    for (uint32_t i = 0; i < shape->counters; i++)
-        any |= tally->counters[i];
-    for (uint32_t i = 0; is_sum && any > PGO_MAX_COUNT && i < shape->counters; i++) {
+    uint64_t bits = 0;
+    for (uint32_t i = 0; i < tally->record.shape.counters; i++)
+        bits |= tally->counters[i];
+    if (bits <= PGO_MAX_COUNT)
+        return false;
+    bool saturated = false;
+    for (uint32_t i = 0; i < tally->record.shape.counters; i++) {
         saturated |= tally->counters[i] > PGO_MAX_COUNT;
         tally->counters[i] = pgo_min(tally->counters[i], PGO_MAX_COUNT);
     }
-    if (saturated && is_sum && s->merge->request->consume)
+    return saturated;
+}
+
+/* The counts of a record that only one input had, at weight 1, pass as they are. */
+static void finish_record(settler *s, pgo_tally *tally)
+{
+    bool saturated = false;
+    if (pgo_site_count(&tally->record.shape))
+        saturated = rank_values(s, tally);
+    bool is_sum = tally->times_met > 1 || tally->is_scaled;
+    if (!is_sum || tally->is_pseudo)
+        return;
+    saturated |= cap_counters(tally);
+    if (!saturated)
+        return;
+    if (s->merge->request->consume)
         pgo_fail_overflow(tally->name->text, s->err);
-    else if (saturated && is_sum)
+    else
         note(s, PGO_SUM_OVERFLOWS, tally, 0, tally, 0);
-    for (uint32_t i = 0; i < shape->bitmap_bytes; i++)
-        any |= tally->record.bitmap[i];
-    for (size_t i = 0; s->merge->request->consume && i < pgo_site_count(shape); i++)
-        any |= tally->record.sites[i].count;
+}
+
+/* What --sparse keeps. A consuming merge may not lose even a value without a count. */
+static bool has_run(const pgo_record *record, bool counts_values)
+{
+    uint64_t any = 0;
+    for (; record; record = record->next) {
+        for (uint32_t i = 0; i < record->shape.counters; i++)
+            any |= record->counters[i];
+        for (uint32_t i = 0; i < record->shape.bitmap_bytes; i++)
+            any |= record->bitmap[i];
+        for (size_t i = 0; counts_values && i < pgo_site_count(&record->shape); i++)
+            any |= record->sites[i].count;
+    }
     return any != 0;
 }
 
-/* Links the winning tallies of `name` by rising hash. NULL if the name has no place in the result.
- */
-static pgo_record *settle_name(settler *s, pgo_name *name)
+/* Gives the winner for each hash, linked by rising hash. */
+static pgo_record *choose_winners(settler *s, pgo_record *tallies)
 {
-    const pgo_merge_request *request = s->merge->request;
     s->rivals.count = 0;
-    for (pgo_record *record = name->data; record; record = record->next)
+    for (pgo_record *record = tallies; record; record = record->next)
         if (((pgo_tally *)record)->times_met && !PGO_PUSH(&s->rivals, s->err, (pgo_tally *)record))
             return NULL;
-    if (s->rivals.count == 0)
-        return NULL;
-    s->names++;
-    if (s->merge->job->filter &&
-        !pgo_filter_keeps(s->merge->job->filter, pgo_name_str(name), false, s->err)) {
-        s->filtered++;
-        return NULL;
-    }
     pgo_tally **rivals = s->rivals.items;
     pgo_sort(rivals, s->rivals.count, sizeof *rivals, by_precedence);
     pgo_record *first = NULL, **link = &first;
-    bool ran = false;
     for (size_t i = 0; i < s->rivals.count;) {
         pgo_tally *winner = rivals[i++];
         while (i < s->rivals.count && rivals[i]->record.hash == winner->record.hash)
             absorb(s, winner, rivals[i++]);
-        ran |= polish(s, winner);
         *link = &winner->record;
         link = &winner->record.next;
     }
     *link = NULL;
-    return ran || !request->instr.sparse ? first : NULL;
+    return first;
 }
 
-/* A name is settled by the task that has the first of its tallies. */
+static bool was_met(const pgo_record *tallies)
+{
+    while (tallies && !((const pgo_tally *)tallies)->times_met)
+        tallies = tallies->next;
+    return tallies != NULL;
+}
+
+/* The records of the name whose list starts at `head`. NULL if it has no place in the result. */
+static pgo_record *settle_name(settler *s, pgo_tally *head)
+{
+    const pgo_merge_request *request = s->merge->request;
+    const pgo_filter *filter = s->merge->job->filter;
+    pgo_record *records = &head->record;
+    if (!was_met(records))
+        return NULL;
+    s->names++;
+    if (filter && !pgo_filter_keeps(filter, pgo_name_str(head->name), false, s->err)) {
+        s->filtered++;
+        return NULL;
+    }
+    if (records->next) /* nearly every name has one tally */
+        records = choose_winners(s, records);
+    for (pgo_record *record = records; record; record = record->next)
+        finish_record(s, (pgo_tally *)record);
+    if (request->instr.sparse && !has_run(records, request->consume))
+        return NULL;
+    return records;
+}
+
+/* The winner may become the head of its list and lie in a task still to come, hence `is_final`. */
 static bool settle_some(void *context, unsigned worker, size_t task, pgo_failure *err)
 {
     (void)worker;
@@ -204,7 +264,7 @@ static bool settle_some(void *context, unsigned worker, size_t task, pgo_failure
         pgo_name *name = s.tallies[t]->name;
         if (name->data != s.tallies[t] || s.tallies[t]->is_final)
             continue;
-        pgo_record *records = settle_name(&s, name);
+        pgo_record *records = settle_name(&s, s.tallies[t]);
         if (records) {
             ((pgo_tally *)records)->is_final = true;
             s.functions[s.function_count++] = (pgo_function){name, records};
@@ -217,7 +277,7 @@ static bool settle_some(void *context, unsigned worker, size_t task, pgo_failure
 }
 
 /* Brings the tasks' results together, and frees what they hold. */
-static void conclude(pgo_instr_merge *merge, settler *tasks, size_t count, pgo_failure *err)
+static void collect_results(pgo_instr_merge *merge, settler *tasks, size_t count, pgo_failure *err)
 {
     pgo_instr_profile *profile = merge->profile;
     settler all = {0};
@@ -245,19 +305,23 @@ bool pgo_settle_tallies(pgo_instr_merge *merge, pgo_failure *err)
     for (unsigned w = 0; w < merge->worker_count; w++)
         tallies += merge->workers[w].maker.made.count;
     settler *tasks = PGO_NEW(settler, tallies / TALLIES_PER_TASK + merge->worker_count, err);
-    if (tasks && PGO_RESERVE(&merge->profile->functions, tallies, err)) {
-        pgo_function *room = merge->profile->functions.items;
-        for (unsigned w = 0; w < merge->worker_count; w++) {
-            const pgo_tally_maker *maker = &merge->workers[w].maker;
-            for (size_t t = 0, size; t < maker->made.count; t += size, room += size) {
-                size = pgo_min(maker->made.count - t, TALLIES_PER_TASK);
-                tasks[count++] = (settler){merge, maker->made.items + t, size, room};
-            }
-        }
-        unsigned threads = tallies > TALLIES_PER_TASK ? merge->request->threads : 1;
-        pgo_parallel(threads, count, settle_some, tasks, err);
-        conclude(merge, tasks, count, err);
+    if (!tasks || !PGO_RESERVE(&merge->profile->functions, tallies, err)) {
+        free(tasks);
+        return false;
     }
+    /* Each task gets a part of the result's array with room for a function for each tally. */
+    pgo_function *room = merge->profile->functions.items;
+    for (unsigned w = 0; w < merge->worker_count; w++) {
+        const pgo_tally_maker *maker = &merge->workers[w].maker;
+        for (size_t t = 0; t < maker->made.count; t += TALLIES_PER_TASK) {
+            size_t size = pgo_min(maker->made.count - t, TALLIES_PER_TASK);
+            tasks[count++] = (settler){merge, maker->made.items + t, size, room};
+            room += size;
+        }
+    }
+    unsigned threads = tallies > TALLIES_PER_TASK ? merge->request->threads : 1;
+    pgo_parallel(threads, count, settle_some, tasks, err);
+    collect_results(merge, tasks, count, err);
     free(tasks);
     return pgo_ok(err);
 }

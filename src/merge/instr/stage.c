@@ -50,28 +50,55 @@ bool pgo_stage_sites(pgo_stage *stage, pgo_tally *tally, const pgo_site *sites, 
     return true;
 }
 
+static bool stage_pseudo_counts(pgo_stage *stage, pgo_tally *tally, const pgo_record *record,
+                                pgo_failure *err)
+{
+    for (uint32_t i = 0; i < record->shape.counters; i++)
+        if (!PGO_PUSH(&stage->pseudo_counts, err,
+                      (pgo_staged_count){&tally->counters[i], record->counters[i]}))
+            return false;
+    return true;
+}
+
+/* Each count is written, and a zero is then overwritten by the next: no branch to mispredict. */
+static bool stage_counts(pgo_stage *stage, pgo_tally *tally, const pgo_record *record,
+                         pgo_failure *err)
+{
+    uint32_t count = record->shape.counters;
+    if (!PGO_RESERVE(&stage->counts, stage->counts.count + count, err))
+        return false;
+    pgo_staged_count *next = stage->counts.items + stage->counts.count;
+    for (uint32_t i = 0; i < count; i++) {
+        *next = (pgo_staged_count){&tally->counters[i], record->counters[i]};
+        next += next->count != 0;
+    }
+    stage->counts.count = (size_t)(next - stage->counts.items);
+    return true;
+}
+
 bool pgo_stage_record(pgo_stage *stage, pgo_tally *tally, const pgo_record *record,
                       pgo_failure *err)
 {
-    uint32_t count = record->shape.counters;
-    if (tally->is_pseudo) {
-        for (uint32_t i = 0; i < count; i++)
-            if (!PGO_PUSH(&stage->pseudo_counts, err,
-                          (pgo_staged_count){&tally->counters[i], record->counters[i]}))
-                return false;
-    } else {
-        if (!PGO_RESERVE(&stage->counts, stage->counts.count + count, err))
-            return false;
-        pgo_staged_count *next = stage->counts.items + stage->counts.count;
-        for (uint32_t i = 0; i < count; i++) {
-            *next = (pgo_staged_count){&tally->counters[i], record->counters[i]};
-            next += next->count != 0;
-        }
-        stage->counts.count = (size_t)(next - stage->counts.items);
+    bool ok = tally->is_pseudo ? stage_pseudo_counts(stage, tally, record, err)
+                               : stage_counts(stage, tally, record, err);
+    if (!ok || !pgo_stage_meet(stage, tally, err))
+        return false;
+    if (record->shape.bitmap_bytes && !pgo_stage_bitmap(stage, tally, record->bitmap, err))
+        return false;
+    if (pgo_site_count(&record->shape))
+        return pgo_stage_sites(stage, tally, record->sites, false, err);
+    return true;
+}
+
+/* The tallies lie all over memory, so each loop of a commit fetches what it will need later. */
+static void commit_meetings(const pgo_stage *stage)
+{
+    pgo_tally *const *met = stage->met.items;
+    for (size_t i = 0, end = stage->met.count; i < end; i++) {
+        __builtin_prefetch(&met[pgo_min(i + LOOK_AHEAD, end - 1)]->first_input, 1);
+        pgo_tally_meet(met[i], stage->input);
+        met[i]->is_scaled |= stage->weight > 1;
     }
-    return pgo_stage_meet(stage, tally, err) &&
-           pgo_stage_bitmap(stage, tally, record->bitmap, err) &&
-           pgo_stage_sites(stage, tally, record->sites, false, err);
 }
 
 static uint64_t commit_counts(const pgo_stage *stage)
@@ -87,21 +114,8 @@ static uint64_t commit_counts(const pgo_stage *stage)
     return total;
 }
 
-bool pgo_stage_commit(pgo_stage *stage, pgo_arena *arena, uint64_t *total, pgo_failure *err)
+static bool commit_sites(pgo_stage *stage, pgo_arena *arena, pgo_failure *err)
 {
-    for (size_t i = 0, end = stage->met.count; i < end; i++) {
-        __builtin_prefetch(&stage->met.items[pgo_min(i + LOOK_AHEAD, end - 1)]->first_input, 1);
-        pgo_tally_meet(stage->met.items[i], stage->input);
-        stage->met.items[i]->is_scaled |= stage->weight > 1;
-    }
-    *total = commit_counts(stage);
-    /* Hot is the larger pseudo count, and wins over warm. */
-    for (size_t i = 0; i < stage->pseudo_counts.count; i++) {
-        pgo_staged_count staged = stage->pseudo_counts.items[i];
-        *staged.counter = pgo_max(*staged.counter, staged.count);
-    }
-    for (size_t i = 0; i < stage->bits.count; i++)
-        *stage->bits.items[i].byte |= stage->bits.items[i].bits;
     const pgo_staged_site *sites = stage->sites.items;
     for (size_t i = 0, end = stage->sites.count; i < end; i++) {
         __builtin_prefetch(sites[pgo_min(i + 8, end - 1)].site);
@@ -111,4 +125,18 @@ bool pgo_stage_commit(pgo_stage *stage, pgo_arena *arena, uint64_t *total, pgo_f
             return false;
     }
     return true;
+}
+
+bool pgo_stage_commit(pgo_stage *stage, pgo_arena *arena, uint64_t *total, pgo_failure *err)
+{
+    commit_meetings(stage);
+    *total = commit_counts(stage);
+    /* Hot is the larger pseudo count, and wins over warm. */
+    for (size_t i = 0; i < stage->pseudo_counts.count; i++) {
+        pgo_staged_count staged = stage->pseudo_counts.items[i];
+        *staged.counter = pgo_max(*staged.counter, staged.count);
+    }
+    for (size_t i = 0; i < stage->bits.count; i++)
+        *stage->bits.items[i].byte |= stage->bits.items[i].bits;
+    return commit_sites(stage, arena, err);
 }

@@ -1,5 +1,14 @@
-/* What one input adds to the result, held back until all of the input has proved sound.
- * Only counts that are not zero are staged, and most are zero. */
+/* A stage: what one input adds to the result, held back until all of the input has proved sound.
+ *
+ * Damage may show in an input's last byte, and a sum cannot be taken back once it has saturated. So
+ * reading changes no count. It only lists additions, each as the address of a tally's counter, byte
+ * or site and what goes there. Dropping that list leaves no trace, and committing it cannot fail by
+ * the input's fault.
+ *
+ * This also keeps the lock short. Decoding and looking up names happen on all threads at once, and
+ * a commit is a few tight loops over the counts that are not zero, which most are. Every addition
+ * commutes (a saturating sum, a maximum, an OR), so the order of the commits makes no difference.
+ */
 #ifndef PGO_MERGE_INSTR_STAGE_H
 #define PGO_MERGE_INSTR_STAGE_H
 
@@ -27,19 +36,22 @@ typedef struct pgo_staged_site {
 typedef struct pgo_stage {
     uint32_t input;
     uint64_t weight;
-    PGO_VEC(pgo_tally *) met;
+    PGO_VEC(pgo_tally *) met; /* of its records, less those that need no meeting */
     PGO_VEC(pgo_staged_count) counts, pseudo_counts;
     PGO_VEC(pgo_staged_bits) bits;
     PGO_VEC(pgo_staged_site) sites;
-    PGO_VEC(pgo_value) values;
+    PGO_VEC(pgo_value) values; /* of the sites; unlike the counts, already weighted */
 } pgo_stage;
 
 void pgo_stage_start(pgo_stage *stage, uint32_t input, uint64_t weight);
 void pgo_stage_free(pgo_stage *stage);
 
+/* Notes that the input has the record. After a few inputs, that is no news for nearly any. */
 static inline bool pgo_stage_meet(pgo_stage *stage, pgo_tally *tally, pgo_failure *err)
 {
-    return pgo_tally_is_settled(tally, stage->input) || PGO_PUSH(&stage->met, err, tally);
+    if (pgo_tally_needs_no_meeting(tally, stage->input))
+        return true;
+    return PGO_PUSH(&stage->met, err, tally);
 }
 
 /* Grows whenever something is staged that changes a tally's contents. */
@@ -51,7 +63,7 @@ static inline size_t pgo_stage_additions(const pgo_stage *stage)
 
 bool pgo_stage_bitmap(pgo_stage *stage, pgo_tally *tally, const uint8_t *bytes, pgo_failure *err);
 
-/* `sites` has the tally's shape. */
+/* `sites` has the tally's shape. With `addresses`, its call targets are not yet MD5s. */
 bool pgo_stage_sites(pgo_stage *stage, pgo_tally *tally, const pgo_site *sites, bool addresses,
                      pgo_failure *err);
 

@@ -1,4 +1,17 @@
-/* The state of a merge, shared by the files of this folder. */
+/* The state of a sum of instrumented profiles, shared by the files of this folder.
+ *
+ * An input passes through these, on one worker:
+ *
+ *   raw_input.c, compact_input.c     find its layout (layout.h), which leads from counters to
+ * tallies indexed_input.c, record_input.c  or look up the tally (tally.h) of each record by name,
+ *   stage.c                          list what it adds, and commit that if all was sound.
+ *
+ * When all are in, the sum passes through these, on the leader:
+ *
+ *   kinds.c      whether the inputs' counters mean the same
+ *   version.c    the indexed version, from producers.c and generations.c
+ *   rename.c     remappings and the spelling of static functions
+ *   settle.c     from tallies to records */
 #ifndef PGO_MERGE_INSTR_STATE_H
 #define PGO_MERGE_INSTR_STATE_H
 
@@ -57,7 +70,7 @@ struct pgo_instr_merge {
 
     pgo_chunk_cache chunks;
     pgo_layout_cache layouts;
-    pgo_tally_crowd crowd;
+    pgo_tally_index index;
     pgo_memprof_program *program;
     _Atomic uint64_t bytes_done;
     uint64_t bytes_total;
@@ -66,8 +79,8 @@ struct pgo_instr_merge {
     pgo_instr_profile *profile;
     pgo_names *build_ids;
     pgo_trace_reservoir traces;
-    size_t indexed_inputs;  /* begun so far */
-    pgo_zero_entries *idle; /* or NULL; its contents need no lock */
+    size_t indexed_inputs;          /* begun so far */
+    pgo_zero_entries *zero_entries; /* or NULL; its contents need no lock */
 };
 
 /* Each stages the worker's open source, and fills in the rest of "the current input". */
@@ -107,7 +120,7 @@ bool pgo_stage_first_calls(pgo_merge_worker *worker, const pgo_layout *layout,
 bool pgo_stage_bitmaps(pgo_merge_worker *worker, const pgo_layout *layout, const uint8_t *bytes,
                        pgo_failure *err);
 
-/* Brings the outcomes and the sums of the whole ranks to its leader. */
+/* Brings the outcomes and the sums of all ranks to the leader. */
 bool pgo_gather_tallies(pgo_instr_merge *merge, pgo_failure *err);
 
 /* The first two passes of a lossless merge. */

@@ -20,9 +20,14 @@ static bool stage_input(pgo_merge_worker *w, pgo_failure *err)
     }
     pgo_instr_format format = pgo_instr_sniff(&w->source, err);
     input->format = format == PGO_NOT_INSTR ? NULL : pgo_instr_format_name(format);
-    if (format == PGO_INSTR_COMPACT)
+    switch (format) {
+    case PGO_INSTR_RAW:
+        return pgo_stage_raw_input(w, err);
+    case PGO_INSTR_COMPACT:
         return pgo_stage_compact_input(w, err);
-    return format == PGO_INSTR_RAW ? pgo_stage_raw_input(w, err) : pgo_stage_record_input(w, err);
+    default:
+        return pgo_stage_record_input(w, err);
+    }
 }
 
 static bool add_all(pgo_names *set, const pgo_strs *items, pgo_arena *arena, pgo_failure *err)
@@ -43,9 +48,11 @@ static bool commit(pgo_merge_worker *w, pgo_failure *err)
     if (hooks->input_staged && !w->wild_records &&
         !hooks->input_staged(hooks->context, &w->stage, err))
         return false;
-    if (!add_all(merge->build_ids, &w->extras.build_ids, arena, err) ||
-        ((merge->request->instr.keep_vtable_names || merge->job->paths) &&
-         !add_all(merge->profile->vtable_names, &w->extras.vtable_names, arena, err)))
+    if (!add_all(merge->build_ids, &w->extras.build_ids, arena, err))
+        return false;
+    bool needs_vtables = merge->request->instr.keep_vtable_names || merge->job->paths;
+    if (needs_vtables &&
+        !add_all(merge->profile->vtable_names, &w->extras.vtable_names, arena, err))
         return false;
     w->traits.has_memprof = w->memprof != NULL;
     w->traits.has_build_ids = w->extras.build_ids.count != 0;
@@ -118,21 +125,23 @@ static bool merge_input(void *context, unsigned worker, size_t index, pgo_failur
     w->traits = (pgo_traits){0};
     w->wild_records = 0;
 
-    bool ok;
+    /* A failure in staging is the input's, and only leaves it out. One after that ends the merge.
+     */
     if (stage_input(w, err) && merge->request->consume)
         check_whole(w, err);
     if (pgo_ok(err)) {
-        ok = commit(w, err) && describe_input(w, err);
+        if (commit(w, err))
+            describe_input(w, err);
         merge->traits[index] = w->traits;
     } else {
-        ok = pgo_input_reject(w->input, err);
+        pgo_input_reject(w->input, err);
     }
     pgo_source_close(&w->source);
     pgo_arena_free(&w->extras_arena);
     pgo_memprof_free(w->memprof);
     w->memprof = NULL;
     report_progress(merge, w->input->size);
-    return ok;
+    return pgo_ok(err);
 }
 
 /* Frees all that only reading needs, before finishing takes its own memory. */
@@ -148,8 +157,8 @@ static void end_reading(pgo_instr_merge *merge)
         pgo_map_free(&w->left_out);
         pgo_map_free(&w->targets);
     }
-    pgo_zero_entries_free(merge->idle);
-    merge->idle = NULL;
+    pgo_zero_entries_free(merge->zero_entries);
+    merge->zero_entries = NULL;
     pgo_layout_cache_free(&merge->layouts);
     pgo_chunk_cache_free(&merge->chunks);
     pgo_memprof_program_free(merge->program);
@@ -184,12 +193,12 @@ static bool prepare(pgo_instr_merge *merge, pgo_failure *err)
 /* The caches start empty, since they point at tallies by the names that those had when read. */
 static bool read_pending(pgo_instr_merge *merge, pgo_failure *err)
 {
-    merge->crowd = (pgo_tally_crowd){.lock = PTHREAD_MUTEX_INITIALIZER};
+    merge->index = (pgo_tally_index){.lock = PTHREAD_MUTEX_INITIALIZER};
     pgo_chunk_cache_init(&merge->chunks, merge->profile->names);
     pgo_layout_cache_init(&merge->layouts);
     for (pgo_merge_worker *w = merge->workers; w < merge->workers + merge->worker_count; w++) {
         *w = (pgo_merge_worker){.merge = merge, .maker = w->maker};
-        w->maker.crowd = &merge->crowd;
+        w->maker.index = &merge->index;
         pgo_raw_module_init(&w->module, &merge->chunks, &w->maker.arena);
     }
     merge->program = pgo_memprof_program_new(merge->request->profiled_binaries,
@@ -199,7 +208,7 @@ static bool read_pending(pgo_instr_merge *merge, pgo_failure *err)
     end_reading(merge);
     if (pgo_ok(err))
         pgo_gather_tallies(merge, err);
-    pgo_tally_crowd_free(&merge->crowd);
+    pgo_tally_index_free(&merge->index);
     return pgo_ok(err);
 }
 
@@ -257,13 +266,15 @@ static bool set_rivals_aside(const pgo_merge_job *job, pgo_rivals *rivals, pgo_f
     return pgo_ok(err);
 }
 
+/* A consuming merge may take the three passes of merge/rivals.h. */
 pgo_instr_merge *pgo_instr_merge_read(const pgo_merge_job *job, pgo_failure *err)
 {
     pgo_instr_merge *merge = read_once(job, NULL, err);
     if (!merge || !job->request.consume)
         return merge;
     pgo_rivals rivals = PGO_NO_RIVALS;
-    if (!pgo_mark_rivals(merge, &rivals, err) || rivals.marked.count) {
+    pgo_mark_rivals(merge, &rivals, err);
+    if (!pgo_ok(err) || rivals.marked.count) {
         pgo_instr_merge_free(merge);
         merge = NULL;
         if (pgo_ok(err) && set_rivals_aside(job, &rivals, err))
@@ -284,7 +295,7 @@ static bool list_sorted(const pgo_names *set, pgo_strs *list, pgo_failure *err)
     return pgo_ok(err);
 }
 
-static void warn_of_idle_options(const pgo_instr_merge *merge)
+static void warn_of_unused_options(const pgo_instr_merge *merge)
 {
     const pgo_observer *observer = merge->request->observer;
     bool correlated = false;
@@ -304,15 +315,23 @@ pgo_instr_profile *pgo_instr_merge_finish(pgo_instr_merge *merge, pgo_failure *e
     if (!pgo_choose_flags(merge, &profile->flags, err) ||
         !list_sorted(merge->build_ids, &profile->extras.build_ids, err))
         return NULL;
-    warn_of_idle_options(merge);
+    warn_of_unused_options(merge);
+
+    /* The version decides how static functions are spelled, and renaming may unite tallies. */
     bool colon_names;
-    if (!pgo_choose_version(merge, &colon_names, err) ||
-        !pgo_rename_tallies(merge, colon_names, err) || !pgo_settle_tallies(merge, err) ||
-        !pgo_trace_reservoir_finish(&merge->traces, &profile->extras, &profile->arena, err) ||
-        !list_sorted(profile->vtable_names, &profile->extras.vtable_names, err) ||
-        (!merge->request->instr.leaves_unsorted &&
-         !pgo_sort_functions(profile->functions.items, profile->functions.count,
-                             merge->request->threads, err)))
+    if (!pgo_choose_version(merge, &colon_names, err))
+        return NULL;
+    if (!pgo_rename_tallies(merge, colon_names, err))
+        return NULL;
+    if (!pgo_settle_tallies(merge, err))
+        return NULL;
+
+    if (!pgo_trace_reservoir_finish(&merge->traces, &profile->extras, &profile->arena, err) ||
+        !list_sorted(profile->vtable_names, &profile->extras.vtable_names, err))
+        return NULL;
+    if (!merge->request->instr.leaves_unsorted &&
+        !pgo_sort_functions(profile->functions.items, profile->functions.count,
+                            merge->request->threads, err))
         return NULL;
     for (unsigned i = 0; i < merge->worker_count; i++)
         pgo_arena_adopt(&profile->arena, &merge->workers[i].maker.arena);

@@ -93,7 +93,8 @@ static void gather(supplementer *s, const pgo_sample_node *node, bool is_inlined
     if (!*md5)
         *md5 = pgo_sample_name_md5(node->name);
     const uint64_t *place = pgo_map_find(&s->names, *md5);
-    place = place ? place : pgo_map_find(&s->aliases, *md5);
+    if (!place)
+        place = pgo_map_find(&s->aliases, *md5);
     uint64_t entries = pgo_sample_entry_count(node, s->samples->traits.has_contexts);
     if (place && *place != AMBIGUOUS)
         owner = &s->evidence[*place - 1];
@@ -163,8 +164,9 @@ static void supplement(supplementer *s, const pgo_sample_summary *summary)
     s->evidence = PGO_NEW(evidence, s->profile->functions.count, s->err);
     s->md5s = PGO_NEW(uint64_t, pgo_sample_name_count(s->samples->names), s->err);
     pgo_sample_contexts list = {0};
-    if (s->evidence && s->md5s && find_trained_thresholds(s) &&
-        pgo_sample_list(s->samples, &list, s->err) && index_names(s, &list)) {
+    if (pgo_ok(s->err) && find_trained_thresholds(s))
+        pgo_sample_list(s->samples, &list, s->err);
+    if (pgo_ok(s->err) && index_names(s, &list)) {
         for (size_t i = 0; i < list.count; i++)
             gather(s, &list.items[i]->node, false, NULL);
         for (size_t i = 0; i < s->profile->functions.count; i++) {

@@ -23,25 +23,25 @@ static uint64_t hash_of(const pgo_name *name, uint64_t hash, const pgo_shape *sh
     return pgo_hash_pair(name->md5 + pgo_hash_bytes(shape, sizeof *shape), hash);
 }
 
-/* Tallies join a list at its head, so those that the crowd lacks come first. */
-static pgo_tally *find_in_crowd(pgo_tally_crowd *crowd, pgo_tally *first, const tally_key *key,
+/* Tallies join a list at its head, so those that the index lacks come first. */
+static pgo_tally *find_in_index(pgo_tally_index *index, pgo_tally *first, const tally_key *key,
                                 pgo_failure *err)
 {
-    for (pgo_tally *t = first; t && !t->is_in_crowd; t = (pgo_tally *)t->record.next) {
-        if (!PGO_PUSH(&crowd->tallies, err, t) ||
-            !pgo_index_add(&crowd->index, hash_of(t->name, t->record.hash, &t->record.shape),
-                           crowd->tallies.count - 1, err))
+    for (pgo_tally *t = first; t && !t->is_indexed; t = (pgo_tally *)t->record.next) {
+        if (!PGO_PUSH(&index->tallies, err, t) ||
+            !pgo_index_add(&index->by_key, hash_of(t->name, t->record.hash, &t->record.shape),
+                           index->tallies.count - 1, err))
             return NULL;
-        t->is_in_crowd = true;
+        t->is_indexed = true;
     }
-    pgo_probe probe = pgo_index_probe(&crowd->index, hash_of(key->name, key->hash, key->shape));
-    for (uint32_t id; pgo_index_next(&crowd->index, &probe, &id);)
-        if (has_key(crowd->tallies.items[id], key))
-            return crowd->tallies.items[id];
+    pgo_probe probe = pgo_index_probe(&index->by_key, hash_of(key->name, key->hash, key->shape));
+    for (uint32_t id; pgo_index_next(&index->by_key, &probe, &id);)
+        if (has_key(index->tallies.items[id], key))
+            return index->tallies.items[id];
     return NULL;
 }
 
-static pgo_tally *find(pgo_tally_crowd *crowd, pgo_tally *first, const tally_key *key,
+static pgo_tally *find(pgo_tally_index *index, pgo_tally *first, const tally_key *key,
                        pgo_failure *err)
 {
     pgo_tally *tally = first;
@@ -52,9 +52,9 @@ static pgo_tally *find(pgo_tally_crowd *crowd, pgo_tally *first, const tally_key
     }
     if (!tally)
         return NULL;
-    pthread_mutex_lock(&crowd->lock);
-    tally = find_in_crowd(crowd, first, key, err);
-    pthread_mutex_unlock(&crowd->lock);
+    pthread_mutex_lock(&index->lock);
+    tally = find_in_index(index, first, key, err);
+    pthread_mutex_unlock(&index->lock);
     return tally;
 }
 
@@ -74,11 +74,15 @@ static pgo_tally *make(pgo_arena *arena, const tally_key *key, pgo_failure *err)
                                  .sites = first_site,
                                  .bitmap = (uint8_t *)(first_site + sites)};
     tally->name = key->name;
+    tally->features = pgo_record_features(key->hash, shape);
     tally->is_pseudo = key->is_pseudo;
     atomic_init(&tally->first_input, UINT32_MAX);
     return tally;
 }
 
+/* A name's tallies form a list without a lock. A new one is put at the head by compare-and-swap,
+ * and if another thread got there first, the list is searched again: it may have added this very
+ * key. */
 pgo_tally *pgo_tally_for(pgo_tally_maker *maker, pgo_name *name, uint64_t hash,
                          const pgo_shape *shape, bool is_pseudo, pgo_failure *err)
 {
@@ -86,23 +90,24 @@ pgo_tally *pgo_tally_for(pgo_tally_maker *maker, pgo_name *name, uint64_t hash,
     void *first = atomic_load_explicit(&name->data, memory_order_acquire);
     pgo_tally *made = NULL;
     do {
-        pgo_tally *found = find(maker->crowd, first, &key, err);
+        pgo_tally *found = find(maker->index, first, &key, err);
         if (found || !pgo_ok(err))
             return found;
-        if ((!made && !(made = make(&maker->arena, &key, err))) ||
-            !PGO_RESERVE(&maker->made, maker->made.count + 1, err))
+        if (!made)
+            made = make(&maker->arena, &key, err);
+        if (!made || !PGO_RESERVE(&maker->made, maker->made.count + 1, err))
             return NULL;
         made->record.next = first;
     } while (!atomic_compare_exchange_strong(&name->data, &first, made));
     return maker->made.items[maker->made.count++] = made;
 }
 
-void pgo_tally_crowd_free(pgo_tally_crowd *crowd)
+void pgo_tally_index_free(pgo_tally_index *index)
 {
-    for (size_t i = 0; i < crowd->tallies.count; i++)
-        crowd->tallies.items[i]->is_in_crowd = false;
-    free(crowd->tallies.items);
-    pgo_index_free(&crowd->index);
+    for (size_t i = 0; i < index->tallies.count; i++)
+        index->tallies.items[i]->is_indexed = false;
+    free(index->tallies.items);
+    pgo_index_free(&index->by_key);
 }
 
 void pgo_tally_meet(pgo_tally *tally, uint32_t input)

@@ -1,12 +1,17 @@
-/* A record of the result while it is being summed.
+/* A tally: a record of the result while it is being summed.
  *
- * Records of one name and hash but of different shapes get a tally each. Which of them wins is
- * settled at the end, so that it cannot depend on the order of the inputs. */
+ * Records of one name and hash but of different shapes get a tally each, so adding an input never
+ * has to choose. Which of them wins is decided at the end (settle.c), and cannot depend on the
+ * order of the inputs.
+ *
+ * A tally is made as soon as any input names it, even one that later proves damaged. It belongs to
+ * the result only once a sound input has *met* it, that is, has been committed with that record. */
 #ifndef PGO_MERGE_INSTR_TALLY_H
 #define PGO_MERGE_INSTR_TALLY_H
 
 #include "base/index.h"
 #include "instr/sites.h"
+#include "merge/instr/traits.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -16,30 +21,32 @@ typedef struct pgo_tally {
     pgo_name *name;
     _Atomic uint32_t first_input; /* the lowest input that had it, for messages */
     _Atomic uint8_t times_met;    /* counted up to 2; 0 if only rejected inputs had it */
-    bool is_pseudo, is_scaled;
+    unsigned features : 7;        /* see pgo_record_features */
+    unsigned is_pseudo : 1;
+    bool is_scaled; /* an input with a weight had it */
     union {
-        bool is_in_crowd; /* while inputs are read; guarded by the crowd's lock */
-        bool is_final;    /* later: it heads the records of a name that is done with */
+        bool is_indexed; /* while inputs are read; guarded by the index's lock */
+        bool is_final;   /* later: it heads the records of a name that is done with */
     };
     uint64_t counters[];
 } pgo_tally;
 
 /* An index of the tallies of those names that have too many to walk through, as `main` has in a
  * merge of thousands of programs. */
-typedef struct pgo_tally_crowd {
+typedef struct pgo_tally_index {
     pthread_mutex_t lock;
     PGO_VEC(pgo_tally *) tallies;
-    pgo_index index;
-} pgo_tally_crowd;
+    pgo_index by_key;
+} pgo_tally_index;
 
 /* Call it before any tally is marked as final. */
-void pgo_tally_crowd_free(pgo_tally_crowd *crowd);
+void pgo_tally_index_free(pgo_tally_index *index);
 
 /* The tallies that one worker made, and the memory of all that it adds to the result. */
 typedef struct pgo_tally_maker {
     pgo_arena arena;
     PGO_VEC(pgo_tally *) made;
-    pgo_tally_crowd *crowd; /* shared by all workers */
+    pgo_tally_index *index; /* shared by all workers */
 } pgo_tally_maker;
 
 /* Finds or makes a tally. Any number of threads may do so at once. */
@@ -47,7 +54,7 @@ pgo_tally *pgo_tally_for(pgo_tally_maker *maker, pgo_name *name, uint64_t hash,
                          const pgo_shape *shape, bool is_pseudo, pgo_failure *err);
 
 /* Whether noting that `input` has the record would change nothing, now or later. */
-static inline bool pgo_tally_is_settled(const pgo_tally *tally, uint32_t input)
+static inline bool pgo_tally_needs_no_meeting(const pgo_tally *tally, uint32_t input)
 {
     return atomic_load_explicit(&tally->times_met, memory_order_relaxed) == 2 &&
            atomic_load_explicit(&tally->first_input, memory_order_relaxed) <= input;

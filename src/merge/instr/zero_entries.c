@@ -4,10 +4,10 @@
 
 enum { MAX_SLOTS = 1 << 24 };
 
-bool pgo_zero_entries_fit(pgo_zero_entries **idle, size_t entries, pgo_failure *err)
+bool pgo_zero_entries_fit(pgo_zero_entries **cache, size_t entries, pgo_failure *err)
 {
     entries = pgo_min(entries, MAX_SLOTS / 2);
-    if (*idle && entries <= (*idle)->mask / 4 * 3)
+    if (*cache && entries <= (*cache)->mask / 4 * 3)
         return true;
     size_t capacity = 16;
     while (capacity / 2 < entries)
@@ -17,23 +17,23 @@ bool pgo_zero_entries_fit(pgo_zero_entries **idle, size_t entries, pgo_failure *
     if (!fresh)
         return false;
     fresh->mask = capacity - 1;
-    fresh->outgrown = *idle;
-    *idle = fresh;
+    fresh->outgrown = *cache;
+    *cache = fresh;
     return true;
 }
 
-void pgo_zero_entries_free(pgo_zero_entries *idle)
+void pgo_zero_entries_free(pgo_zero_entries *cache)
 {
-    for (pgo_zero_entries *older; idle; idle = older) {
-        older = idle->outgrown;
-        free(idle);
+    for (pgo_zero_entries *older; cache; cache = older) {
+        older = cache->outgrown;
+        free(cache);
     }
 }
 
-void pgo_zero_entries_add(pgo_zero_entries *idle, uint64_t md5, pgo_digest digest, pgo_tally *tally,
-                          uint8_t features)
+void pgo_zero_entries_add(pgo_zero_entries *cache, uint64_t md5, pgo_digest digest,
+                          pgo_tally *tally)
 {
-    pgo_zero_entry *slot = &idle->slots[md5 & idle->mask];
+    pgo_zero_entry *slot = &cache->slots[md5 & cache->mask];
     for (const pgo_zero_entry *end = slot + PGO_ZERO_ENTRY_PROBES; slot < end; slot++) {
         uint8_t state = atomic_load_explicit(&slot->state, memory_order_acquire);
         if (state == PGO_ZERO_ENTRY_READY && pgo_digest_equal(slot->digest, digest))
@@ -42,8 +42,8 @@ void pgo_zero_entries_add(pgo_zero_entries *idle, uint64_t md5, pgo_digest diges
             atomic_compare_exchange_strong(&slot->state, &state, PGO_ZERO_ENTRY_CLAIMED)) {
             slot->digest = digest;
             slot->tally = tally;
-            slot->features = features;
-            atomic_store_explicit(&slot->settled_from, UINT32_MAX, memory_order_relaxed);
+            slot->features = tally->features;
+            atomic_store_explicit(&slot->met_from, UINT32_MAX, memory_order_relaxed);
             atomic_store_explicit(&slot->state, PGO_ZERO_ENTRY_READY, memory_order_release);
             return;
         }

@@ -13,8 +13,8 @@
 typedef struct pgo_zero_entry {
     pgo_digest digest;
     pgo_tally *tally;
-    _Atomic uint32_t settled_from; /* from this input on, the tally is known to be settled */
-    uint8_t features;
+    _Atomic uint32_t met_from; /* from this input on, the tally needs no meeting */
+    uint8_t features;          /* the tally's, which need not be fetched */
     _Atomic uint8_t state;
 } pgo_zero_entry;
 
@@ -32,25 +32,25 @@ typedef struct pgo_zero_entries {
     pgo_zero_entry slots[];
 } pgo_zero_entries;
 
-/* Replaces `*idle`, which may be NULL, if it is too small for an input of that many entries. One
+/* Replaces `*cache`, which may be NULL, if it is too small for an input of that many entries. One
  * thread at a time. */
-bool pgo_zero_entries_fit(pgo_zero_entries **idle, size_t entries, pgo_failure *err);
-void pgo_zero_entries_free(pgo_zero_entries *idle);
+bool pgo_zero_entries_fit(pgo_zero_entries **cache, size_t entries, pgo_failure *err);
+void pgo_zero_entries_free(pgo_zero_entries *cache);
 
 /* Does nothing if there is no room near its place. */
-void pgo_zero_entries_add(pgo_zero_entries *idle, uint64_t md5, pgo_digest digest, pgo_tally *tally,
-                          uint8_t features);
+void pgo_zero_entries_add(pgo_zero_entries *cache, uint64_t md5, pgo_digest digest,
+                          pgo_tally *tally);
 
-static inline void pgo_zero_entries_prefetch(const pgo_zero_entries *idle, uint64_t md5)
+static inline void pgo_zero_entries_prefetch(const pgo_zero_entries *cache, uint64_t md5)
 {
-    pgo_prefetch(&idle->slots[md5 & idle->mask]);
-    pgo_prefetch(&idle->slots[(md5 & idle->mask) + 2]);
+    pgo_prefetch(&cache->slots[md5 & cache->mask]);
+    pgo_prefetch(&cache->slots[(md5 & cache->mask) + 2]);
 }
 
-static inline pgo_zero_entry *pgo_zero_entries_find(pgo_zero_entries *idle, uint64_t md5,
+static inline pgo_zero_entry *pgo_zero_entries_find(pgo_zero_entries *cache, uint64_t md5,
                                                     pgo_digest digest)
 {
-    pgo_zero_entry *slot = &idle->slots[md5 & idle->mask];
+    pgo_zero_entry *slot = &cache->slots[md5 & cache->mask];
     for (const pgo_zero_entry *end = slot + PGO_ZERO_ENTRY_PROBES; slot < end; slot++) {
         uint8_t state = atomic_load_explicit(&slot->state, memory_order_acquire);
         if (state == PGO_ZERO_ENTRY_READY && pgo_digest_equal(slot->digest, digest))

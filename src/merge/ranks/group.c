@@ -2,7 +2,7 @@
 
 /* A message opens with one of these. A failure may be the sender's alone so far, or be known to
  * the leader, who then tells everyone that the job is over. */
-typedef enum tidings { PART, FAILURE, OVER } tidings;
+typedef enum message_kind { PART, FAILURE, OVER } message_kind;
 
 #if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
 #define BUILD PGOKIT_VERSION
@@ -15,7 +15,7 @@ typedef struct meeting {
     const pgo_round *round;
     void *context;
     pgo_failure *err;
-    bool is_signed; /* the failure in `err` says where it happened */
+    bool names_rank; /* the failure in `err` says where it happened */
 } meeting;
 
 unsigned pgo_ranks_branch_end(const pgo_rank_group *ranks, unsigned rank)
@@ -26,9 +26,9 @@ unsigned pgo_ranks_branch_end(const pgo_rank_group *ranks, unsigned rank)
 /* Needs no memory, since the want of it may be the failure. */
 static void send_failure(meeting *m, unsigned to)
 {
-    if (m->ranks->rank && !m->is_signed)
+    if (m->ranks->rank && !m->names_rank)
         pgo_failure_at(m->err, "rank %u on %s", m->ranks->rank, m->ranks->host);
-    m->is_signed = true;
+    m->names_rank = true;
     pgo_error text = pgo_describe(m->err);
     char message[2 + sizeof text.message] = {m->ranks->has_failed ? OVER : FAILURE,
                                              (char)text.status};
@@ -37,7 +37,7 @@ static void send_failure(meeting *m, unsigned to)
     m->ranks->send(m->ranks, to, (pgo_str){message, 2 + size + 1});
 }
 
-static void speak(meeting *m, unsigned to)
+static void send_message(meeting *m, unsigned to)
 {
     pgo_buffer out = {.err = m->err};
     if (pgo_ok(m->err)) {
@@ -56,7 +56,7 @@ static void speak(meeting *m, unsigned to)
     pgo_buffer_free(&out);
 }
 
-static void take_part(meeting *m, unsigned from, pgo_cursor *in)
+static void handle_part(meeting *m, unsigned from, pgo_cursor *in)
 {
     pgo_str build = pgo_unpack_text(in), name = pgo_unpack_text(in);
     if (!pgo_str_is(build, BUILD))
@@ -73,22 +73,22 @@ static void take_part(meeting *m, unsigned from, pgo_cursor *in)
         m->round->learn(m->context, in);
 }
 
-static void hear(meeting *m, unsigned from)
+static void receive_message(meeting *m, unsigned from)
 {
     pgo_failure clear = {0}; /* a rank that has failed must still listen */
     pgo_buffer message = {.err = &clear};
     m->ranks->receive(m->ranks, from, &message);
     pgo_cursor in = pgo_cursor_over(message.data, message.size, &clear);
-    tidings what = (tidings)pgo_read_u8(&in, "a message from another rank");
+    message_kind what = (message_kind)pgo_read_u8(&in, "a message from another rank");
     m->ranks->has_failed |= what == OVER;
     in.err = m->err;
     if (pgo_ok(m->err) && what == PART) {
-        take_part(m, from, &in);
+        handle_part(m, from, &in);
     } else if (pgo_ok(m->err)) {
         pgo_status status = (pgo_status)pgo_read_u8(&in, "a failure");
         pgo_str text = pgo_read_string(&in, "a failure");
         pgo_failure_set(m->err, status, "%.*s", (int)text.size, text.data);
-        m->is_signed = true;
+        m->names_rank = true;
     }
     pgo_buffer_free(&message);
 }
@@ -100,15 +100,15 @@ bool pgo_ranks_meet(pgo_rank_group *ranks, const pgo_round *round, void *context
     meeting m = {ranks, round, context, err};
     unsigned rank = ranks->rank, branch = pgo_ranks_branch_end(ranks, rank) - rank, step = 1;
     for (; step < branch; step *= 2)
-        hear(&m, rank + step);
+        receive_message(&m, rank + step);
     if (rank) {
-        speak(&m, rank & (rank - 1));
-        hear(&m, rank & (rank - 1));
+        send_message(&m, rank & (rank - 1));
+        receive_message(&m, rank & (rank - 1));
     } else {
         ranks->has_failed = !pgo_ok(err);
     }
     while (step /= 2)
-        speak(&m, rank + step);
+        send_message(&m, rank + step);
     return pgo_ok(err);
 }
 

@@ -22,7 +22,7 @@ typedef struct pgo_rank_group {
     pgo_arena arena; /* for received text that must last as long as the job */
 } pgo_rank_group;
 
-/* Everywhere, a NULL ranks is a process that works alone. */
+/* Everywhere, a NULL group is a process that works alone. */
 static inline bool pgo_ranks_is_leader(const pgo_rank_group *ranks)
 {
     return !ranks || ranks->rank == 0;

@@ -9,13 +9,13 @@ typedef struct gathering {
 pgo_input_range pgo_inputs_of_branch(const pgo_rank_group *ranks, unsigned rank,
                                      const pgo_input *inputs, size_t count)
 {
-    pgo_input_range stretch = {0};
+    pgo_input_range range = {0};
     unsigned end = pgo_ranks_branch_end(ranks, rank);
     for (size_t i = 0; i < count && inputs[i].owner < end; i++) {
-        stretch.first += inputs[i].owner < rank;
-        stretch.count += inputs[i].owner >= rank;
+        range.first += inputs[i].owner < rank;
+        range.count += inputs[i].owner >= rank;
     }
-    return stretch;
+    return range;
 }
 
 static void pack_optional(pgo_buffer *out, const char *text)

@@ -1,6 +1,6 @@
 /* The inputs of a merge that a ranks shares.
  *
- * The leader lists all of them, by rising owner. Every other rank has the stretch of that list
+ * The leader lists all of them, by rising owner. Every other rank has the range of that list
  * which its branch of the tree owns, so its own inputs come first. An index from another rank thus
  * counts from the first input of that rank. */
 #ifndef PGO_MERGE_RANKS_OUTCOMES_H

@@ -11,16 +11,16 @@ enum { COST_OF_OPENING = 32 << 10 /* in bytes read */ };
 
 /* A file, and a rank that has it. Host names can be alike, and differ between containers, but
  * devices and inodes are unique under one running kernel. */
-typedef struct sighting {
+typedef struct file_id {
     uint64_t kernel, device, inode, rank;
-} sighting;
+} file_id;
 
 typedef struct sharing {
     pgo_inputs *inputs;
     pgo_rank_group *ranks;
     bool names_hosts;
-    PGO_VEC(sighting) sightings; /* of this rank's branch, by rising rank */
-    bool *is_repeat;             /* for each sighting */
+    PGO_VEC(file_id) file_ids; /* of this rank's branch, by rising rank */
+    bool *is_repeat;           /* for each file_id */
 } sharing;
 
 static bool refuse_streams(const pgo_inputs *inputs, pgo_failure *err)
@@ -32,11 +32,11 @@ static bool refuse_streams(const pgo_inputs *inputs, pgo_failure *err)
     return pgo_ok(err);
 }
 
-static void pack_stretch(const sharing *s, pgo_input_range stretch, pgo_buffer *out)
+static void pack_range(const sharing *s, pgo_input_range range, pgo_buffer *out)
 {
-    pgo_put_uleb(out, stretch.count);
-    for (size_t i = 0; i < stretch.count; i++) {
-        const pgo_input *input = &s->inputs->list.items[stretch.first + i];
+    pgo_put_uleb(out, range.count);
+    for (size_t i = 0; i < range.count; i++) {
+        const pgo_input *input = &s->inputs->list.items[range.first + i];
         bool names_host = s->names_hosts && input->owner == s->ranks->rank;
         pgo_pack_text(out, pgo_str_of(names_host ? s->ranks->host : ""));
         pgo_pack_text(out, pgo_str_of(input->path));
@@ -48,7 +48,7 @@ static void pack_stretch(const sharing *s, pgo_input_range stretch, pgo_buffer *
     }
 }
 
-static void append_stretch(void *context, pgo_cursor *in)
+static void append_range(void *context, pgo_cursor *in)
 {
     sharing *s = context;
     pgo_failure *err = in->err;
@@ -72,11 +72,11 @@ static void append_stretch(void *context, pgo_cursor *in)
     }
 }
 
-static void tell_stretch(void *context, unsigned to, pgo_buffer *out)
+static void tell_range(void *context, unsigned to, pgo_buffer *out)
 {
     const sharing *s = context;
-    pack_stretch(
-        s, pgo_inputs_of_branch(s->ranks, to, s->inputs->list.items, s->inputs->list.count), out);
+    pack_range(s, pgo_inputs_of_branch(s->ranks, to, s->inputs->list.items, s->inputs->list.count),
+               out);
 }
 
 static void assign_owners(pgo_input *inputs, size_t count, unsigned ranks)
@@ -96,7 +96,7 @@ static void assign_owners(pgo_input *inputs, size_t count, unsigned ranks)
 
 bool pgo_inputs_deal(pgo_inputs *inputs, pgo_rank_group *ranks, pgo_failure *err)
 {
-    static const pgo_round round = {"shared list", .tell = tell_stretch, .learn = append_stretch};
+    static const pgo_round round = {"shared list", .tell = tell_range, .learn = append_range};
     assign_owners(inputs->list.items, inputs->list.count, ranks->size);
     if (!refuse_streams(inputs, err) ||
         !pgo_ranks_meet(ranks, &round, &(sharing){inputs, ranks}, err))
@@ -122,44 +122,44 @@ static uint64_t identify_kernel(pgo_failure *err)
     return pgo_md5((pgo_str){id, sizeof id});
 }
 
-static bool sight_own_files(sharing *s, pgo_failure *err)
+static bool identify_own_files(sharing *s, pgo_failure *err)
 {
     uint64_t kernel = identify_kernel(err);
     for (size_t i = 0; i < s->inputs->list.count && pgo_ok(err); i++) {
         struct stat status;
         if (stat(s->inputs->list.items[i].path, &status) != 0)
             return pgo_fail_errno_in(err, s->inputs->list.items[i].path, NULL);
-        (void)PGO_PUSH(&s->sightings, err,
-                       (sighting){kernel, status.st_dev, status.st_ino, s->ranks->rank});
+        (void)PGO_PUSH(&s->file_ids, err,
+                       (file_id){kernel, status.st_dev, status.st_ino, s->ranks->rank});
     }
     return pgo_ok(err);
 }
 
-static void pack_sightings(void *context, pgo_buffer *out)
+static void pack_file_ids(void *context, pgo_buffer *out)
 {
     const sharing *s = context;
-    pgo_put_bytes(out, s->sightings.items, s->sightings.count * sizeof(sighting));
+    pgo_put_bytes(out, s->file_ids.items, s->file_ids.count * sizeof(file_id));
 }
 
-static void absorb_sightings(void *context, unsigned from, pgo_cursor *in)
+static void absorb_file_ids(void *context, unsigned from, pgo_cursor *in)
 {
     (void)from;
     sharing *s = context;
-    while (pgo_cursor_more(in) && PGO_PUSH(&s->sightings, in->err, (sighting){0}))
-        pgo_unpack_bytes(in, &s->sightings.items[s->sightings.count - 1], sizeof(sighting));
+    while (pgo_cursor_more(in) && PGO_PUSH(&s->file_ids, in->err, (file_id){0}))
+        pgo_unpack_bytes(in, &s->file_ids.items[s->file_ids.count - 1], sizeof(file_id));
 }
 
 /* A file that one rank names twice counts twice, as on one machine. */
 static bool find_repeats(sharing *s, pgo_failure *err)
 {
-    const size_t key_size = offsetof(sighting, rank);
-    const sighting *all = s->sightings.items;
+    const size_t key_size = offsetof(file_id, rank);
+    const file_id *all = s->file_ids.items;
     pgo_index firsts = {0};
-    s->is_repeat = PGO_NEW(bool, s->sightings.count, err);
-    for (size_t i = 0; s->is_repeat && i < s->sightings.count && pgo_ok(err); i++) {
+    s->is_repeat = PGO_NEW(bool, s->file_ids.count, err);
+    for (size_t i = 0; s->is_repeat && i < s->file_ids.count && pgo_ok(err); i++) {
         uint64_t hash = pgo_hash_bytes(&all[i], key_size);
         pgo_probe probe = pgo_index_probe(&firsts, hash);
-        const sighting *first = NULL;
+        const file_id *first = NULL;
         for (uint32_t id; !first && pgo_index_next(&firsts, &probe, &id);)
             first = memcmp(&all[id], &all[i], key_size) == 0 ? &all[id] : NULL;
         if (first)
@@ -177,17 +177,17 @@ static void tell_repeats(void *context, unsigned to, pgo_buffer *out)
     if (!s->is_repeat && !find_repeats(s, out->err))
         return;
     unsigned end = pgo_ranks_branch_end(s->ranks, to);
-    for (size_t i = 0; i < s->sightings.count; i++)
-        if (s->sightings.items[i].rank >= to && s->sightings.items[i].rank < end)
+    for (size_t i = 0; i < s->file_ids.count; i++)
+        if (s->file_ids.items[i].rank >= to && s->file_ids.items[i].rank < end)
             pgo_put_uleb(out, s->is_repeat[i]);
 }
 
 static void drop_repeats(void *context, pgo_cursor *in)
 {
     sharing *s = context;
-    if (!(s->is_repeat = PGO_NEW(bool, s->sightings.count, in->err)))
+    if (!(s->is_repeat = PGO_NEW(bool, s->file_ids.count, in->err)))
         return;
-    for (size_t i = 0; i < s->sightings.count; i++)
+    for (size_t i = 0; i < s->file_ids.count; i++)
         s->is_repeat[i] = pgo_unpack_number(in);
     pgo_input *inputs = s->inputs->list.items;
     size_t kept = 0;
@@ -204,24 +204,24 @@ static void drop_repeats(void *context, pgo_cursor *in)
 static void pack_list(void *context, pgo_buffer *out)
 {
     const sharing *s = context;
-    pack_stretch(s, (pgo_input_range){0, s->inputs->list.count}, out);
+    pack_range(s, (pgo_input_range){0, s->inputs->list.count}, out);
 }
 
 static void absorb_list(void *context, unsigned from, pgo_cursor *in)
 {
     (void)from;
-    append_stretch(context, in);
+    append_range(context, in);
 }
 
 bool pgo_inputs_pool(pgo_inputs *inputs, pgo_rank_group *ranks, pgo_failure *err)
 {
-    static const pgo_round files = {"local files", pack_sightings, absorb_sightings, tell_repeats,
+    static const pgo_round files = {"local files", pack_file_ids, absorb_file_ids, tell_repeats,
                                     drop_repeats};
     static const pgo_round lists = {"local lists", pack_list, absorb_list};
     sharing s = {inputs, ranks, .names_hosts = true};
-    bool ok = refuse_streams(inputs, err) && sight_own_files(&s, err) &&
+    bool ok = refuse_streams(inputs, err) && identify_own_files(&s, err) &&
               pgo_ranks_meet(ranks, &files, &s, err) && pgo_ranks_meet(ranks, &lists, &s, err);
-    free(s.sightings.items);
+    free(s.file_ids.items);
     free(s.is_repeat);
     return ok;
 }

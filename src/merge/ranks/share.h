@@ -6,7 +6,7 @@
 #include "merge/ranks/group.h"
 #include "profile/inputs.h"
 
-/* The leader has gathered files that all ranks can reach. Each gets a stretch of about equal size:
+/* The leader has gathered files that all ranks can reach. Each gets a range of about equal size:
  * neighbours in a list tend to come from one program, whose layout few ranks then decode. */
 bool pgo_inputs_deal(pgo_inputs *inputs, pgo_rank_group *ranks, pgo_failure *err);
 

@@ -1,3 +1,7 @@
+/* Inputs from different builds may give a function different checksums. Summing keeps a node for
+ * each, linked as rivals, so that it never has to choose. Here the one with the most samples wins,
+ * which does not depend on the order of the inputs, and samples with no checksum are added to it.
+ */
 #include "merge/sample/settle.h"
 
 #include "sample/combine.h"
@@ -26,7 +30,8 @@ static bool choose(settler *s, pgo_sample_node *node)
 {
     pgo_sample_node *best = node, *second = NULL, *unknown = NULL;
     for (pgo_sample_node *rival = node; rival; rival = pgo_sample_rival(rival))
-        best = beats(rival, best) ? rival : best;
+        if (beats(rival, best))
+            best = rival;
     for (pgo_sample_node *rival = node, *next; rival; rival = next) {
         next = pgo_sample_rival(rival);
         if (next)

@@ -91,14 +91,17 @@ static bool find_homes(worker *w, pgo_sample_context *to, const pgo_sample_conte
     return PGO_SAMPLE_MERGE_RUNS(&to->children, known, &pgo_sample_node_kind, err);
 }
 
+/* Walks the input's tree of contexts and the result's together. A context's *home* is its place in
+ * the result. The homes of the children are found under the parent's lock and kept on a stack, so
+ * that a worker never holds two locks. */
 static bool add_context(worker *w, pgo_sample_pooling *pooling, pgo_sample_context *to,
                         const pgo_sample_context *from, uint64_t *total)
 {
     size_t first = w->homes.count;
     lock(to);
-    bool ok =
-        find_homes(w, to, from, pooling->err) &&
-        (!from->has_samples || pgo_sample_pool(pooling, &to->node, !to->has_samples, &from->node));
+    bool ok = find_homes(w, to, from, pooling->err);
+    if (ok && from->has_samples)
+        ok = pgo_sample_pool(pooling, &to->node, !to->has_samples, &from->node);
     to->has_samples |= from->has_samples;
     unlock(to);
     pgo_sample_bump(total, from->node.total);
@@ -113,7 +116,9 @@ static bool add_symbols(merger *m, const pgo_sample_profile *profile, pgo_failur
     for (size_t i = 0; i < profile->symbols.count; i++) {
         const pgo_sample_name *symbol = profile->symbols.items[i];
         uint64_t *seen = pgo_map_insert(&m->listed, symbol->id, err);
-        if (!seen || (!*seen && !PGO_PUSH(&m->result->symbols, err, symbol)))
+        if (!seen)
+            return false;
+        if (!*seen && !PGO_PUSH(&m->result->symbols, err, symbol))
             return false;
         *seen = 1;
     }
@@ -172,7 +177,10 @@ static void add_input(merger *m, worker *w, pgo_input *input, pgo_sample_profile
         pgo_sample_bid(profile, (uint32_t)index, input->weight, m->bidding, err);
     else
         add_profile(m, w, profile, input->weight, index, &total, err);
-    m->spellings |= (file->has_text_names ? TEXT_NAMES : 0) | (file->has_md5_names ? MD5_NAMES : 0);
+    if (file->has_text_names)
+        m->spellings |= TEXT_NAMES;
+    if (file->has_md5_names)
+        m->spellings |= MD5_NAMES;
     input->status = PGO_INPUT_MERGED;
     input->kind = profile->roots.count ? kind_names[kind_of(profile->traits)] : NULL;
     input->total = pgo_mul_saturating(total, input->weight);
@@ -272,9 +280,10 @@ static bool match_hashes_to_names(merger *m, pgo_failure *err)
     if (m->request->hooks.takes_samples)
         return true;
     unsigned spellings = m->spellings;
-    if (!pgo_ranks_unite_bits(m->request->ranks, "spellings", &spellings, err) ||
-        spellings != (TEXT_NAMES | MD5_NAMES))
-        return pgo_ok(err);
+    if (!pgo_ranks_unite_bits(m->request->ranks, "spellings", &spellings, err))
+        return false;
+    if (spellings != (TEXT_NAMES | MD5_NAMES))
+        return true;
     start_over(m);
     return pgo_sample_unite_texts(m->request->ranks, m->names, err) &&
            pgo_sample_names_resolve(m->names, err) && merge_inputs(m, err);
@@ -351,10 +360,10 @@ static bool merge_without_rivals(merger *m, pgo_rivals *rivals, pgo_failure *err
  * least one input aside. */
 static bool settle_losslessly(merger *m, pgo_failure *err)
 {
-    for (bool has_rivals = true; has_rivals && m->is_unsettled && pgo_ok(err);) {
+    while (m->is_unsettled && pgo_ok(err)) {
         pgo_rivals rivals = PGO_NO_RIVALS;
-        has_rivals = pgo_sample_settle_losslessly(m->result, &rivals, err) && rivals.marked.count;
-        if (has_rivals)
+        m->is_unsettled = false;
+        if (pgo_sample_settle_losslessly(m->result, &rivals, err) && rivals.marked.count)
             merge_without_rivals(m, &rivals, err);
         pgo_rivals_free(&rivals);
     }
@@ -367,7 +376,9 @@ static bool settle_result(merger *m, pgo_failure *err)
         return refuse_kinds(m, err);
     if (m->request->consume)
         return settle_losslessly(m, err);
-    return !m->is_unsettled || pgo_sample_settle(m->result, m->inputs, m->request->observer, err);
+    if (m->is_unsettled)
+        return pgo_sample_settle(m->result, m->inputs, m->request->observer, err);
+    return true;
 }
 
 pgo_sample_profile *pgo_sample_sum(const pgo_merge_job *job, pgo_failure *err)
