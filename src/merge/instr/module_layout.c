@@ -7,7 +7,7 @@ typedef struct builder {
     pgo_merge_worker *worker;
     pgo_raw_module *module;
     pgo_layout *layout;
-    bool counts_once, lists_gaps;
+    bool counts_once;
     pgo_raw_claims claims;
     PGO_VEC(const pgo_correlated_function *) taken; /* from the executable */
 } builder;
@@ -15,11 +15,28 @@ typedef struct builder {
 static bool add_record(void *context, const pgo_raw_record *record, pgo_failure *err)
 {
     builder *b = context;
-    if (!pgo_layout_add(b->layout, &b->worker->maker, record, err))
-        return false;
-    if (!b->lists_gaps || record->role != PGO_RAW_OWNER)
-        return true;
-    return pgo_raw_gaps_cover(&b->layout->gaps, &b->module->header, record, err);
+    return pgo_layout_add(b->layout, &b->worker->maker, record, err);
+}
+
+/* Spans mostly follow one another, so each unbroken run of them is covered as one range. */
+static bool find_gaps(pgo_layout *layout, const pgo_raw_header *header, pgo_failure *err)
+{
+    const uint32_t margin = header->timestamp_size;
+    const pgo_span *spans = layout->spans.items;
+    for (size_t s = 0, count = layout->spans.count; s < count; s++) {
+        uint32_t start = spans[s].start - margin;
+        while (s + 1 < count && spans[s + 1].start - margin == spans[s].end)
+            s++;
+        if (!pgo_raw_ranges_add(&layout->gaps.counters, start, spans[s].end, err))
+            return false;
+    }
+    for (size_t i = 0; i < layout->bitmaps.count; i++) {
+        pgo_bitmap_span span = layout->bitmaps.items[i];
+        uint32_t size = layout->tallies.items[span.record]->record.shape.bitmap_bytes;
+        if (!pgo_raw_ranges_add(&layout->gaps.bitmaps, span.start, span.start + size, err))
+            return false;
+    }
+    return pgo_raw_gaps_finish(&layout->gaps, header, err);
 }
 
 static bool add_own_records(builder *b, pgo_digest expected, pgo_failure *err)
@@ -27,8 +44,9 @@ static bool add_own_records(builder *b, pgo_digest expected, pgo_failure *err)
     pgo_digest digest;
     if (!pgo_raw_module_scan(b->module, add_record, b, &digest, err))
         return false;
-    return pgo_digest_equal(digest, expected) ||
-           pgo_fail(err, PGO_MALFORMED,
+    if (pgo_digest_equal(digest, expected))
+        return true;
+    return pgo_fail(err, PGO_MALFORMED,
                     "the file changed while it was read; wait for the program that writes it");
 }
 
@@ -181,7 +199,9 @@ static bool build_layout(builder *b, pgo_str build_id, pgo_digest records, pgo_f
         return false;
     if (!add_own_records(b, records, err) || !add_taken_functions(b, err))
         return false;
-    return !b->lists_gaps || pgo_raw_gaps_finish(&b->layout->gaps, header, err);
+    if (b->counts_once || b->worker->merge->request->consume)
+        return find_gaps(b->layout, header, err);
+    return true; /* like LLVM, pass over the counts that no record describes */
 }
 
 /* Which executable a module takes functions from follows from its build id and its layout. */
@@ -211,7 +231,6 @@ pgo_layout *pgo_module_layout(pgo_merge_worker *w, pgo_str build_id, pgo_failure
         return layout;
     }
     builder b = {w, &w->module, layout, pgo_merge_sharing(merge->request) == PGO_SHARED_ONCE};
-    b.lists_gaps = b.counts_once || merge->request->consume;
     bool is_built = build_layout(&b, build_id, records, err);
     free(b.claims.items);
     free(b.taken.items);

@@ -123,13 +123,23 @@ static bool meet_records(pgo_merge_worker *w, pgo_layout *layout, pgo_failure *e
     if (stage->input >= atomic_load_explicit(&layout->met_from, memory_order_relaxed))
         return true;
     size_t before = stage->met.count;
-    for (size_t r = 0, end = layout->tallies.count; r < end; r++) {
-        __builtin_prefetch(&layout->tallies.items[pgo_min(r + 16, end - 1)]->first_input);
-        if (is_left_out(w, r) || pgo_layout_role(layout, r) == PGO_RAW_COPY)
+    size_t count = layout->tallies.count;
+    if (count == 0)
+        return true;
+    if (!PGO_RESERVE(&stage->met, before + count, err))
+        return false;
+    pgo_tally *const *tallies = layout->tallies.items;
+    pgo_tally **next = stage->met.items + before;
+    const bool has_all = layout->roles.count == 0 && w->left_out.count == 0;
+    const uint32_t input = stage->input;
+    for (size_t r = 0; r < count; r++) {
+        __builtin_prefetch(&tallies[pgo_min(r + 16, count - 1)]->first_input);
+        if (!has_all && (is_left_out(w, r) || pgo_layout_role(layout, r) == PGO_RAW_COPY))
             continue;
-        if (!pgo_stage_meet(stage, layout->tallies.items[r], err))
-            return false;
+        if (!pgo_tally_needs_no_meeting(tallies[r], input))
+            *next++ = tallies[r];
     }
+    stage->met.count = (size_t)(next - stage->met.items);
     if (stage->met.count == before && w->left_out.count == 0)
         atomic_store_explicit(&layout->met_from, stage->input, memory_order_relaxed);
     return true;
