@@ -6,7 +6,7 @@ set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_PACKAGE_FILE_NAME pgokit-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "data toolchain of profile-guided optimisation and coverage")
 set(CPACK_PACKAGE_DESCRIPTION "Merges, inspects and converts the profiles of Clang and Rust.
-It takes the command lines of llvm-profdata and llvm-profgen,
+It takes the command lines of llvm-profdata, llvm-profgen and llvm-cov,
 and comes with a C library and a profile runtime.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/FinishPackage.cmake)

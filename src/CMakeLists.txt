@@ -57,6 +57,6 @@ target_link_options(pgokit PRIVATE LINKER:--as-needed)
 set_target_properties(pgokit PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/compat)
-foreach(name llvm-profdata llvm-profgen)
+foreach(name llvm-profdata llvm-profgen llvm-cov)
   file(CREATE_LINK ../pgokit ${PROJECT_BINARY_DIR}/compat/${name} SYMBOLIC)
 endforeach()

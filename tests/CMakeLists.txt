@@ -23,8 +23,8 @@ set(programs ${PROJECT_BINARY_DIR})
 if(CMAKE_CROSSCOMPILING_EMULATOR)
   set(programs ${PROJECT_BINARY_DIR}/emulated)
   list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " qemu)
-  foreach(path pgokit compat/llvm-profdata compat/llvm-profgen tests/starved_pgokit
-               tests/dump_binary tests/dump_profile tests/dump_trace)
+  foreach(path pgokit compat/llvm-profdata compat/llvm-profgen compat/llvm-cov
+               tests/starved_pgokit tests/dump_binary tests/dump_profile tests/dump_trace)
     file(GENERATE OUTPUT ${programs}/${path}
          CONTENT "#!/bin/sh\nexec ${qemu} -0 \"$0\" '${PROJECT_BINARY_DIR}/${path}' \"$@\"\n"
          FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)

@@ -44,7 +44,7 @@ static bool is_plain(uint8_t c)
     return c >= ' ' && c < 0x80 && c != '"' && c != '\\';
 }
 
-static void put_quoted(pgo_buffer *out, pgo_str text)
+void pgo_put_json_string(pgo_buffer *out, pgo_str text)
 {
     pgo_put_char(out, '"');
     while (text.size) {
@@ -90,7 +90,7 @@ static void start_value(pgo_json *json, const char *key)
     if (json->depth)
         new_line(json);
     if (key) {
-        put_quoted(json->out, pgo_str_of(key));
+        pgo_put_json_string(json->out, pgo_str_of(key));
         pgo_put(json->out, ": ");
     }
     json->has_members = true;
@@ -118,7 +118,7 @@ void pgo_json_close(pgo_json *json, char bracket)
 void pgo_json_str(pgo_json *json, const char *key, pgo_str value)
 {
     start_value(json, key);
-    put_quoted(json->out, value);
+    pgo_put_json_string(json->out, value);
 }
 
 static void put_literal(pgo_json *json, const char *key, const char *literal)

@@ -34,4 +34,7 @@ void pgo_json_count(pgo_json *json, const char *key, double sum);
 void pgo_json_double(pgo_json *json, const char *key, double value);
 void pgo_json_bool(pgo_json *json, const char *key, bool value);
 
+/* Only the quoted string, for those who lay their JSON out themselves. */
+void pgo_put_json_string(pgo_buffer *out, pgo_str text);
+
 #endif

@@ -14,6 +14,7 @@ typedef enum cli_type {
     CLI_DOUBLE,   /* double */
     CLI_STRING,   /* const char * */
     CLI_LIST,     /* cli_words, one more each time that it is given */
+    CLI_REST,     /* cli_words: every operand that follows it */
     CLI_CHOICE,   /* int or enum: `number` plus the position of the word in `value`, "a|b|c" */
     CLI_SELECT,   /* int or enum: `number`; takes no value */
 } cli_type;
@@ -79,6 +80,7 @@ struct cli_args {
     bool as_llvm;        /* that name is one of LLVM's */
     const cli_command *command;
     cli_words operands;
+    cli_words *rest;              /* takes the operands instead, after an option of type CLI_REST */
     const pgo_observer *observer; /* prints warnings and progress; pass it to the library */
     PGO_VEC(void *) settings;     /* one for each group */
     PGO_VEC(const cli_option *) given;

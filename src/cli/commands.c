@@ -2,7 +2,7 @@
 
 const cli_product cli_this_product = {
     "pgokit", "Merge, inspect and convert the profiles of PGO and coverage.",
-    "Under the names llvm-profdata and llvm-profgen, pgokit acts as those do."};
+    "Under the names llvm-profdata, llvm-profgen and llvm-cov, pgokit acts as those do."};
 
 const cli_command *const cli_commands[] = {
     &cli_merge_command,      &cli_show_command,       &cli_overlap_command,

@@ -12,6 +12,9 @@ extern const cli_command cli_report_command;
 extern const cli_command cli_compat_dir_command, cli_runtime_path_command; /* in installed.c */
 extern const cli_command cli_completion_command, cli_manual_command;
 
+/* Those of llvm-cov, ended by NULL; in llvm_cov/. */
+extern const cli_command *const cli_llvm_cov_commands[];
+
 /* Each executable defines these two. The list is ended by NULL. */
 typedef struct cli_product {
     const char *name, *summary;

@@ -1,7 +1,5 @@
 #include "cli/help.h"
 
-#include "cli/commands.h"
-
 #include <stdio.h>
 #include <string.h>
 
@@ -62,12 +60,12 @@ void cli_print_help(const cli_args *args, const char *invocation)
         printf("\n--help-hidden lists %u more.\n", left_out);
 }
 
-void cli_print_overview(const char *program)
+void cli_print_overview(const char *program, const char *summary,
+                        const cli_command *const *commands)
 {
-    const cli_command *const *commands = cli_commands;
-    printf("%s\n\nUsage:   %s COMMAND [OPTION...]\nExample: %s %s %s\n\nCommands:\n",
-           cli_this_product.summary, program, program, commands[0]->name, commands[0]->example);
+    printf("%s\n\nUsage:   %s COMMAND [OPTION...]\nExample: %s %s %s\n\nCommands:\n", summary,
+           program, program, commands[0]->name, commands[0]->example);
     for (; *commands; commands++)
-        printf("  %-14s%s\n", (*commands)->name, (*commands)->summary);
+        printf("  %-13s %s\n", (*commands)->name, (*commands)->summary);
     printf("\n'%s COMMAND --help' lists the options of a command.\n", program);
 }

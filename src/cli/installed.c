@@ -42,7 +42,7 @@ static int run_compat_dir(const cli_args *args, pgo_failure *err)
 
 const cli_command cli_compat_dir_command = {
     .name = "compat-dir",
-    .summary = "Print the folder that has pgokit under the names llvm-profdata and llvm-profgen.",
+    .summary = "Print the folder that has pgokit as llvm-profdata, llvm-profgen and llvm-cov.",
     .operands = "",
     .example = "| xargs ls",
     .groups = (const cli_group *const[]){NULL},

@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/help.h"
+#include "cli/llvm_cov/gcov.h"
 #include "cli/mapped.h"
 #include "cli/overwrite.h"
 #include "cli/response.h"
@@ -10,10 +11,20 @@
 #include <signal.h>
 #include <stdio.h>
 
-static const cli_command *find_command(const char *name, pgo_failure *err)
+static bool is_llvm_cov(const cli_args *args)
+{
+    return strstr(args->program, "llvm-cov") != NULL;
+}
+
+static const cli_command *const *commands_of(const cli_args *args)
+{
+    return is_llvm_cov(args) ? cli_llvm_cov_commands : cli_commands;
+}
+
+static const cli_command *find_command(const cli_args *args, const char *name, pgo_failure *err)
 {
     cli_suggestion suggestion = cli_suggestion_for(pgo_str_of(name));
-    for (const cli_command *const *command = cli_commands; *command; command++) {
+    for (const cli_command *const *command = commands_of(args); *command; command++) {
         if (strcmp((*command)->name, name) == 0)
             return *command;
         cli_suggestion_consider(&suggestion, (*command)->name);
@@ -43,21 +54,24 @@ static bool answer_without_command(cli_args *args, const cli_words *words, pgo_f
         return pgo_fail(err, PGO_INVALID, "No subcommand specified!");
     if (args->request == CLI_VERSION)
         print_version(args);
+    else if (is_llvm_cov(args))
+        cli_print_overview(args->program, "Show the coverage of source code.",
+                           cli_llvm_cov_commands);
     else
-        cli_print_overview(args->program);
+        cli_print_overview(args->program, cli_this_product.summary, cli_commands);
     return true;
 }
 
 static int dispatch(cli_args *args, const cli_words *words, pgo_failure *err)
 {
     bool is_profgen = strstr(args->program, "llvm-profgen") != NULL;
-    args->as_llvm = is_profgen || strstr(args->program, "profdata") != NULL;
+    args->as_llvm = is_profgen || is_llvm_cov(args) || strstr(args->program, "profdata") != NULL;
     char invocation[256];
     snprintf(invocation, sizeof invocation, "%s", args->program);
 
     if (!is_profgen && (words->count == 0 || words->items[0][0] == '-')) {
         answer_without_command(args, words, err);
-    } else if ((args->command = find_command(is_profgen ? "gen" : words->items[0], err))) {
+    } else if ((args->command = find_command(args, is_profgen ? "gen" : words->items[0], err))) {
         size_t first = is_profgen ? 0 : 1;
         if (first)
             snprintf(invocation, sizeof invocation, "%s %s", args->program, args->command->name);
@@ -93,6 +107,8 @@ int cli_main(int argc, char **argv, void (*conclude)(pgo_failure *err))
     pgo_arena arena = {0};
     cli_words words = {0};
     bool ok = true, expanding = true;
+    if (is_llvm_cov(&args) && argc > 1 && strcmp(argv[1], "gcov") == 0)
+        ok = cli_hand_on_gcov(argv, &err);
     for (int i = 1; ok && i < argc; i++) {
         expanding &= strcmp(argv[i], "--") != 0;
         ok = expanding ? cli_expand_word(argv[i], &words, &arena, &err)

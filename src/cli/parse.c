@@ -26,7 +26,7 @@ static match find_option(const cli_args *args, pgo_str name)
 
 static bool takes_value(const cli_option *option)
 {
-    return option->type != CLI_FLAG && option->type != CLI_SELECT;
+    return option->type != CLI_FLAG && option->type != CLI_SELECT && option->type != CLI_REST;
 }
 
 static cli_suggestion nearest_option(const cli_args *args, pgo_str name)
@@ -88,7 +88,8 @@ static const char *store(const cli_option *option, void *field, const char *text
         *(const char **)field = text;
         return NULL;
     case CLI_LIST:
-        return PGO_PUSH((cli_words *)field, err, text) ? NULL : "more memory";
+    case CLI_REST:
+        return !text || PGO_PUSH((cli_words *)field, err, text) ? NULL : "more memory";
     }
     return NULL;
 }
@@ -157,6 +158,8 @@ static bool parse_option(cli_args *args, const char *const *words, size_t count,
     void *field = found.settings + option->offset;
     if (text && !check_second_input(args, option, field, text, err))
         return false;
+    if (option->type == CLI_REST)
+        args->rest = field;
     const char *expected = store(option, field, text, err);
     if (expected)
         return pgo_fail(err, PGO_INVALID, "--%s takes %s, not '%s'.", option->name, expected, text);
@@ -183,7 +186,7 @@ bool cli_parse(cli_args *args, const char *const *words, size_t count, pgo_failu
     for (size_t at = 0; ok && at < count && args->request == CLI_RUN; at++) {
         const char *word = words[at];
         if (only_operands || word[0] != '-' || word[1] == '\0') {
-            ok = PGO_PUSH(&args->operands, err, word);
+            ok = PGO_PUSH(args->rest ? args->rest : &args->operands, err, word);
             only_operands |= args->command->runs_a_program;
         } else if (strcmp(word, "--") == 0) {
             only_operands = true;
@@ -199,7 +202,7 @@ void cli_args_free(cli_args *args)
     for (size_t g = 0; g < args->settings.count; g++) {
         char *settings = args->settings.items[g];
         for (const cli_option *o = args->command->groups[g]->options; o->name; o++)
-            if (o->type == CLI_LIST)
+            if (o->type == CLI_LIST || o->type == CLI_REST)
                 free(((cli_words *)(settings + o->offset))->items);
         free(settings);
     }

@@ -4,6 +4,8 @@
 #include "memprof/memprof.h"
 #include "profile/loss.h"
 
+#include <stdio.h>
+
 /* clang-format off */
 const pgo_release pgo_releases[] = {
     /* LLVM  raw  indexed  MemProf  hashes  rustc */
@@ -75,6 +77,39 @@ const pgo_release *pgo_release_named(const char *name, pgo_failure *err)
                         "%d to %d, or rustc-1.N with N from %d",
                         name, oldest->number, newest->number, oldest->first_rustc);
     return release;
+}
+
+/* The release that a line of the .comment section names, or NULL. */
+static const pgo_release *release_in(pgo_str line)
+{
+    static const char *const compilers[][2] = {{"clang version ", "clang"},
+                                               {"rustc version ", "rustc"}};
+    for (size_t i = 0; i < PGO_COUNT(compilers); i++) {
+        const char *words = compilers[i][0];
+        const char *at = memmem(line.data, line.size, words, strlen(words));
+        if (!at)
+            continue;
+        pgo_str number = pgo_str_after(line, (size_t)(at - line.data) + strlen(words));
+        char name[32];
+        snprintf(name, sizeof name, "%s-%.*s", compilers[i][1], (int)pgo_min(number.size, 16),
+                 number.data);
+        pgo_failure unknown = {0};
+        const pgo_release *release = pgo_release_named(name, &unknown);
+        return release ? release : &pgo_releases[pgo_release_count - 1];
+    }
+    return NULL;
+}
+
+const pgo_release *pgo_release_in_comments(pgo_str section)
+{
+    const pgo_release *found = NULL;
+    for (pgo_str line; section.size;) {
+        pgo_str_split(section, '\0', &line, &section);
+        const pgo_release *release = release_in(line);
+        if (release && (!found || release > found))
+            found = release;
+    }
+    return found;
 }
 
 const pgo_release *pgo_release_numbered(unsigned number)

@@ -34,6 +34,9 @@ extern const size_t pgo_release_count;
 /* From "llvm-N", "clang-N", "rustc-1.N" or "N"; a minor version may follow. NULL on failure. */
 const pgo_release *pgo_release_named(const char *name, pgo_failure *err);
 
+/* The newest that the .comment section of an ELF file names; NULL if it names none. */
+const pgo_release *pgo_release_in_comments(pgo_str section);
+
 /* Where no release is new enough, these two give the newest. */
 
 /* The first release with at least that number. */

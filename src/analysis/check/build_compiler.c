@@ -10,29 +10,6 @@
 #include "instr/reader.h"
 #include "instr/release.h"
 
-#include <stdio.h>
-
-/* The release that a line of the .comment section names, or NULL. */
-static const pgo_release *release_in(pgo_str line)
-{
-    static const char *const compilers[][2] = {{"clang version ", "clang"},
-                                               {"rustc version ", "rustc"}};
-    for (size_t i = 0; i < PGO_COUNT(compilers); i++) {
-        const char *words = compilers[i][0];
-        const char *at = memmem(line.data, line.size, words, strlen(words));
-        if (!at)
-            continue;
-        pgo_str number = pgo_str_after(line, (size_t)(at - line.data) + strlen(words));
-        char name[32];
-        snprintf(name, sizeof name, "%s-%.*s", compilers[i][1], (int)pgo_min(number.size, 16),
-                 number.data);
-        pgo_failure unknown = {0};
-        const pgo_release *release = pgo_release_named(name, &unknown);
-        return release ? release : &pgo_releases[pgo_release_count - 1];
-    }
-    return NULL;
-}
-
 static size_t record_size(unsigned raw_version, const pgo_binary *binary)
 {
     pgo_raw_header layout = {.version = raw_version, .pointer_size = binary->is_64_bit ? 8 : 4};
@@ -45,13 +22,7 @@ static size_t record_size(unsigned raw_version, const pgo_binary *binary)
 static const pgo_release *named_release(const pgo_binary *binary, unsigned raw_version)
 {
     const pgo_section *section = pgo_binary_section(binary, ".comment");
-    const pgo_release *newest = NULL;
-    for (pgo_str line, rest = section ? section->stored : (pgo_str){0}; rest.size;) {
-        pgo_str_split(rest, '\0', &line, &rest);
-        const pgo_release *release = release_in(line);
-        if (release && (!newest || release > newest))
-            newest = release;
-    }
+    const pgo_release *newest = section ? pgo_release_in_comments(section->stored) : NULL;
     if (newest && raw_version &&
         record_size(newest->raw, binary) != record_size(raw_version, binary))
         return NULL;

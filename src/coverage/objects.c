@@ -1,0 +1,118 @@
+#include "coverage/objects.h"
+
+#include "base/source.h"
+#include "coverage/mapping/malformed.h"
+#include "instr/release.h"
+
+static pgo_cov_sections read_sections(const pgo_binary *binary, pgo_arena *arena, pgo_failure *err)
+{
+    return (pgo_cov_sections){
+        .units = pgo_embedded_read(binary, PGO_COVERAGE_MAP, arena, err),
+        .records = pgo_embedded_read(binary, PGO_COVERAGE_FUNCTIONS, arena, err),
+        .names = pgo_embedded_read(binary, PGO_EMBEDDED_NAMES, arena, err),
+        .unloaded_names = pgo_embedded_read(binary, PGO_UNLOADED_NAMES, arena, err),
+        .is_64_bit = binary->is_64_bit,
+        .is_big_endian = binary->is_big_endian};
+}
+
+static bool has_coverage(const pgo_cov_sections *sections)
+{
+    return sections->units.count && sections->names.count + sections->unloaded_names.count;
+}
+
+static unsigned named_release(const pgo_binary *binary)
+{
+    const pgo_section *section = pgo_binary_section(binary, ".comment");
+    const pgo_release *release = section ? pgo_release_in_comments(section->stored) : NULL;
+    return release ? release->number : 0;
+}
+
+static bool add_binary(pgo_cov_programs *programs, const pgo_binary *binary, bool *has_counters,
+                       pgo_failure *err)
+{
+    pgo_arena arena = {0};
+    pgo_cov_sections sections = read_sections(binary, &arena, err);
+    if (!has_coverage(&sections)) {
+        *has_counters |= pgo_embedded_section(binary, PGO_EMBEDDED_COUNTERS) != NULL;
+    } else if (pgo_ok(err)) {
+        pgo_cov_object object = {binary->path, binary->build_id, named_release(binary)};
+        pgo_cov_add_object(programs, object, &sections, err);
+        pgo_failure_in(err, binary->path);
+    }
+    pgo_arena_free(&arena);
+    return pgo_ok(err);
+}
+
+/* False if it is no such file, or on failure. */
+static bool add_test_file(pgo_cov_programs *programs, const char *path, pgo_failure *err)
+{
+    enum { MAGIC_SIZE = 8 };
+    pgo_source source = {0};
+    pgo_failure unread = {0};
+    bool is_test_file = pgo_source_open(&source, path, &unread) &&
+                        pgo_cov_is_test_file(pgo_source_head(&source, MAGIC_SIZE, &unread));
+    if (is_test_file) {
+        pgo_failure_clear(err);
+        pgo_cov_sections sections;
+        pgo_embedded_content parts[3];
+        pgo_str file = pgo_source_head(&source, source.size, err);
+        if (pgo_cov_read_test_file(file, &sections, parts, err))
+            pgo_cov_add_object(programs, (pgo_cov_object){path, .is_test_file = true}, &sections,
+                               err);
+        pgo_cov_explain_damage(err);
+        pgo_failure_in(err, path);
+    }
+    pgo_source_free(&source);
+    return pgo_ok(err);
+}
+
+bool pgo_cov_add_file(pgo_cov_programs *programs, const char *path,
+                      const pgo_objects_options *options, bool *has_counters, pgo_failure *err)
+{
+    if (!pgo_ok(err))
+        return false;
+    pgo_objects objects;
+    if (pgo_objects_open(&objects, path, options, err)) {
+        for (size_t i = 0; i < objects.count && pgo_ok(err); i++)
+            add_binary(programs, &objects.items[i], has_counters, err);
+        pgo_objects_are_unchanged(&objects, err);
+    } else if (err->status == PGO_UNRECOGNIZED) {
+        add_test_file(programs, path, err);
+    }
+    pgo_objects_close(&objects);
+    return pgo_ok(err);
+}
+
+void pgo_cov_fail_for_no_data(bool has_counters, pgo_failure *err)
+{
+    if (has_counters) {
+        pgo_failure_set_as(err, PGO_INCOMPATIBLE, PGO_COV_NO_DATA,
+                           "there are counters but no mapping, so the program was stripped or is "
+                           "instrumented only for PGO");
+        pgo_failure_advise(err, "give the unstripped program, built with -fcoverage-mapping");
+        return;
+    }
+    pgo_failure_set_as(err, PGO_INCOMPATIBLE, PGO_COV_NO_DATA, "nothing is instrumented");
+    pgo_failure_advise(err, "build with -fprofile-instr-generate -fcoverage-mapping, or Rust with "
+                            "-C instrument-coverage");
+}
+
+bool pgo_cov_put_as_test_file(pgo_buffer *out, const char *path, pgo_binary_access access)
+{
+    pgo_failure *err = out->err;
+    pgo_binary *binary = pgo_binary_open(path, access, err);
+    if (!binary)
+        return false;
+    pgo_arena arena = {0};
+    pgo_cov_sections sections = read_sections(binary, &arena, err);
+    if (!binary->is_64_bit || binary->is_big_endian)
+        pgo_failure_set_in(err, path, PGO_UNSUPPORTED, "64 bit binary expected, and little-endian");
+    else if (sections.units.count != 1 || sections.names.count != 1)
+        pgo_failure_set_in(err, path, PGO_INCOMPATIBLE,
+                           "expected one section of coverage mappings and one of names");
+    else
+        pgo_cov_put_test_file(out, &sections);
+    pgo_arena_free(&arena);
+    pgo_binary_close(binary);
+    return pgo_ok(err);
+}

@@ -1,0 +1,307 @@
+#include "coverage/programs.h"
+
+#include "base/workers.h"
+#include "coverage/mapping/malformed.h"
+
+#include <stdatomic.h>
+
+/* The state of adding one object. */
+typedef struct adding {
+    pgo_cov_programs *programs;
+    uint32_t object;
+    pgo_cov_indexes functions; /* the object's */
+    pgo_cov_indexes paths;     /* scratch */
+    pgo_failure *err;
+} adding;
+
+static void *keep(adding *a, const void *items, size_t count, size_t item_size)
+{
+    void *copy = pgo_arena_alloc(&a->programs->arena, count, item_size, a->err);
+    return copy && count ? memcpy(copy, items, count * item_size) : copy;
+}
+
+static bool take_path(void *context, pgo_str path, pgo_failure *err)
+{
+    adding *a = context;
+    pgo_cov_programs *p = a->programs;
+    uint64_t hash = pgo_hash_bytes(path.data, path.size);
+    pgo_probe probe = pgo_index_probe(&p->path_index, hash);
+    for (uint32_t id; pgo_index_next(&p->path_index, &probe, &id);)
+        if (pgo_str_equal(p->paths.items[id], path))
+            return PGO_PUSH(&a->paths, err, id);
+    uint32_t id = (uint32_t)p->paths.count;
+    pgo_str copy = pgo_arena_copy(&p->arena, path, err);
+    if (!copy.data || !PGO_PUSH(&p->paths, err, copy))
+        return false;
+    return pgo_index_add(&p->path_index, hash, id, err) && PGO_PUSH(&a->paths, err, id);
+}
+
+/* The unit's files, which are read only if no earlier unit stored the same. NULL on failure. */
+static const pgo_cov_path_list *add_unit(adding *a, const pgo_cov_stored_unit *unit)
+{
+    pgo_cov_programs *p = a->programs;
+    uint64_t *number = pgo_map_insert(&p->unit_of_md5, pgo_md5(unit->files), a->err);
+    if (!number)
+        return NULL;
+    if (*number == 0) {
+        a->paths.count = 0;
+        if (!pgo_cov_read_paths(unit, p->directory, take_path, a, a->err))
+            return NULL;
+        pgo_cov_path_list paths = {keep(a, a->paths.items, a->paths.count, sizeof(uint32_t)),
+                                   a->paths.count};
+        if (!paths.items || !PGO_PUSH(&p->units, a->err, paths))
+            return NULL;
+        *number = p->units.count;
+    }
+    return &p->units.items[*number - 1];
+}
+
+static bool is_same_mapping(const pgo_cov_encoded *a, const pgo_cov_encoded *b)
+{
+    if (a->paths.count != b->paths.count || !pgo_str_equal(a->rest, b->rest))
+        return false;
+    return memcmp(a->paths.items, b->paths.items, a->paths.count * sizeof(uint32_t)) == 0;
+}
+
+/* PGO_COV_NONE on failure, here and below. */
+static uint32_t add_mapping(adding *a, const pgo_cov_encoded *encoded)
+{
+    pgo_cov_programs *p = a->programs;
+    uint64_t hash = pgo_hash_bytes(encoded->rest.data, encoded->rest.size);
+    for (size_t i = 0; i < encoded->paths.count; i++)
+        hash = pgo_hash_u64(hash + encoded->paths.items[i]);
+    pgo_probe probe = pgo_index_probe(&p->mapping_index, hash);
+    for (uint32_t id; pgo_index_next(&p->mapping_index, &probe, &id);)
+        if (is_same_mapping(&p->stored_mappings.items[id].encoded, encoded))
+            return id;
+    pgo_cov_stored_mapping stored = {*encoded, a->object};
+    stored.encoded.paths.items =
+        keep(a, encoded->paths.items, encoded->paths.count, sizeof(uint32_t));
+    stored.encoded.rest.data = keep(a, encoded->rest.data, encoded->rest.size, 1);
+    uint32_t id = (uint32_t)p->stored_mappings.count;
+    if (pgo_ok(a->err) && PGO_PUSH(&p->stored_mappings, a->err, stored))
+        pgo_index_add(&p->mapping_index, hash, id, a->err);
+    return pgo_ok(a->err) ? id : PGO_COV_NONE;
+}
+
+static pgo_cov_symbol *add_symbol(adding *a, const pgo_cov_stored_record *record)
+{
+    pgo_cov_programs *p = a->programs;
+    pgo_cov_symbol *symbol = pgo_cov_find_symbol(p, record->md5);
+    if (symbol)
+        return symbol;
+    pgo_cov_symbol new = {
+        .md5 = record->md5, .first_function = PGO_COV_NONE, .last_object = PGO_COV_NONE};
+    if (record->name.size) {
+        new.name = pgo_arena_copy(&p->arena, record->name, a->err);
+        new.is_named = true;
+    }
+    if (!PGO_PUSH(&p->symbols, a->err, new) ||
+        !pgo_index_add(&p->symbol_index, new.md5, p->symbols.count - 1, a->err))
+        return NULL;
+    return &p->symbols.items[p->symbols.count - 1];
+}
+
+static uint32_t add_function(adding *a, pgo_cov_symbol *symbol, uint64_t hash,
+                             const pgo_cov_encoded *encoded)
+{
+    pgo_cov_programs *p = a->programs;
+    for (uint32_t id = symbol->first_function; id != PGO_COV_NONE;) {
+        const pgo_cov_function *known = &p->functions.items[id];
+        if (known->hash == hash &&
+            is_same_mapping(&p->stored_mappings.items[known->mapping].encoded, encoded))
+            return id;
+        id = known->next;
+    }
+    pgo_cov_function new = {.hash = hash,
+                            .symbol = (uint32_t)(symbol - p->symbols.items),
+                            .next = symbol->first_function,
+                            .is_placeholder = hash == 0 && pgo_cov_is_placeholder(encoded)};
+    new.mapping = add_mapping(a, encoded);
+    if (new.mapping == PGO_COV_NONE || !PGO_PUSH(&p->functions, a->err, new))
+        return PGO_COV_NONE;
+    return symbol->first_function = (uint32_t)(p->functions.count - 1);
+}
+
+static bool add_record(adding *a, const pgo_cov_stored_record *record, pgo_cov_path_list unit)
+{
+    pgo_cov_symbol *symbol = add_symbol(a, record);
+    pgo_cov_encoded encoded;
+    if (!symbol || !pgo_cov_resolve_paths(record->mapping, unit, &a->paths, &encoded, a->err))
+        return false;
+    if (symbol->last_object == a->object) {
+        uint32_t *listed = &a->functions.items[symbol->position];
+        bool is_placeholder = record->hash == 0 && pgo_cov_is_placeholder(&encoded);
+        if (a->programs->functions.items[*listed].is_placeholder && !is_placeholder)
+            *listed = add_function(a, symbol, record->hash, &encoded);
+        return pgo_ok(a->err);
+    }
+    symbol->last_object = a->object;
+    symbol->position = (uint32_t)a->functions.count;
+    uint32_t function = add_function(a, symbol, record->hash, &encoded);
+    return function != PGO_COV_NONE && PGO_PUSH(&a->functions, a->err, function);
+}
+
+static bool add_units(adding *a, const pgo_cov_sections *sections, pgo_str section,
+                      unsigned *newest_version)
+{
+    pgo_cursor c = pgo_cov_section_cursor(sections, section, a->err);
+    for (pgo_cov_stored_unit unit; pgo_cov_next_unit(sections, &c, &unit);) {
+        *newest_version = (unsigned)pgo_max(*newest_version, unit.version);
+        const pgo_cov_path_list *paths = add_unit(a, &unit);
+        pgo_cov_stored_record record;
+        while (paths && pgo_cov_next_record_of_unit(sections, &unit, &record))
+            add_record(a, &record, *paths);
+    }
+    pgo_failure_at(a->err, "the section of translation units");
+    return pgo_ok(a->err);
+}
+
+/* Growing the tables step by step would cost more than counting the records first. */
+static bool reserve_for_records(adding *a, pgo_cursor c)
+{
+    pgo_cov_programs *p = a->programs;
+    size_t count = 0;
+    for (pgo_cov_stored_record record; pgo_cov_next_record(&c, &record);)
+        count++;
+    if (!pgo_index_reserve(&p->symbol_index, count, a->err))
+        return false;
+    return PGO_RESERVE(&p->symbols, count, a->err) && PGO_RESERVE(&p->functions, count, a->err);
+}
+
+static bool add_records(adding *a, pgo_cursor c)
+{
+    pgo_cov_programs *p = a->programs;
+    if (p->symbols.count == 0)
+        reserve_for_records(a, c);
+    for (pgo_cov_stored_record record; pgo_cov_next_record(&c, &record);) {
+        const uint64_t *unit = pgo_map_find(&p->unit_of_md5, record.unit_md5);
+        if (unit)
+            add_record(a, &record, p->units.items[*unit - 1]);
+        else
+            pgo_cov_malformed(a->err, "no filename found for function with hash=0x%" PRIx64,
+                              record.unit_md5);
+        if (!pgo_ok(a->err))
+            pgo_failure_at(a->err, "the record that ends at byte %zu", c.at);
+    }
+    pgo_failure_at(a->err, "the section of functions");
+    return pgo_ok(a->err);
+}
+
+static void add_names(adding *a, pgo_embedded_contents sections, const char *file)
+{
+    for (size_t i = 0; i < sections.count; i++)
+        pgo_cov_collect_names(&a->programs->name_chunks, sections.items[i].bytes, file, a->err);
+}
+
+bool pgo_cov_add_object(pgo_cov_programs *p, pgo_cov_object object,
+                        const pgo_cov_sections *sections, pgo_failure *err)
+{
+    adding a = {.programs = p, .object = (uint32_t)p->objects.count, .err = err};
+    object.path = pgo_arena_copy(&p->arena, pgo_str_of(object.path), err).data;
+    object.build_id = pgo_arena_copy(&p->arena, object.build_id, err);
+    object.version = 0;
+    for (size_t i = 0; i < sections->units.count && pgo_ok(err); i++)
+        add_units(&a, sections, sections->units.items[i].bytes, &object.version);
+    for (size_t i = 0; i < sections->records.count && pgo_ok(err); i++)
+        add_records(&a, pgo_cov_section_cursor(sections, sections->records.items[i].bytes, err));
+    if (object.version >= PGO_COV_NAME_HASHES) {
+        add_names(&a, sections->names, object.path);
+        add_names(&a, sections->unloaded_names, object.path);
+    }
+    free(a.paths.items);
+    object.functions = a.functions.items;
+    object.function_count = a.functions.count;
+    if (!pgo_ok(err) || !PGO_PUSH(&p->objects, err, object))
+        free(object.functions);
+    return pgo_cov_explain_damage(err);
+}
+
+enum { MAPPINGS_PER_TASK = 128 };
+
+typedef struct decoding {
+    pgo_cov_programs *programs;
+    struct decoding_worker {
+        _Alignas(64) pgo_cov_decoder *decoder;
+        pgo_arena arena;
+    } workers[PGO_MAX_WORKERS];
+} decoding;
+
+static bool decode_some(void *context, unsigned worker, size_t task, pgo_failure *err)
+{
+    decoding *d = context;
+    pgo_cov_programs *p = d->programs;
+    struct decoding_worker *w = &d->workers[worker];
+    if (!w->decoder && !(w->decoder = pgo_cov_decoder_new(err)))
+        return false;
+    size_t end = pgo_min((task + 1) * MAPPINGS_PER_TASK, p->stored_mappings.count);
+    for (size_t i = task * MAPPINGS_PER_TASK; i < end; i++) {
+        const pgo_cov_stored_mapping *stored = &p->stored_mappings.items[i];
+        if (pgo_cov_decode(w->decoder, &stored->encoded, &p->mappings[i], &w->arena, err))
+            continue;
+        if (stored->encoded.paths.count)
+            pgo_failure_at(err, "the mapping of a function in %s",
+                           p->paths.items[stored->encoded.paths.items[0]].data);
+        pgo_failure_in(err, p->objects.items[stored->object].path);
+        return pgo_cov_explain_damage(err);
+    }
+    return true;
+}
+
+bool pgo_cov_decode_mappings(pgo_cov_programs *p, unsigned threads, pgo_failure *err)
+{
+    size_t count = p->stored_mappings.count;
+    p->mappings = PGO_ARENA_NEW(&p->arena, pgo_cov_mapping, count, err);
+    decoding d = {.programs = p};
+    pgo_parallel(threads, (count + MAPPINGS_PER_TASK - 1) / MAPPINGS_PER_TASK, decode_some, &d,
+                 err);
+    for (size_t i = 0; i < PGO_MAX_WORKERS; i++) {
+        pgo_cov_decoder_free(d.workers[i].decoder);
+        pgo_arena_adopt(&p->arena, &d.workers[i].arena);
+    }
+    return pgo_ok(err);
+}
+
+static pgo_str *claim_name(void *context, uint64_t md5)
+{
+    pgo_cov_symbol *symbol = pgo_cov_find_symbol(context, md5);
+    if (!symbol || atomic_exchange(&symbol->is_named, true))
+        return NULL;
+    return &symbol->name;
+}
+
+bool pgo_cov_read_names(pgo_cov_programs *p, unsigned threads, pgo_failure *err)
+{
+    if (!pgo_cov_offer_names(&p->name_chunks, threads, claim_name, p, err))
+        return false;
+    for (size_t i = 0; i < p->symbols.count; i++) {
+        const pgo_cov_symbol *symbol = &p->symbols.items[i];
+        if (symbol->name.size)
+            continue;
+        pgo_cov_malformed(err, "function name is empty: no name has the MD5 %#" PRIx64,
+                          symbol->md5);
+        pgo_failure_in(err, p->objects.items[symbol->last_object].path);
+        pgo_failure_advise(err, "give the program as it was linked, with its section of names");
+        return false;
+    }
+    return true;
+}
+
+void pgo_cov_programs_free(pgo_cov_programs *p)
+{
+    for (size_t i = 0; i < p->objects.count; i++)
+        free(p->objects.items[i].functions);
+    free(p->objects.items);
+    free(p->functions.items);
+    free(p->symbols.items);
+    free(p->paths.items);
+    free(p->stored_mappings.items);
+    free(p->units.items);
+    pgo_index_free(&p->symbol_index);
+    pgo_index_free(&p->path_index);
+    pgo_index_free(&p->mapping_index);
+    pgo_map_free(&p->unit_of_md5);
+    pgo_cov_name_chunks_free(&p->name_chunks);
+    pgo_arena_free(&p->arena);
+    *p = (pgo_cov_programs){0};
+}
