@@ -149,8 +149,9 @@ static void mark_empty_span(pgo_cov_segments *s, const pgo_cov_span *span, bool 
         add_segment(s, outer, span->start, false);
 }
 
-static bool sweep(pgo_cov_segments *s, pgo_failure *err)
+bool pgo_cov_segment_spans(pgo_cov_segments *s, pgo_failure *err)
 {
+    s->list.count = 0;
     pgo_cov_span *spans = s->spans.items;
     sort_spans(spans, s->spans.count);
     size_t count = join_equal_spans(spans, s->spans.count);
@@ -189,7 +190,7 @@ bool pgo_cov_segment_fragment(pgo_cov_segments *s, const pgo_cov_instance *insta
         return false;
     for (size_t i = 0; i < count; i++)
         s->spans.items[s->spans.count++] = span_of(&regions[i], instance->values);
-    return sweep(s, err);
+    return pgo_cov_segment_spans(s, err);
 }
 
 /* A macro's regions come again with every use. Adding them up first leaves little to sort. */
@@ -226,7 +227,7 @@ bool pgo_cov_segment_file(pgo_cov_segments *s, const pgo_cov_file *file, pgo_fai
         }
     }
     pgo_index_free(&s->span_index);
-    return pgo_ok(err) && sweep(s, err);
+    return pgo_ok(err) && pgo_cov_segment_spans(s, err);
 }
 
 void pgo_cov_segments_free(pgo_cov_segments *s)

@@ -38,6 +38,9 @@ bool pgo_cov_segment_fragment(pgo_cov_segments *segments, const pgo_cov_instance
                               uint32_t fragment, pgo_failure *err);
 bool pgo_cov_segment_file(pgo_cov_segments *segments, const pgo_cov_file *file, pgo_failure *err);
 
+/* The same for the `spans` that the caller has put there, which are reordered. */
+bool pgo_cov_segment_spans(pgo_cov_segments *segments, pgo_failure *err);
+
 void pgo_cov_segments_free(pgo_cov_segments *segments);
 
 /* A line's count is the highest of the one that it inherits and those of the regions that start in

@@ -85,6 +85,7 @@ typedef struct pgo_merge_survey {
 
 struct pgo_merge_request;
 struct pgo_stage;
+struct pgo_staged_input;
 
 /* Where a caller can take part. Any function may be NULL, and fails the merge by setting `err`. */
 typedef struct pgo_merge_hooks {
@@ -104,6 +105,10 @@ typedef struct pgo_merge_hooks {
     /* Likewise, a sample profile, which is then not added to the sum. */
     bool (*takes_samples)(void *context, size_t input, const pgo_sample_profile *profile,
                           pgo_failure *err);
+
+    /* For each instrumented input that is not left out, on any thread: its counts, record by record
+     * and module by module. Nothing is then summed, and the result has no model. */
+    bool (*takes_counts)(void *context, const struct pgo_staged_input *staged, pgo_failure *err);
 } pgo_merge_hooks;
 
 typedef struct pgo_merge_request {

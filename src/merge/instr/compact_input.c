@@ -205,6 +205,9 @@ static bool stage_run(pgo_merge_worker *w, pgo_compact_entry *entry, pgo_failure
     if (!known || !pgo_compact_run_decode(&w->compact->run, &entry->payload, &known->file,
                                           known->file.targets.items))
         return false;
+    const pgo_strs *ids = &known->extras.build_ids;
+    if (!pgo_stage_start_module(&w->stage, ids->count ? ids->items[0] : (pgo_str){"", 0}, err))
+        return false;
     const pgo_raw_header *header = &known->file.header;
     w->traits.raw_versions |= 1U << header->version;
     pgo_traits_add_module(&w->traits, header->flags, known->layout->tallies.count > 0);

@@ -82,6 +82,8 @@ static bool write_result(pgo_merge_job *job, pgo_buffer *out)
 
 static bool give_model(pgo_merge_job *job, pgo_failure *err)
 {
+    if (job->request.hooks.takes_counts)
+        return true;
     job->result->instr = finish(job, err);
     return job->result->instr != NULL;
 }

@@ -87,15 +87,17 @@ static bool stage_span(pgo_merge_worker *w, const pgo_layout *layout, const pgo_
     pgo_stage *stage = &w->stage;
     if (!PGO_RESERVE(&stage->counts, stage->counts.count + (span->end - span->start), err))
         return false;
-    uint64_t *counters = layout->tallies.items[span->record]->counters;
+    pgo_tally *tally = layout->tallies.items[span->record];
+    uint64_t *counters = tally->counters;
     pgo_staged_count *next = stage->counts.items + stage->counts.count;
     for (; count->index < span->end; count++) {
         if (count->count > PGO_MAX_RAW_COUNT)
             return leave_out(w, layout, span, count, err);
         *next++ = (pgo_staged_count){counters + (count->index - span->start), count->count};
     }
+    size_t first = stage->counts.count;
     stage->counts.count = (size_t)(next - stage->counts.items);
-    return true;
+    return pgo_stage_end_record(stage, tally, first, stage->bits.count, err);
 }
 
 /* No count before `count` is in this group or a later one. Returns the same for the next group. */
@@ -124,7 +126,7 @@ static bool meet_records(pgo_merge_worker *w, pgo_layout *layout, pgo_failure *e
         return true;
     size_t before = stage->met.count;
     size_t count = layout->tallies.count;
-    if (count == 0)
+    if (count == 0 || stage->is_taken)
         return true;
     if (!PGO_RESERVE(&stage->met, before + count, err))
         return false;
@@ -390,6 +392,8 @@ static bool stage_module(pgo_merge_worker *w, uint64_t offset, pgo_failure *err)
         return false;
     const pgo_strs *ids = &w->extras.build_ids;
     pgo_str id = ids->count > first_id ? ids->items[first_id] : (pgo_str){"", 0};
+    if (!pgo_stage_start_module(&w->stage, id, err))
+        return false;
     pgo_layout *layout = pgo_module_layout(w, id, err);
     if (!layout)
         return false;

@@ -8,6 +8,7 @@ void pgo_stage_start(pgo_stage *stage, uint32_t input, uint64_t weight)
     stage->weight = weight;
     stage->met.count = stage->counts.count = stage->pseudo_counts.count = 0;
     stage->bits.count = stage->sites.count = stage->values.count = 0;
+    stage->records.count = stage->modules.count = 0;
 }
 
 void pgo_stage_free(pgo_stage *stage)
@@ -18,16 +19,19 @@ void pgo_stage_free(pgo_stage *stage)
     free(stage->bits.items);
     free(stage->sites.items);
     free(stage->values.items);
+    free(stage->records.items);
+    free(stage->modules.items);
     *stage = (pgo_stage){0};
 }
 
 bool pgo_stage_bitmap(pgo_stage *stage, pgo_tally *tally, const uint8_t *bytes, pgo_failure *err)
 {
+    size_t first = stage->bits.count;
     for (uint32_t i = 0; i < tally->record.shape.bitmap_bytes; i++)
         if (bytes[i] &&
             !PGO_PUSH(&stage->bits, err, (pgo_staged_bits){&tally->record.bitmap[i], bytes[i]}))
             return false;
-    return true;
+    return pgo_stage_end_record(stage, tally, stage->counts.count, first, err);
 }
 
 bool pgo_stage_sites(pgo_stage *stage, pgo_tally *tally, const pgo_site *sites, bool addresses,
@@ -72,8 +76,9 @@ static bool stage_counts(pgo_stage *stage, pgo_tally *tally, const pgo_record *r
         *next = (pgo_staged_count){&tally->counters[i], record->counters[i]};
         next += next->count != 0;
     }
+    size_t first = stage->counts.count;
     stage->counts.count = (size_t)(next - stage->counts.items);
-    return true;
+    return pgo_stage_end_record(stage, tally, first, stage->bits.count, err);
 }
 
 bool pgo_stage_record(pgo_stage *stage, pgo_tally *tally, const pgo_record *record,

@@ -32,6 +32,18 @@ typedef struct pgo_staged_site {
     bool holds_addresses; /* call targets that are still to be turned into MD5s */
 } pgo_staged_site;
 
+/* The counts and bits from these positions up to those of the next record are this one's. */
+typedef struct pgo_staged_record {
+    const pgo_tally *tally;
+    size_t first_count, first_bits;
+} pgo_staged_record;
+
+/* Likewise, the records of one module of a raw or compact file. */
+typedef struct pgo_staged_module {
+    pgo_str build_id; /* or empty */
+    size_t first_record;
+} pgo_staged_module;
+
 /* All zero is ready for pgo_stage_start. */
 typedef struct pgo_stage {
     uint32_t input;
@@ -41,7 +53,22 @@ typedef struct pgo_stage {
     PGO_VEC(pgo_staged_bits) bits;
     PGO_VEC(pgo_staged_site) sites;
     PGO_VEC(pgo_value) values; /* of the sites; unlike the counts, already weighted */
+
+    /* A stage that the caller takes is never committed. It tells where its additions come from, and
+     * need not meet any record. */
+    bool is_taken;
+    PGO_VEC(pgo_staged_record) records;
+    PGO_VEC(pgo_staged_module) modules;
 } pgo_stage;
+
+/* For pgo_merge_hooks.takes_counts. All but the tallies' addresses is valid only during the call.
+ */
+typedef struct pgo_staged_input {
+    const pgo_stage *stage;
+    const struct pgo_traits *traits;
+    const pgo_strs *build_ids; /* of the whole input */
+    unsigned worker;           /* no two calls at a time have the same */
+} pgo_staged_input;
 
 void pgo_stage_start(pgo_stage *stage, uint32_t input, uint64_t weight);
 void pgo_stage_free(pgo_stage *stage);
@@ -49,9 +76,25 @@ void pgo_stage_free(pgo_stage *stage);
 /* Notes that the input has the record. After a few inputs, that is no news for nearly any. */
 static inline bool pgo_stage_meet(pgo_stage *stage, pgo_tally *tally, pgo_failure *err)
 {
-    if (pgo_tally_needs_no_meeting(tally, stage->input))
+    if (stage->is_taken || pgo_tally_needs_no_meeting(tally, stage->input))
         return true;
     return PGO_PUSH(&stage->met, err, tally);
+}
+
+/* Notes that what was staged from these positions on is the tally's. */
+static inline bool pgo_stage_end_record(pgo_stage *stage, const pgo_tally *tally,
+                                        size_t first_count, size_t first_bits, pgo_failure *err)
+{
+    if (!stage->is_taken || first_count + first_bits == stage->counts.count + stage->bits.count)
+        return true;
+    return PGO_PUSH(&stage->records, err, (pgo_staged_record){tally, first_count, first_bits});
+}
+
+static inline bool pgo_stage_start_module(pgo_stage *stage, pgo_str build_id, pgo_failure *err)
+{
+    if (!stage->is_taken)
+        return true;
+    return PGO_PUSH(&stage->modules, err, (pgo_staged_module){build_id, stage->records.count});
 }
 
 /* Grows whenever something is staged that changes a tally's contents. */

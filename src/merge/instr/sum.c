@@ -45,6 +45,11 @@ static bool commit(pgo_merge_worker *w, pgo_failure *err)
     pgo_arena *arena = &w->maker.arena;
     if (merge->bidding)
         return pgo_bid_for_stage(w, err);
+    if (hooks->takes_counts) {
+        pgo_staged_input staged = {&w->stage, &w->traits, &w->extras.build_ids,
+                                   (unsigned)(w - merge->workers)};
+        return hooks->takes_counts(hooks->context, &staged, err);
+    }
     if (hooks->input_staged && !w->wild_records &&
         !hooks->input_staged(hooks->context, &w->stage, err))
         return false;
@@ -120,6 +125,7 @@ static bool merge_input(void *context, unsigned worker, size_t index, pgo_failur
     if (w->input->status != PGO_INPUT_PENDING || (w->input->is_base && merge->skips_base))
         return true;
     pgo_stage_start(&w->stage, (uint32_t)index, w->input->weight);
+    w->stage.is_taken = merge->request->hooks.takes_counts != NULL;
     pgo_extras_clear(&w->extras);
     pgo_failure_clear(&w->wild);
     w->traits = (pgo_traits){0};
