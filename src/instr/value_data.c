@@ -47,10 +47,10 @@ bool pgo_read_value_data(pgo_cursor *c, pgo_record_scratch *scratch, pgo_record 
     pgo_cursor body = pgo_take_cursor(c, size - 8, "value data");
     if (!pgo_ok(c->err) || !PGO_RESERVE(&scratch->values, size / 16 + 1, c->err))
         return false;
-    for (uint32_t least_kind = 0; kinds > 0; kinds--) {
+    for (uint32_t min_kind = 0; kinds > 0; kinds--) {
         uint32_t kind = pgo_read_u32(&body, "value kind");
         uint32_t site_count = pgo_read_u32(&body, "number of value sites");
-        if (kind < least_kind || kind >= PGO_VALUE_KINDS)
+        if (kind < min_kind || kind >= PGO_VALUE_KINDS)
             return pgo_malformed(c->err,
                                  "value kind is invalid in the value data at byte %" PRIu64
                                  ": expected rising kinds below %d, found %" PRIu32,
@@ -58,7 +58,7 @@ bool pgo_read_value_data(pgo_cursor *c, pgo_record_scratch *scratch, pgo_record 
         if (!read_sites(&body, site_count, scratch))
             return false;
         record->shape.sites[kind] = site_count;
-        least_kind = kind + 1;
+        min_kind = kind + 1;
     }
     record->sites = scratch->sites.items;
     return true;

@@ -40,8 +40,8 @@ void pgo_path_map_free(pgo_path_map *map);
 pgo_str pgo_path_map_apply(pgo_path_map *map, pgo_str name, pgo_buffer *scratch);
 
 /* Tell another process, which has the same rules, which of them have applied here. */
-void pgo_path_map_pack_uses(void *map, pgo_buffer *out);
-void pgo_path_map_add_uses(void *map, pgo_cursor *in);
+void pgo_path_map_pack_uses(void *rules, pgo_buffer *out);
+void pgo_path_map_add_uses(void *rules, pgo_cursor *in);
 
 /* Warns of each rule that never applied. */
 void pgo_path_map_warn(const pgo_path_map *map, const pgo_observer *observer);

@@ -4,8 +4,10 @@
 #include "base/buffer.h"
 #include "base/number.h"
 
-#include <elf.h>
 #include <stdlib.h>
+
+/* An entry of ELF's dynamic section is a u64 tag and a u64 value. */
+enum { DYNAMIC_ENTRY_SIZE = 16, TAG_NEEDED = 1, TAG_RPATH = 15, TAG_RUNPATH = 29 };
 
 static pgo_str stored(const pgo_binary *binary, const char *name)
 {
@@ -18,8 +20,8 @@ static pgo_str stored(const pgo_binary *binary, const char *name)
 static pgo_str dynamic_string(const pgo_binary *binary, uint64_t tag, size_t index)
 {
     pgo_str entries = stored(binary, ".dynamic"), strings = stored(binary, ".dynstr");
-    for (size_t at = 0; at + sizeof(Elf64_Dyn) <= entries.size; at += sizeof(Elf64_Dyn)) {
-        uint64_t offset = pgo_le64(entries.data + at + offsetof(Elf64_Dyn, d_un));
+    for (size_t at = 0; at + DYNAMIC_ENTRY_SIZE <= entries.size; at += DYNAMIC_ENTRY_SIZE) {
+        uint64_t offset = pgo_le64(entries.data + at + 8);
         if (pgo_le64(entries.data + at) == tag && offset < strings.size && index-- == 0)
             return (pgo_str){strings.data + offset,
                              strnlen(strings.data + offset, strings.size - offset)};
@@ -29,7 +31,7 @@ static pgo_str dynamic_string(const pgo_binary *binary, uint64_t tag, size_t ind
 
 pgo_str pgo_needed_library(const pgo_binary *binary, size_t index)
 {
-    return dynamic_string(binary, DT_NEEDED, index);
+    return dynamic_string(binary, TAG_NEEDED, index);
 }
 
 static void put_directory(pgo_buffer *out, pgo_str directory, const pgo_binary *user)
@@ -71,9 +73,9 @@ static pgo_binary *find_library(const pgo_binary *user, pgo_str name, pgo_arena 
     if (memchr(name.data, '/', name.size))
         return open_in((pgo_str){0}, name, user, arena, err);
     const char *variable = getenv("LD_LIBRARY_PATH");
-    const pgo_str lists[] = {dynamic_string(user, DT_RPATH, 0),
+    const pgo_str lists[] = {dynamic_string(user, TAG_RPATH, 0),
                              pgo_str_of(variable ? variable : ""),
-                             dynamic_string(user, DT_RUNPATH, 0), pgo_str_of("$ORIGIN")};
+                             dynamic_string(user, TAG_RUNPATH, 0), pgo_str_of("$ORIGIN")};
     for (size_t i = 0; i < PGO_COUNT(lists); i++) {
         for (pgo_str directory, rest = lists[i]; rest.size && pgo_ok(err);) {
             pgo_str_split(rest, ':', &directory, &rest);
