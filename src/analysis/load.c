@@ -27,20 +27,26 @@ static pgo_merge_request plain_request(const pgo_input_names *from, const pgo_lo
         options->tolerates_damage ? PGO_FAIL_IF_ALL_INVALID : PGO_FAIL_IF_ANY_INVALID;
     request.is_quiet = options->tolerates_damage;
     request.sample.read = options->sample;
+    request.correlation = options->correlation;
     request.profiled_binaries = options->profiled_binaries;
     request.threads = options->threads;
     request.observer = options->observer;
     return request;
 }
 
-/* A directory that has a recording and no profile was surely meant for `gen`. */
-static bool refuse_recordings(void *unused, const pgo_merge_survey *survey,
-                              pgo_merge_request *request, pgo_failure *err)
+static bool check_survey(void *unused, const pgo_merge_survey *survey, pgo_merge_request *request,
+                         pgo_failure *err)
 {
     (void)unused;
-    (void)request;
+    bool has_counters = survey->contents & (PGO_COUNTER_CONTENTS | 1U << PGO_CONTENT_UNKNOWN);
+    if (survey->contents && !has_counters && pgo_merge_correlates(request))
+        return pgo_fail(
+            err, PGO_INVALID,
+            "--%s has no effect: it applies only to instrumented profiles; leave it out",
+            request->correlation.mode == PGO_CORRELATE_BINARY ? "binary-file" : "debug-info");
     if (survey->contents)
         return true;
+    /* A directory that has a recording and no profile was surely meant for `gen`. */
     for (size_t i = 0; i < survey->inputs->list.count; i++) {
         const pgo_input *input = &survey->inputs->list.items[i];
         if (input->ignored_as == PGO_IGNORED_RECORDING)
@@ -55,7 +61,7 @@ bool pgo_require_counts(void *unused, const pgo_merge_survey *survey, pgo_merge_
     if (survey->contents & PGO_ONLY_MEMPROF_CONTENTS)
         return pgo_fail(err, PGO_UNSUPPORTED,
                         "a MemProf profile has no counts to ask about; 'show --memory' prints it");
-    return refuse_recordings(unused, survey, request, err);
+    return check_survey(unused, survey, request, err);
 }
 
 pgo_merge_request pgo_model_request(const pgo_input_names *from, const pgo_load_options *options)
@@ -87,7 +93,7 @@ static bool merge_into_memory(pgo_encoded_profile *profile, const pgo_input_name
     pgo_merge_request request = plain_request(from, options);
     request.instr.keep_vtable_names = true;
     request.instr.memprof.full_schema = true;
-    request.hooks.surveyed = refuse_recordings;
+    request.hooks.surveyed = check_survey;
     request.memory = &profile->bytes;
     request.is_read_back = true;
     profile->bytes.err = err;
@@ -109,7 +115,9 @@ bool pgo_load_encoded(pgo_encoded_profile *profile, const pgo_input_names *from,
     *profile = (pgo_encoded_profile){.label = pgo_label_of(from), .content = PGO_CONTENT_UNKNOWN};
     if (!pgo_ok(err))
         return false;
-    pgo_input_spec only = only_input(from);
+    pgo_input_spec only = {0};
+    if (options->correlation.path_count == 0)
+        only = only_input(from);
     if (only.bytes.data)
         pgo_source_borrow(&profile->source, only.bytes.data, only.bytes.size);
     else if (only.path && (options->as_llvm || !is_directory(only.path)))
@@ -156,6 +164,7 @@ pgo_instr_profile *pgo_decode_instr(pgo_encoded_profile *profile, const pgo_load
         plain_request(&(pgo_input_names){.specs = &spec, .spec_count = 1}, options);
     request.kind = PGO_INSTR_KIND;
     request.skips_survey = true;
+    request.correlation.path_count = 0; /* loading has done that */
     request.allows_empty = true;
     request.instr.keep_vtable_names = true;
     request.instr.max_traces = request.instr.max_trace_length = UINT64_MAX;

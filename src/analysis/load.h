@@ -6,7 +6,8 @@
  *   - As a model, for the questions about counts: check, diff, minimize and report.
  *   - As bytes in some encoding, for those that tell of a file as it is, or need only a part of it:
  *     show, overlap, order and the library's look-ups. One file is read where it lies. Anything
- *     else is merged into memory first, so the answer is that for the output of `merge`. */
+ *     else, or a file with programs to correlate, is merged into memory first, so the answer is
+ * that for the output of `merge`. */
 #ifndef PGO_ANALYSIS_LOAD_H
 #define PGO_ANALYSIS_LOAD_H
 
@@ -18,6 +19,7 @@ typedef struct pgo_load_options {
     bool as_llvm;          /* take nothing but one file, and give LLVM's numbers for it */
     bool tolerates_damage; /* leave invalid inputs out, unless all are; the caller names them */
     pgo_sample_read_options sample;
+    pgo_correlator_options correlation;      /* for raw inputs that leave their records out */
     pgo_profiled_binaries profiled_binaries; /* for raw MemProf inputs */
     unsigned threads;                        /* 0: all cores */
     const pgo_observer *observer;
@@ -38,7 +40,7 @@ static inline pgo_input_names pgo_one_path(const char *const *path)
 const char *pgo_label_of(const pgo_input_names *from);
 
 /* The request for the model, for a caller that would take part in the merge. It refuses MemProf
- * data and recordings through its `surveyed` hook, which is the next function. */
+ * data, among others, through its `surveyed` hook, which is the next function. */
 pgo_merge_request pgo_model_request(const pgo_input_names *from, const pgo_load_options *options);
 bool pgo_require_counts(void *unused, const pgo_merge_survey *survey, pgo_merge_request *request,
                         pgo_failure *err);

@@ -36,10 +36,9 @@ static bool examine(const cli_args *args, pgo_subject *subject, pgo_build *build
                     pgo_failure *err)
 {
     const settings *s = cli_settings(args, &group);
-    const pgo_subject_options how = {.load = {.tolerates_damage = true,
-                                              .threads = cli_question_of(args)->threads,
-                                              .observer = args->observer},
-                                     .context_sensitive = s->context_sensitive};
+    pgo_subject_options how = {cli_load_options(args, err), s->context_sensitive};
+    how.load.tolerates_damage = true;
+    how.load.threads = cli_question_of(args)->threads;
     if (!pgo_subject_load(subject, &how, err) ||
         !cli_check_overwrites_no_input(cli_question_of(args)->output, &subject->inputs, err) ||
         !pgo_check_soundness(check, err))
@@ -92,6 +91,7 @@ const cli_command cli_check_command = {
     .summary = "Tell whether a profile is sound, and how much of it still matches a build.",
     .operands = "PROFILE|DIRECTORY...",
     .example = "app.profdata --binary build/app-instrumented --min-match 95",
-    .groups = (const cli_group *const[]){&group, &cli_inputs_group, &cli_question_group, NULL},
+    .groups = (const cli_group *const[]){&group, &cli_inputs_group, &cli_programs_group,
+                                         &cli_question_group, NULL},
     .run = run,
 };

@@ -3,6 +3,7 @@
 
 #include "base/output.h"
 #include "cli/commands.h"
+#include "cli/inputs.h"
 #include "cli/overwrite.h"
 #include "cli/question.h"
 
@@ -46,14 +47,13 @@ static int run(const cli_args *args, pgo_failure *err)
         return pgo_fail(err, PGO_INVALID, "expected two profiles, OLD and NEW. See %s diff --help",
                         args->program);
     const cli_question *question = cli_question_of(args);
-    const pgo_subject_options how = {
-        .load = {.threads = question->threads, .observer = args->observer},
-        .context_sensitive = s->context_sensitive};
+    pgo_subject_options how = {cli_load_options(args, err), s->context_sensitive};
+    how.load.threads = question->threads;
     pgo_subject sides[] = {{pgo_one_path(&args->operands.items[0])},
                            {pgo_one_path(&args->operands.items[1])}};
     pgo_diff diff = {{&sides[PGO_BEFORE], &sides[PGO_AFTER]}};
     int status = 1;
-    if (cli_parse_percent("max-untrained", s->max_untrained, &limit, err) &&
+    if (pgo_ok(err) && cli_parse_percent("max-untrained", s->max_untrained, &limit, err) &&
         pgo_subjects_load(sides, 2, &how, err) &&
         cli_check_overwrites_no_input(question->output, &sides[PGO_BEFORE].inputs, err) &&
         cli_check_overwrites_no_input(question->output, &sides[PGO_AFTER].inputs, err) &&
@@ -70,6 +70,6 @@ const cli_command cli_diff_command = {
     .summary = "Tell what changed between two profiles, and what training misses.",
     .operands = "OLD NEW",
     .example = "training.profdata production.profdata --max-untrained 5",
-    .groups = (const cli_group *const[]){&group, &cli_question_group, NULL},
+    .groups = (const cli_group *const[]){&group, &cli_programs_group, &cli_question_group, NULL},
     .run = run,
 };

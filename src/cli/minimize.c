@@ -57,9 +57,9 @@ static int run(const cli_args *args, pgo_failure *err)
         return pgo_fail(err, PGO_INVALID, "no input files specified. See %s minimize --help",
                         args->program);
     const pgo_input_names from = cli_input_names(args);
-    const pgo_load_options how = {.tolerates_damage = s->failure_mode == FAIL_IF_ALL,
-                                  .threads = question->threads,
-                                  .observer = args->observer};
+    pgo_load_options how = cli_load_options(args, err);
+    how.tolerates_damage = s->failure_mode == FAIL_IF_ALL;
+    how.threads = question->threads;
     pgo_runs runs = {0};
     if (pgo_runs_read(&runs, &from, &how, err) &&
         cli_check_overwrites_no_input(question->output, &runs.inputs, err)) {
@@ -79,6 +79,7 @@ const cli_command cli_minimize_command = {
     .summary = "List the few runs that are worth keeping.",
     .operands = "FILE|DIRECTORY...",
     .example = "profiles/ | pgokit merge -f - -o app.profdata",
-    .groups = (const cli_group *const[]){&group, &cli_inputs_group, &cli_question_group, NULL},
+    .groups = (const cli_group *const[]){&group, &cli_inputs_group, &cli_programs_group,
+                                         &cli_question_group, NULL},
     .run = run,
 };

@@ -53,7 +53,7 @@ static int run(const cli_args *args, pgo_failure *err)
     if (!cli_has_inputs(args))
         return pgo_fail(err, PGO_INVALID, "expected a profile. See %s order --help", args->program);
     const pgo_input_names from = cli_input_names(args);
-    const pgo_load_options how = {.as_llvm = args->as_llvm, .observer = args->observer};
+    const pgo_load_options how = cli_load_options(args, err);
     pgo_encoded_profile profile;
     if (pgo_load_encoded(&profile, &from, &how, err) &&
         cli_check_overwrites_no_input(s->output, &profile.sum.inputs, err))
@@ -62,7 +62,7 @@ static int run(const cli_args *args, pgo_failure *err)
     return 0;
 }
 
-static const cli_group *const groups[] = {&group, &cli_inputs_group, NULL};
+static const cli_group *const groups[] = {&group, &cli_inputs_group, &cli_programs_group, NULL};
 
 const cli_command cli_order_command = {
     .name = "order",

@@ -4,6 +4,7 @@
 #include "analysis/overlap/sample.h"
 #include "base/output.h"
 #include "cli/commands.h"
+#include "cli/inputs.h"
 #include "cli/overwrite.h"
 #include "cli/sample_options.h"
 #include "cli/switches.h"
@@ -121,9 +122,8 @@ static int run(const cli_args *args, pgo_failure *err)
         return pgo_fail(err, PGO_INVALID,
                         "expected two profiles, BASE and TEST. See %s overlap -help",
                         args->program);
-    s->view.load = (pgo_load_options){.as_llvm = args->as_llvm,
-                                      .sample = cli_sample_read_options(args),
-                                      .observer = args->observer};
+    s->view.load = cli_load_options(args, err);
+    s->view.load.sample = cli_sample_read_options(args);
     pgo_encoded_profile sides[2];
     for (size_t i = 0; i < 2; i++) {
         const pgo_input_names from = pgo_one_path(&args->operands.items[i]);
@@ -146,6 +146,7 @@ const cli_command cli_overlap_command = {
     .summary = "Measure how alike two profiles are.",
     .operands = "BASE TEST",
     .example = "training.profdata production.profdata",
-    .groups = (const cli_group *const[]){&group, &cli_sample_input_group, NULL},
+    .groups =
+        (const cli_group *const[]){&group, &cli_programs_group, &cli_sample_input_group, NULL},
     .run = run,
 };

@@ -104,10 +104,11 @@ static int run(const cli_args *args, pgo_failure *err)
     s->render.source_dir_count = s->source_dirs.count;
     s->render.observer = args->observer;
 
-    const pgo_subject_options how = {
-        .load = {.threads = s->render.threads, .observer = args->observer},
-        .context_sensitive = s->context_sensitive,
-        .keeps_frames = true};
+    pgo_subject_options how = {cli_load_options(args, err), s->context_sensitive,
+                               .keeps_frames = true};
+    if (!pgo_ok(err))
+        return 1;
+    how.load.threads = s->render.threads;
     pgo_subject sides[] = {{cli_input_names(args)}, {pgo_one_path(&s->baseline)}};
     const char *path = s->render.output = s->output ? s->output : "-";
     if (pgo_subjects_load(sides, s->baseline ? 2 : 1, &how, err) &&
@@ -130,6 +131,6 @@ const cli_command cli_report_command = {
     .summary = "Show where a profile is hot, as a web page or for another viewer.",
     .operands = "PROFILE|DIRECTORY...",
     .example = "app.prof --binary app -o report.html",
-    .groups = (const cli_group *const[]){&group, &cli_inputs_group, NULL},
+    .groups = (const cli_group *const[]){&group, &cli_inputs_group, &cli_programs_group, NULL},
     .run = run,
 };

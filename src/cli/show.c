@@ -1,4 +1,5 @@
 /* The `show` command. */
+#include "analysis/show/correlation.h"
 #include "base/output.h"
 #include "cli/commands.h"
 #include "cli/inputs.h"
@@ -13,7 +14,7 @@ enum { BOTH_KINDS = CLI_INSTR | CLI_SAMPLE };
 typedef struct settings {
     pgo_show_options show;
     const char *output;
-    cli_words cutoffs, debug_info;
+    cli_words cutoffs;
     int kind;
     unsigned max_warnings;
     bool json;
@@ -72,13 +73,10 @@ static const cli_option options[] = {
      .hidden = true},
     {"show-sec-info-only", CLI_FLAG, AT(show.sections), NULL,
      "Print only the table of a sample profile's sections", .kinds = CLI_SAMPLE, .hidden = true},
-    {"debug-info", CLI_LIST, AT(debug_info), "PROGRAM",
-     "Instead of a profile, show the records in a program's debug information; may be repeated",
-     .role = CLI_READ},
     {"show-prof-sym-list", CLI_FLAG, AT(show.symbol_list), NULL, "List the symbols too",
      .hidden = true},
     {"max-debug-info-correlation-warnings", CLI_UNSIGNED, AT(max_warnings), "N",
-     "Warn at most N times of that program (default 5; 0: no limit)", .hidden = true},
+     "Warn at most N times of a program (default 5; 0: no limit)", .hidden = true},
     {"show-format", CLI_CHOICE, AT(show.format), "text|json|yaml", "The form of the output",
      .hidden = true},
     {0},
@@ -128,7 +126,8 @@ static void show_profile(const cli_args *args, settings *s, pgo_encoded_profile 
     pgo_show_kind kind = kind_of(s, profile);
     if (profile->content != PGO_CONTENT_UNKNOWN)
         cli_check_kinds(args, option_kinds[kind], err);
-    cli_reject(args, "max-debug-info-correlation-warnings", "it needs --debug-info", err);
+    if (s->show.load.correlation.path_count == 0)
+        cli_reject(args, "max-debug-info-correlation-warnings", "it needs --debug-info", err);
     if (!pgo_ok(err) || !cli_check_show_options(args, kind, &s->show, err))
         return;
     pgo_show *show = pgo_show_open(profile, kind, &s->show, out);
@@ -143,10 +142,10 @@ static void load_and_show(const cli_args *args, settings *s, pgo_buffer *out)
 {
     pgo_failure *err = out->err;
     const cli_memprof_settings *memprof = cli_settings(args, &cli_memprof_group);
-    s->show.load = (pgo_load_options){.as_llvm = args->as_llvm,
-                                      .sample = cli_sample_read_options(args),
-                                      .profiled_binaries = cli_profiled_binaries(args),
-                                      .observer = args->observer};
+    s->show.load = cli_load_options(args, err);
+    s->show.load.correlation.max_warnings = s->max_warnings;
+    s->show.load.sample = cli_sample_read_options(args);
+    s->show.load.profiled_binaries = cli_profiled_binaries(args);
     s->show.grouping = cli_sample_grouping(args);
     s->show.thresholds = memprof->thresholds;
     cutoff_list cutoffs = {0};
@@ -163,7 +162,8 @@ static void load_and_show(const cli_args *args, settings *s, pgo_buffer *out)
     free(cutoffs.items);
 }
 
-static void show_debug_info(const cli_args *args, const settings *s, pgo_buffer *out)
+static void show_debug_info(const cli_args *args, const settings *s, const cli_words *programs,
+                            pgo_buffer *out)
 {
     pgo_failure *err = out->err;
     pgo_debug_info_view view = {.is_yaml = s->show.format == PGO_SHOW_YAML,
@@ -180,34 +180,38 @@ static void show_debug_info(const cli_args *args, const settings *s, pgo_buffer 
     cli_reject_if(args, view.is_yaml, CLI_NAMES("detailed-summary", "show-prof-sym-list"),
                   "YAML has one form", err);
     if (pgo_ok(err))
-        pgo_show_debug_info(s->debug_info.items, s->debug_info.count, &view, args->observer, out);
+        pgo_show_debug_info(programs->items, programs->count, &view, args->observer, out);
 }
 
 static int run(const cli_args *args, pgo_failure *err)
 {
     settings *s = cli_settings(args, &group);
+    const cli_programs *correlated = cli_settings(args, &cli_programs_group);
+    const cli_words *programs = &correlated->debug_info;
+    /* With a profile, pgokit correlates it. LLVM shows the program all the same. */
+    bool shows_programs = programs->count && (args->as_llvm || !cli_has_inputs(args));
     if (s->json)
         s->show.format = PGO_SHOW_JSON;
-    if (!cli_has_inputs(args) && s->debug_info.count == 0)
+    if (!cli_has_inputs(args) && programs->count == 0)
         return pgo_fail(err, PGO_INVALID,
                         "the positional argument '<profdata-file>' is required unless "
                         "'--debug-info' is provided");
     if (args->as_llvm && args->operands.count > 1)
         return pgo_fail(err, PGO_INVALID,
                         "Too many positional arguments specified! Merge them to see their sum.");
-    const cli_words *named = args->operands.count ? &args->operands : &s->debug_info;
+    const cli_words *named = args->operands.count ? &args->operands : programs;
     for (size_t i = 0; i < named->count; i++)
         if (pgo_output_is_input(s->output, named->items[i]))
             return pgo_fail(err, PGO_INVALID,
                             "%s show: Input file name cannot be the same as the output file name!",
                             args->program);
-    for (size_t i = 0; s->debug_info.count && i < args->operands.count; i++)
+    for (size_t i = 0; shows_programs && i < args->operands.count; i++)
         pgo_warn(args->observer, "%s is not read: --debug-info shows only the program's records",
                  args->operands.items[i]);
     pgo_output output;
     if (pgo_output_open(&output, s->output, err)) {
-        if (s->debug_info.count)
-            show_debug_info(args, s, &output.buffer);
+        if (shows_programs)
+            show_debug_info(args, s, programs, &output.buffer);
         else
             load_and_show(args, s, &output.buffer);
     }
@@ -220,7 +224,7 @@ const cli_command cli_show_command = {
     .summary = "Print what a profile holds.",
     .operands = "PROFILE|DIRECTORY...",
     .example = "--topn=10 app.profdata",
-    .groups = (const cli_group *const[]){&group, &cli_inputs_group, &cli_memprof_group,
-                                         &cli_sample_input_group, NULL},
+    .groups = (const cli_group *const[]){&group, &cli_inputs_group, &cli_programs_group,
+                                         &cli_memprof_group, &cli_sample_input_group, NULL},
     .run = run,
 };

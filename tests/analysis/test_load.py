@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from support import heap, instr, sample_profiles, traces
 from support.instr import write
-from support.tools import BUILD, ROOT, compat, llvm, pgokit, run
+from support.tools import BUILD, ROOT, clang, compat, llvm, pgokit, run
 
 # The words around the profile. All print to standard output.
 OF_ONE = {
@@ -128,6 +128,34 @@ def test_show_sums_memory_profiles():
         write(f"runs/{seed}.yaml", heap.random_yaml(seed, 3))
     pgokit("merge", "runs", "--memprof-full-schema", "-o", "sum")
     assert answer(["show"], "runs") == answer(["show", "--memory"], "sum")
+
+
+@pytest.mark.parametrize("mode, flag", [("debug-info", "--debug-info"),
+                                        ("binary", "--binary-file")])
+def test_raw_inputs_may_need_their_program(mode, flag):
+    write("app.c", "int main(int n, char **v) { while (n < 500) n += n % 3 + 1; return 0; }")
+    clang("-g", "-fprofile-generate", "-mllvm", "-disable-vp", "-mllvm",
+          f"-profile-correlate={mode}", "app.c", "-o", "app")
+    for words in [], ["one"]:
+        run("./app", *words, env={"LLVM_PROFILE_FILE": f"runs/{len(words)}.profraw"})
+    for source in "runs", "runs/0.profraw":
+        pgokit("merge", source, flag, "app", "-o", "sum")
+        for words in OF_ONE.values():
+            assert answer(words, source, flag, "app") == answer(words, "sum"), words
+        for words in OF_TWO.values():
+            assert answer(words, source, source, flag, "app") == answer(words, "sum", "sum"), words
+    assert "runs/" in answer(["minimize"], "runs", flag, "app")
+
+    write("sampled", sample_profiles.PLAIN)
+    for name, words in ALL.items():
+        result = pgokit(*words, *["sampled"] * len(operands(name)), flag, "app", status=1)
+        assert f"{flag} has no effect" in result.stderr
+
+
+def test_a_sum_that_is_only_shown_says_nothing_of_its_version():
+    write("runs/a.profraw", instr.raw([instr.Function("f", [1], 0x0fedcba987654321)], flags=0))
+    assert "indexed version" in pgokit("merge", "runs", "-o", "sum").stderr
+    assert pgokit("show", "runs").stderr == ""
 
 
 @pytest.fixture

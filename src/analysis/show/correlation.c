@@ -1,3 +1,5 @@
+#include "analysis/show/correlation.h"
+
 #include "instr/correlate/correlation.h"
 #include "memprof/yaml/text.h"
 

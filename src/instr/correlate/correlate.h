@@ -85,14 +85,4 @@ pgo_correlated_program *pgo_correlator_find(pgo_correlator *correlator,
  */
 void pgo_correlator_warn(pgo_correlator *correlator, const pgo_observer *observer);
 
-typedef struct pgo_debug_info_view {
-    bool is_yaml;
-    bool lists_names, shows_size; /* in text: --show-prof-sym-list and --detailed-summary */
-    unsigned max_warnings;
-} pgo_debug_info_view;
-
-/* What `show --debug-info` prints, for each program in turn. Failures go to out->err. */
-bool pgo_show_debug_info(const char *const *paths, size_t count, const pgo_debug_info_view *view,
-                         const pgo_observer *observer, pgo_buffer *out);
-
 #endif

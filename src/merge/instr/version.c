@@ -25,6 +25,12 @@ typedef struct choice {
     pgo_generations hashes;
 } choice;
 
+/* Whether anyone will use the result under its version, and so cares what that is. */
+static bool version_matters(const choice *c)
+{
+    return pgo_merge_writes_version(c->request) && !c->request->is_read_back;
+}
+
 static unsigned generation_of(unsigned version)
 {
     return pgo_release_of_indexed(version)->hash_generation;
@@ -166,7 +172,7 @@ static void drop_build_ids(const choice *c, bool is_named)
     const pgo_producers *p = &c->producers;
     if (is_named && (p->raw_build_ids.path || p->indexed_build_ids.path))
         return; /* pgo_instr_fit_version warns */
-    if (p->raw_build_ids.path)
+    if (p->raw_build_ids.path && version_matters(c))
         pgo_note(c->request->observer,
                  "leaving out the binary ids, for which the LLVM that wrote %s may have no room; "
                  "--for llvm-%u or later keeps them",
@@ -185,7 +191,7 @@ static void warn_of_hashes(const choice *c)
         path = g->sets_newest;
     if (!path)
         return;
-    if (pgo_merge_writes_version(c->request))
+    if (version_matters(c))
         pgo_warn(c->request->observer,
                  "%s: it has front-end function hashes that Clang does not compute for indexed "
                  "version %u, so -fprofile-instr-use will find mismatches there; llvm-cov is not "
@@ -215,7 +221,7 @@ static bool check_bitmaps(const choice *c, pgo_failure *err)
         return true;
     }
     unsigned version = c->profile->version;
-    if (!pgo_merge_writes_version(c->request) || !input->path || version < PGO_INDEXED_BITMAPS)
+    if (!version_matters(c) || !input->path || version < PGO_INDEXED_BITMAPS)
         return true;
     unsigned needed = p->new_bitmaps.path ? COMPACT_MCDC_VERSION : PGO_INDEXED_BITMAPS;
     if (pgo_min(version, COMPACT_MCDC_VERSION) != needed)
@@ -265,7 +271,7 @@ bool pgo_choose_version(pgo_instr_merge *merge, bool *colon_names, pgo_failure *
         return false;
 
     bool is_named = request->instr.version || request->instr.reader;
-    if (pgo_merge_writes_version(request) && !is_named)
+    if (version_matters(&c) && !is_named)
         explain_choice(&c);
     if (pgo_merge_writes_version(request) && c.profile->version < PGO_INDEXED_BUILD_IDS)
         drop_build_ids(&c, is_named);
