@@ -4,6 +4,7 @@ A module named rows_*.py in this folder lists its rows in ROWS. Anything that is
 of two commands goes in REPORTS, as (name, function that takes a Context and prints).
 """
 import os
+import shutil
 import statistics
 import subprocess
 import time
@@ -87,6 +88,8 @@ def run_once(command: Command, log: Path, outputs: Sequence[Path],
     drop_from_cache(cold)
     for output in outputs:
         if str(output) in map(str, command):
+            if output.is_dir():
+                shutil.rmtree(output)
             output.unlink(missing_ok=True)
     with log.open("wb") as out, log.with_suffix(".err").open("wb") as err:
         start = time.perf_counter()

@@ -27,6 +27,10 @@ set_target_properties(pgokit_objects PROPERTIES POSITION_INDEPENDENT_CODE ON
 target_link_libraries(pgokit_objects PRIVATE pgokit_internals)
 include(${PROJECT_SOURCE_DIR}/cmake/Page.cmake)
 pgokit_embed_page(pgokit_objects)
+include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+set(assets ${CMAKE_CURRENT_SOURCE_DIR}/coverage/show/assets)
+pgokit_embed_text(pgokit_objects coverage/show/markup.h pgo_cov_style_sheet ${assets}/style.css)
+pgokit_embed_text(pgokit_objects coverage/show/markup.h pgo_cov_script ${assets}/control.js)
 pgokit_extract_demangler(demangler)
 add_dependencies(pgokit_objects pgokit_demangler)
 

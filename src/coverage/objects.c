@@ -20,11 +20,17 @@ static bool has_coverage(const pgo_cov_sections *sections)
     return sections->units.count && sections->names.count + sections->unloaded_names.count;
 }
 
-static unsigned named_release(const pgo_binary *binary)
+static pgo_cov_object describe(const pgo_binary *binary)
 {
-    const pgo_section *section = pgo_binary_section(binary, ".comment");
-    const pgo_release *release = section ? pgo_release_in_comments(section->stored) : NULL;
-    return release ? release->number : 0;
+    pgo_cov_object object = {binary->path, binary->build_id};
+    const pgo_section *comments = pgo_binary_section(binary, ".comment");
+    const pgo_release *release = comments ? pgo_release_in_comments(comments->stored) : NULL;
+    if (release) {
+        object.release = release->number;
+        object.is_test_file =
+            binary->is_relocatable && pgo_str_contains(comments->stored, pgo_str_of(".0.0git"));
+    }
+    return object;
 }
 
 static bool add_binary(pgo_cov_programs *programs, const pgo_binary *binary, bool *has_counters,
@@ -35,15 +41,14 @@ static bool add_binary(pgo_cov_programs *programs, const pgo_binary *binary, boo
     if (!has_coverage(&sections)) {
         *has_counters |= pgo_embedded_section(binary, PGO_EMBEDDED_COUNTERS) != NULL;
     } else if (pgo_ok(err)) {
-        pgo_cov_object object = {binary->path, binary->build_id, named_release(binary)};
-        pgo_cov_add_object(programs, object, &sections, err);
+        pgo_cov_add_object(programs, describe(binary), &sections, err);
         pgo_failure_in(err, binary->path);
     }
     pgo_arena_free(&arena);
     return pgo_ok(err);
 }
 
-/* False if it is no such file, or on failure. */
+/* `err` has the failure to read it as a binary, which stands if it is no test file either. */
 static bool add_test_file(pgo_cov_programs *programs, const char *path, pgo_failure *err)
 {
     enum { MAGIC_SIZE = 8 };

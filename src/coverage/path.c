@@ -71,6 +71,13 @@ void pgo_put_portable_path(pgo_buffer *out, pgo_str path)
     add_components(&p, path);
 }
 
+void pgo_turn_backslashes(pgo_buffer *out, size_t start)
+{
+    for (size_t i = start; i < out->size; i++)
+        if (out->data[i] == '\\')
+            out->data[i] = '/';
+}
+
 size_t pgo_shared_components(pgo_str a, pgo_str b)
 {
     if (pgo_str_equal(a, b))

@@ -14,6 +14,9 @@ void pgo_put_normal_path_under(pgo_buffer *out, pgo_str directory, pgo_str path)
 /* The same as pgo_put_normal_path, and a backslash separates components too. */
 void pgo_put_portable_path(pgo_buffer *out, pgo_str path);
 
+/* Makes slashes of the backslashes in what was written from `start` on. */
+void pgo_turn_backslashes(pgo_buffer *out, size_t start);
+
 static inline bool pgo_ends_in_separator(pgo_str path)
 {
     return path.size && (path.data[path.size - 1] == '/' || path.data[path.size - 1] == '\\');

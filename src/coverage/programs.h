@@ -40,10 +40,10 @@ typedef struct pgo_cov_function {
 /* An executable, a library, an object file or a member of an archive. */
 typedef struct pgo_cov_object {
     const char *path;
-    pgo_str build_id; /* or empty */
-    unsigned release; /* of LLVM, if the file names its compiler; else 0 */
-    bool is_test_file;
-    unsigned version; /* of its newest mapping */
+    pgo_str build_id;  /* or empty */
+    unsigned release;  /* of LLVM, if the file names its compiler; else 0 */
+    bool is_test_file; /* as LLVM's tests have: .covmapping, or unlinked and from no release */
+    unsigned version;  /* of its newest mapping */
 
     /* One for each name, in the order of the records: the first, or if that is a placeholder, the
      * first that is not. */

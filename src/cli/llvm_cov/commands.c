@@ -54,5 +54,6 @@ static const cli_command gcov_command = {
 };
 
 const cli_command *const cli_llvm_cov_commands[] = {
-    &cli_cov_report_command, &cli_cov_export_command, &gcov_command, &convert_command, NULL,
+    &cli_cov_show_command, &cli_cov_report_command, &cli_cov_export_command,
+    &gcov_command,         &convert_command,        NULL,
 };

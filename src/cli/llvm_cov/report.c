@@ -22,7 +22,7 @@ static void report_files(cli_cov_session *session, pgo_failure *err)
     pgo_cov_row *rows = pgo_cov_file_rows(&session->files, err);
     if (rows)
         pgo_cov_put_file_table(&session->output.buffer, &session->table, rows, session->files.count,
-                               "TOTAL", true);
+                               pgo_str_of("TOTAL"), true);
     free(rows);
 }
 

@@ -134,7 +134,7 @@ static void put_row(const writer *w, pgo_str name, const pgo_cov_totals *totals)
 }
 
 void pgo_cov_put_file_table(pgo_buffer *out, pgo_cov_table *table, const pgo_cov_row *rows,
-                            size_t count, const char *total_label, bool lists_empty)
+                            size_t count, pgo_str total_label, bool lists_empty)
 {
     writer w = start_table(out, table, true, rows, count);
     put_titles(&w, "Filename");
@@ -154,7 +154,7 @@ void pgo_cov_put_file_table(pgo_buffer *out, pgo_cov_table *table, const pgo_cov
                 put_row(&w, rows[i].name, &rows[i].totals);
     }
     put_rule(&w);
-    put_row(&w, pgo_str_of(total_label), &sum);
+    put_row(&w, total_label, &sum);
 }
 
 void pgo_cov_put_function_table(pgo_buffer *out, pgo_cov_table *table, pgo_str path,

@@ -20,7 +20,7 @@ pgo_cov_row *pgo_cov_file_rows(const pgo_cov_files *files, pgo_failure *err);
 
 /* Files without functions follow the others if `lists_empty`, and are otherwise left out. */
 void pgo_cov_put_file_table(pgo_buffer *out, pgo_cov_table *table, const pgo_cov_row *rows,
-                            size_t count, const char *total_label, bool lists_empty);
+                            size_t count, pgo_str total_label, bool lists_empty);
 
 void pgo_cov_put_function_table(pgo_buffer *out, pgo_cov_table *table, pgo_str path,
                                 const pgo_cov_row *rows, size_t count);
