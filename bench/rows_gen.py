@@ -23,9 +23,10 @@ def gen_row(name: str, goal: Optional[float], script: str, *options: str) -> Row
     def prepare(context: Context) -> Job:
         program, recording = lbr(context) / "program", lbr(context) / script
         ours, peer = context.scratch / "ours.prof", context.scratch / "peer.prof"
-        return Job(convert(context, recording, ours, *options),
-                   ["llvm-profgen-22", "--binary", program, "--perfscript", recording, *options,
-                    "-o", peer],
+        # Only under LLVM's name is the profile to equal LLVM's.
+        tool = Path(context.pgokit).parent / "compat" / "llvm-profgen"
+        words: Command = ["--binary", program, "--perfscript", recording, *options, "-o"]
+        return Job([tool, *words, ours], ["llvm-profgen-22", *words, peer],
                    [program, recording], lambda: as_text(ours) == as_text(peer), [ours, peer])
     return Row(name, goal, prepare)
 

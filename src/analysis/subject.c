@@ -40,6 +40,8 @@ static bool view_samples(pgo_subject *s, const pgo_subject_options *options, pgo
     if (!options->keeps_frames) {
         pgo_sample_profile *whole = s->sample;
         s->sample = pgo_fold_copies(whole, err);
+        if (s->sample)
+            pgo_provenance_merge(&s->sample->provenance, &whole->provenance, err);
         pgo_sample_free(whole);
     }
     viewing v = {s};

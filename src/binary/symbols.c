@@ -59,6 +59,19 @@ pgo_str pgo_symbol_canonical_name(pgo_str name)
     return without_suffixes(name, suffixes);
 }
 
+pgo_str pgo_coroutine_name(pgo_str name)
+{
+    static const char *const parts[] = {"resume", "destroy", "cleanup", "noalloc"};
+    pgo_str whole, part;
+    /* Go and other languages have dots in their plain names. */
+    if (!pgo_str_starts(name, "_Z") || !pgo_str_split_last(name, '.', &whole, &part))
+        return name;
+    for (size_t i = 0; i < PGO_COUNT(parts); i++)
+        if (pgo_str_is(part, parts[i]))
+            return whole;
+    return name;
+}
+
 pgo_str pgo_symbol_function_name(pgo_str name)
 {
     /* Outermost first: coroutine pieces, split parts, then the clones of LTO and of GCC. */

@@ -18,6 +18,10 @@ const pgo_symbol *pgo_symbols_named(const pgo_symbols *symbols, const char *name
  * a static function stays. */
 pgo_str pgo_symbol_canonical_name(pgo_str name);
 
+/* Clang applies a profile to a coroutine before it splits it into NAME, which starts it, and
+ * NAME.resume and the like. This gives NAME for each of those, and any other name as it is. */
+pgo_str pgo_coroutine_name(pgo_str name);
+
 /* The function that a symbol is a piece or clone of: also without ".cold", ".resume" and so on. */
 pgo_str pgo_symbol_function_name(pgo_str name);
 

@@ -48,6 +48,8 @@ static bool gather_binaries(const cli_args *args, cli_gen_settings *settings, pg
     for (size_t i = 0; i < settings->binaries.count; i++) {
         if (count && strcmp(paths[count - 1], paths[i]) == 0)
             continue;
+        if (count && *paths[count - 1] == '\0') /* as a script's unset variable leaves it */
+            count--;
         if (count && args->as_llvm) {
             count = 0;
             pgo_warn(args->observer,

@@ -83,6 +83,29 @@ static void advise_on_density(const pgo_conversion *conversion)
                  wanted / density);
 }
 
+static bool record_provenance(const pgo_conversion *conversion)
+{
+    const pgo_gen_account *account = conversion->account;
+    pgo_provenance *provenance = &conversion->profile->provenance;
+    for (size_t i = 0; i < account->sources.count; i++) {
+        pgo_gen_source source = account->sources.items[i];
+        pgo_provenance_entry entry = {.name = source.kind,
+                                      .samples = source.samples,
+                                      .recordings = 1,
+                                      .nanoseconds = source.nanoseconds};
+        pgo_provenance_add(provenance, entry, conversion->err);
+    }
+    for (size_t i = 0; i < account->binaries.count; i++) {
+        const pgo_gen_binary *binary = &account->binaries.items[i];
+        const char *slash = strrchr(binary->path, '/');
+        pgo_provenance_entry entry = {true, slash ? slash + 1 : binary->path, binary->fingerprint,
+                                      binary->used};
+        if (binary->status == PGO_BINARY_CONVERTED)
+            pgo_provenance_add(provenance, entry, conversion->err);
+    }
+    return pgo_ok(conversion->err);
+}
+
 static bool write_profile(pgo_conversion *conversion)
 {
     const pgo_gen_options *options = conversion->options;
@@ -94,6 +117,11 @@ static bool write_profile(pgo_conversion *conversion)
     if (!pgo_conversion_finalize(conversion) || !check_result(conversion))
         return false;
     advise_on_density(conversion);
+    if (!options->as_llvm) {
+        pgo_sample_warn_of_losses(conversion->profile, &options->encoding, options->observer);
+        if (!record_provenance(conversion))
+            return false;
+    }
     pgo_sample_write_options encoding = options->encoding;
     encoding.threads = options->threads;
     return pgo_sample_save(conversion->profile, &encoding, options->output, conversion->err);

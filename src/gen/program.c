@@ -45,25 +45,36 @@ static bool read_functions(void *context, pgo_failure *err)
                                                 &program->symbols, program->debug, &functions, err);
 }
 
-/* Two links of the same code can differ in their ids, so that alone is only a warning. */
+/* What shows two files to be of different builds; NULL if nothing does. Two links of the same code
+ * can differ in their ids, so the code decides where both have it. */
+static const char *difference_between(const pgo_binary *code, const pgo_binary *debug)
+{
+    const pgo_section *ours = pgo_binary_section(code, ".text"),
+                      *theirs = pgo_binary_section(debug, ".text");
+    bool has_both = ours && theirs;
+    if (has_both && (ours->address != theirs->address || ours->size != theirs->size))
+        return ".text sections";
+    if (!code->build_id.size || !debug->build_id.size ||
+        pgo_str_equal(code->build_id, debug->build_id))
+        return NULL;
+    bool is_same_code =
+        has_both && ours->stored.size && pgo_str_equal(ours->stored, theirs->stored);
+    return is_same_code ? NULL : "build ids";
+}
+
 static bool check_debug_binary(const pgo_program *program, const pgo_gen_options *options,
                                pgo_failure *err)
 {
     const pgo_binary *code = program->binary, *debug = program->debug_binary;
-    const pgo_section *ours = pgo_binary_section(code, ".text"),
-                      *theirs = pgo_binary_section(debug, ".text");
-    bool ids_differ = code->build_id.size && debug->build_id.size &&
-                      !pgo_str_equal(code->build_id, debug->build_id);
-    bool texts_differ =
-        ours && theirs && (ours->address != theirs->address || ours->size != theirs->size);
-    if (!ids_differ && !texts_differ)
+    const char *difference = difference_between(code, debug);
+    if (!difference)
         return true;
     pgo_failure mismatch = {0};
     pgo_failure_set(&mismatch, PGO_INCOMPATIBLE,
                     "%s is from another build than %s: their %s differ, so samples may go to the "
                     "wrong lines; give --debug-binary the file that was split off this build",
-                    debug->path, code->path, texts_differ ? ".text sections" : "build ids");
-    if (texts_differ && !options->as_llvm)
+                    debug->path, code->path, difference);
+    if (!options->as_llvm)
         return pgo_failure_take(err, &mismatch);
     pgo_warn_of(options->observer, &mismatch);
     return true;

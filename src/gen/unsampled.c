@@ -13,9 +13,16 @@ enum {
      * must not look like a few iterations, for which vectorizing does not pay. */
     LIFT_FACTOR = 8,
     LEAST_LIFTED = 256,
+    /* A loop within this factor of the hottest line keeps its count, even if none is smaller. */
+    WELL_MEASURED = 100,
 };
 
 typedef PGO_VEC(pgo_instruction) instruction_list;
+
+typedef struct code_view {
+    const pgo_instruction *items;
+    size_t count;
+} code_view;
 
 /* Unlike pgo_code, this keeps nothing: most of a binary has no samples. */
 static bool decode_part(const pgo_binary *binary, pgo_function_part part, instruction_list *code,
@@ -39,7 +46,7 @@ static bool is_branch(const pgo_instruction *instruction)
            instruction->kind == PGO_INSTRUCTION_CONDITIONAL;
 }
 
-static bool branches_back(const instruction_list *code, const pgo_instruction *instruction)
+static bool branches_back(const code_view *code, const pgo_instruction *instruction)
 {
     return is_branch(instruction) && instruction->target >= code->items[0].address &&
            instruction->target <= instruction->address;
@@ -54,7 +61,7 @@ static bool falls_through(const pgo_instruction *instruction)
 /* Whether `last` closes a loop. Many backward branches only rejoin a shared exit, so control must
  * be able to get from its target to it again: past each instruction that does not fall through,
  * some earlier branch must lead. */
-static bool closes_loop(const instruction_list *code, const pgo_instruction *last)
+static bool closes_loop(const code_view *code, const pgo_instruction *last)
 {
     if (!branches_back(code, last))
         return false;
@@ -88,7 +95,7 @@ static bool list_if_harmless(void *context, unsigned worker, size_t task, pgo_fa
     for (uint32_t p = 0; p < function->part_count && is_harmless; p++) {
         decode_part(self->program->binary, function->parts[p], &code, err);
         for (size_t i = 0; i < code.count && is_harmless; i++)
-            is_harmless = !closes_loop(&code, &code.items[i]);
+            is_harmless = !closes_loop(&(code_view){code.items, code.count}, &code.items[i]);
     }
     self->scratch[worker] = code;
     self->is_listed[task] = is_harmless;
@@ -164,7 +171,7 @@ bool pgo_conversion_list_symbols(pgo_conversion *conversion)
 
 /* A tight loop holds no call and no other loop. That one may be laid out after `last`, and then
  * leads back in: `rejoined` has the targets of the later backward branches. */
-static bool closes_tight_loop(const instruction_list *code, const pgo_instruction *last,
+static bool closes_tight_loop(const code_view *code, const pgo_instruction *last,
                               const pgo_map *rejoined)
 {
     for (const pgo_instruction *at = code->items + PGO_COUNT_BEFORE(code, last->target); at <= last;
@@ -183,7 +190,7 @@ typedef struct lifting {
     pgo_spans *lifted;
 } lifting;
 
-static void lift_loops(const lifting *how, const instruction_list *code, pgo_failure *err)
+static void lift_loops(const lifting *how, const code_view *code, pgo_failure *err)
 {
     pgo_map rejoined = {0};
     for (size_t i = code->count; i--;) {
@@ -201,24 +208,25 @@ static void lift_loops(const lifting *how, const instruction_list *code, pgo_fai
 bool pgo_conversion_find_cold_loops(pgo_conversion *conversion, const pgo_spans *counted,
                                     pgo_spans *lifted)
 {
-    if (!pgo_conversion_is_estimated(conversion) || knows_all(conversion))
+    if (conversion->options->as_llvm || knows_all(conversion))
         return true;
     /* The compiler's threshold, which no option of ours moves. */
     pgo_sample_summary summary = {0};
     pgo_sample_summarize(conversion->profile, PGO_SAMPLE_GROUP_CONTEXTS, &summary, conversion->err);
     uint64_t cold = pgo_sample_threshold_count(&summary, (pgo_threshold){PGO_COLD_CUTOFF});
     uint64_t warm = pgo_max(pgo_mul_saturating(cold, LIFT_FACTOR), LEAST_LIFTED);
+    cold = pgo_min(cold, summary.max_count / WELL_MEASURED);
     lifting how = {counted, cold, pgo_min(warm, summary.max_count), lifted};
     free(summary.entries.items);
 
-    instruction_list code = {0};
     for (size_t f = 0; f < conversion->sampled.count; f++) {
         const pgo_binary_function *function = conversion->sampled.items[f];
         for (uint32_t p = 0; p < function->part_count; p++) {
-            decode_part(conversion->program.binary, function->parts[p], &code, conversion->err);
-            lift_loops(&how, &code, conversion->err);
+            const pgo_code_run *run = pgo_code_run_at(conversion->program.code,
+                                                      function->parts[p].start, conversion->err);
+            if (run)
+                lift_loops(&how, &(code_view){run->instructions, run->count}, conversion->err);
         }
     }
-    free(code.items);
     return pgo_spans_sum(lifted, (pgo_count_slice){0}, conversion->err);
 }

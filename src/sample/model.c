@@ -26,6 +26,7 @@ void pgo_sample_free(pgo_sample_profile *profile)
     free(profile->roots.items);
     pgo_map_free(&profile->root_of_name);
     free(profile->symbols.items);
+    pgo_provenance_free(&profile->provenance);
     free(profile);
 }
 

@@ -17,6 +17,7 @@
 #include "base/buffer.h"
 #include "base/map.h"
 #include "sample/node.h"
+#include "sample/provenance.h"
 
 #include <stdatomic.h>
 
@@ -62,6 +63,7 @@ typedef struct pgo_sample_profile {
 
     /* The symbol list: the functions that the profiled binary had. In any order, with repeats. */
     PGO_VEC(const pgo_sample_name *) symbols;
+    pgo_provenance provenance;
 } pgo_sample_profile;
 
 /* With `names` NULL the profile has a set of its own; else it borrows that one. */

@@ -24,7 +24,8 @@ enum {
     PGO_SAMPLE_VTABLE_COUNTS = 2,
     PGO_SAMPLE_UNIQUE_MD5_FLAG = 4, /* without it, a compiler hashes names less their ".__uniq.N" */
     PGO_SAMPLE_PLAIN_ATTRIBUTES = 8, /* of a profile that has no contexts and is not pre-inlined */
-    PGO_SAMPLE_DROPPED_BY_LLVM = 15,
+    PGO_SAMPLE_PROVENANCE = 16,      /* the one that no compiler reads */
+    PGO_SAMPLE_DROPPED_BY_LLVM = 31,
 };
 
 /* All zero is extended binary that holds all of the profile. */

@@ -287,16 +287,39 @@ def test_debug_binary(request, build, strip):
         profile(program, "in.script")
 
 
-@pytest.mark.parametrize("flags, difference, status", [
-    (["-Wl,--build-id=0x12"], "build ids", 0),
-    (["-O1", "-Wl,--build-id=none"], ".text sections", 1)])
-def test_debug_binary_of_another_build(flags, difference, status):
+@pytest.mark.parametrize("flags, difference", [(["-Wl,--build-id=0x12"], "build ids"),
+                                               (["-O1", "-Wl,--build-id=none"], ".text sections")])
+def test_debug_binary_of_another_build(flags, difference):
     program = compile_program("app", [*LINES, "-Wl,--build-id=0x34"])
     record(program)
     compile_program("other", [*LINES, *flags])
-    assert "another build than" not in gen(program, "in.script", "--debug-binary=app").stderr
-    assert f"other is from another build than app: their {difference} differ" in gen(
-        program, "in.script", "--debug-binary=other", status=status).stderr
+    gen(program, "in.script", "--debug-binary=other", status=int(difference != "build ids"))
+    run(need("llvm-objcopy-22"), "--only-keep-debug", "other")
+    message = f"other is from another build than app: their {difference} differ"
+    assert message in gen(program, "in.script", "--debug-binary=other", status=1).stderr
+    assert f"warning: {message}" in run(
+        BUILD / "compat" / "llvm-profgen", "--binary=app", "--perfscript=in.script", "--output=out",
+        "--debug-binary=other").stderr
+
+
+@pytest.mark.parametrize("build", ["app", "probed"])
+def test_the_preinliner_loses_no_count_of_a_recursive_context(request, build):
+    program = request.getfixturevalue(build)
+    record(program, stacks=True)
+
+    def total(*words):
+        text = profile(program, "in.script", "--gen-cs-nested-profile=0", "--compress-recursion=0",
+                       *words)
+        return sum(map(int, re.findall(r"^\[.*fib\]:(\d+):", text, re.M)))
+    assert total("--sample-profile-hot-inline-threshold=0") == total("--csspgo-preinliner=0") > 0
+
+
+def test_a_context_has_both_its_entries_and_its_lines(app):
+    record(app, stacks=True)
+    text = profile(app, "in.script", "--gen-cs-nested-profile=0", "--csspgo-preinliner=0",
+                   "--csprof-merge-cold-context=0")
+    heads = dict(re.findall(r"^\[(work:\S+ @ unrolled)\]:[1-9]\d*:(\d+)$", text, re.M))
+    assert heads and "0" not in heads.values()
 
 
 def test_package_without_split_units(app):

@@ -3,7 +3,7 @@ import re
 from pathlib import Path
 
 import pytest
-from support.branches import LINES, PROBES, compile_program, mmap_line
+from support.branches import LINES, PROBES, compile_program, mmap_line, script
 from support.tools import BUILD, clang, llvm, pgokit, run
 
 STRAIGHT = "".join(f"sink = sink * {i} + 1;" for i in range(3, 40))
@@ -96,6 +96,15 @@ def test_loops_without_samples_are_still_vectorized(flags):
     assert vectorized(2_000_000) == [False, False]
 
 
+def test_branch_records_leave_no_loop_cold_either():
+    program = compile_program("app", LINES, source=SOURCE)
+    loop = first_loop(program, "mixed")
+    Path("script").write_text(mmap_line(program) +
+                              script([([loop[0]], [(loop[-1], loop[0])] * 16)] * 99))
+    pgokit("gen", "--binary=app", "script", "-o", "app.prof")
+    assert "pmaddwd" in compiled("mixed", LINES)
+
+
 @pytest.mark.parametrize("samples, words, listed", [
     (3, [], "mixed"),
     (2000, [], "mixed straight"),
@@ -123,6 +132,7 @@ def test_clang_uses_the_samples_of_a_coroutine(flags):
     entry = re.search(r"!prof (!\d+)", body)[1]
     assert int(re.search(rf'^{entry} = .*"function_entry_count", i64 (-?\d+)', code, re.M)[1]) > 9
     assert re.search(r"^  br .*!prof", body, re.M)
+    assert "100% of its counts match" in pgokit("check", "app.prof", "--binary=app").stdout
 
 
 def test_llvm_profgen_keeps_the_names_of_a_coroutine():

@@ -25,7 +25,7 @@ static uint64_t meet_function(worker *w, pgo_str name, pgo_failure *err)
 {
     uint64_t *md5 = pgo_map_insert(&w->md5_of_text, (uintptr_t)name.data, err);
     if (md5 && !*md5) {
-        name = pgo_symbol_canonical_name(name);
+        name = pgo_coroutine_name(pgo_symbol_canonical_name(name));
         *md5 = pgo_md5(name);
         (void)PGO_PUSH(&w->functions, err, (pgo_built_function){name, *md5});
     }

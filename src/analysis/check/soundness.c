@@ -141,10 +141,27 @@ static void find_dominant_run(pgo_check *check, pgo_buffer *text)
     add(check, (pgo_finding){"dominant-run", .culprit = pgo_str_of(largest->path)}, text);
 }
 
+/* Counts may be scaled or inferred, so only the provenance tells how many samples there were. */
+static bool find_thin_recording(pgo_check *check, pgo_buffer *text)
+{
+    enum { WORTH_OF_BRANCHES = 4 }; /* such a sample sees many blocks, and an address one */
+    const pgo_provenance *provenance = &check->subject->sample->provenance;
+    bool has_branches = pgo_provenance_has_source(provenance, "branches") ||
+                        pgo_provenance_has_source(provenance, "software");
+    uint64_t samples = pgo_provenance_samples(provenance);
+    uint64_t least = LEAST_SAMPLES / (has_branches ? WORTH_OF_BRANCHES : 1);
+    if (!pgo_provenance_is_complete(provenance) || samples >= least)
+        return false;
+    pgo_putf(text, "too few samples: it was made from %s, and needs at least %s; record for longer",
+             pgo_amount((double)samples, "").text, pgo_amount((double)least, "").text);
+    add(check, (pgo_finding){"too-few-samples", true}, text);
+    return true;
+}
+
 static void find_thinness(pgo_check *check, pgo_buffer *text)
 {
     const pgo_subject *s = check->subject;
-    if (!s->ran)
+    if (!s->ran || (s->sample && find_thin_recording(check, text)))
         return;
     if (s->sample && (s->total < LEAST_SAMPLES || s->view.hot < LEAST_HOT_SAMPLES)) {
         pgo_putf(text, "too few samples: %s in all, and %s will make a line hot; record for longer",

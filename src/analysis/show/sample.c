@@ -2,6 +2,7 @@
  * other listings are made from the view. */
 #include "analysis/show/printer.h"
 #include "analysis/show/sample_dump.h"
+#include "analysis/wording.h"
 #include "sample/list.h"
 
 typedef struct state {
@@ -112,11 +113,31 @@ static void put_distribution(pgo_show *show)
     free(list.items);
 }
 
+static void put_provenance(const pgo_provenance *provenance, pgo_buffer *out)
+{
+    for (size_t i = 0; i < provenance->count; i++) {
+        const pgo_provenance_entry *entry = &provenance->items[i];
+        pgo_put(out, entry->is_binary ? "Binary: " : "Source: ");
+        pgo_put_printable(out, pgo_str_of(entry->name));
+        if (entry->is_binary)
+            pgo_putf(out, ", %s, %" PRIu64 " samples used",
+                     pgo_describe_fingerprint(&entry->fingerprint).text, entry->samples);
+        else if (entry->recordings)
+            pgo_putf(out, ", %" PRIu64 " samples in %s", entry->samples,
+                     pgo_amount((double)entry->recordings, "recording").text);
+        if (entry->nanoseconds)
+            pgo_putf(out, ", %.2f s", (double)entry->nanoseconds * 1e-9);
+        pgo_put_char(out, '\n');
+    }
+}
+
 static void put_summary(pgo_show *show)
 {
     const state *s = show->state;
     const pgo_show_options *o = show->options;
     pgo_buffer *out = show->out;
+    if (!o->load.as_llvm && !o->symbol_list && !o->list_below_cutoff)
+        put_provenance(&s->profile->provenance, out);
     if (o->symbol_list)
         pgo_sample_dump_symbols(s->profile, o->demangle, out);
     if (lists_details(o) || o->value_cutoff || o->detailed_summary)

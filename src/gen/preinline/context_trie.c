@@ -106,7 +106,8 @@ static bool merge_samples(pgo_context_trie *trie, pgo_trie_node *from, uint32_t 
     pgo_trie_node *nodes = trie->nodes.items, *origin = &nodes[from->samples_of];
     if (!from->samples_of)
         return true;
-    while (nodes[to].merged_into && !nodes[to].samples_of)
+    bool as_llvm = trie->sizes->conversion->options->as_llvm;
+    while (nodes[to].merged_into && !(as_llvm && nodes[to].samples_of))
         to = nodes[to].merged_into;
     pgo_sample_node *sum = pgo_context_trie_samples(trie, to);
     origin->samples_at = sum ? 0 : to;
@@ -142,8 +143,8 @@ static bool move_children(pgo_context_trie *trie, uint32_t id)
 }
 
 /* A node that was merged stays where it is until its parent is done. A recursive context can then
- * be added to one that was itself added already, and so count for nothing. LLVM's counts have that
- * flaw, and ours are to equal them. */
+ * meet one that was itself added already. Its samples follow that one's; in LLVM they stay there,
+ * and count for nothing. */
 static bool move_subtree(pgo_context_trie *trie, uint32_t id, uint32_t parent)
 {
     pgo_trie_node *nodes = trie->nodes.items, *node = &nodes[id];

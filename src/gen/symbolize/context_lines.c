@@ -23,16 +23,17 @@ static bool count_call(pgo_conversion *conversion, pgo_sample_context *caller,
     pgo_source_location place =
         caller ? pgo_sources_at(&conversion->sources, branch->a, conversion->err)
                : (pgo_source_location){0};
+    pgo_location at = pgo_base_location(place.at, conversion->program.is_flow_sensitive);
     if (caller && place.scope) {
-        pgo_location at = pgo_base_location(place.at, conversion->program.is_flow_sensitive);
         pgo_sample_bump(
             pgo_sample_add_target(conversion->profile, &caller->node, at, name, conversion->err),
             branch->count);
     }
-    /* LLVM files the entry under the undecoded discriminator, and its profile is what we match. */
+    /* LLVM files the entry under the undecoded discriminator, apart from the callee's lines. */
+    pgo_location site = conversion->options->as_llvm ? place.at : at;
     const pgo_sample_name *entered = pgo_conversion_entered(conversion, name);
     pgo_sample_node *callee = pgo_sample_use(
-        pgo_sample_add_context(conversion->profile, caller, place.at, entered, conversion->err));
+        pgo_sample_add_context(conversion->profile, caller, site, entered, conversion->err));
     return callee && pgo_sample_bump(&callee->head, branch->count);
 }
 

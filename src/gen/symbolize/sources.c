@@ -14,19 +14,6 @@ void pgo_sources_free(pgo_sources *sources)
     *sources = (pgo_sources){sources->program, sources->names, sources->joins_coroutines};
 }
 
-pgo_str pgo_coroutine_name(pgo_str name)
-{
-    static const char *const parts[] = {"resume", "destroy", "cleanup", "noalloc"};
-    pgo_str whole, part;
-    /* Go and other languages have dots in their plain names. */
-    if (!pgo_str_starts(name, "_Z") || !pgo_str_split_last(name, '.', &whole, &part))
-        return name;
-    for (size_t i = 0; i < PGO_COUNT(parts); i++)
-        if (pgo_str_is(part, parts[i]))
-            return whole;
-    return name;
-}
-
 size_t pgo_named_frames(const pgo_source_stack *stack)
 {
     size_t count = 0;

@@ -56,10 +56,6 @@ static inline pgo_location pgo_frame_location(const pgo_source_frame *frame)
     return pgo_location_of((frame->line - frame->start_line) & 0xffff, frame->discriminator);
 }
 
-/* Clang applies a profile to a coroutine before it splits it into NAME, which starts it, and
- * NAME.resume and the like. This gives NAME for each of those, and any other name as it is. */
-pgo_str pgo_coroutine_name(pgo_str name);
-
 /* How many frames of `stack` a profile can use: those before the first without a name. */
 size_t pgo_named_frames(const pgo_source_stack *stack);
 

@@ -200,6 +200,7 @@ void pgo_sample_pack(const pgo_sample_profile *profile, pgo_buffer *out)
     pgo_put_uleb(out, profile->symbols.count);
     for (size_t i = 0; i < profile->symbols.count; i++)
         pack_name(&p, profile->symbols.items[i]);
+    pgo_provenance_encode(&profile->provenance, out);
     free(p.numbers);
 }
 
@@ -210,6 +211,7 @@ bool pgo_sample_unpack(pgo_sample_profile *profile, size_t input_count, pgo_curs
     unpack_contexts(&u, NULL);
     for (size_t left = pgo_unpack_count(in); left && pgo_ok(in->err); left--)
         (void)PGO_PUSH(&profile->symbols, in->err, unpack_name(&u));
+    pgo_provenance_decode(&profile->provenance, in);
     free(u.names.items);
     return pgo_ok(in->err);
 }

@@ -136,9 +136,11 @@ static bool register_profile(merger *m, worker *w, const pgo_sample_profile *pro
 {
     pthread_mutex_lock(&m->lock);
     pgo_sample_unite_traits(&m->result->traits, profile->traits);
-    if (profile->roots.count)
+    if (profile->roots.count) {
         m->kinds |= 1u << kind_of(profile->traits);
-    bool ok = add_symbols(m, profile, err);
+        pgo_provenance_merge(&m->result->provenance, &profile->provenance, err);
+    }
+    bool ok = pgo_ok(err) && add_symbols(m, profile, err);
     for (size_t i = 0; ok && i < profile->roots.count; i++) {
         pgo_sample_context *home =
             pgo_sample_add_context(m->result, NULL, 0, profile->roots.items[i]->node.name, err);

@@ -25,6 +25,7 @@ enum {
     PGO_SECTION_METADATA = 5,
     PGO_SECTION_CONTEXTS = 6,
     PGO_SECTION_FUNCTIONS = 32,
+    PGO_SECTION_PROVENANCE = 0x6b6f6770, /* "pgok": ours, which others pass over */
 };
 
 /* The low half of a section's flags means the same for every type, and the high half does not. */

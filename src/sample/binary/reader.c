@@ -142,6 +142,8 @@ bool pgo_sample_decode_section(pgo_sample_reader *r, const pgo_sample_section *s
     case PGO_SECTION_METADATA:
         traits->has_probes = flags & PGO_METADATA_PROBES;
         return pgo_sample_decode_metadata(r, c, flags & PGO_METADATA_ATTRIBUTES);
+    case PGO_SECTION_PROVENANCE:
+        return pgo_provenance_decode(&r->profile->provenance, c);
     default:
         if (flags & PGO_SYMBOLS_MD5)
             return refuse_layout(r, section, "a symbol list of MD5s");
@@ -160,6 +162,7 @@ static bool is_needed(const pgo_sample_section *section)
     case PGO_SECTION_METADATA:
     case PGO_SECTION_CONTEXTS:
     case PGO_SECTION_FUNCTIONS:
+    case PGO_SECTION_PROVENANCE:
         return section->size > 0;
     default:
         return false;

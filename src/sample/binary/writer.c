@@ -29,6 +29,7 @@ typedef enum part {
     OFFSETS,
     FLAT_OFFSETS,
     SUMMARY,
+    PROVENANCE,
     PARTS
 } part;
 
@@ -109,6 +110,7 @@ static void describe(sections *s)
         (pgo_sample_section){PGO_SECTION_METADATA, flag_if(traits.has_probes, PGO_METADATA_PROBES) |
                                                        flag_if(pgo_sample_writes_attributes(s->w),
                                                                PGO_METADATA_ATTRIBUTES)};
+    rows[PROVENANCE] = (pgo_sample_section){PGO_SECTION_PROVENANCE};
     for (size_t i = 0; i < PARTS; i++)
         rows[i].flags |= flag_if(options->compress, PGO_SECTION_COMPRESSED);
 }
@@ -166,6 +168,8 @@ static bool finish_section(void *context, unsigned worker, size_t task, pgo_fail
         pgo_sample_encode_contexts(w, &out);
     } else if (task == NAMES) {
         pgo_sample_encode_names(w, s->rows[NAMES].flags & PGO_NAMES_MD5, &out);
+    } else if (task == PROVENANCE) {
+        pgo_provenance_encode(&w->profile->provenance, &out);
     } else if (task == SYMBOLS) {
         for (size_t i = 0; i < w->profile->symbols.count; i++)
             pgo_put_bytes(&out, w->profile->symbols.items[i]->text,
@@ -175,6 +179,17 @@ static bool finish_section(void *context, unsigned worker, size_t task, pgo_fail
         compress(&out);
     s->bytes[task] = out;
     return pgo_ok(err);
+}
+
+static layout layout_of(const pgo_sample_writer *w)
+{
+    layout order = w->options->split ? split : whole;
+    if (pgo_provenance_is_known(&w->profile->provenance) &&
+        pgo_sample_keeps(w->options, PGO_SAMPLE_PROVENANCE)) {
+        order.table[order.count] = order.file[order.count] = PROVENANCE;
+        order.count++;
+    }
+    return order;
 }
 
 static void put_sections(sections *s, const layout *order, pgo_buffer *out)
@@ -214,8 +229,9 @@ bool pgo_sample_write_extended(pgo_sample_writer *w, pgo_buffer *out)
     sections s = {.w = w};
     if (pgo_parallel(threads, 2, prepare, &s, out->err) && make_functions(&s, out->err)) {
         describe(&s);
+        layout order = layout_of(w);
         if (pgo_parallel(threads, PARTS, finish_section, &s, out->err))
-            put_sections(&s, w->options->split ? &split : &whole, out);
+            put_sections(&s, &order, out);
     }
     for (size_t i = 0; i < PARTS; i++)
         pgo_buffer_free(&s.bytes[i]);
