@@ -146,7 +146,7 @@ static size_t drop_unsound(pgo_runs *runs)
 {
     size_t kept = 0, invalid = 0;
     for (size_t i = 0; i < runs->count; i++) {
-        const pgo_input *input = runs->items[i].input = &runs->inputs.list.items[i];
+        const pgo_input *input = runs->items[i].input;
         if (input->status == PGO_INPUT_MERGED)
             runs->items[kept++] = runs->items[i];
         else
@@ -198,9 +198,11 @@ bool pgo_runs_read(pgo_runs *runs, const pgo_input_names *from, const pgo_load_o
     if (!pgo_ok(err))
         return false;
 
-    size_t invalid = drop_unsound(runs);
+    for (size_t i = 0; i < runs->count; i++)
+        runs->items[i].input = &runs->inputs.list.items[i];
     if (!check_units(runs, err))
         return false;
+    size_t invalid = drop_unsound(runs);
     if (invalid && !options->tolerates_damage)
         return pgo_fail(err, PGO_MALFORMED,
                         "%zu of %zu inputs %s invalid, so no subset is known to stand for all "
