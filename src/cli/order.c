@@ -51,7 +51,8 @@ static int run(const cli_args *args, pgo_failure *err)
         return pgo_fail(err, PGO_INVALID, "order takes one profile, not %zu; merge several first",
                         args->operands.count);
     if (!cli_has_inputs(args))
-        return pgo_fail(err, PGO_INVALID, "expected a profile. See %s order --help", args->program);
+        return pgo_fail(err, PGO_INVALID, "order needs at least one profile. See %s order --help",
+                        args->program);
     const pgo_input_names from = cli_input_names(args);
     const pgo_load_options how = cli_load_options(args, err);
     pgo_encoded_profile profile;
