@@ -5,7 +5,7 @@
 #ifndef PGO_REPORT_ORIGINS_H
 #define PGO_REPORT_ORIGINS_H
 
-#include "analysis/report/rollup.h"
+#include "analysis/rollup.h"
 
 typedef struct pgo_origin {
     pgo_str file;  /* empty if the function was not found */

@@ -4,7 +4,7 @@
 
 #include "analysis/report/options.h"
 #include "analysis/report/origins.h"
-#include "analysis/report/rollup.h"
+#include "analysis/rollup.h"
 #include "analysis/subject.h"
 
 typedef struct pgo_sheet {

@@ -1,4 +1,4 @@
-#include "analysis/report/rollup.h"
+#include "analysis/rollup.h"
 
 #include "base/workers.h"
 #include "profile/static_names.h"

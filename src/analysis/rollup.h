@@ -3,8 +3,8 @@
  * All the records, contexts and inlined copies of a name make one function. The stacks make one
  * tree, in which calls from different lines of a caller are a single node; an instrumented profile
  * has only roots. Names are borrowed from the views. */
-#ifndef PGO_ANALYSIS_REPORT_ROLLUP_H
-#define PGO_ANALYSIS_REPORT_ROLLUP_H
+#ifndef PGO_ANALYSIS_ROLLUP_H
+#define PGO_ANALYSIS_ROLLUP_H
 
 #include "analysis/view.h"
 #include "base/index.h"
