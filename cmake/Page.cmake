@@ -1,29 +1,35 @@
-# Joins the HTML, CSS and JavaScript of `pgokit report` and adds them to the library as C strings.
-function(pgokit_embed_page target)
-  set(folder ${PROJECT_SOURCE_DIR}/src/analysis/report/page)
-  set(scripts data.js text.js tree.js layout.js graph.js table.js detail.js main.js)
-  list(TRANSFORM scripts PREPEND ${folder}/)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/page.html
-                                         ${folder}/page.css ${scripts})
-
-  file(READ ${folder}/page.css style)
-  set(script "'use strict';\n")
-  foreach(path ${scripts})
+# Sets `variable` to the content of the files, in order.
+function(pgokit_join_files variable)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  set(joined "")
+  foreach(path ${ARGN})
     file(READ ${path} text)
-    string(APPEND script "${text}")
+    string(APPEND joined "${text}")
   endforeach()
-  file(READ ${folder}/page.html page)
+  set(${variable} "${joined}" PARENT_SCOPE)
+endfunction()
+
+# pgokit_embed_page(TARGET NAME FOLDER SCRIPT...) defines `const pgo_page_template pgo_NAME_page`
+# (see page/embed.h). It is FOLDER/page.html with the parts of src/page/, then FOLDER/page.css and
+# the scripts, in place of @STYLE@ and @SCRIPT@, and cut in two at @DATA@.
+function(pgokit_embed_page target name folder)
+  set(parts elements.js numbers.js names.js address.js theme.js search.js table.js source.js)
+  list(TRANSFORM parts PREPEND ${PROJECT_SOURCE_DIR}/src/page/)
+  list(TRANSFORM ARGN PREPEND ${folder}/ OUTPUT_VARIABLE scripts)
+  pgokit_join_files(script ${parts} ${scripts})
+  pgokit_join_files(style ${PROJECT_SOURCE_DIR}/src/page/parts.css ${folder}/page.css)
+  pgokit_join_files(page ${folder}/page.html)
   string(REPLACE "@STYLE@" "${style}" page "${page}")
-  string(REPLACE "@SCRIPT@" "${script}" page "${page}")
+  string(REPLACE "@SCRIPT@" "'use strict';\n${script}" page "${page}")
   string(REGEX MATCH "^(.*)@DATA@(.*)$" page "${page}")
   string(HEX "${CMAKE_MATCH_1}" before)
   string(HEX "${CMAKE_MATCH_2}" after)
-
-  set(code "#include \"analysis/report/page_template.h\"\n")
-  foreach(part before after)
-    string(REGEX REPLACE ".." "\\\\x\\0" bytes "${${part}}")
-    string(APPEND code "const char pgo_page_${part}_data[] = \"${bytes}\";\n")
+  foreach(half before after)
+    string(REGEX REPLACE ".." "\\\\x\\0" ${half} "${${half}}")
   endforeach()
-  file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/page_template.c CONTENT "${code}")
-  target_sources(${target} PRIVATE ${PROJECT_BINARY_DIR}/page_template.c)
+
+  set(source ${PROJECT_BINARY_DIR}/${name}_page.c)
+  file(GENERATE OUTPUT ${source} CONTENT "#include \"page/embed.h\"
+const pgo_page_template pgo_${name}_page = {\"${before}\", \"${after}\"};\n")
+  target_sources(${target} PRIVATE ${source})
 endfunction()

@@ -2,7 +2,12 @@
  *
  * All the records, contexts and inlined copies of a name make one function. The stacks make one
  * tree, in which calls from different lines of a caller are a single node; an instrumented profile
- * has only roots. Names are borrowed from the views. */
+ * has only roots. Names are borrowed from the views. `diff` and `report` both take a function's
+ * share from here.
+ *
+ * A sampled profile beside an instrumented one is *mixed*. The two kinds spell a static function
+ * differently, and samples need not say which file's it is, so there a function is a bare symbol.
+ */
 #ifndef PGO_ANALYSIS_ROLLUP_H
 #define PGO_ANALYSIS_ROLLUP_H
 
@@ -18,7 +23,7 @@ typedef struct pgo_rollup_function {
     pgo_str name;
     uint64_t self[PGO_SIDES];
     uint64_t total[PGO_SIDES]; /* with all that is below it in the tree, counting recursion once */
-    uint64_t entry, max;       /* now; inlined copies have no entry count */
+    uint64_t entry, max;       /* now; what the binary has inlined is entered by no call */
     uint32_t root;             /* its node without callers, if it has one */
     uint32_t first_copy;
     bool is_in[PGO_SIDES];
@@ -37,22 +42,26 @@ typedef struct pgo_rollup_copy {
 typedef struct pgo_rollup_node {
     uint32_t parent, function;
     uint64_t self[PGO_SIDES], total[PGO_SIDES];
-    bool is_inlined;   /* at each of its call sites */
+    bool is_inlined;   /* at each of its call sites; now, unless only the baseline has it */
     bool is_recursive; /* one of its callers is the same function */
 } pgo_rollup_node;
 
 typedef struct pgo_rollup {
     const pgo_view *views[PGO_SIDES]; /* the second may be NULL */
     uint64_t total[PGO_SIDES];
+    double whole[PGO_SIDES]; /* the same, but it cannot saturate */
     PGO_VEC(pgo_rollup_function) functions;
     PGO_VEC(pgo_rollup_node) nodes; /* each comes after its parent */
     PGO_VEC(pgo_rollup_copy) copies;
     uint32_t *by_sample_name[PGO_SIDES]; /* a name's id -> one more than its function, or 0 */
     pgo_index by_name;
     bool by_md5; /* one side has only the MD5s of names */
+    bool is_mixed;
+    pgo_map
+        by_symbol; /* if it is mixed, in place of `by_name`: MD5 -> one more than the function */
 } pgo_rollup;
 
-/* Both views are of one kind. Free the rollup whether or not this succeeds. */
+/* `before` may be NULL. Free the rollup whether or not this succeeds. */
 bool pgo_rollup_build(pgo_rollup *rollup, const pgo_view *now, const pgo_view *before,
                       unsigned threads, pgo_failure *err);
 void pgo_rollup_free(pgo_rollup *rollup);
@@ -66,7 +75,7 @@ uint32_t pgo_rollup_find_sampled(const pgo_rollup *rollup, int side, const pgo_s
 /* The part of one side's total that `counts[side]` is, from 0 to 1. */
 static inline double pgo_rollup_share(const pgo_rollup *rollup, const uint64_t *counts, int side)
 {
-    return counts[side] ? (double)counts[side] / (double)rollup->total[side] : 0;
+    return counts[side] ? (double)counts[side] / rollup->whole[side] : 0;
 }
 
 /* The larger of the two shares, by which what vanished ranks as high as what appeared. */
@@ -76,5 +85,8 @@ static inline double pgo_rollup_weight(const pgo_rollup *rollup, const uint64_t 
     double before = pgo_rollup_share(rollup, counts, PGO_BASELINE);
     return now > before ? now : before;
 }
+
+/* The sum of each function's smaller share. */
+double pgo_rollup_overlap(const pgo_rollup *rollup);
 
 #endif

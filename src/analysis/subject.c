@@ -111,6 +111,8 @@ const char *pgo_subject_kind(const pgo_subject *subject)
 bool pgo_subjects_are_comparable(const pgo_subject *before, const pgo_subject *after,
                                  pgo_failure *err)
 {
+    if (!before->sample != !after->sample)
+        return true;
     const char *old_kind = pgo_subject_kind(before), *new_kind = pgo_subject_kind(after);
     if (strcmp(old_kind, new_kind) != 0)
         return pgo_fail(err, PGO_INCOMPATIBLE,

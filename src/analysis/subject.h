@@ -39,7 +39,8 @@ bool pgo_subjects_load(pgo_subject *subjects, size_t count, const pgo_subject_op
 /* "front-end", "ir", "sample", "sample-probes" and so on; static. */
 const char *pgo_subject_kind(const pgo_subject *subject);
 
-/* Fails unless the counters of both mean the same. */
+/* Fails unless the counters of both mean the same, or one is sampled and the other instrumented,
+ * which compare only function by function. */
 bool pgo_subjects_are_comparable(const pgo_subject *before, const pgo_subject *after,
                                  pgo_failure *err);
 

@@ -57,7 +57,7 @@ static int run(const cli_args *args, pgo_failure *err)
         pgo_subjects_load(sides, 2, &how, err) &&
         cli_check_overwrites_no_input(question->output, &sides[PGO_BEFORE].inputs, err) &&
         cli_check_overwrites_no_input(question->output, &sides[PGO_AFTER].inputs, err) &&
-        pgo_diff_compute(&diff, err))
+        pgo_diff_compute(&diff, question->threads, err))
         status = answer(args, &diff, limit, err);
     pgo_diff_free(&diff);
     pgo_subject_free(&sides[PGO_BEFORE]);

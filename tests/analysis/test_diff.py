@@ -1,4 +1,5 @@
 """`diff`, and the JSON of `overlap` and `order`."""
+import hashlib
 import random
 import re
 
@@ -113,12 +114,11 @@ def test_a_moved_file_is_pointed_out():
 
 
 @pytest.mark.parametrize("content, message", [
-    (sample_profiles.PLAIN, r"cannot compare old \(ir\) with other \(sample\)"),
-    (instr.text([Function("f", [1])]), "front-end"),
+    (instr.text([Function("f", [1])]), r"cannot compare old \(ir\) with other \(front-end\)"),
     (instr.text([Function("f", [1])], "ir", "entry_first"), "entries"),
     (instr.text([Function("f", [0])], "ir"), "other: it has no counts"),
     (instr.raw([Function("f", [1])])[:150], "other: .*truncated"),
-], ids=range(5))
+], ids=range(4))
 def test_what_cannot_be_compared(pair, content, message):
     assert re.search(message, pgokit("diff", "old", instr.write("other", content), status=1).stderr)
 
@@ -173,3 +173,60 @@ def test_md5_names_are_no_change_even_as_text():
         answer = ask("diff", "plain", other)
         assert answer["overlap"] == pytest.approx(1)
         assert answer["new"] == answer["vanished"] == answer["retargeted"] == []
+
+
+def shares_in_diff(old, new):
+    answer = ask("diff", old, new)
+    return {row["name"]: (row["old_share"], row["new_share"])
+            for key in ("changed", "new", "vanished", "untrained") for row in answer[key]}
+
+
+def random_counters(seed):
+    """Some names have several hashes."""
+    rng = random.Random(seed)
+    return instr.text([Function(f"f{n % 9}", [rng.choice([0, 0, rng.randrange(999)])], n)
+                       for n in rng.sample(range(1, 30), 20)], "ir")
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("kinds", ["lines lines", "contexts lines", "ir ir", "ir contexts"])
+def test_report_gives_the_same_shares(seed, kinds):
+    for number, (path, kind) in enumerate(zip(("old", "new"), kinds.split()), 2 * seed):
+        instr.write(path, random_counters(number) if kind == "ir"
+                    else sample_profiles.random_profile(number, kind))
+    reported = {row["name"]: (row["baseline_share"], row["share"])
+                for row in ask("report", "new", "--baseline", "old")["functions"]}
+    shares = shares_in_diff("old", "new")
+    assert shares and shares.items() <= reported.items()
+
+
+def test_samples_and_counters_compare_by_function():
+    ir_profile("counted", Function("a.c;step", [30]), Function("b.c;step", [10]),
+               Function("a.c;_ZL4walki", [20, 20]), Function("main", [10]), Function("rare", [10]))
+    instr.write("sampled", "main:0:1\n 1: 30\n 2: _ZL4stepi.__uniq.12:0\n  1: 40\n"
+                           "_ZL4walki.__uniq.12:0:1\n 1: 30\n")
+    assert pgokit("diff", "sampled", "counted").stdout == """\
+sampled and counted overlap by 80.0%, function by function.
+10.0% of the work in counted falls on functions that sampled never reached.
+Samples and counters weigh code differently, so even one run gives two sets of shares.
+IR instrumentation inlines small functions first, and counts them in their callers.
+
+Share of all counts changed (2 functions):
+   30.0% ->  10.0%  main
+   30.0% ->  40.0%  walk(int) [a.c]
+
+New (1 function):
+   10.0%  rare
+"""
+    answer = ask("diff", "sampled", "counted", "--max-untrained=9", status=3)
+    assert (answer["old_kind"], answer["kind"], names(answer["untrained"])) == (
+        "sample", "ir", ["rare"])
+
+
+def test_md5_samples_meet_counters():
+    mark = int(hashlib.md5(b"a.c").hexdigest(), 16)
+    instr.write("text", f"main:0:1\n 1: 3\nstep:0:1\n 1: 2\n_ZL1fv.__uniq.{mark}:0:1\n 1: 5\n")
+    pgokit("merge", "--use-md5", "text", "-o", "md5")
+    counted = ir_profile("counted", Function("main", [3]), Function("a.c;step", [2]),
+                         Function("a.c;_ZL1fv", [5]))
+    assert ask("diff", counted, "md5")["overlap"] == 1

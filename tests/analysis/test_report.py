@@ -76,8 +76,18 @@ def test_copies_are_summed_and_recursion_counts_once():
 
 
 def test_a_callee_that_was_copied_to_its_function_counts_once():
-    write("p", "main:30:1\n 1: 10\n 2: f:20\n  1: 20\n  !Attributes: 4\nf:20:0\n 1: 20\n")
+    write("p", "main:30:1\n 2: 10 f:10\n 2: f:20\n  1: 20\n  !Attributes: 4\nf:20:0\n 1: 20\n")
     assert folded("p") == ["f 20", "main 10"]
+
+
+def test_a_function_has_the_sum_of_its_lines_whatever_its_total():
+    assert folded(write("p", "main:9000:1\n 1: 10\n 2: f:7000\n  1: 20\n")) == [
+        "main 10", "main;f 20"]
+
+
+def test_a_byte_of_coverage_is_no_number_of_calls():
+    write("p", ":single_byte_coverage\n" + counters({"f": [1]}))
+    assert answer("p")["functions"][0]["entry"] is None
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -194,7 +204,8 @@ def test_threads_make_no_difference():
     ("-o out", "expected a profile"),
     ("counters", "-o report.html"),
     ("missing -o out", "missing"),
-    ("counters -o out --baseline samples", "cannot compare"),
+    ("counters -o out --baseline ir", "cannot compare"),
+    ("counters -o out --format folded --baseline samples", "cannot compare the stacks"),
     ("counters -o out --format pprof --baseline counters", "-diff_base"),
     ("counters -o out --format folded --top 3", "every stack"),
     ("counters -o out --format csv --json", "--format"),
@@ -204,6 +215,7 @@ def test_threads_make_no_difference():
 ])
 def test_refusals_leave_the_output_alone(words, complaint):
     write("counters", COUNTERS), write("samples", INLINED), write("out", "old")
+    write("ir", ":ir\n" + COUNTERS)
     assert complaint in pgokit("report", *words.split(), status=1).stderr
     assert Path("out").read_text() == "old"
 
@@ -213,7 +225,9 @@ def test_a_binary_gives_files_to_counters():
     clang("-g", "a.c", "-o", "a")
     write("p", counters({"main": [2], "a.c:one": [1]}))
     assert columns(table("p", "--binary", "a"), "demangled", "file", "line") == [
-        ("main", "a.c", "3"), ("one", "a.c", "")]
+        ("main", "a.c", "3"), ("one", "a.c", "1")]
+    assert "-fcoverage-mapping" in pgokit("report", "p", "--binary", "a", "--source-dir", ".",
+                                          "-o", "out", status=1).stderr
 
 
 @pytest.mark.parametrize("flags, line", [([], ""), (["-fdebug-info-for-profiling"], "2")])

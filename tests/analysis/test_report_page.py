@@ -3,10 +3,11 @@ import os
 from pathlib import Path
 
 import pytest
+from support.answers import ask, names
 from support.browser import Browser
 from support.reports import AWKWARD, CONTEXTS, COUNTERS, INLINED, OLD_COUNTERS, counters
 from support.sample_profiles import write
-from support.tools import clang, pgokit
+from support.tools import clang, pgokit, run
 
 SOURCE = """\
 volatile int sink;
@@ -67,13 +68,15 @@ def test_summary_table_and_detail(show):
     assert page.rows("#summary dd") == [[""], ["of 4"], ["largest count ≥ 99"], ["half are in 1"]]
     assert page.each("#summary dd", "e.firstChild.data") == ["1,000", "3", "3", "2"]
     assert page.rows("#rows tr")[:2] == [["ns::hot", "70.0%", "700", "600", "100"],
-                                         ["helper\u2002a.c", "20.0%", "200", "200", "200"]]
+                                         ["helper a.c", "20.0%", "200", "200", "200"]]
     page.click("#rows tr", "main")
     assert page.rows("#detail tr") == [
         ["Counter", "", "Count"], ["0", "", "1"], ["1", "", "99"],
-        ["Site", "Function", "Count"], ["0", "ns::hot()", "90"], ["0", "helper", "9"]]
+        ["At", "Function", "Calls"], ["site 0", "ns::hot", "90"], ["site 0", "helper", "9"]]
     page.click("#detail button", "helper")
-    assert page.texts("#detail h2, #detail h3") == ["helper", "Counters: 1 of 2 reached"]
+    assert page.texts("#detail h2, #detail h3") == [
+        "helper", "Counters: 1 of 2 reached", "Indirect callers"]
+    assert page.rows("#detail tr")[-1] == ["site 0", "main", "9"]
     assert page.texts("#folded") == ["Nothing was folded away."]
 
 
@@ -101,7 +104,8 @@ def test_flame_graph_zooms(show):
     page.click(".box", "lex")
     assert page.rows("#detail tr") == [
         ["Line offset", "", "Samples"], ["1", "", "190"], ["2", "", "410"],
-        ["Share", "Function", "Samples"], ["50.0%", "ns::parse(int)", "500"]]
+        ["At", "Function", "Call samples", "In inlined"],
+        ["offset 3", "ns::parse", "100", "500"], ["offset 2", "main", "90", ""]]
     page.click("#trail button", "All")
     assert len(shares(page)) == 4
 
@@ -130,8 +134,13 @@ SCOPES = [
     ("std::ostream& std::operator<< <char>(std::ostream&, char)", ["std", "operator<<"]),
     ("a::B::operator->() const", ["a", "B", "operator->"]),
     ("a::B::operator bool() const", ["a", "B", "operator bool"]),
-    ("(anonymous namespace)::f(int) const::{lambda(int)#1}::operator()(int) const",
-     ["(anonymous namespace)", "f", "{lambda(int)#1}", "operator()"]),
+    ("std::ostream& std::operator<<<a::B>(std::ostream&, a::B)", ["std", "operator<<"]),
+    ("bool a::operator<<int>(a::B<int>)", ["a", "operator<"]),
+    ("a::B<int>::operator c::D<(anonymous namespace)::E>() &&", ["a", "B", "operator c::D"]),
+    ("decltype(fp < fp0) a::less<int>(int, int) requires C<T> && D<T>", ["a", "less"]),
+    ("f()::Local const& a::get<f()::Local>()", ["a", "get"]),
+    ("(anonymous namespace)::f(int) const::'lambda'(int)::operator()[abi:cxx11](int) const",
+     ["(anonymous namespace)", "f", "'lambda'", "operator()"]),
     ("<a::B as c::D>::fmt", ["<a::B as c::D>", "fmt"]),
     ("core::ptr::drop_in_place::<u8>", ["core", "ptr", "drop_in_place"]),
     ("main::{{closure}}", ["main", "{{closure}}"]),
@@ -141,7 +150,7 @@ SCOPES = [
 def test_scopes_of_names(show):
     page = show(COUNTERS)
     for label, scopes in SCOPES:
-        assert page.value(f"splitScopes({label!r})") == scopes
+        assert page.value(f"parseName({label!r}).scopes") == scopes
 
 
 def test_the_keyboard_alone_will_do(show):
@@ -161,7 +170,7 @@ def test_the_keyboard_alone_will_do(show):
 def test_baseline_in_colour(show):
     page = show(COUNTERS, "--baseline", write("old", OLD_COUNTERS))
     assert [(row[0], row[2]) for row in page.rows("#rows tr")][:3] == [
-        ("retired", "gone −70.00"), ("ns::hot", "+50.00"), ("helper\u2002a.c", "new +20.00")]
+        ("retired", "gone −70.00"), ("ns::hot", "+50.00"), ("helper a.c", "new +20.00")]
     assert page.texts("#summary dd")[-1].startswith("30.0%")
     red, _, blue = colour(page, "[aria-label^='ns::hot']")
     assert red > blue + 50
@@ -169,11 +178,177 @@ def test_baseline_in_colour(show):
     red, _, blue = colour(page, "[aria-label^=retired]")
     assert blue > red + 50
     page.click("#rows tr", "ns::hot")
-    assert page.rows("#detail tr")[1:] == [["0", "", "5", "100"], ["1", "", "15", "600"]]
+    assert page.rows("#detail tr")[1:3] == [["0", "", "5", "100"], ["1", "", "15", "600"]]
     page.click("#rows tr", "main")
     assert [text.split(", ")[-1] for text in page.texts("#detail h3")] == [
-        "only in this profile: 2 of 2 reached", "Call targets",
-        "only in the baseline: 3 of 3 reached"]
+        "only in this profile: 2 of 2 reached", "only in the baseline: 3 of 3 reached",
+        "Indirect calls"]
+
+
+def test_a_comparison_narrows_to_what_diff_lists(show):
+    old = write("old", counters({"up": [10], "down": [50], "same": [20], "gone": [20], "new": [0],
+                                 "idle": [0]}))
+    page = show(counters({"up": [60], "down": [10], "same": [20], "gone": [0], "new": [10],
+                          "added": [0]}), "--baseline", old)
+    assert {row[0]: row[2] for row in page.rows("#rows tr")} == {
+        "up": "+50.00", "down": "−40.00", "gone": "gone −20.00", "new": "new +10.00",
+        "same": "0.00", "idle": "0.00", "added": "0.00"}
+    answer = ask("diff", old, "profile")
+    assert [names(answer[key]) for key in ("new", "vanished", "changed")] == [
+        ["new"], ["gone"], ["up", "down"]]
+    for button, name in ("New", "new"), ("Gone", "gone"), ("Hotter", "up"), ("Colder", "down"):
+        page.click("#trends button", button)
+        assert listed(page) == [name] == [text.split(",")[0] for text in page.each(
+            ".box:not(.dim)", "e.ariaLabel")[1:]]
+
+
+def strongest_colour(page):
+    return max(page.each(".box", "Number(e.style.getPropertyValue('--level'))"))
+
+
+def test_colour_is_for_change_and_not_for_cuts_or_chance(show):
+    cut = "main:100:1\n 1: 100\n 2: 0 work:0\nwork:900:0\n 1: 900\n"
+    nested = "main:1000:1\n 1: 100\n 2: work:900\n  1: 900\n"
+    assert strongest_colour(show(nested, "--baseline", write("old", cut))) == 0
+    assert 0 < strongest_colour(show(nested + "stray:1:0\n 1: 1\n", "--baseline", "old")) < 0.35
+    assert strongest_colour(show(nested.replace("900", "20"), "--baseline", "old")) == 1
+
+
+def test_samples_beside_counters(show):
+    page = show(INLINED, "--baseline", write("old", counters(
+        {"a.c;lex": [20], "_ZN2ns5parseEi": [40, 20], "missed": [20]})))
+    assert [row[:4] for row in page.rows("#rows tr")] == [
+        ["lex a.c", "60.0%", "+40.00", "20.0%"], ["ns::parse", "30.0%", "−30.00", "60.0%"],
+        ["missed", "0%", "gone −20.00", "20.0%"], ["main", "10.0%", "new +10.00", "0%"]]
+    assert page.rows("#detail tr")[:3] == [
+        ["Line offset", "", "Samples"], ["1", "", "190"], ["2", "", "410"]]
+    assert "Only whole functions" in page.texts("#cautions")[0]
+
+
+def test_entries_are_called_what_they_are(show):
+    assert show(COUNTERS).texts("#columns th")[-1] == "Entries"
+    page = show(INLINED)
+    assert page.texts("#columns th")[-1] == "Entry samples"
+    assert [row[-1] for row in page.rows("#rows tr")] == ["90", "inlined", "1"]
+
+
+def test_what_lies_below_a_recursive_call_counts_once(show):
+    page = show(CONTEXTS + "[main:1 @ walk:4 @ walk:4 @ walk]:7:1\n 1: 7\n")
+    assert page.rows("#detail tr")[-3:] == [
+        ["offset 4", "walk", "5", "32"], ["offset 2", "main", "3", "20"],
+        ["offset 1", "main", "2", "77"]]
+
+
+def state(page):
+    return (page.texts("#detail h2"), page.texts("#trail button"), listed(page),
+            page.each("#search", "e.value"), page.each("[aria-sort]", "e.textContent + e.ariaSort"),
+            page.texts("[aria-selected=true] .name"), page.texts(".choices [aria-pressed=true]"),
+            page.each(".box.dim", "e.ariaLabel"))
+
+
+def test_the_address_holds_the_view(show):
+    page = show(INLINED, "--baseline", write("old", CONTEXTS))
+    states = [state(page)]
+    for step in (lambda: page.click(".box", "ns::parse"),
+                 lambda: page.click("th button", "Function"),
+                 lambda: page.click("#trends button", "New"),
+                 lambda: page.press("/", *"lex"),
+                 lambda: page.press("Enter")):
+        step()
+        assert state(page) != states[-1]
+        states.append(state(page))
+    link = page.value("location.hash")
+    page.load("Page.reload")
+    assert state(page) == states[-1]
+    for earlier in states[-2::-1]:
+        page.go(-1)
+        assert state(page) == earlier
+    page.open("report.html", link, width=700)
+    assert state(page) == states[-1]
+    page.open("report.html", "#fn=unknown&zoom=-9.x&sort=no&only=no&size=%")
+    assert state(page) == states[0]
+
+
+def test_typing_reaches_the_address_without_another_step(show):
+    page = show(INLINED)
+    page.press("/", *"lex")
+    page.value("new Promise(done => setInterval(() => location.hash === '#q=lex' && done(), 20))")
+
+
+def test_a_match_outside_the_zoom_comes_into_view(show):
+    page = show(CONTEXTS + "[other]:100:1\n 1: 100\n")
+    page.click(".box", "leaf")
+    page.press("/", "o")
+    assert page.texts("#trail button") == ["All samples"]
+    assert page.texts(".box:not(.dim)") == ["All samples", "other"]
+    page.press("Backspace")
+    assert page.texts("#trail button")[-1] == "leaf"
+    page.click("#rows tr", "walk")
+    assert page.texts("#trail button")[-1] == page.texts(".box.selected")[0] == "walk"
+
+
+@pytest.mark.parametrize("make", [
+    counters, lambda all: "".join(f"{name}:1:0\n 1: {own}\n" for name, (own,) in all.items())])
+def test_the_smallest_function_is_brought_into_view(show, make):
+    page = show(make({f"f{i}x": [10**9 // i**3] for i in range(1, 900)}))
+    page.press("/", *"f899x", "Enter")
+    assert page.each(".box.selected", "e.ariaLabel") == ["f899x, <0.01%"]
+    page.open("report.html", "#fn=f700x")
+    pane, row = page.each("#scroller, [aria-selected=true]", "e.getBoundingClientRect().toJSON()")
+    assert pane["top"] < row["top"] < row["bottom"] <= pane["bottom"] + 1
+    assert len(listed(page)) < 300
+
+
+def test_a_double_click_is_a_click(show):
+    for selector, text in (".box", "ns::parse"), ("th button", "Function"), ("#rows tr", "main"):
+        page = show(INLINED)
+        page.click(selector, text)
+        once = state(page), page.focus()
+        page.open("report.html", "#")
+        page.click(selector, text, times=2)
+        assert (state(page), page.focus()) == once
+
+
+def test_the_focus_is_never_lost(show):
+    page = show(CONTEXTS)
+    page.click(".box", "leaf")
+    page.press("Escape")
+    assert page.focus() == "graph" and page.texts(".box.cursor") == ["leaf"]
+    page.click("#trail button", "main")
+    assert page.focus() == "graph"
+    page.click("#detail td button", "walk")
+    assert page.focus() == "detail-pane"
+    page.click("#detail nav button")
+    page.go(-1)
+    assert page.focus() == "detail-pane"
+    page.press("/", *"nothing", "Enter")
+    assert page.focus() == "search"
+
+
+NAMESAKES = {
+    "_ZN2ns3BoxIiE3getEv": "‹int›",
+    "_ZN2ns3BoxISt6vectorIiSaIiEEE3getEv": "‹vector, int›",
+    "_ZN2ns3BoxISt6vectorIcSaIcEEE3getEv": "‹vector, char›",
+    "_Z1fi": "‹int›", "_Z1fic": "‹int, char›", "_Z1fv": "",
+    "_ZN1a1X1gEv": "‹a›", "_ZN1b1X1gEv": "‹b›",
+    "_ZN1YC1Ev": "‹#1›", "_ZN1YC2Ev": "‹#2›",
+    "src/a.c;init": "‹a.c›", "src/b.c;init": "‹b.c›",
+}
+
+
+def test_namesakes_are_told_apart(show):
+    page = show(counters({name: [99 - i] for i, name in enumerate(NAMESAKES)}))
+    assert page.texts("#rows .hint") == list(NAMESAKES.values())
+    assert "Box::get ‹vector, char›, 8.65%" in page.each(".box", "e.ariaLabel")
+
+
+def test_a_long_name_unfolds(show):
+    name = "_ZN2ns3BoxISt3mapISsSt6vectorIiSaIiEESt4lessISsESaISt4pairIKSsS4_EEEE3getEv"
+    page = show(counters({name: [1]}))
+    whole = "#detail .whole", "e.checkVisibility() && e.textContent"
+    assert page.texts("#detail h2") == ["ns::Box::get"] and page.each(*whole) == [False, False]
+    page.click("#detail button", "Whole name")
+    assert page.each(*whole) == [*listed(page), name]
 
 
 def test_light_and_dark(show):
@@ -187,6 +362,8 @@ def test_light_and_dark(show):
 def test_a_phone_needs_no_sideways_scrolling(show):
     page = show(INLINED, "--baseline", "profile", width=380)
     assert page.value("document.documentElement.scrollWidth") <= 380
+    assert page.each("#scroller", "e.scrollWidth - e.clientWidth") == [0]
+    assert min(page.each("#rows .wide", "e.offsetWidth")) > 170
 
 
 def test_names_stay_text(show):
@@ -215,7 +392,7 @@ def test_it_says_what_it_folded_away(show):
         "Folded away: the 99 coldest functions, with 6.20% of the counts.")
     assert page.each(".box.folded", "e.ariaLabel") == ["folded away, 6.20%"]
     page.value("document.getElementById('table').focus()")
-    page.press(*["PageDown"] * 31)
+    page.press(*["PageDown"] * 3, "End")
     assert page.texts("#detail h2") == ["f100"]
     page = show(INLINED, "--top=1")
     assert "1 thin frame of the graph" in page.texts("#folded")[0]
@@ -223,9 +400,11 @@ def test_it_says_what_it_folded_away(show):
 
 
 def test_zooming_reaches_the_smallest(show):
-    page = show("".join(f"f{i}:{10**6 if i == 0 else 5000}:0\n 1: 1\n" for i in range(300)))
+    page = show("".join(f"f{i}:1:0\n 1: {10**6 if i == 0 else 5000}\n" for i in range(300)))
     page.click(".box", "280 more")
     assert len(shares(page)) == 280
+    page.open("report.html", page.value("location.hash"), width=2600)
+    assert page.texts("#trail button") == ["All samples", "280 more"]
 
 
 def build(*flags, source=SOURCE):
@@ -235,7 +414,7 @@ def build(*flags, source=SOURCE):
 
 
 def counted_lines(page):
-    return [row for row in page.rows(".source tr") if row[0]]
+    return [row for row in page.rows(".source tbody tr") if row[0]]
 
 
 def test_source_of_lines(show):
@@ -244,8 +423,13 @@ def test_source_of_lines(show):
     assert page.texts("#detail .origin") == ["code/loop.c:3"]
     assert counted_lines(page) == [["58", "5", "sink = i; // </script>"]]
     page.click("#rows tr", "main")
-    assert counted_lines(page) == [["21", "10", "for (int i = 0; i < count; i++)"],
-                                   ["1", "12", "return 0;"]]
+    assert counted_lines(page) == [["21", "", "10", "for (int i = 0; i < count; i++)"],
+                                   ["1", "", "12", "return 0;"]]
+    assert page.rows(".hottest") == [["", "58", "11", "step(i);"]]
+    red, _, blue = colour(page, ".hottest td")
+    assert red > blue + 100
+    page.click(".source button", "step")
+    assert page.texts("#detail h2") == ["step"] and page.focus() == "detail-pane"
 
     Path("code").rename("moved")
     assert "such as code/loop.c; say where" in pgokit(
@@ -269,11 +453,46 @@ def test_source_of_probes(show):
     page = show("main:58:1\n 6: step:58\n  1: 58\n  !CFGChecksum: 1\n !CFGChecksum: 1\n",
                 "--binary", "loop")
     assert counted_lines(page) == [["58", "5", "sink = i; // </script>"]]
+    page.click("#rows tr", "main")
+    assert page.rows(".hottest") == [["", "58", "11", "step(i);"]]
+
+
+def run_with_mapping(name, *words, source=SOURCE):
+    write("loop.c", source)
+    clang(f"-fprofile-instr-generate={name}.profraw", "-fcoverage-mapping", "loop.c", "-o", "loop")
+    run("./loop", *words)
+    return pgokit("merge", "--text", f"{name}.profraw", "-o", "-").stdout
+
+
+def test_source_of_counters(show):
+    write("old", run_with_mapping("old"))
+    profile = run_with_mapping("new", "two", "three")
+    page = show(profile, "--binary", "loop", "--baseline", "old")
+    page.click("#rows tr", "main")
+    assert page.rows(".source tbody tr")[:5] == [
+        ["", "", "8", "int main(int count, char **words)"], ["1", "1", "9", "{"],
+        ["2", "4", "10", "for (int i = 0; i < count; i++)"], ["1", "3", "11", "step(i);"],
+        ["1", "1", "12", "return 0;"]]
+
+    run_with_mapping("edited", source=SOURCE.replace("return 0;", "return count ? 0 : 1;"))
+    page = show(profile, "--binary", "loop")
+    assert page.texts("#detail .note") == ["The binary has no function of this name and hash."]
+    assert "no function that ran" in pgokit("report", write("p", COUNTERS), "--binary", "loop",
+                                            "-o", "out", status=1).stderr
 
 
 def test_a_binary_that_cannot_help_is_refused():
     build()
     for profile, complaint in [("other:1:0\n 1: 1\n", "no function that ran"),
+                               ("main:9:0\n 1: 9\nother:1:0\n 1: 1\n", "another program"),
+                               (counters({"main": [9], "a.c;other": [1]}), "another program"),
                                ("main:1:0\n 1: 1\n !CFGChecksum: 1\n", "no pseudo probes")]:
         assert complaint in pgokit("report", write("p", profile), "--binary", "loop", "-o", "out",
                                    status=1).stderr
+
+
+def test_a_binary_with_a_part_of_the_profile_is_pointed_out(show):
+    build()
+    page = show(SAMPLES + "other:300:0\n 1: 300\n", "--binary", "loop")
+    assert "have only 25.0% of the samples" in page.texts("#cautions")[0]
+    assert "only 25.0%" in pgokit("report", "profile", "--binary", "loop", "-o", "out").stderr

@@ -62,6 +62,7 @@ def test_an_earlier_answer_among_the_inputs_is_replaced(line):
 def test_a_page_does_not_replace_the_source_that_it_shows():
     Path("app.c").write_text("int main(void) {\n    return 0;\n}\n")
     clang("-g", "app.c", "-o", "app")
+    Path("samples").write_text("main:1:1\n 1: 1\n")
     before = contents()
     assert "would replace this source" in pgokit("report", "samples", "--binary=app", "-o", "app.c",
                                                  status=1).stderr

@@ -12,7 +12,7 @@ from support.tools import need
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
          "--disable-background-networking", "--disable-component-update",
          "--remote-debugging-pipe"]
-KEY_CODES = {"Tab": 9, "Enter": 13, "Escape": 27}
+KEY_CODES = {"Backspace": 8, "Tab": 9, "Enter": 13, "Escape": 27}
 
 
 class Browser:
@@ -59,16 +59,32 @@ class Browser:
     def heard(self, method):
         return [event["params"] for event in self.events if event["method"] == method]
 
-    def open(self, path, scheme="light", width=1280, height=960):
+    def open(self, path, address="", scheme="light", width=1280, height=960):
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=height,
                   deviceScaleFactor=1, mobile=False)
         self.call("Emulation.setEmulatedMedia",
                   features=[{"name": "prefers-color-scheme", "value": scheme}])
+        if address:  # which alone would not load the page anew
+            self.load("Page.navigate", url="about:blank")
+        self.load("Page.navigate", url=Path(path).resolve().as_uri() + address)
+
+    def load(self, method, **params):
         self.events.clear()
-        self.call("Page.navigate", url=Path(path).resolve().as_uri())
+        self.call(method, **params)
         while not self.heard("Page.loadEventFired"):
             self.receive()
+        self.settle()
+
+    def settle(self):
         self.value("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+
+    def go(self, steps):
+        """Back or forward."""
+        self.value("new Promise(done => {addEventListener('popstate', () => done(), {once: true});"
+                   f"history.go({steps})}})")
+
+    def focus(self):
+        return self.value("document.activeElement.id")
 
     def complaints(self):
         """Errors since the page was opened, and any request but that for the page itself."""
@@ -99,15 +115,16 @@ class Browser:
                 self.call("Input.dispatchKeyEvent", type=kind, key=key, text=text,
                           windowsVirtualKeyCode=KEY_CODES.get(key, 0))
 
-    def click(self, selector, text=""):
+    def click(self, selector, text="", times=1):
         """With the mouse, near the corner of the first such element that starts with `text`."""
         found = self.value(
             f"(e => (e.scrollIntoView({{block: 'nearest'}}), e.getBoundingClientRect().toJSON()))("
             f"[...document.querySelectorAll({json.dumps(selector)})]"
             f".find(e => e.textContent.startsWith({json.dumps(text)})))")
-        for kind in "mousePressed", "mouseReleased":
-            self.call("Input.dispatchMouseEvent", type=kind, x=found["x"] + 6, y=found["y"] + 6,
-                      button="left", clickCount=1)
+        for count in range(1, times + 1):
+            for kind in "mousePressed", "mouseReleased":
+                self.call("Input.dispatchMouseEvent", type=kind, x=found["x"] + 6, y=found["y"] + 6,
+                          button="left", clickCount=count)
 
     def screenshot(self, path):
         Path(path).write_bytes(base64.b64decode(self.call("Page.captureScreenshot")["data"]))

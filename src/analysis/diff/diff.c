@@ -1,6 +1,6 @@
 #include "analysis/diff/diff.h"
 
-#include "base/map.h"
+#include "analysis/rollup.h"
 #include "profile/static_names.h"
 
 #include <math.h>
@@ -12,12 +12,22 @@ enum { LEAST_EVIDENCE = 20 }; /* a ratio of fewer counts than this is mostly cha
 #define LEAST_POINTS 0.001
 #define ROUNDING 1e-12
 
+/* One of the records of a function. */
+typedef struct record {
+    pgo_view_function function;
+    uint32_t counters;            /* 0 if it is sampled */
+    const struct record *partner; /* on the other side, of the same shape; or NULL */
+} record;
+
 typedef struct differ {
     pgo_diff *diff;
+    pgo_rollup rollup;
+
+    /* Of the function at hand. */
+    PGO_VEC(record) records[2];
     pgo_view_body bodies[2];
-    uint64_t *nexts;                    /* for each old function that ran: see chain_unpaired */
-    bool *is_paired;                    /* likewise */
-    const pgo_view_function **partners; /* for each new function that ran: an old one, or NULL */
+    pgo_change untrained, flip;
+    double unseen; /* its new counts on counters that were zero */
     pgo_failure *err;
 } differ;
 
@@ -30,76 +40,63 @@ static bool check_kinds(const pgo_subject *const *sides, pgo_failure *err)
     return pgo_subjects_are_comparable(sides[PGO_BEFORE], sides[PGO_AFTER], err);
 }
 
-static bool is_same_shape(const differ *d, const pgo_view_function *a, const pgo_view_function *b)
+typedef int record_order(const void *left, const void *right);
+
+/* Samples without a checksum fit any shape. A function has only one record of those. */
+static int by_shape(const void *left, const void *right)
 {
-    if (d->diff->sides[PGO_BEFORE]->sample)
-        return a->hash == b->hash || !a->hash || !b->hash;
-    return a->hash == b->hash && a->record->shape.counters == b->record->shape.counters;
+    const record *a = left, *b = right;
+    if (!a->counters && (!a->function.hash || !b->function.hash))
+        return 0;
+    int order = pgo_compare(a->function.hash, b->function.hash);
+    return order ? order : pgo_compare(a->counters, b->counters);
 }
 
-/* A name may have several records and two spellings, so the closest are paired first. */
-typedef enum likeness { SAME_SPELLING_AND_SHAPE, SAME_SHAPE, SAME_NAME } likeness;
-
-static bool is_alike(const differ *d, const pgo_view_function *a, const pgo_view_function *b,
-                     likeness wanted)
+static int by_shape_and_spelling(const void *left, const void *right)
 {
-    if (wanted == SAME_NAME)
-        return true;
-    if (!is_same_shape(d, a, b))
-        return false;
-    return wanted == SAME_SHAPE || pgo_str_equal(a->name, b->name);
+    const record *a = left, *b = right;
+    int order = by_shape(a, b);
+    return order ? order : pgo_str_compare(a->function.name, b->function.name);
 }
 
-/* Functions that are alike share it. */
-static uint64_t key_of(const pgo_subject *side, const pgo_view_function *f, likeness wanted)
+static bool list_records(differ *d, const pgo_rollup_function *function)
 {
-    if (side->sample)
-        return pgo_shown_name_md5(f->name);
-    return pgo_hash_pair(pgo_agreeing_hash(f->name), wanted == SAME_NAME ? 0 : f->hash);
-}
-
-/* Links the old functions of each key in their order. A link is one more than a place, or 0. */
-static bool chain_unpaired(differ *d, likeness wanted, pgo_map *firsts)
-{
-    const pgo_subject *before = d->diff->sides[PGO_BEFORE];
-    for (size_t i = before->ran; i-- > 0;) {
-        if (d->is_paired[i])
-            continue;
-        uint64_t *first = pgo_map_insert(
-            firsts, key_of(before, &before->view.functions.items[i], wanted), d->err);
-        if (!first)
+    d->records[PGO_BEFORE].count = d->records[PGO_AFTER].count = 0;
+    for (uint32_t id = function->first_copy; id != PGO_ROLLUP_NONE;) {
+        const pgo_rollup_copy *copy = &d->rollup.copies.items[id];
+        int side = copy->side == PGO_CURRENT ? PGO_AFTER : PGO_BEFORE;
+        const pgo_sample_profile *sample = d->diff->sides[side]->sample;
+        record listed = {0};
+        if (sample) /* whose copies are folded, so each is the node that a context starts with */
+            listed.function = pgo_view_sample_function(sample, (const void *)copy->sampled);
+        else
+            listed = (record){*copy->counted, copy->counted->record->shape.counters};
+        if (listed.function.total && !PGO_PUSH(&d->records[side], d->err, listed))
             return false;
-        d->nexts[i] = *first;
-        *first = i + 1;
+        id = copy->next;
     }
+    for (int side = 0; side < 2; side++)
+        pgo_sort(d->records[side].items, d->records[side].count, sizeof(record),
+                 by_shape_and_spelling);
     return true;
 }
 
-/* Each new function without a partner takes the first old one of its key that is alike. */
-static void pair_functions(differ *d, likeness wanted)
+/* Walks the two sorted lists together, and passes over what is paired already. */
+static void pair_records(differ *d, record_order *compare)
 {
-    const pgo_view_function *olds = d->diff->sides[PGO_BEFORE]->view.functions.items;
-    const pgo_subject *after = d->diff->sides[PGO_AFTER];
-    pgo_map firsts = {0};
-    if (wanted == SAME_SPELLING_AND_SHAPE) /* later rounds have few left */
-        pgo_map_reserve(&firsts, d->diff->sides[PGO_BEFORE]->ran, d->err);
-    chain_unpaired(d, wanted, &firsts);
-    for (size_t i = 0; i < after->ran && pgo_ok(d->err); i++) {
-        if (d->partners[i])
-            continue;
-        const pgo_view_function *f = &after->view.functions.items[i];
-        uint64_t *link = pgo_map_find(&firsts, key_of(after, f, wanted));
-        if (!link)
-            continue;
-        while (*link && !is_alike(d, &olds[*link - 1], f, wanted))
-            link = &d->nexts[*link - 1];
-        if (*link) {
-            d->partners[i] = &olds[*link - 1];
-            d->is_paired[*link - 1] = true;
-            *link = d->nexts[*link - 1];
+    for (size_t b = 0, a = 0;
+         b < d->records[PGO_BEFORE].count && a < d->records[PGO_AFTER].count;) {
+        record *before = &d->records[PGO_BEFORE].items[b], *after = &d->records[PGO_AFTER].items[a];
+        int order = compare(before, after);
+        if (before->partner || order < 0) {
+            b++;
+        } else if (after->partner || order > 0) {
+            a++;
+        } else {
+            before->partner = after;
+            after->partner = before;
         }
     }
-    pgo_map_free(&firsts);
 }
 
 static void add(differ *d, pgo_change_kind kind, pgo_change change)
@@ -138,12 +135,10 @@ static int next_side(const pgo_view_body *before, size_t b, const pgo_view_body 
     return pgo_compare(before->counts.items[b].at, after->counts.items[a].at);
 }
 
-/* Joins the counts of both sides by location. Without an old function, its body is empty. */
-static void compare_counts(differ *d, const pgo_view_function *const *pair, pgo_change untrained)
+/* Joins the counts of both sides by location. Without an old record, its body is empty. */
+static void compare_counts(differ *d, const pgo_view_function *const *pair)
 {
     const pgo_view_body *before = &d->bodies[PGO_BEFORE], *after = &d->bodies[PGO_AFTER];
-    pgo_change flip = {untrained.name};
-    double unseen = 0;
     for (size_t b = 0, a = 0; b < before->counts.count || a < after->counts.count;) {
         int order = next_side(before, b, after, a);
         pgo_location at = order < 0 ? before->counts.items[b].at : after->counts.items[a].at;
@@ -155,18 +150,12 @@ static void compare_counts(differ *d, const pgo_view_function *const *pair, pgo_
         double was = share_in(d, PGO_BEFORE, counts[0]), is = share_in(d, PGO_AFTER, counts[1]);
         d->diff->overlap += was < is ? was : is;
         if (counts[PGO_AFTER] && !counts[PGO_BEFORE]) {
-            unseen += (double)counts[PGO_AFTER];
-            untrained.counters++;
+            d->unseen += (double)counts[PGO_AFTER];
+            d->untrained.counters++;
         }
-        if (pair[PGO_BEFORE] && !untrained.is_reshaped)
-            weigh_bias(d, pair, counts, at, &flip);
+        if (pair[PGO_BEFORE])
+            weigh_bias(d, pair, counts, at, &d->flip);
     }
-    d->diff->untrained += unseen;
-    untrained.weight = pgo_subject_share(d->diff->sides[PGO_AFTER], unseen);
-    if (untrained.counters)
-        add(d, PGO_CHANGE_UNTRAINED, untrained);
-    if (flip.counters)
-        add(d, PGO_CHANGE_BIAS, flip);
 }
 
 /* The calls at one location, by falling count. */
@@ -233,39 +222,80 @@ static void compare_calls(differ *d, pgo_str name)
     }
 }
 
-static void compare_functions(differ *d, const pgo_view_function *old, const pgo_view_function *f)
+static void compare_record(differ *d, const record *now)
 {
-    pgo_change change = {
-        f->name,
-        .shares = {old ? share_in(d, PGO_BEFORE, old->total) : 0, share_in(d, PGO_AFTER, f->total)},
-        .is_reshaped = old && !is_same_shape(d, old, f)};
-    change.weight = fabs(change.shares[PGO_AFTER] - change.shares[PGO_BEFORE]);
-    if (!old || change.weight >= LEAST_POINTS ||
-        change.weight >= LEAST_DRIFT * change.shares[PGO_BEFORE])
-        add(d, old ? PGO_CHANGE_SHARE : PGO_CHANGE_APPEARED, change);
+    const pgo_view_function *pair[] = {now->partner ? &now->partner->function : NULL,
+                                       &now->function};
     d->bodies[PGO_BEFORE].counts.count = d->bodies[PGO_BEFORE].calls.count = 0;
-    if (old && !change.is_reshaped)
-        pgo_view_load(&d->diff->sides[PGO_BEFORE]->view, old, &d->bodies[PGO_BEFORE], d->err);
-    if (!pgo_view_load(&d->diff->sides[PGO_AFTER]->view, f, &d->bodies[PGO_AFTER], d->err))
+    for (int side = 0; side < 2; side++)
+        if (pair[side] &&
+            !pgo_view_load(&d->diff->sides[side]->view, pair[side], &d->bodies[side], d->err))
+            return;
+    compare_counts(d, pair);
+    compare_calls(d, d->untrained.name);
+}
+
+/* A name may have two spellings, so records that agree in that too are paired first. */
+static void compare_records(differ *d, const pgo_rollup_function *function)
+{
+    if (!list_records(d, function))
         return;
-    compare_counts(d, (const pgo_view_function *[]){old, f}, change);
-    compare_calls(d, f->name);
+    pair_records(d, by_shape_and_spelling);
+    pair_records(d, by_shape);
+    for (size_t i = 0; i < d->records[PGO_AFTER].count; i++) {
+        const record *now = &d->records[PGO_AFTER].items[i];
+        d->untrained.is_reshaped |= !now->partner && function->self[PGO_BASELINE];
+        compare_record(d, now);
+    }
+}
+
+static void add_change_of_share(differ *d, pgo_change change)
+{
+    double before = change.shares[PGO_BEFORE], after = change.shares[PGO_AFTER];
+    change.weight = fabs(after - before);
+    if (before == 0)
+        add(d, PGO_CHANGE_APPEARED, change);
+    else if (after == 0)
+        add(d, PGO_CHANGE_VANISHED, change);
+    else if (change.weight >= LEAST_POINTS || change.weight >= LEAST_DRIFT * before)
+        add(d, PGO_CHANGE_SHARE, change);
+}
+
+static void compare_function(differ *d, const pgo_rollup_function *function)
+{
+    const uint64_t *self = function->self;
+    pgo_change change = {function->name,
+                         .shares = {pgo_rollup_share(&d->rollup, self, PGO_BASELINE),
+                                    pgo_rollup_share(&d->rollup, self, PGO_CURRENT)}};
+    d->untrained = change;
+    d->flip = (pgo_change){function->name};
+    d->unseen = 0;
+    if (!d->diff->is_mixed)
+        compare_records(d, function);
+    else if (!self[PGO_BASELINE])
+        d->unseen = (double)self[PGO_CURRENT];
+
+    change.is_reshaped = d->untrained.is_reshaped;
+    add_change_of_share(d, change);
+    d->diff->untrained += d->unseen;
+    d->untrained.weight = pgo_subject_share(d->diff->sides[PGO_AFTER], d->unseen);
+    if (d->unseen > 0)
+        add(d, PGO_CHANGE_UNTRAINED, d->untrained);
+    if (d->flip.counters)
+        add(d, PGO_CHANGE_BIAS, d->flip);
 }
 
 static void compare_all(differ *d)
 {
-    const pgo_subject *before = d->diff->sides[PGO_BEFORE], *after = d->diff->sides[PGO_AFTER];
-    for (likeness wanted = SAME_SPELLING_AND_SHAPE; wanted <= SAME_NAME; wanted++)
-        pair_functions(d, wanted);
-    for (size_t i = 0; i < after->ran && pgo_ok(d->err); i++)
-        compare_functions(d, d->partners[i], &after->view.functions.items[i]);
-    for (size_t i = 0; i < before->ran; i++) {
-        const pgo_view_function *old = &before->view.functions.items[i];
-        double share = share_in(d, PGO_BEFORE, old->total);
-        if (!d->is_paired[i])
-            add(d, PGO_CHANGE_VANISHED, (pgo_change){old->name, share, {share, 0}});
+    d->diff->is_mixed = d->rollup.is_mixed;
+    for (size_t i = 0; i < d->rollup.functions.count && pgo_ok(d->err); i++) {
+        const pgo_rollup_function *function = &d->rollup.functions.items[i];
+        if (function->self[PGO_CURRENT] || function->self[PGO_BASELINE])
+            compare_function(d, function);
     }
-    d->diff->untrained = pgo_subject_share(after, d->diff->untrained);
+    if (d->diff->is_mixed)
+        d->diff->overlap = pgo_rollup_overlap(&d->rollup);
+    d->diff->untrained = pgo_subject_share(d->diff->sides[PGO_AFTER], d->diff->untrained);
 }
 
 static int by_falling_weight(const void *left, const void *right)
@@ -289,26 +319,33 @@ static bool has_moved_paths(const pgo_changes *vanished, const pgo_changes *appe
     return false;
 }
 
-bool pgo_diff_compute(pgo_diff *diff, pgo_failure *err)
+/* Most instrumented functions never ran, and need no pairing. */
+static pgo_view those_that_ran(const pgo_subject *subject)
+{
+    pgo_view view = subject->view;
+    if (view.instr)
+        view.functions.count = subject->ran;
+    return view;
+}
+
+bool pgo_diff_compute(pgo_diff *diff, unsigned threads, pgo_failure *err)
 {
     if (!check_kinds(diff->sides, err))
         return false;
-    size_t old_count = diff->sides[PGO_BEFORE]->ran;
-    differ d = {diff, .nexts = PGO_NEW(uint64_t, old_count, err),
-                .is_paired = PGO_NEW(bool, old_count, err),
-                .partners = PGO_NEW(const pgo_view_function *, diff->sides[PGO_AFTER]->ran, err),
-                .err = err};
-    if (pgo_ok(err))
+    differ d = {diff, .err = err};
+    pgo_view before = those_that_ran(diff->sides[PGO_BEFORE]);
+    pgo_view after = those_that_ran(diff->sides[PGO_AFTER]);
+    if (pgo_rollup_build(&d.rollup, &after, &before, threads, err))
         compare_all(&d);
     for (pgo_changes *list = diff->changes; list < diff->changes + PGO_CHANGE_KINDS; list++)
         pgo_sort(list->items, list->count, sizeof *list->items, by_falling_weight);
     diff->has_moved_paths =
         has_moved_paths(&diff->changes[PGO_CHANGE_VANISHED], &diff->changes[PGO_CHANGE_APPEARED]);
-    pgo_view_body_free(&d.bodies[PGO_BEFORE]);
-    pgo_view_body_free(&d.bodies[PGO_AFTER]);
-    free(d.nexts);
-    free(d.is_paired);
-    free((void *)d.partners);
+    for (int side = 0; side < 2; side++) {
+        pgo_view_body_free(&d.bodies[side]);
+        free(d.records[side].items);
+    }
+    pgo_rollup_free(&d.rollup);
     return pgo_ok(err);
 }
 

@@ -1,5 +1,8 @@
-/* What changed between two profiles of one kind, and how much of the new one's work the old one
- * never saw. Counts are taken as shares of their profile, so the lengths of runs do not matter. */
+/* What changed between two profiles, and how much of the new one's work the old one never saw.
+ * Counts are taken as shares of their profile, so the lengths of runs do not matter.
+ *
+ * The rollup pairs functions and gives their shares. Within a function, records of one shape are
+ * paired and compared counter by counter, which a sampled and an instrumented one cannot be. */
 #ifndef PGO_ANALYSIS_DIFF_DIFF_H
 #define PGO_ANALYSIS_DIFF_DIFF_H
 
@@ -36,11 +39,12 @@ typedef struct pgo_diff {
     pgo_changes changes[PGO_CHANGE_KINDS]; /* each by falling weight */
     double overlap;                        /* the sum of each counter's smaller share */
     double untrained;                      /* a share of the new profile */
-    bool has_moved_paths;                  /* a function vanished, and appeared under another */
+    bool is_mixed;        /* of samples and counters, so those two are by function */
+    bool has_moved_paths; /* a function vanished, and appeared under another */
     pgo_arena arena;
 } pgo_diff;
 
-bool pgo_diff_compute(pgo_diff *diff, pgo_failure *err);
+bool pgo_diff_compute(pgo_diff *diff, unsigned threads, pgo_failure *err);
 void pgo_diff_free(pgo_diff *diff);
 
 /* Each list has at most `top` rows. Failures go to out->err. */

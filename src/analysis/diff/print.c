@@ -19,6 +19,8 @@ static const struct {
 static const char *unit_of(const pgo_diff *diff, size_t kind)
 {
     const pgo_sample_profile *sample = diff->sides[PGO_AFTER]->sample;
+    if (diff->is_mixed)
+        return "function";
     if (sample)
         return sample->traits.has_probes ? "probe" : "line";
     return kind == PGO_CHANGE_TARGET ? "site" : "counter";
@@ -67,21 +69,28 @@ static void put_summary(pgo_buffer *out, const pgo_diff *diff)
     pgo_put(out, " and ");
     pgo_put_printable(out, after);
     /* A sum of shares can fall short of 1 by its rounding. */
-    pgo_putf(out, " overlap by %s.\n%s of the work in ",
+    pgo_putf(out, " overlap by %s%s.\n%s of the work in ",
              pgo_percent(diff->overlap > 1 - 1e-9 ? 1 : diff->overlap).text,
-             pgo_percent(diff->untrained).text);
+             diff->is_mixed ? ", function by function" : "", pgo_percent(diff->untrained).text);
     pgo_put_printable(out, after);
     pgo_putf(out, " falls on %ss that ", unit_of(diff, PGO_CHANGE_UNTRAINED));
     pgo_put_printable(out, before);
     size_t wholly = diff->changes[PGO_CHANGE_APPEARED].count;
     size_t partly = diff->changes[PGO_CHANGE_UNTRAINED].count - wholly;
     pgo_put(out, " never reached");
-    if (wholly)
+    if (wholly && !diff->is_mixed)
         pgo_putf(out, ":\nin %s that it never ran", pgo_amount((double)wholly, "function").text);
     if (partly)
         pgo_putf(out, "%sin parts of %s", wholly ? ", and " : ":\n",
                  pgo_amount((double)partly, wholly ? "other" : "function").text);
     pgo_put(out, ".\n");
+    if (diff->is_mixed)
+        pgo_put(out, "Samples and counters weigh code differently, so even one run gives two sets "
+                     "of shares.\n");
+    const pgo_instr_profile *counted = diff->sides[diff->sides[0]->sample ? 1 : 0]->instr;
+    if (diff->is_mixed && counted->flags & PGO_FLAG_IR)
+        pgo_put(out, "IR instrumentation inlines small functions first, and counts them in their "
+                     "callers.\n");
     if (diff->has_moved_paths)
         pgo_put(out, "Static functions seem to have moved to another source path; 'merge "
                      "--remap-path' lines them up.\n");
@@ -92,7 +101,8 @@ void pgo_put_diff(pgo_buffer *out, const pgo_diff *diff, size_t top)
     put_summary(out, diff);
     for (size_t kind = 0; kind < PGO_CHANGE_KINDS; kind++) {
         const pgo_changes *list = &diff->changes[kind];
-        if (!list->count)
+        bool repeats_new = diff->is_mixed && kind == PGO_CHANGE_UNTRAINED;
+        if (!list->count || repeats_new)
             continue;
         pgo_putf(out, "\n%s (%s):\n", lists[kind].title,
                  pgo_amount((double)list->count, lists[kind].noun).text);
@@ -131,6 +141,7 @@ void pgo_put_diff_json(pgo_buffer *out, const pgo_diff *diff, size_t top)
     pgo_json json = {.out = out};
     pgo_json_open_answer(&json, "diff");
     pgo_json_string(&json, "kind", pgo_subject_kind(diff->sides[PGO_AFTER]));
+    pgo_json_string(&json, "old_kind", pgo_subject_kind(diff->sides[PGO_BEFORE]));
     pgo_json_count(&json, "old_total", diff->sides[PGO_BEFORE]->total);
     pgo_json_count(&json, "new_total", diff->sides[PGO_AFTER]->total);
     pgo_json_double(&json, "overlap", diff->overlap);

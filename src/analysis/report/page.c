@@ -1,11 +1,12 @@
 /* The HTML page: the files of report/page/, joined by the build, around the sheet as JSON. The
  * types at the top of page/data.js describe that JSON. */
-#include "analysis/report/page_template.h"
 #include "analysis/report/places.h"
 #include "analysis/report/sources.h"
 #include "analysis/wording.h"
-#include "base/json.h"
 #include "base/parts.h"
+#include "page/embed.h"
+
+extern const pgo_page_template pgo_report_page;
 
 enum { CONTEXT_LINES = 3, ROWS_PER_PART = 64 };
 
@@ -13,70 +14,43 @@ typedef struct writer {
     const pgo_sheet *sheet;
     const pgo_rollup *rollup;
     pgo_buffer *out;
-    pgo_buffer quoted, label;
+    pgo_buffer label;
+    const pgo_nested_calls *nested;
     pgo_source_files *sources;
     PGO_VEC(uint32_t) lines; /* of the current function, that have counts */
+    pgo_counted_lines mapped;
 } writer;
 
 static void free_writer(writer *w)
 {
-    pgo_buffer_free(&w->quoted);
     pgo_buffer_free(&w->label);
     free(w->lines.items);
-}
-
-/* With no "<" in the data, nothing in it can end the script element or start a comment. */
-static void put_text(writer *w, const char *before, pgo_str text)
-{
-    pgo_put(w->out, before);
-    w->quoted.size = 0;
-    pgo_json_str(&(pgo_json){.out = &w->quoted}, NULL, text);
-    for (pgo_str rest = pgo_buffer_text(&w->quoted), plain; rest.size;) {
-        bool has_bracket = pgo_str_split(rest, '<', &plain, &rest);
-        pgo_put_str(w->out, plain);
-        pgo_put(w->out, has_bracket ? "\\u003c" : "");
-    }
-}
-
-/* As a string where a JavaScript number would round it. */
-static void put_count(writer *w, const char *before, uint64_t count)
-{
-    pgo_put(w->out, before);
-    if (count >> 53)
-        pgo_putf(w->out, "\"%" PRIu64 "\"", count);
-    else
-        pgo_put_decimal(w->out, count);
+    free(w->mapped.items);
 }
 
 static void put_pair(writer *w, const char *before, const uint64_t *counts)
 {
-    put_count(w, before, counts[PGO_CURRENT]);
-    put_count(w, ",", counts[PGO_BASELINE]);
+    pgo_embed_count(w->out, before, counts[PGO_CURRENT]);
+    pgo_embed_count(w->out, ",", counts[PGO_BASELINE]);
 }
 
-static void put_flag(writer *w, const char *before, bool flag)
+static void put_presence(writer *w, bool is_now, bool was_before)
 {
-    pgo_put(w->out, before);
-    pgo_put(w->out, flag ? "true" : "false");
-}
-
-static void put_presence(writer *w, const bool *is_in)
-{
-    if (w->rollup->views[PGO_BASELINE] && is_in[PGO_CURRENT] != is_in[PGO_BASELINE])
-        pgo_put(w->out, is_in[PGO_CURRENT] ? ",\"only\":\"new\"" : ",\"only\":\"gone\"");
+    if (is_now != was_before)
+        pgo_put(w->out, is_now ? ",\"only\":\"new\"" : ",\"only\":\"gone\"");
 }
 
 static void put_target(writer *w, const pgo_report_location *call)
 {
     uint32_t row = call->callee == PGO_ROLLUP_NONE ? call->callee : w->sheet->row_of[call->callee];
     if (row != PGO_ROLLUP_NONE) {
-        put_count(w, ",", row);
+        pgo_embed_count(w->out, ",", row);
         return;
     }
     w->label.size = 0;
     if (call->target.size)
         pgo_put_label(&w->label, call->target);
-    put_text(w, ",", pgo_buffer_text(&w->label));
+    pgo_embed_text(w->out, ",", pgo_buffer_text(&w->label));
 }
 
 static void put_place(writer *w, const pgo_report_location *place, bool is_first)
@@ -85,12 +59,15 @@ static void put_place(writer *w, const pgo_report_location *place, bool is_first
     uint32_t line = w->rollup->views[PGO_CURRENT]->sample
                         ? pgo_origin_line(&w->sheet->origins, function, place->at)
                         : 0;
-    put_count(w, is_first ? "[" : ",[", pgo_location_line(place->at));
-    put_count(w, ",", pgo_location_discriminator(place->at));
-    put_count(w, ",", line);
+    pgo_embed_count(w->out, is_first ? "[" : ",[", pgo_location_line(place->at));
+    pgo_embed_count(w->out, ",", pgo_location_discriminator(place->at));
+    pgo_embed_count(w->out, ",", line);
     put_pair(w, ",", place->count);
-    if (place->is_call)
+    if (place->is_call) {
         put_target(w, place);
+        put_pair(w, ",", place->below);
+        pgo_embed_count(w->out, ",", place->is_inlined);
+    }
     pgo_put_char(w->out, ']');
     if (line)
         (void)PGO_PUSH(&w->lines, w->out->err, line);
@@ -111,9 +88,22 @@ static size_t put_body(writer *w, const pgo_report_location *first, size_t left)
     pgo_put_char(w->out, ']');
     if (w->rollup->views[PGO_CURRENT]->instr)
         pgo_putf(w->out, ",\"hash\":\"0x%016" PRIx64 "\"", first->hash);
-    put_presence(w, is_in);
+    if (pgo_sheet_has_places(w->sheet, PGO_BASELINE))
+        put_presence(w, is_in[PGO_CURRENT], is_in[PGO_BASELINE]);
     pgo_put_char(w->out, '}');
     return count;
+}
+
+static void put_mapped_lines(writer *w, uint32_t function)
+{
+    pgo_count_mapped_lines(&w->mapped, &w->sheet->origins.mappings, function, w->out->err);
+    for (size_t i = 0; i < w->mapped.count; i++) {
+        const pgo_counted_line *line = &w->mapped.items[i];
+        pgo_embed_count(w->out, i ? ",[" : ",\"mapped\":[[", line->number);
+        put_pair(w, ",", line->count);
+        pgo_put(w->out, i + 1 < w->mapped.count ? "]" : "]]");
+        (void)PGO_PUSH(&w->lines, w->out->err, line->number);
+    }
 }
 
 /* The declaration, and the lines near each count. */
@@ -126,16 +116,20 @@ static void put_source(writer *w, const pgo_sheet_row *row)
     if (!file || !file->lines.count || !PGO_PUSH(&w->lines, w->out->err, row->line))
         return;
     pgo_sort(w->lines.items, w->lines.count, sizeof *w->lines.items, pgo_order_u32);
-    put_flag(w, ",\"edited\":", file->is_newer);
+    pgo_embed_flag(w->out, ",\"edited\":", file->is_newer);
     pgo_put(w->out, ",\"source\":[");
     const char *before = "[";
     uint64_t next = pgo_max(w->lines.items[0], 1);
+    /* A mapping starts at the body's brace, which may stand below the declaration. */
+    if (next > 1 && next < file->lines.count &&
+        pgo_str_starts(pgo_str_trim(file->lines.items[next]), "{"))
+        next--;
     for (size_t i = 0; i < w->lines.count; i++) {
         uint64_t line = w->lines.items[i];
         next = pgo_max(next, line - pgo_min(line, CONTEXT_LINES));
         for (; next <= line + CONTEXT_LINES && next < file->lines.count; next++, before = ",[") {
-            put_count(w, before, next);
-            put_text(w, ",", file->lines.items[next]);
+            pgo_embed_count(w->out, before, next);
+            pgo_embed_text(w->out, ",", file->lines.items[next]);
             pgo_put_char(w->out, ']');
         }
     }
@@ -145,28 +139,29 @@ static void put_source(writer *w, const pgo_sheet_row *row)
 static void put_function_heading(writer *w, const pgo_sheet_row *row)
 {
     const pgo_rollup_function *f = row->function;
-    put_text(w, "{\"label\":", row->label);
+    pgo_embed_text(w->out, "{\"label\":", row->label);
     if (!pgo_str_equal(f->name, row->label))
-        put_text(w, ",\"name\":", f->name);
+        pgo_embed_text(w->out, ",\"name\":", f->name);
     if (row->file.size)
-        put_text(w, ",\"file\":", row->file);
+        pgo_embed_text(w->out, ",\"file\":", row->file);
     if (row->line)
-        put_count(w, ",\"line\":", row->line);
+        pgo_embed_count(w->out, ",\"line\":", row->line);
     put_pair(w, ",\"self\":[", f->self);
     put_pair(w, "],\"total\":[", f->total);
-    put_count(w, "],\"entry\":", f->entry);
-    put_count(w, ",\"max\":", f->max);
-    put_presence(w, f->is_in);
+    pgo_embed_count(w->out, "],\"entry\":", f->entry);
+    pgo_embed_count(w->out, ",\"max\":", f->max);
+    /* An instrumented profile also lists the functions that never ran. */
+    if (w->sheet->baseline)
+        put_presence(w, f->self[PGO_CURRENT], f->self[PGO_BASELINE]);
 }
 
 static void put_some_functions(void *context, size_t part, pgo_buffer *out)
 {
     const writer *whole = context;
-    pgo_buffer empty = {.err = out->err};
-    writer w = {whole->sheet, whole->rollup, out, empty, empty, whole->sources};
+    writer w = {whole->sheet, whole->rollup, out, {.err = out->err}, whole->nested, whole->sources};
     size_t start = part * ROWS_PER_PART, end = pgo_min(start + ROWS_PER_PART, w.sheet->rows.count);
     pgo_places places = {0};
-    pgo_places_gather(&places, w.sheet, start, end, out->err);
+    pgo_places_gather(&places, w.sheet, w.nested, start, end, out->err);
     for (size_t i = start, next = 0; i < end && pgo_ok(out->err); i++) {
         pgo_put(out, i ? ",\n" : "\n");
         pgo_sheet_row row = pgo_sheet_row_at(w.sheet, i, &w.label);
@@ -178,6 +173,7 @@ static void put_some_functions(void *context, size_t part, pgo_buffer *out)
             next += put_body(&w, &places.items[next], places.count - next);
         }
         pgo_put_char(out, ']');
+        put_mapped_lines(&w, row.id);
         if (w.lines.count)
             put_source(&w, &row);
         pgo_put_char(out, '}');
@@ -190,7 +186,8 @@ static void put_some_functions(void *context, size_t part, pgo_buffer *out)
 static void put_functions(writer *w)
 {
     const pgo_render_options *options = w->sheet->options;
-    bool reads_sources = options->binary && w->rollup->views[PGO_CURRENT]->sample;
+    bool reads_sources = w->sheet->origins.mappings.functions ||
+                         (options->binary && w->rollup->views[PGO_CURRENT]->sample);
     pgo_put(w->out, ",\n\"functions\":[");
     pgo_put_parts(w->out, reads_sources ? 1 : options->threads,
                   (w->sheet->rows.count + ROWS_PER_PART - 1) / ROWS_PER_PART, put_some_functions,
@@ -210,17 +207,22 @@ static void put_nodes(writer *w)
             folded += node->total[PGO_CURRENT] != 0;
             continue;
         }
-        put_count(w, drawn ? ",[" : "[",
-                  node->parent == PGO_ROLLUP_NONE ? 0 : numbers[node->parent]);
-        put_count(w, ",", w->sheet->row_of[node->function]);
+        pgo_embed_count(w->out, drawn ? ",[" : "[",
+                        node->parent == PGO_ROLLUP_NONE ? 0 : numbers[node->parent]);
+        pgo_embed_count(w->out, ",", w->sheet->row_of[node->function]);
         put_pair(w, ",", node->total);
         put_pair(w, ",", node->self);
-        put_count(w, ",", node->is_inlined);
+        pgo_embed_count(w->out, ",", node->is_inlined);
         pgo_put_char(w->out, ']');
         numbers[i] = ++drawn;
     }
-    put_count(w, "],\"foldedNodes\":", folded);
+    pgo_embed_count(w->out, "],\"foldedNodes\":", folded);
     free(numbers);
+}
+
+static uint64_t in_millionths(double share)
+{
+    return (uint64_t)(share * 1e6 + 0.5);
 }
 
 /* Of all functions, also those that the page leaves out. */
@@ -228,23 +230,20 @@ static void put_function_counts(writer *w)
 {
     const pgo_rollup *rollup = w->rollup;
     uint64_t present = 0, ran = 0, hot = 0, folded[PGO_SIDES] = {0};
-    double overlap = 0;
     for (size_t i = 0; i < rollup->functions.count; i++) {
         const pgo_rollup_function *f = &rollup->functions.items[i];
         present += f->is_in[PGO_CURRENT];
         ran += f->total[PGO_CURRENT] != 0;
         hot += f->max && f->max >= rollup->views[PGO_CURRENT]->hot;
-        overlap += pgo_rollup_share(rollup, f->self, PGO_CURRENT) +
-                   pgo_rollup_share(rollup, f->self, PGO_BASELINE) -
-                   pgo_rollup_weight(rollup, f->self);
         for (int side = 0; side < PGO_SIDES && w->sheet->row_of[i] == PGO_ROLLUP_NONE; side++)
             folded[side] = pgo_add_saturating(folded[side], f->self[side]);
     }
-    put_count(w, ",\"functionCount\":", present);
-    put_count(w, ",\"ranCount\":", ran);
-    put_count(w, ",\"hotCount\":", hot);
-    put_count(w, ",\"overlapMillionths\":", (uint64_t)(overlap * 1e6 + 0.5));
-    put_count(w, ",\"foldedFunctions\":", rollup->functions.count - w->sheet->rows.count);
+    pgo_embed_count(w->out, ",\"functionCount\":", present);
+    pgo_embed_count(w->out, ",\"ranCount\":", ran);
+    pgo_embed_count(w->out, ",\"hotCount\":", hot);
+    pgo_embed_count(w->out, ",\"overlapMillionths\":", in_millionths(pgo_rollup_overlap(rollup)));
+    pgo_embed_count(w->out,
+                    ",\"foldedFunctions\":", rollup->functions.count - w->sheet->rows.count);
     put_pair(w, ",\"foldedCounts\":[", folded);
     pgo_put_char(w->out, ']');
 }
@@ -263,16 +262,24 @@ static pgo_str make_title(writer *w)
 static void put_data(writer *w)
 {
     const pgo_view *view = w->rollup->views[PGO_CURRENT];
-    put_text(w, "{\"title\":", make_title(w));
-    if (w->rollup->views[PGO_BASELINE])
-        put_text(w, ",\"baseline\":", pgo_str_of(w->sheet->baseline->label));
-    put_text(w, ",\"version\":", pgo_str_of(PGOKIT_VERSION));
-    put_text(w, ",\"kind\":", pgo_str_of(pgo_subject_kind(w->sheet->subject)));
-    put_flag(w, ",\"hasContexts\":", view->sample && view->sample->traits.has_contexts);
-    put_flag(w, ",\"hasProbes\":", view->sample && view->sample->traits.has_probes);
-    put_flag(w, ",\"hasEntries\":", view->has_entries);
-    put_flag(w, ",\"hasBinary\":", w->sheet->options->binary);
-    put_count(w, ",\"hot\":", view->hot);
+    pgo_embed_text(w->out, "{\"title\":", make_title(w));
+    const pgo_subject *baseline = w->sheet->baseline;
+    if (baseline) {
+        pgo_embed_text(w->out, ",\"baseline\":", pgo_str_of(baseline->label));
+        pgo_embed_text(w->out, ",\"baselineKind\":", pgo_str_of(pgo_subject_kind(baseline)));
+    }
+    pgo_embed_text(w->out, ",\"version\":", pgo_str_of(PGOKIT_VERSION));
+    pgo_embed_text(w->out, ",\"kind\":", pgo_str_of(pgo_subject_kind(w->sheet->subject)));
+    pgo_embed_flag(w->out, ",\"hasContexts\":", view->sample && view->sample->traits.has_contexts);
+    pgo_embed_flag(w->out, ",\"hasProbes\":", view->sample && view->sample->traits.has_probes);
+    pgo_embed_flag(w->out, ",\"hasEntries\":", pgo_sheet_has_entries(w->sheet));
+    if (w->sheet->options->binary) {
+        pgo_embed_flag(w->out, ",\"hasMapping\":", w->sheet->origins.mappings.functions);
+        pgo_embed_text(w->out, ",\"binary\":", pgo_str_of(w->sheet->options->binary));
+        pgo_embed_count(w->out,
+                        ",\"describedMillionths\":", in_millionths(w->sheet->origins.described));
+    }
+    pgo_embed_count(w->out, ",\"hot\":", view->hot);
     put_pair(w, ",\"total\":[", w->rollup->total);
     pgo_put_char(w->out, ']');
     put_function_counts(w);
@@ -283,12 +290,14 @@ static void put_data(writer *w)
 
 void pgo_put_page(pgo_buffer *out, const pgo_sheet *sheet)
 {
-    pgo_buffer empty = {.err = out->err};
     pgo_source_files sources = {sheet->options};
-    writer w = {sheet, &sheet->rollup, out, empty, empty, &sources};
-    pgo_put(out, pgo_page_before_data);
+    pgo_nested_calls nested = {0};
+    writer w = {sheet, &sheet->rollup, out, {.err = out->err}, &nested, &sources};
+    pgo_nested_calls_gather(&nested, sheet, out->err);
+    pgo_put(out, pgo_report_page.before_data);
     put_data(&w);
-    pgo_put(out, pgo_page_after_data);
+    pgo_put(out, pgo_report_page.after_data);
+    free(nested.items);
     if (pgo_ok(out->err))
         pgo_source_files_warn(&sources);
     pgo_source_files_free(&sources);

@@ -1,7 +1,10 @@
 #include "analysis/report/places.h"
 
+#include "analysis/fold.h"
+
 typedef struct gathering {
     pgo_places *places;
+    const pgo_sheet *sheet;
     const pgo_rollup *rollup;
     uint32_t row;
     int side;
@@ -45,20 +48,23 @@ static pgo_report_location *find_or_add(gathering *g, const pgo_report_location 
                : NULL;
 }
 
-static void add(gathering *g, pgo_report_location key, uint64_t count)
+/* This and the next give NULL on failure. */
+static pgo_report_location *add(gathering *g, pgo_report_location key, uint64_t count)
 {
     pgo_report_location *place = find_or_add(g, &key);
     if (place) {
         place->count[g->side] = pgo_add_saturating(place->count[g->side], count);
         place->is_in[g->side] = true;
     }
+    return place;
 }
 
 /* A known target gets the rollup's name, since this side may have only its MD5. */
-static void add_call(gathering *g, pgo_view_call call, uint64_t hash, uint32_t callee)
+static pgo_report_location *add_call(gathering *g, pgo_view_call call, uint64_t hash,
+                                     uint32_t callee)
 {
     pgo_str name = callee == PGO_ROLLUP_NONE ? call.name : g->rollup->functions.items[callee].name;
-    add(g, (pgo_report_location){g->row, true, hash, call.at, name, callee}, call.count);
+    return add(g, (pgo_report_location){g->row, true, hash, call.at, name, callee}, call.count);
 }
 
 static void add_counted(gathering *g, const pgo_view_function *function)
@@ -80,6 +86,11 @@ static void add_sampled(gathering *g, const pgo_sample_node *node)
     for (uint32_t i = 0; i < node->lines.count; i++)
         add(g, (pgo_report_location){g->row, .at = node->lines.items[i].at},
             node->lines.items[i].count);
+    for (uint32_t next = 0; next < node->callees.count;) {
+        pgo_sample_line lost = pgo_line_lost_to_nesting(node, &next);
+        if (lost.count)
+            add(g, (pgo_report_location){g->row, .at = lost.at}, lost.count);
+    }
     for (uint32_t i = 0; i < node->targets.count; i++) {
         pgo_sample_target call = node->targets.items[i];
         add_call(g, (pgo_view_call){call.at, pgo_sample_name_str(call.name), call.count}, 0,
@@ -87,26 +98,55 @@ static void add_sampled(gathering *g, const pgo_sample_node *node)
     }
 }
 
+static void add_nested(gathering *g, const pgo_nested_call *call)
+{
+    g->side = call->side;
+    pgo_report_location *place =
+        add_call(g, (pgo_view_call){call->at, pgo_sample_name_str(call->callee), call->calls}, 0,
+                 pgo_rollup_find_sampled(g->rollup, g->side, call->callee));
+    if (place) {
+        place->below[g->side] = pgo_add_saturating(place->below[g->side], call->below);
+        place->is_inlined |= call->is_inlined;
+    }
+}
+
 static void add_copies(gathering *g, const pgo_rollup_function *function)
 {
     for (uint32_t id = function->first_copy; id != PGO_ROLLUP_NONE && pgo_ok(g->err);) {
         const pgo_rollup_copy *copy = &g->rollup->copies.items[id];
+        id = copy->next;
         g->side = copy->side;
+        if (!pgo_sheet_has_places(g->sheet, g->side))
+            continue;
         if (g->rollup->views[g->side]->sample)
             add_sampled(g, copy->sampled);
         else
             add_counted(g, copy->counted);
-        id = copy->next;
     }
 }
 
-bool pgo_places_gather(pgo_places *places, const pgo_sheet *sheet, size_t first, size_t end,
-                       pgo_failure *err)
+static size_t first_from_row(const pgo_nested_calls *nested, size_t row)
 {
-    gathering g = {places, &sheet->rollup, (uint32_t)first, .err = err};
-    for (; g.row < end; g.row++) {
+    size_t low = 0, high = nested->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (nested->items[middle].row < row)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+bool pgo_places_gather(pgo_places *places, const pgo_sheet *sheet, const pgo_nested_calls *nested,
+                       size_t first, size_t end, pgo_failure *err)
+{
+    gathering g = {places, sheet, &sheet->rollup, (uint32_t)first, .err = err};
+    for (size_t next = first_from_row(nested, first); g.row < end; g.row++) {
         size_t before = places->count;
         add_copies(&g, &sheet->rollup.functions.items[sheet->rows.items[g.row]]);
+        for (; next < nested->count && nested->items[next].row == g.row; next++)
+            add_nested(&g, &nested->items[next]);
         /* The index then points at the wrong places of this row, which no later key matches. */
         if (places->count > before)
             pgo_sort(places->items + before, places->count - before, sizeof *places->items,

@@ -78,25 +78,36 @@ static void drop_unmarked(pgo_sheet *sheet)
     sheet->rows.count = kept;
 }
 
+static bool check_baseline(const pgo_sheet *sheet, pgo_failure *err)
+{
+    if (!sheet->baseline)
+        return true;
+    bool is_mixed = !sheet->baseline->sample != !sheet->subject->sample;
+    if (is_mixed && sheet->options->format == PGO_RENDER_FOLDED)
+        return pgo_fail(err, PGO_INCOMPATIBLE,
+                        "cannot compare the stacks of %s and %s, since an instrumented profile has "
+                        "none; the page, CSV and JSON compare their functions",
+                        sheet->baseline->label, sheet->subject->label);
+    return pgo_subjects_are_comparable(sheet->baseline, sheet->subject, err);
+}
+
 bool pgo_sheet_build(pgo_sheet *sheet, const pgo_subject *subject, const pgo_subject *baseline,
                      const pgo_render_options *options, pgo_failure *err)
 {
     *sheet = (pgo_sheet){options, subject, baseline};
-    if (baseline && !pgo_subjects_are_comparable(baseline, subject, err))
+    if (!check_baseline(sheet, err))
         return false;
-    if (!pgo_rollup_build(&sheet->rollup, &subject->view, baseline ? &baseline->view : NULL,
-                          options->threads, err))
+    const pgo_view *before = baseline ? &baseline->view : NULL;
+    if (!pgo_rollup_build(&sheet->rollup, &subject->view, before, options->threads, err))
         return false;
-    if (options->binary &&
-        !pgo_origins_read(&sheet->origins, &sheet->rollup, options->binary, options->observer, err))
+    if (options->binary && !pgo_origins_read(&sheet->origins, &sheet->rollup, options, err))
         return false;
     if (!rank(sheet, err))
         return false;
     sheet->row_of = PGO_NEW(uint32_t, sheet->rows.count, err);
-    if (!sheet->row_of || !mark_shown(sheet, err))
-        return false;
-    drop_unmarked(sheet);
-    return true;
+    if (sheet->row_of && mark_shown(sheet, err))
+        drop_unmarked(sheet);
+    return pgo_ok(err);
 }
 
 void pgo_sheet_free(pgo_sheet *sheet)

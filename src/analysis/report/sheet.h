@@ -39,6 +39,19 @@ pgo_sheet_row pgo_sheet_row_at(const pgo_sheet *sheet, size_t number, pgo_buffer
 typedef void pgo_put_row(pgo_buffer *out, const pgo_sheet *sheet, const pgo_sheet_row *row);
 bool pgo_put_rows(pgo_buffer *out, const pgo_sheet *sheet, pgo_put_row *put);
 
+/* A byte that says whether code ran is no number of calls. */
+static inline bool pgo_sheet_has_entries(const pgo_sheet *sheet)
+{
+    const pgo_view *view = &sheet->subject->view;
+    return view->has_entries && !(view->instr && view->instr->flags & PGO_FLAG_BYTE_COVERAGE);
+}
+
+/* Lines and counters have nothing in common, so a mixed sheet shows only the current side's. */
+static inline bool pgo_sheet_has_places(const pgo_sheet *sheet, int side)
+{
+    return side == PGO_CURRENT || (sheet->baseline && !sheet->rollup.is_mixed);
+}
+
 static inline bool pgo_sheet_draws(const pgo_sheet *sheet, const pgo_rollup_node *node)
 {
     return pgo_rollup_weight(&sheet->rollup, node->total) > sheet->folded_weight;

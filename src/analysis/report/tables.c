@@ -49,7 +49,7 @@ static void put_csv_row(pgo_buffer *out, const pgo_sheet *sheet, const pgo_sheet
     put_text_cell(out, f->name);
     put_text_cell(out, row->file);
     put_count_cell(out, row->line, row->line);
-    put_count_cell(out, f->entry, f->is_in[PGO_CURRENT] && rollup->views[PGO_CURRENT]->has_entries);
+    put_count_cell(out, f->entry, f->is_in[PGO_CURRENT] && pgo_sheet_has_entries(sheet));
     put_count_cell(out, f->max, f->is_in[PGO_CURRENT]);
     put_side_cells(out, rollup, f, PGO_CURRENT);
     if (rollup->views[PGO_BASELINE]) {
@@ -101,7 +101,7 @@ static void put_json_row(pgo_buffer *out, const pgo_sheet *sheet, const pgo_shee
         pgo_json_string(json, "file", NULL);
     put_count_member(json, "line", row->line, row->line);
     put_count_member(json, "entry", f->entry,
-                     f->is_in[PGO_CURRENT] && rollup->views[PGO_CURRENT]->has_entries);
+                     f->is_in[PGO_CURRENT] && pgo_sheet_has_entries(sheet));
     put_count_member(json, "max", f->max, f->is_in[PGO_CURRENT]);
     for (int side = 0; side < PGO_SIDES && rollup->views[side]; side++)
         put_side_members(json, rollup, f, side);
@@ -115,8 +115,10 @@ void pgo_put_sheet_json(pgo_buffer *out, const pgo_sheet *sheet)
     pgo_json_open_answer(&json, "report");
     pgo_json_string(&json, "kind", pgo_subject_kind(sheet->subject));
     pgo_json_u64(&json, "total", rollup->total[PGO_CURRENT]);
-    if (rollup->views[PGO_BASELINE])
+    if (sheet->baseline) {
+        pgo_json_string(&json, "baseline_kind", pgo_subject_kind(sheet->baseline));
         pgo_json_u64(&json, "baseline_total", rollup->total[PGO_BASELINE]);
+    }
     pgo_json_u64(&json, "function_count", rollup->functions.count);
     pgo_json_open(&json, "functions", '[');
     pgo_put_rows(out, sheet, put_json_row);

@@ -1,17 +1,10 @@
 // The selected function: its source or its counts, what it calls, and what calls it.
 
-/** @typedef {(fn: Fn) => void} Select */
+/** @typedef {{name: string, element: HTMLElement}} Section */
 
 const MOST_PLACES = 2000;
+const LONGEST_TITLE = 80;
 const PLACE_NOUN = !isSampled ? 'Counter' : profile.hasProbes ? 'Probe' : 'Line offset';
-
-/**
- * @param {Place} place
- * @returns {Count[]}
- */
-function countsAt(place) {
-  return [place[3], place[4]];
-}
 
 /**
  * @param {Place} place
@@ -22,148 +15,115 @@ function placeName([number, discriminator]) {
 }
 
 /**
- * @param {Count[]} counts
- * @returns {HTMLElement[]}
+ * @param {Call} call
+ * @returns {string}
  */
-function countCells(counts) {
-  const now = make('td', '', exact(counts[NOW]));
-  return hasBaseline ? [make('td', 'soft', exact(counts[BEFORE])), paint(now, changeFill(counts))]
-    : [now];
+function callSiteName(call) {
+  if (call[2]) return `line ${call[2]}`;
+  return `${!isSampled ? 'site' : profile.hasProbes ? 'probe' : 'offset'} ${placeName(call)}`;
 }
 
 /**
+ * @template T
  * @param {string} title
- * @param {string[]} headings Of a narrow column and a wide one, which the counts follow.
- * @param {[string, Node | string, Count[]][]} rows
- * @returns {HTMLElement[]}
+ * @param {HTMLElement[]} headings
+ * @param {T[]} items Only the first are shown if there are very many.
+ * @param {(item: T) => HTMLElement[]} cellsOf
+ * @returns {HTMLElement}
  */
-function makeSection(title, [narrow, wide], rows) {
-  if (!rows.length) return [];
-  const counts = hasBaseline ? ['Baseline', 'Now'] : [isSampled ? 'Samples' : 'Count'];
-  const table = make('table', '', make('tr', '', make('th', '', narrow), make('th', 'wide', wide),
-    ...counts.map(text => make('th', '', text))));
-  for (const [first, second, pair] of rows) {
-    const cells = [make('td', 'soft', first), make('td', 'wide', second), ...countCells(pair)];
-    table.append(make('tr', '', ...cells));
-  }
-  return [make('h3', '', title), table];
-}
-
-/**
- * @param {Place[]} places
- * @returns {number}
- */
-function largestCount(places) {
-  return places.reduce((most, place) => Math.max(most, Number(place[3])), 0);
-}
-
-/**
- * @param {Place[]} places
- * @param {string} title
- * @param {number} side
- * @returns {HTMLElement[]}
- */
-function countsSection(places, title, side) {
-  const largest = largestCount(places) || 1;
-  const reached = places.filter(place => Number(countsAt(place)[side])).length;
-  const isCut = places.length > MOST_PLACES;
-  const shown = isCut
-    ? [...places].sort((a, b) => Number(b[3]) - Number(a[3])).slice(0, MOST_PLACES) : places;
-  const cut = isCut ? `, the ${exact(MOST_PLACES)} largest shown` : '';
-  return makeSection(`${title}: ${exact(reached)} of ${exact(places.length)} reached${cut}`,
-    [PLACE_NOUN, ''], shown.map(place => [
-      placeName(place), makeMeter(Number(place[3]) / largest), countsAt(place),
-    ]));
+function makeListing(title, headings, items, cellsOf) {
+  const rows = items.slice(0, MOST_PLACES).map(item => make('tr', '', ...cellsOf(item)));
+  const cut = items.length > rows.length ? `, the ${exact(rows.length)} largest shown` : '';
+  return make('div', '', make('h3', '', title + cut),
+    make('table', '', make('tr', '', ...headings), ...rows));
 }
 
 /**
  * @param {Fn} fn
- * @param {Select} select
- * @returns {HTMLElement}
+ * @param {Version} version
+ * @returns {Section[]}
  */
-function makeLink(fn, select) {
-  const link = makeButton(fn.label, () => {
-    select(fn);
-    byId('detail-pane').focus({preventScroll: true});
-  });
-  link.title = fn.label;
-  return link;
+function countsSection(fn, version) {
+  const places = version.places.filter(place => !isCall(place));
+  if (!places.length) return [];
+  const side = comparesPlaces && (version.only || fn.only) === 'gone' ? BEFORE : NOW;
+  /** @param {Place} place */
+  const sizeOf = place => Number(countsAt(place)[side]);
+  if (places.length > MOST_PLACES) places.sort((a, b) => sizeOf(b) - sizeOf(a));
+  const largest = places.reduce((most, place) => Math.max(most, sizeOf(place)), 1);
+  const only = {new: ', only in this profile', gone: ', only in the baseline', both: ''};
+  const which = fn.bodies.length > 1 ? ` of version ${version.hash}${only[version.only || 'both']}`
+    : '';
+  const reached = `${exact(places.filter(sizeOf).length)} of ${exact(places.length)} reached`;
+  const headings = [make('th', '', PLACE_NOUN), make('th', 'wide'),
+    ...countHeadings(isSampled ? 'Samples' : 'Count')];
+  const element = makeListing(`${PLACE_NOUN}s${which}: ${reached}`, headings, places, place => [
+    make('td', 'soft', placeName(place)), make('td', 'wide', makeMeter(sizeOf(place) / largest)),
+    ...countCells(countsAt(place)),
+  ]);
+  return [{name: `${PLACE_NOUN}s`, element}];
 }
 
 /**
- * @param {Place[]} calls
- * @param {Select} select
- * @returns {HTMLElement[]}
+ * @param {string} name
+ * @param {{call: Call, other: () => HTMLElement}[]} calls With the function at the other end.
+ * @returns {Section[]}
  */
-function callsSection(calls, select) {
-  const hasLines = calls.every(call => call[2]);
-  const where = hasLines ? 'Line' : isSampled ? PLACE_NOUN : 'Site';
-  return makeSection('Call targets', [where, 'Function'], calls.map(call => {
-    const target = call[5];
-    return [
-      hasLines ? String(call[2]) : placeName(call),
-      typeof target === 'number' ? makeLink(profile.functions[target], select)
-        : target || make('span', 'soft', 'outside the profile'),
-      countsAt(call),
-    ];
-  }));
+function callsSection(name, calls) {
+  if (!calls.length) return [];
+  calls.sort((a, b) => byFallingWeight(a.call, b.call));
+  const hasBelow = calls.some(({call}) => Number(call[6]));
+  const headings = [make('th', '', 'At'), make('th', 'wide', 'Function'),
+    ...countHeadings(isSampled ? 'Call samples' : 'Calls')];
+  if (hasBelow) headings.push(withHelp(make('th', 'minor', BELOW.title), BELOW.help));
+  const element = makeListing(name, headings, calls, ({call, other}) => {
+    const cells = [make('td', 'soft', callSiteName(call)),
+      make('td', call[8] ? 'wide inlined' : 'wide', other()), ...countCells(countsAt(call))];
+    if (hasBelow) cells.push(make('td', 'minor', Number(call[6]) ? exact(call[6]) : ''));
+    return cells;
+  });
+  return [{name: `${name} (${exact(calls.length)})`, element}];
 }
 
 /**
  * @param {Fn} fn
+ * @returns {Call[]}
+ */
+function callsIn(fn) {
+  return fn.bodies.flatMap(body => body.places.filter(isCall));
+}
+
+/** @type {Map<string, {caller: Fn, call: Call}[]> | undefined} By the index of the callee. */
+let knownCallers;
+
+/**
+ * @param {Fn} fn
+ * @returns {{caller: Fn, call: Call}[]}
+ */
+function callersOf(fn) {
+  knownCallers = knownCallers || groupBy(
+    profile.functions.flatMap(caller => callsIn(caller).map(call => ({caller, call}))),
+    ({call}) => typeof call[5] === 'number' ? String(call[5]) : '');
+  return knownCallers.get(String(profile.functions.indexOf(fn))) || [];
+}
+
+/**
+ * An instrumented profile records only the calls that go through pointers.
+ * @param {Fn} fn
  * @param {Select} select
- * @returns {HTMLElement[]}
+ * @returns {Section[]}
  */
-function callersSection(fn, select) {
-  /** @type {Map<Fn, number[]>} */
-  const callers = new Map();
-  for (const [parent, callee, now, before] of profile.nodes) {
-    if (!parent || profile.functions[callee] !== fn) continue;
-    const caller = profile.functions[profile.nodes[parent - 1][1]];
-    const sums = callers.get(caller) || [0, 0];
-    callers.set(caller, [sums[NOW] + Number(now), sums[BEFORE] + Number(before)]);
-  }
-  const ranked = [...callers].sort((a, b) => b[1][NOW] - a[1][NOW]);
-  return makeSection('Callers in the flame graph', ['Share', 'Function'],
-    ranked.map(([caller, sums]) => [percent(shareOf(sums)), makeLink(caller, select), sums]));
-}
-
-/**
- * The blocks of one line run in turn, so the line has the largest of their counts, not the sum.
- * @param {Place[]} places
- * @returns {Map<number, Count[]>}
- */
-function countsByLine(places) {
-  const lines = new Map();
-  for (const place of places) {
-    const known = lines.get(place[2]) || [0, 0];
-    lines.set(place[2], countsAt(place).map((count, side) =>
-      Number(count) > Number(known[side]) ? count : known[side]));
-  }
-  return lines;
-}
-
-/**
- * @param {[number, string][]} source
- * @param {Place[]} places
- * @returns {HTMLElement}
- */
-function makeSource(source, places) {
-  const lines = countsByLine(places);
-  const largest = largestCount(places.filter(place => place[2]));
-  const blanks = () => countCells([0, 0]).map(() => make('td', ''));
-  const table = make('table', 'source');
-  source.forEach(([number, text], i) => {
-    if (i && source[i - 1][0] !== number - 1)
-      table.append(make('tr', 'gap', ...blanks(), make('td', 'soft', '⋯'), make('td', '')));
-    const counts = lines.get(number);
-    const cells = counts ? countCells(counts) : blanks();
-    const now = counts ? Number(counts[NOW]) : 0;
-    if (now && !hasBaseline) paint(cells[0], ['heat', now / largest]);
-    table.append(make('tr', now && now === largest ? 'hottest' : '', ...cells,
-      make('td', 'soft', String(number)), make('td', 'wide', text)));
-  });
-  return table;
+function sectionsOf(fn, select) {
+  const calls = callsSection(isSampled ? 'Calls' : 'Indirect calls',
+    callsIn(fn).map(call => ({call, other: () => makeTarget(call, select)})));
+  const callers = callsSection(isSampled ? 'Callers' : 'Indirect callers',
+    callersOf(fn).map(({caller, call}) => ({call, other: () => makeLink(caller, select)})));
+  if (callers.length && profile.foldedFunctions)
+    callers[0].element.append(make('p', 'note', 'Callers that were folded away are not listed.'));
+  const counts = fn.bodies.flatMap(version => countsSection(fn, version));
+  if (!fn.source) return [...counts, ...calls, ...callers];
+  const source = {name: 'Source', element: make('div', 'listing', sourceTable(fn, select))};
+  return [source, ...calls, ...callers, ...counts];
 }
 
 /**
@@ -172,61 +132,94 @@ function makeSource(source, places) {
  */
 function sourceRemark(fn) {
   if (fn.source) return fn.edited ? 'The file is newer than the binary: lines may be off.' : '';
-  if (!isSampled) return '';
-  if (!profile.hasBinary) return 'To see the source, make the report with --binary.';
-  return fn.file ? 'The source was not found. Say where it is with --source-dir.'
-    : 'The binary does not say where this function is.';
-}
-
-/**
- * @param {Fn} fn
- * @param {Version} version
- * @param {Select} select
- * @returns {HTMLElement[]}
- */
-function versionSections(fn, version, select) {
-  const counts = version.places.filter(place => place.length === 5);
-  const calls = callsSection(version.places.filter(place => place.length > 5), select);
-  const side = version.only === 'new' ? ', only in this profile' : ', only in the baseline';
-  const which = ` of version ${version.hash}${version.only ? side : ''}`;
-  const table = countsSection(counts, `${PLACE_NOUN}s${fn.bodies.length > 1 ? which : ''}`,
-    version.only === 'gone' ? BEFORE : NOW);
-  return fn.source ? [makeSource(fn.source, counts), ...calls, ...table] : [...table, ...calls];
+  if (!fn.bodies.length || (!isSampled && profile.kind !== 'front-end')) return '';
+  const hasLines = fn.mapped || fn.bodies.some(body => body.places.some(place => place[2]));
+  if (hasLines && fn.file) return 'The source was not found. Say where it is with --source-dir.';
+  if (profile.hasMapping) return 'The binary has no function of this name and hash.';
+  if (!isSampled) return 'To see the source, give --binary a build with -fcoverage-mapping.';
+  return profile.binary ? 'The binary does not say where this function is.'
+    : 'To see the source, make the report with --binary.';
 }
 
 /**
  * @param {Fn} fn
  * @returns {HTMLElement}
  */
-function detailHeader(fn) {
+function makeFigures(fn) {
   const figures = make('dl', 'figures',
     makeFigure(`Own ${unit}`, exact(fn.self[NOW]), percent(shareOf(fn.self))));
   if (hasBaseline)
     figures.append(
-      makeFigure('Baseline', exact(fn.self[BEFORE]), percent(shareOf(fn.self, BEFORE))),
+      makeFigure(isMixed ? `Baseline's ${units[BEFORE]}` : 'Baseline', exact(fn.self[BEFORE]),
+        percent(shareOf(fn.self, BEFORE))),
       makeFigure('Change', makeChange(fn.self, fn.only), 'points'));
-  if (isSampled) figures.append(makeFigure('With callees', percent(shareOf(fn.total))));
-  if (profile.hasEntries) figures.append(makeFigure('Entries', exact(fn.entry)));
+  if (isSampled)
+    figures.append(withHelp(makeFigure(TOTAL.title, percent(shareOf(fn.total))), TOTAL.help));
+  if (profile.hasEntries)
+    figures.append(withHelp(makeFigure(ENTRY.title, entriesOf(fn)), ENTRY.help));
   const isHot = Number(fn.max) > 0 && Number(fn.max) >= Number(profile.hot);
   const largest = isSampled ? 'Largest in one copy' : 'Largest count';
-  figures.append(makeFigure(largest, exact(fn.max), isHot ? 'hot' : ''));
-  const file = fn.line ? `${fn.file}:${fn.line}` : fn.file;
-  const origin = make('p', 'origin', [file, fn.name].filter(Boolean).join(' · '));
-  return make('header', '', make('h2', '', fn.label), origin, figures);
+  if (!hasBaseline) figures.append(makeFigure(largest, exact(fn.max), isHot ? 'hot' : ''));
+  return figures;
+}
+
+/** @param {HTMLElement} section It is shown from its hottest line, if it has one. */
+function scrollToSection(section) {
+  const pane = byId('detail-pane');
+  const hottest = section.querySelector('.hottest');
+  const top = (hottest || section).getBoundingClientRect().top - pane.getBoundingClientRect().top;
+  pane.scrollTop += top - (hottest ? pane.clientHeight / 2 : 0);
 }
 
 /**
- * @param {Fn} fn
- * @param {Select} select
+ * @param {string} title
+ * @param {() => void} action
+ * @returns {HTMLElement}
  */
-function showDetail(fn, select) {
-  const pane = make('div', 'pane', ...fn.bodies.flatMap(body => versionSections(fn, body, select)),
-    ...callersSection(fn, select));
-  const remark = sourceRemark(fn);
-  if (remark) pane.prepend(make('p', 'note', remark));
-  pane.id = 'detail-pane';
-  pane.tabIndex = 0;
-  byId('detail').replaceChildren(detailHeader(fn), pane);
-  const hottest = /** @type {HTMLElement | null} */ (pane.querySelector('.hottest'));
-  if (hottest && !remark) pane.scrollTop = hottest.offsetTop - pane.clientHeight / 2;
+function makeShortcut(title, action) {
+  const button = makeButton(title, action);
+  button.className = 'link';
+  return button;
+}
+
+class Detail {
+  /**
+   * @param {Select} select
+   * @param {(changes: View) => void} onChange
+   */
+  constructor(select, onChange) {
+    this.select = select;
+    this.pane = byId('detail-pane');
+    this.wholeName = make('div', '');
+    this.unfold = makeShortcut('Whole name',
+      () => onChange({name: this.wholeName.hidden ? 'whole' : ''}));
+  }
+
+  /** @param {Fn} fn */
+  show(fn) {
+    const sections = sectionsOf(fn, this.select);
+    const isLong = fn.label.length > LONGEST_TITLE;
+    const title = isLong ? `${names.scopes(fn).join('::')} ${names.hint(fn)}`.trim() : fn.label;
+    const firsts = [...groupBy(sections, ({name}) => name).values()].map(([first]) => first);
+    const shortcuts = make('nav', '', ...firsts.map(({name, element}) =>
+      makeShortcut(name, () => scrollToSection(element))));
+    if (fn.name) shortcuts.append(this.unfold);
+    byId('detail-header').replaceChildren(withHelp(make('h2', '', title), fn.label),
+      make('p', 'origin', fn.line ? `${fn.file}:${fn.line}` : fn.file || ''), makeFigures(fn),
+      shortcuts);
+    this.wholeName.replaceChildren(
+      ...fn.name ? [make('p', 'whole', fn.label), make('p', 'whole soft', fn.name)] : []);
+    const remark = sourceRemark(fn);
+    this.pane.replaceChildren(this.wholeName, remark && make('p', 'note', remark),
+      ...sections.map(({element}) => element));
+    this.pane.scrollTo(0, 0);
+    if (fn.source && !remark && this.wholeName.hidden) scrollToSection(sections[0].element);
+  }
+
+  /** @param {boolean} isShown */
+  showWholeName(isShown) {
+    if (isShown && this.wholeName.hidden) this.pane.scrollTo(0, 0);
+    this.wholeName.hidden = !isShown;
+    this.unfold.setAttribute('aria-expanded', String(isShown));
+  }
 }

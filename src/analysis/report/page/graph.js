@@ -1,96 +1,142 @@
-// The flame graph or tree map, with its zoom and its cursor.
+// The flame graph or tree map, and the keyboard's cursor in it. Of the view it reads `group`,
+// `size` and `zoom`.
 
 const HUES = [55, 245, 155, 320, 95, 200, 20, 285];
+const MOST_STEPS = 5;
+
+/**
+ * @param {Branch} branch
+ * @returns {string}
+ */
+function nameOfBranch(branch) {
+  return branch.fn ? names.brief(branch.fn) : branch.label.replace(/::$/, '');
+}
+
+/**
+ * @param {View} view
+ * @returns {number} The profile whose counts give the sizes.
+ */
+function sideOf(view) {
+  return hasBaseline && view.size === 'baseline' ? BEFORE : NOW;
+}
 
 class Graph {
-  /** @param {(fn: Fn) => void} onSelect */
-  constructor(onSelect) {
-    this.onSelect = onSelect;
+  /** @param {(changes: View) => void} onChange */
+  constructor(onChange) {
+    this.onChange = onChange;
     this.element = byId('graph');
     this.side = NOW;
     this.isByScope = false;
-    /** @type {Branch[]} From the whole to what fills the graph. */
+    /** @type {Map<string, Branch>} */
+    this.trees = new Map();
+    /** @type {Branch[]} */
     this.trail = [];
     /** @type {Map<Box, HTMLElement>} */
     this.drawn = new Map();
-    /** @type {Box | null} */
-    this.cursor = null;
-    /** @type {Fn | null} */
-    this.selected = null;
-    /** @type {Set<Fn> | null} */
-    this.matches = null;
+    /** @type {Box | undefined} */
+    this.cursor = undefined;
+    /** @type {Fn | undefined} */
+    this.selected = undefined;
+    /** @type {Set<Fn> | undefined} None if there is no search. */
+    this.matches = undefined;
     this.element.addEventListener('keydown', event => this.press(event));
     this.element.addEventListener('mouseleave', () => this.describe(this.cursor));
     this.size = '';
     new ResizeObserver(() => {
-      if (this.size !== `${this.element.clientWidth} ${this.element.clientHeight}`) this.draw();
+      if (this.size !== JSON.stringify(this.area())) this.draw();
     }).observe(this.element);
   }
 
-  /** @param {Branch[]} trail */
-  show(trail) {
-    this.trail = trail;
-    const steps = trail.map((branch, i) =>
-      makeButton(Graph.nameOf(branch), () => {
-        this.show(trail.slice(0, i + 1));
-        this.element.focus();
-      }));
-    if (steps.length > 5) steps.splice(1, steps.length - 5);
-    if (trail.length > 5) steps[1].replaceChildren('…');
+  /** @returns {Rect} */
+  area() {
+    return {x: 0, y: 0, width: this.element.clientWidth, height: this.element.clientHeight};
+  }
+
+  /**
+   * @param {View} view
+   * @returns {Branch[]}
+   */
+  trailIn(view) {
+    const side = sideOf(view);
+    const key = `${view.group === 'file'} ${side}`;
+    const pathOf = view.group === 'file' ? filePath : scopePath;
+    const whole = this.trees.get(key) || (isSampled ? stackTree(side) : groupTree(pathOf, side));
+    this.trees.set(key, whole);
+    return trailOf(whole, side, view.zoom);
+  }
+
+  /**
+   * @param {View} view
+   * @param {Set<Fn>} functions
+   * @param {boolean} wantsAll
+   * @returns {string} The zoom nearest to that of `view` at which they are seen.
+   */
+  zoomToShow(view, functions, wantsAll) {
+    return zoomOf(trailToShow(this.trailIn(view), sideOf(view), this.area(), functions, wantsAll));
+  }
+
+  /** @param {View} view */
+  show(view) {
+    const trail = this.trailIn(view);
+    if (trail[0] === this.trail[0] && zoomOf(trail) === zoomOf(this.trail)) return;
+    [this.trail, this.side] = [trail, sideOf(view)];
+    this.isByScope = !isSampled && view.group !== 'file';
+    const steps = trail.map((branch, i) => makeButton(nameOfBranch(branch), () => this.zoomOut(i)));
+    if (steps.length > MOST_STEPS) {
+      steps.splice(1, steps.length - MOST_STEPS);
+      steps[1].replaceChildren('…');
+    }
     byId('trail').replaceChildren(...steps);
-    this.draw();
     this.element.scrollTop = 0;
+    this.draw();
     if (isSampled) this.skipStem();
+  }
+
+  /** @param {number} depth */
+  zoomOut(depth) {
+    this.onChange({zoom: zoomOf(this.trail.slice(0, depth + 1))});
   }
 
   /** Deep stacks start with callers that all samples share. The view opens where they part. */
   skipStem() {
     let box = this.cursor;
+    if (!box || box.parent) return;
     const least = 0.9 * this.element.clientWidth;
-    while (box && box.children.length && box.children[0].rect.width > least) box = box.children[0];
-    if (!box || box.rect.y < this.element.clientHeight / 2) return;
+    while (box.children.length && box.children[0].rect.width > least) box = box.children[0];
+    if (box.rect.y < this.element.clientHeight / 2) return;
     this.element.scrollTop = box.rect.y - ROW_HEIGHT;
-    this.cursor = null;
     this.moveTo(box);
   }
 
-  /** @param {boolean} isByScope Otherwise by file. */
-  showGroups(isByScope) {
-    this.isByScope = isByScope;
-    this.show([groupTree(isByScope ? scopePath : filePath)]);
-  }
-
-  /** @param {number} side The profile whose counts give the sizes. */
-  sizeBy(side) {
-    this.side = side;
-    this.show(this.trail.slice(0, 1));
-  }
-
   /**
-   * @param {Branch} branch
-   * @returns {string}
-   */
-  static nameOf(branch) {
-    return branch.fn ? shortName(branch.fn) : branch.label.replace(/::$/, '');
-  }
-
-  /**
+   * A frame has the colour of its function. Its own width would mislead, since that also depends on
+   * where the profile's contexts were cut.
    * @param {Box} box
-   * @returns {[string, number]}
+   * @returns {Fill}
    */
   fillOf(box) {
     const {fn, counts, isFolded} = box.branch;
     if (isFolded) return ['folded', 0];
-    if (hasBaseline) return changeFill(counts);
-    if (isSampled)
-      return fn ? ['heat', Math.sqrt(shareOf(fn.self) / shareOf(profile.functions[0].self))]
-        : ['plain', 0];
+    if (isSampled && !fn) return ['plain', 0];
+    if (hasBaseline) return changeFill(fn ? fn.self : counts);
+    if (isSampled && fn)
+      return ['heat', Math.sqrt(shareOf(fn.self) / shareOf(profile.functions[0].self))];
     // A hue tells groups apart, which it cannot do for one that fills most of the map.
     const most = 0.7 * this.trail[this.trail.length - 1].counts[NOW];
     let outer = box;
     while (outer.parent && outer.parent.branch.counts[NOW] < most) outer = outer.parent;
     if (!outer.parent || outer.branch.isRest || (!fn && counts[NOW] >= most)) return ['plain', 0];
     return ['hue', HUES[outer.parent.children.indexOf(outer) % HUES.length]];
+  }
+
+  /**
+   * Inside the group of its scope, a function needs only the end of its name.
+   * @param {Branch} branch
+   * @returns {string}
+   */
+  captionOf(branch) {
+    if (!this.isByScope || !branch.fn || branch.label) return nameOfBranch(branch);
+    return `${names.scopes(branch.fn).slice(-1)} ${names.hint(branch.fn)}`.trimEnd();
   }
 
   /**
@@ -101,76 +147,100 @@ class Graph {
   makeBox(box, number) {
     const {branch, rect} = box;
     const isGroup = !isSampled && box.children.length > 0;
-    const name = Graph.nameOf(branch);
     const share = percent(shareOf(branch.counts, this.side));
     const element = make('div', isGroup ? 'box group' : branch.isInlined ? 'box inlined' : 'box');
-    // Inside the group of its scope, a function needs only the end of its name.
-    const isInScope = this.isByScope && branch.fn && !branch.label;
-    if (rect.width > 34 && rect.height > 17)
-      element.append(isInScope ? name.replace(/^.*::/, '') : name);
+    if (rect.width > 34 && rect.height > 17) element.append(this.captionOf(branch));
     if (rect.width > 48 && rect.height > 36 && !isGroup) element.append(make('small', '', share));
     const [left, top] = [Math.round(rect.x), Math.round(rect.y)];
     element.style.cssText = `left:${left}px;top:${top}px;` +
       `width:${Math.round(rect.x + rect.width) - left - 1}px;` +
       `height:${Math.round(rect.y + rect.height) - top - 1}px`;
     element.id = `box-${number}`;
+    element.title = branch.fn ? branch.fn.label : '';
     element.setAttribute('role', 'treeitem');
-    element.setAttribute('aria-label', `${name}, ${share}`);
+    element.setAttribute('aria-label', `${nameOfBranch(branch)}, ${share}`);
     element.addEventListener('mouseenter', () => this.describe(box));
     element.addEventListener('click', () => this.open(box));
     return paint(element, this.fillOf(box));
   }
 
+  /** The cursor stays on its branch, or on the nearest around it that is still drawn. */
   draw() {
-    const top = this.trail[this.trail.length - 1];
-    const area = {x: 0, y: 0, width: this.element.clientWidth, height: this.element.clientHeight};
-    this.size = `${area.width} ${area.height}`;
-    const layOut = isSampled ? layOutFlames : layOutTiles;
-    const boxes = top.counts[this.side] ? layOut(top, this.side, area) : [];
+    this.size = JSON.stringify(this.area());
+    const boxes = layOut(this.trail[this.trail.length - 1], this.side, this.area());
     this.drawn = new Map(boxes.map((box, i) => [box, this.makeBox(box, i)]));
     const all = document.createDocumentFragment();
     this.drawn.forEach(element => all.append(element));
     this.element.replaceChildren(boxes.length ? all : make('p', 'note', `There are no ${unit}.`));
-    this.cursor = null;
-    this.moveTo(isSampled || !boxes[1] ? boxes[0] : boxes[1]);
-    this.mark();
+    const reachable = boxes.filter(box => Graph.canHoldCursor(box));
+    let kept;
+    for (let old = this.cursor; old && !kept; old = old.parent || undefined) {
+      const {branch} = old;
+      kept = reachable.find(box => box.branch === branch);
+    }
+    this.cursor = undefined;
+    this.moveTo(kept || reachable[0]);
+    this.paintMarks();
   }
 
   /**
-   * @param {Branch} branch
-   * @returns {boolean} Whether it matches the search, or hides something that does.
+   * @param {Box} box
+   * @returns {boolean} In a tree map, the top lies hidden under its members.
    */
-  holdsMatch(branch) {
-    if (branch.fn) return !this.matches || this.matches.has(branch.fn);
-    return !this.matches || branch.children.some(child => this.holdsMatch(child));
+  static canHoldCursor(box) {
+    return isSampled || box.parent !== null || !box.children.length;
   }
 
-  mark() {
+  /**
+   * @param {Fn | undefined} selected
+   * @param {Set<Fn> | undefined} matches
+   */
+  mark(selected, matches) {
+    [this.selected, this.matches] = [selected, matches];
+    this.paintMarks();
+  }
+
+  /** A group is not dimmed if it holds a match. */
+  paintMarks() {
+    const {matches} = this;
+    /** @param {Branch} branch */
+    const isMatch = ({fn}) => Boolean(fn && matches && matches.has(fn));
+    const held = matches && countWanted(this.trail[this.trail.length - 1], this.side, isMatch);
     this.drawn.forEach((element, {branch}) => {
-      element.classList.toggle('selected', branch.fn === this.selected);
-      element.classList.toggle('dim', !this.holdsMatch(branch));
+      element.classList.toggle('selected', branch.fn !== undefined && branch.fn === this.selected);
+      if (held) element.classList.toggle('dim', branch.fn ? !isMatch(branch) : !held(branch));
+      else element.classList.remove('dim');
     });
   }
 
-  /** @param {Box | null} box */
+  /** @param {Set<Fn>} functions The cursor goes to their largest box, unless it is on one. */
+  pointAt(functions) {
+    const boxes = [...this.drawn.keys()]
+      .filter(({branch}) => branch.fn && functions.has(branch.fn));
+    boxes.sort((a, b) => b.branch.counts[this.side] - a.branch.counts[this.side]);
+    this.moveTo(boxes.find(box => box === this.cursor) || boxes[0]);
+  }
+
+  /** @param {Box | undefined} box */
   describe(box) {
     if (!box) return byId('status').replaceChildren('\u00a0');
     const {fn, counts, exactCounts, isInlined} = box.branch;
-    const count = exact((exactCounts || counts)[this.side]);
-    const parts = [make('b', '', percent(shareOf(counts, this.side))), ` · ${count} ${unit} · `];
-    if (hasBaseline) parts.push(makeChange(counts), ' points · ');
-    parts.push(isInlined ? 'inlined · ' : '', fn ? fn.label : Graph.nameOf(box.branch));
+    const count = `${exact((exactCounts || counts)[this.side])} ${units[this.side]}`;
+    const parts = [make('b', '', percent(shareOf(counts, this.side))), ` · ${count} · `];
+    parts.push(isInlined ? 'inlined · ' : '', nameOfBranch(box.branch));
+    if (hasBaseline && fn) parts.push(' · its own share ', makeChange(fn.self, fn.only), ' points');
+    else if (hasBaseline && !isSampled) parts.push(' · ', makeChange(counts), ' points');
     byId('status').replaceChildren(...parts);
   }
 
   /** @param {Box | null | undefined} box */
   moveTo(box) {
-    const element = box && this.drawn.get(box);
+    const element = box && Graph.canHoldCursor(box) && this.drawn.get(box);
     if (box && element) {
       this.element.querySelectorAll('.cursor').forEach(old => old.classList.remove('cursor'));
       element.classList.add('cursor');
       this.element.setAttribute('aria-activedescendant', element.id);
-      if (this.cursor) element.scrollIntoView({block: 'nearest'});
+      scrollToShow(this.element, box.rect.y, box.rect.y + box.rect.height);
       this.cursor = box;
     }
     this.describe(this.cursor);
@@ -178,12 +248,13 @@ class Graph {
 
   /** @param {Box} box */
   open(box) {
-    if (box.branch.fn) this.onSelect(box.branch.fn);
-    const steps = [];
-    for (let step = box; step.parent; step = step.parent) steps.unshift(step.branch);
-    const canZoom = box.branch.children.length > 0 || (isSampled && !box.branch.isFolded);
-    if (canZoom && steps.length) this.show([...this.trail, ...steps]);
-    else this.moveTo(box);
+    const {fn, children, isFolded} = box.branch;
+    /** @type {View} */
+    const changes = fn ? {fn: idOf(fn)} : {};
+    if (children.length || (isSampled && !isFolded))
+      changes.zoom = zoomOf([...this.trail, ...stepsTo(box)]);
+    this.moveTo(box);
+    this.onChange(changes);
   }
 
   /** @param {KeyboardEvent} event */
@@ -199,8 +270,8 @@ class Graph {
       ArrowUp: () => this.moveTo(box.parent),
       ArrowDown: () => this.moveTo(box.children[0]),
       Enter: () => this.open(box),
-      Escape: () => this.show(this.trail.slice(0, Math.max(1, this.trail.length - 1))),
-      Home: () => this.show(this.trail.slice(0, 1)),
+      Escape: () => this.zoomOut(Math.max(0, this.trail.length - 2)),
+      Home: () => this.zoomOut(0),
     };
     if (!actions[event.key]) return;
     event.preventDefault();

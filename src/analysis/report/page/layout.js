@@ -115,3 +115,24 @@ function layOutTiles(top, side, area) {
   }
   return boxes;
 }
+
+/**
+ * @param {Branch} top
+ * @param {number} side
+ * @param {Rect} area
+ * @returns {Box[]} Each after its parent.
+ */
+function layOut(top, side, area) {
+  if (!top.counts[side]) return [];
+  return (isSampled ? layOutFlames : layOutTiles)(top, side, area);
+}
+
+/**
+ * @param {Box} box
+ * @returns {Branch[]} Those from below the top down to it.
+ */
+function stepsTo(box) {
+  const steps = [];
+  for (let step = box; step.parent; step = step.parent) steps.push(step.branch);
+  return steps.reverse();
+}

@@ -1,163 +1,160 @@
-// The summary, the controls, and what ties the graph, the table and the detail together.
+// What ties the graph, the table and the detail to the address. The view has these keys:
+//
+//   fn           the selected function, as the profile names it
+//   q, only      the search, and the trend to which a comparison is narrowed
+//   sort, order  of the table
+//   zoom         see zoom.js
+//   group, size  "file" and "baseline", for the graph
+//   name         "whole" unfolds the selected function's
 
-/** @returns {string} */
-function describeKind() {
-  if (isSampled)
-    return `Sample profile of ${profile.hasProbes ? 'probes' : 'lines'}` +
-      (profile.hasContexts ? ', with calling contexts' : '');
-  return `Instrumented profile (${profile.kind})`;
+const TRENDS = ['new', 'gone', 'hotter', 'colder'];
+
+/**
+ * @param {View} view
+ * @returns {Fn[]} `profile.functions` itself if nothing narrows them.
+ */
+function functionsIn(view) {
+  const found =
+    findAll(profile.functions, view.q || '', fn => [fn.label, fn.name, fn.file].join(' '));
+  if (!hasBaseline || !TRENDS.includes(view.only)) return found;
+  return found.filter(fn => trendOf(fn) === view.only);
 }
 
 /**
- * @param {number} share
- * @returns {string} How many functions it takes to make up that share.
+ * @param {Fn[]} found
+ * @param {View} view
  */
-function functionsFor(share) {
-  const shares = profile.functions.map(fn => shareOf(fn.self)).sort((a, b) => b - a);
-  let sum = 0;
-  const last = shares.findIndex(own => (sum += own) >= share - 1e-12);
-  return last < 0 ? `over ${exact(shares.length)}` : exact(last + 1);
-}
-
-function showSummary() {
-  document.title = `${profile.title} – pgokit report`;
-  byId('title').textContent = profile.title;
-  byId('subtitle').textContent =
-    describeKind() + (hasBaseline ? `, compared with ${profile.baseline}` : '');
-  byId('version').textContent = `pgokit ${profile.version}`;
-  byId('graph-title').textContent = isSampled ? 'Flame graph' : 'Tree map';
-  const summary = byId('summary');
-  summary.append(
-    makeFigure(`Total ${unit}`, exact(profile.total[NOW]),
-      hasBaseline ? `was ${exact(profile.total[BEFORE])}` : ''),
-    makeFigure('Functions that ran', exact(profile.ranCount),
-      `of ${exact(profile.functionCount)}`));
-  if (!profile.ranCount) return;
-  summary.append(
-    makeFigure('Hot functions', exact(profile.hotCount), `largest count ≥ ${exact(profile.hot)}`),
-    makeFigure(`Functions with 90% of the ${unit}`, functionsFor(0.9),
-      `half are in ${functionsFor(0.5)}`));
-  if (hasBaseline)
-    summary.append(makeFigure('Overlap with the baseline', percent(profile.overlapMillionths / 1e6),
-      'by function'));
-}
-
-function showFolded() {
-  const parts = [];
-  if (profile.foldedFunctions)
-    parts.push(`the ${counted(profile.foldedFunctions, 'coldest function')}, with ` +
-      `${percent(shareOf(profile.foldedCounts))} of the ${unit}`);
-  if (profile.foldedNodes) parts.push(`${counted(profile.foldedNodes, 'thin frame')} of the graph`);
-  byId('folded').textContent = parts.length
-    ? `Folded away: ${parts.join(', and ')}. Make the report with a larger --top to see more.`
-    : 'Nothing was folded away.';
-}
-
-function showLegend() {
-  if (hasBaseline) byId('legend').append('smaller share', make('i', 'ramp change'), 'larger');
-  else if (isSampled)
-    byId('legend').append(make('em', '', 'inlined\u2003'), 'few own samples',
-      make('i', 'ramp own'), 'many');
-}
-
-/**
- * Adds a row of buttons, and presses the first.
- * @param {string} name
- * @param {[string, () => void][]} choices
- */
-function addChoice(name, choices) {
-  const buttons = choices.map(([title, action], chosen) => makeButton(title, () => {
-    buttons.forEach((button, i) => button.setAttribute('aria-pressed', String(i === chosen)));
-    action();
-  }));
-  const group = make('div', '', ...buttons);
-  group.setAttribute('role', 'group');
-  group.setAttribute('aria-label', name);
-  byId('choices').append(group);
-  buttons[0].click();
-}
-
-/** @param {Graph} graph */
-function startGraph(graph) {
-  if (isSampled) graph.show([stackTree()]);
-  else if (!profile.functions.some(fn => fn.file)) graph.showGroups(true);
-  else
-    addChoice('Group by', [
-      ['By name', () => graph.showGroups(true)],
-      ['By file', () => graph.showGroups(false)],
-    ]);
-  if (hasBaseline)
-    addChoice('Sizes', [
-      ['Now', () => graph.sizeBy(NOW)],
-      ['Baseline', () => graph.sizeBy(BEFORE)],
-    ]);
-}
-
-/**
- * @param {string} query Words that must all occur, in any case.
- * @param {Graph} graph
- * @param {FunctionTable} table
- */
-function search(query, graph, table) {
-  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
-  const found = !words.length ? profile.functions : profile.functions.filter(fn => {
-    const text = [fn.label, fn.name, fn.file].join(' ').toLowerCase();
-    return words.every(word => text.includes(word));
-  });
-  const share = percent(found.reduce((sum, fn) => sum + shareOf(fn.self), 0));
+function showMatches(found, view) {
+  const side = view.only === 'gone' && hasBaseline ? BEFORE : NOW;
+  const share = percent(found.reduce((sum, fn) => sum + shareOf(fn.self, side), 0));
   byId('matches').textContent =
-    `${exact(found.length)} ${words.length ? 'found' : 'listed'}, with ${share} of the ${unit}` +
+    `${exact(found.length)} ${found === profile.functions ? 'listed' : 'found'}, with ${share} ` +
+    `of the ${side === NOW ? unit : 'baseline'}` +
     (profile.foldedFunctions ? `; ${exact(profile.foldedFunctions)} folded away` : '');
-  table.list(found);
-  graph.matches = words.length ? new Set(found) : null;
-  graph.mark();
 }
 
-/** The system chooses, until the button is pressed. */
-function startTheme() {
-  const system = matchMedia('(prefers-color-scheme: dark)');
-  /** @param {boolean} isDark */
-  const apply = isDark => {
-    document.documentElement.dataset.theme = isDark ? 'dark' : 'light';
-    byId('theme').setAttribute('aria-pressed', String(isDark));
-  };
-  apply(system.matches);
-  system.addEventListener('change', () => apply(system.matches));
-  byId('theme').addEventListener('click',
-    () => apply(document.documentElement.dataset.theme !== 'dark'));
+class Report {
+  constructor() {
+    /** @param {View} changes */
+    const change = changes => this.address.change(changes);
+    this.address = new Address(() => this.show());
+    this.graph = new Graph(change);
+    this.table = new Table(byId('table'), functionColumns(), change,
+      (fn, gesture) => this.select(fn, gesture));
+    this.detail = new Detail(fn => this.select(fn, ''), change);
+    this.search = new SearchBox(byId('search'), query => this.type(query), () => this.accept());
+    this.choices = this.makeChoices();
+    this.byId = new Map(profile.functions.map(fn => [idOf(fn), fn]));
+    /** @type {View | undefined} */
+    this.shown = undefined;
+    /** @type {Set<Fn> | undefined} */
+    this.matches = undefined;
+    this.zoomBeforeTyping = '';
+
+    this.table.element.classList.toggle('tall',
+      profile.functions.slice(0, 100).some(fn => fn.name && names.hint(fn)));
+    this.table.list(profile.functions, this.sortingIn({}));
+    /** @type {Fn | undefined} */
+    this.foremost = this.table.listed[0];
+  }
+
+  /** @returns {Record<string, Choice>} By their keys in the view. */
+  makeChoices() {
+    /** @type {Record<string, Choice>} */
+    const choices = {};
+    if (!isSampled && profile.functions.some(fn => fn.file))
+      choices.group = new Choice(byId('choices'), 'Group by', {'': 'By name', 'file': 'By file'},
+        group => this.narrow({group, zoom: ''}));
+    if (!hasBaseline) return choices;
+    choices.size = new Choice(byId('choices'), 'Sizes', {'': 'Now', 'baseline': 'Baseline'},
+      size => this.narrow({size, zoom: ''}));
+    const titles =
+      {'': 'All', 'new': 'New', 'gone': 'Gone', 'hotter': 'Hotter', 'colder': 'Colder'};
+    // What is gone has a size only in the baseline.
+    choices.only = new Choice(byId('trends'), 'Show only', titles,
+      only => this.narrow({only, size: only === 'gone' ? 'baseline' : '', zoom: ''}));
+    return choices;
+  }
+
+  /**
+   * @param {View} view
+   * @returns {Sorting}
+   */
+  sortingIn({sort, order}) {
+    if (this.table.columns.some(({id}) => id === sort)) return {sort, order};
+    return {sort: hasBaseline ? 'change' : 'share', order: 'falling'};
+  }
+
+  /**
+   * @param {Fn} fn
+   * @param {string} gesture
+   */
+  select(fn, gesture) {
+    const zoom = this.graph.zoomToShow(this.address.view, new Set([fn]), false);
+    this.address.change({fn: idOf(fn), zoom}, gesture);
+  }
+
+  /**
+   * Makes the changes, and brings what then matches into the graph.
+   * @param {View} changes
+   * @param {string} gesture
+   */
+  narrow(changes, gesture = '') {
+    const view = {...this.address.view, ...changes};
+    const found = functionsIn(view);
+    if (found !== profile.functions) view.zoom = this.graph.zoomToShow(view, new Set(found), true);
+    this.address.change(view, gesture);
+  }
+
+  /**
+   * Each letter starts from the reader's own zoom, so deleting the search leads back to it.
+   * @param {string} query
+   */
+  type(query) {
+    if (this.address.gesture !== 'typing') this.zoomBeforeTyping = this.address.view.zoom || '';
+    this.narrow({q: query, zoom: this.zoomBeforeTyping}, 'typing');
+  }
+
+  accept() {
+    if (!this.table.listed.length) return;
+    this.select(this.table.listed[0], '');
+    this.table.element.focus();
+  }
+
+  /** Draws the parts of the view that differ from what is shown. */
+  show() {
+    const {view} = this.address;
+    const {shown} = this;
+    /** @param {string[]} keys */
+    const differ = (...keys) =>
+      !shown || keys.some(key => (view[key] || '') !== (shown[key] || ''));
+    this.shown = view;
+    this.search.show(view.q || '');
+    for (const [key, choice] of Object.entries(this.choices)) choice.show(view[key]);
+
+    if (differ('q', 'only', 'sort', 'order')) {
+      const found = functionsIn(view);
+      this.matches = found === profile.functions ? undefined : new Set(found);
+      this.table.list(found, this.sortingIn(view));
+      showMatches(found, view);
+    }
+    const selected = this.byId.get(view.fn) || this.foremost;
+    this.detail.showWholeName(view.name === 'whole');
+    if (selected && differ('fn')) {
+      this.table.select(selected);
+      this.detail.show(selected);
+    }
+    this.graph.show(view);
+    this.graph.mark(selected, this.matches);
+    if (selected && view.fn && differ('fn')) this.graph.pointAt(new Set([selected]));
+    else if (this.matches && differ('q', 'only')) this.graph.pointAt(this.matches);
+  }
 }
 
-function start() {
-  /** @type {Select} */
-  const select = fn => {
-    graph.selected = fn;
-    graph.mark();
-    table.select(fn);
-    showDetail(fn, select);
-  };
-  const graph = new Graph(select);
-  const table = new FunctionTable(select);
-  const input = /** @type {HTMLInputElement} */ (byId('search'));
-  input.addEventListener('input', () => search(input.value, graph, table));
-  input.addEventListener('keydown', event => {
-    if ((event.key !== 'Enter' && event.key !== 'ArrowDown') || !table.listed.length) return;
-    event.preventDefault();
-    select(table.listed[0]);
-    byId('table').focus();
-  });
-  document.addEventListener('keydown', event => {
-    if (event.key !== '/' || event.target === input) return;
-    event.preventDefault();
-    input.focus();
-    input.select();
-  });
-  startTheme();
-  showSummary();
-  showFolded();
-  showLegend();
-  startGraph(graph);
-  search('', graph, table);
-  if (table.listed.length) select(table.listed[0]);
-}
-
-start();
+startTheme(byId('theme'));
+ignoreSecondClicks('button, .box, .list tr');
+showSummary();
+showCautions();
+showFolded();
+showLegend();
+new Report().show();

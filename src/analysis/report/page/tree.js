@@ -9,7 +9,8 @@
  * @property {Count[]} [exactCounts]
  * @property {boolean} [isInlined]
  * @property {boolean} [isFolded] It stands for what the page does not hold.
- * @property {boolean} [isRest] It gathers siblings that are too small to draw.
+ * @property {boolean} [isRest] It gathers siblings that are too small to draw,
+ * @property {number} [skipped] which follow this many larger ones.
  */
 
 /**
@@ -31,10 +32,13 @@ function functionBranch(fn, exactCounts) {
   return {label: '', fn, exactCounts, counts: exactCounts.map(Number), children: []};
 }
 
-/** @returns {Branch} */
-function wholeBranch() {
+/**
+ * @param {number} side
+ * @returns {Branch}
+ */
+function wholeBranch(side) {
   const exactCounts = profile.total;
-  return {label: `All ${unit}`, exactCounts, counts: exactCounts.map(Number), children: []};
+  return {label: `All ${units[side]}`, exactCounts, counts: exactCounts.map(Number), children: []};
 }
 
 /**
@@ -49,9 +53,12 @@ function addFolded(branch, own) {
     branch.children.push({label: 'folded away', counts, children: [], isFolded: true});
 }
 
-/** @returns {Branch} */
-function stackTree() {
-  const branches = [wholeBranch()];
+/**
+ * @param {number} side
+ * @returns {Branch}
+ */
+function stackTree(side) {
+  const branches = [wholeBranch(side)];
   for (const [parent, fn, now, before, , , inlined] of profile.nodes) {
     const branch = functionBranch(profile.functions[fn], [now, before]);
     branch.isInlined = inlined === 1;
@@ -69,7 +76,7 @@ function stackTree() {
  * @returns {string[]}
  */
 function scopePath(fn) {
-  const scopes = scopesOf(fn);
+  const scopes = names.scopes(fn);
   if (scopes.length > 1) return scopes.slice(0, -1).map(scope => `${scope}::`);
   return (scopes[0].match(/_*[^_]+_/g) || []).slice(0, 2);
 }
@@ -109,11 +116,12 @@ function groupByPath(members, depth) {
 
 /**
  * @param {(fn: Fn) => string[]} pathOf
+ * @param {number} side
  * @returns {Branch}
  */
-function groupTree(pathOf) {
+function groupTree(pathOf, side) {
   const ran = profile.functions.filter(fn => fn.self.some(Number));
-  const whole = wholeBranch();
+  const whole = wholeBranch(side);
   whole.children = groupByPath(ran.map(fn => ({fn, path: pathOf(fn)})), 0);
   if (whole.children.length === 1 && !whole.children[0].fn)
     whole.children = whole.children[0].children;
@@ -122,8 +130,28 @@ function groupTree(pathOf) {
 }
 
 /**
- * The children that have counts, largest first, with those below `least` gathered into one. The
- * first `kept` stay apart whatever their size, so that zooming into the rest always gets further.
+ * @param {Branch} branch
+ * @param {number} side
+ * @returns {Branch[]} The children that have counts, largest first.
+ */
+function rankedChildren(branch, side) {
+  const children = branch.children.filter(child => child.counts[side] > 0);
+  return children.sort((a, b) => b.counts[side] - a.counts[side]);
+}
+
+/**
+ * @param {Branch[]} ranked
+ * @param {number} skipped
+ * @returns {Branch}
+ */
+function restOf(ranked, skipped) {
+  const rest = ranked.slice(skipped);
+  return {...gather(`${exact(rest.length)} more`, rest), isRest: true, skipped};
+}
+
+/**
+ * The ranked children, with those below `least` gathered into one. The first `kept` stay apart
+ * whatever their size, so that zooming into the rest always gets further.
  * @param {Branch} branch
  * @param {number} side
  * @param {number} least
@@ -131,10 +159,8 @@ function groupTree(pathOf) {
  * @returns {Branch[]}
  */
 function visibleChildren(branch, side, least, kept) {
-  const children = branch.children.filter(child => child.counts[side] > 0);
-  children.sort((a, b) => b.counts[side] - a.counts[side]);
+  const children = rankedChildren(branch, side);
   const cut = children.findIndex((child, i) => i >= kept && child.counts[side] < least);
   if (cut < 0 || cut === children.length - 1) return children;
-  const rest = children.splice(cut);
-  return [...children, {...gather(`${exact(rest.length)} more`, rest), isRest: true}];
+  return [...children.slice(0, cut), restOf(children, cut)];
 }
