@@ -60,6 +60,8 @@ static int begin_file(const pgo_rt_file *file, const pgo_rt_module *m, size_t si
     return error;
 }
 
+/* Drafts the run, and then makes it the whole file or appends it. A file that cannot be replaced is
+ * emptied and appended to instead: what it held was not worth keeping. */
 static int add_to_sequence(pgo_rt_request *r, bool compact)
 {
     const pgo_rt_module *m = r->module;
@@ -166,6 +168,7 @@ static int take_slot(pgo_rt_request *r, const pgo_rt_span *contents)
     return 0;
 }
 
+/* Each of the three kinds of pool: slots to count in, one raw sum, or a list of compact runs. */
 static int add_to_contents(pgo_rt_request *r, bool compact, const pgo_rt_span *contents)
 {
     if (r->page)

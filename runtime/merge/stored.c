@@ -1,3 +1,6 @@
+/* The check needs no general reader of raw profiles. The module says what each size and each record
+ * must be, so one pass compares the bytes with what this process would have written, and allows
+ * only addresses, padding, counts and the lists of values to differ. */
 #include "stored.h"
 
 /* `at` is NULL from the first overrun on. */
@@ -23,13 +26,17 @@ static bool read_header(reader *in, const pgo_rt_format *format, uint64_t header
                              1 << PGO_RT_COUNTERS_DELTA | 1 << PGO_RT_BITMAP_DELTA |
                              1 << PGO_RT_NAMES_DELTA | 1 << PGO_RT_UNIFORM_DELTA;
     const pgo_rt_u64 *words = (const pgo_rt_u64 *)take(in, format->header_size);
-    for (unsigned word = 0; word < PGO_RT_WORDS && words; word++)
-        if (format->header_words >> word & 1) {
-            if (!(varying >> word & 1) && header[word] != *words)
-                return false;
-            header[word] = *words++;
-        }
-    return words;
+    if (!words)
+        return false;
+    for (unsigned word = 0; word < PGO_RT_WORDS; word++) {
+        if (!(format->header_words >> word & 1))
+            continue; /* this version has no such word */
+        bool may_differ = varying >> word & 1;
+        if (!may_differ && header[word] != *words)
+            return false;
+        header[word] = *words++;
+    }
+    return true;
 }
 
 bool pgo_rt_same_bytes(const void *first, const void *second, size_t size)
@@ -44,6 +51,8 @@ bool pgo_rt_same_bytes(const void *first, const void *second, size_t size)
     return true;
 }
 
+/* Whether two records point at the same place in a section. The pointers themselves then differ by
+ * as much as the deltas of their headers do, which is `shift`. */
 static bool same_offset(const uint8_t *ours, const uint8_t *theirs, size_t at, uintptr_t shift)
 {
     return *(const pgo_rt_address *)(theirs + at) - *(const pgo_rt_address *)(ours + at) == shift;
@@ -59,12 +68,15 @@ static bool same_records(const pgo_rt_module *m, const uint8_t *theirs,
     uintptr_t bitmap_shift = (uintptr_t)header[PGO_RT_BITMAP_DELTA] - m->bitmap_delta;
     for (size_t i = 0; i < m->records; i++, theirs += format->record_size) {
         const uint8_t *ours = pgo_rt_record(m, i);
-        if (!pgo_rt_same_bytes(ours, theirs, PGO_RT_COUNTERS_AT) ||
-            !pgo_rt_same_bytes(ours + sizes_at, theirs + sizes_at, sizes_end - sizes_at) ||
-            !same_offset(ours, theirs, PGO_RT_COUNTERS_AT, counters_shift))
+        if (!pgo_rt_same_bytes(ours, theirs, PGO_RT_COUNTERS_AT))
+            return false; /* another name or hash */
+        if (!pgo_rt_same_bytes(ours + sizes_at, theirs + sizes_at, sizes_end - sizes_at))
             return false;
-        if (format->bitmap_size_at && *(const uint32_t *)(ours + format->bitmap_size_at) &&
-            !same_offset(ours, theirs, pgo_rt_bitmap_at(format), bitmap_shift))
+        if (!same_offset(ours, theirs, PGO_RT_COUNTERS_AT, counters_shift))
+            return false;
+        if (!format->bitmap_size_at || !*(const uint32_t *)(ours + format->bitmap_size_at))
+            continue; /* it has no bitmap */
+        if (!same_offset(ours, theirs, pgo_rt_bitmap_at(format), bitmap_shift))
             return false;
     }
     return true;
@@ -80,7 +92,7 @@ static bool check_block(reader *in, const pgo_rt_module *m, const pgo_rt_functio
         if (!sites)
             continue;
         if (!kinds++)
-            take(in, 8);
+            take(in, 8); /* the block's size and number of kinds, which are checked last */
         const pgo_rt_u32 *head = (const pgo_rt_u32 *)take(in, pgo_rt_kind_header_size(sites));
         if (!head || head[0] != kind || head[1] != sites)
             return false;
@@ -89,8 +101,10 @@ static bool check_block(reader *in, const pgo_rt_module *m, const pgo_rt_functio
         if (!take(in, 16 * values))
             return false;
     }
+    if (!kinds)
+        return true; /* a function without sites has no block */
     const pgo_rt_u32 *words = (const pgo_rt_u32 *)block;
-    return !kinds || (words[0] == (size_t)(in->at - block) && words[1] == kinds);
+    return words[0] == (size_t)(in->at - block) && words[1] == kinds;
 }
 
 bool pgo_rt_open_stored(pgo_rt_stored *stored, const pgo_rt_module *m, const void *bytes,
