@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from support.instr import Function, counts, random_program, random_run, raw, text, write
-from support.specimens import correlated
+from support.specimens import correlated_program
 from support.tools import PGOKIT, compat, need, pgokit, run
 
 GOOD = raw([Function("f", [1, 2]), Function("g", [3], calls=[[("f", 3)]] * 30)], build_id=b"\xab\1")
@@ -202,7 +202,7 @@ def test_objects_of_two_releases_are_named_as_the_cause():
 
 
 def test_an_executable_with_an_empty_name_is_refused():
-    correlated("debug-info", "--debug-info")
+    correlated_program("debug-info")
     write("app", Path("app").read_bytes().replace(b"\0f\0", b"\0\0\0"))
     assert "symbol name is empty" in pgokit("merge", "in", "--debug-info=app", "-o", "out",
                                             status=1).stderr
