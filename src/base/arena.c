@@ -53,6 +53,13 @@ void *pgo_arena_alloc_slowly(pgo_arena *arena, size_t count, size_t item_size, p
     return items;
 }
 
+void pgo_arena_expect(pgo_arena *arena, size_t size)
+{
+    enum { WORTH_A_HUGE_PAGE = 512 << 10, BEFORE_HUGE_BLOCKS = 1 << 20 };
+    if (size >= WORTH_A_HUGE_PAGE && arena->block_size < BEFORE_HUGE_BLOCKS)
+        arena->block_size = BEFORE_HUGE_BLOCKS;
+}
+
 pgo_str pgo_arena_copy(pgo_arena *arena, pgo_str text, pgo_failure *err)
 {
     char *copy = pgo_arena_alloc(arena, text.size + 1, 1, err);

@@ -34,6 +34,10 @@ static inline void *pgo_arena_alloc(pgo_arena *arena, size_t count, size_t item_
 #define PGO_ARENA_NEW(arena, type, count, err)                                                     \
     ((type *)pgo_arena_alloc(arena, count, sizeof(type), err))
 
+/* Says that about `size` more bytes will be taken. A large arena then skips its small blocks, whose
+ * pages cost more to fault in than the huge pages of a large one. */
+void pgo_arena_expect(pgo_arena *arena, size_t size);
+
 /* A copy with a NUL after it; its data is NULL on failure. */
 pgo_str pgo_arena_copy(pgo_arena *arena, pgo_str text, pgo_failure *err);
 

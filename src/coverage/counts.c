@@ -6,7 +6,7 @@ bool pgo_cov_counts_start(pgo_cov_counts *counts, const pgo_cov_programs *progra
                           pgo_failure *err)
 {
     *counts = (pgo_cov_counts){.programs = programs};
-    counts->records = PGO_NEW(pgo_cov_record, programs->functions.count, err);
+    counts->records = pgo_alloc_table(programs->functions.count, sizeof(pgo_cov_record), err);
     return counts->records != NULL;
 }
 

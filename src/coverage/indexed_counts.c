@@ -54,13 +54,23 @@ static void search_each_name(pgo_instr_reader *reader, pgo_cov_counts *counts)
             offer_entry(reader, &programs->symbols.items[i], counts);
 }
 
+/* Entries lie in the order of their hashes, so every look-up misses the cache. Each step is taken
+ * for a whole batch, which lets the misses overlap. */
 static void scan_entries(pgo_instr_reader *reader, pgo_cov_counts *counts)
 {
+    const pgo_cov_programs *programs = counts->programs;
     pgo_indexed_entry entries[BATCH];
     for (size_t count; (count = pgo_indexed_next_entries(reader, entries, BATCH));) {
+        for (size_t i = 0; i < count; i++)
+            pgo_cov_prefetch_symbol(programs, entries[i].md5);
         const pgo_cov_symbol *symbols[BATCH];
-        for (size_t i = 0; i < count; i++) /* apart, so that their cache misses overlap */
-            symbols[i] = pgo_cov_find_symbol(counts->programs, entries[i].md5);
+        for (size_t i = 0; i < count; i++) {
+            symbols[i] = pgo_cov_find_symbol(programs, entries[i].md5);
+            if (!symbols[i])
+                continue;
+            pgo_prefetch(&programs->functions.items[symbols[i]->first_function]);
+            pgo_prefetch(&counts->records[symbols[i]->first_function]);
+        }
         for (size_t i = 0; i < count; i++) {
             if (!symbols[i])
                 continue;

@@ -1,13 +1,22 @@
 #include "coverage/model.h"
 
+#include "base/os.h"
+
+enum { USUAL_BYTES_PER_INSTANCE = 64 }; /* in the arena */
+
 bool pgo_coverage_start(pgo_coverage *coverage, const pgo_cov_programs *programs, pgo_failure *err)
 {
     *coverage = (pgo_coverage){.programs = programs};
     size_t most = 0;
     for (size_t i = 0; i < programs->stored_mappings.count; i++)
         most = pgo_max(most, pgo_cov_value_count(&programs->mappings[i]));
+    size_t count = programs->functions.count;
+    pgo_arena_expect(&coverage->arena, count * USUAL_BYTES_PER_INSTANCE);
     coverage->zeros = PGO_ARENA_NEW(&coverage->arena, uint64_t, most, err);
-    return coverage->zeros && PGO_RESERVE(&coverage->instances, programs->functions.count, err);
+    if (!coverage->zeros || !PGO_RESERVE(&coverage->instances, count, err))
+        return false;
+    pgo_os_prefault(coverage->instances.items, count * sizeof(pgo_cov_instance));
+    return true;
 }
 
 const uint64_t *pgo_cov_evaluate(pgo_coverage *coverage, const pgo_cov_mapping *mapping,

@@ -1,5 +1,6 @@
 #include "coverage/programs.h"
 
+#include "base/os.h"
 #include "base/workers.h"
 #include "coverage/mapping/malformed.h"
 
@@ -166,23 +167,40 @@ static bool reserve_for_records(adding *a, pgo_cursor c)
         count++;
     if (!pgo_index_reserve(&p->symbol_index, count, a->err))
         return false;
-    return PGO_RESERVE(&p->symbols, count, a->err) && PGO_RESERVE(&p->functions, count, a->err);
+    if (!PGO_RESERVE(&p->symbols, count, a->err) || !PGO_RESERVE(&p->functions, count, a->err))
+        return false;
+    pgo_os_prefault(p->symbols.items, count * sizeof(pgo_cov_symbol));
+    pgo_os_prefault(p->functions.items, count * sizeof(pgo_cov_function));
+    pgo_arena_expect(&p->arena, c.limit / 2);
+    return true;
 }
 
+static bool add_record_apart(adding *a, const pgo_cov_stored_record *record, const pgo_cursor *c)
+{
+    const uint64_t *unit = pgo_map_find(&a->programs->unit_of_md5, record->unit_md5);
+    if (unit && add_record(a, record, a->programs->units.items[*unit - 1]))
+        return true;
+    pgo_cov_malformed(a->err, "no filename found for function with hash=0x%" PRIx64,
+                      record->unit_md5);
+    pgo_failure_at(a->err, "the record whose mapping is at byte %td",
+                   record->mapping.data - (const char *)c->data);
+    return false;
+}
+
+/* Records are read in batches, so that the cache misses of their look-ups overlap. */
 static bool add_records(adding *a, pgo_cursor c)
 {
+    enum { BATCH = 32 };
     pgo_cov_programs *p = a->programs;
     if (p->symbols.count == 0)
         reserve_for_records(a, c);
-    for (pgo_cov_stored_record record; pgo_cov_next_record(&c, &record);) {
-        const uint64_t *unit = pgo_map_find(&p->unit_of_md5, record.unit_md5);
-        if (unit)
-            add_record(a, &record, p->units.items[*unit - 1]);
-        else
-            pgo_cov_malformed(a->err, "no filename found for function with hash=0x%" PRIx64,
-                              record.unit_md5);
-        if (!pgo_ok(a->err))
-            pgo_failure_at(a->err, "the record that ends at byte %zu", c.at);
+    while (pgo_cursor_more(&c)) {
+        pgo_cov_stored_record records[BATCH];
+        size_t count = 0;
+        for (; count < BATCH && pgo_cov_next_record(&c, &records[count]); count++)
+            pgo_cov_prefetch_symbol(p, records[count].md5);
+        for (size_t i = 0; i < count && pgo_ok(a->err); i++)
+            add_record_apart(a, &records[i], &c);
     }
     pgo_failure_at(a->err, "the section of functions");
     return pgo_ok(a->err);
@@ -217,7 +235,7 @@ bool pgo_cov_add_object(pgo_cov_programs *p, pgo_cov_object object,
     return pgo_cov_explain_damage(err);
 }
 
-enum { MAPPINGS_PER_TASK = 128 };
+enum { MAPPINGS_PER_TASK = 128, USUAL_DECODED_SIZE = 512 };
 
 typedef struct decoding {
     pgo_cov_programs *programs;
@@ -253,9 +271,12 @@ bool pgo_cov_decode_mappings(pgo_cov_programs *p, unsigned threads, pgo_failure 
     size_t count = p->stored_mappings.count;
     p->mappings = PGO_ARENA_NEW(&p->arena, pgo_cov_mapping, count, err);
     decoding d = {.programs = p};
-    pgo_parallel(threads, (count + MAPPINGS_PER_TASK - 1) / MAPPINGS_PER_TASK, decode_some, &d,
-                 err);
-    for (size_t i = 0; i < PGO_MAX_WORKERS; i++) {
+    size_t tasks = (count + MAPPINGS_PER_TASK - 1) / MAPPINGS_PER_TASK;
+    unsigned workers = pgo_worker_count(threads, tasks);
+    for (size_t i = 0; i < workers; i++)
+        pgo_arena_expect(&d.workers[i].arena, count * USUAL_DECODED_SIZE / workers);
+    pgo_parallel(workers, tasks, decode_some, &d, err);
+    for (size_t i = 0; i < workers; i++) {
         pgo_cov_decoder_free(d.workers[i].decoder);
         pgo_arena_adopt(&p->arena, &d.workers[i].arena);
     }

@@ -13,6 +13,7 @@
 #ifndef PGO_COVERAGE_PROGRAMS_H
 #define PGO_COVERAGE_PROGRAMS_H
 
+#include "base/cpu.h"
 #include "base/map.h"
 #include "coverage/mapping/decode.h"
 #include "coverage/mapping/names.h"
@@ -83,6 +84,14 @@ bool pgo_cov_add_object(pgo_cov_programs *programs, pgo_cov_object object,
 bool pgo_cov_decode_mappings(pgo_cov_programs *programs, unsigned threads, pgo_failure *err);
 bool pgo_cov_read_names(pgo_cov_programs *programs, unsigned threads, pgo_failure *err);
 void pgo_cov_programs_free(pgo_cov_programs *programs);
+
+/* Starts to fetch what pgo_cov_find_symbol will read first. */
+static inline void pgo_cov_prefetch_symbol(const pgo_cov_programs *programs, uint64_t md5)
+{
+    if (programs->symbol_index.capacity)
+        pgo_prefetch(
+            &programs->symbol_index.slots[pgo_index_probe(&programs->symbol_index, md5).at]);
+}
 
 /* NULL if no program has a function whose name has that MD5. */
 static inline pgo_cov_symbol *pgo_cov_find_symbol(const pgo_cov_programs *programs, uint64_t md5)
