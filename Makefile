@@ -49,7 +49,8 @@ test-compilers:
 	@$(MAKE) all
 	PGOKIT_BUILD=$(BUILD) PGOKIT_ALL_COMPILERS=1 pytest-3 tests/merge/test_compilers.py \
 		tests/runtime tests/analysis/test_report.py tests/instr/test_raw_windows.py \
-		tests/instr/test_shared_counters.py tests/instr/test_correlation_parts.py
+		tests/instr/test_shared_counters.py tests/instr/test_correlation_parts.py \
+		tests/coverage/test_real_programs.py tests/coverage/test_callers.py
 
 # These tests spend their time in programs that they build themselves, which neither a sanitizer nor
 # an emulator would watch.

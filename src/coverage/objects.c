@@ -48,27 +48,31 @@ static bool add_binary(pgo_cov_programs *programs, const pgo_binary *binary, boo
     return pgo_ok(err);
 }
 
-/* `err` has the failure to read it as a binary, which stands if it is no test file either. */
-static bool add_test_file(pgo_cov_programs *programs, const char *path, pgo_failure *err)
+static bool add_test_file(pgo_cov_programs *programs, const char *path, pgo_source *source,
+                          pgo_failure *err)
+{
+    pgo_cov_sections sections;
+    pgo_embedded_content parts[3];
+    if (pgo_cov_read_test_file(pgo_source_head(source, source->size, err), &sections, parts, err))
+        pgo_cov_add_object(programs, (pgo_cov_object){path, .is_test_file = true}, &sections, err);
+    return pgo_cov_explain_damage(err);
+}
+
+/* `refusal` says why it is no binary, and stands if it is no test file either. */
+static bool add_other_file(pgo_cov_programs *programs, const char *path, const pgo_failure *refusal,
+                           pgo_failure *err)
 {
     enum { MAGIC_SIZE = 8 };
+    struct stat status;
     pgo_source source = {0};
-    pgo_failure unread = {0};
-    bool is_test_file = pgo_source_open(&source, path, &unread) &&
-                        pgo_cov_is_test_file(pgo_source_head(&source, MAGIC_SIZE, &unread));
-    if (is_test_file) {
-        pgo_failure_clear(err);
-        pgo_cov_sections sections;
-        pgo_embedded_content parts[3];
-        pgo_str file = pgo_source_head(&source, source.size, err);
-        if (pgo_cov_read_test_file(file, &sections, parts, err))
-            pgo_cov_add_object(programs, (pgo_cov_object){path, .is_test_file = true}, &sections,
-                               err);
-        pgo_cov_explain_damage(err);
-        pgo_failure_in(err, path);
-    }
+    bool is_test_file = false;
+    if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && pgo_source_open(&source, path, err))
+        is_test_file = pgo_cov_is_test_file(pgo_source_head(&source, MAGIC_SIZE, err));
+    if (is_test_file)
+        add_test_file(programs, path, &source, err);
     pgo_source_free(&source);
-    return pgo_ok(err);
+    pgo_failure_in(err, path);
+    return is_test_file ? pgo_ok(err) : pgo_failure_take(err, refusal);
 }
 
 bool pgo_cov_add_file(pgo_cov_programs *programs, const char *path,
@@ -77,12 +81,15 @@ bool pgo_cov_add_file(pgo_cov_programs *programs, const char *path,
     if (!pgo_ok(err))
         return false;
     pgo_objects objects;
-    if (pgo_objects_open(&objects, path, options, err)) {
+    pgo_failure refusal = {0};
+    if (pgo_objects_open(&objects, path, options, &refusal)) {
         for (size_t i = 0; i < objects.count && pgo_ok(err); i++)
             add_binary(programs, &objects.items[i], has_counters, err);
         pgo_objects_are_unchanged(&objects, err);
-    } else if (err->status == PGO_UNRECOGNIZED) {
-        add_test_file(programs, path, err);
+    } else if (refusal.status == PGO_UNRECOGNIZED) {
+        add_other_file(programs, path, &refusal, err);
+    } else {
+        pgo_failure_take(err, &refusal);
     }
     pgo_objects_close(&objects);
     return pgo_ok(err);

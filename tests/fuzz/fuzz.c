@@ -2,7 +2,8 @@
  * this process, so what a parser lets through also reaches the merge, the writers and the views.
  * run.py chooses the parser, through the environment:
  *
- *     FUZZ_COMMANDS  one on each line; one that starts with + must succeed if the one before did
+ *     FUZZ_COMMANDS  one on each line; one that starts with + must succeed if the one before did,
+ *                    and one that starts with llvm-cov runs under that name
  *     FUZZ_FILE      where the input goes
  *     FUZZ_SIZE_AT   if set, FUZZ_FILE is an ELF file whose last section the input replaces, and
  *                    this is the offset of that section's size field
@@ -103,7 +104,7 @@ static void write_input(const char *path, const uint8_t *data, size_t size)
 static bool succeeds(char *command)
 {
     char *words[MAX_WORDS + 1] = {"pgokit"};
-    int count = 1;
+    int count = pgo_str_starts(pgo_str_of(command), "llvm-cov ") ? 0 : 1;
     while (command && count < MAX_WORDS)
         words[count++] = strsep(&command, " ");
     return pgokit_main(count, words) == 0;

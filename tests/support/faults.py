@@ -57,7 +57,9 @@ def with_specimens(*names):
 def disturbed(command, allocation, **env):
     """The result and the outputs, when something happens at that allocation."""
     write("out", OLD)
-    result = run(BUILD / "tests" / "starved_pgokit", *command.split(), status=None,
+    program = BUILD / "tests" / "starved_pgokit"
+    name = [] if command.startswith("llvm-cov ") else [program]
+    result = run(*name, *command.split(), executable=program, status=None,
                  env={"FAILING_ALLOCATION": str(allocation), **env})
     return result, (result.stdout, Path("out").read_bytes())
 

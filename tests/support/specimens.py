@@ -8,7 +8,7 @@ import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import branches, containers, heap, instr, perfdata, sample_profiles, traces
+from . import branches, containers, covmapping, heap, instr, perfdata, sample_profiles, traces
 from .instr import write
 from .tools import clang, need, pgokit, run
 
@@ -419,3 +419,36 @@ def archive():
     made = [containers.archive(f"{kind}.a", f"--format={kind}", program)
             for kind in ("gnu", "bsd", "coff")]
     return correlating("--binary-file", *made, containers.archive("thin.a", "--thin", program))
+
+
+# Coverage
+
+def covering(program):
+    """Commands of llvm-cov for what `covmapping.EVERY_KIND` and `PLAIN` map. They only read the
+    sources that a mutated mapping names."""
+    write("a.c", covmapping.SOURCE)
+    write("b.h", covmapping.SOURCE)
+    functions = [instr.Function("a.c:f", [9, 4, 0], bitmap=b"\x1d"), instr.Function("g", [2, 1])]
+    pgokit("merge", write("source", instr.text(functions, "fe")), "-o", "counted")
+    common = f"{program} -instr-profile=counted -j1"
+    show = (f"llvm-cov show {common} -sources a.c b.h -show-mcdc "
+            "-show-expansions -show-line-counts-or-regions -show-branches=count")
+    return [f"llvm-cov export {common}", f"llvm-cov report {common} -show-mcdc-summary",
+            f"{show} -use-color", f"{show} -format=html"]
+
+
+@specimen
+def coverage_mapping():
+    """Without lcov, which has a line for each of the millions that a region may span."""
+    paths = [Path("a.c").resolve(), Path("b.h").resolve()]
+    both = [covmapping.EVERY_KIND, covmapping.PLAIN]
+    inputs = [covmapping.covmapping(both, paths, compress=packed) for packed in (False, True)]
+    inputs += [covmapping.covmapping(both[1:], paths, version) for version in range(1, 7)]
+    return Specimen(inputs, covering("in"))
+
+
+@specimen
+def name_allowlist():
+    write("program", covmapping.covmapping([covmapping.PLAIN], [Path("a.c").resolve()]))
+    text = b"# names\n[llvm{cov,x}]\nallowlist_fun:[f-g]*\nallowlist_fun:h(\\*)=x\n[other]\nsrc:g\n"
+    return Specimen([text], [covering("program")[2] + " -name-allowlist=in"])

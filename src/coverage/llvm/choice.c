@@ -3,6 +3,7 @@
 #include "coverage/llvm/policy.h"
 #include "coverage/path.h"
 
+#include <errno.h>
 #include <fts.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -14,7 +15,7 @@ static bool name_file(pgo_llvm_file_choice *choice, const char *directory, const
     pgo_put_normal_path_under(&absolute, pgo_str_of(path[0] == '/' ? "" : directory),
                               pgo_str_of(path));
     pgo_str text = pgo_buffer_text(&absolute);
-    if (!pgo_llvm_patterns_match(&choice->ignored, text.data))
+    if (!pgo_llvm_patterns_match(&choice->ignored, text.data, err))
         (void)PGO_PUSH(&choice->named, err, pgo_arena_copy(&choice->arena, text, err));
     pgo_buffer_free(&absolute);
     return pgo_ok(err);
@@ -32,6 +33,8 @@ static bool name_files_under(pgo_llvm_file_choice *choice, const char *directory
         else if (entry->fts_errno)
             pgo_warn(observer, "%s: %s", entry->fts_path, strerror(entry->fts_errno));
     }
+    if (errno) /* which fts_read clears at the end */
+        pgo_failure_set_errno_in(err, path, NULL);
     fts_close(walk);
     return pgo_ok(err);
 }
@@ -43,9 +46,10 @@ bool pgo_llvm_name_source(pgo_llvm_file_choice *choice, const char *path,
     if (!directory)
         return pgo_fail_errno(err, "cannot find the current directory");
     struct stat status;
-    if (stat(path, &status) == 0)
+    bool exists = stat(path, &status) == 0;
+    if (exists && S_ISDIR(status.st_mode))
         name_files_under(choice, directory, path, observer, err);
-    else if (choice->equivalences.count) /* it may be spelled as the programs have it */
+    else if (exists || choice->equivalences.count) /* it may be spelled as the programs have it */
         name_file(choice, directory, path, err);
     else
         pgo_warn(observer, "%s: Source file doesn't exist, proceeded by ignoring it.", path);
@@ -118,7 +122,7 @@ bool pgo_llvm_list_all_files(const pgo_llvm_file_choice *choice, const pgo_cover
                              pgo_cov_files *files, pgo_failure *err)
 {
     for (size_t i = 0; i < coverage->file_count; i++)
-        if (!pgo_llvm_patterns_match(&choice->ignored, coverage->files[i].path.data))
+        if (!pgo_llvm_patterns_match(&choice->ignored, coverage->files[i].path.data, err))
             (void)PGO_PUSH(files, err, &coverage->files[i]);
     return pgo_ok(err);
 }
@@ -138,7 +142,8 @@ static bool has_a_name(const pgo_llvm_function_choice *choice, pgo_str name, pgo
             return true;
     scratch->size = 0;
     pgo_put_str(scratch, name);
-    return pgo_llvm_patterns_match(&choice->name_patterns, pgo_buffer_text(scratch).data);
+    return pgo_llvm_patterns_match(&choice->name_patterns, pgo_buffer_text(scratch).data,
+                                   scratch->err);
 }
 
 static bool is_within_a_bound(const pgo_llvm_function_choice *choice, pgo_cov_totals totals)

@@ -4,6 +4,7 @@
 #include "base/lines.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <fnmatch.h>
 #include <regex.h>
 
@@ -29,17 +30,24 @@ static pattern *compile(pgo_buffer *text, bool is_glob)
         memcpy(p->text, pgo_buffer_text(text).data, text->size);
     }
     pgo_buffer_free(text);
-    if (!p || is_glob || regcomp(&p->regex, p->text, REG_EXTENDED | REG_NOSUB) == 0)
+    int code = p && !is_glob ? regcomp(&p->regex, p->text, REG_EXTENDED | REG_NOSUB) : 0;
+    if (code == 0)
         return p;
+    if (code == REG_ESPACE)
+        pgo_failure_set(text->err, PGO_NO_MEMORY, "out of memory");
     free(p);
     return NULL;
 }
 
-static bool matches(const pattern *p, const char *text)
+/* glibc reports a failed allocation as no match. */
+static bool matches(const pattern *p, const char *text, pgo_failure *err)
 {
-    if (p->is_glob)
-        return fnmatch(p->text, text, FNM_EXTMATCH) == 0;
-    return regexec(&p->regex, text, 0, NULL, 0) == 0;
+    errno = 0;
+    int result =
+        p->is_glob ? fnmatch(p->text, text, FNM_EXTMATCH) : regexec(&p->regex, text, 0, NULL, 0);
+    if (result != 0 && errno == ENOMEM)
+        pgo_failure_set(err, PGO_NO_MEMORY, "out of memory");
+    return result == 0;
 }
 
 /* The size of the [...] that `text` starts with; all of it if that is not closed. */
@@ -144,7 +152,7 @@ static bool read_line(pgo_llvm_patterns *patterns, pgo_str line, list_state *sta
             return pgo_fail(err, PGO_MALFORMED, "malformed section header; end it with ]");
         pattern *p =
             compile_entry((pgo_str){line.data + 1, line.size - 2}, state->has_regexes, err);
-        state->is_in_our_section = p && matches(p, "llvmcov");
+        state->is_in_our_section = p && matches(p, "llvmcov", err);
         free_pattern(p);
         return pgo_ok(err);
     }
@@ -174,10 +182,10 @@ bool pgo_llvm_add_allowlist(pgo_llvm_patterns *patterns, const char *path, pgo_f
     return pgo_ok(err);
 }
 
-bool pgo_llvm_patterns_match(const pgo_llvm_patterns *patterns, const char *text)
+bool pgo_llvm_patterns_match(const pgo_llvm_patterns *patterns, const char *text, pgo_failure *err)
 {
     for (size_t i = 0; i < patterns->count; i++)
-        if (matches(patterns->items[i], text))
+        if (matches(patterns->items[i], text, err))
             return true;
     return false;
 }

@@ -18,7 +18,7 @@ bool pgo_llvm_add_regex(pgo_llvm_patterns *patterns, const char *regex,
 bool pgo_llvm_add_allowlist(pgo_llvm_patterns *patterns, const char *path, pgo_failure *err);
 
 /* Whether any matches. `text` is followed by a NUL. */
-bool pgo_llvm_patterns_match(const pgo_llvm_patterns *patterns, const char *text);
+bool pgo_llvm_patterns_match(const pgo_llvm_patterns *patterns, const char *text, pgo_failure *err);
 void pgo_llvm_patterns_free(pgo_llvm_patterns *patterns);
 
 #endif

@@ -7,6 +7,7 @@
 #include "base/cursor.h"
 #include "coverage/mapping/decision.h"
 #include "coverage/mapping/malformed.h"
+#include "coverage/mapping/pairing.h"
 
 enum { TAG_ZERO, TAG_COUNTER, TAG_DIFFERENCE, TAG_SUM, TAG_MASK = 3, TAG_BITS = 2 };
 enum { EXPANSION_BIT = 1 << TAG_BITS, HEAD_BITS = TAG_BITS + 1 };
@@ -33,11 +34,6 @@ typedef struct fragment_state {
     bool is_expanded;
 } fragment_state;
 
-typedef struct open_decision {
-    uint32_t index;
-    size_t first_condition; /* among the open ones */
-} open_decision;
-
 struct pgo_cov_decoder {
     pgo_cursor in;
     pgo_failure *err;
@@ -54,9 +50,7 @@ struct pgo_cov_decoder {
     PGO_VEC(pgo_cov_condition) conditions;
     PGO_VEC(pgo_cov_decision) decisions;
 
-    PGO_VEC(open_decision) open_decisions; /* from the outside in */
-    PGO_VEC(pgo_cov_decision) complete_decisions;
-    PGO_VEC(pgo_cov_condition) open_conditions;
+    pgo_cov_pairing pairing;
     PGO_VEC(uint32_t) stack, order; /* of expressions */
 };
 
@@ -76,9 +70,7 @@ void pgo_cov_decoder_free(pgo_cov_decoder *d)
     free(d->branches.items);
     free(d->conditions.items);
     free(d->decisions.items);
-    free(d->open_decisions.items);
-    free(d->complete_decisions.items);
-    free(d->open_conditions.items);
+    pgo_cov_pairing_free(&d->pairing);
     free(d->stack.items);
     free(d->order.items);
     free(d);
@@ -307,25 +299,6 @@ static void *keep(pgo_cov_decoder *d, const void *items, size_t count, size_t it
     return copy && count ? memcpy(copy, items, count * item_size) : copy;
 }
 
-/* A condition belongs to the innermost decision that still lacks one. Compilers have left out
- * conditions that lie in system headers; a decision that is no graph for such reasons is dropped.
- */
-static void add_condition(pgo_cov_decoder *d, const pgo_cov_condition *condition)
-{
-    if (d->open_decisions.count == 0 || !PGO_PUSH(&d->open_conditions, d->err, *condition))
-        return;
-    open_decision innermost = d->open_decisions.items[d->open_decisions.count - 1];
-    pgo_cov_decision decision = d->decisions.items[innermost.index];
-    if (d->open_conditions.count - innermost.first_condition != decision.condition_count)
-        return;
-    d->open_decisions.count--;
-    d->open_conditions.count = innermost.first_condition;
-    pgo_cov_condition *conditions = keep(d, d->open_conditions.items + innermost.first_condition,
-                                         decision.condition_count, sizeof *conditions);
-    if (conditions && pgo_cov_link_decision(&decision, conditions, d->err))
-        (void)PGO_PUSH(&d->complete_decisions, d->err, decision);
-}
-
 static bool walk_fragment(pgo_cov_decoder *d, uint32_t fragment, unsigned depth)
 {
     if (depth > PGO_COV_MAX_DEPTH)
@@ -337,6 +310,7 @@ static bool walk_fragment(pgo_cov_decoder *d, uint32_t fragment, unsigned depth)
         entry e = d->entries.items[i];
         if (e.kind == PGO_COV_EXPANSION) {
             pgo_cov_region *region = &d->regions.items[e.index];
+            d->pairing.at.items[fragment] = (pgo_cov_range){region->start, region->end};
             d->fragments[region->expanded].is_in_body = d->fragments[fragment].is_in_body;
             if (!walk_fragment(d, region->expanded, depth + 1))
                 return false;
@@ -345,12 +319,15 @@ static bool walk_fragment(pgo_cov_decoder *d, uint32_t fragment, unsigned depth)
                 state->count = region->value;
             d->fragments[fragment].has_branches |= d->fragments[region->expanded].has_branches;
         } else if (e.kind == PGO_COV_DECISION) {
-            (void)PGO_PUSH(&d->open_decisions, d->err,
-                           (open_decision){e.index, d->open_conditions.count});
+            pgo_cov_meet_decision(&d->pairing, &d->decisions.items[e.index], d->err);
         } else if (e.kind == PGO_COV_CONDITION) {
-            add_condition(d, &d->conditions.items[e.index]);
+            const pgo_cov_condition *condition = &d->conditions.items[e.index];
+            const pgo_cov_branch *branch = &d->branches.items[condition->branch];
+            d->pairing.at.items[fragment] = (pgo_cov_range){branch->start, branch->end};
+            pgo_cov_meet_condition(&d->pairing, condition, d->arena, d->err);
         }
     }
+    pgo_cov_leave_fragment(&d->pairing, fragment);
     return pgo_ok(d->err);
 }
 
@@ -358,6 +335,8 @@ static bool walk_fragment(pgo_cov_decoder *d, uint32_t fragment, unsigned depth)
 static bool walk_fragments(pgo_cov_decoder *d)
 {
     d->walked = 0;
+    if (!pgo_cov_pairing_start(&d->pairing, d->mapping->fragment_count, d->err))
+        return false;
     for (uint32_t fragment = 0; fragment < d->mapping->fragment_count; fragment++) {
         if (d->states.items[fragment].is_expanded)
             continue;
@@ -453,9 +432,9 @@ static bool fill_mapping(pgo_cov_decoder *d)
     m->regions = keep(d, d->regions.items, m->region_count, sizeof *m->regions);
     m->branch_count = (uint32_t)d->branches.count;
     m->branches = keep(d, d->branches.items, m->branch_count, sizeof *m->branches);
-    pgo_cov_sort_decisions(d->complete_decisions.items, d->complete_decisions.count);
-    m->decision_count = (uint32_t)d->complete_decisions.count;
-    m->decisions = keep(d, d->complete_decisions.items, m->decision_count, sizeof *m->decisions);
+    pgo_cov_sort_decisions(d->pairing.complete.items, d->pairing.complete.count);
+    m->decision_count = (uint32_t)d->pairing.complete.count;
+    m->decisions = keep(d, d->pairing.complete.items, m->decision_count, sizeof *m->decisions);
     return pgo_ok(d->err);
 }
 
@@ -467,8 +446,7 @@ bool pgo_cov_decode(pgo_cov_decoder *d, const pgo_cov_encoded *encoded, pgo_cov_
     d->arena = arena;
     d->mapping = mapping;
     d->entries.count = d->regions.count = d->branches.count = d->conditions.count = 0;
-    d->decisions.count = d->open_decisions.count = d->complete_decisions.count = 0;
-    d->open_conditions.count = d->order.count = 0;
+    d->decisions.count = d->order.count = 0;
     if (!start_mapping(d, encoded->paths) || !read_expressions(d) || !read_regions(d))
         return false;
     return walk_fragments(d) && order_expressions(d) && fill_mapping(d);
