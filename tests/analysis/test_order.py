@@ -1,9 +1,11 @@
 """`order`: its output, and its page faults beside those of LLVM's order."""
+import os
 import random
 import re
 
 import pytest
-from support.tools import RELEASE_FIXTURES, clang, compat, llvm, matching, need, pgokit, run
+from support.tools import (PGOKIT, RELEASE_FIXTURES, clang, compat, llvm, matching, need, pgokit,
+                           run)
 from support.traces import FAMILIES, faults, generate, names_in, write_profile
 
 
@@ -39,10 +41,21 @@ def test_the_order_of_the_traces_makes_no_difference(tmp_path):
     assert sorted(names_in(outputs.pop())) == sorted({name for trace in traces for name in trace})
 
 
-@pytest.mark.parametrize("length", [1, 31, 32, 33, 5000])
+@pytest.mark.parametrize("length", [1, 31, 32, 33, 5000, 33001])
 def test_one_trace_is_its_own_order(tmp_path, length):
     trace = [f"f{n}" for n in random.Random(length).sample(range(length), length)]
     assert names_in(pgokit("order", write_profile(tmp_path / "p", [trace])).stdout) == trace
+
+
+def test_a_large_order_does_not_depend_on_cores_or_instruction_set(tmp_path):
+    rng = random.Random(1)
+    traces = [[f"f{n}" for n in rng.sample(range(20000), 9000)] for _ in range(4)]
+    profile = write_profile(tmp_path / "p", traces)
+    expected = pgokit("order", profile).stdout
+    assert sorted(names_in(expected)) == sorted({name for trace in traces for name in trace})
+    one_core = [need("taskset"), "-c", str(min(os.sched_getaffinity(0)))]
+    plain = run(*one_core, PGOKIT, "order", profile, env={"PGOKIT_ISA": "portable"})
+    assert plain.stdout == expected
 
 
 def test_a_function_that_a_trace_repeats_counts_at_its_first_call(tmp_path):

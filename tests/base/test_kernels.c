@@ -37,6 +37,14 @@ static void compare_with_twin(const pgo_kernels *kernels, uint64_t *seed)
     assert_memory_equal(masks[0], masks[1], sizeof masks[0]);
     assert_true(pgo_digest_equal(kernels->digest(start, size), twin->digest(start, size)));
     assert_false(pgo_digest_equal(kernels->digest(start, size + 1), twin->digest(start, size)));
+
+    const uint8_t *rows[] = {start + 1, start + 600, start + 1300, start + 77}, *far = start + 2000;
+    pgo_distances found[2][PGO_ROWS_AT_ONCE + 1] = {0};
+    size_t count = next_random(seed) % 2 * PGO_ROWS_AT_ONCE,
+           width = next_random(seed) % 9 * PGO_ROW_BLOCK;
+    kernels->distances(rows, count, width, start, far, found[0]);
+    twin->distances(rows, count, width, start, far, found[1]);
+    assert_memory_equal(found[0], found[1], sizeof found[0]);
 }
 
 UNIT_TEST(any_size_and_alignment_gives_what_the_twin_gives)

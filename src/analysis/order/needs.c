@@ -1,7 +1,11 @@
+/* The functions are divided into shards by their MD5s. One task passes over all traces for a shard,
+ * so nothing is shared, and the shard's table stays in the cache. */
 #include "analysis/order/needs.h"
 
 #include "base/map.h"
 #include "base/number.h"
+#include "base/radix_sort.h"
+#include "base/workers.h"
 
 #include <math.h>
 
@@ -15,10 +19,24 @@ static const double LEAST_WEIGHT = 1.0 / 16;
  * their noise grows. */
 static const double PRIOR_WEIGHT = 4;
 
+enum { SHARDS = 8, ROWS_IN_SLAB = 64, BATCH = 1024 };
+
 typedef struct ranked_trace {
     const pgo_temporal_trace *trace;
     uint64_t lot;
 } ranked_trace;
+
+typedef struct shard {
+    PGO_VEC(pgo_needed_function) functions;
+    pgo_arena rows;
+} shard;
+
+typedef struct measuring {
+    ranked_trace *ranked;
+    size_t trace_count, width;
+    double first_prior;
+    shard shards[SHARDS];
+} measuring;
 
 /* The heaviest first, and among equals by a lot that only their content decides. */
 static int compare_traces(const void *left, const void *right)
@@ -29,19 +47,13 @@ static int compare_traces(const void *left, const void *right)
     return pgo_compare(a->lot, b->lot);
 }
 
-static int compare_functions(const void *left, const void *right)
-{
-    const pgo_needed_function *a = left, *b = right;
-    return a->total != b->total ? (a->total > b->total) - (a->total < b->total)
-                                : pgo_compare(a->md5, b->md5);
-}
-
 static void rank_traces(const pgo_temporal_trace *traces, size_t count, ranked_trace *ranked)
 {
     for (size_t t = 0; t < count; t++) {
-        ranked[t].trace = &traces[t];
+        uint64_t lot = 0;
         for (size_t i = 0; i < traces[t].count; i++)
-            ranked[t].lot = pgo_hash_pair(ranked[t].lot + 1, traces[t].md5s[i]);
+            lot += pgo_hash_u64(traces[t].md5s[i] + i);
+        ranked[t] = (ranked_trace){&traces[t], lot};
     }
     pgo_sort(ranked, count, sizeof *ranked, compare_traces);
 }
@@ -52,77 +64,149 @@ static double weight_of(const ranked_trace *ranked, size_t t)
     return heaviest ? fmax((double)ranked[t].trace->weight / heaviest, LEAST_WEIGHT) : 1;
 }
 
-/* The need of the call at position `at`, from `first` at the start down to `last` at the end. */
-static uint64_t need_at(uint64_t at, uint64_t count, double first, double last)
+/* A need that falls evenly over the calls of a trace. */
+typedef struct ramp {
+    uint64_t first, step; /* the step in units of 2^-32 */
+} ramp;
+
+static ramp ramp_over(size_t calls, double first, double last)
 {
-    return (uint64_t)first - ((uint64_t)first - (uint64_t)last) * at / count;
+    return (ramp){(uint64_t)first, (((uint64_t)first - (uint64_t)last) << 32) / pgo_max(calls, 1)};
 }
 
-/* Finds the function, or adds it with a row of zeros. */
-static pgo_needed_function *function_of(pgo_needs *needs, pgo_map *numbers, uint64_t md5,
+static uint64_t need_at(ramp need, size_t call)
+{
+    return need.first - (need.step * call >> 32);
+}
+
+/* A row of zeros for the shard's next function. It starts a cache line. */
+static uint8_t *new_row(shard *s, size_t width, pgo_failure *err)
+{
+    if (s->functions.count % ROWS_IN_SLAB)
+        return s->functions.items[s->functions.count - 1].row + width;
+    uint8_t *slab = pgo_arena_alloc(&s->rows, 1, ROWS_IN_SLAB * width + PGO_ROW_BLOCK, err);
+    return slab ? slab + -(uintptr_t)slab % PGO_ROW_BLOCK : NULL;
+}
+
+/* Finds or adds. */
+static pgo_needed_function *function_of(shard *s, pgo_map *numbers, uint64_t md5, size_t width,
                                         pgo_failure *err)
 {
     uint64_t *number = pgo_map_insert(numbers, md5, err);
-    if (number && *number == 0) {
-        size_t row = needs->functions.count, end = (row + 1) * needs->width;
-        if (!PGO_RESERVE(&needs->rows, end, err) ||
-            !PGO_PUSH(&needs->functions, err, (pgo_needed_function){md5, .row = row}))
+    if (!number)
+        return NULL;
+    if (*number == 0) {
+        uint8_t *row = new_row(s, width, err);
+        if (!row || !PGO_PUSH(&s->functions, err, (pgo_needed_function){md5, .row = row}))
             return NULL;
-        memset(needs->rows.items + end - needs->width, 0, needs->width);
-        *number = row + 1;
+        *number = s->functions.count;
     }
-    return number ? &needs->functions.items[*number - 1] : NULL;
+    return &s->functions.items[*number - 1];
 }
 
-static bool add_traces(pgo_needs *needs, const ranked_trace *ranked, size_t count, pgo_failure *err)
+/* Which of up to BATCH calls are of the shard. A branch here would be mispredicted. */
+static size_t select_calls(const uint64_t *md5s, size_t count, size_t number, uint32_t *selected)
 {
-    double sum = 0;
-    for (size_t t = 0; t < pgo_min(count, PGO_MAX_NEEDS); t++)
-        sum += weight_of(ranked, t);
-    double first_prior = (PRIOR_WEIGHT + sqrt(sum)) * UINT8_MAX * PGO_NEED_FRACTION;
+    size_t found = 0;
+#pragma GCC unroll 4
+    for (uint32_t i = 0; i < count; i++) {
+        selected[found] = i;
+        found += md5s[i] % SHARDS == number;
+    }
+    return found;
+}
+
+static void add_call(pgo_needed_function *function, size_t t, uint8_t need, int32_t prior)
+{
+    function->prior = prior > function->prior ? prior : function->prior;
+    if (t < PGO_MAX_NEEDS && function->row[t] == 0) {
+        function->row[t] = need;
+        function->total += need * PGO_NEED_FRACTION;
+    }
+}
+
+static bool measure_shard(void *context, unsigned worker, size_t number, pgo_failure *err)
+{
+    (void)worker;
+    measuring *m = context;
+    shard s = {0};
     pgo_map numbers = {0};
-    for (size_t t = 0; t < count; t++) {
-        const pgo_temporal_trace *trace = ranked[t].trace;
-        double first = UINT8_MAX * weight_of(ranked, t);
-        for (size_t i = 0; i < trace->count; i++) {
-            pgo_needed_function *function = function_of(needs, &numbers, trace->md5s[i], err);
-            if (!function)
-                break;
-            int32_t prior = (int32_t)need_at(i, trace->count, first_prior, 0);
-            function->prior = prior > function->prior ? prior : function->prior;
-            if (t >= PGO_MAX_NEEDS)
-                continue;
-            uint8_t *need = &needs->rows.items[function->row * needs->width + t];
-            if (*need == 0) {
-                *need = (uint8_t)need_at(i, trace->count, first, first * LAST_CALL_SHARE);
-                function->total += *need * PGO_NEED_FRACTION;
+    for (size_t t = 0; t < m->trace_count; t++) {
+        const pgo_temporal_trace *trace = m->ranked[t].trace;
+        double first = UINT8_MAX * weight_of(m->ranked, t);
+        ramp need = ramp_over(trace->count, first, first * LAST_CALL_SHARE);
+        ramp prior = ramp_over(trace->count, m->first_prior, 0);
+        for (size_t start = 0; start < trace->count && pgo_ok(err); start += BATCH) {
+            uint32_t calls[BATCH];
+            size_t count = select_calls(trace->md5s + start, pgo_min(BATCH, trace->count - start),
+                                        number, calls);
+            for (size_t i = 0; i < count; i++) {
+                size_t at = start + calls[i];
+                pgo_needed_function *function =
+                    function_of(&s, &numbers, trace->md5s[at], m->width, err);
+                if (function)
+                    add_call(function, t, (uint8_t)need_at(need, at), (int32_t)need_at(prior, at));
             }
         }
     }
+    for (size_t i = 0; i < s.functions.count; i++)
+        s.functions.items[i].total += s.functions.items[i].prior;
     pgo_map_free(&numbers);
+    m->shards[number] = s;
     return pgo_ok(err);
+}
+
+static void gather(pgo_needs *needs, shard *shards, pgo_failure *err)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < SHARDS; i++)
+        count += shards[i].functions.count;
+    bool has_room = PGO_RESERVE(&needs->functions, count, err);
+    for (shard *s = shards; s < shards + SHARDS; s++) {
+        for (size_t i = 0; has_room && i < s->functions.count; i++)
+            needs->functions.items[needs->functions.count++] = s->functions.items[i];
+        free(s->functions.items);
+        pgo_arena_adopt(&needs->rows, &s->rows);
+    }
+}
+
+/* Equals stay as they were gathered, which only the content of the traces decides. */
+static void rank_by_total(pgo_needs *needs, pgo_failure *err)
+{
+    size_t count = needs->functions.count;
+    uint64_t *keys = PGO_NEW(uint64_t, count, err);
+    if (!keys)
+        return;
+    for (size_t i = 0; i < count; i++)
+        keys[i] = (uint64_t)(INT32_MAX - needs->functions.items[i].total);
+    needs->ranks = pgo_rank_falling(keys, count, err);
+    free(keys);
 }
 
 bool pgo_needs_measure(pgo_needs *needs, const pgo_temporal_trace *traces, size_t count,
                        pgo_failure *err)
 {
-    ranked_trace *ranked = PGO_NEW(ranked_trace, count, err);
-    if (!ranked)
+    size_t columns = pgo_min(count, PGO_MAX_NEEDS);
+    needs->width = (columns + PGO_ROW_BLOCK - 1) / PGO_ROW_BLOCK * PGO_ROW_BLOCK;
+    needs->kernels = pgo_kernels_for(pgo_isa_best());
+    measuring m = {PGO_NEW(ranked_trace, count, err), count, needs->width};
+    if (!m.ranked)
         return false;
-    rank_traces(traces, count, ranked);
-    needs->width =
-        (pgo_min(count, PGO_MAX_NEEDS) + PGO_NEED_BLOCK - 1) / PGO_NEED_BLOCK * PGO_NEED_BLOCK;
-    add_traces(needs, ranked, count, err);
-    free(ranked);
-    for (size_t i = 0; i < needs->functions.count; i++)
-        needs->functions.items[i].total += needs->functions.items[i].prior;
-    pgo_sort(needs->functions.items, needs->functions.count, sizeof(pgo_needed_function),
-             compare_functions);
+    rank_traces(traces, count, m.ranked);
+    double sum = 0;
+    for (size_t t = 0; t < columns; t++)
+        sum += weight_of(m.ranked, t);
+    m.first_prior = (PRIOR_WEIGHT + sqrt(sum)) * UINT8_MAX * PGO_NEED_FRACTION;
+    pgo_parallel(0, SHARDS, measure_shard, &m, err);
+    gather(needs, m.shards, err);
+    rank_by_total(needs, err);
+    free(m.ranked);
     return pgo_ok(err);
 }
 
 void pgo_needs_free(pgo_needs *needs)
 {
     free(needs->functions.items);
-    free(needs->rows.items);
+    free(needs->ranks);
+    pgo_arena_free(&needs->rows);
 }

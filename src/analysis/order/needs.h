@@ -5,10 +5,10 @@
 #ifndef PGO_ANALYSIS_ORDER_NEEDS_H
 #define PGO_ANALYSIS_ORDER_NEEDS_H
 
+#include "base/kernels/kernels.h"
 #include "instr/model.h"
 
 enum {
-    PGO_NEED_BLOCK = 64,     /* rows are padded to a multiple of this, for vector code */
     PGO_MAX_NEEDS = 512,     /* further traces only tell how early a function runs */
     PGO_NEED_FRACTION = 256, /* a byte of a row counts this many times in the fields below */
 };
@@ -19,18 +19,26 @@ typedef struct pgo_needed_function {
      * which another did; without it, chance likenesses among few traces would decide. */
     int32_t prior;
     int32_t total; /* the sum of the row and `prior` */
-    size_t row;
+    uint8_t *row;
 } pgo_needed_function;
 
 typedef struct pgo_needs {
-    PGO_VEC(pgo_needed_function) functions; /* the least needed first */
-    PGO_VEC(uint8_t) rows;
-    size_t width;
+    PGO_VEC(pgo_needed_function) functions;
+    uint32_t *ranks; /* their numbers, the least needed first */
+    size_t width;    /* of a row: a multiple of PGO_ROW_BLOCK */
+    const pgo_kernels *kernels;
+    pgo_arena rows;
 } pgo_needs;
 
 /* Start `needs` at zero, and free it whether or not this succeeds. */
 bool pgo_needs_measure(pgo_needs *needs, const pgo_temporal_trace *traces, size_t count,
                        pgo_failure *err);
 void pgo_needs_free(pgo_needs *needs);
+
+/* Needs to measure a distance to, such as the mean of some functions'. */
+typedef struct pgo_need_target {
+    _Alignas(PGO_ROW_BLOCK) uint8_t row[PGO_MAX_NEEDS];
+    int32_t prior;
+} pgo_need_target;
 
 #endif

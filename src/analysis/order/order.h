@@ -23,7 +23,7 @@ uint64_t pgo_order_fault_area(const pgo_function_order *order, const pgo_tempora
                               size_t count, pgo_failure *err);
 
 /* A linker's order file, as LLVM writes it, or the same as JSON. The last `test_count` traces only
- * rate the order. */
+ * rate the order. Several threads use `symbols` at once. */
 bool pgo_put_order_file(pgo_buffer *out, const pgo_extras *extras, size_t test_count, bool as_json,
                         pgo_namer symbols, const pgo_observer *observer);
 

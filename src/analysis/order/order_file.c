@@ -1,6 +1,27 @@
 #include "analysis/order/order.h"
 
 #include "base/json.h"
+#include "base/number.h"
+#include "base/workers.h"
+
+enum { NAMES_IN_TASK = 4096 };
+
+typedef struct named_order {
+    pgo_function_order order;
+    pgo_namer symbols;
+    pgo_str *names; /* in that order */
+} named_order;
+
+/* Each look-up misses the cache, so they are done apart from the writing, where they overlap. */
+static bool find_names(void *context, unsigned worker, size_t task, pgo_failure *err)
+{
+    (void)worker;
+    named_order *o = context;
+    size_t end = pgo_min((task + 1) * NAMES_IN_TASK, o->order.count);
+    for (size_t i = task * NAMES_IN_TASK; i < end; i++)
+        o->names[i] = o->symbols.find(o->symbols.context, o->order.items[i]);
+    return pgo_ok(err);
+}
 
 /* A static function is "file;name". Linkers want the name alone, and skip the comment. */
 static void put_function(pgo_buffer *out, pgo_str name)
@@ -19,30 +40,28 @@ static void put_function(pgo_buffer *out, pgo_str name)
 }
 
 /* `area` is NULL without test traces. */
-static void put_text(pgo_buffer *out, const pgo_function_order *order, const uint64_t *area,
-                     pgo_namer symbols)
+static void put_text(pgo_buffer *out, const named_order *o, const uint64_t *area)
 {
-    pgo_putf(out, "# Ordered %zu functions\n", order->count);
+    pgo_putf(out, "# Ordered %zu functions\n", o->order.count);
     if (area) /* rounded as LLVM rounds it */
         pgo_putf(out, "# Total area under the page fault curve: %e\n", (float)*area);
     pgo_put(out,
             "# Warning: Mach-O may prefix symbols with \"_\" depending on the linkage and this "
             "output does not take that into account. Some post-processing may be required "
             "before passing to the linker via -order_file.\n");
-    for (size_t i = 0; i < order->count; i++)
-        put_function(out, symbols.find(symbols.context, order->items[i]));
+    for (size_t i = 0; i < o->order.count; i++)
+        put_function(out, o->names[i]);
 }
 
-static void put_json(pgo_buffer *out, const pgo_function_order *order, const uint64_t *area,
-                     pgo_namer symbols)
+static void put_json(pgo_buffer *out, const named_order *o, const uint64_t *area)
 {
     pgo_json json = {.out = out};
     pgo_json_open_answer(&json, "order");
     if (area)
         pgo_json_u64(&json, "fault_area", *area);
     pgo_json_open(&json, "functions", '[');
-    for (size_t i = 0; i < order->count; i++) {
-        pgo_str file, symbol, name = symbols.find(symbols.context, order->items[i]);
+    for (size_t i = 0; i < o->order.count; i++) {
+        pgo_str file, symbol, name = o->names[i];
         bool is_static = pgo_str_split(name, ';', &file, &symbol) && symbol.size;
         pgo_json_open(&json, NULL, '{');
         pgo_json_str(&json, "name", is_static ? symbol : name);
@@ -54,12 +73,11 @@ static void put_json(pgo_buffer *out, const pgo_function_order *order, const uin
     pgo_json_close(&json, '}');
 }
 
-static void warn_of_nameless(const pgo_function_order *order, pgo_namer symbols,
-                             const pgo_observer *observer)
+static void warn_of_nameless(const named_order *o, const pgo_observer *observer)
 {
     size_t nameless = 0;
-    for (size_t i = 0; i < order->count; i++)
-        nameless += symbols.find(symbols.context, order->items[i]).size == 0;
+    for (size_t i = 0; i < o->order.count; i++)
+        nameless += o->names[i].size == 0;
     if (nameless)
         pgo_warn(observer,
                  "%zu traced functions have no record in the profile, so their lines are blank; "
@@ -81,12 +99,17 @@ bool pgo_put_order_file(pgo_buffer *out, const pgo_extras *extras, size_t test_c
         pgo_warn(observer, "the profile has no temporal traces; build the program with "
                            "-fprofile-generate -mllvm -pgo-temporal-instrumentation");
     count -= test_count;
-    pgo_function_order order = {0};
-    if (pgo_order_functions(traces, count, &order, out->err)) {
-        uint64_t area = pgo_order_fault_area(&order, traces + count, test_count, out->err);
-        (as_json ? put_json : put_text)(out, &order, test_count ? &area : NULL, symbols);
-        warn_of_nameless(&order, symbols, observer);
+    named_order o = {.symbols = symbols};
+    if (pgo_order_functions(traces, count, &o.order, out->err))
+        o.names = PGO_NEW(pgo_str, o.order.count, out->err);
+    if (o.names && pgo_parallel(0, o.order.count / NAMES_IN_TASK + 1, find_names, &o, out->err)) {
+        uint64_t area = 0;
+        if (test_count)
+            area = pgo_order_fault_area(&o.order, traces + count, test_count, out->err);
+        (as_json ? put_json : put_text)(out, &o, test_count ? &area : NULL);
+        warn_of_nameless(&o, observer);
     }
-    free(order.items);
+    free(o.names);
+    free(o.order.items);
     return pgo_ok(out->err);
 }

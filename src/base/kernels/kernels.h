@@ -8,7 +8,7 @@
 #include "base/cpu.h"
 #include "base/str.h"
 
-enum { PGO_BLOCK_WORDS = 64 };
+enum { PGO_BLOCK_WORDS = 64, PGO_ROW_BLOCK = 64, PGO_ROWS_AT_ONCE = 4 };
 
 /* XXH3's 128 bits: equal digests are taken for equal bytes. */
 typedef struct pgo_digest {
@@ -20,6 +20,10 @@ static inline bool pgo_digest_equal(pgo_digest a, pgo_digest b)
     return a.low == b.low && a.high == b.high;
 }
 
+typedef struct pgo_distances {
+    uint32_t to_a, to_b;
+} pgo_distances;
+
 typedef struct pgo_kernels {
     /* Sets bit i of masks[b] if eight-byte word 64 * b + i is not zero. Any alignment. */
     void (*find_nonzero)(const uint8_t *words, size_t blocks, uint64_t *masks);
@@ -27,6 +31,12 @@ typedef struct pgo_kernels {
 
     /* pgo_md5 of each message. The more at once, the quicker. */
     void (*md5_many)(const pgo_str *messages, size_t count, uint64_t *md5s);
+
+    /* For each row, the sums of its bytes' absolute differences from those of `a` and of `b`. All
+     * have `width` bytes: a multiple of PGO_ROW_BLOCK, below 2^23. `count` is a multiple of
+     * PGO_ROWS_AT_ONCE. Any alignment. */
+    void (*distances)(const uint8_t *const *rows, size_t count, size_t width, const uint8_t *a,
+                      const uint8_t *b, pgo_distances *found);
 } pgo_kernels;
 
 /* `isa` must be available. */
