@@ -75,6 +75,14 @@ def test_every_release_of_llvm_passes_over_it(release):
         merged = llvm("merge", "--sample", "--text", profile, "-o", "-", release=release)
         return built.stdout, merged.stdout
 
+    if release == 13:  # which reads no extended binary of a later release, whoever wrote it
+        llvm("merge", "--sample", "--extbinary", "app.prof", "-o", "theirs")
+        assert "Malformed" in llvm("show", "--sample", "theirs", release=13, status=1).stderr
+        pgokit("merge", "--text", "app.prof", "-o", "text")
+        assert "function_entry_count" in clang(
+            "--target=x86_64-linux-gnu", "-O2", "-gline-tables-only", "-S", "-emit-llvm",
+            "-fprofile-sample-use=text", "app.c", "-o", "-", release=13).stdout
+        return
     assert seen("app.prof") == seen("packed") == seen("bare")
     seen("split")
 
