@@ -85,11 +85,12 @@ static void pass_record(pgo_probes *probes, pgo_cursor *c)
         pgo_take(c, 1, 8, "function GUID");
         uint64_t count = pgo_read_uleb(c, "number of probes");
         bodies = pgo_add_saturating(bodies, pgo_read_uleb(c, "number of inlined functions"));
-        count = pass_usual_probes(c, count);
-        while (count && pgo_ok(c->err)) {
+        for (;; count--) {
+            count = pass_usual_probes(c, count); /* called once, so that it is inlined */
+            if (count == 0 || !pgo_ok(c->err))
+                break;
             if (!(read_probe(c).flags & (HAS_DISTANCE | IS_SENTINEL)))
                 probes->is_absolute = true;
-            count = pass_usual_probes(c, count - 1);
         }
     }
 }

@@ -217,6 +217,13 @@ static pgo_binary_status convert_found(assembly *self, const pgo_recording_file 
     return PGO_BINARY_UNUSABLE;
 }
 
+static bool is_in_system_directory(const char *path)
+{
+    pgo_str text = pgo_str_of(path);
+    return pgo_str_starts(text, "/lib") ||
+           (pgo_str_starts(text, "/usr/") && !pgo_str_starts(text, "/usr/local/"));
+}
+
 /* A program's libraries may have debug information where it has none itself. A profile of those
  * alone would build without a complaint, and gain nothing. */
 static bool check_nothing_vital_is_left(const assembly *self)
@@ -231,7 +238,10 @@ static bool check_nothing_vital_is_left(const assembly *self)
             continue;
         bool is_stale = binary->status == PGO_BINARY_OTHER_BUILD;
         bool outweighs = binary->samples > samples;
-        if (self->has_own_binary ? is_stale && outweighs : is_stale || outweighs)
+        bool is_vital = is_stale && outweighs;
+        if (!self->has_own_binary)
+            is_vital = outweighs || !is_in_system_directory(binary->path);
+        if (is_vital)
             return pgo_fail_in(self->err, binary->path, PGO_INCOMPATIBLE,
                                "has %" PRIu64 " of the samples, but it %s; %s", binary->samples,
                                pgo_binary_status_cause(binary->status),

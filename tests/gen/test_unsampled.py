@@ -1,4 +1,4 @@
-"""What Clang makes of code without samples, and of coroutines, whose names change as it compiles."""
+"""What Clang makes of code without samples, and of coroutines, which it splits and renames."""
 import re
 from pathlib import Path
 

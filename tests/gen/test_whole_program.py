@@ -10,6 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 from support.branches import LINES, PROBES, compile_program
+from support.faults import assert_refused, disturbed, undisturbed
 from support.perfdata import Mmap, Sample, perf_data, perf_script, text_mappings
 from support.sampling import need_sampling
 from support.tools import BUILD, clang, need, pgokit, run
@@ -147,6 +148,29 @@ def test_a_lesser_binary_is_left_but_the_main_one_must_convert(both):
     compile_program("app", [*LINES, "-Wl,--build-id"])
     assert re.search(r"error: .*app: has \d+ of the samples, but it is not the build that ran",
                      gen("data", status=1).stderr)
+
+
+def test_the_systems_libraries_alone_make_no_profile(both):
+    libc = Path(clang("-print-file-name=libc.so.6").stdout.strip()).resolve()
+    mapped = text_mappings(libc, 1 << 40, path=str(libc))
+    entry = (1 << 40) + struct.unpack_from("<Q", libc.read_bytes(), 24)[0]
+    inside = [Sample(7, entry, [(entry, entry)])] * 5
+    Path("data").write_bytes(perf_data([*both.events, *mapped, *inside * 500]))
+    if statuses(gen("data"))[libc.name] == "no_debug_information":
+        pytest.skip("the C library's debug information is not installed")
+    for name in "app", "lib":
+        run(need("llvm-objcopy-22"), "--strip-debug", name)
+    assert "but it has no debug information; compile with -g" in gen("data", status=1).stderr
+
+
+def test_running_out_of_memory_anywhere_is_an_error_or_harmless(both):
+    run(need("llvm-objcopy-22"), "--only-keep-debug", "lib", "lib.dbg")
+    run(need("llvm-objcopy-22"), "--strip-debug", "--add-gnu-debuglink=lib.dbg", "lib")
+    wanted, allocations = undisturbed("gen -j1 data -o out")
+    for allocation in allocations:
+        result, outputs = disturbed("gen -j1 data -o out", allocation)
+        if outputs != wanted:
+            assert_refused(result, "memory")
 
 
 def test_lines_and_probes_do_not_mix():
