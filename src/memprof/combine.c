@@ -24,6 +24,15 @@ static uint32_t *copy_stacks(pgo_memprof *into, const pgo_memprof *from, pgo_fai
     return stacks;
 }
 
+/* Most inputs list the same calls. Sorting unites those anyway, so this only saves room. */
+static bool is_repeated(pgo_memprof *into, const pgo_heap_record *record, uint32_t stack,
+                        pgo_failure *err)
+{
+    uint64_t number = (uint64_t)(record - into->records.items);
+    uint64_t *times = pgo_map_insert(&into->merged_calls, number << 32 | stack, err);
+    return times && (*times)++ > 0;
+}
+
 static void copy_records(pgo_memprof *into, const pgo_memprof *from, const uint32_t *stacks,
                          pgo_failure *err)
 {
@@ -47,7 +56,8 @@ static void copy_records(pgo_memprof *into, const pgo_memprof *from, const uint3
             pgo_heap_call call = source->calls.items[j];
             call.stack = stacks[call.stack];
             call.first_callee += first_callee;
-            (void)PGO_PUSH(&record->calls, err, call);
+            if (call.callee_count || !is_repeated(into, record, call.stack, err))
+                (void)PGO_PUSH(&record->calls, err, call);
         }
     }
 }
@@ -73,97 +83,5 @@ bool pgo_memprof_merge(pgo_memprof **into, pgo_memprof *from, pgo_failure *err)
     sum->has_summary = false;
     free(stacks);
     pgo_memprof_free(from);
-    return pgo_ok(err);
-}
-
-static int compare_frames(const pgo_heap_frame *a, const pgo_heap_frame *b)
-{
-    if (a->function != b->function)
-        return pgo_compare(a->function, b->function);
-    if (a->line != b->line)
-        return pgo_compare(a->line, b->line);
-    if (a->column != b->column)
-        return pgo_compare(a->column, b->column);
-    return pgo_compare(a->is_inlined, b->is_inlined);
-}
-
-/* From the innermost frame outwards. */
-static int compare_stacks(const pgo_memprof *profile, uint32_t a, uint32_t b)
-{
-    const pgo_heap_stack *stacks = profile->stacks.items;
-    for (; a != b; a = stacks[a].caller, b = stacks[b].caller) {
-        if (a == PGO_EMPTY_STACK || b == PGO_EMPTY_STACK)
-            return pgo_compare(a, b);
-        if (stacks[a].frame != stacks[b].frame)
-            return compare_frames(pgo_memprof_top(profile, a), pgo_memprof_top(profile, b));
-    }
-    return 0;
-}
-
-static int compare_sites(const void *left, const void *right, void *context)
-{
-    const pgo_memprof *profile = context;
-    const pgo_heap_site *a = left, *b = right;
-    if (a->stack != b->stack)
-        return compare_stacks(profile, a->stack, b->stack);
-    return pgo_heap_compare(&profile->stats.items[a->stats], &profile->stats.items[b->stats]);
-}
-
-static int compare_calls(const void *a, const void *b, void *profile)
-{
-    return compare_stacks(profile, ((const pgo_heap_call *)a)->stack,
-                          ((const pgo_heap_call *)b)->stack);
-}
-
-static int compare_records(const void *a, const void *b)
-{
-    return pgo_compare(((const pgo_heap_record *)a)->function,
-                       ((const pgo_heap_record *)b)->function);
-}
-
-/* One call in place of `count` with the same stack. It has the callees of them all. */
-static pgo_heap_call unite_calls(pgo_memprof *profile, const pgo_heap_call *calls, size_t count,
-                                 pgo_failure *err)
-{
-    size_t first = profile->callees.count;
-    for (size_t i = 0; i < count; i++)
-        for (uint32_t j = 0; j < calls[i].callee_count; j++)
-            pgo_memprof_add_callee(profile, profile->callees.items[calls[i].first_callee + j], err);
-    size_t callees = profile->callees.count - first;
-    if (callees)
-        callees = pgo_sort_unique(profile->callees.items + first, callees, sizeof(uint64_t),
-                                  pgo_order_u64);
-    profile->callees.count = first + callees;
-    return (pgo_heap_call){calls->stack, (uint32_t)first, (uint32_t)callees};
-}
-
-static void sort_record(pgo_memprof *profile, pgo_heap_record *record, pgo_failure *err)
-{
-    pgo_heap_call *calls = record->calls.items;
-    size_t count = record->calls.count;
-    if (record->sites.count > 1)
-        qsort_r(record->sites.items, record->sites.count, sizeof(pgo_heap_site), compare_sites,
-                profile);
-    if (count > 1)
-        qsort_r(calls, count, sizeof *calls, compare_calls, profile);
-    record->calls.count = 0;
-    for (size_t start = 0, end = 0; start < count; start = end) {
-        while (end < count && calls[end].stack == calls[start].stack)
-            end++;
-        calls[record->calls.count++] = unite_calls(profile, calls + start, end - start, err);
-    }
-}
-
-/* The numbers of frames and stacks depend on the order of the merges, so nothing is ordered by
- * them. That is what makes the output the same for any order. */
-bool pgo_memprof_sort(pgo_memprof *profile, pgo_failure *err)
-{
-    pgo_heap_record *records = profile->records.items;
-    pgo_sort(records, profile->records.count, sizeof *records, compare_records);
-    for (size_t i = 0; i < profile->records.count; i++) {
-        pgo_map_slot(&profile->record_numbers, records[i].function)->value = i + 1;
-        sort_record(profile, &records[i], err);
-    }
-    pgo_data_access_sort(&profile->data);
     return pgo_ok(err);
 }

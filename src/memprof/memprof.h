@@ -76,6 +76,7 @@ typedef struct pgo_memprof_options {
     bool random_hotness;
     unsigned seed; /* for random hotness */
     pgo_memprof_thresholds thresholds;
+    unsigned threads; /* 0: one for each core */
 } pgo_memprof_options;
 
 /* Appends the section to `out`, which must grow in memory. The section will start at `offset` in

@@ -33,7 +33,8 @@ void pgo_memprof_free(pgo_memprof *profile)
     free(profile->callees.items);
     free(profile->records.items);
     pgo_index_free(&profile->frame_index);
-    pgo_map_free(&profile->stack_numbers);
+    pgo_map_free(&profile->later_children);
+    pgo_map_free(&profile->merged_calls);
     pgo_map_free(&profile->record_numbers);
     pgo_data_access_free(&profile->data);
     free(profile);
@@ -72,21 +73,34 @@ uint32_t pgo_memprof_add_frame(pgo_memprof *profile, pgo_heap_frame frame, pgo_f
     return (uint32_t)id;
 }
 
+static uint32_t new_stack(pgo_memprof *profile, uint32_t frame, uint32_t caller, pgo_failure *err)
+{
+    pgo_heap_stack stack = {frame, caller, profile->stacks.items[caller].depth + 1};
+    if (!has_room(profile->stacks.count, "call stacks", err))
+        return PGO_EMPTY_STACK;
+    if (!PGO_PUSH(&profile->stacks, err, stack))
+        return PGO_EMPTY_STACK;
+    return (uint32_t)profile->stacks.count - 1;
+}
+
+/* Most stacks have one child, which needs no hashing and mostly lies next to them. */
 uint32_t pgo_memprof_add_stack(pgo_memprof *profile, uint32_t frame, uint32_t caller,
                                pgo_failure *err)
 {
-    uint64_t *number = pgo_map_insert(&profile->stack_numbers, (uint64_t)caller << 32 | frame, err);
-    if (!number)
-        return PGO_EMPTY_STACK;
-    if (*number == 0) {
-        pgo_heap_stack stack = {frame, caller, profile->stacks.items[caller].depth + 1};
-        if (!has_room(profile->stacks.count, "call stacks", err))
-            return PGO_EMPTY_STACK;
-        if (!PGO_PUSH(&profile->stacks, err, stack))
-            return PGO_EMPTY_STACK;
-        *number = profile->stacks.count;
+    uint32_t child = profile->stacks.items[caller].first_child;
+    if (child == PGO_EMPTY_STACK) {
+        child = new_stack(profile, frame, caller, err);
+        profile->stacks.items[caller].first_child = child;
+        return child;
     }
-    return (uint32_t)(*number - 1);
+    if (profile->stacks.items[child].frame == frame)
+        return child;
+    uint64_t *later = pgo_map_insert(&profile->later_children, (uint64_t)caller << 32 | frame, err);
+    if (!later)
+        return PGO_EMPTY_STACK;
+    if (*later == PGO_EMPTY_STACK)
+        *later = new_stack(profile, frame, caller, err);
+    return (uint32_t)*later;
 }
 
 uint32_t pgo_memprof_add_stats(pgo_memprof *profile, const pgo_heap_stats *stats, pgo_failure *err)

@@ -23,9 +23,11 @@ enum { PGO_EMPTY_STACK = 0 };
 
 typedef struct pgo_heap_stack {
     uint32_t frame, caller, depth; /* `caller` is less than the stack's own number */
+    uint32_t first_child; /* the first stack that was added with this as its caller, or 0 */
 } pgo_heap_stack;
 
-/* An allocation context. Each function into which the allocation is inlined lists it too. */
+/* An allocation context. Each function into which the allocation is inlined lists it too.
+ * Sites that share their statistics have the same stack. */
 typedef struct pgo_heap_site {
     uint32_t stack, stats;
 } pgo_heap_site;
@@ -54,7 +56,9 @@ struct pgo_memprof {
     PGO_VEC(uint64_t) callees;
     PGO_VEC(pgo_heap_record) records;
     pgo_index frame_index;
-    pgo_map stack_numbers, record_numbers; /* each value is one more than the number */
+    pgo_map record_numbers; /* each value is one more than the number */
+    pgo_map later_children; /* from caller and frame to each stack that is not a `first_child` */
+    pgo_map merged_calls; /* the record and stack of each call without callees that was merged in */
     pgo_data_access data;
 
     /* From here on only plain values, which go to other ranks as they are. */
@@ -98,7 +102,7 @@ static inline const pgo_heap_frame *pgo_memprof_top(const pgo_memprof *profile, 
 void pgo_memprof_fill_density(pgo_memprof *profile);
 
 /* Puts everything in the order of its content, and lists each call once. */
-bool pgo_memprof_sort(pgo_memprof *profile, pgo_failure *err);
+bool pgo_memprof_sort(pgo_memprof *profile, unsigned threads, pgo_failure *err);
 
 /* A context counts once, with the statistics that come first. LLVM takes contexts that differ only
  * in what was inlined for one when it shows an indexed profile, and for two elsewhere. */

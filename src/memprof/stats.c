@@ -93,11 +93,12 @@ void pgo_heap_derive_density(pgo_heap_stats *stats)
 
 int pgo_heap_compare(const pgo_heap_stats *a, const pgo_heap_stats *b)
 {
-    for (pgo_heap_schema rest = PGO_HEAP_CLANG_SCHEMA; rest; rest &= rest - 1) {
-        unsigned field = (unsigned)__builtin_ctz(rest);
-        int order = pgo_compare(pgo_heap_get(a, field), pgo_heap_get(b, field));
-        if (order)
-            return order;
+#pragma GCC unroll 32 /* which leaves four comparisons at fixed offsets */
+    for (unsigned field = 0; field < PGO_HEAP_FIELDS; field++) {
+        if (!(PGO_HEAP_CLANG_SCHEMA >> field & 1))
+            continue;
+        if (pgo_heap_get(a, field) != pgo_heap_get(b, field))
+            return pgo_heap_get(a, field) < pgo_heap_get(b, field) ? -1 : 1;
     }
     return memcmp(a->bytes, b->bytes, sizeof a->bytes);
 }

@@ -5,6 +5,7 @@
 #ifndef PGO_MEMPROF_STATS_H
 #define PGO_MEMPROF_STATS_H
 
+#include "base/cpu.h"
 #include "base/number.h"
 
 /* Positions in pgo_heap_fields. */
@@ -50,6 +51,12 @@ static inline uint64_t pgo_heap_get(const pgo_heap_stats *stats, unsigned field)
 {
     const uint8_t *at = stats->bytes + pgo_heap_fields[field].at;
     return pgo_heap_fields[field].size == 4 ? pgo_le32(at) : pgo_le64(at);
+}
+
+static inline void pgo_heap_prefetch(const pgo_heap_stats *stats)
+{
+    for (size_t at = 0; at < sizeof stats->bytes; at += 64)
+        pgo_prefetch(stats->bytes + at);
 }
 
 /* A value too large for the field becomes the largest that it holds. */

@@ -164,6 +164,14 @@ static pgo_cursor next_list(pgo_cursor *dump, const char *what)
     return list;
 }
 
+/* Each has a stack. */
+static void expect_contexts(pgo_raw_heap *raw, size_t count, pgo_failure *err)
+{
+    (void)PGO_RESERVE(&raw->contexts, count, err);
+    pgo_map_reserve(&raw->context_numbers, count, err);
+    pgo_map_reserve(&raw->stack_numbers, count, err);
+}
+
 bool pgo_raw_heap_parse(pgo_raw_heap *raw, pgo_str file, pgo_failure *err)
 {
     pgo_cursor rest = pgo_cursor_over(file.data, file.size, err);
@@ -177,7 +185,9 @@ bool pgo_raw_heap_parse(pgo_raw_heap *raw, pgo_str file, pgo_failure *err)
         pgo_cursor in = next_list(&dump, "segments");
         read_segments(raw, &in, format);
         in = next_list(&dump, "contexts");
-        for (uint64_t n = pgo_read_u64(&in, "number of contexts"); n && pgo_ok(err); n--)
+        uint64_t count = pgo_read_u64(&in, "number of contexts");
+        expect_contexts(raw, pgo_min(count, pgo_cursor_left(&in) / sizeof(pgo_heap_stats)), err);
+        for (; count && pgo_ok(err); count--)
             read_context(raw, &in, format);
         in = next_list(&dump, "call stacks");
         for (uint64_t n = pgo_read_u64(&in, "number of call stacks"); n && pgo_ok(err); n--)

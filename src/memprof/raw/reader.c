@@ -132,6 +132,15 @@ static void add_calls(builder *b, call_span span)
 static void add_contexts(builder *b)
 {
     pgo_raw_heap *raw = b->raw;
+    /* Growing from nothing would cost more than filling. A small profile has about as many of each
+     * of these as it has contexts, and a large one fewer. */
+    enum { MAX_EXPECTED = 4096 };
+    size_t expected = pgo_min(raw->contexts.count, MAX_EXPECTED);
+    (void)PGO_RESERVE(&b->profile->stats, expected, b->err);
+    pgo_map_reserve(&b->address_numbers, expected, b->err);
+    pgo_map_reserve(&b->profile->later_children, expected, b->err);
+    pgo_map_reserve(&b->profile->record_numbers, expected, b->err);
+    pgo_index_reserve(&b->profile->frame_index, expected, b->err);
     for (size_t i = 0; i < raw->contexts.count && pgo_ok(b->err); i++) {
         pgo_raw_heap_context *context = &raw->contexts.items[i];
         const uint64_t *number = pgo_map_find(&raw->stack_numbers, context->stack_id);

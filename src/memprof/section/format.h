@@ -51,7 +51,7 @@ extern const pgo_heap_layout pgo_heap_layouts[PGO_NEWEST_HEAP_SECTION + 1];
 
 /* Encodes the profile as it stands. The rest is as for pgo_memprof_write_section. */
 bool pgo_memprof_put_section(const pgo_memprof *profile, uint64_t offset, unsigned version,
-                             pgo_heap_schema schema, const pgo_memprof_thresholds *thresholds,
+                             pgo_heap_schema schema, const pgo_memprof_options *options,
                              pgo_buffer *out);
 
 #endif

@@ -111,12 +111,13 @@ bool pgo_memprof_write_section(pgo_memprof *profile, uint64_t offset,
 {
     unsigned version = choose_version(profile, options, observer);
     /* A lone raw or YAML input keeps its order, which is then the one that LLVM gives it. */
-    if ((profile->is_merged || profile->is_indexed) && !pgo_memprof_sort(profile, out->err))
+    if ((profile->is_merged || profile->is_indexed) &&
+        !pgo_memprof_sort(profile, options->threads, out->err))
         return false;
     pgo_data_access_sort_cold(&profile->data);
     if (options->random_hotness)
         randomize_hotness(profile, options->seed, out->err);
     pgo_heap_schema schema = choose_schema(profile, options, version);
     warn_of_losses(profile, version, schema, observer);
-    return pgo_memprof_put_section(profile, offset, version, schema, &options->thresholds, out);
+    return pgo_memprof_put_section(profile, offset, version, schema, options, out);
 }

@@ -1,9 +1,22 @@
 /* Frames and stacks are numbered in the order in which the records use them, so the bytes depend
- * only on the order of the records and their sites. */
+ * only on the order of the records and their sites.
+ *
+ * Allocation sites are nearly all of a section. One thread writes the rest and leaves room for
+ * them, which all threads then fill. */
 #include "memprof/section/chains.h"
 #include "memprof/section/format.h"
 
+#include "base/workers.h"
+
+enum { SITES_IN_ROOM = 1024, ROOMS_IN_TASK = 32, PREFETCH_DISTANCE = 8 };
+
 typedef PGO_VEC(pgo_chain_entry) entry_list;
+
+/* Where in the output some sites of a record go. */
+typedef struct site_room {
+    const pgo_heap_site *sites;
+    size_t count, at;
+} site_room;
 
 typedef struct writer {
     const pgo_memprof *profile;
@@ -22,6 +35,10 @@ typedef struct writer {
     PGO_VEC(uint32_t) words;
     uint32_t *tail_ends; /* for each stack, the size of `words` once its innermost frame was in */
     PGO_VEC(uint32_t) path;
+
+    const pgo_memprof_options *options;
+    size_t stats_size; /* of the fields in the schema */
+    PGO_VEC(site_room) rooms;
 } writer;
 
 static uint64_t position(const writer *w)
@@ -86,41 +103,92 @@ static void put_frame(writer *w, uint32_t id)
     pgo_put_char(w->out, (char)frame->is_inlined);
 }
 
-static void put_frame_keys(writer *w, uint32_t stack)
+static char *store_frame_keys(const writer *w, uint32_t stack, char *at)
 {
     const pgo_heap_stack *stacks = w->profile->stacks.items;
-    for (; stack != PGO_EMPTY_STACK; stack = stacks[stack].caller)
-        pgo_put_le64(w->out, w->frame_keys[stacks[stack].frame]);
+    for (; stack != PGO_EMPTY_STACK; stack = stacks[stack].caller, at += 8)
+        pgo_store_le64(at, w->frame_keys[stacks[stack].frame]);
+    return at;
 }
 
-static void put_stack(writer *w, uint32_t stack)
+static void put_frame_keys(writer *w, uint32_t stack)
+{
+    char *at = pgo_put_space(w->out, 8 * (size_t)w->profile->stacks.items[stack].depth);
+    if (at)
+        store_frame_keys(w, stack, at);
+}
+
+static size_t stack_size(const writer *w, uint32_t stack)
+{
+    if (w->layout->stacks == PGO_STACKS_INLINE)
+        return 8 + 8 * (size_t)w->profile->stacks.items[stack].depth;
+    return w->layout->stacks == PGO_STACKS_KEYED ? 8 : 4;
+}
+
+static void store_stack(const writer *w, uint32_t stack, char *at)
 {
     if (w->layout->stacks == PGO_STACKS_SHARED) {
-        pgo_put_le32(w->out, (uint32_t)w->words.count - w->stack_keys[stack]);
+        pgo_store_le32(at, (uint32_t)w->words.count - w->stack_keys[stack]);
     } else if (w->layout->stacks == PGO_STACKS_KEYED) {
-        pgo_put_le64(w->out, w->stack_keys[stack]);
+        pgo_store_le64(at, w->stack_keys[stack]);
     } else {
-        pgo_put_le64(w->out, w->profile->stacks.items[stack].depth);
-        put_frame_keys(w, stack);
+        pgo_store_le64(at, w->profile->stacks.items[stack].depth);
+        store_frame_keys(w, stack, at + 8);
     }
+}
+
+static void fill_room(const writer *w, site_room room)
+{
+    const pgo_heap_stats *stats = w->profile->stats.items;
+    char *at = w->out->data + room.at;
+    for (size_t i = 0; i < room.count; i++) {
+        if (i + PREFETCH_DISTANCE < room.count)
+            pgo_heap_prefetch(&stats[room.sites[i + PREFETCH_DISTANCE].stats]);
+        store_stack(w, room.sites[i].stack, at);
+        at += stack_size(w, room.sites[i].stack);
+        for (pgo_heap_schema rest = w->schema; rest; rest &= rest - 1) {
+            const pgo_heap_field *field = &pgo_heap_fields[__builtin_ctz(rest)];
+            const uint8_t *value = stats[room.sites[i].stats].bytes + field->at;
+            if (field->size == 4) /* a constant size needs no call */
+                memcpy(at, value, 4);
+            else
+                memcpy(at, value, 8);
+            at += field->size;
+        }
+    }
+}
+
+static bool fill_rooms(void *context, unsigned worker, size_t task, pgo_failure *err)
+{
+    (void)worker;
+    const writer *w = context;
+    size_t end = pgo_min((task + 1) * ROOMS_IN_TASK, w->rooms.count);
+    for (size_t i = task * ROOMS_IN_TASK; i < end; i++)
+        fill_room(w, w->rooms.items[i]);
+    return pgo_ok(err);
+}
+
+static void leave_room(writer *w, const pgo_heap_site *sites, size_t count)
+{
+    size_t size = count * w->stats_size;
+    for (size_t i = 0; i < count; i++)
+        size += stack_size(w, sites[i].stack);
+    (void)PGO_PUSH(&w->rooms, w->err, (site_room){sites, count, w->out->size});
+    pgo_put_space(w->out, size);
 }
 
 static void put_record(writer *w, uint32_t id)
 {
     const pgo_heap_record *record = &w->profile->records.items[id];
     pgo_put_le64(w->out, record->sites.count);
-    for (size_t i = 0; i < record->sites.count; i++) {
-        const pgo_heap_stats *stats = &w->profile->stats.items[record->sites.items[i].stats];
-        put_stack(w, record->sites.items[i].stack);
-        for (pgo_heap_schema rest = w->schema; rest; rest &= rest - 1) {
-            const pgo_heap_field *field = &pgo_heap_fields[__builtin_ctz(rest)];
-            pgo_put_bytes(w->out, stats->bytes + field->at, field->size);
-        }
-    }
+    for (size_t i = 0; i < record->sites.count; i += SITES_IN_ROOM)
+        leave_room(w, record->sites.items + i, pgo_min(SITES_IN_ROOM, record->sites.count - i));
     pgo_put_le64(w->out, record->calls.count);
     for (size_t i = 0; i < record->calls.count; i++) {
         pgo_heap_call call = record->calls.items[i];
-        put_stack(w, call.stack);
+        char *at = pgo_put_space(w->out, stack_size(w, call.stack));
+        if (at)
+            store_stack(w, call.stack, at);
         if (!w->layout->has_extras)
             continue;
         pgo_put_le64(w->out, call.callee_count);
@@ -209,17 +277,19 @@ static void put_parts(writer *w)
         pgo_data_access_write(&w->profile->data, w->out);
         pgo_put_repeated(w->out, 0, pgo_padding8(position(w)));
     }
+    pgo_parallel(w->options->threads, w->rooms.count / ROOMS_IN_TASK + 1, fill_rooms, w, w->err);
     free(records.items);
 }
 
-static void put_section(writer *w, unsigned version, const pgo_memprof_thresholds *thresholds)
+static void put_section(writer *w, unsigned version)
 {
     if (version)
         pgo_put_le64(w->out, version);
     size_t offsets_at = w->out->size;
     pgo_put_repeated(w->out, 0, 8 * w->layout->offset_count);
     if (w->layout->has_extras) {
-        pgo_heap_summary summary = pgo_memprof_summarize(w->profile, thresholds, false, w->err);
+        pgo_heap_summary summary =
+            pgo_memprof_summarize(w->profile, &w->options->thresholds, false, w->err);
         pgo_put_le32(w->out, PGO_HEAP_SUMMARY_SIZE);
         for (size_t i = 0; i < PGO_HEAP_SUMMARY_SIZE; i++)
             pgo_put_le64(w->out, summary.values[i]);
@@ -233,15 +303,18 @@ static void put_section(writer *w, unsigned version, const pgo_memprof_threshold
 }
 
 bool pgo_memprof_put_section(const pgo_memprof *profile, uint64_t offset, unsigned version,
-                             pgo_heap_schema schema, const pgo_memprof_thresholds *thresholds,
+                             pgo_heap_schema schema, const pgo_memprof_options *options,
                              pgo_buffer *out)
 {
     writer w = {profile, out, out->err, offset - out->size, &pgo_heap_layouts[version], schema};
+    w.options = options;
+    for (pgo_heap_schema rest = schema; rest; rest &= rest - 1)
+        w.stats_size += pgo_heap_fields[__builtin_ctz(rest)].size;
     w.frame_keys = PGO_NEW(uint32_t, profile->frames.count, w.err);
     w.stack_keys = PGO_NEW(uint32_t, profile->stacks.count, w.err);
     w.tail_ends = PGO_NEW(uint32_t, profile->stacks.count, w.err);
     if (w.frame_keys && w.stack_keys && w.tail_ends)
-        put_section(&w, version, thresholds);
+        put_section(&w, version);
     free(w.frame_keys);
     free(w.stack_keys);
     free(w.tail_ends);
@@ -249,5 +322,6 @@ bool pgo_memprof_put_section(const pgo_memprof *profile, uint64_t offset, unsign
     free(w.stacks.items);
     free(w.words.items);
     free(w.path.items);
+    free(w.rooms.items);
     return pgo_ok(out->err);
 }

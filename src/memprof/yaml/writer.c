@@ -170,7 +170,7 @@ bool pgo_memprof_show(pgo_memprof *profile, const pgo_memprof_thresholds *thresh
 {
     view v = {profile, {.err = out->err}, .out = out};
     pgo_data_access_sort_cold(&profile->data);
-    if (profile->is_merged && !pgo_memprof_sort(profile, out->err))
+    if (profile->is_merged && !pgo_memprof_sort(profile, 0, out->err))
         return false;
     if (render_frames(&v)) {
         put_summary(out, profile, thresholds);

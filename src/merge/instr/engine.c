@@ -36,6 +36,7 @@ static void write_indexed(const pgo_merge_request *request, pgo_instr_profile *p
     const pgo_release *reader = request->instr.reader;
     pgo_instr_fit_version(profile, reader, request->observer);
     pgo_indexed_options options = {request->threads, request->instr.memprof, request->observer};
+    options.memprof.threads = request->threads;
     options.memprof.never_raises_version = request->as_llvm && !request->consume;
     const pgo_release *oldest = pgo_release_of_indexed(profile->version);
     if (reader)
