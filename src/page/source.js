@@ -4,6 +4,7 @@
  * @typedef {object} Annotation
  * @property {HTMLElement[]} cells One for each heading.
  * @property {string} [className] Of the row.
+ * @property {(Node | string)[]} [code] The line's text with marks in it.
  * @property {(Node | string)[]} [note] It gets a row of its own, below the line.
  */
 
@@ -20,9 +21,9 @@ function makeSource(lines, headings, annotate) {
   lines.forEach(([number, text], i) => {
     if (i && lines[i - 1][0] !== number - 1)
       body.append(make('tr', 'gap', ...blanks(), make('td', 'soft', '⋯'), make('td', '')));
-    const {cells, className, note} = annotate(number) || {cells: blanks()};
+    const {cells, className, code, note} = annotate(number) || {cells: blanks()};
     body.append(make('tr', className || '', ...cells, make('td', 'soft', String(number)),
-      make('td', 'wide', text)));
+      make('td', 'wide', ...code || [text])));
     if (!note) return;
     const indent = text.slice(0, text.length - text.trimStart().length);
     body.append(make('tr', 'aside', ...blanks(), make('td', ''),

@@ -16,6 +16,20 @@
 
 const ROWS_IN_A_STEP = 50;
 
+/**
+ * @param {HTMLElement} pane
+ * @param {number} count Of all rows.
+ * @param {number} height Of one.
+ * @param {number} step The answer moves by this many rows at a time.
+ * @returns {{first: number, end: number}} The rows in sight, and some on either side.
+ */
+function rowsNear(pane, count, height, step) {
+  const top = Math.min(pane.scrollTop / height, count);
+  const first = Math.max(0, Math.floor(top / step) - 1);
+  const end = Math.ceil((top + pane.clientHeight / height) / step) + 1;
+  return {first: first * step, end: Math.min(end * step, count)};
+}
+
 /** @template Row */
 class Table {
   /**
@@ -73,18 +87,37 @@ class Table {
   /**
    * @param {Row[]} rows Those that the sorting finds equal stay in this order.
    * @param {Sorting} sorting It names one of the columns.
+   * @returns {Row[]}
    */
-  list(rows, sorting) {
+  sorted(rows, sorting) {
     const column = this.columns.findIndex(({id}) => id === sorting.sort);
     const sign = sorting.order === 'rising' ? 1 : -1;
     const keyed = rows.map(row => ({row, key: this.columns[column].key(row)}));
     keyed.sort((a, b) => sign * (Number(a.key > b.key) - Number(a.key < b.key)));
-    this.listed = keyed.map(({row}) => row);
+    return keyed.map(({row}) => row);
+  }
+
+  /**
+   * @param {Row[]} rows
+   * @param {Sorting} sorting
+   */
+  list(rows, sorting) {
+    this.pane.scrollTop = 0;
+    this.listAsGiven(this.sorted(rows, sorting), sorting);
+  }
+
+  /**
+   * @param {Row[]} rows
+   * @param {Sorting} sorting For the headings.
+   */
+  listAsGiven(rows, sorting) {
+    const column = this.columns.findIndex(({id}) => id === sorting.sort);
+    const direction = sorting.order === 'rising' ? 'ascending' : 'descending';
+    this.listed = rows;
     this.sorting = sorting;
     for (const heading of this.headings) heading.removeAttribute('aria-sort');
-    this.headings[column].setAttribute('aria-sort', sign > 0 ? 'ascending' : 'descending');
+    this.headings[column].setAttribute('aria-sort', direction);
     this.element.setAttribute('aria-rowcount', String(rows.length + 1));
-    this.pane.scrollTop = 0;
     this.draw();
   }
 
@@ -93,12 +126,9 @@ class Table {
     return parseFloat(getComputedStyle(this.element).getPropertyValue('--row-height'));
   }
 
-  /** @returns {{first: number, end: number}} The rows in sight, and some on either side. */
+  /** @returns {{first: number, end: number}} */
   rowsWanted() {
-    const step = ROWS_IN_A_STEP * this.rowHeight();
-    const first = Math.max(0, Math.floor(this.pane.scrollTop / step) - 1);
-    const end = Math.ceil((this.pane.scrollTop + this.pane.clientHeight) / step) + 1;
-    return {first: first * ROWS_IN_A_STEP, end: Math.min(end * ROWS_IN_A_STEP, this.listed.length)};
+    return rowsNear(this.pane, this.listed.length, this.rowHeight(), ROWS_IN_A_STEP);
   }
 
   follow() {
