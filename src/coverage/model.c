@@ -119,6 +119,8 @@ static bool sum_values(arranging *a, pgo_cov_variant *variant)
     size_t count = pgo_cov_value_count(variant->sum.mapping);
     uint64_t *sum = NULL;
     variant->sum.values = zeros;
+    for (size_t i = 0; i < variant->instance_count; i++) /* apart, so that the misses overlap */
+        pgo_prefetch(variant->instances[i]->values);
     for (size_t i = 0; i < variant->instance_count; i++) {
         const uint64_t *values = variant->instances[i]->values;
         if (values == zeros)

@@ -283,17 +283,20 @@ bool pgo_cov_decode_mappings(pgo_cov_programs *p, unsigned threads, pgo_failure 
     return pgo_ok(err);
 }
 
-static pgo_str *claim_name(void *context, uint64_t md5)
+static void claim_names(void *context, const uint64_t *md5s, size_t count, pgo_str **places)
 {
-    pgo_cov_symbol *symbol = pgo_cov_find_symbol(context, md5);
-    if (!symbol || atomic_exchange(&symbol->is_named, true))
-        return NULL;
-    return &symbol->name;
+    for (size_t i = 0; i < count; i++)
+        pgo_cov_prefetch_symbol(context, md5s[i]);
+    for (size_t i = 0; i < count; i++) {
+        pgo_cov_symbol *symbol = pgo_cov_find_symbol(context, md5s[i]);
+        bool is_first = symbol && !atomic_exchange(&symbol->is_named, true);
+        places[i] = is_first ? &symbol->name : NULL;
+    }
 }
 
 bool pgo_cov_read_names(pgo_cov_programs *p, unsigned threads, pgo_failure *err)
 {
-    if (!pgo_cov_offer_names(&p->name_chunks, threads, claim_name, p, err))
+    if (!pgo_cov_offer_names(&p->name_chunks, threads, claim_names, p, err))
         return false;
     for (size_t i = 0; i < p->symbols.count; i++) {
         const pgo_cov_symbol *symbol = &p->symbols.items[i];

@@ -40,7 +40,8 @@ static const cli_option options[] = {
 
     {"format", CLI_CHOICE, AT(format), "text|html|lcov",
      "text, which for export is JSON; html for show; lcov for export"},
-    {"use-color", CLI_FLAG, AT(uses_color), NULL, "Color the text (on a terminal)", "color"},
+    {"use-color", CLI_FLAG, AT(uses_color), NULL, "Color the text (on a terminal)"},
+    {"color", CLI_FLAG, AT(colors_messages), NULL, "Has no effect", .hidden = true},
     {"Xdemangler", CLI_LIST, AT(demangler), "WORD",
      "A program that demangles names, and then each of its arguments"},
     {"show-region-summary", CLI_FLAG, AT(shows_regions), NULL, "Tables have regions (true)"},
@@ -188,6 +189,7 @@ bool cli_cov_start(cli_cov_session *session, const cli_args *args, pgo_failure *
                                       [PGO_COV_BRANCHES] = s->shows_branches,
                                       [PGO_COV_CONDITIONS] = s->shows_conditions},
                                      has_colors(session)};
+    cli_reject(args, "color", "messages are plain, and -use-color is for the output", err);
     if (!check_architectures(session, err) || !choose_files(session, err))
         return false;
     for (size_t i = 0; s->dumps_sources && i < session->file_choice.named.count; i++)

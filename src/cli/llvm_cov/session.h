@@ -23,7 +23,7 @@ typedef struct cli_cov_settings {
 
     cli_cov_format format;
     cli_words demangler;
-    bool uses_color, only_totals;
+    bool uses_color, colors_messages, only_totals;
     bool shows_regions, shows_branches, shows_conditions, shows_instances;
     unsigned threads;
     bool dumps, dumps_objects, dumps_sources;

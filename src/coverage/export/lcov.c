@@ -10,6 +10,7 @@
 #include "coverage/digits.h"
 #include "coverage/listing.h"
 #include "coverage/segments.h"
+#include "instr/model.h"
 
 /* Names are most of the output, so a file with many is cut into parts that stay in the cache. */
 typedef struct part {
@@ -27,7 +28,10 @@ enum { INSTANCES_PER_PART = 1024 };
 
 static void put_functions(pgo_buffer *out, const part *p)
 {
+    enum { AHEAD = 8 };
     for (size_t i = p->first; i < p->end; i++) {
+        if (i + AHEAD < p->end)
+            pgo_prefetch_item(p->file->instances[i + AHEAD]->name.data);
         const pgo_cov_instance *instance = p->file->instances[i];
         if (!pgo_cov_is_listed_in(instance, p->file))
             continue;
@@ -62,6 +66,7 @@ static void put_lines(pgo_buffer *out, const pgo_cov_file *file)
 /* A branch is known by its *route*: the starts of the expansions that lead to it from the body of a
  * function, or if it is listed where it stands, its own start. */
 typedef struct routed_branch {
+    pgo_cov_place start; /* of the route, which decides most comparisons */
     const pgo_cov_place *route;
     uint32_t length;
     uint32_t position; /* in the order of finding */
@@ -79,7 +84,8 @@ typedef struct branch_list {
 static void add_branch(branch_list *b, pgo_cov_item item, const pgo_cov_place *route,
                        uint32_t length)
 {
-    routed_branch branch = {route,
+    routed_branch branch = {route[0],
+                            route,
                             length,
                             b->position++,
                             {pgo_cov_branch_count(item, false), pgo_cov_branch_count(item, true)}};
@@ -123,7 +129,9 @@ static void find_branches(branch_list *b, const pgo_cov_listing *listing)
 
 static int compare_routes(const routed_branch *a, const routed_branch *b)
 {
-    for (size_t i = 0; i < pgo_min(a->length, b->length); i++)
+    if (a->start != b->start)
+        return pgo_compare(a->start, b->start);
+    for (size_t i = 1; i < pgo_min(a->length, b->length); i++)
         if (a->route[i] != b->route[i])
             return pgo_compare(a->route[i], b->route[i]);
     return pgo_compare(a->length, b->length);
@@ -160,7 +168,7 @@ static void put_branch(pgo_buffer *out, const routed_branch *branch, uint64_t nu
         char *at = pgo_room_for(out, strlen("BRDA:") + 4 * (size_t)PGO_NUMBER_ROOM);
         if (!at)
             return;
-        at = pgo_write_number(pgo_write_text(at, "BRDA:"), pgo_cov_line_of(branch->route[0]), ',');
+        at = pgo_write_number(pgo_write_text(at, "BRDA:"), pgo_cov_line_of(branch->start), ',');
         at = pgo_write_number(pgo_write_number(at, number_in_line, ','), 2 * number_in_line + side,
                               ',');
         bool was_reached = counts[0] || counts[1];
@@ -183,8 +191,7 @@ static void put_branches(pgo_buffer *out, const pgo_cov_file *file, bool keeps_i
     pgo_sort(branches, b.list.count, sizeof *branches, by_route);
     size_t count = keeps_instances_apart ? b.list.count : join_equal_routes(branches, b.list.count);
     for (size_t i = 0, first_of_line = 0; i < count; i++) {
-        if (pgo_cov_line_of(branches[i].route[0]) !=
-            pgo_cov_line_of(branches[first_of_line].route[0]))
+        if (pgo_cov_line_of(branches[i].start) != pgo_cov_line_of(branches[first_of_line].start))
             first_of_line = i;
         put_branch(out, &branches[i], i - first_of_line);
     }

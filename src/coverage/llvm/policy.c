@@ -21,6 +21,8 @@ bool pgo_llvm_policy_needs_names(const pgo_cov_programs *programs)
     return false;
 }
 
+enum { NAMES_AHEAD = 16 };
+
 typedef struct choosing {
     pgo_coverage *coverage;
     const pgo_cov_counts *counts;
@@ -95,6 +97,8 @@ static bool consider(choosing *c, uint32_t id)
     const pgo_cov_symbol *symbol = &programs->symbols.items[function->symbol];
     pgo_cov_instance instance = {.mapping = &programs->mappings[function->mapping]};
     c->states[id] = SEEN;
+    if (function->symbol + NAMES_AHEAD < programs->symbols.count) /* they come in this order */
+        pgo_prefetch(symbol[NAMES_AHEAD].name.data);
     if (!fits_record(instance.mapping, &c->counts->records[id]))
         return true;
     instance.name =
@@ -194,6 +198,8 @@ static void total_variant(const totalling *t, const pgo_cov_variant *variant,
                           pgo_cov_segments *scratch, pgo_failure *err)
 {
     bool has_seen_zeros = false, is_settled = false;
+    for (size_t i = 0; i < variant->instance_count; i++) /* apart, so that the misses overlap */
+        pgo_prefetch(variant->instances[i]->values);
     for (size_t i = 0; i < variant->instance_count; i++) {
         const pgo_cov_instance *instance = variant->instances[i];
         if (!counts_for_totals(t, instance))

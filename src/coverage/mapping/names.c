@@ -50,7 +50,7 @@ bool pgo_cov_collect_names(pgo_cov_name_chunks *chunks, pgo_str section, const c
 typedef struct offer {
     pgo_cov_name_chunks *chunks;
     const pgo_kernels *kernels;
-    pgo_cov_claim_name *claim;
+    pgo_cov_claim_names *claim;
     void *context;
 } offer;
 
@@ -68,8 +68,10 @@ static bool offer_text(const offer *o, pgo_str text, claimed_names *claimed, pgo
         while (count < BATCH && text.size)
             pgo_str_split(text, SEPARATOR, &names[count++], &text);
         o->kernels->md5_many(names, count, md5s);
+        pgo_str *places[BATCH];
+        o->claim(o->context, md5s, count, places);
         for (size_t i = 0; i < count; i++) {
-            pgo_str *place = o->claim(o->context, md5s[i]);
+            pgo_str *place = places[i];
             if (!place)
                 continue;
             *place = names[i];
@@ -119,7 +121,7 @@ static bool offer_chunk(void *context, unsigned worker, size_t task, pgo_failure
     return pgo_cov_explain_damage(err);
 }
 
-bool pgo_cov_offer_names(pgo_cov_name_chunks *chunks, unsigned threads, pgo_cov_claim_name *claim,
+bool pgo_cov_offer_names(pgo_cov_name_chunks *chunks, unsigned threads, pgo_cov_claim_names *claim,
                          void *context, pgo_failure *err)
 {
     offer o = {chunks, pgo_kernels_for(pgo_isa_best()), claim, context};

@@ -21,12 +21,13 @@ typedef struct pgo_cov_name_chunks {
 bool pgo_cov_collect_names(pgo_cov_name_chunks *chunks, pgo_str section, const char *file,
                            pgo_failure *err);
 
-/* Where the name with that MD5 is to be stored; NULL if it is not wanted, or no longer. Several
- * threads ask at once. */
-typedef pgo_str *pgo_cov_claim_name(void *context, uint64_t md5);
+/* Sets where the name with each MD5 is to be stored; NULL if it is not wanted, or no longer.
+ * Several threads ask at once. */
+typedef void pgo_cov_claim_names(void *context, const uint64_t *md5s, size_t count,
+                                 pgo_str **places);
 
 /* Offers every name. Those that are claimed last as long as `chunks`. Call it once. */
-bool pgo_cov_offer_names(pgo_cov_name_chunks *chunks, unsigned threads, pgo_cov_claim_name *claim,
+bool pgo_cov_offer_names(pgo_cov_name_chunks *chunks, unsigned threads, pgo_cov_claim_names *claim,
                          void *context, pgo_failure *err);
 
 void pgo_cov_name_chunks_free(pgo_cov_name_chunks *chunks);
