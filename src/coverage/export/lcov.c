@@ -12,10 +12,11 @@
 #include "coverage/segments.h"
 #include "instr/model.h"
 
-/* Names are most of the output, so a file with many is cut into parts that stay in the cache. */
+/* Names are most of the output, so a file with many is cut into parts that stay in the cache. Its
+ * lines and its branches are most of the work, and are made side by side. */
 typedef struct part {
     const pgo_cov_file *file;
-    enum { STARTS, COUNTS, LINES } kind;
+    enum { STARTS, COUNTS, LINES, BRANCHES } kind;
     size_t first, end; /* among the file's instances */
 } part;
 
@@ -210,15 +211,18 @@ static void put_part(void *context, size_t index, pgo_buffer *out)
     const lcov *l = context;
     const part *p = &l->parts.items[index];
     const pgo_cov_file *file = p->file;
-    if (index == 0 || p[-1].kind == LINES)
+    if (index == 0 || p[-1].kind == BRANCHES)
         pgo_putf(out, "SF:%s\n", file->path.data);
-    if (p->kind != LINES) {
+    if (p->kind < LINES) {
         put_functions(out, p);
         return;
     }
-    put_ratio(out, "FN", file->totals.of[PGO_COV_FUNCTIONS]);
-    if (!l->options->only_totals)
-        put_lines(out, file);
+    if (p->kind == LINES) {
+        put_ratio(out, "FN", file->totals.of[PGO_COV_FUNCTIONS]);
+        if (!l->options->only_totals)
+            put_lines(out, file);
+        return;
+    }
     if (!l->options->only_totals && !l->options->skips_branches)
         put_branches(out, file, l->options->keeps_instances_apart);
     if (!l->options->skips_branches)
@@ -240,6 +244,7 @@ bool pgo_cov_put_lcov(pgo_buffer *out, const pgo_cov_files *files,
                     &l.parts, out->err,
                     (part){file, kind, i, pgo_min(i + INSTANCES_PER_PART, file->instance_count)});
         (void)PGO_PUSH(&l.parts, out->err, (part){file, LINES});
+        (void)PGO_PUSH(&l.parts, out->err, (part){file, BRANCHES});
     }
     if (pgo_ok(out->err))
         pgo_put_parts(out, options->threads, l.parts.count, put_part, &l);
