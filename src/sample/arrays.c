@@ -29,8 +29,7 @@ static pgo_sample_key target_key(const void *item)
 
 static pgo_sample_key node_key(const void *item)
 {
-    const pgo_sample_node *node = *(pgo_sample_node *const *)item;
-    return (pgo_sample_key){node->site, node->name};
+    return pgo_sample_node_key(*(pgo_sample_node *const *)item);
 }
 
 static int key_order(pgo_sample_key a, pgo_sample_key b)

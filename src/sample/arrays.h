@@ -89,14 +89,14 @@ bool pgo_sample_array_merge_runs(void *items, uint32_t first_run, uint32_t count
     ((first_run) == 0 || (first_run) == (array)->count ||                                          \
      pgo_sample_array_merge_runs((array)->items, first_run, (array)->count, kind, err))
 
-/* The one of the first `count` nodes that has the site and name of `key`, or NULL. Ask for keys in
+/* The one of the first `count` nodes that has `key`, or NULL. Ask for keys in
  * order, with `*place` starting at 0. */
 static inline pgo_sample_node *pgo_sample_walk_to(const pgo_sample_nodes *nodes, uint32_t count,
-                                                  uint32_t *place, const pgo_sample_node *key)
+                                                  uint32_t *place, pgo_sample_key key)
 {
     for (; *place < count; ++*place) {
         pgo_sample_node *node = nodes->items[*place];
-        int order = pgo_sample_key_compare(node->site, node->name, key->site, key->name);
+        int order = pgo_sample_key_compare(node->site, node->name, key.at, key.name);
         if (order > 0)
             return NULL;
         if (order == 0) {
@@ -105,6 +105,23 @@ static inline pgo_sample_node *pgo_sample_walk_to(const pgo_sample_nodes *nodes,
         }
     }
     return NULL;
+}
+
+static inline pgo_sample_key pgo_sample_node_key(const pgo_sample_node *node)
+{
+    return (pgo_sample_key){node->site, node->name};
+}
+
+/* Adds a node without counts at the end, whatever its order; NULL if memory ran out. */
+static inline pgo_sample_node *pgo_sample_append_node(pgo_sample_nodes *nodes, pgo_sample_key key,
+                                                      pgo_arena *arena, pgo_failure *err)
+{
+    pgo_sample_node *node = PGO_ARENA_NEW(arena, pgo_sample_node, 1, err);
+    if (!node || !PGO_SAMPLE_APPEND(nodes, arena, err, node))
+        return NULL;
+    node->site = key.at;
+    node->name = key.name;
+    return node;
 }
 
 /* The first place whose node does not come before the key. Files hold items in order, so the

@@ -60,16 +60,6 @@ static bool add_targets(adder *a, pgo_sample_targets *to, const pgo_sample_targe
     return PGO_SAMPLE_MERGE_RUNS(to, known, &pgo_sample_target_kind, a->how.err);
 }
 
-static pgo_sample_node *new_like(adder *a, const pgo_sample_node *original)
-{
-    pgo_sample_node *node = PGO_ARENA_NEW(a->how.arena, pgo_sample_node, 1, a->how.err);
-    if (node) {
-        node->site = original->site;
-        node->name = original->name;
-    }
-    return node;
-}
-
 static bool add_node(adder *a, pgo_sample_node *to, bool is_new, const pgo_sample_node *from);
 
 static inline bool add_with_rivals(adder *a, pgo_sample_node *to, bool is_new,
@@ -88,14 +78,12 @@ static bool add_callees(adder *a, pgo_sample_nodes *to, const pgo_sample_nodes *
         return false;
     for (uint32_t i = 0, place = 0; i < from->count; i++) {
         place = PGO_SAMPLE_SKIP_AHEAD(to, place, known, from, i, &pgo_sample_node_kind);
-        pgo_sample_node *sum = pgo_sample_walk_to(to, known, &place, from->items[i]);
+        pgo_sample_key key = pgo_sample_node_key(from->items[i]);
+        pgo_sample_node *sum = pgo_sample_walk_to(to, known, &place, key);
         bool is_new = !sum;
-        if (is_new) {
-            sum = new_like(a, from->items[i]);
-            if (!sum || !PGO_SAMPLE_APPEND(to, a->how.arena, a->how.err, sum))
-                return false;
-        }
-        if (!add_with_rivals(a, sum, is_new, from->items[i]))
+        if (is_new)
+            sum = pgo_sample_append_node(to, key, a->how.arena, a->how.err);
+        if (!sum || !add_with_rivals(a, sum, is_new, from->items[i]))
             return false;
     }
     return PGO_SAMPLE_MERGE_RUNS(to, known, &pgo_sample_node_kind, a->how.err);
@@ -109,28 +97,32 @@ static pgo_sample_extras *mark_unsettled(adder *a, pgo_sample_node *node)
 
 /* The rivals of a node are a list with one entry for each checksum. None is preferred here: which
  * has the most samples is known only when all inputs are in. */
-static bool add_to_rival(adder *a, pgo_sample_node *to, const pgo_sample_node *from)
+static pgo_sample_node *find_rival(adder *a, pgo_sample_node *to, uint64_t checksum)
 {
     while (pgo_sample_rival(to)) {
         to = to->extras->rival;
-        if (to->checksum == from->checksum)
-            return add_node(a, to, false, from);
+        if (to->checksum == checksum)
+            return to;
     }
     if (!mark_unsettled(a, to))
-        return false;
-    to->extras->rival = new_like(a, to);
-    if (!to->extras->rival)
-        return false;
-    return add_node(a, to->extras->rival, true, from);
+        return NULL;
+    pgo_sample_node *rival = PGO_ARENA_NEW(a->how.arena, pgo_sample_node, 1, a->how.err);
+    if (rival)
+        *rival = (pgo_sample_node){.site = to->site, .name = to->name, .checksum = checksum};
+    to->extras->rival = rival;
+    return rival;
 }
 
-static bool add_node(adder *a, pgo_sample_node *to, bool is_new, const pgo_sample_node *from)
+/* Adds all but the callees. Returns the node that took them, or NULL on failure. */
+static inline __attribute__((always_inline)) pgo_sample_node *
+add_own(adder *a, pgo_sample_node *to, bool is_new, const pgo_sample_node *from)
 {
-    /* Another checksum means other code, whose locations are not these. */
-    if (is_new || (!a->pools && to->checksum == 0))
+    if (is_new)
         to->checksum = from->checksum;
     if (to->checksum != from->checksum)
-        return a->pools ? add_to_rival(a, to, from) : true;
+        to = find_rival(a, to, from->checksum);
+    if (!to)
+        return NULL;
     if (is_new || a->pools)
         to->attributes |= from->attributes;
     to->origin = (uint32_t)pgo_max(to->origin, a->how.origin + from->origin);
@@ -139,21 +131,32 @@ static bool add_node(adder *a, pgo_sample_node *to, bool is_new, const pgo_sampl
     add(a, &to->total, from->total);
     add(a, &to->head, from->head);
     if (!add_lines(a, &to->lines, &from->lines))
-        return false;
-    if (!add_targets(a, &to->targets, &from->targets))
-        return false;
+        return NULL;
+    if (from->targets.count && !add_targets(a, &to->targets, &from->targets))
+        return NULL;
     if (from->extras) {
         if (!pgo_sample_add_extras(a->how.arena, to, a->how.err))
-            return false;
+            return NULL;
         if (!add_targets(a, &to->extras->vtables, &from->extras->vtables))
-            return false;
+            return NULL;
     }
     if (a->overflowed && a->pools) {
         if (!mark_unsettled(a, to))
-            return false;
+            return NULL;
         to->extras->overflowed = true;
     }
-    return add_callees(a, &to->callees, &from->callees);
+    return to;
+}
+
+static bool add_node(adder *a, pgo_sample_node *to, bool is_new, const pgo_sample_node *from)
+{
+    /* Another checksum means other code, whose locations are not these. */
+    if (!a->pools && to->checksum == 0)
+        to->checksum = from->checksum;
+    if (!a->pools && !is_new && to->checksum != from->checksum)
+        return true;
+    to = add_own(a, to, is_new, from);
+    return to && add_callees(a, &to->callees, &from->callees);
 }
 
 bool pgo_sample_combine(pgo_sample_profile *profile, pgo_sample_node *to,
@@ -170,4 +173,13 @@ bool pgo_sample_pool(pgo_sample_pooling *pooling, pgo_sample_node *to, bool is_n
     bool ok = add_with_rivals(&a, to, is_new, from);
     pooling->is_unsettled = a.how.is_unsettled;
     return ok;
+}
+
+pgo_sample_node *pgo_sample_pool_own(pgo_sample_pooling *pooling, pgo_sample_node *to, bool is_new,
+                                     const pgo_sample_node *from)
+{
+    adder a = {.how = *pooling, .pools = true};
+    to = add_own(&a, to, is_new, from);
+    pooling->is_unsettled = a.how.is_unsettled;
+    return to;
 }

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/arena.h"
+#include "base/cpu.h"
 #include "base/hash.h"
 #include "base/index.h"
 #include "base/map.h"
@@ -128,9 +129,14 @@ static const pgo_sample_name *add(pgo_sample_names *names, shard *s, key k, pgo_
     return name;
 }
 
+static size_t shard_of(uint64_t hash)
+{
+    return hash >> (64 - SHARD_BITS);
+}
+
 static const pgo_sample_name *intern(pgo_sample_names *names, key k, pgo_failure *err)
 {
-    shard *s = &names->shards[k.hash >> (64 - SHARD_BITS)];
+    shard *s = &names->shards[shard_of(k.hash)];
     pthread_mutex_lock(&s->lock);
     const pgo_sample_name *name = find(s, k);
     if (!name)
@@ -142,6 +148,73 @@ static const pgo_sample_name *intern(pgo_sample_names *names, key k, pgo_failure
 const pgo_sample_name *pgo_sample_intern(pgo_sample_names *names, pgo_str text, pgo_failure *err)
 {
     return intern(names, (key){text, pgo_hash_bytes(text.data, text.size), false}, err);
+}
+
+/* A text that is to be interned, and its place among the caller's. */
+typedef struct request {
+    key key;
+    size_t place;
+} request;
+
+/* A look-up misses the cache three times in a row: for the slot, the pointer and the name. Taking
+ * each step for a whole batch lets those overlap. */
+static void prefetch_batch(const shard *s, const request *requests, size_t count)
+{
+    for (size_t i = 0; s->index.capacity && i < count; i++) {
+        pgo_prefetch(
+            &s->index.slots[pgo_index_probe(&s->index, pgo_hash_u64(requests[i].key.hash)).at]);
+        pgo_prefetch(requests[i].key.text.data);
+    }
+    for (size_t i = 0; i < count; i++) {
+        pgo_probe probe = pgo_index_probe(&s->index, pgo_hash_u64(requests[i].key.hash));
+        uint32_t at;
+        if (pgo_index_next(&s->index, &probe, &at)) {
+            const char *name = (const char *)s->list.items[at];
+            pgo_prefetch(name);
+            pgo_prefetch(name + requests[i].key.text.size / 2);
+            pgo_prefetch(name + requests[i].key.text.size);
+        }
+    }
+}
+
+static void intern_in_shard(pgo_sample_names *names, shard *s, const request *requests,
+                            size_t count, const pgo_sample_name **found, pgo_failure *err)
+{
+    enum { BATCH = 32 };
+    pthread_mutex_lock(&s->lock);
+    for (size_t i = 0; i < count && pgo_ok(err); i++) {
+        if (i % BATCH == 0)
+            prefetch_batch(s, requests + i, pgo_min(BATCH, count - i));
+        const pgo_sample_name *name = find(s, requests[i].key);
+        found[requests[i].place] = name ? name : add(names, s, requests[i].key, err);
+    }
+    pthread_mutex_unlock(&s->lock);
+}
+
+/* A counting sort groups the texts by shard, so that each lock is taken once. */
+bool pgo_sample_intern_many(pgo_sample_names *names, const pgo_str *texts, size_t count,
+                            const pgo_sample_name **found, pgo_failure *err)
+{
+    uint64_t *hashes = PGO_NEW(uint64_t, count, err);
+    request *requests = PGO_NEW(request, count, err);
+    if (hashes && requests) {
+        size_t ends[SHARDS + 1] = {0};
+        for (size_t i = 0; i < count; i++) {
+            hashes[i] = pgo_hash_bytes(texts[i].data, texts[i].size);
+            ends[shard_of(hashes[i]) + 1]++;
+        }
+        for (size_t i = 1; i < SHARDS; i++)
+            ends[i] += ends[i - 1];
+        for (size_t i = 0; i < count; i++)
+            requests[ends[shard_of(hashes[i])]++] = (request){{texts[i], hashes[i]}, i};
+        for (size_t i = 0, first = 0; i < SHARDS; first = ends[i++])
+            if (first < ends[i])
+                intern_in_shard(names, &names->shards[i], requests + first, ends[i] - first, found,
+                                err);
+    }
+    free(hashes);
+    free(requests);
+    return pgo_ok(err);
 }
 
 const pgo_sample_name *pgo_sample_intern_hash(pgo_sample_names *names, uint64_t md5,

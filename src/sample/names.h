@@ -35,6 +35,10 @@ const pgo_sample_name *pgo_sample_intern(pgo_sample_names *names, pgo_str text, 
 const pgo_sample_name *pgo_sample_intern_hash(pgo_sample_names *names, uint64_t md5,
                                               pgo_failure *err);
 
+/* pgo_sample_intern for each text. Thousands at once are several times as quick. */
+bool pgo_sample_intern_many(pgo_sample_names *names, const pgo_str *texts, size_t count,
+                            const pgo_sample_name **found, pgo_failure *err);
+
 static inline pgo_str pgo_sample_name_str(const pgo_sample_name *name)
 {
     return (pgo_str){name->text, name->size};

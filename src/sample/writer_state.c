@@ -1,56 +1,82 @@
 #include "sample/writer_state.h"
 
-static void mark_targets(pgo_sample_targets targets, const pgo_sample_name **used)
+#include "base/workers.h"
+
+/* Threads that mark one name store the same value. They look first, so as to share the line. */
+typedef struct marker {
+    const pgo_sample_writer *w;
+    _Atomic(const pgo_sample_name *) *used; /* by id */
+    atomic_bool has_attributes;
+} marker;
+
+static void mark(const marker *m, const pgo_sample_name *name)
+{
+    if (!atomic_load_explicit(&m->used[name->id], memory_order_relaxed))
+        atomic_store_explicit(&m->used[name->id], name, memory_order_relaxed);
+}
+
+static void mark_targets(const marker *m, pgo_sample_targets targets)
 {
     for (uint32_t i = 0; i < targets.count; i++)
-        used[targets.items[i].name->id] = targets.items[i].name;
+        mark(m, targets.items[i].name);
 }
 
-static void mark_node(pgo_sample_writer *w, const pgo_sample_node *node, bool with_vtables,
-                      const pgo_sample_name **used)
+static void mark_node(marker *m, const pgo_sample_node *node, bool with_vtables)
 {
-    if (node->attributes)
-        w->has_attributes = true;
-    used[node->name->id] = node->name;
-    mark_targets(node->targets, used);
+    if (node->attributes && !m->has_attributes)
+        m->has_attributes = true;
+    mark(m, node->name);
+    mark_targets(m, node->targets);
     if (with_vtables)
-        mark_targets(pgo_sample_vtables(node), used);
+        mark_targets(m, pgo_sample_vtables(node));
     for (uint32_t i = 0; i < node->callees.count; i++)
-        mark_node(w, node->callees.items[i], with_vtables, used);
+        mark_node(m, node->callees.items[i], with_vtables);
 }
 
-/* In the list's order, the callers that `context` shares with the one before are marked already. */
-static void mark_callers(const pgo_sample_context *context, const pgo_sample_context *before,
-                         const pgo_sample_name **used)
+/* The callers that `context` shares with the one before in the list are marked with that one. */
+static void mark_callers(const marker *m, const pgo_sample_context *context,
+                         const pgo_sample_context *before)
 {
     for (context = context->caller; context; context = context->caller) {
         while (before && before->depth > context->depth)
             before = before->caller;
         if (before == context)
             return;
-        used[context->node.name->id] = context->node.name;
+        mark(m, context->node.name);
     }
 }
 
+static bool mark_part(void *context, unsigned worker, size_t part, pgo_failure *err)
+{
+    (void)worker;
+    marker *m = context;
+    const pgo_sample_writer *w = m->w;
+    size_t size = pgo_sample_part_size(w), end = pgo_min((part + 1) * size, w->list.count);
+    for (size_t i = part * size; i < end; i++) {
+        pgo_sample_fetch_ahead(&w->list, NULL, i);
+        mark_node(m, &w->list.items[i]->node, pgo_sample_writes_vtables(w));
+        mark_callers(m, w->list.items[i], i ? w->list.items[i - 1] : NULL);
+    }
+    return pgo_ok(err);
+}
+
 /* The set of names may be shared with other profiles, so only those in use are taken. They are
- * marked in an array by id, which is then packed and sorted to become the table. */
+ * marked in an array by id, and then sorted to become the table. */
 bool pgo_sample_collect_names(pgo_sample_writer *w, pgo_failure *err)
 {
     size_t count = pgo_sample_name_count(w->profile->names);
-    const pgo_sample_name **used = w->names.items = PGO_NEW(const pgo_sample_name *, count, err);
+    marker m = {w, pgo_alloc(count, sizeof *m.used, err)};
+    if (m.used && pgo_parallel(w->options->threads, pgo_sample_part_count(w), mark_part, &m, err))
+        for (size_t id = 0; id < count; id++)
+            if (m.used[id] && !PGO_PUSH(&w->names, err, m.used[id]))
+                break;
+    free(m.used);
+    w->has_attributes = m.has_attributes;
     w->place_of_name = PGO_NEW(uint32_t, count, err);
-    if (!used || !w->place_of_name)
+    if (!pgo_ok(err))
         return false;
-    for (size_t i = 0; i < w->list.count; i++) {
-        pgo_sample_fetch_ahead(&w->list, NULL, i);
-        mark_node(w, &w->list.items[i]->node, pgo_sample_writes_vtables(w), used);
-        mark_callers(w->list.items[i], i ? w->list.items[i - 1] : NULL, used);
-    }
-    for (size_t id = 0; id < count; id++)
-        if (used[id])
-            used[w->names.count++] = used[id];
-    pgo_sort(used, w->names.count, sizeof *used, pgo_sample_name_order);
+    pgo_sort(w->names.items, w->names.count, sizeof *w->names.items, pgo_sample_name_order);
     for (size_t i = 0; i < w->names.count; i++)
-        w->place_of_name[used[i]->id] = (uint32_t)i;
+        w->place_of_name[w->names.items[i]->id] = (uint32_t)i;
     return true;
 }

@@ -42,6 +42,18 @@ static inline bool pgo_sample_writes_attributes(const pgo_sample_writer *w)
     return w->has_attributes && pgo_sample_keeps(w->options, PGO_SAMPLE_PLAIN_ATTRIBUTES);
 }
 
+/* Threads take the list in parts of this size. */
+static inline size_t pgo_sample_part_size(const pgo_sample_writer *w)
+{
+    enum { MIN_PART_SIZE = 64, MAX_PARTS = 256 };
+    return MIN_PART_SIZE + w->list.count / MAX_PARTS;
+}
+
+static inline size_t pgo_sample_part_count(const pgo_sample_writer *w)
+{
+    return (w->list.count + pgo_sample_part_size(w) - 1) / pgo_sample_part_size(w);
+}
+
 /* Makes the table of the names that `list` uses. */
 bool pgo_sample_collect_names(pgo_sample_writer *w, pgo_failure *err);
 

@@ -3,6 +3,7 @@ import itertools
 import json
 import os
 import random
+import re
 import subprocess
 from pathlib import Path
 
@@ -61,6 +62,18 @@ def test_bytes_depend_on_neither_order_nor_threads(kind):
         pgokit("merge", "-j", threads, *order, "-o", "out")
         outputs.add(Path("out").read_bytes())
     assert len(outputs) == 1
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_extended_binary_sums_like_text(kind):
+    """It takes another way, without a tree for each input."""
+    paths = inputs(kind, count=6, functions=60)
+    text = Path(paths[0]).read_text()
+    paths.append(write("rivals.txt", re.sub(r"(CFGChecksum: \d+)[0-4]\n", r"\1\n", text)))
+    for path in paths:
+        pgokit("merge", path, "-o", f"{path}.prof")
+    expected = merged(f"--weighted-input=3,{paths[1]}", *paths)
+    assert merged(f"--weighted-input=3,{paths[1]}.prof", *(f"{p}.prof" for p in paths)) == expected
 
 
 @pytest.mark.parametrize("title, item", [
@@ -147,6 +160,15 @@ def test_a_damaged_input_adds_nothing():
     assert report["good"]["status"] == "merged" and report["good"]["kind"] == "sample"
     assert report["late"]["status"] != "merged" and "line 14" in report["late"]["reason"]
     assert not Path(good).exists() and Path("runs/late").exists()
+
+
+def test_an_input_whose_last_byte_is_damaged_adds_nothing():
+    good, bad = (f"{path}.prof" for path in inputs("probes", count=2))
+    for path in good, bad:
+        pgokit("merge", path[:-len(".prof")], "-o", path)
+    Path(bad).write_bytes(Path(bad).read_bytes()[:-1] + b"\x80")
+    assert bad in pgokit("merge", good, bad, "-o", "out", status=1).stderr
+    assert merged("--failure-mode=all", good, bad, good) == merged(good, good)
 
 
 def test_standard_input_is_one_of_the_inputs():

@@ -1,11 +1,16 @@
 /* Damaged sample profiles: every cut and every changed byte gives an error or a whole profile. */
 #include "support/unit.h"
 
+#include "sample/binary/stream.h"
 #include "sample/read.h"
 #include "sample/write.h"
 
 static const char flat[] = "main:900:3\n 1: 300 f:200 g:100\n 1: vtables t:5\n 2.7: f:600\n"
                            "  1: 600\n  3: g:70000\n   0: 70000\nf:200:200\n 0: 200\n";
+static const char probes[] = "main:900:3\n 1: 300 f:200 g:100\n 2: 5\n 2: f:600\n  1: 600\n"
+                             "  3: g:7\n   1: 7\n   !CFGChecksum: 3\n  !CFGChecksum: 2\n"
+                             " 2: g:1\n  1: 1\n  !CFGChecksum: 3\n !CFGChecksum: 1\n"
+                             "f:200:200\n 1: 200\n !CFGChecksum: 2\n !Attributes: 2\n";
 static const char contexts[] =
     "[main]:9:3\n 1: 9 f:2\n !CFGChecksum: 18446744073709551615\n"
     "[main:1 @ f:2.1 @ g]:2:2\n 1: 2\n !CFGChecksum: 7\n !Attributes: 2\n"
@@ -30,19 +35,58 @@ static pgo_sample_profile *read_bytes(const char *bytes, size_t size, pgo_failur
     return profile;
 }
 
+/* Appends the profile as text, if it can be streamed. */
+static bool stream_bytes(const char *bytes, size_t size, pgo_buffer *text)
+{
+    pgo_failure *err = text->err;
+    char *copy = pgo_alloc(size, 1, err);
+    memcpy(copy, bytes, size);
+    pgo_source source = {0};
+    pgo_sample_file file = {0};
+    pgo_source_borrow(&source, copy, size);
+    pgo_sample_profile *sum = pgo_sample_new(NULL, err), *input = pgo_sample_new(sum->names, err);
+    pgo_sample_stream *stream =
+        pgo_sample_stream_open(&source, &(pgo_sample_read_options){0}, input, &file);
+    for (size_t root; stream && pgo_sample_stream_next(stream, &root);) {
+        pgo_sample_node *to =
+            pgo_sample_add_function(sum, input->roots.items[root]->node.name, err);
+        pgo_sample_stream_pool(stream, &(pgo_sample_pooling){&sum->arena, 1}, to, true);
+    }
+    bool is_exact = stream && pgo_sample_stream_close(stream);
+    sum->traits = input->traits;
+    if (is_exact)
+        assert_true(pgo_sample_write(sum, &(pgo_sample_write_options){PGO_SAMPLE_TEXT}, text));
+    pgo_sample_free(input);
+    pgo_sample_free(sum);
+    pgo_sample_file_free(&file);
+    pgo_source_free(&source);
+    free(copy);
+    return is_exact;
+}
+
+static size_t streamed_files;
+
+/* What can be streamed must give the same when it is read whole. */
 static bool is_accepted(const char *bytes, size_t size)
 {
     pgo_failure err = {0};
     pgo_sample_profile *profile = read_bytes(bytes, size, &err);
     assert_true(profile ? pgo_ok(&err)
                         : pgo_describe(&err).message[0] && err.status != PGO_NO_MEMORY);
-    if (!profile)
-        return false;
-    pgo_buffer text = {.err = &err};
-    assert_true(pgo_sample_write(profile, &(pgo_sample_write_options){PGO_SAMPLE_TEXT}, &text));
+    pgo_failure_clear(&err);
+    pgo_buffer text = {.err = &err}, streamed = {.err = &err};
+    bool is_read = profile != NULL;
+    if (is_read)
+        assert_true(pgo_sample_write(profile, &(pgo_sample_write_options){PGO_SAMPLE_TEXT}, &text));
+    if (stream_bytes(bytes, size, &streamed)) {
+        assert_true(is_read);
+        assert_true(pgo_str_equal(pgo_buffer_text(&text), pgo_buffer_text(&streamed)));
+        streamed_files++;
+    }
     pgo_buffer_free(&text);
+    pgo_buffer_free(&streamed);
     pgo_sample_free(profile);
-    return true;
+    return is_read;
 }
 
 static void damage(const char *text, pgo_sample_write_options options)
@@ -83,6 +127,17 @@ UNIT_TEST(damaged_files)
     damage(contexts, (pgo_sample_write_options){.compress = true});
 }
 
+UNIT_TEST(a_damaged_file_is_streamed_exactly_or_not_at_all)
+{
+    const pgo_sample_write_options ways[] = {
+        {0}, {.use_md5 = true}, {.compress = true}, {.dropped = PGO_SAMPLE_VTABLE_COUNTS}};
+    for (size_t i = 0; i < PGO_COUNT(ways); i++) {
+        streamed_files = 0;
+        damage(ways[i].dropped ? flat : probes, ways[i]);
+        assert_true(streamed_files > 1);
+    }
+}
+
 UNIT_TEST(numbers_of_every_length_survive)
 {
     pgo_failure err = {0};
@@ -108,6 +163,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(damaged_files),
+        cmocka_unit_test(a_damaged_file_is_streamed_exactly_or_not_at_all),
         cmocka_unit_test(numbers_of_every_length_survive),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,6 +5,7 @@
 #include "merge/sample/partial.h"
 #include "merge/sample/settle.h"
 #include "sample/arrays.h"
+#include "sample/binary/stream.h"
 #include "sample/combine.h"
 #include "sample/list.h"
 
@@ -38,6 +39,8 @@ typedef struct merger {
     atomic_uint spellings;
     atomic_bool has_unlisted_md5s; /* an input has MD5 names and no symbol list */
     pgo_rivals *bidding;           /* if not NULL, inputs bid there instead of being added */
+    atomic_bool stream_failed;     /* and spoiled the result; from then on, none is tried */
+    bool streams;
 
     pthread_mutex_t lock; /* guards what follows, and the result but for what is below its roots */
     pgo_sample_profile *result;
@@ -81,8 +84,8 @@ static bool find_homes(worker *w, pgo_sample_context *to, const pgo_sample_conte
         const pgo_sample_node *child = from->children.items[i];
         place = PGO_SAMPLE_SKIP_AHEAD(&to->children, place, known, &from->children, i,
                                       &pgo_sample_node_kind);
-        pgo_sample_context *home =
-            (pgo_sample_context *)pgo_sample_walk_to(&to->children, known, &place, child);
+        pgo_sample_context *home = (pgo_sample_context *)pgo_sample_walk_to(
+            &to->children, known, &place, pgo_sample_node_key(child));
         if (!home)
             home = append_child(w, to, child, err);
         if (!home || !PGO_PUSH(&w->homes, err, home))
@@ -163,8 +166,29 @@ static bool add_profile(merger *m, worker *w, const pgo_sample_profile *profile,
     return ok;
 }
 
+/* The same for a profile whose counts are still in `stream`. */
+static void add_stream(merger *m, worker *w, const pgo_sample_profile *profile,
+                       pgo_sample_stream *stream, size_t origin, uint64_t *total, pgo_failure *err)
+{
+    pgo_sample_pooling pooling = {&w->arena, m->inputs[origin].weight, (uint32_t)origin};
+    w->homes.count = 0;
+    if (!register_profile(m, w, profile, err))
+        return;
+    for (size_t root; pgo_sample_stream_next(stream, &root);) {
+        pgo_sample_context *home = w->homes.items[root];
+        lock(home);
+        pgo_sample_stream_pool(stream, &pooling, &home->node, !home->has_samples);
+        home->has_samples = true;
+        unlock(home);
+        pgo_sample_bump(total, profile->roots.items[root]->node.total);
+    }
+    if (pooling.is_unsettled)
+        m->is_unsettled = true;
+}
+
+/* `stream` is NULL if the profile was read whole. */
 static void add_input(merger *m, worker *w, pgo_input *input, pgo_sample_profile *profile,
-                      const pgo_sample_file *file, pgo_failure *err)
+                      const pgo_sample_file *file, pgo_sample_stream *stream, pgo_failure *err)
 {
     const pgo_merge_hooks *hooks = &m->request->hooks;
     uint64_t total = 0;
@@ -177,6 +201,8 @@ static void add_input(merger *m, worker *w, pgo_input *input, pgo_sample_profile
         hooks->takes_samples(hooks->context, index, profile, err);
     else if (m->bidding)
         pgo_sample_bid(profile, (uint32_t)index, input->weight, m->bidding, err);
+    else if (stream)
+        add_stream(m, w, profile, stream, index, &total, err);
     else
         add_profile(m, w, profile, input->weight, index, &total, err);
     if (file->has_text_names)
@@ -209,21 +235,57 @@ static void clear_scratch(worker *w, const pgo_arena *arena)
         memset(w->scratch, 0, w->scratch_size - (arena->blocks ? 0 : arena->left));
 }
 
-static bool read_input(merger *m, worker *w, pgo_input *input, pgo_sample_profile *profile,
-                       pgo_sample_file *file, pgo_failure *err)
+static pgo_sample_read_options read_options(const merger *m, const pgo_input *input)
 {
-    if (!pgo_input_open(input, &w->source, err) || !lend_scratch(w, &profile->arena, err))
-        return false;
-    input->size = w->source.size;
-    const pgo_sample_read_options as_it_is = {.flow_sensitive =
-                                                  m->request->sample.read.flow_sensitive};
-    const pgo_sample_read_options *how = input->is_base ? &as_it_is : &m->request->sample.read;
-    bool ok = pgo_sample_read(&w->source, how, profile, file, err);
+    const pgo_sample_read_options *asked = &m->request->sample.read;
+    return input->is_base ? (pgo_sample_read_options){.flow_sensitive = asked->flow_sensitive}
+                          : *asked;
+}
+
+static void note_format(pgo_input *input, const pgo_sample_file *file, const pgo_failure *err)
+{
     if (err->status != PGO_UNRECOGNIZED)
         input->format = pgo_sample_format_name(file->format);
     input->version = file->version;
-    pgo_source_close(&w->source);
-    return ok;
+}
+
+/* Returns whether the open input is of a kind that can be streamed. */
+static bool stream_input(merger *m, worker *w, pgo_input *input, pgo_failure *err)
+{
+    const pgo_sample_read_options how = read_options(m, input);
+    pgo_sample_file file = {0};
+    pgo_sample_profile *profile = pgo_sample_new(m->names, err);
+    if (!profile)
+        return false;
+    pgo_sample_stream *stream = pgo_sample_stream_open(&w->source, &how, profile, &file);
+    bool is_streamed = stream != NULL;
+    if (is_streamed) {
+        note_format(input, &file, err);
+        add_input(m, w, input, profile, &file, stream, err);
+        if (!pgo_sample_stream_close(stream))
+            m->stream_failed = true;
+    }
+    pgo_sample_free(profile);
+    pgo_sample_file_free(&file);
+    return is_streamed;
+}
+
+static void read_and_add_input(merger *m, worker *w, pgo_input *input, pgo_failure *err)
+{
+    const pgo_sample_read_options how = read_options(m, input);
+    pgo_sample_file file = {0};
+    pgo_sample_profile *profile = pgo_sample_new(m->names, err);
+    if (profile && lend_scratch(w, &profile->arena, err)) {
+        pgo_sample_read(&w->source, &how, profile, &file, err);
+        note_format(input, &file, err);
+        if (pgo_ok(err))
+            add_input(m, w, input, profile, &file, NULL, err);
+        else
+            pgo_input_reject(input, err);
+        clear_scratch(w, &profile->arena);
+    }
+    pgo_sample_free(profile);
+    pgo_sample_file_free(&file);
 }
 
 static bool merge_input(void *context, unsigned worker_number, size_t task, pgo_failure *err)
@@ -231,23 +293,23 @@ static bool merge_input(void *context, unsigned worker_number, size_t task, pgo_
     merger *m = context;
     worker *w = &m->workers[worker_number];
     pgo_input *input = &m->inputs[task];
+    if (m->streams && m->stream_failed)
+        return true;
     if (input->status == PGO_INPUT_PENDING) {
-        pgo_sample_file file = {0};
-        pgo_sample_profile *profile = pgo_sample_new(m->names, err);
-        if (profile && read_input(m, w, input, profile, &file, err))
-            add_input(m, w, input, profile, &file, err);
-        else
+        if (pgo_input_open(input, &w->source, err)) {
+            input->size = w->source.size;
+            if (!m->streams || !stream_input(m, w, input, err))
+                read_and_add_input(m, w, input, err);
+            pgo_source_close(&w->source);
+        } else {
             pgo_input_reject(input, err);
-        if (profile)
-            clear_scratch(w, &profile->arena);
-        pgo_sample_free(profile);
-        pgo_sample_file_free(&file);
+        }
     }
     pgo_progress(m->request->observer, "merging", ++m->done, m->count);
     return pgo_ok(err);
 }
 
-static bool merge_inputs(merger *m, pgo_failure *err)
+static bool merge_once(merger *m, pgo_failure *err)
 {
     unsigned workers = pgo_worker_count(m->request->threads, m->count);
     m->result = pgo_sample_new(m->names, err);
@@ -273,6 +335,22 @@ static void start_over(merger *m)
     m->done = 0;
     m->is_unsettled = false;
     pgo_inputs_reset_merged(m->inputs, m->count);
+}
+
+/* A damaged or unusual input shows only when a part of it is in the result, so all start again. */
+static bool merge_inputs(merger *m, pgo_failure *err)
+{
+    m->streams = !m->stream_failed && !m->bidding && !m->request->hooks.takes_samples;
+    if (!merge_once(m, err))
+        return false;
+    if (!m->streams || !m->stream_failed)
+        return true;
+    start_over(m);
+    m->streams = false;
+    m->has_unlisted_md5s = false;
+    m->kinds = 0;
+    m->spellings = 0;
+    return merge_once(m, err);
 }
 
 /* Which hashes stand for names that other inputs spell out is known only once all are read. If

@@ -1,63 +1,8 @@
 #include "sample/binary/decode.h"
 
+#include "sample/binary/fields.h"
 #include "sample/binary/layout.h"
 #include "sample/unsorted.h"
-
-/* pgo_read_uleb, made quick for numbers of several bytes, which names and checksums are. It may go
- * on reading after a failure.
- *
- * It loads eight bytes, finds the first whose high bit is clear, and masks off those after it.
- * Three steps then close the gaps between the groups of seven bits: in pairs, fours and eights. */
-static inline uint64_t number(pgo_cursor *c, const char *what)
-{
-    if (pgo_cursor_left(c) < 8)
-        return pgo_read_uleb(c, what);
-    uint64_t bits = pgo_le64(c->data + c->at);
-    if (!(bits & 0x80)) {
-        c->at++;
-        return bits & 0x7f;
-    }
-    uint64_t last_bytes = ~bits & 0x8080808080808080;
-    if (!last_bytes)
-        return pgo_read_uleb(c, what);
-    c->at += (size_t)__builtin_ctzll(last_bytes) / 8 + 1;
-    bits &= last_bytes ^ (last_bytes - 1);
-    bits = (bits & 0x007f007f007f007f) | (bits & 0x7f007f007f007f00) >> 1;
-    bits = (bits & 0x00003fff00003fff) | (bits & 0x3fff00003fff0000) >> 2;
-    return (bits & 0x0fffffff) | (bits & 0x0fffffff00000000) >> 4;
-}
-
-/* The length of a list whose items take at least `min_size` bytes each; 0 on failure. */
-static inline uint64_t length(pgo_cursor *c, size_t min_size, const char *what)
-{
-    uint64_t count = number(c, what);
-    if (count > pgo_cursor_left(c) / min_size)
-        pgo_cursor_overrun(c, count, min_size, what);
-    return pgo_ok(c->err) ? count : 0;
-}
-
-static inline uint32_t line_offset(pgo_cursor *c, uint32_t limit)
-{
-    uint64_t offset = pgo_cursor_offset(c), line = number(c, "line offset");
-    if (line > limit)
-        pgo_failure_set(c->err, PGO_MALFORMED,
-                        "Illegal line offset in sample profile data: byte 0x%" PRIx64
-                        " has %" PRIu64,
-                        offset, line);
-    return (uint32_t)line;
-}
-
-static inline pgo_location location(pgo_sample_reader *r, pgo_cursor *c, uint32_t max_line)
-{
-    uint32_t line = line_offset(c, max_line);
-    return pgo_sample_reader_location(r, line, (uint32_t)number(c, "discriminator"));
-}
-
-static inline const pgo_sample_name *name(pgo_sample_reader *r, pgo_cursor *c)
-{
-    uint64_t offset = pgo_cursor_offset(c);
-    return pgo_sample_reader_name_at(r, number(c, "name"), offset);
-}
 
 bool pgo_sample_decode_magic(pgo_sample_reader *r, pgo_cursor *c)
 {
@@ -94,9 +39,31 @@ bool pgo_sample_decode_summary(pgo_sample_reader *r, pgo_cursor *c)
     return pgo_ok(c->err);
 }
 
+static bool decode_names_as_they_are(pgo_sample_reader *r, pgo_cursor *c)
+{
+    enum { BATCH = 2048 };
+    for (uint64_t left = length(c, 1, "names"); left && pgo_ok(c->err);) {
+        pgo_str texts[BATCH];
+        size_t count = pgo_min(left, BATCH);
+        for (size_t i = 0; i < count; i++)
+            texts[i] = pgo_read_string(c, "name");
+        if (!pgo_ok(c->err) || !PGO_RESERVE(&r->names, r->names.count + count, c->err))
+            return false;
+        if (!pgo_sample_intern_many(r->profile->names, texts, count,
+                                    r->names.items + r->names.count, c->err))
+            return false;
+        r->file->has_text_names = true;
+        r->names.count += count;
+        left -= count;
+    }
+    return pgo_ok(c->err);
+}
+
 bool pgo_sample_decode_names(pgo_sample_reader *r, pgo_cursor *c, pgo_sample_name_coding coding)
 {
     r->names.count = 0;
+    if (coding == PGO_SAMPLE_NAMES_TEXT && !r->options->remap && !r->options->paths)
+        return decode_names_as_they_are(r, c);
     for (uint64_t left = length(c, 1, "names"); left && pgo_ok(c->err); left--) {
         const pgo_sample_name *entry;
         if (coding == PGO_SAMPLE_NAMES_TEXT) {
@@ -204,7 +171,7 @@ pgo_sample_context *pgo_sample_decode_key(pgo_sample_reader *r, pgo_cursor *c)
     return NULL;
 }
 
-static bool decode_lines(pgo_sample_reader *r, pgo_cursor *c, pgo_sample_node *node)
+bool pgo_sample_decode_lines(pgo_sample_reader *r, pgo_cursor *c, pgo_sample_node *node)
 {
     pgo_sample_lines *lines = &node->lines;
     uint64_t left = length(c, 4, "lines");
@@ -248,7 +215,7 @@ static bool decode_node(pgo_sample_reader *r, pgo_cursor *c, pgo_sample_node *no
     if (depth > PGO_SAMPLE_MAX_DEPTH)
         return pgo_sample_reader_too_deep(c);
     pgo_sample_bump(&node->total, number(c, "total"));
-    if (!decode_lines(r, c, node))
+    if (!pgo_sample_decode_lines(r, c, node))
         return false;
     uint64_t left = length(c, 6, "inlined callees");
     if (!PGO_SAMPLE_RESERVE(&node->callees, pgo_min(left, MAX_RESERVED), &r->profile->arena,

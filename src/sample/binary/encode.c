@@ -181,7 +181,6 @@ static bool is_in(pgo_sample_subset subset, const pgo_sample_node *node)
 typedef struct function_job {
     const pgo_sample_writer *w;
     pgo_sample_subset subset;
-    size_t part_size;
     uint64_t *sizes; /* by place in the list; 0 for one that is not in the subset */
 } function_job;
 
@@ -190,8 +189,8 @@ static void put_functions(void *context, size_t part, pgo_buffer *out)
     const function_job *job = context;
     const pgo_sample_writer *w = job->w;
     pgo_sample_target_list scratch = {0};
-    size_t end = pgo_min((part + 1) * job->part_size, w->list.count);
-    for (size_t i = part * job->part_size; i < end; i++) {
+    size_t size = pgo_sample_part_size(w), end = pgo_min((part + 1) * size, w->list.count);
+    for (size_t i = part * size; i < end; i++) {
         pgo_sample_fetch_ahead(&w->list, w->rank, i);
         const pgo_sample_node *node = &w->list.items[w->rank[i]]->node;
         if (!is_in(job->subset, node))
@@ -226,13 +225,11 @@ static void put_offsets(const pgo_sample_writer *w, uint64_t *sizes, pgo_buffer 
 void pgo_sample_encode_functions(const pgo_sample_writer *w, pgo_sample_subset subset,
                                  pgo_buffer *out, pgo_buffer *offsets)
 {
-    enum { MIN_PART_SIZE = 64, MAX_PARTS = 256 };
-    function_job job = {w, subset, MIN_PART_SIZE + w->list.count / MAX_PARTS,
-                        PGO_NEW(uint64_t, w->list.count, out->err)};
-    size_t parts = (w->list.count + job.part_size - 1) / job.part_size;
+    function_job job = {w, subset, PGO_NEW(uint64_t, w->list.count, out->err)};
     if (!job.sizes)
         return;
-    if (pgo_put_parts(out, w->options->threads, parts, put_functions, &job) && offsets)
+    if (pgo_put_parts(out, w->options->threads, pgo_sample_part_count(w), put_functions, &job) &&
+        offsets)
         put_offsets(w, job.sizes, offsets);
     free(job.sizes);
 }
@@ -255,13 +252,19 @@ static void put_node_metadata(const pgo_sample_writer *w, const pgo_sample_node 
     }
 }
 
-void pgo_sample_encode_metadata(const pgo_sample_writer *w, pgo_buffer *out)
+static void put_metadata(void *context, size_t part, pgo_buffer *out)
 {
-    if (!w->profile->traits.has_probes && !pgo_sample_writes_attributes(w))
-        return;
-    for (size_t i = 0; i < w->list.count; i++) {
+    const pgo_sample_writer *w = context;
+    size_t size = pgo_sample_part_size(w), end = pgo_min((part + 1) * size, w->list.count);
+    for (size_t i = part * size; i < end; i++) {
         pgo_sample_fetch_ahead(&w->list, NULL, i);
         PUT(out, key_of(w, i));
         put_node_metadata(w, &w->list.items[i]->node, out);
     }
+}
+
+void pgo_sample_encode_metadata(const pgo_sample_writer *w, pgo_buffer *out)
+{
+    if (w->profile->traits.has_probes || pgo_sample_writes_attributes(w))
+        pgo_put_parts(out, w->options->threads, pgo_sample_part_count(w), put_metadata, (void *)w);
 }
