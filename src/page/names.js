@@ -101,20 +101,22 @@ function tellingWords(pieces) {
     for (const alike of groupBy([...words.keys()], i => words[i].slice(0, size).join()).values())
       if (alike.length === 1 && told[alike[0]] === undefined)
         told[alike[0]] = words[alike[0]][size - 1];
-  return words.map((list, i) => (told[i] || list[0]).trim());
+  // What is left differs in its brackets, as a parameter does from a template's argument.
+  return words.map((list, i) =>
+    told[i] === undefined && /^[>) ]*\(/.test(pieces[i]) ? `(${list[0]})` : told[i] || list[0]);
 }
 
 /**
  * Walks the trie of the members' pieces, and notes a word for each member wherever it branches.
- * @param {{pieces: string[], words: Set<string>}[]} members
+ * @param {{pieces: string[], words: string[]}[]} members
  */
 function noteBranches(members) {
   const pending = [{group: members, depth: 0}];
   for (const {group, depth} of pending) {
     const branches = groupBy(group, member => member.pieces[depth] || '');
-    const words = branches.size > 1 ? tellingWords([...branches.keys()]) : [''];
+    const words = branches.size > 1 ? tellingWords([...branches.keys()]) : [];
     [...branches].forEach(([piece, branch], i) => {
-      for (const member of branch) member.words.add(words[i]);
+      if (words[i]) for (const member of branch) member.words.push(words[i]);
       if (piece && branch.length > 1) pending.push({group: branch, depth: depth + 1});
     });
   }
@@ -193,12 +195,12 @@ class Names {
       const name = named.label.slice(this.parse(named).start)
         .replace(/\(anonymous namespace\)::/g, '');
       const pieces = name.match(/[<>(), ]*[^<>(),]+|[<>(), ]+/g) || [];
-      return {named, pieces: [...pieces, named.file || ''], words: new Set()};
+      return {named, pieces: [...pieces, named.file || ''], words: []};
     });
     noteBranches(members);
-    const known = ['', ...this.innerScopes(group[0])];
-    const hints = groupBy(members, ({words}) => [...words].filter(word => !known.includes(word))
-      .join(', '));
+    const known = this.innerScopes(group[0]);
+    const hints =
+      groupBy(members, ({words}) => words.filter(word => !known.includes(word)).join(', '));
     // Such as a constructor's two variants, which demangle alike.
     for (const [text, alike] of hints)
       alike.forEach(({named}, i) => {

@@ -450,8 +450,14 @@ def test_code_without_a_line_is_on_none_of_a_long_file(show):
 
 def test_source_of_probes(show):
     build("-fpseudo-probe-for-profiling", "-fno-unique-internal-linkage-names")
-    page = show("main:58:1\n 6: step:58\n  1: 58\n  !CFGChecksum: 1\n !CFGChecksum: 1\n",
-                "--binary", "loop")
+    descriptors = Path("loop").read_bytes()  # each has a hash, and then the name after its size
+    step, main = (int.from_bytes(descriptors[:descriptors.index(name)][-8:], "little")
+                  for name in (b"\4step", b"\4main"))
+    text = "main:58:1\n 6: step:58\n  1: 58\n  !CFGChecksum: {}\n !CFGChecksum: {}\n"
+    page = show(text.format(step, main + 1), "--binary", "loop")
+    page.click("#rows tr", "main")
+    assert page.texts(".source") == [] and "this version" in page.texts("#detail .note")[0]
+    page = show(text.format(step, main), "--binary", "loop")
     assert counted_lines(page) == [["58", "5", "sink = i; // </script>"]]
     page.click("#rows tr", "main")
     assert page.rows(".hottest") == [["", "58", "11", "step(i);"]]

@@ -129,7 +129,7 @@ static void read_part(search *s, const pgo_function_part *part)
 static void set_probe_line(search *s, const pgo_source_frame *frame, uint32_t probe)
 {
     uint32_t id = pgo_rollup_find(s->rollup, frame->function);
-    if (id == PGO_ROLLUP_NONE)
+    if (id == PGO_ROLLUP_NONE || !s->is_described[id])
         return;
     uint64_t *line = pgo_map_insert(&s->origins->probe_lines, (uint64_t)id << 32 | probe, s->err);
     if (line && !*line)
@@ -159,6 +159,34 @@ static void place_probe(search *s, const pgo_probe_table *table, const pgo_pseud
     }
 }
 
+/* Whether a copy has that checksum, or none has any. */
+static bool fits_checksum(const pgo_rollup *rollup, uint32_t function, uint64_t checksum)
+{
+    bool has_other = false;
+    for (uint32_t id = rollup->functions.items[function].first_copy; id != PGO_ROLLUP_NONE;) {
+        const pgo_rollup_copy *copy = &rollup->copies.items[id];
+        id = copy->next;
+        if (copy->side != PGO_CURRENT || !copy->sampled->checksum)
+            continue;
+        if (copy->sampled->checksum == checksum)
+            return true;
+        has_other = true;
+    }
+    return !has_other;
+}
+
+/* The probes of a function whose control flow has changed are numbered otherwise. */
+static void forget_changed_functions(search *s, const pgo_probes *probes)
+{
+    size_t count = 0;
+    const pgo_probe_descriptor *all = pgo_probes_descriptors(probes, &count);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t id = pgo_rollup_find(s->rollup, all[i].name);
+        if (id != PGO_ROLLUP_NONE && !fits_checksum(s->rollup, id, all[i].hash))
+            s->is_described[id] = false;
+    }
+}
+
 static void read_probes(search *s)
 {
     if (!pgo_binary_has_probes(s->binary)) {
@@ -168,9 +196,11 @@ static void read_probes(search *s)
         return;
     }
     pgo_probes *probes = pgo_probes_open(s->binary, s->err);
+    if (!probes)
+        return;
+    forget_changed_functions(s, probes);
     pgo_probe_table table = {0};
-    if (probes &&
-        pgo_probes_decode(probes, &s->symbols, s->ran.items, s->ran.count, &table, s->err))
+    if (pgo_probes_decode(probes, &s->symbols, s->ran.items, s->ran.count, &table, s->err))
         for (size_t i = 0; i < table.probes.count && pgo_ok(s->err); i++)
             place_probe(s, &table, &table.probes.items[i]);
     free(table.probes.items);
@@ -209,15 +239,10 @@ static bool check_program(search *s, const pgo_observer *observer)
 {
     const char *path = s->binary->path;
     double share = s->origins->described = described_share(s, true);
-    if (share == 0 && s->origins->mappings.functions)
-        return pgo_fail_in(
-            s->err, path, PGO_INCOMPATIBLE,
-            "has a coverage mapping for no function that ran, so it is another "
-            "program or was built from other source; name the one that was profiled");
     if (share == 0)
         return pgo_fail_in(s->err, path, PGO_INCOMPATIBLE,
-                           "has debug information for no function that ran; name the binary that "
-                           "was profiled, built with -g");
+                           "describes no function that ran, so it is another program, is built "
+                           "from other source, or lacks -g; name the binary that was profiled");
     double telling = described_share(s, false);
     if (telling < LEAST_DESCRIBED &&
         !has_build_id(s->rollup->views[PGO_CURRENT]->instr, s->binary->build_id))
@@ -241,12 +266,12 @@ static void read_code(search *s, const pgo_observer *observer)
     for (size_t i = 0; i < s->ran.count; i++)
         for (uint32_t part = 0; part < s->ran.items[i]->part_count && pgo_ok(s->err); part++)
             read_part(s, &s->ran.items[i]->parts[part]);
-    if (!pgo_ok(s->err) || !check_program(s, observer) || !sample)
-        return;
-    s->origins->by_probes = sample->traits.has_probes;
-    if (s->origins->by_probes)
+    s->origins->by_probes = sample && sample->traits.has_probes;
+    if (s->origins->by_probes && pgo_ok(s->err))
         read_probes(s);
-    else if (!s->has_first_lines)
+    if (!pgo_ok(s->err) || !check_program(s, observer))
+        return;
+    if (sample && !s->origins->by_probes && !s->has_first_lines)
         pgo_warn(observer,
                  "%s: its debug information does not say where functions begin, so no count can "
                  "be put on a line; build with -g, or add -fdebug-info-for-profiling",

@@ -106,6 +106,18 @@ static void put_mapped_lines(writer *w, uint32_t function)
     }
 }
 
+/* A mapping starts at the body's brace, and the declaration may start some lines above it. */
+static uint64_t start_of_declaration(const pgo_strs *lines, uint64_t brace)
+{
+    uint64_t first = brace;
+    for (; first > 1 && first < lines->count && brace - first < CONTEXT_LINES; first--) {
+        pgo_str above = pgo_str_trim(lines->items[first - 1]);
+        if (!above.size || strchr(";{}/", above.data[above.size - 1]))
+            break;
+    }
+    return first;
+}
+
 /* The declaration, and the lines near each count. */
 static void put_source(writer *w, const pgo_sheet_row *row)
 {
@@ -120,10 +132,8 @@ static void put_source(writer *w, const pgo_sheet_row *row)
     pgo_put(w->out, ",\"source\":[");
     const char *before = "[";
     uint64_t next = pgo_max(w->lines.items[0], 1);
-    /* A mapping starts at the body's brace, which may stand below the declaration. */
-    if (next > 1 && next < file->lines.count &&
-        pgo_str_starts(pgo_str_trim(file->lines.items[next]), "{"))
-        next--;
+    if (w->mapped.count)
+        next = start_of_declaration(&file->lines, next);
     for (size_t i = 0; i < w->lines.count; i++) {
         uint64_t line = w->lines.items[i];
         next = pgo_max(next, line - pgo_min(line, CONTEXT_LINES));

@@ -120,6 +120,10 @@ function sectionsOf(fn, select) {
     callersOf(fn).map(({caller, call}) => ({call, other: () => makeLink(caller, select)})));
   if (callers.length && profile.foldedFunctions)
     callers[0].element.append(make('p', 'note', 'Callers that were folded away are not listed.'));
+  if (!callers.length && isSampled && fn.bodies.length) {
+    const where = profile.foldedFunctions ? 'functions on this page have' : 'profile has';
+    callers.push({name: 'Callers (0)', element: make('p', 'note', `The ${where} no call of it.`)});
+  }
   const counts = fn.bodies.flatMap(version => countsSection(fn, version));
   if (!fn.source) return [...counts, ...calls, ...callers];
   const source = {name: 'Source', element: make('div', 'listing', sourceTable(fn, select))};
@@ -137,7 +141,7 @@ function sourceRemark(fn) {
   if (hasLines && fn.file) return 'The source was not found. Say where it is with --source-dir.';
   if (profile.hasMapping) return 'The binary has no function of this name and hash.';
   if (!isSampled) return 'To see the source, give --binary a build with -fcoverage-mapping.';
-  return profile.binary ? 'The binary does not say where this function is.'
+  return profile.binary ? 'The binary does not say where this version of the function is.'
     : 'To see the source, make the report with --binary.';
 }
 

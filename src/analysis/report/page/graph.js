@@ -149,7 +149,8 @@ class Graph {
     const isGroup = !isSampled && box.children.length > 0;
     const share = percent(shareOf(branch.counts, this.side));
     const element = make('div', isGroup ? 'box group' : branch.isInlined ? 'box inlined' : 'box');
-    if (rect.width > 34 && rect.height > 17) element.append(this.captionOf(branch));
+    if (rect.width > 34 && rect.height > 17 && Graph.isVisible(box))
+      element.append(this.captionOf(branch));
     if (rect.width > 48 && rect.height > 36 && !isGroup) element.append(make('small', '', share));
     const [left, top] = [Math.round(rect.x), Math.round(rect.y)];
     element.style.cssText = `left:${left}px;top:${top}px;` +
@@ -172,7 +173,7 @@ class Graph {
     const all = document.createDocumentFragment();
     this.drawn.forEach(element => all.append(element));
     this.element.replaceChildren(boxes.length ? all : make('p', 'note', `There are no ${unit}.`));
-    const reachable = boxes.filter(box => Graph.canHoldCursor(box));
+    const reachable = boxes.filter(box => Graph.isVisible(box));
     let kept;
     for (let old = this.cursor; old && !kept; old = old.parent || undefined) {
       const {branch} = old;
@@ -187,7 +188,7 @@ class Graph {
    * @param {Box} box
    * @returns {boolean} In a tree map, the top lies hidden under its members.
    */
-  static canHoldCursor(box) {
+  static isVisible(box) {
     return isSampled || box.parent !== null || !box.children.length;
   }
 
@@ -235,7 +236,7 @@ class Graph {
 
   /** @param {Box | null | undefined} box */
   moveTo(box) {
-    const element = box && Graph.canHoldCursor(box) && this.drawn.get(box);
+    const element = box && Graph.isVisible(box) && this.drawn.get(box);
     if (box && element) {
       this.element.querySelectorAll('.cursor').forEach(old => old.classList.remove('cursor'));
       element.classList.add('cursor');
