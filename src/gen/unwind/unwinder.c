@@ -11,6 +11,8 @@ enum {
 #define RETURN_ADDRESS UINT64_MAX
 #define STACK_LEAF (UINT64_MAX - 1)
 
+enum { GUESS_BITS = 16 };
+
 typedef struct pgo_unwinder_step {
     uint64_t from, to, count;
     uint32_t state, next_state;
@@ -229,6 +231,45 @@ static pgo_outcome undo_branches(pgo_unwinder *unwinder, const pgo_recording_sam
     return (pgo_outcome)best;
 }
 
+/* Without a stack, a state is little more than the source of the last branch. So a step can be
+ * guessed from the addresses alone, and no branch waits for the step before it to be loaded. */
+static pgo_outcome count_branches(pgo_unwinder *unwinder, const pgo_recording_sample *sample,
+                                  pgo_failure *err)
+{
+    unsigned best = PGO_OUTCOME_OTHER_BINARY;
+    uint32_t state = unwinder->flat_start, *guesses = unwinder->guesses;
+    uint64_t count = sample->weight, last_from = 0;
+    step *steps = unwinder->steps.items;
+    const pgo_branch *end = sample->branches + sample->branch_count;
+    for (const pgo_branch *branch = sample->branches; branch < end; branch++) {
+        uint64_t from = branch->from, to = branch->to;
+        if (((from ^ PGO_OUTSIDE) | (to ^ PGO_OUTSIDE)) == 0)
+            continue;
+        uint64_t hash = (from + (to << 17) + (last_from << 34)) * 0x9e3779b97f4a7c15;
+        uint32_t *guess = &guesses[hash >> (64 - GUESS_BITS)];
+        step *taken = &steps[*guess];
+        if (taken->from != from || taken->to != to || taken->state != state) {
+            *guess = find_step(unwinder, state, from, to, err);
+            steps = unwinder->steps.items;
+            taken = &steps[*guess];
+        }
+        taken->count = pgo_add_saturating(taken->count, count);
+        best = taken->outcome < best ? taken->outcome : best;
+        state = taken->next_state;
+        last_from = from;
+    }
+    return (pgo_outcome)best;
+}
+
+static bool prepare_flat(pgo_unwinder *unwinder, pgo_failure *err)
+{
+    if (unwinder->guesses)
+        return true;
+    unwinder->flat_start = state_of(unwinder, 0, 0, NO_STACK, err);
+    unwinder->guesses = PGO_NEW(uint32_t, (size_t)1 << GUESS_BITS, err);
+    return unwinder->guesses != NULL;
+}
+
 bool pgo_unwinder_sample(pgo_unwinder *unwinder, const pgo_recording_sample *sample, bool unwinds,
                          pgo_failure *err)
 {
@@ -239,12 +280,10 @@ bool pgo_unwinder_sample(pgo_unwinder *unwinder, const pgo_recording_sample *sam
         leaf = classify_leaf(unwinder, sample, err);
     pgo_outcome outcome = PGO_OUTCOME_BAD_STACK;
     if (leaf != LEAF_WITHOUT_FRAME) {
-        position start = {0};
         if (unwinds && sample->is_hybrid)
-            start = push_stack(unwinder, sample, leaf, err);
-        else
-            start.state = state_of(unwinder, 0, 0, NO_STACK, err);
-        outcome = undo_branches(unwinder, sample, start, err);
+            outcome = undo_branches(unwinder, sample, push_stack(unwinder, sample, leaf, err), err);
+        else if (prepare_flat(unwinder, err))
+            outcome = count_branches(unwinder, sample, err);
     }
     pgo_sample_bump(&unwinder->samples[outcome], sample->count);
     return pgo_ok(err);
@@ -318,6 +357,7 @@ bool pgo_unwinder_drain(pgo_unwinder *unwinder, pgo_counts *counts, pgo_gen_acco
 void pgo_unwinder_free(pgo_unwinder *unwinder)
 {
     free(unwinder->steps.items);
+    free(unwinder->guesses);
     pgo_index_free(&unwinder->step_index);
     pgo_count_table_free(&unwinder->states);
     pgo_map_free(&unwinder->leaves);
