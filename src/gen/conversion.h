@@ -78,7 +78,7 @@ bool pgo_conversion_count_context_probes(pgo_conversion *conversion);
 
 /* finish.c: the thresholds of the profile as counted; the passes that use them, of which a profile
  * has one kind or the other; and the last touches. */
-bool pgo_conversion_find_thresholds(pgo_conversion *conversion);
+bool pgo_conversion_find_thresholds(pgo_conversion *conversion, pgo_failure *err);
 bool pgo_conversion_trim_contexts(pgo_conversion *conversion);
 bool pgo_conversion_trim_functions(pgo_conversion *conversion);
 bool pgo_conversion_finalize(pgo_conversion *conversion);

@@ -1,5 +1,6 @@
 #include "gen/count_table.h"
 
+#include "base/cpu.h"
 #include "base/hash.h"
 #include "base/number.h"
 
@@ -19,6 +20,12 @@ uint32_t pgo_count_table_find(const pgo_count_table *table, uint32_t owner, uint
     return 0;
 }
 
+void pgo_count_table_prefetch(const pgo_count_table *table, uint32_t owner, uint64_t a, uint64_t b)
+{
+    if (table->index.capacity)
+        pgo_prefetch(&table->index.slots[pgo_index_probe(&table->index, hash_key(owner, a, b)).at]);
+}
+
 uint32_t pgo_count_table_add(pgo_count_table *table, uint32_t owner, uint64_t a, uint64_t b,
                              uint64_t count, pgo_failure *err)
 {
@@ -33,6 +40,38 @@ uint32_t pgo_count_table_add(pgo_count_table *table, uint32_t owner, uint64_t a,
         !pgo_index_add(&table->index, hash_key(owner, a, b), id, err))
         return 0;
     table->entries.items[id] = (pgo_count_entry){a, b, count, owner};
+    return (uint32_t)++table->entries.count;
+}
+
+/* Paths are mostly added from start to end, so an entry often comes right after its parent. Such a
+ * one is found there, in a line that the cache has, and is left out of the index. */
+uint32_t pgo_count_table_find_path(const pgo_count_table *table, uint32_t parent, uint64_t a,
+                                   uint64_t b)
+{
+    if (parent == table->entries.count) /* the newest has no child */
+        return 0;
+    const pgo_count_entry *next = pgo_count_table_at(table, parent + 1);
+    if (next->owner == parent && next->a == a && next->b == b)
+        return parent + 1;
+    return pgo_count_table_find(table, parent, a, b);
+}
+
+uint32_t pgo_count_table_add_path(pgo_count_table *table, uint32_t parent, uint64_t a, uint64_t b,
+                                  pgo_failure *err)
+{
+    uint32_t number = pgo_count_table_find_path(table, parent, a, b);
+    if (number)
+        return number;
+    size_t id = table->entries.count;
+    if (id >= INT32_MAX) {
+        pgo_failure_set(err, PGO_UNSUPPORTED, "there are more than 2^31 calling contexts");
+        return 0;
+    }
+    if (!PGO_RESERVE(&table->entries, id + 1, err))
+        return 0;
+    if (parent != id && !pgo_index_add(&table->index, hash_key(parent, a, b), id, err))
+        return 0;
+    table->entries.items[id] = (pgo_count_entry){a, b, 0, parent};
     return (uint32_t)++table->entries.count;
 }
 

@@ -33,9 +33,18 @@ static inline void *pgo_count_table_pointer(uint64_t part)
 /* The number of a key; 0 if it is absent. */
 uint32_t pgo_count_table_find(const pgo_count_table *table, uint32_t owner, uint64_t a, uint64_t b);
 
+/* For a key that will soon be looked up. */
+void pgo_count_table_prefetch(const pgo_count_table *table, uint32_t owner, uint64_t a, uint64_t b);
+
 /* Adds to the count of a key, which may be new, and gives its number; 0 if memory ran out. */
 uint32_t pgo_count_table_add(pgo_count_table *table, uint32_t owner, uint64_t a, uint64_t b,
                              uint64_t count, pgo_failure *err);
+
+/* The same, quicker and smaller, for a set of paths. A table takes only these or only those. */
+uint32_t pgo_count_table_find_path(const pgo_count_table *table, uint32_t parent, uint64_t a,
+                                   uint64_t b);
+uint32_t pgo_count_table_add_path(pgo_count_table *table, uint32_t parent, uint64_t a, uint64_t b,
+                                  pgo_failure *err);
 
 /* Neighbours in a sorted table. */
 typedef struct pgo_count_slice {

@@ -1,6 +1,7 @@
 #include "gen/counts.h"
 
 #include "base/number.h"
+#include "base/run_both.h"
 #include "binary/sorted.h"
 
 void pgo_counts_free(pgo_counts *counts)
@@ -23,10 +24,19 @@ void pgo_counts_note_range(pgo_counts *counts, pgo_gen_account *account, pgo_out
         pgo_count_table_add(&counts->lost_ranges, outcome, first, last, count, err);
 }
 
-bool pgo_counts_sort(pgo_counts *counts, pgo_failure *err)
+static bool sort_ranges(void *counts, pgo_failure *err)
 {
-    return pgo_count_table_sort(&counts->ranges, err) &&
-           pgo_count_table_sort(&counts->branches, err);
+    return pgo_count_table_sort(&((pgo_counts *)counts)->ranges, err);
+}
+
+static bool sort_branches(void *counts, pgo_failure *err)
+{
+    return pgo_count_table_sort(&((pgo_counts *)counts)->branches, err);
+}
+
+bool pgo_counts_sort(pgo_counts *counts, unsigned threads, pgo_failure *err)
+{
+    return pgo_run_both(threads, sort_ranges, sort_branches, counts, err);
 }
 
 static uint32_t owner_at(const pgo_count_table *table, size_t at)
@@ -70,7 +80,7 @@ uint32_t pgo_counts_add_stack(pgo_counts *counts, const pgo_path *path, pgo_fail
 {
     uint32_t stack = 0;
     for (size_t i = 0; i < path->count; i++)
-        stack = pgo_count_table_add(&counts->contexts, stack, path->items[i], 0, 0, err);
+        stack = pgo_count_table_add_path(&counts->contexts, stack, path->items[i], 0, err);
     return stack;
 }
 

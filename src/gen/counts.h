@@ -32,7 +32,7 @@ void pgo_counts_note_range(pgo_counts *counts, pgo_gen_account *account, pgo_out
                            uint64_t first, uint64_t last, uint64_t count, pgo_failure *err);
 
 /* Sorts the ranges and the branches, which ends the adding. */
-bool pgo_counts_sort(pgo_counts *counts, pgo_failure *err);
+bool pgo_counts_sort(pgo_counts *counts, unsigned threads, pgo_failure *err);
 
 /* The contexts of sorted counts, one by one. Start at zero. */
 typedef struct pgo_context_counts {

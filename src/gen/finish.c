@@ -5,15 +5,15 @@
 
 enum { HOTTEST_CUTOFF = 100000 };
 
-bool pgo_conversion_find_thresholds(pgo_conversion *conversion)
+bool pgo_conversion_find_thresholds(pgo_conversion *conversion, pgo_failure *err)
 {
     pgo_sample_summary summary = {0};
-    pgo_sample_summarize(conversion->profile, PGO_SAMPLE_GROUP_CONTEXTS, &summary, conversion->err);
+    pgo_sample_summarize(conversion->profile, PGO_SAMPLE_GROUP_CONTEXTS, &summary, err);
     conversion->hot = pgo_sample_threshold_count(&summary, conversion->options->hot);
     conversion->cold = pgo_sample_threshold_count(&summary, conversion->options->cold);
     conversion->hottest = pgo_sample_threshold_count(&summary, (pgo_threshold){HOTTEST_CUTOFF});
     free(summary.entries.items);
-    return pgo_ok(conversion->err);
+    return pgo_ok(err);
 }
 
 bool pgo_conversion_trim_contexts(pgo_conversion *conversion)

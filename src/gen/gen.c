@@ -110,7 +110,7 @@ static bool write_profile(pgo_conversion *conversion)
 {
     const pgo_gen_options *options = conversion->options;
     if (options->trims_cold && !conversion->account->has_contexts) {
-        if (!pgo_conversion_find_thresholds(conversion) ||
+        if (!pgo_conversion_find_thresholds(conversion, conversion->err) ||
             !pgo_conversion_trim_functions(conversion))
             return false;
     }

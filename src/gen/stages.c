@@ -76,7 +76,7 @@ static bool read_counts(pgo_conversion *conversion)
         pgo_conversion_report(conversion);
     if (is_recorded && !pgo_conversion_check_build(conversion))
         return false;
-    return pgo_counts_sort(&conversion->counts, conversion->err);
+    return pgo_counts_sort(&conversion->counts, conversion->options->threads, conversion->err);
 }
 
 static bool turn_stacks_into_contexts(pgo_conversion *conversion)
@@ -123,7 +123,7 @@ static bool count_contexts(void *context, pgo_failure *err)
     else if (conversion->counts.kind == PGO_CONTEXT_NAMED)
         pgo_conversion_count_context_lines(conversion);
     pgo_counts_free(&conversion->counts);
-    return pgo_ok(err) && pgo_conversion_find_thresholds(conversion);
+    return pgo_ok(err);
 }
 
 static bool measure_code(void *context, pgo_failure *err)
@@ -146,6 +146,8 @@ static bool make_contexts(pgo_conversion *conversion)
         leave_binary(conversion);
     if (pgo_ok(conversion->err) && conversion->options->inlining.is_on)
         pgo_preinline(conversion, &sizes);
+    else if (pgo_ok(conversion->err))
+        pgo_conversion_find_thresholds(conversion, conversion->err);
     pgo_sizes_free(&sizes);
     return pgo_ok(conversion->err) && pgo_conversion_trim_contexts(conversion);
 }

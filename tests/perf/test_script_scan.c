@@ -1,5 +1,6 @@
 /* The vector scanner of branch records equals the portable one, on sound and damaged lines. */
 #include "base/alloc.h"
+#include "perf/script/line.h"
 #include "perf/script/scan.h"
 #include "support/unit.h"
 
@@ -65,11 +66,33 @@ UNIT_TEST(damaged_lines_give_the_same_everywhere)
     }
 }
 
+UNIT_TEST(a_plain_frame_is_what_the_line_reader_finds)
+{
+    static const char damage[] = "/ \n\t09afAg`:\xb0\xe1";
+    uint64_t seed = 3;
+    char storage[4 * PGO_SCAN_MARGIN] = {0}, *text = storage + PGO_SCAN_MARGIN;
+    for (size_t round = 0; round < ROUNDS; round++) {
+        uint64_t address;
+        sprintf(text, "\t%16" PRIx64 "\n\n", next_random(&seed) >> round % 64);
+#ifdef __SSE2__
+        assert_true(pgo_scan_plain_frame(text, &address));
+#endif
+        text[next_random(&seed) % (PGO_PLAIN_FRAME_SIZE + 1)] = damage[round % sizeof damage];
+        if (!pgo_scan_plain_frame(text, &address))
+            continue;
+        pgo_script_line line = pgo_script_line_at(text, false);
+        assert_int_equal(line.kind, PGO_LINE_FRAME);
+        assert_int_equal(line.value, address);
+        assert_ptr_equal(line.end, text + PGO_PLAIN_FRAME_SIZE - 1);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sound_lines_give_their_records),
         cmocka_unit_test(damaged_lines_give_the_same_everywhere),
+        cmocka_unit_test(a_plain_frame_is_what_the_line_reader_finds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

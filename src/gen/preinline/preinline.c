@@ -1,5 +1,7 @@
 #include "gen/preinline/preinline.h"
 
+#include "base/run_both.h"
+#include "base/workers.h"
 #include "gen/preinline/call_order.h"
 #include "gen/preinline/context_trie.h"
 
@@ -80,16 +82,41 @@ static uint64_t calls_to(const pgo_context_trie *trie, uint32_t id)
     return calls;
 }
 
+enum { NODES_IN_TASK = 4096 };
+
+typedef struct call_counting {
+    const pgo_context_trie *trie;
+    uint64_t *calls; /* by node */
+} call_counting;
+
+static bool count_calls(void *context, unsigned worker, size_t task, pgo_failure *err)
+{
+    (void)worker;
+    const call_counting *work = context;
+    size_t end = pgo_min((task + 1) * NODES_IN_TASK, work->trie->nodes.count);
+    for (size_t id = task * NODES_IN_TASK; id < end; id++)
+        if (work->trie->nodes.items[id].parent)
+            work->calls[id] = calls_to(work->trie, (uint32_t)id);
+    return pgo_ok(err);
+}
+
 /* Cold calls come and go from one recording to the next, so they have no say in the order. */
 static uint32_t *order_functions(inliner *self)
 {
     const pgo_trie_node *nodes = self->trie.nodes.items;
+    size_t count = self->trie.nodes.count;
+    call_counting counted = {&self->trie, PGO_NEW(uint64_t, count, self->conversion->err)};
+    if (!counted.calls)
+        return NULL;
+    pgo_parallel(self->conversion->options->threads, count / NODES_IN_TASK + 1, count_calls,
+                 &counted, self->conversion->err);
     pgo_count_table calls = {0};
     for (uint32_t id = 1; id < self->trie.nodes.count; id++)
         if (nodes[id].parent)
             pgo_count_table_add(&calls, self->function_of_name[nodes[nodes[id].parent].name->id],
-                                self->function_of_name[nodes[id].name->id], 0,
-                                calls_to(&self->trie, id), self->conversion->err);
+                                self->function_of_name[nodes[id].name->id], 0, counted.calls[id],
+                                self->conversion->err);
+    free(counted.calls);
     pgo_count_table_sort(&calls, self->conversion->err);
     uint32_t *order =
         pgo_call_order(&calls, (uint32_t)self->functions.count,
@@ -212,10 +239,20 @@ static bool decide(inliner *self, uint32_t function)
     return inline_into(self, base);
 }
 
+static bool build_trie(void *context, pgo_failure *err)
+{
+    (void)err; /* it is the conversion's */
+    inliner *self = context;
+    return pgo_context_trie_build(&self->trie) && list_functions(self) && list_nodes(self);
+}
+
+static bool find_thresholds(void *context, pgo_failure *err)
+{
+    return pgo_conversion_find_thresholds(((inliner *)context)->conversion, err);
+}
+
 static void decide_all(inliner *self)
 {
-    if (!list_functions(self) || !list_nodes(self))
-        return;
     uint32_t *order = order_functions(self);
     for (size_t i = 0; order && i < self->functions.count; i++)
         if (!decide(self, order[i]))
@@ -226,7 +263,8 @@ static void decide_all(inliner *self)
 bool pgo_preinline(pgo_conversion *conversion, pgo_sizes *sizes)
 {
     inliner self = {conversion, &conversion->options->inlining, sizes, {sizes}};
-    if (pgo_context_trie_build(&self.trie))
+    if (pgo_run_both(conversion->options->threads, build_trie, find_thresholds, &self,
+                     conversion->err))
         decide_all(&self);
     if (pgo_ok(conversion->err))
         pgo_context_trie_store(&self.trie);

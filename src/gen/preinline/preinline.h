@@ -8,7 +8,7 @@
 
 #include "gen/preinline/sizes.h"
 
-/* `sizes` has been measured if the options call for it. */
+/* `sizes` has been measured if the options call for it. Finds the thresholds as it starts. */
 bool pgo_preinline(pgo_conversion *conversion, pgo_sizes *sizes);
 
 #endif

@@ -37,8 +37,8 @@ static void add_scope(pgo_sizes *sizes, uint32_t number, pgo_failure *err)
     uint32_t path = 0;
     for (pgo_location at = 0; bytes && number;) {
         pgo_scope scope = pgo_sources_scope(&conversion->sources, number);
-        path = pgo_count_table_add(&sizes->copies, path, pgo_sizes_md5(sizes, scope.name, err), at,
-                                   0, err);
+        path = pgo_count_table_add_path(&sizes->copies, path, pgo_sizes_md5(sizes, scope.name, err),
+                                        at, err);
         at = conversion->program.probes ? pgo_probe_location(scope.site) : scope.site;
         number = scope.caller;
     }
@@ -51,7 +51,7 @@ static void add_body(pgo_sizes *sizes, uint32_t number, pgo_failure *err)
     uint32_t path = 0;
     for (pgo_location at = 0; number != PGO_NO_PROBE_BODY;) {
         const pgo_probe_body *body = &sizes->conversion->probes.bodies.items[number];
-        path = pgo_count_table_add(&sizes->copies, path, body->function->guid, at, 0, err);
+        path = pgo_count_table_add_path(&sizes->copies, path, body->function->guid, at, err);
         at = pgo_location_of(body->call_site, 0);
         number = body->parent;
     }
@@ -121,8 +121,8 @@ void pgo_sizes_free(pgo_sizes *sizes)
 bool pgo_size_search_add(pgo_sizes *sizes, pgo_size_search *search, const pgo_sample_name *name,
                          pgo_location at)
 {
-    uint32_t longer = pgo_count_table_find(&sizes->copies, search->path,
-                                           pgo_sizes_md5(sizes, name, sizes->conversion->err), at);
+    uint32_t longer = pgo_count_table_find_path(
+        &sizes->copies, search->path, pgo_sizes_md5(sizes, name, sizes->conversion->err), at);
     if (!longer)
         return false;
     search->path = longer;

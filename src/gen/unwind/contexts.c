@@ -8,11 +8,14 @@ static bool replace_counts(pgo_conversion *conversion, pgo_counts *moved)
     pgo_counts old = conversion->counts;
     conversion->counts = *moved;
     pgo_counts_free(&old);
-    return pgo_ok(conversion->err) && pgo_counts_sort(&conversion->counts, conversion->err);
+    return pgo_ok(conversion->err) &&
+           pgo_counts_sort(&conversion->counts, conversion->options->threads, conversion->err);
 }
 
 static void copy_slice(pgo_count_table *to, uint32_t owner, pgo_count_slice from, pgo_failure *err)
 {
+    for (size_t i = 0; i < from.count; i++)
+        pgo_count_table_prefetch(to, owner, from.items[i].a, from.items[i].b);
     for (size_t i = 0; i < from.count; i++)
         pgo_count_table_add(to, owner, from.items[i].a, from.items[i].b, from.items[i].count, err);
 }

@@ -11,7 +11,7 @@ enum {
 #define RETURN_ADDRESS UINT64_MAX
 #define STACK_LEAF (UINT64_MAX - 1)
 
-enum { GUESS_BITS = 16 };
+enum { GUESS_BITS = 16, DRAIN_AHEAD = 8 };
 
 typedef struct pgo_unwinder_step {
     uint64_t from, to, count;
@@ -31,7 +31,7 @@ static pgo_count_entry state_at(const pgo_unwinder *unwinder, uint32_t state)
 static uint32_t state_of(pgo_unwinder *unwinder, uint32_t stack, uint64_t address, unsigned flags,
                          pgo_failure *err)
 {
-    return pgo_count_table_add(&unwinder->states, stack, address, flags, 0, err);
+    return pgo_count_table_add_path(&unwinder->states, stack, address, flags, err);
 }
 
 /* Frames outside the binary count as one, and as none at the bottom of the stack. */
@@ -312,7 +312,7 @@ static uint32_t *contexts_of_stacks(const pgo_unwinder *unwinder, pgo_counts *co
             contexts[state] = contexts[frame.owner];
         else if (contexts[state])
             contexts[state] =
-                pgo_count_table_add(&counts->contexts, contexts[frame.owner], frame.a, 0, 0, err);
+                pgo_count_table_add_path(&counts->contexts, contexts[frame.owner], frame.a, 0, err);
     }
     return contexts;
 }
@@ -340,13 +340,25 @@ static void drain_step(const pgo_unwinder *unwinder, const step *taken, const ui
                             taken->count, err);
 }
 
+static void fetch_for_drain(const pgo_unwinder *unwinder, const step *taken,
+                            const uint32_t *contexts, const pgo_counts *counts)
+{
+    pgo_count_entry after = state_at(unwinder, taken->state);
+    pgo_count_entry before = state_at(unwinder, taken->next_state);
+    pgo_count_table_prefetch(&counts->ranges, contexts[after.owner], taken->to, after.a);
+    pgo_count_table_prefetch(&counts->branches, contexts[before.owner], taken->from, taken->to);
+}
+
 bool pgo_unwinder_drain(pgo_unwinder *unwinder, pgo_counts *counts, pgo_gen_account *account,
                         pgo_failure *err)
 {
     uint32_t *contexts = contexts_of_stacks(unwinder, counts, err);
-    for (size_t i = 1; contexts && i < unwinder->steps.count; i++)
+    for (size_t i = 1; contexts && i < unwinder->steps.count; i++) {
+        if (i + DRAIN_AHEAD < unwinder->steps.count)
+            fetch_for_drain(unwinder, &unwinder->steps.items[i + DRAIN_AHEAD], contexts, counts);
         if (unwinder->steps.items[i].count)
             drain_step(unwinder, &unwinder->steps.items[i], contexts, counts, account, err);
+    }
     for (int outcome = 0; outcome < PGO_OUTCOMES; outcome++)
         pgo_sample_bump(&account->samples[outcome], unwinder->samples[outcome]);
     free(contexts);

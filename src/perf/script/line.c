@@ -117,6 +117,8 @@ pgo_script_line pgo_script_line_at(const char *start, bool after_bare_frame)
             return line;
         }
     }
+    if (is_branch(word))
+        return (pgo_script_line){PGO_LINE_SAMPLE, PGO_ANY_PID, .branches = word};
     if (*word == '\n' || *word == '#' || *word == ';' || (word[0] == '/' && word[1] == '/'))
         return (pgo_script_line){.kind = PGO_LINE_BLANK, .end = rawmemchr(word, '\n')};
     return scan_fields(start);

@@ -83,6 +83,21 @@ static bool add_frame(pending_sample *pending, const char *start, const pgo_scri
            PGO_PUSH(&parser->frame_files, pending->err, (uint8_t)file);
 }
 
+/* Adds the frames from `at` on for as long as their lines are plain, and returns their end. */
+static const char *add_plain_frames(pending_sample *pending, const char *at, const char *end)
+{
+    pgo_script_parser *parser = pending->parser;
+    for (uint64_t address; at < end && pgo_scan_plain_frame(at, &address);
+         at += PGO_PLAIN_FRAME_SIZE) {
+        if (!PGO_PUSH(&parser->stack, pending->err, address) ||
+            !PGO_PUSH(&parser->frame_files, pending->err, PGO_FRAME_UNNAMED))
+            break;
+        pending->is_stack = true;
+        parser->lines++;
+    }
+    return at;
+}
+
 /* Reads the records up to the end of the line or the first damaged one, and returns that end. */
 static const char *scan_branches(pending_sample *pending, const char *start, const char *at)
 {
@@ -156,6 +171,14 @@ bool pgo_parse_samples(pgo_script_parser *parser, pgo_translator *translator, pg
     const char *at = parser->text.data, *end = at + parser->text.size;
     bool is_bare_frame = false, after_address = false;
     for (parser->lines = 0; at < end; parser->lines++) {
+        const char *after_frames = pending.is_inlined ? at : add_plain_frames(&pending, at, end);
+        if (after_frames != at) {
+            at = after_frames;
+            is_bare_frame = false;
+            after_address = true;
+            if (at == end)
+                break;
+        }
         pgo_script_line line = pgo_script_line_at(at, is_bare_frame);
         is_bare_frame = line.kind == PGO_LINE_FRAME && !pgo_ends_word(*at);
         if (after_address && splits_sample(&pending, at, &line))

@@ -9,6 +9,10 @@
 #include "base/number.h"
 #include "perf/samples.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 enum {
     PGO_SCAN_MARGIN = 64,
     PGO_SCAN_BATCH = 64, /* a scanner is fastest with room for this many records */
@@ -59,6 +63,37 @@ static inline const char *pgo_file_after(const char *address_end)
 /* Reads records, "0xFROM/0xTO" and any flags, from `*at` until `room` are read or there is none,
  * and returns their number. */
 typedef size_t pgo_branch_scanner(const char **at, pgo_branch *branches, size_t room);
+
+/* The usual line of a call stack is a tab, an address padded to 16 columns, and a newline. */
+enum { PGO_PLAIN_FRAME_SIZE = 18 };
+
+/* Reads the line at `at` if it is such a one, and the machine has a quick way to. */
+static inline bool pgo_scan_plain_frame(const char *at, uint64_t *address)
+{
+#ifdef __SSE2__
+    if (at[0] != '\t' || at[PGO_PLAIN_FRAME_SIZE - 1] != '\n')
+        return false;
+    __m128i text = _mm_loadu_si128((const __m128i_u *)(at + 1));
+    __m128i decimal = _mm_sub_epi8(text, _mm_set1_epi8('0'));
+    __m128i letter = _mm_sub_epi8(text, _mm_set1_epi8('a'));
+    __m128i is_decimal = _mm_cmpeq_epi8(_mm_min_epu8(decimal, _mm_set1_epi8(9)), decimal);
+    __m128i is_letter = _mm_cmpeq_epi8(_mm_min_epu8(letter, _mm_set1_epi8(5)), letter);
+    int spaces = _mm_movemask_epi8(_mm_cmpeq_epi8(text, _mm_set1_epi8(' ')));
+    int digits = _mm_movemask_epi8(is_decimal | is_letter);
+    bool only_pads = (spaces & (spaces + 1)) == 0;
+    if (!digits || !only_pads || (spaces | digits) != 0xffff)
+        return false;
+    __m128i values = (decimal & is_decimal) | (_mm_add_epi8(letter, _mm_set1_epi8(10)) & is_letter);
+    __m128i pairs = (_mm_slli_epi16(values, 4) | _mm_srli_epi16(values, 8)) & _mm_set1_epi16(0xff);
+    _mm_storel_epi64((__m128i_u *)address, _mm_packus_epi16(pairs, pairs));
+    *address = __builtin_bswap64(*address);
+    return true;
+#else
+    (void)at;
+    (void)address;
+    return false;
+#endif
+}
 
 pgo_branch_scanner pgo_scan_branches_portable, pgo_scan_branches_avx2;
 pgo_branch_scanner *pgo_branch_scanner_for(pgo_isa isa);
