@@ -48,8 +48,8 @@ def report_recordings(context: Context) -> None:
 
 
 ROWS = [
-    gen_row("gen-lbr", 20, "lbr.script"),
-    gen_row("gen-hybrid", 15, "hybrid.script"),
+    gen_row("gen-lbr", 40, "lbr.script"),
+    gen_row("gen-hybrid", 35, "hybrid.script"),
     gen_row("gen-lbr-once", 8, "lbr-once.script"),
     gen_row("gen-lbr-lines", None, "lbr.script", "--use-dwarf-correlation"),
     gen_row("gen-hybrid-lines", None, "hybrid.script", "--use-dwarf-correlation"),

@@ -116,5 +116,5 @@ def show_faults(context: Context) -> None:
         print(f"{name:<14}" + "".join(f"{area:7.2f} / {pages:4.2f}" for area, pages in cells))
 
 
-ROWS = [Row("memprof", None, merge_heap, None), Row("order", None, order_many, None)]
+ROWS = [Row("memprof", 20, merge_heap, None), Row("order", 6, order_many, None)]
 REPORTS = [("order-faults", show_faults)]

@@ -91,6 +91,6 @@ def report_growth(context: Context) -> None:
 
 ROWS = [
     Row("merge-contexts", 25, lambda context: merge_job(context, "cs")),
-    Row("merge-flat", 12, lambda context: merge_job(context, "flat")),
+    Row("merge-flat", 22, lambda context: merge_job(context, "flat")),
 ]
 REPORTS = [("sample-growth", report_growth)]
