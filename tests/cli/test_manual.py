@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from support.installed import install
-from support.tools import BUILD, need, pgokit, run
+from support.tools import BUILD, ROOT, matching, need, pgokit, run
 
 
 @pytest.fixture(scope="module")
@@ -133,3 +133,15 @@ def test_tab_completes_at_a_terminal(options, shell, setup):
 
 def test_an_unknown_shell_is_refused():
     assert "bash, zsh or fish" in pgokit("completion", "csh", status=1).stderr
+
+
+def test_the_files_and_names_on_the_page_of_architecture_exist():
+    text = (ROOT / "docs" / "architecture.md").read_text()
+    paths = re.findall(r"`((?:\w+/)+\w+\.(?:[ch]|py))`", text)
+    assert len(paths) > 50
+    assert [p for p in paths if not (ROOT / "src" / p).exists() and not (ROOT / p).exists()] == []
+    code = "".join(path.read_text() for tree in ("src", "runtime")
+                   for path in matching(ROOT / tree, "**/*.h"))
+    assert [name for name in re.findall(r"`((?i:pgo)_\w+)`", text) if name not in code] == []
+    folders = [f"`{path.name}/`" for path in matching(ROOT / "src", "*") if path.is_dir()]
+    assert [folder for folder in folders if folder not in text] == []
