@@ -19,23 +19,18 @@ static const double LEAST_WEIGHT = 1.0 / 16;
  * their noise grows. */
 static const double PRIOR_WEIGHT = 4;
 
-enum { SHARDS = 8, ROWS_IN_SLAB = 64, BATCH = 1024 };
+enum { ROWS_IN_SLAB = 64, BATCH = 1024 };
 
 typedef struct ranked_trace {
     const pgo_temporal_trace *trace;
     uint64_t lot;
 } ranked_trace;
 
-typedef struct shard {
-    PGO_VEC(pgo_needed_function) functions;
-    pgo_arena rows;
-} shard;
-
 typedef struct measuring {
     ranked_trace *ranked;
     size_t trace_count, width;
     double first_prior;
-    shard shards[SHARDS];
+    pgo_need_shard *shards;
 } measuring;
 
 /* The heaviest first, and among equals by a lot that only their content decides. */
@@ -80,7 +75,7 @@ static uint64_t need_at(ramp need, size_t call)
 }
 
 /* A row of zeros for the shard's next function. It starts a cache line. */
-static uint8_t *new_row(shard *s, size_t width, pgo_failure *err)
+static uint8_t *new_row(pgo_need_shard *s, size_t width, pgo_failure *err)
 {
     if (s->functions.count % ROWS_IN_SLAB)
         return s->functions.items[s->functions.count - 1].row + width;
@@ -89,8 +84,8 @@ static uint8_t *new_row(shard *s, size_t width, pgo_failure *err)
 }
 
 /* Finds or adds. */
-static pgo_needed_function *function_of(shard *s, pgo_map *numbers, uint64_t md5, size_t width,
-                                        pgo_failure *err)
+static pgo_needed_function *function_of(pgo_need_shard *s, pgo_map *numbers, uint64_t md5,
+                                        size_t width, pgo_failure *err)
 {
     uint64_t *number = pgo_map_insert(numbers, md5, err);
     if (!number)
@@ -111,7 +106,7 @@ static size_t select_calls(const uint64_t *md5s, size_t count, size_t number, ui
 #pragma GCC unroll 4
     for (uint32_t i = 0; i < count; i++) {
         selected[found] = i;
-        found += md5s[i] % SHARDS == number;
+        found += md5s[i] % PGO_NEED_SHARDS == number;
     }
     return found;
 }
@@ -129,7 +124,7 @@ static bool measure_shard(void *context, unsigned worker, size_t number, pgo_fai
 {
     (void)worker;
     measuring *m = context;
-    shard s = {0};
+    pgo_need_shard s = {0};
     pgo_map numbers = {0};
     for (size_t t = 0; t < m->trace_count; t++) {
         const pgo_temporal_trace *trace = m->ranked[t].trace;
@@ -156,30 +151,22 @@ static bool measure_shard(void *context, unsigned worker, size_t number, pgo_fai
     return pgo_ok(err);
 }
 
-static void gather(pgo_needs *needs, shard *shards, pgo_failure *err)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < SHARDS; i++)
-        count += shards[i].functions.count;
-    bool has_room = PGO_RESERVE(&needs->functions, count, err);
-    for (shard *s = shards; s < shards + SHARDS; s++) {
-        for (size_t i = 0; has_room && i < s->functions.count; i++)
-            needs->functions.items[needs->functions.count++] = s->functions.items[i];
-        free(s->functions.items);
-        pgo_arena_adopt(&needs->rows, &s->rows);
-    }
-}
-
-/* Equals stay as they were gathered, which only the content of the traces decides. */
+/* Equals stay in the order of their numbers, which only the content of the traces decides. The
+ * numbers that no function has come last. */
 static void rank_by_total(pgo_needs *needs, pgo_failure *err)
 {
-    size_t count = needs->functions.count;
-    uint64_t *keys = PGO_NEW(uint64_t, count, err);
+    size_t numbers = 0;
+    for (size_t s = 0; s < PGO_NEED_SHARDS; s++) {
+        needs->count += needs->shards[s].functions.count;
+        numbers = pgo_max(numbers, needs->shards[s].functions.count * PGO_NEED_SHARDS);
+    }
+    uint64_t *keys = PGO_NEW(uint64_t, numbers, err);
     if (!keys)
         return;
-    for (size_t i = 0; i < count; i++)
-        keys[i] = (uint64_t)(INT32_MAX - needs->functions.items[i].total);
-    needs->ranks = pgo_rank_falling(keys, count, err);
+    for (size_t n = 0; n < numbers; n++)
+        if (n / PGO_NEED_SHARDS < needs->shards[n % PGO_NEED_SHARDS].functions.count)
+            keys[n] = (uint64_t)(INT32_MAX - pgo_needed(needs, n)->total);
+    needs->ranks = pgo_rank_falling(keys, numbers, err);
     free(keys);
 }
 
@@ -189,7 +176,7 @@ bool pgo_needs_measure(pgo_needs *needs, const pgo_temporal_trace *traces, size_
     size_t columns = pgo_min(count, PGO_MAX_NEEDS);
     needs->width = (columns + PGO_ROW_BLOCK - 1) / PGO_ROW_BLOCK * PGO_ROW_BLOCK;
     needs->kernels = pgo_kernels_for(pgo_isa_best());
-    measuring m = {PGO_NEW(ranked_trace, count, err), count, needs->width};
+    measuring m = {PGO_NEW(ranked_trace, count, err), count, needs->width, .shards = needs->shards};
     if (!m.ranked)
         return false;
     rank_traces(traces, count, m.ranked);
@@ -197,8 +184,7 @@ bool pgo_needs_measure(pgo_needs *needs, const pgo_temporal_trace *traces, size_
     for (size_t t = 0; t < columns; t++)
         sum += weight_of(m.ranked, t);
     m.first_prior = (PRIOR_WEIGHT + sqrt(sum)) * UINT8_MAX * PGO_NEED_FRACTION;
-    pgo_parallel(0, SHARDS, measure_shard, &m, err);
-    gather(needs, m.shards, err);
+    pgo_parallel(0, PGO_NEED_SHARDS, measure_shard, &m, err);
     rank_by_total(needs, err);
     free(m.ranked);
     return pgo_ok(err);
@@ -206,7 +192,9 @@ bool pgo_needs_measure(pgo_needs *needs, const pgo_temporal_trace *traces, size_
 
 void pgo_needs_free(pgo_needs *needs)
 {
-    free(needs->functions.items);
+    for (size_t s = 0; s < PGO_NEED_SHARDS; s++) {
+        free(needs->shards[s].functions.items);
+        pgo_arena_free(&needs->shards[s].rows);
+    }
     free(needs->ranks);
-    pgo_arena_free(&needs->rows);
 }

@@ -11,6 +11,7 @@
 enum {
     PGO_MAX_NEEDS = 512,     /* further traces only tell how early a function runs */
     PGO_NEED_FRACTION = 256, /* a byte of a row counts this many times in the fields below */
+    PGO_NEED_SHARDS = 8,
 };
 
 typedef struct pgo_needed_function {
@@ -22,13 +23,23 @@ typedef struct pgo_needed_function {
     uint8_t *row;
 } pgo_needed_function;
 
-typedef struct pgo_needs {
+typedef struct pgo_need_shard {
     PGO_VEC(pgo_needed_function) functions;
+    pgo_arena rows;
+} pgo_need_shard;
+
+typedef struct pgo_needs {
+    pgo_need_shard shards[PGO_NEED_SHARDS];
+    size_t count;    /* of the functions in all */
     uint32_t *ranks; /* their numbers, the least needed first */
     size_t width;    /* of a row: a multiple of PGO_ROW_BLOCK */
     const pgo_kernels *kernels;
-    pgo_arena rows;
 } pgo_needs;
+
+static inline const pgo_needed_function *pgo_needed(const pgo_needs *needs, size_t number)
+{
+    return &needs->shards[number % PGO_NEED_SHARDS].functions.items[number / PGO_NEED_SHARDS];
+}
 
 /* Start `needs` at zero, and free it whether or not this succeeds. */
 bool pgo_needs_measure(pgo_needs *needs, const pgo_temporal_trace *traces, size_t count,

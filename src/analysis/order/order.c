@@ -191,7 +191,7 @@ static void add_row(page *restrict to, const uint8_t *restrict row, size_t width
 
 static void join(packer *p, page *to, uint32_t place)
 {
-    const pgo_needed_function *function = &p->needs->functions.items[p->window.places[place]];
+    const pgo_needed_function *function = pgo_needed(p->needs, p->window.places[place]);
     *--p->order = function->md5;
     p->window.totals[place] = TAKEN;
     to->members[to->size++] = place;
@@ -205,7 +205,7 @@ static void admit(packer *p)
 {
     candidates *window = &p->window;
     for (; window->count < WINDOW && p->admitted < p->count; window->count++, p->admitted++) {
-        const pgo_needed_function *function = &p->needs->functions.items[p->ranks[p->admitted]];
+        const pgo_needed_function *function = pgo_needed(p->needs, p->ranks[p->admitted]);
         window->rows[window->count] = function->row;
         window->priors[window->count] = function->prior;
         window->totals[window->count] = function->total;
@@ -262,7 +262,7 @@ typedef struct ordering {
 /* How many functions the order has before the band. Bands are whole pages, but for the last. */
 static size_t band_start(const ordering *o, size_t band)
 {
-    size_t count = o->needs.functions.count;
+    size_t count = o->needs.count;
     if (band == o->band_count)
         return count;
     return count / PGO_FUNCTIONS_IN_PAGE * band / o->band_count * PGO_FUNCTIONS_IN_PAGE;
@@ -277,7 +277,7 @@ static bool fill_band(void *context, unsigned worker, size_t band, pgo_failure *
         return false;
     size_t end = band_start(o, band + 1);
     p->needs = &o->needs;
-    p->ranks = o->needs.ranks + (o->needs.functions.count - end);
+    p->ranks = o->needs.ranks + (o->needs.count - end);
     p->count = end - band_start(o, band);
     p->order = o->order + end;
     fill_pages(p);
@@ -289,12 +289,11 @@ bool pgo_order_functions(const pgo_temporal_trace *traces, size_t count, pgo_fun
                          pgo_failure *err)
 {
     ordering o = {0};
-    if (pgo_needs_measure(&o.needs, traces, count, err) &&
-        PGO_RESERVE(order, o.needs.functions.count, err)) {
-        o.band_count = (o.needs.functions.count + BAND - 1) / BAND;
+    if (pgo_needs_measure(&o.needs, traces, count, err) && PGO_RESERVE(order, o.needs.count, err)) {
+        o.band_count = (o.needs.count + BAND - 1) / BAND;
         o.order = order->items;
         if (pgo_parallel(0, o.band_count, fill_band, &o, err))
-            order->count = o.needs.functions.count;
+            order->count = o.needs.count;
     }
     pgo_needs_free(&o.needs);
     return pgo_ok(err);
