@@ -20,12 +20,13 @@ static inline void add(adder *a, uint64_t *sum, uint64_t count)
 /* Each of these walks two sorted arrays side by side. Mostly they hold the same keys; what `to`
  * lacks goes to its end, and is merged into place afterwards. */
 
-static bool add_lines(adder *a, pgo_sample_lines *to, const pgo_sample_lines *from)
+static bool add_lines_from(adder *a, pgo_sample_lines *to, const pgo_sample_lines *from,
+                           uint32_t first)
 {
     uint32_t known = to->count;
     if (!PGO_SAMPLE_RESERVE(to, from->count, a->how.arena, a->how.err))
         return false;
-    for (uint32_t i = 0, place = 0; i < from->count; i++) {
+    for (uint32_t i = first, place = first; i < from->count; i++) {
         pgo_sample_line line = from->items[i];
         place = PGO_SAMPLE_SKIP_AHEAD(to, place, known, from, i, &pgo_sample_line_kind);
         while (place < known && to->items[place].at < line.at)
@@ -37,6 +38,14 @@ static bool add_lines(adder *a, pgo_sample_lines *to, const pgo_sample_lines *fr
         add(a, &to->items[is_known ? place++ : to->count - 1].count, line.count);
     }
     return PGO_SAMPLE_MERGE_RUNS(to, known, &pgo_sample_line_kind, a->how.err);
+}
+
+static inline bool add_lines(adder *a, pgo_sample_lines *to, const pgo_sample_lines *from)
+{
+    uint32_t same = 0, most = (uint32_t)pgo_min(to->count, from->count);
+    for (; same < most && to->items[same].at == from->items[same].at; same++)
+        add(a, &to->items[same].count, from->items[same].count);
+    return same == from->count || add_lines_from(a, to, from, same);
 }
 
 static bool add_targets(adder *a, pgo_sample_targets *to, const pgo_sample_targets *from)

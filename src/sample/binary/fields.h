@@ -11,13 +11,11 @@
  * Three steps then close the gaps between the groups of seven bits: in pairs, fours and eights. */
 static inline uint64_t number(pgo_cursor *c, const char *what)
 {
+    if (c->at < c->limit && c->data[c->at] < 0x80)
+        return c->data[c->at++];
     if (pgo_cursor_left(c) < 8)
         return pgo_read_uleb(c, what);
     uint64_t bits = pgo_le64(c->data + c->at);
-    if (!(bits & 0x80)) {
-        c->at++;
-        return bits & 0x7f;
-    }
     uint64_t last_bytes = ~bits & 0x8080808080808080;
     if (!last_bytes)
         return pgo_read_uleb(c, what);

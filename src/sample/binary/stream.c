@@ -181,18 +181,25 @@ static uint64_t read_own(pgo_sample_stream *s)
     return callees;
 }
 
-/* Of the next callee. */
+/* Of the next callee. The metadata has it too, mostly in the same few bytes. */
 static bool read_key(pgo_sample_stream *s, pgo_sample_key *key)
 {
-    key->at = location(&s->reader, &s->functions, UINT32_MAX);
-    key->name = name(&s->reader, &s->functions);
-    if (!key->name)
-        return false;
-    if (!s->has_metadata)
-        return true;
-    if (location(&s->reader, &s->metadata, UINT32_MAX) != key->at)
+    pgo_cursor *counts = &s->functions, *metadata = &s->metadata;
+    size_t start = counts->at;
+    key->at = location(&s->reader, counts, UINT32_MAX);
+    key->name = name(&s->reader, counts);
+    if (!key->name || !s->has_metadata)
+        return key->name != NULL;
+    size_t size = counts->at - start;
+    if (size < 8 && counts->limit - start >= 8 && pgo_cursor_left(metadata) >= 8) {
+        uint64_t difference =
+            pgo_le64(counts->data + start) ^ pgo_le64(metadata->data + metadata->at);
+        metadata->at += size;
+        return (difference & ((UINT64_C(1) << 8 * size) - 1)) == 0 || give_up(s);
+    }
+    if (location(&s->reader, metadata, UINT32_MAX) != key->at)
         return give_up(s);
-    return name(&s->reader, &s->metadata) == key->name || give_up(s);
+    return name(&s->reader, metadata) == key->name || give_up(s);
 }
 
 /* The sum's nodes lie mostly in the order in which an earlier stream added them. */
