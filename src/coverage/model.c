@@ -19,6 +19,15 @@ bool pgo_coverage_start(pgo_coverage *coverage, const pgo_cov_programs *programs
     return true;
 }
 
+void pgo_cov_apply_expressions(const pgo_cov_mapping *mapping, uint64_t *values)
+{
+    uint64_t *results = values + 1 + mapping->counter_count;
+    for (size_t i = 0; i < mapping->expression_count; i++) {
+        pgo_cov_expression e = mapping->expressions[i];
+        results[i] = e.is_sum ? values[e.left] + values[e.right] : values[e.left] - values[e.right];
+    }
+}
+
 const uint64_t *pgo_cov_evaluate(pgo_coverage *coverage, const pgo_cov_mapping *mapping,
                                  const uint64_t *counters, pgo_failure *err)
 {
@@ -28,11 +37,7 @@ const uint64_t *pgo_cov_evaluate(pgo_coverage *coverage, const pgo_cov_mapping *
     if (!values)
         return NULL;
     memcpy(values + 1, counters, mapping->counter_count * sizeof *values);
-    uint64_t *results = values + 1 + mapping->counter_count;
-    for (size_t i = 0; i < mapping->expression_count; i++) {
-        pgo_cov_expression e = mapping->expressions[i];
-        results[i] = e.is_sum ? values[e.left] + values[e.right] : values[e.left] - values[e.right];
-    }
+    pgo_cov_apply_expressions(mapping, values);
     return values;
 }
 

@@ -108,6 +108,9 @@ typedef struct pgo_coverage {
 /* `programs`, whose mappings are decoded, must outlive the model. */
 bool pgo_coverage_start(pgo_coverage *coverage, const pgo_cov_programs *programs, pgo_failure *err);
 
+/* Completes `values`, which has its zero and its counters. */
+void pgo_cov_apply_expressions(const pgo_cov_mapping *mapping, uint64_t *values);
+
 /* The values of `mapping`, in the model's arena; NULL on failure. `counters` are at least as many
  * as it needs, or NULL for zeros. A difference that would be negative wraps round. */
 const uint64_t *pgo_cov_evaluate(pgo_coverage *coverage, const pgo_cov_mapping *mapping,

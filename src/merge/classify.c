@@ -62,7 +62,7 @@ static bool is_among(pgo_str word, const char *const *words)
 
 /* Such as "a.profraw", "memprof.profraw.4711", "a.profdata.gz" or "a.profraw.1f2e3d4c.damaged". Too
  * many other tools write "a.prof" for that name to tell anything. */
-static bool has_profile_name(const char *path)
+bool pgo_has_profile_name(const char *path)
 {
     static const char *const profiles[] = {"profraw",    "profdata", "proftext",
                                            "memprofraw", "afdo",     NULL};
@@ -81,7 +81,7 @@ static bool has_profile_name(const char *path)
 bool pgo_input_is_lost_run(const pgo_input *input)
 {
     return input->status == PGO_INPUT_IGNORED &&
-           (input->size == 0 || !input->scanned || has_profile_name(input->path));
+           (input->size == 0 || !input->scanned || pgo_has_profile_name(input->path));
 }
 
 /* A scanned file that starts like no profile may be a profile whose start was destroyed. Its
@@ -91,7 +91,7 @@ static bool judge_unknown(pgo_input *input, pgo_source *source, pgo_failure *err
     pgo_foreign foreign = pgo_identify_foreign(source);
     if (foreign.kind == PGO_FOREIGN_ZEROS) {
         pgo_failure_set(err, PGO_MALFORMED, "it has %s; %s", foreign.what, foreign.remedy);
-    } else if (has_profile_name(input->path)) {
+    } else if (pgo_has_profile_name(input->path)) {
         pgo_lines_start(&(pgo_lines){0}, source, err); /* has words for text in a wrong encoding */
         pgo_failure_set(err, PGO_MALFORMED, "it is named like a profile, but starts like none");
         if (foreign.what)

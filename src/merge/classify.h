@@ -33,6 +33,8 @@ bool pgo_is_extended_binary(pgo_source *source, pgo_failure *err);
 bool pgo_classify_inputs(pgo_input *inputs, size_t count, unsigned threads, pgo_rank_group *ranks,
                          unsigned *found, pgo_failure *err);
 
+bool pgo_has_profile_name(const char *path);
+
 /* Whether an input that was set aside as harmless stands for a run all the same: it is empty, or
  * the runtime found it damaged. */
 bool pgo_input_is_lost_run(const pgo_input *input);

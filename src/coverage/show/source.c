@@ -21,7 +21,7 @@ static bool find_lines(pgo_cov_source *source, pgo_str text, pgo_failure *err)
     return PGO_PUSH(&source->starts, err, text.size);
 }
 
-static void unload(pgo_cov_source *source)
+void pgo_cov_unload_source(pgo_cov_source *source)
 {
     pgo_source_free(&source->file);
     free(source->starts.items);
@@ -29,7 +29,7 @@ static void unload(pgo_cov_source *source)
 }
 
 /* A program can name any path, and reading a device or a pipe might never end. */
-static bool read_regular_file(pgo_cov_source *source, const char *path, pgo_failure *err)
+bool pgo_cov_read_source(pgo_cov_source *source, const char *path, pgo_failure *err)
 {
     struct stat status;
     if (stat(path, &status) != 0)
@@ -46,9 +46,9 @@ static bool read_regular_file(pgo_cov_source *source, const char *path, pgo_fail
 static void load(pgo_cov_source *source, const char *path, pgo_failure *err)
 {
     pgo_failure failure = {0};
-    if (read_regular_file(source, path, &failure))
+    if (pgo_cov_read_source(source, path, &failure))
         return;
-    unload(source);
+    pgo_cov_unload_source(source);
     if (failure.status == PGO_NO_MEMORY)
         pgo_failure_take(err, &failure);
     else
@@ -71,14 +71,14 @@ void pgo_cov_release_source(pgo_cov_sources *sources, uint32_t path)
 {
     pthread_mutex_lock(&sources->lock);
     if (--sources->items[path].users == 0)
-        unload(&sources->items[path]);
+        pgo_cov_unload_source(&sources->items[path]);
     pthread_mutex_unlock(&sources->lock);
 }
 
 void pgo_cov_sources_free(pgo_cov_sources *sources)
 {
     for (size_t i = 0; i < sources->count; i++) {
-        unload(&sources->items[i]);
+        pgo_cov_unload_source(&sources->items[i]);
         free(sources->items[i].fault);
     }
     free(sources->items);

@@ -30,6 +30,10 @@ static inline pgo_str pgo_cov_line_text(const pgo_cov_source *source, size_t num
     return line;
 }
 
+/* One file by itself, into a source that is all zero. Unload it whatever this returns. */
+bool pgo_cov_read_source(pgo_cov_source *source, const char *path, pgo_failure *err);
+void pgo_cov_unload_source(pgo_cov_source *source);
+
 typedef struct pgo_cov_sources {
     const pgo_str *paths; /* borrowed; each is followed by a NUL */
     pgo_cov_source *items;
