@@ -22,7 +22,7 @@ typedef struct pgo_conversion {
     /* Counts from `hot` up are hot, from `hottest` up as hot as can be, and up to `cold` cold. */
     uint64_t hot, hottest, cold;
     bool has_samples;      /* the result is worth writing */
-    bool is_from_software; /* its branches were recorded without hardware */
+    bool is_from_record;   /* its branches were recorded by `pgokit record` */
     bool is_inferred;      /* from addresses alone, so its counts are no numbers of samples */
     pgo_build_match build; /* what the recordings' fingerprints say of the binary */
     double shortfall;      /* how many times as many samples such a profile needs; 0 if unknown */
@@ -40,7 +40,7 @@ typedef struct pgo_conversion {
 /* Such a profile is not one that llvm-profgen could make, so it need not equal LLVM's. */
 static inline bool pgo_conversion_is_estimated(const pgo_conversion *conversion)
 {
-    return conversion->is_inferred || conversion->is_from_software;
+    return conversion->is_inferred || conversion->is_from_record;
 }
 
 /* recordings.c, unsymbolized.c: fill `counts`. */

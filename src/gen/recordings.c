@@ -223,12 +223,13 @@ static bool use_addresses(reading *work)
         has_unscaled |= work->readers[i].saw_unscaled;
         has_address_source |= work->readers[i].saw_address_source;
     }
+    conversion->is_from_record = has_branches && !has_unscaled;
     pgo_spans followed = {0};
     pgo_count_slice ranges = {conversion->counts.ranges.entries.items,
                               conversion->counts.ranges.entries.count};
     if (!has_unscaled && !has_address_source)
         pgo_spans_sum(&followed, ranges, conversion->err);
-    pgo_hits hits = {0};
+    pgo_hits hits = {.supplement_branches = has_branches && !has_address_source};
     if (gather_hits(work, !has_branches || !has_unscaled, &followed, &hits) && hits.weights.count) {
         conversion->is_inferred = !has_branches;
         pgo_infer_counts(&conversion->program, &hits, conversion->options->threads,
@@ -239,8 +240,8 @@ static bool use_addresses(reading *work)
     return pgo_ok(conversion->err);
 }
 
-/* Of the software source: ten seconds at its default rate. */
-enum { WANTED_LOOKS = 2500 };
+/* Of the software source and of the hardware's records: ten seconds at their default rates. */
+enum { WANTED_LOOKS = 1500, WANTED_BRANCH_SAMPLES = 20000 };
 
 bool pgo_gen_read_recording(pgo_recording *recording, pgo_gen_input input,
                             const pgo_recording_sink *sink, pgo_gen_account *account,
@@ -278,11 +279,11 @@ static bool read_all(reading *work, pgo_recording *recording)
         return false;
     if (!conversion->whole_files)
         pgo_gen_count_losses(recording, conversion->account);
-    conversion->is_from_software = pgo_recording_account_of(recording)->has_software_branches;
-    uint64_t looks =
-        conversion->is_from_software ? conversion->account->samples[PGO_OUTCOME_USED] : 0;
-    if (looks && !conversion->is_inferred)
-        conversion->shortfall = WANTED_LOOKS / (double)looks;
+    bool is_software = pgo_recording_account_of(recording)->has_software_branches;
+    conversion->is_from_record |= is_software; /* whose first release had no scale */
+    uint64_t used = conversion->account->samples[PGO_OUTCOME_USED];
+    if (conversion->is_from_record && !conversion->is_inferred && used)
+        conversion->shortfall = (is_software ? WANTED_LOOKS : WANTED_BRANCH_SAMPLES) / (double)used;
     return !options->accesses || read_accesses(conversion, recording, &sink);
 }
 

@@ -13,6 +13,7 @@ enum {
      * must not look like a few iterations, for which vectorizing does not pay. */
     LIFT_FACTOR = 8,
     LEAST_LIFTED = 256,
+    RARE_PATH = 30000, /* is taken once in this many runs of its function's hottest code */
     /* A loop within this factor of the hottest line keeps its count, even if none is smaller. */
     WELL_MEASURED = 100,
 };
@@ -205,6 +206,21 @@ static void lift_loops(const lifting *how, const code_view *code, pgo_failure *e
     pgo_map_free(&rejoined);
 }
 
+/* The hottest functions are few, and a path through one that this run did not take, such as another
+ * case of an interpreter, may well be the next run's. A count of zero would have the compiler put
+ * its spills there and inline nothing. */
+static void lift_hot_function(const lifting *how, pgo_function_part part, pgo_failure *err)
+{
+    uint64_t hottest = 0;
+    const pgo_spans *counted = how->counted;
+    size_t end = PGO_COUNT_BEFORE(&counted->disjoint, part.end);
+    for (size_t i = PGO_COUNT_BEFORE(&counted->disjoint, part.start); i < end; i++)
+        hottest = pgo_max(hottest, counted->disjoint.items[i].count);
+    uint64_t least = hottest / RARE_PATH;
+    if (least > how->cold)
+        pgo_spans_add(how->lifted, part.start, part.end - 1, least, err);
+}
+
 bool pgo_conversion_find_cold_loops(pgo_conversion *conversion, const pgo_spans *counted,
                                     pgo_spans *lifted)
 {
@@ -226,6 +242,8 @@ bool pgo_conversion_find_cold_loops(pgo_conversion *conversion, const pgo_spans 
                                                       function->parts[p].start, conversion->err);
             if (run)
                 lift_loops(&how, &(code_view){run->instructions, run->count}, conversion->err);
+            if (pgo_conversion_is_estimated(conversion))
+                lift_hot_function(&how, function->parts[p], conversion->err);
         }
     }
     return pgo_spans_sum(lifted, (pgo_count_slice){0}, conversion->err);

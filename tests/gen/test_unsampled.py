@@ -96,6 +96,18 @@ def test_loops_without_samples_are_still_vectorized(flags):
     assert vectorized(2_000_000) == [False, False]
 
 
+def test_no_path_of_a_very_hot_function_is_cold():
+    program = compile_program("app", LINES, source=SOURCE)
+
+    def rarest_share(samples):
+        write_hits(program, first_loop(program, "mixed"), samples)
+        text = pgokit("gen", "--binary=app", "script", "--format=text", "-o", "-").stdout
+        counts = [int(count) for count in re.findall(r"^ +[\d.]+: (\d+)", text, re.M)]
+        return min(counts) / max(counts)
+
+    assert rarest_share(2000) > 1 / 31000 > rarest_share(2_000_000)
+
+
 def test_branch_records_leave_no_loop_cold_either():
     program = compile_program("app", LINES, source=SOURCE)
     loop = first_loop(program, "mixed")

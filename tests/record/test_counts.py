@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from support.sampling import need_sampling, needs_x86
-from support.tools import PGOKIT, ROOT, clang, pgokit, run, tracer
+from support.tools import PGOKIT, ROOT, clang, need, pgokit, run, tracer
 
 pytestmark = needs_x86
 
@@ -45,6 +45,17 @@ __attribute__((noinline)) word rarely(word x, long n) {
     return x;
 }
 
+__attribute__((noinline)) word callee(word x, word i) { return MIX; }
+__attribute__((noinline)) word merged(word x, long n) {
+    _Pragma("clang loop unroll(disable)") for (long i = 0; i < n; i++) {
+        if (i & 3)
+            x = callee(x, seven + 1);
+        else
+            x = callee(x, sink * 3);
+    }
+    return x;
+}
+
 static void *run_thread(void *n) { return (void *)in_thread(sink, (long)n); }
 static word threads(word x, long n) {
     pthread_t thread;
@@ -59,7 +70,7 @@ static word processes(word x, long n) {
 #define ROW(name) {#name, name}
 static const struct { const char *name; word (*run)(word, long); } loops[] = {
     ROW(quick), ROW(mixes), ROW(divides), ROW(guesses), ROW(x87), ROW(floats), ROW(thread_local),
-    ROW(rarely), ROW(threads), ROW(processes)};
+    ROW(rarely), ROW(merged), ROW(threads), ROW(processes)};
 
 int main(int argc, char **argv) {
     for (long round = atol(argv[1]); round; round--)
@@ -123,6 +134,16 @@ def test_a_rare_branch_is_rare(app):
     record(app, 1, {"rarely": 100_000_000})
     lines = convert(app, "data")["rarely"]
     assert lines["4"] / lines["2"] == pytest.approx(1 / 16, rel=0.15)
+
+
+def test_a_merged_call_is_counted_on_the_lines_that_it_came_from(app):
+    listing = run(need("llvm-objdump-22"), "-d", "--disassemble-symbols=merged", app).stdout
+    assert listing.count("<callee>") == 1
+    record(app, 1, {"merged": 50_000_000})
+    text = pgokit("gen", "--binary", app, "data", "--format=text", "-o", "-").stdout
+    calls = {at: int(n) for at, n in re.findall(r"^ (\d+): \d+ callee:(\d+)", text, re.M)}
+    assert calls["3"] / calls["5"] == pytest.approx(3, rel=0.05)
+    assert calls["3"] + calls["5"] > 0.99 * sum(calls.values())
 
 
 def test_short_threads_and_processes_get_their_share(app):

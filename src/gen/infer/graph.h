@@ -38,6 +38,9 @@ typedef struct pgo_graph {
 typedef struct pgo_hits {
     pgo_map weights; /* the sum at each address */
     double mean_weight;
+    /* Branch records have told which code did not run. So no count comes of the little flow that
+     * the fit grants to every block of a function. */
+    bool supplement_branches;
 } pgo_hits;
 
 /* An arc's cost is 0, or the penalty for an edge that is

@@ -241,6 +241,9 @@ static bool reconcile(inference *self)
 
 static uint64_t count_of(const inference *self, double flow)
 {
+    const double granted_flow = 0.005;
+    if (self->hits->supplement_branches && flow < granted_flow)
+        return 0;
     return (uint64_t)fmin(flow * self->hits->mean_weight + 0.5, 0x1p62);
 }
 

@@ -1,6 +1,7 @@
 /* Profiles without contexts, in which inlined code nests in the function that holds it. */
 #include "gen/conversion.h"
 #include "gen/symbolize/discriminator.h"
+#include "gen/symbolize/merged_calls.h"
 #include "gen/unsampled.h"
 
 /* A scope or a probe body. Totals include those of callees, and are passed up at the end. */
@@ -12,6 +13,7 @@ typedef struct copy {
 typedef struct flat {
     pgo_conversion *conversion;
     PGO_VEC(copy) copies;
+    pgo_merged_calls merged_calls;
 } flat;
 
 static copy *copy_at(flat *self, size_t number)
@@ -159,6 +161,29 @@ static pgo_sample_node *locate(flat *self, uint64_t address, pgo_location *at)
     return holder ? holder->node : NULL;
 }
 
+/* Returns how much of the count has found its line. LLVM leaves all of it without one. */
+static uint64_t count_merged_call(flat *self, pgo_sample_node *caller,
+                                  const pgo_count_entry *branch, const pgo_sample_name *callee)
+{
+    pgo_conversion *conversion = self->conversion;
+    pgo_failure *err = conversion->err;
+    if (!caller || conversion->program.probes || !pgo_conversion_is_estimated(conversion))
+        return 0;
+    if (!pgo_sources_at(&conversion->sources, branch->a, err).lacks_line)
+        return 0;
+    if (!pgo_trace_merged_call(&self->merged_calls, branch->a, branch->count, err))
+        return 0;
+    uint64_t found = 0;
+    for (size_t i = 0; i < self->merged_calls.origins.count; i++) {
+        pgo_call_origin origin = self->merged_calls.origins.items[i];
+        pgo_location at = pgo_base_location(origin.at, conversion->program.is_flow_sensitive);
+        uint64_t count = pgo_min(origin.count, branch->count - found);
+        pgo_sample_bump(pgo_sample_add_target(conversion->profile, caller, at, callee, err), count);
+        found += count;
+    }
+    return found;
+}
+
 static void count_call(flat *self, const pgo_count_entry *branch)
 {
     pgo_conversion *conversion = self->conversion;
@@ -167,8 +192,10 @@ static void count_call(flat *self, const pgo_count_entry *branch)
         return;
     pgo_location at;
     pgo_sample_node *caller = locate(self, branch->a, &at);
-    pgo_sample_bump(pgo_sample_add_target(conversion->profile, caller, at, callee, conversion->err),
-                    branch->count);
+    uint64_t rest = branch->count - count_merged_call(self, caller, branch, callee);
+    if (rest || !branch->count)
+        pgo_sample_bump(
+            pgo_sample_add_target(conversion->profile, caller, at, callee, conversion->err), rest);
     if (conversion->program.probes) /* whose entry probe counts the head */
         return;
     pgo_sample_node *entered = pgo_sample_add_function(
@@ -237,8 +264,8 @@ static bool count_all(flat *self, const pgo_spans *spans)
 
 bool pgo_conversion_count_flat(pgo_conversion *conversion)
 {
-    flat self = {conversion};
     pgo_spans spans = {0};
+    flat self = {conversion, .merged_calls = {&conversion->sources, &spans}};
     if (cover(conversion, &spans) && count_all(&self, &spans) && lift_cold_loops(&self, &spans)) {
         pass_totals_up(&self);
         for (size_t i = 0; i < conversion->profile->roots.count; i++) {
@@ -249,6 +276,7 @@ bool pgo_conversion_count_flat(pgo_conversion *conversion)
         }
     }
     pgo_spans_free(&spans);
+    pgo_merged_calls_free(&self.merged_calls);
     free(self.copies.items);
     return pgo_ok(conversion->err);
 }

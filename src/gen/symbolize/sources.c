@@ -27,6 +27,7 @@ size_t pgo_named_frames(const pgo_source_stack *stack)
 typedef struct row {
     pgo_location at;
     uint32_t instructions, shared, depth;
+    bool lacks_line;
 } row;
 
 typedef struct link {
@@ -69,7 +70,9 @@ static bool add_row(run_table *table, uint32_t instructions, pgo_failure *err)
             return false;
     }
     table->chain.count = depth;
-    return PGO_PUSH(&table->rows, err, (row){at, instructions, (uint32_t)shared, (uint32_t)depth});
+    bool lacks_line = depth && frames[depth - 1].line == 0;
+    return PGO_PUSH(&table->rows, err,
+                    (row){at, instructions, (uint32_t)shared, (uint32_t)depth, lacks_line});
 }
 
 static bool symbolize_run(run_table *table, pgo_debug *debug, const pgo_code_run *run,
@@ -121,7 +124,7 @@ static const pgo_source_location *number_scopes(pgo_sources *sources, run_table 
                 return NULL;
         }
         while (line.instructions--)
-            *next++ = (pgo_source_location){line.at, scope};
+            *next++ = (pgo_source_location){line.at, scope, line.lacks_line};
     }
     return places;
 }

@@ -11,7 +11,8 @@
 /* Locations are line offsets with the discriminator as the debug information has it. */
 typedef struct pgo_source_location {
     pgo_location at;
-    uint32_t scope; /* 0 if nothing is known */
+    uint32_t scope;  /* 0 if nothing is known */
+    bool lacks_line; /* its line is 0, so `at` is no place in the source */
 } pgo_source_location;
 
 typedef struct pgo_scope {
