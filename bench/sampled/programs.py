@@ -20,6 +20,7 @@ class Program:
     training: Word
     test: Word
     unit: float  # of work that takes up to a second
+    is_held_out: bool = False  # no constant of pgokit's was chosen by its results
 
     def build(self, binary: Path, *flags: Word) -> Path:
         run(*self.compile, "-O2", "-w", "-fuse-ld=lld", *flags, "-o", binary)
@@ -29,14 +30,31 @@ class Program:
         return [binary, self.training if training else self.test, f"{self.unit * units:g}"]
 
 
-def programs() -> list[Program]:
+def debian_source(package: str, folder: Path) -> Path:
+    """Fetched on the first run."""
+    source = folder / package
+    if not source.exists():
+        run(HERE.parents[1] / "scripts" / "debian-source", package, source)
+    return source
+
+
+def programs(sources: Path) -> list[Program]:
     scripts = SHARED / "data" / "duktape"
+    lua = debian_source("lua5.4", sources) / "src"
+    lua_files = sorted(set(lua.glob("*.c")) - {lua / "luac.c"})
+    lz4 = debian_source("lz4", sources) / "lib"
+    lz4_files = [lz4 / f"{name}.c" for name in ("lz4", "lz4hc", "lz4frame", "xxhash")]
     return [
         Program("duktape",
                 ["clang-22", f"-I{DUKTAPE}", DUKTAPE / "duktape.c", scripts / "main.c", "-lm"],
                 scripts / "train.js", scripts / "test.js", 1),
-        Program("images", ["clang-22", HERE / "images.c", "-lm"], "1", "2", 200),
         Program("json", ["clang++-22", "-std=c++17", HERE / "json.cpp"], "1", "2", 2000),
+        # With a fixed seed for its hashes, Lua runs the same instructions every time.
+        Program("lua", ["clang-22", "-DLUA_USE_POSIX", "-Dluai_makeseed(L)=0", *lua_files, "-lm"],
+                HERE / "train.lua", HERE / "test.lua", 80),
+        Program("images", ["clang-22", HERE / "images.c", "-lm"], "1", "2", 200, is_held_out=True),
+        Program("lz4", ["clang-22", f"-I{lz4}", HERE / "compress.c", *lz4_files], "1", "2", 400,
+                is_held_out=True),
     ]
 
 
