@@ -29,6 +29,9 @@ include(${PROJECT_SOURCE_DIR}/cmake/Page.cmake)
 pgokit_embed_page(pgokit_objects report ${CMAKE_CURRENT_SOURCE_DIR}/analysis/report/page
                   data.js change.js tree.js layout.js zoom.js graph.js functions.js lines.js
                   detail.js summary.js main.js)
+pgokit_embed_page(pgokit_objects coverage ${CMAKE_CURRENT_SOURCE_DIR}/analysis/cov/page
+                  data.js file.js folders.js columns.js tree.js listing.js line.js summary.js
+                  main.js)
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 set(assets ${CMAKE_CURRENT_SOURCE_DIR}/coverage/show/assets)
 pgokit_embed_text(pgokit_objects coverage/show/markup.h pgo_cov_style_sheet ${assets}/style.css)

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pytest
 from support.answers import ask, names
-from support.browser import Browser
 from support.reports import AWKWARD, CONTEXTS, COUNTERS, INLINED, OLD_COUNTERS, counters
 from support.sample_profiles import write
 from support.tools import clang, pgokit, run
@@ -25,13 +24,6 @@ int main(int count, char **words)
 }
 """
 SAMPLES = "main:100:1\n 2: 20\n 2.1: 21\n 4: 1\n 3: step:58\n  2: 58\n"
-
-
-@pytest.fixture(scope="module")
-def chromium(tmp_path_factory):
-    browser = Browser(tmp_path_factory.mktemp("chromium"))
-    yield browser
-    browser.close()
 
 
 @pytest.fixture

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 from support import instr
-from support.browser import Browser
 from support.coverage import build, our_cov, profile_of
 from support.covmapping import (CONDITION, DECISION, EVERY_KIND, PLAIN, SOURCE, Mapped, counter,
                                 covmapping, expansion, total)
@@ -133,7 +132,7 @@ def test_no_page_is_written_outside_its_folder():
         "x/y/z/out/index.txt", "x/y/z/out/coverage/__/__/__/a.c.txt"}
 
 
-def test_pages_in_a_browser():
+def test_pages_in_a_browser(chromium):
     """Names stay text, and the keys step through what did not run."""
     attack = "'\"><img src=x onerror=alert(1)>"
     paths = [write(f"{attack}/{name}.c", f"{attack}\n{SOURCE}").resolve() for name in "ab"]
@@ -142,19 +141,15 @@ def test_pages_in_a_browser():
     inputs = inputs_of(functions, paths, [Function(functions[0].name, [0, 0, 0])])
     our_cov("show", *inputs, "-format=html", "-show-directory-coverage", "-show-branches=count",
             f"-project-title={attack}", "-o", "out")
-    browser = Browser(Path("browser").resolve())
-    try:
-        for page in sorted(Path("out/coverage").rglob("*.html"), reverse=True):
-            browser.open(page)
-            assert not browser.each("img", "1") and browser.texts("h1") == [attack]
-            assert not browser.heard("Runtime.exceptionThrown") + browser.heard("Log.entryAdded")
-        branches = browser.each("span.red.branch", "false")
-        assert len(branches) > 1
-        for position, key in [(0, "b"), (1, "b")]:
-            browser.press(key)
-            assert browser.each("span.red.branch", "e.matches('.selected')").index(True) == position
-        browser.click(".control a", "next uncovered region")
-        browser.value("new Promise(done => setTimeout(done, 50))")
-        assert browser.each(".selected", "e.matches('.region')") == [True]
-    finally:
-        browser.close()
+    for page in sorted(Path("out/coverage").rglob("*.html"), reverse=True):
+        chromium.open(page)
+        assert not chromium.each("img", "1") and chromium.texts("h1") == [attack]
+        assert not chromium.heard("Runtime.exceptionThrown") + chromium.heard("Log.entryAdded")
+    branches = chromium.each("span.red.branch", "false")
+    assert len(branches) > 1
+    for position, key in [(0, "b"), (1, "b")]:
+        chromium.press(key)
+        assert chromium.each("span.red.branch", "e.matches('.selected')").index(True) == position
+    chromium.click(".control a", "next uncovered region")
+    chromium.value("new Promise(done => setTimeout(done, 50))")
+    assert chromium.each(".selected", "e.matches('.region')") == [True]

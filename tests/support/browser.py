@@ -3,11 +3,8 @@ import base64
 import json
 import os
 import select
-import shutil
 import subprocess
 from pathlib import Path
-
-from support.tools import need
 
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
          "--disable-background-networking", "--disable-component-update",
@@ -16,8 +13,7 @@ KEY_CODES = {"Backspace": 8, "Tab": 9, "Enter": 13, "Escape": 27}
 
 
 class Browser:
-    def __init__(self, folder):
-        program = shutil.which("chromium") or need("chromium-headless-shell")
+    def __init__(self, program, folder):
         flags = FLAGS + (["--no-sandbox"] if os.geteuid() == 0 else [])
         # Chromium reads commands from descriptor 3 and answers on 4.
         self.process = subprocess.Popen(

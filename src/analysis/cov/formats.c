@@ -3,7 +3,7 @@
 const pgo_cov_format pgo_cov_formats[] = {
     {pgo_put_cov_table, .tells_all = true},
     {pgo_put_cov_text, .endings = {"txt"}},
-    {pgo_put_cov_page, .endings = {"html", "htm"}},
+    {pgo_put_cov_page, .needs_names = true, .needs_runs = true, .endings = {"html", "htm"}},
     {pgo_put_cov_lcov, .needs_names = true, .endings = {"lcov", "info"}},
     {pgo_put_cov_json, .needs_names = true, .endings = {"json"}},
     {pgo_put_cov_cobertura, .needs_names = true, .endings = {"xml"}},
