@@ -1,4 +1,4 @@
-"""llvm-cov's commands, on GoogleMock's tests."""
+"""llvm-cov's commands and `pgokit cov`, on GoogleMock's tests."""
 import filecmp
 import os
 import re
@@ -48,6 +48,48 @@ def html(context: Context) -> Job:
                lambda: len(pages_in(ours)) > 1 and pages_in(ours) == pages_in(peer), [ours, peer])
 
 
+def covered_lines(report: Path) -> set[tuple[str, int]]:
+    return {(record.partition("\n")[0], int(line))
+            for record in report.read_text().split("SF:")[1:]
+            for line in re.findall(r"(?m)^DA:(\d+),[1-9]\d{0,17}$", record)}
+
+
+def raw_to_lcov(context: Context) -> Job:
+    """A few lines differ, where llvm-cov mixes the regions of a template's instantiations."""
+    program, _ = suite_inputs(context)
+    raws = sorted(program.parent.glob("*.profraw"))
+    script = ('merged=$1 program=$2; shift 2; llvm-profdata-22 merge "$@" -o "$merged" && '
+              'llvm-cov-22 export -format=lcov "$program" -instr-profile="$merged"')
+
+    def agree() -> bool:
+        ours, peer = (covered_lines(context.scratch / f"{who}.out") for who in ("ours", "peer"))
+        return len(ours ^ peer) < len(peer) / 1000
+
+    return Job([context.pgokit, "cov", "--no-markers", "--format=lcov",
+                program, *raws],
+               ["sh", "-c", script, "sh",
+                context.scratch / "merged", program, *raws], [program, *raws], agree)
+
+
+def runs_of_a_line(context: Context) -> Job:
+    """LLVM needs a merge and an export for each run."""
+    program, _ = suite_inputs(context)
+    raws = sorted(program.parent.glob("*.profraw"))
+    source = Path("/usr/src/googletest/googlemock/src/gmock-spec-builders.cc")
+    line = 3 + next(n for n, text in enumerate(source.read_text().splitlines())
+                    if "Mock::UnregisterLocked" in text)
+    script = ('merged=$1 program=$2 source=$3 line=$4; shift 4; for run; do '
+              'llvm-profdata-22 merge "$run" -o "$merged" || exit; '
+              'llvm-cov-22 export -format=lcov "$program" -instr-profile="$merged" '
+              '| grep "^DA:$line,[1-9]" >/dev/null && echo "$run"; done; true')
+    ours, peer = context.scratch / "ours.out", context.scratch / "peer.out"
+    return Job([context.pgokit, "cov", "--format=runs", f"--lines={source}:{line}", program, *raws],
+               ["sh", "-c", script, "sh", context.scratch / "merged", program, source, str(line),
+                *raws],
+               [program, *raws],
+               lambda: ours.stat().st_size > 0 and filecmp.cmp(ours, peer, shallow=False))
+
+
 ROWS = [
     Row("cov-report", 10, lambda context: both(context, "report")),
     Row("cov-lcov", 10, lambda context: both(context, "export", "-format=lcov")),
@@ -55,4 +97,6 @@ ROWS = [
     Row("cov-json", 15, lambda context: both(context, "export"), memory_goal=0.1),
     Row("cov-text", 10, lambda context: both(context, "show")),
     Row("cov-html", 6, html),
+    Row("cov-from-raw", 40, raw_to_lcov),
+    Row("cov-runs", 100, runs_of_a_line),
 ]

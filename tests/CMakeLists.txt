@@ -24,7 +24,8 @@ if(CMAKE_CROSSCOMPILING_EMULATOR)
   set(programs ${PROJECT_BINARY_DIR}/emulated)
   list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " qemu)
   foreach(path pgokit compat/llvm-profdata compat/llvm-profgen compat/llvm-cov
-               tests/starved_pgokit tests/dump_binary tests/dump_profile tests/dump_trace)
+               tests/starved_pgokit tests/dump_binary tests/dump_profile tests/dump_trace
+               tests/covering)
     file(GENERATE OUTPUT ${programs}/${path}
          CONTENT "#!/bin/sh\nexec ${qemu} -0 \"$0\" '${PROJECT_BINARY_DIR}/${path}' \"$@\"\n"
          FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
@@ -47,6 +48,9 @@ endforeach()
 file(GLOB library_examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/library/*.c)
 add_library(library_examples OBJECT ${library_examples})
 target_include_directories(library_examples PRIVATE ${PROJECT_SOURCE_DIR}/include)
+
+add_executable(covering ${PROJECT_SOURCE_DIR}/examples/library/covering.c)
+target_link_libraries(covering PRIVATE pgokit_static)
 
 # The command, with an allocator that fails on request.
 add_executable(starved_pgokit tools/starve.c ${PROJECT_SOURCE_DIR}/src/cli/commands.c)

@@ -7,3 +7,6 @@ target_link_libraries(hottest PRIVATE pgokit::library)
 
 add_executable(refresh refresh.c)
 target_link_libraries(refresh PRIVATE pgokit::static)
+
+add_executable(covering covering.c)
+target_link_libraries(covering PRIVATE pgokit::library)

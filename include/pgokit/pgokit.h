@@ -14,6 +14,7 @@
 #define PGOKIT_PGOKIT_H
 
 #include "convert.h"
+#include "coverage.h"
 #include "error.h"
 #include "format.h"
 #include "merge.h"

@@ -4,6 +4,7 @@
 #include "base/output.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/cov_sources.h"
 #include "cli/inputs.h"
 #include "cli/overwrite.h"
 #include "cli/question.h"
@@ -11,12 +12,15 @@
 #include <stdio.h>
 
 typedef struct settings {
+    enum { BY_COUNTERS, BY_LINES, BY_BRANCHES } unit;
     const char *overlap;
     enum { FAIL_IF_ANY, FAIL_IF_ALL } failure_mode;
 } settings;
 
 /* clang-format off */
 static const cli_option options[] = {
+    {"by", CLI_CHOICE, offsetof(settings, unit), "counters|lines|branches",
+     "Keep every counter (the default), line, or line and branch; those need the programs too"},
     {"overlap", CLI_STRING, offsetof(settings, overlap), "PERCENT",
      "Instead of reaching every counter, stay this close to the distribution of all runs"},
     {"failure-mode", CLI_CHOICE, offsetof(settings, failure_mode), "any|all",
@@ -46,6 +50,29 @@ static void answer(const cli_question *question, const pgo_runs *runs, pgo_failu
     pgo_buffer_free(&account);
 }
 
+static bool read_runs(const cli_args *args, pgo_runs *runs, pgo_failure *err)
+{
+    const settings *s = cli_settings(args, &group);
+    const cli_question *question = cli_question_of(args);
+    if (s->unit != BY_COUNTERS) {
+        pgo_cov_request request = cli_cov_request(args);
+        request.output = question->output;
+        request.tolerates_damage = s->failure_mode == FAIL_IF_ALL;
+        request.threads = question->threads;
+        if (!cli_reject(args, "overlap", "lines and branches have no distribution", err))
+            return false;
+        return pgo_runs_read_source(runs, request, s->unit == BY_BRANCHES, err);
+    }
+    for (const cli_option *option = cli_sources_group.options; option->name; option++)
+        if (!cli_reject(args, option->name, "it needs --by=lines or --by=branches", err))
+            return false;
+    const pgo_input_names from = cli_input_names(args);
+    pgo_load_options how = cli_load_options(args, err);
+    how.tolerates_damage = s->failure_mode == FAIL_IF_ALL;
+    how.threads = question->threads;
+    return pgo_runs_read(runs, &from, &how, err);
+}
+
 static int run(const cli_args *args, pgo_failure *err)
 {
     const settings *s = cli_settings(args, &group);
@@ -56,12 +83,8 @@ static int run(const cli_args *args, pgo_failure *err)
     if (!cli_has_inputs(args))
         return pgo_fail(err, PGO_INVALID, "no input files specified. See %s minimize --help",
                         args->program);
-    const pgo_input_names from = cli_input_names(args);
-    pgo_load_options how = cli_load_options(args, err);
-    how.tolerates_damage = s->failure_mode == FAIL_IF_ALL;
-    how.threads = question->threads;
     pgo_runs runs = {0};
-    if (pgo_runs_read(&runs, &from, &how, err) &&
+    if (read_runs(args, &runs, err) &&
         cli_check_overwrites_no_input(question->output, &runs.inputs, err)) {
         if (s->overlap)
             pgo_runs_blend(&runs, goal, err);
@@ -80,6 +103,6 @@ const cli_command cli_minimize_command = {
     .operands = "FILE|DIRECTORY...",
     .example = "profiles/ | pgokit merge -f - -o app.profdata",
     .groups = (const cli_group *const[]){&group, &cli_inputs_group, &cli_programs_group,
-                                         &cli_question_group, NULL},
+                                         &cli_question_group, &cli_sources_group, NULL},
     .run = run,
 };

@@ -452,3 +452,34 @@ def name_allowlist():
     write("program", covmapping.covmapping([covmapping.PLAIN], [Path("a.c").resolve()]))
     text = b"# names\n[llvm{cov,x}]\nallowlist_fun:[f-g]*\nallowlist_fun:h(\\*)=x\n[other]\nsrc:g\n"
     return Specimen([text], [covering("program")[2] + " -name-allowlist=in"])
+
+
+def changed_program():
+    """Commands of `cov` for a small program, less the option that takes the input."""
+    write("a.c", "int main(int c, char **v) {\n  if (c > 1) // LCOV_EXCL_BR_LINE\n"
+                 "    return 1;\n  return 0;\n}\n")
+    write("new.rs", "#[inline]\nfn f<'a>(c: &'a str) {\n    g('{', \"}\"); /* { */\n}\n")
+    clang("-fprofile-instr-generate", "-fcoverage-mapping", "a.c", "-o", "program")
+    run("./program", env={"LLVM_PROFILE_FILE": "counted"})
+    pgokit("cov", "program", "counted", "--root=.", "-o", "base.lcov")
+    return "cov program counted --root=. -j1"
+
+
+@specimen
+def unified_diff():
+    command = changed_program()
+    texts = [b'diff --git "a/\\303.c" b/a.c\nrename from "\\303.c"\nrename to a.c\n'
+             b'--- "a/\\303.c"\n'
+             b"+++ b/a.c\n@@ -1,3 +1,4 @@ x\n int main\n-old\n+  if (c > 1) // LCOV_EXCL_BR_LINE\n"
+             b"+    return 1;\n\n@@ -9 +9,0 @@\n-x\n\\ No newline at end of file\n",
+             b"--- /dev/null\t1970\r\n+++ b/new.rs\t2020\r\n@@ -0,0 +1,2 @@\r\n"
+             b"+#[inline]\r\n+fn\r\n"]
+    return Specimen(texts, [f"{command} --diff=in --baseline=base.lcov --format={name}"
+                            for name in ("markdown", "text", "runs")])
+
+
+@specimen
+def coverage_baseline():
+    command = changed_program()
+    return Specimen([Path("base.lcov").read_bytes().replace(b"DA:3,0", b"DA:3,1")],
+                    [f"{command} --baseline=in", f"{command} --baseline=in --json"])

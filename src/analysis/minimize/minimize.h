@@ -7,6 +7,7 @@
 #define PGO_ANALYSIS_MINIMIZE_MINIMIZE_H
 
 #include "analysis/load.h"
+#include "coverage/result/request.h"
 
 typedef struct pgo_reach {
     uint64_t counter; /* below counter_count, once all runs are read; before, any key */
@@ -25,6 +26,7 @@ typedef struct pgo_run {
 /* Start at zero. */
 typedef struct pgo_runs {
     pgo_inputs inputs;
+    const char *source_unit; /* static; what stands in for counters, or NULL */
 
     pgo_run *items;
     size_t count, counter_count;
@@ -44,6 +46,13 @@ static inline double pgo_run_share(const pgo_runs *runs, const pgo_run *run)
 /* Warns of each invalid input. Free the runs whether or not this succeeds. */
 bool pgo_runs_read(pgo_runs *runs, const pgo_input_names *from, const pgo_load_options *options,
                    pgo_failure *err);
+
+/* The same, with lines of the programs' source in place of counters, and perhaps its branches. */
+bool pgo_runs_read_source(pgo_runs *runs, pgo_cov_request request, bool with_branches,
+                          pgo_failure *err);
+
+/* The last step of both: the keys of what the runs reached become numbers. */
+bool pgo_runs_number_counters(pgo_runs *runs, pgo_failure *err);
 void pgo_runs_free(pgo_runs *runs);
 
 /* Chooses a small subset that reaches every counter, and from which no run can be spared. */

@@ -50,11 +50,16 @@ static pgo_run *ranked(const pgo_runs *runs, pgo_failure *err)
 
 void pgo_put_run_account(pgo_buffer *out, const pgo_runs *runs, size_t top)
 {
-    pgo_putf(out, "Keep %s of %s, for %s of %s and an overlap of %s with them all.\n",
-             pgo_amount((double)runs->kept, "").text, pgo_amount((double)runs->count, "run").text,
-             pgo_amount((double)runs->kept_counters, "").text,
-             pgo_amount((double)runs->counter_count, "counter").text,
-             pgo_percent(runs->overlap).text);
+    pgo_putf(out, "Keep %s of %s, for %s of ", pgo_amount((double)runs->kept, "").text,
+             pgo_amount((double)runs->count, "run").text,
+             pgo_amount((double)runs->kept_counters, "").text);
+    if (runs->source_unit)
+        pgo_putf(out, "the %s %s that they reach.\n",
+                 pgo_amount((double)runs->counter_count, "").text, runs->source_unit);
+    else
+        pgo_putf(out, "%s and an overlap of %s with them all.\n",
+                 pgo_amount((double)runs->counter_count, "counter").text,
+                 pgo_percent(runs->overlap).text);
     pgo_putf(out, "\n  %10s %10s %7s %7s  %s\n", "only here", "reached", "counts", "weight", "run");
     pgo_run *list = ranked(runs, out->err);
     for (size_t i = 0; list && i < runs->count && i < top; i++) {

@@ -123,7 +123,7 @@ static bool number_run(numbering *n, pgo_run *run, uint32_t index, pgo_failure *
     return true;
 }
 
-static bool number_counters(pgo_runs *runs, pgo_failure *err)
+bool pgo_runs_number_counters(pgo_runs *runs, pgo_failure *err)
 {
     numbering n = {0};
     for (size_t i = 0; i < runs->count && number_run(&n, &runs->items[i], (uint32_t)i, err); i++)
@@ -208,7 +208,7 @@ bool pgo_runs_read(pgo_runs *runs, const pgo_input_names *from, const pgo_load_o
                         "%zu of %zu inputs %s invalid, so no subset is known to stand for all "
                         "runs; --failure-mode=all chooses among the rest",
                         invalid, runs->inputs.list.count, invalid == 1 ? "is" : "are");
-    return number_counters(runs, err);
+    return pgo_runs_number_counters(runs, err);
 }
 
 void pgo_runs_free(pgo_runs *runs)

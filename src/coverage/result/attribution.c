@@ -2,11 +2,14 @@
 
 #include "coverage/result/result.h"
 
+enum { LOOK_AHEAD = 8 };
+
 typedef struct function_counts {
     uint64_t *values;     /* NULL unless it ran */
     uint32_t last_origin; /* whose programs have it */
     bool is_mismatched;   /* a profile that may be its own has its name with another hash */
     bool is_ambiguous;
+    bool has_body, has_counters;
 } function_counts;
 
 typedef struct attributor {
@@ -61,10 +64,9 @@ static const pgo_cov_mapping *mapping_of(const attributor *a, uint32_t function)
 
 static bool may_have_counted(const attributor *a, uint32_t id)
 {
-    const pgo_cov_mapping *mapping = mapping_of(a, id);
     if (!a->takes_any_function && a->functions[id].last_origin != a->origin_number)
         return false;
-    return mapping->counter_count && pgo_cov_has_body(mapping);
+    return a->functions[id].has_counters && a->functions[id].has_body;
 }
 
 /* Counts that fit no function of their name are those of an older form of one. */
@@ -158,9 +160,12 @@ static void attribute_thread(attributor *a, pgo_cov_thread_sums *thread)
     for (size_t i = 0; i < thread->origins.count && pgo_ok(a->err); i++) {
         const pgo_cov_origin *origin = &thread->origins.items[i];
         start_origin(a, origin);
-        size_t position = 0;
-        for (const pgo_map_entry *entry; (entry = pgo_map_next(&origin->sums, &position));)
-            attribute_sum(a, &thread->sums.items[entry->value - 1]);
+        const uint32_t *sums = origin->sums.items;
+        for (size_t s = 0, end = origin->sums.count; s < end; s++) {
+            pgo_cov_prefetch_symbol(a->programs,
+                                    thread->sums.items[sums[pgo_min(s + LOOK_AHEAD, end - 1)]].md5);
+            attribute_sum(a, &thread->sums.items[sums[s]]);
+        }
     }
 }
 
@@ -217,13 +222,17 @@ bool pgo_cov_attribute(pgo_cov_attribution *out, const pgo_cov_programs *program
     out->symbols = PGO_ARENA_NEW(arena, const pgo_cov_symbol *, count, err);
     out->doubts = PGO_ARENA_NEW(arena, uint8_t, count, err);
     attributor a = {out, programs, PGO_NEW(function_counts, count, err), .err = err};
+    for (uint32_t id = 0; id < count && pgo_ok(err); id++) {
+        a.functions[id].has_body = pgo_cov_has_body(mapping_of(&a, id));
+        a.functions[id].has_counters = mapping_of(&a, id)->counter_count != 0;
+    }
     for (size_t i = 0; i < programs->objects.count && pgo_ok(err); i++)
         pgo_index_add(&a.object_of_id, hash_of_id(programs->objects.items[i].build_id), i, err);
     for (size_t i = 0; i < PGO_MAX_WORKERS && pgo_ok(err); i++)
         if (profiles->threads[i])
             attribute_thread(&a, profiles->threads[i]);
     for (uint32_t id = 0; id < count && pgo_ok(err); id++)
-        if (pgo_cov_has_body(mapping_of(&a, id)))
+        if (a.functions[id].has_body)
             add_instance(&a, id);
     free(a.functions);
     free(a.matches.items);

@@ -65,6 +65,9 @@ static bool add_fragment(line_counter *c, const pgo_cov_variant *variant, uint32
     const pgo_cov_mapping *mapping = variant->sum.mapping;
     const pgo_cov_region *end = pgo_cov_regions_of(mapping, fragment + 1);
     for (const pgo_cov_region *r = pgo_cov_regions_of(mapping, fragment); r < end; r++) {
+        /* Code of no extent, as for __LINE__, would hide its line or run on to the next region. */
+        if (r->start == r->end && r->kind != PGO_COV_SKIPPED)
+            continue;
         joined_region *joined = join_region(c, r);
         if (!joined)
             return false;

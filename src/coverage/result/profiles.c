@@ -6,7 +6,7 @@
 #include "merge/instr/traits.h"
 #include "merge/merge.h"
 
-enum { LLVM_18_RAW_VERSION = 9 };
+enum { LLVM_18_RAW_VERSION = 9, BATCH = 64 };
 
 /* NULL on failure, here and below. */
 static pgo_cov_origin *origin_of(pgo_cov_thread_sums *thread, pgo_cov_origin wanted,
@@ -33,7 +33,7 @@ static pgo_cov_origin *origin_of(pgo_cov_thread_sums *thread, pgo_cov_origin wan
 static pgo_cov_sum *sum_of(pgo_cov_thread_sums *thread, pgo_cov_origin *origin,
                            const pgo_tally *tally, pgo_failure *err)
 {
-    uint64_t *number = pgo_map_insert(&origin->sums, (uintptr_t)tally, err);
+    uint64_t *number = pgo_map_insert(&origin->sum_of_tally, (uintptr_t)tally, err);
     if (!number)
         return NULL;
     if (*number)
@@ -43,7 +43,9 @@ static pgo_cov_sum *sum_of(pgo_cov_thread_sums *thread, pgo_cov_origin *origin,
     pgo_cov_sum sum = {tally->name->md5, tally->record.hash,
                        pgo_arena_alloc(&thread->arena, size, 1, err), shape->counters,
                        shape->bitmap_bytes};
-    if (!sum.counters || !PGO_PUSH(&thread->sums, err, sum))
+    if (!sum.counters || !PGO_PUSH(&origin->sums, err, (uint32_t)thread->sums.count))
+        return NULL;
+    if (!PGO_PUSH(&thread->sums, err, sum))
         return NULL;
     *number = thread->sums.count;
     return &thread->sums.items[*number - 1];
@@ -75,12 +77,39 @@ static void pack_record(pgo_buffer *out, size_t sum, const pgo_stage *stage,
     }
 }
 
+/* A slot, its sum and the counters lie apart, and each is found from the one before. So each step
+ * is a loop over a batch of records, which starts to fetch what the next reads. */
+static void prefetch_sums(const pgo_cov_thread_sums *thread, const pgo_map *sum_of_tally,
+                          const pgo_staged_record *records, size_t count)
+{
+    const pgo_cov_sum *sums[BATCH];
+    size_t found = 0;
+    for (size_t i = 0; i < count && sum_of_tally->count; i++) {
+        size_t slot = pgo_hash_u64((uintptr_t)records[i].tally) & (sum_of_tally->capacity - 1);
+        pgo_prefetch(&sum_of_tally->slots[slot]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t *number = pgo_map_find(sum_of_tally, (uintptr_t)records[i].tally);
+        if (!number) {
+            pgo_prefetch(records[i].tally->name);
+            continue;
+        }
+        sums[found] = &thread->sums.items[*number - 1];
+        pgo_prefetch(sums[found++]);
+    }
+    for (size_t i = 0; i < found; i++)
+        pgo_prefetch(sums[i]->counters);
+}
+
 static bool add_records(pgo_cov_thread_sums *thread, pgo_cov_origin wanted, const pgo_stage *stage,
                         size_t first, size_t end, bool packs, pgo_failure *err)
 {
     pgo_cov_origin *origin = origin_of(thread, wanted, err);
     const pgo_staged_record after_last = {NULL, stage->counts.count, stage->bits.count};
     for (size_t i = first; origin && i < end; i++) {
+        if ((i - first) % BATCH == 0)
+            prefetch_sums(thread, &origin->sum_of_tally, &stage->records.items[i],
+                          pgo_min(BATCH, end - i));
         pgo_staged_record record = stage->records.items[i];
         pgo_staged_record next =
             i + 1 < stage->records.count ? stage->records.items[i + 1] : after_last;
@@ -193,8 +222,10 @@ void pgo_cov_profiles_free(pgo_cov_profiles *profiles)
         pgo_cov_thread_sums *thread = profiles->threads[i];
         if (!thread)
             continue;
-        for (size_t o = 0; o < thread->origins.count; o++)
-            pgo_map_free(&thread->origins.items[o].sums);
+        for (size_t o = 0; o < thread->origins.count; o++) {
+            free(thread->origins.items[o].sums.items);
+            pgo_map_free(&thread->origins.items[o].sum_of_tally);
+        }
         free(thread->origins.items);
         free(thread->sums.items);
         pgo_map_free(&thread->origin_of_hash);

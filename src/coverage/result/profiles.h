@@ -24,9 +24,10 @@ typedef struct pgo_cov_sum {
 typedef struct pgo_cov_origin {
     const pgo_str *build_ids;
     size_t build_id_count;
-    bool is_merged;  /* so it may hold the runs of programs without a build id too */
-    bool is_llvm_18; /* whose bitmaps have another order */
-    pgo_map sums;    /* the address of the merge's tally -> the index of its sum, plus 1 */
+    bool is_merged;         /* so it may hold the runs of programs without a build id too */
+    bool is_llvm_18;        /* whose bitmaps have another order */
+    PGO_VEC(uint32_t) sums; /* their indexes */
+    pgo_map sum_of_tally;   /* by its address; the index plus 1 */
 } pgo_cov_origin;
 
 typedef struct pgo_cov_thread_sums {

@@ -121,6 +121,7 @@ static bool find_for_run(void *context, unsigned worker, size_t index, pgo_failu
     pgo_result_run *run = &f->result->runs[index];
     run->path =
         pgo_arena_copy(&w->arena, pgo_str_of(f->request->inputs->profiles.items[index].path), err);
+    run->weight = f->request->inputs->profiles.items[index].weight;
     follow_run(f, w, packed, err);
     take_points(f, w, run, err);
     return pgo_ok(err);

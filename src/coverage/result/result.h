@@ -98,6 +98,7 @@ typedef struct pgo_result_run {
     pgo_str path;             /* followed by a NUL */
     pgo_result_point *points; /* that it reached, in rising order */
     size_t point_count;
+    uint64_t weight;
 } pgo_result_run;
 
 /* All zero is empty. It owns all that it points to. */
