@@ -13,7 +13,7 @@ enum {
      * must not look like a few iterations, for which vectorizing does not pay. */
     LIFT_FACTOR = 8,
     LEAST_LIFTED = 256,
-    RARE_PATH = 30000, /* is taken once in this many runs of its function's hottest code */
+    RARE_CASE = 30000, /* is taken once in this many runs of a switch */
     /* A loop within this factor of the hottest line keeps its count, even if none is smaller. */
     WELL_MEASURED = 100,
 };
@@ -206,19 +206,18 @@ static void lift_loops(const lifting *how, const code_view *code, pgo_failure *e
     pgo_map_free(&rejoined);
 }
 
-/* The hottest functions are few, and a path through one that this run did not take, such as another
- * case of an interpreter, may well be the next run's. A count of zero would have the compiler put
- * its spills there and inline nothing. */
-static void lift_hot_function(const lifting *how, pgo_function_part part, pgo_failure *err)
+/* A case of a hot switch that this run did not take, as of an interpreter's, may well be the next
+ * run's. A count of zero would have the compiler put its spills there and inline nothing. Other
+ * paths that never ran are mostly for errors, and their zeros make the code around them better. */
+static void lift_cases(const lifting *how, const code_view *code, pgo_failure *err)
 {
-    uint64_t hottest = 0;
-    const pgo_spans *counted = how->counted;
-    size_t end = PGO_COUNT_BEFORE(&counted->disjoint, part.end);
-    for (size_t i = PGO_COUNT_BEFORE(&counted->disjoint, part.start); i < end; i++)
-        hottest = pgo_max(hottest, counted->disjoint.items[i].count);
-    uint64_t least = hottest / RARE_PATH;
-    if (least > how->cold)
-        pgo_spans_add(how->lifted, part.start, part.end - 1, least, err);
+    uint64_t switches = 0;
+    for (const pgo_instruction *at = code->items; at < code->items + code->count; at++)
+        if (at->kind == PGO_INSTRUCTION_JUMP && at->is_indirect)
+            pgo_sample_bump(&switches, pgo_spans_count_at(how->counted, at->address));
+    if (switches / RARE_CASE > how->cold)
+        pgo_spans_add(how->lifted, code->items[0].address, code->items[code->count - 1].address,
+                      switches / RARE_CASE, err);
 }
 
 bool pgo_conversion_find_cold_loops(pgo_conversion *conversion, const pgo_spans *counted,
@@ -242,8 +241,8 @@ bool pgo_conversion_find_cold_loops(pgo_conversion *conversion, const pgo_spans 
                                                       function->parts[p].start, conversion->err);
             if (run)
                 lift_loops(&how, &(code_view){run->instructions, run->count}, conversion->err);
-            if (pgo_conversion_is_estimated(conversion))
-                lift_hot_function(&how, function->parts[p], conversion->err);
+            if (run && pgo_conversion_is_estimated(conversion))
+                lift_cases(&how, &(code_view){run->instructions, run->count}, conversion->err);
         }
     }
     return pgo_spans_sum(lifted, (pgo_count_slice){0}, conversion->err);

@@ -17,8 +17,8 @@ bool pgo_conversion_list_symbols(pgo_conversion *conversion);
 
 /* In a function that has samples, the compiler infers a count of zero for every block without one.
  * This makes `lifted` the tight loops of such functions that the flat profile would leave cold,
- * each with a count just too large for that. It also has, with a small count, all of the
- * hottest functions. `counted` is what the profile was made from. */
+ * each with a count just too large for that. It also has, with a small count, all of each function
+ * with a hot switch. `counted` is what the profile was made from. */
 bool pgo_conversion_find_cold_loops(pgo_conversion *conversion, const pgo_spans *counted,
                                     pgo_spans *lifted);
 

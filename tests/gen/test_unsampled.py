@@ -96,16 +96,23 @@ def test_loops_without_samples_are_still_vectorized(flags):
     assert vectorized(2_000_000) == [False, False]
 
 
-def test_no_path_of_a_very_hot_function_is_cold():
-    program = compile_program("app", LINES, source=SOURCE)
+def test_no_case_of_a_hot_switch_is_cold():
+    cases = "".join(f"case {i}: sink = sink * {i + 3} + {i}; break;\n" for i in range(8))
+    program = compile_program("app", LINES, source=(
+        "volatile long sink;\nvoid seldom(void) {\n" + "sink++;\n" * 20 + "}\n"
+        f"void _start(void) {{\nfor (;;) switch (sink & 7) {{\n{cases}}} }}"))
+    switch, again = program.addresses("_start", "jump")[:2]
 
     def rarest_share(samples):
-        write_hits(program, first_loop(program, "mixed"), samples)
+        write_hits(program, [at for at in program.addresses("_start") if switch < at <= again],
+                   samples)
+        with open("script", "a") as hits:  # these set the threshold of cold counts
+            hits.writelines(f"1\n {at:16x}\n" for at in program.addresses("seldom"))
         text = pgokit("gen", "--binary=app", "script", "--format=text", "-o", "-").stdout
-        counts = [int(count) for count in re.findall(r"^ +[\d.]+: (\d+)", text, re.M)]
+        counts = [int(n) for n in re.findall(r"^ [\d.]+: (\d+)", text.split("seldom")[0], re.M)]
         return min(counts) / max(counts)
 
-    assert rarest_share(2000) > 1 / 31000 > rarest_share(2_000_000)
+    assert rarest_share(200_000) > 1 / 60000 > rarest_share(2_000_000)
 
 
 def test_branch_records_leave_no_loop_cold_either():
