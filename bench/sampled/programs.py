@@ -44,6 +44,9 @@ def programs(sources: Path) -> list[Program]:
     lua_files = sorted(set(lua.glob("*.c")) - {lua / "luac.c"})
     lz4 = debian_source("lz4", sources) / "lib"
     lz4_files = [lz4 / f"{name}.c" for name in ("lz4", "lz4hc", "lz4frame", "xxhash")]
+    bzip2 = debian_source("bzip2", sources)
+    bzip2_files = [bzip2 / f"{name}.c" for name in (
+        "blocksort", "bzlib", "compress", "crctable", "decompress", "huffman", "randtable")]
     return [
         Program("duktape",
                 ["clang-22", f"-I{DUKTAPE}", DUKTAPE / "duktape.c", scripts / "main.c", "-lm"],
@@ -52,8 +55,9 @@ def programs(sources: Path) -> list[Program]:
         # With a fixed seed for its hashes, Lua runs the same instructions every time.
         Program("lua", ["clang-22", "-DLUA_USE_POSIX", "-Dluai_makeseed(L)=0", *lua_files, "-lm"],
                 HERE / "train.lua", HERE / "test.lua", 80),
+        Program("lz4", ["clang-22", f"-I{lz4}", HERE / "compress.c", *lz4_files], "1", "2", 400),
         Program("images", ["clang-22", HERE / "images.c", "-lm"], "1", "2", 200, is_held_out=True),
-        Program("lz4", ["clang-22", f"-I{lz4}", HERE / "compress.c", *lz4_files], "1", "2", 400,
+        Program("bzip2", ["clang-22", f"-I{bzip2}", HERE / "bzip.c", *bzip2_files], "1", "2", 120,
                 is_held_out=True),
     ]
 

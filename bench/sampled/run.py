@@ -156,7 +156,7 @@ def measure(study: Study, recording_count: int, rounds: int) -> Result:
     print(f"\n{study.program.name}{' (held out)' * study.program.is_held_out}: "
           f"instrumentation saves {best:.1%}\n"
           f"  share {mean(shares):.0%} ({', '.join(f'{share:.0%}' for share in shares)}), "
-          f"size {size:.2f}, overlap {mean(map(study.overlap, recordings)):.0%}", flush=True)
+          f"size {size:.3f}, overlap {mean(map(study.overlap, recordings)):.0%}", flush=True)
     if rounds == 0:
         return Result(mean(shares), size, None)
 
@@ -175,7 +175,7 @@ def measure(study: Study, recording_count: int, rounds: int) -> Result:
 def report_goals(results: list[Result]) -> None:
     def report(title: str, value: float, least: float = -1, most: float = 100) -> None:
         goal = f"at least {least:.0%}" if least >= 0 else f"at most {most:.0%}"
-        print(f"{title:16}{value:5.0%}  {'meets' if least <= value <= most else 'MISSES'} {goal}")
+        print(f"{title:16}{value:6.1%}  {'meets' if least <= value <= most else 'MISSES'} {goal}")
     print()
     report("mean share", mean(result.share for result in results), least=MEAN_SHARE)
     report("least share", min(result.share for result in results), least=LEAST_SHARE)
