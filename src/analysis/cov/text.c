@@ -5,7 +5,6 @@
 #include "analysis/cov/words.h"
 #include "base/lines.h"
 #include "base/parts.h"
-#include "coverage/show/source.h"
 
 enum { CONTEXT_LINES = 2 };
 
@@ -102,7 +101,7 @@ static void put_file(void *context, size_t index, pgo_buffer *out)
     pgo_put_printable(out, file->path);
     pgo_putf(out, ": %" PRIu64 " of %" PRIu64 " lines covered\n", lines.covered, lines.total);
     pgo_cov_source source = {0};
-    bool is_read = pgo_cov_read_source(&source, file->local_path, &(pgo_failure){0});
+    bool is_read = pgo_result_read_source(&source, file->local_path, out->err);
     pgo_line_ranges shown = {0};
     find_shown_lines(&shown, result, file, is_read ? (uint32_t)pgo_cov_line_count(&source) : 0,
                      out->err);

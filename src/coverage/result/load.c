@@ -165,10 +165,7 @@ static void read_source(pgo_result_file *file, bool reads_markers, pgo_failure *
 {
     pgo_cov_source source = {0};
     pgo_cov_markers markers = {0};
-    pgo_failure unread = {0};
-    file->has_source = pgo_cov_read_source(&source, file->local_path, &unread);
-    if (unread.status == PGO_NO_MEMORY)
-        pgo_failure_take(err, &unread);
+    file->has_source = pgo_result_read_source(&source, file->local_path, err);
     if (file->has_source && file->whole.line_count) {
         uint32_t last = file->whole.lines[file->whole.line_count - 1].number;
         file->is_outdated = last > pgo_cov_line_count(&source) + 1;

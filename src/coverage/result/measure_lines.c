@@ -185,13 +185,20 @@ static bool join_lines(line_counter *c)
     return true;
 }
 
+static void number_links(const pgo_cov_measuring *m)
+{
+    for (size_t i = 0; i < m->links->count; i++) {
+        pgo_cov_link *link = &m->links->items[i];
+        link->point = pgo_result_line_from(&m->items, link->point)->point;
+    }
+}
+
 bool pgo_cov_measure_lines(pgo_cov_measuring *m)
 {
     line_counter c = {m};
     add_layers(&c);
     if (pgo_ok(m->err) && join_lines(&c) && m->links)
-        for (pgo_cov_link *l = m->links->items; l < m->links->items + m->links->count; l++)
-            l->point = pgo_result_line_from(&m->items, l->point)->point;
+        number_links(m);
     free(c.regions.items);
     pgo_index_free(&c.region_index);
     free(c.terms.items);

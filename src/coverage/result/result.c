@@ -54,6 +54,15 @@ bool pgo_result_run_reaches(const pgo_result_run *run, pgo_result_point point)
     return bsearch(&point, run->points, run->point_count, sizeof point, pgo_order_u32) != NULL;
 }
 
+bool pgo_result_read_source(pgo_cov_source *source, const char *path, pgo_failure *err)
+{
+    pgo_failure unread = {0};
+    bool is_read = pgo_cov_read_source(source, path, &unread);
+    if (unread.status == PGO_NO_MEMORY)
+        pgo_failure_take(err, &unread);
+    return is_read;
+}
+
 void pgo_result_count_items(pgo_result_items *items)
 {
     pgo_cov_totals totals = {0};

@@ -11,6 +11,7 @@
 #include "coverage/diff.h"
 #include "coverage/line_ranges.h"
 #include "coverage/model.h"
+#include "coverage/show/source.h"
 
 /* Each line and each side of a branch is a *point*, which a run reaches or not. The points of a
  * result are numbered from 0. Lines with code that follow one another have consecutive points. */
@@ -146,6 +147,10 @@ bool pgo_result_next_uncovered(const pgo_result_items *items, size_t *position,
                                pgo_line_range *range);
 
 bool pgo_result_run_reaches(const pgo_result_run *run, pgo_result_point point);
+
+/* False if the source cannot be read, which is a failure only for want of memory. Unload it
+ * whatever this returns. */
+bool pgo_result_read_source(pgo_cov_source *source, const char *path, pgo_failure *err);
 
 /* Sets the totals from the lists. */
 void pgo_result_count_items(pgo_result_items *items);

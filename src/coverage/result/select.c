@@ -141,9 +141,8 @@ static void select_change(selector *s, const pgo_diff_file *change)
     if (!change->sample_line || (!file && (!pgo_is_source_name(name) || is_excluded(s, name))))
         return;
     pgo_cov_source source = {0};
-    pgo_failure unread = {0};
     const char *path = pgo_project_local_path(s->project, name, s->err).data;
-    bool is_read = pgo_cov_read_source(&source, path, &unread);
+    bool is_read = pgo_result_read_source(&source, path, s->err);
     bool is_other_text = is_read && !has_sample(change, &source);
     if (is_other_text)
         pgo_warn(s->project->request->observer,
@@ -218,6 +217,9 @@ bool pgo_cov_select(pgo_cov_result *result, pgo_project *project, const pgo_strs
             file->listed = file->whole;
         else if (file->selected.count)
             list_selected(file, &result->arena, err);
+        else /* empty, but not NULL */
+            file->listed = (pgo_result_items){file->whole.lines, file->whole.branches,
+                                              file->whole.decisions, file->whole.functions};
         pgo_cov_add_totals(&result->totals, &file->listed.totals);
         pgo_cov_add_totals(&result->whole_totals, &file->whole.totals);
     }
