@@ -180,7 +180,7 @@ def test_paths_are_relative_to_the_project_and_foreign_files_are_counted():
     assert list(lines(*inputs, "--root=src")) == [str(Path("tests/t.h").resolve()), "a.c"]
 
 
-@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
 def test_exclusion_markers(ending):
     source = ["// GCOVR_EXCL_START", "int unused(void) { return 1; }", "// GCOVR_EXCL_STOP",
               "int main(int c, char **v) {", "  if (c > 5) // LCOV_EXCL_BR_LINE",

@@ -186,10 +186,7 @@ static void put_removals(pgo_buffer *out, const pgo_diff_file *change)
 static void put_file(pgo_buffer *out, const pgo_result_file *file, const pgo_run_sets *sets)
 {
     pgo_cov_source source = {0};
-    pgo_failure unread = {0};
-    bool is_read = pgo_cov_read_source(&source, file->local_path, &unread);
-    if (unread.status == PGO_NO_MEMORY)
-        pgo_failure_take(out->err, &unread);
+    bool is_read = pgo_result_read_source(&source, file->local_path, out->err);
 
     put_lines(out, &file->whole, sets);
     put_branches(out, &file->whole);

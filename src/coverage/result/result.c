@@ -54,13 +54,29 @@ bool pgo_result_run_reaches(const pgo_result_run *run, pgo_result_point point)
     return bsearch(&point, run->points, run->point_count, sizeof point, pgo_order_u32) != NULL;
 }
 
+/* Clang also ends a line at a bare CR, so markers must be found where it sees them. */
+static void split_at_carriage_returns(pgo_cov_source *source, pgo_failure *err)
+{
+    char *text = (char *)source->text; /* the source's own copy */
+    size_t size = source->starts.items[--source->starts.count];
+    for (size_t i = 0; i + 1 < size && pgo_ok(err); i++) {
+        if (text[i] != '\r' || text[i + 1] == '\n')
+            continue;
+        text[i] = '\n';
+        (void)PGO_PUSH(&source->starts, err, i + 1);
+    }
+    (void)PGO_PUSH(&source->starts, err, size);
+}
+
 bool pgo_result_read_source(pgo_cov_source *source, const char *path, pgo_failure *err)
 {
     pgo_failure unread = {0};
     bool is_read = pgo_cov_read_source(source, path, &unread);
     if (unread.status == PGO_NO_MEMORY)
         pgo_failure_take(err, &unread);
-    return is_read;
+    if (is_read && pgo_cov_line_count(source) == 1)
+        split_at_carriage_returns(source, err);
+    return is_read && pgo_ok(err);
 }
 
 void pgo_result_count_items(pgo_result_items *items)
