@@ -108,6 +108,9 @@ def test_thresholds(change):
     assert "b.c" not in gate(adding("b.c", OLD), "--min-lines=1", "--exclude=b.c", status=0)
     assert "not mapped" in gate(change.replace("/a.c", "/elsewhere/a.c"), "--min-lines=1", status=3)
     assert "line 3 is not what the diff adds" in gate(change.replace("+  if", "+  of"), status=0)
+    write("a.c", NEW + "int later(void) {\n  return 1;\n}\n")
+    unbuilt = run("diff", "-u", "old/a.c", "a.c", status=1).stdout
+    assert "a.c:7: the diff seems to add a function that no program has" in gate(unbuilt, status=0)
     for diff, message in [
             ("fatal: bad revision\n", "no unified diff"), (change[:-8], "ends in the middle"),
             (change + "+more\n", "line 10: the hunk has other lines"),

@@ -104,8 +104,21 @@ static void add_edits(pgo_result_file *file, const pgo_diff_file *change, pgo_fa
     }
 }
 
-static bool adds_code(const selector *s, const pgo_diff_file *change, pgo_str name,
-                      const pgo_cov_source *source)
+static void find_mapped_lines(pgo_line_ranges *mapped, const pgo_result_items *items,
+                              pgo_failure *err)
+{
+    for (const pgo_result_function *f = items->functions;
+         f < items->functions + items->function_count; f++)
+        (void)PGO_PUSH(mapped, err, (pgo_line_range){f->first_line, f->last_line});
+    for (const pgo_result_line *line = items->lines; line < items->lines + items->line_count;
+         line++)
+        (void)PGO_PUSH(mapped, err, (pgo_line_range){line->number, line->number});
+}
+
+/* The first added line that seems to be in a function, and that is neither mapped nor excluded; or
+ * 0. `file` is NULL if no program maps it. */
+static uint32_t first_unmapped_code(const selector *s, const pgo_diff_file *change, pgo_str name,
+                                    const pgo_result_file *file, const pgo_cov_source *source)
 {
     pgo_line_ranges bodies = {0};
     pgo_cov_markers markers = {0};
@@ -113,15 +126,20 @@ static bool adds_code(const selector *s, const pgo_diff_file *change, pgo_str na
     pgo_find_function_bodies(name, pgo_skip_bom(text), &bodies, s->err);
     if (!s->project->request->ignores_markers)
         pgo_cov_find_markers(&markers, source, s->err);
-    bool has_code = false;
-    for (const pgo_diff_edit *e = change->edits.items;
-         e < change->edits.items + change->edits.count; e++)
-        for (uint32_t line = e->new_line; line < e->new_line + e->added; line++)
-            has_code |=
-                pgo_line_ranges_have(&bodies, line) && !pgo_line_ranges_have(&markers.all, line);
+    pgo_line_ranges *known = &markers.all;
+    if (file)
+        find_mapped_lines(known, &file->whole, s->err);
+    pgo_line_ranges_settle(known);
+    uint32_t first = 0;
+    for (size_t i = 0; i < change->edits.count && !first; i++) {
+        const pgo_diff_edit *edit = &change->edits.items[i];
+        for (uint32_t line = edit->new_line; line < edit->new_line + edit->added && !first; line++)
+            if (pgo_line_ranges_have(&bodies, line) && !pgo_line_ranges_have(known, line))
+                first = line;
+    }
     free(bodies.items);
     pgo_cov_markers_free(&markers);
-    return has_code;
+    return first;
 }
 
 static bool has_sample(const pgo_diff_file *change, const pgo_cov_source *source)
@@ -149,11 +167,18 @@ static void select_change(selector *s, const pgo_diff_file *change)
                  "%s: line %" PRIu32 " is not what the diff adds there; make the diff from the old "
                  "state to the one that was built",
                  name.data, change->sample_line);
+    bool is_trusted = is_read && !is_other_text;
+    uint32_t code_line = is_trusted ? first_unmapped_code(s, change, name, file, &source) : 0;
     if (!file) {
-        pgo_result_unmapped unmapped = {pgo_arena_copy(&s->result->arena, name, s->err), true};
-        if (is_read && !is_other_text)
-            unmapped.has_code = adds_code(s, change, name, &source);
+        pgo_result_unmapped unmapped = {pgo_arena_copy(&s->result->arena, name, s->err),
+                                        code_line || !is_trusted};
         (void)PGO_PUSH(&s->result->unmapped, s->err, unmapped);
+    } else if (code_line) {
+        pgo_warn(s->project->request->observer,
+                 "%s:%" PRIu32
+                 ": the diff seems to add a function that no program has, so it is not "
+                 "counted; is it never compiled, or are the programs older than the change?",
+                 name.data, code_line);
     }
     pgo_cov_unload_source(&source);
 }
