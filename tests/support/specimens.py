@@ -468,6 +468,8 @@ def changed_program():
 @specimen
 def unified_diff():
     command = changed_program()
+    report = Path("base.lcov").read_bytes()
+    write("base.lcov", report + report.replace(b"SF:a.c", b"SF:\303.c"))
     texts = [b'diff --git "a/\\303.c" b/a.c\nrename from "\\303.c"\nrename to a.c\n'
              b'--- "a/\\303.c"\n'
              b"+++ b/a.c\n@@ -1,3 +1,4 @@ x\n int main\n-old\n+  if (c > 1) // LCOV_EXCL_BR_LINE\n"
