@@ -81,7 +81,7 @@ def runs_of_a_line(context: Context) -> Job:
     script = ('merged=$1 program=$2 source=$3 line=$4; shift 4; for run; do '
               'llvm-profdata-22 merge "$run" -o "$merged" || exit; '
               'llvm-cov-22 export -format=lcov "$program" -instr-profile="$merged" '
-              '| grep "^DA:$line,[1-9]" >/dev/null && echo "$run"; done; true')
+              '-sources "$source" | grep "^DA:$line,[1-9]" >/dev/null && echo "$run"; done; true')
     ours, peer = context.scratch / "ours.out", context.scratch / "peer.out"
     return Job([context.pgokit, "cov", "--format=runs", f"--lines={source}:{line}", program, *raws],
                ["sh", "-c", script, "sh", context.scratch / "merged", program, source, str(line),

@@ -116,11 +116,9 @@ static void sort_input(sorter *s, const pgo_input *input)
     pgo_str head = pgo_source_head(&s->source, HEAD_SIZE, s->err);
     if (!pgo_ok(s->err))
         pgo_failure_in(s->err, input->path);
-    else if (has_profile_magic(head))
-        add_profile(s, input);
-    else if (pgo_is_object_file(head))
+    else if (!has_profile_magic(head) && pgo_is_object_file(head))
         add_program(s, input, head);
-    else if (!input->scanned || pgo_has_profile_name(input->path))
+    else if (has_profile_magic(head) || !input->scanned || pgo_has_profile_name(input->path))
         add_profile(s, input);
 }
 
