@@ -10,18 +10,18 @@
 #include "binary/binary.h"
 
 /* How the compiler of an instrumented build looks for a function in the profile at hand. */
-typedef enum pgo_lookup {
+typedef enum pgo_hash_lookup {
     PGO_LOOKS_UP_HASH,        /* the one in the build */
     PGO_LOOKS_UP_WIDE_DIGEST, /* of which the build has the low 60 bits */
     PGO_FINDS_NO_DIGEST,      /* it looks up wide ones, and the profile has narrow ones */
     PGO_REFUSES_PROFILE,      /* whose indexed version is too new for it */
-} pgo_lookup;
+} pgo_hash_lookup;
 
 typedef struct pgo_built_function {
     pgo_str name;
     uint64_t md5, hash;
     uint32_t counters; /* 0 if that is not known */
-    pgo_lookup lookup;
+    pgo_hash_lookup lookup;
 } pgo_built_function;
 
 /* Whether the compiler takes a record with that hash for the function's. */

@@ -47,8 +47,8 @@ static unsigned indexed_version(const pgo_subject *subject)
     return subject->instr->version;
 }
 
-static pgo_lookup front_end_lookup(const pgo_built_function *functions, size_t count,
-                                   const pgo_release *release, const pgo_subject *subject)
+static pgo_hash_lookup front_end_lookup(const pgo_built_function *functions, size_t count,
+                                        const pgo_release *release, const pgo_subject *subject)
 {
     size_t forms[PGO_WIDE_DIGEST + 1] = {0};
     for (size_t i = 0; i < count; i++) {
@@ -78,7 +78,7 @@ void pgo_build_set_lookup(pgo_build *build, size_t first, const pgo_binary *bina
     pgo_built_function *functions = build->functions.items + first;
     size_t count = build->functions.count - first;
     const pgo_release *release = named_release(binary, raw_version);
-    pgo_lookup lookup = PGO_LOOKS_UP_HASH;
+    pgo_hash_lookup lookup = PGO_LOOKS_UP_HASH;
     if (!(subject->instr->flags & PGO_FLAG_IR))
         lookup = front_end_lookup(functions, count, release, subject);
     else if (release && indexed_version(subject) > release->indexed)

@@ -44,9 +44,9 @@ typedef struct pgo_mismatch {
 } pgo_mismatch;
 
 /* A rule for `merge --remap-path`. */
-typedef struct pgo_path_rule {
+typedef struct pgo_remap_rule {
     pgo_str from, to;
-} pgo_path_rule;
+} pgo_remap_rule;
 
 /* Zero it, then set `subject`. */
 typedef struct pgo_check {
@@ -57,7 +57,7 @@ typedef struct pgo_check {
     double counts[PGO_STANDINGS];
     size_t functions[PGO_STANDINGS];
     PGO_VEC(pgo_mismatch) mismatches; /* by standing, then by falling counts */
-    PGO_VEC(pgo_path_rule) cure;
+    PGO_VEC(pgo_remap_rule) cure;
     double cured_counts;
 } pgo_check;
 

@@ -9,7 +9,7 @@
 enum { MAX_DIRECTORY_TRIALS = 64 }; /* each looks at every file */
 
 typedef struct move {
-    pgo_path_rule rule; /* of a whole path, or of a mark */
+    pgo_remap_rule rule; /* of a whole path, or of a mark */
     double counts;
     size_t rank; /* of its heaviest function */
     bool is_cured;
@@ -85,9 +85,9 @@ static double elect(moves *all)
 }
 
 /* The rule without the last components that its sides share. */
-static pgo_path_rule widen(pgo_path_rule rule)
+static pgo_remap_rule widen(pgo_remap_rule rule)
 {
-    pgo_path_rule wide = rule;
+    pgo_remap_rule wide = rule;
     while (rule.from.size && rule.to.size &&
            rule.from.data[rule.from.size - 1] == rule.to.data[rule.to.size - 1]) {
         rule.from.size--;
@@ -100,7 +100,7 @@ static pgo_path_rule widen(pgo_path_rule rule)
 }
 
 /* How many files the rule moves; 0 if it takes one to the wrong place. */
-static size_t try_rule(moves *all, pgo_path_rule rule, bool marks_cured, pgo_buffer *room)
+static size_t try_rule(moves *all, pgo_remap_rule rule, bool marks_cured, pgo_buffer *room)
 {
     size_t count = 0;
     for (move *m = all->items; m < all->items + all->count; m++) {
@@ -124,7 +124,7 @@ bool pgo_find_cure(pgo_check *check, pgo_failure *err)
     for (size_t i = 0, trials = 0; i < all.count && pgo_ok(err); i++) {
         if (all.items[i].is_cured || stays(&all.items[i]))
             continue;
-        pgo_path_rule rule = all.items[i].rule, wide = widen(rule);
+        pgo_remap_rule rule = all.items[i].rule, wide = widen(rule);
         if (wide.from.size < rule.from.size && trials++ < MAX_DIRECTORY_TRIALS &&
             try_rule(&all, wide, false, &room) > 1)
             try_rule(&all, rule = wide, true, &room);

@@ -75,7 +75,7 @@ static void put_mismatches(pgo_buffer *out, const pgo_check *check, size_t top)
     }
 }
 
-static void put_rule(pgo_buffer *out, pgo_path_rule rule)
+static void put_rule(pgo_buffer *out, pgo_remap_rule rule)
 {
     out->size = 0;
     pgo_put_str(out, rule.from);
