@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { WINDOW = 256 << 10, MOST_THREADS = 1024 };
+enum { WINDOW = 256 << 10, MAX_THREADS = 1024 };
 
 /* With fewer files than threads, each is read as several stripes, of every so many windows. */
 static char **paths;
@@ -39,14 +39,14 @@ static void *read_some(void *unused)
 int main(int argc, char **argv)
 {
     size_t count = argc > 2 ? strtoul(argv[1], NULL, 10) : 0, files = (size_t)argc - 2;
-    if (count == 0 || count > MOST_THREADS) {
+    if (count == 0 || count > MAX_THREADS) {
         fputs("usage: floor THREADS FILE...\n", stderr);
         return 2;
     }
     paths = argv + 2;
     stripes = (count + files - 1) / files;
     task_count = files * stripes;
-    pthread_t threads[MOST_THREADS];
+    pthread_t threads[MAX_THREADS];
     for (size_t i = 1; i < count; i++)
         if (pthread_create(&threads[i], NULL, read_some, NULL) != 0)
             return 1;

@@ -16,7 +16,7 @@ from growth_profiles import Dimension
 
 FACTOR = 10
 GOAL = 2.5  # times the factor: sorting and caches add a little, and a square gives 10
-MOST_SECONDS = 5
+MAX_SECONDS = 5
 
 
 class Cost(NamedTuple):
@@ -30,7 +30,7 @@ def cost_of(pgokit: Path, command: str) -> Cost:
     with open("log", "w") as log:
         child = subprocess.Popen(
             [pgokit, *words, *threads], stdout=log, stderr=log,
-            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CPU, (MOST_SECONDS,) * 2))
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CPU, (MAX_SECONDS,) * 2))
         _, status, usage = os.wait4(child.pid, 0)
     seconds = math.inf if status == signal.SIGKILL else usage.ru_utime + usage.ru_stime
     if status not in (0, signal.SIGKILL):

@@ -10,7 +10,7 @@
 #include <stdalign.h>
 
 /* The parser may recurse for each byte, and then takes about 550 bytes of a stack of 8 MiB. */
-enum { LONGEST_MANGLED_NAME = 8 << 10, MOST_MEMORY = 8 * PGO_LONGEST_DEMANGLED_NAME };
+enum { LONGEST_MANGLED_NAME = 8 << 10, MAX_MEMORY = 8 * PGO_LONGEST_DEMANGLED_NAME };
 
 char *pgo_cxx_demangle(const char *name, char *buffer, size_t *size, int *status);
 void *pgo_cxx_malloc(size_t size);
@@ -38,7 +38,7 @@ void pgo_cxx_give_up(void)
 
 void *pgo_cxx_malloc(size_t size)
 {
-    if (size > MOST_MEMORY - attempt.taken)
+    if (size > MAX_MEMORY - attempt.taken)
         pgo_cxx_give_up();
     block *fresh = pgo_alloc(1, sizeof *fresh + size, attempt.err);
     if (!fresh)

@@ -1,4 +1,4 @@
-/* A ranks whose messages go over MPI. No other file knows MPI. */
+/* A group of ranks whose messages go over MPI. No other file knows MPI. */
 #ifndef MPI_TRANSPORT_H
 #define MPI_TRANSPORT_H
 

@@ -8,7 +8,7 @@
 enum {
     MAX_SHIFT = 200,
     CALL_WORTH = 2,      /* a call of the right function, against 1 for a line that has code */
-    LEAST_GAIN = 2,      /* one lost line is the optimizer's doing more often than not */
+    MIN_GAIN = 2,        /* one lost line is the optimizer's doing more often than not */
     LINES_ABOVE = 0x8000 /* offsets from here wrapped: line 0, or code from another file */
 };
 
@@ -81,7 +81,7 @@ bool pgo_match_lines(const pgo_build *build, uint64_t md5, const pgo_view_body *
                      pgo_mismatch *verdict, pgo_failure *err)
 {
     clues all = {build, md5};
-    int doubt = 0, best = LEAST_GAIN - 1;
+    int doubt = 0, best = MIN_GAIN - 1;
     double homeless = 0;
     size_t homeless_lines = 0, lines = 0;
     gather(&all, body, err);
@@ -101,7 +101,7 @@ bool pgo_match_lines(const pgo_build *build, uint64_t md5, const pgo_view_body *
     if (verdict->counts == 0)
         verdict->standing = PGO_MATCHED;
     if (verdict->counts < homeless && 2 * homeless > total && 2 * homeless_lines >= lines &&
-        homeless_lines >= LEAST_GAIN)
+        homeless_lines >= MIN_GAIN)
         *verdict = (pgo_mismatch){verdict->function, PGO_CHANGED, PGO_CAUSE_LINES_MISSING, total};
     free(all.list.items);
     return pgo_ok(err);

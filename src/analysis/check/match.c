@@ -8,7 +8,7 @@
 
 enum {
     MAX_NAMESAKES = 32, /* a header's static function is in every file; these many are tried */
-    LEAST_TELLING = 4,  /* counters; smaller functions share their hashes by chance */
+    MIN_TELLING = 4,    /* counters; smaller functions share their hashes by chance */
 };
 
 typedef struct matcher {
@@ -151,7 +151,7 @@ static void find_elsewhere(const matcher *m, pgo_mismatch *verdict)
     if (!built) {
         const uint64_t *place = f->hash ? pgo_map_find(&m->by_hash, shape_hash(m, f->hash)) : NULL;
         size_t size = m->subject->instr ? f->record->shape.counters : f->context->node.lines.count;
-        if (place && *place && size >= LEAST_TELLING)
+        if (place && *place && size >= MIN_TELLING)
             *verdict = (pgo_mismatch){f, PGO_MOVED, PGO_CAUSE_RENAMED, verdict->counts,
                                       m->build->functions.items[*place - 1].name};
         return;

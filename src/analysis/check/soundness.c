@@ -7,9 +7,9 @@
 #include "merge/report.h"
 
 enum {
-    LEAST_SAMPLES = 1000,
-    LEAST_HOT_SAMPLES = 5, /* below this, chance decides which lines reach the hot threshold */
-    LEAST_TOP_COUNT = 100,
+    MIN_SAMPLES = 1000,
+    MIN_HOT_SAMPLES = 5, /* below this, chance decides which lines reach the hot threshold */
+    MIN_TOP_COUNT = 100,
     MANY = 5,       /* functions; among fewer, one is bound to lead by far */
     RUN_FACTOR = 20 /* times the average of the other runs */
 };
@@ -149,7 +149,7 @@ static bool find_thin_recording(pgo_check *check, pgo_buffer *text)
     bool has_branches = pgo_provenance_has_source(provenance, "branches") ||
                         pgo_provenance_has_source(provenance, "software");
     uint64_t samples = pgo_provenance_samples(provenance);
-    uint64_t least = LEAST_SAMPLES / (has_branches ? WORTH_OF_BRANCHES : 1);
+    uint64_t least = MIN_SAMPLES / (has_branches ? WORTH_OF_BRANCHES : 1);
     if (!pgo_provenance_is_complete(provenance) || samples >= least)
         return false;
     pgo_putf(text, "too few samples: it was made from %s, and needs at least %s; record for longer",
@@ -163,15 +163,15 @@ static void find_thinness(pgo_check *check, pgo_buffer *text)
     const pgo_subject *s = check->subject;
     if (!s->ran || (s->sample && find_thin_recording(check, text)))
         return;
-    if (s->sample && (s->total < LEAST_SAMPLES || s->view.hot < LEAST_HOT_SAMPLES)) {
+    if (s->sample && (s->total < MIN_SAMPLES || s->view.hot < MIN_HOT_SAMPLES)) {
         pgo_putf(text, "too few samples: %s in all, and %s will make a line hot; record for longer",
                  pgo_amount(s->total, "").text, pgo_amount((double)s->view.hot, "").text);
-        add(check, (pgo_finding){"too-few-samples", s->total < LEAST_SAMPLES}, text);
+        add(check, (pgo_finding){"too-few-samples", s->total < MIN_SAMPLES}, text);
     }
     uint64_t largest = 0;
-    for (size_t i = 0; i < s->ran && largest < LEAST_TOP_COUNT; i++)
+    for (size_t i = 0; i < s->ran && largest < MIN_TOP_COUNT; i++)
         largest = pgo_max(largest, s->view.functions.items[i].max);
-    if (s->instr && !(s->instr->flags & PGO_FLAG_BYTE_COVERAGE) && largest < LEAST_TOP_COUNT) {
+    if (s->instr && !(s->instr->flags & PGO_FLAG_BYTE_COVERAGE) && largest < MIN_TOP_COUNT) {
         pgo_putf(text, "nothing ran more than %s, which does for coverage but not for optimizing",
                  pgo_amount((double)largest, "time").text);
         add(check, (pgo_finding){"too-few-counts"}, text);

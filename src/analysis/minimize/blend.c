@@ -17,7 +17,7 @@ enum { SHORTLIST = 8, BALANCING_STEPS = 24, MAX_SCALE = 1 << 16 };
 enum { MEASURING_FRACTION = 64 }; /* the blend is measured when it has grown by one in so many */
 
 #define SEED 0.01 /* of the extras, for a newcomer that needs none yet: zero could never grow */
-#define LEAST_FACTOR 1e-30 /* a smaller one is applied at once, since values are divided by it */
+#define MIN_FACTOR 1e-30 /* a smaller one is applied at once, since values are divided by it */
 
 typedef struct candidate {
     pgo_run *run;
@@ -142,7 +142,7 @@ static void take_best_of(blender *b, size_t count)
     }
     b->extra_factor *= 1 - extra;
     b->offer_factor *= (1 - extra) * b->left_out / before;
-    if (b->offer_factor < LEAST_FACTOR)
+    if (b->offer_factor < MIN_FACTOR)
         apply_factors(b);
     next->extra = extra / b->extra_factor;
     note_reached(b, next->run);

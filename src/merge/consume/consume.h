@@ -4,7 +4,7 @@
  * output, with its weight, or none of it is and the file is still on disk. What the output holds is
  * never lowered or changed by an option. Three things keep that true:
  *
- *   - consume_inputs.h takes only files that may be deleted, each of them once.
+ *   - inputs.h takes only files that may be deleted, each of them once.
  *   - The merge is lossless. The output is its base, which is read as it is. An input that would
  *     not fit whole is left out whole (merge/rivals.h), and a writer that would leave something out
  *     fails (profile/loss.h).

@@ -1,4 +1,4 @@
-/* The inputs of a merge that a ranks shares.
+/* The inputs of a merge that a group of ranks shares.
  *
  * The leader lists all of them, by rising owner. Every other rank has the range of that list
  * which its branch of the tree owns, so its own inputs come first. An index from another rank thus

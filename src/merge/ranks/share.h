@@ -1,5 +1,4 @@
-/* Sharing out the inputs of a merge among a ranks. merge/ranks/outcomes.h says what each rank then
- * has. */
+/* Sharing out the inputs of a merge among ranks. outcomes.h says what each rank then has. */
 #ifndef PGO_MERGE_RANKS_SHARE_H
 #define PGO_MERGE_RANKS_SHARE_H
 
