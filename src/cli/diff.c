@@ -39,6 +39,18 @@ static int answer(const cli_args *args, const pgo_diff *diff, double limit, pgo_
     return is_over ? CLI_FELL_SHORT : 0;
 }
 
+static bool compare(const cli_args *args, pgo_subject sides[2], const pgo_subject_options *how,
+                    pgo_diff *diff, pgo_failure *err)
+{
+    const cli_question *question = cli_question_of(args);
+    if (!pgo_subjects_load(sides, 2, how, err))
+        return false;
+    for (int side = 0; side < 2; side++)
+        if (!cli_check_overwrites_no_input(question->output, &sides[side].inputs, err))
+            return false;
+    return pgo_diff_compute(diff, question->threads, err);
+}
+
 static int run(const cli_args *args, pgo_failure *err)
 {
     const settings *s = cli_settings(args, &group);
@@ -46,18 +58,15 @@ static int run(const cli_args *args, pgo_failure *err)
     if (args->operands.count != 2)
         return pgo_fail(err, PGO_INVALID, "expected two profiles, OLD and NEW. See %s diff --help",
                         args->program);
-    const cli_question *question = cli_question_of(args);
     pgo_subject_options how = {cli_load_options(args, err), s->context_sensitive};
-    how.load.threads = question->threads;
+    how.load.threads = cli_question_of(args)->threads;
+    if (!pgo_ok(err) || !cli_parse_percent("max-untrained", s->max_untrained, &limit, err))
+        return 1;
     pgo_subject sides[] = {{pgo_one_path(&args->operands.items[0])},
                            {pgo_one_path(&args->operands.items[1])}};
     pgo_diff diff = {{&sides[PGO_BEFORE], &sides[PGO_AFTER]}};
     int status = 1;
-    if (pgo_ok(err) && cli_parse_percent("max-untrained", s->max_untrained, &limit, err) &&
-        pgo_subjects_load(sides, 2, &how, err) &&
-        cli_check_overwrites_no_input(question->output, &sides[PGO_BEFORE].inputs, err) &&
-        cli_check_overwrites_no_input(question->output, &sides[PGO_AFTER].inputs, err) &&
-        pgo_diff_compute(&diff, question->threads, err))
+    if (compare(args, sides, &how, &diff, err))
         status = answer(args, &diff, limit, err);
     pgo_diff_free(&diff);
     pgo_subject_free(&sides[PGO_BEFORE]);

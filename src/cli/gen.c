@@ -1,3 +1,4 @@
+/* The `gen` command. */
 #include "base/output.h"
 #include "cli/commands.h"
 #include "cli/gen_options.h"
@@ -6,12 +7,29 @@
 #include <errno.h>
 #include <unistd.h>
 
+static unsigned shift_of_unit(char letter)
+{
+    switch (letter) {
+    case 'k':
+    case 'K':
+        return 10;
+    case 'm':
+    case 'M':
+        return 20;
+    case 'g':
+    case 'G':
+        return 30;
+    default:
+        return 0;
+    }
+}
+
 static bool parse_page_size(const char *text, uint64_t *size, pgo_failure *err)
 {
     pgo_str digits = pgo_str_of(text);
-    const char *unit = digits.size ? strchr("kKmMgG", text[digits.size - 1]) : NULL;
-    unsigned shift = unit ? 10 * (3 - ((unsigned)strlen(unit) - 1) / 2) : 0;
-    digits.size -= unit != NULL;
+    unsigned shift = digits.size ? shift_of_unit(text[digits.size - 1]) : 0;
+    if (shift)
+        digits.size--;
     if (!pgo_str_to_u64(digits, 0, size) || *size > UINT64_MAX >> shift)
         return pgo_fail(err, PGO_INVALID,
                         "--page-size takes a size such as 65536, 0x10000 or 64K, not '%s'.", text);
@@ -27,17 +45,16 @@ static bool is_absent(const char *path)
     return access(path, F_OK) != 0 && errno == ENOENT;
 }
 
-static bool add_inputs(input_list *inputs, const cli_words *paths, pgo_gen_input_kind kind,
+static void add_inputs(input_list *inputs, const cli_words *paths, pgo_gen_input_kind kind,
                        pgo_failure *err)
 {
-    for (size_t i = 0; i < paths->count; i++) {
+    for (size_t i = 0; i < paths->count && pgo_ok(err); i++) {
         const char *path = paths->items[i];
         if (strcmp(path, "-") != 0 && is_absent(path))
-            return pgo_fail(err, PGO_SYSTEM, "Input perf file(%s) doesn't exist.", path);
-        if (!PGO_PUSH(inputs, err, (pgo_gen_input){path, kind}))
-            return false;
+            pgo_failure_set(err, PGO_SYSTEM, "Input perf file(%s) doesn't exist.", path);
+        else
+            (void)PGO_PUSH(inputs, err, (pgo_gen_input){path, kind});
     }
-    return true;
 }
 
 static bool gather_binaries(const cli_args *args, cli_gen_settings *settings, pgo_failure *err)
@@ -96,8 +113,11 @@ static bool gather(const cli_args *args, cli_gen_settings *settings, pgo_failure
     if (!cli_given(args, "extbinary-write-vtable-type-prof"))
         gen->encoding.vtables = gen->accesses && !args->as_llvm;
     gen->encoding.dropped = cli_sample_dropped(args);
-    return (!generic->colors || cli_reject(args, "color", "messages are plain text", err)) &&
-           (!settings->page_size || parse_page_size(settings->page_size, &gen->page_size, err));
+    if (generic->colors)
+        cli_reject(args, "color", "messages are plain text", err);
+    if (settings->page_size)
+        parse_page_size(settings->page_size, &gen->page_size, err);
+    return pgo_ok(err);
 }
 
 static void list_code(const pgo_gen_options *gen, cli_gen_listing_settings *settings,
@@ -138,12 +158,12 @@ static void convert(const cli_args *args, cli_gen_settings *settings, pgo_buffer
         pgo_failure_set(err, PGO_INVALID,
                         "for the --output option: must be specified at least once! "
                         "Use -o FILE, or -o - for standard output.");
-    else if (add_inputs(&inputs, &settings->scripts, PGO_GEN_RECORDING, err) &&
-             add_inputs(&inputs, &settings->perf_data, PGO_GEN_PERF_DATA, err) &&
-             add_inputs(&inputs, &args->operands, PGO_GEN_RECORDING, err) &&
-             add_inputs(&inputs, &settings->unsymbolized, PGO_GEN_UNSYMBOLIZED, err) &&
-             add_inputs(&inputs, &settings->profiles, PGO_GEN_SAMPLE_PROFILE, err) &&
-             cli_gen_reject_idle(args, settings, err)) {
+    add_inputs(&inputs, &settings->scripts, PGO_GEN_RECORDING, err);
+    add_inputs(&inputs, &settings->perf_data, PGO_GEN_PERF_DATA, err);
+    add_inputs(&inputs, &args->operands, PGO_GEN_RECORDING, err);
+    add_inputs(&inputs, &settings->unsymbolized, PGO_GEN_UNSYMBOLIZED, err);
+    add_inputs(&inputs, &settings->profiles, PGO_GEN_SAMPLE_PROFILE, err);
+    if (cli_gen_reject_idle(args, settings, err)) {
         gen->inputs = inputs.items;
         gen->input_count = inputs.count;
         gen->omits_symbols = !gen->lists_symbols && cli_given(args, "populate-profile-symbol-list");

@@ -46,15 +46,22 @@ static bool check_distinct(const char *option, const char *output, const char *i
                        "--%s would replace this input; name another file for it", option);
 }
 
-/* Neither need exist yet, so it is their directories that can be compared. */
+/* Neither need exist yet, so it is their directories that can be compared. Cuts both paths. */
+static bool is_same_entry(char *a, char *b)
+{
+    if (strcmp(basename(a), basename(b)) != 0)
+        return false;
+    struct stat around_a, around_b;
+    if (stat(dirname(a), &around_a) != 0 || stat(dirname(b), &around_b) != 0)
+        return false;
+    return pgo_is_same_file(&around_a, &around_b);
+}
+
 static bool have_one_target(const char *first, const char *second)
 {
     pgo_failure unwritable = {0}; /* writing will tell */
     char *a = pgo_output_target(first, &unwritable), *b = pgo_output_target(second, &unwritable);
-    struct stat around_a, around_b;
-    bool is_one = a && b && strcmp(basename(a), basename(b)) == 0 &&
-                  stat(dirname(a), &around_a) == 0 && stat(dirname(b), &around_b) == 0 &&
-                  pgo_is_same_file(&around_a, &around_b);
+    bool is_one = a && b && is_same_entry(a, b);
     free(a);
     free(b);
     return is_one;

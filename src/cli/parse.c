@@ -124,6 +124,24 @@ static bool parse_request(cli_args *args, pgo_str name)
     return args->request != CLI_RUN;
 }
 
+/* For a word such as "-oout", whose `name` is no option's: the one-letter option that it starts
+ * with. A word that is nearly an option's name, such as "-outptu", is a slip instead. */
+static match find_glued_option(const cli_args *args, const char *word, pgo_str name,
+                               pgo_failure *err)
+{
+    cli_suggestion nearest = nearest_option(args, name);
+    bool is_slip = nearest.best && nearest.distance <= 2 && name.size > 4;
+    if (word[1] != '-' && !is_slip) {
+        match found = find_option(args, (pgo_str){word + 1, 1});
+        if (found.option && takes_value(found.option))
+            return found;
+    }
+    pgo_failure_set(err, PGO_INVALID, "Unknown command line argument '%s'.", word);
+    if (nearest.best)
+        pgo_failure_append(err, " Did you mean '--%s'?", nearest.best);
+    return (match){0};
+}
+
 /* Parses the option words[*at], and moves `*at` past a separate value. */
 static bool parse_option(cli_args *args, const char *const *words, size_t count, size_t *at,
                          pgo_failure *err)
@@ -132,20 +150,12 @@ static bool parse_option(cli_args *args, const char *const *words, size_t count,
     pgo_str name, value;
     const char *text = pgo_str_split(pgo_str_of(bare), '=', &name, &value) ? value.data : NULL;
     match found = find_option(args, name);
-    if (!found.option && parse_request(args, name))
-        return true;
     if (!found.option) {
-        /* "-oout" names a file, but "-outptu" is a slip. */
-        cli_suggestion nearest = nearest_option(args, name);
-        bool is_slip = nearest.best && nearest.distance <= 2 && name.size > 4;
-        if (word[1] != '-' && !is_slip)
-            found = find_option(args, (pgo_str){bare, 1});
-        if (!found.option || !takes_value(found.option)) {
-            pgo_failure_set(err, PGO_INVALID, "Unknown command line argument '%s'.", word);
-            if (nearest.best)
-                pgo_failure_append(err, " Did you mean '--%s'?", nearest.best);
+        if (parse_request(args, name))
+            return true;
+        found = find_glued_option(args, word, name, err);
+        if (!found.option)
             return false;
-        }
         text = bare + 1;
     }
     const cli_option *option = found.option;

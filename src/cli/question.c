@@ -1,5 +1,7 @@
 #include "cli/question.h"
 
+#include <string.h>
+
 enum { DEFAULT_TOP = 5 };
 
 #define AT(field) offsetof(cli_question, field)
@@ -32,7 +34,9 @@ bool cli_parse_percent(const char *name, const char *text, double *share, pgo_fa
         return true;
     char *end;
     *share = strtod(text, &end) / 100;
-    return (end != text && end[*end == '%'] == '\0' && *share >= 0 && *share <= 1) ||
-           pgo_fail(err, PGO_INVALID, "--%s takes a percentage from 0 to 100, not '%s'", name,
+    bool is_number = end != text && (*end == '\0' || strcmp(end, "%") == 0);
+    if (is_number && *share >= 0 && *share <= 1)
+        return true;
+    return pgo_fail(err, PGO_INVALID, "--%s takes a percentage from 0 to 100, not '%s'", name,
                     text);
 }

@@ -68,25 +68,28 @@ static bool choose_format(const cli_args *args, settings *s, pgo_failure *err)
         *format = PGO_RENDER_JSON;
     else if (!is_given && s->output)
         *format = format_of_name(s->output);
-    return s->output || (*format != PGO_RENDER_HTML && *format != PGO_RENDER_PPROF) ||
-           pgo_fail(err, PGO_INVALID, "say where to write the report, as in -o report.%s",
-                    *format == PGO_RENDER_HTML ? "html" : "pprof");
+    bool needs_file = *format == PGO_RENDER_HTML || *format == PGO_RENDER_PPROF;
+    if (needs_file && !s->output)
+        return pgo_fail(err, PGO_INVALID, "say where to write the report, as in -o report.%s",
+                        *format == PGO_RENDER_HTML ? "html" : "pprof");
+    return true;
 }
 
 static bool check_switches(const cli_args *args, const settings *s, pgo_failure *err)
 {
     pgo_render_format format = s->render.format;
-    return cli_reject_if(args, format == PGO_RENDER_PPROF, CLI_NAMES("baseline"),
-                         "write each profile alone, and give pprof the old one as -diff_base",
-                         err) &&
-           cli_reject_if(args, format == PGO_RENDER_PPROF || format == PGO_RENDER_FOLDED,
-                         CLI_NAMES("top"), "that format holds every stack", err) &&
-           cli_reject_if(args, format == PGO_RENDER_FOLDED, CLI_NAMES("binary"),
-                         "folded stacks hold only names", err) &&
-           cli_reject_if(args, format != PGO_RENDER_HTML, CLI_NAMES("source-dir"),
-                         "only the page shows source", err) &&
-           cli_reject_if(args, !s->render.binary, CLI_NAMES("source-dir"),
-                         "it needs --binary, which knows the files' names", err);
+    if (format == PGO_RENDER_PPROF)
+        cli_reject(args, "baseline",
+                   "write each profile alone, and give pprof the old one as -diff_base", err);
+    if (format == PGO_RENDER_PPROF || format == PGO_RENDER_FOLDED)
+        cli_reject(args, "top", "that format holds every stack", err);
+    if (format == PGO_RENDER_FOLDED)
+        cli_reject(args, "binary", "folded stacks hold only names", err);
+    if (format != PGO_RENDER_HTML)
+        cli_reject(args, "source-dir", "only the page shows source", err);
+    if (!s->render.binary)
+        cli_reject(args, "source-dir", "it needs --binary, which knows the files' names", err);
+    return pgo_ok(err);
 }
 
 static int run(const cli_args *args, pgo_failure *err)
@@ -110,10 +113,12 @@ static int run(const cli_args *args, pgo_failure *err)
     how.load.threads = s->render.threads;
     pgo_subject sides[] = {{cli_input_names(args)}, {pgo_one_path(&s->baseline)}};
     const char *path = s->render.output = s->output ? s->output : "-";
-    if (pgo_subjects_load(sides, s->baseline ? 2 : 1, &how, err) &&
-        cli_check_overwrites_no_input(path, &sides[0].inputs, err) &&
-        cli_check_overwrites_no_input(path, &sides[1].inputs, err) &&
-        cli_check_kinds(args, sides[0].sample ? CLI_SAMPLE : CLI_INSTR, err)) {
+    if (pgo_subjects_load(sides, s->baseline ? 2 : 1, &how, err)) {
+        cli_check_overwrites_no_input(path, &sides[0].inputs, err);
+        cli_check_overwrites_no_input(path, &sides[1].inputs, err);
+        cli_check_kinds(args, sides[0].sample ? CLI_SAMPLE : CLI_INSTR, err);
+    }
+    if (pgo_ok(err)) {
         pgo_output output;
         if (pgo_output_open(&output, path, err))
             pgo_put_rendering(&output.buffer, &sides[0], s->baseline ? &sides[1] : NULL,

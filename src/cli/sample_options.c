@@ -62,17 +62,18 @@ unsigned cli_sample_dropped(const cli_args *args)
 bool cli_check_sample_input(const cli_args *args, pgo_sample_traits traits, bool writes_flags,
                             pgo_failure *err)
 {
-    const char *const *mark = CLI_NAMES("profile-isfs");
     bool uses_mark = writes_flags || cli_given(args, "fs-discriminator-pass");
-    return cli_reject_if(args, !traits.flow_sensitive, mark,
-                         "it applies only to text and --binary inputs", err) &&
-           cli_reject_if(args, traits.flow_sensitive && !uses_mark, mark,
-                         "it needs --fs-discriminator-pass or a merge to --extbinary", err) &&
-           cli_reject_if(args, !traits.flow_sensitive, CLI_NAMES("fs-discriminator-pass"),
-                         "the input is not marked as flow-sensitive, as --profile-isfs would",
-                         err) &&
-           cli_reject_if(args, !traits.has_contexts, CLI_NAMES("profile-summary-contextless"),
-                         "the input has no calling contexts", err);
+    if (!traits.flow_sensitive) {
+        cli_reject(args, "profile-isfs", "it applies only to text and --binary inputs", err);
+        cli_reject(args, "fs-discriminator-pass",
+                   "the input is not marked as flow-sensitive, as --profile-isfs would", err);
+    } else if (!uses_mark) {
+        cli_reject(args, "profile-isfs",
+                   "it needs --fs-discriminator-pass or a merge to --extbinary", err);
+    }
+    if (!traits.has_contexts)
+        cli_reject(args, "profile-summary-contextless", "the input has no calling contexts", err);
+    return pgo_ok(err);
 }
 
 #define AT(field) offsetof(pgo_supplement_options, field)
