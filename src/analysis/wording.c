@@ -8,18 +8,19 @@
 
 enum { BRIEF_WIDTH = 72 };
 
+/* Only none and all are shown as 0% and 100%. */
 pgo_words pgo_percent(double share)
 {
+    if (share <= 0)
+        return (pgo_words){"0%"};
+    if (share < 0.0005)
+        return (pgo_words){"<0.1%"};
+    if (share >= 1)
+        return (pgo_words){"100%"};
+    if (share >= 0.9995)
+        return (pgo_words){">99.9%"};
     pgo_words words;
-    const char *fixed = share <= 0        ? "0%"
-                        : share < 0.0005  ? "<0.1%"
-                        : share >= 1      ? "100%"
-                        : share >= 0.9995 ? ">99.9%"
-                                          : NULL;
-    if (fixed)
-        snprintf(words.text, sizeof words.text, "%s", fixed);
-    else
-        snprintf(words.text, sizeof words.text, "%.1f%%", share * 100);
+    snprintf(words.text, sizeof words.text, "%.1f%%", share * 100);
     return words;
 }
 

@@ -132,8 +132,9 @@ static bool survey_all(pgo_build *build, survey *s, unsigned threads, pgo_failur
     }
     free(s->workers);
     drop_repeats(build);
-    return has_first_lines || build->missing_debug_file ||
-           pgo_fail_in(err, s->binary->path, PGO_INCOMPATIBLE,
+    if (has_first_lines || build->missing_debug_file)
+        return true;
+    return pgo_fail_in(err, s->binary->path, PGO_INCOMPATIBLE,
                        "it has no debug information that says where functions begin; build with "
                        "-g, or with -gline-tables-only -fdebug-info-for-profiling");
 }
@@ -151,6 +152,21 @@ static bool check_has_code(const pgo_binary *binary, pgo_failure *err)
     return true;
 }
 
+static void read_debug_information(pgo_build *build, survey *s, pgo_symbols *symbols,
+                                   unsigned threads, pgo_failure *err)
+{
+    const char *missing = pgo_debug_missing_file(s->debug);
+    if (missing && !build->missing_debug_file)
+        build->missing_debug_file = pgo_arena_copy(&build->arena, pgo_str_of(missing), err).data;
+    if (!pgo_symbols_read(s->binary, symbols, err))
+        return;
+    if (!pgo_functions_read(&s->table, s->binary, symbols, s->debug,
+                            &(pgo_functions_options){.threads = threads}, err))
+        return;
+    if (survey_all(build, s, threads, err))
+        pgo_debug_is_unchanged(s->debug, err);
+}
+
 bool pgo_build_read_lines(pgo_build *build, const pgo_binary *binary,
                           const pgo_subject_options *options, pgo_failure *err)
 {
@@ -158,16 +174,10 @@ bool pgo_build_read_lines(pgo_build *build, const pgo_binary *binary,
         return false;
     build->has_lines = true;
     pgo_symbols symbols = {0};
-    survey s = {binary, pgo_debug_open(
-                            binary, &(pgo_debug_options){.observer = options->load.observer}, err)};
-    const char *missing = s.debug ? pgo_debug_missing_file(s.debug) : NULL;
-    if (missing && !build->missing_debug_file)
-        build->missing_debug_file = pgo_arena_copy(&build->arena, pgo_str_of(missing), err).data;
-    if (s.debug && pgo_symbols_read(binary, &symbols, err) &&
-        pgo_functions_read(&s.table, binary, &symbols, s.debug,
-                           &(pgo_functions_options){.threads = options->load.threads}, err) &&
-        survey_all(build, &s, options->load.threads, err))
-        pgo_debug_is_unchanged(s.debug, err);
+    survey s = {binary};
+    s.debug = pgo_debug_open(binary, &(pgo_debug_options){.observer = options->load.observer}, err);
+    if (s.debug)
+        read_debug_information(build, &s, &symbols, options->load.threads, err);
     pgo_functions_free(&s.table);
     pgo_debug_close(s.debug);
     free(symbols.items);

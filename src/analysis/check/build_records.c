@@ -24,34 +24,42 @@ static void gather(reader *r, pgo_embedded_part part, size_t alignment, pgo_buff
     }
 }
 
-/* Lists the records if all of them fit that raw version. */
-static bool try_version(reader *r, unsigned version)
+/* Adds the records, read as of that raw version. False at the first that makes no sense so. */
+static bool add_records(reader *r, unsigned version)
 {
     pgo_raw_header layout = {.version = version, .pointer_size = r->binary->is_64_bit ? 8 : 4};
     pgo_raw_describe_records(&layout);
-    bool big = r->binary->is_big_endian, fits = r->records.size % layout.record_size == 0;
-    size_t before = r->build->functions.count;
-    for (size_t at = 0; fits && at < r->records.size; at += layout.record_size) {
+    if (r->records.size % layout.record_size != 0)
+        return false;
+    bool big = r->binary->is_big_endian;
+    for (size_t at = 0; at < r->records.size; at += layout.record_size) {
         const char *record = r->records.data + at;
         pgo_built_function f = {.md5 = pgo_load64(record, big),
                                 .hash = pgo_load64(record + 8, big),
                                 .counters = pgo_load32(record + layout.counter_count_at, big)};
         if (!f.md5 && !f.counters)
-            continue; /* on Windows, blank records mark the ends of the section */
+            continue; /* on Windows, records of zeros mark the ends of the section */
         const pgo_name *name = pgo_name_section_find(&r->names.section, f.md5, r->err);
-        f.name = name ? pgo_name_str(name) : f.name;
-        fits = name && f.counters && PGO_PUSH(&r->build->functions, r->err, f);
+        if (!name || !f.counters)
+            return false;
+        f.name = pgo_name_str(name);
+        if (!PGO_PUSH(&r->build->functions, r->err, f))
+            return false;
     }
-    r->build->functions.count = fits ? r->build->functions.count : before;
-    r->version = fits ? version : 0;
-    return fits;
+    return true;
 }
 
+/* An executable need not state its raw version, so each is tried, from the newest down. */
 static void list_records(reader *r)
 {
-    for (unsigned v = pgo_newest_raw_version; pgo_ok(r->err) && v >= PGO_OLDEST_RAW_VERSION; v--)
-        if (try_version(r, v))
+    size_t before = r->build->functions.count;
+    for (unsigned v = pgo_newest_raw_version; pgo_ok(r->err) && v >= PGO_OLDEST_RAW_VERSION; v--) {
+        if (add_records(r, v)) {
+            r->version = v;
             return;
+        }
+        r->build->functions.count = before;
+    }
     pgo_failure_set_in(r->err, r->binary->path, PGO_MALFORMED,
                        "its profile records fit no raw version from %d to %u; the file is damaged, "
                        "holds only debug information, or mixes the objects of several compilers",
@@ -110,10 +118,12 @@ static void read_sections(reader *r)
 static uint64_t version_word(const pgo_binary *binary, pgo_failure *err)
 {
     pgo_symbols symbols = {0};
-    const pgo_symbol *symbol = pgo_symbols_read(binary, &symbols, err)
-                                   ? pgo_symbols_named(&symbols, "__llvm_profile_raw_version")
-                                   : NULL;
-    pgo_str bytes = symbol ? pgo_binary_data(binary, symbol->address) : (pgo_str){0};
+    pgo_str bytes = {0};
+    if (pgo_symbols_read(binary, &symbols, err)) {
+        const pgo_symbol *symbol = pgo_symbols_named(&symbols, "__llvm_profile_raw_version");
+        if (symbol)
+            bytes = pgo_binary_data(binary, symbol->address);
+    }
     free(symbols.items);
     return bytes.size >= 8 ? pgo_load64(bytes.data, binary->is_big_endian) : 0;
 }

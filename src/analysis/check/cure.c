@@ -45,8 +45,11 @@ static int by_paths(const void *left, const void *right)
 {
     const move *a = left, *b = right;
     int order = pgo_str_compare(a->rule.from, b->rule.from);
-    order = order ? order : pgo_str_compare(a->rule.to, b->rule.to);
-    return order ? order : pgo_compare(a->rank, b->rank);
+    if (order == 0)
+        order = pgo_str_compare(a->rule.to, b->rule.to);
+    if (order == 0)
+        order = pgo_compare(a->rank, b->rank);
+    return order;
 }
 
 static int by_rank(const void *a, const void *b)
@@ -59,6 +62,11 @@ static bool stays(const move *m)
     return pgo_str_equal(m->rule.from, m->rule.to);
 }
 
+static bool is_same_rule(pgo_remap_rule a, pgo_remap_rule b)
+{
+    return pgo_str_equal(a.from, b.from) && pgo_str_equal(a.to, b.to);
+}
+
 /* Leaves one move for each file, and gives the counts that they win. */
 static double elect(moves *all)
 {
@@ -67,11 +75,10 @@ static double elect(moves *all)
     double gain = 0;
     for (size_t i = 0; i < all->count;) {
         move sum = all->items[i++];
-        for (; i < all->count && pgo_str_equal(all->items[i].rule.from, sum.rule.from) &&
-               pgo_str_equal(all->items[i].rule.to, sum.rule.to);
-             i++)
+        for (; i < all->count && is_same_rule(all->items[i].rule, sum.rule); i++)
             sum.counts += all->items[i].counts;
-        gain -= stays(&sum) ? sum.counts : 0;
+        if (stays(&sum))
+            gain -= sum.counts;
         if (!kept || !pgo_str_equal(all->items[kept - 1].rule.from, sum.rule.from))
             all->items[kept++] = sum;
         else if (sum.counts > all->items[kept - 1].counts)
@@ -84,6 +91,11 @@ static double elect(moves *all)
     return gain;
 }
 
+static bool ends_between_components(pgo_str path)
+{
+    return path.size == 0 || path.data[path.size - 1] == '/';
+}
+
 /* The rule without the last components that its sides share. */
 static pgo_remap_rule widen(pgo_remap_rule rule)
 {
@@ -92,8 +104,7 @@ static pgo_remap_rule widen(pgo_remap_rule rule)
            rule.from.data[rule.from.size - 1] == rule.to.data[rule.to.size - 1]) {
         rule.from.size--;
         rule.to.size--;
-        if ((!rule.from.size || rule.from.data[rule.from.size - 1] == '/') &&
-            (!rule.to.size || rule.to.data[rule.to.size - 1] == '/'))
+        if (ends_between_components(rule.from) && ends_between_components(rule.to))
             wide = rule;
     }
     return wide;
@@ -125,9 +136,13 @@ bool pgo_find_cure(pgo_check *check, pgo_failure *err)
         if (all.items[i].is_cured || stays(&all.items[i]))
             continue;
         pgo_remap_rule rule = all.items[i].rule, wide = widen(rule);
-        if (wide.from.size < rule.from.size && trials++ < MAX_DIRECTORY_TRIALS &&
-            try_rule(&all, wide, false, &room) > 1)
-            try_rule(&all, rule = wide, true, &room);
+        if (wide.from.size < rule.from.size && trials < MAX_DIRECTORY_TRIALS) {
+            trials++;
+            if (try_rule(&all, wide, false, &room) > 1) {
+                try_rule(&all, wide, true, &room);
+                rule = wide;
+            }
+        }
         (void)PGO_PUSH(&check->cure, err, rule);
     }
     pgo_buffer_free(&room);

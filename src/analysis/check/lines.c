@@ -26,12 +26,18 @@ typedef struct clues {
     PGO_VEC(clue) list; /* by line */
 } clues;
 
+static int worth_of(const clue *c)
+{
+    return c->callee ? CALL_WORTH : 1;
+}
+
+/* The clue's worth if the build bears it out `shift` lines further down, else 0. */
 static int fit_of(const clues *all, const clue *c, int shift)
 {
     uint32_t line = c->line + (uint32_t)shift;
     uint64_t fact = c->callee ? pgo_call_fact(all->function, line, c->callee)
                               : pgo_line_fact(all->function, line);
-    return !pgo_map_find(&all->build->facts, fact) ? 0 : c->callee ? CALL_WORTH : 1;
+    return pgo_map_find(&all->build->facts, fact) ? worth_of(c) : 0;
 }
 
 static bool gather(clues *all, const pgo_view_body *body, pgo_failure *err)
@@ -77,31 +83,53 @@ static void try_shift(const clues *all, int shift, int *best, pgo_mismatch *verd
     }
 }
 
+/* The clues that the build does not bear out where they stand. */
+typedef struct misfits {
+    int worth; /* no shift can gain more */
+    double counts;
+    size_t lines, all_lines;
+} misfits;
+
+static misfits count_misfits(const clues *all)
+{
+    misfits sum = {0};
+    for (size_t i = 0; i < all->list.count; i++) {
+        const clue *c = &all->list.items[i];
+        sum.all_lines += !c->callee;
+        if (c->fit)
+            continue;
+        sum.worth += worth_of(c);
+        sum.counts += c->counts;
+        sum.lines += !c->callee;
+    }
+    return sum;
+}
+
+/* A rewritten function fits under no shift. Most of its counts then lie on lines without code, and
+ * those are half of its lines or more. */
+static bool is_rewritten(misfits unfit, double total)
+{
+    if (unfit.lines < MIN_GAIN)
+        return false;
+    return 2 * unfit.counts > total && 2 * unfit.lines >= unfit.all_lines;
+}
+
 bool pgo_match_lines(const pgo_build *build, uint64_t md5, const pgo_view_body *body,
                      pgo_mismatch *verdict, pgo_failure *err)
 {
     clues all = {build, md5};
-    int doubt = 0, best = MIN_GAIN - 1;
-    double homeless = 0;
-    size_t homeless_lines = 0, lines = 0;
     gather(&all, body, err);
-    for (size_t i = 0; i < all.list.count; i++) {
-        const clue *c = &all.list.items[i];
-        doubt += c->fit ? 0 : c->callee ? CALL_WORTH : 1;
-        homeless += c->fit ? 0 : c->counts;
-        homeless_lines += !c->fit && !c->callee;
-        lines += !c->callee;
-    }
+    misfits unfit = count_misfits(&all);
+    int best = MIN_GAIN - 1;
     *verdict = (pgo_mismatch){verdict->function, PGO_MATCHED};
-    for (int distance = 1; distance <= MAX_SHIFT && best < doubt; distance++) {
+    for (int distance = 1; distance <= MAX_SHIFT && best < unfit.worth; distance++) {
         try_shift(&all, distance, &best, verdict);
         try_shift(&all, -distance, &best, verdict);
     }
     double total = (double)verdict->function->total;
     if (verdict->counts == 0)
         verdict->standing = PGO_MATCHED;
-    if (verdict->counts < homeless && 2 * homeless > total && 2 * homeless_lines >= lines &&
-        homeless_lines >= MIN_GAIN)
+    if (verdict->counts < unfit.counts && is_rewritten(unfit, total))
         *verdict = (pgo_mismatch){verdict->function, PGO_CHANGED, PGO_CAUSE_LINES_MISSING, total};
     free(all.list.items);
     return pgo_ok(err);

@@ -141,6 +141,19 @@ static void judge_hash(const matcher *m, const pgo_built_function *built, pgo_mi
         verdict->standing = PGO_MATCHED;
 }
 
+/* A function that was renamed keeps its hash, which tells if no other has it. */
+static void find_by_hash(const matcher *m, pgo_mismatch *verdict)
+{
+    const pgo_view_function *f = verdict->function;
+    size_t size = m->subject->instr ? f->record->shape.counters : f->context->node.lines.count;
+    if (!f->hash || size < MIN_TELLING)
+        return;
+    const uint64_t *place = pgo_map_find(&m->by_hash, shape_hash(m, f->hash));
+    if (place && *place)
+        *verdict = (pgo_mismatch){f, PGO_MOVED, PGO_CAUSE_RENAMED, verdict->counts,
+                                  m->build->functions.items[*place - 1].name};
+}
+
 static void find_elsewhere(const matcher *m, pgo_mismatch *verdict)
 {
     const pgo_view_function *f = verdict->function;
@@ -149,11 +162,7 @@ static void find_elsewhere(const matcher *m, pgo_mismatch *verdict)
     if (!built)
         built = find_namesake(m, f, &name, false);
     if (!built) {
-        const uint64_t *place = f->hash ? pgo_map_find(&m->by_hash, shape_hash(m, f->hash)) : NULL;
-        size_t size = m->subject->instr ? f->record->shape.counters : f->context->node.lines.count;
-        if (place && *place && size >= MIN_TELLING)
-            *verdict = (pgo_mismatch){f, PGO_MOVED, PGO_CAUSE_RENAMED, verdict->counts,
-                                      m->build->functions.items[*place - 1].name};
+        find_by_hash(m, verdict);
         return;
     }
     pgo_static_name now = pgo_split_static_name(built->name);
@@ -176,13 +185,17 @@ static bool judge(matcher *m, const pgo_view_function *f, pgo_mismatch *verdict,
     uint64_t md5 = pgo_subject_md5(m->subject, f);
     const pgo_built_function *built = find_named(m, f, md5);
     *verdict = (pgo_mismatch){f, PGO_GONE, PGO_CAUSE_ABSENT, (double)f->total};
-    if (built && m->build->has_lines)
-        return pgo_view_load(&m->subject->view, f, &m->body, err) &&
-               pgo_match_lines(m->build, md5, &m->body, verdict, err);
-    if (built)
-        judge_hash(m, built, verdict);
-    else if (m->has_unprofiled || index_unprofiled(m, err))
+    if (!built) {
+        if (!m->has_unprofiled && !index_unprofiled(m, err))
+            return false;
         find_elsewhere(m, verdict);
+    } else if (m->build->has_lines) {
+        if (!pgo_view_load(&m->subject->view, f, &m->body, err))
+            return false;
+        pgo_match_lines(m->build, md5, &m->body, verdict, err);
+    } else {
+        judge_hash(m, built, verdict);
+    }
     return pgo_ok(err);
 }
 

@@ -51,8 +51,11 @@ static void find_inputs(pgo_check *check, bool (*is_meant)(const pgo_input *), p
     size_t count = 0;
     for (size_t i = 0; i < inputs->list.count; i++) {
         const pgo_input *input = &inputs->list.items[i];
-        if (is_meant(input) && !count++)
+        if (!is_meant(input))
+            continue;
+        if (!first)
             first = input;
+        count++;
     }
     if (!first)
         return;
@@ -81,9 +84,14 @@ static void find_huge_counts(pgo_check *check, bool saturated, pgo_buffer *text)
     const pgo_subject *s = check->subject;
     const pgo_view_function *first = NULL, *f = s->view.functions.items;
     size_t count = 0;
-    for (size_t i = 0; i < s->ran && f[i].total > PGO_MAX_RAW_COUNT; i++)
-        if (f[i].max > PGO_MAX_RAW_COUNT && (f[i].max >= PGO_MAX_COUNT) == saturated && !count++)
+    for (size_t i = 0; i < s->ran && f[i].total > PGO_MAX_RAW_COUNT; i++) {
+        bool is_saturated = f[i].max >= PGO_MAX_COUNT;
+        if (f[i].max <= PGO_MAX_RAW_COUNT || is_saturated != saturated)
+            continue;
+        if (!first)
             first = &f[i];
+        count++;
+    }
     if (!first)
         return;
     pgo_put_brief_name(text, first->name);
@@ -158,24 +166,41 @@ static bool find_thin_recording(pgo_check *check, pgo_buffer *text)
     return true;
 }
 
-static void find_thinness(pgo_check *check, pgo_buffer *text)
+static void find_too_few_samples(pgo_check *check, pgo_buffer *text)
 {
     const pgo_subject *s = check->subject;
-    if (!s->ran || (s->sample && find_thin_recording(check, text)))
+    if (find_thin_recording(check, text))
         return;
-    if (s->sample && (s->total < MIN_SAMPLES || s->view.hot < MIN_HOT_SAMPLES)) {
+    if (s->total < MIN_SAMPLES || s->view.hot < MIN_HOT_SAMPLES) {
         pgo_putf(text, "too few samples: %s in all, and %s will make a line hot; record for longer",
                  pgo_amount(s->total, "").text, pgo_amount((double)s->view.hot, "").text);
         add(check, (pgo_finding){"too-few-samples", s->total < MIN_SAMPLES}, text);
     }
+}
+
+static void find_too_few_counts(pgo_check *check, pgo_buffer *text)
+{
+    const pgo_subject *s = check->subject;
+    if (s->instr->flags & PGO_FLAG_BYTE_COVERAGE)
+        return;
     uint64_t largest = 0;
     for (size_t i = 0; i < s->ran && largest < MIN_TOP_COUNT; i++)
         largest = pgo_max(largest, s->view.functions.items[i].max);
-    if (s->instr && !(s->instr->flags & PGO_FLAG_BYTE_COVERAGE) && largest < MIN_TOP_COUNT) {
+    if (largest < MIN_TOP_COUNT) {
         pgo_putf(text, "nothing ran more than %s, which does for coverage but not for optimizing",
                  pgo_amount((double)largest, "time").text);
         add(check, (pgo_finding){"too-few-counts"}, text);
     }
+}
+
+static void find_thinness(pgo_check *check, pgo_buffer *text)
+{
+    if (!check->subject->ran)
+        return;
+    if (check->subject->sample)
+        find_too_few_samples(check, text);
+    else
+        find_too_few_counts(check, text);
 }
 
 static bool is_nameless(const pgo_subject *s, pgo_str name)

@@ -53,11 +53,13 @@ static void choose_greedily(coverer *c)
         sink(c, i);
     for (bid *top = c->heap.items; c->heap.count && top->gain; sink(c, 0)) {
         size_t gain = count_reached(c, top->run, 0);
-        if (gain == top->gain) {
-            choose(c, top->run, true);
-            c->chosen.items[c->chosen.count++] = top->run;
+        if (gain != top->gain) {
+            top->gain = gain;
+            continue;
         }
-        top->gain = gain == top->gain ? 0 : gain;
+        choose(c, top->run, true);
+        c->chosen.items[c->chosen.count++] = top->run;
+        top->gain = 0;
     }
 }
 

@@ -32,7 +32,8 @@ typedef struct sample_walk {
 static uint64_t walk_node(sample_walk *w, const pgo_sample_node *node, uint64_t key)
 {
     uint64_t *md5 = &w->md5s[node->name->id];
-    *md5 = *md5 ? *md5 : pgo_sample_name_md5(node->name);
+    if (!*md5)
+        *md5 = pgo_sample_name_md5(node->name);
     key = pgo_hash_pair(pgo_hash_pair(key, node->site), *md5);
     for (uint32_t i = 0; i < node->lines.count; i++) {
         pgo_sample_line line = node->lines.items[i];
@@ -107,9 +108,13 @@ static bool number_run(numbering *n, pgo_run *run, uint32_t index, pgo_failure *
     for (size_t i = 0; i < run->reached.count; i++) {
         pgo_reach reach = run->reached.items[i];
         uint64_t *number = pgo_map_insert(&n->numbers, reach.counter, err);
-        if (!number || (!*number && !PGO_PUSH(&n->uses, err, (counter_use){0})))
+        if (!number)
             return false;
-        *number = *number ? *number : n->uses.count;
+        if (*number == 0) {
+            if (!PGO_PUSH(&n->uses, err, (counter_use){0}))
+                return false;
+            *number = n->uses.count;
+        }
         counter_use *t = &n->uses.items[*number - 1];
         if (!t->runs || t->last_run != index) {
             *t = (counter_use){t->counts, t->runs + 1, index, kept};
@@ -126,8 +131,12 @@ static bool number_run(numbering *n, pgo_run *run, uint32_t index, pgo_failure *
 bool pgo_runs_number_counters(pgo_runs *runs, pgo_failure *err)
 {
     numbering n = {0};
-    for (size_t i = 0; i < runs->count && number_run(&n, &runs->items[i], (uint32_t)i, err); i++)
-        runs->total += runs->items[i].total * (double)runs->items[i].input->weight;
+    for (size_t i = 0; i < runs->count; i++) {
+        pgo_run *run = &runs->items[i];
+        if (!number_run(&n, run, (uint32_t)i, err))
+            break;
+        runs->total += run->total * (double)run->input->weight;
+    }
     runs->counter_count = n.uses.count;
     runs->shares = PGO_NEW(double, n.uses.count, err);
     for (size_t c = 0; runs->shares && c < n.uses.count; c++) {
@@ -136,9 +145,9 @@ bool pgo_runs_number_counters(pgo_runs *runs, pgo_failure *err)
     }
     pgo_map_free(&n.numbers);
     free(n.uses.items);
-    return runs->total > 0
-               ? pgo_ok(err)
-               : pgo_fail(err, PGO_INVALID, "no input has any counts, so none is worth keeping");
+    if (runs->total > 0)
+        return pgo_ok(err);
+    return pgo_fail(err, PGO_INVALID, "no input has any counts, so none is worth keeping");
 }
 
 /* Returns how many were invalid. */
@@ -177,8 +186,7 @@ static bool prepare_runs(void *context, const pgo_merge_survey *survey, pgo_merg
     return pgo_ok(err);
 }
 
-/* The merge reads and judges the inputs. Each is taken on its way, and the sum is not needed.
- */
+/* The merge reads and judges the inputs. Each is taken on its way, and the sum is not needed. */
 bool pgo_runs_read(pgo_runs *runs, const pgo_input_names *from, const pgo_load_options *options,
                    pgo_failure *err)
 {
@@ -239,7 +247,8 @@ bool pgo_runs_assess(pgo_runs *runs, pgo_failure *err)
         runs->overlap += sums[c] / total < runs->shares[c] ? sums[c] / total : runs->shares[c];
         runs->kept_counters += is_reached[c];
     }
-    runs->overlap = runs->overlap > 1 - 1e-9 ? 1 : runs->overlap; /* its rounding */
+    if (runs->overlap > 1 - 1e-9) /* short of 1 only by rounding */
+        runs->overlap = 1;
     free(sums);
     free(is_reached);
     return pgo_ok(err);

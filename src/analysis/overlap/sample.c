@@ -1,3 +1,7 @@
+/* Two functions are alike as far as their samples lie at the same locations in the same shares: 1
+ * less half the sum of the differences between those shares. That is scaled down by how far the
+ * function's share of the whole has moved. The similarity of the profiles is the mean over their
+ * functions, each weighted by its mean share of the two. */
 #include "analysis/overlap/sample.h"
 
 #include "base/workers.h"
@@ -42,9 +46,12 @@ static double distance(const uint64_t parts[2], const uint64_t wholes[2])
 
 static void count_sides(pgo_sample_tally *t, bool in_base, bool in_test, uint64_t times)
 {
-    t->each[PGO_BASE] += in_base ? times : 0;
-    t->each[PGO_TEST] += in_test ? times : 0;
-    t->both += in_base && in_test ? times : 0;
+    if (in_base)
+        t->each[PGO_BASE] += times;
+    if (in_test)
+        t->each[PGO_TEST] += times;
+    if (in_base && in_test)
+        t->both += times;
 }
 
 /* Accounts for one location, which stands for `blocks` blocks, and returns how far apart its shares
@@ -133,9 +140,12 @@ static uint64_t compare_functions(comparer *c, const pgo_sample_node *base,
 static const pgo_sample_context *find_twin(const pgo_sample_profile *profile,
                                            const pgo_sample_context *model)
 {
-    const pgo_sample_context *caller = model->caller ? find_twin(profile, model->caller) : NULL;
-    if (model->caller && !caller)
-        return NULL;
+    const pgo_sample_context *caller = NULL;
+    if (model->caller) {
+        caller = find_twin(profile, model->caller);
+        if (!caller)
+            return NULL;
+    }
     return pgo_sample_find_context(profile, caller, model->node.site, model->node.name);
 }
 
@@ -159,9 +169,11 @@ static int by_falling_weight(const void *left, const void *right)
 {
     const pgo_sample_overlap_row *a = left, *b = right;
     int order = pgo_compare(b->likeness.samples[PGO_BASE], a->likeness.samples[PGO_BASE]);
-    order =
-        order ? order : pgo_compare(b->likeness.samples[PGO_TEST], a->likeness.samples[PGO_TEST]);
-    return order ? order : pgo_compare(a->place, b->place);
+    if (order == 0)
+        order = pgo_compare(b->likeness.samples[PGO_TEST], a->likeness.samples[PGO_TEST]);
+    if (order == 0)
+        order = pgo_compare(a->place, b->place);
+    return order;
 }
 
 /* Every later sum is at most that of these two, so none wraps. */
@@ -222,7 +234,9 @@ static bool read_both(comparer *c, pgo_failure *err)
 {
     pgo_sample_profile **profiles = c->overlap->profiles;
     profiles[PGO_BASE] = pgo_sample_new(NULL, err);
-    profiles[PGO_TEST] = profiles[PGO_BASE] ? pgo_sample_new(profiles[PGO_BASE]->names, err) : NULL;
+    if (!profiles[PGO_BASE])
+        return false;
+    profiles[PGO_TEST] = pgo_sample_new(profiles[PGO_BASE]->names, err);
     if (!profiles[PGO_TEST] || !pgo_parallel(0, 2, read_side, c, err))
         return false;
     /* If only one side spells its names out, the other's hashes are read again as those names. */
@@ -232,15 +246,35 @@ static bool read_both(comparer *c, pgo_failure *err)
             !read_side(c, 0, hashed, err))
             return false;
     }
-    pgo_sample_traits base = profiles[PGO_BASE]->traits, test = profiles[PGO_TEST]->traits;
-    bool probes_differ = base.has_probes != test.has_probes;
-    if (!probes_differ && base.has_contexts == test.has_contexts)
-        return true;
-    return pgo_fail(err, PGO_INCOMPATIBLE, "cannot compare %s: only %s has %s",
-                    probes_differ ? "probe-based profile with non-probe-based profile"
-                                  : "CS profile with non-CS profile",
-                    c->overlap->paths[probes_differ ? test.has_probes : test.has_contexts],
-                    probes_differ ? "pseudo probes" : "calling contexts");
+    return true;
+}
+
+static bool check_traits(const pgo_sample_overlap *o, pgo_failure *err)
+{
+    pgo_sample_traits base = o->profiles[PGO_BASE]->traits, test = o->profiles[PGO_TEST]->traits;
+    if (base.has_probes != test.has_probes)
+        return pgo_fail(err, PGO_INCOMPATIBLE,
+                        "cannot compare probe-based profile with non-probe-based profile: only %s "
+                        "has pseudo probes",
+                        o->paths[test.has_probes]);
+    if (base.has_contexts != test.has_contexts)
+        return pgo_fail(
+            err, PGO_INCOMPATIBLE,
+            "cannot compare CS profile with non-CS profile: only %s has calling contexts",
+            o->paths[test.has_contexts]);
+    return true;
+}
+
+static bool read_and_compare(comparer *c, pgo_sample_contexts lists[2], pgo_failure *err)
+{
+    if (!read_both(c, err) || !check_traits(c->overlap, err))
+        return false;
+    for (int side = 0; side < 2; side++)
+        if (!pgo_sample_list(c->overlap->profiles[side], &lists[side], err))
+            return false;
+    if (!add_up(c->overlap, lists, err))
+        return false;
+    return compare_lists(c, lists, err);
 }
 
 bool pgo_sample_compare(pgo_sample_overlap *overlap, pgo_source *const sources[2],
@@ -248,10 +282,7 @@ bool pgo_sample_compare(pgo_sample_overlap *overlap, pgo_source *const sources[2
 {
     comparer c = {overlap, options, sources, .name = {.err = err}};
     pgo_sample_contexts lists[2] = {0};
-    bool ok = read_both(&c, err) &&
-              pgo_sample_list(overlap->profiles[PGO_BASE], &lists[PGO_BASE], err) &&
-              pgo_sample_list(overlap->profiles[PGO_TEST], &lists[PGO_TEST], err) &&
-              add_up(overlap, lists, err) && compare_lists(&c, lists, err);
+    bool ok = read_and_compare(&c, lists, err);
     for (int side = 0; side < 2; side++) {
         pgo_sample_file_free(&c.files[side]);
         free(lists[side].items);
