@@ -177,9 +177,9 @@ pgo_iterator *pgo_profile_walk(pgo_profile *profile, pgo_error *error)
 {
     pgo_failure err;
     pgo_api_enter(&err, error);
-    pgo_iterator *result = pgo_ok(&err) && load_whole(profile, &err)
-                               ? pgo_iterator_over(&profile->whole.view, &err)
-                               : NULL;
+    pgo_iterator *result = NULL;
+    if (pgo_ok(&err) && load_whole(profile, &err))
+        result = pgo_iterator_over(&profile->whole.view, &err);
     pgo_api_leave(&err, error);
     return result;
 }
@@ -247,7 +247,8 @@ static pgo_iterator *find(pgo_profile *profile, const char *name, pgo_failure *e
             find_lazily(profile, pgo_str_of(name), &found, err);
         pgo_failure_in(err, profile->name);
     }
-    if (pgo_ok(err) && !found.instr && !found.sample && load_whole(profile, err))
+    bool used_index = found.instr || found.sample;
+    if (!used_index && pgo_ok(err) && load_whole(profile, err))
         pgo_catalog_find(&profile->whole, pgo_str_of(name), &found, err);
     return pgo_iterator_adopt(&found, excerpt, err);
 }

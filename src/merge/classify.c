@@ -90,7 +90,8 @@ static bool judge_unknown(pgo_input *input, pgo_source *source, pgo_failure *err
 {
     pgo_foreign foreign = pgo_identify_foreign(source);
     if (foreign.kind == PGO_FOREIGN_ZEROS) {
-        pgo_failure_set(err, PGO_MALFORMED, "it has %s; %s", foreign.what, foreign.remedy);
+        pgo_failure_set(err, PGO_MALFORMED, "it has %s", foreign.what);
+        pgo_failure_advise(err, "%s", foreign.remedy);
     } else if (pgo_has_profile_name(input->path)) {
         pgo_lines_start(&(pgo_lines){0}, source, err); /* has words for text in a wrong encoding */
         pgo_failure_set(err, PGO_MALFORMED, "it is named like a profile, but starts like none");

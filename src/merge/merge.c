@@ -70,8 +70,7 @@ static bool open_changes(pgo_merge_job *job, pgo_failure *err)
     return pgo_ok(err);
 }
 
-/* If no input tells, GCC's format does, so that the message is about the inputs and not about it.
- */
+/* If no input tells, GCC's format does, so that the message is about the inputs, not about it. */
 static bool is_sampled(const pgo_merge_request *request, unsigned contents)
 {
     if (request->kind != PGO_ANY_KIND)

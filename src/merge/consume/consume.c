@@ -170,9 +170,11 @@ static pgo_ignored_as note_content(pgo_consumer *consumer, const pgo_input *inpu
 static bool note_output(pgo_consumer *consumer, pgo_failure *err)
 {
     consumer->journal.old_digest = (pgo_digest){0};
-    if (stat(consumer->real_output, &consumer->output_status) != 0)
-        return errno == ENOENT || pgo_fail_errno_in(err, consumer->output, NULL);
-    return pgo_digest_file(consumer->real_output, &consumer->journal.old_digest, err);
+    if (stat(consumer->real_output, &consumer->output_status) == 0)
+        return pgo_digest_file(consumer->real_output, &consumer->journal.old_digest, err);
+    if (errno == ENOENT)
+        return true;
+    return pgo_fail_errno_in(err, consumer->output, NULL);
 }
 
 bool pgo_consumer_prepare(pgo_consumer *consumer, pgo_inputs *inputs, pgo_failure *err)
@@ -296,6 +298,17 @@ static void start_over(pgo_consumer *consumer, pgo_inputs *inputs)
     pgo_inputs_reset_merged(inputs->list.items, inputs->list.count);
 }
 
+/* Steps 2 and 3 of the commit. After false the old output stands. */
+static bool claim_and_replace(pgo_consumer *consumer, pgo_inputs *inputs, pgo_output *output,
+                              bool *again, pgo_failure *err)
+{
+    if (!claim_all(consumer, inputs, again, err))
+        return false;
+    if (!check_output_unchanged(consumer, err))
+        return false;
+    return pgo_output_commit(output);
+}
+
 bool pgo_consumer_commit(pgo_consumer *consumer, pgo_inputs *inputs, pgo_output *output,
                          bool *again, pgo_failure *err)
 {
@@ -305,14 +318,14 @@ bool pgo_consumer_commit(pgo_consumer *consumer, pgo_inputs *inputs, pgo_output 
         pgo_output_discard(output);
         return false;
     }
-    if (claim_all(consumer, inputs, again, err) && check_output_unchanged(consumer, err) &&
-        pgo_output_commit(output)) {
-        pgo_output_discard(output);
-        return pgo_sync_directory_of(consumer->real_output, err) &&
-               pgo_journal_settle(journal, PGO_DELETE, err);
+    if (!claim_and_replace(consumer, inputs, output, again, err)) {
+        roll_back(consumer, output, err);
+        if (pgo_ok(err))
+            start_over(consumer, inputs);
+        return pgo_ok(err);
     }
-    roll_back(consumer, output, err);
-    if (pgo_ok(err))
-        start_over(consumer, inputs);
-    return pgo_ok(err);
+    pgo_output_discard(output);
+    if (!pgo_sync_directory_of(consumer->real_output, err))
+        return false;
+    return pgo_journal_settle(journal, PGO_DELETE, err);
 }

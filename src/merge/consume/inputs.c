@@ -65,6 +65,8 @@ static bool is_on_the_way_to_the_output(const chooser *c, const struct stat *lin
 /* As when $PWD, or /home, is a link: it lies outside the working directory and leads to it. */
 static bool is_on_the_way_here(const chooser *c, const char *path, size_t end)
 {
+    if (!c->working_directory)
+        return false;
     size_t start = end;
     while (start > 0 && path[start - 1] != '/')
         start--;
@@ -72,9 +74,10 @@ static bool is_on_the_way_here(const chooser *c, const char *path, size_t end)
     char *parent = pgo_format(c->err, "%.*s.", (int)start, path);
     char *target = link ? realpath(link, NULL) : NULL;
     char *home = parent ? realpath(parent, NULL) : NULL;
-    bool leads_here = target && home && c->working_directory &&
-                      is_within(c->working_directory, target) &&
-                      !is_within(home, c->working_directory);
+    bool leads_here = false;
+    if (target && home)
+        leads_here =
+            is_within(c->working_directory, target) && !is_within(home, c->working_directory);
     free(link);
     free(parent);
     free(target);

@@ -231,9 +231,14 @@ bool pgo_recover(pgo_journal *journal, pgo_inputs *inputs, pgo_failure *err)
     if (!pgo_journal_read(journal, err))
         return pgo_ok(err);
     bool committed = was_committed(journal, err);
-    if (pgo_ok(err) && pgo_sync_directory_of(journal->output, err) &&
-        locate_claims(journal, inputs, committed, err) &&
-        pgo_journal_settle(journal, committed ? PGO_DELETE_UNCHANGED : PGO_PUT_BACK, err))
-        update_inputs(journal, inputs, err);
-    return pgo_ok(err);
+    if (!pgo_ok(err))
+        return false;
+    /* The commit must be durable before an input is deleted for it. */
+    if (!pgo_sync_directory_of(journal->output, err))
+        return false;
+    if (!locate_claims(journal, inputs, committed, err))
+        return false;
+    if (!pgo_journal_settle(journal, committed ? PGO_DELETE_UNCHANGED : PGO_PUT_BACK, err))
+        return false;
+    return update_inputs(journal, inputs, err);
 }

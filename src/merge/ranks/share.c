@@ -213,14 +213,24 @@ static void absorb_list(void *context, unsigned from, pgo_cursor *in)
     append_range(context, in);
 }
 
-bool pgo_inputs_pool(pgo_inputs *inputs, pgo_rank_group *ranks, pgo_failure *err)
+/* In the first round the leader learns who has which file, and tells each rank which to drop. In
+ * the second it learns the names of the rest. */
+static bool pool(sharing *s, pgo_failure *err)
 {
     static const pgo_round files = {"local files", pack_file_ids, absorb_file_ids, tell_repeats,
                                     drop_repeats};
     static const pgo_round lists = {"local lists", pack_list, absorb_list};
+    if (!refuse_streams(s->inputs, err) || !identify_own_files(s, err))
+        return false;
+    if (!pgo_ranks_meet(s->ranks, &files, s, err))
+        return false;
+    return pgo_ranks_meet(s->ranks, &lists, s, err);
+}
+
+bool pgo_inputs_pool(pgo_inputs *inputs, pgo_rank_group *ranks, pgo_failure *err)
+{
     sharing s = {inputs, ranks, .names_hosts = true};
-    bool ok = refuse_streams(inputs, err) && identify_own_files(&s, err) &&
-              pgo_ranks_meet(ranks, &files, &s, err) && pgo_ranks_meet(ranks, &lists, &s, err);
+    bool ok = pool(&s, err);
     free(s.file_ids.items);
     free(s.is_repeat);
     return ok;
