@@ -185,6 +185,16 @@ def test_keys_lead_through_what_is_missing(show, project):
     assert page.place() == ("src/deep/er/", 0)
 
 
+def test_the_tree_is_walked_by_keys(show, project):
+    page = show(*project)
+    page.click("#tree td", "All")
+    page.press("End", "ArrowUp", "ArrowLeft", "ArrowLeft")
+    assert (page.place(), page.tree()[-2:]) == (("src/deep/er/", 0), ["deep/er/", "main.c"])
+    for key in "ArrowRight", "ArrowDown", "Enter", "ArrowDown", "ArrowDown":
+        page.press(key)
+    assert (page.place(), page.focus()) == (("src/deep/er/parse.c", 2), "listing")
+
+
 def test_search_finds_files_and_functions(show, project):
     page = show(*project)
     page.press("/", *"pars")
@@ -224,6 +234,20 @@ def test_sources_that_are_gone_or_shorter(show, project):
     assert page.line(11) == ["0", "", "", "", "11", ""]
     page.open("page.html", "#at=nowhere.c&line=x&sort=x&turned=x")
     assert page.texts("#notice, #trail h2") == ["All files", "nowhere.c is not among these files."]
+
+
+def test_stale_functions_named_lines_and_counters_of_one_bit(show):
+    text = "int f(int a) {\nreturn %s;\n}\nint main(void) {\nreturn f(0);\n}\n"
+    for body in "a ? 1 : 0", "a":
+        Path("a.c").write_text(text % body)
+        program = build("a", "a.c", "-mllvm", "-enable-single-byte-coverage")
+        if "?" in body:
+            run(program, env={"LLVM_PROFILE_FILE": "a.profraw"})
+    page = show(program, "a.profraw", "--root=.", "--lines=a.c:5", address="#at=a.c&line=2")
+    assert page.figures("#summary")["Lines"] == "1 of 1"
+    assert page.texts("#cautions p") == ["Some counts are in doubt: a.c"]
+    assert "changed after it ran" in page.texts("#line .caution")[0]
+    assert page.rows(".changed") == [["yes", "•", "5", "return f(0);"]]
 
 
 def test_a_page_that_is_cut_short_says_so(show, project):

@@ -173,7 +173,8 @@ class Listing {
     let state = facts.count === undefined ? 'blank' : 'covered';
     if (facts.count === 0) state = 'uncovered';
     if (isPartlyCovered(facts)) state = 'partly';
-    return this.onlyChange && !file.isInChange(line) ? `${state} context` : state;
+    if (file.isInChange(line)) return `${state} changed`;
+    return this.onlyChange ? `${state} context` : state;
   }
 
   /** @param {CoveredFile} file */

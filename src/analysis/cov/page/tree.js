@@ -71,8 +71,8 @@ class Tree {
   }
 
   /**
-   * Files come first. A function must have some word in its own name, or a folder's name would find
-   * all that are in it.
+   * Files come first. A function may have some of the words in its path, unless that has them all:
+   * a folder's name would find every function in it.
    * @param {Folders} folders
    * @param {Entry[]} functions
    * @param {string} query
