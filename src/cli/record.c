@@ -76,7 +76,7 @@ static int run(const cli_args *args, pgo_failure *err)
         chosen.command = memcpy(command, args->operands.items, count * sizeof *command);
     chosen.observer = args->observer;
     pgo_record_result result;
-    bool ok = pgo_record(&chosen, &result, err);
+    bool ok = pgo_make_recording(&chosen, &result, err);
     free(command);
     if (ok) {
         report(&chosen, &result);

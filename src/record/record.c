@@ -138,7 +138,8 @@ static void finish(recorder *r)
                  r->writer.throttles);
 }
 
-bool pgo_record(const pgo_record_options *options, pgo_record_result *result, pgo_failure *err)
+bool pgo_make_recording(const pgo_record_options *options, pgo_record_result *result,
+                        pgo_failure *err)
 {
     recorder r = {.options = options, .result = result};
     *result = (pgo_record_result){0};

@@ -12,6 +12,7 @@ typedef struct pgo_record_result {
 
 /* While this runs, the signals that users send to end a program are passed to the command, or end
  * an attachment. The caller must have one thread. */
-bool pgo_record(const pgo_record_options *options, pgo_record_result *result, pgo_failure *err);
+bool pgo_make_recording(const pgo_record_options *options, pgo_record_result *result,
+                        pgo_failure *err);
 
 #endif

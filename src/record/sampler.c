@@ -10,7 +10,7 @@ enum { RING_SIZE = 512 << 10, SOFTWARE_RING_SIZE = RING_SIZE / 2 };
 /* With this many, the default rate is the period of 500009 that Linux's AutoFDO guide suggests. */
 enum { TAKEN_BRANCHES_A_SECOND = 500009 * 2003 };
 
-enum { MOST_PRECISE = 2, SHORTEST_PERIOD = 1009 };
+enum { MAX_PRECISE = 2, SHORTEST_PERIOD = 1009 };
 
 /* A sample can cost 40 us in a virtual machine. The frequencies are prime, so as not to keep step
  * with the program. The software source finds its own. */
@@ -104,7 +104,7 @@ static bool is_unsupported(int refusal)
 static int open_precisely(pgo_sampler *sampler, struct perf_event_attr attr, int cpu,
                           pgo_failure *err)
 {
-    attr.precise_ip = sampler->source == PGO_SOURCE_BRANCHES ? MOST_PRECISE : 0;
+    attr.precise_ip = sampler->source == PGO_SOURCE_BRANCHES ? MAX_PRECISE : 0;
     for (;; attr.precise_ip--) {
         int refusal = open_as(sampler, attr, cpu, err);
         if (!is_unsupported(refusal) || attr.precise_ip == 0)

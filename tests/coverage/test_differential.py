@@ -1,4 +1,4 @@
-"""llvm-cov's output, byte for byte, on generated programs. PGOKIT_SEEDS=N tries more of them."""
+"""llvm-cov's output, byte for byte, on generated programs. PGOKIT_SEEDS=FIRST:END picks others."""
 import os
 import random
 import re
@@ -12,7 +12,7 @@ from support.covmapping import EVERY_KIND, PLAIN, SOURCE, covmapping, random_fun
 from support.instr import Function, write
 from support.tools import llvm
 
-SEEDS = range(int(os.environ.get("PGOKIT_SEEDS", 3)))
+SEEDS = range(*map(int, os.environ.get("PGOKIT_SEEDS", "0:3").split(":")))
 BUILDS = [("-fcoverage-mcdc",), (), ("-mllvm", "-enable-single-byte-coverage")]
 TABLES = ("-show-mcdc-summary", "-show-instantiation-summary")
 ALL = ("-show-line-counts-or-regions", "-show-expansions", "-show-mcdc")

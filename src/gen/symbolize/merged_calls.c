@@ -2,7 +2,7 @@
 
 #include "binary/sorted.h"
 
-enum { LONGEST_WAY = 64, MOST_STEPS = 1024 }; /* in instructions: back from a call, and in all */
+enum { LONGEST_WAY = 64, MAX_STEPS = 1024 }; /* in instructions: back from a call, and in all */
 
 typedef struct pgo_placed_instruction {
     uint64_t address;
@@ -79,7 +79,7 @@ static void go_back(search *s, size_t index, double count, unsigned distance);
 static void visit(search *s, size_t index, double count, unsigned distance)
 {
     const placed *here = &s->calls->code.items[index];
-    if (count < 1 || distance > LONGEST_WAY || ++s->steps > MOST_STEPS)
+    if (count < 1 || distance > LONGEST_WAY || ++s->steps > MAX_STEPS)
         return;
     pgo_call_origin origin = {.count = (uint64_t)count};
     /* A branch or a call ends the statement before, so the arguments have left no trace. */
@@ -99,7 +99,7 @@ static void go_back(search *s, size_t index, double count, unsigned distance)
     uint64_t address = calls->code.items[index].address;
     size_t first = PGO_COUNT_BEFORE(&calls->jumps, address);
     size_t end = PGO_COUNT_THROUGH(&calls->jumps, address);
-    end = pgo_min(end, first + MOST_STEPS);
+    end = pgo_min(end, first + MAX_STEPS);
     double falling = index ? count_falling(s, index - 1) : 0, all = falling;
     for (size_t i = first; i < end; i++)
         all += count_jumping(s, calls->jumps.items[i].from);

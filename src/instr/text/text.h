@@ -18,7 +18,7 @@ void pgo_put_text_record(pgo_buffer *out, pgo_str name, const pgo_record *record
                          pgo_namer symbols);
 
 /* `threads` is 0 for all cores. Failures go to out->err. */
-bool pgo_write_text(const pgo_instr_profile *profile, unsigned threads, pgo_buffer *out);
+bool pgo_write_instr_text(const pgo_instr_profile *profile, unsigned threads, pgo_buffer *out);
 
 /* The first function whose name would not be read back from text as that name; NULL if none. */
 const pgo_name *pgo_name_unfit_for_text(const pgo_instr_profile *profile);

@@ -114,7 +114,7 @@ const pgo_name *pgo_name_unfit_for_text(const pgo_instr_profile *profile)
     return NULL;
 }
 
-bool pgo_write_text(const pgo_instr_profile *profile, unsigned threads, pgo_buffer *out)
+bool pgo_write_instr_text(const pgo_instr_profile *profile, unsigned threads, pgo_buffer *out)
 {
     if (profile->flags & PGO_FLAG_CS)
         pgo_put(out, "# CSIR level Instrumentation Flag\n:csir\n");

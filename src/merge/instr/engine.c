@@ -65,7 +65,7 @@ static void write_text(const pgo_merge_request *request, const pgo_instr_profile
     else if (name)
         pgo_failure_set(out->err, PGO_UNSUPPORTED, misread, PGO_STR_ARG(pgo_name_str(name)));
     if (pgo_ok(out->err))
-        pgo_write_text(profile, request->threads, out);
+        pgo_write_instr_text(profile, request->threads, out);
 }
 
 static bool write_result(pgo_merge_job *job, pgo_buffer *out)

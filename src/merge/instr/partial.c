@@ -1,4 +1,4 @@
-/* Summing the partial results of a ranks. They travel as tallies, before anything is settled, cut
+/* Summing the partial results of all ranks. They travel as tallies, before anything is settled, cut
  * or capped, so the leader ends up as if it had read every input itself. */
 #include "merge/instr/state.h"
 

@@ -13,8 +13,8 @@
 typedef struct pgo_trace_reservoir {
     uint64_t max_traces, max_length;
 
-    /* Keep one of each trace, for the leader of a ranks to draw from: the lots of a trace's copies
-     * depend on how many there are on all ranks. */
+    /* Keep one of each trace, for the leader of the ranks to draw from: the lots of a trace's
+     * copies depend on how many there are on all ranks. */
     bool only_collects;
 
     bool awaits_base; /* which may raise `max_traces`, so nothing can be dropped yet */

@@ -8,7 +8,7 @@ enum {
     CACHE_MISS = 300 * PGO_TICKS_PER_CYCLE,
     MISPREDICTION = 16 * PGO_TICKS_PER_CYCLE,
     TAKEN_BRANCH = 3, /* it ends the cycle's fetch, on average halfway */
-    MOST_CONFIDENT = 3,
+    MAX_CONFIDENT = 3,
 };
 
 typedef struct pgo_branch_guess guess;
@@ -26,7 +26,7 @@ void pgo_timing_start(pgo_timing *timing)
 static void learn(guess *g, uint16_t target)
 {
     if (g->target == target)
-        g->confidence += g->confidence < MOST_CONFIDENT;
+        g->confidence += g->confidence < MAX_CONFIDENT;
     else if (g->confidence)
         g->confidence--;
     else

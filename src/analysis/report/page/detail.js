@@ -2,7 +2,7 @@
 
 /** @typedef {{name: string, element: HTMLElement}} Section */
 
-const MOST_PLACES = 2000;
+const MAX_PLACES = 2000;
 const LONGEST_TITLE = 80;
 const PLACE_NOUN = !isSampled ? 'Counter' : profile.hasProbes ? 'Probe' : 'Line offset';
 
@@ -32,7 +32,7 @@ function callSiteName(call) {
  * @returns {HTMLElement}
  */
 function makeListing(title, headings, items, cellsOf) {
-  const rows = items.slice(0, MOST_PLACES).map(item => make('tr', '', ...cellsOf(item)));
+  const rows = items.slice(0, MAX_PLACES).map(item => make('tr', '', ...cellsOf(item)));
   const cut = items.length > rows.length ? `, the ${exact(rows.length)} largest shown` : '';
   return make('div', '', make('h3', '', title + cut),
     make('table', '', make('tr', '', ...headings), ...rows));
@@ -49,7 +49,7 @@ function countsSection(fn, version) {
   const side = comparesPlaces && (version.only || fn.only) === 'gone' ? BEFORE : NOW;
   /** @param {Place} place */
   const sizeOf = place => Number(countsAt(place)[side]);
-  if (places.length > MOST_PLACES) places.sort((a, b) => sizeOf(b) - sizeOf(a));
+  if (places.length > MAX_PLACES) places.sort((a, b) => sizeOf(b) - sizeOf(a));
   const largest = places.reduce((most, place) => Math.max(most, sizeOf(place)), 1);
   const only = {new: ', only in this profile', gone: ', only in the baseline', both: ''};
   const which = fn.bodies.length > 1 ? ` of version ${version.hash}${only[version.only || 'both']}`

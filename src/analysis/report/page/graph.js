@@ -2,7 +2,7 @@
 // `size` and `zoom`.
 
 const HUES = [55, 245, 155, 320, 95, 200, 20, 285];
-const MOST_STEPS = 5;
+const MAX_STEPS = 5;
 
 /**
  * @param {Branch} branch
@@ -82,8 +82,8 @@ class Graph {
     [this.trail, this.side] = [trail, sideOf(view)];
     this.isByScope = !isSampled && view.group !== 'file';
     const steps = trail.map((branch, i) => makeButton(nameOfBranch(branch), () => this.zoomOut(i)));
-    if (steps.length > MOST_STEPS) {
-      steps.splice(1, steps.length - MOST_STEPS);
+    if (steps.length > MAX_STEPS) {
+      steps.splice(1, steps.length - MAX_STEPS);
       steps[1].replaceChildren('…');
     }
     byId('trail').replaceChildren(...steps);

@@ -9,7 +9,7 @@
  * @property {Call[]} calls
  */
 
-const MOST_CALLS_ON_A_LINE = 4;
+const MAX_CALLS_ON_A_LINE = 4;
 const BELOW = {
   title: profile.hasContexts ? 'In callees' : 'In inlined',
   help: 'The samples of all the code that the profile has below the call',
@@ -97,7 +97,7 @@ function calleesNote(calls, select) {
   const ranked = [...calls].sort((a, b) => Number(b[6]) - Number(a[6]) || byFallingWeight(a, b));
   const distinct = [...groupBy(ranked, call => String(call[5])).values()].map(([call]) => call);
   if (!distinct.length) return undefined;
-  const shown = distinct.slice(0, MOST_CALLS_ON_A_LINE);
+  const shown = distinct.slice(0, MAX_CALLS_ON_A_LINE);
   const rest = distinct.length > shown.length ? ` and ${distinct.length - shown.length} more` : '';
   return [...shown.flatMap((call, i) => [i ? ', ' : '↳ ', makeTarget(call, select)]), rest];
 }
