@@ -144,9 +144,9 @@ def test_bad_input_is_named_with_its_remedy():
             "a samples": "samples: a profile of samples",
             "a raw cut.profraw": "cut.profraw: .*--failure-mode=all", "a raw a.c": "a.c: ",
             "a empty.profraw": "empty.profraw: it has no counts",
-        "a raw -o a.c --format=text": "would replace",
+            "a raw -o a.c --format=text": "would replace",
             "a raw -o raw/good.profraw --json": "would replace",
-        "a raw -o out.what": "give --format",
+            "a raw -o out.what": "give --format",
             "a raw --include=src": "left out, such as a.c",
         "a raw --lines=b.c:1": "b.c: no program maps",
             "a raw --lines=a.c:4-2": "--lines takes", "a raw --remap-path=x": "OLD=NEW"}.items():
