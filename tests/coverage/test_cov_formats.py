@@ -148,7 +148,7 @@ def test_bad_input_is_named_with_its_remedy():
             "a raw -o raw/good.profraw --json": "would replace",
             "a raw -o out.what": "give --format",
             "a raw --include=src": "left out, such as a.c",
-        "a raw --lines=b.c:1": "b.c: no program maps",
+            "a raw --lines=b.c:1": "b.c: no program maps",
             "a raw --lines=a.c:4-2": "--lines takes", "a raw --remap-path=x": "OLD=NEW"}.items():
         assert re.search(f"error: .*{message}", cov(*words.split(), status=1).stderr), words
     assert "cut.profraw is left out" in cov("a", "raw", "cut.profraw", "--failure-mode=all").stderr
