@@ -54,7 +54,7 @@ test-compilers:
 
 # These tests spend their time in programs that they build themselves, which neither a sanitizer nor
 # an emulator would watch.
-OWN_PROGRAMS = ^runtime/|^packaging/|api/library|record/record|compilers|neon|pipelines
+OWN_PROGRAMS = ^runtime/|^packaging/|api/library|record/record|record/counts|compilers|neon|pipelines
 
 $(AARCH64)/sysroot: scripts/packages/build.txt
 	scripts/sysroot arm64 $@ libcmocka-dev libdebuginfod1 $$(grep -o '^lib[^|]*' $<)

@@ -241,7 +241,7 @@ static bool use_addresses(reading *work)
 }
 
 /* Of the software source and of the hardware's records: ten seconds at their default rates. */
-enum { WANTED_LOOKS = 1500, WANTED_BRANCH_SAMPLES = 20000 };
+enum { WANTED_LOOKS = 1200, WANTED_BRANCH_SAMPLES = 20000 };
 
 bool pgo_gen_read_recording(pgo_recording *recording, pgo_gen_input input,
                             const pgo_recording_sink *sink, pgo_gen_account *account,

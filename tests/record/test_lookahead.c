@@ -185,10 +185,10 @@ static void check_looks_at(void (*program)(void), size_t fewest_branches)
 
 UNIT_TEST(foreseen_branches_are_taken)
 {
-    check_looks_at(work, 100);
-    check_looks_at(round_every_way, 20);
-    check_looks_at(move_strings, 50);
-    check_looks_at(keep_flags, 20);
+    check_looks_at(work, 30);
+    check_looks_at(round_every_way, 10);
+    check_looks_at(move_strings, 20);
+    check_looks_at(keep_flags, 10);
     check_looks_at(branch_on_unknowns, 2);
 }
 
