@@ -57,7 +57,7 @@ test-compilers:
 OWN_PROGRAMS = ^runtime/|^packaging/|api/library|record/record|record/counts|compilers|neon|pipelines
 
 $(AARCH64)/sysroot: scripts/packages/build.txt
-	scripts/sysroot arm64 $@ libcmocka-dev libdebuginfod1 $$(grep -o '^lib[^|]*' $<)
+	scripts/sysroot arm64 $@ libcmocka-dev libdebuginfod1 $$(grep '^lib' $<)
 
 # The programs that tests build and run are of this machine, and so is the runtime that they link.
 test-aarch64:
