@@ -2,8 +2,8 @@
 #
 # The rest of that archive is a C++ runtime. Linked, it would start with every run, and would clash
 # with the runtime of a C++ program that uses libpgokit. So one object is copied into the library,
-# with its symbols renamed: binary/demangle_cxx.c supplies its memory and its way of failing, and
-# what serves only exceptions and RTTI, which it never uses, is left undefined and weak.
+# with its symbols renamed: binary/demangle_cxx.c supplies its memory, its copying and its way of
+# failing, and what serves only exceptions and RTTI, which it never uses, is left undefined and weak.
 file(GLOB llvm_folders ${CMAKE_SYSROOT}/usr/lib/llvm-*/lib)
 list(SORT llvm_folders COMPARE NATURAL ORDER DESCENDING)
 find_library(libc++abi-dev_LIBRARY libc++abi.a PATHS ${llvm_folders})
@@ -16,7 +16,7 @@ function(pgokit_extract_demangler variable)
   set(member cxa_demangle.cpp.o)
   set(object ${CMAKE_CURRENT_BINARY_DIR}/cxx_demangler.o)
   set(renaming --redefine-sym=__cxa_demangle=pgo_cxx_demangle
-               --redefine-sym=__abort_message=pgo_cxx_give_up)
+               --redefine-sym=__abort_message=pgo_cxx_give_up --redefine-sym=memcpy=pgo_cxx_copy)
   foreach(name malloc realloc free __clang_call_terminate DW.ref.__gxx_personality_v0)
     list(APPEND renaming --redefine-sym=${name}=pgo_cxx_${name})
   endforeach()
@@ -24,11 +24,13 @@ function(pgokit_extract_demangler variable)
                _ZTVN10__cxxabiv117__class_type_infoE _ZTVN10__cxxabiv120__si_class_type_infoE)
     list(APPEND renaming --redefine-sym=${name}=pgo_unused_${name})
   endforeach()
-  # Before LLVM 20, a failed assertion calls abort_message.
+  # Before LLVM 20, a failed assertion calls abort_message. One run of objcopy cannot give two
+  # symbols the same name.
   add_custom_command(OUTPUT ${object} DEPENDS ${libc++abi-dev_LIBRARY} VERBATIM
     COMMAND ${CMAKE_AR} x ${libc++abi-dev_LIBRARY} ${member}
     COMMAND ${CMAKE_OBJCOPY} ${renaming} ${member}
-    COMMAND ${CMAKE_OBJCOPY} --redefine-sym=abort_message=pgo_cxx_give_up --wildcard
+    COMMAND ${CMAKE_OBJCOPY} --redefine-sym=abort_message=pgo_cxx_give_up
+            --redefine-sym=memmove=pgo_cxx_copy --wildcard
             --weaken-symbol=pgo_unused_* ${member} ${object})
   add_custom_target(pgokit_demangler DEPENDS ${object})
   set(${variable} ${object} PARENT_SCOPE)

@@ -42,6 +42,24 @@ UNIT_TEST(a_name_that_would_fill_memory_stays_mangled)
     pgo_buffer_free(&name);
 }
 
+UNIT_TEST(a_name_that_is_printed_only_to_be_erased_stays_mangled)
+{
+    pgo_failure err = {0};
+    pgo_buffer name = {.err = &err};
+    /* f<>(B<T>...) with T empty, then the expansion of a B of T and eight of the last, and so on */
+    pgo_put(&name, "_Z1fIJEEvDp1BIT_E");
+    for (const char *last = "3579BDFHJLNPRTVX"; *last; last++) {
+        if (*last == '7')
+            assert_demangles(pgo_buffer_text(&name).data, "void f<>()");
+        pgo_put(&name, "DpS0_IS1_");
+        for (int i = 0; i < 8; i++)
+            pgo_putf(&name, "S%c_", *last);
+        pgo_put(&name, "E");
+    }
+    assert_demangles(pgo_buffer_text(&name).data, name.data);
+    pgo_buffer_free(&name);
+}
+
 UNIT_TEST(a_name_that_would_fill_the_stack_stays_mangled)
 {
     pgo_failure err = {0};
@@ -129,6 +147,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_are_demangled),
         cmocka_unit_test(a_name_that_would_fill_memory_stays_mangled),
+        cmocka_unit_test(a_name_that_is_printed_only_to_be_erased_stays_mangled),
         cmocka_unit_test(a_name_that_would_fill_the_stack_stays_mangled),
         cmocka_unit_test(suffixes_are_taken_off),
         cmocka_unit_test(sorting_is_stable_and_searchable),
