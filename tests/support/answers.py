@@ -7,7 +7,9 @@ from .tools import pgokit
 
 def ask(command, *words, **options):
     answer = json.loads(pgokit(command, "--json", *words, **options).stdout)
-    assert (answer["command"], answer["version"]) == (command, 1)
+    kinds = answer.get("kind", "") + answer.get("baseline_kind", "")
+    version = 2 if command == "report" and "sample" in kinds else 1
+    assert (answer["command"], answer["version"]) == (command, version)
     return answer
 
 

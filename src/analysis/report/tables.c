@@ -108,11 +108,22 @@ static void put_json_row(pgo_buffer *out, const pgo_sheet *sheet, const pgo_shee
     pgo_json_close(json, '}');
 }
 
+/* In version 1, the figures of samples came from the totals that a profile stores. */
+static unsigned json_version(const pgo_rollup *rollup)
+{
+    for (int side = 0; side < PGO_SIDES && rollup->views[side]; side++)
+        if (rollup->views[side]->sample)
+            return 2;
+    return 1;
+}
+
 void pgo_put_sheet_json(pgo_buffer *out, const pgo_sheet *sheet)
 {
     const pgo_rollup *rollup = &sheet->rollup;
     pgo_json json = {.out = out};
-    pgo_json_open_answer(&json, "report");
+    pgo_json_open(&json, NULL, '{');
+    pgo_json_string(&json, "command", "report");
+    pgo_json_u64(&json, "version", json_version(rollup));
     pgo_json_string(&json, "kind", pgo_subject_kind(sheet->subject));
     pgo_json_u64(&json, "total", rollup->total[PGO_CURRENT]);
     if (sheet->baseline) {
