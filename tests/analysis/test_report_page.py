@@ -192,6 +192,16 @@ def test_a_comparison_narrows_to_what_diff_lists(show):
         page.click("#trends button", button)
         assert listed(page) == [name] == [text.split(",")[0] for text in page.each(
             ".box:not(.dim)", "e.ariaLabel")[1:]]
+        assert page.texts("#detail h2") == [name]
+
+
+def test_a_narrowed_group_has_the_colour_of_its_matches(show):
+    old = write("old", counters({"a_up": [10], "a_gone": [10], "other": [80]}))
+    page = show(counters({"a_up": [90], "a_gone": [0], "other": [10]}), "--baseline", old)
+    page.click("#choices button", "Baseline")
+    assert page.texts(".group.more") == ["a_"]
+    page.click("#trends button", "Gone")
+    assert page.texts(".group.more") == [] and "a_" in page.texts(".group.less")
 
 
 def strongest_colour(page):
@@ -436,8 +446,22 @@ def test_source_of_lines(show):
 
 def test_code_without_a_line_is_on_none_of_a_long_file(show):
     build(source="\n" * 60000 + SOURCE + "int x;\n" * 6000)
-    page = show(f"main:9:1\n 4: 1\n {-60008 & 0xffff}: 8\n", "--binary", "loop")
-    assert counted_lines(page) == [["1", "60012", "return 0;"]]
+    page = show(f"main:9:1\n 4: 1\n {-60008 & 0xffff}: 8 step:8\nstep:1:8\n 2: 1\n", "--binary",
+                "loop")
+    assert counted_lines(page) == [["8", "0", "(code to which the compiler gave no line)"],
+                                   ["1", "60012", "return 0;"]]
+    page.click(".source button", "step")
+    assert ["no line", "main", "8"] in page.rows("#detail tr")
+
+
+def test_an_offset_before_the_function_is_negative(show):
+    page = show("main:9:1\n 65533.2: 9 f:9\n")
+    assert [row[0] for row in page.rows("#detail tr")[1::2]] == ["−3.2", "offset −3.2"]
+
+
+def test_a_function_without_callers_says_why(show):
+    assert "no sample saw one" in show("f:9:1\n 1: 9\n").texts("#detail .note")[-1]
+    assert "no probe" in show("f:9:1\n 1: 9\n !CFGChecksum: 1\n").texts("#detail .note")[-1]
 
 
 def test_source_of_probes(show):

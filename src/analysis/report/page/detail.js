@@ -11,15 +11,20 @@ const PLACE_NOUN = !isSampled ? 'Counter' : profile.hasProbes ? 'Probe' : 'Line 
  * @returns {string}
  */
 function placeName([number, discriminator]) {
-  return discriminator ? `${number}.${discriminator}` : String(number);
+  // Line offsets have 16 bits, and those of lines before the function's first wrap around.
+  const isNegative = isSampled && !profile.hasProbes && number >> 15 === 1;
+  const name = isNegative ? `−${0x10000 - number}` : String(number);
+  return discriminator ? `${name}.${discriminator}` : name;
 }
 
 /**
+ * @param {Fn} caller
  * @param {Call} call
  * @returns {string}
  */
-function callSiteName(call) {
+function callSiteName(caller, call) {
   if (call[2]) return `line ${call[2]}`;
+  if (isOnNoLine(caller, call)) return 'no line';
   return `${!isSampled ? 'site' : profile.hasProbes ? 'probe' : 'offset'} ${placeName(call)}`;
 }
 
@@ -66,7 +71,8 @@ function countsSection(fn, version) {
 
 /**
  * @param {string} name
- * @param {{call: Call, other: () => HTMLElement}[]} calls With the function at the other end.
+ * @param {{caller: Fn, call: Call, other: () => HTMLElement}[]} calls `other` makes the function at
+ *     the other end.
  * @returns {Section[]}
  */
 function callsSection(name, calls) {
@@ -76,8 +82,8 @@ function callsSection(name, calls) {
   const headings = [make('th', '', 'At'), make('th', 'wide', 'Function'),
     ...countHeadings(isSampled ? 'Call samples' : 'Calls')];
   if (hasBelow) headings.push(withHelp(make('th', 'minor', BELOW.title), BELOW.help));
-  const element = makeListing(name, headings, calls, ({call, other}) => {
-    const cells = [make('td', 'soft', callSiteName(call)),
+  const element = makeListing(name, headings, calls, ({caller, call, other}) => {
+    const cells = [make('td', 'soft', callSiteName(caller, call)),
       make('td', call[8] ? 'wide inlined' : 'wide', other()), ...countCells(countsAt(call))];
     if (hasBelow) cells.push(make('td', 'minor', Number(call[6]) ? exact(call[6]) : ''));
     return cells;
@@ -107,6 +113,14 @@ function callersOf(fn) {
   return knownCallers.get(String(profile.functions.indexOf(fn))) || [];
 }
 
+/** @returns {string} */
+function whyNoCallers() {
+  const where = profile.foldedFunctions ? 'functions on this page have' : 'profile has';
+  const merged = profile.hasProbes
+    ? ' Calls that the compiler merged into one have no probe, and are never seen.' : '';
+  return `The ${where} no call of it: no sample saw one, or it came from another binary.${merged}`;
+}
+
 /**
  * An instrumented profile records only the calls that go through pointers.
  * @param {Fn} fn
@@ -115,15 +129,13 @@ function callersOf(fn) {
  */
 function sectionsOf(fn, select) {
   const calls = callsSection(isSampled ? 'Calls' : 'Indirect calls',
-    callsIn(fn).map(call => ({call, other: () => makeTarget(call, select)})));
+    callsIn(fn).map(call => ({caller: fn, call, other: () => makeTarget(call, select)})));
   const callers = callsSection(isSampled ? 'Callers' : 'Indirect callers',
-    callersOf(fn).map(({caller, call}) => ({call, other: () => makeLink(caller, select)})));
+    callersOf(fn).map(site => ({...site, other: () => makeLink(site.caller, select)})));
   if (callers.length && profile.foldedFunctions)
     callers[0].element.append(make('p', 'note', 'Callers that were folded away are not listed.'));
-  if (!callers.length && isSampled && fn.bodies.length) {
-    const where = profile.foldedFunctions ? 'functions on this page have' : 'profile has';
-    callers.push({name: 'Callers (0)', element: make('p', 'note', `The ${where} no call of it.`)});
-  }
+  if (!callers.length && isSampled && fn.bodies.length)
+    callers.push({name: 'Callers (0)', element: make('p', 'note', whyNoCallers())});
   const counts = fn.bodies.flatMap(version => countsSection(fn, version));
   if (!fn.source) return [...counts, ...calls, ...callers];
   const source = {name: 'Source', element: make('div', 'listing', sourceTable(fn, select))};

@@ -110,7 +110,7 @@ class Graph {
 
   /**
    * A frame has the colour of its function. Its own width would mislead, since that also depends on
-   * where the profile's contexts were cut.
+   * where the profile's contexts were cut. A group that is lit for its matches has their colour.
    * @param {Box} box
    * @returns {Fill}
    */
@@ -118,7 +118,8 @@ class Graph {
     const {fn, counts, isFolded} = box.branch;
     if (isFolded) return ['folded', 0];
     if (isSampled && !fn) return ['plain', 0];
-    if (hasBaseline) return changeFill(fn ? fn.self : counts);
+    if (hasBaseline && fn) return changeFill(fn.self);
+    if (hasBaseline) return changeFill(this.matches ? countsOf(this.matches, box.branch) : counts);
     if (isSampled && fn)
       return ['heat', Math.sqrt(shareOf(fn.self) / shareOf(profile.functions[0].self))];
     // A hue tells groups apart, which it cannot do for one that fills most of the map.
@@ -162,7 +163,7 @@ class Graph {
     element.setAttribute('aria-label', `${nameOfBranch(branch)}, ${share}`);
     element.addEventListener('mouseenter', () => this.describe(box));
     element.addEventListener('click', () => this.open(box));
-    return paint(element, this.fillOf(box));
+    return element;
   }
 
   /** The cursor stays on its branch, or on the nearest around it that is still drawn. */
@@ -207,7 +208,10 @@ class Graph {
     /** @param {Branch} branch */
     const isMatch = ({fn}) => Boolean(fn && matches && matches.has(fn));
     const held = matches && countWanted(this.trail[this.trail.length - 1], this.side, isMatch);
-    this.drawn.forEach((element, {branch}) => {
+    this.drawn.forEach((element, box) => {
+      const {branch} = box;
+      element.classList.remove('more', 'less');
+      paint(element, this.fillOf(box));
       element.classList.toggle('selected', branch.fn !== undefined && branch.fn === this.selected);
       if (held) element.classList.toggle('dim', branch.fn ? !isMatch(branch) : !held(branch));
       else element.classList.remove('dim');

@@ -10,6 +10,7 @@
  */
 
 const MAX_CALLS_ON_A_LINE = 4;
+const NO_LINE = '(code to which the compiler gave no line)';
 const BELOW = {
   title: profile.hasContexts ? 'In callees' : 'In inlined',
   help: 'The samples of all the code that the profile has below the call',
@@ -64,6 +65,18 @@ function byFallingWeight(a, b) {
 }
 
 /**
+ * Code that the compiler merged from several lines is on line 0, and has the offset that leads
+ * there in 16 bits.
+ * @param {Fn} fn
+ * @param {Place} place
+ * @returns {boolean}
+ */
+function isOnNoLine(fn, place) {
+  if (!isSampled || profile.hasProbes || !fn.line) return false;
+  return !place[2] && (fn.line + place[0]) % 0x10000 === 0;
+}
+
+/**
  * The blocks of one line run in turn, so the line has the largest of their counts, not the sum.
  * @param {Fn} fn
  * @returns {Map<number, Line>}
@@ -73,7 +86,8 @@ function linesOf(fn) {
   const lines = new Map();
   for (const [number, ...counts] of fn.mapped || [])
     lines.set(number, {counts, below: 0, calls: []});
-  for (const place of fn.bodies.flatMap(body => body.places).filter(known => known[2])) {
+  for (const place of fn.bodies.flatMap(body => body.places)) {
+    if (!place[2] && !isOnNoLine(fn, place)) continue;
     const line = lines.get(place[2]) || {below: 0, calls: []};
     lines.set(place[2], line);
     if (!isCall(place)) {
@@ -117,7 +131,9 @@ function sourceTable(fn, select) {
   const headings = countHeadings(isSampled ? 'Samples' : 'Count');
   const countColumns = headings.length;
   if (hasBelow) headings.push(withHelp(make('th', '', BELOW.title), BELOW.help));
-  return makeSource(fn.source || [], headings, number => {
+  const source = [...fn.source || []];
+  if (lines.has(0)) source.unshift([0, NO_LINE]);
+  return makeSource(source, headings, number => {
     const line = lines.get(number);
     if (!line) return undefined;
     const cells = line.counts ? countCells(line.counts)

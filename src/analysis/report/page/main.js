@@ -56,6 +56,8 @@ class Report {
     this.table.list(profile.functions, this.sortingIn({}));
     /** @type {Fn | undefined} */
     this.foremost = this.table.listed[0];
+    /** @type {Fn | undefined} */
+    this.selected = undefined;
   }
 
   /** @returns {Record<string, Choice>} By their keys in the view. */
@@ -121,6 +123,13 @@ class Report {
     this.table.element.focus();
   }
 
+  /** @returns {Fn | undefined} What stands selected until the reader chooses. */
+  defaultSelection() {
+    const {foremost, matches} = this;
+    if (!foremost || !matches || matches.has(foremost)) return foremost;
+    return this.table.listed[0] || foremost;
+  }
+
   /** Draws the parts of the view that differ from what is shown. */
   show() {
     const {view} = this.address;
@@ -138,12 +147,13 @@ class Report {
       this.table.list(found, this.sortingIn(view));
       showMatches(found, view);
     }
-    const selected = this.byId.get(view.fn) || this.foremost;
+    const selected = this.byId.get(view.fn) || this.defaultSelection();
     this.detail.showWholeName(view.name === 'whole');
-    if (selected && differ('fn')) {
+    if (selected && (selected !== this.selected || differ('fn'))) {
       this.table.select(selected);
       this.detail.show(selected);
     }
+    this.selected = selected;
     this.graph.show(view);
     this.graph.mark(selected, this.matches);
     if (selected && view.fn && differ('fn')) this.graph.pointAt(new Set([selected]));

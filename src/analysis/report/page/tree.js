@@ -130,6 +130,17 @@ function groupTree(pathOf, side) {
 }
 
 /**
+ * @param {Set<Fn>} functions
+ * @param {Branch} branch Of a tree map.
+ * @returns {number[]} Their part of its counts.
+ */
+function countsOf(functions, branch) {
+  if (branch.fn) return functions.has(branch.fn) ? branch.counts : [0, 0];
+  const parts = branch.children.map(child => countsOf(functions, child));
+  return [NOW, BEFORE].map(side => parts.reduce((sum, counts) => sum + counts[side], 0));
+}
+
+/**
  * @param {Branch} branch
  * @param {number} side
  * @returns {Branch[]} The children that have counts, largest first.
