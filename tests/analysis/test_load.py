@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from support import heap, instr, sample_profiles, traces
+from support.cov import lines, program
 from support.instr import write
 from support.tools import BUILD, ROOT, clang, compat, llvm, pgokit, run
 
@@ -81,7 +82,26 @@ def answer(words, *inputs, **options):
 def test_no_command_is_left_out():
     listed = pgokit("--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
     names = {line.split()[0] for line in listed.splitlines()}
-    assert names - READ_NO_PROFILE == {"merge"} | {words[0] for words in ALL.values()}
+    assert names - READ_NO_PROFILE == {"merge", "cov"} | {words[0] for words in ALL.values()}
+
+
+def test_cov_takes_the_same_beside_its_program():
+    program("app", {"app.c": "int main(int n, char **v) {\n  while (n < 9)\n    n += n;\n"
+                             "  return 0;\n}\n"}, "-noprofilelib", "-Wl,-u,__llvm_profile_runtime",
+            pgokit("runtime-path").stdout.strip())
+    files = ["runs/a.profraw", "runs/deep/b.profraw"]
+    run("./app", env={"LLVM_PROFILE_FILE": files[0]})
+    run("./app", 1, 2, env={"LLVM_PROFILE_FILE": files[1], "PGOKIT_PROFILE_FORMAT": "compact"})
+    assert list(Path("runs/deep").glob("*.proflayout"))
+    write("runs/README.md", "# Runs\n")
+    for inputs, listed, count in [
+            (["runs"], None, 6), (files, None, 6), (["-f", "-"], "\n".join(files), 6),
+            ([files[0], f"--weighted-input=3,{files[1]}"], None, 10),
+            (["-f", "-"], f"{files[0]}\n3,{files[1]}\n", 10),
+            (["--weighted-input=2,runs"], None, 12)]:
+        pgokit("merge", *inputs, "-o", "sum", stdin=listed)
+        ours = lines("app", *inputs, stdin=listed)
+        assert ours == lines("app", "sum") and ours["app.c"][3] == count, inputs
 
 
 def test_one_profile_may_be_a_directory_many_files_or_a_list(files):
