@@ -1,6 +1,7 @@
 #include "base/arena.h"
 
 #include "base/alloc.h"
+#include "base/number.h"
 
 enum {
     FIRST_BLOCK = 4 << 10,
@@ -53,11 +54,22 @@ void *pgo_arena_alloc_slowly(pgo_arena *arena, size_t count, size_t item_size, p
     return items;
 }
 
+/* The allocator has written its header at the start of a block, which commits the first 2 MiB to
+ * small pages. So the items start at the next multiple of that; what lies before is never touched.
+ */
 void pgo_arena_expect(pgo_arena *arena, size_t size)
 {
-    enum { WORTH_A_HUGE_PAGE = 512 << 10, BEFORE_HUGE_BLOCKS = 1 << 20 };
-    if (size >= WORTH_A_HUGE_PAGE && arena->block_size < BEFORE_HUGE_BLOCKS)
-        arena->block_size = BEFORE_HUGE_BLOCKS;
+    enum { WORTH_A_HUGE_PAGE = 512 << 10, HUGE_PAGE = 2 << 20, BEFORE_HUGE_BLOCKS = 1 << 20 };
+    if (!SHARES_BLOCKS || size < WORTH_A_HUGE_PAGE || arena->block_size >= BEFORE_HUGE_BLOCKS)
+        return;
+    size = (pgo_min(size, LARGEST_BLOCK) / HUGE_PAGE + 2) * HUGE_PAGE;
+    pgo_failure ignored = {0};
+    char *block = add_block(arena, HUGE_PAGE + size, &ignored);
+    if (!block)
+        return;
+    arena->next = block + -(uintptr_t)block % HUGE_PAGE;
+    arena->left = size;
+    arena->block_size = BEFORE_HUGE_BLOCKS;
 }
 
 pgo_str pgo_arena_copy(pgo_arena *arena, pgo_str text, pgo_failure *err)

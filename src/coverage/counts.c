@@ -5,8 +5,8 @@ enum { MAX_BITMAP_SIZE = (1 << 30) - 1 };
 bool pgo_cov_counts_start(pgo_cov_counts *counts, const pgo_cov_programs *programs,
                           pgo_failure *err)
 {
-    *counts = (pgo_cov_counts){.programs = programs};
-    counts->records = pgo_alloc_table(programs->functions.count, sizeof(pgo_cov_record), err);
+    counts->programs = programs;
+    counts->records = PGO_ARENA_NEW(&counts->arena, pgo_cov_record, programs->functions.count, err);
     return counts->records != NULL;
 }
 
@@ -20,8 +20,8 @@ static bool is_all_zero(const pgo_record *record)
     return bits == 0;
 }
 
-static bool keep(pgo_cov_counts *counts, const pgo_record *record, pgo_cov_record *kept,
-                 pgo_failure *err)
+bool pgo_cov_counts_keep(pgo_cov_counts *counts, const pgo_record *record, pgo_cov_record *kept,
+                         pgo_failure *err)
 {
     size_t counters_size = record->shape.counters * sizeof *record->counters;
     size_t bitmap_size = pgo_min(record->shape.bitmap_bytes, MAX_BITMAP_SIZE);
@@ -39,25 +39,23 @@ static bool keep(pgo_cov_counts *counts, const pgo_record *record, pgo_cov_recor
 
 /* To LLVM, hashes that differ in the bit for context-sensitive profiles belong to unrelated
  * functions, even where that bit is only a part of a front-end hash. */
-bool pgo_cov_counts_offer(pgo_cov_counts *counts, const pgo_cov_symbol *symbol,
-                          const pgo_record *record, pgo_failure *err)
+void pgo_cov_counts_offer(pgo_cov_counts *counts, const pgo_cov_symbol *symbol, uint64_t hash,
+                          const pgo_cov_record *kept)
 {
     const pgo_cov_function *functions = counts->programs->functions.items;
     for (uint32_t id = symbol->first_function; id != PGO_COV_NONE; id = functions[id].next) {
-        pgo_cov_record *kept = &counts->records[id];
-        if (kept->match == PGO_COV_MATCHED)
+        pgo_cov_record *record = &counts->records[id];
+        if (record->match == PGO_COV_MATCHED)
             continue;
-        if (functions[id].hash == record->hash)
-            keep(counts, record, kept, err);
-        else if (pgo_is_cs_hash(functions[id].hash) == pgo_is_cs_hash(record->hash))
-            kept->match = PGO_COV_MISMATCHED;
+        if (functions[id].hash == hash)
+            *record = *kept;
+        else if (pgo_is_cs_hash(functions[id].hash) == pgo_is_cs_hash(hash))
+            record->match = PGO_COV_MISMATCHED;
     }
-    return pgo_ok(err);
 }
 
 void pgo_cov_counts_free(pgo_cov_counts *counts)
 {
-    free(counts->records);
     pgo_arena_free(&counts->arena);
     *counts = (pgo_cov_counts){0};
 }

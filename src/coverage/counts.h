@@ -1,7 +1,7 @@
 /* The counters and bitmaps that a profile has for the functions of some programs.
  *
- * Any source of counts fills it the same way, by offering its records. What no program has is
- * dropped at once, and of a function that never ran only the size is kept. */
+ * A source of counts fills it by offering its records. Of a function that never ran, only the size
+ * is kept. */
 #ifndef PGO_COVERAGE_COUNTS_H
 #define PGO_COVERAGE_COUNTS_H
 
@@ -34,18 +34,22 @@ typedef struct pgo_cov_counts {
     /* Of the profile. */
     uint64_t flags;
     unsigned indexed_version; /* 0 if it is not an indexed one */
-    uint64_t name_count;
 
     pgo_arena arena;
 } pgo_cov_counts;
 
-/* All of the programs' objects must have been added. Every function starts as absent. */
+/* `counts` starts at zero. All of the programs' objects must have been added. Every function starts
+ * as absent. */
 bool pgo_cov_counts_start(pgo_cov_counts *counts, const pgo_cov_programs *programs,
                           pgo_failure *err);
 
-/* Takes a record of the name `symbol`. Of several with one hash, the first counts. */
-bool pgo_cov_counts_offer(pgo_cov_counts *counts, const pgo_cov_symbol *symbol,
-                          const pgo_record *record, pgo_failure *err);
+/* Copies a record into `counts`, which need not have been started. */
+bool pgo_cov_counts_keep(pgo_cov_counts *counts, const pgo_record *record, pgo_cov_record *kept,
+                         pgo_failure *err);
+
+/* Takes a kept record of the name `symbol`. Of several with one hash, the first counts. */
+void pgo_cov_counts_offer(pgo_cov_counts *counts, const pgo_cov_symbol *symbol, uint64_t hash,
+                          const pgo_cov_record *kept);
 
 void pgo_cov_counts_free(pgo_cov_counts *counts);
 

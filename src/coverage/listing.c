@@ -45,8 +45,10 @@ bool pgo_cov_list_sums(pgo_cov_listing *listing, const pgo_cov_file *file, unsig
 {
     clear(listing);
     wanted &= ~(unsigned)PGO_COV_LIST_DECISIONS;
-    for (size_t i = 0; i < file->variant_count; i++)
+    for (size_t i = 0; i < file->variant_count; i++) {
+        pgo_cov_prefetch_variants(file, i);
         list_in_file(listing, &file->variants[i]->sum, file->path_index, wanted, err);
+    }
     return pgo_ok(err);
 }
 

@@ -78,6 +78,19 @@ typedef struct pgo_cov_file {
     pgo_cov_totals totals; /* zero until the policy sets them */
 } pgo_cov_file;
 
+/* For a walk through the file's variants that is at `index`: starts to fetch later ones, a link of
+ * the chain from variant to mapping to fragments at a time. */
+static inline void pgo_cov_prefetch_variants(const pgo_cov_file *file, size_t index)
+{
+    if (index + 6 >= file->variant_count)
+        return;
+    pgo_prefetch(file->variants[index + 6]);
+    pgo_prefetch(file->variants[index + 4]->sum.mapping);
+    const pgo_cov_mapping *mapping = file->variants[index + 2]->sum.mapping;
+    for (size_t i = 0; i <= mapping->fragment_count; i += 64 / sizeof *mapping->fragments)
+        pgo_prefetch(&mapping->fragments[i]);
+}
+
 /* Lists of functions have an instance under the file of its first fragment. */
 static inline bool pgo_cov_is_listed_in(const pgo_cov_instance *instance, const pgo_cov_file *file)
 {

@@ -109,6 +109,14 @@ void pgo_cov_fail_for_no_data(bool has_counters, pgo_failure *err)
                             "-C instrument-coverage");
 }
 
+void pgo_cov_fail_for_no_functions(const pgo_cov_programs *programs, pgo_failure *err)
+{
+    pgo_failure_set_in(err, programs->objects.items[0].path, PGO_INCOMPATIBLE,
+                       "its mapping has no function, so the section of those was removed or no "
+                       "code is instrumented");
+    pgo_failure_advise(err, "give the unstripped program, built with -fcoverage-mapping");
+}
+
 bool pgo_cov_put_as_test_file(pgo_buffer *out, const char *path, pgo_binary_access access)
 {
     pgo_failure *err = out->err;

@@ -14,6 +14,9 @@ bool pgo_cov_add_file(pgo_cov_programs *programs, const char *path,
 /* The failure for when no file had coverage data. The caller names the files. */
 void pgo_cov_fail_for_no_data(bool has_counters, pgo_failure *err);
 
+/* For programs that have an object, and no function. The message names the first. */
+void pgo_cov_fail_for_no_functions(const pgo_cov_programs *programs, pgo_failure *err);
+
 /* Writes the .covmapping file of a program. */
 bool pgo_cov_put_as_test_file(pgo_buffer *out, const char *path, pgo_binary_access access);
 

@@ -1,6 +1,6 @@
 #include "coverage/programs.h"
 
-#include "base/os.h"
+#include "base/run_both.h"
 #include "base/workers.h"
 #include "coverage/mapping/malformed.h"
 
@@ -9,6 +9,7 @@
 /* The state of adding one object. */
 typedef struct adding {
     pgo_cov_programs *programs;
+    const pgo_cov_sections *sections;
     uint32_t object;
     pgo_cov_indexes functions; /* the object's */
     pgo_cov_indexes paths;     /* scratch */
@@ -19,6 +20,31 @@ static void *keep(adding *a, const void *items, size_t count, size_t item_size)
 {
     void *copy = pgo_arena_alloc(&a->programs->arena, count, item_size, a->err);
     return copy && count ? memcpy(copy, items, count * item_size) : copy;
+}
+
+/* The two largest tables lie in the arena, for its huge pages. A failure leaves the old one. */
+static void *grow_table(adding *a, void *items, size_t count, size_t *capacity, size_t wanted,
+                        size_t item_size)
+{
+    if (wanted <= *capacity)
+        return items;
+    wanted = pgo_max(wanted, 2 * *capacity);
+    void *grown = pgo_arena_alloc(&a->programs->arena, wanted, item_size, a->err);
+    if (!grown)
+        return items;
+    *capacity = wanted;
+    return count ? memcpy(grown, items, count * item_size) : grown;
+}
+
+static bool make_room(adding *a, size_t records)
+{
+    pgo_cov_programs *p = a->programs;
+    p->symbols.items = grow_table(a, p->symbols.items, p->symbols.count, &p->symbols.capacity,
+                                  p->symbols.count + records, sizeof(pgo_cov_symbol));
+    p->functions.items =
+        grow_table(a, p->functions.items, p->functions.count, &p->functions.capacity,
+                   p->functions.count + records, sizeof(pgo_cov_function));
+    return pgo_ok(a->err);
 }
 
 static bool take_path(void *context, pgo_str path, pgo_failure *err)
@@ -85,6 +111,19 @@ static uint32_t add_mapping(adding *a, const pgo_cov_encoded *encoded)
     return pgo_ok(a->err) ? id : PGO_COV_NONE;
 }
 
+void pgo_cov_prefetch_symbols(const pgo_cov_programs *p, const uint64_t *md5s, size_t count)
+{
+    const pgo_index *index = &p->symbol_index;
+    for (size_t i = 0; i < count; i++)
+        pgo_cov_prefetch_symbol(p, md5s[i]);
+    for (size_t i = 0; i < count; i++) {
+        pgo_probe probe = pgo_index_probe(index, md5s[i]);
+        uint32_t id;
+        if (pgo_index_next(index, &probe, &id))
+            pgo_prefetch(&p->symbols.items[id]);
+    }
+}
+
 static pgo_cov_symbol *add_symbol(adding *a, const pgo_cov_stored_record *record)
 {
     pgo_cov_programs *p = a->programs;
@@ -97,8 +136,8 @@ static pgo_cov_symbol *add_symbol(adding *a, const pgo_cov_stored_record *record
         new.name = pgo_arena_copy(&p->arena, record->name, a->err);
         new.is_named = true;
     }
-    if (!PGO_PUSH(&p->symbols, a->err, new) ||
-        !pgo_index_add(&p->symbol_index, new.md5, p->symbols.count - 1, a->err))
+    p->symbols.items[p->symbols.count++] = new;
+    if (!pgo_index_add(&p->symbol_index, new.md5, p->symbols.count - 1, a->err))
         return NULL;
     return &p->symbols.items[p->symbols.count - 1];
 }
@@ -119,13 +158,16 @@ static uint32_t add_function(adding *a, pgo_cov_symbol *symbol, uint64_t hash,
                             .next = symbol->first_function,
                             .is_placeholder = hash == 0 && pgo_cov_is_placeholder(encoded)};
     new.mapping = add_mapping(a, encoded);
-    if (new.mapping == PGO_COV_NONE || !PGO_PUSH(&p->functions, a->err, new))
+    if (new.mapping == PGO_COV_NONE)
         return PGO_COV_NONE;
+    p->functions.items[p->functions.count++] = new;
     return symbol->first_function = (uint32_t)(p->functions.count - 1);
 }
 
 static bool add_record(adding *a, const pgo_cov_stored_record *record, pgo_cov_path_list unit)
 {
+    if (!make_room(a, 1))
+        return false;
     pgo_cov_symbol *symbol = add_symbol(a, record);
     pgo_cov_encoded encoded;
     if (!symbol || !pgo_cov_resolve_paths(record->mapping, unit, &a->paths, &encoded, a->err))
@@ -143,12 +185,13 @@ static bool add_record(adding *a, const pgo_cov_stored_record *record, pgo_cov_p
     return function != PGO_COV_NONE && PGO_PUSH(&a->functions, a->err, function);
 }
 
-static bool add_units(adding *a, const pgo_cov_sections *sections, pgo_str section,
-                      unsigned *newest_version)
+static bool add_units(adding *a, pgo_str section, pgo_cov_object *object)
 {
+    const pgo_cov_sections *sections = a->sections;
     pgo_cursor c = pgo_cov_section_cursor(sections, section, a->err);
     for (pgo_cov_stored_unit unit; pgo_cov_next_unit(sections, &c, &unit);) {
-        *newest_version = (unsigned)pgo_max(*newest_version, unit.version);
+        object->version = (unsigned)pgo_max(object->version, unit.version);
+        object->has_names_in_records |= unit.version < PGO_COV_NAME_HASHES;
         const pgo_cov_path_list *paths = add_unit(a, &unit);
         pgo_cov_stored_record record;
         while (paths && pgo_cov_next_record_of_unit(sections, &unit, &record))
@@ -165,14 +208,10 @@ static bool reserve_for_records(adding *a, pgo_cursor c)
     size_t count = 0;
     for (pgo_cov_stored_record record; pgo_cov_next_record(&c, &record);)
         count++;
-    if (!pgo_index_reserve(&p->symbol_index, count, a->err))
-        return false;
-    if (!PGO_RESERVE(&p->symbols, count, a->err) || !PGO_RESERVE(&p->functions, count, a->err))
-        return false;
-    pgo_os_prefault(p->symbols.items, count * sizeof(pgo_cov_symbol));
-    pgo_os_prefault(p->functions.items, count * sizeof(pgo_cov_function));
-    pgo_arena_expect(&p->arena, c.limit / 2);
-    return true;
+    size_t table_size = count * (sizeof(pgo_cov_symbol) + sizeof(pgo_cov_function));
+    pgo_arena_expect(&p->arena, table_size + c.limit / 2);
+    /* One to spare, since a record asks for room before it is known to need any. */
+    return pgo_index_reserve(&p->symbol_index, count, a->err) && make_room(a, count + 1);
 }
 
 static bool add_record_apart(adding *a, const pgo_cov_stored_record *record, const pgo_cursor *c)
@@ -196,9 +235,11 @@ static bool add_records(adding *a, pgo_cursor c)
         reserve_for_records(a, c);
     while (pgo_cursor_more(&c)) {
         pgo_cov_stored_record records[BATCH];
+        uint64_t md5s[BATCH];
         size_t count = 0;
         for (; count < BATCH && pgo_cov_next_record(&c, &records[count]); count++)
-            pgo_cov_prefetch_symbol(p, records[count].md5);
+            md5s[count] = records[count].md5;
+        pgo_cov_prefetch_symbols(p, md5s, count);
         for (size_t i = 0; i < count && pgo_ok(a->err); i++)
             add_record_apart(a, &records[i], &c);
     }
@@ -212,21 +253,40 @@ static void add_names(adding *a, pgo_embedded_contents sections, const char *fil
         pgo_cov_collect_names(&a->programs->name_chunks, sections.items[i].bytes, file, a->err);
 }
 
+static bool add_all_records(void *context, pgo_failure *err)
+{
+    adding *a = context;
+    const pgo_embedded_contents *records = &a->sections->records;
+    for (size_t i = 0; i < records->count && pgo_ok(err); i++)
+        add_records(a, pgo_cov_section_cursor(a->sections, records->items[i].bytes, err));
+    return pgo_ok(err);
+}
+
+static bool inflate_names(void *context, pgo_failure *err)
+{
+    (void)err;
+    pgo_cov_inflate_names_ahead(&((adding *)context)->programs->name_chunks);
+    return true;
+}
+
 bool pgo_cov_add_object(pgo_cov_programs *p, pgo_cov_object object,
                         const pgo_cov_sections *sections, pgo_failure *err)
 {
-    adding a = {.programs = p, .object = (uint32_t)p->objects.count, .err = err};
+    adding a = {
+        .programs = p, .sections = sections, .object = (uint32_t)p->objects.count, .err = err};
     object.path = pgo_arena_copy(&p->arena, pgo_str_of(object.path), err).data;
     object.build_id = pgo_arena_copy(&p->arena, object.build_id, err);
     object.version = 0;
     for (size_t i = 0; i < sections->units.count && pgo_ok(err); i++)
-        add_units(&a, sections, sections->units.items[i].bytes, &object.version);
-    for (size_t i = 0; i < sections->records.count && pgo_ok(err); i++)
-        add_records(&a, pgo_cov_section_cursor(sections, sections->records.items[i].bytes, err));
+        add_units(&a, sections->units.items[i].bytes, &object);
     if (object.version >= PGO_COV_NAME_HASHES) {
         add_names(&a, sections->names, object.path);
         add_names(&a, sections->unloaded_names, object.path);
     }
+    if (p->inflates_names_ahead && pgo_cov_has_names_to_inflate(&p->name_chunks))
+        pgo_run_both(2, add_all_records, inflate_names, &a, err);
+    else
+        add_all_records(&a, err);
     free(a.paths.items);
     object.functions = a.functions.items;
     object.function_count = a.functions.count;
@@ -266,6 +326,29 @@ static bool decode_some(void *context, unsigned worker, size_t task, pgo_failure
     return true;
 }
 
+/* A few bytes can claim a region of millions of lines, and writers have a record for each. Real
+ * code has about one line for every ten bytes of its mappings. */
+static bool check_line_count(const pgo_cov_programs *p, pgo_failure *err)
+{
+    enum { FREE_LINES = 1 << 21, LINES_PER_BYTE = 256 };
+    uint64_t lines = 0, limit = FREE_LINES;
+    size_t longest = 0;
+    for (size_t i = 0; i < p->stored_mappings.count; i++) {
+        lines += p->mappings[i].line_count;
+        limit += LINES_PER_BYTE * (uint64_t)p->stored_mappings.items[i].encoded.rest.size;
+        if (p->mappings[i].line_count > p->mappings[longest].line_count)
+            longest = i;
+    }
+    if (lines <= limit)
+        return true;
+    pgo_cov_malformed(err,
+                      "its functions span %" PRIu64 " lines, the longest in %s, which is past "
+                      "the limit of %" PRIu64 " for mappings of their size",
+                      lines, p->paths.items[p->mappings[longest].fragments[0].path].data, limit);
+    pgo_failure_in(err, p->objects.items[p->stored_mappings.items[longest].object].path);
+    return pgo_cov_explain_damage(err);
+}
+
 bool pgo_cov_decode_mappings(pgo_cov_programs *p, unsigned threads, pgo_failure *err)
 {
     size_t count = p->stored_mappings.count;
@@ -280,13 +363,12 @@ bool pgo_cov_decode_mappings(pgo_cov_programs *p, unsigned threads, pgo_failure 
         pgo_cov_decoder_free(d.workers[i].decoder);
         pgo_arena_adopt(&p->arena, &d.workers[i].arena);
     }
-    return pgo_ok(err);
+    return pgo_ok(err) && check_line_count(p, err);
 }
 
 static void claim_names(void *context, const uint64_t *md5s, size_t count, pgo_str **places)
 {
-    for (size_t i = 0; i < count; i++)
-        pgo_cov_prefetch_symbol(context, md5s[i]);
+    pgo_cov_prefetch_symbols(context, md5s, count);
     for (size_t i = 0; i < count; i++) {
         pgo_cov_symbol *symbol = pgo_cov_find_symbol(context, md5s[i]);
         bool is_first = symbol && !atomic_exchange(&symbol->is_named, true);
@@ -316,8 +398,6 @@ void pgo_cov_programs_free(pgo_cov_programs *p)
     for (size_t i = 0; i < p->objects.count; i++)
         free(p->objects.items[i].functions);
     free(p->objects.items);
-    free(p->functions.items);
-    free(p->symbols.items);
     free(p->paths.items);
     free(p->stored_mappings.items);
     free(p->units.items);

@@ -45,6 +45,7 @@ typedef struct pgo_cov_object {
     unsigned release;  /* of LLVM, if the file names its compiler; else 0 */
     bool is_test_file; /* as LLVM's tests have: .covmapping, or unlinked and from no release */
     unsigned version;  /* of its newest mapping */
+    bool has_names_in_records; /* as version 1 has */
 
     /* One for each name, in the order of the records: the first, or if that is a placeholder, the
      * first that is not. */
@@ -61,11 +62,12 @@ typedef struct pgo_cov_stored_mapping {
 /* All zero is empty. */
 typedef struct pgo_cov_programs {
     pgo_str directory; /* if set, it replaces the directory of every compilation; borrowed */
+    bool inflates_names_ahead; /* on another thread, while an object's records are read */
 
     PGO_VEC(pgo_cov_object) objects;
-    PGO_VEC(pgo_cov_function) functions;
-    PGO_VEC(pgo_cov_symbol) symbols;
-    PGO_VEC(pgo_str) paths; /* each is followed by a NUL */
+    PGO_VEC(pgo_cov_function) functions; /* in the arena, */
+    PGO_VEC(pgo_cov_symbol) symbols;     /* like these */
+    PGO_VEC(pgo_str) paths;              /* each is followed by a NUL */
     PGO_VEC(pgo_cov_stored_mapping) stored_mappings;
     pgo_cov_mapping *mappings; /* the same, once they are decoded */
 
@@ -92,6 +94,9 @@ static inline void pgo_cov_prefetch_symbol(const pgo_cov_programs *programs, uin
         pgo_prefetch(
             &programs->symbol_index.slots[pgo_index_probe(&programs->symbol_index, md5).at]);
 }
+
+/* Fetches all that pgo_cov_find_symbol will read for each of `md5s`, so that the misses overlap. */
+void pgo_cov_prefetch_symbols(const pgo_cov_programs *programs, const uint64_t *md5s, size_t count);
 
 /* NULL if no program has a function whose name has that MD5. */
 static inline pgo_cov_symbol *pgo_cov_find_symbol(const pgo_cov_programs *programs, uint64_t md5)

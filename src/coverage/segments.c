@@ -208,24 +208,57 @@ static bool add_repeated_span(pgo_cov_segments *s, pgo_cov_span span, pgo_failur
            PGO_PUSH(&s->spans, err, span);
 }
 
+/* A file's fragments lie far apart in memory. They are first collected, while their regions and
+ * then their values are fetched, so that the cache misses overlap. */
+typedef struct fragment_batch {
+    size_t count;
+    struct batched_fragment {
+        const pgo_cov_region *first, *end;
+        const uint64_t *values;
+        bool is_body;
+    } items[64];
+} fragment_batch;
+
+static void add_batch(pgo_cov_segments *s, fragment_batch *batch, pgo_failure *err)
+{
+    const struct batched_fragment *end = batch->items + batch->count;
+    for (const struct batched_fragment *f = batch->items; f < end; f++)
+        pgo_prefetch(&f->values[f->first->value]);
+    for (const struct batched_fragment *f = batch->items; f < end; f++) {
+        for (const pgo_cov_region *r = f->first; r < f->end; r++) {
+            if (f->is_body)
+                (void)PGO_PUSH(&s->spans, err, span_of(r, f->values));
+            else
+                add_repeated_span(s, span_of(r, f->values), err);
+        }
+    }
+    batch->count = 0;
+}
+
 bool pgo_cov_segment_file(pgo_cov_segments *s, const pgo_cov_file *file, pgo_failure *err)
 {
     s->list.count = s->spans.count = 0;
+    fragment_batch batch = {0};
     for (size_t i = 0; i < file->variant_count && pgo_ok(err); i++) {
+        pgo_cov_prefetch_variants(file, i);
         const pgo_cov_instance *sum = &file->variants[i]->sum;
         const pgo_cov_mapping *mapping = sum->mapping;
         for (uint32_t fragment = 0; fragment < mapping->fragment_count; fragment++) {
             if (mapping->fragments[fragment].path != file->path_index)
                 continue;
-            const pgo_cov_region *end = pgo_cov_regions_of(mapping, fragment + 1);
-            for (const pgo_cov_region *r = pgo_cov_regions_of(mapping, fragment); r < end; r++) {
-                if (fragment == mapping->body)
-                    (void)PGO_PUSH(&s->spans, err, span_of(r, sum->values));
-                else
-                    add_repeated_span(s, span_of(r, sum->values), err);
-            }
+            struct batched_fragment f = {pgo_cov_regions_of(mapping, fragment),
+                                         pgo_cov_regions_of(mapping, fragment + 1), sum->values,
+                                         fragment == mapping->body};
+            if (f.first == f.end)
+                continue;
+            pgo_prefetch(f.first);
+            pgo_prefetch(f.end - 1);
+            batch.items[batch.count++] = f;
+            if (batch.count == PGO_COUNT(batch.items))
+                add_batch(s, &batch, err);
         }
     }
+    add_batch(s, &batch, err);
     pgo_index_free(&s->span_index);
     return pgo_ok(err) && pgo_cov_segment_spans(s, err);
 }

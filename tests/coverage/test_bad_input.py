@@ -9,7 +9,7 @@ from support.coverage import build, our_cov, profile_of
 from support.covmapping import (CONDITION, DECISION, EVERY_KIND, PLAIN, SOURCE, Mapped, counter,
                                 covmapping, expansion, total)
 from support.instr import Function, write
-from support.tools import clang, compat, llvm_tool, run
+from support.tools import clang, compat, llvm_tool, pgokit, run
 
 WHOLE = (1, 1, 2, 1)
 
@@ -33,11 +33,19 @@ def chain(length):
     (Mapped("g", [(0, [(0, 1, 9, 1, 2)])]), "ends before it starts"),
     (Mapped("g", [(0, [(7 << 3, *WHOLE)])]), "unknown kind 7"),
     (Mapped("g", [(0, [(0, 1, 1, 2**26, 1)])]), "must be below"),
+    (Mapped("g", [(0, [(0, 1, 1, 2**26 - 1, 1)])]), "span 67108863 lines, the longest in /a.c"),
+    (Mapped("g", [(0, [(0, 1, 1, 2**20, 1)])] * 3), "span 3145728 lines"),
     (Mapped("g", [(0, [(counter(2**24), *WHOLE)])]), "past the limit of 16777216")])
 def test_a_damaged_mapping(function, cause):
     message = our_cov("report", *inputs_of([function]), status=1).stderr
     assert "failed to load coverage: 'program': malformed coverage data" in message
     assert cause in message and "build it again" in message
+
+
+def test_a_short_function_far_down_a_file():
+    inputs = inputs_of([Mapped("g", [(0, [(counter(0), 2**26 - 2, 1, 2**26 - 1, 2)])])])
+    lcov = our_cov("export", "-format=lcov", *inputs).stdout
+    assert re.findall("(?m)^DA:.*", lcov) == ["DA:67108862,2", "DA:67108863,2"]
 
 
 def test_macros_nest_up_to_the_limit():
@@ -97,6 +105,19 @@ def test_programs_and_profiles_that_do_not_belong_together():
                         our_cov("report", "app", "-instr-profile=other").stderr)
     build("changed", write("a.c", MAIN.replace("if", "while")))
     assert "1 functions have mismatched data" in our_cov("report", "changed", profile).stderr
+
+
+def test_a_program_that_lost_a_section():
+    program = build("app", write("a.c", MAIN))
+    profile = profile_of(program)
+    run(llvm_tool("llvm-strip"), program, "-o", "stripped")
+    run(llvm_tool("llvm-objcopy"), "-R", "__llvm_covfun", program, "emptied")
+    beside = our_cov("report", "app", "-object=stripped", f"-instr-profile={profile}")
+    assert re.search("warning: stripped: .*was stripped.*give the unstripped", beside.stderr)
+    assert beside.stdout == our_cov("report", "app", f"-instr-profile={profile}").stdout
+    for result in (our_cov("report", "emptied", f"-instr-profile={profile}"),
+                   pgokit("cov", "emptied", profile, status=1)):
+        assert re.search("emptied: its mapping has no function.*give the unstr", result.stderr)
 
 
 @pytest.mark.parametrize("demangler", ["false", "true"])

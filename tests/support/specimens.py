@@ -439,12 +439,13 @@ def covering(program):
 
 @specimen
 def coverage_mapping():
-    """Without lcov, which has a line for each of the millions that a region may span."""
     paths = [Path("a.c").resolve(), Path("b.h").resolve()]
     both = [covmapping.EVERY_KIND, covmapping.PLAIN]
     inputs = [covmapping.covmapping(both, paths, compress=packed) for packed in (False, True)]
     inputs += [covmapping.covmapping(both[1:], paths, version) for version in range(1, 7)]
-    return Specimen(inputs, covering("in"))
+    commands = covering("in")
+    lcov = f"{commands[0]} -format=lcov"
+    return Specimen(inputs, [*commands, lcov, f"{lcov} -unify-instantiations=0"])
 
 
 @specimen

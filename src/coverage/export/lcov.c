@@ -6,40 +6,62 @@
  * A branch in a macro is listed at the macro's definition, and again at the line that uses it. */
 #include "coverage/export/export.h"
 
-#include "base/parts.h"
+#include "base/run_both.h"
+#include "base/workers.h"
 #include "coverage/digits.h"
 #include "coverage/listing.h"
 #include "coverage/segments.h"
 #include "instr/model.h"
 
-/* Names are most of the output, so a file with many is cut into parts that stay in the cache. Its
- * lines and its branches are most of the work, and are made side by side. */
-typedef struct part {
-    const pgo_cov_file *file;
-    enum { STARTS, COUNTS, LINES, BRANCHES } kind;
-    size_t first, end; /* among the file's instances */
-} part;
+#include <pthread.h>
+
+/* Names are most of the output and little of the work, and lines and branches are the reverse. So
+ * one thread writes, and copies the names as it goes. The others make the lines and the branches of
+ * the files ahead of it, as *blocks*. A block is made by whoever locks it first. */
+enum { FILES_AT_ONCE = 128 };
+
+typedef struct block {
+    pthread_mutex_t lock;
+    bool is_made;
+    pgo_buffer text;
+} block;
 
 typedef struct lcov {
     const pgo_cov_export_options *options;
-    PGO_VEC(part) parts;
+    pgo_buffer *out;
+    pgo_cov_file *const *files;
+    size_t file_count;
+    block blocks[2 * FILES_AT_ONCE]; /* the lines of each file, and its branches */
 } lcov;
 
-enum { INSTANCES_PER_PART = 1024 };
-
-static void put_functions(pgo_buffer *out, const part *p)
+/* Starts to fetch later instances, a link of each chain of pointers at a time. */
+static void prefetch_instances(const pgo_cov_file *file, size_t index)
 {
-    enum { AHEAD = 8 };
-    for (size_t i = p->first; i < p->end; i++) {
-        if (i + AHEAD < p->end)
-            pgo_prefetch_item(p->file->instances[i + AHEAD]->name.data);
-        const pgo_cov_instance *instance = p->file->instances[i];
-        if (!pgo_cov_is_listed_in(instance, p->file))
+    if (index + 24 >= file->instance_count)
+        return;
+    const pgo_cov_instance *const *instances = file->instances + index;
+    pgo_prefetch(instances[24]);
+    pgo_prefetch(&instances[24]->name);
+    pgo_prefetch(instances[16]->mapping);
+    pgo_prefetch(instances[8]->mapping->fragments);
+    pgo_prefetch(instances[8]->mapping->regions);
+    pgo_prefetch(instances[8]->values + 1);
+    pgo_prefetch_item(instances[8]->name.data);
+}
+
+typedef enum function_field { START, COUNT } function_field;
+
+static void put_functions(pgo_buffer *out, const pgo_cov_file *file, function_field field)
+{
+    for (size_t i = 0; i < file->instance_count; i++) {
+        prefetch_instances(file, i);
+        const pgo_cov_instance *instance = file->instances[i];
+        if (!pgo_cov_is_listed_in(instance, file))
             continue;
         char *at = pgo_room_for(out, strlen("FNDA:\n") + PGO_NUMBER_ROOM + instance->name.size);
         if (!at)
             return;
-        if (p->kind == STARTS)
+        if (field == START)
             at = pgo_write_number(pgo_write_text(at, "FN:"),
                                   pgo_cov_line_of(instance->mapping->regions[0].start), ',');
         else
@@ -206,48 +228,91 @@ static void put_ratio(pgo_buffer *out, const char *key, pgo_cov_ratio ratio)
     pgo_putf(out, "%sF:%" PRIu64 "\n%sH:%" PRIu64 "\n", key, ratio.total, key, ratio.covered);
 }
 
-static void put_part(void *context, size_t index, pgo_buffer *out)
+/* The caller holds its lock. */
+static void make_block(lcov *l, size_t index, pgo_failure *err)
 {
-    const lcov *l = context;
-    const part *p = &l->parts.items[index];
-    const pgo_cov_file *file = p->file;
-    if (index == 0 || p[-1].kind == BRANCHES)
-        pgo_putf(out, "SF:%s\n", file->path.data);
-    if (p->kind < LINES) {
-        put_functions(out, p);
+    block *b = &l->blocks[index];
+    if (b->is_made)
         return;
-    }
-    if (p->kind == LINES) {
-        put_ratio(out, "FN", file->totals.of[PGO_COV_FUNCTIONS]);
+    const pgo_cov_file *file = l->files[index / 2];
+    pgo_buffer out = {.err = err};
+    if (index % 2 == 0) {
+        put_ratio(&out, "FN", file->totals.of[PGO_COV_FUNCTIONS]);
         if (!l->options->only_totals)
-            put_lines(out, file);
-        return;
+            put_lines(&out, file);
+    } else {
+        if (!l->options->only_totals && !l->options->skips_branches)
+            put_branches(&out, file, l->options->keeps_instances_apart);
+        if (!l->options->skips_branches)
+            put_ratio(&out, "BR", file->totals.of[PGO_COV_BRANCHES]);
+        put_ratio(&out, "L", file->totals.of[PGO_COV_LINES]);
+        pgo_put(&out, "end_of_record\n");
     }
-    if (!l->options->only_totals && !l->options->skips_branches)
-        put_branches(out, file, l->options->keeps_instances_apart);
-    if (!l->options->skips_branches)
-        put_ratio(out, "BR", file->totals.of[PGO_COV_BRANCHES]);
-    put_ratio(out, "L", file->totals.of[PGO_COV_LINES]);
-    pgo_put(out, "end_of_record\n");
+    b->text = out;
+    b->is_made = true;
+}
+
+static bool make_block_if_free(void *context, unsigned worker, size_t index, pgo_failure *err)
+{
+    (void)worker;
+    lcov *l = context;
+    if (pthread_mutex_trylock(&l->blocks[index].lock) == 0) {
+        make_block(l, index, err);
+        pthread_mutex_unlock(&l->blocks[index].lock);
+    }
+    return pgo_ok(err);
+}
+
+static bool make_blocks(void *context, pgo_failure *err)
+{
+    lcov *l = context;
+    size_t count = 2 * l->file_count;
+    unsigned helpers = pgo_worker_count(l->options->threads, count + 1) - 1;
+    return helpers == 0 || pgo_parallel(helpers, count, make_block_if_free, l, err);
+}
+
+/* Rather than wait for a block that is being made, the writer makes later ones. */
+static void put_block(lcov *l, size_t index, pgo_failure *err)
+{
+    block *b = &l->blocks[index];
+    for (size_t later = index + 1; pthread_mutex_trylock(&b->lock) != 0; later++) {
+        if (later == 2 * l->file_count) {
+            pthread_mutex_lock(&b->lock);
+            break;
+        }
+        make_block_if_free(l, 0, later, err);
+    }
+    make_block(l, index, err);
+    pgo_put_block(l->out, b->text.data, b->text.size);
+    pgo_buffer_free(&b->text);
+    pthread_mutex_unlock(&b->lock);
+}
+
+static bool put_files(void *context, pgo_failure *err)
+{
+    lcov *l = context;
+    for (size_t i = 0; i < l->file_count && pgo_ok(err); i++) {
+        pgo_putf(l->out, "SF:%s\n", l->files[i]->path.data);
+        if (!l->options->only_totals && !l->options->skips_functions) {
+            put_functions(l->out, l->files[i], START);
+            put_functions(l->out, l->files[i], COUNT);
+        }
+        put_block(l, 2 * i, err);
+        put_block(l, 2 * i + 1, err);
+    }
+    return pgo_ok(err);
 }
 
 bool pgo_cov_put_lcov(pgo_buffer *out, const pgo_cov_files *files,
                       const pgo_cov_export_options *options)
 {
-    lcov l = {options};
-    bool has_functions = !options->only_totals && !options->skips_functions;
-    for (size_t f = 0; f < files->count; f++) {
-        const pgo_cov_file *file = files->items[f];
-        for (int kind = STARTS; has_functions && kind < LINES; kind++)
-            for (size_t i = 0; i < file->instance_count; i += INSTANCES_PER_PART)
-                (void)PGO_PUSH(
-                    &l.parts, out->err,
-                    (part){file, kind, i, pgo_min(i + INSTANCES_PER_PART, file->instance_count)});
-        (void)PGO_PUSH(&l.parts, out->err, (part){file, LINES});
-        (void)PGO_PUSH(&l.parts, out->err, (part){file, BRANCHES});
+    for (size_t first = 0; first < files->count && pgo_ok(out->err); first += FILES_AT_ONCE) {
+        lcov l = {options, out, files->items + first, pgo_min(files->count - first, FILES_AT_ONCE)};
+        for (size_t i = 0; i < 2 * l.file_count; i++)
+            l.blocks[i] = (block){.lock = PTHREAD_MUTEX_INITIALIZER};
+        pgo_run_both(options->threads, put_files, make_blocks, &l, out->err);
+        for (size_t i = 0; i < 2 * l.file_count; i++)
+            pgo_buffer_free(&l.blocks[i].text);
     }
-    if (pgo_ok(out->err))
-        pgo_put_parts(out, options->threads, l.parts.count, put_part, &l);
-    free(l.parts.items);
     return pgo_ok(out->err);
 }

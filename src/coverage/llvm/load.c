@@ -1,6 +1,7 @@
 #include "coverage/llvm/load.h"
 
 #include "base/run_both.h"
+#include "base/workers.h"
 #include "coverage/indexed_counts.h"
 #include "coverage/llvm/policy.h"
 #include "coverage/objects.h"
@@ -10,7 +11,8 @@ typedef struct loading {
     pgo_llvm_loaded *loaded;
     const pgo_llvm_inputs *inputs;
     pgo_cov_indexed profile;
-    bool has_counters;
+    PGO_VEC(const char *) stripped; /* the programs that have counters and no mapping */
+    pgo_cov_indexes symbols;        /* of the instances */
 } loading;
 
 static bool is_newer(const char *path, const char *other)
@@ -26,7 +28,15 @@ static bool is_newer(const char *path, const char *other)
 static bool add_file(loading *l, const char *path, const char *architecture, pgo_failure *err)
 {
     pgo_objects_options options = {l->inputs->access, architecture};
-    return pgo_cov_add_file(&l->loaded->programs, path, &options, &l->has_counters, err);
+    pgo_cov_programs *programs = &l->loaded->programs;
+    size_t before = programs->objects.count;
+    bool has_counters = false;
+    if (!pgo_cov_add_file(programs, path, &options, &has_counters, err))
+        return false;
+    if (!has_counters || programs->objects.count > before)
+        return true;
+    const char *copy = pgo_arena_copy(&programs->arena, pgo_str_of(path), err).data;
+    return copy && PGO_PUSH(&l->stripped, err, copy);
 }
 
 static bool add_given_files(loading *l, pgo_failure *err)
@@ -89,10 +99,53 @@ static bool check_has_data(const loading *l, pgo_failure *err)
     pgo_buffer paths = {.err = err};
     for (size_t i = 0; i < l->inputs->path_count; i++)
         pgo_putf(&paths, "%s%s", i ? ", " : "", l->inputs->paths[i]);
-    pgo_cov_fail_for_no_data(l->has_counters, err);
+    pgo_cov_fail_for_no_data(l->stripped.count > 0, err);
     pgo_failure_in(err, pgo_buffer_text(&paths).data);
     pgo_buffer_free(&paths);
     return false;
+}
+
+/* Beside others, a stripped program would only be missing from the report. */
+static void warn_of_stripped(const loading *l)
+{
+    for (size_t i = 0; i < l->stripped.count; i++) {
+        pgo_failure failure = {0};
+        pgo_cov_fail_for_no_data(true, &failure);
+        pgo_failure_in(&failure, l->stripped.items[i]);
+        pgo_warn_of(l->inputs->observer, &failure);
+    }
+}
+
+static bool add_files(void *context, pgo_failure *err)
+{
+    loading *l = context;
+    return add_given_files(l, err) && add_missing_files(l, err) && check_has_data(l, err);
+}
+
+static bool read_profile_ahead(void *context, pgo_failure *err)
+{
+    (void)err;
+    loading *l = context;
+    pgo_cov_indexed_read_ahead(&l->profile, &l->loaded->counts);
+    return true;
+}
+
+/* One that is larger than the programs is mostly that of others. */
+static bool is_profile_worth_reading_whole(const loading *l)
+{
+    uint64_t size = 0;
+    struct stat status;
+    for (size_t i = 0; i < l->inputs->path_count; i++)
+        if (stat(l->inputs->paths[i], &status) == 0)
+            size += (uint64_t)status.st_size;
+    return l->inputs->profile && l->profile.source.size <= size;
+}
+
+static bool read_programs(loading *l, pgo_failure *err)
+{
+    if (is_profile_worth_reading_whole(l))
+        return pgo_run_both(l->inputs->threads, add_files, read_profile_ahead, l, err);
+    return add_files(l, err);
 }
 
 static bool read_counts(void *context, pgo_failure *err)
@@ -109,9 +162,12 @@ static bool decode(void *context, pgo_failure *err)
     return pgo_cov_decode_mappings(&l->loaded->programs, l->inputs->threads, err);
 }
 
-static bool decode_and_read_counts(void *context, pgo_failure *err)
+static bool make_unnamed_model(void *context, pgo_failure *err)
 {
-    return decode(context, err) && read_counts(context, err);
+    loading *l = context;
+    if (!pgo_run_both(l->inputs->threads, decode, read_counts, l, err))
+        return false;
+    return pgo_llvm_make_coverage(&l->loaded->coverage, &l->loaded->counts, &l->symbols, err);
 }
 
 static bool read_names(void *context, pgo_failure *err)
@@ -120,14 +176,23 @@ static bool read_names(void *context, pgo_failure *err)
     return pgo_cov_read_names(&l->loaded->programs, l->inputs->threads, err);
 }
 
-/* Reading names or counts can hardly be divided, so they run beside the rest. */
-static bool read_the_rest(loading *l, pgo_failure *err)
+/* Reading the names takes as long as making the model, and neither can be well divided. So they run
+ * side by side, and in the rare case that the names bear on the model, that is made again. */
+static bool make_model(loading *l, pgo_failure *err)
 {
     const pgo_llvm_inputs *in = l->inputs;
-    if (in->needs_names || in->lists_mismatches ||
-        pgo_llvm_policy_needs_names(&l->loaded->programs))
-        return pgo_run_both(in->threads, decode_and_read_counts, read_names, l, err);
-    return pgo_run_both(in->threads, decode, read_counts, l, err);
+    pgo_llvm_loaded *loaded = l->loaded;
+    if (!in->needs_names && !in->lists_mismatches &&
+        !pgo_llvm_policy_needs_names(&loaded->programs))
+        return make_unnamed_model(l, err);
+    if (!pgo_run_both(in->threads, make_unnamed_model, read_names, l, err))
+        return false;
+    if (!pgo_llvm_names_matter(&loaded->programs)) {
+        pgo_llvm_name_instances(&loaded->coverage, &l->symbols);
+        return true;
+    }
+    pgo_coverage_free(&loaded->coverage);
+    return pgo_llvm_make_coverage(&loaded->coverage, &loaded->counts, NULL, err);
 }
 
 /* A function counts once for each object that has it. Returns how many have the match. */
@@ -169,6 +234,12 @@ static void warn_of_mismatches(const pgo_llvm_loaded *loaded, const pgo_llvm_inp
         pgo_warn(in->observer, "%zu functions have mismatched data", mismatched);
     if (in->lists_mismatches)
         count_matches(loaded, PGO_COV_MISMATCHED, in->observer);
+    if (loaded->programs.functions.count == 0) {
+        pgo_failure failure = {0};
+        pgo_cov_fail_for_no_functions(&loaded->programs, &failure);
+        pgo_warn_of(in->observer, &failure);
+        return;
+    }
     if (!in->profile || has_any_match(loaded))
         return;
     const char *remedy = loaded->counts.flags & PGO_FLAG_IR
@@ -184,12 +255,16 @@ bool pgo_llvm_load(pgo_llvm_loaded *loaded, const pgo_llvm_inputs *inputs, pgo_f
     loading l = {loaded, inputs};
     if (inputs->directory)
         loaded->programs.directory = pgo_str_of(inputs->directory);
+    loaded->programs.inflates_names_ahead =
+        inputs->needs_names && pgo_worker_count(inputs->threads, 2) > 1;
     if (inputs->profile)
         pgo_cov_indexed_open(&l.profile, inputs->profile, err);
-    if (add_given_files(&l, err) && add_missing_files(&l, err) && check_has_data(&l, err))
-        read_the_rest(&l, err);
+    if (pgo_ok(err) && read_programs(&l, err) && make_model(&l, err))
+        warn_of_stripped(&l);
+    free(l.stripped.items);
     pgo_cov_indexed_close(&l.profile);
-    if (!pgo_ok(err) || !pgo_llvm_make_coverage(&loaded->coverage, &loaded->counts, err))
+    free(l.symbols.items);
+    if (!pgo_ok(err))
         return false;
     warn_of_mismatches(loaded, inputs);
     return true;

@@ -21,12 +21,29 @@ bool pgo_llvm_policy_needs_names(const pgo_cov_programs *programs)
     return false;
 }
 
-enum { NAMES_AHEAD = 16 };
+/* Where every path has a slash, only a name that has one can start with a path. */
+bool pgo_llvm_names_matter(const pgo_cov_programs *programs)
+{
+    if (programs->name_chunks.has_slash)
+        return true;
+    for (size_t i = 0; i < programs->objects.count; i++)
+        if (programs->objects.items[i].has_names_in_records)
+            return true;
+    return pgo_llvm_policy_needs_names(programs);
+}
+
+void pgo_llvm_name_instances(pgo_coverage *coverage, const pgo_cov_indexes *symbols)
+{
+    for (size_t i = 0; i < symbols->count; i++)
+        coverage->instances.items[i].name =
+            coverage->programs->symbols.items[symbols->items[i]].name;
+}
 
 typedef struct choosing {
     pgo_coverage *coverage;
     const pgo_cov_counts *counts;
     enum state { UNSEEN, SEEN, CHOSEN } * states; /* of the functions */
+    pgo_cov_indexes *symbols;                     /* of the instances; NULL if names are at hand */
     pgo_index shortened; /* the instances whose names lost a prefix, by the MD5 of the rest */
     pgo_failure *err;
 } choosing;
@@ -97,13 +114,14 @@ static bool consider(choosing *c, uint32_t id)
     const pgo_cov_symbol *symbol = &programs->symbols.items[function->symbol];
     pgo_cov_instance instance = {.mapping = &programs->mappings[function->mapping]};
     c->states[id] = SEEN;
-    if (function->symbol + NAMES_AHEAD < programs->symbols.count) /* they come in this order */
-        pgo_prefetch(symbol[NAMES_AHEAD].name.data);
     if (!fits_record(instance.mapping, &c->counts->records[id]))
         return true;
-    instance.name =
-        shown_name(symbol->name, programs->paths.items[instance.mapping->fragments[0].path]);
-    bool is_shortened = instance.name.size != symbol->name.size;
+    bool is_shortened = false;
+    if (!c->symbols) {
+        instance.name =
+            shown_name(symbol->name, programs->paths.items[instance.mapping->fragments[0].path]);
+        is_shortened = instance.name.size != symbol->name.size;
+    }
     uint64_t md5 = is_shortened ? pgo_md5(instance.name) : symbol->md5;
     if (is_taken(c, is_shortened ? pgo_cov_find_symbol(programs, md5) : symbol, md5, &instance))
         return true;
@@ -111,24 +129,43 @@ static bool consider(choosing *c, uint32_t id)
         pgo_index_add(&c->shortened, md5, c->coverage->instances.count, c->err);
     else
         c->states[id] = CHOSEN;
+    if (c->symbols && !PGO_PUSH(c->symbols, c->err, function->symbol))
+        return false;
     return count_instance(c, &instance, &c->counts->records[id]) &&
            PGO_PUSH(&c->coverage->instances, c->err, instance);
 }
 
-bool pgo_llvm_make_coverage(pgo_coverage *coverage, const pgo_cov_counts *counts, pgo_failure *err)
+static void consider_object(choosing *c, const pgo_cov_object *object)
+{
+    enum { AHEAD = 16 };
+    const pgo_cov_programs *programs = c->coverage->programs;
+    for (size_t i = 0; i < object->function_count && pgo_ok(c->err); i++) {
+        if (c->states[object->functions[i]] != UNSEEN)
+            continue;
+        if (i + AHEAD < object->function_count) {
+            uint32_t far = object->functions[i + AHEAD], near = object->functions[i + AHEAD / 2];
+            pgo_prefetch(c->counts->records[far].counters);
+            pgo_prefetch(&programs->mappings[programs->functions.items[far].mapping]);
+            const pgo_cov_mapping *mapping =
+                &programs->mappings[programs->functions.items[near].mapping];
+            pgo_prefetch(mapping->fragments);
+            pgo_prefetch(mapping->expressions);
+        }
+        consider(c, object->functions[i]);
+    }
+}
+
+bool pgo_llvm_make_coverage(pgo_coverage *coverage, const pgo_cov_counts *counts,
+                            pgo_cov_indexes *symbols, pgo_failure *err)
 {
     const pgo_cov_programs *programs = counts->programs;
     if (!pgo_coverage_start(coverage, programs, err))
         return false;
     coverage->has_only_bits = counts->flags & PGO_FLAG_BYTE_COVERAGE;
-    choosing c = {coverage, counts, PGO_NEW(enum state, programs->functions.count, err),
+    choosing c = {coverage, counts, PGO_NEW(enum state, programs->functions.count, err), symbols,
                   .err = err};
-    for (size_t o = 0; o < programs->objects.count; o++) {
-        const pgo_cov_object *object = &programs->objects.items[o];
-        for (size_t i = 0; i < object->function_count && pgo_ok(err); i++)
-            if (c.states[object->functions[i]] == UNSEEN)
-                consider(&c, object->functions[i]);
-    }
+    for (size_t i = 0; i < programs->objects.count; i++)
+        consider_object(&c, &programs->objects.items[i]);
     free(c.states);
     pgo_index_free(&c.shortened);
     return pgo_ok(err) && pgo_cov_arrange(coverage, err);
@@ -228,6 +265,7 @@ static bool total_file(void *context, unsigned worker, size_t task, pgo_failure 
         pgo_cov_ratio instances = {0};
         uint64_t calls = 0; /* of all, chosen or not */
         for (size_t i = first; i < end; i++) {
+            pgo_cov_prefetch_variants(file, i);
             total_variant(t, file->variants[i], &group, &instances, &scratch, err);
             calls += pgo_cov_count_of(&file->variants[i]->sum);
         }

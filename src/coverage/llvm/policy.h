@@ -15,8 +15,18 @@
 /* Whether the choice of functions may depend on their names, and not only on their MD5s. */
 bool pgo_llvm_policy_needs_names(const pgo_cov_programs *programs);
 
-/* Makes the model, without totals. Free it whatever this returns. */
-bool pgo_llvm_make_coverage(pgo_coverage *coverage, const pgo_cov_counts *counts, pgo_failure *err);
+/* Makes the model, without totals. Free it whatever this returns.
+ *
+ * With `symbols`, the names are not looked at, so another thread may be reading them. It gets the
+ * symbol of each instance, for pgo_llvm_name_instances. */
+bool pgo_llvm_make_coverage(pgo_coverage *coverage, const pgo_cov_counts *counts,
+                            pgo_cov_indexes *symbols, pgo_failure *err);
+
+/* Whether the names, now that they are read, may change a model that was made without them. */
+bool pgo_llvm_names_matter(const pgo_cov_programs *programs);
+
+/* If they do not. */
+void pgo_llvm_name_instances(pgo_coverage *coverage, const pgo_cov_indexes *symbols);
 
 /* Of one instance, which counts as a function too. `scratch` is the caller's to free. */
 pgo_cov_totals pgo_llvm_instance_totals(const pgo_cov_instance *instance, pgo_cov_segments *scratch,

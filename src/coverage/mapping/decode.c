@@ -408,6 +408,23 @@ static inline uint32_t value_of(const pgo_cov_decoder *d, uint32_t count)
     return 1 + d->mapping->counter_count + d->expressions.items[number].position;
 }
 
+/* A fragment's regions are in the order of their first lines. */
+static uint32_t count_lines(const pgo_cov_decoder *d)
+{
+    uint64_t count = 0;
+    for (const pgo_cov_fragment *f = d->fragments; f < d->fragments + d->mapping->fragment_count;
+         f++) {
+        if (f->first_region == f[1].first_region)
+            continue;
+        pgo_cov_place end = 0;
+        for (uint32_t i = f->first_region; i < f[1].first_region; i++)
+            end = pgo_max(end, d->regions.items[i].end);
+        count +=
+            pgo_cov_line_of(end) - pgo_cov_line_of(d->regions.items[f->first_region].start) + 1;
+    }
+    return (uint32_t)pgo_min(count, UINT32_MAX);
+}
+
 static bool fill_mapping(pgo_cov_decoder *d)
 {
     pgo_cov_expression *expressions =
@@ -426,6 +443,7 @@ static bool fill_mapping(pgo_cov_decoder *d)
         *value = value_of(d, *value);
     }
     pgo_cov_mapping *m = d->mapping;
+    m->line_count = count_lines(d);
     m->expressions = expressions;
     m->expression_count = (uint32_t)d->order.count;
     m->region_count = (uint32_t)d->regions.count;

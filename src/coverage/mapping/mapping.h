@@ -109,6 +109,7 @@ typedef struct pgo_cov_mapping {
     const pgo_cov_expression *expressions;
     uint32_t fragment_count, region_count, branch_count, decision_count, expression_count;
     uint32_t counter_count; /* how many it needs */
+    uint32_t line_count;    /* from the first to the last of each fragment, in all; saturates */
     uint32_t body;          /* the fragment that defines the function: the first not expanded */
 } pgo_cov_mapping;
 

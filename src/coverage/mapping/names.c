@@ -8,6 +8,7 @@
 #include "coverage/mapping/malformed.h"
 
 enum { SEPARATOR = 1, BATCH = 256 };
+enum { LEAST_AHEAD = 256 << 10, MOST_AHEAD = 16 << 20 }; /* bytes of text */
 
 typedef struct pgo_cov_name_chunk {
     pgo_str stored;
@@ -45,6 +46,45 @@ bool pgo_cov_collect_names(pgo_cov_name_chunks *chunks, pgo_str section, const c
             collect_chunk(chunks, (chunk){{bytes, size}, packed_size ? plain_size : 0, file}, err);
     }
     return pgo_ok(err);
+}
+
+/* The end of the next chunks that fit; `*size` grows by their text. */
+static size_t end_of_ahead(const pgo_cov_name_chunks *chunks, uint64_t *size)
+{
+    size_t end = chunks->ahead_count;
+    while (end < chunks->list.count && chunks->list.items[end].plain_size <= MOST_AHEAD - *size)
+        *size += chunks->list.items[end++].plain_size;
+    return end;
+}
+
+bool pgo_cov_has_names_to_inflate(const pgo_cov_name_chunks *chunks)
+{
+    uint64_t size = chunks->ahead_size;
+    end_of_ahead(chunks, &size);
+    return size - chunks->ahead_size >= LEAST_AHEAD;
+}
+
+static bool inflate_chunk(chunk *c, pgo_failure *err)
+{
+    if (c->text || c->plain_size == 0)
+        return true;
+    pgo_buffer plain = {.err = err};
+    pgo_inflater inflater = {0};
+    if (pgo_inflate(&inflater, c->stored, c->plain_size, &plain))
+        c->text = plain.data;
+    else
+        pgo_buffer_free(&plain);
+    pgo_inflater_free(&inflater);
+    return c->text != NULL;
+}
+
+void pgo_cov_inflate_names_ahead(pgo_cov_name_chunks *chunks)
+{
+    size_t first = chunks->ahead_count;
+    chunks->ahead_count = end_of_ahead(chunks, &chunks->ahead_size);
+    pgo_failure ignored = {0};
+    for (size_t i = first; i < chunks->ahead_count && pgo_ok(&ignored); i++)
+        inflate_chunk(&chunks->list.items[i], &ignored);
 }
 
 typedef struct offer {
@@ -104,18 +144,15 @@ static bool offer_chunk(void *context, unsigned worker, size_t task, pgo_failure
     (void)worker;
     const offer *o = context;
     chunk *c = &o->chunks->list.items[task];
-    pgo_buffer plain = {.err = err};
-    pgo_inflater inflater = {0};
     claimed_names claimed = {0};
-    if (c->plain_size == 0)
-        offer_text(o, c->stored, &claimed, err);
-    else if (pgo_inflate(&inflater, c->stored, c->plain_size, &plain))
-        offer_text(o, pgo_buffer_text(&plain), &claimed, err);
-    c->text = plain.data;
-    if (claimed.size < plain.size / 2)
-        shrink_to_claimed(c, &claimed, err);
+    if (inflate_chunk(c, err)) {
+        pgo_str text = c->text ? (pgo_str){c->text, c->plain_size} : c->stored;
+        if (memchr(text.data, '/', text.size))
+            o->chunks->has_slash = true;
+        if (offer_text(o, text, &claimed, err) && claimed.size < c->plain_size / 2)
+            shrink_to_claimed(c, &claimed, err);
+    }
     free(claimed.list.items);
-    pgo_inflater_free(&inflater);
     pgo_failure_at(err, "the names of its functions");
     pgo_failure_in(err, c->file);
     return pgo_cov_explain_damage(err);

@@ -15,11 +15,21 @@ typedef struct pgo_cov_name_chunks {
     PGO_VEC(struct pgo_cov_name_chunk) list;
     pgo_index index;
     pgo_arena arena;
+    _Atomic bool has_slash; /* in any name that was offered */
+    size_t ahead_count;     /* the chunks that were inflated ahead, */
+    uint64_t ahead_size;    /* and their text */
 } pgo_cov_name_chunks;
 
 /* `file`, which is borrowed, is named if a chunk turns out to be damaged. */
 bool pgo_cov_collect_names(pgo_cov_name_chunks *chunks, pgo_str section, const char *file,
                            pgo_failure *err);
+
+/* Whether pgo_cov_inflate_names_ahead has enough to do for a thread. */
+bool pgo_cov_has_names_to_inflate(const pgo_cov_name_chunks *chunks);
+
+/* Gives pgo_cov_offer_names a head start of a few MiB, for a core that would be idle. A failure is
+ * left for that to find. */
+void pgo_cov_inflate_names_ahead(pgo_cov_name_chunks *chunks);
 
 /* Sets where the name with each MD5 is to be stored; NULL if it is not wanted, or no longer.
  * Several threads ask at once. */

@@ -1,11 +1,12 @@
 #include "coverage/mapping/sections.h"
 
+#include "base/cpu.h"
 #include "base/hash.h"
 #include "base/zlib.h"
 #include "coverage/mapping/malformed.h"
 #include "coverage/path.h"
 
-enum { UNIT_HEADER_SIZE = 16, RECORD_SIZE = 28 };
+enum { UNIT_HEADER_SIZE = 16, RECORD_SIZE = 28, READ_AHEAD = 2048 };
 
 /* The last item of a section need not be padded. */
 static void skip_padding(pgo_cursor *c)
@@ -94,6 +95,12 @@ bool pgo_cov_next_record(pgo_cursor *c, pgo_cov_stored_record *record)
     const uint8_t *at = pgo_cursor_more(c) ? pgo_take(c, 1, RECORD_SIZE, "a function's record") : 0;
     if (!at)
         return false;
+    /* Each record tells where the next one is, so without this every miss would wait for the last.
+     */
+    if (pgo_cursor_left(c) > READ_AHEAD + 64) {
+        pgo_prefetch(at + READ_AHEAD);
+        pgo_prefetch(at + READ_AHEAD + 64);
+    }
     *record = (pgo_cov_stored_record){
         .md5 = pgo_load64(at, c->big_endian),
         .hash = pgo_load64(at + 12, c->big_endian),

@@ -77,6 +77,10 @@ static bool read_programs(void *context, pgo_failure *err)
         pgo_failure_in(err, path);
         return false;
     }
+    if (l->programs.functions.count == 0) {
+        pgo_cov_fail_for_no_functions(&l->programs, err);
+        return false;
+    }
     if (!pgo_project_rename_paths(&l->project, &l->programs, err) ||
         !pgo_cov_decode_mappings(&l->programs, l->request->threads, err))
         return false;
