@@ -58,7 +58,7 @@ pgo_dwarf_value pgo_dwarf_read_form(const pgo_dwarf_unit *unit, pgo_cursor *c, u
     return value;
 }
 
-static void skip_attributes(pgo_dwarf_walk *walk)
+static inline void skip_attributes(pgo_dwarf_walk *walk)
 {
     pgo_cursor *c = &walk->cursor;
     if (walk->shape->size >= 0) {
@@ -75,6 +75,8 @@ static void skip_attributes(pgo_dwarf_walk *walk)
             while (at < c->limit && c->data[at] >= 0x80)
                 at++;
             at++;
+        } else if (attribute->form == DW_FORM_exprloc && at < c->limit && c->data[at] < 0x80) {
+            at += 1U + c->data[at]; /* every local variable has one */
         } else {
             pgo_take(c, at - c->at, 1, "entry");
             pgo_dwarf_read_form(walk->unit, c, attribute->form);
@@ -103,7 +105,19 @@ pgo_dwarf_walk pgo_dwarf_walk_from(const pgo_dwarf_unit *unit, uint64_t offset, 
     return walk;
 }
 
-bool pgo_dwarf_next(pgo_dwarf_walk *walk)
+/* A large unit has some hundred abbreviations, so codes of two bytes are as usual as those of one.
+ */
+static inline uint64_t read_code(pgo_cursor *c)
+{
+    const uint8_t *at = c->data + c->at;
+    if (pgo_cursor_left(c) < 2 || at[0] & at[1] & 0x80)
+        return pgo_read_uleb(c, "abbreviation code");
+    unsigned is_long = at[0] >> 7;
+    c->at += 1 + is_long;
+    return (at[0] & 0x7fU) | (is_long * at[1]) << 7;
+}
+
+static inline bool step(pgo_dwarf_walk *walk)
 {
     pgo_cursor *c = &walk->cursor;
     if (walk->shape) {
@@ -114,7 +128,7 @@ bool pgo_dwarf_next(pgo_dwarf_walk *walk)
     /* A code of zero ends a list of children. */
     for (; (walk->depth > 0 || !walk->shape) && pgo_cursor_more(c); walk->depth--) {
         walk->offset = c->at;
-        uint64_t code = pgo_read_uleb(c, "abbreviation code");
+        uint64_t code = read_code(c);
         if (code == 0 && !walk->shape)
             break;
         if (code == 0)
@@ -127,6 +141,19 @@ bool pgo_dwarf_next(pgo_dwarf_walk *walk)
                             walk->offset);
         return true;
     }
+    return false;
+}
+
+bool pgo_dwarf_next(pgo_dwarf_walk *walk)
+{
+    return step(walk);
+}
+
+bool pgo_dwarf_next_parent(pgo_dwarf_walk *walk)
+{
+    while (step(walk))
+        if (walk->shape->has_children)
+            return true;
     return false;
 }
 

@@ -35,6 +35,9 @@ pgo_dwarf_walk pgo_dwarf_walk_from(const pgo_dwarf_unit *unit, uint64_t offset, 
 /* False at the end, and on failure. */
 bool pgo_dwarf_next(pgo_dwarf_walk *walk);
 
+/* The same, but passes over the entries that have no children. */
+bool pgo_dwarf_next_parent(pgo_dwarf_walk *walk);
+
 /* Reads the current entry, which can be done once. */
 bool pgo_dwarf_read(pgo_dwarf_walk *walk, pgo_dwarf_entry *entry);
 

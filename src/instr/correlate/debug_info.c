@@ -1,6 +1,7 @@
 /* Correlation through DWARF. Each function's counters are described as a static variable of it,
  * named __profc_*, whose children are annotations with the rest of its record. From Clang 23 on,
  * its MC/DC bitmap is another such variable, named __profbm_*. */
+#include "base/kernels/kernels.h"
 #include "base/workers.h"
 #include "binary/debug.h"
 #include "binary/dwarf/info.h"
@@ -8,6 +9,8 @@
 #include "instr/correlate/correlation.h"
 
 #include <stdio.h>
+
+enum { VARIABLES_PER_TASK = 256 };
 
 typedef struct optional {
     uint64_t value;
@@ -18,6 +21,8 @@ typedef struct description {
     pgo_str name; /* its data is NULL if there is none */
     uint64_t md5;
     uint64_t function_at; /* the offset of the entry that it is a variable of */
+    uint64_t variable_at;
+    bool is_ours; /* and not another variable that has children */
     bool is_bitmap;
     optional hash, counter_count, bitmap_bits, address, function_address;
     pgo_dwarf_declaration declaration;
@@ -28,8 +33,15 @@ typedef PGO_VEC(description) descriptions;
 typedef struct scan {
     pgo_debug *debug;
     bool lists_origins;
+    unsigned threads;
     descriptions *found; /* for each unit */
 } scan;
+
+typedef struct unit_scan {
+    const pgo_dwarf_unit *unit;
+    bool lists_origins;
+    descriptions *found;
+} unit_scan;
 
 /* Past the address, an expression can only say how the variable is reached. */
 static optional location_of(const pgo_dwarf_entry *variable, pgo_failure *err)
@@ -76,48 +88,83 @@ static void read_annotations(pgo_dwarf_walk walk, description *d)
     }
 }
 
-static void read_variable(const scan *s, pgo_dwarf_walk *walk, uint64_t function_at,
-                          descriptions *found)
+static void read_variable(const unit_scan *s, description *d, pgo_failure *err)
 {
-    pgo_failure *err = walk->cursor.err;
+    pgo_dwarf_walk walk = pgo_dwarf_walk_from(s->unit, d->variable_at, err);
     pgo_dwarf_entry entry;
-    if (!pgo_dwarf_read(walk, &entry))
+    if (!pgo_dwarf_next(&walk) || !pgo_dwarf_read(&walk, &entry))
         return;
     pgo_str variable = pgo_dwarf_string(&entry, PGO_AT_NAME, err);
-    bool is_bitmap = pgo_str_starts(variable, "__profbm_");
-    if (!is_bitmap && !pgo_str_starts(variable, "__profc_"))
+    d->is_bitmap = pgo_str_starts(variable, "__profbm_");
+    d->is_ours = d->is_bitmap || pgo_str_starts(variable, "__profc_");
+    if (!d->is_ours)
         return;
-    description d = {
-        .function_at = function_at, .is_bitmap = is_bitmap, .address = location_of(&entry, err)};
-    read_annotations(*walk, &d);
-    if (!pgo_dwarf_entry_at(walk->unit, function_at, &entry, err))
+    d->address = location_of(&entry, err);
+    read_annotations(walk, d);
+    if (!pgo_dwarf_entry_at(s->unit, d->function_at, &entry, err))
         return;
-    d.function_address = (optional){pgo_dwarf_address(&entry, PGO_AT_LOW_PC, err),
-                                    pgo_dwarf_has(&entry, PGO_AT_LOW_PC)};
-    d.md5 = d.name.data ? pgo_md5(d.name) : 0;
+    d->function_address = (optional){pgo_dwarf_address(&entry, PGO_AT_LOW_PC, err),
+                                     pgo_dwarf_has(&entry, PGO_AT_LOW_PC)};
     if (s->lists_origins)
-        d.declaration = pgo_dwarf_declaration_of(&entry, err);
-    (void)PGO_PUSH(found, err, d);
+        d->declaration = pgo_dwarf_declaration_of(&entry, err);
 }
 
-static bool scan_unit(void *context, unsigned worker, size_t index, pgo_failure *err)
+static bool read_variables(void *context, unsigned worker, size_t task, pgo_failure *err)
 {
     (void)worker;
-    const scan *s = context;
-    const pgo_dwarf_unit *unit = pgo_dwarf_body(&s->debug->units.items[index]);
+    const unit_scan *s = context;
+    size_t first = task * VARIABLES_PER_TASK;
+    size_t count = pgo_min(s->found->count - first, VARIABLES_PER_TASK);
+    description *items = s->found->items + first;
+    pgo_str names[VARIABLES_PER_TASK];
+    for (size_t i = 0; i < count; i++) {
+        read_variable(s, &items[i], err);
+        names[i] = items[i].name.data ? items[i].name : (pgo_str){"", 0};
+    }
+    uint64_t md5s[VARIABLES_PER_TASK];
+    pgo_kernels_for(pgo_isa_best())->md5_many(names, count, md5s);
+    for (size_t i = 0; i < count; i++)
+        items[i].md5 = md5s[i];
+    return pgo_ok(err);
+}
+
+/* Lists the variables of functions that have children. */
+static void find_variables(const pgo_dwarf_unit *unit, descriptions *found, pgo_failure *err)
+{
     PGO_VEC(uint64_t) functions = {0}; /* at each depth, the open entry if it is one; else 0 */
     for (pgo_dwarf_walk walk = pgo_dwarf_walk_from(unit, unit->first_entry, err);
-         pgo_dwarf_next(&walk);) {
-        if (!walk.shape->has_children)
-            continue;
+         pgo_dwarf_next_parent(&walk);) {
         functions.count = pgo_min(functions.count, (uint64_t)walk.depth);
         uint64_t parent = functions.count ? functions.items[functions.count - 1] : 0;
         if (!PGO_PUSH(&functions, err, walk.shape->tag == DW_TAG_subprogram ? walk.offset : 0))
             break;
         if (walk.shape->tag == DW_TAG_variable && parent)
-            read_variable(s, &walk, parent, &s->found[index]);
+            (void)PGO_PUSH(found, err,
+                           (description){.function_at = parent, .variable_at = walk.offset});
     }
     free(functions.items);
+}
+
+/* An entry is found only from the one before, so one thread walks a unit. Reading what it found
+ * takes longer, and for that a unit gets as large a share of the threads as it has of the section.
+ */
+static bool scan_unit(void *context, unsigned worker, size_t index, pgo_failure *err)
+{
+    (void)worker;
+    const scan *s = context;
+    const pgo_dwarf_unit *unit = pgo_dwarf_body(&s->debug->units.items[index]);
+    descriptions *found = &s->found[index];
+    find_variables(unit, found, err);
+    const pgo_dwarf_unit *listed = &s->debug->units.items[index];
+    uint64_t share = s->threads * (listed->end - listed->start) / listed->sections.info.size;
+    pgo_parallel((unsigned)pgo_min(1 + share, s->threads),
+                 (found->count + VARIABLES_PER_TASK - 1) / VARIABLES_PER_TASK, read_variables,
+                 &(unit_scan){unit, s->lists_origins, found}, err);
+    size_t kept = 0;
+    for (size_t i = 0; i < found->count; i++)
+        if (found->items[i].is_ours)
+            found->items[kept++] = found->items[i];
+    found->count = kept;
     pgo_dwarf_evict(unit);
     return pgo_dwarf_blame(unit, err);
 }
@@ -232,7 +279,8 @@ bool pgo_correlate_debug_info(pgo_correlation *correlation, const pgo_binary *bi
                               pgo_failure *err)
 {
     scan s = {.debug = pgo_debug_open(binary, &(pgo_debug_options){0}, err),
-              .lists_origins = correlation->lists_origins};
+              .lists_origins = correlation->lists_origins,
+              .threads = pgo_worker_count(correlation->threads, SIZE_MAX)};
     if (!s.debug)
         return false;
     check_complete(s.debug, binary, err);
