@@ -131,10 +131,24 @@ static bool classify_some(void *context, unsigned worker, size_t task, pgo_failu
     pgo_source source = {0};
     size_t end = pgo_min((task + 1) * INPUTS_PER_TASK, c->count);
     for (size_t i = task * INPUTS_PER_TASK; i < end && pgo_ok(err); i++)
-        if (c->inputs[i].status == PGO_INPUT_PENDING)
+        if (c->inputs[i].status == PGO_INPUT_PENDING && !c->inputs[i].is_presumed)
             classify_one(&c->inputs[i], &source, &c->contents[i], err);
     pgo_source_free(&source);
     return pgo_ok(err);
+}
+
+bool pgo_presume_raw_inputs(pgo_input *inputs, size_t count)
+{
+    bool has_any = false;
+    for (size_t i = INPUTS_PER_TASK; i < count; i++) {
+        pgo_input *input = &inputs[i];
+        if (input->status != PGO_INPUT_PENDING || input->size == 0)
+            continue;
+        const char *dot = strrchr(input->path, '.');
+        input->is_presumed = dot && strcmp(dot, ".profraw") == 0;
+        has_any |= input->is_presumed;
+    }
+    return has_any;
 }
 
 /* `contents` has a bit for each sort. */
@@ -170,7 +184,7 @@ bool pgo_classify_inputs(pgo_input *inputs, size_t count, unsigned threads, pgo_
     if (c.contents && pgo_parallel(threads, (count + INPUTS_PER_TASK - 1) / INPUTS_PER_TASK,
                                    classify_some, &c, err)) {
         for (size_t i = 0; i < count; i++)
-            if (inputs[i].status == PGO_INPUT_PENDING)
+            if (inputs[i].status == PGO_INPUT_PENDING && !inputs[i].is_presumed)
                 *found |= 1U << c.contents[i];
         if (pgo_ranks_meet(ranks, &(pgo_round){"contents", pack_contents, absorb_contents}, &c,
                            err))

@@ -35,6 +35,12 @@ bool pgo_classify_inputs(pgo_input *inputs, size_t count, unsigned threads, pgo_
 
 bool pgo_has_profile_name(const char *path);
 
+/* Opening a small file costs as much as merging it, so a merge of thousands had better do it once.
+ * This marks all but the first few hundred inputs that are named *.profraw as presumed, and
+ * pgo_classify_inputs passes over those. Whoever reads one must check that it is a raw profile. If
+ * it is not, the merge starts again without presuming. Returns whether any was marked. */
+bool pgo_presume_raw_inputs(pgo_input *inputs, size_t count);
+
 /* Whether an input that was set aside as harmless stands for a run all the same: it is empty, or
  * the runtime found it damaged. */
 bool pgo_input_is_lost_run(const pgo_input *input);

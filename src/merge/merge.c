@@ -32,6 +32,7 @@ static bool gather(pgo_merge_job *job, pgo_failure *err)
     const pgo_merge_request *request = &job->request;
     pgo_inputs *inputs = &job->result->inputs;
     inputs->are_consumed = request->consume;
+    inputs->threads = request->threads;
     if (request->consume) {
         job->consumer = pgo_consumer_new(request->output, request->observer, err);
         if (!job->consumer)
@@ -81,15 +82,21 @@ static bool is_sampled(const pgo_merge_request *request, unsigned contents)
 }
 
 /* Reads the head of every input, so that mixed kinds and options that do not apply are refused
- * before any work. Returns the engine for them, or NULL on failure. */
-static const pgo_merge_engine *survey(pgo_merge_job *job, pgo_failure *err)
+ * before any work. */
+static bool classify(pgo_merge_job *job, pgo_failure *err)
+{
+    const pgo_merge_request *request = &job->request;
+    pgo_merge_result *result = job->result;
+    return request->skips_survey ||
+           pgo_classify_inputs(result->inputs.list.items, result->inputs.list.count,
+                               request->threads, request->ranks, &result->contents, err);
+}
+
+/* Lets the caller complete the request. Returns the engine for the inputs, or NULL on failure. */
+static const pgo_merge_engine *choose_engine(pgo_merge_job *job, pgo_failure *err)
 {
     pgo_merge_request *request = &job->request;
     pgo_merge_result *result = job->result;
-    if (!request->skips_survey &&
-        !pgo_classify_inputs(result->inputs.list.items, result->inputs.list.count, request->threads,
-                             request->ranks, &result->contents, err))
-        return NULL;
     pgo_merge_survey found = {&result->inputs, result->contents,
                               is_sampled(request, result->contents)};
     const pgo_merge_hooks *hooks = &request->hooks;
@@ -158,6 +165,69 @@ static void deliver(pgo_merge_job *job, const pgo_merge_engine *engine, bool *ag
         write_file(job, engine, err);
 }
 
+/* Whether a merge leaves no trace until it delivers, so that it can start again. Under LLVM's
+ * names, an option that does not apply to the inputs is a warning, which would be such a trace. */
+static bool may_start_again(const pgo_merge_request *request)
+{
+    if (request->consume || request->ranks || request->as_llvm || request->skips_survey)
+        return false;
+    return !request->hooks.input_staged && !request->hooks.takes_counts;
+}
+
+/* Sums the inputs, of which some are presumed to be raw profiles. Returns whether that held. */
+static bool read_presuming(pgo_merge_job *job, pgo_failure *err)
+{
+    if (!classify(job, err))
+        return false;
+    if ((job->result->contents & ~(1U << PGO_CONTENT_UNKNOWN)) != 1U << PGO_CONTENT_INSTR)
+        return false;
+    if (choose_engine(job, err) != &pgo_instr_engine || pgo_merge_correlates(&job->request))
+        return false;
+    return pgo_instr_engine.read(job, err);
+}
+
+/* Returns false, with the job as it was, if the merge is still to be done. */
+static bool merge_presuming(pgo_merge_job *job, pgo_failure *err)
+{
+    pgo_input *inputs = job->result->inputs.list.items;
+    size_t count = job->result->inputs.list.count;
+    if (!may_start_again(&job->request) || !pgo_presume_raw_inputs(inputs, count))
+        return false;
+    const pgo_merge_request asked = job->request;
+    if (read_presuming(job, err)) {
+        deliver(job, &pgo_instr_engine, NULL, err);
+        pgo_instr_engine.reset(job);
+        return true;
+    }
+    pgo_failure_clear(err);
+    job->request = asked;
+    for (pgo_input *input = inputs; input < inputs + count; input++) {
+        input->is_presumed = input->belies_name = false;
+        if (input->status != PGO_INPUT_IGNORED)
+            pgo_input_reset(input);
+    }
+    return false;
+}
+
+static void merge_inputs(pgo_merge_job *job, pgo_failure *err)
+{
+    if (!classify(job, err))
+        return;
+    const pgo_merge_engine *engine = choose_engine(job, err);
+    if (!engine)
+        return;
+    if (engine == &pgo_instr_engine && pgo_merge_correlates(&job->request) &&
+        !open_correlator(job, err))
+        return;
+    for (bool again = true; again && pgo_ok(err);) {
+        again = false;
+        if (engine->read(job, err))
+            deliver(job, engine, &again, err);
+        if (engine->reset)
+            engine->reset(job);
+    }
+}
+
 static void run(pgo_merge_job *job, pgo_failure *err)
 {
     const pgo_merge_request *request = &job->request;
@@ -170,18 +240,8 @@ static void run(pgo_merge_job *job, pgo_failure *err)
     }
     if (!open_changes(job, err))
         return;
-    const pgo_merge_engine *engine = survey(job, err);
-    if (!engine)
-        return;
-    if (engine == &pgo_instr_engine && pgo_merge_correlates(request) && !open_correlator(job, err))
-        return;
-    for (bool again = true; again && pgo_ok(err);) {
-        again = false;
-        if (engine->read(job, err))
-            deliver(job, engine, &again, err);
-        if (engine->reset)
-            engine->reset(job);
-    }
+    if (!merge_presuming(job, err))
+        merge_inputs(job, err);
     if (pgo_ok(err) && pgo_ranks_is_leader(request->ranks))
         pgo_path_map_warn(job->paths, request->observer);
 }

@@ -20,6 +20,8 @@ typedef struct pgo_input {
     uint64_t weight;
     bool scanned;       /* found in a directory, not named */
     bool is_base;       /* the output that is added to. No option changes what is read from it */
+    bool is_presumed;   /* taken for a raw profile by its name; see merge/classify.h */
+    bool belies_name;   /* and then found to be none */
     pgo_source *stream; /* the content of a pipe, which can be read only once; else NULL */
     uint64_t size;
     unsigned owner; /* the rank that reads it; see outcomes.h */

@@ -2,10 +2,29 @@
 
 #include "base/lines.h"
 #include "base/output.h"
+#include "base/workers.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <unistd.h>
+
+enum { STATS_PER_TASK = 256, STATS_AT_ONCE = 8 * STATS_PER_TASK };
+
+/* A name in a directory that is being scanned. */
+typedef struct found_file {
+    char *path;
+    struct stat status;
+    int error; /* of stat(), or 0 */
+} found_file;
+
+/* Some names of one directory. A system call for each takes longer than all else in a scan, so
+ * threads share them. */
+typedef struct scan_batch {
+    const char *directory;
+    struct dirent **entries;
+    size_t count;
+    found_file *files;
+} scan_batch;
 
 /* The directories that a scan is inside of, innermost first. */
 typedef struct ancestor {
@@ -27,9 +46,11 @@ static pgo_input *push(pgo_inputs *inputs, const char *path, uint64_t weight, pg
     if (!PGO_PUSH(&inputs->list, err, (pgo_input){.weight = weight}))
         return NULL;
     pgo_input *input = &inputs->list.items[inputs->list.count - 1];
-    input->path = pgo_format(err, "%s", path);
-    if (input->path)
+    input->path = PGO_NEW(char, strlen(path) + 1, err);
+    if (input->path) {
+        memcpy(input->path, path, strlen(path) + 1);
         return input;
+    }
     inputs->list.count--;
     return NULL;
 }
@@ -115,11 +136,13 @@ static bool is_link(const char *path)
 }
 
 /* Links are followed, but not round in a loop; one that leads nowhere is passed over. */
-static void add_scanned(pgo_inputs *inputs, const char *path, uint64_t weight,
+static void add_scanned(pgo_inputs *inputs, const found_file *file, uint64_t weight,
                         const ancestor *parent, pgo_failure *err)
 {
-    struct stat status;
-    if (stat(path, &status) != 0) {
+    const char *path = file->path;
+    const struct stat status = file->status;
+    if (file->error) {
+        errno = file->error;
         if (errno != ENOENT && errno != ELOOP)
             pgo_failure_set_errno_in(err, path, NULL);
     } else if (inputs->are_consumed && is_link(path)) {
@@ -138,6 +161,38 @@ static void add_scanned(pgo_inputs *inputs, const char *path, uint64_t weight,
     }
 }
 
+static bool stat_some(void *context, unsigned worker, size_t task, pgo_failure *err)
+{
+    (void)worker;
+    const scan_batch *batch = context;
+    const char *slash = batch->directory[strlen(batch->directory) - 1] == '/' ? "" : "/";
+    size_t end = pgo_min((task + 1) * STATS_PER_TASK, batch->count);
+    for (size_t i = task * STATS_PER_TASK; i < end; i++) {
+        found_file *file = &batch->files[i];
+        file->path = pgo_format(err, "%s%s%s", batch->directory, slash, batch->entries[i]->d_name);
+        if (!file->path)
+            return false;
+        file->error = stat(file->path, &file->status) == 0 ? 0 : errno;
+    }
+    return true;
+}
+
+static void add_batch(pgo_inputs *inputs, scan_batch batch, uint64_t weight, const ancestor *here,
+                      pgo_failure *err)
+{
+    batch.files = PGO_NEW(found_file, batch.count, err);
+    if (!batch.files)
+        return;
+    pgo_parallel(inputs->threads, (batch.count + STATS_PER_TASK - 1) / STATS_PER_TASK, stat_some,
+                 &batch, err);
+    for (size_t i = 0; i < batch.count; i++) {
+        if (pgo_ok(err))
+            add_scanned(inputs, &batch.files[i], weight, here, err);
+        free(batch.files[i].path);
+    }
+    free(batch.files);
+}
+
 static bool scan(pgo_inputs *inputs, const char *directory, uint64_t weight, const ancestor *here,
                  pgo_failure *err)
 {
@@ -145,13 +200,12 @@ static bool scan(pgo_inputs *inputs, const char *directory, uint64_t weight, con
     int count = scandir(directory, &entries, is_candidate, by_name);
     if (count < 0)
         return pgo_fail_errno_in(err, directory, NULL);
-    const char *slash = directory[strlen(directory) - 1] == '/' ? "" : "/";
-    for (int i = 0; i < count; i++) {
-        char *path = pgo_format(err, "%s%s%s", directory, slash, entries[i]->d_name);
+    for (size_t first = 0, size; first < (size_t)count; first += size) {
+        size = pgo_min((size_t)count - first, STATS_AT_ONCE);
         if (pgo_ok(err))
-            add_scanned(inputs, path, weight, here, err);
-        free(path);
-        free(entries[i]);
+            add_batch(inputs, (scan_batch){directory, entries + first, size}, weight, here, err);
+        for (size_t i = first; i < first + size; i++)
+            free(entries[i]);
     }
     free(entries);
     return pgo_ok(err);

@@ -21,6 +21,7 @@ typedef struct pgo_inputs {
 
     /* For a consuming merge: a scan follows no link, and a named file need not exist yet. */
     bool are_consumed;
+    unsigned threads; /* that a scan may use; 0 for all cores */
 } pgo_inputs;
 
 /* Keeps the file at `path`, if there is one, out of later scans. */

@@ -260,3 +260,24 @@ def test_a_killed_merge_leaves_the_old_output_and_no_input_for_the_next():
     assert Path("d/out").read_text() == "old" and len(os.listdir("d")) == 3
     assert pgokit("merge", "d", "-o", "d/out").stderr == ""
     assert counts("d/out") == ONCE
+
+
+@pytest.mark.parametrize("content, status", [
+    (GOOD, "merged"), (text([Function("f", [0, 0])], "ir"), "merged"), (b"", "skipped"),
+    (GOOD[:-9], "skipped"), (GOOD[:3], "skipped"), (bytes(4096), "skipped")],
+    ids=["raw", "text", "empty", "cut", "stub", "zeros"])
+def test_the_name_of_one_among_many_raw_files_does_not_decide_what_it_is(content, status):
+    for n in range(300):
+        write(f"d/{n:03}.profraw", GOOD)
+    write("d/last.profraw", content)
+    inputs, _ = report("d", "--failure-mode=all")
+    assert [entry["status"] for entry in inputs.values()] == ["merged"] * 300 + [status]
+    assert counts("out") == times(300 + (content == GOOD))
+
+
+def test_a_sample_profile_among_many_raw_files_is_refused():
+    for n in range(300):
+        write(f"d/{n:03}.profraw", GOOD)
+    write("d/last.profraw", "main:10:1\n 1: 10\n")
+    assert "Sampled: d/last.profraw" in pgokit("merge", "d", "-o", "out", status=1).stderr
+    assert not Path("out").exists()

@@ -12,7 +12,12 @@ static bool stage_input(pgo_merge_worker *w, pgo_failure *err)
     pgo_input *input = w->input;
     if (!pgo_input_open(input, &w->source, err))
         return false;
+    if (w->source.size <= PGO_WINDOW_SIZE) /* in one read, and not its head first */
+        pgo_source_head(&w->source, PGO_WINDOW_SIZE, err);
     pgo_str head = pgo_source_head(&w->source, SNIFF_SIZE, err);
+    input->belies_name = input->is_presumed && (head.size < 8 || !pgo_raw_sniff(head));
+    if (input->belies_name)
+        return pgo_fail_in(err, input->path, PGO_UNRECOGNIZED, "it is no raw profile");
     bool is_raw_memprof = pgo_memprof_is_raw(head);
     if (is_raw_memprof || pgo_memprof_is_yaml(head)) {
         input->format = is_raw_memprof ? "memprof-raw" : "memprof-yaml";
@@ -139,7 +144,7 @@ static bool merge_input(void *context, unsigned worker, size_t index, pgo_failur
         if (commit(w, err))
             describe_input(w, err);
         merge->traits[index] = w->traits;
-    } else {
+    } else if (!w->input->belies_name) {
         pgo_input_reject(w->input, err);
     }
     pgo_source_close(&w->source);
