@@ -56,6 +56,8 @@ class Job:
     agree: Callable[[], bool]  # called after both have run; their output is in ours.out, peer.out
     outputs: Sequence[Path] = field(default_factory=list)  # removed before the run that names one
     cold: Sequence[Path] = field(default_factory=list)  # dropped from the cache before each run
+    # Called with `ours` or `peer` before each run of it, to put back the files that it changes.
+    restore: Callable[[Command], None] = lambda command: None
 
 
 @dataclass
@@ -101,16 +103,19 @@ def run_once(command: Command, log: Path, outputs: Sequence[Path],
 
 
 def measure(command: Command, log: Path, outputs: Sequence[Path] = (),
-            cold: Sequence[Path] = ()) -> Cost:
+            cold: Sequence[Path] = (),
+            restore: Callable[[Command], None] = lambda command: None) -> Cost:
     """The median wall time of as many runs as fit in two seconds, and the peak resident memory.
 
     GNU time takes the memory, since a child of Python inherits Python's peak. It would distort a
     short run's time, so that run counts only if it is long.
     """
     peak = log.with_suffix(".peak")
+    restore(command)
     first = run_once(["/usr/bin/time", "-f", "%M", "-o", peak, *command], log, outputs, cold)
     times = [first] if first > 1 else []
     while sum(times) < 2 and len(times) < 100:
+        restore(command)
         times.append(run_once(command, log, outputs, cold))
     return Cost(statistics.median(times), int(peak.read_text()) / 1024)
 

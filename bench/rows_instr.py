@@ -1,8 +1,10 @@
 """Merging and showing instrumented profiles."""
+import os
+import shutil
 from pathlib import Path
 from typing import Callable, Sequence, Union
 
-from frame import Context, Job, Row, measure, output_of
+from frame import Command, Context, Job, Row, measure, output_of
 from instr_workloads import make_suite, make_synthetic
 
 LLVM = "llvm-profdata-22"
@@ -65,6 +67,27 @@ def merge_row(name: str, goal: float, inputs: Callable[[Context], list[Path]]) -
     return Row(name, goal, lambda context: merge_job(context, inputs(context)))
 
 
+def add_runs(context: Context, consumes: bool) -> Job:
+    """Three runs are added to the sum of the others, in place. LLVM has no --consume."""
+    runs, old = browser(context)[:3], context.scratch / "old.profdata"
+    output_of(context.pgokit, "merge", "-o", old, *browser(context)[3:])
+    job = merge_job(context, runs)
+    ours, peer = job.outputs
+    copies = [context.scratch / run.name for run in runs]
+    words: Command = ["--consume", *copies] if consumes else [*runs, ours]
+
+    def restore(command: Command) -> None:
+        originals = {ours if ours in command else peer: old}
+        originals.update((copy, run) for copy, run in zip(copies, runs) if copy in command)
+        for copy, original in originals.items():
+            shutil.copyfile(original, copy)
+            with copy.open("rb") as file:  # or the run would pay for writing the copy out
+                os.fsync(file.fileno())
+
+    return Job([context.pgokit, "merge", *words, "-o", ours],
+               [LLVM, "merge", *runs, peer, "-o", peer], [*runs, old], job.agree, restore=restore)
+
+
 def show_top(context: Context) -> Job:
     merged = context.scratch / "browser.profdata"
     output_of(context.pgokit, "merge", "-o", merged, *browser(context))
@@ -85,13 +108,15 @@ def report_growth(context: Context) -> None:
 
 
 ROWS = [
-    merge_row("merge-suite", 40, suite),
-    merge_row("merge-browser", 20, browser),
-    merge_row("merge-mixed", 8, mixed),
-    merge_row("merge-indexed", 6, indexed),
+    merge_row("merge-suite", 75, suite),
+    merge_row("merge-browser", 45, browser),
+    merge_row("merge-mixed", 20, mixed),
+    merge_row("merge-indexed", 12, indexed),
+    Row("merge-add", 15, lambda context: add_runs(context, consumes=False)),
+    Row("merge-add-consume", 15, lambda context: add_runs(context, consumes=True)),
     Row("merge-cold", None, cold_suite),
-    Row("merge-small-files", None, small_files),
-    Row("show-topn", 5, show_top, memory_goal=None),
+    Row("merge-small-files", 10, small_files),
+    Row("show-topn", 12, show_top, memory_goal=None),
     merge_row("start-up", 6, tiny),
 ]
 REPORTS = [("merge-growth", report_growth)]

@@ -18,4 +18,4 @@ def correlated(context: Context) -> Job:
                      [f"--debug-info={folder / 'program'}"])
 
 
-ROWS = [Row("merge-raw-8", 25, raw_8), Row("merge-correlated", 25, correlated)]
+ROWS = [Row("merge-raw-8", 25, raw_8), Row("merge-correlated", 60, correlated)]

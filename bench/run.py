@@ -21,8 +21,8 @@ def verdict(goal: Optional[float], is_met: Callable[[float], bool]) -> str:
 def run_row(row: Row, context: Context) -> bool:
     job = row.prepare(context)
     floor = read_seconds(job, context.scratch)
-    ours = measure(job.ours, context.scratch / "ours.out", job.outputs, job.cold)
-    peer = measure(job.peer, context.scratch / "peer.out", job.outputs, job.cold)
+    ours = measure(job.ours, context.scratch / "ours.out", job.outputs, job.cold, job.restore)
+    peer = measure(job.peer, context.scratch / "peer.out", job.outputs, job.cold, job.restore)
     speed, memory = peer.seconds / ours.seconds, ours.mebibytes / peer.mebibytes
     is_at_floor = ours.seconds <= NEAR_FLOOR * floor
     agree = job.agree()
