@@ -2,8 +2,6 @@
 
 #include "instr/malformed.h"
 
-#include <stdatomic.h>
-
 enum {
     SEPARATOR = 1,
     LONGEST_CHUNK_HEADER = 20,
@@ -30,6 +28,7 @@ void pgo_chunk_cache_free(pgo_chunk_cache *cache)
 {
     free(cache->chunks.items);
     pgo_index_free(&cache->index);
+    pgo_arena_free(&cache->arena);
 }
 
 /* Views the chunk at `at`, which must end by `end`. A byte of padding reads as an empty chunk. */
@@ -79,24 +78,25 @@ static bool intern_batch(pgo_name_section *section, const pgo_str *names, size_t
 static bool intern_names(pgo_name_section *section, pgo_str text, pgo_name_chunk *chunk,
                          pgo_failure *err)
 {
-    size_t count = 1;
-    pgo_str name, rest = text;
-    while (pgo_str_split(rest, SEPARATOR, &name, &rest))
-        count++;
-    chunk->names = PGO_ARENA_NEW(section->arena, pgo_name *, count, err);
+    pgo_strs *split = &section->split;
+    split->count = 0;
+    for (bool has_more = true; has_more;) {
+        const char *separator = memchr(text.data, SEPARATOR, text.size);
+        has_more = separator != NULL;
+        size_t size = has_more ? (size_t)(separator - text.data) : text.size;
+        if (size == 0)
+            return pgo_malformed(err, "symbol name is empty");
+        if (!PGO_PUSH(split, err, (pgo_str){text.data, size}))
+            return false;
+        text = pgo_str_after(text, size + has_more);
+    }
+    chunk->names = PGO_ARENA_NEW(section->arena, pgo_name *, split->count, err);
     if (!chunk->names)
         return false;
-    for (rest = text; chunk->count < count;) {
-        pgo_str names[NAME_BATCH];
-        size_t batch = pgo_min(count - chunk->count, NAME_BATCH);
-        for (size_t i = 0; i < batch; i++) {
-            pgo_str_split(rest, SEPARATOR, &names[i], &rest);
-            if (names[i].size == 0)
-                return pgo_malformed(err, "symbol name is empty");
-        }
-        if (!intern_batch(section, names, batch, chunk, err))
+    while (chunk->count < split->count)
+        if (!intern_batch(section, split->items + chunk->count,
+                          pgo_min(split->count - chunk->count, NAME_BATCH), chunk, err))
             return false;
-    }
     return true;
 }
 
@@ -122,7 +122,7 @@ static pgo_name_chunk *find_or_claim(pgo_name_section *section, pgo_digest diges
     for (uint32_t id; pgo_index_next(&cache->index, &probe, &id);)
         if (pgo_digest_equal(cache->chunks.items[id]->digest, digest))
             return cache->chunks.items[id];
-    pgo_name_chunk *chunk = PGO_ARENA_NEW(section->arena, pgo_name_chunk, 1, err);
+    pgo_name_chunk *chunk = PGO_ARENA_NEW(&cache->arena, pgo_name_chunk, 1, err);
     if (!chunk || !PGO_PUSH(&cache->chunks, err, chunk))
         return NULL;
     if (!pgo_index_add(&cache->index, digest.low, cache->chunks.count - 1, err))
@@ -248,16 +248,27 @@ pgo_name *pgo_name_section_find(pgo_name_section *section, uint64_t md5, pgo_fai
         name = expected_name(section);
     }
     const pgo_name_chunk *chunk = section->chunks.items[section->next_chunk];
-    if (section->next_name + 2 * (size_t)NAMES_AHEAD < chunk->count) {
-        pgo_name *const *ahead = chunk->names + section->next_name + NAMES_AHEAD;
-        __builtin_prefetch(ahead[NAMES_AHEAD]);
-        __builtin_prefetch(atomic_load_explicit(&ahead[0]->data, memory_order_relaxed));
-    }
     if (++section->next_name == chunk->count) {
         section->next_chunk++;
         section->next_name = 0;
     }
     return name;
+}
+
+void pgo_name_section_prefetch(const pgo_name_section *section, size_t count)
+{
+    size_t c = section->next_chunk, first = section->next_name;
+    for (; c < section->chunks.count && count; c++, first = 0) {
+        const pgo_name_chunk *chunk = section->chunks.items[c];
+        size_t end = pgo_min(first + count, chunk->count);
+        for (size_t n = first; n < end; n++) {
+            pgo_prefetch(&chunk->names[n]->md5);
+            pgo_prefetch(&chunk->names[n]->data);
+        }
+        count -= end - first;
+    }
+    if (c < section->chunks.count)
+        pgo_prefetch_item(section->chunks.items[c]->names);
 }
 
 bool pgo_name_section_list(const pgo_name_section *section, pgo_strs *names, pgo_failure *err)
@@ -279,6 +290,7 @@ void pgo_name_section_free(pgo_name_section *section)
 {
     free(section->chunks.items);
     free(section->offsets.items);
+    free(section->split.items);
     pgo_map_free(&section->by_md5);
     pgo_inflater_free(&section->inflater);
     pgo_buffer_free(&section->plain);

@@ -31,6 +31,7 @@ typedef struct pgo_chunk_cache {
     pthread_cond_t chunk_done;
     PGO_VEC(pgo_name_chunk *) chunks;
     pgo_index index;
+    pgo_arena arena; /* of the chunks, which every input looks at and so had better lie together */
 } pgo_chunk_cache;
 
 void pgo_chunk_cache_init(pgo_chunk_cache *cache, pgo_names *names);
@@ -47,6 +48,7 @@ typedef struct pgo_name_section {
     PGO_VEC(uint64_t) offsets;    /* of the chunks in the file */
     pgo_inflater inflater;
     pgo_buffer plain;
+    pgo_strs split; /* the names of the chunk that is being decoded */
 } pgo_name_section;
 
 bool pgo_name_section_read(pgo_name_section *section, pgo_source *source, uint64_t offset,
@@ -55,6 +57,9 @@ bool pgo_name_section_read(pgo_name_section *section, pgo_source *source, uint64
 /* This section's name with that MD5; NULL if it has none, or on failure. It is quickest when names
  * are asked for in the section's own order, as a profile's records do. */
 pgo_name *pgo_name_section_find(pgo_name_section *section, uint64_t md5, pgo_failure *err);
+
+/* Starts to fetch what that many more calls of it read, if they keep to that order. */
+void pgo_name_section_prefetch(const pgo_name_section *section, size_t count);
 
 /* Appends all its names. */
 bool pgo_name_section_list(const pgo_name_section *section, pgo_strs *names, pgo_failure *err);

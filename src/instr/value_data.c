@@ -64,6 +64,28 @@ bool pgo_read_value_data(pgo_cursor *c, pgo_record_scratch *scratch, pgo_record 
     return true;
 }
 
+size_t pgo_match_empty_value_data(const uint8_t *bytes, size_t size, bool big_endian,
+                                  const pgo_shape *shape)
+{
+    size_t at = 8;
+    uint64_t differences = 0;
+    for (unsigned kind = 0; kind < PGO_VALUE_KINDS; kind++) {
+        size_t count = shape->sites[kind];
+        if (count == 0)
+            continue;
+        size_t end = at + 8 + count + pgo_padding8(count);
+        if (end > size)
+            return 0;
+        differences |= pgo_load32(bytes + at, big_endian) ^ kind;
+        differences |= pgo_load32(bytes + at + 4, big_endian) ^ count;
+        for (at += 8; at < end; at += 8)
+            differences |= pgo_le64(bytes + at);
+    }
+    if (at > size || differences || pgo_load32(bytes, big_endian) != at)
+        return 0;
+    return pgo_load32(bytes + 4, big_endian) == pgo_kind_count(shape) ? at : 0;
+}
+
 size_t pgo_value_data_size(const pgo_record *record)
 {
     size_t size = 8, site = 0;

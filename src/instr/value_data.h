@@ -23,6 +23,11 @@ void pgo_record_scratch_free(pgo_record_scratch *scratch);
 /* Sets the sites of `record`, and their numbers in its shape. They live in `scratch`. */
 bool pgo_read_value_data(pgo_cursor *c, pgo_record_scratch *scratch, pgo_record *record);
 
+/* If `size` bytes start with the value data of `shape` in which no site has a value, its size.
+ * Otherwise 0. Functions that did not run have such data, and this is quicker than reading it. */
+size_t pgo_match_empty_value_data(const uint8_t *bytes, size_t size, bool big_endian,
+                                  const pgo_shape *shape);
+
 size_t pgo_value_data_size(const pgo_record *record);
 
 /* Fills pgo_value_data_size(record) bytes and returns their end. */

@@ -1,11 +1,14 @@
 """Merges of many indexed profiles, where an entry that never ran is known again by its bytes."""
 import json
+import os
 import random
+import struct
+import subprocess
 from pathlib import Path
 
 import pytest
 from support.instr import Function, counts, merged, random_program, random_run, raw, write
-from support.tools import llvm, pgokit
+from support.tools import PGOKIT, llvm, pgokit
 
 
 def indexed(name, functions):
@@ -63,3 +66,50 @@ def test_a_vtable_name_that_would_read_back_as_two_is_refused():
     write("in", ":ir\nf\n1\n1\n9\n1\n2\n1\n1\n_ZTV\1A:9\n")
     assert "holds the byte 1" in pgokit("merge", "--keep-vtable-symbols", "in", "-o", "out",
                                         status=1).stderr
+
+
+def large_profile(seed=1):
+    """Of a few MiB, so that threads read it in parts. Many functions tie for the top."""
+    rng = random.Random(seed)
+    functions = [Function(f"f{n}_{'x' * 900}", [rng.randrange(30) for _ in range(1 + n % 3)],
+                          calls=[[(f"f0_{'x' * 900}", n)]] * (n % 7 == 1)) for n in range(5000)]
+    return indexed("large", functions)
+
+
+def read_on(threads, name):
+    """What merge and show make of a file: their statuses, outputs and messages."""
+    cores = sorted(os.sched_getaffinity(0))[:threads]
+    commands = [["merge", f"-j{threads}", name],
+                ["show", "--topn=100", "--detailed-summary", "--value-cutoff=3", name]]
+    results = [subprocess.run([PGOKIT, *words], capture_output=True,
+                              preexec_fn=lambda: os.sched_setaffinity(0, cores))
+               for words in commands]
+    return [(result.returncode, result.stdout, result.stderr) for result in results]
+
+
+def test_a_large_input_read_in_parts_gives_what_llvm_gives():
+    name = large_profile()
+    llvm("merge", name, "-o", "theirs")
+    merge, show = read_on(4, name)
+    assert merge == (0, Path("theirs").read_bytes(), b"")
+    assert show[1].decode() == llvm("show", "--topn=100", "--detailed-summary", "--value-cutoff=3",
+                                    name).stdout
+    assert [merge, show] == read_on(1, name)
+
+
+@pytest.mark.parametrize("damage", ["shifted", "zeroed", "fewer", "more", "entry"])
+def test_damage_to_a_large_input_has_the_same_effect_on_any_number_of_threads(damage):
+    data = bytearray(Path(large_profile()).read_bytes())
+    table, = struct.unpack_from("<Q", data, 32)
+    buckets, entries = struct.unpack_from("<2Q", data, table)
+    offsets = struct.unpack_from(f"<{buckets}Q", data, table + 16)
+    if damage in ("shifted", "zeroed"):
+        struct.pack_into(f"<{buckets}Q", data, table + 16,
+                         *(at + 2 if at and damage == "shifted" else 0 for at in offsets))
+    elif damage == "entry":
+        struct.pack_into("<Q", data, max(offsets[:buckets * 3 // 4]) + 10, 1 << 40)
+    else:
+        struct.pack_into("<Q", data, table + 8, entries + (1 if damage == "more" else -1))
+    results = read_on(1, write("damaged", bytes(data)))
+    assert [status for status, _, _ in results] == [damage in ("fewer", "more", "entry")] * 2
+    assert read_on(4, "damaged") == results

@@ -2,7 +2,7 @@
  * summary and the ranking. */
 #include "analysis/show/printer.h"
 #include "binary/demangle.h"
-#include "instr/reader.h"
+#include "instr/indexed/parts.h"
 #include "instr/summary.h"
 #include "instr/text/text.h"
 
@@ -10,7 +10,7 @@ enum { MIN_RANKING_SIZE = 64 };
 
 typedef struct ranked {
     uint64_t max, position;
-    pgo_str name;
+    size_t name_at, name_size; /* in the names of the ranking */
 } ranked;
 
 typedef struct site_statistics {
@@ -20,12 +20,14 @@ typedef struct site_statistics {
 
 typedef struct state {
     const pgo_show_options *options;
-    pgo_instr_reader reader;
+    pgo_instr_reader whole, *reader; /* the latter may be that of a part */
     pgo_buffer *out;
     pgo_instr_summary summary;
     uint64_t shown, below_cutoff;
+    uint64_t position; /* rises with the records of the file */
     site_statistics statistics[PGO_VALUE_KINDS];
     PGO_VEC(ranked) ranking;
+    pgo_buffer ranked_names;
     bool has_floor;
     uint64_t floor; /* a function must beat this to reach the top */
     pgo_arena arena;
@@ -56,7 +58,7 @@ static bool is_asked_for(const state *s, const struct value_view *view)
 static bool applies(const state *s, const struct value_view *view)
 {
     return is_asked_for(s, view) &&
-           (view->kind != PGO_MEMOP_SIZES || s->reader.record.shape.sites[view->kind]);
+           (view->kind != PGO_MEMOP_SIZES || s->reader->record.shape.sites[view->kind]);
 }
 
 static void put_name(state *s, const char *before, pgo_str name, const char *after)
@@ -71,7 +73,7 @@ static void put_name(state *s, const char *before, pgo_str name, const char *aft
 
 static void put_site(state *s, pgo_value_kind kind, uint32_t index)
 {
-    const pgo_site *site = pgo_record_site(&s->reader.record, kind, index);
+    const pgo_site *site = pgo_record_site(&s->reader->record, kind, index);
     site_statistics *statistics = &s->statistics[kind];
     statistics->sites++;
     statistics->values += site->count;
@@ -81,7 +83,7 @@ static void put_site(state *s, pgo_value_kind kind, uint32_t index)
     if (site->count)
         statistics->sites_by_size.items[site->count - 1]++;
 
-    pgo_namer symbols = pgo_instr_reader_symbols(&s->reader);
+    pgo_namer symbols = pgo_instr_reader_symbols(s->reader);
     uint64_t sum = 0;
     for (uint32_t v = 0; v < site->count; v++)
         sum += site->values[v].count;
@@ -99,18 +101,18 @@ static void put_site(state *s, pgo_value_kind kind, uint32_t index)
 
 static void put_heading(state *s)
 {
-    put_name(s, s->shown++ ? "  " : "Counters:\n  ", s->reader.name, ":\n    Hash: 0x");
-    uint64_t hash = htobe64(s->reader.record.hash);
+    put_name(s, s->shown++ ? "  " : "Counters:\n  ", s->reader->name, ":\n    Hash: 0x");
+    uint64_t hash = htobe64(s->reader->record.hash);
     pgo_put_hex_bytes(s->out, (pgo_str){(const char *)&hash, sizeof hash});
     pgo_put(s->out, "\n    Counters: ");
-    pgo_put_decimal(s->out, s->reader.record.shape.counters);
+    pgo_put_decimal(s->out, s->reader->record.shape.counters);
 }
 
 /* Only a front end's first counter is known to count the calls. */
 static void put_function(state *s)
 {
-    const pgo_record *record = &s->reader.record;
-    uint32_t first_block = s->reader.flags & PGO_FLAG_IR ? 0 : 1;
+    const pgo_record *record = &s->reader->record;
+    uint32_t first_block = s->reader->flags & PGO_FLAG_IR ? 0 : 1;
     put_heading(s);
     if (first_block) {
         pgo_put(s->out, "\n    Function count: ");
@@ -144,45 +146,65 @@ static int by_heat(const void *a, const void *b)
     return x->max != y->max ? pgo_compare(y->max, x->max) : pgo_compare(x->position, y->position);
 }
 
+static bool add_ranked(state *s, uint64_t max, uint64_t position, pgo_str name)
+{
+    ranked entry = {max, position, s->ranked_names.size, name.size};
+    s->ranked_names.err = s->out->err;
+    pgo_put_str(&s->ranked_names, name);
+    return pgo_ok(s->out->err) && PGO_PUSH(&s->ranking, s->out->err, entry);
+}
+
+static pgo_str name_of(const pgo_buffer *names, const ranked *entry)
+{
+    return (pgo_str){names->data + entry->name_at, entry->name_size};
+}
+
+static void cut_ranking(state *s)
+{
+    pgo_sort(s->ranking.items, s->ranking.count, sizeof(ranked), by_heat);
+    pgo_buffer names = s->ranked_names;
+    s->ranked_names = (pgo_buffer){0};
+    s->ranking.count = 0;
+    for (const ranked *kept = s->ranking.items; kept < s->ranking.items + s->options->top; kept++) {
+        add_ranked(s, kept->max, kept->position, name_of(&names, kept));
+        s->floor = kept->max;
+    }
+    s->has_floor = true;
+    pgo_buffer_free(&names);
+}
+
 /* For the top N, the list is cut back to its N best whenever it has grown to twice that, and the
  * last of those sets a floor, below which most later functions fall. The hot functions are known
  * only at the end, so for them all are kept. */
 static void rank(state *s, uint64_t max)
 {
-    pgo_failure *err = s->out->err;
-    uint64_t top = s->options->top;
     if (s->has_floor && max <= s->floor)
         return;
-    ranked entry = {max, s->summary.functions, pgo_arena_copy(&s->arena, s->reader.name, err)};
-    if (!PGO_PUSH(&s->ranking, err, entry) || s->options->hot_functions)
+    if (!add_ranked(s, max, s->position++, s->reader->name) || s->options->hot_functions)
         return;
-    if (s->ranking.count / 2 > pgo_max(top, MIN_RANKING_SIZE)) {
-        pgo_sort(s->ranking.items, s->ranking.count, sizeof entry, by_heat);
-        s->ranking.count = top;
-        s->floor = s->ranking.items[top - 1].max;
-        s->has_floor = true;
-    }
+    if (s->ranking.count / 2 > pgo_max(s->options->top, MIN_RANKING_SIZE))
+        cut_ranking(s);
 }
 
 static void put_max_and_sum(state *s, uint64_t max)
 {
     uint64_t sum = 0;
-    for (uint32_t i = 0; i < s->reader.record.shape.counters; i++)
-        sum += s->reader.record.counters[i];
-    put_name(s, "  ", s->reader.name, ": ");
+    for (uint32_t i = 0; i < s->reader->record.shape.counters; i++)
+        sum += s->reader->record.counters[i];
+    put_name(s, "  ", s->reader->name, ": ");
     pgo_putf(s->out, "(Max = %" PRIu64 " Sum = %" PRIu64 ")\n", max, sum);
 }
 
 static void take_counted_record(state *s, bool is_listed)
 {
     const pgo_show_options *options = s->options;
-    const pgo_record *record = &s->reader.record;
+    const pgo_record *record = &s->reader->record;
     uint64_t max = 0;
     for (uint32_t i = 0; i < record->shape.counters; i++)
         max = pgo_max(max, record->counters[i]);
     if (options->covered) {
         if (max)
-            put_name(s, "", s->reader.name, "\n");
+            put_name(s, "", s->reader->name, "\n");
     } else if (pgo_record_is_pseudo(record)) {
         if (is_listed) {
             put_heading(s);
@@ -203,34 +225,88 @@ static void take_counted_record(state *s, bool is_listed)
 
 static bool name_holds(state *s, pgo_str part)
 {
-    bool holds = pgo_str_contains(s->reader.name, part);
+    bool holds = pgo_str_contains(s->reader->name, part);
     if (holds || !s->options->demangle)
         return holds;
     s->demangled.size = 0;
-    pgo_put_demangled(&s->demangled, s->reader.name);
+    pgo_put_demangled(&s->demangled, s->reader->name);
     return pgo_str_contains(pgo_buffer_text(&s->demangled), part);
 }
 
 static void take_record(state *s)
 {
     const pgo_show_options *options = s->options;
-    const pgo_record *record = &s->reader.record;
-    if (s->reader.flags & PGO_FLAG_IR && pgo_is_cs_hash(record->hash) != options->context_sensitive)
+    const pgo_record *record = &s->reader->record;
+    if (s->reader->flags & PGO_FLAG_IR &&
+        pgo_is_cs_hash(record->hash) != options->context_sensitive)
         return;
     bool is_listed = options->all_functions ||
                      (options->function && name_holds(s, pgo_str_of(options->function)));
     if (is_listed && options->as_text)
-        pgo_put_text_record(s->out, s->reader.name, record, pgo_instr_reader_symbols(&s->reader));
+        pgo_put_text_record(s->out, s->reader->name, record, pgo_instr_reader_symbols(s->reader));
     else if (pgo_instr_summary_add(&s->summary, record,
                                    options->detailed_summary || options->hot_functions,
                                    s->out->err))
         take_counted_record(s, is_listed);
 }
 
+static void free_findings(state *s)
+{
+    pgo_instr_summary_free(&s->summary);
+    free(s->ranking.items);
+    pgo_buffer_free(&s->ranked_names);
+}
+
+static void take_part(void *context, unsigned worker, size_t part, pgo_instr_reader *reader)
+{
+    state *kept = (state *)context + worker;
+    state s = *kept; /* a copy, since neighbours there share a cache line */
+    s.reader = reader;
+    s.out = &(pgo_buffer){.err = reader->err};
+    s.position = (uint64_t)part << 40;
+    while (pgo_instr_reader_next(reader))
+        take_record(&s);
+    s.out = NULL;
+    *kept = s;
+}
+
+static void add_findings(state *s, const state *other)
+{
+    pgo_instr_summary_merge(&s->summary, &other->summary, s->out->err);
+    s->below_cutoff += other->below_cutoff;
+    for (size_t i = 0; i < other->ranking.count; i++) {
+        const ranked *entry = &other->ranking.items[i];
+        add_ranked(s, entry->max, entry->position, name_of(&other->ranked_names, entry));
+    }
+}
+
+/* If no function is listed, threads can each sum up and rank some parts of an indexed profile.
+ * Returns false if the records are still to be taken. */
+static bool take_in_parts(state *s)
+{
+    const pgo_show_options *o = s->options;
+    if (o->all_functions || o->function || o->covered || o->list_below_cutoff)
+        return false;
+    unsigned workers = pgo_indexed_part_workers(s->reader, o->load.threads);
+    state *others = workers > 1 ? PGO_NEW(state, workers, s->out->err) : NULL;
+    if (!others)
+        return false;
+    for (unsigned i = 0; i < workers; i++)
+        others[i].options = o;
+    bool are_taken = pgo_indexed_read_parts(s->reader, workers, take_part, others);
+    for (unsigned i = 0; i < workers; i++) {
+        if (are_taken)
+            add_findings(s, &others[i]);
+        free_findings(&others[i]);
+    }
+    free(others);
+    return are_taken;
+}
+
 static void put_totals(state *s)
 {
     const pgo_instr_summary *summary = &s->summary;
-    uint64_t flags = s->reader.flags, cutoff = s->options->value_cutoff;
+    uint64_t flags = s->reader->flags, cutoff = s->options->value_cutoff;
     if (flags & PGO_FLAG_IR)
         pgo_putf(s->out,
                  "Instrumentation level: IR  entry_first = %d  instrument_loop_entries = %d\n",
@@ -258,14 +334,14 @@ static void put_ranking(state *s, uint64_t least_hot)
         pgo_putf(s->out, "Top %" PRIu64 " functions with the largest internal block counts: \n",
                  s->options->top);
     for (size_t i = 0; i < pgo_min(s->options->top, s->ranking.count); i++) {
-        put_name(s, "  ", ranking[i].name, ", max count = ");
+        put_name(s, "  ", name_of(&s->ranked_names, &ranking[i]), ", max count = ");
         pgo_putf(s->out, "%" PRIu64 "\n", ranking[i].max);
     }
     if (!s->options->hot_functions)
         return;
     pgo_putf(s->out, "# Hot count threshold: %" PRIu64 "\n", least_hot);
     for (size_t i = 0; i < s->ranking.count && ranking[i].max >= least_hot; i++)
-        put_name(s, "", ranking[i].name, "\n");
+        put_name(s, "", name_of(&s->ranked_names, &ranking[i]), "\n");
 }
 
 static void put_statistics(state *s, const struct value_view *view)
@@ -287,8 +363,8 @@ static void put_statistics(state *s, const struct value_view *view)
 
 static void put_traces(state *s)
 {
-    const pgo_extras *extras = &s->reader.extras;
-    pgo_namer symbols = pgo_instr_reader_symbols(&s->reader);
+    const pgo_extras *extras = &s->reader->extras;
+    pgo_namer symbols = pgo_instr_reader_symbols(s->reader);
     pgo_putf(s->out, "Temporal Profile Traces (samples=%zu seen=%" PRIu64 "):\n",
              extras->traces.count, extras->traces_seen);
     for (size_t t = 0; t < extras->traces.count; t++) {
@@ -302,7 +378,7 @@ static void put_traces(state *s)
 
 static void put_extras(state *s)
 {
-    const pgo_instr_reader *reader = &s->reader;
+    const pgo_instr_reader *reader = s->reader;
     const pgo_strs *ids = &reader->extras.build_ids;
     if (s->options->build_ids && (ids->count || reader->format == PGO_INSTR_INDEXED)) {
         pgo_put(s->out, "Binary IDs: \n");
@@ -364,6 +440,7 @@ static bool open_profile(pgo_show *show)
     state *s = show->state;
     const pgo_show_options *options = s->options = show->options;
     pgo_source *source = &show->profile->source;
+    s->reader = &s->whole;
     s->out = show->out;
     s->demangled.err = show->out->err;
     if (options->context_sensitive)
@@ -372,7 +449,7 @@ static bool open_profile(pgo_show *show)
         return true;
     bool with_symbols =
         options->call_targets || options->vtables || options->as_text || options->traces;
-    pgo_instr_reader_open_as(&s->reader, source, with_symbols, pgo_load_sharing(&options->load),
+    pgo_instr_reader_open_as(s->reader, source, with_symbols, pgo_load_sharing(&options->load),
                              &s->unread);
     return check_read(show);
 }
@@ -389,12 +466,13 @@ static bool load_view(pgo_show *show)
 static void put_functions(pgo_show *show)
 {
     state *s = show->state;
-    if (s->options->as_text && s->reader.flags & PGO_FLAG_IR)
+    if (s->options->as_text && s->reader->flags & PGO_FLAG_IR)
         pgo_put(s->out, ":ir\n");
-    while (pgo_ok(s->out->err) && pgo_instr_reader_next(&s->reader))
-        take_record(s);
+    if (!take_in_parts(s))
+        while (pgo_ok(s->out->err) && pgo_instr_reader_next(s->reader))
+            take_record(s);
     check_read(show);
-    if (s->reader.lacks_correlation)
+    if (s->reader->lacks_correlation)
         pgo_warn(s->options->load.observer,
                  "%s: counters are not shown whose records are in the executable; "
                  "merge it with --debug-info or --binary-file first",
@@ -404,11 +482,10 @@ static void put_functions(pgo_show *show)
 static void close_profile(pgo_show *show)
 {
     state *s = show->state;
-    pgo_instr_reader_close(&s->reader);
-    pgo_instr_summary_free(&s->summary);
+    pgo_instr_reader_close(&s->whole);
+    free_findings(s);
     for (size_t kind = 0; kind < PGO_VALUE_KINDS; kind++)
         free(s->statistics[kind].sites_by_size.items);
-    free(s->ranking.items);
     pgo_arena_free(&s->arena);
     pgo_buffer_free(&s->demangled);
     pgo_instr_profile_free(s->model);

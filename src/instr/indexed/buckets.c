@@ -92,15 +92,34 @@ static bool group_by_bucket(pgo_bucket_part *part, pgo_failure *err)
     uint32_t starts[PGO_BUCKETS_PER_PART + 1] = {0};
     for (size_t i = 0; i < part->count; i++) {
         copy[i] = part->entries[i];
-        if (starts[copy[i].bucket + 1]++)
-            pgo_prefetch_item(copy[i].function.name);
+        starts[copy[i].bucket + 1]++;
     }
+    for (size_t i = 0; i < part->count; i++)
+        if (starts[copy[i].bucket + 1] > 1)
+            pgo_prefetch_item(copy[i].function.name);
     for (size_t b = 0; b < PGO_BUCKETS_PER_PART; b++)
         starts[b + 1] += starts[b];
     for (size_t i = 0; i < part->count; i++)
         part->entries[starts[copy[i].bucket]++] = copy[i];
     free(copy);
     return true;
+}
+
+/* Nearly every bucket has only a few, and qsort takes longer to start than to sort them. */
+static void sort_bucket(pgo_bucket_entry *entries, size_t count)
+{
+    enum { FEW = 8 };
+    if (count > FEW) {
+        pgo_sort(entries, count, sizeof *entries, by_rank);
+        return;
+    }
+    for (size_t i = 1; i < count; i++) {
+        pgo_bucket_entry moved = entries[i];
+        size_t at = i;
+        for (; at > 0 && by_rank(&moved, &entries[at - 1]) < 0; at--)
+            entries[at] = entries[at - 1];
+        entries[at] = moved;
+    }
 }
 
 bool pgo_bucket_part_sort(pgo_bucket_part *part, pgo_failure *err)
@@ -111,7 +130,7 @@ bool pgo_bucket_part_sort(pgo_bucket_part *part, pgo_failure *err)
         end = pgo_bucket_end(part, at);
         if (end - at > UINT16_MAX)
             return pgo_fail(err, PGO_UNSUPPORTED, "over 65,535 names fall in one hash bucket");
-        pgo_sort(part->entries + at, end - at, sizeof *part->entries, by_rank);
+        sort_bucket(part->entries + at, end - at);
     }
     return true;
 }

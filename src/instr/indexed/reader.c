@@ -7,20 +7,11 @@
 
 #include "instr/build_ids.h"
 #include "instr/indexed/entries.h"
+#include "instr/indexed/walk.h"
 #include "instr/malformed.h"
 #include "instr/name_section.h"
 
-/* A position among the entries. */
-typedef struct walk {
-    uint64_t at, entries_left;
-    unsigned left_in_bucket;
-} walk;
-
-typedef struct indexed_state {
-    uint64_t sections[PGO_INDEXED_SECTIONS];
-    walk entries;
-    pgo_cursor data; /* the rest of the current name's records */
-} indexed_state;
+enum { READ_AHEAD = 2048 };
 
 static uint64_t read_word(pgo_instr_reader *reader, uint64_t *at, const char *what)
 {
@@ -50,7 +41,7 @@ static bool skip_summary(pgo_instr_reader *reader, uint64_t *at)
     return skip(reader, at, cutoffs, 24, "summary");
 }
 
-static bool read_header(pgo_instr_reader *reader, indexed_state *state)
+static bool read_header(pgo_instr_reader *reader, pgo_indexed_state *state)
 {
     pgo_failure *err = reader->err;
     uint64_t at = 8, version_word = read_word(reader, &at, "header");
@@ -80,7 +71,7 @@ static bool read_header(pgo_instr_reader *reader, indexed_state *state)
     }
     state->entries.at = at;
 
-    at = state->sections[PGO_SECTION_TABLE];
+    at = state->end = state->sections[PGO_SECTION_TABLE];
     if (at < state->entries.at)
         return pgo_bad_header(err, PGO_MALFORMED,
                               "the hash table at byte %" PRIu64 " lies before the records", at);
@@ -147,13 +138,14 @@ typedef struct entry_header {
     uint64_t size; /* of all, with the bucket's header if the entry is its first */
 } entry_header;
 
-static size_t header_size(const walk *w)
+static size_t header_size(const pgo_indexed_walk *w)
 {
     return PGO_ENTRY_HEADER_SIZE + (w->left_in_bucket ? 0 : PGO_BUCKET_HEADER_SIZE);
 }
 
 /* Returns whether the header is sound, in a section that ends at `end`. */
-static inline bool decode_header(const walk *w, const uint8_t *bytes, uint64_t end, entry_header *h)
+static inline bool decode_header(const pgo_indexed_walk *w, const uint8_t *bytes, uint64_t end,
+                                 entry_header *h)
 {
     const uint8_t *name = bytes + header_size(w);
     unsigned in_new_bucket = pgo_le16(bytes);
@@ -169,28 +161,40 @@ static inline bool decode_header(const walk *w, const uint8_t *bytes, uint64_t e
     return h->size <= end - pgo_min(w->at, end);
 }
 
-static inline void pass_entry(walk *w, const uint8_t *bytes, const entry_header *h,
+static inline void pass_entry(pgo_indexed_walk *w, const uint8_t *bytes, const entry_header *h,
                               pgo_indexed_entry *entry)
 {
     const char *name = (const char *)bytes + header_size(w), *start = name - PGO_ENTRY_HEADER_SIZE;
     *entry = (pgo_indexed_entry){pgo_le64(start),
                                  {name, h->name_size},
                                  {start, PGO_ENTRY_HEADER_SIZE + h->name_size + h->data_size}};
-    *w = (walk){w->at + h->size, w->entries_left - 1, h->left_in_bucket - 1};
+    /* Each entry is found from the one before, so waiting for one would hold up all. */
+    for (uintptr_t line = 0; line < 4; line++)
+        pgo_prefetch((const void *)((uintptr_t)bytes + READ_AHEAD + 64 * line));
+    *w = (pgo_indexed_walk){w->at + h->size, w->entries_left - 1, h->left_in_bucket - 1};
 }
 
 static uint64_t end_of_entries(const pgo_instr_reader *reader)
 {
-    return ((const indexed_state *)reader->state)->sections[PGO_SECTION_TABLE];
+    return ((const pgo_indexed_state *)reader->state)->end;
+}
+
+/* Less than a word is left only as padding. */
+static bool is_at_end(const pgo_indexed_walk *w, uint64_t end)
+{
+    return w->left_in_bucket == 0 && end - w->at < 8;
 }
 
 /* False at the end, or on failure. */
-static bool next_entry(pgo_instr_reader *reader, walk *w, pgo_indexed_entry *entry)
+static inline bool next_entry(pgo_instr_reader *reader, pgo_indexed_walk *w,
+                              pgo_indexed_entry *entry)
 {
     pgo_failure *err = reader->err;
     uint64_t end = end_of_entries(reader);
+    if (is_at_end(w, end) && ((const pgo_indexed_state *)reader->state)->is_part)
+        return false;
     if (w->entries_left == 0) {
-        if (w->left_in_bucket || end - w->at >= 8)
+        if (!is_at_end(w, end))
             return pgo_malformed(err,
                                  "the hash table counts fewer entries than there are: the "
                                  "records go on past byte %" PRIu64,
@@ -217,7 +221,7 @@ static bool next_entry(pgo_instr_reader *reader, walk *w, pgo_indexed_entry *ent
 uint64_t pgo_indexed_entries_left(const pgo_instr_reader *reader)
 {
     enum { SMALLEST_ENTRY = PGO_ENTRY_HEADER_SIZE + 1 + 16 };
-    const walk *w = &((const indexed_state *)reader->state)->entries;
+    const pgo_indexed_walk *w = &((const pgo_indexed_state *)reader->state)->entries;
     return pgo_min(w->entries_left, (end_of_entries(reader) - w->at) / SMALLEST_ENTRY);
 }
 
@@ -225,12 +229,12 @@ uint64_t pgo_indexed_entries_left(const pgo_instr_reader *reader)
 size_t pgo_indexed_next_entries(pgo_instr_reader *reader, pgo_indexed_entry *entries,
                                 size_t max_count)
 {
-    indexed_state *state = reader->state;
+    pgo_indexed_state *state = reader->state;
     if (!pgo_ok(reader->err) || !next_entry(reader, &state->entries, entries))
         return 0;
     const pgo_source source = *reader->source;
     uint64_t end = pgo_min(end_of_entries(reader), source.window_end);
-    walk w = state->entries;
+    pgo_indexed_walk w = state->entries;
     size_t count = 1;
     for (entry_header h; count < max_count && w.entries_left; count++) {
         if (w.at + header_size(&w) > end)
@@ -244,10 +248,10 @@ size_t pgo_indexed_next_entries(pgo_instr_reader *reader, pgo_indexed_entry *ent
     return count;
 }
 
-void pgo_indexed_enter(pgo_instr_reader *reader, const pgo_indexed_entry *entry)
+static inline void enter(pgo_instr_reader *reader, const pgo_indexed_entry *entry)
 {
     const uint8_t *bytes = (const uint8_t *)entry->whole.data;
-    ((indexed_state *)reader->state)->data = (pgo_cursor){
+    ((pgo_indexed_state *)reader->state)->data = (pgo_cursor){
         .data = bytes,
         .at = PGO_ENTRY_HEADER_SIZE + entry->name.size,
         .limit = entry->whole.size,
@@ -257,16 +261,21 @@ void pgo_indexed_enter(pgo_instr_reader *reader, const pgo_indexed_entry *entry)
     reader->md5 = entry->md5;
 }
 
-static bool enter_next(pgo_instr_reader *reader, walk *w)
+void pgo_indexed_enter(pgo_instr_reader *reader, const pgo_indexed_entry *entry)
+{
+    enter(reader, entry);
+}
+
+static inline bool enter_next(pgo_instr_reader *reader, pgo_indexed_walk *w)
 {
     pgo_indexed_entry entry;
     if (!next_entry(reader, w, &entry))
         return false;
-    pgo_indexed_enter(reader, &entry);
+    enter(reader, &entry);
     return true;
 }
 
-static bool learn_all_names(pgo_instr_reader *reader, walk w)
+static bool learn_all_names(pgo_instr_reader *reader, pgo_indexed_walk w)
 {
     for (pgo_indexed_entry entry; next_entry(reader, &w, &entry);)
         if (!pgo_instr_reader_learn(reader, entry.md5, entry.name))
@@ -292,7 +301,7 @@ static bool read_extras(pgo_instr_reader *reader, const uint64_t *offsets)
 
 static bool open_indexed(pgo_instr_reader *reader)
 {
-    indexed_state *state = reader->state;
+    pgo_indexed_state *state = reader->state;
     if (read_header(reader, state))
         read_extras(reader, state->sections);
     if (reader->flags & PGO_FLAG_MEMPROF)
@@ -354,6 +363,37 @@ static bool read_bitmap(pgo_instr_reader *reader, pgo_cursor *c)
     return pgo_ok(c->err);
 }
 
+/* Most records have nothing but counters, and so end in bytes that are always the same: no bitmap,
+ * and value data of 8 bytes with no kinds. Returns false, having read nothing, for any other. */
+static inline bool read_plain_record(pgo_instr_reader *reader, pgo_cursor *c)
+{
+    size_t zero_words = (size_t)(reader->version >= PGO_INDEXED_BITMAPS) +
+                        (reader->version >= PGO_INDEXED_PACKED_BITMAPS);
+    size_t other_words = 3 + zero_words, words = pgo_cursor_left(c) / 8;
+    if (reader->version < PGO_INDEXED_VALUES || words <= other_words)
+        return false;
+    const uint8_t *bytes = c->data + c->at;
+    uint64_t count = pgo_le64(bytes + 8);
+    if (count == 0 || count > words - other_words)
+        return false;
+    if (count > pgo_min(reader->scratch.counters.capacity, INT32_MAX))
+        return false;
+    const uint8_t *end = bytes + 16 + 8 * count;
+    for (size_t i = 0; i < zero_words; i++, end += 8)
+        if (pgo_le64(end) != 0)
+            return false;
+    if (pgo_le64(end) != 8)
+        return false;
+
+    uint64_t *counters = reader->record.counters = reader->scratch.counters.items;
+    for (size_t i = 0; i < count; i++)
+        counters[i] = pgo_le64(bytes + 16 + 8 * i);
+    reader->record.hash = pgo_le64(bytes);
+    reader->record.shape = (pgo_shape){.counters = (uint32_t)count};
+    c->at += 8 * (count + other_words);
+    return true;
+}
+
 static bool read_record(pgo_instr_reader *reader, pgo_cursor *c)
 {
     reader->record.hash = pgo_read_u64(c, "function hash");
@@ -368,17 +408,18 @@ static bool read_record(pgo_instr_reader *reader, pgo_cursor *c)
 
 static bool next_indexed(pgo_instr_reader *reader)
 {
-    indexed_state *state = reader->state;
+    pgo_indexed_state *state = reader->state;
     pgo_cursor *c = &state->data;
     if (pgo_cursor_left(c) == 0 && !enter_next(reader, &state->entries))
         return false;
-    if (read_record(reader, c))
+    if (read_plain_record(reader, c) || read_record(reader, c))
         return true;
     pgo_failure_in_item(reader->err, "records section, function %.*s", PGO_STR_ARG(reader->name));
     return false;
 }
 
-const pgo_instr_encoding pgo_indexed_encoding = {sizeof(indexed_state), open_indexed, next_indexed};
+const pgo_instr_encoding pgo_indexed_encoding = {sizeof(pgo_indexed_state), open_indexed,
+                                                 next_indexed};
 
 bool pgo_indexed_open_table(pgo_instr_reader *reader, pgo_source *source, pgo_failure *err)
 {
@@ -386,13 +427,13 @@ bool pgo_indexed_open_table(pgo_instr_reader *reader, pgo_source *source, pgo_fa
                                  .source = source,
                                  .err = err,
                                  .encoding = &pgo_indexed_encoding,
-                                 .state = PGO_NEW(indexed_state, 1, err)};
+                                 .state = PGO_NEW(pgo_indexed_state, 1, err)};
     return reader->state && read_header(reader, reader->state);
 }
 
 bool pgo_indexed_seek(pgo_instr_reader *reader, uint64_t md5, pgo_str name)
 {
-    indexed_state *state = reader->state;
+    pgo_indexed_state *state = reader->state;
     uint64_t at = state->sections[PGO_SECTION_TABLE];
     uint64_t buckets = read_word(reader, &at, "hash table");
     if (buckets == 0 || buckets & (buckets - 1))
@@ -401,7 +442,7 @@ bool pgo_indexed_seek(pgo_instr_reader *reader, uint64_t md5, pgo_str name)
                              " buckets, which is no power of two",
                              at - 8, buckets);
     at += 8 + 8 * (md5 & (buckets - 1));
-    walk w = {.at = read_word(reader, &at, "hash table"), .entries_left = UINT64_MAX};
+    pgo_indexed_walk w = {.at = read_word(reader, &at, "hash table"), .entries_left = UINT64_MAX};
     if (w.at == 0) /* an empty bucket */
         return false;
     do {
@@ -417,5 +458,5 @@ bool pgo_indexed_seek(pgo_instr_reader *reader, uint64_t md5, pgo_str name)
 
 bool pgo_indexed_next_of_name(pgo_instr_reader *reader)
 {
-    return pgo_cursor_more(&((indexed_state *)reader->state)->data) && next_indexed(reader);
+    return pgo_cursor_more(&((pgo_indexed_state *)reader->state)->data) && next_indexed(reader);
 }

@@ -304,7 +304,7 @@ static void put_file(writer *w, pgo_buffer *tail, pgo_buffer *out)
     pgo_put_repeated(out, '\0', pgo_padding8(w->buckets.size));
     pgo_put_le64(out, w->buckets.count);
     pgo_put_le64(out, w->profile->functions.count);
-    pgo_put_parts(out, 1, w->buckets.part_count, put_offsets, w);
+    pgo_put_parts(out, w->workers, w->buckets.part_count, put_offsets, w);
     pgo_put_block(out, tail->data, tail->size);
 }
 

@@ -82,15 +82,23 @@ static inline uint64_t pgo_raw_pointer(const pgo_raw_header *header, const uint8
 }
 
 /* The shape of the record whose bytes are at `bytes`, with the timestamp's room counted. */
-static inline pgo_shape pgo_raw_decode_shape(const pgo_raw_header *header, const uint8_t *bytes)
+static inline void pgo_raw_read_shape(const pgo_raw_header *header, const uint8_t *bytes,
+                                      pgo_shape *shape)
 {
     bool big = header->big_endian;
     const uint8_t *counts = bytes + header->counter_count_at;
-    pgo_shape shape = {.counters = pgo_load32(counts, big)};
-    for (size_t kind = 0; kind < header->value_kinds; kind++)
-        shape.sites[kind] = pgo_load16(counts + 4 + 2 * kind, big);
-    if (header->bitmap_size_at)
-        shape.bitmap_bytes = pgo_load32(bytes + header->bitmap_size_at, big);
+    shape->counters = pgo_load32(counts, big);
+    for (size_t kind = 0; kind < PGO_VALUE_KINDS; kind++)
+        shape->sites[kind] =
+            kind < header->value_kinds ? pgo_load16(counts + 4 + 2 * kind, big) : 0;
+    shape->bitmap_bytes =
+        header->bitmap_size_at ? pgo_load32(bytes + header->bitmap_size_at, big) : 0;
+}
+
+static inline pgo_shape pgo_raw_decode_shape(const pgo_raw_header *header, const uint8_t *bytes)
+{
+    pgo_shape shape;
+    pgo_raw_read_shape(header, bytes, &shape);
     return shape;
 }
 

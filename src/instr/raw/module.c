@@ -3,8 +3,10 @@
 #include "instr/build_ids.h"
 #include "instr/malformed.h"
 
+#include <stdatomic.h>
+
 /* Records are digested in batches that fit the first-level cache. */
-enum { BATCH_BYTES = 16 << 10, CHAIN_BYTES = 64 };
+enum { BATCH_BYTES = 16 << 10, CHAIN_BYTES = 64, VISITED_TOGETHER = 64, KEPT_BYTES = 72 };
 
 void pgo_raw_module_init(pgo_raw_module *module, pgo_chunk_cache *cache, pgo_arena *arena)
 {
@@ -187,6 +189,26 @@ static bool decode_record(pgo_raw_module *module, const uint8_t *bytes, uint64_t
     return false;
 }
 
+/* A record leads to its name, and that to what the visitor keeps for it. Both lie far apart, so
+ * each is fetched for several records at once. */
+static bool visit_records(pgo_raw_module *module, const uint8_t *bytes, size_t first, size_t count,
+                          pgo_raw_visitor *visit, void *context, pgo_failure *err)
+{
+    pgo_raw_record records[VISITED_TOGETHER];
+    pgo_name_section_prefetch(&module->names, count);
+    for (size_t i = 0; i < count; i++, bytes += module->header.record_size) {
+        if (!decode_record(module, bytes, first + i, &records[i], err))
+            return false;
+        const char *kept = atomic_load_explicit(&records[i].name->data, memory_order_relaxed);
+        for (size_t at = 0; kept && at <= KEPT_BYTES; at += KEPT_BYTES / 2)
+            pgo_prefetch(kept + at);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (!visit(context, &records[i], err))
+            return false;
+    return true;
+}
+
 /* Moves each record's function address out to `addresses`, and clears it and the pointer to the
  * values after it: both change with the load address. */
 static void take_addresses(const pgo_raw_header *header, uint8_t *records, size_t count,
@@ -226,15 +248,10 @@ bool pgo_raw_module_scan(pgo_raw_module *module, pgo_raw_visitor *visit, void *c
         memcpy(records, bytes, count * size);
         take_addresses(header, records, count, module->addresses.items + first);
         *digest = module->names.cache->kernels->digest(batch, CHAIN_BYTES + count * size);
-        if (!visit)
-            continue;
-        for (size_t i = 0; i < count; i++) {
-            pgo_raw_record record;
-            if (!decode_record(module, records + i * size, first + i, &record, err))
+        for (size_t i = 0; visit && i < count; i += VISITED_TOGETHER)
+            if (!visit_records(module, records + i * size, first + i,
+                               pgo_min(count - i, VISITED_TOGETHER), visit, context, err))
                 return false;
-            if (!visit(context, &record, err))
-                return false;
-        }
     }
     return true;
 }

@@ -65,6 +65,20 @@ bool pgo_raw_module_has_values(pgo_raw_module *module, pgo_failure *err);
  * scratch.sites. Vtables are resolved to MD5s; call targets are still addresses. */
 bool pgo_raw_module_values(pgo_raw_module *module, const pgo_shape *shape, pgo_failure *err);
 
+/* Passes that value data instead, if it has no values and lies in the source's window. */
+static inline bool pgo_raw_module_skip_empty_values(pgo_raw_module *module, const pgo_shape *shape)
+{
+    const pgo_source *source = module->source;
+    uint64_t at = module->next_values;
+    if (at < source->window_start || at >= source->window_end)
+        return false;
+    size_t size =
+        pgo_match_empty_value_data(source->window + (at - source->window_start),
+                                   source->window_end - at, module->header.big_endian, shape);
+    module->next_values += size;
+    return size != 0;
+}
+
 /* Notes that the function at a wanted address has `md5`. `targets` maps addresses to MD5s, 0 while
  * unknown. Functions that the linker folded together share an address, and the least MD5 stands. */
 static inline void pgo_raw_name_target(uint64_t *target, uint64_t md5)

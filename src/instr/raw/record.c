@@ -84,9 +84,8 @@ void pgo_raw_align_to_record(pgo_raw_header *header, const uint8_t *first_record
 bool pgo_raw_decode_record(const pgo_raw_header *header, const uint8_t *bytes, uint64_t index,
                            pgo_raw_role role, pgo_raw_record *record, pgo_failure *err)
 {
-    *record = (pgo_raw_record){.hash = pgo_load64(bytes + 8, header->big_endian),
-                               .shape = pgo_raw_decode_shape(header, bytes),
-                               .role = role};
+    *record = (pgo_raw_record){.hash = pgo_load64(bytes + 8, header->big_endian), .role = role};
+    pgo_raw_read_shape(header, bytes, &record->shape);
     int64_t counter_offset =
         pgo_raw_offset(header, bytes + PGO_RAW_COUNTER_POINTER_AT, header->counters_base, index);
     int64_t bitmap_offset = 0;

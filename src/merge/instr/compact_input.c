@@ -193,7 +193,8 @@ static bool stage_values(pgo_merge_worker *w, const known_layout *known, pgo_fai
             return false;
         if (!pgo_takes_values(w, known->layout, record))
             continue;
-        if (!pgo_stage_sites(&w->stage, known->layout->tallies.items[record], sites, false, err))
+        pgo_tally *tally = known->layout->tallies.items[record];
+        if (!pgo_stage_sites(&w->stage, tally, &tally->record.shape, sites, false, err))
             return false;
     }
     return true;

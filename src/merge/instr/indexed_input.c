@@ -3,7 +3,9 @@
  * batch, which starts to fetch what the next loop reads. */
 #include "merge/instr/state.h"
 
+#include "base/workers.h"
 #include "instr/indexed/entries.h"
+#include "instr/indexed/parts.h"
 #include "instr/malformed.h"
 
 enum { BATCH = 128 };
@@ -149,9 +151,10 @@ static pgo_zero_entries *zero_entries_for(pgo_merge_worker *w, uint64_t entries,
     return cache;
 }
 
-bool pgo_stage_indexed_records(pgo_merge_worker *w, pgo_instr_reader *reader, pgo_failure *err)
+static bool stage_entries(pgo_merge_worker *w, pgo_instr_reader *reader, pgo_zero_entries *cache)
 {
-    batch b = {w, reader, zero_entries_for(w, pgo_indexed_entries_left(reader), err)};
+    pgo_failure *err = reader->err;
+    batch b = {w, reader, cache};
     bool has_records = false;
     for (;;) {
         b.count = pgo_indexed_next_entries(reader, b.entries, BATCH);
@@ -159,4 +162,65 @@ bool pgo_stage_indexed_records(pgo_merge_worker *w, pgo_instr_reader *reader, pg
             return has_records;
         has_records = true;
     }
+}
+
+/* The input's own worker, and others that are set up to help it. */
+typedef struct part_workers {
+    pgo_merge_worker *own, *helpers;
+    pgo_zero_entries *cache;
+} part_workers;
+
+static void stage_part(void *context, unsigned worker, size_t part, pgo_instr_reader *reader)
+{
+    (void)part;
+    const part_workers *workers = context;
+    stage_entries(worker ? &workers->helpers[worker - 1] : workers->own, reader, workers->cache);
+}
+
+/* An input gets as large a share of the threads as it has of the bytes that are left to merge. */
+static unsigned threads_for(const pgo_merge_worker *w)
+{
+    const pgo_instr_merge *merge = w->merge;
+    uint64_t left = pgo_max(merge->bytes_total - merge->bytes_done, 1);
+    uint64_t threads = pgo_worker_count(merge->request->threads, SIZE_MAX);
+    return (unsigned)pgo_min(threads, 1 + threads * w->input->size / left);
+}
+
+/* Returns false if the entries are still to be staged. */
+static bool stage_in_parts(pgo_merge_worker *w, const pgo_instr_reader *reader,
+                           pgo_zero_entries *cache, pgo_failure *err)
+{
+    pgo_instr_merge *merge = w->merge;
+    /* Only a commit looks at the parts of a stage. */
+    if (w->stage.is_taken || merge->request->hooks.input_staged || merge->bidding)
+        return false;
+    unsigned count = pgo_indexed_part_workers(reader, threads_for(w)) - 1;
+    if (count == 0 || !PGO_RESERVE(&w->stage.parts, count, err))
+        return false;
+    pgo_merge_worker *helpers = PGO_NEW(pgo_merge_worker, count, err);
+    if (!helpers)
+        return false;
+    for (pgo_merge_worker *helper = helpers; helper < helpers + count; helper++) {
+        *helper = (pgo_merge_worker){.merge = merge, .maker.index = w->maker.index};
+        pgo_stage_start(&helper->stage, w->stage.input, w->stage.weight);
+    }
+    bool are_staged =
+        pgo_indexed_read_parts(reader, 1 + count, stage_part, &(part_workers){w, helpers, cache});
+    for (pgo_merge_worker *helper = helpers; helper < helpers + count; helper++) {
+        pgo_tally_maker_adopt(&w->maker, &helper->maker, err);
+        w->stage.parts.items[w->stage.parts.count++] = helper->stage;
+        w->traits.features |= helper->traits.features;
+    }
+    free(helpers);
+    if (!are_staged) {
+        pgo_stage_start(&w->stage, w->stage.input, w->stage.weight);
+        w->traits.features = 0;
+    }
+    return are_staged;
+}
+
+bool pgo_stage_indexed_records(pgo_merge_worker *w, pgo_instr_reader *reader, pgo_failure *err)
+{
+    pgo_zero_entries *cache = zero_entries_for(w, pgo_indexed_entries_left(reader), err);
+    return stage_in_parts(w, reader, cache, err) || stage_entries(w, reader, cache);
 }

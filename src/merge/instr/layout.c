@@ -26,7 +26,8 @@ static void discard(pgo_layout_cache *cache, size_t index)
     free(layout->linked_addresses.items);
     pgo_raw_gaps_free(&layout->gaps);
     free(layout->spans.items);
-    free(layout->reaches.items);
+    free(layout->span_starts);
+    free(layout->unmet_groups.items);
     free(layout->bitmaps.items);
     free(layout->records_with_sites.items);
     free(layout);
@@ -154,7 +155,12 @@ bool pgo_layout_add(pgo_layout *layout, pgo_tally_maker *maker, const pgo_raw_re
     if (!tally || !PGO_PUSH(&layout->tallies, err, tally))
         return false;
     layout->features |= tally->features;
-    if (pgo_site_count(shape) && !PGO_PUSH(&layout->records_with_sites, err, index))
+    if (index % PGO_MEETING_GROUP == 0 && !PGO_PUSH(&layout->unmet_groups, err, false))
+        return false;
+    if (!pgo_tally_needs_no_meeting(tally, layout->built_by))
+        layout->unmet_groups.items[index / PGO_MEETING_GROUP] = true;
+    if (pgo_site_count(shape) &&
+        !PGO_PUSH(&layout->records_with_sites, err, (pgo_record_with_sites){tally, index, *shape}))
         return false;
     if (record->role != PGO_RAW_OWNER)
         return true;
@@ -173,21 +179,39 @@ static int by_start(const void *a, const void *b)
                                 : pgo_compare(x->record, y->record);
 }
 
+static bool index_spans(pgo_layout *layout, pgo_failure *err)
+{
+    const pgo_span *spans = layout->spans.items;
+    size_t count = layout->spans.count, words = spans[count - 1].end / 64 + 1;
+    pgo_span_starts *starts = layout->span_starts = PGO_NEW(pgo_span_starts, words, err);
+    if (!starts)
+        return false;
+    for (size_t s = 0; s < count; s++)
+        starts[spans[s].start / 64].bits |= UINT64_C(1) << spans[s].start % 64;
+    for (size_t i = 1; i < words; i++)
+        starts[i].before = starts[i - 1].before + pgo_count_bits(starts[i - 1].bits);
+    return true;
+}
+
+static bool are_in_order_and_apart(const pgo_span *spans, size_t count)
+{
+    for (size_t s = 1; s < count; s++)
+        if (spans[s].start < spans[s - 1].end)
+            return false;
+    return true;
+}
+
 bool pgo_layout_publish(pgo_layout_cache *cache, pgo_layout *layout, pgo_failure *err)
 {
     pgo_span *spans = layout->spans.items;
-    size_t sorted = 1;
-    while (sorted < layout->spans.count && spans[sorted - 1].start <= spans[sorted].start)
-        sorted++;
-    if (sorted < layout->spans.count)
-        pgo_sort(spans, layout->spans.count, sizeof *spans, by_start);
-    for (size_t s = 0; s < layout->spans.count;) {
-        uint32_t reach = 0;
-        for (size_t end = pgo_min(s + PGO_SPAN_GROUP, layout->spans.count); s < end; s++)
-            reach = (uint32_t)pgo_max(reach, spans[s].end);
-        if (!PGO_PUSH(&layout->reaches, err, reach))
-            return false;
+    size_t count = layout->spans.count;
+    bool are_apart = are_in_order_and_apart(spans, count);
+    if (!are_apart) {
+        pgo_sort(spans, count, sizeof *spans, by_start);
+        are_apart = are_in_order_and_apart(spans, count);
     }
+    if (count && are_apart && !index_spans(layout, err))
+        return false;
     pthread_mutex_lock(&cache->lock);
     layout->is_ready = true;
     pthread_cond_broadcast(&cache->layout_done);

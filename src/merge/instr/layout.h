@@ -19,7 +19,20 @@ typedef struct pgo_span {
     uint32_t start, end, record;
 } pgo_span;
 
-enum { PGO_SPAN_GROUP = 16 };
+/* For 64 counters. The span of one is found by counting those that start up to it. */
+typedef struct pgo_span_starts {
+    uint64_t bits;   /* of the counters at which a span starts */
+    uint32_t before; /* how many start at earlier counters */
+} pgo_span_starts;
+
+/* With a copy of the tally's shape, so that values are read without fetching the tally. */
+typedef struct pgo_record_with_sites {
+    pgo_tally *tally;
+    uint32_t record;
+    pgo_shape shape;
+} pgo_record_with_sites;
+
+enum { PGO_MEETING_GROUP = 64 };
 
 typedef struct pgo_bitmap_span {
     uint32_t start, record;
@@ -29,9 +42,9 @@ typedef struct pgo_layout {
     PGO_VEC(pgo_tally *) tallies; /* of each record: the module's own, then its executable's */
     PGO_VEC(uint8_t) roles;       /* likewise; empty if all are owners */
     PGO_VEC(pgo_span) spans;      /* of the owners, by rising start; they may overlap */
-    PGO_VEC(uint32_t) reaches;    /* the furthest end in each group of spans */
+    pgo_span_starts *span_starts; /* NULL if there are no spans, or some overlap */
     PGO_VEC(pgo_bitmap_span) bitmaps;
-    PGO_VEC(uint32_t) records_with_sites;
+    PGO_VEC(pgo_record_with_sites) records_with_sites;
     pgo_raw_gaps gaps; /* empty if counts in them are passed over */
 
     /* For a module with correlated functions. */
@@ -42,6 +55,11 @@ typedef struct pgo_layout {
     uint8_t features;
     uint64_t room_left; /* of counters and bitmap bytes that further records may still claim */
 
+    /* For each group of tallies, whether one needed meeting by the input that built the layout. If
+     * none did, none will by a later input. */
+    uint32_t built_by;
+    PGO_VEC(bool) unmet_groups;
+
     /* From this input on, none of its tallies needs meeting. */
     _Atomic uint32_t met_from;
 
@@ -51,6 +69,21 @@ typedef struct pgo_layout {
     unsigned users;
     uint64_t last_use;
 } pgo_layout;
+
+/* Not every x86-64 has an instruction for this, and the compiler's stand-in is a call. */
+static inline uint32_t pgo_count_bits(uint64_t bits)
+{
+    bits -= bits >> 1 & 0x5555555555555555;
+    bits = (bits & 0x3333333333333333) + (bits >> 2 & 0x3333333333333333);
+    return (uint32_t)(((bits + (bits >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56);
+}
+
+/* With `span_starts`: how many spans start at or before a counter that is not past the last. */
+static inline uint32_t pgo_spans_through(const pgo_layout *layout, uint64_t counter)
+{
+    const pgo_span_starts *starts = &layout->span_starts[counter / 64];
+    return starts->before + pgo_count_bits(starts->bits << (63 - counter % 64));
+}
 
 static inline pgo_raw_role pgo_layout_role(const pgo_layout *layout, size_t record)
 {

@@ -230,6 +230,7 @@ pgo_layout *pgo_module_layout(pgo_merge_worker *w, pgo_str build_id, pgo_failure
             pgo_raw_align_counters(&w->module.header, layout->skew);
         return layout;
     }
+    layout->built_by = w->stage.input;
     builder b = {w, &w->module, layout, pgo_merge_sharing(merge->request) == PGO_SHARED_ONCE};
     bool is_built = build_layout(&b, build_id, records, err);
     free(b.claims.items);

@@ -2,10 +2,9 @@
  *
  * Runs of one program differ only in their counters and values. So the records and names are just
  * digested, to find the layout that an earlier run left (layout.h): no name is inflated or hashed,
- * and nothing allocated. Then the counters that are not zero are listed by rising index, and that
- * list is joined with the layout's spans, which rise too, to give each count its tally. A group of
- * spans that ends before the next count is passed over with one comparison, so the work follows
- * what ran and not the size of the program. */
+ * and nothing allocated. Then the counters that are not zero are listed by rising index, and the
+ * layout leads from each to its span and so to its tally. The work follows what ran, and not the
+ * size of the program. */
 #include "merge/instr/state.h"
 
 enum {
@@ -13,6 +12,7 @@ enum {
     BATCH_BLOCKS = 64,
     MAX_FILTER_BITS = 19, /* as a power of two */
     CANDIDATE_BATCH = 64,
+    COUNT_BATCH = 128,
     HEADER_READ = 4096,
 };
 
@@ -100,21 +100,74 @@ static bool stage_span(pgo_merge_worker *w, const pgo_layout *layout, const pgo_
     return pgo_stage_end_record(stage, tally, first, stage->bits.count, err);
 }
 
-/* No count before `count` is in this group or a later one. Returns the same for the next group. */
-static const pgo_raw_count *stage_group(pgo_merge_worker *w, const pgo_layout *layout, size_t group,
-                                        const pgo_raw_count *count, pgo_failure *err)
+/* Joins the counts with the spans, which both rise. */
+static bool stage_by_spans(pgo_merge_worker *w, const pgo_layout *layout, pgo_failure *err)
 {
-    const pgo_span *spans = layout->spans.items;
-    size_t end = pgo_min((group + 1) * PGO_SPAN_GROUP, layout->spans.count);
-    for (size_t s = group * PGO_SPAN_GROUP; s < end; s++) {
-        if (count->index >= spans[s].end)
-            continue;
-        while (count->index < spans[s].start)
+    const pgo_raw_count *count = w->counts.items;
+    for (size_t s = 0; s < layout->spans.count; s++) {
+        const pgo_span *span = &layout->spans.items[s];
+        while (count->index < span->start)
             count++;
-        if (count->index < spans[s].end && !stage_span(w, layout, &spans[s], count, err))
-            return NULL;
+        if (count->index < span->end && !stage_span(w, layout, span, count, err))
+            return false;
     }
-    return count;
+    return true;
+}
+
+/* Finds the last span that starts at or before each count, and starts to fetch it and its tally's
+ * address: a span mostly has the number of its record. */
+static void find_spans(const pgo_layout *layout, const pgo_raw_count *counts, size_t size,
+                       const pgo_span **spans)
+{
+    for (size_t i = 0; i < size; i++) {
+        size_t number = pgo_spans_through(layout, counts[i].index) - 1;
+        spans[i] = &layout->spans.items[number];
+        __builtin_prefetch(spans[i]);
+        __builtin_prefetch(&layout->tallies.items[number]);
+    }
+}
+
+/* The usual case, in which no spans overlap and no count is wild. No count depends on the one
+ * before, and no branch on where a span ends, which makes this several times as fast. */
+static bool stage_by_counts(pgo_merge_worker *w, const pgo_layout *layout, pgo_failure *err)
+{
+    pgo_stage *stage = &w->stage;
+    if (!PGO_RESERVE(&stage->counts, stage->counts.count + w->counts.count, err))
+        return false;
+    const pgo_raw_count *counts = w->counts.items, *end = counts + w->counts.count;
+    while (counts->index < layout->spans.items[0].start)
+        counts++;
+    while (end > counts && end[-1].index >= layout->spans.items[layout->spans.count - 1].end)
+        end--;
+    const pgo_span *spans[COUNT_BATCH], *last_span = NULL;
+    size_t staged = stage->counts.count;
+    for (size_t size; counts < end; counts += size) {
+        size = pgo_min((size_t)(end - counts), COUNT_BATCH);
+        find_spans(layout, counts, size, spans);
+        for (size_t i = 0; i < size; i++) {
+            const pgo_span *span = spans[i];
+            if (counts[i].index >= span->end)
+                continue;
+            pgo_tally *tally = layout->tallies.items[span->record];
+            if (stage->is_taken && span != last_span &&
+                !PGO_PUSH(&stage->records, err,
+                          (pgo_staged_record){tally, staged, stage->bits.count}))
+                return false;
+            last_span = span;
+            stage->counts.items[staged++] = (pgo_staged_count){
+                tally->counters + (counts[i].index - span->start), counts[i].count};
+        }
+    }
+    stage->counts.count = staged;
+    return true;
+}
+
+static bool may_have_wild_count(const pgo_merge_worker *w)
+{
+    uint64_t bits = 0;
+    for (size_t i = 0; i < w->counts.count; i++)
+        bits |= w->counts.items[i].count;
+    return bits > PGO_MAX_RAW_COUNT;
 }
 
 /* Once an input finds that no tally needs meeting, neither will any later input with this layout.
@@ -135,7 +188,11 @@ static bool meet_records(pgo_merge_worker *w, pgo_layout *layout, pgo_failure *e
     const bool has_all = layout->roles.count == 0 && w->left_out.count == 0;
     const uint32_t input = stage->input;
     for (size_t r = 0; r < count; r++) {
-        __builtin_prefetch(&tallies[pgo_min(r + 16, count - 1)]->first_input);
+        if (input >= layout->built_by && !layout->unmet_groups.items[r / PGO_MEETING_GROUP]) {
+            r += PGO_MEETING_GROUP - 1;
+            continue;
+        }
+        __builtin_prefetch(&tallies[pgo_min(r + 64, count - 1)]->first_input);
         if (!has_all && (is_left_out(w, r) || pgo_layout_role(layout, r) == PGO_RAW_COPY))
             continue;
         if (!pgo_tally_needs_no_meeting(tallies[r], input))
@@ -203,14 +260,9 @@ bool pgo_stage_layout_counts(pgo_merge_worker *w, pgo_layout *layout, pgo_failur
         return false;
     if (!check_gaps(w, layout, err))
         return false;
-    const pgo_raw_count *count = w->counts.items;
-    for (size_t group = 0; group < layout->reaches.count; group++) {
-        if (count->index >= layout->reaches.items[group])
-            continue;
-        count = stage_group(w, layout, group, count, err);
-        if (!count)
-            return false;
-    }
+    bool is_usual = layout->span_starts && !may_have_wild_count(w);
+    if (!(is_usual ? stage_by_counts(w, layout, err) : stage_by_spans(w, layout, err)))
+        return false;
     w->traits.features |= layout->features;
     w->traits.is_correlated |= layout->program != NULL;
     return meet_records(w, layout, err);
@@ -276,6 +328,8 @@ static void name_candidates(pgo_merge_worker *w, const pgo_layout *layout, const
     uint64_t *targets[CANDIDATE_BATCH];
     const pgo_tally *tallies[CANDIDATE_BATCH];
     size_t found = 0;
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(&layout->tallies.items[records[i]]);
     for (size_t i = 0; i < count; i++) {
         uint64_t address = w->module.addresses.items[records[i]];
         tallies[found] = layout->tallies.items[records[i]];
@@ -308,6 +362,7 @@ static void name_targets(pgo_merge_worker *w, const pgo_layout *layout)
         uint32_t candidates[CANDIDATE_BATCH] = {0};
         size_t count = 0;
         for (; r < end && count < CANDIDATE_BATCH; r++) {
+            __builtin_prefetch(&addresses[pgo_min(r + 256, end - 1)]);
             size_t bit = filter_bit(addresses[r], bits);
             candidates[count] = (uint32_t)r;
             count += filter[bit / 64] >> bit % 64 & 1;
@@ -357,17 +412,18 @@ static bool stage_values(pgo_merge_worker *w, const pgo_layout *layout, pgo_fail
         !pgo_raw_module_has_values(&w->module, err))
         return pgo_ok(err);
     size_t first = w->stage.sites.count;
-    const uint32_t *records = layout->records_with_sites.items;
     bool takes_all = layout->roles.count == 0 && w->left_out.count == 0;
-    for (size_t i = 0, end = layout->records_with_sites.count; i < end; i++) {
-        __builtin_prefetch(&layout->tallies.items[records[pgo_min(i + 16, end - 1)]]);
-        __builtin_prefetch(&layout->tallies.items[records[pgo_min(i + 8, end - 1)]]->record.shape);
-        pgo_tally *tally = layout->tallies.items[records[i]];
-        if (!pgo_raw_module_values(&w->module, &tally->record.shape, err))
-            return false;
-        if (!takes_all && !pgo_takes_values(w, layout, records[i]))
+    for (size_t i = 0; i < layout->records_with_sites.count; i++) {
+        const pgo_record_with_sites *with_sites = &layout->records_with_sites.items[i];
+        const pgo_shape *shape = &with_sites->shape;
+        if (pgo_raw_module_skip_empty_values(&w->module, shape))
             continue;
-        if (!pgo_stage_sites(&w->stage, tally, w->module.scratch.sites.items, true, err))
+        if (!pgo_raw_module_values(&w->module, shape, err))
+            return false;
+        if (!takes_all && !pgo_takes_values(w, layout, with_sites->record))
+            continue;
+        if (!pgo_stage_sites(&w->stage, with_sites->tally, shape, w->module.scratch.sites.items,
+                             true, err))
             return false;
     }
     pgo_map_clear(&w->targets);

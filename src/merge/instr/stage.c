@@ -1,9 +1,16 @@
 #include "merge/instr/stage.h"
 
-enum { LOOK_AHEAD = 24 };
+enum { LOOK_AHEAD = 64, MAX_KEPT_MEETINGS = 1 << 17 };
+
+static void free_parts(pgo_stage *stage)
+{
+    while (stage->parts.count)
+        pgo_stage_free(&stage->parts.items[--stage->parts.count]);
+}
 
 void pgo_stage_start(pgo_stage *stage, uint32_t input, uint64_t weight)
 {
+    free_parts(stage);
     stage->input = input;
     stage->weight = weight;
     stage->met.count = stage->counts.count = stage->pseudo_counts.count = 0;
@@ -13,6 +20,8 @@ void pgo_stage_start(pgo_stage *stage, uint32_t input, uint64_t weight)
 
 void pgo_stage_free(pgo_stage *stage)
 {
+    free_parts(stage);
+    free(stage->parts.items);
     free(stage->met.items);
     free(stage->counts.items);
     free(stage->pseudo_counts.items);
@@ -34,15 +43,14 @@ bool pgo_stage_bitmap(pgo_stage *stage, pgo_tally *tally, const uint8_t *bytes, 
     return pgo_stage_end_record(stage, tally, stage->counts.count, first, err);
 }
 
-bool pgo_stage_sites(pgo_stage *stage, pgo_tally *tally, const pgo_site *sites, bool addresses,
-                     pgo_failure *err)
+bool pgo_stage_sites(pgo_stage *stage, pgo_tally *tally, const pgo_shape *shape,
+                     const pgo_site *sites, bool addresses, pgo_failure *err)
 {
-    const pgo_shape *shape = &tally->record.shape;
     for (size_t s = 0, end = pgo_site_count(shape); s < end; s++) {
         if (sites[s].count == 0)
             continue;
-        pgo_staged_site staged = {&tally->record.sites[s], stage->values.count, sites[s].count,
-                                  addresses && s < shape->sites[PGO_CALL_TARGETS]};
+        pgo_staged_site staged = {pgo_tally_sites(tally, shape) + s, stage->values.count,
+                                  sites[s].count, addresses && s < shape->sites[PGO_CALL_TARGETS]};
         if (!PGO_PUSH(&stage->sites, err, staged) ||
             !PGO_RESERVE(&stage->values, staged.first_value + staged.count, err))
             return false;
@@ -91,7 +99,7 @@ bool pgo_stage_record(pgo_stage *stage, pgo_tally *tally, const pgo_record *reco
     if (record->shape.bitmap_bytes && !pgo_stage_bitmap(stage, tally, record->bitmap, err))
         return false;
     if (pgo_site_count(&record->shape))
-        return pgo_stage_sites(stage, tally, record->sites, false, err);
+        return pgo_stage_sites(stage, tally, &record->shape, record->sites, false, err);
     return true;
 }
 
@@ -123,8 +131,8 @@ static bool commit_sites(pgo_stage *stage, pgo_arena *arena, pgo_failure *err)
 {
     const pgo_staged_site *sites = stage->sites.items;
     for (size_t i = 0, end = stage->sites.count; i < end; i++) {
-        __builtin_prefetch(sites[pgo_min(i + 8, end - 1)].site);
-        __builtin_prefetch(sites[pgo_min(i + 4, end - 1)].site->values);
+        __builtin_prefetch(sites[pgo_min(i + 32, end - 1)].site);
+        __builtin_prefetch(sites[pgo_min(i + 16, end - 1)].site->values);
         if (!pgo_site_add(sites[i].site, stage->values.items + sites[i].first_value, sites[i].count,
                           arena, err))
             return false;
@@ -143,5 +151,18 @@ bool pgo_stage_commit(pgo_stage *stage, pgo_arena *arena, uint64_t *total, pgo_f
     }
     for (size_t i = 0; i < stage->bits.count; i++)
         *stage->bits.items[i].byte |= stage->bits.items[i].bits;
+    for (size_t i = 0; i < stage->parts.count; i++) {
+        uint64_t part_total;
+        if (!pgo_stage_commit(&stage->parts.items[i], arena, &part_total, err))
+            return false;
+        *total = pgo_add_saturating(*total, part_total);
+    }
+    free_parts(stage);
+    /* Only the first inputs meet many records, so the room for that is not kept. */
+    if (stage->met.capacity > MAX_KEPT_MEETINGS) {
+        free(stage->met.items);
+        stage->met.items = NULL;
+        stage->met.count = stage->met.capacity = 0;
+    }
     return commit_sites(stage, arena, err);
 }

@@ -54,6 +54,9 @@ typedef struct pgo_stage {
     PGO_VEC(pgo_staged_site) sites;
     PGO_VEC(pgo_value) values; /* of the sites; unlike the counts, already weighted */
 
+    /* The stages of other threads that read parts of the input. They are committed with it. */
+    PGO_VEC(struct pgo_stage) parts;
+
     /* A stage that the caller takes is never committed. It tells where its additions come from, and
      * need not meet any record. */
     bool is_taken;
@@ -106,9 +109,9 @@ static inline size_t pgo_stage_additions(const pgo_stage *stage)
 
 bool pgo_stage_bitmap(pgo_stage *stage, pgo_tally *tally, const uint8_t *bytes, pgo_failure *err);
 
-/* `sites` has the tally's shape. With `addresses`, its call targets are not yet MD5s. */
-bool pgo_stage_sites(pgo_stage *stage, pgo_tally *tally, const pgo_site *sites, bool addresses,
-                     pgo_failure *err);
+/* `shape` is the tally's, and that of `sites`. With `addresses`, call targets are not yet MD5s. */
+bool pgo_stage_sites(pgo_stage *stage, pgo_tally *tally, const pgo_shape *shape,
+                     const pgo_site *sites, bool addresses, pgo_failure *err);
 
 /* All of a record that has the tally's shape. */
 bool pgo_stage_record(pgo_stage *stage, pgo_tally *tally, const pgo_record *record,

@@ -67,7 +67,7 @@ static pgo_tally *make(pgo_arena *arena, const tally_key *key, pgo_failure *err)
     pgo_tally *tally = pgo_arena_alloc(arena, 1, size, err);
     if (!tally)
         return NULL;
-    pgo_site *first_site = (pgo_site *)(tally->counters + shape->counters);
+    pgo_site *first_site = pgo_tally_sites(tally, shape);
     tally->record = (pgo_record){.hash = key->hash,
                                  .shape = *shape,
                                  .counters = tally->counters,
@@ -102,18 +102,20 @@ pgo_tally *pgo_tally_for(pgo_tally_maker *maker, pgo_name *name, uint64_t hash,
     return maker->made.items[maker->made.count++] = made;
 }
 
+bool pgo_tally_maker_adopt(pgo_tally_maker *maker, pgo_tally_maker *other, pgo_failure *err)
+{
+    pgo_arena_adopt(&maker->arena, &other->arena);
+    for (size_t i = 0; i < other->made.count && pgo_ok(err); i++)
+        (void)PGO_PUSH(&maker->made, err, other->made.items[i]);
+    free(other->made.items);
+    *other = (pgo_tally_maker){.index = other->index};
+    return pgo_ok(err);
+}
+
 void pgo_tally_index_free(pgo_tally_index *index)
 {
     for (size_t i = 0; i < index->tallies.count; i++)
         index->tallies.items[i]->is_indexed = false;
     free(index->tallies.items);
     pgo_index_free(&index->by_key);
-}
-
-void pgo_tally_meet(pgo_tally *tally, uint32_t input)
-{
-    uint8_t times = atomic_load_explicit(&tally->times_met, memory_order_relaxed);
-    atomic_store_explicit(&tally->times_met, times ? 2 : 1, memory_order_relaxed);
-    if (input < atomic_load_explicit(&tally->first_input, memory_order_relaxed))
-        atomic_store_explicit(&tally->first_input, input, memory_order_relaxed);
 }

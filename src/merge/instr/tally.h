@@ -49,6 +49,15 @@ typedef struct pgo_tally_maker {
     pgo_tally_index *index; /* shared by all workers */
 } pgo_tally_maker;
 
+/* Gives `maker` all that `other` has made, and leaves that empty. */
+bool pgo_tally_maker_adopt(pgo_tally_maker *maker, pgo_tally_maker *other, pgo_failure *err);
+
+/* Where the sites of a tally of that shape lie until it is settled. This reads nothing of it. */
+static inline pgo_site *pgo_tally_sites(pgo_tally *tally, const pgo_shape *shape)
+{
+    return (pgo_site *)(tally->counters + shape->counters);
+}
+
 /* Finds or makes a tally. Any number of threads may do so at once. */
 pgo_tally *pgo_tally_for(pgo_tally_maker *maker, pgo_name *name, uint64_t hash,
                          const pgo_shape *shape, bool is_pseudo, pgo_failure *err);
@@ -61,6 +70,12 @@ static inline bool pgo_tally_needs_no_meeting(const pgo_tally *tally, uint32_t i
 }
 
 /* Notes that `input` has the record. One thread at a time. */
-void pgo_tally_meet(pgo_tally *tally, uint32_t input);
+static inline void pgo_tally_meet(pgo_tally *tally, uint32_t input)
+{
+    uint8_t times = atomic_load_explicit(&tally->times_met, memory_order_relaxed);
+    atomic_store_explicit(&tally->times_met, times ? 2 : 1, memory_order_relaxed);
+    if (input < atomic_load_explicit(&tally->first_input, memory_order_relaxed))
+        atomic_store_explicit(&tally->first_input, input, memory_order_relaxed);
+}
 
 #endif
