@@ -1,6 +1,6 @@
 #include "profile/summary.h"
 
-#include "base/alloc.h"
+#include "base/radix_sort.h"
 
 const uint32_t pgo_default_cutoffs[PGO_DEFAULT_CUTOFF_COUNT] = {
     10000,  100000, 200000, 300000, 400000, 500000, 600000, 700000,
@@ -21,11 +21,6 @@ bool pgo_histogram_merge(pgo_histogram *histogram, const pgo_histogram *other, p
     return true;
 }
 
-static int by_falling_key(const void *a, const void *b)
-{
-    return pgo_compare(((const pgo_map_entry *)b)->key, ((const pgo_map_entry *)a)->key);
-}
-
 /* total * cutoff / scale, in two parts so that the product cannot wrap. */
 static uint64_t share_of(uint64_t total, uint32_t cutoff)
 {
@@ -37,26 +32,34 @@ static uint64_t share_of(uint64_t total, uint32_t cutoff)
 bool pgo_histogram_cutoffs(const pgo_histogram *histogram, uint64_t total, const uint32_t *cutoffs,
                            size_t count, pgo_cutoff_entry *entries, pgo_failure *err)
 {
-    pgo_map_entry *bins = PGO_NEW(pgo_map_entry, histogram->count, err);
-    if (!bins)
+    uint64_t *keys = PGO_NEW(uint64_t, 2 * histogram->count, err);
+    if (!keys)
         return false;
+    uint64_t *times = keys + histogram->count;
     size_t bin_count = 0, position = 0;
-    for (const pgo_map_entry *entry; (entry = pgo_map_next(histogram, &position));)
-        bins[bin_count++] = *entry;
-    pgo_sort(bins, bin_count, sizeof *bins, by_falling_key);
+    for (const pgo_map_entry *entry; (entry = pgo_map_next(histogram, &position)); bin_count++) {
+        keys[bin_count] = entry->key;
+        times[bin_count] = entry->value;
+    }
+    uint32_t *order = pgo_rank_falling(keys, bin_count, err);
+    if (!order) {
+        free(keys);
+        return false;
+    }
 
     pgo_cutoff_entry reached = {0};
     uint64_t sum = 0;
     for (size_t i = 0, bin = 0; i < count; i++) {
         for (; bin < bin_count && sum < share_of(total, cutoffs[i]); bin++) {
-            reached.min_count = bins[bin].key;
-            reached.counts += bins[bin].value;
-            sum += bins[bin].key * bins[bin].value;
+            reached.min_count = keys[order[bin]];
+            reached.counts += times[order[bin]];
+            sum += keys[order[bin]] * times[order[bin]];
         }
         reached.cutoff = cutoffs[i];
         entries[i] = reached;
     }
-    free(bins);
+    free(order);
+    free(keys);
     return true;
 }
 
