@@ -98,6 +98,26 @@ uint8_t pgo_dwarf_form_width(const pgo_dwarf_unit *unit, uint64_t form)
     }
 }
 
+/* Joins them in place, and returns how many are left. */
+static uint32_t join_fixed_widths(pgo_dwarf_attribute *list, uint32_t count)
+{
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (kept && list[kept - 1].width + list[i].width < PGO_WIDTH_ULEB)
+            list[kept - 1].width += list[i].width;
+        else
+            list[kept++] = list[i];
+    }
+    return kept;
+}
+
+static const pgo_dwarf_attribute *keep(const pgo_dwarf_attribute *list, uint32_t count,
+                                       pgo_arena *arena, pgo_failure *err)
+{
+    void *kept = PGO_ARENA_NEW(arena, pgo_dwarf_attribute, count, err);
+    return kept ? memcpy(kept, list, count * sizeof *list) : NULL;
+}
+
 static pgo_dwarf_shape read_shape(const pgo_dwarf_unit *unit, pgo_cursor *c, uint64_t code,
                                   pgo_arena *arena)
 {
@@ -126,9 +146,11 @@ static pgo_dwarf_shape read_shape(const pgo_dwarf_unit *unit, pgo_cursor *c, uin
             shape.size += next.width;
         list[shape.attribute_count++] = next;
     }
-    void *kept = PGO_ARENA_NEW(arena, pgo_dwarf_attribute, shape.attribute_count, c->err);
-    if (kept)
-        shape.attributes = memcpy(kept, list, shape.attribute_count * sizeof *list);
+    shape.attributes = keep(list, shape.attribute_count, arena, c->err);
+    if (shape.size < 0) {
+        shape.skip_count = join_fixed_widths(list, shape.attribute_count);
+        shape.skips = keep(list, shape.skip_count, arena, c->err);
+    }
     return shape;
 }
 

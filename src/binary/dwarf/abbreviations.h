@@ -51,6 +51,8 @@ typedef struct pgo_dwarf_shape {
     uint64_t code;
     const pgo_dwarf_attribute *attributes;
     uint32_t attribute_count, tag;
+    const pgo_dwarf_attribute *skips; /* the same for skipping, with fixed widths in a row as one */
+    uint32_t skip_count;
     uint32_t fields; /* a bit for each that it has */
     int32_t size;    /* of all its attributes; -1 if that varies */
     bool has_children;

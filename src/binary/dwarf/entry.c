@@ -67,8 +67,8 @@ static inline void skip_attributes(pgo_dwarf_walk *walk)
     }
     /* Fixed widths only add up; the next number of varying width checks them against the end. */
     size_t at = c->at;
-    for (uint32_t i = 0; i < walk->shape->attribute_count; i++) {
-        const pgo_dwarf_attribute *attribute = &walk->shape->attributes[i];
+    for (uint32_t i = 0; i < walk->shape->skip_count; i++) {
+        const pgo_dwarf_attribute *attribute = &walk->shape->skips[i];
         if (attribute->width < PGO_WIDTH_ULEB) {
             at += attribute->width;
         } else if (attribute->width == PGO_WIDTH_ULEB) {
