@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from support import instr
+from support.cov import cov, train
 from support.coverage import build, our_cov, profile_of
 from support.covmapping import (CONDITION, DECISION, EVERY_KIND, PLAIN, SOURCE, Mapped, counter,
                                 covmapping, expansion, total)
@@ -133,6 +134,12 @@ def test_a_source_that_is_missing_or_would_never_end():
         result = our_cov("show", *inputs_of([PLAIN], [Path(name).resolve()]))
         assert re.search(f"{name}: .*{cause}.*-path-equivalence", result.stderr)
         assert not result.stdout
+
+
+def test_a_source_that_ends_in_a_bare_carriage_return():
+    build("app", write("a.c", "int main(void) {\r  return 0;\r}\r"))
+    train("app")
+    assert "1|}\n" in cov("app", "raw", "--format=text").stdout
 
 
 def test_an_allowlist_as_people_save_it():

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from support import instr
+from support.cov import cov, program, train
 from support.coverage import assert_agrees, our_cov, pages_in
 from support.covmapping import PLAIN, SOURCE, Mapped, covmapping, random_function
 from support.instr import Function, write
@@ -13,9 +14,9 @@ FILES = 140
 
 
 def inputs_of(functions, paths, counts):
-    program = write("program", covmapping(functions, paths, compress=True))
+    mapped = write("program", covmapping(functions, paths, compress=True))
     compat("merge", write("counts", instr.text(counts, "fe")), "-o", "profile")
-    return [program, "-instr-profile=profile"]
+    return [mapped, "-instr-profile=profile"]
 
 
 def many_functions(foreign_count):
@@ -50,6 +51,19 @@ def test_threads_write_the_same_pages():
         our_cov("show", *inputs, "-format=html", "-show-expansions", f"-j={n}", "-o", f"out{n}")
     assert len(pages_in("out1")) > FILES
     assert pages_in("out1") == pages_in("out4")
+
+
+def test_threads_change_no_format_of_cov():
+    sources = {f"f{n}.c": f"int f{n}(int c) {{\n  return c > {n % 3} ? 0 : c;\n}}\n"
+               for n in range(8)}
+    main = "int main(int c, char **v) {\n" + "".join(f"  f{n}(c);\n" for n in range(7)) + "}\n"
+    program("app", {"main.c": "".join(f'#include "{path}.inc"\n' for path in sources) + main,
+                    **{f"{path}.inc": text for path, text in sources.items()}})
+    for words in [], ["x"], ["x", "y"]:
+        train("app", *words)
+    for name in "text", "html", "lcov", "json", "runs":
+        one, four = (cov("app", "raw", f"--format={name}", f"-j{n}").stdout for n in (1, 4))
+        assert one and one == four, name
 
 
 def test_a_name_that_starts_with_its_whole_path():

@@ -467,6 +467,20 @@ def changed_program():
 
 
 @specimen
+def coverage_records():
+    """The mappings of a real program, for the writers of `cov`."""
+    write("a.c", "#define IN(c) (c > 0 && c < 3)\nstatic int f(int c) { return c ? 0 : 1; }\n"
+                 "int main(int c, char **v) {\n#if 0\n#endif\n  if (IN(c) || !v)\n"
+                 "    return f(c);\n  return 1;\n}\n")
+    clang("-fprofile-instr-generate", "-fcoverage-mapping", "-fcoverage-mcdc", "a.c", "-o", "app")
+    run("./app", env={"LLVM_PROFILE_FILE": "counted"})
+    commands = [f"cov app counted --root=. -j1 --format={name}"
+                for name in ("table", "text", "html", "lcov", "json", "markdown")]
+    stamped = "+cov app counted --root=. -j1 --format=cobertura"  # the time is in it
+    return section_of("app", "__llvm_covfun", [*commands, stamped])
+
+
+@specimen
 def unified_diff():
     command = changed_program()
     report = Path("base.lcov").read_bytes()

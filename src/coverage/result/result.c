@@ -59,11 +59,13 @@ static void split_at_carriage_returns(pgo_cov_source *source, pgo_failure *err)
 {
     char *text = (char *)source->text; /* the source's own copy */
     size_t size = source->starts.items[--source->starts.count];
-    for (size_t i = 0; i + 1 < size && pgo_ok(err); i++) {
-        if (text[i] != '\r' || text[i + 1] == '\n')
+    for (size_t i = 0; i < size && pgo_ok(err); i++) {
+        bool is_last = i + 1 == size;
+        if (text[i] != '\r' || (!is_last && text[i + 1] == '\n'))
             continue;
         text[i] = '\n';
-        (void)PGO_PUSH(&source->starts, err, i + 1);
+        if (!is_last)
+            (void)PGO_PUSH(&source->starts, err, i + 1);
     }
     (void)PGO_PUSH(&source->starts, err, size);
 }
