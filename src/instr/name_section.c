@@ -78,25 +78,24 @@ static bool intern_batch(pgo_name_section *section, const pgo_str *names, size_t
 static bool intern_names(pgo_name_section *section, pgo_str text, pgo_name_chunk *chunk,
                          pgo_failure *err)
 {
-    pgo_strs *split = &section->split;
-    split->count = 0;
-    for (bool has_more = true; has_more;) {
-        const char *separator = memchr(text.data, SEPARATOR, text.size);
-        has_more = separator != NULL;
-        size_t size = has_more ? (size_t)(separator - text.data) : text.size;
-        if (size == 0)
-            return pgo_malformed(err, "symbol name is empty");
-        if (!PGO_PUSH(split, err, (pgo_str){text.data, size}))
-            return false;
-        text = pgo_str_after(text, size + has_more);
-    }
-    chunk->names = PGO_ARENA_NEW(section->arena, pgo_name *, split->count, err);
+    size_t count = 1;
+    pgo_str name, rest = text;
+    while (pgo_str_split(rest, SEPARATOR, &name, &rest))
+        count++;
+    chunk->names = PGO_ARENA_NEW(section->arena, pgo_name *, count, err);
     if (!chunk->names)
         return false;
-    while (chunk->count < split->count)
-        if (!intern_batch(section, split->items + chunk->count,
-                          pgo_min(split->count - chunk->count, NAME_BATCH), chunk, err))
+    for (rest = text; chunk->count < count;) {
+        pgo_str names[NAME_BATCH];
+        size_t batch = pgo_min(count - chunk->count, NAME_BATCH);
+        for (size_t i = 0; i < batch; i++) {
+            pgo_str_split(rest, SEPARATOR, &names[i], &rest);
+            if (names[i].size == 0)
+                return pgo_malformed(err, "symbol name is empty");
+        }
+        if (!intern_batch(section, names, batch, chunk, err))
             return false;
+    }
     return true;
 }
 
@@ -290,7 +289,6 @@ void pgo_name_section_free(pgo_name_section *section)
 {
     free(section->chunks.items);
     free(section->offsets.items);
-    free(section->split.items);
     pgo_map_free(&section->by_md5);
     pgo_inflater_free(&section->inflater);
     pgo_buffer_free(&section->plain);

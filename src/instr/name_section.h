@@ -48,7 +48,6 @@ typedef struct pgo_name_section {
     PGO_VEC(uint64_t) offsets;    /* of the chunks in the file */
     pgo_inflater inflater;
     pgo_buffer plain;
-    pgo_strs split; /* the names of the chunk that is being decoded */
 } pgo_name_section;
 
 bool pgo_name_section_read(pgo_name_section *section, pgo_source *source, uint64_t offset,

@@ -49,8 +49,10 @@ static bool evict_one(pgo_layout_cache *cache)
     for (size_t i = 0; i < cache->layouts.count; i++) {
         if (!layouts[i]->is_ready)
             continue;
-        records += layouts[i]->tallies.count;
-        largest = pgo_max(largest, layouts[i]->tallies.count);
+        /* A record with sites takes about the room of three others. */
+        size_t size = layouts[i]->tallies.count + 2 * layouts[i]->records_with_sites.count;
+        records += size;
+        largest = pgo_max(largest, size);
         if (!layouts[i]->users &&
             (oldest == SIZE_MAX || layouts[i]->last_use < layouts[oldest]->last_use))
             oldest = i;
