@@ -12,7 +12,8 @@
 
 enum { VARIABLES_PER_TASK = 256 };
 
-typedef struct optional {
+/* Packed, since five are kept for every function of a program. */
+typedef struct __attribute__((packed)) optional {
     uint64_t value;
     bool is_set;
 } optional;
@@ -236,6 +237,7 @@ static void add_bitmap(const descriptions *found, size_t index, pgo_correlated_f
 static void add_described(pgo_correlation *c, const scan *s, size_t unit, pgo_failure *err)
 {
     const descriptions *found = &s->found[unit];
+    pgo_map_reserve(&c->taken_offsets, found->count, err);
     for (size_t i = 0; i < found->count && pgo_ok(err); i++) {
         const description *d = &found->items[i];
         if (d->is_bitmap || !is_usable(c, d, err))
