@@ -1,6 +1,7 @@
 #include "coverage/diff.h"
 
 #include "base/buffer.h"
+#include "base/hash.h"
 #include "base/lines.h"
 
 typedef struct parser {
@@ -13,6 +14,8 @@ typedef struct parser {
     pgo_diff_file file;
     enum { NOT_GIT, GIT_WITH_PREFIX, GIT_WITHOUT_PREFIX } style;
     enum { OUTSIDE, IN_HEADERS, IN_HUNKS } state;
+    pgo_buffer git_name; /* the second half of the "diff --git" line */
+    bool is_deleted;
     uint64_t old_name_line; /* the number of the last "--- " */
 
     /* In a hunk: the numbers of the next lines, and of those after the hunk. */
@@ -93,12 +96,19 @@ static pgo_str read_path(parser *p, pgo_str text)
     return pgo_ok(p->err) ? pgo_arena_copy(&p->diff->arena, name, p->err) : (pgo_str){"", 0};
 }
 
+static void free_file(pgo_diff_file *file)
+{
+    free(file->edits.items);
+    free(file->shown.items);
+}
+
 static void end_file(parser *p)
 {
-    bool exists = p->file.path.size && !pgo_str_is(p->file.path, "/dev/null");
+    bool exists = p->file.path.size && !pgo_str_is(p->file.path, "/dev/null") && !p->is_deleted;
     if (!exists || !PGO_PUSH(&p->diff->list, p->err, p->file))
-        free(p->file.edits.items);
+        free_file(&p->file);
     p->file = (pgo_diff_file){0};
+    p->is_deleted = false;
     p->style = NOT_GIT;
     p->state = OUTSIDE;
     p->old_end = p->new_end = 0;
@@ -111,6 +121,8 @@ static void start_git_file(parser *p, pgo_str names)
     size_t half = names.size / 2;
     bool are_equal = names.size % 2 && memcmp(names.data, names.data + half + 1, half) == 0;
     p->style = are_equal ? GIT_WITHOUT_PREFIX : GIT_WITH_PREFIX;
+    p->git_name.size = 0;
+    pgo_put_str(&p->git_name, pgo_str_after(names, pgo_min(half + 1, names.size)));
     p->state = IN_HEADERS;
     p->has_diff = true;
 }
@@ -128,6 +140,24 @@ static void read_new_name(parser *p, pgo_str text)
         path = rest;
     p->file.path = path;
     p->file.may_have_prefix = p->style == NOT_GIT;
+}
+
+/* Git names such a file only in its first line; GNU diff says "Binary files OLD and NEW differ". */
+static void read_binary_change(parser *p, pgo_str line)
+{
+    static const char middle[] = " and ", end[] = " differ";
+    pgo_str name = pgo_buffer_text(&p->git_name);
+    if (p->state != IN_HEADERS) {
+        const char *last = line.data + line.size - strlen(end);
+        const char *first = memmem(line.data, line.size, middle, strlen(middle));
+        if (!first || first + strlen(middle) >= last || memcmp(last, end, strlen(end)) != 0)
+            return;
+        first += strlen(middle);
+        name = (pgo_str){first, (size_t)(last - first)};
+    }
+    read_new_name(p, name);
+    p->file.is_binary = true;
+    end_file(p);
 }
 
 /* "START[,COUNT] ". An empty range names the line before it. */
@@ -194,10 +224,10 @@ static bool read_hunk_line(parser *p, pgo_str line)
         edit->removed += is_old;
         edit->added += is_new;
     }
-    if (sign == '+' && line.size > 1 && !p->file.sample_line) {
-        pgo_str text = pgo_str_trim(pgo_skip_bom(pgo_str_after(line, 1)));
-        p->file.sample_line = p->new_line;
-        p->file.sample = pgo_arena_copy(&p->diff->arena, text, p->err);
+    if (is_new && line.size > 1) {
+        pgo_diff_line shown = {p->new_line, pgo_diff_hash_line(pgo_str_after(line, 1))};
+        (void)PGO_PUSH(&p->file.shown, p->err, shown);
+        p->file.adds_text |= sign == '+';
     }
     p->old_line += is_old;
     p->new_line += is_new;
@@ -239,8 +269,12 @@ static void read_header_line(parser *p, pgo_str line)
         p->file.renamed_from = read_path(p, line);
     else if (is_in_headers && (take_prefix(&line, "rename to ") || take_prefix(&line, "copy to ")))
         p->file.path = read_path(p, line);
+    else if (is_in_headers && pgo_str_starts(line, "deleted file mode "))
+        p->is_deleted = true;
+    else if (pgo_str_starts(line, "Binary files ") || pgo_str_is(line, "GIT binary patch"))
+        read_binary_change(p, line);
     else if (check_is_supported(p, line))
-        p->has_other_text |= !pgo_str_starts(line, "Only in ") && !pgo_str_starts(line, "Binary ");
+        p->has_other_text |= !pgo_str_starts(line, "Only in ");
 }
 
 /* The reader passes over blank lines, which in a hunk are context. */
@@ -285,10 +319,11 @@ bool pgo_diff_parse(pgo_diff_files *diff, pgo_source *source, pgo_failure *err)
     if (source->size > PGO_DIFF_MAX_SIZE)
         return pgo_fail(err, PGO_UNSUPPORTED,
                         "the diff passes the limit of 1 GiB; limit it to the source files");
-    parser p = {.diff = diff, .path.err = err, .err = err};
+    parser p = {.diff = diff, .path.err = err, .git_name.err = err, .err = err};
     if (pgo_lines_start(&p.lines, source, err))
         read_lines(&p);
     pgo_buffer_free(&p.path);
+    pgo_buffer_free(&p.git_name);
     if (p.has_other_text && !p.has_diff)
         pgo_failure_set(err, PGO_UNRECOGNIZED,
                         "it is no unified diff: no '---' and '+++' lines name a file; give what "
@@ -299,10 +334,20 @@ bool pgo_diff_parse(pgo_diff_files *diff, pgo_source *source, pgo_failure *err)
 void pgo_diff_files_free(pgo_diff_files *diff)
 {
     for (size_t i = 0; i < diff->list.count; i++)
-        free(diff->list.items[i].edits.items);
+        free_file(&diff->list.items[i]);
     free(diff->list.items);
     pgo_arena_free(&diff->arena);
     *diff = (pgo_diff_files){0};
+}
+
+uint32_t pgo_diff_hash_line(pgo_str text)
+{
+    uint64_t hash = 0;
+    text = pgo_skip_bom(text);
+    for (size_t i = 0; i < text.size; i++)
+        if (!pgo_is_blank(text.data[i]))
+            hash = pgo_hash_pair(hash, (uint8_t)text.data[i]);
+    return (uint32_t)hash;
 }
 
 uint32_t pgo_diff_new_line(const pgo_diff_file *file, uint32_t old_line)

@@ -18,16 +18,21 @@ typedef struct pgo_diff_edit {
     uint32_t old_line, new_line, removed, added;
 } pgo_diff_edit;
 
+/* A line of the new file that the diff shows, as added or as context, and that is not blank. */
+typedef struct pgo_diff_line {
+    uint32_t number;
+    uint32_t hash; /* see pgo_diff_hash_line */
+} pgo_diff_line;
+
 /* A file that exists after the change. Texts are followed by a NUL. */
 typedef struct pgo_diff_file {
     pgo_str path;
     pgo_str renamed_from;         /* or empty */
     bool may_have_prefix;         /* such as "b/"; only git's headers tell for sure */
     PGO_VEC(pgo_diff_edit) edits; /* in rising order */
-
-    /* The first added line that is not blank, trimmed: a check that a file is the one meant. */
-    uint32_t sample_line; /* 0 if there is none */
-    pgo_str sample;
+    PGO_VEC(pgo_diff_line) shown; /* a check that a file is the one meant */
+    bool adds_text;               /* more than blank lines */
+    bool is_binary;               /* it changes, but the diff does not say where */
 } pgo_diff_file;
 
 /* Start at zero. */
@@ -39,6 +44,9 @@ typedef struct pgo_diff_files {
 /* Messages do not name the file. Free the result whatever this returns. */
 bool pgo_diff_parse(pgo_diff_files *diff, pgo_source *source, pgo_failure *err);
 void pgo_diff_files_free(pgo_diff_files *diff);
+
+/* Blanks do not count, since a diff may be told to ignore them. */
+uint32_t pgo_diff_hash_line(pgo_str text);
 
 /* Where a line of the old file stands in the new one; 0 if it was removed or replaced. */
 uint32_t pgo_diff_new_line(const pgo_diff_file *file, uint32_t old_line);

@@ -153,7 +153,7 @@ def test_bad_input_is_named_with_its_remedy():
         assert re.search(f"error: .*{message}", cov(*words.split(), status=1).stderr), words
     assert "cut.profraw is left out" in cov("a", "raw", "cut.profraw", "--failure-mode=all").stderr
     write("a.c", "\n")
-    assert "a.c: the source is shorter" in cov("a", "raw").stderr
+    assert "a.c: the source is not the text" in cov("a", "raw").stderr
     Path("a.c").unlink()
     assert re.search("a.c: the source cannot be read.*--remap-path",
                      cov("a", "raw", "-o", "a.txt").stderr)

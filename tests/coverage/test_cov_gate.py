@@ -102,15 +102,14 @@ def test_thresholds(change):
             ("b.h", "template <class T> struct s {\n  T f() const { return 1; }\n};\n", 3),
             ("b.h", "int f(void); // g() {\nstruct __attribute__((packed)) s {\n"
                     "  int (*f)(int);\n};\n", 0),
+            ("b.rs", 'const S: &str = r#"" fn f() {\n}"#;\nstatic T: W<fn(u8)> = W {\n};\n', 0),
             ("b.rs", "#[derive(Debug)]\npub(crate) struct S {\n    a: u8,\n}\n", 0)]:
         assert f"{path}: the diff changes it, but no program maps it" in gate(
             change + adding(path, text), "--min-lines=1", status=status)
     assert "b.c" not in gate(adding("b.c", OLD), "--min-lines=1", "--exclude=b.c", status=0)
     assert "not mapped" in gate(change.replace("/a.c", "/elsewhere/a.c"), "--min-lines=1", status=3)
-    assert "line 3 is not what the diff adds" in gate(change.replace("+  if", "+  of"), status=0)
-    write("a.c", NEW + "int later(void) {\n  return 1;\n}\n")
-    unbuilt = run("diff", "-u", "old/a.c", "a.c", status=1).stdout
-    assert "a.c:7: the diff seems to add a function that no program has" in gate(unbuilt, status=0)
+    assert "No code is in the lines" in cov("a", "raw", "--lines=a.c:99", "--min-lines=1",
+                                            status=3).stderr
     for diff, message in [
             ("fatal: bad revision\n", "no unified diff"), (change[:-8], "ends in the middle"),
             (change + "+more\n", "line 10: the hunk has other lines"),
@@ -119,6 +118,98 @@ def test_thresholds(change):
             (change.replace("+1,6", "+1073741824,6"), "up to 2^30"),
             (change.replace("b/a.c", "a" * 4097), "4096 bytes")]:
         assert message in gate(diff, "--min-lines=0", status=1)
+
+
+def unjudged(*words, status=3):
+    return [tuple(entry.values())
+            for entry in answer("a", "raw", "--min-lines=0", *words, status=status)["unjudged"]]
+
+
+def test_a_gate_fails_unless_diff_source_and_program_are_of_one_state():
+    commit({"a.c": OLD, "gone.c": OLD})
+    git("rm", "-q", "gone.c")
+    program("a", {"a.c": NEW})
+    train("a")
+    usual = write("usual", git("diff", "HEAD"))
+    cov("a", "raw", "-o", "base.lcov")
+    assert unjudged("--diff", usual, status=0) == []
+    for diff, line in (git("diff", "-R"), 3), (git("diff").replace(b"c = 0", b"c = 1"), 4):
+        assert unjudged("--diff", write("change", diff)) == [("a.c", line, "other_text")]
+    assert f"a.c:{line}: the source is not what" in cov("a", "raw", "--diff=change").stderr
+    cov("a", "raw", "--diff=change", "--baseline=base.lcov", "--max-lost=9", status=3)
+
+    write(".gitattributes", "*.c -diff\n")
+    for diff in (git("diff", "HEAD"), git("diff", "HEAD", "--binary", "--no-prefix"),
+                 "Binary files old/a.c and new/a.c differ\n"):
+        assert unjudged("--diff", write("change", diff)) == [("a.c", 0, "binary_diff")]
+    assert unjudged("--diff", write("change", git("diff", "--text")), status=0) == []
+
+    write("a.c", NEW.replace("  c--;", "  c = never();\n  c--;"))
+    assert unjudged("--diff", write("change", git("diff", "--text"))) == [("a.c", 0, "old_program")]
+    for form in "markdown", "github":
+        assert cov("a", "raw", "--diff=change", "--min-lines=0", f"--format={form}",
+                   status=3).stdout.count("not the text that was compiled") == 2
+
+
+DECLARATIONS = """\
+template <class T> struct box { T *p; };
+int one() { return 1; }
+int (*table[])() = {
+  one,
+};
+box<int()> boxed{
+  nullptr};
+template <bool B, class T> struct pick {};
+struct picked : pick<bool(1), int> {};
+#define MARK(x)
+MARK(1)
+struct derived : box<decltype(one())> {
+  int n;
+  derived()
+      : n{1}
+  {}
+};
+const char *text = R"x(" f() {
+)" })x";
+inline int unused() { return 2; }
+// LCOV_EXCL_START
+template <class T> T excused() { return 3; }
+// LCOV_EXCL_STOP
+int main() { return derived().n - 1; }
+"""
+
+
+@pytest.mark.parametrize("addition", [
+    "", "template <class T> T never(T t) { return t; }\n",
+    "#ifdef OTHER\nauto never(int n = 0) -> box<int> {\n  return {};\n}\n#endif\n"])
+def test_a_gate_fails_for_a_function_that_is_not_compiled(addition):
+    program("a", {"a.cc": DECLARATIONS + addition})
+    train("a")
+    write("change", run("diff", "-u", "/dev/null", "a.cc", status=1).stdout)
+    line = DECLARATIONS.count("\n") + 1 + addition.startswith("#")
+    assert unjudged("--diff=change", status=3 if addition else 0) == (
+        [("a.cc", line, "not_compiled")] if addition else [])
+
+
+def test_code_that_leaves_the_programs_with_its_test_has_lost_coverage():
+    header = "template <class T> T twice(T t) {\n  return t + t;\n}\ninline void other() {}\n"
+    library = "int lib() {\n  return 0;\n}\n" + "".join(f"// {n}\n" for n in range(9))
+    main = '#include "h.h"\nint lib(), gone();\nint main() {{\n  return {};\n}}\n'
+    before = {"h.h": header, "lib.cc": library, "gone.cc": "int gone() { return 0; }\n",
+              "t.cc": main.format("twice(lib()) + gone()")}
+    commit(before)
+    program("a", before)
+    train("a", name="only")
+    cov("a", "raw", "-o", "base.lcov")
+    git("rm", "-q", "gone.cc", "lib.cc")
+    commit({"moved.cc": "// new\n" + library, "t.cc": main.format(0)})
+    program("a", {"t.cc": main.format(0)})
+    train("a", name="only")
+    words = ["a", "raw", "--diff", write("change", git("diff", "HEAD^")), "--baseline=base.lcov"]
+    assert answer(*words)["lost"] == [{"path": "h.h", "lines": [[1, 3]]},
+                                      {"path": "moved.cc", "lines": [[2, 4]]}]
+    assert "moved.cc: no longer covered: 2-4" in cov(*words, "--max-lost=5", status=3).stderr
+    cov(*words, "--max-lost=3", "--exclude=moved.cc")
 
 
 def test_a_baseline_shows_lost_lines_that_the_change_did_not_touch():

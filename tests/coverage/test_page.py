@@ -230,7 +230,7 @@ def test_sources_that_are_gone_or_shorter(show, project):
     assert page.line(5) == ["4", "4", "", "5", "main"]
     assert "--remap-path" in page.texts("#fault")[0]
     page.click("#tree td", "parse.c")
-    assert "shorter" in page.texts("#fault")[0]
+    assert "not the text that was compiled" in page.texts("#fault")[0]
     assert page.line(11) == ["0", "", "", "", "11", ""]
     page.open("page.html", "#at=nowhere.c&line=x&sort=x&turned=x")
     assert page.texts("#notice, #trail h2") == ["All files", "nowhere.c is not among these files."]

@@ -1,6 +1,7 @@
 #include "analysis/cov/baseline.h"
 
 #include "base/lines.h"
+#include "coverage/result/bodies.h"
 #include "coverage/result/project.h"
 
 typedef struct old_line {
@@ -77,20 +78,6 @@ static void join_equal_lines(baseline *b)
     b->lines.count = kept;
 }
 
-/* The index of the first line that is not before that one. */
-static size_t position_of(const baseline *b, pgo_str file, uint32_t number)
-{
-    size_t low = 0, high = b->lines.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (by_file_and_number(&b->lines.items[middle], &(old_line){file, number}) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 static bool have_same_lines(const old_line *old, size_t count, const pgo_result_items *now)
 {
     for (size_t i = 0; i < count && count == now->line_count; i++)
@@ -99,46 +86,139 @@ static bool have_same_lines(const old_line *old, size_t count, const pgo_result_
     return count == now->line_count;
 }
 
-/* Returns how many lines are lost. */
-static size_t find_lost(pgo_result_file *file, const old_line *old, size_t count, pgo_failure *err)
+/* A file of the baseline, and what has become of it. */
+typedef struct old_file {
+    const old_line *lines;
+    size_t line_count;
+    pgo_str path;                /* now */
+    const pgo_diff_file *change; /* or NULL */
+    pgo_result_file *mapped;     /* or NULL */
+} old_file;
+
+/* 0 if the baseline did not cover the line, or the change removed it. */
+static uint32_t place_of_covered(const old_file *file, size_t index)
 {
-    const pgo_result_line *end = file->whole.lines + file->whole.line_count, *previous = NULL;
-    size_t lost = 0;
-    for (size_t i = 0; i < count; i++) {
-        uint32_t number =
-            file->change ? pgo_diff_new_line(file->change, old[i].number) : old[i].number;
-        const pgo_result_line *line = pgo_result_line_from(&file->whole, number);
-        if (!old[i].is_covered || line == end || line->number != number || line->count)
-            continue;
-        bool goes_on = previous && previous->point + 1 == line->point;
-        pgo_line_ranges_add(&file->lost, goes_on ? previous->number : number, number, err);
-        previous = line;
-        lost++;
+    const old_line *old = &file->lines[index];
+    if (!old->is_covered)
+        return 0;
+    return file->change ? pgo_diff_new_line(file->change, old->number) : old->number;
+}
+
+/* NULL if no program has code there. */
+static const pgo_result_line *line_at(const old_file *file, uint32_t number)
+{
+    if (!file->mapped)
+        return NULL;
+    const pgo_result_items *items = &file->mapped->whole;
+    const pgo_result_line *line = pgo_result_line_from(items, number);
+    return line < items->lines + items->line_count && line->number == number ? line : NULL;
+}
+
+/* The source is read only if some line that was covered is in no program now. */
+static void find_dropped_code(baseline *b, const old_file *file, pgo_line_ranges *code)
+{
+    bool is_needed = false;
+    for (size_t i = 0; i < file->line_count && !is_needed; i++) {
+        uint32_t number = place_of_covered(file, i);
+        is_needed = number && !line_at(file, number);
     }
-    return lost;
+    if (!is_needed)
+        return;
+    pgo_cov_source source = {0};
+    const char *path = pgo_project_local_path(&b->project, file->path, b->err).data;
+    if (pgo_result_read_source(&source, path, b->err))
+        pgo_find_uncompiled(code, file->path, &source, file->mapped ? &file->mapped->whole : NULL,
+                            !b->project.request->ignores_markers, b->err);
+    pgo_cov_unload_source(&source);
+}
+
+static void find_lost(baseline *b, const old_file *file, pgo_cov_result *result)
+{
+    pgo_line_ranges dropped = {0}, lost = {0};
+    find_dropped_code(b, file, &dropped);
+    const pgo_result_line *previous = NULL;
+    for (size_t i = 0; i < file->line_count; i++) {
+        uint32_t number = place_of_covered(file, i);
+        const pgo_result_line *line = line_at(file, number);
+        if (line ? line->count != 0 : !pgo_line_ranges_have(&dropped, number))
+            continue;
+        bool goes_on = line && previous && previous->point + 1 == line->point;
+        pgo_line_ranges_add(&lost, goes_on ? previous->number : number, number, b->err);
+        previous = line;
+        result->lost_line_count++;
+    }
+    free(dropped.items);
+    if (lost.count == 0)
+        return;
+    pgo_result_loss loss = {pgo_arena_copy(&result->arena, file->path, b->err), lost};
+    if (!PGO_PUSH(&result->losses, b->err, loss))
+        free(lost.items);
+    else if (file->mapped)
+        file->mapped->lost = lost;
+}
+
+/* A file of the diff, under the name that it had before. */
+typedef struct old_name {
+    pgo_str name;
+    size_t index;
+} old_name;
+
+/* Sorted; one for each file of the diff. */
+static old_name *find_old_names(baseline *b, const pgo_cov_result *result)
+{
+    size_t count = result->diff.list.count;
+    old_name *names = PGO_ARENA_NEW(&b->project.arena, old_name, count, b->err);
+    for (size_t i = 0; i < count && pgo_ok(b->err); i++) {
+        pgo_str from = result->diff.list.items[i].renamed_from;
+        names[i] = (old_name){result->changed_paths[i], i};
+        if (from.size)
+            names[i].name = pgo_project_name(&b->project, result->root, from, b->err);
+    }
+    if (pgo_ok(b->err))
+        pgo_sort(names, count, sizeof *names, pgo_order_str);
+    return names;
+}
+
+static old_file follow_file(const baseline *b, size_t first, const old_name *names,
+                            const pgo_cov_result *result)
+{
+    old_file file = {b->lines.items + first, 0, b->lines.items[first].file};
+    while (first + file.line_count < b->lines.count &&
+           pgo_str_equal(file.lines[file.line_count].file, file.path))
+        file.line_count++;
+    const old_name *changed =
+        bsearch(&file.path, names, result->diff.list.count, sizeof *names, pgo_order_str);
+    if (changed) {
+        file.change = &result->diff.list.items[changed->index];
+        file.path = result->changed_paths[changed->index];
+    }
+    file.mapped = pgo_result_find_file(result, file.path);
+    return file;
 }
 
 static void compare(baseline *b, pgo_cov_result *result)
 {
+    const old_name *names = find_old_names(b, result);
     bool has_shared_file = false;
-    for (pgo_result_file *file = result->files; file < result->files + result->file_count; file++) {
-        pgo_str name = file->path;
-        if (file->change && file->change->renamed_from.size)
-            name = pgo_project_name(&b->project, result->root, file->change->renamed_from, b->err);
-        size_t first = position_of(b, name, 0), count = position_of(b, name, UINT32_MAX) - first;
-        if (count == 0)
-            continue;
-        has_shared_file = true;
-        if (!result->has_diff && !have_same_lines(b->lines.items + first, count, &file->whole)) {
+    for (size_t first = 0; first < b->lines.count && pgo_ok(b->err);) {
+        old_file file = follow_file(b, first, names, result);
+        first += file.line_count;
+        has_shared_file |= file.mapped != NULL;
+        if (file.mapped && !result->has_diff &&
+            !have_same_lines(file.lines, file.line_count, &file.mapped->whole)) {
             pgo_failure_set(
                 b->err, PGO_INCOMPATIBLE,
                 "%s has other lines there; give the change as --diff, which tells where "
                 "they went",
-                file->path.data);
+                file.path.data);
             return;
         }
-        result->lost_line_count += find_lost(file, b->lines.items + first, count, b->err);
+        /* Another file may have been renamed to take the place of one that was deleted. */
+        bool is_replaced = file.mapped && file.mapped->change != file.change;
+        if (!is_replaced && pgo_project_choose(&b->project, file.path) == PGO_FILE_COUNTS)
+            find_lost(b, &file, result);
     }
+    pgo_sort(result->losses.items, result->losses.count, sizeof(pgo_result_loss), pgo_order_str);
     for (size_t i = 0; i < b->lines.count; i++)
         pgo_cov_tally(&result->baseline_lines, b->lines.items[i].is_covered, 1);
     if (!has_shared_file)

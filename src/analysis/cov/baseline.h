@@ -2,7 +2,8 @@
  *
  * The baseline is the lcov report of the state before it, which is small and needs no old program.
  * The diff says where each of its lines has gone. A line is *lost* if the baseline covered it, the
- * change left it as it was, and it has code that no run reaches now. */
+ * change left it as it was, and it has code that no run reaches now. That includes code which is in
+ * no program any more, as happens to a library's object file when its only test is deleted. */
 #ifndef PGO_ANALYSIS_COV_BASELINE_H
 #define PGO_ANALYSIS_COV_BASELINE_H
 

@@ -1,9 +1,9 @@
 /* The gate: whether a result meets its thresholds.
  *
  * It never passes for want of data. A threshold for something that the programs do not count at all
- * fails, and so does a diff that adds code to a file which no program maps. Only where the programs
- * have data, and the selected lines have nothing that could be covered, does it pass without any.
- */
+ * fails, and so does a diff that adds code which no program has, or that is of another state than
+ * the source or the programs. Only where the programs have data, and the diff has nothing that
+ * could be covered, does it pass without any. */
 #ifndef PGO_ANALYSIS_COV_GATE_H
 #define PGO_ANALYSIS_COV_GATE_H
 
@@ -42,6 +42,7 @@ typedef struct pgo_cov_gate {
 
     bool is_set, has_failed;
     bool lacks_files, has_lost_too_much;
+    unsigned obstacles; /* a bit for each pgo_result_obstacle that makes it fail */
 } pgo_cov_gate;
 
 void pgo_cov_judge(pgo_cov_gate *gate, const pgo_cov_result *result);

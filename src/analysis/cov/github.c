@@ -65,12 +65,21 @@ void pgo_put_cov_github(pgo_buffer *out, const pgo_cov_answer *answer)
         put_file(out, "warning", result->unmapped.items[i].path);
         pgo_put(out, "::No tested program maps this file.\n");
     }
+    for (size_t i = 0; i < result->unjudged.count; i++) {
+        const pgo_result_unjudged *unjudged = &result->unjudged.items[i];
+        put_file(out, "warning", unjudged->path);
+        if (unjudged->line)
+            pgo_putf(out, ",line=%" PRIu32, unjudged->line);
+        pgo_putf(out, "::Not judged: %s.\n", pgo_cov_obstacles[unjudged->obstacle].cause);
+    }
+    for (size_t i = 0; i < result->losses.count; i++)
+        annotate(out, "warning", result->losses.items[i].path, &result->losses.items[i].lines,
+                 "No longer covered.");
     pgo_line_ranges lines = {0};
     for (const pgo_result_file *file = result->files; file < result->files + result->file_count;
          file++) {
         pgo_find_uncovered(&lines, &file->listed, PGO_COV_LINES, out->err);
         annotate(out, "warning", file->path, &lines, "Not covered.");
-        annotate(out, "warning", file->path, &file->lost, "No longer covered.");
         find_partial_lines(&lines, &file->listed, out->err);
         annotate(out, "notice", file->path, &lines, "A branch here is never taken.");
     }

@@ -121,13 +121,21 @@ static void put_change(pgo_json *json, const pgo_cov_result *result)
         pgo_json_close(json, '}');
     }
     pgo_json_close(json, ']');
-    pgo_json_open(json, "lost", '[');
-    for (size_t i = 0; i < result->file_count; i++) {
-        if (result->files[i].lost.count == 0)
-            continue;
+    pgo_json_open(json, "unjudged", '[');
+    for (size_t i = 0; i < result->unjudged.count; i++) {
+        const pgo_result_unjudged *unjudged = &result->unjudged.items[i];
         pgo_json_open(json, NULL, '{');
-        pgo_json_str(json, "path", result->files[i].path);
-        put_ranges(json, "lines", &result->files[i].lost);
+        pgo_json_str(json, "path", unjudged->path);
+        pgo_json_u64(json, "line", unjudged->line);
+        pgo_json_string(json, "cause", pgo_cov_obstacles[unjudged->obstacle].key);
+        pgo_json_close(json, '}');
+    }
+    pgo_json_close(json, ']');
+    pgo_json_open(json, "lost", '[');
+    for (size_t i = 0; i < result->losses.count; i++) {
+        pgo_json_open(json, NULL, '{');
+        pgo_json_str(json, "path", result->losses.items[i].path);
+        put_ranges(json, "lines", &result->losses.items[i].lines);
         pgo_json_close(json, '}');
     }
     pgo_json_close(json, ']');

@@ -125,24 +125,34 @@ static void put_unmapped(pgo_buffer *out, const pgo_cov_result *result)
     end_list(out, result->unmapped.count);
 }
 
+static void put_unjudged(pgo_buffer *out, const pgo_cov_result *result)
+{
+    pgo_put(out, "\nChanged, but not judged:\n\n");
+    for (size_t i = 0; i < pgo_min(result->unjudged.count, MAX_ROWS); i++) {
+        const pgo_result_unjudged *unjudged = &result->unjudged.items[i];
+        pgo_put(out, "- ");
+        put_path(out, unjudged->path);
+        if (unjudged->line)
+            pgo_putf(out, ", line %" PRIu32, unjudged->line);
+        pgo_putf(out, ": %s\n", pgo_cov_obstacles[unjudged->obstacle].cause);
+    }
+    end_list(out, result->unjudged.count);
+}
+
 static void put_lost(pgo_buffer *out, const pgo_cov_result *result)
 {
     pgo_putf(out, "\nIn the baseline, %s of all lines were covered. %s lost coverage%s\n",
              pgo_cov_share(result->baseline_lines).text,
              pgo_amount((double)result->lost_line_count, "line").text,
              result->lost_line_count ? ":\n" : ".");
-    size_t count = 0;
-    for (const pgo_result_file *file = result->files; file < result->files + result->file_count;
-         file++) {
-        if (file->lost.count == 0 || count++ >= MAX_ROWS)
-            continue;
+    for (size_t i = 0; i < pgo_min(result->losses.count, MAX_ROWS); i++) {
         pgo_put(out, "- ");
-        put_path(out, file->path);
+        put_path(out, result->losses.items[i].path);
         pgo_put(out, ": ");
-        pgo_put_line_ranges(out, &file->lost, RANGES_WIDTH);
+        pgo_put_line_ranges(out, &result->losses.items[i].lines, RANGES_WIDTH);
         pgo_put_char(out, '\n');
     }
-    end_list(out, count);
+    end_list(out, result->losses.count);
 }
 
 void pgo_put_cov_markdown(pgo_buffer *out, const pgo_cov_answer *answer)
@@ -160,6 +170,8 @@ void pgo_put_cov_markdown(pgo_buffer *out, const pgo_cov_answer *answer)
         pgo_put(out, pgo_cov_nothing_listed(result));
     if (result->unmapped.count)
         put_unmapped(out, result);
+    if (result->unjudged.count)
+        put_unjudged(out, result);
     if (result->has_selection)
         pgo_putf(out, "\nOf all lines, %s are covered.\n",
                  pgo_cov_share(result->whole_totals.of[PGO_COV_LINES]).text);

@@ -143,13 +143,11 @@ static void put_baseline(pgo_buffer *out, const pgo_cov_result *result)
              pgo_cov_share(result->baseline_lines).text);
     pgo_putf(out, "%s lost coverage%c\n", pgo_amount((double)result->lost_line_count, "line").text,
              result->lost_line_count ? ':' : '.');
-    for (size_t i = 0; i < result->file_count; i++) {
-        if (result->files[i].lost.count == 0)
-            continue;
+    for (size_t i = 0; i < result->losses.count; i++) {
         pgo_put(out, "  ");
-        pgo_put_printable(out, result->files[i].path);
+        pgo_put_printable(out, result->losses.items[i].path);
         pgo_put(out, ": ");
-        pgo_put_line_ranges(out, &result->files[i].lost, SIZE_MAX);
+        pgo_put_line_ranges(out, &result->losses.items[i].lines, SIZE_MAX);
         pgo_put_char(out, '\n');
     }
 }

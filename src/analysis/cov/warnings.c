@@ -1,5 +1,6 @@
 #include "analysis/cov/warnings.h"
 
+#include "analysis/cov/words.h"
 #include "analysis/wording.h"
 #include "profile/static_names.h"
 
@@ -13,8 +14,7 @@ static const struct doubt_words {
      "run this build again, and delete the old profiles"},
     {PGO_RESULT_NEGATIVE, "with a count below zero, which is taken as 0",
      "if threads lost increments, build with -fprofile-update=atomic; fork() and longjmp() can "
-     "cause "
-     "it too"},
+     "cause it too"},
     {PGO_RESULT_AMBIGUOUS,
      "with one name and hash in several programs, and so with the counts of all",
      "link with -Wl,--build-id, and give the raw profiles of this very build"},
@@ -47,6 +47,7 @@ static void warn_of_doubt(const pgo_cov_result *result, const struct doubt_words
 
 static void warn_of_sources(const pgo_cov_result *result, const pgo_observer *observer)
 {
+    const pgo_cov_obstacle_words *outdated = &pgo_cov_obstacles[PGO_RESULT_OLD_PROGRAM];
     const pgo_result_file *first_missing = NULL;
     size_t missing = 0;
     for (const pgo_result_file *file = result->files; file < result->files + result->file_count;
@@ -54,10 +55,7 @@ static void warn_of_sources(const pgo_cov_result *result, const pgo_observer *ob
         if (!file->has_source && missing++ == 0)
             first_missing = file;
         if (file->is_outdated)
-            pgo_warn(observer,
-                     "%s: the source is shorter than when it was compiled; build again, and "
-                     "leave out old programs",
-                     file->path.data);
+            pgo_warn(observer, "%s: %s; %s", file->path.data, outdated->cause, outdated->remedy);
         if (file->unclosed_marker)
             pgo_warn(observer,
                      "%s:%" PRIu32 ": this exclusion starts and never stops, so it is "
@@ -71,12 +69,30 @@ static void warn_of_sources(const pgo_cov_result *result, const pgo_observer *ob
                  first_missing->path.data, missing, result->file_count);
 }
 
+/* An outdated source has its warning already. */
+static void warn_of_unjudged(const pgo_cov_result *result, const pgo_observer *observer,
+                             pgo_failure *err)
+{
+    pgo_buffer place = {.err = err};
+    for (size_t i = 0; i < result->unjudged.count && pgo_ok(err); i++) {
+        const pgo_result_unjudged *unjudged = &result->unjudged.items[i];
+        const pgo_cov_obstacle_words *words = &pgo_cov_obstacles[unjudged->obstacle];
+        place.size = 0;
+        pgo_put_unjudged_place(&place, unjudged);
+        if (unjudged->obstacle != PGO_RESULT_OLD_PROGRAM)
+            pgo_warn(observer, "%s: %s; %s", pgo_buffer_text(&place).data, words->cause,
+                     words->remedy);
+    }
+    pgo_buffer_free(&place);
+}
+
 bool pgo_warn_of_result(const pgo_cov_result *result, const pgo_observer *observer,
                         pgo_failure *err)
 {
     for (size_t i = 0; i < PGO_COUNT(doubts); i++)
         warn_of_doubt(result, &doubts[i], observer, err);
     warn_of_sources(result, observer);
+    warn_of_unjudged(result, observer, err);
     for (size_t i = 0; i < result->unmapped.count; i++)
         pgo_warn(observer, "%s: the diff changes it, but no program maps it%s",
                  result->unmapped.items[i].path.data,

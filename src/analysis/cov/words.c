@@ -4,6 +4,25 @@
 
 #include <stdio.h>
 
+const pgo_cov_obstacle_words pgo_cov_obstacles[PGO_RESULT_OBSTACLES] = {
+    [PGO_RESULT_BINARY_DIFF] = {"binary_diff", "the diff takes the source for a binary file",
+                                "make it with --text"},
+    [PGO_RESULT_OTHER_TEXT] = {"other_text", "the source is not what the diff shows",
+                               "make the diff from the old state to the one that was built"},
+    [PGO_RESULT_OLD_PROGRAM] = {"old_program", "the source is not the text that was compiled",
+                                "build again, and leave out old programs"},
+    [PGO_RESULT_NOT_COMPILED] = {"not_compiled", "the diff adds code that no program has",
+                                 "give a program that has it, or put it between LCOV_EXCL_START "
+                                 "and LCOV_EXCL_STOP"},
+};
+
+void pgo_put_unjudged_place(pgo_buffer *out, const pgo_result_unjudged *unjudged)
+{
+    pgo_put_printable(out, unjudged->path);
+    if (unjudged->line)
+        pgo_putf(out, ":%" PRIu32, unjudged->line);
+}
+
 pgo_words pgo_cov_share(pgo_cov_ratio ratio)
 {
     pgo_words words = {"-"};
@@ -82,7 +101,7 @@ void pgo_put_line_ranges(pgo_buffer *out, const pgo_line_ranges *lines, size_t w
 
 const char *pgo_cov_nothing_listed(const pgo_cov_result *result)
 {
-    if (result->has_diff && result->unmapped.count)
+    if (result->unmapped.count || result->unjudged.count)
         return "The diff adds no line that a program maps.\n";
     if (result->has_diff)
         return "The diff adds no line that could be covered.\n";

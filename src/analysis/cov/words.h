@@ -34,4 +34,15 @@ typedef struct pgo_branches_of_line {
 
 pgo_branches_of_line pgo_branches_in(const pgo_result_items *items, uint32_t line, size_t *next);
 
+/* What keeps a change from being judged, for each pgo_result_obstacle. */
+typedef struct pgo_cov_obstacle_words {
+    const char *key; /* in JSON */
+    const char *cause, *remedy;
+} pgo_cov_obstacle_words;
+
+extern const pgo_cov_obstacle_words pgo_cov_obstacles[PGO_RESULT_OBSTACLES];
+
+/* "PATH:LINE", or only the path. */
+void pgo_put_unjudged_place(pgo_buffer *out, const pgo_result_unjudged *unjudged);
+
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/run_both.h"
 #include "coverage/objects.h"
+#include "coverage/result/bodies.h"
 #include "coverage/result/reach.h"
 #include "coverage/result/select.h"
 
@@ -170,10 +171,7 @@ static void read_source(pgo_result_file *file, bool reads_markers, pgo_failure *
     pgo_cov_source source = {0};
     pgo_cov_markers markers = {0};
     file->has_source = pgo_result_read_source(&source, file->local_path, err);
-    if (file->has_source && file->whole.line_count) {
-        uint32_t last = file->whole.lines[file->whole.line_count - 1].number;
-        file->is_outdated = last > pgo_cov_line_count(&source) + 1;
-    }
+    file->is_outdated = file->has_source && !pgo_source_fits_items(&source, &file->whole);
     if (file->has_source && reads_markers && pgo_cov_find_markers(&markers, &source, err))
         pgo_cov_apply_markers(&file->whole, &markers);
     file->unclosed_marker = markers.unclosed;

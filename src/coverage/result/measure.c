@@ -7,9 +7,13 @@ static void widen_group(pgo_cov_group *group, const pgo_cov_mapping *mapping)
 {
     group->has_counters |= mapping->counter_count != 0;
     const pgo_cov_region *end = pgo_cov_regions_of(mapping, mapping->body + 1);
-    for (const pgo_cov_region *r = pgo_cov_regions_of(mapping, mapping->body); r < end; r++)
-        if (r->kind != PGO_COV_SKIPPED)
-            group->end = pgo_max(group->end, r->end);
+    for (const pgo_cov_region *r = pgo_cov_regions_of(mapping, mapping->body); r < end; r++) {
+        if (r->kind == PGO_COV_SKIPPED)
+            continue;
+        group->end = pgo_max(group->end, r->end);
+        if (r->kind != PGO_COV_GAP && r->start != r->end)
+            group->code_end = pgo_max(group->code_end, r->end);
+    }
 }
 
 static bool find_groups(pgo_cov_measuring *m)
@@ -39,7 +43,9 @@ static pgo_result_function function_of(const pgo_cov_measuring *m, const pgo_cov
 {
     const pgo_cov_attribution *attribution = m->attribution;
     pgo_result_function function = {.first_line = pgo_cov_line_of(group->start),
-                                    .last_line = pgo_cov_line_of(group->end)};
+                                    .last_line = pgo_cov_line_of(group->end),
+                                    .start = group->start,
+                                    .end = group->code_end};
     pgo_cov_partial calls = {0};
     for (size_t v = 0; v < group->count; v++) {
         const pgo_cov_variant *variant = group->variants[v];

@@ -22,7 +22,8 @@ typedef struct pgo_cov_group {
     const pgo_cov_variant *const *variants;
     size_t count;
     pgo_cov_place start, end;
-    bool has_counters; /* in any variant */
+    pgo_cov_place code_end; /* without gaps */
+    bool has_counters;      /* in any variant */
 } pgo_cov_group;
 
 /* A count that is being added up from variants; see pgo_cov_mapping_counts.is_repeat. */

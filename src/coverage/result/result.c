@@ -5,8 +5,11 @@ void pgo_cov_result_free(pgo_cov_result *result)
     for (size_t i = 0; i < result->file_count; i++) {
         free(result->files[i].selected.items);
         free(result->files[i].touched.items);
-        free(result->files[i].lost.items);
     }
+    for (size_t i = 0; i < result->losses.count; i++)
+        free(result->losses.items[i].lines.items);
+    free(result->losses.items);
+    free(result->unjudged.items);
     pgo_diff_files_free(&result->diff);
     free(result->unmapped.items);
     pgo_arena_free(&result->arena);

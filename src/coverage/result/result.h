@@ -58,6 +58,7 @@ typedef struct pgo_result_function {
     pgo_str symbol; /* as in profiles; the shortest of its instances' */
     uint64_t count;
     uint32_t first_line, last_line;
+    pgo_cov_place start, end; /* of its code; the end is just after it */
     uint32_t instance_count;
     unsigned doubts;
 } pgo_result_function;
@@ -76,7 +77,7 @@ typedef struct pgo_result_file {
     pgo_str path;             /* relative to the root if it lies there; followed by a NUL */
     const char *local_path;   /* where to read it */
     bool has_source;          /* it could be read */
-    bool is_outdated;         /* the source is shorter than the programs say */
+    bool is_outdated;         /* the source is not the text that was compiled */
     uint32_t unclosed_marker; /* see pgo_cov_markers */
 
     pgo_result_items whole;
@@ -85,7 +86,7 @@ typedef struct pgo_result_file {
     pgo_line_ranges selected;    /* that the diff adds, or that were named */
     pgo_line_ranges touched;     /* those, and the lines next to where the diff only removes some */
     const pgo_diff_file *change; /* or NULL */
-    pgo_line_ranges lost;        /* that the baseline covered, and are no longer covered */
+    pgo_line_ranges lost;        /* borrowed from its entry in the losses */
 } pgo_result_file;
 
 /* A source file that the diff adds lines to, and that no program maps. */
@@ -93,6 +94,28 @@ typedef struct pgo_result_unmapped {
     pgo_str path;
     bool has_code; /* some of those lines seem to be in a function, or it could not be read */
 } pgo_result_unmapped;
+
+/* Why the programs cannot tell whether a change is covered. */
+typedef enum pgo_result_obstacle {
+    PGO_RESULT_BINARY_DIFF,  /* the diff does not say which lines change */
+    PGO_RESULT_OTHER_TEXT,   /* the diff does not lead to the source */
+    PGO_RESULT_OLD_PROGRAM,  /* the source does not lead to the programs */
+    PGO_RESULT_NOT_COMPILED, /* the file is mapped, but this function is not */
+    PGO_RESULT_OBSTACLES
+} pgo_result_obstacle;
+
+typedef struct pgo_result_unjudged {
+    pgo_str path;
+    uint32_t line; /* 0 for the whole file */
+    pgo_result_obstacle obstacle;
+} pgo_result_unjudged;
+
+/* Lines that the baseline covered, and that are no longer covered. The file may be in no program.
+ */
+typedef struct pgo_result_loss {
+    pgo_str path;
+    pgo_line_ranges lines;
+} pgo_result_loss;
 
 /* One input profile. */
 typedef struct pgo_result_run {
@@ -114,11 +137,14 @@ typedef struct pgo_cov_result {
 
     bool has_selection, has_diff;
     pgo_diff_files diff;
+    pgo_str *changed_paths; /* for each file of the diff, its path as the result has it */
     PGO_VEC(pgo_result_unmapped) unmapped;
+    PGO_VEC(pgo_result_unjudged) unjudged;
 
     bool has_baseline;
     pgo_cov_ratio baseline_lines; /* of its files that are here too */
     uint64_t lost_line_count;
+    PGO_VEC(pgo_result_loss) losses; /* by path */
 
     pgo_result_run *runs; /* by path; none unless they were asked for */
     size_t run_count, point_count;

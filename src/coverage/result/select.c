@@ -1,6 +1,5 @@
 #include "coverage/result/select.h"
 
-#include "base/lines.h"
 #include "coverage/result/bodies.h"
 
 #include <unistd.h>
@@ -104,83 +103,84 @@ static void add_edits(pgo_result_file *file, const pgo_diff_file *change, pgo_fa
     }
 }
 
-static void find_mapped_lines(pgo_line_ranges *mapped, const pgo_result_items *items,
-                              pgo_failure *err)
+/* The first line that the diff shows and the source does not have; or 0. */
+static uint32_t first_other_line(const pgo_diff_file *change, const pgo_cov_source *source)
 {
-    for (const pgo_result_function *f = items->functions;
-         f < items->functions + items->function_count; f++)
-        (void)PGO_PUSH(mapped, err, (pgo_line_range){f->first_line, f->last_line});
-    for (const pgo_result_line *line = items->lines; line < items->lines + items->line_count;
-         line++)
-        (void)PGO_PUSH(mapped, err, (pgo_line_range){line->number, line->number});
-}
-
-/* The first added line that seems to be in a function, and that is neither mapped nor excluded; or
- * 0. `file` is NULL if no program maps it. */
-static uint32_t first_unmapped_code(const selector *s, const pgo_diff_file *change, pgo_str name,
-                                    const pgo_result_file *file, const pgo_cov_source *source)
-{
-    pgo_line_ranges bodies = {0};
-    pgo_cov_markers markers = {0};
-    pgo_str text = {source->text, source->starts.items[pgo_cov_line_count(source)]};
-    pgo_find_function_bodies(name, pgo_skip_bom(text), &bodies, s->err);
-    if (!s->project->request->ignores_markers)
-        pgo_cov_find_markers(&markers, source, s->err);
-    pgo_line_ranges *known = &markers.all;
-    if (file)
-        find_mapped_lines(known, &file->whole, s->err);
-    pgo_line_ranges_settle(known);
-    uint32_t first = 0;
-    for (size_t i = 0; i < change->edits.count && !first; i++) {
-        const pgo_diff_edit *edit = &change->edits.items[i];
-        for (uint32_t line = edit->new_line; line < edit->new_line + edit->added && !first; line++)
-            if (pgo_line_ranges_have(&bodies, line) && !pgo_line_ranges_have(known, line))
-                first = line;
+    for (size_t i = 0; i < change->shown.count; i++) {
+        pgo_diff_line shown = change->shown.items[i];
+        if (shown.number > pgo_cov_line_count(source) ||
+            shown.hash != pgo_diff_hash_line(pgo_cov_line_text(source, shown.number)))
+            return shown.number;
     }
-    free(bodies.items);
-    pgo_cov_markers_free(&markers);
-    return first;
+    return 0;
 }
 
-static bool has_sample(const pgo_diff_file *change, const pgo_cov_source *source)
+/* Fills `firsts` with each edit's first line of code that no program has. */
+static void find_uncompiled_additions(const selector *s, pgo_cov_indexes *firsts, pgo_str name,
+                                      const pgo_diff_file *change, const pgo_cov_source *source)
 {
-    if (change->sample_line > pgo_cov_line_count(source))
-        return false;
-    pgo_str line = pgo_skip_bom(pgo_cov_line_text(source, change->sample_line));
-    return pgo_str_equal(pgo_str_trim(line), change->sample);
+    const pgo_result_file *file = pgo_result_find_file(s->result, name);
+    pgo_line_ranges code = {0};
+    pgo_find_uncompiled(&code, name, source, file ? &file->whole : NULL,
+                        !s->project->request->ignores_markers, s->err);
+    for (size_t i = 0; i < change->edits.count; i++) {
+        const pgo_diff_edit *edit = &change->edits.items[i];
+        uint32_t line = edit->new_line, end = line + edit->added;
+        while (line < end && !pgo_line_ranges_have(&code, line))
+            line++;
+        if (line < end)
+            (void)PGO_PUSH(firsts, s->err, line);
+    }
+    free(code.items);
 }
 
-static void select_change(selector *s, const pgo_diff_file *change)
+static void add_unjudged(selector *s, pgo_str name, uint32_t line, pgo_result_obstacle obstacle)
 {
-    pgo_str name = name_of_change(s, change);
+    (void)PGO_PUSH(&s->result->unjudged, s->err, (pgo_result_unjudged){name, line, obstacle});
+}
+
+/* Counts say something of a change only if the diff, the source and the programs are of one state.
+ * `file` is NULL if no program maps it. */
+static void check_change(selector *s, const pgo_diff_file *change, pgo_str name,
+                         const pgo_result_file *file)
+{
+    pgo_cov_source source = {0};
+    pgo_cov_indexes uncompiled = {0};
+    const char *path = pgo_project_local_path(s->project, name, s->err).data;
+    bool is_read = pgo_result_read_source(&source, path, s->err);
+    uint32_t other_line = is_read ? first_other_line(change, &source) : 0;
+    if (other_line)
+        add_unjudged(s, name, other_line, PGO_RESULT_OTHER_TEXT);
+    else if (file && file->is_outdated)
+        add_unjudged(s, name, 0, PGO_RESULT_OLD_PROGRAM);
+    else if (is_read)
+        find_uncompiled_additions(s, &uncompiled, name, change, &source);
+    for (size_t i = 0; i < uncompiled.count && file; i++)
+        add_unjudged(s, name, uncompiled.items[i], PGO_RESULT_NOT_COMPILED);
+    if (!file) {
+        pgo_result_unmapped unmapped = {name, uncompiled.count || other_line || !is_read};
+        (void)PGO_PUSH(&s->result->unmapped, s->err, unmapped);
+    }
+    free(uncompiled.items);
+    pgo_cov_unload_source(&source);
+}
+
+static void select_change(selector *s, size_t index)
+{
+    const pgo_diff_file *change = &s->result->diff.list.items[index];
+    pgo_str name = pgo_arena_copy(&s->result->arena, name_of_change(s, change), s->err);
+    if (!pgo_ok(s->err))
+        return;
+    s->result->changed_paths[index] = name;
     pgo_result_file *file = pgo_result_find_file(s->result, name);
     if (file)
         add_edits(file, change, s->err);
-    if (!change->sample_line || (!file && (!pgo_is_source_name(name) || is_excluded(s, name))))
+    else if (!pgo_is_source_name(name) || is_excluded(s, name))
         return;
-    pgo_cov_source source = {0};
-    const char *path = pgo_project_local_path(s->project, name, s->err).data;
-    bool is_read = pgo_result_read_source(&source, path, s->err);
-    bool is_other_text = is_read && !has_sample(change, &source);
-    if (is_other_text)
-        pgo_warn(s->project->request->observer,
-                 "%s: line %" PRIu32 " is not what the diff adds there; make the diff from the old "
-                 "state to the one that was built",
-                 name.data, change->sample_line);
-    bool is_trusted = is_read && !is_other_text;
-    uint32_t code_line = is_trusted ? first_unmapped_code(s, change, name, file, &source) : 0;
-    if (!file) {
-        pgo_result_unmapped unmapped = {pgo_arena_copy(&s->result->arena, name, s->err),
-                                        code_line || !is_trusted};
-        (void)PGO_PUSH(&s->result->unmapped, s->err, unmapped);
-    } else if (code_line) {
-        pgo_warn(s->project->request->observer,
-                 "%s:%" PRIu32
-                 ": the diff seems to add a function that no program has, so it is not "
-                 "counted; is it never compiled, or are the programs older than the change?",
-                 name.data, code_line);
-    }
-    pgo_cov_unload_source(&source);
+    if (change->is_binary)
+        add_unjudged(s, name, 0, PGO_RESULT_BINARY_DIFF);
+    else if (file ? change->edits.count != 0 : change->adds_text)
+        check_change(s, change, name, file);
 }
 
 /* Takes ":N" or ":N-M" off the end of `text`. Without one, the range is the whole file. */
@@ -231,8 +231,9 @@ bool pgo_cov_select(pgo_cov_result *result, pgo_project *project, const pgo_strs
     selector s = {result, project, excluded, err};
     pgo_string_list lines = project->request->lines;
     result->has_selection = result->has_diff || lines.count;
+    result->changed_paths = PGO_ARENA_NEW(&result->arena, pgo_str, result->diff.list.count, err);
     for (size_t i = 0; i < result->diff.list.count && pgo_ok(err); i++)
-        select_change(&s, &result->diff.list.items[i]);
+        select_change(&s, i);
     for (size_t i = 0; i < lines.count && pgo_ok(err); i++)
         select_lines(&s, lines.items[i]);
     for (pgo_result_file *file = result->files; file < result->files + result->file_count; file++) {

@@ -66,7 +66,7 @@ function faultOf({block}) {
     return 'The source could not be read, so only the lines with code are listed. If it has ' +
       'moved, give --remap-path OLD=NEW.';
   if (block.isOutdated)
-    return 'The source is shorter than it was when it was built, so the counts may stand at the ' +
+    return 'The source is not the text that was compiled, so the counts may stand at the ' +
       'wrong lines. Build and run again.';
   const doubtful = block.functions.filter(([, , , , doubts]) => doubts).map(([, line]) => line);
   if (!doubtful.length) return '';
