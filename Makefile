@@ -95,7 +95,7 @@ sanitize: sanitized
 sanitize-threads:
 	@scripts/setup build demo test
 	$(CONFIGURE_SANITIZED) -B $(THREADED) -DCMAKE_C_FLAGS="-gline-tables-only -fsanitize=thread"
-	@cmake --build $(THREADED) -j $(JOBS) --target pgokit dump_binary dump_trace
+	@cmake --build $(THREADED) -j $(JOBS) --target pgokit dump_trace
 	PGOKIT_BUILD=$(THREADED) pytest-3 tests -k threads --ignore=tests/runtime --ignore=tests/record
 
 fuzz: sanitized

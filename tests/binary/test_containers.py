@@ -151,7 +151,7 @@ def test_wasm(target, is_linked):
     assert len({name for name, _, _ in sections}) == 6
 
 
-def test_wasm_with_threads_has_segments_without_addresses():
+def test_wasm_with_shared_memory_has_segments_without_addresses():
     threads = ["-matomics", "-mbulk-memory"]
     plain = our_objects(program_for(WASM, "plain", *threads))[0][1]
     shared = our_objects(program_for(WASM, "shared", *threads,
