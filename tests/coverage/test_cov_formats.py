@@ -146,6 +146,7 @@ def test_bad_input_is_named_with_its_remedy():
             "a empty.profraw": "empty.profraw: it has no counts",
             "a raw -o a.c --format=text": "would replace",
             "a raw -o raw/good.profraw --json": "would replace",
+            "a raw --weighted-input=2,raw/good.profraw": "good.profraw: .*two weights",
             "a raw -o out.what": "give --format",
             "a raw --include=src": "left out, such as a.c",
             "a raw --lines=b.c:1": "b.c: no program maps",

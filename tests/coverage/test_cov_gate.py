@@ -108,6 +108,10 @@ def test_thresholds(change):
             change + adding(path, text), "--min-lines=1", status=status)
     assert "b.c" not in gate(adding("b.c", OLD), "--min-lines=1", "--exclude=b.c", status=0)
     assert "not mapped" in gate(change.replace("/a.c", "/elsewhere/a.c"), "--min-lines=1", status=3)
+    Path("elsewhere").mkdir()
+    away = ["../a", "../raw", "--diff=-", "--min-lines=1"]
+    assert "give that as --root" in cov(*away, stdin=change, cwd="elsewhere", status=3).stderr
+    cov(*away, "--root=..", stdin=change, cwd="elsewhere")
     assert "No code is in the lines" in cov("a", "raw", "--lines=a.c:99", "--min-lines=1",
                                             status=3).stderr
     for diff, message in [

@@ -69,6 +69,21 @@ static void warn_of_sources(const pgo_cov_result *result, const pgo_observer *ob
                  first_missing->path.data, missing, result->file_count);
 }
 
+static void warn_of_unmapped(const pgo_result_unmapped *unmapped, pgo_str root,
+                             const pgo_observer *observer)
+{
+    if (!unmapped->has_source)
+        pgo_warn(observer,
+                 "%s: the diff changes it, but it cannot be read under %s; if the diff's paths "
+                 "count from another directory, give that as --root",
+                 unmapped->path.data, root.data);
+    else
+        pgo_warn(observer, "%s: the diff changes it, but no program maps it; %s",
+                 unmapped->path.data,
+                 unmapped->has_code ? "give a program that is built from it, or --exclude it"
+                                    : "it seems to add no code");
+}
+
 /* An outdated source has its warning already. */
 static void warn_of_unjudged(const pgo_cov_result *result, const pgo_observer *observer,
                              pgo_failure *err)
@@ -94,10 +109,6 @@ bool pgo_warn_of_result(const pgo_cov_result *result, const pgo_observer *observ
     warn_of_sources(result, observer);
     warn_of_unjudged(result, observer, err);
     for (size_t i = 0; i < result->unmapped.count; i++)
-        pgo_warn(observer, "%s: the diff changes it, but no program maps it%s",
-                 result->unmapped.items[i].path.data,
-                 result->unmapped.items[i].has_code
-                     ? "; give a program that is built from it, or --exclude it"
-                     : "; it seems to add no code");
+        warn_of_unmapped(&result->unmapped.items[i], result->root, observer);
     return pgo_ok(err);
 }

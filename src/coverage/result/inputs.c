@@ -142,8 +142,15 @@ static bool is_new_file(pgo_map *seen, const pgo_input *input, pgo_failure *err)
     struct stat status;
     if (input->stream || stat(input->path, &status) != 0)
         return true;
-    uint64_t *times = pgo_map_insert(seen, pgo_hash_pair(status.st_dev, status.st_ino), err);
-    return times && (*times)++ == 0;
+    uint64_t *weight = pgo_map_insert(seen, pgo_hash_pair(status.st_dev, status.st_ino), err);
+    if (!weight)
+        return false;
+    if (*weight && *weight != input->weight)
+        return pgo_fail_in(err, input->path, PGO_INVALID,
+                           "it is given with two weights, but counts once; give it only with one");
+    bool is_new = *weight == 0;
+    *weight = input->weight;
+    return is_new;
 }
 
 bool pgo_cov_sort_inputs(pgo_cov_inputs *inputs, const pgo_cov_request *request, pgo_failure *err)

@@ -92,7 +92,8 @@ typedef struct pgo_result_file {
 /* A source file that the diff adds lines to, and that no program maps. */
 typedef struct pgo_result_unmapped {
     pgo_str path;
-    bool has_code; /* some of those lines seem to be in a function, or it could not be read */
+    bool has_source; /* it could be read */
+    bool has_code;   /* some of those lines seem to be in a function, or it could not be read */
 } pgo_result_unmapped;
 
 /* Why the programs cannot tell whether a change is covered. */

@@ -158,7 +158,7 @@ static void check_change(selector *s, const pgo_diff_file *change, pgo_str name,
     for (size_t i = 0; i < uncompiled.count && file; i++)
         add_unjudged(s, name, uncompiled.items[i], PGO_RESULT_NOT_COMPILED);
     if (!file) {
-        pgo_result_unmapped unmapped = {name, uncompiled.count || other_line || !is_read};
+        pgo_result_unmapped unmapped = {name, is_read, uncompiled.count || other_line || !is_read};
         (void)PGO_PUSH(&s->result->unmapped, s->err, unmapped);
     }
     free(uncompiled.items);
