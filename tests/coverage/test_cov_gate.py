@@ -239,6 +239,18 @@ def test_a_baseline_shows_lost_lines_that_the_change_did_not_touch():
     assert "no lcov report" in cov("a", "raw", "--baseline=change", status=1).stderr
 
 
+def test_a_baseline_of_another_commit_is_refused():
+    body = "int unused(void) {\n  int n = 0;\n  return n;\n}\n" + OLD
+    for text in "// On the main branch only.\n" + body, body:
+        program("a", {"a.c": text})
+        train("a", name="only")
+        cov("a", "raw", "-o", "fitting.lcov" if text == body else "later.lcov")
+    words = ["a", "raw", "--diff", write("change", ""), "--max-lost=0"]
+    cov(*words, "--baseline=fitting.lcov")
+    assert "functions of a.c are at other lines" in cov(*words, "--baseline=later.lcov",
+                                                        status=1).stderr
+
+
 def test_runs(change):
     train("a", 1, name="one")
     train("a", 1, 2, name="two")

@@ -288,6 +288,13 @@ def test_view_of_a_change(show, project):
     assert page.texts("#line h2") == ["Line 7 never ran, but did in the baseline"]
     assert "parse.c" in page.tree()
 
+    with open("baseline.lcov", "a") as baseline:
+        baseline.write("SF:new.c\nDA:3,1\nend_of_record\n")
+    Path("change.diff").write_text("Binary files a/src/main.c and b/src/main.c differ\n")
+    assert show(*words, "--baseline=baseline.lcov").texts("#cautions p") == [
+        "Changed, but not judged: src/main.c (the diff takes the source for a binary file)",
+        "Covered in the baseline, but in no program now: new.c"]
+
     Path("change.diff").write_text("")
     page = show(*words)
     page.press("n")

@@ -7,7 +7,7 @@
 typedef struct old_line {
     pgo_str file; /* its name then */
     uint32_t number;
-    bool is_covered;
+    bool has_code, is_covered, starts_function;
 } old_line;
 
 typedef struct baseline {
@@ -27,7 +27,19 @@ static bool read_line_record(baseline *b, pgo_str file, pgo_str fields)
     if (!pgo_str_to_u64(number_text, 10, &number) || number > PGO_DIFF_MAX_LINE ||
         !pgo_str_to_u64(pgo_str_after(count_text, is_negative), 10, &count))
         return pgo_fail(b->err, PGO_MALFORMED, "expected 'DA:LINE,COUNT'");
-    return PGO_PUSH(&b->lines, b->err, (old_line){file, (uint32_t)number, count && !is_negative});
+    return PGO_PUSH(&b->lines, b->err,
+                    (old_line){file, (uint32_t)number, true, count && !is_negative});
+}
+
+/* "NUMBER,NAME". These only serve as a check, so one in another form is passed over. */
+static void read_function_record(baseline *b, pgo_str file, pgo_str fields)
+{
+    pgo_str number_text;
+    uint64_t number;
+    pgo_str_split(fields, ',', &number_text, &fields);
+    if (pgo_str_to_u64(number_text, 10, &number) && number <= PGO_DIFF_MAX_LINE)
+        (void)PGO_PUSH(&b->lines, b->err,
+                       (old_line){file, (uint32_t)number, .starts_function = true});
 }
 
 static void read_records(baseline *b, pgo_lines *lines)
@@ -43,6 +55,8 @@ static void read_records(baseline *b, pgo_lines *lines)
                 pgo_project_choose(&b->project, file) == PGO_FILE_COUNTS ? IN_FILE : IN_OTHER_FILE;
         } else if (pgo_str_starts(line, "DA:") && state == IN_FILE) {
             read_line_record(b, file, pgo_str_after(line, strlen("DA:")));
+        } else if (pgo_str_starts(line, "FN:") && state == IN_FILE) {
+            read_function_record(b, file, pgo_str_after(line, strlen("FN:")));
         } else if (pgo_str_is(line, "end_of_record")) {
             state = OUTSIDE;
         }
@@ -69,11 +83,15 @@ static void join_equal_lines(baseline *b)
     old_line *lines = b->lines.items;
     pgo_sort(lines, b->lines.count, sizeof *lines, by_file_and_number);
     size_t kept = 0;
-    for (size_t i = 0; i < b->lines.count; i++) {
-        if (kept && by_file_and_number(&lines[kept - 1], &lines[i]) == 0)
-            lines[kept - 1].is_covered |= lines[i].is_covered;
-        else
-            lines[kept++] = lines[i];
+    for (size_t i = 0; i < b->lines.count;) {
+        old_line joined = lines[i++];
+        for (; i < b->lines.count && by_file_and_number(&joined, &lines[i]) == 0; i++) {
+            joined.has_code |= lines[i].has_code;
+            joined.is_covered |= lines[i].is_covered;
+            joined.starts_function |= lines[i].starts_function;
+        }
+        if (joined.has_code)
+            lines[kept++] = joined;
     }
     b->lines.count = kept;
 }
@@ -112,6 +130,39 @@ static const pgo_result_line *line_at(const old_file *file, uint32_t number)
     const pgo_result_items *items = &file->mapped->whole;
     const pgo_result_line *line = pgo_result_line_from(items, number);
     return line < items->lines + items->line_count && line->number == number ? line : NULL;
+}
+
+/* Functions of a file that the diff leaves alone can come and go, as templates do, but they cannot
+ * move. Those that did start in the middle of code on the other side, seen from either. */
+static bool have_functions_moved(const old_file *file)
+{
+    const pgo_result_items *now = &file->mapped->whole;
+    const pgo_result_function *next = now->functions, *end = next + now->function_count;
+    bool has_left = false, has_come = false;
+    for (const old_line *old = file->lines; old < file->lines + file->line_count; old++) {
+        while (next < end && next->first_line < old->number)
+            next++;
+        bool starts_now = next < end && next->first_line == old->number;
+        has_left |= old->starts_function && !starts_now && line_at(file, old->number);
+        has_come |= !old->starts_function && starts_now;
+    }
+    return has_left && has_come;
+}
+
+static bool check_is_of_old_state(const old_file *file, bool has_diff, pgo_failure *err)
+{
+    if (!has_diff && !have_same_lines(file->lines, file->line_count, &file->mapped->whole))
+        return pgo_fail(err, PGO_INCOMPATIBLE,
+                        "%s has other lines there; give the change as --diff, which tells where "
+                        "they went",
+                        file->path.data);
+    if (!file->mapped->change && have_functions_moved(file))
+        return pgo_fail(err, PGO_INCOMPATIBLE,
+                        "the functions of %s are at other lines there, though no diff changes it; "
+                        "give the report of the commit where the diff starts, which 'git "
+                        "merge-base' names",
+                        file->path.data);
+    return true;
 }
 
 /* The source is read only if some line that was covered is in no program now. */
@@ -204,15 +255,8 @@ static void compare(baseline *b, pgo_cov_result *result)
         old_file file = follow_file(b, first, names, result);
         first += file.line_count;
         has_shared_file |= file.mapped != NULL;
-        if (file.mapped && !result->has_diff &&
-            !have_same_lines(file.lines, file.line_count, &file.mapped->whole)) {
-            pgo_failure_set(
-                b->err, PGO_INCOMPATIBLE,
-                "%s has other lines there; give the change as --diff, which tells where "
-                "they went",
-                file.path.data);
+        if (file.mapped && !check_is_of_old_state(&file, result->has_diff, b->err))
             return;
-        }
         /* Another file may have been renamed to take the place of one that was deleted. */
         bool is_replaced = file.mapped && file.mapped->change != file.change;
         if (!is_replaced && pgo_project_choose(&b->project, file.path) == PGO_FILE_COUNTS)

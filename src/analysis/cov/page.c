@@ -8,6 +8,7 @@
 #include "analysis/cov/formats.h"
 
 #include "analysis/cov/run_sets.h"
+#include "analysis/cov/words.h"
 #include "base/map.h"
 #include "base/parts.h"
 #include "base/zlib.h"
@@ -244,6 +245,18 @@ static void put_gate(pgo_buffer *out, const pgo_cov_gate *gate, const pgo_cov_re
     pgo_buffer_free(&reasons);
 }
 
+static void put_unjudged(pgo_buffer *out, const pgo_cov_result *result)
+{
+    pgo_buffer text = {.err = out->err};
+    for (size_t i = 0; i < result->unjudged.count; i++) {
+        text.size = 0;
+        pgo_put_unjudged_place(&text, &result->unjudged.items[i]);
+        pgo_putf(&text, " (%s)", pgo_cov_obstacles[result->unjudged.items[i].obstacle].cause);
+        pgo_embed_text(out, i ? "," : "", pgo_buffer_text(&text));
+    }
+    pgo_buffer_free(&text);
+}
+
 static void put_index(pgo_buffer *out, const pgo_cov_result *result, const pgo_cov_gate *gate)
 {
     const char *slash = strrchr(result->root.data, '/');
@@ -264,6 +277,17 @@ static void put_index(pgo_buffer *out, const pgo_cov_result *result, const pgo_c
         pgo_embed_text(out, i ? ",{\"path\":" : "{\"path\":", result->unmapped.items[i].path);
         pgo_embed_flag(out, ",\"hasCode\":", result->unmapped.items[i].has_code);
         pgo_put_char(out, '}');
+    }
+    pgo_put(out, "],\"unjudged\":[");
+    put_unjudged(out, result);
+    pgo_put(out, "],\"dropped\":[");
+    const char *separator = "";
+    for (size_t i = 0; i < result->losses.count; i++) {
+        pgo_str path = result->losses.items[i].path;
+        if (pgo_result_find_file(result, path))
+            continue;
+        pgo_embed_text(out, separator, path);
+        separator = ",";
     }
     pgo_put(out, "],\"files\":[");
     for (size_t i = 0; i < result->file_count; i++) {

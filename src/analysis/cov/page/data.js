@@ -17,6 +17,8 @@
  * @property {{hasFailed: boolean, reasons: string}} [gate]
  * @property {string[]} runs
  * @property {{path: string, hasCode: boolean}[]} unmapped
+ * @property {string[]} unjudged Places of the change, each with the cause.
+ * @property {string[]} dropped Files that the baseline covered, and that no program has now.
  * @property {IndexEntry[]} files
  */
 

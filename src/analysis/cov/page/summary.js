@@ -36,6 +36,8 @@ function showHeading(index) {
       paths(unmapped.filter(({hasCode}) => hasCode))),
     ...makeCaution('Changed outside of functions, and in no program',
       paths(unmapped.filter(({hasCode}) => !hasCode))),
+    ...makeCaution('Changed, but not judged', index.unjudged),
+    ...makeCaution('Covered in the baseline, but in no program now', index.dropped),
     ...makeCaution('Some counts are in doubt', paths(files.filter(({doubtful}) => doubtful))),
     ...makeCaution('The source could not be read', paths(files.filter(file => !file.hasSource))));
   byId('legend').append(make('span', 'uncovered', 'never ran'),
