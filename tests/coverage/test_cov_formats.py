@@ -122,6 +122,15 @@ def test_inputs_are_told_apart_by_content():
     assert piped.stdout.decode() == cov("build", "raw").stdout and piped.stderr == b""
 
 
+def test_a_damaged_program_in_a_directory_does_not_leave_the_totals():
+    program("a", {"a.c": PLAIN})
+    train("a", name="good")
+    write("build/cut", Path("a").read_bytes()[:3000])
+    assert "warning: build/cut: " in cov("a", "build", "raw", "--min-lines=1").stderr
+    Path("build/cut").chmod(0o755)
+    assert "error: build/cut: " in cov("a", "build", "raw", "--min-lines=1", status=1).stderr
+
+
 def test_bad_input_is_named_with_its_remedy():
     program("a", {"a.c": PLAIN})
     train("a", name="good")

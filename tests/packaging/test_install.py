@@ -26,7 +26,8 @@ def do_the_main_job(prefix):
     assert not list(prefix.glob("bin/llvm*"))
     compat, runtime = (Path(printed(command, word)) for word in ("compat-dir", "runtime-path"))
     assert prefix in compat.parents and prefix in runtime.parents
-    assert [link.resolve() for link in compat.iterdir()] == [command, command]
+    assert {link.name: link.resolve() for link in compat.iterdir()} == dict.fromkeys(
+        ("llvm-cov", "llvm-profdata", "llvm-profgen"), command)
 
     clang("-O2", "-fprofile-generate", "-c", *SOURCES)
     clang("main.o", "divide.o", "-u__llvm_profile_runtime", runtime, "-o", "trainer")

@@ -55,6 +55,19 @@ static bool may_be_damaged_program(pgo_str head, const pgo_failure *failure)
     return is_damaged && !pgo_str_starts(head, "!<");
 }
 
+/* Leaving a program out would raise the totals, and could pass a gate. A damaged file that nobody
+ * may execute is more likely some test's data. */
+static void tell_of_damaged(const sorter *s, const pgo_input *input, pgo_failure *failure)
+{
+    struct stat status;
+    if (stat(input->path, &status) == 0 && !(status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH))) {
+        pgo_warn_of(s->request->observer, failure);
+        return;
+    }
+    pgo_failure_advise(failure, "build it again, or name the other programs one by one");
+    pgo_failure_take(s->err, failure);
+}
+
 static void add_program(sorter *s, const pgo_input *input, pgo_str head)
 {
     if (input->stream) {
@@ -66,7 +79,7 @@ static void add_program(sorter *s, const pgo_input *input, pgo_str head)
     sections found = find_sections(input->path, s->request->access, &failure);
     if (input->scanned && !found.is_linked && failure.status != PGO_NO_MEMORY) {
         if (may_be_damaged_program(head, &failure))
-            pgo_warn_of(s->request->observer, &failure);
+            tell_of_damaged(s, input, &failure);
         return;
     }
     if (!pgo_failure_take(s->err, &failure) || !check_is_not_output(s, input))
