@@ -2,7 +2,6 @@
 
 #include "base/number.h"
 #include "record/events.h"
-#include "record/lookahead/pages.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -69,10 +68,10 @@ static struct perf_event_attr software_event(uint64_t config)
                                     .clockid = CLOCK_MONOTONIC};
 }
 
-static pgo_thread_state state_of(const raw_sample *sample)
+static pgo_thread_state state_of(const raw_sample *sample, const pgo_memory *memory)
 {
     static const uint8_t places[16] = {0, 2, 3, 1, 7, 6, 4, 5, 10, 11, 12, 13, 14, 15, 16, 17};
-    pgo_thread_state state = {sample->thread, sample->registers[SAMPLED_IP],
+    pgo_thread_state state = {memory, sample->registers[SAMPLED_IP],
                               sample->registers[SAMPLED_FLAGS]};
     for (size_t i = 0; i < PGO_COUNT(places); i++)
         state.registers[i] = sample->registers[places[i]];
@@ -84,7 +83,7 @@ static bool has_same_stack(const raw_sample *sample, const pgo_thread_state *sta
     enum { STACK_POINTER = 4 };
     uint8_t now[STACK_BYTES];
     size_t size = pgo_min(sample->stack_filled, sizeof now);
-    return pgo_read_memory(sample->thread, state->registers[STACK_POINTER], now, size) &&
+    return pgo_memory_read(state->memory, state->registers[STACK_POINTER], now, size) &&
            memcmp(now, sample->stack, size) == 0;
 }
 
@@ -101,14 +100,20 @@ static bool follow(pgo_follower *f, const raw_sample *sample, uint64_t start, pg
 {
     if (sample->abi != PERF_SAMPLE_REGS_ABI_64)
         return false;
-    pgo_thread_state state = state_of(sample);
     if (start - sample->time > LATEST_START || sched_getcpu() != f->cpu)
         return false;
     long switches = switches_so_far();
-    if (!has_same_stack(sample, &state))
+    pgo_memory memory;
+    if (!pgo_memory_open(&memory, sample->thread))
         return false;
-    pgo_look_ahead(f->lookahead, &state, f->with_stacks, burst);
-    return switches_so_far() == switches && has_same_stack(sample, &state);
+    pgo_thread_state state = state_of(sample, &memory);
+    bool has_waited = has_same_stack(sample, &state);
+    if (has_waited) {
+        pgo_look_ahead(f->lookahead, &state, f->with_stacks, burst);
+        has_waited = switches_so_far() == switches && has_same_stack(sample, &state);
+    }
+    pgo_memory_close(&memory);
+    return has_waited;
 }
 
 static void take_sample(void *context, const struct perf_event_header *record)

@@ -27,7 +27,8 @@ typedef struct pgo_look {
 pgo_follower *pgo_follower_start(int cpu, bool with_stacks, pgo_failure *err);
 
 /* Has `thread` sampled once, when it has run on for a moment on the follower's processor. The
- * sample stands for `period` nanoseconds. False if the thread has ended, or the kernel refuses. */
+ * sample stands for `period` nanoseconds. False with errno if the thread has ended,
+ * or the kernel refuses. */
 bool pgo_follower_set_timer(pgo_follower *follower, pid_t thread, uint64_t period);
 
 /* Closes the timers that have run out. One that did so in the kernel gave no sample, and would

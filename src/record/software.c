@@ -3,7 +3,6 @@
 #include "base/hash.h"
 #include "perf/data/scale.h"
 #include "record/follower.h"
-#include "record/lookahead/pages.h"
 #include "record/recent.h"
 
 #include <errno.h>
@@ -48,24 +47,32 @@ struct pgo_software {
     uint64_t cost;         /* to the program of a timer and its look, on average */
     uint64_t spent;        /* on running timers and on looks, since that was updated */
     uint64_t period, next_tick, ticks;
-    bool has_new_timers; /* set since we last collected */
-    uint64_t samples, missed;
+    bool has_new_timers;               /* set since we last collected */
+    uint64_t samples, missed, refused; /* the last are timers */
     pgo_recent_looks recent;
 };
 
-/* Reading address 0 fails either way, but the right to read is checked first. */
+/* Nothing is at address 0, but only one who may read the memory is told so. */
+static bool can_read(pid_t thread)
+{
+    pgo_memory memory;
+    if (!pgo_memory_open(&memory, thread))
+        return false;
+    char byte;
+    bool is_readable = pgo_memory_read(&memory, 0, &byte, 1) || errno == EFAULT;
+    pgo_memory_close(&memory);
+    return is_readable;
+}
+
+/* Any thread will do, as some may have ended. */
 static bool check_access(const pgo_threads *threads, pgo_failure *err)
 {
-    char byte;
-    for (size_t i = 0; i < threads->count; i++) {
-        if (pgo_read_memory(threads->items[i], 0, &byte, 1) || errno == EFAULT)
+    for (size_t i = 0; i < threads->count; i++)
+        if (can_read(threads->items[i]))
             return true;
-        if (errno != ESRCH)
-            break;
-    }
     if (errno == ESRCH)
         return pgo_explain_refusal(errno, "a timer", false, err);
-    pgo_failure_set_errno(err, "the kernel refuses to let us read the program's memory");
+    pgo_failure_set_errno(err, "the kernel refuses to let us read the program's memory in /proc");
     pgo_failure_advise(err, "--pid needs sudo sysctl kernel.yama.ptrace_scope=0; or use "
                             "--source=auto");
     return false;
@@ -156,8 +163,12 @@ static size_t set_timers(pgo_software *s, uint64_t period, pgo_failure *err)
         pid_t thread = thread_on(s, i);
         if (thread && !p->follower)
             p->follower = pgo_follower_start(p->number, s->options->with_stacks, err);
-        if (thread && p->follower)
-            count += pgo_follower_set_timer(p->follower, thread, period);
+        if (!thread || !p->follower)
+            continue;
+        if (pgo_follower_set_timer(p->follower, thread, period))
+            count++;
+        else if (errno == EACCES || errno == EPERM)
+            s->refused++;
     }
     return count;
 }
@@ -266,7 +277,7 @@ uint64_t pgo_software_run(pgo_software *s, pgo_failure *err)
 
 void pgo_software_finish(pgo_software *s)
 {
-    enum { ENOUGH_TO_TELL = 100 };
+    enum { ENOUGH_TO_TELL = 100, STRAY_REFUSALS = 4 };
     for (size_t i = 0; i < s->switches.rings.count; i++)
         if (s->processors[i].follower)
             pgo_follower_stop(s->processors[i].follower);
@@ -278,7 +289,13 @@ void pgo_software_finish(pgo_software *s)
         pgo_warn(s->options->observer,
                  "%" PRIu64 " of %" PRIu64 " samples have only an address to go by, as the "
                  "program ran on before it could be read, or is not of 64 bits; record for longer, "
-                 "or run it at no higher priority than pgokit",
+                 "or run it at no higher priority than pgokit, and not in real time",
                  s->missed, s->samples);
+    /* A few are refused as threads end. */
+    if (s->refused > s->samples / 10 + STRAY_REFUSALS)
+        pgo_warn(s->options->observer,
+                 "the kernel refused %" PRIu64 " samples, as it does when a program makes itself "
+                 "undumpable or changes its user; use --source=timer, or run as root",
+                 s->refused);
     free_software(s);
 }

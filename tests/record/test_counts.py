@@ -159,8 +159,8 @@ def test_code_that_cannot_be_followed_is_counted_by_its_addresses(app):
 
 
 def test_a_program_that_cannot_be_read_in_time_is_counted_by_its_addresses(app):
-    said = run(*tracer(), "-f", "--seccomp-bpf", "-o", "log", "--trace=process_vm_readv",
-               "--inject=process_vm_readv:error=EPERM:when=2+", PGOKIT, "record",
+    said = run(*tracer(), "-f", "--seccomp-bpf", "-o", "log", "--trace=preadv",
+               "--inject=preadv:error=EPERM:when=2+", PGOKIT, "record",
                "--source=software", "-F", "2000", "-o", "data", app, 1, "mixes", 200_000_000).stderr
     assert "ran on before it could be read" in said
     assert max(convert(app, "data")["mixes"].values()) * EXECUTIONS_PER_COUNT > 200_000_000 / 8

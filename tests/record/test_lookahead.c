@@ -5,6 +5,7 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/ptrace.h>
 #include <sys/user.h>
 #include <sys/wait.h>
@@ -113,8 +114,9 @@ static _Noreturn void keep_flags(void)
 }
 
 /* As a sample would give it, at a place where the thread rounds as usual. */
-static pgo_thread_state state_of(pid_t child)
+static pgo_thread_state state_of(const pgo_memory *memory)
 {
+    pid_t child = memory->thread;
     for (struct user_fpregs_struct vectors;;) {
         assert_int_equal(ptrace(PTRACE_GETFPREGS, child, NULL, &vectors), 0);
         if ((vectors.mxcsr & ~_MM_EXCEPT_MASK) == _MM_MASK_MASK)
@@ -124,7 +126,7 @@ static pgo_thread_state state_of(pid_t child)
     }
     struct user_regs_struct r;
     assert_int_equal(ptrace(PTRACE_GETREGS, child, NULL, &r), 0);
-    return (pgo_thread_state){child,
+    return (pgo_thread_state){memory,
                               r.rip,
                               r.eflags,
                               {r.rax, r.rcx, r.rdx, r.rbx, r.rsp, r.rbp, r.rsi, r.rdi, r.r8, r.r9,
@@ -159,6 +161,8 @@ static void check_looks_at(void (*program)(void), size_t fewest_branches)
     if (child == 0)
         program();
     assert_int_equal(ptrace(PTRACE_SEIZE, child, NULL, (long)PTRACE_O_EXITKILL), 0);
+    pgo_memory memory;
+    assert_true(pgo_memory_open(&memory, child));
     size_t foreseen = 0;
     for (int look = 0; look < LOOKS; look++) {
         usleep(5000);
@@ -166,7 +170,7 @@ static void check_looks_at(void (*program)(void), size_t fewest_branches)
         assert_int_equal(waitpid(child, NULL, 0), child);
         pgo_burst burst;
         uint32_t mxcsr = _mm_getcsr();
-        pgo_thread_state state = state_of(child);
+        pgo_thread_state state = state_of(&memory);
         pgo_look_ahead(lookahead, &state, false, &burst);
         assert_int_equal(_mm_getcsr(), mxcsr);
         for (size_t i = 0; i < burst.count; i++) {
@@ -177,6 +181,7 @@ static void check_looks_at(void (*program)(void), size_t fewest_branches)
         foreseen += burst.count;
         assert_int_equal(ptrace(PTRACE_CONT, child, NULL, NULL), 0);
     }
+    pgo_memory_close(&memory);
     kill(child, SIGKILL);
     waitpid(child, NULL, 0);
     pgo_lookahead_free(lookahead);
@@ -199,7 +204,11 @@ static pgo_burst *look_at(const uint8_t *code)
     pgo_failure err = {0};
     pgo_lookahead *lookahead = pgo_lookahead_new(&err);
     assert_non_null(lookahead);
-    pgo_look_ahead(lookahead, &(pgo_thread_state){getpid(), (uintptr_t)code}, false, &burst);
+    pgo_memory memory;
+    assert_true(pgo_memory_open(&memory, getpid()));
+    (void)*(const volatile uint8_t *)code; /* maps it in */
+    pgo_look_ahead(lookahead, &(pgo_thread_state){&memory, (uintptr_t)code}, false, &burst);
+    pgo_memory_close(&memory);
     pgo_lookahead_free(lookahead);
     return &burst;
 }
@@ -207,18 +216,106 @@ static pgo_burst *look_at(const uint8_t *code)
 UNIT_TEST(an_instruction_that_the_processor_lacks_ends_the_look)
 {
     /* jmp; vexp2ps zmm0, zmm0, which only Xeon Phi had, after vpxor to make that known; jmp back */
-    static const uint8_t code[32] = {0xeb, 0,    0xc5, 0xf9, 0xef, 0xc0, 0x62,
-                                     0xf2, 0x7d, 0x48, 0xc8, 0xc0, 0xeb, 0xf2};
+    static const _Alignas(32) uint8_t code[32] = {0xeb, 0,    0xc5, 0xf9, 0xef, 0xc0, 0x62,
+                                                  0xf2, 0x7d, 0x48, 0xc8, 0xc0, 0xeb, 0xf2};
     assert_int_equal(look_at(code)->count, 1);
 }
 
 UNIT_TEST(a_look_at_slow_code_is_shorter)
 {
     /* add rax, rax or imul rax, rax; then jmp back */
-    static const uint8_t adds[32] = {0x48, 0x01, 0xc0, 0xeb, 0xfb};
-    static const uint8_t multiplies[32] = {0x48, 0x0f, 0xaf, 0xc0, 0xeb, 0xfa};
+    static const _Alignas(32) uint8_t adds[32] = {0x48, 0x01, 0xc0, 0xeb, 0xfb};
+    static const _Alignas(32) uint8_t multiplies[32] = {0x48, 0x0f, 0xaf, 0xc0, 0xeb, 0xfa};
     assert_int_equal(look_at(adds)->count, PGO_BURST_CYCLES);
     assert_int_equal(look_at(multiplies)->count, PGO_BURST_CYCLES / 3 + 1);
+}
+
+static uint8_t *new_page(void)
+{
+    void *page =
+        mmap(NULL, PGO_PAGE_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert_true(page != MAP_FAILED);
+    return page;
+}
+
+UNIT_TEST(a_look_faults_no_page_in)
+{
+    /* mov rax, PAGE; mov ecx, [rax]; jmp back */
+    uint8_t code[32] = {0x48, 0xb8, [10] = 0x8b, 0x08, 0xeb, 0xfc}, *page = new_page(), is_resident;
+    memcpy(code + 2, (const void *)&page, sizeof page);
+    assert_int_equal(look_at(code)->count, 0);
+    assert_int_equal(mincore(page, PGO_PAGE_SIZE, &is_resident), 0);
+    assert_int_equal(is_resident & 1, 0);
+    page[0] = 1;
+    assert_int_not_equal(look_at(code)->count, 0);
+    munmap(page, PGO_PAGE_SIZE);
+}
+
+UNIT_TEST(a_page_that_a_child_shares_stays_shared)
+{
+    enum { EXCLUSIVE_BIT = 56, PRESENT_BIT = 63 };
+    uint8_t *page = new_page(), byte = 0;
+    page[0] = 7;
+    pid_t child = fork();
+    if (child == 0)
+        _exit((int)sleep(60));
+    pgo_memory memory;
+    assert_true(pgo_memory_open(&memory, child));
+    pgo_memory_read(&memory, (uintptr_t)page, &byte, 1);
+    uint64_t entry = 0;
+    off_t place = (off_t)((uintptr_t)page / PGO_PAGE_SIZE * sizeof entry);
+    assert_int_equal(pread(memory.page_map, &entry, sizeof entry, place), sizeof entry);
+    pgo_memory_close(&memory);
+    kill(child, SIGKILL);
+    waitpid(child, NULL, 0);
+    munmap(page, PGO_PAGE_SIZE);
+    assert_int_equal(byte, 7);
+    assert_int_equal(entry >> PRESENT_BIT, 1);
+    assert_int_equal(entry >> EXCLUSIVE_BIT & 1, 0);
+}
+
+/* Random bytes after some prefixes and an escape, so that all maps of opcodes are reached. */
+static void write_random_instruction(uint8_t *at, uint64_t *seed)
+{
+    static const char *const prefixes[] = {"",     "",     "",         "\x66", "\xf2", "\xf3",
+                                           "\xf0", "\x64", "\x65\x64", "\x67", "\x48", "\x66\x4c"};
+    static const char *const escapes[] = {"",         "\x0f",     "\x0f\x38", "\x0f\x3a", "\xc5",
+                                          "\xc4\xe2", "\xc4\xe3", "\x62\xf1", "\x62\xf2"};
+    at = (uint8_t *)stpcpy((char *)at, prefixes[next_random(seed) % PGO_COUNT(prefixes)]);
+    at = (uint8_t *)stpcpy((char *)at, escapes[next_random(seed) % PGO_COUNT(escapes)]);
+    memcpy(at, (uint64_t[]){next_random(seed), next_random(seed)}, 2 * sizeof(uint64_t));
+}
+
+/* The look is at our own memory, so an instruction that escaped would write to it, or trap. */
+UNIT_TEST(no_instruction_acts_outside_the_copies)
+{
+    enum { LOOKS = 10000, VECTORS = 8 };
+    static pgo_burst burst;
+    pgo_failure err = {0};
+    pgo_lookahead *lookahead = pgo_lookahead_new(&err);
+    assert_non_null(lookahead);
+    pgo_memory memory;
+    assert_true(pgo_memory_open(&memory, getpid()));
+    uint8_t *data = new_page(), before[PGO_PAGE_SIZE], code[128] = {0}, *at = code;
+    memset(data, 0x5a, PGO_PAGE_SIZE);
+    memcpy(before, data, PGO_PAGE_SIZE);
+    for (int i = 0; i < VECTORS; i++) /* xorps, which makes them known */
+        at = mempcpy(at, (uint8_t[]){0x0f, 0x57, (uint8_t)(0xc0 | i << 3 | i)}, 3);
+    pgo_thread_state start = {&memory, (uintptr_t)code};
+    for (size_t i = 0; i < PGO_COUNT(start.registers); i++)
+        start.registers[i] = (uintptr_t)data + PGO_PAGE_SIZE / 2 + i;
+    uint64_t seed = 1;
+    size_t performed = 0;
+    for (int look = 0; look < LOOKS; look++) {
+        write_random_instruction(at, &seed);
+        pgo_look_ahead(lookahead, &start, false, &burst);
+        performed += burst.stack[0] != (uintptr_t)at;
+    }
+    assert_memory_equal(data, before, PGO_PAGE_SIZE);
+    assert_true(performed > LOOKS / 10);
+    munmap(data, PGO_PAGE_SIZE);
+    pgo_memory_close(&memory);
+    pgo_lookahead_free(lookahead);
 }
 
 #else
@@ -237,6 +334,9 @@ int main(void)
 #ifdef __x86_64__
         cmocka_unit_test(an_instruction_that_the_processor_lacks_ends_the_look),
         cmocka_unit_test(a_look_at_slow_code_is_shorter),
+        cmocka_unit_test(a_look_faults_no_page_in),
+        cmocka_unit_test(a_page_that_a_child_shares_stays_shared),
+        cmocka_unit_test(no_instruction_acts_outside_the_copies),
 #endif
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -21,6 +21,7 @@ SOURCE = r"""
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -90,6 +91,7 @@ int main(int argc, char **argv) {
     if (strcmp(argv[1], "blocked") == 0) return block_twice(), 0;
     if (strcmp(argv[1], "orphan") == 0) pthread_create(&thread, 0, forever, 0), pthread_exit(0);
     if (strcmp(argv[1], "flood") == 0) return flood(120);
+    if (strcmp(argv[1], "undumpable") == 0) return prctl(PR_SET_DUMPABLE, 0), in_main(0), 0;
     if (strcmp(argv[1], "child") == 0) return in_child(0), 0;
     pthread_create(&thread, 0, in_thread, 0);
     if (strcmp(argv[1], "forever") == 0)
@@ -271,9 +273,17 @@ def test_auto_takes_software_if_it_may_read_the_program(app):
     if "the processor's branch records" in said:
         pytest.skip("this machine has branch records")
     assert "observed in software" in said
-    refusing = (*tracer(), "-o", "log", "--inject=process_vm_readv:error=EPERM", PGOKIT, "record")
+    refusing = (*tracer(), "-o", "log", "--inject=preadv:error=EPERM", PGOKIT, "record")
     assert re.search("with the (timer|cycle counter)", run(*refusing, "true").stderr)
     assert "ptrace_scope" in run(*refusing, "--source=software", "true", status=1).stderr
+
+
+@needs_x86
+def test_a_program_that_forbids_samples_is_called_so(app):
+    powerless = [need("setpriv"), "--bounding-set=-all"] if os.geteuid() == 0 else []
+    words = (*powerless, PGOKIT, "record", "--source=software", "-F", "1000", app)
+    assert "makes itself undumpable" in run(*words, "undumpable").stderr
+    assert "refused" not in run(*words, "child").stderr
 
 
 def test_attachment_ends_with_the_process(app):

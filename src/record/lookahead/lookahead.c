@@ -110,7 +110,7 @@ static void seek_fs_base(pgo_lookahead *l)
     size_t size;
     bool is_unknown = false;
     l->has_sought_fs_base = true;
-    if (syscall(SYS_get_robust_list, l->pages.thread, &list, &size) != 0)
+    if (syscall(SYS_get_robust_list, l->pages.memory->thread, &list, &size) != 0)
         return;
     for (uint64_t at = list - list % BLOCK_ALIGNMENT; list - at < FARTHEST; at -= BLOCK_ALIGNMENT) {
         if (!pgo_pages_read(&l->pages, at, words, sizeof words, &is_unknown))
@@ -388,7 +388,7 @@ static void start(pgo_lookahead *l, const pgo_thread_state *state)
     l->look++;
     l->last = l->prepared;
     load_mxcsr(l, USUAL_MXCSR);
-    pgo_pages_start(&l->pages, state->thread);
+    pgo_pages_start(&l->pages, state->memory);
     pgo_timing_start(&l->timing);
 }
 

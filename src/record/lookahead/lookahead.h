@@ -12,14 +12,13 @@
 
 #include "base/failure.h"
 #include "perf/samples.h"
-
-#include <sys/types.h>
+#include "record/lookahead/memory.h"
 
 /* A look ends at the first branch after this many cycles; see timing.h for why not instructions. */
 enum { PGO_BURST_CYCLES = 2048, PGO_BURST_BRANCHES = 2048, PGO_BURST_FRAMES = 127 };
 
 typedef struct pgo_thread_state {
-    pid_t thread;
+    const pgo_memory *memory;
     uint64_t ip, flags;
     uint64_t registers[16]; /* in the order of their encoding */
 } pgo_thread_state;

@@ -3,19 +3,11 @@
 #include "base/hash.h"
 #include "base/number.h"
 
-#include <sys/uio.h>
-
 typedef struct pgo_page_slot page_slot;
 
-bool pgo_read_memory(pid_t thread, uint64_t address, void *to, size_t size)
+void pgo_pages_start(pgo_pages *pages, const pgo_memory *memory)
 {
-    struct iovec here = {to, size}, there = {(void *)(uintptr_t)address, size};
-    return process_vm_readv(thread, &here, 1, &there, 1, 0) == (ssize_t)size;
-}
-
-void pgo_pages_start(pgo_pages *pages, pid_t thread)
-{
-    pages->thread = thread;
+    pages->memory = memory;
     pages->count = 0;
     memset(pages->slots, 0, sizeof pages->slots);
 }
@@ -24,7 +16,7 @@ static page_slot *fetch(pgo_pages *pages, page_slot *slot, uint64_t number)
 {
     if (pages->count == PGO_MAX_PAGES)
         return NULL;
-    if (!pgo_read_memory(pages->thread, number * PGO_PAGE_SIZE, pages->copies[pages->count],
+    if (!pgo_memory_read(pages->memory, number * PGO_PAGE_SIZE, pages->copies[pages->count],
                          PGO_PAGE_SIZE))
         return NULL;
     *slot = (page_slot){number, (uint16_t)++pages->count};

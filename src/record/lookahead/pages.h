@@ -3,14 +3,12 @@
 #ifndef PGO_RECORD_LOOKAHEAD_PAGES_H
 #define PGO_RECORD_LOOKAHEAD_PAGES_H
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <sys/types.h>
+#include "record/lookahead/memory.h"
 
-enum { PGO_PAGE_SIZE = 4096, PGO_MAX_PAGES = 192, PGO_PAGE_SLOTS = 512 };
+enum { PGO_MAX_PAGES = 192, PGO_PAGE_SLOTS = 512 };
 
 typedef struct pgo_pages {
-    pid_t thread;
+    const pgo_memory *memory;
     size_t count;
     struct pgo_page_slot {
         uint64_t number;
@@ -21,10 +19,7 @@ typedef struct pgo_pages {
     bool is_unknown[PGO_MAX_PAGES][PGO_PAGE_SIZE];
 } pgo_pages;
 
-/* From the thread itself, which needs the right to trace it but does not stop it. */
-bool pgo_read_memory(pid_t thread, uint64_t address, void *to, size_t size);
-
-void pgo_pages_start(pgo_pages *pages, pid_t thread);
+void pgo_pages_start(pgo_pages *pages, const pgo_memory *memory);
 
 /* False if a page cannot be read, or is one too many. Reading sets `*is_unknown` if any byte is,
  * and never clears it. Writing changes only the copy. */
