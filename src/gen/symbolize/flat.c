@@ -2,6 +2,7 @@
 #include "gen/conversion.h"
 #include "gen/symbolize/discriminator.h"
 #include "gen/symbolize/merged_calls.h"
+#include "gen/symbolize/unrolled_calls.h"
 #include "gen/unsampled.h"
 
 /* A scope or a probe body. Totals include those of callees, and are passed up at the end. */
@@ -14,6 +15,7 @@ typedef struct flat {
     pgo_conversion *conversion;
     PGO_VEC(copy) copies;
     pgo_merged_calls merged_calls;
+    pgo_unrolled_calls unrolled_calls;
 } flat;
 
 static copy *copy_at(flat *self, size_t number)
@@ -184,6 +186,17 @@ static uint64_t count_merged_call(flat *self, pgo_sample_node *caller,
     return found;
 }
 
+static void note_unrolled_call(flat *self, const pgo_sample_node *caller, uint64_t address)
+{
+    pgo_conversion *conversion = self->conversion;
+    if (!pgo_conversion_is_estimated(conversion))
+        return;
+    bool is_whole = conversion->program.is_flow_sensitive;
+    pgo_location at = pgo_sources_at(&conversion->sources, address, conversion->err).at;
+    pgo_unrolled_calls_add(&self->unrolled_calls, caller, pgo_base_location(at, is_whole),
+                           pgo_duplication_factor(at, is_whole), conversion->err);
+}
+
 static void count_call(flat *self, const pgo_count_entry *branch)
 {
     pgo_conversion *conversion = self->conversion;
@@ -198,6 +211,7 @@ static void count_call(flat *self, const pgo_count_entry *branch)
             pgo_sample_add_target(conversion->profile, caller, at, callee, conversion->err), rest);
     if (conversion->program.probes) /* whose entry probe counts the head */
         return;
+    note_unrolled_call(self, caller, branch->a);
     pgo_sample_node *entered = pgo_sample_add_function(
         conversion->profile, pgo_conversion_entered(conversion, callee), conversion->err);
     if (entered)
@@ -274,9 +288,11 @@ bool pgo_conversion_count_flat(pgo_conversion *conversion)
             if (conversion->options->sums_totals)
                 pgo_node_sum_totals(node);
         }
+        pgo_unrolled_calls_cover(&self.unrolled_calls, conversion->profile, conversion->err);
     }
     pgo_spans_free(&spans);
     pgo_merged_calls_free(&self.merged_calls);
+    pgo_count_table_free(&self.unrolled_calls.copies);
     free(self.copies.items);
     return pgo_ok(conversion->err);
 }
