@@ -47,6 +47,9 @@ def programs(sources: Path) -> list[Program]:
     bzip2 = debian_source("bzip2", sources)
     bzip2_files = [bzip2 / f"{name}.c" for name in (
         "blocksort", "bzlib", "compress", "crctable", "decompress", "huffman", "randtable")]
+    yaml = debian_source("libyaml", sources)
+    yaml_version = ["-DYAML_VERSION_STRING=\"\"",
+                    *(f"-DYAML_VERSION_{part}=0" for part in ("MAJOR", "MINOR", "PATCH"))]
     return [
         Program("duktape",
                 ["clang-22", f"-I{DUKTAPE}", DUKTAPE / "duktape.c", scripts / "main.c", "-lm"],
@@ -56,9 +59,11 @@ def programs(sources: Path) -> list[Program]:
         Program("lua", ["clang-22", "-DLUA_USE_POSIX", "-Dluai_makeseed(L)=0", *lua_files, "-lm"],
                 HERE / "train.lua", HERE / "test.lua", 80),
         Program("lz4", ["clang-22", f"-I{lz4}", HERE / "compress.c", *lz4_files], "1", "2", 400),
-        Program("images", ["clang-22", HERE / "images.c", "-lm"], "1", "2", 200, is_held_out=True),
+        Program("images", ["clang-22", HERE / "images.c", "-lm"], "1", "2", 200),
         Program("bzip2", ["clang-22", f"-I{bzip2}", HERE / "bzip.c", *bzip2_files], "1", "2", 120,
                 is_held_out=True),
+        Program("yaml", ["clang-22", f"-I{yaml}/include", *yaml_version, HERE / "documents.c",
+                         *sorted(yaml.glob("src/*.c"))], "1", "2", 1000, is_held_out=True),
     ]
 
 
