@@ -109,7 +109,7 @@ bench:
 bench-sampled:
 	@scripts/setup build demo bench sampled
 	@$(MAKE) all
-	python3 bench/sampled/run.py --build $(BUILD) $(PROGRAMS)
+	python3 bench/sampled/run.py --build $(BUILD) $(FOR:%=--for %) $(PROGRAMS)
 
 lint:
 	@scripts/setup build test lint
