@@ -23,6 +23,7 @@ static const double callee_confidence = 20, caller_confidence = 1e5;
 typedef struct entry_point {
     uint32_t function;
     double calls;               /* the flow of all direct calls to it */
+    double counted_calls;       /* what of it has been given counts so far */
     bool has_only_direct_calls; /* those seem to be all */
     /* By the function's own fit: the flow that enters, and how many samples bear on it. */
     double flow, evidence;
@@ -239,11 +240,37 @@ static bool reconcile(inference *self)
     return true;
 }
 
-static uint64_t count_of(const inference *self, double flow)
+static double samples_in(const pgo_graph *graph, size_t first, size_t end)
+{
+    double samples = 0;
+    for (size_t at = first; at < end; at++)
+        samples += graph->instructions.items[at].samples;
+    return samples;
+}
+
+/* Beside branch records, the little flow that the fit grants to every block gives no count. */
+static double counted_flow(const inference *self, double flow)
 {
     const double granted_flow = 0.005;
-    if (self->hits->supplement_branches && flow < granted_flow)
-        return 0;
+    return self->hits->supplement_branches && flow < granted_flow ? 0 : flow;
+}
+
+/* Nor may it add up: the entry of an error handler has that of hundreds of calls. So a function
+ * without samples runs only as often as its counted calls say. */
+static double counted_share(const inference *self, const pgo_graph *graph)
+{
+    if (!self->hits->supplement_branches || samples_in(graph, 0, graph->instructions.count) > 0)
+        return 1;
+    double entries = 0, calls = 0;
+    for (size_t i = 0; i < graph->entries.count; i++) {
+        entries += pgo_flow_of(graph, &graph->entries.items[i]);
+        calls += entry_point_at(self, graph->entries.items[i].to)->counted_calls;
+    }
+    return calls > 0 ? fmin(1, calls / entries) : 0;
+}
+
+static uint64_t count_of(const inference *self, double flow)
+{
     return (uint64_t)fmin(flow * self->hits->mean_weight + 0.5, 0x1p62);
 }
 
@@ -256,21 +283,28 @@ static void add_count(pgo_count_table *table, uint64_t a, uint64_t b, uint64_t c
 
 static void add_counts(const inference *self, const pgo_graph *graph, pgo_counts *counts)
 {
+    double share = counted_share(self, graph);
     for (size_t i = 0; i < graph->blocks.count; i++)
         add_count(&counts->ranges, graph->instructions.items[graph->blocks.items[i].first].address,
                   graph->instructions.items[graph->blocks.items[i].end - 1].address,
-                  count_of(self, graph->network.arcs.items[i].flow), self->err);
-    for (const pgo_call_edge *call = graph->calls.items;
-         call < graph->calls.items + graph->calls.count; call++)
-        if (entry_point_at(self, call->to))
-            add_count(&counts->branches, call->from, call->to,
-                      count_of(self, pgo_flow_of(graph, call)), self->err);
-    for (const pgo_call_edge *entry = graph->entries.items;
-         entry < graph->entries.items + graph->entries.count; entry++)
-        add_count(&counts->branches, PGO_OUTSIDE, entry->to,
-                  count_of(self, fmax(0, pgo_flow_of(graph, entry) -
-                                             entry_point_at(self, entry->to)->calls)),
+                  count_of(self, share * counted_flow(self, graph->network.arcs.items[i].flow)),
                   self->err);
+    for (const pgo_call_edge *call = graph->calls.items;
+         call < graph->calls.items + graph->calls.count; call++) {
+        entry_point *point = entry_point_at(self, call->to);
+        if (!point)
+            continue;
+        double flow = share * counted_flow(self, pgo_flow_of(graph, call));
+        point->counted_calls += flow;
+        add_count(&counts->branches, call->from, call->to, count_of(self, flow), self->err);
+    }
+    for (const pgo_call_edge *entry = graph->entries.items;
+         entry < graph->entries.items + graph->entries.count; entry++) {
+        double unexplained =
+            fmax(0, pgo_flow_of(graph, entry) - entry_point_at(self, entry->to)->calls);
+        add_count(&counts->branches, PGO_OUTSIDE, entry->to,
+                  count_of(self, share * counted_flow(self, unexplained)), self->err);
+    }
 }
 
 /* The share of samples that are alone in their block is about the share of the run that no sample
@@ -281,9 +315,8 @@ static double sample_shortfall(const inference *self)
     double samples = 0, lone = 0;
     for (const pgo_graph *graph = self->graphs; graph < self->graphs + self->built; graph++) {
         for (size_t i = 0; i < graph->blocks.count; i++) {
-            double here = 0;
-            for (size_t at = graph->blocks.items[i].first; at < graph->blocks.items[i].end; at++)
-                here += graph->instructions.items[at].samples;
+            double here =
+                samples_in(graph, graph->blocks.items[i].first, graph->blocks.items[i].end);
             samples += here;
             lone += here > 0 && here < 1.5;
         }
@@ -297,8 +330,8 @@ bool pgo_infer_counts(const pgo_program *program, const pgo_hits *hits, unsigned
     inference self = {program, hits, .err = err,
                       .graphs = PGO_NEW(pgo_graph, program->functions.function_count, err)};
     if (self.graphs && fit_all_alone(&self, threads) && reconcile(&self)) {
-        for (size_t i = 0; i < self.built; i++)
-            add_counts(&self, &self.graphs[i], counts);
+        for (size_t i = self.built; i--;) /* callers first */
+            add_counts(&self, &self.graphs[self.order[i]], counts);
         *shortfall = sample_shortfall(&self);
     }
     for (size_t i = 0; self.graphs && i < self.built; i++)
