@@ -81,7 +81,8 @@ def test_no_command_drops_an_input_that_is_named_twice():
             assert f"{name}: {output} would replace this input" in pgokit(
                 *words, output, name, status=1).stderr, words
     assert {("merge", "--input-files"), ("merge", "--remapping-file"), ("merge", "--prof-sym-list"),
-            ("minimize", "--input-files"), ("report", "--baseline"), ("gen", "--debug-binary")} <= single
+            ("minimize", "--input-files"), ("report", "--baseline"),
+            ("gen", "--debug-binary")} <= single
     assert {("check", "--binary"), ("gen", "--perfdata"),
             ("show", "--profiled-binary")} <= repeatable
 
