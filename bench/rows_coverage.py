@@ -2,6 +2,7 @@
 import filecmp
 import os
 import re
+import shlex
 from pathlib import Path
 
 from frame import Context, Job, Row, output_of
@@ -54,21 +55,24 @@ def covered_lines(report: Path) -> set[tuple[str, int]]:
             for line in re.findall(r"(?m)^DA:(\d+),[1-9]\d{0,17}$", record)}
 
 
-def raw_to_lcov(context: Context) -> Job:
+def raw_to_lcov(context: Context, programs: list[Path], raws: list[Path]) -> Job:
     """A few lines differ, where llvm-cov mixes the regions of a template's instantiations."""
-    program, _ = suite_inputs(context)
-    raws = sorted(program.parent.glob("*.profraw"))
-    script = ('merged=$1 program=$2; shift 2; llvm-profdata-22 merge "$@" -o "$merged" && '
-              'llvm-cov-22 export -format=lcov "$program" -instr-profile="$merged"')
+    merged = context.scratch / "merged"
+    export = shlex.join(["llvm-cov-22", "export", "-format=lcov", f"-instr-profile={merged}",
+                         *(f"-object={program}" for program in programs)])
+    script = f'llvm-profdata-22 merge "$@" -o {shlex.quote(str(merged))} && {export}'
 
     def agree() -> bool:
         ours, peer = (covered_lines(context.scratch / f"{who}.out") for who in ("ours", "peer"))
         return len(ours ^ peer) < len(peer) / 1000
 
-    return Job([context.pgokit, "cov", "--no-markers", "--format=lcov",
-                program, *raws],
-               ["sh", "-c", script, "sh",
-                context.scratch / "merged", program, *raws], [program, *raws], agree)
+    return Job([context.pgokit, "cov", "--no-markers", "--format=lcov", *programs, *raws],
+               ["sh", "-c", script, "sh", *raws], [*programs, *raws], agree)
+
+
+def suite_to_lcov(context: Context) -> Job:
+    program, _ = suite_inputs(context)
+    return raw_to_lcov(context, [program], sorted(program.parent.glob("*.profraw")))
 
 
 def runs_of_a_line(context: Context) -> Job:
@@ -97,6 +101,6 @@ ROWS = [
     Row("cov-json", 15, lambda context: both(context, "export"), memory_goal=0.1),
     Row("cov-text", 10, lambda context: both(context, "show")),
     Row("cov-html", 6, html),
-    Row("cov-from-raw", 40, raw_to_lcov),
+    Row("cov-from-raw", 40, suite_to_lcov),
     Row("cov-runs", 100, runs_of_a_line),
 ]
