@@ -1,12 +1,12 @@
 """The command line, as scripts type it and as people mistype it."""
 import os
-import pty
 import re
 import subprocess
 from pathlib import Path
 
 import pytest
 from support.instr import Function, counts, raw, write
+from support.terminal import on_terminal
 from support.tools import PGOKIT, compat, llvm, pgokit, tracer
 
 
@@ -101,16 +101,6 @@ def test_the_same_input_twice_or_an_empty_one_first_drops_nothing():
     write("list", "3,a\n")
     assert counts("-f", "list", "-f", "list") == counts("-f", "", "-f", "list") == {
         "hot": [3], "cold": [0]}
-
-
-def on_terminal(*command):
-    reader, terminal = pty.openpty()
-    subprocess.run(command, stdout=terminal, stderr=terminal)
-    os.write(terminal, b"\n")
-    shown = os.read(reader, 1 << 16).decode()
-    os.close(reader)
-    os.close(terminal)
-    return shown
 
 
 def test_long_work_draws_progress_on_a_terminal_only():

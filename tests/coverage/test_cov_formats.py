@@ -1,11 +1,8 @@
 """The inputs, paths and formats of `pgokit cov`."""
 import json
-import os
-import pty
 import re
 import shutil
 import subprocess
-import termios
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -13,6 +10,7 @@ import pytest
 from support.cov import answer, cov, lcov_records, lines, program, train
 from support.coverage import generated
 from support.instr import write
+from support.terminal import on_terminal
 from support.tools import PGOKIT, clang, need, pgokit, run
 
 PLAIN = "int main(int c, char **v) {\n  if (c > 1)\n    return 0;\n  return 0;\n}\n"
@@ -233,11 +231,6 @@ def test_the_table_fits_a_terminal():
     program("a", {f"src/{'long' * 30}/a.c": PLAIN})
     train("a")
     for width in 60, 80, 200:
-        ours, theirs = pty.openpty()
-        termios.tcsetwinsize(theirs, (24, width))
-        subprocess.run([PGOKIT, "cov", "a", "raw"], stdout=theirs, check=True)
-        rows = os.read(ours, 4096).decode().splitlines()
+        rows = on_terminal(PGOKIT, "cov", "a", "raw", columns=width).splitlines()
         assert max(map(len, rows)) <= width
         assert re.search(r"long/a\.c +4/5 +80\.0% +100\.0% +50\.0%", rows[1])
-        os.close(ours)
-        os.close(theirs)
