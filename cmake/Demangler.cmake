@@ -6,7 +6,10 @@
 # failing, and what serves only exceptions and RTTI, which it never uses, is left undefined and weak.
 file(GLOB llvm_folders ${CMAKE_SYSROOT}/usr/lib/llvm-*/lib)
 list(SORT llvm_folders COMPARE NATURAL ORDER DESCENDING)
-find_library(libc++abi-dev_LIBRARY libc++abi.a PATHS ${llvm_folders})
+if(NOT CMAKE_CROSSCOMPILING)
+  file(GLOB unpacked_folders ${PROJECT_SOURCE_DIR}/unpacked/libc++abi*/usr/lib/llvm-*/lib)
+endif()
+find_library(libc++abi-dev_LIBRARY libc++abi.a HINTS ${unpacked_folders} PATHS ${llvm_folders})
 if(NOT libc++abi-dev_LIBRARY)
   message(FATAL_ERROR "libc++abi-dev (libc++abi.a) is missing. Run 'make setup' to install it.")
 endif()

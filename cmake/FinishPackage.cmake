@@ -3,18 +3,26 @@ cmake_minimum_required(VERSION 3.20)
 set(root ${CPACK_TEMPORARY_DIRECTORY}${CPACK_PACKAGING_INSTALL_PREFIX})
 
 # Another project's code travels with its licence.
+function(add_licence tree owner)
+  configure_file(${tree}/usr/share/doc/${owner}/copyright ${root}/share/doc/pgokit/licences/${owner}
+                 COPYONLY)
+endfunction()
+
 function(add_licence_of_owner pattern)
   execute_process(COMMAND dpkg-query --search ${pattern} OUTPUT_VARIABLE owner
                   COMMAND_ERROR_IS_FATAL ANY)
   string(REGEX MATCH "^[^:]+" owner ${owner})
-  configure_file(/usr/share/doc/${owner}/copyright ${root}/share/doc/pgokit/licences/${owner}
-                 COPYONLY)
+  add_licence("" ${owner})
 endfunction()
 
 function(add_licence_of library)
-  file(REAL_PATH ${library} library)
-  cmake_path(GET library FILENAME name)
-  add_licence_of_owner("*/${name}")
+  if(library MATCHES "^(.*/unpacked/([^/]+))/usr/lib/") # by scripts/setup
+    add_licence(${CMAKE_MATCH_1} ${CMAKE_MATCH_2})
+  else()
+    file(REAL_PATH ${library} library)
+    cmake_path(GET library FILENAME name)
+    add_licence_of_owner("*/${name}")
+  endif()
 endfunction()
 
 function(set_search_path file path)

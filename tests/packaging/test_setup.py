@@ -1,5 +1,6 @@
 """What scripts/setup chooses to install, with stand-ins for the distribution's tools."""
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -13,27 +14,33 @@ TOOLS = {
                   *--simulate*libc++abi*libc++abi*) exit 100;;
                   *--simulate*) ;;
                   install*) echo "$@" >"$ASKED";;
+                  download*) touch a.deb;;
                   esac""",
+    "dpkg-deb": 'test -e "$2" && mkdir "$3"',
     "sudo": 'exec "$@"',
 }
 ALL = "libc++abi-22-dev libc++abi-19-dev libc++abi-dev"
 
 
-@pytest.mark.parametrize("offered, installed, chosen", [
-    (ALL, "", ["libc++abi-22-dev"]),
-    ("libc++abi-19-dev libc++abi-dev", "", ["libc++abi-19-dev"]),
-    ("libc++abi-dev", "", ["libc++abi-dev"]),
-    (ALL, "libc++abi-19-dev", []),
-    (ALL, "libc++abi-16-dev", []),
+@pytest.mark.parametrize("offered, installed, chosen, unpacked", [
+    (ALL, "", ["libc++abi-22-dev"], []),
+    ("libc++abi-19-dev libc++abi-dev", "", ["libc++abi-19-dev"], []),
+    ("libc++abi-dev", "", ["libc++abi-dev"], []),
+    ("libc++abi-19-dev libc++abi-dev", "libc++abi-19-dev", [], []),
+    (ALL, "libc++abi-22-dev", [], []),
+    (ALL, "libc++abi1-14", [], ["libc++abi-22-dev"]),
 ])
-def test_the_newest_demangler_is_taken_that_removes_nothing(offered, installed, chosen):
+def test_the_newest_demangler_is_taken_and_nothing_is_removed(offered, installed, chosen, unpacked):
     for name, text in TOOLS.items():
         Path(name).write_text(f"#!/bin/sh\n{text}\n")
         Path(name).chmod(0o755)
+    shutil.copytree(ROOT / "scripts", "scripts")
     asked = Path("asked").resolve()
     asked.touch()
-    run(ROOT / "scripts" / "setup", "build", env={
-        "PATH": f"{Path.cwd()}:{os.environ['PATH']}", "OFFERED": f"cmake {offered}",
-        "INSTALLED": installed, "ASKED": str(asked)})
+    for _ in range(2):
+        run("scripts/setup", "build", env={
+            "PATH": f"{Path.cwd()}:{os.environ['PATH']}", "OFFERED": f"cmake {offered}",
+            "INSTALLED": installed, "ASKED": str(asked)})
     assert [word for word in asked.read_text().split() if word[0] != "-"] == [
         "install", "cmake", *chosen]
+    assert [path.name for path in Path().glob("unpacked/*")] == unpacked
