@@ -360,14 +360,13 @@ static size_t weight_of(const pgo_cov_instance *instance)
     return 200 + 25 * (size_t)mapping->region_count + 60 * (size_t)mapping->fragment_count;
 }
 
-/* `new`, a part of one item, joins the last part if that is of its kind and `*weight` leaves room.
- */
+/* `new`, a part of one item, joins a last part of its kind, if `*weight` leaves room. */
 static void plan_item(json *j, part new, size_t *weight, const pgo_cov_instance *instance,
                       pgo_failure *err)
 {
-    part *last = j->parts.count ? &j->parts.items[j->parts.count - 1] : NULL;
-    if (last && last->kind == new.kind &&*weight < PART_SIZE) {
-        last->end = new.end;
+    size_t count = j->parts.count;
+    if (*weight < PART_SIZE && count > 0 && new.kind == j->parts.items[count - 1].kind) {
+        j->parts.items[count - 1].end = new.end;
     } else {
         *weight = 0;
         (void)PGO_PUSH(&j->parts, err, new);
