@@ -472,11 +472,13 @@ def coverage_records():
     write("a.c", "#define IN(c) (c > 0 && c < 3)\nstatic int f(int c) { return c ? 0 : 1; }\n"
                  "int main(int c, char **v) {\n#if 0\n#endif\n  if (IN(c) || !v)\n"
                  "    return f(c);\n  return 1;\n}\n")
-    clang("-fprofile-instr-generate", "-fcoverage-mapping", "-fcoverage-mcdc", "a.c", "-o", "app")
+    clang("-fprofile-instr-generate", "-fcoverage-mapping", "-fcoverage-mcdc", "a.c", "-o", "app",
+          "-fcoverage-compilation-dir=.")  # or its hash would keep a finding from being replayed
     run("./app", env={"LLVM_PROFILE_FILE": "counted"})
     commands = [f"cov app counted --root=. -j1 --format={name}"
-                for name in ("table", "text", "html", "lcov", "json", "markdown")]
-    stamped = "+cov app counted --root=. -j1 --format=cobertura"  # the time is in it
+                for name in ("table", "text", "markdown", "html", "lcov", "json")]
+    # The time is in it. Like the three before it, it reads the names of functions.
+    stamped = "+cov app counted --root=. -j1 --format=cobertura"
     return section_of("app", "__llvm_covfun", [*commands, stamped])
 
 
