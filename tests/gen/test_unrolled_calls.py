@@ -3,6 +3,7 @@ import re
 import struct
 from pathlib import Path
 
+import pytest
 from support.branches import LINES, compile_program
 from support.perfdata import EVENT_ID, PERIOD, Sample, perf_data, text_mappings
 from support.tools import clang, pgokit
@@ -36,8 +37,9 @@ void _start(void) {{}}
 """
 
 
-def record(program, copies, others):
-    """Each sample is one call, with the code before it and all that it runs."""
+def record(program, copies, others, cut=0):
+    """Each sample is one call, with the code before it and all that it runs. `cut` more samples of
+    each call in the loop end there."""
     def last_return(function):
         return program.addresses(function, "return")[-1]
 
@@ -55,14 +57,16 @@ def record(program, copies, others):
         for start, call, count in zip(starts, calls, counts):
             branches = [(last_return("_start"), start), *branches_of(call)][::-1]
             samples += [Sample(7, branches[0][1], branches=branches)] * count
+            samples += [Sample(7, branches[-2][1], branches=branches[-2:])] * cut * (count > 20)
     data = perf_data([*text_mappings(program.path, 0), *samples], more_fields=PERIOD)
     for size in {len(sample.branches) for sample in samples}:  # the period is the event's id
         data = data.replace(struct.pack("<QQ", EVENT_ID, size), struct.pack("<QQ", ONE_COUNT, size))
     Path("data").write_bytes(data[:CONFIG2_AT] + CONFIG2_MARK + data[CONFIG2_AT + 8:])
 
 
-def test_callees_stay_warm_when_one_copy_has_more_samples():
-    record(compile_program("app", LINES, source=SOURCE), [1000, 3000, 1000, 1000], [20, 20])
+@pytest.mark.parametrize("cut", [0, 1000])
+def test_callees_stay_warm_when_one_copy_has_more_samples(cut):
+    record(compile_program("app", LINES, source=SOURCE), [1000, 3000, 1000, 1000], [20, 20], cut)
     pgokit("gen", "--binary=app", "data", "-o", "app.prof")
     code = clang("--target=x86_64-linux-gnu", "-O2", *LINES, "-fprofile-sample-use=app.prof",
                  "app.c", "-S", "-emit-llvm", "-o", "-").stdout

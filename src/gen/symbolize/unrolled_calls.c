@@ -77,7 +77,7 @@ static uint64_t claim_of(const covering *self, const pgo_sample_node *node, pgo_
 
 static uint64_t scaled(uint64_t count, double factor)
 {
-    return pgo_max(count, (uint64_t)fmin((double)count * factor, 0x1p62));
+    return pgo_max(count, (uint64_t)fmin(round((double)count * factor), 0x1p62));
 }
 
 /* `factor` is what the node's counts are about to be raised by. */
@@ -109,6 +109,16 @@ static void scale_node(pgo_sample_node *node, double factor)
         scale_node(node->callees.items[i], factor);
 }
 
+/* Clang infers a function's entries from its first lines, and those may have fewer samples than the
+ * calls. A first line far below them is not at the entry. */
+static double factor_for(const pgo_sample_node *node, double excess)
+{
+    if (excess == 0)
+        return 1;
+    uint64_t first = pgo_max(pgo_sample_entry_count(node, false), node->head / 4);
+    return ((double)node->head + excess) / (double)pgo_max(pgo_min(first, node->head), 1);
+}
+
 /* A raised function claims more of its own callees, so callers go first. What a recursive call
  * claims comes too late, and is dropped. */
 bool pgo_unrolled_calls_cover(const pgo_unrolled_calls *calls, pgo_sample_profile *profile,
@@ -125,7 +135,7 @@ bool pgo_unrolled_calls_cover(const pgo_unrolled_calls *calls, pgo_sample_profil
     uint32_t *order = callers_first(&self);
     for (size_t i = 0; i < profile->roots.count && pgo_ok(err); i++) {
         pgo_sample_node *node = &profile->roots.items[order[i]]->node;
-        double factor = 1 + self.excess[order[i]] / (double)pgo_max(node->head, 1);
+        double factor = factor_for(node, self.excess[order[i]]);
         pass_claims_on(&self, node, factor);
         if (factor > 1)
             scale_node(node, factor);
