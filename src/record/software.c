@@ -13,7 +13,7 @@ enum {
     SWITCH_RING_SIZE = 16 << 10,
     PROCESSORS_SERVED = 8, /* when more are busy, each is sampled less often */
     /* Without --frequency, samples may take this many hundredths of a thread's time. */
-    BUDGET_PERCENT = 5,
+    BUDGET_PERCENT = 4,
     /* A shorter look would speak for its period with too few instructions. */
     SHORTEST_LOOK = PGO_BURST_CYCLES / 16,
     /* In nanoseconds: */
