@@ -19,6 +19,7 @@ include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 add_subdirectory(src)
 add_subdirectory(runtime)
+include(cmake/OtherRuntimes.cmake)
 include(cmake/Install.cmake)
 include(cmake/Package.cmake)
 

@@ -28,6 +28,7 @@ install: all
 
 package:
 	@scripts/setup build package
+	cmake -S . -B $(BUILD)
 	@$(MAKE) all
 	cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)/packages
 
@@ -44,8 +45,9 @@ test:
 	@grep -h '^SKIPPED' $(BUILD)/Testing/Temporary/LastTest.log || true
 
 test-compilers:
-	@scripts/setup build demo test compilers
+	@scripts/setup build demo package test compilers
 	@scripts/compilers
+	cmake -S . -B $(BUILD)
 	@$(MAKE) all
 	PGOKIT_BUILD=$(BUILD) PGOKIT_ALL_COMPILERS=1 pytest-3 tests/merge/test_compilers.py \
 		tests/runtime tests/analysis/test_report.py tests/instr/test_raw_windows.py \
@@ -72,6 +74,7 @@ test-aarch64:
 # Each of thousands of short runs would otherwise relocate the sanitizers' tables, and search their
 # unused ones for leaks.
 CONFIGURE_SANITIZED = cmake -S . -DPGOKIT_TESTS=ON -DCMAKE_C_COMPILER=clang-22 \
+	-DPGOKIT_OTHER_RUNTIMES=OFF \
 	-DCMAKE_BUILD_TYPE=Sanitize -DCMAKE_EXE_LINKER_FLAGS="-no-pie -fuse-ld=lld -Wl,--gc-sections"
 
 # One build serves the sanitized tests and the fuzzers. A report aborts, so that no test takes it

@@ -10,6 +10,10 @@ list(FILTER sources EXCLUDE REGEX "/version\\.c$")
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   file(GLOB hosted_sources CONFIGURE_DEPENDS hosted/*.c)
   set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+elseif(CMAKE_SYSTEM_NAME STREQUAL "WASI" OR CMAKE_C_COMPILER_TARGET MATCHES "-wasi")
+  file(GLOB hosted_sources CONFIGURE_DEPENDS wasi/*.c)
+  # No instruction that an older linker or engine lacks.
+  add_compile_options(-mcpu=mvp)
 endif()
 
 set(CMAKE_C_STANDARD 11)

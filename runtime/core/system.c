@@ -137,4 +137,22 @@ void pgo_rt_find_binary_id(pgo_rt_span *id)
                          NT_GNU_BUILD_ID, id);
 }
 
+#elif defined(__wasi__)
+
+void *calloc(size_t count, size_t size) __attribute__((weak));
+
+/* Growing the memory directly would not do: some releases of wasi-libc give all that exists at the
+ * first malloc to the heap. The allocator may be the program's own, and record values itself. */
+void *pgo_rt_lasting_memory(size_t *size)
+{
+    static volatile bool is_allocating;
+    if (!calloc || is_allocating)
+        return NULL;
+    is_allocating = true;
+    *size += 64 * 1024;
+    void *memory = calloc(1, *size);
+    is_allocating = false;
+    return memory;
+}
+
 #endif

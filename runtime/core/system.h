@@ -1,5 +1,6 @@
 /* The little that the core takes from an operating system where there is one: fresh pages and the
- * binary id. Even on Linux the core links without libc, and then does without the pages. */
+ * binary id. Even on Linux and WASI the core links without libc, and then does without the pages.
+ */
 #ifndef PGO_RT_SYSTEM_H
 #define PGO_RT_SYSTEM_H
 
@@ -35,8 +36,12 @@ void pgo_rt_find_binary_id(pgo_rt_span *id);
 
 #else
 
-#define pgo_rt_map(size) ((void)(size), NULL)
+#ifdef __wasi__
+void *pgo_rt_lasting_memory(size_t *size);
+#else
 #define pgo_rt_lasting_memory(size) ((void)(size), NULL)
+#endif
+#define pgo_rt_map(size) ((void)(size), NULL)
 #define pgo_rt_unmap(memory, size) ((void)(memory), (void)(size))
 #define pgo_rt_find_binary_id(id) ((void)(id))
 

@@ -7,6 +7,10 @@
 #include "file.h"
 #include "os.h"
 
+#ifndef RENAME_EXCHANGE /* the kernel's, which musl's headers lack */
+#define RENAME_EXCHANGE 2
+#endif
+
 unsigned pgo_rt_directory_mode = 0755;
 
 static int keep_unless(int error, int fd)

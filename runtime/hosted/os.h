@@ -42,9 +42,9 @@ int pgo_rt_call(long number, ...);
 #define PGO_RT_CALL(name, ...) pgo_rt_call(SYS_##name, __VA_ARGS__)
 
 /* A call with file offsets in its arguments. On a 32-bit system only libc knows how to pass them.
- */
+ * `name` is pasted at once, since musl defines pread64 as a macro. */
 #ifdef __LP64__
-#define PGO_RT_WIDE_CALL(name, in_libc, ...) PGO_RT_CALL(name, __VA_ARGS__)
+#define PGO_RT_WIDE_CALL(name, in_libc, ...) pgo_rt_call(SYS_##name, __VA_ARGS__)
 #else
 #define PGO_RT_WIDE_CALL(name, in_libc, ...) pgo_rt_checked(in_libc(__VA_ARGS__))
 #endif

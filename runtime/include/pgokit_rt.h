@@ -105,14 +105,6 @@ void __llvm_profile_override_default_filename(const char *pattern);
 /* The name with its patterns expanded, made absolute if the program has changed directory since it
  * was chosen. The caller frees it. */
 const char *__llvm_profile_get_filename(void);
-/* Its directory with the final slash, or "". Creates the directory. The runtime owns the string,
- * which lasts until a call that returns a different one. */
-const char *__llvm_profile_get_path_prefix(void);
-
-/* Writes to `file` instead, which is flushed and never closed; NULL undoes this. With `merge`, or
- * %m in the name, the file must be open for update and is added to, under a lock. In continuous
- * mode `merge` is required, and counting moves to the file at once. */
-int __llvm_profile_set_file_object(FILE *file, int merge);
 
 /* Adds the counts in memory to the file and keeps them: reset them, or they are added again. */
 int __llvm_profile_write_file(void);
@@ -125,6 +117,17 @@ int __llvm_profile_dump(void);
 void __llvm_profile_initialize_file(void);
 int __llvm_profile_register_write_file_atexit(void);
 void __llvm_profile_initialize(void);
+
+/* ---- Files, on Linux only -------------------------------------------------------------------- */
+
+/* The file's directory with the final slash, or "". Creates the directory. The runtime owns the
+ * string, which lasts until a call that returns a different one. */
+const char *__llvm_profile_get_path_prefix(void);
+
+/* Writes to `file` instead, which is flushed and never closed; NULL undoes this. With `merge`, or
+ * %m in the name, the file must be open for update and is added to, under a lock. In continuous
+ * mode `merge` is required, and counting moves to the file at once. */
+int __llvm_profile_set_file_object(FILE *file, int merge);
 
 /* The mode of the directories that the runtime creates: 0755 at first. */
 void __llvm_profile_set_dir_mode(unsigned mode);

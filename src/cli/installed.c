@@ -9,9 +9,12 @@
 #include <stdio.h>
 #include <unistd.h>
 
+static const char was_moved[] = "the command was moved without the files that come with it; "
+                                "install pgokit again, or move its whole prefix";
+
 /* In a build directory they lie beside the executable. `witness` is a file that must be in `name`,
- * after a slash, or is empty. */
-static bool print_path(const cli_args *args, const char *name, const char *witness,
+ * after a slash, or is empty. `why` explains its absence. */
+static bool print_path(const cli_args *args, const char *name, const char *witness, const char *why,
                        pgo_failure *err)
 {
     static const char *const places[] = {".", PGOKIT_PRIVATE_FROM_BIN};
@@ -29,15 +32,12 @@ static bool print_path(const cli_args *args, const char *name, const char *witne
         if (exists && realpath(path, resolved))
             return puts(resolved) >= 0 || pgo_fail_errno(err, "standard output");
     }
-    return pgo_fail(err, PGO_SYSTEM,
-                    "%s%s is missing: the command was moved without the files that come with it; "
-                    "install pgokit again, or move its whole prefix",
-                    path, witness);
+    return pgo_fail(err, PGO_SYSTEM, "%s%s is missing: %s", path, witness, why);
 }
 
 static int run_compat_dir(const cli_args *args, pgo_failure *err)
 {
-    return !print_path(args, "compat", "/llvm-profdata", err);
+    return !print_path(args, "compat", "/llvm-profdata", was_moved, err);
 }
 
 const cli_command cli_compat_dir_command = {
@@ -51,12 +51,31 @@ const cli_command cli_compat_dir_command = {
 
 typedef struct settings {
     const char *compiler;
+    int target;
     bool linker_script;
 } settings;
+
+/* In the order of --target. See cmake/OtherRuntimes.cmake. */
+static const struct {
+    const char *folder, *why_missing;
+    bool has_linker_script;
+} targets[] = {
+    {".", was_moved, true},
+    {"musl",
+     "this pgokit was built without musl-gcc; install that (Debian's musl-tools), then configure "
+     "and build pgokit again",
+     true},
+    {"wasi",
+     "this pgokit was built without Clang and wasi-libc; install those, then configure and build "
+     "pgokit again",
+     false},
+};
 
 static const cli_option options[] = {
     {"for", CLI_STRING, offsetof(settings, compiler), "COMPILER",
      "clang-N or rustc-1.N; needed only for LLVM 18, if .comment is stripped"},
+    {"target", CLI_CHOICE, offsetof(settings, target), "native|musl|wasi",
+     "For this system's C library (native), for musl, or for wasm32 with WASI"},
     {"linker-script", CLI_FLAG, offsetof(settings, linker_script), NULL,
      "The script that gives the counters pages of their own, for %c"},
     {0},
@@ -67,14 +86,21 @@ static const cli_group group = {"Options", options, sizeof(settings)};
 static int run_runtime_path(const cli_args *args, pgo_failure *err)
 {
     const settings *s = cli_settings(args, &group);
-    if (s->linker_script)
-        return !(cli_reject(args, "for", "one script serves every compiler", err) &&
-                 print_path(args, "pgokit_rt.ld", "", err));
+    if (s->linker_script) {
+        cli_reject(args, "for", "one script serves every compiler", err);
+        if (!targets[s->target].has_linker_script)
+            cli_reject(args, "linker-script", "that target has no continuous mode", err);
+        return !(pgo_ok(err) && print_path(args, "pgokit_rt.ld", "", was_moved, err));
+    }
     const pgo_release *release = s->compiler ? pgo_release_named(s->compiler, err) : NULL;
     pgo_failure_at(err, "--for");
+    if (!pgo_ok(err))
+        return 1;
     bool is_18 = release && release->number == 18;
-    return !(pgo_ok(err) &&
-             print_path(args, is_18 ? "libpgokit_rt_llvm18.a" : "libpgokit_rt.a", "", err));
+    char name[64];
+    snprintf(name, sizeof name, "%s/libpgokit_rt%s.a", targets[s->target].folder,
+             is_18 ? "_llvm18" : "");
+    return !print_path(args, name, "", targets[s->target].why_missing, err);
 }
 
 const cli_command cli_runtime_path_command = {

@@ -29,6 +29,10 @@ def do_the_main_job(prefix):
     assert {link.name: link.resolve() for link in compat.iterdir()} == dict.fromkeys(
         ("llvm-cov", "llvm-profdata", "llvm-profgen"), command)
 
+    for built in BUILD.glob("*/libpgokit_rt.a"):
+        other = Path(printed(command, "runtime-path", f"--target={built.parent.name}"))
+        assert prefix in other.parents and other.read_bytes() == built.read_bytes()
+
     clang("-O2", "-fprofile-generate", "-c", *SOURCES)
     clang("main.o", "divide.o", "-u__llvm_profile_runtime", runtime, "-o", "trainer")
     for limit in (100, 1000):
@@ -99,6 +103,8 @@ def test_the_paths_of_a_build_directory():
                          ("--for=rustc-1.79", "libpgokit_rt_llvm18.a")):
         assert printed(PGOKIT, "runtime-path", option) == str(BUILD / name)
     assert "--for" in pgokit("runtime-path", "--for=tcc", status=1).stderr
+    assert "continuous" in pgokit("runtime-path", "--target=wasi", "--linker-script",
+                                  status=1).stderr
     assert "no operand" in pgokit("compat-dir", "here", status=1).stderr
 
 
@@ -107,6 +113,7 @@ def test_a_command_that_was_moved_alone_says_so():
     for word in ("compat-dir", "runtime-path"):
         result = run(alone, word, status=1)
         assert result.stdout == "" and "is missing" in result.stderr
+    assert "musl-tools" in run(alone, "runtime-path", "--target=musl", status=1).stderr
 
 
 @pytest.fixture(scope="module")
