@@ -231,6 +231,30 @@ bool pgo_functions_read(pgo_functions *table, const pgo_binary *binary, const pg
     return pgo_ok(err);
 }
 
+bool pgo_functions_of_symbols(pgo_functions *table, const pgo_symbols *symbols, pgo_failure *err)
+{
+    *table = (pgo_functions){0};
+    builder b = {.table = table, .options = &(pgo_functions_options){0}, .err = err};
+    uint64_t covered = 0;
+    for (size_t i = 0; i < symbols->count && pgo_ok(err); i++) {
+        const pgo_symbol *symbol = &symbols->items[i];
+        uint64_t end = symbol->address + symbol->size;
+        if (!symbol->is_function || end <= symbol->address || symbol->address < covered)
+            continue;
+        pgo_str whole, suffix;
+        bool is_piece =
+            pgo_str_split_last(symbol->name, '.', &whole, &suffix) && pgo_str_is(suffix, "cold");
+        if (add_part(&b, is_piece ? whole : symbol->name, symbol->address, end))
+            b.described.items[b.described.count - 1].is_entry = !is_piece;
+        covered = end;
+    }
+    place_parts(&b, 0);
+    if (pgo_ok(err))
+        give_parts_to_functions(&b);
+    free(b.described.items);
+    return pgo_ok(err);
+}
+
 void pgo_functions_free(pgo_functions *table)
 {
     free(table->functions);

@@ -43,6 +43,10 @@ typedef struct pgo_functions_options {
  * Free the table whether or not this succeeds. */
 bool pgo_functions_read(pgo_functions *table, const pgo_binary *binary, const pgo_symbols *symbols,
                         pgo_debug *debug, const pgo_functions_options *options, pgo_failure *err);
+
+/* The same from the symbols alone, as a linker sees the code. Each clone is a function of its own,
+ * and only GCC's NAME.cold is a part of another. */
+bool pgo_functions_of_symbols(pgo_functions *table, const pgo_symbols *symbols, pgo_failure *err);
 void pgo_functions_free(pgo_functions *table);
 
 /* The last of `parts` to start at or before `address`, if it reaches that far; else NULL. */

@@ -49,6 +49,7 @@ typedef struct pgo_symbol {
     pgo_str name;           /* without the underscore that Mach-O puts first */
     uint32_t section;       /* an index into the binary's sections */
     bool is_function;
+    bool is_local; /* only ELF tells */
 } pgo_symbol;
 
 typedef PGO_VEC(pgo_symbol) pgo_symbols;

@@ -97,7 +97,9 @@ static bool gather(const cli_args *args, cli_gen_settings *settings, pgo_failure
         return false;
     static const pgo_sample_format formats[] = {PGO_SAMPLE_EXTENDED, PGO_SAMPLE_TEXT,
                                                 PGO_SAMPLE_BINARY, PGO_SAMPLE_GCOV};
-    gen->encoding.format = formats[settings->format];
+    gen->writes_bolt = settings->format == PGO_COUNT(formats);
+    if (!gen->writes_bolt)
+        gen->encoding.format = formats[settings->format];
     gen->contexts = *(pgo_gen_context_options *)cli_settings(args, &cli_gen_context_group);
     gen->inlining = *(pgo_gen_inline_options *)cli_settings(args, &cli_gen_inline_group);
     const cli_gen_generic_settings *generic = cli_settings(args, &cli_gen_generic_group);

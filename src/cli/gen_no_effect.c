@@ -10,9 +10,26 @@ static void reject_group(const cli_args *args, const cli_group *group, const cha
         cli_reject(args, option->name, why, err);
 }
 
+/* An error under LLVM's name too, where going on would write another file than was asked for. */
+static bool reject_idle_for_bolt(const cli_args *args, pgo_failure *err)
+{
+    cli_args strict = *args;
+    strict.as_llvm = false;
+    cli_reject_all(&strict, CLI_NAMES("unsymbolized-profile", "llvm-sample-profile"),
+                   "--format=bolt needs the recordings themselves", err);
+    return cli_reject_others(&strict,
+                             CLI_NAMES("binary", "debug-binary", "debug-file-directory", "kernel",
+                                       "page-size", "perfdata", "perfscript", "pid", "output",
+                                       "format", "report", "num-threads", "color",
+                                       "show-detailed-warning", "show-mmap-events"),
+                             "--format=bolt only counts the edges of the binary's code", err);
+}
+
 bool cli_gen_reject_idle(const cli_args *args, const cli_gen_settings *settings, pgo_failure *err)
 {
     const pgo_gen_options *gen = &settings->gen;
+    if (gen->writes_bolt && !reject_idle_for_bolt(args, err))
+        return false;
     if (settings->unsymbolized.count || settings->profiles.count)
         cli_reject_all(args,
                        CLI_NAMES("pid", "kernel", "data-access-perftrace", "show-mmap-events",

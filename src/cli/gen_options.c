@@ -49,7 +49,7 @@ static const cli_option main_options[] = {
 
     {"output", CLI_STRING, AT(gen.output), "FILE", "Where to write the profile", "o",
      .role = CLI_OUTPUT},
-    {"format", CLI_CHOICE, AT(format), "extbinary|text|binary|gcc",
+    {"format", CLI_CHOICE, AT(format), "extbinary|text|binary|gcc|bolt",
      "The format of the profile (extbinary)"},
     {"use-md5", CLI_FLAG, AT(gen.encoding.use_md5), NULL, "Store hashes in place of names"},
     {"populate-profile-symbol-list", CLI_FLAG, AT(gen.lists_symbols), NULL,

@@ -1,6 +1,9 @@
 /* The two ends of a conversion: checking what was asked for, and judging and writing the result. */
 #include "gen/gen.h"
 
+#include "base/output.h"
+#include "gen/bolt/edges.h"
+#include "gen/bolt/fdata.h"
 #include "gen/stages.h"
 #include "gen/whole_program.h"
 #include "sample/write.h"
@@ -136,6 +139,24 @@ static bool write_counts(pgo_conversion *conversion)
     return check_result(conversion) && pgo_conversion_write_unsymbolized(conversion);
 }
 
+static bool write_bolt(pgo_conversion *conversion)
+{
+    const pgo_program *program = &conversion->program;
+    pgo_count_table edges = {0};
+    pgo_count_edges(program, &conversion->counts, &edges, conversion->err);
+    conversion->has_samples = edges.entries.count > 0;
+    if (pgo_ok(conversion->err) && check_result(conversion)) {
+        pgo_output output;
+        if (pgo_output_open(&output, conversion->options->output, conversion->err)) {
+            conversion->account->functions = pgo_put_fdata(&output.buffer, program, &edges);
+            pgo_program_is_unchanged(program, conversion->err);
+        }
+        pgo_output_close(&output);
+    }
+    pgo_count_table_free(&edges);
+    return pgo_ok(conversion->err);
+}
+
 static bool is_recording(pgo_gen_input input)
 {
     return input.kind == PGO_GEN_RECORDING || input.kind == PGO_GEN_PERF_DATA;
@@ -158,6 +179,7 @@ static const char *option_for_one_binary(const pgo_gen_options *options)
         {options->inputs[0].kind == PGO_GEN_UNSYMBOLIZED, "--unsymbolized-profile"},
         {options->inputs[0].kind == PGO_GEN_SAMPLE_PROFILE, "--llvm-sample-profile"},
         {options->writes_unsymbolized, "--skip-symbolization"},
+        {options->writes_bolt, "--format=bolt"},
         {options->debug_binary != NULL, "--debug-binary"},
         {options->dwp != NULL, "--dwp"},
         {options->accesses != NULL, "--data-access-perftrace"},
@@ -224,6 +246,8 @@ bool pgo_gen(const pgo_gen_options *options, pgo_gen_account *account, pgo_failu
         pgo_convert_whole_program(&conversion);
     if (pgo_ok(err) && options->writes_unsymbolized)
         write_counts(&conversion);
+    else if (pgo_ok(err) && options->writes_bolt)
+        write_bolt(&conversion);
     else if (pgo_ok(err))
         write_profile(&conversion);
     pgo_conversion_free(&conversion);

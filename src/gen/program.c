@@ -32,6 +32,8 @@ static bool read_functions(void *context, pgo_failure *err)
     program->code = pgo_code_new(program->binary, &program->symbols, err);
     if (!program->code)
         return false;
+    if (options->writes_bolt)
+        return pgo_functions_of_symbols(&program->functions, &program->symbols, err);
     pgo_debug_options debug = {.dwp_path = options->dwp,
                                .lists_missing = options->lists_warnings,
                                .observer = options->observer};
@@ -102,7 +104,7 @@ static bool check_files_are_spared(const pgo_program *program, const pgo_gen_opt
     if (options->dwp)
         pgo_gen_spares(options, options->dwp, err);
     const char *split;
-    for (size_t i = 0; (split = pgo_debug_split_file(program->debug, i)); i++)
+    for (size_t i = 0; program->debug && (split = pgo_debug_split_file(program->debug, i)); i++)
         pgo_gen_spares(options, split, err);
     return pgo_ok(err);
 }
@@ -113,7 +115,8 @@ bool pgo_program_open(pgo_program *program, const pgo_gen_options *options, pgo_
     if (!program->binary || !open_debug_binary(program, options, err))
         return false;
     opening work = {program, options,
-                    !options->uses_lines && pgo_binary_has_probes(program->binary)};
+                    !options->uses_lines && !options->writes_bolt &&
+                        pgo_binary_has_probes(program->binary)};
     if (!pgo_run_both(options->threads, read_functions, read_probes, &work, err))
         return false;
     program->is_flow_sensitive = pgo_symbols_named(&program->symbols, "__llvm_fs_discriminator__");
@@ -123,8 +126,9 @@ bool pgo_program_open(pgo_program *program, const pgo_gen_options *options, pgo_
 
 bool pgo_program_is_unchanged(const pgo_program *program, pgo_failure *err)
 {
-    return pgo_binary_is_unchanged(program->binary, err) &&
-           pgo_debug_is_unchanged(program->debug, err);
+    if (!pgo_binary_is_unchanged(program->binary, err))
+        return false;
+    return !program->debug || pgo_debug_is_unchanged(program->debug, err);
 }
 
 void pgo_program_close(pgo_program *program)

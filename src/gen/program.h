@@ -12,7 +12,7 @@ typedef struct pgo_program {
     pgo_binary *binary, *debug_binary; /* the second may be NULL */
     pgo_symbols symbols;
     pgo_code *code;
-    pgo_debug *debug;
+    pgo_debug *debug; /* NULL for BOLT, whose functions are those of the symbols */
     pgo_functions functions;
     pgo_probes *probes;       /* NULL when the profile is to count lines */
     bool is_flow_sensitive;   /* its discriminators are to be kept whole */

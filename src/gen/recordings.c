@@ -44,7 +44,8 @@ static bool take_sample(void *context, unsigned worker, const pgo_recording_samp
     self->saw_address_source |= !sample->is_of_branch_source;
     if (sample->branch_count == 0)
         return take_address(self, sample, err);
-    bool unwinds = sample->is_hybrid && !conversion->options->contexts.ignores_stacks;
+    bool unwinds = sample->is_hybrid && !conversion->options->contexts.ignores_stacks &&
+                   !conversion->options->writes_bolt;
     *(unwinds ? &self->saw_stacks : &self->saw_bare_branches) = true;
     if (self->unwinder.steps.count > work->max_steps) {
         pthread_mutex_lock(&work->lock);
@@ -229,7 +230,8 @@ static bool use_addresses(reading *work)
                               conversion->counts.ranges.entries.count};
     if (!has_unscaled && !has_address_source)
         pgo_spans_sum(&followed, ranges, conversion->err);
-    pgo_hits hits = {.supplement_branches = has_branches && !has_address_source};
+    pgo_hits hits = {.supplement_branches = has_branches && !has_address_source,
+                     .lists_edges = conversion->options->writes_bolt};
     if (gather_hits(work, !has_branches || !has_unscaled, &followed, &hits) && hits.weights.count) {
         conversion->is_inferred = !has_branches;
         pgo_infer_counts(&conversion->program, &hits, conversion->options->threads,

@@ -1,6 +1,7 @@
 #include "gen/stages.h"
 
 #include "base/run_both.h"
+#include "gen/bolt/fdata.h"
 #include "gen/infer/hot_calls.h"
 #include "gen/preinline/preinline.h"
 #include "gen/symbolize/listing.h"
@@ -213,6 +214,9 @@ bool pgo_conversion_run(pgo_conversion *conversion)
     const pgo_gen_options *options = conversion->options;
     if (!pgo_program_open(&conversion->program, options, conversion->err))
         return false;
+    if (options->writes_bolt)
+        return pgo_fdata_check_program(&conversion->program, conversion->err) &&
+               read_counts(conversion);
     const char *missing = pgo_debug_missing_file(conversion->program.debug);
     if (missing)
         pgo_putf(&conversion->missing_file, " %s is missing, or from another build.", missing);

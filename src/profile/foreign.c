@@ -23,6 +23,9 @@ OTHER(archive, "compressed data or an archive", "unpack it first");
 OTHER(gcov_counts, "GCC's counts (.gcda)", "gcov and gcov-tool read those");
 OTHER(gcov_notes, "GCC's coverage notes (.gcno)", "gcov reads those");
 OTHER(gprof, "a profile for gprof", "gprof reads it");
+OTHER(bolt, "a profile for BOLT",
+      "give it to 'llvm-bolt -data', and sum several with merge-fdata; for anything else, convert "
+      "the recording with 'pgokit gen' and without --format=bolt");
 OTHER(lfs_pointer, "a Git LFS pointer", "fetch the file itself with 'git lfs pull'");
 OTHER(lcov, "a coverage report for lcov", "give the profile that it was made from");
 OTHER(json, "JSON", "give the profile that it was made from");
@@ -55,6 +58,8 @@ static const struct {
     {{BYTES("oncg")}, &gcov_notes},
     {{BYTES("gmon\1\0")}, &gprof},
     {{BYTES("version https://git-lfs")}, &lfs_pointer},
+    {{BYTES("no_lbr")}, &bolt},
+    {{BYTES("boltedcollection")}, &bolt},
     {{BYTES("TN:")}, &lcov},
     {{BYTES("SF:")}, &lcov},
     {{BYTES("{")}, &json},
@@ -142,6 +147,26 @@ static bool is_unsymbolized(pgo_str head)
     return true;
 }
 
+/* Twice "KIND NAME OFFSET", and then two counts. A backslash guards a space in a name. */
+static bool is_bolt_edge(pgo_str head)
+{
+    static const char *const fields[] = {"012", NULL,       HEX_DIGITS, "012",
+                                         NULL,  HEX_DIGITS, DIGITS,     DIGITS};
+    size_t at = span(head, 0, " \r\n");
+    for (size_t i = 0; i < PGO_COUNT(fields); i++) {
+        size_t end = at;
+        if (fields[i])
+            end += span(head, at, fields[i]);
+        while (!fields[i] && end < head.size && !pgo_is_blank(head.data[end]))
+            end += head.data[end] == '\\' ? 2 : 1;
+        bool is_last = i + 1 == PGO_COUNT(fields);
+        if (end == at || (!is_last && !span(head, end, " ")))
+            return false;
+        at = end + span(head, end, " ");
+    }
+    return at == head.size || span(head, at, "\r\n");
+}
+
 /* Storage is lost by whole sectors. */
 static bool starts_with_zeros(pgo_str head)
 {
@@ -166,6 +191,8 @@ pgo_foreign pgo_identify_foreign(pgo_source *source)
     }
     if (starts_with_zeros(head))
         return zeros;
+    if (is_bolt_edge(head))
+        return bolt;
     if (head.size && is_perf_script(head))
         return perf_script;
     if (is_unsymbolized(head))

@@ -244,7 +244,9 @@ pgo_elf_symbol pgo_elf_symbol_at(const pgo_binary *binary, const pgo_elf_symbol_
         symbol.address = pgo_read_u32(&c, "symbol value");
         symbol.size = pgo_read_u32(&c, "symbol size");
     }
-    symbol.type = ELF64_ST_TYPE(pgo_read_u8(&c, "symbol type"));
+    uint8_t info = pgo_read_u8(&c, "symbol type");
+    symbol.type = ELF64_ST_TYPE(info);
+    symbol.binding = ELF64_ST_BIND(info);
     pgo_read_u8(&c, "symbol visibility");
     uint32_t section = pgo_read_u16(&c, "symbol section");
     if (binary->is_64_bit) {
@@ -277,8 +279,12 @@ bool pgo_elf_read_symbols(const pgo_binary *binary, pgo_symbols *symbols, pgo_fa
         pgo_str name = symbol.type == STT_SECTION
                            ? section->name
                            : pgo_string_at(table.names, symbol.name, "symbol name", err);
-        symbols->items[symbols->count++] = (pgo_symbol){symbol.address, symbol.size, name,
-                                                        symbol.section, symbol.type == STT_FUNC};
+        symbols->items[symbols->count++] = (pgo_symbol){symbol.address,
+                                                        symbol.size,
+                                                        name,
+                                                        symbol.section,
+                                                        symbol.type == STT_FUNC,
+                                                        symbol.binding == STB_LOCAL};
     }
     pgo_binary_evict(binary, table.entries);
     return pgo_ok(err);

@@ -18,7 +18,7 @@ typedef struct pgo_elf_symbol_table {
 typedef struct pgo_elf_symbol {
     uint64_t address, size;
     uint32_t name, section; /* section is 0 for a symbol that is in none */
-    uint8_t type;
+    uint8_t type, binding;
 } pgo_elf_symbol;
 
 pgo_elf_symbol_table pgo_elf_symbol_table_of(const pgo_binary *binary);

@@ -41,6 +41,7 @@ typedef struct pgo_hits {
     /* Branch records have told which code did not run. So no count comes of the little flow that
      * the fit grants to every block of a function. */
     bool supplement_branches;
+    bool lists_edges; /* from block to block, among the branches, also where they fall through */
 } pgo_hits;
 
 /* An arc's cost is 0, or the penalty for an edge that is

@@ -281,6 +281,35 @@ static void add_count(pgo_count_table *table, uint64_t a, uint64_t b, uint64_t c
         pgo_count_table_add(table, 0, a, b, count, err);
 }
 
+static pgo_block block_at(const pgo_graph *graph, uint32_t node)
+{
+    return graph->blocks.items[(node - PGO_FIRST_BLOCK_NODE) / 2];
+}
+
+/* The network has one node for all of a function's indirect jumps. So the edges to their cases are
+ * known only if there is a single jump. */
+static void add_edges(const inference *self, const pgo_graph *graph, double share,
+                      pgo_counts *counts)
+{
+    const pgo_arc *first = graph->network.arcs.items + graph->blocks.count,
+                  *end = graph->network.arcs.items + graph->network.arcs.count;
+    uint32_t jump = 0, jump_count = 0;
+    for (const pgo_arc *arc = first; arc < end; arc++) {
+        if (arc->to == PGO_SWITCH_NODE && arc->from >= PGO_FIRST_BLOCK_NODE) {
+            jump = arc->from;
+            jump_count++;
+        }
+    }
+    const pgo_sampled_instruction *code = graph->instructions.items;
+    for (const pgo_arc *arc = first; arc < end; arc++) {
+        uint32_t from = arc->from == PGO_SWITCH_NODE && jump_count == 1 ? jump : arc->from;
+        if (from >= PGO_FIRST_BLOCK_NODE && arc->to >= PGO_FIRST_BLOCK_NODE)
+            add_count(&counts->branches, code[block_at(graph, from).end - 1].address,
+                      code[block_at(graph, arc->to).first].address,
+                      count_of(self, share * counted_flow(self, arc->flow)), self->err);
+    }
+}
+
 static void add_counts(const inference *self, const pgo_graph *graph, pgo_counts *counts)
 {
     double share = counted_share(self, graph);
@@ -305,6 +334,8 @@ static void add_counts(const inference *self, const pgo_graph *graph, pgo_counts
         add_count(&counts->branches, PGO_OUTSIDE, entry->to,
                   count_of(self, share * counted_flow(self, unexplained)), self->err);
     }
+    if (self->hits->lists_edges)
+        add_edges(self, graph, share, counts);
 }
 
 /* The share of samples that are alone in their block is about the share of the run that no sample
