@@ -44,8 +44,13 @@ static bool take_sample(void *context, unsigned worker, const pgo_recording_samp
     self->saw_address_source |= !sample->is_of_branch_source;
     if (sample->branch_count == 0)
         return take_address(self, sample, err);
-    bool unwinds = sample->is_hybrid && !conversion->options->contexts.ignores_stacks &&
-                   !conversion->options->writes_bolt;
+    pgo_recording_sample bare;
+    if (conversion->options->writes_bolt) { /* so that no sample is lost for its stack */
+        bare = *sample;
+        bare.is_hybrid = false;
+        sample = &bare;
+    }
+    bool unwinds = sample->is_hybrid && !conversion->options->contexts.ignores_stacks;
     *(unwinds ? &self->saw_stacks : &self->saw_bare_branches) = true;
     if (self->unwinder.steps.count > work->max_steps) {
         pthread_mutex_lock(&work->lock);
