@@ -9,8 +9,8 @@ JOBS ?= $(shell nproc)
 CTEST = ctest -j $(JOBS) --output-on-failure --test-dir
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all setup install package demo test test-compilers test-aarch64 sanitized sanitize \
-	sanitize-threads fuzz bench bench-sampled lint clean
+.PHONY: all setup install package demo test test-compilers test-cmake test-aarch64 sanitized \
+	sanitize sanitize-threads fuzz bench bench-sampled lint clean
 
 all: $(BUILD)/compile_commands.json
 	@cmake --build $(BUILD) -j $(JOBS)
@@ -53,6 +53,15 @@ test-compilers:
 		tests/runtime tests/analysis/test_report.py tests/instr/test_raw_windows.py \
 		tests/instr/test_shared_counters.py tests/instr/test_correlation_parts.py \
 		tests/coverage/test_real_programs.py tests/coverage/test_callers.py
+
+# The CMake functions under this system's CMake and the newest, and the workflows in examples/ci.
+test-cmake:
+	@scripts/setup build demo test cmake
+	@scripts/compilers cmake actionlint
+	@$(MAKE) all
+	for cmake in cmake "$${COMPILERS:-$$HOME/.cache/pgokit-compilers}/cmake/bin/cmake"; do \
+		PGOKIT_BUILD=$(BUILD) PGOKIT_CMAKE=$$cmake pytest-3 tests/packaging/test_cmake_*.py || exit; \
+	done
 
 # These tests spend their time in programs that they build themselves, which neither a sanitizer nor
 # an emulator would watch.

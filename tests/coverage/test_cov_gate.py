@@ -8,16 +8,11 @@ from pathlib import Path
 import pytest
 from support.cov import answer, cov, lines, program, train
 from support.instr import write
+from support.git import git
 from support.tools import BUILD, ROOT, llvm_tool, need, pgokit, run
 
 OLD = "int main(int c, char **v) {\n  c--;\n  return c;\n}\n"
 NEW = "int main(int c, char **v) {\n  c--;\n  if (c)\n    c = 0;\n  return c;\n}\n"
-
-
-def git(*words):
-    alone = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_SYSTEM": os.devnull}
-    return run(need("git"), "-c", "user.name=test", "-c", "user.email=test@example.invalid", *words,
-               env=alone, binary=True).stdout
 
 
 def commit(files):

@@ -1,95 +1,16 @@
 """The recipes of docs/guides/build-systems.md, run with the real build systems and compilers."""
-import json
 import re
-import time
 from pathlib import Path
 
 import pytest
 from support import installed
-from support.installed import FRESH, build, configure, rust_environment
+from support.installed import FRESH, rust_environment
 from support.tools import need, run
 
 
 @pytest.fixture(scope="module")
 def prefix(tmp_path_factory):
     return installed.install(tmp_path_factory.mktemp("prefix"))
-
-
-def edit(path, old, new):
-    time.sleep(0.02)  # a later time stamp than the last build's
-    path.write_text(path.read_text().replace(old, new))
-
-
-def entry_count(source, target):
-    """What Clang takes from the profile when it compiles `source` as the build does."""
-    entry, = (e for e in json.loads(Path("build/compile_commands.json").read_text())
-              if e["file"].endswith(source) and f"/{target}.dir/" in e["command"])
-    code = run("sh", "-c", entry["command"].replace(" -c ", " -Werror -S -emit-llvm ") + " -o-",
-               cwd=entry["directory"]).stdout
-    return int(re.search(r'"function_entry_count", i64 (\d+)', code)[1])
-
-
-def steps(log):
-    """What a build did, in its order."""
-    return [next(filter(None, found)) for found in
-            re.findall(r"object \S*/(\w+)\.dir/|(Training)", log)]
-
-
-@pytest.mark.parametrize("generator", ["Unix Makefiles", "Ninja"])
-def test_the_cmake_module_redoes_just_what_a_change_needs(prefix, generator):
-    need("ninja")
-    source = installed.copy_examples() / "cmake"
-    edit(source / "CMakeLists.txt", "TRAIN 1000", "TRAIN 1000 DEPENDS input")
-    (source / "input").write_text("old")
-    configure(source, prefix, "-G", generator, "-DCMAKE_BUILD_TYPE=Release",
-              "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON")
-    first = steps(build("-j4"))
-    assert set(first[:2]) == {"divide_instrumented", "primes_instrumented"}
-    assert first[2] == "Training" and set(first[3:]) == {"divide", "primes"}
-    assert run("build/primes", 100).stdout == "25\n"
-    assert b"__llvm_prf" not in Path("build/primes").read_bytes()
-    assert (entry_count("main.c", "primes"), entry_count("divide.c", "divide")) == (2, 1100)
-    assert steps(build()) == []
-
-    edit(source / "input", "old", "new")
-    assert sorted(steps(build())) == ["Training", "divide", "primes"]
-    edit(source / "main.c", "number = 0", "number = 50")
-    assert sorted(steps(build())) == ["Training", "divide", "primes", "primes_instrumented"]
-    assert entry_count("divide.c", "divide") == 1000
-    assert steps(build()) == []
-
-
-@pytest.mark.parametrize("kind", ["SHARED", "OBJECT"])
-def test_the_cmake_module_copies_what_a_target_is_given(prefix, kind):
-    source = installed.copy_examples() / "cmake"
-    (source / "divide" / "CMakeLists.txt").write_text(f"""
-        add_library(divide {kind} divide.c)
-        add_library(my::divide ALIAS divide)
-        set_source_files_properties(divide.c PROPERTIES COMPILE_DEFINITIONS LEAST=2)
-        target_compile_definitions(divide INTERFACE BASE=10)""")
-    edit(source / "divide" / "divide.c", ">= 2", ">= LEAST")
-    edit(source / "main.c", "NULL, 10) : 0, count = 0", "NULL, BASE) : 0, count = LATE")
-    (source / "CMakeLists.txt").write_text("""
-        cmake_minimum_required(VERSION 3.10)
-        project(primes C)
-        find_package(pgokit REQUIRED)
-        add_subdirectory(divide)
-        add_executable(primes main.c)
-        pgokit_optimize(primes LIBRARIES my::divide WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}
-                        COMMAND sh train $<TARGET_FILE:primes_instrumented> TRAIN)
-        target_link_libraries(primes PRIVATE $<$<BOOL:1>:my::divide>)
-        target_compile_definitions(primes PRIVATE LATE=0)""")
-    (source / "train").write_text('"$1" 30 && "$1" 40')
-    configure(source, prefix, "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON")
-    build()
-    assert (entry_count("main.c", "primes"), entry_count("divide.c", "divide")) == (3, 70)
-
-
-def test_the_cmake_module_explains_mistakes(prefix):
-    source = installed.copy_examples() / "cmake"
-    assert "needs Clang" in configure(source, prefix, compiler="gcc", status=1).stderr
-    edit(source / "CMakeLists.txt", " TRAIN 100 TRAIN 1000", "")
-    assert "say how to train" in configure(source, prefix, "--fresh", status=1).stderr
 
 
 def test_make_with_llvm_profdata(prefix):
