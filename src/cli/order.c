@@ -1,14 +1,17 @@
-/* pgokit order: a linker's order file from temporal traces. */
+/* pgokit order: a linker's order file from temporal traces or from samples. */
 #include "cli/commands.h"
 
 #include "analysis/order/order.h"
+#include "analysis/order/sampled.h"
 #include "base/output.h"
 #include "cli/inputs.h"
 #include "cli/overwrite.h"
+#include "cli/switches.h"
 #include "instr/reader.h"
 
 typedef struct settings {
-    const char *output;
+    const char *output, *binary;
+    pgo_order_format format;
     unsigned test_count;
     bool as_json;
 } settings;
@@ -16,6 +19,10 @@ typedef struct settings {
 static const cli_option options[] = {
     {"output", CLI_STRING, offsetof(settings, output), "FILE",
      "Where to write the order (standard output)", "o", .role = CLI_OUTPUT},
+    {"for", CLI_CHOICE, offsetof(settings, format), "lld|mold",
+     "The linker (lld). For mold, the order is a file of options for objcopy"},
+    {"binary", CLI_STRING, offsetof(settings, binary), "EXE",
+     "The sampled program, for its sizes and for the code that no sample saw", .role = CLI_READ},
     {"num-test-traces", CLI_UNSIGNED, offsetof(settings, test_count), "N",
      "Leave the last N traces out, and rate the order by their page faults"},
     {"json", CLI_FLAG, offsetof(settings, as_json), NULL, "Answer in JSON"},
@@ -25,8 +32,19 @@ static const cli_option options[] = {
 static const settings defaults = {.output = "-"};
 static const cli_group group = {"Options", options, sizeof(settings), &defaults};
 
-static void answer(const cli_args *args, pgo_encoded_profile *profile, const pgo_load_options *how,
-                   pgo_failure *err)
+static void order_samples(const cli_args *args, pgo_encoded_profile *profile, pgo_failure *err)
+{
+    const settings *s = cli_settings(args, &group);
+    if (!cli_reject_all(args, CLI_NAMES("num-test-traces"), "a sample profile has no traces", err))
+        return;
+    pgo_output output;
+    if (pgo_output_open(&output, s->output, err))
+        pgo_put_sampled_order(&output.buffer, profile, s->binary, s->format, args->observer);
+    pgo_output_close(&output);
+}
+
+static void order_traces(const cli_args *args, pgo_encoded_profile *profile,
+                         const pgo_load_options *how, pgo_failure *err)
 {
     const settings *s = cli_settings(args, &group);
     pgo_instr_reader reader;
@@ -34,10 +52,10 @@ static void answer(const cli_args *args, pgo_encoded_profile *profile, const pgo
         while (pgo_instr_reader_next(&reader))
             continue;
     pgo_failure_in(err, profile->label);
-    if (pgo_ok(err)) {
+    if (pgo_ok(err) && cli_reject(args, "binary", "it applies to sample profiles", err)) {
         pgo_output output;
         if (pgo_output_open(&output, s->output, err))
-            pgo_put_order_file(&output.buffer, &reader.extras, s->test_count, s->as_json,
+            pgo_put_order_file(&output.buffer, &reader.extras, s->test_count, s->format,
                                pgo_instr_reader_symbols(&reader), args->observer);
         pgo_output_close(&output);
     }
@@ -46,7 +64,11 @@ static void answer(const cli_args *args, pgo_encoded_profile *profile, const pgo
 
 static int run(const cli_args *args, pgo_failure *err)
 {
-    const settings *s = cli_settings(args, &group);
+    settings *s = cli_settings(args, &group);
+    if (!cli_reject_if(args, s->as_json, CLI_NAMES("for"), "--json serves no linker", err))
+        return 1;
+    if (s->as_json)
+        s->format = PGO_ORDER_JSON;
     if (args->as_llvm && args->operands.count != 1)
         return pgo_fail(err, PGO_INVALID, "order takes one profile, not %zu; merge several first",
                         args->operands.count);
@@ -57,8 +79,12 @@ static int run(const cli_args *args, pgo_failure *err)
     const pgo_load_options how = cli_load_options(args, err);
     pgo_encoded_profile profile;
     if (pgo_load_encoded(&profile, &from, &how, err) &&
-        cli_check_overwrites_no_input(s->output, &profile.sum.inputs, err))
-        answer(args, &profile, &how, err);
+        cli_check_overwrites_no_input(s->output, &profile.sum.inputs, err)) {
+        if (profile.content == PGO_CONTENT_SAMPLE && !args->as_llvm)
+            order_samples(args, &profile, err);
+        else
+            order_traces(args, &profile, &how, err);
+    }
     pgo_encoded_profile_close(&profile);
     return 0;
 }
@@ -67,7 +93,7 @@ static const cli_group *const groups[] = {&group, &cli_inputs_group, &cli_progra
 
 const cli_command cli_order_command = {
     .name = "order",
-    .summary = "Order functions so that a program starts with few page faults.",
+    .summary = "Order functions so that a program touches few pages of code.",
     .operands = "PROFILE|DIRECTORY...",
     .example = "app.profdata -o app.order",
     .groups = groups,

@@ -60,11 +60,6 @@ def files(request):
     return found
 
 
-def commands(table, files):
-    return [words for name, words in table.items()
-            if name != "order" or not files[0].endswith(".prof")]
-
-
 def answer(words, *inputs, **options):
     """The output, less what names or counts the input files."""
     text = pgokit(*words, *inputs, **options).stdout
@@ -107,7 +102,7 @@ def test_cov_takes_the_same_beside_its_program():
 def test_one_profile_may_be_a_directory_many_files_or_a_list(files):
     pgokit("merge", "runs", "-o", "sum")
     listed = "".join(f"{path}\n" for path in files)
-    for words in commands(OF_ONE, files):
+    for words in OF_ONE.values():
         expected = answer(words, "sum")
         assert answer(words, "runs") == expected, words
         assert answer(words, *files) == expected, words
@@ -117,7 +112,7 @@ def test_one_profile_may_be_a_directory_many_files_or_a_list(files):
 def test_inputs_may_have_weights(files):
     inputs = [files[0], f"--weighted-input=3,{files[1]}"]
     pgokit("merge", *inputs, "-o", "sum")
-    for words in commands(OF_ONE, files):
+    for words in OF_ONE.values():
         assert answer(words, *inputs) == answer(words, "sum"), words
 
 

@@ -22,9 +22,24 @@ bool pgo_order_functions(const pgo_temporal_trace *traces, size_t count, pgo_fun
 uint64_t pgo_order_fault_area(const pgo_function_order *order, const pgo_temporal_trace *traces,
                               size_t count, pgo_failure *err);
 
-/* A linker's order file, as LLVM writes it, or the same as JSON. The last `test_count` traces only
- * rate the order. Several threads use `symbols` at once. */
-bool pgo_put_order_file(pgo_buffer *out, const pgo_extras *extras, size_t test_count, bool as_json,
-                        pgo_namer symbols, const pgo_observer *observer);
+typedef enum pgo_order_format {
+    PGO_ORDER_SYMBOLS,  /* lld's, as LLVM writes it */
+    PGO_ORDER_SECTIONS, /* objcopy's options, which give the sections names that sort in order */
+    PGO_ORDER_JSON,
+} pgo_order_format;
+
+typedef struct pgo_ordered_names {
+    const pgo_str *items; /* a static function may be "file;name" */
+    size_t count;
+    const uint64_t *area; /* NULL without test traces */
+} pgo_ordered_names;
+
+void pgo_put_order(pgo_buffer *out, pgo_ordered_names names, pgo_order_format format,
+                   const pgo_observer *observer);
+
+/* The order of the traces. The last `test_count` only rate it. Several threads use `symbols` at
+ * once. */
+bool pgo_put_order_file(pgo_buffer *out, const pgo_extras *extras, size_t test_count,
+                        pgo_order_format format, pgo_namer symbols, const pgo_observer *observer);
 
 #endif

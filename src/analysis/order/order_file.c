@@ -1,6 +1,7 @@
 #include "analysis/order/order.h"
 
 #include "base/json.h"
+#include "base/map.h"
 #include "base/number.h"
 #include "base/workers.h"
 
@@ -39,29 +40,66 @@ static void put_function(pgo_buffer *out, pgo_str name)
     pgo_put_char(out, '\n');
 }
 
-/* `area` is NULL without test traces. */
-static void put_text(pgo_buffer *out, const named_order *o, const uint64_t *area)
+static bool has_any(pgo_str name, const char *characters)
 {
-    pgo_putf(out, "# Ordered %zu functions\n", o->order.count);
-    if (area) /* rounded as LLVM rounds it */
-        pgo_putf(out, "# Total area under the page fault curve: %e\n", (float)*area);
+    for (size_t i = 0; i < name.size; i++)
+        if (strchr(characters, name.data[i])) /* which finds a NUL too */
+            return true;
+    return false;
+}
+
+static void put_text(pgo_buffer *out, pgo_ordered_names names)
+{
+    pgo_putf(out, "# Ordered %zu functions\n", names.count);
+    if (names.area) /* rounded as LLVM rounds it */
+        pgo_putf(out, "# Total area under the page fault curve: %e\n", (float)*names.area);
     pgo_put(out,
             "# Warning: Mach-O may prefix symbols with \"_\" depending on the linkage and this "
             "output does not take that into account. Some post-processing may be required "
             "before passing to the linker via -order_file.\n");
-    for (size_t i = 0; i < o->order.count; i++)
-        put_function(out, o->names[i]);
+    for (size_t i = 0; i < names.count; i++)
+        put_function(out, has_any(names.items[i], "\n") ? pgo_str_of("") : names.items[i]);
 }
 
-static void put_json(pgo_buffer *out, const named_order *o, const uint64_t *area)
+/* mold takes no order of symbols, but it and GNU ld sort these sections by name. A compiler names
+ * a function's section by what it expects of it, which we cannot know. */
+static void put_sections(pgo_buffer *out, pgo_ordered_names names, const pgo_observer *observer)
+{
+    static const char *const prefixes[] = {"", "hot.", "unlikely.", "startup.", "unknown."};
+    pgo_map listed = {0}; /* objcopy refuses to rename a section twice */
+    size_t unspeakable = 0;
+    for (size_t i = 0; i < names.count && pgo_ok(out->err); i++) {
+        pgo_str file, symbol;
+        if (!pgo_str_split(names.items[i], ';', &file, &symbol) || !symbol.size)
+            symbol = names.items[i];
+        if (has_any(symbol, " \t\n\v\f\r\"'\\=,")) {
+            unspeakable++;
+            continue;
+        }
+        uint64_t *seen = pgo_map_insert(&listed, pgo_md5(symbol), out->err);
+        if (!seen || (*seen)++ || !symbol.size)
+            continue;
+        for (size_t p = 0; p < PGO_COUNT(prefixes); p++) {
+            pgo_putf(out, "--rename-section=.text.%s", prefixes[p]);
+            pgo_put_str(out, symbol);
+            pgo_putf(out, "=.text.sorted.%08zu\n", i);
+        }
+    }
+    pgo_map_free(&listed);
+    if (unspeakable)
+        pgo_warn(observer, "%zu functions are left out, as objcopy would misread their names",
+                 unspeakable);
+}
+
+static void put_json(pgo_buffer *out, pgo_ordered_names names)
 {
     pgo_json json = {.out = out};
     pgo_json_open_answer(&json, "order");
-    if (area)
-        pgo_json_u64(&json, "fault_area", *area);
+    if (names.area)
+        pgo_json_u64(&json, "fault_area", *names.area);
     pgo_json_open(&json, "functions", '[');
-    for (size_t i = 0; i < o->order.count; i++) {
-        pgo_str file, symbol, name = o->names[i];
+    for (size_t i = 0; i < names.count; i++) {
+        pgo_str file, symbol, name = names.items[i];
         bool is_static = pgo_str_split(name, ';', &file, &symbol) && symbol.size;
         pgo_json_open(&json, NULL, '{');
         pgo_json_str(&json, "name", is_static ? symbol : name);
@@ -71,6 +109,17 @@ static void put_json(pgo_buffer *out, const named_order *o, const uint64_t *area
     }
     pgo_json_close(&json, ']');
     pgo_json_close(&json, '}');
+}
+
+void pgo_put_order(pgo_buffer *out, pgo_ordered_names names, pgo_order_format format,
+                   const pgo_observer *observer)
+{
+    if (format == PGO_ORDER_JSON)
+        put_json(out, names);
+    else if (format == PGO_ORDER_SECTIONS)
+        put_sections(out, names, observer);
+    else
+        put_text(out, names);
 }
 
 static void warn_of_nameless(const named_order *o, const pgo_observer *observer)
@@ -85,8 +134,8 @@ static void warn_of_nameless(const named_order *o, const pgo_observer *observer)
                  nameless);
 }
 
-bool pgo_put_order_file(pgo_buffer *out, const pgo_extras *extras, size_t test_count, bool as_json,
-                        pgo_namer symbols, const pgo_observer *observer)
+bool pgo_put_order_file(pgo_buffer *out, const pgo_extras *extras, size_t test_count,
+                        pgo_order_format format, pgo_namer symbols, const pgo_observer *observer)
 {
     const pgo_temporal_trace *traces = extras->traces.items;
     size_t count = extras->traces.count;
@@ -106,7 +155,8 @@ bool pgo_put_order_file(pgo_buffer *out, const pgo_extras *extras, size_t test_c
         uint64_t area = 0;
         if (test_count)
             area = pgo_order_fault_area(&o.order, traces + count, test_count, out->err);
-        (as_json ? put_json : put_text)(out, &o, test_count ? &area : NULL);
+        pgo_ordered_names names = {o.names, o.order.count, test_count ? &area : NULL};
+        pgo_put_order(out, names, format, observer);
         warn_of_nameless(&o, observer);
     }
     free(o.names);
