@@ -82,12 +82,11 @@ class LinkerStudy(Study):
         """By the profile of `inputs`, with the help of the binary and without."""
         profile, order = self.folder / "linker.prof", self.folder / "linker.order"
         run(self.pgokit, "gen", "--binary", self.plain, *inputs, "-o", profile)
-        found = []
-        for flags in [[f"--binary={self.plain}"], []]:
+
+        def pages_with(*flags: Word) -> Pages:
             run(self.pgokit, "order", profile, *flags, "-o", order)
-            binary = self.link("linker-ordered", f"-Wl,--symbol-ordering-file={order}")
-            found.append(self.pages(binary))
-        return found
+            return self.pages(self.link("linker-ordered", f"-Wl,--symbol-ordering-file={order}"))
+        return [pages_with("--binary", self.plain), pages_with()]
 
 
 def measure_one(study: LinkerStudy) -> list[Pages]:

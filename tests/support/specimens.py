@@ -222,7 +222,7 @@ def instr_questions():
 @specimen
 def sample_questions():
     write("good", sample_profiles.PLAIN)
-    return Specimen(sample_texts(), [*QUESTIONS, "check in"])
+    return Specimen(sample_texts(), [*QUESTIONS, "order in", "check in"])
 
 
 # Recordings
@@ -257,7 +257,8 @@ def perf_script():
     plain = [event._replace(branches=()) if isinstance(event, perfdata.Sample) else event
              for event in flat]
     return Specimen([perfdata.perf_script(events, pids) for events in (stacks, flat, plain)
-                     for pids in (False, True)], [f"{GEN} in", "+show out"])
+                     for pids in (False, True)],
+                    [f"{GEN} in", "+show out", f"{GEN} in --format=bolt"])
 
 
 @specimen
@@ -308,6 +309,8 @@ def elf():
                         (["-gdwarf-4", "-ffunction-sections", "-gz=zlib"], "aarch64"))
     found.inputs += [cross_built("i386-linux-gnu", "-static"),
                      cross_built("x86_64-linux-gnu", "-r")]
+    write("sampled", "work:90:1\n 1: 9 leaf:9\n")
+    found.commands += [f"{GEN} script --format=bolt", "order sampled --binary=app --for=mold"]
     return found
 
 

@@ -18,24 +18,44 @@ static bool is_cold_part(pgo_str name)
     return pgo_str_contains(name, pgo_str_of(".cold"));
 }
 
+static uint64_t key_of(const pgo_symbol *symbol)
+{
+    return pgo_md5(pgo_symbol_function_name(symbol->name));
+}
+
+/* The graph's symbols from `first` on have one address. They join the function that any of them
+ * names, or else make a new one. */
+static bool settle_aliases(pgo_call_graph *graph, size_t first, pgo_failure *err)
+{
+    pgo_linked_symbol *aliases = graph->symbols.items + first;
+    size_t count = graph->symbols.count - first;
+    const uint64_t *known = NULL;
+    for (size_t i = 0; i < count && !known; i++)
+        known = pgo_map_find(&graph->by_md5, key_of(aliases[i].symbol));
+    uint32_t number = known ? (uint32_t)*known : add_function(graph, aliases->symbol->name, err);
+    for (size_t i = 0; i < count && number; i++) {
+        uint64_t *named = pgo_map_insert(&graph->by_md5, key_of(aliases[i].symbol), err);
+        if (named && !*named)
+            *named = number;
+        aliases[i].function = number - 1;
+    }
+    if (number)
+        pgo_sample_bump(&graph->functions.items[number - 1].size, aliases->symbol->size);
+    return pgo_ok(err);
+}
+
 bool pgo_call_graph_add_symbols(pgo_call_graph *graph, const pgo_symbols *symbols, pgo_failure *err)
 {
-    pgo_linked_symbol last = {0};
-    for (size_t i = 0; i < symbols->count; i++) {
-        const pgo_symbol *symbol = &symbols->items[i];
-        if (!symbol->is_function || is_cold_part(symbol->name))
-            continue;
-        pgo_str name = pgo_symbol_function_name(symbol->name);
-        bool is_alias = last.symbol && last.symbol->address == symbol->address;
-        uint64_t *known = pgo_map_insert(&graph->by_md5, pgo_md5(name), err);
-        if (known && !*known)
-            *known = is_alias ? last.function + 1 : add_function(graph, name, err);
-        if (!known || !*known)
-            return false;
-        last = (pgo_linked_symbol){symbol, is_alias ? last.function : (uint32_t)*known - 1};
-        if (!is_alias)
-            pgo_sample_bump(&graph->functions.items[last.function].size, symbol->size);
-        if (!PGO_PUSH(&graph->symbols, err, last))
+    for (size_t i = 0; i < symbols->count;) {
+        size_t first = graph->symbols.count;
+        uint64_t address = symbols->items[i].address;
+        for (; i < symbols->count && symbols->items[i].address == address; i++) {
+            const pgo_symbol *symbol = &symbols->items[i];
+            if (symbol->is_function && !is_cold_part(symbol->name) &&
+                !PGO_PUSH(&graph->symbols, err, (pgo_linked_symbol){symbol}))
+                return false;
+        }
+        if (graph->symbols.count > first && !settle_aliases(graph, first, err))
             return false;
     }
     return true;

@@ -49,11 +49,11 @@ static bool read_profile(ordering *self, pgo_encoded_profile *encoded)
 static bool check_match(const ordering *self, const pgo_observer *observer)
 {
     double found = (double)self->graph.weight, absent = (double)self->graph.absent_weight;
-    if (found == 0 && absent > 0)
+    if (self->binary && found == 0 && absent > 0)
         return pgo_fail_in(self->err, self->binary->path, PGO_INCOMPATIBLE,
                            "has none of the profile's functions; give --binary a build of the "
                            "program that was recorded");
-    if (absent > found)
+    if (self->binary && absent > found)
         pgo_warn(observer,
                  "%s lacks the functions that have %.0f%% of the counts; unless they are a "
                  "library's, record this build",
