@@ -8,6 +8,7 @@ extern const cli_command cli_merge_command, cli_show_command, cli_overlap_comman
 extern const cli_command cli_order_command;
 extern const cli_command cli_gen_command, cli_record_command;
 extern const cli_command cli_check_command, cli_diff_command, cli_minimize_command;
+extern const cli_command cli_map_command, cli_carry_command;
 extern const cli_command cli_report_command, cli_cov_command;
 extern const cli_command cli_compat_dir_command, cli_runtime_path_command; /* in installed.c */
 extern const cli_command cli_completion_command, cli_manual_command;

@@ -2,12 +2,10 @@
 #include "cli/commands.h"
 
 #include "cli/console.h"
+#include "cli/ending.h"
 #include "record/record.h"
 
-#include <signal.h>
 #include <string.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
 
 #define AT(field) offsetof(pgo_record_options, field)
 
@@ -42,17 +40,6 @@ static bool check(const cli_args *args, const pgo_record_options *chosen, pgo_fa
     return true;
 }
 
-/* Ends as the command did, so that a shell sees no difference. */
-static int imitate(int wait_status)
-{
-    if (WIFEXITED(wait_status))
-        return WEXITSTATUS(wait_status);
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0}); /* ours would replace the command's */
-    signal(WTERMSIG(wait_status), SIG_DFL);
-    raise(WTERMSIG(wait_status));
-    return 128 + WTERMSIG(wait_status);
-}
-
 static void report(const pgo_record_options *chosen, const pgo_record_result *result)
 {
     pgo_note(chosen->observer, "wrote %" PRIu64 " samples (%.1f MiB) to %s", result->samples,
@@ -84,7 +71,7 @@ static int run(const cli_args *args, pgo_failure *err)
         cli_console_error(pgo_describe(err).message);
         pgo_failure_clear(err);
     }
-    return result.has_run ? imitate(result.wait_status) : 0;
+    return result.has_run ? cli_imitate_ending(result.wait_status) : 0;
 }
 
 static const cli_group *const groups[] = {&group, NULL};

@@ -1,0 +1,23 @@
+/* What a compiler's command line tells: whether it instruments, and what it compiles. */
+#ifndef PGO_CARRY_CAPTURE_COMMAND_H
+#define PGO_CARRY_CAPTURE_COMMAND_H
+
+#include "base/buffer.h"
+
+typedef struct pgo_compiler_command {
+    enum { PGO_NOT_INSTRUMENTING, PGO_CLANG_COMMAND, PGO_RUSTC_COMMAND } kind;
+    size_t flag_at;     /* the word that turns instrumentation on, after which more can be put */
+    bool compiles_c;    /* it makes code from C or its kin, and does not just link or preprocess */
+    bool chooses_color; /* for its messages */
+    bool stops_early;
+
+    /* Its sources and outputs. A later command with the same ones replaces this one's work. */
+    pgo_buffer key;
+    const char *previous;
+} pgo_compiler_command;
+
+/* Takes in the next word. `at` is its place, or that of the response file which holds it. Start
+ * with all but `key.err` zero. */
+void pgo_compiler_command_add(pgo_compiler_command *command, const char *word, size_t at);
+
+#endif

@@ -1,0 +1,231 @@
+#include "carry/map/file.h"
+
+#include "base/output.h"
+#include "base/same_file.h"
+#include "base/source.h"
+#include "base/zlib.h"
+#include "carry/map/unit.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+static const char magic[] = "\x89pgomap\n";
+
+enum { MAGIC_SIZE = 8, VERSION = 1, HEADER_SIZE = 32, ENTRY_HEADER_SIZE = 12, ZLIB_LEVEL = 3 };
+
+typedef struct header {
+    uint64_t end;   /* of the last whole entry */
+    uint64_t swept; /* what that was after the last sweep */
+} header;
+
+typedef struct entry {
+    pgo_str bytes, key, packed;
+    uint32_t plain_size;
+    uint64_t offset;
+} entry;
+
+typedef PGO_VEC(entry) entries;
+
+static void put_header(pgo_buffer *out, header h)
+{
+    pgo_put_bytes(out, magic, MAGIC_SIZE);
+    pgo_put_le64(out, VERSION);
+    pgo_put_le64(out, h.end);
+    pgo_put_le64(out, h.swept);
+}
+
+static bool read_header(pgo_source *source, header *h, pgo_failure *err)
+{
+    pgo_str head = pgo_source_head(source, HEADER_SIZE, err);
+    if (head.size < MAGIC_SIZE || memcmp(head.data, magic, MAGIC_SIZE) != 0)
+        return pgo_fail(err, PGO_UNRECOGNIZED, "it is no map that 'pgokit map' wrote");
+    pgo_cursor in = pgo_cursor_over(head.data, head.size, err);
+    pgo_seek(&in, MAGIC_SIZE, "the version");
+    uint64_t version = pgo_read_u64(&in, "the version");
+    if (version != VERSION)
+        return pgo_fail(err, PGO_UNSUPPORTED,
+                        "it is a map of version %" PRIu64 ", and this pgokit knows version %d; "
+                        "use a later one",
+                        version, VERSION);
+    h->end = pgo_read_u64(&in, "the size");
+    h->swept = pgo_read_u64(&in, "the size");
+    if (h->end < HEADER_SIZE)
+        return pgo_fail(err, PGO_MALFORMED, "it ends within its header");
+    if (h->end > source->size)
+        return pgo_fail(err, PGO_TRUNCATED, "it has %" PRIu64 " of its %" PRIu64 " bytes",
+                        source->size, h->end);
+    return pgo_ok(err);
+}
+
+static int by_key_then_newest(const void *left, const void *right)
+{
+    const entry *a = left, *b = right;
+    int order = pgo_str_compare(a->key, b->key);
+    return order ? order : pgo_compare(b->offset, a->offset);
+}
+
+/* The entries that stand, by key. They point into the source's window. */
+static bool list_entries(pgo_source *source, entries *list, pgo_failure *err)
+{
+    header h;
+    if (!read_header(source, &h, err))
+        return false;
+    pgo_cursor in = pgo_source_cursor(source, 0, h.end, "the units", err);
+    for (pgo_seek(&in, HEADER_SIZE, "the units"); pgo_cursor_more(&in);) {
+        entry e = {.offset = in.at, .bytes.data = (const char *)in.data + in.at};
+        e.key.size = pgo_read_u32(&in, "the size of a key");
+        e.packed.size = pgo_read_u32(&in, "the size of a unit");
+        e.plain_size = pgo_read_u32(&in, "the size of a unit");
+        e.key.data = (const char *)pgo_take(&in, e.key.size, 1, "a key");
+        e.packed.data = (const char *)pgo_take(&in, e.packed.size, 1, "a unit");
+        e.bytes.size = in.at - e.offset;
+        (void)PGO_PUSH(list, err, e);
+    }
+    if (!pgo_ok(err))
+        return false;
+    pgo_sort(list->items, list->count, sizeof(entry), by_key_then_newest);
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++)
+        if (!kept || !pgo_str_equal(list->items[kept - 1].key, list->items[i].key))
+            list->items[kept++] = list->items[i];
+    list->count = kept;
+    return true;
+}
+
+static bool conclude(const char *path, pgo_failure *err)
+{
+    if (err->status == PGO_MALFORMED || err->status == PGO_TRUNCATED) {
+        err->heading = "damaged map";
+        pgo_failure_advise(err, "delete it, and build that version again with 'pgokit map'");
+    }
+    pgo_failure_in(err, path);
+    return pgo_ok(err);
+}
+
+bool pgo_read_map(const char *path, pgo_cfg_set *set, pgo_failure *err)
+{
+    pgo_source source = {0};
+    entries list = {0};
+    pgo_map_joiner joiner = {set};
+    pgo_inflater inflater = {0};
+    pgo_buffer plain = {.err = err};
+    if (pgo_source_open(&source, path, err))
+        list_entries(&source, &list, err);
+    for (size_t i = 0; i < list.count && pgo_ok(err); i++) {
+        const entry *e = &list.items[i];
+        plain.size = 0;
+        if (pgo_inflate(&inflater, e->packed, e->plain_size, &plain)) {
+            pgo_cursor in = pgo_cursor_over(plain.data, plain.size, err);
+            pgo_join_map_unit(&joiner, &in);
+        }
+        pgo_failure_at(err, "the unit at offset %" PRIu64, e->offset);
+    }
+    pgo_buffer_free(&plain);
+    pgo_inflater_free(&inflater);
+    pgo_map_joiner_free(&joiner);
+    free(list.items);
+    pgo_source_free(&source);
+    return conclude(path, err);
+}
+
+/* A sweep replaces the file, so whoever gets the lock must see that the file still has its name. */
+static int open_locked(const char *path, pgo_failure *err)
+{
+    while (pgo_ok(err)) {
+        struct stat held, named;
+        int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+        if (fd < 0 || flock(fd, LOCK_EX) != 0 || fstat(fd, &held) != 0)
+            pgo_failure_set_errno(err, "cannot open it for writing");
+        else if (!S_ISREG(held.st_mode))
+            pgo_failure_set(err, PGO_INVALID, "a map must be a regular file");
+        else if (stat(path, &named) == 0 && pgo_is_same_file(&held, &named))
+            return fd;
+        if (fd >= 0)
+            close(fd);
+    }
+    return -1;
+}
+
+static bool write_at(int fd, uint64_t offset, const pgo_buffer *bytes, pgo_failure *err)
+{
+    for (size_t done = 0; done < bytes->size && pgo_ok(err);) {
+        ssize_t size = pwrite(fd, bytes->data + done, bytes->size - done, (off_t)(offset + done));
+        if (size <= 0)
+            return pgo_fail_errno(err, "cannot write");
+        done += (size_t)size;
+    }
+    return pgo_ok(err);
+}
+
+static bool write_header(int fd, header h, pgo_failure *err)
+{
+    pgo_buffer bytes = {.err = err};
+    put_header(&bytes, h);
+    write_at(fd, 0, &bytes, err);
+    pgo_buffer_free(&bytes);
+    return pgo_ok(err);
+}
+
+static void sweep(const char *path, pgo_source *source, pgo_failure *err)
+{
+    entries list = {0};
+    if (pgo_source_open(source, path, err) && list_entries(source, &list, err)) {
+        uint64_t end = HEADER_SIZE;
+        for (size_t i = 0; i < list.count; i++)
+            end += list.items[i].bytes.size;
+        pgo_output output;
+        if (pgo_output_open_locked(&output, path, err)) {
+            put_header(&output.buffer, (header){end, end});
+            for (size_t i = 0; i < list.count; i++)
+                pgo_put_block(&output.buffer, list.items[i].bytes.data, list.items[i].bytes.size);
+        }
+        pgo_output_close(&output);
+    }
+    free(list.items);
+}
+
+static void append(const char *path, int fd, const pgo_buffer *bytes, pgo_failure *err)
+{
+    pgo_source source = {0};
+    header h = {HEADER_SIZE, HEADER_SIZE + bytes->size};
+    if (pgo_source_open(&source, path, err) && source.size)
+        read_header(&source, &h, err);
+    else
+        write_header(fd, h, err);
+    write_at(fd, h.end, bytes, err);
+    h.end += bytes->size;
+    if (write_header(fd, h, err) && h.end / 2 > h.swept)
+        sweep(path, &source, err);
+    pgo_source_free(&source);
+}
+
+static bool put_entry(pgo_buffer *out, pgo_str key, const pgo_cfg_set *unit)
+{
+    pgo_buffer plain = {.err = out->err};
+    pgo_put_map_unit(&plain, unit);
+    if (plain.size > INT32_MAX)
+        pgo_failure_set(out->err, PGO_UNSUPPORTED, "the graphs of one command are over 2 GiB");
+    pgo_put_repeated(out, 0, ENTRY_HEADER_SIZE);
+    pgo_put_str(out, key);
+    if (pgo_ok(out->err) && pgo_deflate(pgo_buffer_text(&plain), ZLIB_LEVEL, out)) {
+        pgo_store_le32(out->data, (uint32_t)key.size);
+        pgo_store_le32(out->data + 4, (uint32_t)(out->size - ENTRY_HEADER_SIZE - key.size));
+        pgo_store_le32(out->data + 8, (uint32_t)plain.size);
+    }
+    pgo_buffer_free(&plain);
+    return pgo_ok(out->err);
+}
+
+bool pgo_add_to_map(const char *path, pgo_str key, const pgo_cfg_set *unit, pgo_failure *err)
+{
+    pgo_buffer bytes = {.err = err};
+    int fd = put_entry(&bytes, key, unit) ? open_locked(path, err) : -1;
+    if (fd >= 0) {
+        append(path, fd, &bytes, err);
+        if (close(fd) != 0)
+            pgo_failure_set_errno(err, "cannot write");
+    }
+    pgo_buffer_free(&bytes);
+    return conclude(path, err);
+}

@@ -1,0 +1,23 @@
+/* The bytes of a unit: the graphs of one compiler command. docs/formats.md specifies them. */
+#ifndef PGO_CARRY_MAP_UNIT_H
+#define PGO_CARRY_MAP_UNIT_H
+
+#include "base/buffer.h"
+#include "base/cursor.h"
+#include "base/index.h"
+#include "carry/cfg.h"
+
+void pgo_put_map_unit(pgo_buffer *out, const pgo_cfg_set *unit);
+
+/* Adds units to a set, which then has each name once, and the first graph of each name and hash.
+ * Start with all but `set` zero. */
+typedef struct pgo_map_joiner {
+    pgo_cfg_set *set;
+    pgo_index names, functions;
+    PGO_VEC(uint32_t) unit_names; /* where those of the current unit are in the set */
+} pgo_map_joiner;
+
+bool pgo_join_map_unit(pgo_map_joiner *joiner, pgo_cursor *in);
+void pgo_map_joiner_free(pgo_map_joiner *joiner);
+
+#endif

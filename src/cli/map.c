@@ -1,0 +1,59 @@
+/* pgokit map: a compiler launcher that keeps the graphs which `carry` needs. */
+#include "carry/capture/capture.h"
+#include "cli/commands.h"
+#include "cli/ending.h"
+#include "cli/response.h"
+
+#include <stdio.h>
+
+static const cli_option options[] = {
+    {"output", CLI_STRING, 0, "FILE", "The map to add to, which a whole build can share", "o",
+     .role = CLI_OUTPUT},
+    {0},
+};
+
+static const cli_group group = {"Options", options, sizeof(const char *)};
+
+/* The compiler gets its response files as they are, but the flags may be in them. */
+static bool examine(const cli_words *words, pgo_compiler_command *command, pgo_failure *err)
+{
+    pgo_arena arena = {0};
+    cli_words expanded = {0};
+    for (size_t i = 0, done = 0; i < words->count && pgo_ok(err); i++)
+        for (cli_expand_word(words->items[i], &expanded, &arena, err); done < expanded.count;)
+            pgo_compiler_command_add(command, expanded.items[done++], i);
+    free(expanded.items);
+    pgo_arena_free(&arena);
+    return pgo_ok(err);
+}
+
+static int run(const cli_args *args, pgo_failure *err)
+{
+    const char *map = *(const char **)cli_settings(args, &group);
+    if (!map || !args->operands.count)
+        return pgo_fail(err, PGO_INVALID, "map takes -o FILE and then, after --, a compiler command");
+    if (strcmp(map, "-") == 0)
+        return pgo_fail(err, PGO_INVALID, "a map must be a file, since each compiler adds to it");
+    pgo_compiler_command command = {.key.err = err};
+    pgo_capture_request request = {map, args->operands.items, args->operands.count, &command,
+                                   args->observer};
+    pgo_buffer messages = {.err = err};
+    int wait_status = 0;
+    if (examine(&args->operands, &command, err))
+        pgo_capture(&request, &wait_status, &messages, err);
+    if (messages.size)
+        fwrite(messages.data, 1, messages.size, stderr);
+    pgo_buffer_free(&messages);
+    pgo_buffer_free(&command.key);
+    return pgo_ok(err) ? cli_imitate_ending(wait_status) : 1;
+}
+
+const cli_command cli_map_command = {
+    .name = "map",
+    .summary = "Run a compiler, and keep the graphs of the functions that it instruments, for carry.",
+    .operands = "[--] COMPILER [ARGUMENT...]",
+    .example = "-o app.map -- clang -O2 -fprofile-generate -c a.c",
+    .groups = (const cli_group *const[]){&group, NULL},
+    .runs_a_program = true,
+    .run = run,
+};
