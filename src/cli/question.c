@@ -20,11 +20,16 @@ static const cli_option options[] = {
 const cli_group cli_question_group = {"The answer", options, sizeof(cli_question),
                                       &(cli_question){.output = "-"}};
 
+void cli_settle_top(const cli_args *args, cli_question *question)
+{
+    if (question->top == 0)
+        question->top = question->as_json || cli_given(args, "top") ? SIZE_MAX : DEFAULT_TOP;
+}
+
 const cli_question *cli_question_of(const cli_args *args)
 {
     cli_question *question = cli_settings(args, &cli_question_group);
-    if (question->top == 0)
-        question->top = question->as_json || cli_given(args, "top") ? SIZE_MAX : DEFAULT_TOP;
+    cli_settle_top(args, question);
     return question;
 }
 

@@ -15,7 +15,10 @@ typedef struct cli_question {
 
 extern const cli_group cli_question_group;
 
-/* The group's settings, with `top` as the number of rows to print. */
+/* Makes `top` the number of rows to print. */
+void cli_settle_top(const cli_args *args, cli_question *question);
+
+/* The group's settings, with that done. */
 const cli_question *cli_question_of(const cli_args *args);
 
 /* The value `text` of the option `name`, "95" or "95%", as a share. NULL leaves `share` alone. */

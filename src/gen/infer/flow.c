@@ -57,11 +57,16 @@ static uint32_t set_of(tree_node *nodes, uint32_t node)
     return node;
 }
 
-/* Kruskal's algorithm. The curvature of an arc's term is samples / flow^2. */
-static void choose_tree(solver *s)
+/* The curvature of an arc's term is samples / flow^2. */
+static void rank_arcs(solver *s)
 {
     for (uint32_t i = 0; i < s->arc_count; i++)
         s->ranked[i] = (ranked_arc){s->arcs[i].samples / (s->arcs[i].flow * s->arcs[i].flow), i};
+}
+
+/* Kruskal's algorithm. */
+static void choose_tree(solver *s)
+{
     pgo_sort(s->ranked, s->arc_count, sizeof *s->ranked, by_curvature);
     for (uint32_t i = 0; i < s->node_count; i++)
         s->nodes[i] = (tree_node){.set = i};
@@ -140,21 +145,36 @@ static double improve(const cycle_arc *cycle, size_t length)
     return -slope * step;
 }
 
-bool pgo_network_solve(pgo_network *network, pgo_failure *err)
+static bool start_solver(solver *s, pgo_network *network, pgo_failure *err)
 {
     size_t arcs = network->arcs.count, nodes = network->node_count;
-    solver s = {network->arcs.items,
-                arcs,
-                nodes,
-                .ranked = PGO_NEW(ranked_arc, arcs, err),
-                .nodes = PGO_NEW(tree_node, nodes, err),
-                .chords = PGO_NEW(uint32_t, arcs, err),
-                .cycle = PGO_NEW(cycle_arc, nodes + 1, err)};
-    bool has_memory = s.ranked && s.nodes && s.chords && s.cycle;
+    *s = (solver){network->arcs.items,
+                  arcs,
+                  nodes,
+                  .ranked = PGO_NEW(ranked_arc, arcs, err),
+                  .nodes = PGO_NEW(tree_node, nodes, err),
+                  .chords = PGO_NEW(uint32_t, arcs, err),
+                  .cycle = PGO_NEW(cycle_arc, nodes + 1, err)};
+    return s->ranked && s->nodes && s->chords && s->cycle;
+}
+
+static void free_solver(solver *s)
+{
+    free(s->ranked);
+    free(s->nodes);
+    free(s->chords);
+    free(s->cycle);
+}
+
+bool pgo_network_solve(pgo_network *network, pgo_failure *err)
+{
+    solver s;
+    bool has_memory = start_solver(&s, network, err);
     double gain = INFINITY;
-    size_t steps = 0;
+    size_t arcs = network->arcs.count, steps = 0;
     for (int sweep = 0; has_memory && sweep < MAX_SWEEPS && gain > least_gain * (double)arcs;
          sweep++) {
+        rank_arcs(&s);
         choose_tree(&s);
         root_tree(&s);
         gain = 0;
@@ -164,9 +184,36 @@ bool pgo_network_solve(pgo_network *network, pgo_failure *err)
             steps += length;
         }
     }
-    free(s.ranked);
-    free(s.nodes);
-    free(s.chords);
-    free(s.cycle);
+    free_solver(&s);
+    return pgo_ok(err);
+}
+
+/* Once the chords are whole, so is the tree. It is that of the largest flows, which feel the
+ * changes least. A chord is rounded the other way if the nearer would make a flow negative. */
+bool pgo_network_round(pgo_network *network, pgo_failure *err)
+{
+    solver s;
+    if (start_solver(&s, network, err)) {
+        for (uint32_t i = 0; i < s.arc_count; i++)
+            s.ranked[i] = (ranked_arc){-s.arcs[i].flow, i};
+        choose_tree(&s);
+        root_tree(&s);
+    }
+    for (size_t i = 0, steps = 0; i < s.chord_count && steps < MAX_STEPS * s.arc_count; i++) {
+        pgo_arc *chord = &s.arcs[s.chords[i]];
+        size_t length = trace_cycle(&s, chord);
+        double step = round(chord->flow) - chord->flow;
+        bool is_too_far = false;
+        for (const cycle_arc *at = s.cycle; at < s.cycle + length; at++)
+            is_too_far |= at->arc->flow + at->direction * step < -0.5;
+        if (is_too_far)
+            step -= copysign(1, step);
+        for (const cycle_arc *at = s.cycle; at < s.cycle + length; at++)
+            at->arc->flow += at->direction * step;
+        steps += length;
+    }
+    for (size_t i = 0; i < s.arc_count; i++)
+        s.arcs[i].flow = fmax(0, round(s.arcs[i].flow));
+    free_solver(&s);
     return pgo_ok(err);
 }

@@ -27,4 +27,7 @@ bool pgo_network_connect(pgo_network *network, pgo_arc prototype, pgo_failure *e
 /* Starts from the flows that are there, so a second call after small changes is quick. */
 bool pgo_network_solve(pgo_network *network, pgo_failure *err);
 
+/* Makes the flows whole numbers, and keeps them a circulation. */
+bool pgo_network_round(pgo_network *network, pgo_failure *err);
+
 #endif

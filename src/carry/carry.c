@@ -1,0 +1,104 @@
+#include "carry/carry.h"
+
+#include "base/workers.h"
+#include "carry/map/file.h"
+#include "carry/match/functions.h"
+#include "carry/mend/callees.h"
+#include "carry/steps.h"
+
+typedef struct carrier {
+    const pgo_carry_request *request;
+    pgo_carry_result *result;
+    pgo_carry_job job;
+    pgo_carry_binding binding;
+    pgo_precedents precedents;
+    pgo_arena arenas[PGO_MAX_WORKERS];
+} carrier;
+
+static bool read_map(void *context, unsigned worker, size_t task, pgo_failure *err)
+{
+    (void)worker;
+    carrier *c = context;
+    const char *path = task ? c->request->to : c->request->from;
+    pgo_cfg_set *set = task ? &c->result->to : &c->result->from;
+    if (pgo_read_map(path, set, err) && set->functions.count == 0)
+        return pgo_fail_in(err, path, PGO_INVALID,
+                           "it has no functions; build with 'pgokit map' and -fprofile-generate");
+    return pgo_ok(err);
+}
+
+static bool start_job(carrier *c, pgo_failure *err)
+{
+    pgo_carry_job *job = &c->job;
+    *job = (pgo_carry_job){&c->result->from, &c->result->to};
+    job->old = PGO_NEW(pgo_old_function, job->from->functions.count, err);
+    job->new = PGO_NEW(pgo_new_function, job->to->functions.count, err);
+    if (!job->old || !job->new)
+        return false;
+    for (size_t i = 0; i < job->from->functions.count; i++)
+        job->old[i].cfg = &job->from->functions.items[i];
+    for (size_t i = 0; i < job->to->functions.count; i++)
+        job->new[i].cfg = &job->to->functions.items[i];
+    return true;
+}
+
+static bool study_old_counts(carrier *c, pgo_failure *err)
+{
+    for (size_t i = 0; i < c->job.from->functions.count && pgo_ok(err); i++) {
+        pgo_old_function *f = &c->job.old[i];
+        if (f->total > 0 &&
+            pgo_solve_counts(&f->counts, f->cfg, f->record->counters, &c->job.arena, err))
+            pgo_precedents_add(&c->precedents, f, err);
+    }
+    return pgo_ok(err);
+}
+
+static bool mend(void *context, unsigned worker, size_t task, pgo_failure *err)
+{
+    carrier *c = context;
+    pgo_new_function *f = &c->job.new[task];
+    if (!f->old || !f->old->record)
+        return true;
+    return pgo_mend_function(&(pgo_mender){&c->job, &c->precedents, &c->arenas[worker]}, f, err);
+}
+
+static bool take_steps(carrier *c, pgo_failure *err)
+{
+    const pgo_carry_request *request = c->request;
+    if (!pgo_parallel(request->threads, 2, read_map, c, err) || !start_job(c, err))
+        return false;
+    if (!pgo_bind_profile(request, &c->job, &c->binding, err))
+        return false;
+    if (!study_old_counts(c, err) || !pgo_match_functions(&c->job, err))
+        return false;
+    pgo_parallel(request->threads, c->job.to->functions.count, mend, c, err);
+    for (size_t i = 0; i < PGO_MAX_WORKERS; i++)
+        pgo_arena_adopt(&c->job.arena, &c->arenas[i]);
+    if (!pgo_ok(err) ||
+        !pgo_infer_callees(&(pgo_mender){&c->job, &c->precedents, &c->job.arena}, err))
+        return false;
+    c->result->profile = pgo_assemble_profile(request, &c->job, &c->binding, err);
+    return pgo_ok(err) && pgo_give_account(&c->job, &c->binding, c->result, err);
+}
+
+bool pgo_carry(const pgo_carry_request *request, pgo_carry_result *result, pgo_failure *err)
+{
+    *result = (pgo_carry_result){0};
+    carrier c = {request, result};
+    take_steps(&c, err);
+    free(c.job.old);
+    free(c.job.new);
+    pgo_arena_free(&c.job.arena);
+    free(c.binding.strays.items);
+    pgo_map_free(&c.binding.old_names);
+    pgo_precedents_free(&c.precedents);
+    return pgo_ok(err);
+}
+
+void pgo_carry_result_free(pgo_carry_result *result)
+{
+    pgo_instr_profile_free(result->profile);
+    free(result->functions.items);
+    pgo_cfg_set_free(&result->from);
+    pgo_cfg_set_free(&result->to);
+}

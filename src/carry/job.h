@@ -1,0 +1,44 @@
+/* What the steps of carrying share: each function of the old and of the new build, and what is
+ * known of it so far. carry.c tells the order of the steps. */
+#ifndef PGO_CARRY_JOB_H
+#define PGO_CARRY_JOB_H
+
+#include "carry/counts.h"
+
+typedef struct pgo_old_function {
+    const pgo_cfg *cfg;
+    const pgo_record *record; /* NULL if the profile has none */
+    double total;             /* of its counters */
+    pgo_cfg_counts counts;    /* if that is above 0 */
+} pgo_old_function;
+
+/* From the worst to the best. */
+typedef enum pgo_carry_outcome {
+    PGO_CARRY_NOTHING,  /* there are no counts for it */
+    PGO_CARRY_TOO_POOR, /* its counts are estimated, but too unsure to be written */
+    PGO_CARRY_INFERRED, /* from its callers, and from like branches elsewhere */
+    PGO_CARRY_MENDED,
+    PGO_CARRY_COPIED,
+} pgo_carry_outcome;
+
+typedef struct pgo_new_function {
+    const pgo_cfg *cfg;
+    const pgo_old_function *old; /* or NULL */
+    pgo_carry_outcome outcome;
+    double match; /* how far its counts rest on the old profile, from 0 to 1 */
+    pgo_record record;
+    const double *blocks; /* their counts; NULL if there are none */
+} pgo_new_function;
+
+typedef struct pgo_carry_job {
+    const pgo_cfg_set *from, *to;
+    pgo_old_function *old; /* as in `from` */
+    pgo_new_function *new; /* as in `to` */
+
+    /* For each name of one map, the other's name for that function; or PGO_CFG_NONE. */
+    uint32_t *old_names, *new_names;
+
+    pgo_arena arena;
+} pgo_carry_job;
+
+#endif

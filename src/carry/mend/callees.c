@@ -1,0 +1,127 @@
+#include "carry/mend/callees.h"
+
+typedef struct callee {
+    uint32_t first_graph;  /* if it is without counts; else PGO_CFG_NONE */
+    uint32_t open_callers; /* calls from functions that are still to be inferred */
+    bool is_queued;
+    double calls, old_calls;
+    double most_calls; /* from one block, which comes from the old function `near` */
+    const pgo_old_function *near;
+} callee;
+
+typedef struct call_graph {
+    const pgo_mender *mender;
+    callee *callees;      /* by name */
+    uint32_t *next_graph; /* of the same name */
+    uint32_t *queue;
+    size_t queued;
+} call_graph;
+
+static void enqueue(call_graph *g, uint32_t name)
+{
+    callee *c = &g->callees[name];
+    if (c->first_graph != PGO_CFG_NONE && !c->is_queued)
+        g->queue[g->queued++] = name;
+    c->is_queued = true;
+}
+
+static void count_calls(call_graph *g, const pgo_new_function *f, const pgo_old_function *near)
+{
+    for (uint32_t b = 0; f->blocks && b < f->cfg->block_count; b++) {
+        for (uint32_t i = f->cfg->blocks[b].first_call; i < f->cfg->blocks[b + 1].first_call; i++) {
+            callee *c = &g->callees[f->cfg->calls[i]];
+            c->calls += f->blocks[b];
+            if (f->blocks[b] > c->most_calls) {
+                c->most_calls = f->blocks[b];
+                c->near = near;
+            }
+        }
+    }
+}
+
+static void count_old_calls(call_graph *g, const pgo_old_function *f)
+{
+    for (uint32_t b = 0; f->total > 0 && b < f->cfg->block_count; b++) {
+        for (uint32_t i = f->cfg->blocks[b].first_call; i < f->cfg->blocks[b + 1].first_call; i++) {
+            uint32_t name = g->mender->job->new_names[f->cfg->calls[i]];
+            if (name != PGO_CFG_NONE)
+                g->callees[name].old_calls += f->counts.blocks[b];
+        }
+    }
+}
+
+static void pass_calls(call_graph *g, uint32_t name, bool opens)
+{
+    uint32_t first = g->callees[name].first_graph;
+    const pgo_cfg *cfg = first == PGO_CFG_NONE ? NULL : g->mender->job->new[first].cfg;
+    for (uint32_t i = 0; cfg && i < cfg->blocks[cfg->block_count].first_call; i++) {
+        if (opens)
+            g->callees[cfg->calls[i]].open_callers++;
+        else if (--g->callees[cfg->calls[i]].open_callers == 0)
+            enqueue(g, cfg->calls[i]);
+    }
+}
+
+/* If the old build had calls and still no counts, those went to a copy elsewhere, and still do. */
+static void infer(call_graph *g, uint32_t name, pgo_failure *err)
+{
+    callee c = g->callees[name];
+    pgo_new_function *all = g->mender->job->new;
+    if (c.calls >= 1 && c.old_calls == 0) {
+        for (uint32_t i = c.first_graph; i != PGO_CFG_NONE; i = g->next_graph[i])
+            pgo_infer_function(g->mender, &all[i], c.calls, c.near, err);
+        count_calls(g, &all[c.first_graph], c.near);
+    }
+    pass_calls(g, name, false);
+}
+
+static void list_graphs(call_graph *g)
+{
+    const pgo_carry_job *job = g->mender->job;
+    for (size_t name = 0; name < job->to->names.count; name++)
+        g->callees[name].first_graph = PGO_CFG_NONE;
+    for (uint32_t i = 0; i < job->to->functions.count; i++) {
+        callee *c = &g->callees[job->new[i].cfg->name];
+        g->next_graph[i] = c->first_graph;
+        c->first_graph = i;
+    }
+    for (const pgo_new_function *f = job->new; f < job->new + job->to->functions.count; f++) {
+        if (f->blocks || (f->record.counters && pgo_record_is_pseudo(&f->record)))
+            g->callees[f->cfg->name].first_graph = PGO_CFG_NONE;
+        count_calls(g, f, f->old);
+    }
+    for (size_t i = 0; i < job->from->functions.count; i++)
+        count_old_calls(g, &job->old[i]);
+}
+
+/* Callers come before their callees. A circle is entered where it is called from outside. */
+static void infer_in_order(call_graph *g, uint32_t count, pgo_failure *err)
+{
+    for (uint32_t name = 0; name < count; name++)
+        pass_calls(g, name, true);
+    size_t done = 0;
+    for (int pass = 0; pass < 4; pass++) {
+        for (uint32_t name = 0; name < count && pgo_ok(err); name++) {
+            if (g->callees[name].open_callers == 0 || (pass && g->callees[name].calls > 0))
+                enqueue(g, name);
+            while (done < g->queued && pgo_ok(err))
+                infer(g, g->queue[done++], err);
+        }
+    }
+}
+
+bool pgo_infer_callees(const pgo_mender *mender, pgo_failure *err)
+{
+    const pgo_cfg_set *to = mender->job->to;
+    call_graph g = {mender, PGO_NEW(callee, to->names.count, err),
+                    PGO_NEW(uint32_t, to->functions.count, err),
+                    PGO_NEW(uint32_t, to->names.count, err)};
+    if (g.callees && g.next_graph && g.queue) {
+        list_graphs(&g);
+        infer_in_order(&g, (uint32_t)to->names.count, err);
+    }
+    free(g.callees);
+    free(g.next_graph);
+    free(g.queue);
+    return pgo_ok(err);
+}

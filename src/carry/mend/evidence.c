@@ -1,0 +1,172 @@
+#include "carry/mend/evidence.h"
+
+#include <math.h>
+
+/* The odds of an edge, where nothing else is known. */
+static const double throwing = 1e-7, doomed = 1e-5, unexpected = 0.005, leaving_loop = 0.2;
+
+static void normalise(double *shares, uint32_t count)
+{
+    double sum = 0;
+    for (uint32_t i = 0; i < count; i++)
+        sum += shares[i];
+    for (uint32_t i = 0; i < count; i++)
+        shares[i] = sum > 0 ? shares[i] / sum : 1.0 / count;
+}
+
+static void guess(const pgo_evidence *v, uint32_t b, double *chances)
+{
+    const pgo_cfg_block *block = &v->cfg->blocks[b];
+    uint32_t degree = pgo_cfg_degree(v->cfg, b);
+    for (uint32_t i = 0; i < degree; i++) {
+        uint32_t to = v->cfg->edges[block->first_edge + i].to;
+        chances[i] = 1;
+        if (block->ending == PGO_ENDS_IN_INVOKE)
+            chances[i] = i ? throwing : 1;
+        else if (v->loops.is_doomed[to])
+            chances[i] = doomed;
+        else if (block->expected)
+            chances[i] = block->expected == i + 1 ? 1 : unexpected;
+        else if (v->loops.depths[to] < v->loops.depths[b])
+            chances[i] = leaving_loop;
+    }
+    normalise(chances, degree);
+}
+
+/* The edges of a matched pair of blocks, while they are being paired. */
+typedef struct edge_pairing {
+    const pgo_evidence *evidence;
+    uint32_t old_first, old_count, new_first, new_count;
+    double *counts; /* of the new edges; negative until they are found */
+    bool *is_used;  /* of the old ones */
+    uint32_t found;
+} edge_pairing;
+
+enum { BY_TARGET = 1, BY_LABEL = 2 };
+
+/* 0 if the edge has nothing to go by. */
+static uint64_t edge_key(int by, uint32_t old_target, uint32_t label)
+{
+    if (by & BY_TARGET && old_target == PGO_CFG_NONE)
+        return 0;
+    return pgo_hash_pair(by & BY_TARGET ? old_target + 1ULL : 0, by & BY_LABEL ? label + 1ULL : 0);
+}
+
+typedef struct edge_group {
+    double count;
+    uint32_t new_edges;
+} edge_group;
+
+/* New edges share the count of the old ones that have their key. */
+static void pair_edges(edge_pairing *p, int by, pgo_failure *err)
+{
+    const pgo_evidence *v = p->evidence;
+    const pgo_cfg_edge *old = v->old->cfg->edges, *new = v->cfg->edges;
+    pgo_map leaders = {0}; /* one more than the first old edge of each key */
+    edge_group *groups = PGO_NEW(edge_group, p->old_count + 1, err);
+    uint32_t *group_of = PGO_NEW(uint32_t, p->old_count + p->new_count, err);
+    for (uint32_t i = 0, e = p->old_first; i < p->old_count && pgo_ok(err); i++, e++) {
+        uint64_t key = edge_key(by, v->match->old.targets[e], old[e].label);
+        uint64_t *leader = p->is_used[i] ? NULL : pgo_map_insert(&leaders, key, err);
+        if (!leader)
+            continue;
+        group_of[i] = *leader = *leader ? *leader : i + 1;
+        groups[group_of[i]].count += v->old->counts.edges[e];
+    }
+    for (uint32_t i = 0, e = p->new_first; i < p->new_count && pgo_ok(err); i++, e++) {
+        uint64_t key = edge_key(by, v->match->old_blocks[v->match->new.targets[e]], new[e].label);
+        const uint64_t *leader = key && p->counts[i] < 0 ? pgo_map_find(&leaders, key) : NULL;
+        if (leader)
+            groups[group_of[p->old_count + i] = (uint32_t)*leader].new_edges++;
+    }
+    for (uint32_t i = 0; i < p->old_count + p->new_count && pgo_ok(err); i++) {
+        const edge_group *group = &groups[group_of[i]];
+        if (group->new_edges && i < p->old_count) {
+            p->is_used[i] = true;
+        } else if (group->new_edges) {
+            p->counts[i - p->old_count] = group->count / group->new_edges;
+            p->found++;
+        }
+    }
+    pgo_map_free(&leaders);
+    free(groups);
+    free(group_of);
+}
+
+/* The new edges that have no old one share what the old ones that are left had. */
+static void share_rest(edge_pairing *p)
+{
+    double rest = 0;
+    for (uint32_t i = 0; i < p->old_count; i++)
+        rest += p->is_used[i] ? 0 : p->evidence->old->counts.edges[p->old_first + i];
+    for (uint32_t i = 0; i < p->new_count; i++)
+        if (p->counts[i] < 0)
+            p->counts[i] = rest / (p->new_count - p->found);
+    normalise(p->counts, p->new_count);
+}
+
+/* Edges go by the blocks that they lead to, since conditions are inverted and cases renumbered.
+ * Returns whether the block's old branch tells its `chances`. */
+static bool observe(const pgo_evidence *v, uint32_t b, double *chances, pgo_failure *err)
+{
+    uint32_t old = v->match ? v->match->old_blocks[b] : PGO_CFG_NONE;
+    if (old == PGO_CFG_NONE || v->known[b] == 0 || pgo_cfg_degree(v->old->cfg, old) < 2)
+        return false;
+    const pgo_cfg_block *was = &v->old->cfg->blocks[old], *is = &v->cfg->blocks[b];
+    if ((was->ending == PGO_ENDS_IN_INVOKE) != (is->ending == PGO_ENDS_IN_INVOKE))
+        return false;
+    edge_pairing p = {v, was->first_edge, pgo_cfg_degree(v->old->cfg, old), is->first_edge,
+                      pgo_cfg_degree(v->cfg, b), chances};
+    p.is_used = PGO_NEW(bool, p.old_count, err);
+    if (!p.is_used)
+        return false;
+    for (uint32_t i = 0; i < p.new_count; i++)
+        chances[i] = -1;
+    bool has_labels = was->ending == is->ending && is->ending != PGO_ENDS_IN_JUMP;
+    if (has_labels)
+        pair_edges(&p, BY_TARGET | BY_LABEL, err);
+    if (p.found < p.new_count && is->ending != PGO_ENDS_IN_INVOKE)
+        pair_edges(&p, BY_TARGET, err);
+    bool tests_the_same = was->condition.shallow == is->condition.shallow;
+    if (p.found < p.new_count && has_labels && (tests_the_same || is->ending > PGO_ENDS_IN_BRANCH))
+        pair_edges(&p, BY_LABEL, err);
+    if (p.found)
+        share_rest(&p);
+    free(p.is_used);
+    return p.found;
+}
+
+static void weigh_branch(pgo_evidence *v, uint32_t b, double *room, pgo_failure *err)
+{
+    double *chances = &v->chances[v->cfg->blocks[b].first_edge];
+    uint32_t degree = pgo_cfg_degree(v->cfg, b);
+    guess(v, b, chances);
+    if (degree < 2)
+        return;
+    v->is_seen[b] = observe(v, b, room, err);
+    v->trust[b] = v->is_seen[b] ? 1 : pgo_recall_branch(v->scopes, v->cfg, b, room);
+    for (uint32_t i = 0; i < degree && v->trust[b] > 0; i++)
+        chances[i] = v->trust[b] * room[i] + (1 - v->trust[b]) * chances[i];
+
+    /* Calls seldom throw and errors seldom happen, with or without a precedent. */
+    for (uint32_t i = 0; i < degree; i++)
+        if (chances[i] >= 1 - 2 * unexpected)
+            v->trust[b] = fmax(v->trust[b], 0.9);
+}
+
+bool pgo_gather_evidence(pgo_evidence *v, pgo_arena *arena, pgo_failure *err)
+{
+    size_t blocks = v->cfg->block_count, edges = pgo_cfg_edge_count(v->cfg);
+    v->known = PGO_ARENA_NEW(arena, double, blocks, err);
+    v->trust = PGO_ARENA_NEW(arena, double, blocks, err);
+    v->is_seen = PGO_ARENA_NEW(arena, bool, blocks, err);
+    v->chances = PGO_ARENA_NEW(arena, double, edges, err);
+    double *room = PGO_ARENA_NEW(arena, double, edges, err);
+    pgo_find_loops(&v->loops, v->cfg, arena, err);
+    for (uint32_t b = 0; b < blocks && pgo_ok(err); b++) {
+        uint32_t old = v->match ? v->match->old_blocks[b] : PGO_CFG_NONE;
+        v->known[b] = old == PGO_CFG_NONE ? -1 : v->old->counts.blocks[old];
+        weigh_branch(v, b, room, err);
+    }
+    return pgo_ok(err);
+}

@@ -1,0 +1,82 @@
+/* Each block is an arc of a network, between a node for its start and one for its end, and so is
+ * each edge. A piece of evidence is as if so many samples had been taken there (gen/infer/flow.h).
+ * That measure suits counts: it resists an outlier, and makes cold nothing that was hot. */
+#include "carry/mend/fit.h"
+
+#include "gen/infer/flow.h"
+
+#include <math.h>
+
+/* Weights of evidence, beside the confidence in a matched block. */
+static const double entry_weight = 1, recalled_weight = 0.03, guessed_weight = 1e-3;
+static const double no_weight = 1e-6, least_count = 1e-3;
+
+/* What a branch expects depends on its block's count, so the fit is repeated with that of the last.
+ */
+enum { ROUNDS = 2 };
+
+static void expect(pgo_arc *arc, double count, double weight)
+{
+    arc->samples = weight * (count + least_count);
+    arc->cost = weight;
+}
+
+/* The arcs of the blocks come first, then those of the edges, and then that of the entry. */
+static bool build(const pgo_cfg *cfg, pgo_network *network, pgo_failure *err)
+{
+    pgo_arc weak = {0};
+    expect(&weak, 0, no_weight);
+    network->node_count = 1 + 2 * cfg->block_count;
+    for (uint32_t b = 0; b < cfg->block_count; b++)
+        (void)PGO_PUSH(&network->arcs, err, (pgo_arc){2 * b + 1, 2 * b + 2});
+    for (const pgo_cfg_edge *e = cfg->edges; e < cfg->edges + pgo_cfg_edge_count(cfg); e++)
+        (void)PGO_PUSH(&network->arcs, err, (pgo_arc){2 * e->from + 2, 2 * e->to + 1});
+    (void)PGO_PUSH(&network->arcs, err, (pgo_arc){0, 1});
+    for (uint32_t b = 0; b < cfg->block_count; b++)
+        if (pgo_cfg_degree(cfg, b) == 0)
+            (void)PGO_PUSH(&network->arcs, err, (pgo_arc){2 * b + 2, 0, weak.samples, weak.cost});
+    size_t count = network->arcs.count;
+    if (!pgo_ok(err) || !pgo_network_connect(network, weak, err))
+        return false;
+    for (size_t i = count; i < network->arcs.count; i++)
+        if (network->arcs.items[i].from == 0) /* to code that cannot be reached */
+            expect(&network->arcs.items[i], 0, entry_weight);
+    return true;
+}
+
+static void weigh(const pgo_evidence *v, const double *counts, pgo_arc *arcs)
+{
+    const pgo_cfg *cfg = v->cfg;
+    pgo_arc *edge_arcs = arcs + cfg->block_count;
+    for (uint32_t b = 0; b < cfg->block_count; b++) {
+        bool is_known = v->known[b] >= 0;
+        expect(&arcs[b], is_known ? v->known[b] : counts[b],
+               is_known ? v->match->confidence[b] : no_weight);
+        double count = counts[b], weight = guessed_weight + recalled_weight * v->trust[b];
+        if (v->is_seen[b]) {
+            count = v->known[b];
+            weight = v->match->confidence[b];
+        } else if (pgo_cfg_degree(cfg, b) == 1) {
+            weight = no_weight;
+        }
+        for (uint32_t e = cfg->blocks[b].first_edge; e < cfg->blocks[b + 1].first_edge; e++)
+            expect(&edge_arcs[e], count * v->chances[e], weight);
+    }
+    expect(&edge_arcs[pgo_cfg_edge_count(cfg)], v->entries, entry_weight);
+}
+
+bool pgo_fit_evidence(const pgo_evidence *v, double *counts, pgo_failure *err)
+{
+    pgo_network network = {0};
+    pgo_spread_counts(&v->loops, v->chances, v->known, v->entries, counts);
+    build(v->cfg, &network, err);
+    for (int round = 1; round <= ROUNDS && pgo_ok(err); round++) {
+        weigh(v, counts, network.arcs.items);
+        if (pgo_network_solve(&network, err) && round == ROUNDS)
+            pgo_network_round(&network, err);
+        for (uint32_t b = 0; b < v->cfg->block_count; b++)
+            counts[b] = network.arcs.items[b].flow;
+    }
+    free(network.arcs.items);
+    return pgo_ok(err);
+}

@@ -1,0 +1,192 @@
+#include "carry/mend/mend.h"
+
+#include "carry/mend/fit.h"
+
+#include <math.h>
+
+/* A function is left out if less of its counts than this rest on the old profile. */
+static const double least_match = 0.5;
+
+static uint64_t whole(double count)
+{
+    return count < 0x1p63 ? (uint64_t)(fmax(0, count) + 0.5) : UINT64_C(1) << 63;
+}
+
+static bool start_record(const pgo_mender *mender, pgo_new_function *f, pgo_failure *err)
+{
+    const pgo_shape *shape = &f->cfg->shape;
+    f->record = (pgo_record){f->cfg->hash, *shape};
+    f->record.counters = PGO_ARENA_NEW(mender->arena, uint64_t, shape->counters, err);
+    f->record.sites = PGO_ARENA_NEW(mender->arena, pgo_site, pgo_site_count(shape), err);
+    return pgo_ok(err);
+}
+
+static void copy_values(const pgo_mender *mender, pgo_site *to, const pgo_site *from, double scale,
+                        pgo_failure *err)
+{
+    to->values = PGO_ARENA_NEW(mender->arena, pgo_value, from->count, err);
+    for (uint32_t i = 0; to->values && i < from->count; i++) {
+        pgo_value value = from->values[i];
+        if (scale != 1)
+            value.count = whole((double)value.count * scale);
+        if (value.count || scale == 1)
+            to->values[to->count++] = value;
+    }
+    to->capacity = to->count;
+}
+
+/* NULL if the profile was merged without the sites of that kind. */
+static const pgo_site *values_at(const pgo_old_function *old, const pgo_cfg_site *site)
+{
+    if (old->record->shape.sites[site->kind] != old->cfg->shape.sites[site->kind])
+        return NULL;
+    return pgo_record_site(old->record, site->kind, site->index);
+}
+
+static void copy_record(const pgo_mender *mender, pgo_new_function *f, pgo_failure *err)
+{
+    const pgo_old_function *old = f->old;
+    memcpy(f->record.counters, old->record->counters, f->cfg->shape.counters * sizeof(uint64_t));
+    for (const pgo_cfg_site *site = old->cfg->sites; site < old->cfg->sites + old->cfg->site_count;
+         site++)
+        if (!pgo_cfg_site_is_counter(site) && values_at(old, site))
+            copy_values(mender, pgo_record_site(&f->record, site->kind, site->index),
+                        values_at(old, site), 1, err);
+    f->blocks = old->counts.blocks;
+    f->outcome = PGO_CARRY_COPIED;
+    f->match = 1;
+}
+
+/* The first site of that block or of a later one. */
+static const pgo_cfg_site *first_site(const pgo_cfg *cfg, uint32_t block)
+{
+    uint32_t low = 0;
+    for (uint32_t high = cfg->site_count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (cfg->sites[middle].block < block)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return cfg->sites + low;
+}
+
+/* The likest site of the matched block, and among equals the nearest in place. A select must test
+ * the same, or its condition might be the inverse. */
+static const pgo_cfg_site *old_site_of(const pgo_evidence *v, const pgo_cfg_site *site)
+{
+    enum { REACH = 16 };
+    if (v->known[site->block] <= 0)
+        return NULL;
+    uint32_t block = v->match->old_blocks[site->block];
+    const pgo_cfg_site *first = first_site(v->old->cfg, block), *best = NULL;
+    ptrdiff_t count = first_site(v->old->cfg, block + 1) - first;
+    ptrdiff_t place = site - first_site(v->cfg, site->block), best_score = 0;
+    for (ptrdiff_t i = place > REACH ? place - REACH : 0; i < count && i <= place + REACH; i++) {
+        ptrdiff_t likeness = (first[i].signature.deep == site->signature.deep) +
+                             (first[i].signature.shallow == site->signature.shallow) +
+                             (site->kind != PGO_SELECT_SITE);
+        ptrdiff_t score = likeness * (REACH + 1) - labs(i - place);
+        if (first[i].kind == site->kind && score > best_score) {
+            best = &first[i];
+            best_score = score;
+        }
+    }
+    return best;
+}
+
+static void fill_site(const pgo_mender *mender, const pgo_evidence *v, pgo_new_function *f,
+                      const pgo_cfg_site *site, pgo_failure *err)
+{
+    double count = f->blocks[site->block], share = 1;
+    pgo_old_site old = {v->old, old_site_of(v, site)};
+    if (site->kind == PGO_SELECT_SITE) {
+        share = 0.5;
+        if (old.site)
+            share = (double)v->old->record->counters[old.site->index] / v->known[site->block];
+        else
+            pgo_recall_select(v->scopes, site, &share);
+    }
+    if (pgo_cfg_site_is_counter(site)) {
+        f->record.counters[site->index] = whole(count * fmin(1, share));
+        return;
+    }
+    const pgo_old_site *like = old.site ? &old : pgo_recall_value_site(v->scopes, site);
+    const pgo_site *values = like ? values_at(like->function, like->site) : NULL;
+    if (values)
+        copy_values(mender, pgo_record_site(&f->record, site->kind, site->index), values,
+                    count / like->function->counts.blocks[like->site->block], err);
+}
+
+/* The share of the branches taken that have something of the old profile behind them. */
+static double judge(const pgo_evidence *v, const double *counts)
+{
+    double trusted = counts[0], all = counts[0];
+    for (uint32_t b = 0; b < v->cfg->block_count; b++) {
+        if (pgo_cfg_degree(v->cfg, b) < 2)
+            continue;
+        all += counts[b];
+        trusted += counts[b] * v->trust[b];
+    }
+    return all > 0 ? trusted / all : 1;
+}
+
+static void estimate(const pgo_mender *mender, pgo_new_function *f, pgo_evidence *v,
+                     pgo_arena *scratch, pgo_failure *err)
+{
+    const pgo_cfg *cfg = f->cfg;
+    pgo_precedents near = {0};
+    v->scopes = (pgo_precedent_scopes){&near, mender->precedents};
+    if (v->old)
+        pgo_precedents_add(&near, v->old, err);
+    double *counts = PGO_ARENA_NEW(mender->arena, double, cfg->block_count, err);
+    if (counts && pgo_gather_evidence(v, scratch, err) && pgo_fit_evidence(v, counts, err)) {
+        f->blocks = counts;
+        for (uint32_t b = 0; b < cfg->block_count; b++)
+            if (cfg->blocks[b].counter != PGO_CFG_NONE)
+                f->record.counters[cfg->blocks[b].counter] = whole(counts[b]);
+        for (uint32_t i = 0; i < cfg->site_count; i++)
+            fill_site(mender, v, f, &cfg->sites[i], err);
+        f->match = judge(v, counts);
+        f->outcome = v->match ? PGO_CARRY_MENDED : PGO_CARRY_INFERRED;
+        if (f->match < least_match)
+            f->outcome = PGO_CARRY_TOO_POOR;
+    }
+    pgo_precedents_free(&near);
+    v->scopes.near = NULL;
+}
+
+bool pgo_mend_function(const pgo_mender *mender, pgo_new_function *f, pgo_failure *err)
+{
+    const pgo_old_function *old = f->old;
+    if (!start_record(mender, f, err))
+        return false;
+    pgo_arena scratch = {0};
+    pgo_block_match match;
+    if (pgo_cfg_same_code(old->cfg, f->cfg)) {
+        copy_record(mender, f, err);
+    } else if (old->total == 0) { /* it never ran, or is only marked as warm or hot */
+        f->record.counters[0] = old->record->counters[0];
+        f->outcome = PGO_CARRY_MENDED;
+        f->match = 1;
+    } else if (pgo_match_blocks(&match, old->cfg, f->cfg, mender->job->old_names, &scratch, err)) {
+        pgo_evidence v = {f->cfg, old, &match, .entries = old->counts.blocks[0]};
+        if (match.keeps_layout)
+            copy_record(mender, f, err);
+        else
+            estimate(mender, f, &v, &scratch, err);
+    }
+    pgo_arena_free(&scratch);
+    return pgo_ok(err);
+}
+
+bool pgo_infer_function(const pgo_mender *mender, pgo_new_function *f, double entries,
+                        const pgo_old_function *near, pgo_failure *err)
+{
+    pgo_arena scratch = {0};
+    pgo_evidence v = {f->cfg, near, .entries = entries};
+    if (start_record(mender, f, err))
+        estimate(mender, f, &v, &scratch, err);
+    pgo_arena_free(&scratch);
+    return pgo_ok(err);
+}
