@@ -52,7 +52,8 @@ test-compilers:
 	PGOKIT_BUILD=$(BUILD) PGOKIT_ALL_COMPILERS=1 pytest-3 tests/merge/test_compilers.py \
 		tests/runtime tests/analysis/test_report.py tests/instr/test_raw_windows.py \
 		tests/instr/test_shared_counters.py tests/instr/test_correlation_parts.py \
-		tests/coverage/test_real_programs.py tests/coverage/test_callers.py
+		tests/coverage/test_real_programs.py tests/coverage/test_callers.py \
+		tests/carry/test_compilers.py
 
 # The CMake functions under this system's CMake and the newest, and the workflows in examples/ci.
 test-cmake:

@@ -28,7 +28,8 @@ static void *copy(assembly *a, const void *items, size_t count, size_t item_size
 /* The sites become the record's own, so that their targets can be renamed. */
 static void add_record(assembly *a, pgo_str text, const pgo_record *model)
 {
-    pgo_name *name = pgo_names_add(a->profile->names, pgo_md5(text), text, &a->profile->arena, a->err);
+    pgo_name *name =
+        pgo_names_add(a->profile->names, pgo_md5(text), text, &a->profile->arena, a->err);
     pgo_record *record = copy(a, model, 1, sizeof *model);
     if (!name || !record)
         return;

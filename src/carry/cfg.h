@@ -21,6 +21,16 @@ typedef enum pgo_cfg_ending {
     PGO_CFG_ENDINGS
 } pgo_cfg_ending;
 
+/* What the code itself says of a condition. */
+typedef enum pgo_cfg_hint {
+    PGO_NO_HINT,
+    PGO_EXPECTED, /* these two by __builtin_expect and its kin */
+    PGO_UNEXPECTED,
+    PGO_USUAL,   /* the opposite of the next */
+    PGO_UNUSUAL, /* a number is negative, or equals a constant other than 0 */
+    PGO_CFG_HINTS
+} pgo_cfg_hint;
+
 /* Hashes of the expression that computes a value: to a depth of three operations, and of one. */
 typedef struct pgo_cfg_signature {
     uint32_t deep, shallow;
@@ -36,7 +46,7 @@ typedef struct pgo_cfg_block {
     uint32_t counter; /* or PGO_CFG_NONE */
     pgo_cfg_signature condition;
     uint8_t ending;
-    uint8_t expected; /* of a branch: 1 more than the edge that the source calls likely, or 0 */
+    uint8_t hint; /* of a branch */
 } pgo_cfg_block;
 
 /* A site's kind is a pgo_value_kind, or one of these for a counter: of how often the condition of a

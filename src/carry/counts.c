@@ -80,7 +80,8 @@ static void solve(solver *s, const uint64_t *counters)
     for (int only_throws = 1; only_throws >= 0; only_throws--) {
         for (uint32_t e = 0; e < edge_count; e++) {
             const pgo_cfg_edge *edge = &cfg->edges[e];
-            if (!only_throws || (cfg->blocks[edge->from].ending == PGO_ENDS_IN_INVOKE && edge->label))
+            if (!only_throws ||
+                (cfg->blocks[edge->from].ending == PGO_ENDS_IN_INVOKE && edge->label))
                 set_edge(s, e, 0);
             propagate(s);
         }

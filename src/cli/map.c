@@ -31,7 +31,8 @@ static int run(const cli_args *args, pgo_failure *err)
 {
     const char *map = *(const char **)cli_settings(args, &group);
     if (!map || !args->operands.count)
-        return pgo_fail(err, PGO_INVALID, "map takes -o FILE and then, after --, a compiler command");
+        return pgo_fail(err, PGO_INVALID,
+                        "map takes -o FILE and then, after --, a compiler command");
     if (strcmp(map, "-") == 0)
         return pgo_fail(err, PGO_INVALID, "a map must be a file, since each compiler adds to it");
     pgo_compiler_command command = {.key.err = err};
@@ -50,7 +51,8 @@ static int run(const cli_args *args, pgo_failure *err)
 
 const cli_command cli_map_command = {
     .name = "map",
-    .summary = "Run a compiler, and keep the graphs of the functions that it instruments, for carry.",
+    .summary =
+        "Run a compiler, and keep the graphs of the functions that it instruments, for carry.",
     .operands = "[--] COMPILER [ARGUMENT...]",
     .example = "-o app.map -- clang -O2 -fprofile-generate -c a.c",
     .groups = (const cli_group *const[]){&group, NULL},

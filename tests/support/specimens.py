@@ -8,7 +8,8 @@ import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import branches, containers, covmapping, heap, instr, perfdata, sample_profiles, traces
+from . import (branches, cfgmap, containers, covmapping, heap, instr, perfdata, sample_profiles,
+               traces)
 from .instr import write
 from .tools import clang, need, pgokit, run
 
@@ -223,6 +224,33 @@ def instr_questions():
 def sample_questions():
     write("good", sample_profiles.PLAIN)
     return Specimen(sample_texts(), [*QUESTIONS, "order in", "check in"])
+
+
+# Maps
+
+CARRY = ["carry -j1 good --from old --to in -o out", "+show out --all-functions",
+         "carry -j1 good --from in --to new -o out", "+show out --all-functions"]
+
+
+def mapped_profile():
+    """Writes the fixture's maps, without compression, and its profile. Returns the maps."""
+    write("good", (cfgmap.FIXTURE / "old.proftext").read_bytes())
+    return [write(name, cfgmap.unpacked((cfgmap.FIXTURE / f"{name}.map").read_bytes())).read_bytes()
+            for name in ("new", "old")]
+
+
+@specimen
+def cfg_map():
+    return Specimen([*mapped_profile()[::-1], (cfgmap.FIXTURE / "new.map").read_bytes()], CARRY)
+
+
+@specimen
+def ir_dump():
+    mapped_profile()
+    write("replay", "#!/bin/sh\nexec cat in >&2\n").chmod(0o755)
+    return Specimen([(cfgmap.FIXTURE / "new.ll.txt").read_bytes()],
+                    ["map -o made ./replay -fprofile-generate",
+                     "carry -j1 good --from old --to made -o out"])
 
 
 # Recordings

@@ -112,6 +112,20 @@ static void put_cure(pgo_buffer *out, const pgo_check *check)
     pgo_put_char(out, '\n');
 }
 
+/* Whether there are counts that `carry` could bring back, and that no --remap-path would. */
+static bool can_carry(const pgo_check *check)
+{
+    const pgo_subject *s = check->subject;
+    if (!s->instr || strcmp(pgo_subject_kind(s), "ir") != 0)
+        return false;
+    for (size_t i = 0; i < check->mismatches.count; i++)
+        if (check->mismatches.items[i].cause == PGO_CAUSE_CONTROL_FLOW ||
+            check->mismatches.items[i].cause == PGO_CAUSE_LINKAGE ||
+            check->mismatches.items[i].cause == PGO_CAUSE_RENAMED)
+            return true;
+    return false;
+}
+
 void pgo_put_check(pgo_buffer *out, const pgo_check *check, size_t top)
 {
     put_soundness(out, check);
@@ -129,6 +143,9 @@ void pgo_put_check(pgo_buffer *out, const pgo_check *check, size_t top)
         pgo_put(out, "\nSo many changed that the compiler's version or flags may differ too.\n");
     if (check->cure.count)
         put_cure(out, check);
+    if (can_carry(check))
+        pgo_put(out, "\nTo mend the profile without training again, compile the old and the new "
+                     "code\nthrough 'pgokit map', and then run 'pgokit carry'.\n");
 }
 
 static void put_findings_json(pgo_json *json, const pgo_check *check)
@@ -186,6 +203,7 @@ static void put_match_json(pgo_json *json, const pgo_check *check, size_t top)
     pgo_buffer_free(&word);
     pgo_json_double(json, "cured_share",
                     share_of(check, check->counts[PGO_MATCHED] + check->cured_counts));
+    pgo_json_bool(json, "can_carry", can_carry(check));
 }
 
 void pgo_put_check_json(pgo_buffer *out, const pgo_check *check, size_t top)

@@ -200,7 +200,8 @@ bool pgo_capture(const pgo_capture_request *request, int *wait_status, pgo_buffe
     bool is_ready = pgo_signals_catch(&c.signals, err);
     if (is_ready && request->command->kind == PGO_NOT_INSTRUMENTING) {
         if (run_compiler(&c, false) && c.wait_status == 0 && request->command->compiles_c)
-            pgo_warn(request->observer, "nothing is added to %s: the command has no -fprofile-generate", request->map);
+            pgo_warn(request->observer,
+                     "nothing is added to %s: the command has no -fprofile-generate", request->map);
     } else if (is_ready && make_directory(&c)) {
         capture_dumps(&c, messages);
     }

@@ -49,7 +49,8 @@ void pgo_compiler_command_add(pgo_compiler_command *command, const char *text, s
     } else if (pgo_str_is(word, "-fno-profile-generate")) {
         command->kind = PGO_NOT_INSTRUMENTING;
     }
-    command->chooses_color |= text[0] == '-' && strstr(text, "color") && strstr(text, "diagnostics");
+    command->chooses_color |=
+        text[0] == '-' && strstr(text, "color") && strstr(text, "diagnostics");
     command->stops_early |= is_listed(without_code, word);
 
     bool has_extension = text[0] != '-' && pgo_str_split_last(word, '.', &stem, &extension);

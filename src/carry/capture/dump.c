@@ -6,7 +6,8 @@
 
 /* How the lines of a module start, outside its functions. Nothing marks the end of a dump. */
 static const char *const module_lines[] = {
-    "@", "!", "%", "$", ";", "declare ", "attributes #", "source_filename ", "target ", "module asm ",
+    "@",       "!",           "%", "$", ";", "declare ", "attributes #", "source_filename ",
+    "target ", "module asm ",
 };
 
 static bool is_heading(pgo_str line)
@@ -56,10 +57,10 @@ static void read_weights(pgo_ir_module *m, pgo_str name, pgo_str rest, pgo_map *
     size_t count = 0;
     for (pgo_ir_token token; count < 2 && pgo_next_ir_token(&rest, &token);)
         count += token.kind == PGO_IR_NUMBER && pgo_str_to_u64(token.text, 10, &weights[count]);
-    uint64_t *edge_plus = pgo_map_insert(likely, pgo_ir_key(name), m->err);
-    for (size_t i = 0; edge_plus && i < 2; i++)
+    uint64_t *stated = pgo_map_insert(likely, pgo_ir_key(name), m->err);
+    for (size_t i = 0; stated && i < 2; i++)
         if (weights[i] / 10 > weights[1 - i])
-            *edge_plus = i + 1;
+            *stated = i ? PGO_UNEXPECTED : PGO_EXPECTED;
 }
 
 static void read_line(pgo_ir_module *m, pgo_str line, pgo_map *likely)
@@ -112,9 +113,9 @@ static void read_module(pgo_str *rest, pgo_cfg_set *unit, pgo_failure *err)
     }
     for (size_t i = 0; i < m.hints.count && pgo_ok(err); i++) {
         const pgo_ir_hint *hint = &m.hints.items[i];
-        const uint64_t *edge_plus = pgo_map_find(&likely, hint->metadata);
-        if (edge_plus)
-            unit->functions.items[hint->function].blocks[hint->block].expected = *edge_plus;
+        const uint64_t *stated = pgo_map_find(&likely, hint->metadata);
+        if (stated && *stated)
+            unit->functions.items[hint->function].blocks[hint->block].hint = (uint8_t)*stated;
     }
     pgo_map_free(&likely);
     free_module(&m);

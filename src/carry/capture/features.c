@@ -62,7 +62,7 @@ void pgo_ir_define_value(pgo_ir_module *m, pgo_str name, pgo_ir_value value)
 /* What an instruction's tokens come to. */
 typedef struct summary {
     uint32_t operation;    /* the opcode, with its predicate or callee */
-    uint32_t details;      /* its first type, and its constants */
+    uint32_t details;      /* its constants, and its first type unless it compares */
     pgo_ir_value operands; /* hashes of all that are values */
     pgo_ir_value first;
     size_t operand_count;
@@ -81,7 +81,7 @@ static void add_operand(pgo_ir_module *m, summary *s, pgo_str name)
     const uint64_t *id = pgo_map_find(&m->value_ids, key);
     if (!id && pgo_map_find(&m->types, key))
         return;
-    pgo_ir_value value;
+    pgo_ir_value value = {.hint = id ? m->values.items[*id].hint : PGO_NO_HINT};
     for (size_t depth = 0; depth < PGO_IR_DEPTHS; depth++) {
         value.hashes[depth] = id ? m->values.items[*id].hashes[depth] : pgo_ir_stem(name);
         s->operands.hashes[depth] += value.hashes[depth];
@@ -118,7 +118,8 @@ static summary summarise(pgo_ir_module *m, pgo_str opcode)
 {
     bool compares = IS_AMONG(opcode, "icmp", "fcmp");
     bool wants_type = !pgo_str_is(opcode, "getelementptr");
-    summary s = {pgo_feature_of_text(1, pgo_str_is(opcode, "invoke") ? pgo_str_of("call") : opcode)};
+    summary s = {
+        pgo_feature_of_text(1, pgo_str_is(opcode, "invoke") ? pgo_str_of("call") : opcode)};
     for (size_t i = 1; i < m->tokens.count; i++) {
         const pgo_ir_token *token = &m->tokens.items[i];
         if (token->kind == PGO_IR_LOCAL) {
@@ -130,11 +131,12 @@ static summary summarise(pgo_ir_module *m, pgo_str opcode)
         } else if (pgo_str_is(token->text, "label")) {
             break;
         } else if (wants_type && is_type(token->text)) {
-            s.details = pgo_feature_of_text(s.details + 1, without_target(token->text));
             if (compares) {
                 pgo_str predicate = token[-1].text;
                 bool has_sign = predicate.size == 3; /* which the compiler may choose */
                 s.operation = pgo_feature_of_text(s.operation, pgo_str_after(predicate, has_sign));
+            } else {
+                s.details = pgo_feature_of_text(s.details + 1, without_target(token->text));
             }
             wants_type = false;
         }
@@ -142,12 +144,22 @@ static summary summarise(pgo_ir_module *m, pgo_str opcode)
     return s;
 }
 
-static pgo_cfg_signature signature_of(pgo_ir_value value)
+/* The tokens of a comparison with a constant end in predicate, type, value and constant. */
+static pgo_cfg_hint hint_of_comparison(const pgo_ir_module *m)
 {
-    return (pgo_cfg_signature){value.hashes[PGO_IR_DEPTHS - 1], value.hashes[1]};
+    const pgo_ir_token *last = &m->tokens.items[m->tokens.count - 1];
+    if (m->tokens.count < 5 || last->kind != PGO_IR_NUMBER)
+        return PGO_NO_HINT;
+    pgo_str predicate = last[-3].text;
+    bool is_zero = pgo_str_is(last->text, "0");
+    if (pgo_str_is(predicate, is_zero ? "slt" : "eq"))
+        return PGO_UNUSUAL;
+    if (pgo_str_is(predicate, "sgt") && pgo_str_is(last->text, "-1"))
+        return PGO_USUAL;
+    return pgo_str_is(predicate, "ne") && !is_zero ? PGO_USUAL : PGO_NO_HINT;
 }
 
-pgo_cfg_signature pgo_ir_describe(pgo_ir_module *m, pgo_str result)
+pgo_ir_value pgo_ir_describe(pgo_ir_module *m, pgo_str result)
 {
     pgo_str opcode = m->tokens.items[0].text;
     uint32_t stem = pgo_ir_stem(result);
@@ -155,18 +167,24 @@ pgo_cfg_signature pgo_ir_describe(pgo_ir_module *m, pgo_str result)
         pgo_ir_define_value(m, result, (pgo_ir_value){{stem, stem, stem, stem}});
         if (stem && pgo_str_is(opcode, "phi"))
             add_feature(m, stem);
-        return (pgo_cfg_signature){0};
+        return (pgo_ir_value){0};
     }
     summary s = summarise(m, opcode);
     if (IS_AMONG(opcode, "br", "zext", "sext", "trunc", "bitcast", "freeze", "ptrtoint")) {
         pgo_ir_define_value(m, result, s.first);
         if (s.operand_count && pgo_str_is(opcode, "br"))
             add_feature(m, pgo_feature_of_pair(s.operation, s.first.hashes[0]));
-        return signature_of(s.first);
+        return s.first;
     }
     uint32_t exact = pgo_feature_of_pair(s.operation, s.details);
     uint32_t named = pgo_feature_of_pair(s.operation, stem);
-    pgo_ir_value value = {{stem && pgo_str_is(opcode, "getelementptr") ? named : exact}};
+    pgo_ir_value value = {{exact}};
+    if (stem && pgo_str_is(opcode, "getelementptr"))
+        value.hashes[0] = named;
+    else if (s.operand_count && pgo_str_is(opcode, "load")) /* is known by its field */
+        value.hashes[0] = pgo_feature_of_pair(s.operation, s.first.hashes[0]);
+    else if (pgo_str_is(opcode, "icmp"))
+        value.hint = hint_of_comparison(m);
     for (size_t depth = 1; depth < PGO_IR_DEPTHS; depth++)
         value.hashes[depth] = pgo_feature_of_pair(value.hashes[0], s.operands.hashes[depth - 1]);
     pgo_ir_define_value(m, result, value);
@@ -174,5 +192,5 @@ pgo_cfg_signature pgo_ir_describe(pgo_ir_module *m, pgo_str result)
     add_feature(m, exact);
     if (s.operand_count)
         add_feature(m, value.hashes[1]);
-    return signature_of(IS_AMONG(opcode, "switch", "select") ? s.first : value);
+    return IS_AMONG(opcode, "switch", "select") ? s.first : value;
 }

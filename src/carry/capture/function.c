@@ -57,7 +57,12 @@ static void add_edges(pgo_ir_module *m, pgo_cfg_ending ending)
     }
 }
 
-static void close_block(pgo_ir_module *m, pgo_cfg_ending ending, pgo_cfg_signature condition,
+static pgo_cfg_signature signature_of(pgo_ir_value value)
+{
+    return (pgo_cfg_signature){value.hashes[PGO_IR_DEPTHS - 1], value.hashes[1]};
+}
+
+static void close_block(pgo_ir_module *m, pgo_cfg_ending ending, pgo_ir_value condition,
                         pgo_str label)
 {
     add_edges(m, ending);
@@ -71,7 +76,9 @@ static void close_block(pgo_ir_module *m, pgo_cfg_ending ending, pgo_cfg_signatu
         pgo_failure_set(m->err, PGO_UNSUPPORTED, "a branch has %zu targets", degree);
     block->ending = (uint8_t)ending;
     if (ending >= PGO_ENDS_IN_BRANCH)
-        block->condition = condition;
+        block->condition = signature_of(condition);
+    if (ending == PGO_ENDS_IN_BRANCH)
+        block->hint = (uint8_t)condition.hint;
     m->is_block_open = false;
 
     /* A block that does nothing stays without features. */
@@ -204,12 +211,12 @@ static void read_instruction(pgo_ir_module *m, pgo_str text, pgo_str label)
         open_block(m, pgo_str_of(""));
     if (!pgo_ok(m->err) || !split_instruction(m, text, &result, &weights) || !read_call(m))
         return;
-    pgo_cfg_signature signature = pgo_ir_describe(m, result);
+    pgo_ir_value value = pgo_ir_describe(m, result);
     for (; m->signed_sites < m->sites.count; m->signed_sites++)
-        m->sites.items[m->signed_sites].signature = signature;
+        m->sites.items[m->signed_sites].signature = signature_of(value);
     for (size_t i = 0; i < PGO_COUNT(terminators); i++)
         if (pgo_str_is(m->tokens.items[0].text, terminators[i].opcode))
-            close_block(m, terminators[i].ending, signature, label);
+            close_block(m, terminators[i].ending, value, label);
     if (weights.size && !m->is_block_open && last_block(m)->ending == PGO_ENDS_IN_BRANCH)
         (void)PGO_PUSH(&m->hints, m->err,
                        (pgo_ir_hint){(uint32_t)m->unit->functions.count,

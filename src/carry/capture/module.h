@@ -9,14 +9,15 @@
 
 typedef struct pgo_ir_global {
     uint32_t feature;
-    uint32_t name;     /* among the unit's, or PGO_CFG_NONE until it needs one */
-    pgo_str constant;  /* if it is a string; still escaped */
+    uint32_t name;    /* among the unit's, or PGO_CFG_NONE until it needs one */
+    pgo_str constant; /* if it is a string; still escaped */
 } pgo_ir_global;
 
 /* Hashes of the operation alone, and then with more and more of what its operands come from. */
 enum { PGO_IR_DEPTHS = 4 };
 typedef struct pgo_ir_value {
     uint32_t hashes[PGO_IR_DEPTHS];
+    pgo_cfg_hint hint;
 } pgo_ir_value;
 
 /* A branch with weights, which are printed after all functions. */
@@ -67,8 +68,8 @@ uint32_t pgo_ir_stem(pgo_str name);
 void pgo_ir_define_value(pgo_ir_module *m, pgo_str name, pgo_ir_value value);
 
 /* Adds the features of the current instruction to its block, and defines its `result` if it has
- * one. Returns the signature of what it tests, or else of itself. */
-pgo_cfg_signature pgo_ir_describe(pgo_ir_module *m, pgo_str result);
+ * one. Returns the value that it tests, or else its own. */
+pgo_ir_value pgo_ir_describe(pgo_ir_module *m, pgo_str result);
 
 /* Reads a function, from the line of its "define" to that of its "}", and takes those from `rest`.
  * Adds it to the unit if it is instrumented. */

@@ -40,7 +40,7 @@ static void read_block(const pgo_map_joiner *joiner, pgo_cursor *in, pgo_cfg *cf
     cfg->shape.counters += block->counter != PGO_CFG_NONE;
     block->ending = (uint8_t)read_below(in, PGO_CFG_ENDINGS, "the ending of a block");
     if (block->ending == PGO_ENDS_IN_BRANCH)
-        block->expected = (uint8_t)read_below(in, 3, "the expected edge");
+        block->hint = (uint8_t)read_below(in, PGO_CFG_HINTS, "a hint");
     if (block->ending >= PGO_ENDS_IN_BRANCH)
         block->condition = read_signature(in);
 

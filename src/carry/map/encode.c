@@ -14,7 +14,7 @@ static void put_block(pgo_buffer *out, const pgo_cfg *cfg, const pgo_cfg_block *
     pgo_put_uleb(out, (uint32_t)(block->counter + 1));
     pgo_put_uleb(out, block->ending);
     if (block->ending == PGO_ENDS_IN_BRANCH)
-        pgo_put_uleb(out, block->expected);
+        pgo_put_uleb(out, block->hint);
     if (block->ending >= PGO_ENDS_IN_BRANCH)
         put_signature(out, block->condition);
     pgo_put_uleb(out, next->first_edge - block->first_edge);

@@ -7,12 +7,14 @@
 #include "carry/map/unit.h"
 
 #include <fcntl.h>
+#include <libdeflate.h>
 #include <sys/file.h>
 #include <unistd.h>
 
 static const char magic[] = "\x89pgomap\n";
 
-enum { MAGIC_SIZE = 8, VERSION = 1, HEADER_SIZE = 32, ENTRY_HEADER_SIZE = 12, ZLIB_LEVEL = 3 };
+enum { MAGIC_SIZE = 8, VERSION = 1, HEADER_SIZE = 32, ENTRY_HEADER_SIZE = 16 };
+enum { LEAST_PACKED_SIZE = 512, ZLIB_LEVEL = 3 };
 
 typedef struct header {
     uint64_t end;   /* of the last whole entry */
@@ -21,7 +23,7 @@ typedef struct header {
 
 typedef struct entry {
     pgo_str bytes, key, packed;
-    uint32_t plain_size;
+    uint32_t plain_size; /* 0 if it is not compressed */
     uint64_t offset;
 } entry;
 
@@ -58,6 +60,11 @@ static bool read_header(pgo_source *source, header *h, pgo_failure *err)
     return pgo_ok(err);
 }
 
+static uint32_t checksum_of(pgo_str entry_bytes)
+{
+    return libdeflate_crc32(0, entry_bytes.data + 4, entry_bytes.size - 4);
+}
+
 static int by_key_then_newest(const void *left, const void *right)
 {
     const entry *a = left, *b = right;
@@ -74,12 +81,16 @@ static bool list_entries(pgo_source *source, entries *list, pgo_failure *err)
     pgo_cursor in = pgo_source_cursor(source, 0, h.end, "the units", err);
     for (pgo_seek(&in, HEADER_SIZE, "the units"); pgo_cursor_more(&in);) {
         entry e = {.offset = in.at, .bytes.data = (const char *)in.data + in.at};
+        uint32_t checksum = pgo_read_u32(&in, "a checksum");
         e.key.size = pgo_read_u32(&in, "the size of a key");
         e.packed.size = pgo_read_u32(&in, "the size of a unit");
         e.plain_size = pgo_read_u32(&in, "the size of a unit");
         e.key.data = (const char *)pgo_take(&in, e.key.size, 1, "a key");
         e.packed.data = (const char *)pgo_take(&in, e.packed.size, 1, "a unit");
         e.bytes.size = in.at - e.offset;
+        if (pgo_ok(err) && checksum != checksum_of(e.bytes))
+            return pgo_fail(err, PGO_MALFORMED, "the checksum at offset %" PRIu64 " is wrong",
+                            e.offset);
         (void)PGO_PUSH(list, err, e);
     }
     if (!pgo_ok(err))
@@ -115,7 +126,11 @@ bool pgo_read_map(const char *path, pgo_cfg_set *set, pgo_failure *err)
     for (size_t i = 0; i < list.count && pgo_ok(err); i++) {
         const entry *e = &list.items[i];
         plain.size = 0;
-        if (pgo_inflate(&inflater, e->packed, e->plain_size, &plain)) {
+        if (e->plain_size)
+            pgo_inflate(&inflater, e->packed, e->plain_size, &plain);
+        else
+            pgo_put_str(&plain, e->packed);
+        if (pgo_ok(err)) {
             pgo_cursor in = pgo_cursor_over(plain.data, plain.size, err);
             pgo_join_map_unit(&joiner, &in);
         }
@@ -208,10 +223,16 @@ static bool put_entry(pgo_buffer *out, pgo_str key, const pgo_cfg_set *unit)
         pgo_failure_set(out->err, PGO_UNSUPPORTED, "the graphs of one command are over 2 GiB");
     pgo_put_repeated(out, 0, ENTRY_HEADER_SIZE);
     pgo_put_str(out, key);
-    if (pgo_ok(out->err) && pgo_deflate(pgo_buffer_text(&plain), ZLIB_LEVEL, out)) {
-        pgo_store_le32(out->data, (uint32_t)key.size);
-        pgo_store_le32(out->data + 4, (uint32_t)(out->size - ENTRY_HEADER_SIZE - key.size));
-        pgo_store_le32(out->data + 8, (uint32_t)plain.size);
+    bool is_packed = plain.size >= LEAST_PACKED_SIZE;
+    if (!is_packed)
+        pgo_put_bytes(out, plain.data, plain.size);
+    else if (pgo_ok(out->err))
+        pgo_deflate(pgo_buffer_text(&plain), ZLIB_LEVEL, out);
+    if (pgo_ok(out->err)) {
+        pgo_store_le32(out->data + 4, (uint32_t)key.size);
+        pgo_store_le32(out->data + 8, (uint32_t)(out->size - ENTRY_HEADER_SIZE - key.size));
+        pgo_store_le32(out->data + 12, is_packed ? (uint32_t)plain.size : 0);
+        pgo_store_le32(out->data, checksum_of((pgo_str){out->data, out->size}));
     }
     pgo_buffer_free(&plain);
     return pgo_ok(out->err);

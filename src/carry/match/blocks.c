@@ -13,7 +13,7 @@ enum { CANDIDATES = 6, MAX_NEIGHBOURS = 8 };
 enum { BEFORE, AFTER };
 
 /* A rating is the likeness, up to 1, and up to a half for each side. */
-static const double least_rating = 0.75;
+static const double least_rating = 0.75, least_likeness = 0.3;
 
 /* A pair that neither leads its rivals by this much nor adjoins a match waits for all that do. */
 static const double least_lead = 0.1, waiting_factor = 0.3;
@@ -94,13 +94,13 @@ static double agreement(const matcher *m, uint32_t old, uint32_t new, int side, 
         return (double)pgo_min(a->count, b->count) / (double)pgo_max(a->count, b->count);
     double sum = 0;
     for (uint32_t j = 0; j < b->count; j++) {
-        uint32_t near = b->blocks[j], partner = m->match->old_blocks[near];
+        uint32_t near = b->blocks[j], partner = near == new ? old : m->match->old_blocks[near];
         bool is_shared = is_hub(&m->new_near[near][!side]);
         double best = 0;
         for (uint32_t i = 0; i < a->count; i++) {
             if (partner == a->blocks[i]) {
                 best = is_shared ? 0.5 : 1;
-                *adjoins |= !is_shared;
+                *adjoins |= !is_shared && near != new;
             } else if (partner == PGO_CFG_NONE &&
                        m->match->new_blocks[a->blocks[i]] == PGO_CFG_NONE) {
                 best = fmax(best, 0.7 * pgo_bags_similarity(&m->bags, a->blocks[i], near));
@@ -198,6 +198,37 @@ static void accept(matcher *m, uint32_t old, uint32_t new)
     }
 }
 
+static void take_offers(matcher *m)
+{
+    while (m->heap.count && pgo_ok(m->err)) {
+        pair best = take_best(m);
+        if (priority_of(m, best.old, best.new) >= best.priority)
+            accept(m, best.old, best.new);
+        else
+            offer(m, best.old, best.new);
+    }
+}
+
+static uint32_t widest_block(const pgo_cfg *cfg, neighbours (*near)[2])
+{
+    uint32_t widest = 0;
+    for (uint32_t b = 0; b < cfg->block_count; b++)
+        if (near[b][AFTER].count > near[widest][AFTER].count)
+            widest = b;
+    return widest;
+}
+
+/* The dispatch of an interpreter keeps its part even if nothing in it is as it was, as when a
+ * switch becomes a computed goto. */
+static void match_hubs(matcher *m)
+{
+    uint32_t old = widest_block(m->old, m->old_near), new = widest_block(m->new, m->new_near);
+    bool are_free =
+        m->match->new_blocks[old] == PGO_CFG_NONE && m->match->old_blocks[new] == PGO_CFG_NONE;
+    if (are_free && is_hub(&m->old_near[old][AFTER]) && is_hub(&m->new_near[new][AFTER]))
+        accept(m, old, new);
+}
+
 static void note_rating(standing *s, double rating)
 {
     s->second = fmax(s->second, fmin(s->best, rating));
@@ -206,7 +237,7 @@ static void note_rating(standing *s, double rating)
 
 static void grow(matcher *m)
 {
-    for (uint32_t new = 0; new < m->new->block_count; new++) {
+    for (uint32_t new = 0; new < m->new->block_count; new ++) {
         size_t count = pgo_bags_search(&m->bags, new, m->candidates[new], CANDIDATES);
         m->candidates[new][count] = PGO_CFG_NONE;
         for (size_t i = 0; i < count; i++) {
@@ -217,31 +248,46 @@ static void grow(matcher *m)
         }
     }
     offer(m, 0, 0);
-    for (uint32_t new = 0; new < m->new->block_count; new++)
+    for (uint32_t new = 0; new < m->new->block_count; new ++)
         offer_candidates(m, new);
-    while (m->heap.count && pgo_ok(m->err)) {
-        pair best = take_best(m);
-        if (priority_of(m, best.old, best.new) >= best.priority)
-            accept(m, best.old, best.new);
-        else
-            offer(m, best.old, best.new);
-    }
+    take_offers(m);
+    match_hubs(m);
+    take_offers(m);
+}
+
+/* 0 for a pair that only served to reach others. Blocks with little in common still count if they
+ * branch to the same places, or are both hubs. */
+static double confidence_in(const matcher *m, uint32_t old, uint32_t new, double likeness)
+{
+    bool adjoins = false;
+    double rating = rate(m, old, new, &adjoins) / 2;
+    const neighbours *after = &m->new_near[new][AFTER];
+    if (is_hub(after) && is_hub(&m->old_near[old][AFTER]))
+        return 1;
+    bool branches = after->count > 1 && m->new->blocks[new].ending != PGO_ENDS_IN_INVOKE;
+    if (likeness < least_likeness && !(branches && agreement(m, old, new, AFTER, &adjoins) == 1))
+        return 0;
+    return rating * rating * fmax(likeness, least_likeness);
 }
 
 static void conclude(matcher *m)
 {
     pgo_block_match *match = m->match;
     match->keeps_layout = pgo_cfg_same_layout(m->old, m->new);
-    for (uint32_t new = 0; new < m->new->block_count; new++) {
+    for (uint32_t new = 0; new < m->new->block_count; new ++) {
         uint32_t old = match->old_blocks[new];
         if (old == PGO_CFG_NONE)
             continue;
-        bool adjoins = false;
-        double rating = rate(m, old, new, &adjoins) / 2;
-        match->confidence[new] = rating * rating;
+        double likeness = pgo_bags_similarity(&m->bags, old, new);
+        match->confidence[new] = confidence_in(m, old, new, likeness);
         if (match->keeps_layout && old != new)
-            match->keeps_layout = pgo_bags_similarity(&m->bags, old, new) <
-                                  pgo_bags_similarity(&m->bags, new, new) + 0.25;
+            match->keeps_layout = likeness < pgo_bags_similarity(&m->bags, new, new) + 0.25;
+    }
+    for (uint32_t new = 0; new < m->new->block_count; new ++) {
+        if (match->old_blocks[new] != PGO_CFG_NONE && match->confidence[new] == 0) {
+            match->new_blocks[match->old_blocks[new]] = PGO_CFG_NONE;
+            match->old_blocks[new] = PGO_CFG_NONE;
+        }
     }
 }
 

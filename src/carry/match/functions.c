@@ -13,7 +13,7 @@
 enum { OLD, NEW };
 enum { AS_IN_PROFILE, WITHOUT_PATH, DEMANGLED, SPELLINGS };
 enum { CODE, WORDS, NEIGHBOURS, ASPECTS };
-enum { CANDIDATES = 4, MAX_WORDS = 64 };
+enum { CANDIDATES = 4, MAX_WORDS = 1000 };
 
 static const double aspect_weights[ASPECTS] = {0.5, 0.3, 0.2};
 

@@ -4,6 +4,10 @@
 
 /* The odds of an edge, where nothing else is known. */
 static const double throwing = 1e-7, doomed = 1e-5, unexpected = 0.005, leaving_loop = 0.2;
+static const double unusual = 0.15;
+
+/* The trust in an old branch that has but one target in common with the new one. */
+static const double half_seen = 0.8;
 
 static void normalise(double *shares, uint32_t count)
 {
@@ -25,10 +29,12 @@ static void guess(const pgo_evidence *v, uint32_t b, double *chances)
             chances[i] = i ? throwing : 1;
         else if (v->loops.is_doomed[to])
             chances[i] = doomed;
-        else if (block->expected)
-            chances[i] = block->expected == i + 1 ? 1 : unexpected;
+        else if (block->hint == PGO_EXPECTED || block->hint == PGO_UNEXPECTED)
+            chances[i] = block->hint == (i ? PGO_EXPECTED : PGO_UNEXPECTED) ? unexpected : 1;
         else if (v->loops.depths[to] < v->loops.depths[b])
             chances[i] = leaving_loop;
+        else if (block->hint == (i ? PGO_USUAL : PGO_UNUSUAL))
+            chances[i] = unusual;
     }
     normalise(chances, degree);
 }
@@ -93,47 +99,64 @@ static void pair_edges(edge_pairing *p, int by, pgo_failure *err)
     free(group_of);
 }
 
-/* The new edges that have no old one share what the old ones that are left had. */
-static void share_rest(edge_pairing *p)
+/* Edges go by the blocks that they lead to, since conditions are inverted and cases renumbered. */
+static void pair_all_edges(edge_pairing *p, const pgo_cfg_block *was, const pgo_cfg_block *is,
+                           pgo_failure *err)
 {
-    double rest = 0;
+    for (uint32_t i = 0; i < p->new_count; i++)
+        p->counts[i] = -1;
+    bool has_labels = was->ending == is->ending && is->ending != PGO_ENDS_IN_JUMP;
+    if (has_labels)
+        pair_edges(p, BY_TARGET | BY_LABEL, err);
+    if (p->found < p->new_count && is->ending != PGO_ENDS_IN_INVOKE)
+        pair_edges(p, BY_TARGET, err);
+    bool tests_the_same = was->condition.shallow == is->condition.shallow;
+    if (p->found < p->new_count && has_labels &&
+        (tests_the_same || is->ending > PGO_ENDS_IN_BRANCH))
+        pair_edges(p, BY_LABEL, err);
+}
+
+/* What the old edges that are left had is shared by the guessed `chances`. If the branch tests
+ * something else now, the edges that were paired take their part of that too. */
+static void share_rest(edge_pairing *p, const double *chances, bool is_same_branch)
+{
+    double rest = 0, takers = 0;
     for (uint32_t i = 0; i < p->old_count; i++)
         rest += p->is_used[i] ? 0 : p->evidence->old->counts.edges[p->old_first + i];
     for (uint32_t i = 0; i < p->new_count; i++)
-        if (p->counts[i] < 0)
-            p->counts[i] = rest / (p->new_count - p->found);
+        takers += p->counts[i] < 0 || !is_same_branch ? chances[i] : 0;
+    for (uint32_t i = 0; i < p->new_count; i++)
+        if (p->counts[i] < 0 || !is_same_branch)
+            p->counts[i] = fmax(0, p->counts[i]) + rest * chances[i] / takers;
     normalise(p->counts, p->new_count);
 }
 
-/* Edges go by the blocks that they lead to, since conditions are inverted and cases renumbered.
- * Returns whether the block's old branch tells its `chances`. */
-static bool observe(const pgo_evidence *v, uint32_t b, double *chances, pgo_failure *err)
+/* The shares of the edges by the block's own old branch, and the trust that they deserve. */
+static double observe(const pgo_evidence *v, uint32_t b, double *shares, pgo_failure *err)
 {
-    uint32_t old = v->match ? v->match->old_blocks[b] : PGO_CFG_NONE;
-    if (old == PGO_CFG_NONE || v->known[b] == 0 || pgo_cfg_degree(v->old->cfg, old) < 2)
-        return false;
+    if (v->known[b] <= 0)
+        return 0;
+    uint32_t old = v->match->old_blocks[b];
     const pgo_cfg_block *was = &v->old->cfg->blocks[old], *is = &v->cfg->blocks[b];
-    if ((was->ending == PGO_ENDS_IN_INVOKE) != (is->ending == PGO_ENDS_IN_INVOKE))
-        return false;
-    edge_pairing p = {v, was->first_edge, pgo_cfg_degree(v->old->cfg, old), is->first_edge,
-                      pgo_cfg_degree(v->cfg, b), chances};
+    edge_pairing p = {v,
+                      was->first_edge,
+                      pgo_cfg_degree(v->old->cfg, old),
+                      is->first_edge,
+                      pgo_cfg_degree(v->cfg, b),
+                      shares};
+    if (p.old_count < 2 ||
+        (was->ending == PGO_ENDS_IN_INVOKE) != (is->ending == PGO_ENDS_IN_INVOKE))
+        return 0;
     p.is_used = PGO_NEW(bool, p.old_count, err);
-    if (!p.is_used)
-        return false;
-    for (uint32_t i = 0; i < p.new_count; i++)
-        chances[i] = -1;
-    bool has_labels = was->ending == is->ending && is->ending != PGO_ENDS_IN_JUMP;
-    if (has_labels)
-        pair_edges(&p, BY_TARGET | BY_LABEL, err);
-    if (p.found < p.new_count && is->ending != PGO_ENDS_IN_INVOKE)
-        pair_edges(&p, BY_TARGET, err);
-    bool tests_the_same = was->condition.shallow == is->condition.shallow;
-    if (p.found < p.new_count && has_labels && (tests_the_same || is->ending > PGO_ENDS_IN_BRANCH))
-        pair_edges(&p, BY_LABEL, err);
-    if (p.found)
-        share_rest(&p);
+    if (p.is_used)
+        pair_all_edges(&p, was, is, err);
+    bool is_same_branch = p.found == p.new_count || p.new_count > 2;
+    if (p.found && pgo_ok(err))
+        share_rest(&p, &v->chances[is->first_edge], is_same_branch);
     free(p.is_used);
-    return p.found;
+    if (!p.found)
+        return 0;
+    return is_same_branch ? 1 : half_seen;
 }
 
 static void weigh_branch(pgo_evidence *v, uint32_t b, double *room, pgo_failure *err)
@@ -143,8 +166,13 @@ static void weigh_branch(pgo_evidence *v, uint32_t b, double *room, pgo_failure 
     guess(v, b, chances);
     if (degree < 2)
         return;
-    v->is_seen[b] = observe(v, b, room, err);
-    v->trust[b] = v->is_seen[b] ? 1 : pgo_recall_branch(v->scopes, v->cfg, b, room);
+    v->trust[b] = observe(v, b, room, err);
+    v->is_seen[b] = v->trust[b] == 1;
+    double recalled = v->is_seen[b] ? 0 : pgo_recall_branch(v->scopes, v->cfg, b, room + degree);
+    if (recalled > v->trust[b]) {
+        v->trust[b] = recalled;
+        room += degree;
+    }
     for (uint32_t i = 0; i < degree && v->trust[b] > 0; i++)
         chances[i] = v->trust[b] * room[i] + (1 - v->trust[b]) * chances[i];
 
@@ -161,7 +189,7 @@ bool pgo_gather_evidence(pgo_evidence *v, pgo_arena *arena, pgo_failure *err)
     v->trust = PGO_ARENA_NEW(arena, double, blocks, err);
     v->is_seen = PGO_ARENA_NEW(arena, bool, blocks, err);
     v->chances = PGO_ARENA_NEW(arena, double, edges, err);
-    double *room = PGO_ARENA_NEW(arena, double, edges, err);
+    double *room = PGO_ARENA_NEW(arena, double, 2 * edges, err);
     pgo_find_loops(&v->loops, v->cfg, arena, err);
     for (uint32_t b = 0; b < blocks && pgo_ok(err); b++) {
         uint32_t old = v->match ? v->match->old_blocks[b] : PGO_CFG_NONE;

@@ -13,9 +13,10 @@ typedef struct pgo_precedents {
     pgo_map tallies;
     pgo_map site_ids;
     PGO_VEC(struct pgo_old_site { /* the hottest value site of each signature */
-        const pgo_old_function *function;
-        const pgo_cfg_site *site;
-    }) sites;
+                                  const pgo_old_function *function;
+                                  const pgo_cfg_site *site;
+    })
+    sites;
 } pgo_precedents;
 
 typedef struct pgo_old_site pgo_old_site;
