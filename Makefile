@@ -10,7 +10,7 @@ CTEST = ctest -j $(JOBS) --output-on-failure --test-dir
 MAKEFLAGS += --no-print-directory
 
 .PHONY: all setup install package demo test test-compilers test-cmake test-aarch64 sanitized \
-	sanitize sanitize-threads fuzz bench bench-sampled lint clean
+	sanitize sanitize-threads fuzz bench bench-sampled bench-carried lint clean
 
 all: $(BUILD)/compile_commands.json
 	@cmake --build $(BUILD) -j $(JOBS)
@@ -123,6 +123,11 @@ bench-sampled:
 	@scripts/setup build demo bench sampled
 	@$(MAKE) all
 	python3 bench/sampled/run.py --build $(BUILD) $(FOR:%=--for %) $(PROGRAMS)
+
+bench-carried:
+	@scripts/setup build demo bench sampled carried
+	@$(MAKE) all
+	PYTHONPATH=bench/sampled python3 bench/carried/measure.py --build $(BUILD) $(PAIRS)
 
 lint:
 	@scripts/setup build test lint

@@ -91,8 +91,8 @@ def expat(name: str, suite: str) -> Release:
         (folder / "expat_config.h").touch()
     return Release(name, fetch, by_clang("clang-22", lambda _: [
         "-I.", "-Iexpat/lib", "-DXML_POOR_ENTROPY", "-DXML_NS", "-DXML_DTD", "-DBYTEORDER=1234",
-        "-DXML_CONTEXT_BYTES=1024", *(f"expat/lib/xml{part}.c" for part in ("parse", "role", "tok")),
-        HERE / "expat.c"]))
+        "-DXML_CONTEXT_BYTES=1024",
+        *(f"expat/lib/xml{part}.c" for part in ("parse", "role", "tok")), HERE / "expat.c"]))
 
 
 def pcre2(name: str, suite: str) -> Release:

@@ -24,6 +24,8 @@ class Version:
         self.source = kept(self.folder / "source", release.fetch)
         self.training, self.test = pair.inputs(self.folder)
         self.flag = "-C" if release.is_rust else "-f"
+        self.title = (f"{pair.name} {pair.old.name} to {pair.new.name}" +
+                      " (held out)" * pair.is_held_out)
 
     def build(self, name: str, *flags: Word, launcher: Sequence[Word] = ()) -> Path:
         """What the compilers printed, and the CPU time that they took, are kept beside it."""

@@ -3,7 +3,8 @@
 #define PGO_CARRY_STEPS_H
 
 #include "base/map.h"
-#include "carry/carry.h"
+#include "carry/job.h"
+#include "carry/request.h"
 
 /* A record that the old map does not describe. */
 typedef struct pgo_stray_record {

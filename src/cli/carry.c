@@ -1,4 +1,5 @@
 /* The `carry` command. */
+#include "carry/carry.h"
 #include "analysis/carry/account.h"
 #include "base/output.h"
 #include "cli/commands.h"
@@ -60,17 +61,16 @@ static void write_results(const cli_args *args, const pgo_carry_result *result, 
 {
     cli_question *answer = &((settings *)cli_settings(args, &group))->answer;
     cli_settle_top(args, answer);
-    pgo_output output;
-    if (pgo_output_open(&output, answer->output, err))
+    pgo_output profile, account;
+    if (pgo_output_open(&profile, answer->output, err))
         pgo_write_indexed(result->profile,
                           &(pgo_indexed_options){answer->threads, .observer = args->observer},
-                          &output.buffer);
-    if (!pgo_output_close(&output))
-        return;
-    if (pgo_output_open(&output, "-", err))
-        (answer->as_json ? pgo_put_carry_account_json : pgo_put_carry_account)(&output.buffer,
+                          &profile.buffer);
+    if (pgo_output_open(&account, "-", err) && pgo_buffer_flush(&profile.buffer))
+        (answer->as_json ? pgo_put_carry_account_json : pgo_put_carry_account)(&account.buffer,
                                                                                result, answer->top);
-    pgo_output_close(&output);
+    pgo_output_close(&account);
+    pgo_output_close(&profile);
 }
 
 static int run(const cli_args *args, pgo_failure *err)

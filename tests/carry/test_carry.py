@@ -53,8 +53,8 @@ def instrument(rng, blocks, counts):
 def place(name, functions):
     """`functions` has a hash, blocks and counters for each name."""
     write(f"{name}.map", map_of((b"", unit({name: f[:2] for name, f in functions.items()}))))
-    write(f"{name}.profdata", instr.text(
-        [instr.Function(name, values, hash) for name, (hash, _, values) in functions.items()], "ir"))
+    records = [instr.Function(name, values, hash) for name, (hash, _, values) in functions.items()]
+    write(f"{name}.profdata", instr.text(records, "ir"))
 
 
 def changed_functions(count, rename=False):

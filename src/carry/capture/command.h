@@ -18,6 +18,6 @@ typedef struct pgo_compiler_command {
 
 /* Takes in the next word. `at` is its place, or that of the response file which holds it. Start
  * with all but `key.err` zero. */
-void pgo_compiler_command_add(pgo_compiler_command *command, const char *word, size_t at);
+void pgo_compiler_command_add(pgo_compiler_command *command, const char *text, size_t at);
 
 #endif

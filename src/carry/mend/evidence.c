@@ -134,7 +134,7 @@ static void share_rest(edge_pairing *p, const double *chances, bool is_same_bran
 /* The shares of the edges by the block's own old branch, and the trust that they deserve. */
 static double observe(const pgo_evidence *v, uint32_t b, double *shares, pgo_failure *err)
 {
-    if (v->known[b] <= 0)
+    if (!v->match || v->known[b] <= 0)
         return 0;
     uint32_t old = v->match->old_blocks[b];
     const pgo_cfg_block *was = &v->old->cfg->blocks[old], *is = &v->cfg->blocks[b];

@@ -76,7 +76,7 @@ static const pgo_cfg_site *first_site(const pgo_cfg *cfg, uint32_t block)
 static const pgo_cfg_site *old_site_of(const pgo_evidence *v, const pgo_cfg_site *site)
 {
     enum { REACH = 16 };
-    if (v->known[site->block] <= 0)
+    if (!v->match || v->known[site->block] <= 0)
         return NULL;
     uint32_t block = v->match->old_blocks[site->block];
     const pgo_cfg_site *first = first_site(v->old->cfg, block), *best = NULL;
