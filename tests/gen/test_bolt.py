@@ -88,6 +88,25 @@ def test_branches_that_no_instruction_made_are_left_out():
     assert "leaf" in entries and "never" not in entries
 
 
+SWITCH = r"""
+__asm__(".globl _start; .type _start, @function; _start:"
+        "cmp $1, %eax; ja 2f; lea 5f(%rip), %rcx; movslq (%rcx,%rax,4), %rax; add %rcx, %rax;"
+        "jmp *%rax;"
+        "1: inc %edx; 3: inc %edx; jmp _start; 2: dec %edx; jmp _start; .size _start, . - _start;"
+        ".section .rodata; 5: .long 1b - 5b, 2b - 5b, 3b - 5b; .text");
+"""
+
+
+def test_an_inferred_jump_table_ends_where_its_check_says():
+    """The word after the table happens to lead into the function too."""
+    program = compile_program("app", [], source=SWITCH)
+    start, code = program.symbols["_start"], program.addresses("_start")
+    Path("app.script").write_text(mmap_line(program) + "".join(f" {at:x}\n" for at in code) * 20)
+    convert("app.script")
+    cases = {start + edge[3] for edge in edges() if edge[:2] == ("_start", code[5] - start)}
+    assert cases == {code[6], code[9]}
+
+
 PART = """
 extern volatile unsigned sink;
 __attribute__((cold, noinline)) static void complain(void) { sink = 0; }

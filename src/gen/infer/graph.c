@@ -66,11 +66,32 @@ static item *target_of(const builder *b, const pgo_instruction *in)
     return jumps && !in->is_indirect ? item_at(b, in->target) : NULL;
 }
 
-/* A table is taken to go on for as long as its entries are instructions of this function. */
-static void mark_cases(builder *b, pgo_instruction_model model)
+/* The entries that the check before the function's only indirect jump allows; else 0. */
+static size_t checked_table_size(const builder *b)
 {
-    enum { LONGEST_TABLE = 4096 };
-    for (size_t i = 0; i < LONGEST_TABLE; i++) {
+    const item *first = b->items.items, *at = NULL;
+    for (const item *it = first; it < first + b->items.count; it++) {
+        if (it->instruction->kind != PGO_INSTRUCTION_JUMP || !it->instruction->is_indirect)
+            continue;
+        if (at)
+            return 0;
+        at = it;
+    }
+    while (at && at > first && at[-1].instruction->kind == PGO_INSTRUCTION_PLAIN)
+        at--;
+    if (!at || at == first || !(--at)->model.jumps_if_above)
+        return 0;
+    while (at > first && (--at)->instruction->kind == PGO_INSTRUCTION_PLAIN)
+        if (at->model.uses_flags)
+            return at->model.values_allowed;
+    return 0;
+}
+
+/* Up to `size`, a table is taken to go on for as long as its entries are instructions of this
+ * function. Those of the next table may happen to be. */
+static void mark_cases(builder *b, pgo_instruction_model model, size_t size)
+{
+    for (size_t i = 0; i < size; i++) {
         item *target = item_at(b, pgo_table_target(b->program->binary, model, i));
         if (!target)
             return;
@@ -78,15 +99,20 @@ static void mark_cases(builder *b, pgo_instruction_model model)
     }
 }
 
-static void mark_targets(builder *b)
+static void mark_targets(builder *b, const pgo_hits *hits)
 {
+    enum { LONGEST_TABLE = 4096 };
+    size_t size = hits->lists_edges ? checked_table_size(b) : 0;
+    if (size > LONGEST_TABLE)
+        size = 0;
     for (const item *at = b->items.items; at < b->items.items + b->items.count; at++) {
         item *target = target_of(b, at->instruction);
         if (target)
             target->is_target = true;
         if (b->jumps_indirectly && at->model.table)
-            mark_cases(b, at->model);
+            mark_cases(b, at->model, size ? size : LONGEST_TABLE);
     }
+    b->graph->knows_cases = size && b->has_cases;
 }
 
 static bool falls_into(const item *at, const item *next)
@@ -214,7 +240,7 @@ bool pgo_graph_build(pgo_graph *graph, const pgo_program *program,
 {
     builder b = {graph, program, .err = err};
     if (list_instructions(&b, function)) {
-        mark_targets(&b);
+        mark_targets(&b, hits);
         drop_padding(&b);
         cut_blocks(&b, hits);
     }

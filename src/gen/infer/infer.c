@@ -287,22 +287,19 @@ static pgo_block block_at(const pgo_graph *graph, uint32_t node)
 }
 
 /* The network has one node for all of a function's indirect jumps. So the edges to their cases are
- * known only if there is a single jump. */
+ * listed only if there is a single jump, and no doubt of its cases. */
 static void add_edges(const inference *self, const pgo_graph *graph, double share,
                       pgo_counts *counts)
 {
     const pgo_arc *first = graph->network.arcs.items + graph->blocks.count,
                   *end = graph->network.arcs.items + graph->network.arcs.count;
-    uint32_t jump = 0, jump_count = 0;
-    for (const pgo_arc *arc = first; arc < end; arc++) {
-        if (arc->to == PGO_SWITCH_NODE && arc->from >= PGO_FIRST_BLOCK_NODE) {
+    uint32_t jump = PGO_SWITCH_NODE;
+    for (const pgo_arc *arc = first; arc < end && graph->knows_cases; arc++)
+        if (arc->to == PGO_SWITCH_NODE && arc->from >= PGO_FIRST_BLOCK_NODE)
             jump = arc->from;
-            jump_count++;
-        }
-    }
     const pgo_sampled_instruction *code = graph->instructions.items;
     for (const pgo_arc *arc = first; arc < end; arc++) {
-        uint32_t from = arc->from == PGO_SWITCH_NODE && jump_count == 1 ? jump : arc->from;
+        uint32_t from = arc->from == PGO_SWITCH_NODE ? jump : arc->from;
         if (from >= PGO_FIRST_BLOCK_NODE && arc->to >= PGO_FIRST_BLOCK_NODE)
             add_count(&counts->branches, code[block_at(graph, from).end - 1].address,
                       code[block_at(graph, arc->to).first].address,

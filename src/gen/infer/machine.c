@@ -17,6 +17,10 @@ static pgo_instruction_model model_x86(const pgo_binary *binary, pgo_str code, u
     pgo_instruction_model model = {plain};
     if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code.data, code.size, &in, operands)))
         return model;
+    model.jumps_if_above = in.mnemonic == ZYDIS_MNEMONIC_JNBE;
+    model.uses_flags = in.attributes & ZYDIS_ATTRIB_CPUFLAG_ACCESS;
+    if (in.mnemonic == ZYDIS_MNEMONIC_CMP && operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
+        model.values_allowed = (uint32_t)operands[1].imm.value.u + 1;
     if (in.meta.category == ZYDIS_CATEGORY_SSE || in.meta.category == ZYDIS_CATEGORY_AVX)
         model.delay = vector;
     for (const ZydisDecodedOperand *at = operands; at < operands + in.operand_count; at++) {

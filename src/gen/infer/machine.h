@@ -11,6 +11,9 @@ typedef struct pgo_instruction_model {
      * count from there, and those of 8 are addresses. */
     uint64_t table;
     unsigned entry_size;
+    /* The check before a table: a comparison with the last index, and a jump if above it. */
+    uint32_t values_allowed;
+    bool jumps_if_above, uses_flags;
 } pgo_instruction_model;
 
 pgo_instruction_model pgo_model_instruction(const pgo_binary *binary,
