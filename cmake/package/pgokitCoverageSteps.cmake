@@ -1,6 +1,6 @@
-# What a target of pgokit_coverage runs. A generated script sets the variables and includes this one.
-# A test or a gate that fails ends the build only after all reports are written, since that is when
-# they are read.
+# What a target of pgokit_coverage runs. A generated script sets the variables and includes this
+# one. A test or a gate that fails ends the build only after all reports are written, since that is
+# when they are read.
 cmake_policy(VERSION 3.20)
 
 set(failures "")
@@ -19,7 +19,7 @@ function(find_root)
   endwhile()
 endfunction()
 
-# Adds to `cov` an option for each pattern, which is absolute or counts from the project's directory.
+# Adds to `cov` an option for each pattern, which is absolute or counts from the project.
 function(add_patterns option)
   file(REAL_PATH ${PROJECT_SOURCE_DIR} project)
   foreach(pattern IN LISTS ARGN)

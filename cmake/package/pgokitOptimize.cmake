@@ -3,6 +3,7 @@
 #   pgokit_optimize(<target>
 #                   [PROFILE <file>]          builds from this stored profile
 #                   [MIN_MATCH <percent>]     fails if less of that fits the source; 90 by default
+#                   [NO_CARRY]                does not mend it for code that has changed
 #                   [PROGRAM <executable>]    the one that trains a library
 #                   [SAMPLED [<option>...]]   trains under `pgokit record`, with these options
 #                   [TRAIN <argument>...]...  runs the instrumented program with these arguments
@@ -14,7 +15,8 @@
 #
 # It adds <target>_instrumented, a copy to train, and <target>_profile, which provides the profile
 # that <target> is compiled with. Without PROFILE it does so by training, after each change to a
-# source or to one of DEPENDS. With PROFILE only <target>_refresh trains, and replaces the file.
+# source or to one of DEPENDS. With PROFILE only <target>_refresh trains, and replaces the file
+# and <file>.map, by which `pgokit carry` takes the counts to later code.
 # -DPGOKIT_OPTIMIZE=OFF turns all of it off. pgokitProfileSteps.cmake is what runs in the build.
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.20)
@@ -23,7 +25,7 @@ function(pgokit_optimize target)
   option(PGOKIT_OPTIMIZE "Build the targets of pgokit_optimize with their profiles" ON)
   set(call "pgokit_optimize(${target})")
   _pgokit_split_arguments("${call}" ${ARGN})
-  cmake_parse_arguments(arg "" "PROFILE;MIN_MATCH;PROGRAM;WORKING_DIRECTORY"
+  cmake_parse_arguments(arg NO_CARRY "PROFILE;MIN_MATCH;PROGRAM;WORKING_DIRECTORY"
                         "SAMPLED;LIBRARIES;DEPENDS" ${settings})
   if("SAMPLED" IN_LIST arg_KEYWORDS_MISSING_VALUES)
     set(arg_SAMPLED "")
@@ -59,8 +61,8 @@ function(pgokit_optimize target)
 
   # The rest waits for the end of this directory, when the originals have all that it gives them.
   set(code "")
-  foreach(name call folder script profile header run_words arg_PROFILE arg_MIN_MATCH arg_PROGRAM
-               arg_SAMPLED arg_LIBRARIES arg_DEPENDS arg_WORKING_DIRECTORY)
+  foreach(name call folder script profile header run_words arg_PROFILE arg_MIN_MATCH arg_NO_CARRY
+               arg_PROGRAM arg_SAMPLED arg_LIBRARIES arg_DEPENDS arg_WORKING_DIRECTORY)
     if(DEFINED ${name})
       string(APPEND code "set(${name} [==[${${name}}]==])\n")
     else()
@@ -83,7 +85,7 @@ function(_pgokit_split_arguments call)
     elseif(word MATCHES "^(LIBRARIES|DEPENDS|WORKING_DIRECTORY)$")
       set(destination settings)
     elseif(destination STREQUAL "run_words" AND
-           word MATCHES "^(PROFILE|MIN_MATCH|PROGRAM|SAMPLED)$")
+           word MATCHES "^(PROFILE|MIN_MATCH|NO_CARRY|PROGRAM|SAMPLED)$")
       message(WARNING "${call}: ${word} follows TRAIN or COMMAND, so the training gets it as an "
                       "argument. Move it before them to use the keyword, or write $<1:${word}>.")
     endif()
@@ -105,6 +107,8 @@ function(_pgokit_check_optimize_arguments call target)
     set(mistake "say how to train it, with TRAIN or COMMAND, or give a stored PROFILE")
   elseif(DEFINED arg_MIN_MATCH AND NOT DEFINED arg_PROFILE)
     set(mistake "MIN_MATCH is for a stored PROFILE; a build that trains is never stale")
+  elseif(arg_NO_CARRY AND (NOT DEFINED arg_PROFILE OR DEFINED arg_SAMPLED))
+    set(mistake "NO_CARRY is for a stored PROFILE of counters; nothing else is carried")
   elseif(DEFINED arg_PROFILE AND CMAKE_VERSION VERSION_LESS 3.21)
     set(mistake "PROFILE needs CMake 3.21, which gives the compiler absolute paths")
   elseif(type STREQUAL "EXECUTABLE")
@@ -163,6 +167,10 @@ function(_pgokit_finish_optimize target)
   set(originals ${program} ${optimized})
   _pgokit_add_libraries_between(originals)
   _pgokit_add_training_copies("${originals}")
+  set(map "")
+  if(DEFINED arg_PROFILE AND NOT DEFINED arg_SAMPLED AND NOT arg_NO_CARRY)
+    _pgokit_map_copies("${originals}")
+  endif()
   foreach(name IN LISTS optimized)
     _pgokit_compile_with_profile(${name})
     add_dependencies(${name} ${target}_profile)
@@ -201,6 +209,46 @@ function(_pgokit_add_training_copies originals)
   endforeach()
   set(linked_copies "${linked_copies}" PARENT_SCOPE)
   set(unity_rules "${unity_rules}" PARENT_SCOPE)
+endfunction()
+
+# Compiles the copies through `pgokit map`. Sets `map` to its file, `map_header` to one that makes
+# them all compile again, and `map_units` to what decides which compiler commands there are.
+function(_pgokit_map_copies originals)
+  set(map ${folder}/build.map)
+  set(map_header ${folder}/mapped.h)
+  set(map_units "")
+  if(NOT CMAKE_CONFIGURATION_TYPES)
+    string(REPLACE "$<CONFIG>" "${CMAKE_BUILD_TYPE}" map ${map})
+  elseif(CMAKE_VERSION VERSION_LESS 3.25)
+    message(FATAL_ERROR "${call}: with several configurations, carrying the PROFILE to changed "
+                        "code needs CMake 3.25. Upgrade, or add NO_CARRY.")
+  endif()
+  get_target_property(pgokit pgokit::command LOCATION)
+  add_custom_target(${target}_map COMMAND ${CMAKE_COMMAND} -Dstep=map -P ${script}
+                    BYPRODUCTS ${map_header} COMMENT "Checking the map of ${target}" VERBATIM)
+  foreach(original IN LISTS originals)
+    set(copy ${original}_instrumented)
+    get_target_property(type ${copy} TYPE)
+    if(type STREQUAL "INTERFACE_LIBRARY")
+      continue()
+    endif()
+    # This replaces the project's launcher: a cache or another machine would print no graphs.
+    foreach(language C CXX)
+      set_property(TARGET ${copy} PROPERTY ${language}_COMPILER_LAUNCHER ${pgokit} map -o ${map} --)
+    endforeach()
+    target_compile_options(${copy} PRIVATE "$<$<COMPILE_LANGUAGE:C,CXX>:--include=${map_header}>")
+    add_dependencies(${copy} ${target}_map)
+
+    get_property(module_sets TARGET ${copy} PROPERTY CXX_MODULE_SETS)
+    list(TRANSFORM module_sets PREPEND CXX_MODULE_SET_)
+    foreach(property NAME SOURCES UNITY_BUILD UNITY_BUILD_MODE UNITY_BUILD_BATCH_SIZE
+                     ${module_sets})
+      string(APPEND map_units "$<TARGET_PROPERTY:${copy},${property}>\n")
+    endforeach()
+  endforeach()
+  foreach(name map map_header map_units)
+    set(${name} "${${name}}" PARENT_SCOPE)
+  endforeach()
 endfunction()
 
 function(_pgokit_compile_with_profile name)
@@ -246,7 +294,7 @@ function(_pgokit_add_profile_steps)
       DEPENDS ${linked_copies} ${arg_DEPENDS}
       WORKING_DIRECTORY "${arg_WORKING_DIRECTORY}"
       COMMENT "Training ${target}" VERBATIM)
-  elseif(min_match GREATER 0)
+  elseif(min_match GREATER 0 OR NOT map STREQUAL "")
     add_dependencies(${target}_profile ${linked_copies})
   endif()
   if(DEFINED arg_PROFILE AND NOT runs STREQUAL "")
@@ -267,7 +315,7 @@ function(_pgokit_add_profile_steps)
   endif()
   _pgokit_generate_script(${script} pgokitProfileSteps.cmake target folder raw profile header
                           binaries recordings unity_rules is_sampled is_debug stored refresh
-                          min_match PROJECT_SOURCE_DIR PROJECT_BINARY_DIR)
+                          min_match map map_header map_units PROJECT_SOURCE_DIR PROJECT_BINARY_DIR)
 endfunction()
 
 # Sets `runs` to a COMMAND for each TRAIN and COMMAND among `run_words`, and `recordings` to the

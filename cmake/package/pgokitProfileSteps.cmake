@@ -1,9 +1,10 @@
 # What pgokit_optimize runs during a build. A generated script sets the variables and includes this
 # one, and -Dstep chooses:
 #
+#   map      starts the build's map anew, if it would have sources that are gone
 #   start    makes room for the training's files
 #   finish   turns them into the profile that the compiler reads
-#   store    turns them into the stored profile
+#   store    turns them into the stored profile, and keeps the build's map beside it
 #   use      turns the stored profile into the one that the compiler reads, unless it is stale
 #
 # Counters know a static function by the absolute path of its source. A stored profile must serve
@@ -11,6 +12,7 @@
 cmake_policy(VERSION 3.20)
 
 set(call "pgokit_optimize(${target})")
+set(stored_map ${stored}.map)
 
 # Runs pgokit, and sets `status` and `answer`. An error ends the build; a gate that fails does not.
 function(run_pgokit)
@@ -68,16 +70,52 @@ function(require_sound file what)
   set(kind ${kind} PARENT_SCOPE)
 endfunction()
 
+function(fail_as_stale)
+  message(NOTICE "${answer}")
+  message(FATAL_ERROR "${call}: ${stored} is stale, or is of other compiler flags: under "
+                      "${min_match}% of it matches the source. ${remedy}")
+endfunction()
+
+# Replaces `file`, which has this checkout's paths, with a profile of today's code. Sets `verdict`.
+function(carry file)
+  set(old_map ${folder}/stored.map)
+  run_pgokit(map --copy=${stored_map} ${restoring_rules} -o ${old_map})
+  run_pgokit(carry ${file} --from=${old_map} --to=${map} -o ${folder}/carried.profdata)
+  file(WRITE ${folder}/carried.txt "${answer}")
+  if(NOT answer MATCHES "^Carried ([<>]?([0-9.]+)%)")
+    message(FATAL_ERROR "${call}: pgokit carry gave no account")
+  elseif(CMAKE_MATCH_2 LESS min_match)
+    fail_as_stale()
+  endif()
+  set(verdict "${CMAKE_MATCH_1} of its counts are carried over; see ${folder}/carried.txt"
+      PARENT_SCOPE)
+  file(RENAME ${folder}/carried.profdata ${file})
+endfunction()
+
+# Sets `verdict`, unless there is one.
 function(require_match file)
   list(TRANSFORM binaries PREPEND --binary= OUTPUT_VARIABLE options)
   run_pgokit(check ${options} --min-match=${min_match} ${file})
   if(status EQUAL 3)
-    message(NOTICE "${answer}")
-    message(FATAL_ERROR "${call}: ${stored} is stale, or is of other compiler flags: under "
-                        "${min_match}% of it matches the source. ${remedy}")
+    fail_as_stale()
   endif()
-  string(REGEX MATCH "[0-9.]+% of its counts match" share "${answer}")
-  message(STATUS "${stored}: ${share}")
+  if(NOT DEFINED verdict AND answer MATCHES "[<>]?[0-9.]+% of its counts match")
+    set(verdict "${CMAKE_MATCH_0}" PARENT_SCOPE)
+  endif()
+endfunction()
+
+# Each compiler command replaces its own part of a map, and nothing takes a part out.
+function(step_map)
+  set(stamp ${folder}/mapped.txt)
+  set(last_units "")
+  if(EXISTS ${stamp} AND EXISTS ${map} AND EXISTS ${map_header})
+    file(READ ${stamp} last_units)
+  endif()
+  if(NOT last_units STREQUAL map_units)
+    file(REMOVE ${map})
+    file(TOUCH ${map_header})
+    file(WRITE ${stamp} "${map_units}")
+  endif()
 endfunction()
 
 function(step_start)
@@ -104,6 +142,12 @@ function(step_store)
   make_path_rules()
   collect(${folder}/fresh.profdata ${storing_rules})
   require_sound(${folder}/fresh.profdata "the profile of the training")
+  if(map STREQUAL "")
+    file(REMOVE ${stored_map})
+  else()
+    run_pgokit(map --copy=${map} ${storing_rules} -o ${folder}/fresh.map)
+    replace(${stored_map} ${folder}/fresh.map)
+  endif()
   replace(${stored} ${folder}/fresh.profdata)
   message(STATUS "Stored ${stored}")
 endfunction()
@@ -123,7 +167,7 @@ function(is_up_to_date result stamp digest)
     return()
   endif()
   set(inputs ${CMAKE_SCRIPT_MODE_FILE} ${pgokit})
-  if(min_match GREATER 0)
+  if(min_match GREATER 0 OR is_carried)
     list(APPEND inputs ${binaries})
   endif()
   foreach(input IN LISTS inputs)
@@ -151,6 +195,12 @@ function(step_use)
   endif()
   set(stamp ${folder}/checked)
   file(SHA256 ${stored} digest)
+  set(is_carried OFF)
+  if(NOT map STREQUAL "" AND EXISTS ${stored_map})
+    set(is_carried ON)
+    file(SHA256 ${stored_map} map_digest)
+    string(APPEND digest ${map_digest})
+  endif()
   is_up_to_date(is_done ${stamp} ${digest})
   if(is_done)
     return()
@@ -172,8 +222,15 @@ function(step_use)
     make_path_rules()
     run_pgokit(merge ${restoring_rules} -o ${local} ${stored})
   endif()
+  if(is_carried)
+    carry(${local})
+  endif()
+  # After carrying, this still finds what neither map knows.
   if(min_match GREATER 0)
     require_match(${local})
+  endif()
+  if(DEFINED verdict)
+    message(STATUS "${stored}: ${verdict}")
   endif()
   if(unity_rules AND NOT is_sampled)
     run_pgokit(merge ${unity_rules} -o ${folder}/renamed.profdata ${local})

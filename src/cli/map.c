@@ -1,18 +1,30 @@
 /* pgokit map: a compiler launcher that keeps the graphs which `carry` needs. */
 #include "carry/capture/capture.h"
+#include "carry/map/copy.h"
 #include "cli/commands.h"
 #include "cli/ending.h"
 #include "cli/response.h"
 
 #include <stdio.h>
 
+typedef struct settings {
+    const char *output, *copied;
+    cli_words moved_paths;
+} settings;
+
+#define AT(field) offsetof(settings, field)
+
 static const cli_option options[] = {
-    {"output", CLI_STRING, 0, "FILE", "The map to add to, which a whole build can share", "o",
-     .role = CLI_OUTPUT},
+    {"output", CLI_STRING, AT(output), "FILE", "The map to add to, which a whole build can share",
+     "o", .role = CLI_OUTPUT},
+    {"copy", CLI_STRING, AT(copied), "MAP",
+     "Run no compiler, and replace the output with a compact copy of MAP", .role = CLI_READ},
+    {"remap-path", CLI_LIST, AT(moved_paths), "OLD=NEW",
+     "In that copy, move static functions as merge does"},
     {0},
 };
 
-static const cli_group group = {"Options", options, sizeof(const char *)};
+static const cli_group group = {"Options", options, sizeof(settings)};
 
 /* The compiler gets its response files as they are, but the flags may be in them. */
 static bool examine(const cli_words *words, pgo_compiler_command *command, pgo_failure *err)
@@ -27,9 +39,24 @@ static bool examine(const cli_words *words, pgo_compiler_command *command, pgo_f
     return pgo_ok(err);
 }
 
+static int copy(const cli_args *args, const settings *s, pgo_failure *err)
+{
+    if (!s->output || args->operands.count)
+        return pgo_fail(err, PGO_INVALID, "map --copy takes -o FILE, and no compiler command");
+    pgo_map_copy_request request = {s->copied, s->output, s->moved_paths.items,
+                                    s->moved_paths.count, args->observer};
+    pgo_copy_map(&request, err);
+    return 0;
+}
+
 static int run(const cli_args *args, pgo_failure *err)
 {
-    const char *map = *(const char **)cli_settings(args, &group);
+    const settings *s = cli_settings(args, &group);
+    const char *map = s->output;
+    if (s->copied)
+        return copy(args, s, err);
+    if (s->moved_paths.count)
+        return pgo_fail(err, PGO_INVALID, "--remap-path is for a finished map; give it --copy MAP");
     if (!map || !args->operands.count)
         return pgo_fail(err, PGO_INVALID,
                         "map takes -o FILE and then, after --, a compiler command");

@@ -181,3 +181,30 @@ def test_the_map_of_another_build():
     assert "_Z7measure" in message and "--from needs the map of the build that was" in message
     replay("a.c")
     assert "none of the functions" in carry_fixture("app.map", status=1).stderr
+
+
+def test_a_copy_is_the_same_from_every_checkout_and_order():
+    def mapped(checkout, names):
+        folder = Path(checkout).resolve()
+        folder.mkdir()
+        for name in names:
+            (folder / name).write_text(f"__attribute__((used)) static {SOURCE}")
+            launch(*clang_command(), "-fprofile-generate", "-c", folder / name, cwd=folder)
+        pgokit("map", "--copy", folder / "app.map", f"--remap-path={folder}=src", "-o", "kept.map")
+        return Path("kept.map").read_bytes()
+
+    kept = mapped("first", ["a.c", "b.c"])
+    assert kept == mapped("second", ["b.c", "a.c", "b.c"])
+    (key, unit), = entries_of(kept)
+    assert key == b"" and b"src/a.c;f" in unit and b"src/b.c;f" in unit
+
+    write("cut.map", kept[:-1])
+    for words, cause in {"--copy kept.map -o kept.map": "kept.map",
+                         "--copy cut.map -o kept.map": "damaged map",
+                         "--copy first/app.map": "takes -o FILE",
+                         "--copy first/app.map -o kept.map true": "no compiler command",
+                         "--remap-path=a=b -o kept.map true": "give it --copy"}.items():
+        assert cause in pgokit("map", *words.split(), status=1).stderr
+    assert Path("kept.map").read_bytes() == kept
+    assert "changed no name" in pgokit("map", "--copy=kept.map", "--remap-path=a=b", "-o",
+                                       "other.map").stderr

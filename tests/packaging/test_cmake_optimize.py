@@ -225,7 +225,7 @@ def storing(prefix, folder="first", binary="build"):
 
 STORED_COUNTS = {"main": 1, "hot": 10000, "hot_helper": 10000, "above": 100, "above_helper": 100,
                  "made": 10, "made_helper": 10}
-BRANCHING = "static volatile int last; for (int i = 0; i < n % 5; i++) last = i; return n % 3"
+BRANCHING = "if (n < 0) __builtin_trap(); return n % 3"
 
 
 @pytest.mark.parametrize("generator", GENERATORS)
@@ -235,7 +235,7 @@ def test_a_stored_profile_serves_another_checkout_until_it_is_stale(prefix, gene
     log = first.fail()
     assert "there is no stored profile" in log and "Build the target app_refresh" in log
     assert steps(first.build("--target", "app_refresh")) == ["Training"]
-    assert os.listdir(first.source / "pgo") == ["app.profdata"]
+    assert sorted(os.listdir(first.source / "pgo")) == ["app.profdata", "app.profdata.map"]
     assert os.getcwd().encode() not in (first.source / "pgo/app.profdata").read_bytes()
 
     shutil.move("first", shutil.copytree("first/project/pgo", "a new/place") + "/checkout")
@@ -243,17 +243,26 @@ def test_a_stored_profile_serves_another_checkout_until_it_is_stale(prefix, gene
     stored = project.source / "pgo/app.profdata"
     project.configure(generator=generator)
     log = project.build()
-    assert "100% of its counts match" in log and "Training" not in log and "warning" not in log
+    assert "100% of its counts are carried" in log
+    assert "Training" not in log and "warning" not in log
     assert project.entry_counts("app") == STORED_COUNTS
     stored.touch()
     log = project.build()
-    assert steps(log) == [] and "match" not in log
+    assert steps(log) == [] and "its counts" not in log
 
     project.edit("main.c", "i < 10000", "i < 20000")
     assert steps(project.build()) == ["app_instrumented", "app"]
-    project.edit("made.in", "made_helper", "other_helper")
-    project.edit("made.in", "return n % 3", BRANCHING)
-    assert "99.9% of its counts match" in project.build()
+
+    # The function gets a new name, file and branch, and keeps its count.
+    project.write({"moved.c": (project.source / "hot.c").read_text()})
+    project.edit("moved.c", "hot_helper", "hot_aide")
+    project.edit("moved.c", "return n % 3", BRANCHING)
+    project.edit("CMakeLists.txt", "hot.c", "moved.c")
+    assert "Training" not in project.build()
+    assert project.entry_counts("app")["hot_aide"] == 10000
+    assert "hot_helper" in (project.binary / "app.pgo/Release/carried.txt").read_text()
+
+    project.edit("CMakeLists.txt", "moved.c", "hot.c")
     project.edit("hot.c", with_static("hot"), function("hot", "return n;"))
     for _ in range(2):
         log = project.fail()
@@ -268,9 +277,38 @@ def test_a_stored_profile_serves_another_checkout_until_it_is_stale(prefix, gene
 
 
 @thorough
+def test_carrying_needs_the_map_of_the_training(prefix):
+    project = storing(prefix).write({"common.h": "#include <stddef.h>\n"})
+    project.edit("CMakeLists.txt", "pgokit_optimize",
+                 "target_precompile_headers(app PRIVATE common.h)\npgokit_optimize")
+    project.configure("-DCMAKE_UNITY_BUILD=ON", "-DCMAKE_C_COMPILER_LAUNCHER=env")
+    project.build("--target", "app_refresh")
+    stored_map = project.source / "pgo/app.profdata.map"
+    old_map = stored_map.read_bytes()
+    project.edit("hot.c", "return n % 3", BRANCHING)
+    project.build()
+    assert project.entry_counts("app") == STORED_COUNTS
+    (project.binary / "app.pgo/Release/build.map").unlink()
+    assert "100% of its counts are carried" in project.build()
+
+    stored_map.unlink()
+    assert "app.profdata is stale" in project.fail()
+    project.build("--target", "app_refresh")
+    for content, cause in (old_map, "control flow"), (old_map[:100], "damaged map"):
+        stored_map.write_bytes(content)
+        log = project.fail()
+        assert cause in log and "app_refresh" in log
+
+    project.edit("CMakeLists.txt", "TRAIN", "NO_CARRY TRAIN")
+    assert "100% of its counts match" in project.build()
+    project.build("--target", "app_refresh")
+    assert not stored_map.exists()
+
+
+@thorough
 def test_a_stored_profile_is_followed_by_its_content(prefix):
     project = storing(prefix)
-    project.edit("CMakeLists.txt", "TRAIN", "MIN_MATCH 0 TRAIN")
+    project.edit("CMakeLists.txt", "TRAIN", "MIN_MATCH 0 NO_CARRY TRAIN")
     project.configure("-DCMAKE_UNITY_BUILD=ON")
     project.build("--target", "app_refresh")
     project.build("--target", "clean")
@@ -394,6 +432,7 @@ def test_mistakes_are_explained(prefix):
         "app 100": "expected TRAIN or COMMAND before '100'",
         "app PROFILE TRAIN": "PROFILE needs a value",
         "app MIN_MATCH 80 TRAIN": "MIN_MATCH is for a stored PROFILE",
+        "app NO_CARRY TRAIN": "NO_CARRY is for a stored PROFILE",
         "app PROFILE p MIN_MATCH 80%": "from 0 to 100, not '80%'",
         "app PROGRAM app TRAIN": "PROGRAM is for a library",
         "app TRAIN LIBRARIES absent": "there is no target absent",

@@ -12,6 +12,16 @@ from support.tools import CONDA, ROOT, llvm_tool, matching, need, run
 
 pytestmark = thorough
 WORKFLOWS = ROOT / "examples" / "ci"
+WILSON = """int is_prime(long number) {
+    volatile unsigned product = 1;
+    for (unsigned factor = number; factor-- > 1;)
+        if (factor & 1)
+            product = product * factor % number;
+        else if (product)
+            product = (product * (factor >> 1) << 1) % number;
+    return number > 1 && product == number - 1;
+}
+"""
 
 
 @pytest.fixture(scope="module")
@@ -85,14 +95,14 @@ def test_the_workflow_for_a_stored_profile(tarball):
     failed, log = runner.run("refresh")
     assert not failed, log
     assert git("diff", "--name-only", "main", "origin/refresh-profile-7").split() == [
-        b"pgo/primes.profdata"]
+        b"pgo/primes.profdata", b"pgo/primes.profdata.map"]
     assert (runner.home / "gh-arguments").read_text() == "pr create --fill --base main\n"
 
     failed, log = runner.run("build")
     assert not failed and "Training" not in log and "100% tests passed" in log
     failed, log = runner.run("refresh", GITHUB_RUN_ID="8")
     assert not failed and b"profile-8" not in git("branch", "--all")
-    runner.project.write({"divide/divide.c": "int is_prime(long number) { return number < 25; }"})
+    runner.project.write({"divide/divide.c": WILSON})
     failed, log = runner.run("build")
     assert failed == "Build from the stored profile, and test" and "stale" in log
 

@@ -250,3 +250,19 @@ bool pgo_add_to_map(const char *path, pgo_str key, const pgo_cfg_set *unit, pgo_
     pgo_buffer_free(&bytes);
     return conclude(path, err);
 }
+
+bool pgo_write_map(const char *path, const pgo_cfg_set *unit, pgo_failure *err)
+{
+    pgo_buffer bytes = {.err = err};
+    if (put_entry(&bytes, pgo_str_of(""), unit)) {
+        uint64_t end = HEADER_SIZE + bytes.size;
+        pgo_output output;
+        if (pgo_output_open(&output, path, err)) {
+            put_header(&output.buffer, (header){end, end});
+            pgo_put_block(&output.buffer, bytes.data, bytes.size);
+        }
+        pgo_output_close(&output);
+    }
+    pgo_buffer_free(&bytes);
+    return conclude(path, err);
+}

@@ -11,6 +11,9 @@
 /* Makes the file if there is none. Any number of processes may do this at once. */
 bool pgo_add_to_map(const char *path, pgo_str key, const pgo_cfg_set *unit, pgo_failure *err);
 
+/* Replaces the file with a map of this one unit. */
+bool pgo_write_map(const char *path, const pgo_cfg_set *unit, pgo_failure *err);
+
 /* The result does not depend on the order in which the units came. Free it whatever happens. */
 bool pgo_read_map(const char *path, pgo_cfg_set *set, pgo_failure *err);
 
