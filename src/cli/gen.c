@@ -3,6 +3,8 @@
 #include "cli/commands.h"
 #include "cli/gen_options.h"
 #include "cli/sample_options.h"
+#include "instr/release.h"
+#include "sample/gcov/release.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -89,6 +91,29 @@ static bool gather_binaries(const cli_args *args, cli_gen_settings *settings, pg
     return true;
 }
 
+/* --for chooses the format, unless --format does. */
+static bool choose_compiler(const cli_args *args, cli_gen_settings *settings, pgo_failure *err)
+{
+    enum { FIRST_TO_READ_EXTENDED = 14 };
+    pgo_gen_options *gen = &settings->gen;
+    if (!settings->compiler)
+        return true;
+    gen->encoding.gcc_release = pgo_gcc_release_named(settings->compiler, err);
+    gen->is_for_llvm = !gen->encoding.gcc_release;
+    const pgo_release *llvm = gen->is_for_llvm ? pgo_release_named(settings->compiler, err) : NULL;
+    pgo_failure_at(err, "--for");
+    if (!cli_given(args, "format") && !gen->is_for_llvm)
+        gen->encoding.format = PGO_SAMPLE_GCOV;
+    else if (!cli_given(args, "format") && llvm && llvm->number < FIRST_TO_READ_EXTENDED)
+        gen->encoding.format = PGO_SAMPLE_BINARY;
+    bool is_llvm_format =
+        settings->format < CLI_GEN_SAMPLE_FORMATS && gen->encoding.format != PGO_SAMPLE_GCOV;
+    if (gen->is_for_llvm ? !is_llvm_format : gen->encoding.format != PGO_SAMPLE_GCOV)
+        return pgo_fail(err, PGO_INVALID, "%s does not read that format; leave out --format",
+                        settings->compiler);
+    return pgo_ok(err);
+}
+
 /* Completes `settings->gen` from the other groups. */
 static bool gather(const cli_args *args, cli_gen_settings *settings, pgo_failure *err)
 {
@@ -100,6 +125,7 @@ static bool gather(const cli_args *args, cli_gen_settings *settings, pgo_failure
     gen->writes_bolt = settings->format == PGO_COUNT(formats);
     if (!gen->writes_bolt)
         gen->encoding.format = formats[settings->format];
+    choose_compiler(args, settings, err);
     gen->contexts = *(pgo_gen_context_options *)cli_settings(args, &cli_gen_context_group);
     gen->inlining = *(pgo_gen_inline_options *)cli_settings(args, &cli_gen_inline_group);
     const cli_gen_generic_settings *generic = cli_settings(args, &cli_gen_generic_group);

@@ -38,7 +38,7 @@ bool cli_gen_reject_idle(const cli_args *args, const cli_gen_settings *settings,
     if (settings->profiles.count)
         cli_reject_all(args,
                        CLI_NAMES("skip-symbolization", "fill-zero-for-all-funcs",
-                                 "update-total-samples", "hot-call-growth"),
+                                 "update-total-samples", "hot-call-growth", "for"),
                        "a sample profile has no addresses to count", err);
     if (gen->debug_binary)
         cli_reject(args, "debug-file-directory", "--debug-binary names the file", err);
@@ -49,8 +49,10 @@ bool cli_gen_reject_idle(const cli_args *args, const cli_gen_settings *settings,
         cli_reject_all(args,
                        CLI_NAMES("trim-cold-profile", "update-total-samples", "hot-call-growth",
                                  "show-density", "data-access-perftrace", "use-md5",
-                                 "populate-profile-symbol-list"),
+                                 "populate-profile-symbol-list", "for"),
                        "--skip-symbolization makes no profile", err);
+    if (gen->encoding.format == PGO_SAMPLE_GCOV)
+        cli_reject(args, "data-access-perftrace", "GCC's format has no vtable counts", err);
     if (gen->encoding.format != PGO_SAMPLE_EXTENDED) {
         cli_reject_all(
             args, CLI_NAMES("populate-profile-symbol-list", "extbinary-write-vtable-type-prof"),

@@ -51,6 +51,8 @@ static const cli_option main_options[] = {
      .role = CLI_OUTPUT},
     {"format", CLI_CHOICE, AT(format), "extbinary|text|binary|gcc|bolt",
      "The format of the profile (extbinary)"},
+    {"for", CLI_STRING, AT(compiler), "COMPILER",
+     "What will read it: gcc-N, llvm-N, clang-N or rustc-1.N (the one that built the binary)"},
     {"use-md5", CLI_FLAG, AT(gen.encoding.use_md5), NULL, "Store hashes in place of names"},
     {"populate-profile-symbol-list", CLI_FLAG, AT(gen.lists_symbols), NULL,
      "List all functions, so that the compiler can tell cold ones from new ones"},

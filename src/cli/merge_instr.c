@@ -22,8 +22,8 @@ typedef struct settings {
 static const cli_option options[] = {
     {"sparse", CLI_FLAG, AT(instr.sparse), NULL, "Leave out the functions that never ran"},
     {"for", CLI_STRING, AT(reader), "COMPILER",
-     "Write what llvm-N, clang-N or rustc-1.N uses correctly (also PGOKIT_FOR)",
-     .kinds = CLI_INSTR | CLI_MEMORY},
+     "Write what llvm-N, clang-N or rustc-1.N uses correctly (also PGOKIT_FOR), or of samples gcc-N",
+     .kinds = CLI_INSTR | CLI_MEMORY | CLI_SAMPLE},
     {"debug-info", CLI_LIST, AT(debug_info), "PROGRAM",
      "Take the records that raw inputs leave out from debug information; may be repeated",
      .role = CLI_READ},
@@ -53,6 +53,11 @@ const cli_group cli_merge_instr_group = {
     "Instrumented profiles", options, sizeof(settings),
     &(settings){PGO_INSTR_MERGE_DEFAULTS, .max_warnings = PGO_DEFAULT_CORRELATION_WARNINGS},
     CLI_INSTR};
+
+const char *cli_merge_reader(const cli_args *args)
+{
+    return ((const settings *)cli_settings(args, &cli_merge_instr_group))->reader;
+}
 
 /* From the option, else the environment, else a name such as llvm-profdata-19. */
 static bool choose_reader(const cli_args *args, const settings *s, const pgo_release **reader,

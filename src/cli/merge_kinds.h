@@ -8,6 +8,9 @@
 
 extern const cli_group cli_merge_instr_group, cli_merge_sample_group;
 
+/* The value of --for, which serves both kinds; NULL if it was not given. */
+const char *cli_merge_reader(const cli_args *args);
+
 /* Each rejects the options that do not suit the inputs, and puts the rest into the request. */
 bool cli_request_instr(const cli_args *args, unsigned contents, pgo_merge_request *request,
                        pgo_failure *err);

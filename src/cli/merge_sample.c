@@ -3,6 +3,7 @@
 
 #include "cli/sample_options.h"
 #include "cli/switches.h"
+#include "sample/gcov/release.h"
 
 #define AT(field) offsetof(pgo_sample_merge_options, field)
 static const cli_option output_options[] = {
@@ -73,6 +74,25 @@ static bool check_format(const cli_args *args, pgo_merge_format format, pgo_fail
     return pgo_ok(err);
 }
 
+/* --for gcc-N implies --gcc. */
+static bool choose_gcc(const cli_args *args, pgo_merge_request *request, pgo_failure *err)
+{
+    const char *name = cli_merge_reader(args);
+    if (!name)
+        return true;
+    request->sample.write.gcc_release = pgo_gcc_release_named(name, err);
+    pgo_failure_at(err, "--for");
+    if (!request->sample.write.gcc_release)
+        return pgo_ok(err) &&
+               cli_reject(args, "for", "it does not apply to sample profiles, except as gcc-N",
+                          err);
+    if (request->format == PGO_MERGE_EXTBINARY && !cli_given(args, "extbinary"))
+        request->format = PGO_MERGE_GCC;
+    if (request->format != PGO_MERGE_GCC)
+        return pgo_fail(err, PGO_INVALID, "%s does not read that format; give --gcc", name);
+    return true;
+}
+
 static bool check_reshaping(const cli_args *args, pgo_sample_finishing *how, pgo_failure *err)
 {
     if (how->trimming.frames == 0)
@@ -112,6 +132,8 @@ bool cli_request_sample(const cli_args *args, pgo_merge_request *request, pgo_fa
     sample->read = cli_sample_read_options(args);
     sample->write.dropped = cli_sample_dropped(args);
     sample->write.grouping = sample->finishing.grouping = cli_sample_grouping(args);
-    return cli_check_kinds(args, CLI_SAMPLE, err) && check_format(args, request->format, err) &&
+    if (!cli_check_kinds(args, CLI_SAMPLE, err) || !choose_gcc(args, request, err))
+        return false;
+    return check_format(args, request->format, err) &&
            check_reshaping(args, &sample->finishing, err);
 }

@@ -31,6 +31,7 @@ typedef struct pgo_conversion {
      * the path under which it ran, if that is known. Else NULL. */
     pgo_mapped_files *whole_files;
     const char *recorded_path;
+    bool follows_others; /* another of those binaries is in the profile already */
 
     PGO_VEC(const pgo_binary_function *) sampled; /* the functions that have samples */
     pgo_probe_table probes;                       /* of those */

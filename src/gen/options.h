@@ -78,6 +78,7 @@ typedef struct pgo_gen_options {
     bool lists_symbols, omits_symbols;
     bool writes_unsymbolized;
     bool writes_bolt;
+    bool is_for_llvm; /* the user says so, which refuses a build by GCC */
     bool uses_offsets, counts_from_first_segment; /* in unsymbolized profiles, read or written */
 
     unsigned threads; /* 0: one for each core */

@@ -45,7 +45,9 @@ static bool take_sample(void *context, unsigned worker, const pgo_recording_samp
     if (sample->branch_count == 0)
         return take_address(self, sample, err);
     pgo_recording_sample bare;
-    if (conversion->options->writes_bolt) { /* so that no sample is lost for its stack */
+    /* These have no use for stacks, so no sample is to be lost for its own. */
+    if (conversion->options->writes_bolt ||
+        conversion->options->encoding.format == PGO_SAMPLE_GCOV) {
         bare = *sample;
         bare.is_hybrid = false;
         sample = &bare;

@@ -2,6 +2,8 @@
 
 #include "base/run_both.h"
 #include "gen/bolt/fdata.h"
+#include "gen/gcc/count.h"
+#include "gen/gcc/target.h"
 #include "gen/infer/hot_calls.h"
 #include "gen/preinline/preinline.h"
 #include "gen/symbolize/listing.h"
@@ -160,8 +162,12 @@ static bool inline_hot_calls(pgo_conversion *conversion)
         percent = PGO_HOT_CALL_GROWTH;
     if (percent <= 0 || conversion->program.probes)
         return true;
-    return pgo_inline_hot_calls(conversion->profile, &conversion->program.functions,
-                                (unsigned)percent, conversion->err);
+    pgo_inline_hot_calls(conversion->profile, &conversion->program.functions, (unsigned)percent,
+                         conversion->err);
+    /* GCC needs no mark: it inlines whatever is nested and hot. */
+    if (conversion->profile->traits.numberings & PGO_NUMBERED_BY_GCC)
+        conversion->profile->traits.preinlined = false;
+    return pgo_ok(conversion->err);
 }
 
 static bool symbolize(pgo_conversion *conversion)
@@ -175,6 +181,12 @@ static bool symbolize(pgo_conversion *conversion)
         (pgo_sample_traits){.has_contexts = has_contexts, .has_probes = has_probes};
     if (!pgo_conversion_find_counted(conversion))
         return false;
+    pgo_gcc_target gcc = pgo_conversion_choose_gcc(conversion);
+    if (!pgo_ok(conversion->err))
+        return false;
+    if (gcc.reader)
+        return pgo_conversion_count_for_gcc(conversion, gcc) && inline_hot_calls(conversion) &&
+               leave_binary(conversion);
     if (!(has_probes ? pgo_conversion_decode_probes(conversion) : prepare_sources(conversion)))
         return false;
     if (has_contexts)

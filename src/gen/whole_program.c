@@ -66,7 +66,10 @@ static bool add_context(pgo_sample_profile *sum, pgo_sample_context *caller,
 
 static bool add_profile(pgo_sample_profile *sum, const pgo_sample_profile *part, pgo_failure *err)
 {
+    /* Each function is numbered for its own compiler. The first binary's is the one that reads. */
+    uint8_t numberings = sum->traits.numberings ? sum->traits.numberings : part->traits.numberings;
     pgo_sample_unite_traits(&sum->traits, part->traits);
+    sum->traits.numberings = numberings;
     for (size_t i = 0; i < part->roots.count; i++)
         if (!add_context(sum, NULL, part->roots.items[i], err))
             return false;
@@ -153,6 +156,7 @@ static void convert_part(assembly *self, request what, pgo_failure *err)
     pgo_conversion_start(&part, &options, &account, err);
     part.whole_files = &self->files;
     part.recorded_path = what.recorded_path;
+    part.follows_others = self->parts > 0;
     part.profile = pgo_sample_new(self->whole->profile->names, err);
     if (part.profile && pgo_conversion_run(&part))
         add_part(self, &part);

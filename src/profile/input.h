@@ -32,6 +32,7 @@ typedef struct pgo_input {
     const char *kind;            /* static text such as "ir" or "sample"; NULL if it has none */
     const char *format;          /* static text such as "raw" or "text" */
     unsigned version;            /* of the format; 0 if it has none */
+    uint8_t numberings;          /* of a sample profile, as in its traits */
     char *build_ids;             /* owned; hexadecimal, each followed by a space; may be NULL */
     uint64_t total;              /* the weighted sum of the counts that were merged */
 } pgo_input;

@@ -39,6 +39,7 @@ void pgo_sample_unite_traits(pgo_sample_traits *sum, pgo_sample_traits term)
     sum->preinlined |= term.preinlined;
     sum->is_partial |= term.is_partial;
     sum->has_unique_md5s |= term.has_unique_md5s;
+    sum->numberings |= term.numberings;
 }
 
 pgo_sample_contexts pgo_sample_detach(pgo_sample_profile *profile)

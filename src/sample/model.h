@@ -38,6 +38,15 @@ typedef struct pgo_sample_context {
 
 typedef PGO_VEC(pgo_sample_context *) pgo_sample_contexts;
 
+/* Each compiler numbers the blocks of a line in its own way, and takes another's discriminators for
+ * other blocks without a complaint. */
+enum {
+    PGO_NUMBERED_BY_LLVM = 1,
+    PGO_NUMBERED_BY_GCC_12 = 2, /* to 15, which read version 2 of its format */
+    PGO_NUMBERED_BY_GCC_16 = 4,
+    PGO_NUMBERED_BY_GCC = 6,
+};
+
 typedef struct pgo_sample_traits {
     bool has_contexts;    /* "CS": functions are told apart by their callers */
     bool has_probes;      /* locations are pseudo probes, and nodes have checksums */
@@ -46,6 +55,7 @@ typedef struct pgo_sample_traits {
     bool preinlined;      /* attributes say what to inline */
     bool is_partial;      /* a function without samples need not be cold */
     bool has_unique_md5s; /* some names that are known only by their MD5s end in ".__uniq.N" */
+    uint8_t numberings;   /* those of the bits above that its files tell of */
 } pgo_sample_traits;
 
 /* A sum has each trait that any of its terms has. */

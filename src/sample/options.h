@@ -36,6 +36,8 @@ typedef struct pgo_sample_write_options {
     pgo_sample_grouping grouping;
     bool split; /* sets the functions without inlined callees apart; in text, marks them */
 
+    unsigned gcc_release; /* that is to read the format of GCC; 0: as the profile is numbered */
+
     /* Extended binary only, like the symbol list. */
     bool use_md5, compress, compress_symbols;
     bool partial, vtables; /* set those flags whatever the profile says */

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from support import installed
 from support.installed import FRESH, rust_environment
+from support.sampling import need_sampling, needs_x86
 from support.tools import need, run
 
 
@@ -34,6 +35,23 @@ def test_cargo():
     assert run(crate / "target/release/primes", 100).stdout == "25\n"
     code, = crate.glob("target/release/deps/*.ll")
     assert '"function_entry_count", i64 1000}' in code.read_text()
+
+
+@needs_x86
+def test_cargo_from_a_recording():
+    need("cargo")
+    need_sampling()
+    crate = installed.copy_examples() / "cargo"
+    run("./run-sampled", cwd=crate, env={
+        **rust_environment(), "CARGO_NET_OFFLINE": "true",
+        "CARGO_TARGET_DIR": str(crate / "target"), "RUSTFLAGS": "--emit=llvm-ir"})
+    assert run(crate / "target/release/primes", 100).stdout == "25\n"
+    code = max(crate.glob("target/release/deps/*.ll"), key=lambda path: path.stat().st_mtime)
+    assert "SampleProfile" in code.read_text()
+    # Of the numbers that reach the loop, few are prime, and those divide many times.
+    weights = re.findall(r'"branch_weights", i32 (\d+), i32 (\d+)', code.read_text())
+    assert any(int(a) + int(b) > 10000 and min(int(a), int(b)) * 20 < max(int(a), int(b))
+               for a, b in weights)
 
 
 def test_coverage_of_c_and_rust_from_different_releases():

@@ -85,7 +85,7 @@ def test_compact_binary():
     assert text_of("old") == f"{md5('f')}:9:4\n 3: 9 {md5('g')}:7\n"
 
 
-@pytest.mark.parametrize("version", [1, 2, 0x3430372a])
+@pytest.mark.parametrize("version", [1, 2, 3, 0x3430372a])
 def test_gcov_versions_and_aliases(version):
     function = (struct.pack("<Q3I", 5, 1, 1, 1) + struct.pack("<2IQ", 2 << 16 | 1, 1, 30) +
                 struct.pack("<IQQ", 7, 2, 25) + struct.pack("<4I", 3 << 16, 2, 1, 0) +
@@ -138,7 +138,7 @@ def test_an_option_is_not_blamed_for_text_of_no_known_kind(command):
     (uleb(MAGIC | 4, 102), "version: byte 0x9 has 102"),
     (extended((NAME_TABLE, 0b1011 << 32, bytes(3))), "names in Eytzinger order"),
     (extended((SYMBOLS, 1 << 32, b"1234567\0")), "a symbol list of MD5s"),
-    (gcov(3, [], []), "version: byte 0x4 has 0x3"),
+    (gcov(4, [], []), "version: byte 0x4 has 0x4"),
     (extended((NAME_TABLE, 0, b"\1f\0"), (FUNCTIONS, 0, uleb(0, 1, 0, 0, 0))),
      "byte 0x56 refers to name 1 of 1"),
     (extended((NAME_TABLE, 0, b"\1f\0extra")), "byte 0x35: 5 bytes are left"),

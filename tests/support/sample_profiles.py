@@ -107,9 +107,16 @@ def gcov(version, names, functions):
     table = b""
     for name in names:
         text = name.encode() + b"\0"
-        text += b"" if version == 2 else b"\0" * (-len(text) % 4)
-        table += struct.pack("<I", len(text) if version == 2 else len(text) // 4) + text
-    return (b"adcg" + struct.pack("<5I", version, 0, 0xaa000000, 0, len(names)) + table +
+        unit = 1 if version in (2, 3) else 4
+        text += b"\0" * (-len(text) % unit)
+        table += struct.pack("<I", len(text) // unit) + text + bytes(4 * (version == 3))
+    summary = files = b""
+    if version == 3:
+        summary = struct.pack("<I6QIQQ", 0xa8000000, 0, 0, 0, 0, 0, 1, 990000, 0, 0)
+        files = struct.pack("<2I", 1, 4) + b"a.c\0"
+        functions = [function[:8] + struct.pack("<Q", 77) + function[8:] for function in functions]
+    return (b"adcg" + struct.pack("<2I", version, 0) + summary + struct.pack("<2I", 0xaa000000, 0) +
+            files + struct.pack("<I", len(names)) + table +
             struct.pack("<3I", 0xac000000, 0, len(functions)) + b"".join(functions))
 
 

@@ -186,7 +186,7 @@ def sample_extended():
 
 @specimen
 def sample_gcov():
-    return sample_specimen(converted(sample_texts()[::2][:2], "--gcc"))
+    return sample_specimen(converted(sample_texts()[::2][:2], "--gcc", "--for=gcc-16"))
 
 
 # Files that steer a merge

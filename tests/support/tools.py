@@ -16,6 +16,7 @@ BRIEF = bool(os.environ.get("PGOKIT_BRIEF"))
 # The releases of LLVM that tests build with: a few in `make test`, all in `make test-compilers`.
 ALL_COMPILERS = bool(os.environ.get("PGOKIT_ALL_COMPILERS"))
 RELEASES = tuple(range(13, 24)) if ALL_COMPILERS else (14, 19, 22)
+GCC_RELEASES = tuple(range(12, 17)) if ALL_COMPILERS else (12,)
 CONDA = Path(os.environ.get("COMPILERS") or Path.home() / ".cache" / "pgokit-compilers")
 
 
@@ -70,6 +71,12 @@ def clang_command(release=22, driver="clang"):
         return [path]
     # conda-forge's Clang would use a C library of its own, older than the one our runtime links.
     return [path, "--no-default-config", f"--target={platform.machine()}-linux-gnu", "--sysroot=/"]
+
+
+def gcc_command(release, driver="gcc"):
+    """The words that start a release of GCC, the system's or that from scripts/compilers."""
+    fetched = CONDA / f"gcc{release}/bin/{platform.machine()}-conda-linux-gnu-{driver}"
+    return [shutil.which(fetched) or need(f"{driver}-{release}")]
 
 
 def llvm(*words, release=22, **options):

@@ -32,6 +32,9 @@ static const uint16_t field_names[][2] = {
     {DW_AT_GNU_addr_base, PGO_AT_ADDR_BASE},
     {DW_AT_rnglists_base, PGO_AT_RNGLISTS_BASE},
     {DW_AT_GNU_ranges_base, PGO_AT_RANGES_BASE},
+    {DW_AT_producer, PGO_AT_PRODUCER},
+    {DW_AT_entry_pc, PGO_AT_ENTRY_PC},
+    {DW_AT_GNU_entry_view, PGO_AT_ENTRY_VIEW},
 };
 
 static uint8_t field_of(uint64_t name)

@@ -35,6 +35,9 @@ typedef enum pgo_dwarf_field {
     PGO_AT_ADDR_BASE,
     PGO_AT_RNGLISTS_BASE,
     PGO_AT_RANGES_BASE,
+    PGO_AT_PRODUCER,
+    PGO_AT_ENTRY_PC,
+    PGO_AT_ENTRY_VIEW,
     PGO_AT_COUNT
 } pgo_dwarf_field;
 

@@ -29,10 +29,12 @@ enum {
     DW_AT_high_pc = 0x12,
     DW_AT_comp_dir = 0x1b,
     DW_AT_const_value = 0x1c,
+    DW_AT_producer = 0x25,
     DW_AT_abstract_origin = 0x31,
     DW_AT_decl_file = 0x3a,
     DW_AT_decl_line = 0x3b,
     DW_AT_specification = 0x47,
+    DW_AT_entry_pc = 0x52,
     DW_AT_ranges = 0x55,
     DW_AT_call_column = 0x57,
     DW_AT_call_line = 0x59,
@@ -47,6 +49,7 @@ enum {
     DW_AT_GNU_ranges_base = 0x2132,
     DW_AT_GNU_addr_base = 0x2133,
     DW_AT_GNU_discriminator = 0x2136,
+    DW_AT_GNU_entry_view = 0x2138,
 };
 
 /* How the value of an attribute is stored. */
@@ -116,6 +119,7 @@ enum {
     DW_LNS_advance_line = 0x03,
     DW_LNS_set_file = 0x04,
     DW_LNS_set_column = 0x05,
+    DW_LNS_negate_stmt = 0x06,
     DW_LNS_const_add_pc = 0x08,
     DW_LNS_fixed_advance_pc = 0x09,
 };

@@ -13,6 +13,7 @@ typedef PGO_VEC(pgo_dwarf_file) file_list;
 typedef struct line_table {
     pgo_cursor program;
     uint8_t instruction_size, opcode_base;
+    bool starts_with_statement;
     const uint8_t *operand_counts;
     /* What each special opcode adds, worked out once to spare a division for each row. */
     uint16_t address_steps[256];
@@ -109,7 +110,9 @@ static bool read_header(const pgo_dwarf_unit *owner, line_table *table, pgo_fail
     pgo_cursor header = pgo_take_cursor(&c, header_size, "line table header");
     table->program = c;
     table->instruction_size = pgo_read_u8(&header, "instruction size");
-    pgo_take(&header, unit.version >= 4 ? 2 : 1, 1, "statement default");
+    if (unit.version >= 4)
+        pgo_read_u8(&header, "operations of an instruction");
+    table->starts_with_statement = pgo_read_u8(&header, "statement default");
     read_opcodes(table, &header);
     if (unit.version < 5) {
         read_old_files(table, &header);
@@ -149,6 +152,9 @@ static void run_standard(const line_table *table, pgo_cursor *c, uint8_t opcode,
     case DW_LNS_set_column:
         row->column = (uint16_t)pgo_read_uleb(c, "column"); /* compilers keep 16 bits of it */
         break;
+    case DW_LNS_negate_stmt:
+        row->is_statement = !row->is_statement;
+        break;
     case DW_LNS_const_add_pc:
         row->address += table->address_steps[255];
         break;
@@ -166,7 +172,7 @@ static void run_standard(const line_table *table, pgo_cursor *c, uint8_t opcode,
 static sequence run_sequence(const line_table *table, pgo_cursor *c, pgo_dwarf_row *rows)
 {
     sequence result = {.program_at = c->at};
-    pgo_dwarf_row row = {.line = 1, .file = 1};
+    pgo_dwarf_row row = {.line = 1, .file = 1, .is_statement = table->starts_with_statement};
     for (bool is_last = false; !is_last;) {
         if (!pgo_cursor_more(c))
             return (sequence){0};
@@ -245,7 +251,9 @@ static const pgo_dwarf_row *rows_of(const line_table *table, size_t index, pgo_f
     return pgo_lazy_set(&table->rows[index], rows, free, err);
 }
 
-const pgo_dwarf_row *pgo_dwarf_row_at(pgo_dwarf_unit *unit, uint64_t address, pgo_failure *err)
+/* The rows of the sequence that covers `address`. Their number leaves out the one that ends it. */
+static const pgo_dwarf_row *sequence_at(pgo_dwarf_unit *unit, uint64_t address, size_t *count,
+                                        pgo_failure *err)
 {
     const line_table *table = table_of(unit, err);
     if (!table)
@@ -258,11 +266,31 @@ const pgo_dwarf_row *pgo_dwarf_row_at(pgo_dwarf_unit *unit, uint64_t address, pg
     const sequence *found = &table->sequences.items[index];
     if (address >= found->end)
         return NULL;
-    const pgo_dwarf_row *rows = rows_of(table, index, err);
+    *count = found->row_count - 1;
+    return rows_of(table, index, err);
+}
+
+const pgo_dwarf_row *pgo_dwarf_row_at(pgo_dwarf_unit *unit, uint64_t address, pgo_failure *err)
+{
+    size_t count;
+    const pgo_dwarf_row *rows = sequence_at(unit, address, &count, err);
     if (!rows)
         return NULL;
-    /* The first row starts at or before the address, and the last only marks the end. */
-    return &rows[pgo_count_through(rows + 1, found->row_count - 2, sizeof *rows, address)];
+    /* The first row starts at or before the address. */
+    return &rows[pgo_count_through(rows + 1, count - 1, sizeof *rows, address)];
+}
+
+const pgo_dwarf_row *pgo_dwarf_rows_within(pgo_dwarf_unit *unit, uint64_t start, uint64_t end,
+                                           size_t *count, pgo_failure *err)
+{
+    size_t all;
+    const pgo_dwarf_row *rows = sequence_at(unit, start, &all, err);
+    *count = 0;
+    if (!rows || end <= start)
+        return NULL;
+    size_t before = start ? pgo_count_through(rows, all, sizeof *rows, start - 1) : 0;
+    *count = pgo_count_through(rows + before, all - before, sizeof *rows, end - 1);
+    return rows + before;
 }
 
 pgo_dwarf_file pgo_dwarf_file_at(pgo_dwarf_unit *unit, uint64_t number, pgo_failure *err)

@@ -10,11 +10,17 @@
 
 typedef struct pgo_dwarf_row {
     uint64_t address;
-    uint32_t line, discriminator, column, file;
+    uint32_t line, discriminator, file;
+    uint16_t column;
+    bool is_statement;
 } pgo_dwarf_row;
 
 /* The row for `address`, which another row follows; NULL if there is none, and on failure. */
 const pgo_dwarf_row *pgo_dwarf_row_at(pgo_dwarf_unit *unit, uint64_t address, pgo_failure *err);
+
+/* The first of the rows from `start` up to `end`, and their number. Another row follows them. */
+const pgo_dwarf_row *pgo_dwarf_rows_within(pgo_dwarf_unit *unit, uint64_t start, uint64_t end,
+                                           size_t *count, pgo_failure *err);
 
 typedef struct pgo_dwarf_file {
     pgo_str name;

@@ -6,6 +6,7 @@ typedef struct collector {
     const pgo_dwarf_unit *unit;
     pgo_dwarf_ranges *ranges;
     uint32_t owner;
+    bool keeps_empty;
     pgo_failure *err;
 } collector;
 
@@ -22,7 +23,8 @@ static bool is_live(const pgo_dwarf_unit *unit, uint64_t address)
 
 static void add(const collector *to, uint64_t start, uint64_t end)
 {
-    if (start < end && is_live(to->unit, start))
+    bool is_wanted = to->keeps_empty ? start <= end : start < end;
+    if (is_wanted && is_live(to->unit, start))
         (void)PGO_PUSH(to->ranges, to->err, (pgo_dwarf_range){start, end, to->owner});
 }
 
@@ -97,11 +99,10 @@ static bool is_constant(uint16_t form)
            form == DW_FORM_implicit_const;
 }
 
-bool pgo_dwarf_add_ranges(const pgo_dwarf_entry *entry, size_t owner, pgo_dwarf_ranges *ranges,
-                          pgo_failure *err)
+static bool collect(const pgo_dwarf_entry *entry, collector to)
 {
     const pgo_dwarf_unit *unit = entry->unit;
-    collector to = {unit, ranges, (uint32_t)owner, err};
+    pgo_failure *err = to.err;
     if (pgo_dwarf_has(entry, PGO_AT_LOW_PC) && pgo_dwarf_has(entry, PGO_AT_HIGH_PC)) {
         uint64_t start = pgo_dwarf_address(entry, PGO_AT_LOW_PC, err);
         const pgo_dwarf_value *high = &entry->values[PGO_AT_HIGH_PC];
@@ -121,6 +122,18 @@ bool pgo_dwarf_add_ranges(const pgo_dwarf_entry *entry, size_t owner, pgo_dwarf_
             add_version_5_list(&to, offset);
     }
     return pgo_ok(err);
+}
+
+bool pgo_dwarf_add_ranges(const pgo_dwarf_entry *entry, size_t owner, pgo_dwarf_ranges *ranges,
+                          pgo_failure *err)
+{
+    return collect(entry, (collector){entry->unit, ranges, (uint32_t)owner, false, err});
+}
+
+bool pgo_dwarf_add_ranges_and_points(const pgo_dwarf_entry *entry, size_t owner,
+                                     pgo_dwarf_ranges *ranges, pgo_failure *err)
+{
+    return collect(entry, (collector){entry->unit, ranges, (uint32_t)owner, true, err});
 }
 
 const pgo_dwarf_range *pgo_dwarf_range_at(const pgo_dwarf_ranges *ranges, uint64_t address,

@@ -21,4 +21,8 @@ const pgo_dwarf_range *pgo_dwarf_range_at(const pgo_dwarf_ranges *ranges, uint64
 bool pgo_dwarf_add_ranges(const pgo_dwarf_entry *entry, size_t owner, pgo_dwarf_ranges *ranges,
                           pgo_failure *err);
 
+/* The same with the empty ranges, where GCC has statements of an inlined call without code. */
+bool pgo_dwarf_add_ranges_and_points(const pgo_dwarf_entry *entry, size_t owner,
+                                     pgo_dwarf_ranges *ranges, pgo_failure *err);
+
 #endif

@@ -2,17 +2,8 @@
 
 #include "binary/sorted.h"
 
-#define NO_SCOPE UINT32_MAX
-
-/* A function, or one inlined call in it. */
-typedef struct scope {
-    pgo_source_frame frame; /* with the position of the call in its parent */
-    uint32_t parent, level;
-    int64_t depth; /* of its entry, lexical blocks included */
-} scope;
-
 typedef struct inlining {
-    PGO_VEC(scope) scopes;      /* in preorder */
+    pgo_dwarf_scopes scopes;
     pgo_dwarf_ranges innermost; /* disjoint and in order; owned by scopes */
 } inlining;
 
@@ -26,40 +17,41 @@ static void free_inlining(void *memory)
     free(tree);
 }
 
-static bool add_scope(inlining *tree, pgo_dwarf_walk *walk, uint32_t parent,
+static bool add_scope(pgo_dwarf_scopes *scopes, pgo_dwarf_walk *walk, uint32_t parent,
                       pgo_dwarf_ranges *ranges)
 {
     pgo_failure *err = walk->cursor.err;
     pgo_dwarf_entry entry;
     if (!pgo_dwarf_read(walk, &entry))
         return false;
-    if (!pgo_dwarf_add_ranges(&entry, tree->scopes.count, ranges, err))
+    if (!pgo_dwarf_add_ranges_and_points(&entry, scopes->count, ranges, err))
         return false;
     pgo_dwarf_declaration declared = pgo_dwarf_declaration_of(&entry, err);
     pgo_source_frame frame = {declared.name, declared.line,
                               (uint32_t)pgo_dwarf_number(&entry, PGO_AT_CALL_LINE),
                               (uint32_t)pgo_dwarf_number(&entry, PGO_AT_CALL_COLUMN),
                               (uint32_t)pgo_dwarf_number(&entry, PGO_AT_DISCRIMINATOR)};
-    uint32_t level = parent == NO_SCOPE ? 0 : tree->scopes.items[parent].level + 1;
-    return PGO_PUSH(&tree->scopes, err, (scope){frame, parent, level, walk->depth});
+    uint32_t level = parent == PGO_NO_SCOPE ? 0 : scopes->items[parent].level + 1;
+    return PGO_PUSH(scopes, err,
+                    (pgo_dwarf_scope){frame, parent, level, walk->depth, walk->offset});
 }
 
-static bool read_scopes(inlining *tree, pgo_dwarf_walk walk, pgo_dwarf_ranges *ranges)
+bool pgo_dwarf_read_scopes(pgo_dwarf_scopes *scopes, pgo_dwarf_walk walk, pgo_dwarf_ranges *ranges)
 {
-    uint32_t open = NO_SCOPE;
+    uint32_t open = PGO_NO_SCOPE;
     int64_t nested_depth = INT64_MAX; /* of a function in this one, which has a tree of its own */
     while (pgo_dwarf_next(&walk)) {
         if (walk.depth > nested_depth)
             continue;
         bool is_nested_function = walk.depth && walk.shape->tag == DW_TAG_subprogram;
         nested_depth = is_nested_function ? walk.depth : INT64_MAX;
-        while (open != NO_SCOPE && tree->scopes.items[open].depth >= walk.depth)
-            open = tree->scopes.items[open].parent;
+        while (open != PGO_NO_SCOPE && scopes->items[open].depth >= walk.depth)
+            open = scopes->items[open].parent;
         if (walk.depth && walk.shape->tag != DW_TAG_inlined_subroutine)
             continue;
-        if (!add_scope(tree, &walk, open, ranges))
+        if (!add_scope(scopes, &walk, open, ranges))
             return false;
-        open = (uint32_t)tree->scopes.count - 1;
+        open = (uint32_t)scopes->count - 1;
     }
     return pgo_ok(walk.cursor.err);
 }
@@ -113,7 +105,7 @@ static const inlining *inlining_of(const pgo_dwarf_unit *unit, pgo_dwarf_functio
     if (!tree)
         return NULL;
     pgo_dwarf_ranges ranges = {0};
-    read_scopes(tree, pgo_dwarf_walk_from(unit, function->entry, err), &ranges);
+    pgo_dwarf_read_scopes(&tree->scopes, pgo_dwarf_walk_from(unit, function->entry, err), &ranges);
     if (PGO_SORT_BY_ADDRESS(&ranges, err))
         flatten(&ranges, &tree->innermost, err);
     free(ranges.items);
@@ -207,8 +199,8 @@ bool pgo_dwarf_add_frames(pgo_dwarf_unit *unit, uint64_t address, pgo_source_sta
 
     /* A scope has the position of its own call, which belongs to the frame of its parent. */
     pgo_source_frame callee = {0};
-    for (uint32_t at = range->owner; at != NO_SCOPE; at = tree->scopes.items[at].parent) {
-        const scope *next = &tree->scopes.items[at];
+    for (uint32_t at = range->owner; at != PGO_NO_SCOPE; at = tree->scopes.items[at].parent) {
+        const pgo_dwarf_scope *next = &tree->scopes.items[at];
         stack->frames.items[next->level] =
             (pgo_source_frame){next->frame.function, next->frame.start_line, callee.line,
                                callee.column, callee.discriminator};

@@ -28,6 +28,22 @@ const pgo_dwarf_pieces *pgo_dwarf_pieces_of(pgo_dwarf_unit *unit, pgo_failure *e
 /* Frees what unit->pieces holds. */
 void pgo_dwarf_pieces_free(void *pieces);
 
+#define PGO_NO_SCOPE UINT32_MAX
+
+/* A function, or one inlined call in it. */
+typedef struct pgo_dwarf_scope {
+    pgo_source_frame frame; /* with the position of the call in its parent */
+    uint32_t parent, level;
+    int64_t depth;   /* of its entry, lexical blocks included */
+    uint64_t offset; /* of its entry */
+} pgo_dwarf_scope;
+
+typedef PGO_VEC(pgo_dwarf_scope) pgo_dwarf_scopes;
+
+/* The scopes of the function at which `walk` starts, in preorder, and the ranges that they own in
+ * that order, empty ones included. */
+bool pgo_dwarf_read_scopes(pgo_dwarf_scopes *scopes, pgo_dwarf_walk walk, pgo_dwarf_ranges *ranges);
+
 /* Appends the frames at `address`, but for the position in the last, and lowers stack->end to
  * where they change. */
 bool pgo_dwarf_add_frames(pgo_dwarf_unit *unit, uint64_t address, pgo_source_stack *stack,

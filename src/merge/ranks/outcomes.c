@@ -38,6 +38,7 @@ static void pack(void *context, pgo_buffer *out)
     for (const pgo_input *input = g->inputs; input < g->inputs + g->count; input++) {
         pgo_put_uleb(out, input->status);
         pgo_put_uleb(out, input->version);
+        pgo_put_uleb(out, input->numberings);
         pgo_put_uleb(out, input->total);
         pgo_put_uleb(out, input->ignored_as);
         pack_failure(out, input->failure);
@@ -78,6 +79,7 @@ static void absorb(void *context, unsigned from, pgo_cursor *in)
         pgo_input_reset(input);
         input->status = (pgo_input_status)pgo_unpack_below(in, PGO_INPUT_ELSEWHERE);
         input->version = (unsigned)pgo_unpack_number(in);
+        input->numberings = (uint8_t)pgo_unpack_number(in);
         input->total = pgo_unpack_number(in);
         input->ignored_as = (pgo_ignored_as)pgo_unpack_below(in, PGO_IGNORED_KINDS);
         input->failure = unpack_failure(g->ranks, in);

@@ -211,6 +211,7 @@ static void add_input(merger *m, worker *w, pgo_input *input, pgo_sample_profile
         m->spellings |= MD5_NAMES;
     input->status = PGO_INPUT_MERGED;
     input->kind = profile->roots.count ? kind_names[kind_of(profile->traits)] : NULL;
+    input->numberings = profile->traits.numberings;
     input->total = pgo_mul_saturating(total, input->weight);
 }
 

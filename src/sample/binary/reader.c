@@ -117,6 +117,17 @@ static pgo_sample_name_coding name_coding(uint64_t flags)
     return PGO_SAMPLE_NAMES_TEXT;
 }
 
+static bool decode_provenance(pgo_sample_profile *profile, pgo_cursor *c)
+{
+    if (!pgo_provenance_decode(&profile->provenance, c))
+        return false;
+    if (pgo_cursor_more(c))
+        profile->traits.numberings = pgo_read_uleb(c, "numbering") & PGO_NUMBERED_BY_GCC;
+    else if (pgo_provenance_is_known(&profile->provenance))
+        profile->traits.numberings = PGO_NUMBERED_BY_LLVM;
+    return pgo_ok(c->err);
+}
+
 bool pgo_sample_decode_section(pgo_sample_reader *r, const pgo_sample_section *section,
                                pgo_cursor *c)
 {
@@ -143,7 +154,7 @@ bool pgo_sample_decode_section(pgo_sample_reader *r, const pgo_sample_section *s
         traits->has_probes = flags & PGO_METADATA_PROBES;
         return pgo_sample_decode_metadata(r, c, flags & PGO_METADATA_ATTRIBUTES);
     case PGO_SECTION_PROVENANCE:
-        return pgo_provenance_decode(&r->profile->provenance, c);
+        return decode_provenance(r->profile, c);
     default:
         if (flags & PGO_SYMBOLS_MD5)
             return refuse_layout(r, section, "a symbol list of MD5s");

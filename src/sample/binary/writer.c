@@ -170,6 +170,8 @@ static bool finish_section(void *context, unsigned worker, size_t task, pgo_fail
         pgo_sample_encode_names(w, s->rows[NAMES].flags & PGO_NAMES_MD5, &out);
     } else if (task == PROVENANCE) {
         pgo_provenance_encode(&w->profile->provenance, &out);
+        if (w->profile->traits.numberings & PGO_NUMBERED_BY_GCC)
+            pgo_put_uleb(&out, w->profile->traits.numberings & PGO_NUMBERED_BY_GCC);
     } else if (task == SYMBOLS) {
         for (size_t i = 0; i < w->profile->symbols.count; i++)
             pgo_put_bytes(&out, w->profile->symbols.items[i]->text,

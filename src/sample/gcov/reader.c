@@ -1,6 +1,8 @@
 /* Reading GCC's format. It has no totals: each is the sum of the lines below. */
 #include "sample/gcov/gcov.h"
 
+#include "sample/gcov/release.h"
+
 /* A .gcda file of coverage counts has the same magic, but a time stamp where this has 0. */
 bool pgo_sample_sniff_gcov(pgo_source *source, pgo_failure *err)
 {
@@ -29,9 +31,27 @@ static uint32_t start_section(pgo_cursor *c, uint32_t tag)
     return pgo_read_u32(c, "number of items");
 }
 
-static bool read_names(pgo_sample_reader *r, pgo_cursor *c, size_t unit)
+/* It follows from the counts. */
+static void skip_summary(pgo_cursor *c)
 {
-    for (uint32_t left = start_section(c, PGO_GCOV_NAMES); left; left--) {
+    enum { TOTALS = 5, CUTOFF_SIZE = 4 + 8 + 8 };
+    expect(c, PGO_GCOV_SUMMARY, "the tag of a section");
+    pgo_take(c, TOTALS, 8, "summary");
+    pgo_take(c, pgo_read_u64(c, "number of cutoffs"), CUTOFF_SIZE, "cutoffs");
+}
+
+/* The model has no source files, so static functions of one name are one. */
+static bool read_names(pgo_sample_reader *r, pgo_cursor *c)
+{
+    bool has_files = r->file->version >= PGO_GCOV_SUMMARY_VERSION;
+    size_t unit = r->file->version >= PGO_GCOV_UNPADDED_VERSION ? 1 : 4;
+    uint32_t left = start_section(c, PGO_GCOV_NAMES);
+    if (has_files) {
+        for (; left && pgo_ok(c->err); left--)
+            pgo_take(c, pgo_read_u32(c, "length of a file name"), 1, "file name");
+        left = pgo_read_u32(c, "number of names");
+    }
+    for (; left; left--) {
         uint32_t units = pgo_read_u32(c, "length of a name");
         const char *text = (const char *)pgo_take(c, units, unit, "name");
         if (!text)
@@ -40,6 +60,8 @@ static bool read_names(pgo_sample_reader *r, pgo_cursor *c, size_t unit)
             pgo_sample_reader_name(r, (pgo_str){text, strnlen(text, units * unit)});
         if (!name || !PGO_PUSH(&r->names, c->err, name))
             return false;
+        if (has_files)
+            pgo_read_u32(c, "file of a name");
     }
     return pgo_ok(c->err);
 }
@@ -96,14 +118,19 @@ bool pgo_sample_read_gcov(pgo_sample_reader *r)
     uint32_t version = pgo_read_u32(&c, "version");
     pgo_read_u32(&c, "stamp");
     r->file->version = version == PGO_GCOV_GOOGLE_VERSION ? 1 : version;
-    if (r->file->version != 1 && version != PGO_GCOV_VERSION)
+    if (r->file->version < 1 || r->file->version > PGO_GCOV_SUMMARY_VERSION)
         return pgo_fail(r->err, PGO_UNSUPPORTED,
                         "Unsupported sample profile format version: byte 0x4 has 0x%" PRIx32
-                        "; run create_gcov with --gcov_version=2",
+                        "; run create_gcov with --gcov_version=2 or 3",
                         version);
-    read_names(r, &c, version == PGO_GCOV_VERSION ? 1 : 4);
+    r->profile->traits.numberings = pgo_gcc_numbering_of_version(version);
+    if (version == PGO_GCOV_SUMMARY_VERSION)
+        skip_summary(&c);
+    read_names(r, &c);
     for (uint32_t left = start_section(&c, PGO_GCOV_FUNCTIONS); left && pgo_ok(r->err); left--) {
         uint64_t head = pgo_read_u64(&c, "head count");
+        if (version == PGO_GCOV_SUMMARY_VERSION)
+            pgo_read_u64(&c, "time of the first sample");
         pgo_sample_node *node =
             pgo_sample_add_function(r->profile, read_name(r, &c, false), r->err);
         if (!node)

@@ -1,9 +1,11 @@
-/* Writing the form that `gcc -fauto-profile` takes, in version 2.
+/* Writing the form that `gcc -fauto-profile` takes, in version 2 or 3.
  *
  * GCC cuts each name at its first dot, GCC 12 also ignores discriminators, and of the entries that
  * then look alike the last one wins. So names are written in falling order, which puts `f` after
  * `f.cold`, and the entries of one source line by rising count. */
 #include "sample/gcov/gcov.h"
+
+#include "sample/gcov/release.h"
 
 typedef struct entry {
     pgo_location at;
@@ -99,6 +101,46 @@ static void put_string(pgo_buffer *out, const char *text)
     pgo_put_bytes(out, text, size);
 }
 
+/* GCC optimises for size what lies beyond the first cutoff from 99% on. That loses much of the
+ * gain, and with its own counts it stops at about 99.99%. So there is no cutoff between the two. */
+static void put_summary(const pgo_sample_writer *w, pgo_buffer *out)
+{
+    static const uint32_t cutoffs[] = {100000, 500000, 800000, 900000, 950000,
+                                       980000, 999900, 999990, 999999};
+    pgo_sample_summary summary = {0};
+    pgo_sample_summarize_list(w->profile, &w->list, PGO_SAMPLE_GROUP_NOTHING, cutoffs,
+                              PGO_COUNT(cutoffs), &summary, out->err);
+    pgo_put_le32(out, PGO_GCOV_SUMMARY);
+    put_count(out, summary.total);
+    put_count(out, summary.max_count);
+    put_count(out, summary.max_head);
+    put_count(out, summary.counts);
+    put_count(out, summary.functions);
+    put_count(out, summary.entries.count);
+    for (size_t i = 0; i < summary.entries.count; i++) {
+        pgo_put_le32(out, summary.entries.items[i].cutoff);
+        put_count(out, summary.entries.items[i].min_count);
+        put_count(out, summary.entries.items[i].counts);
+    }
+    free(summary.entries.items);
+}
+
+/* In version 3 the section opens with a list of source files. Ours is empty, and a name without a
+ * file fits a function of any. */
+static void put_names(const pgo_sample_writer *w, bool has_files, pgo_buffer *items,
+                      pgo_buffer *out)
+{
+    size_t count = w->names.count + 1;
+    if (has_files)
+        pgo_put_le32(items, (uint32_t)count);
+    for (size_t i = 0; i < count; i++) {
+        put_string(items, i ? w->names.items[w->names.count - i]->text : "");
+        if (has_files)
+            pgo_put_le32(items, UINT32_MAX);
+    }
+    put_section(out, PGO_GCOV_NAMES, has_files ? 0 : count, items);
+}
+
 bool pgo_sample_write_gcov(pgo_sample_writer *w, pgo_buffer *out)
 {
     if (!pgo_sample_collect_names(w, out->err))
@@ -107,16 +149,22 @@ bool pgo_sample_write_gcov(pgo_sample_writer *w, pgo_buffer *out)
         return pgo_fail(out->err, PGO_UNSUPPORTED,
                         "GCC finds functions by name, and this profile has only their MD5; "
                         "convert one that was made without --use-md5");
+    const pgo_gcc_release *reader =
+        pgo_gcc_reader_of(w->profile->traits.numberings, w->options->gcc_release, out->err);
+    if (!reader)
+        return false;
+    bool has_summary = reader->version >= PGO_GCOV_SUMMARY_VERSION;
     pgo_buffer items = {.err = out->err};
     pgo_put_le32(out, PGO_GCOV_MAGIC);
-    pgo_put_le32(out, PGO_GCOV_VERSION);
+    pgo_put_le32(out, reader->version);
     pgo_put_le32(out, 0);
-    put_string(&items, "");
-    for (size_t i = w->names.count; i > 0; i--)
-        put_string(&items, w->names.items[i - 1]->text);
-    put_section(out, PGO_GCOV_NAMES, w->names.count + 1, &items);
+    if (has_summary)
+        put_summary(w, out);
+    put_names(w, has_summary, &items, out);
     for (size_t i = 0; i < w->list.count; i++) {
         put_count(&items, w->list.items[i]->node.head);
+        if (has_summary)
+            put_count(&items, 0); /* when it first ran is not known */
         put_node(w, &w->list.items[i]->node, &items);
     }
     put_section(out, PGO_GCOV_FUNCTIONS, w->list.count, &items);

@@ -1,0 +1,74 @@
+"""How much of the gain of GCC's -fprofile-use its -fauto-profile recovers.
+
+The gain is in instructions executed on an input that was not trained on. GCCS="12 16" chooses the
+releases: the system's, and those that scripts/compilers installs.
+"""
+import hashlib
+import os
+from dataclasses import replace
+from pathlib import Path
+from statistics import mean
+
+from programs import Program, Word, code_size, run
+from study import Options, Study, kept, report_goal
+
+MEAN_SHARE = 0.70
+# What the manual adds for GCC 16, whose -fauto-profile no longer implies it.
+PASSES = ("-fpeel-loops", "-funswitch-loops", "-fsplit-loops", "-fpredictive-commoning",
+          "-ftree-loop-distribution", "-fvect-cost-model=dynamic")
+TUNED_ON = {"lua", "lz4", "yaml"}
+COMPILERS = Path(os.environ.get("COMPILERS", Path.home() / ".cache" / "pgokit-compilers"))
+
+
+def driver(release: str, name: str) -> list[Word]:
+    """conda-forge's compilers have a system root of their own, without the programs' headers."""
+    if run("gcc", "-dumpversion").strip() == release:
+        return [name]
+    run(Path(__file__).parents[2] / "scripts" / "compilers", f"gcc{release}")
+    return [COMPILERS / f"gcc{release}" / "bin" / f"x86_64-conda-linux-gnu-{name}",
+            "-idirafter", "/usr/include"]
+
+
+class GccStudy(Study):
+    def __init__(self, program: Program, options: Options, release: str) -> None:
+        compiler = driver(release, "g++" if "++" in str(program.compile[0]) else "gcc")
+        program = replace(program, compile=[*compiler, *program.compile[1:]],
+                          is_held_out=program.name not in TUNED_ON)
+        super().__init__(program, replace(options, folder=options.folder / f"gcc{release}"))
+        self.passes = PASSES if int(release) >= 16 else ()
+
+    def build(self, name: str, *flags: Word) -> Path:
+        """All builds share the names of their auxiliary files, by which GCC finds its counts."""
+        words = ["-g"] if name == "plain" else flags
+        return kept(self.folder / name, lambda path: run(
+            *self.program.compile, "-O2", "-w", "-dumpdir", f"{self.folder}/", *words, "-o", path))
+
+    def instrumented(self) -> Path:
+        trainer = self.build("trainer", "-fprofile-generate")
+        kept(self.folder / "counts", lambda _: run(*self.program.words(trainer, 1, True)))
+        return self.build("instrumented", "-fprofile-use")
+
+    def sampled(self, recording: Path) -> Path:
+        profile = recording.with_suffix(".gcov")
+        run(self.pgokit, "gen", "--binary", self.plain, recording, "--format=gcc", "-o", profile)
+        name = f"sampled-{hashlib.sha256(profile.read_bytes()).hexdigest()[:8]}"
+        return self.build(name, "-g", *self.passes, f"-fauto-profile={profile}")
+
+
+def measure_program(study: GccStudy) -> tuple[float, float]:
+    """The savings of instrumentation and of sampling."""
+    builds = [study.sampled(recording) for recording in study.recordings()]
+    best, savings = study.saving(study.instrumented()), list(map(study.saving, builds))
+    size = max(map(code_size, builds)) / code_size(study.instrumented())
+    print(f"{study.title}: instrumentation saves {best:.1%}, sampling "
+          f"{', '.join(f'{saving:.1%}' for saving in savings)}; "
+          f"share {mean(savings) / best:.0%}, size {size:.2f}", flush=True)
+    return best, mean(savings)
+
+
+def measure(options: Options) -> None:
+    programs = options.programs()
+    for release in os.environ.get("GCCS", "12 15 16").split() if programs else []:
+        print(f"\nGCC {release}")
+        results = [measure_program(GccStudy(program, options, release)) for program in programs]
+        report_goal("mean share", mean(ours / best for best, ours in results), least=MEAN_SHARE)

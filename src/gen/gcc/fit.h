@@ -1,0 +1,10 @@
+/* Making up for the ways in which a release of GCC looks counts up. */
+#ifndef PGO_GEN_GCC_FIT_H
+#define PGO_GEN_GCC_FIT_H
+
+#include "gen/gcc/target.h"
+
+/* For a profile as counted. Also sums the totals. */
+bool pgo_conversion_fit_to_gcc(pgo_conversion *conversion, pgo_gcc_target target);
+
+#endif

@@ -1,0 +1,229 @@
+#include "gen/gcc/statements.h"
+
+enum { BASE_BITS = 8, WIDTH_BITS = 7, MOST_ROWS_AHEAD = 32 };
+
+/* One mark of a statement, or one row of its instructions. */
+typedef struct sighting {
+    uint32_t scope;
+    pgo_location at;
+    bool is_mark;
+    bool opens_arm; /* it comes first after a branch that ran */
+    uint32_t group; /* the column of a mark, or the copy of the loop that instructions are in */
+    uint32_t block;
+    uint64_t count;
+} sighting;
+
+typedef struct survey {
+    const pgo_gcc_code *code;
+    const pgo_outline *outline;
+    PGO_VEC(sighting) sightings;
+    pgo_map labels;  /* the target of a direct branch -> whether one that ran has it */
+    bool has_switch; /* an indirect jump ran */
+    pgo_failure *err;
+} survey;
+
+pgo_location pgo_gcc_location(const pgo_gcc_code *code, const pgo_dwarf_scope *scope, uint32_t line,
+                              uint32_t discriminator)
+{
+    static const uint32_t masks[] = {[PGO_GCC_IGNORED] = 0,
+                                     [PGO_GCC_PLAIN] = UINT16_MAX,
+                                     [PGO_GCC_LAYERED] = (1U << BASE_BITS) - 1};
+    return pgo_location_of((line - scope->frame.start_line) & UINT16_MAX,
+                           discriminator & masks[code->discriminators]);
+}
+
+static pgo_location location_of(const survey *self, const pgo_outline_row *row)
+{
+    return pgo_gcc_location(self->code, &self->outline->scopes.items[row->scope], row->source.line,
+                            row->source.discriminator);
+}
+
+static bool add_row(survey *self, const pgo_outline_row *row, uint32_t block, uint64_t count,
+                    bool opens_arm)
+{
+    const pgo_dwarf_row *source = &row->source;
+    pgo_location at = location_of(self, row);
+    sighting seen = {row->scope, at, true, opens_arm, source->column, block, count};
+    if (source->is_statement && !PGO_PUSH(&self->sightings, self->err, seen))
+        return false;
+    if (row->end <= source->address)
+        return true;
+    bool is_layered = self->code->discriminators == PGO_GCC_LAYERED;
+    uint32_t layers = is_layered ? source->discriminator >> BASE_BITS : 0;
+    uint32_t width = pgo_max(layers & ((1U << WIDTH_BITS) - 1), 1);
+    seen = (sighting){row->scope,
+                      at,
+                      false,
+                      opens_arm,
+                      layers >> WIDTH_BITS,
+                      block,
+                      pgo_mul_saturating(count, width)};
+    return PGO_PUSH(&self->sightings, self->err, seen);
+}
+
+/* A mark just before a label has the label's address, but ran only as often as the code before it,
+ * as that of `i = 0` does before a loop. Such marks come first at their address. So this gives the
+ * first row that is surely after the label: one whose location has an instruction in the new block.
+ */
+static size_t first_after_label(const survey *self, size_t first, uint64_t count)
+{
+    const pgo_outline_row *rows = self->outline->rows.items;
+    size_t end = pgo_min(self->outline->rows.count, first + MOST_ROWS_AHEAD), mark = first;
+    for (; mark < end && rows[mark].source.address == rows[first].source.address; mark++) {
+        for (size_t i = mark; i < end; i++) {
+            if (pgo_spans_count_at(self->code->spans, rows[i].source.address) != count)
+                break;
+            bool has_code = rows[i].end > rows[i].source.address;
+            if (has_code && rows[i].scope == rows[mark].scope &&
+                location_of(self, &rows[i]) == location_of(self, &rows[mark]))
+                return mark;
+        }
+    }
+    return first;
+}
+
+/* Where a walk over the instructions and the rows stands. */
+typedef struct position {
+    size_t row;
+    uint32_t block;
+    uint64_t count;  /* of the instruction before */
+    bool ends_block; /* that one does */
+    bool falls_in;   /* and is followed by this one, unlike a jump and the padding after it */
+    bool opens_arm;  /* no statement has begun since a branch that ran */
+} position;
+
+static bool is_within(const survey *self, size_t row, uint64_t start, uint64_t last)
+{
+    if (row >= self->outline->rows.count)
+        return false;
+    uint64_t address = self->outline->rows.items[row].source.address;
+    return address >= start && address <= last;
+}
+
+static void visit(survey *self, position *now, uint64_t start, const pgo_instruction *instruction)
+{
+    uint64_t count = pgo_spans_count_at(self->code->spans, instruction->address);
+    const uint64_t *label = pgo_map_find(&self->labels, instruction->address);
+    now->block += now->ends_block || label;
+    if (label)
+        now->opens_arm = *label || (now->opens_arm && now->falls_in);
+    bool is_join = label && now->falls_in && count > now->count;
+    size_t after = is_join ? first_after_label(self, now->row, count) : now->row;
+    for (; is_within(self, now->row, start, instruction->address); now->row++) {
+        const pgo_outline_row *row = &self->outline->rows.items[now->row];
+        if (now->row < after)
+            add_row(self, row, now->block - 1, now->count, false);
+        else
+            add_row(self, row, now->block, count, now->opens_arm);
+        now->opens_arm &= !row->source.is_statement;
+        now->falls_in |= row->source.is_statement;
+    }
+    bool leaves =
+        instruction->kind == PGO_INSTRUCTION_JUMP || instruction->kind == PGO_INSTRUCTION_RETURN;
+    now->count = count;
+    now->ends_block = leaves || instruction->kind == PGO_INSTRUCTION_CONDITIONAL;
+    now->falls_in = !leaves && (now->falls_in || count);
+    if (now->ends_block) /* what follows a jump, and has no label, is a case of a switch */
+        now->opens_arm = leaves ? self->has_switch : count > 0;
+}
+
+static bool find_labels(survey *self, pgo_dwarf_range part)
+{
+    pgo_walk walk = {self->code->program, part.start, part.end - 1};
+    for (const pgo_instruction *at; (at = pgo_walk_next(&walk, self->err));) {
+        if (at->kind != PGO_INSTRUCTION_JUMP && at->kind != PGO_INSTRUCTION_CONDITIONAL)
+            continue;
+        bool has_run = pgo_spans_count_at(self->code->spans, at->address) > 0;
+        uint64_t *label =
+            at->is_indirect ? NULL : pgo_map_insert(&self->labels, at->target, self->err);
+        if (label)
+            *label |= has_run;
+        self->has_switch |= at->is_indirect && has_run;
+    }
+    return pgo_ok(self->err);
+}
+
+static bool add_sightings(survey *self)
+{
+    for (size_t p = 0; p < self->outline->parts.count; p++)
+        find_labels(self, self->outline->parts.items[p]);
+    position now = {0};
+    for (size_t p = 0; p < self->outline->parts.count; p++) {
+        pgo_dwarf_range part = self->outline->parts.items[p];
+        pgo_walk walk = {self->code->program, part.start, part.end - 1};
+        now = (position){now.row, now.block, .ends_block = true};
+        for (const pgo_instruction *at; (at = pgo_walk_next(&walk, self->err));)
+            visit(self, &now, part.start, at);
+        while (is_within(self, now.row, part.start, part.end - 1))
+            now.row++;
+    }
+    return pgo_ok(self->err);
+}
+
+static int by_place(const void *left, const void *right)
+{
+    const sighting *a = left, *b = right;
+    if (a->scope != b->scope)
+        return pgo_compare(a->scope, b->scope);
+    if (a->at != b->at)
+        return pgo_compare(a->at, b->at);
+    if (a->is_mark != b->is_mark)
+        return a->is_mark ? -1 : 1;
+    return a->group != b->group ? pgo_compare(a->group, b->group) : pgo_compare(a->block, b->block);
+}
+
+/* The sightings of one group. A macro gives one place to all of its statements. Where blocks may
+ * share a discriminator too, several of them in one block show that the others are no copies. */
+static uint64_t count_group(const survey *self, const sighting *first, const sighting *end)
+{
+    uint64_t sum = 0, most = 0;
+    bool is_macro = false;
+    for (const sighting *at = first; at < end; at++) {
+        most = pgo_max(most, at->count);
+        if (at > first && at->block == at[-1].block)
+            is_macro = true;
+        else
+            pgo_sample_bump(&sum, at->count);
+    }
+    bool are_copies = !is_macro || self->code->discriminators == PGO_GCC_LAYERED;
+    return first->is_mark && are_copies ? sum : most;
+}
+
+/* The sightings of one location. Marks count too little where a copy of a path has lost them, and
+ * in a vectorized loop. */
+static uint64_t count_location(const survey *self, const sighting *first, const sighting *end)
+{
+    uint64_t by_marks = 0, by_code = 0;
+    for (const sighting *group = first, *next = first; group < end; group = next) {
+        while (next < end && next->is_mark == group->is_mark && next->group == group->group)
+            next++;
+        uint64_t count = count_group(self, group, next);
+        if (group->is_mark)
+            by_marks = pgo_max(by_marks, count);
+        else
+            pgo_sample_bump(&by_code, count);
+    }
+    return pgo_max(by_marks, by_code);
+}
+
+bool pgo_count_statements(const pgo_gcc_code *code, const pgo_outline *outline,
+                          pgo_statement_counts *counts, pgo_failure *err)
+{
+    survey self = {code, outline, .err = err};
+    counts->count = 0;
+    add_sightings(&self);
+    const sighting *seen = self.sightings.items;
+    pgo_sort(self.sightings.items, self.sightings.count, sizeof *seen, by_place);
+    for (size_t first = 0, end = 0; first < self.sightings.count && pgo_ok(err); first = end) {
+        pgo_statement_count next = {seen[first].scope, seen[first].at};
+        for (;
+             end < self.sightings.count && seen[end].scope == next.scope && seen[end].at == next.at;
+             end++)
+            next.opens_arm |= seen[end].opens_arm;
+        next.count = count_location(&self, seen + first, seen + end);
+        (void)PGO_PUSH(counts, err, next);
+    }
+    free(self.sightings.items);
+    pgo_map_free(&self.labels);
+    return pgo_ok(err);
+}

@@ -1,0 +1,254 @@
+"""Profiles for -fauto-profile: what each GCC makes of them, against the counts that the source
+fixes, and the refusal of those that would mislead."""
+import re
+import struct
+from pathlib import Path
+
+import pytest
+from support.sampling import need_sampling, needs_x86
+from support.tools import GCC_RELEASES, RELEASES, clang, compat, gcc_command, pgokit, run
+
+pytestmark = needs_x86
+
+SOURCE = """\
+volatile unsigned sink;
+#define PROBE(name) __attribute__((noipa)) void name(void) { sink++; }
+#define TEN(x) x x x x x x x x x x
+PROBE(each) PROBE(often) PROBE(rare) PROBE(odd) PROBE(never)
+PROBE(even) PROBE(eighth) PROBE(after) PROBE(slow)
+static void leaf(unsigned i)
+{
+    if (i % 8 == 1)
+        eighth();
+    unsigned unused = i;
+    after();
+}
+void split(unsigned i)
+{
+    if (i % 16 != 3)
+        return;
+    TEN(slow();) TEN(slow();) TEN(slow();)
+}
+static __attribute__((noinline)) void cloned(unsigned step)
+{
+    sink += step;
+}
+__attribute__((noipa)) void work(unsigned n)
+{
+    for (unsigned i = 0; i < n; i++) {
+        each();
+        if (i % 4) often(); else rare();
+        if (i % 2) { odd(); leaf(i); } else even();
+        split(i);
+        cloned(5);
+    }
+}
+int main(int argc, char **argv)
+{
+    for (int round = 0; round < 200; round++)
+        work(100000 + argc);
+}
+"""
+TRUTH = {"each": 1, "often": 3 / 4, "rare": 1 / 4, "odd": 1 / 2, "even": 1 / 2, "eighth": 1 / 8,
+         "after": 1 / 2}
+
+
+class Build:
+    def __init__(self, folder, compiler, *flags, source=SOURCE, name="app.c"):
+        need_sampling()
+        self.source, self.app, self.data = folder / name, folder / "app", folder / "app.data"
+        self.source.write_text(source)
+        run(*compiler, "-O2", "-g", *flags, self.source, "-o", self.app, cwd=folder)
+        pgokit("record", "--source=software", "-F", "2000", "-o", self.data, "--", self.app)
+
+    def gen(self, *words, **options):
+        return pgokit("gen", "--binary", self.app, self.data, *words, **options)
+
+    def text(self):
+        self.gen("--format=gcc", "-o", "app.gcov")
+        return pgokit("merge", "--text", "app.gcov").stdout
+
+    def shares(self, release, profile):
+        """For each callee, the count that GCC gives its calls, for each turn of the loop."""
+        run(*gcc_command(release), "-O2", "-c", self.source, f"-fauto-profile={profile}",
+            "-fdump-ipa-afdo-all=afdo.txt")
+        dump, counts = Path("afdo.txt").read_text(), {}
+        turns = int(re.findall(r"\beach(?:D\.\d+)? \(\)\n\{[^}]*? count (\d+)", dump)[-1])
+        for block in dump.split(";;   basic block ")[1:]:
+            count = re.match(r"[^\n]*count (\d+) \((?:auto FDO|guessed,)", block)
+            for callee in set(re.findall(r" (\w+?)D\.\d+ \(\);", block)) if count else ():
+                counts[callee] = int(count[1])
+        return {callee: count / turns for callee, count in counts.items()}
+
+
+@pytest.fixture(scope="module")
+def built_by(tmp_path_factory):
+    builds = {}
+
+    def build(release):
+        if release not in builds:
+            compiler = ["clang-22"] if release == "clang" else gcc_command(release)
+            builds[release] = Build(tmp_path_factory.mktemp("gcc"), compiler)
+        return builds[release]
+    return build
+
+
+def version_of(path):
+    return struct.unpack_from("<I", Path(path).read_bytes(), 4)[0]
+
+
+def function_in(text, name):
+    """Its head count, and its own lines."""
+    head, body = re.search(rf"^{name}:\d+:(\d+)\n((?: .*\n)*)", text, re.M).groups()
+    return int(head), {at: int(count) for at, count in re.findall(r"^ ([\d.]+): (\d+)", body, re.M)}
+
+
+@pytest.mark.parametrize("release", GCC_RELEASES)
+def test_gcc_sees_how_often_each_branch_ran(built_by, release):
+    build = built_by(release)
+    assert "warning: --gcc" not in build.gen("--format=gcc", "-o", "app.gcov").stderr
+    assert version_of("app.gcov") == (3 if release >= 16 else 2)
+    shares = build.shares(release, "app.gcov")
+    # GCC 12 has one count for a line.
+    for callee in TRUTH if release > 12 else ("eighth",):
+        assert shares[callee] == pytest.approx(TRUTH[callee], rel=0.2), callee
+
+
+@pytest.mark.parametrize("release", GCC_RELEASES)
+def test_clones_and_split_functions_count_as_their_source(built_by, release):
+    build = built_by(release)
+    assert b"split.part.0" in build.app.read_bytes()
+    assert b"cloned.constprop.0" in build.app.read_bytes()
+    text = build.text()
+    assert not re.search(r"\.part|\.constprop|: split:", text)
+    turns = function_in(text, "each")[0]
+    assert function_in(text, "cloned")[0] == pytest.approx(turns, rel=0.1)
+    head, lines = function_in(text, "split")
+    assert head == pytest.approx(turns, rel=0.1)
+    assert lines["4"] == pytest.approx(turns / 16, rel=0.25)
+
+
+@pytest.mark.parametrize("flags", [[], ["-gdwarf-4"], ["-gsplit-dwarf"], ["-flto"]])
+def test_a_statement_without_code_has_its_count(built_by, tmp_path, flags):
+    build = Build(tmp_path, gcc_command(12), *flags) if flags else built_by(12)
+    text = build.text()
+    unused = re.search(r": leaf:\d+\n(?:  .*\n)*?  4: (\d+)", text)
+    assert int(unused[1]) == pytest.approx(function_in(text, "each")[0] / 2, rel=0.1)
+
+
+def test_local_functions_of_cxx_are_named_by_their_symbols(tmp_path):
+    build = Build(tmp_path, gcc_command(12, "g++"), name="app.cpp", source="""
+volatile unsigned sink;
+int main() {
+    auto up = []() __attribute__((noipa)) { sink++; };
+    auto down = []() __attribute__((noipa)) { sink--; };
+    for (int i = 0; i < 40000000; i++) { up(); if (i % 4 == 0) down(); }
+}""")
+    text = build.text()
+    up, down = (function_in(text, f"_ZZ4mainENKUlvE{number}_clEv")[0] for number in ("", "0"))
+    assert down == pytest.approx(up / 4, rel=0.2)
+
+
+UNSEEN = """\
+volatile unsigned sink;
+__attribute__((noipa)) void spin(void) { for (unsigned i = 0; i < 100000000; i++) sink++; }
+__attribute__((noipa)) void middle(void) { spin(); sink = 0; }
+__attribute__((noipa)) void idle(void) { sink = 1; }
+int main(void) { middle(); }
+"""
+
+
+def test_a_hot_function_is_called_all_the_way_from_main(tmp_path):
+    text = Build(tmp_path, gcc_command(12), source=UNSEEN).text()
+    assert function_in(text, "spin")[0] > 0 and "idle" not in text
+    for caller, callee in ("main", "middle"), ("middle", "spin"):
+        assert re.search(rf"^{caller}:.*\n 0: [1-9]\d* {callee}:[1-9]", text, re.M)
+
+
+@pytest.mark.parametrize("release", GCC_RELEASES)
+def test_an_arm_that_never_ran_is_not_guessed_at(tmp_path, release):
+    source = SOURCE.replace("split(i);", "switch (n) {\ncase 3: never(); break;\ncase 5: sink--; }")
+    build = Build(tmp_path, gcc_command(release), source=source)
+    build.gen("--format=gcc", "-o", "app.gcov")
+    assert build.shares(release, "app.gcov")["never"] < 0.001
+
+
+@pytest.mark.parametrize("release", GCC_RELEASES)
+def test_another_release_gets_whole_lines(built_by, release):
+    build = built_by(16 if release == 15 else 12)
+    said = build.gen(f"--for=gcc-{release}", "-o", "app.gcov").stderr
+    assert ("cannot be told apart" in said) == (release > 12)
+    shares = build.shares(release, "app.gcov")
+    assert shares["eighth"] == pytest.approx(TRUTH["eighth"], rel=0.2)
+    assert shares["often"] >= shares["rare"] > 0
+
+
+@pytest.mark.parametrize("release", [12, 16])
+def test_a_merge_keeps_the_version(built_by, release):
+    build = built_by(12)
+    build.gen(f"--for=gcc-{release}", "-o", "app.gcov")
+    pgokit("merge", "--gcc", "app.gcov", "-o", "same.gcov")
+    assert Path("same.gcov").read_bytes() == Path("app.gcov").read_bytes()
+    pgokit("merge", "--text", "app.gcov", "-o", "app.txt")
+    pgokit("merge", f"--for=gcc-{release}", "app.txt", "-o", "again.gcov")
+    assert Path("again.gcov").read_bytes() == Path("app.gcov").read_bytes()
+    assert "would mislead Clang; --gcc" in pgokit("merge", "app.gcov", "-o", "app.prof").stderr
+
+
+@pytest.mark.parametrize("release", GCC_RELEASES)
+def test_extended_binary_remembers_its_compiler(built_by, release):
+    build = built_by(release)
+    assert "would mislead Clang; --format=gcc" in build.gen("-o", "app.prof").stderr
+    pgokit("merge", "app.prof", "-o", "fleet.prof")
+    pgokit("merge", "--gcc", "fleet.prof", "-o", "fleet.gcov")
+    build.gen("--format=gcc", "-o", "app.gcov")
+    assert Path("fleet.gcov").read_bytes() == Path("app.gcov").read_bytes()
+
+
+@pytest.mark.parametrize("builder, words, message", [
+    ("clang", ["--format=gcc"], r"app: was built by .*clang.*; record a build by GCC"),
+    ("clang", ["--for=gcc-15"], r"app: was built by .*clang.*; record a build by GCC"),
+    (12, ["--for=clang-22"], r"app: was built by GNU C17 12\S*, and Clang.*; record a build by"),
+    (12, ["--for=rustc-1.95"], r"app: was built by GNU C17"),
+    (12, ["--for=gcc-11"], "N from 12 to 16"),
+    (12, ["--for=gcc-16", "--format=text"], "leave out --format"),
+    (12, ["--for=clang-22", "--format=gcc"], "leave out --format"),
+])
+def test_gen_refuses_what_would_mislead(built_by, builder, words, message):
+    assert re.search(message, built_by(builder).gen(*words, "-o", "out", status=1).stderr)
+    assert not Path("out").exists()
+
+
+@pytest.mark.parametrize("release", [RELEASES[0], 22])
+def test_clang_reads_what_is_for_it(built_by, release):
+    build = built_by("clang")
+    assert "mislead" not in build.gen(f"--for=clang-{release}", "-o", "app.prof").stderr
+    code = clang("-O2", "-g", "-S", "-emit-llvm", "-fprofile-sample-use=app.prof", build.source,
+                 "-o", "-", release=release).stdout
+    assert re.search(r'"function_entry_count", i64 \d{4}', code)
+
+
+def test_merge_refuses_what_would_mislead(built_by):
+    built_by("clang").gen("-o", "clang.prof")
+    built_by(12).gen("--format=gcc", "-o", "12.gcov")
+    built_by(12).gen("--for=gcc-16", "-o", "16.gcov")
+    for words, message in [
+        ("--gcc clang.prof", "clang.prof: .* made for Clang or rustc.*'pgokit gen --format=gcc'"),
+        ("--for=gcc-16 12.gcov", "12.gcov: .* made for GCC 12 to 15"),
+        ("--for=gcc-15 16.gcov", "16.gcov: .* made for GCC 16"),
+        ("--gcc 12.gcov 16.gcov", "16.gcov: was made for GCC 16, and 12.gcov for GCC 12 to 15"),
+        ("clang.prof 12.gcov", "on their own"),
+        ("--for=gcc-16 --text 16.gcov", "give --gcc"),
+    ]:
+        assert re.search(message, pgokit("merge", *words.split(), "-o", "out", status=1).stderr)
+        assert not Path("out").exists()
+    compat("merge", "--sample", "clang.prof", "12.gcov", "-o", "out")
+
+
+def test_a_binary_that_names_no_release_needs_the_option(built_by):
+    build = built_by(12)
+    Path("app").write_bytes(build.app.read_bytes().replace(b"GNU C17 12.", b"GNU C17 11."))
+    words = ["gen", "--binary=app", build.data, "-o", "out"]
+    assert "--for gcc-15" in pgokit(*words, "--format=gcc", status=1).stderr
+    pgokit(*words, "--for=gcc-12")
+    assert build.shares(12, "out")["eighth"] == pytest.approx(TRUTH["eighth"], rel=0.2)
