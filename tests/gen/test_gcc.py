@@ -136,6 +136,13 @@ def test_a_statement_without_code_has_its_count(built_by, tmp_path, flags):
     assert int(unused[1]) == pytest.approx(function_in(text, "each")[0] / 2, rel=0.1)
 
 
+def test_two_inlined_calls_on_a_line_are_not_summed(tmp_path):
+    source = SOURCE.replace("odd();", "leaf(i + 2);").replace("void leaf", "inline void leaf")
+    text = Build(tmp_path, gcc_command(12), source=source).text()
+    entered = re.search(r": leaf:\d+\n(?:  .*\n)*?  2: (\d+)", text)
+    assert int(entered[1]) == pytest.approx(function_in(text, "each")[0] / 2, rel=0.1)
+
+
 def test_local_functions_of_cxx_are_named_by_their_symbols(tmp_path):
     build = Build(tmp_path, gcc_command(12, "g++"), name="app.cpp", source="""
 volatile unsigned sink;

@@ -6,13 +6,19 @@
 #include "gen/gcc/fit.h"
 #include "gen/gcc/statements.h"
 
+/* Where the counts of a scope go. */
+typedef struct home {
+    pgo_sample_node *node;
+    uint32_t call; /* the scope that holds it and counts as a call of a function: 0, or a head */
+} home;
+
 typedef struct counter {
     pgo_conversion *conversion;
     pgo_gcc_code code;
     pgo_counts counts;
     pgo_outline outline;
     pgo_statement_counts statements;
-    PGO_VEC(pgo_sample_node *) nodes; /* one for each scope of the outline */
+    PGO_VEC(home) homes; /* one for each scope of the outline */
     pgo_count_table
         splits; /* the name and line that declare a function -> its name in the profile */
     pgo_count_table rests; /* a node and a location -> its count in code that was split off */
@@ -118,23 +124,24 @@ static pgo_sample_node *node_of(counter *self, uint32_t number)
 {
     pgo_sample_profile *profile = self->conversion->profile;
     const pgo_dwarf_scope *scope = &self->outline.scopes.items[number];
-    pgo_sample_node **node = &self->nodes.items[number];
-    if (*node || !pgo_ok(self->err))
-        return *node;
+    home *own = &self->homes.items[number];
+    if (own->node || !pgo_ok(self->err))
+        return own->node;
     if (scope->level >= PGO_SAMPLE_MAX_DEPTH) {
         pgo_sample_too_deep(self->err);
         return NULL;
     }
     pgo_sample_node *parent = node_of(self, scope->parent);
-    const pgo_sample_name *split = name_if_split(self, scope);
+    *own = self->homes.items[scope->parent];
     if (rejoins_parent(self, scope) || !scope->frame.function.size)
-        *node = parent;
-    else if (split)
-        *node = pgo_sample_add_function(profile, split, self->err);
+        return parent;
+    const pgo_sample_name *split = name_if_split(self, scope);
+    if (split)
+        *own = (home){pgo_sample_add_function(profile, split, self->err), number};
     else
-        *node = pgo_sample_add_callee(profile, parent, site_of(self, scope),
-                                      declared_name(self, scope), self->err);
-    return *node;
+        own->node = pgo_sample_add_callee(profile, parent, site_of(self, scope),
+                                          declared_name(self, scope), self->err);
+    return own->node;
 }
 
 /* `first` is the statement with which the head of a split function begins. */
@@ -142,7 +149,7 @@ static void count_as_call(counter *self, const pgo_statement_count *first)
 {
     const pgo_dwarf_scope *scope = &self->outline.scopes.items[first->scope];
     pgo_sample_node *callee = node_of(self, first->scope);
-    if (!callee || rejoins_parent(self, scope) || !name_if_split(self, scope))
+    if (!callee || self->homes.items[first->scope].call != first->scope)
         return;
     pgo_sample_bump(&callee->head, first->count);
     pgo_sample_bump(pgo_sample_add_target(self->conversion->profile, node_of(self, scope->parent),
@@ -150,26 +157,43 @@ static void count_as_call(counter *self, const pgo_statement_count *first)
                     first->count);
 }
 
+/* Two inlined calls that differ only in their columns, as in `f(a) == f(b)`, have one node, from
+ * which each takes its counts. Their sum would be too much for both. */
+static void raise_line(counter *self, pgo_count_table *lines, const pgo_statement_count *at)
+{
+    pgo_sample_node *node = node_of(self, at->scope);
+    uint32_t number = pgo_count_table_add(lines, self->homes.items[at->scope].call, (uintptr_t)node,
+                                          at->at, 0, self->err);
+    pgo_count_entry *line = number ? pgo_count_table_at(lines, number) : NULL;
+    if (line)
+        line->count = pgo_max(line->count, at->count);
+}
+
 static bool count_statements(counter *self, bool is_rest)
 {
     if (!pgo_count_statements(&self->code, &self->outline, &self->statements, self->err))
         return false;
+    pgo_count_table lines = {0};
     uint32_t entered = 0;
     for (size_t i = 0; i < self->statements.count && pgo_ok(self->err); i++) {
         const pgo_statement_count *at = &self->statements.items[i];
-        const pgo_dwarf_scope *scope = &self->outline.scopes.items[at->scope];
         if (!at->count && !at->opens_arm && !self->conversion->options->fills_zeros)
             continue;
-        pgo_sample_node *node = node_of(self, at->scope);
-        uint64_t *line = pgo_sample_add_line(self->conversion->profile, node, at->at, self->err);
-        if (at->scope ? rejoins_parent(self, scope) : is_rest)
-            pgo_count_table_add(&self->rests, 0, (uintptr_t)node, at->at, at->count, self->err);
-        else
-            pgo_sample_bump(line, at->count);
+        raise_line(self, &lines, at);
         if (at->scope != entered)
             count_as_call(self, at);
         entered = at->scope;
     }
+    for (size_t i = 0; i < lines.entries.count && pgo_ok(self->err); i++) {
+        pgo_count_entry line = lines.entries.items[i];
+        pgo_sample_node *node = pgo_count_table_pointer(line.a);
+        uint64_t *count = pgo_sample_add_line(self->conversion->profile, node, line.b, self->err);
+        if (is_rest && line.owner == 0)
+            pgo_count_table_add(&self->rests, 0, line.a, line.b, line.count, self->err);
+        else
+            pgo_sample_bump(count, line.count);
+    }
+    pgo_count_table_free(&lines);
     return pgo_ok(self->err);
 }
 
@@ -253,13 +277,13 @@ static bool count_part(counter *self, const pgo_function_part *part)
         return true;
     if (!conversion->options->fills_zeros && !has_run(self))
         return true;
-    if (!PGO_RESERVE(&self->nodes, outline->scopes.count, self->err))
+    if (!PGO_RESERVE(&self->homes, outline->scopes.count, self->err))
         return false;
-    memset(self->nodes.items, 0, outline->scopes.count * sizeof(pgo_sample_node *));
+    memset(self->homes.items, 0, outline->scopes.count * sizeof(home));
     pgo_str symbol = symbol_of_part(self, part);
-    self->nodes.items[0] =
+    self->homes.items[0].node =
         pgo_sample_add_function(conversion->profile, name_of_symbol(self, symbol), self->err);
-    if (!self->nodes.items[0] || !count_statements(self, is_split_off(symbol)))
+    if (!self->homes.items[0].node || !count_statements(self, is_split_off(symbol)))
         return false;
     for (size_t i = 0; i < outline->rows.count && pgo_ok(self->err); i++)
         count_calls(self, &outline->rows.items[i]);
@@ -301,6 +325,6 @@ bool pgo_conversion_count_for_gcc(pgo_conversion *conversion, pgo_gcc_target tar
     pgo_count_table_free(&self.splits);
     pgo_count_table_free(&self.rests);
     free(self.statements.items);
-    free(self.nodes.items);
+    free(self.homes.items);
     return pgo_ok(self.err) && pgo_conversion_fit_to_gcc(conversion, target);
 }
