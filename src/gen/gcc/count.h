@@ -5,7 +5,7 @@
  * removed many, and copied others, so the hottest instruction of a line, which serves LLVM, is not
  * enough. But with -g GCC marks where each statement begins. A mark stays in its block, and is
  * copied with it. So a statement ran as often as all of its marks together, or if some were lost,
- * at least as often as its hottest instruction. */
+ * at least as often as its branches and calls. */
 #ifndef PGO_GEN_GCC_COUNT_H
 #define PGO_GEN_GCC_COUNT_H
 

@@ -2,11 +2,18 @@
 
 enum { BASE_BITS = 8, WIDTH_BITS = 7, MOST_ROWS_AHEAD = 32 };
 
+/* From the best evidence of a statement's count to the worst. */
+typedef enum evidence {
+    MARK,
+    FIXED_CODE,   /* a branch, a call, or vector code: it runs only when the statement does */
+    MOVABLE_CODE, /* which may have been hoisted, or be run just in case */
+} evidence;
+
 /* One mark of a statement, or one row of its instructions. */
 typedef struct sighting {
     uint32_t scope;
     pgo_location at;
-    bool is_mark;
+    evidence kind;
     bool opens_arm; /* it comes first after a branch that ran */
     uint32_t group; /* the column of a mark, or the copy of the loop that instructions are in */
     uint32_t block;
@@ -43,7 +50,7 @@ static bool add_row(survey *self, const pgo_outline_row *row, uint32_t block, ui
 {
     const pgo_dwarf_row *source = &row->source;
     pgo_location at = location_of(self, row);
-    sighting seen = {row->scope, at, true, opens_arm, source->column, block, count};
+    sighting seen = {row->scope, at, MARK, opens_arm, source->column, block, count};
     if (source->is_statement && !PGO_PUSH(&self->sightings, self->err, seen))
         return false;
     if (row->end <= source->address)
@@ -51,13 +58,8 @@ static bool add_row(survey *self, const pgo_outline_row *row, uint32_t block, ui
     bool is_layered = self->code->discriminators == PGO_GCC_LAYERED;
     uint32_t layers = is_layered ? source->discriminator >> BASE_BITS : 0;
     uint32_t width = pgo_max(layers & ((1U << WIDTH_BITS) - 1), 1);
-    seen = (sighting){row->scope,
-                      at,
-                      false,
-                      opens_arm,
-                      layers >> WIDTH_BITS,
-                      block,
-                      pgo_mul_saturating(count, width)};
+    seen = (sighting){row->scope,           at,    width > 1 ? FIXED_CODE : MOVABLE_CODE, opens_arm,
+                      layers >> WIDTH_BITS, block, pgo_mul_saturating(count, width)};
     return PGO_PUSH(&self->sightings, self->err, seen);
 }
 
@@ -100,6 +102,14 @@ static bool is_within(const survey *self, size_t row, uint64_t start, uint64_t l
     return address >= start && address <= last;
 }
 
+static void fix_last_row(survey *self, uint32_t block)
+{
+    sighting *last =
+        self->sightings.count ? &self->sightings.items[self->sightings.count - 1] : NULL;
+    if (last && last->kind == MOVABLE_CODE && last->block == block)
+        last->kind = FIXED_CODE;
+}
+
 static void visit(survey *self, position *now, uint64_t start, const pgo_instruction *instruction)
 {
     uint64_t count = pgo_spans_count_at(self->code->spans, instruction->address);
@@ -118,6 +128,9 @@ static void visit(survey *self, position *now, uint64_t start, const pgo_instruc
         now->opens_arm &= !row->source.is_statement;
         now->falls_in |= row->source.is_statement;
     }
+    if (instruction->kind == PGO_INSTRUCTION_CONDITIONAL ||
+        instruction->kind == PGO_INSTRUCTION_CALL)
+        fix_last_row(self, now->block);
     bool leaves =
         instruction->kind == PGO_INSTRUCTION_JUMP || instruction->kind == PGO_INSTRUCTION_RETURN;
     now->count = count;
@@ -167,8 +180,8 @@ static int by_place(const void *left, const void *right)
         return pgo_compare(a->scope, b->scope);
     if (a->at != b->at)
         return pgo_compare(a->at, b->at);
-    if (a->is_mark != b->is_mark)
-        return a->is_mark ? -1 : 1;
+    if (a->kind != b->kind)
+        return pgo_compare(a->kind, b->kind);
     return a->group != b->group ? pgo_compare(a->group, b->group) : pgo_compare(a->block, b->block);
 }
 
@@ -186,24 +199,24 @@ static uint64_t count_group(const survey *self, const sighting *first, const sig
             pgo_sample_bump(&sum, at->count);
     }
     bool are_copies = !is_macro || self->code->discriminators == PGO_GCC_LAYERED;
-    return first->is_mark && are_copies ? sum : most;
+    return first->kind == MARK && are_copies ? sum : most;
 }
 
 /* The sightings of one location. Marks count too little where a copy of a path has lost them, and
  * in a vectorized loop. */
 static uint64_t count_location(const survey *self, const sighting *first, const sighting *end)
 {
-    uint64_t by_marks = 0, by_code = 0;
+    uint64_t by[MOVABLE_CODE + 1] = {0};
     for (const sighting *group = first, *next = first; group < end; group = next) {
-        while (next < end && next->is_mark == group->is_mark && next->group == group->group)
+        while (next < end && next->kind == group->kind && next->group == group->group)
             next++;
         uint64_t count = count_group(self, group, next);
-        if (group->is_mark)
-            by_marks = pgo_max(by_marks, count);
+        if (group->kind == MARK)
+            by[MARK] = pgo_max(by[MARK], count);
         else
-            pgo_sample_bump(&by_code, count);
+            pgo_sample_bump(&by[group->kind], count);
     }
-    return pgo_max(by_marks, by_code);
+    return first->kind == MOVABLE_CODE ? by[MOVABLE_CODE] : pgo_max(by[MARK], by[FIXED_CODE]);
 }
 
 bool pgo_count_statements(const pgo_gcc_code *code, const pgo_outline *outline,
