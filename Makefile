@@ -53,7 +53,7 @@ test-compilers:
 		tests/runtime tests/analysis/test_report.py tests/instr/test_raw_windows.py \
 		tests/instr/test_shared_counters.py tests/instr/test_correlation_parts.py \
 		tests/coverage/test_real_programs.py tests/coverage/test_callers.py \
-		tests/carry/test_compilers.py tests/gen/test_gcc.py
+		tests/carry/test_compilers.py tests/gen/test_gcc.py tests/gen/test_go.py
 
 # The CMake functions under this system's CMake and the newest, and the workflows in examples/ci.
 test-cmake:

@@ -87,3 +87,8 @@ pgo_str pgo_section_content(const pgo_binary *binary, const pgo_section *section
     pgo_binary_blame(binary, err);
     return (pgo_str){"", 0};
 }
+
+bool pgo_binary_is_go(const pgo_binary *binary)
+{
+    return pgo_binary_section(binary, ".go.buildinfo") != NULL;
+}

@@ -12,6 +12,9 @@
 pgo_binary *pgo_binary_open(const char *path, pgo_binary_access access, pgo_failure *err);
 void pgo_binary_close(pgo_binary *binary);
 
+/* Whether Go's linker made it. Only ELF tells. */
+bool pgo_binary_is_go(const pgo_binary *binary);
+
 /* The bytes of a section, uncompressed and relocated into `arena` if need be.
  * Empty for NULL and on failure. */
 pgo_str pgo_section_content(const pgo_binary *binary, const pgo_section *section, pgo_arena *arena,

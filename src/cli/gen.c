@@ -123,7 +123,8 @@ static bool gather(const cli_args *args, cli_gen_settings *settings, pgo_failure
     static const pgo_sample_format formats[] = {PGO_SAMPLE_EXTENDED, PGO_SAMPLE_TEXT,
                                                 PGO_SAMPLE_BINARY, PGO_SAMPLE_GCOV};
     gen->writes_bolt = settings->format == PGO_COUNT(formats);
-    if (!gen->writes_bolt)
+    gen->writes_go = settings->format == PGO_COUNT(formats) + 1;
+    if (!gen->writes_bolt && !gen->writes_go)
         gen->encoding.format = formats[settings->format];
     choose_compiler(args, settings, err);
     gen->contexts = *(pgo_gen_context_options *)cli_settings(args, &cli_gen_context_group);

@@ -25,10 +25,24 @@ static bool reject_idle_for_bolt(const cli_args *args, pgo_failure *err)
                              "--format=bolt only counts the edges of the binary's code", err);
 }
 
+static bool reject_idle_for_go(const cli_args *args, pgo_failure *err)
+{
+    cli_args strict = *args;
+    strict.as_llvm = false;
+    return cli_reject_others(&strict,
+                             CLI_NAMES("binary", "debug-binary", "debug-file-directory",
+                                       "page-size", "perfdata", "perfscript", "pid", "output",
+                                       "format", "report", "num-threads", "color",
+                                       "show-detailed-warning", "show-mmap-events"),
+                             "--format=go only counts the calls in recordings", err);
+}
+
 bool cli_gen_reject_idle(const cli_args *args, const cli_gen_settings *settings, pgo_failure *err)
 {
     const pgo_gen_options *gen = &settings->gen;
     if (gen->writes_bolt && !reject_idle_for_bolt(args, err))
+        return false;
+    if (gen->writes_go && !reject_idle_for_go(args, err))
         return false;
     if (settings->unsymbolized.count || settings->profiles.count)
         cli_reject_all(args,

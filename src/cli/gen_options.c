@@ -49,7 +49,7 @@ static const cli_option main_options[] = {
 
     {"output", CLI_STRING, AT(gen.output), "FILE", "Where to write the profile", "o",
      .role = CLI_OUTPUT},
-    {"format", CLI_CHOICE, AT(format), "extbinary|text|binary|gcc|bolt",
+    {"format", CLI_CHOICE, AT(format), "extbinary|text|binary|gcc|bolt|go",
      "The format of the profile (extbinary)"},
     {"for", CLI_STRING, AT(compiler), "COMPILER",
      "What will read it: gcc-N, llvm-N, clang-N or rustc-1.N (the one that built the binary)"},

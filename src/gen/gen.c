@@ -4,6 +4,7 @@
 #include "base/output.h"
 #include "gen/bolt/edges.h"
 #include "gen/bolt/fdata.h"
+#include "gen/go/calls.h"
 #include "gen/stages.h"
 #include "gen/whole_program.h"
 #include "sample/write.h"
@@ -157,6 +158,35 @@ static bool write_bolt(pgo_conversion *conversion)
     return pgo_ok(conversion->err);
 }
 
+static bool write_go(pgo_conversion *conversion)
+{
+    const pgo_program *program = &conversion->program;
+    pgo_go_calls calls = {0};
+    if (pgo_go_count_calls(program, &conversion->counts, conversion->profile->names, &calls,
+                           conversion->err))
+        pgo_go_plan_inlining(&calls, conversion->err);
+    conversion->has_samples = calls.edges.entries.count > 0;
+    conversion->account->functions = calls.functions.entries.count;
+    if (calls.lacks_first_lines && !conversion->has_samples)
+        pgo_failure_set_in(conversion->err, program->binary->path, PGO_INCOMPATIBLE,
+                           "does not say where its functions start; record a build by a newer Go");
+    else if (calls.lacks_first_lines)
+        pgo_warn(conversion->options->observer,
+                 "%s does not say where some functions start, so their calls are left out; record "
+                 "a build by a newer Go",
+                 program->binary->path);
+    if (pgo_ok(conversion->err) && check_result(conversion)) {
+        pgo_output output;
+        if (pgo_output_open(&output, conversion->options->output, conversion->err)) {
+            pgo_put_go_calls(&output.buffer, &calls, program->binary->path);
+            pgo_program_is_unchanged(program, conversion->err);
+        }
+        pgo_output_close(&output);
+    }
+    pgo_go_calls_free(&calls);
+    return pgo_ok(conversion->err);
+}
+
 static bool is_recording(pgo_gen_input input)
 {
     return input.kind == PGO_GEN_RECORDING || input.kind == PGO_GEN_PERF_DATA;
@@ -180,6 +210,7 @@ static const char *option_for_one_binary(const pgo_gen_options *options)
         {options->inputs[0].kind == PGO_GEN_SAMPLE_PROFILE, "--llvm-sample-profile"},
         {options->writes_unsymbolized, "--skip-symbolization"},
         {options->writes_bolt, "--format=bolt"},
+        {options->writes_go, "--format=go"},
         {options->debug_binary != NULL, "--debug-binary"},
         {options->dwp != NULL, "--dwp"},
         {options->accesses != NULL, "--data-access-perftrace"},
@@ -248,6 +279,8 @@ bool pgo_gen(const pgo_gen_options *options, pgo_gen_account *account, pgo_failu
         write_counts(&conversion);
     else if (pgo_ok(err) && options->writes_bolt)
         write_bolt(&conversion);
+    else if (pgo_ok(err) && options->writes_go)
+        write_go(&conversion);
     else if (pgo_ok(err))
         write_profile(&conversion);
     pgo_conversion_free(&conversion);

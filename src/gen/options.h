@@ -77,7 +77,7 @@ typedef struct pgo_gen_options {
     /* With neither, the symbols are listed only where the profile need not equal LLVM's. */
     bool lists_symbols, omits_symbols;
     bool writes_unsymbolized;
-    bool writes_bolt;
+    bool writes_bolt, writes_go;
     bool is_for_llvm; /* the user says so, which refuses a build by GCC */
     bool uses_offsets, counts_from_first_segment; /* in unsymbolized profiles, read or written */
 

@@ -46,7 +46,7 @@ static bool take_sample(void *context, unsigned worker, const pgo_recording_samp
         return take_address(self, sample, err);
     pgo_recording_sample bare;
     /* These have no use for stacks, so no sample is to be lost for its own. */
-    if (conversion->options->writes_bolt ||
+    if (conversion->options->writes_bolt || conversion->options->writes_go ||
         conversion->options->encoding.format == PGO_SAMPLE_GCOV) {
         bare = *sample;
         bare.is_hybrid = false;

@@ -4,6 +4,7 @@
 #include "gen/bolt/fdata.h"
 #include "gen/gcc/count.h"
 #include "gen/gcc/target.h"
+#include "gen/go/calls.h"
 #include "gen/infer/hot_calls.h"
 #include "gen/preinline/preinline.h"
 #include "gen/symbolize/listing.h"
@@ -229,6 +230,12 @@ bool pgo_conversion_run(pgo_conversion *conversion)
     if (options->writes_bolt)
         return pgo_fdata_check_program(&conversion->program, conversion->err) &&
                read_counts(conversion);
+    if (options->writes_go)
+        return pgo_go_check_program(&conversion->program, conversion->err) &&
+               read_counts(conversion);
+    if (pgo_binary_is_go(conversion->program.binary) && !options->as_llvm)
+        pgo_note(options->observer, "%s is a Go program; 'go build -pgo' needs --format=go",
+                 conversion->program.binary->path);
     const char *missing = pgo_debug_missing_file(conversion->program.debug);
     if (missing)
         pgo_putf(&conversion->missing_file, " %s is missing, or from another build.", missing);

@@ -18,7 +18,9 @@ FOREIGN(zeros, PGO_FOREIGN_ZEROS, "zeros where its header should be",
 OTHER(executable, "an executable, library or object file",
       "give a profile of its runs; a command that needs the program has an option for it");
 OTHER(bitcode, "LLVM bitcode", "give a profile of the program's runs");
-OTHER(gzip, "gzip data", "decompress it, unless it is a pprof profile, which is not read");
+OTHER(gzip, "gzip data",
+      "decompress it, unless it is a pprof profile, which is not read; give that to "
+      "'go build -pgo' or 'go tool pprof'");
 OTHER(archive, "compressed data or an archive", "unpack it first");
 OTHER(gcov_counts, "GCC's counts (.gcda)", "gcov and gcov-tool read those");
 OTHER(gcov_notes, "GCC's coverage notes (.gcno)", "gcov reads those");

@@ -1,6 +1,5 @@
 """`report` in the formats for other programs. test_report_page.py has the page."""
 import csv
-import gzip
 import io
 import json
 import re
@@ -9,6 +8,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from support.pprof import pprof_stacks
 from support.reports import AWKWARD, CONTEXTS, COUNTERS, INLINED, OLD_COUNTERS, counters
 from support.sample_profiles import random_profile, write
 from support.tools import clang, pgokit, run, shared
@@ -29,34 +29,6 @@ def answer(*words):
 
 def columns(rows, *names):
     return [tuple(row[name] for name in names) for row in rows]
-
-
-def take_number(data):
-    number = shift = 0
-    while (byte := data.read(1)[0]) & 0x80:
-        number, shift = number | (byte & 0x7f) << shift, shift + 7
-    return number | byte << shift
-
-
-def message(content):
-    """The fields of a protocol buffer, as number -> list of numbers or bytes."""
-    data, fields = io.BytesIO(content), {}
-    while data.tell() < len(content):
-        key, value = take_number(data), take_number(data)
-        fields.setdefault(key >> 3, []).append(data.read(value) if key & 7 else value)
-    return fields
-
-
-def pprof_stacks(path):
-    profile = message(gzip.decompress(Path(path).read_bytes()))
-    assert profile[6][0] == b""
-    names = {f[1][0]: profile[6][f[2][0]].decode() for f in map(message, profile[5])}
-    places = {p[1][0]: names[message(p[4][0])[1][0]] for p in map(message, profile[4])}
-    for sample in map(message, profile[2]):
-        ids, stack = io.BytesIO(sample[1][0]), []
-        while ids.tell() < len(sample[1][0]):
-            stack.insert(0, places[take_number(ids)])
-        yield f"{';'.join(stack)} {sample[2][0]}"
 
 
 def test_inlined_callees_and_contexts_are_stacks():

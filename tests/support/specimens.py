@@ -282,11 +282,12 @@ def perf_data():
 @specimen
 def perf_script():
     flat, stacks = recorded(branches.LINES)
+    run(need("llvm-objcopy-22"), "--add-section=.go.buildinfo=/dev/null", "app")
     plain = [event._replace(branches=()) if isinstance(event, perfdata.Sample) else event
              for event in flat]
     return Specimen([perfdata.perf_script(events, pids) for events in (stacks, flat, plain)
                      for pids in (False, True)],
-                    [f"{GEN} in", "+show out", f"{GEN} in --format=bolt"])
+                    [f"{GEN} in", "+show out", f"{GEN} in --format=bolt", f"{GEN} in --format=go"])
 
 
 @specimen

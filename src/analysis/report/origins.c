@@ -306,6 +306,10 @@ static void read_binary(search *s, const pgo_render_options *options)
     s->binary = pgo_binary_open(options->binary, PGO_BINARY_MAPPED, s->err);
     if (!s->binary)
         return;
+    if (options->format == PGO_RENDER_PPROF && pgo_binary_is_go(s->binary))
+        pgo_warn(options->observer,
+                 "this pprof file lacks the lines of calls, so it would mislead 'go build -pgo'; "
+                 "for that, convert the recording with 'pgokit gen --format=go'");
     if (read_mappings(s, options))
         check_program(s, options->observer);
     else if (options->source_dir_count && s->rollup->views[PGO_CURRENT]->instr)
