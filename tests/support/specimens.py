@@ -3,6 +3,7 @@
 Each function here writes what its commands need into the current directory. Fuzzing starts from
 these inputs, and the tests of faults run these commands.
 """
+import re
 import struct
 import zlib
 from dataclasses import dataclass
@@ -351,6 +352,17 @@ def dwarf_info():
 @specimen
 def dwarf_lines():
     return section_of("app", ".debug_line", executables((branches.LINES, "x86_64")).commands)
+
+
+@specimen
+def dwarf_of_gcc():
+    run(need("gcc"), "-O2", "-g", "-nostdlib", "-static", "-Wl,-n", write("app.c", branches.SOURCE),
+        "-o", "app")
+    work = re.search(r"^(\w+) T work$", run(need("nm"), "app").stdout, re.M)[1]
+    write("counts", f"1\n{work}-{work}:900\n0\n")
+    convert = f"{GEN} --unsymbolized-profile=counts --use-offset=0"
+    return Specimen([Path("app").read_bytes()],
+                    [f"{convert} --for=gcc-15", "+show out", f"{convert} --for=gcc-16"], "app")
 
 
 @specimen
