@@ -99,22 +99,11 @@ static void add_call(search *self, call site)
     }
 }
 
-/* If some of the callers are known to have run, the others need not have. */
 static void add_calls(search *self, uint64_t entry)
 {
-    const call *calls = self->calls.items;
-    size_t first = PGO_COUNT_BEFORE(&self->calls, entry),
-           end = PGO_COUNT_THROUGH(&self->calls, entry);
-    bool any_has_run = false;
-    for (size_t i = first; i < end; i++) {
-        const part_state *state = state_at(self, calls[i].from);
-        any_has_run |= state && state->has_run;
-    }
-    for (size_t i = first; i < end; i++) {
-        const part_state *state = state_at(self, calls[i].from);
-        if (state && state->has_run == any_has_run)
-            add_call(self, calls[i]);
-    }
+    size_t end = PGO_COUNT_THROUGH(&self->calls, entry);
+    for (size_t i = PGO_COUNT_BEFORE(&self->calls, entry); i < end; i++)
+        add_call(self, self->calls.items[i]);
 }
 
 bool pgo_complete_callers(const pgo_program *program, const pgo_counts *counts,
