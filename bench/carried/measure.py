@@ -10,8 +10,10 @@ import json
 from pathlib import Path
 from statistics import mean
 
+from cost import measure_cost
 from pairs import all_pairs
 from programs import SHARED, run
+from samples import measure_samples
 from study import report_goal
 from trial import Version
 
@@ -54,7 +56,7 @@ def measure_instrumented(pairs: list[tuple[Version, Version]]) -> None:
     report_goal("mean overlap", mean(overlaps), least=OVERLAP)
 
 
-PARTS = {"instrumented": measure_instrumented}
+PARTS = {"instrumented": measure_instrumented, "samples": measure_samples, "cost": measure_cost}
 
 
 def main() -> None:

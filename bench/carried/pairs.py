@@ -100,7 +100,7 @@ def pcre2(name: str, suite: str) -> Release:
         debian("pcre2", suite)(folder)
         for template in ("config.h.generic", "pcre2.h.generic", "pcre2_chartables.c.dist"):
             shutil.copy(folder / "src" / template, folder / "src" / Path(template).stem)
-    left_out = ("jit", "dfa", "dftables", "fuzz", "printint", "ucptables", "convert", "subs",
+    left_out = ("jit_m", "jit_t", "dfa", "dftables", "fuzz", "printint", "ucptables", "convert", "subs",
                 "serialize")
     return Release(name, fetch, by_clang("clang-22", lambda source: [
         "-Isrc", "-DHAVE_CONFIG_H", "-DPCRE2_CODE_UNIT_WIDTH=8", "-DHAVE_MEMMOVE",

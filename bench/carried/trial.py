@@ -28,24 +28,22 @@ class Version:
                       " (held out)" * pair.is_held_out)
 
     def build(self, name: str, *flags: Word, launcher: Sequence[Word] = ()) -> Path:
-        """What the compilers printed, and the CPU time that they took, are kept beside it."""
+        """What the compilers printed is kept beside it."""
         def make(binary: Path) -> None:
-            before, messages = sum(os.times()[2:4]), ""
+            messages = ""
+            unstable = {"RUSTC_BOOTSTRAP": "1" for flag in flags if str(flag).startswith("-Z")}
             for command in self.release.commands(self.source, binary, flags):
                 result = subprocess.run([*launcher, *command], cwd=self.source, text=True,
-                                        capture_output=True)
+                                        env=os.environ | unstable, capture_output=True)
                 if result.returncode != 0:
                     raise SystemExit(f"cannot build {binary}:\n{result.stderr}")
                 messages += result.stderr
-            Path(f"{binary}.seconds").write_text(str(sum(os.times()[2:4]) - before))
             Path(f"{binary}.log").write_text(messages)
         return kept(self.folder / name, make)
 
-    def trainer(self, is_mapped: bool = True) -> Path:
-        launcher: list[Word] = [self.pgokit, "map", "-o", self.folder / "app.map", "--"]
-        return self.build("trainer" if is_mapped else "unmapped",
-                          f"{self.flag}profile-generate={self.folder}/raw",
-                          launcher=launcher * is_mapped)
+    def trainer(self) -> Path:
+        return self.build("trainer", f"{self.flag}profile-generate={self.folder}/raw",
+                          launcher=[self.pgokit, "map", "-o", self.folder / "app.map", "--"])
 
     def map(self) -> Path:
         self.trainer()

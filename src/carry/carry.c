@@ -6,6 +6,8 @@
 #include "carry/mend/callees.h"
 #include "carry/steps.h"
 
+#include <math.h>
+
 typedef struct carrier {
     const pgo_carry_request *request;
     pgo_carry_result *result;
@@ -42,13 +44,28 @@ static bool start_job(carrier *c, pgo_failure *err)
     return true;
 }
 
+static void count_calls(double *calls, const pgo_old_function *f)
+{
+    for (const pgo_cfg_block *b = f->cfg->blocks; b < f->cfg->blocks + f->cfg->block_count; b++)
+        for (const uint32_t *name = f->cfg->calls + b->first_call;
+             name < f->cfg->calls + b[1].first_call; name++)
+            calls[*name] =
+                fmax(0, calls[*name]) + (f->total > 0 ? f->counts.blocks[b - f->cfg->blocks] : 0);
+}
+
 static bool study_old_counts(carrier *c, pgo_failure *err)
 {
+    size_t names = c->job.from->names.count;
+    c->job.old_calls = PGO_ARENA_NEW(&c->job.arena, double, names, err);
+    for (size_t i = 0; c->job.old_calls && i < names; i++)
+        c->job.old_calls[i] = -1;
     for (size_t i = 0; i < c->job.from->functions.count && pgo_ok(err); i++) {
         pgo_old_function *f = &c->job.old[i];
         if (f->total > 0 &&
             pgo_solve_counts(&f->counts, f->cfg, f->record->counters, &c->job.arena, err))
             pgo_precedents_add(&c->precedents, f, err);
+        if (pgo_ok(err))
+            count_calls(c->job.old_calls, f);
     }
     return pgo_ok(err);
 }

@@ -38,7 +38,17 @@ typedef struct pgo_carry_job {
     /* For each name of one map, the other's name for that function; or PGO_CFG_NONE. */
     uint32_t *old_names, *new_names;
 
+    /* For each old name, how often it was called directly; negative if no code does that. */
+    double *old_calls;
+
     pgo_arena arena;
 } pgo_carry_job;
+
+/* The same for a name of the new map. */
+static inline double pgo_old_calls_of(const pgo_carry_job *job, uint32_t new_name)
+{
+    uint32_t old = job->old_names[new_name];
+    return old == PGO_CFG_NONE ? -1 : job->old_calls[old];
+}
 
 #endif

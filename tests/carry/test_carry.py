@@ -1,6 +1,7 @@
 """`carry` on made-up graphs. The truth is a walk through them."""
 import json
 import random
+import re
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +11,7 @@ import pytest
 from support import instr, sample_profiles
 from support.cfgmap import Block, carry, counters, map_of, unit
 from support.instr import write
+from support.tools import pgokit
 
 
 def random_graph(rng, size):
@@ -126,6 +128,18 @@ def test_a_function_that_is_now_called_does_not_stay_cold():
                   "fresh": leaf(0, feature=3)})
     carry()
     assert counters("out") == {"caller": [50], "helper": [100], "fresh": [100]}
+
+
+def test_each_of_several_graphs_with_one_name_finds_its_own():
+    def mains(*hashes):
+        return map_of(*((bytes([n]), unit({"main": (hash, [Block([], [n, n + 10, hash], 0)])}))
+                        for n, hash in enumerate(hashes)))
+    write("old.map", mains(101, 102))
+    write("new.map", mains(103, 104))
+    write("old.profdata", ":ir\nmain\n101\n1\n900\n\nmain\n102\n1\n7\n")
+    carry()
+    assert re.findall(r"^\d+$", pgokit("merge", "--text", "out").stdout, re.M) == \
+        "103 1 900 104 1 7".split()
 
 
 def test_the_largest_counts():

@@ -1,5 +1,6 @@
 """Carrying with real compilers. The truth is a fresh profile of the new build."""
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -109,6 +110,61 @@ def test_a_function_that_was_written_anew_is_left_out():
     build("new", program("for (int i = n; i > 2; i /= 3) if (i & 4) b = i; else if (c < i) c = 5;"))
     assert "work: changed too much" in carry().stdout
     assert "work" not in records("out") and not complaints("out")
+
+
+UNUSUAL = r"""#include <coroutine>
+#include <csetjmp>
+volatile int sink;
+struct Task { struct promise_type {
+    Task get_return_object() { return {std::coroutine_handle<promise_type>::from_promise(*this)}; }
+    std::suspend_always initial_suspend() { return {}; }
+    std::suspend_always final_suspend() noexcept { return {}; }
+    void return_void() {}
+    void unhandled_exception() {}
+}; std::coroutine_handle<> handle; };
+__attribute__((noinline)) Task steps(int n) {
+    for (int i = 0; i < n; i++) { if (i % 3) co_await std::suspend_always{}; else sink = i; }
+}
+std::jmp_buf escape;
+__attribute__((noinline)) int interpret(const char *code) {
+    static void *cases[] = {&&stop, &&add, &&twice};
+    int sum = 0;
+    goto *cases[*code++];
+add: sum += sink; goto *cases[*code++];
+twice: sink = 2 * sum; asm goto("# ; label %%x" :::: stop); goto *cases[*code++];
+stop: return sum;
+}
+__attribute__((noinline)) void größe(int n) { if (n % 50 == 0) std::longjmp(escape, 1); sink = n; }
+int main() {
+    for (volatile int n = 1; n < 400; n = n + 1) {
+        if (!setjmp(escape)) größe(interpret(n % 4 ? "\1\1\2" : "\2") * 0 + n);
+        auto task = steps(n % 20).handle;
+        while (!task.done()) task.resume();
+        task.destroy();
+    }
+}"""
+
+
+def test_coroutines_computed_gotos_and_long_jumps():
+    build("old", UNUSUAL, "-std=c++20")
+    build("new", UNUSUAL, "-std=c++20", "-mllvm", "-pgo-instrument-entry")
+    carry()
+    assert_like_fresh(counters("new.profdata"), 0.03)
+
+
+def test_the_exceptions_of_windows():
+    source = write("app.cpp", "struct A { ~A(); }; void g(int); void (*p)();"
+                   "int f(int n) { A a; try { g(n); } catch (int) { p(); } catch (...) {} return n; }")
+    command = [*clang_command(), "--target=x86_64-windows-msvc", "-O2", "-c", source]
+    pgokit("map", "-o", "new.map", "--", *command, "-fprofile-generate")
+    listing = run(*command, "-fprofile-generate", "-S", "-emit-llvm", "-o-").stdout
+    count = int(re.search(r'__profc_.*? = .*?\[(\d+) x i64', listing)[1])
+    hash = re.search(r"__profd_.*?} { i64 \S+, i64 (\d+)", listing)[1]
+    write("old.profdata", f":ir\n?f@@YAHH@Z\n{hash}\n{count}\n" + "5\n" * count)
+    write("old.map", Path("new.map").read_bytes())
+    carry()
+    assert counters("out") == {"?f@@YAHH@Z": [5] * count}
+    assert run(*command, "-fprofile-use=out").stderr == ""
 
 
 def test_check_points_to_carry_where_it_helps():

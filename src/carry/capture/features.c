@@ -66,6 +66,7 @@ typedef struct summary {
     pgo_ir_value operands; /* hashes of all that are values */
     pgo_ir_value first;
     size_t operand_count;
+    bool suspends;
 } summary;
 
 static void add_feature(pgo_ir_module *m, uint32_t feature)
@@ -81,11 +82,10 @@ static void add_operand(pgo_ir_module *m, summary *s, pgo_str name)
     const uint64_t *id = pgo_map_find(&m->value_ids, key);
     if (!id && pgo_map_find(&m->types, key))
         return;
-    pgo_ir_value value = {.hint = id ? m->values.items[*id].hint : PGO_NO_HINT};
-    for (size_t depth = 0; depth < PGO_IR_DEPTHS; depth++) {
-        value.hashes[depth] = id ? m->values.items[*id].hashes[depth] : pgo_ir_stem(name);
+    uint32_t stem = id ? 0 : pgo_ir_stem(name);
+    pgo_ir_value value = id ? m->values.items[*id] : (pgo_ir_value){{stem, stem, stem, stem}};
+    for (size_t depth = 0; depth < PGO_IR_DEPTHS; depth++)
         s->operands.hashes[depth] += value.hashes[depth];
-    }
     if (s->operand_count++ == 0)
         s->first = value;
 }
@@ -96,6 +96,7 @@ static void add_global(pgo_ir_module *m, summary *s, const pgo_ir_token *token)
     if (!global)
         return;
     add_feature(m, global->feature);
+    s->suspends |= pgo_str_is(token->text, "llvm.coro.suspend");
     if (token->is_called)
         s->operation = pgo_feature_of_pair(s->operation, global->feature);
     else
@@ -178,7 +179,7 @@ pgo_ir_value pgo_ir_describe(pgo_ir_module *m, pgo_str result)
     }
     uint32_t exact = pgo_feature_of_pair(s.operation, s.details);
     uint32_t named = pgo_feature_of_pair(s.operation, stem);
-    pgo_ir_value value = {{exact}};
+    pgo_ir_value value = {{exact}, .suspends = s.suspends};
     if (stem && pgo_str_is(opcode, "getelementptr"))
         value.hashes[0] = named;
     else if (s.operand_count && pgo_str_is(opcode, "load")) /* is known by its field */

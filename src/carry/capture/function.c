@@ -67,6 +67,13 @@ static void close_block(pgo_ir_module *m, pgo_cfg_ending ending, pgo_ir_value co
 {
     add_edges(m, ending);
     pgo_cfg_block *block = last_block(m);
+
+    /* For the compiler's counts a coroutine never leaves when it is suspended, and goes on. */
+    size_t edge = block->first_edge;
+    if (ending == PGO_ENDS_IN_SWITCH && condition.suspends && m->edges.count > edge + 1) {
+        m->edges.items[edge] = m->edges.items[--m->edges.count];
+        m->targets.items[edge] = m->targets.items[--m->targets.count];
+    }
     size_t degree = m->edges.count - block->first_edge;
     if (ending > PGO_ENDS_UNREACHABLE && degree == 0)
         ending = PGO_ENDS_UNREACHABLE;

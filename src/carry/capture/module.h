@@ -18,6 +18,7 @@ enum { PGO_IR_DEPTHS = 4 };
 typedef struct pgo_ir_value {
     uint32_t hashes[PGO_IR_DEPTHS];
     pgo_cfg_hint hint;
+    bool suspends; /* it tells whether a coroutine is suspended, resumed or destroyed */
 } pgo_ir_value;
 
 /* A branch with weights, which are printed after all functions. */

@@ -3,7 +3,8 @@
  * the call graph. Each pair found tells its neighbours apart better, so that runs in rounds.
  *
  * A name may have several graphs, as an inline function has when source files compile it
- * differently. The hottest stands for them all, unless one has the new graph's hash. */
+ * differently, or `main` in a build of several programs. The hottest stands for them all while
+ * names are paired. Then each new graph takes the one with its hash, or else the likest. */
 #include "carry/match/functions.h"
 
 #include "carry/match/bags.h"
@@ -13,7 +14,7 @@
 enum { OLD, NEW };
 enum { AS_IN_PROFILE, WITHOUT_PATH, DEMANGLED, SPELLINGS };
 enum { CODE, WORDS, NEIGHBOURS, ASPECTS };
-enum { CANDIDATES = 4, MAX_WORDS = 1000 };
+enum { CANDIDATES = 4, MAX_WORDS = 1000, MAX_GRAPHS = 32 };
 
 static const double aspect_weights[ASPECTS] = {0.5, 0.3, 0.2};
 
@@ -33,6 +34,7 @@ typedef struct side {
     const pgo_cfg_set *set;
     name *names;
     uint32_t *partners;
+    uint32_t *next_graph; /* of the same name, after the one that stands for it */
     PGO_VEC(uint32_t) unpaired;
 } side;
 
@@ -147,15 +149,20 @@ static void add_neighbour(matcher *m, int which, uint32_t id, uint32_t role)
     pgo_bags_add(&m->bags[NEIGHBOURS], pgo_feature_of_pair(role, identity));
 }
 
+static void add_code(pgo_bags *bags, const pgo_cfg *cfg)
+{
+    for (uint32_t i = 0; i < cfg->blocks[cfg->block_count].first_feature; i++)
+        pgo_bags_add(bags, cfg->features[i]);
+    pgo_bags_add(bags, (uint32_t)cfg->hash);
+}
+
 static void describe(matcher *m, int which, uint32_t id)
 {
     const side *s = &m->sides[which];
     const name *n = &s->names[id];
     const pgo_cfg *cfg = cfg_of(s, id);
     const pgo_cfg_block *end = &cfg->blocks[cfg->block_count];
-    for (uint32_t i = 0; i < end->first_feature; i++)
-        pgo_bags_add(&m->bags[CODE], cfg->features[i]);
-    pgo_bags_add(&m->bags[CODE], (uint32_t)cfg->hash);
+    add_code(&m->bags[CODE], cfg);
     add_words(&m->bags[WORDS], n);
     for (size_t i = 0; i < n->callers.count; i++)
         add_neighbour(m, which, n->callers.items[i], 1);
@@ -247,16 +254,48 @@ static bool start_side(matcher *m, side *s, const pgo_cfg_set *set, const pgo_ol
     s->set = set;
     s->names = PGO_NEW(name, set->names.count, m->err);
     s->partners = PGO_ARENA_NEW(&m->job->arena, uint32_t, set->names.count, m->err);
-    if (!s->names || !s->partners)
+    s->next_graph = PGO_ARENA_NEW(&m->arena, uint32_t, set->functions.count, m->err);
+    if (!s->names || !s->partners || !s->next_graph)
         return false;
     for (size_t id = 0; id < set->names.count; id++)
         s->partners[id] = s->names[id].function = PGO_CFG_NONE;
     for (uint32_t i = 0; i < set->functions.count; i++) {
-        uint32_t *first = &s->names[set->functions.items[i].name].function;
-        if (*first == PGO_CFG_NONE || (old && old[i].total > old[*first].total))
-            *first = i;
+        uint32_t *link = &s->names[set->functions.items[i].name].function;
+        if (*link != PGO_CFG_NONE && !(old && old[i].total > old[*link].total))
+            link = &s->next_graph[*link];
+        s->next_graph[i] = *link;
+        *link = i;
     }
     return true;
+}
+
+/* Of graphs that are about equally like it, the hotter. */
+static uint32_t likest_graph(matcher *m, uint32_t old_name, const pgo_cfg *cfg)
+{
+    const side *s = &m->sides[OLD];
+    const pgo_old_function *old = m->job->old;
+    uint32_t graphs[MAX_GRAPHS], count = 0, best = s->names[old_name].function;
+    if (s->next_graph[best] == PGO_CFG_NONE)
+        return best;
+    pgo_bags bags = {m->err};
+    for (uint32_t i = best; i != PGO_CFG_NONE && count < MAX_GRAPHS; i = s->next_graph[i]) {
+        graphs[count++] = i;
+        add_code(&bags, old[i].cfg);
+        pgo_bags_end_item(&bags);
+    }
+    add_code(&bags, cfg);
+    pgo_bags_end_item(&bags);
+    pgo_bags_index(&bags, count);
+    double hottest = old[best].total + 1, best_score = 0;
+    for (uint32_t i = 0; i < count && pgo_ok(m->err); i++) {
+        double score = pgo_bags_similarity(&bags, i, 0) + old[graphs[i]].total / hottest / 4;
+        if (score > best_score) {
+            best = graphs[i];
+            best_score = score;
+        }
+    }
+    pgo_bags_free(&bags);
+    return best;
 }
 
 static void choose_graphs(matcher *m)
@@ -275,7 +314,7 @@ static void choose_graphs(matcher *m)
         if (old == PGO_CFG_NONE)
             continue;
         const uint64_t *id = pgo_map_find(&by_hash, pgo_hash_pair(old, cfg->hash));
-        job->new[i].old = &job->old[id ? *id : m->sides[OLD].names[old].function];
+        job->new[i].old = &job->old[id ? *id : likest_graph(m, old, cfg)];
     }
     pgo_map_free(&by_hash);
 }

@@ -4,7 +4,7 @@ typedef struct callee {
     uint32_t first_graph;  /* if it is without counts; else PGO_CFG_NONE */
     uint32_t open_callers; /* calls from functions that are still to be inferred */
     bool is_queued;
-    double calls, old_calls;
+    double calls;
     double most_calls; /* from one block, which comes from the old function `near` */
     const pgo_old_function *near;
 } callee;
@@ -39,17 +39,6 @@ static void count_calls(call_graph *g, const pgo_new_function *f, const pgo_old_
     }
 }
 
-static void count_old_calls(call_graph *g, const pgo_old_function *f)
-{
-    for (uint32_t b = 0; f->total > 0 && b < f->cfg->block_count; b++) {
-        for (uint32_t i = f->cfg->blocks[b].first_call; i < f->cfg->blocks[b + 1].first_call; i++) {
-            uint32_t name = g->mender->job->new_names[f->cfg->calls[i]];
-            if (name != PGO_CFG_NONE)
-                g->callees[name].old_calls += f->counts.blocks[b];
-        }
-    }
-}
-
 static void pass_calls(call_graph *g, uint32_t name, bool opens)
 {
     uint32_t first = g->callees[name].first_graph;
@@ -67,7 +56,7 @@ static void infer(call_graph *g, uint32_t name, pgo_failure *err)
 {
     callee c = g->callees[name];
     pgo_new_function *all = g->mender->job->new;
-    if (c.calls >= 1 && c.old_calls == 0) {
+    if (c.calls >= 1 && pgo_old_calls_of(g->mender->job, name) <= 0) {
         for (uint32_t i = c.first_graph; i != PGO_CFG_NONE; i = g->next_graph[i])
             pgo_infer_function(g->mender, &all[i], c.calls, c.near, err);
         count_calls(g, &all[c.first_graph], c.near);
@@ -90,8 +79,6 @@ static void list_graphs(call_graph *g)
             g->callees[f->cfg->name].first_graph = PGO_CFG_NONE;
         count_calls(g, f, f->old);
     }
-    for (size_t i = 0; i < job->from->functions.count; i++)
-        count_old_calls(g, &job->old[i]);
 }
 
 /* Callers come before their callees. A circle is entered where it is called from outside. */

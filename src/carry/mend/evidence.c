@@ -4,7 +4,8 @@
 
 /* The odds of an edge, where nothing else is known. */
 static const double throwing = 1e-7, doomed = 1e-5, unexpected = 0.005, leaving_loop = 0.2;
-static const double unusual = 0.15;
+static const double unusual = 0.15, calling = 0.4;
+static const double novel = 0.2; /* it leads to code that is new, or never ran */
 
 /* The trust in an old branch that has but one target in common with the new one. */
 static const double half_seen = 0.8;
@@ -18,25 +19,40 @@ static void normalise(double *shares, uint32_t count)
         shares[i] = sum > 0 ? shares[i] / sum : 1.0 / count;
 }
 
-static void guess(const pgo_evidence *v, uint32_t b, double *chances)
+/* The block beyond a bridge, if the edge leads to one. */
+static uint32_t target_of(const pgo_cfg *cfg, uint32_t edge)
+{
+    uint32_t to = cfg->edges[edge].to;
+    return pgo_cfg_is_bridge(cfg, to) ? cfg->edges[cfg->blocks[to].first_edge].to : to;
+}
+
+static double odds_of(const pgo_evidence *v, uint32_t b, uint32_t i)
 {
     const pgo_cfg_block *block = &v->cfg->blocks[b];
-    uint32_t degree = pgo_cfg_degree(v->cfg, b);
-    for (uint32_t i = 0; i < degree; i++) {
-        uint32_t to = v->cfg->edges[block->first_edge + i].to;
-        chances[i] = 1;
-        if (block->ending == PGO_ENDS_IN_INVOKE)
-            chances[i] = i ? throwing : 1;
-        else if (v->loops.is_doomed[to])
-            chances[i] = doomed;
-        else if (block->hint == PGO_EXPECTED || block->hint == PGO_UNEXPECTED)
-            chances[i] = block->hint == (i ? PGO_EXPECTED : PGO_UNEXPECTED) ? unexpected : 1;
-        else if (v->loops.depths[to] < v->loops.depths[b])
-            chances[i] = leaving_loop;
-        else if (block->hint == (i ? PGO_USUAL : PGO_UNUSUAL))
-            chances[i] = unusual;
-    }
-    normalise(chances, degree);
+    uint32_t to = target_of(v->cfg, block->first_edge + i);
+    if (block->ending == PGO_ENDS_IN_INVOKE)
+        return i ? throwing : 1;
+    if (v->loops.is_doomed[to])
+        return doomed;
+    if (block->hint == PGO_EXPECTED || block->hint == PGO_UNEXPECTED)
+        return block->hint == (i ? PGO_EXPECTED : PGO_UNEXPECTED) ? unexpected : 1;
+    double odds = 1;
+    if (v->loops.depths[to] < v->loops.depths[b])
+        odds *= leaving_loop;
+    else if (block->hint == (i ? PGO_USUAL : PGO_UNUSUAL))
+        odds *= unusual;
+    if (v->known[to] <= 0)
+        odds *= novel;
+    if (v->cfg->blocks[to + 1].first_call > v->cfg->blocks[to].first_call)
+        odds *= calling;
+    return odds;
+}
+
+static void guess(const pgo_evidence *v, uint32_t b, double *chances)
+{
+    for (uint32_t i = 0; i < pgo_cfg_degree(v->cfg, b); i++)
+        chances[i] = odds_of(v, b, i);
+    normalise(chances, pgo_cfg_degree(v->cfg, b));
 }
 
 /* The edges of a matched pair of blocks, while they are being paired. */
@@ -182,10 +198,22 @@ static void weigh_branch(pgo_evidence *v, uint32_t b, double *room, pgo_failure 
             v->trust[b] = fmax(v->trust[b], 0.9);
 }
 
+static double limit_of(const pgo_evidence *v, const pgo_cfg_block *block)
+{
+    double limit = INFINITY;
+    for (uint32_t i = block->first_call; i < block[1].first_call; i++) {
+        double calls = pgo_old_calls_of(v->job, v->cfg->calls[i]);
+        if (calls >= 0)
+            limit = fmin(limit, calls);
+    }
+    return limit;
+}
+
 bool pgo_gather_evidence(pgo_evidence *v, pgo_arena *arena, pgo_failure *err)
 {
     size_t blocks = v->cfg->block_count, edges = pgo_cfg_edge_count(v->cfg);
     v->known = PGO_ARENA_NEW(arena, double, blocks, err);
+    v->limits = PGO_ARENA_NEW(arena, double, blocks, err);
     v->trust = PGO_ARENA_NEW(arena, double, blocks, err);
     v->is_seen = PGO_ARENA_NEW(arena, bool, blocks, err);
     v->chances = PGO_ARENA_NEW(arena, double, edges, err);
@@ -194,7 +222,9 @@ bool pgo_gather_evidence(pgo_evidence *v, pgo_arena *arena, pgo_failure *err)
     for (uint32_t b = 0; b < blocks && pgo_ok(err); b++) {
         uint32_t old = v->match ? v->match->old_blocks[b] : PGO_CFG_NONE;
         v->known[b] = old == PGO_CFG_NONE ? -1 : v->old->counts.blocks[old];
-        weigh_branch(v, b, room, err);
+        v->limits[b] = limit_of(v, &v->cfg->blocks[b]);
     }
+    for (uint32_t b = 0; b < blocks && pgo_ok(err); b++)
+        weigh_branch(v, b, room, err);
     return pgo_ok(err);
 }

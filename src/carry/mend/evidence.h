@@ -12,11 +12,13 @@ typedef struct pgo_evidence {
     const pgo_cfg *cfg;
     const pgo_old_function *old;
     const pgo_block_match *match; /* NULL if no old function had this code */
+    const pgo_carry_job *job;
     pgo_precedent_scopes scopes;
     double entries;
 
     pgo_cfg_loops loops;
     double *known;   /* for each block: the old count, or -1 */
+    double *limits; /* for each block: how often all old code called the rarest of its callees */
     double *chances; /* for each edge: its share of its block's count */
     double *trust;   /* for each block: how far its chances rest on the old profile, up to 1 */
     bool *is_seen;   /* for each block: whether they are those of its own old branch */

@@ -8,7 +8,7 @@
 #include <math.h>
 
 /* Weights of evidence, beside the confidence in a matched block. */
-static const double entry_weight = 1, recalled_weight = 0.03, guessed_weight = 1e-3;
+static const double entry_weight = 1, recalled_weight = 0.03, limit_weight = 0.1, guessed_weight = 1e-3;
 static const double no_weight = 1e-6, least_count = 1e-3;
 
 /* What a branch expects depends on its block's count, so the fit is repeated with that of the last.
@@ -49,9 +49,12 @@ static void weigh(const pgo_evidence *v, const double *counts, pgo_arc *arcs)
     const pgo_cfg *cfg = v->cfg;
     pgo_arc *edge_arcs = arcs + cfg->block_count;
     for (uint32_t b = 0; b < cfg->block_count; b++) {
-        bool is_known = v->known[b] >= 0;
-        expect(&arcs[b], is_known ? v->known[b] : counts[b],
-               is_known ? v->match->confidence[b] : no_weight);
+        if (v->known[b] >= 0)
+            expect(&arcs[b], v->known[b], v->match->confidence[b]);
+        else if (counts[b] > v->limits[b] || arcs[b].cost > no_weight) /* or was before */
+            expect(&arcs[b], v->limits[b], limit_weight);
+        else
+            expect(&arcs[b], counts[b], no_weight);
         double count = counts[b], weight = guessed_weight + recalled_weight * v->trust[b];
         if (v->is_seen[b]) {
             count = v->known[b];

@@ -136,6 +136,7 @@ static void estimate(const pgo_mender *mender, pgo_new_function *f, pgo_evidence
 {
     const pgo_cfg *cfg = f->cfg;
     pgo_precedents near = {0};
+    v->job = mender->job;
     v->scopes = (pgo_precedent_scopes){&near, mender->precedents};
     if (v->old)
         pgo_precedents_add(&near, v->old, err);

@@ -166,8 +166,12 @@ double pgo_recall_branch(pgo_precedent_scopes scopes, const pgo_cfg *cfg, uint32
         shares[i] = fmax(0, count / found.counts.all);
         cases += shares[i];
     }
-    shares[0] = fmax(0, 1 - cases);
-    return found.trust;
+    /* Cases that are gone were likelier renumbered than left to the default. */
+    shares[0] = found.counts.first / found.counts.all;
+    double covered = shares[0] + cases;
+    for (uint32_t i = 0; i < pgo_cfg_degree(cfg, block) && covered > 0; i++)
+        shares[i] /= covered;
+    return found.trust * fmin(1, covered);
 }
 
 double pgo_recall_select(pgo_precedent_scopes scopes, const pgo_cfg_site *site, double *share)
