@@ -18,7 +18,7 @@ typedef struct pgo_evidence {
 
     pgo_cfg_loops loops;
     double *known;   /* for each block: the old count, or -1 */
-    double *limits; /* for each block: how often all old code called the rarest of its callees */
+    double *limits;  /* for each block: how often all old code called the rarest of its callees */
     double *chances; /* for each edge: its share of its block's count */
     double *trust;   /* for each block: how far its chances rest on the old profile, up to 1 */
     bool *is_seen;   /* for each block: whether they are those of its own old branch */

@@ -8,7 +8,8 @@
 #include <math.h>
 
 /* Weights of evidence, beside the confidence in a matched block. */
-static const double entry_weight = 1, recalled_weight = 0.03, limit_weight = 0.1, guessed_weight = 1e-3;
+static const double entry_weight = 1, recalled_weight = 0.03, limit_weight = 0.1,
+                    guessed_weight = 1e-3;
 static const double no_weight = 1e-6, least_count = 1e-3;
 
 /* What a branch expects depends on its block's count, so the fit is repeated with that of the last.
