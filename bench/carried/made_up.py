@@ -57,3 +57,24 @@ def patterns(random: Random) -> str:
     def sequence(depth: int) -> str:
         return "".join(piece(depth) for _ in range(random.randint(2, 4)))
     return "".join(f"{sequence(0)}\n" for _ in range(300))
+
+
+def script(random: Random) -> str:
+    """JavaScript that counts and prints words, as often as its argument says."""
+    return f"var text = '{' '.join(words(random, 6) for _ in range(150))}', sum = 0;" + """
+        function Entry(word) { this.word = word; this.count = 0; }
+        Entry.prototype.weight = function () { return this.count * this.word.length; };
+        function steps(n) { return n < 2 ? 0 : 1 + steps(n % 2 ? n + 1 : n / 2); }
+        for (var round = 0; round < scriptArgs[0]; round++) {
+            var all = text.split(' '), known = {}, list = [];
+            for (var i = 0; i < all.length; i++) {
+                var key = all[i].slice(0, 2);
+                if (!known[key]) list.push(known[key] = new Entry(key));
+                known[key].count += steps(all[i].charCodeAt(1) + i);
+            }
+            sum += JSON.parse(JSON.stringify(list)).length;
+            sum += list.map(function (entry) { return entry.weight(); })
+                .filter(function (weight) { return weight & 1; }).join().length;
+        }
+        print(sum);
+    """

@@ -85,6 +85,11 @@ def duktape(compiler: str) -> Release:
         "-I.", "duktape.c", SHARED / "data" / "duktape" / "main.c", "-lm"]))
 
 
+def mujs(name: str, suite: str) -> Release:
+    return Release(name, debian("mujs", suite), by_clang("clang-22", lambda _: [
+        "one.c", "main.c", "-lm"]))
+
+
 def expat(name: str, suite: str) -> Release:
     def fetch(folder: Path) -> None:
         debian("expat", suite)(folder)
@@ -100,8 +105,8 @@ def pcre2(name: str, suite: str) -> Release:
         debian("pcre2", suite)(folder)
         for template in ("config.h.generic", "pcre2.h.generic", "pcre2_chartables.c.dist"):
             shutil.copy(folder / "src" / template, folder / "src" / Path(template).stem)
-    left_out = ("jit_m", "jit_t", "dfa", "dftables", "fuzz", "printint", "ucptables", "convert", "subs",
-                "serialize")
+    left_out = ("jit_m", "jit_t", "dfa", "dftables", "fuzz", "printint", "ucptables", "convert",
+                "subs", "serialize")
     return Release(name, fetch, by_clang("clang-22", lambda source: [
         "-Isrc", "-DHAVE_CONFIG_H", "-DPCRE2_CODE_UNIT_WIDTH=8", "-DHAVE_MEMMOVE",
         *files(source, "src/pcre2_*.c", *left_out), HERE / "pcre2.c"]))
@@ -123,7 +128,8 @@ def crate(name: str, version: str, fetch: Callable[[Path], object], edition: int
     def commands(_: Path, binary: Path, flags: Sequence[Word]) -> list[Command]:
         folder = binary.with_suffix(".crates")
         rustc: Command = ["rustc", "-Copt-level=3", "--cap-lints=allow", "-L", folder, *flags]
-        library: Command = [*rustc, "--crate-type=rlib", '--cfg=feature="std"', "--out-dir", folder,
+        library: Command = [*rustc, "--crate-type=rlib", "--out-dir", folder,
+                            '--cfg=feature="std"', '--cfg=feature="with-alloc"',
                             f"-Cmetadata={version}"]
         needed = needs.partition("-")[0]
         first: list[Command] = [
@@ -154,12 +160,20 @@ def all_pairs() -> list[Pair]:
              crate("regex_syntax", "0.8.5", debian("rust-regex-syntax", "trixie"), 2021),
              made(made_up.patterns), "10"),
         Pair("pcre2", pcre2("10.36", "bullseye"), pcre2("10.46", "trixie"), made(made_up.patterns),
-             "2", is_held_out=True),
-        Pair("yaml-cpp", yaml_cpp("0.6.3", "bullseye"), yaml_cpp("0.8.0", "trixie"),
-             made(made_up.yaml), "6", is_held_out=True),
+             "2"),
         Pair("roxmltree",
              crate("roxmltree", "0.16.0", copy_of(CRATES / "roxmltree-0.16.0"), 2018,
                    needs="xmlparser-0.13.5"),
              crate("roxmltree", "0.20.0", debian("rust-roxmltree", "trixie"), 2021),
-             made(made_up.xml), "15", is_held_out=True),
+             made(made_up.xml), "15"),
+        Pair("yaml-cpp", yaml_cpp("0.6.3", "bullseye"), yaml_cpp("0.8.0", "trixie"),
+             made(made_up.yaml), "6", is_held_out=True),
+        Pair("mujs", mujs("1.3.2", "bookworm"), mujs("1.3.6", "trixie"), made(made_up.script), "20",
+             is_held_out=True),
+        Pair("miniz-oxide",
+             crate("miniz_oxide", "0.6.2", copy_of(CRATES / "miniz_oxide-0.6.2"), 2018,
+                   needs="adler-1.0.2"),
+             crate("miniz_oxide", "0.7.1", debian("rust-miniz-oxide", "trixie"), 2018,
+                   needs="adler-1.0.2"),
+             made(made_up.xml), "6", is_held_out=True),
     ]

@@ -15,14 +15,6 @@ typedef struct binder {
     pgo_stray_record worst; /* of the mismatched */
 } binder;
 
-double pgo_record_total(const pgo_record *record)
-{
-    double total = 0;
-    for (uint32_t i = 0; i < record->shape.counters && !pgo_record_is_pseudo(record); i++)
-        total += (double)record->counters[i];
-    return total;
-}
-
 static bool check_kind(const pgo_carry_request *request, const pgo_cfg_set *from, pgo_failure *err)
 {
     uint64_t flags = request->profile->flags;

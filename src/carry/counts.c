@@ -104,3 +104,11 @@ bool pgo_solve_counts(pgo_cfg_counts *counts, const pgo_cfg *cfg, const uint64_t
     pgo_arena_free(&scratch);
     return pgo_ok(err);
 }
+
+double pgo_record_total(const pgo_record *record)
+{
+    double total = 0;
+    for (uint32_t i = 0; i < record->shape.counters && !pgo_record_is_pseudo(record); i++)
+        total += (double)record->counters[i];
+    return total;
+}

@@ -13,4 +13,7 @@ typedef struct pgo_cfg_counts {
 bool pgo_solve_counts(pgo_cfg_counts *counts, const pgo_cfg *cfg, const uint64_t *counters,
                       pgo_arena *arena, pgo_failure *err);
 
+/* The sum of its counters. */
+double pgo_record_total(const pgo_record *record);
+
 #endif

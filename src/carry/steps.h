@@ -31,6 +31,4 @@ pgo_instr_profile *pgo_assemble_profile(const pgo_carry_request *request, pgo_ca
 bool pgo_give_account(const pgo_carry_job *job, const pgo_carry_binding *binding,
                       pgo_carry_result *result, pgo_failure *err);
 
-double pgo_record_total(const pgo_record *record);
-
 #endif

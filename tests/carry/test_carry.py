@@ -130,6 +130,14 @@ def test_a_function_that_is_now_called_does_not_stay_cold():
     assert counters("out") == {"caller": [50], "helper": [100], "fresh": [100]}
 
 
+def test_an_unchanged_function_whose_calls_never_ran_keeps_its_zeros():
+    idle = {"complain": leaf(0, feature=2), "idle": leaf(0, 1, feature=3)}
+    place("old", {"caller": leaf(50), **idle})
+    place("new", {"caller": leaf(0, 1), **idle})
+    carry()
+    assert counters("out") == counters("old.profdata")
+
+
 def test_each_of_several_graphs_with_one_name_finds_its_own():
     def mains(*hashes):
         return map_of(*((bytes([n]), unit({"main": (hash, [Block([], [n, n + 10, hash], 0)])}))

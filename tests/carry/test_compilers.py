@@ -153,8 +153,8 @@ def test_coroutines_computed_gotos_and_long_jumps():
 
 
 def test_the_exceptions_of_windows():
-    source = write("app.cpp", "struct A { ~A(); }; void g(int); void (*p)();"
-                   "int f(int n) { A a; try { g(n); } catch (int) { p(); } catch (...) {} return n; }")
+    source = write("app.cpp", "struct A { ~A(); }; void g(int); void (*p)(); int f(int n) {"
+                   "A a; try { g(n); } catch (int) { p(); } catch (...) {} return n; }")
     command = [*clang_command(), "--target=x86_64-windows-msvc", "-O2", "-c", source]
     pgokit("map", "-o", "new.map", "--", *command, "-fprofile-generate")
     listing = run(*command, "-fprofile-generate", "-S", "-emit-llvm", "-o-").stdout

@@ -65,8 +65,11 @@ static void spawn_and_wait(capture *c, char *const *words)
         pgo_failure_set_errno(c->err, "cannot run %s", words[0]);
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
-    while (pgo_ok(c->err) && waitpid(child, &c->wait_status, WNOHANG) == 0) {
-        poll(&(struct pollfd){c->signals.fd, POLLIN}, 1, -1);
+
+    /* The poll has a limit, since another thread may take the signal that the child has ended. */
+    for (int milliseconds = 1; pgo_ok(c->err) && waitpid(child, &c->wait_status, WNOHANG) == 0;) {
+        poll(&(struct pollfd){c->signals.fd, POLLIN}, 1, milliseconds);
+        milliseconds += milliseconds < 500 ? milliseconds : 0;
         pgo_signals_pass(&c->signals, child);
     }
 }

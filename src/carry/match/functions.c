@@ -172,6 +172,20 @@ static void describe(matcher *m, int which, uint32_t id)
         pgo_bags_end_item(&m->bags[aspect]);
 }
 
+/* A function with another bare name must have much the same code. Otherwise it is rather a new one
+ * that took over a part of the old, and is called at another rate. */
+static bool is_plausible(const matcher *m, uint32_t old_item, uint32_t new_item)
+{
+    const double least_likeness = 0.6, least_if_grown = 0.8, growth = 1.5;
+    const side *was = &m->sides[OLD], *is = &m->sides[NEW];
+    uint32_t old = was->unpaired.items[old_item], new = is->unpaired.items[new_item];
+    if (was->names[old].bare == is->names[new].bare)
+        return true;
+    bool has_grown = cfg_of(is, new)->block_count > growth * cfg_of(was, old)->block_count + 4;
+    return pgo_bags_similarity(&m->bags[CODE], old_item, new_item) >=
+           (has_grown ? least_if_grown : least_likeness);
+}
+
 static void propose(matcher *m, uint32_t new)
 {
     uint32_t found[ASPECTS * CANDIDATES];
@@ -180,6 +194,8 @@ static void propose(matcher *m, uint32_t new)
         count += pgo_bags_search(&m->bags[aspect], new, found + count, CANDIDATES);
     count = pgo_sort_unique(found, count, sizeof *found, pgo_order_u32);
     for (size_t i = 0; i < count; i++) {
+        if (!is_plausible(m, found[i], new))
+            continue;
         candidate c = {{found[i], new}};
         for (int aspect = 0; aspect < ASPECTS; aspect++)
             c.likeness +=

@@ -1,5 +1,9 @@
 #include "carry/mend/callees.h"
 
+/* An estimate below this share of all counts could gain nothing, and would make the function cold
+ * if the turns of some loop were guessed far too low. */
+static const double least_share = 1e-5;
+
 typedef struct callee {
     uint32_t first_graph;  /* if it is without counts; else PGO_CFG_NONE */
     uint32_t open_callers; /* calls from functions that are still to be inferred */
@@ -15,6 +19,7 @@ typedef struct call_graph {
     uint32_t *next_graph; /* of the same name */
     uint32_t *queue;
     size_t queued;
+    double total; /* of the old counts */
 } call_graph;
 
 static void enqueue(call_graph *g, uint32_t name)
@@ -51,14 +56,19 @@ static void pass_calls(call_graph *g, uint32_t name, bool opens)
     }
 }
 
-/* If the old build had calls and still no counts, those went to a copy elsewhere, and still do. */
+/* If the old build had calls and still no counts, those went to a copy elsewhere, and still do. If
+ * it had calls that never ran, an unchanged function keeps its zeros: they outweigh an estimate. */
 static void infer(call_graph *g, uint32_t name, pgo_failure *err)
 {
     callee c = g->callees[name];
     pgo_new_function *all = g->mender->job->new;
-    if (c.calls >= 1 && pgo_old_calls_of(g->mender->job, name) <= 0) {
+    double old_calls = pgo_old_calls_of(g->mender->job, name);
+    bool is_unchanged = all[c.first_graph].outcome == PGO_CARRY_COPIED;
+    if (c.calls >= 1 && (old_calls < 0 || (old_calls == 0 && !is_unchanged))) {
         for (uint32_t i = c.first_graph; i != PGO_CFG_NONE; i = g->next_graph[i])
-            pgo_infer_function(g->mender, &all[i], c.calls, c.near, err);
+            if (pgo_infer_function(g->mender, &all[i], c.calls, c.near, err) &&
+                pgo_record_total(&all[i].record) < least_share * g->total)
+                all[i].outcome = PGO_CARRY_TOO_POOR;
         count_calls(g, &all[c.first_graph], c.near);
     }
     pass_calls(g, name, false);
@@ -69,6 +79,8 @@ static void list_graphs(call_graph *g)
     const pgo_carry_job *job = g->mender->job;
     for (size_t name = 0; name < job->to->names.count; name++)
         g->callees[name].first_graph = PGO_CFG_NONE;
+    for (size_t i = 0; i < job->from->functions.count; i++)
+        g->total += job->old[i].total;
     for (uint32_t i = 0; i < job->to->functions.count; i++) {
         callee *c = &g->callees[job->new[i].cfg->name];
         g->next_graph[i] = c->first_graph;

@@ -1,5 +1,5 @@
 /* Counts for the functions that changed code calls, and that had none of their own: those that are
- * new, and those that the old build never called or always inlined. Left at zero, the latter would
+ * new, and those that the old build did not use or always inlined. Left at zero, the latter would
  * be compiled as cold. */
 #ifndef PGO_CARRY_MEND_CALLEES_H
 #define PGO_CARRY_MEND_CALLEES_H

@@ -3,7 +3,7 @@
 #include <math.h>
 
 /* The odds of an edge, where nothing else is known. */
-static const double throwing = 1e-7, doomed = 1e-5, unexpected = 0.005, leaving_loop = 0.2;
+static const double throwing = 1e-7, doomed = 1e-5, unexpected = 0.005, leaving_loop = 0.5;
 static const double unusual = 0.15, calling = 0.4;
 static const double novel = 0.2; /* it leads to code that is new, or never ran */
 

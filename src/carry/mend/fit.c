@@ -10,7 +10,7 @@
 /* Weights of evidence, beside the confidence in a matched block. */
 static const double entry_weight = 1, recalled_weight = 0.03, limit_weight = 0.1,
                     guessed_weight = 1e-3;
-static const double no_weight = 1e-6, least_count = 1e-3;
+static const double no_weight = 1e-6, least_count = 1e-3, margin_step = 30;
 
 /* What a branch expects depends on its block's count, so the fit is repeated with that of the last.
  */
@@ -69,6 +69,36 @@ static void weigh(const pgo_evidence *v, const double *counts, pgo_arc *arcs)
     expect(&edge_arcs[pgo_cfg_edge_count(cfg)], v->entries, entry_weight);
 }
 
+/* An arc that has far less flow than it should can be held down by the empty arcs around it. So the
+ * flows come from above: all counts are raised by a margin, which then shrinks. The weights shrink
+ * as the margin grows, so that the early fits are rough and quick. */
+static void approach(pgo_network *network, pgo_failure *err)
+{
+    size_t count = network->arcs.count;
+    pgo_arc *arcs = network->arcs.items, *wanted = PGO_NEW(pgo_arc, count, err);
+    if (!wanted)
+        return;
+    double top = 1;
+    for (size_t i = 0; i < count; i++) {
+        wanted[i] = arcs[i];
+        top = fmax(top, arcs[i].samples / arcs[i].cost);
+    }
+    for (size_t i = 0; i < count; i++)
+        arcs[i].flow *= top;
+    double margin = top;
+    while ((margin /= margin_step) > least_count * margin_step && pgo_ok(err)) {
+        for (size_t i = 0; i < count; i++)
+            expect(&arcs[i], wanted[i].samples / wanted[i].cost + margin,
+                   wanted[i].cost * least_count / margin);
+        pgo_network_solve(network, err);
+    }
+    for (size_t i = 0; i < count; i++) {
+        arcs[i].samples = wanted[i].samples;
+        arcs[i].cost = wanted[i].cost;
+    }
+    free(wanted);
+}
+
 bool pgo_fit_evidence(const pgo_evidence *v, double *counts, pgo_failure *err)
 {
     pgo_network network = {0};
@@ -76,6 +106,8 @@ bool pgo_fit_evidence(const pgo_evidence *v, double *counts, pgo_failure *err)
     build(v->cfg, &network, err);
     for (int round = 1; round <= ROUNDS && pgo_ok(err); round++) {
         weigh(v, counts, network.arcs.items);
+        if (round == 1)
+            approach(&network, err);
         if (pgo_network_solve(&network, err) && round == ROUNDS)
             pgo_network_round(&network, err);
         for (uint32_t b = 0; b < v->cfg->block_count; b++)
