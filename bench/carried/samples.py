@@ -1,10 +1,11 @@
-"""What a stale sample profile keeps of a fresh one's gain: as it is, with Clang's salvage, shifted
+"""What a stale sample profile keeps of a fresh one's gain: as it is, with Clang's salvage, carried
 by the diff, and with both. The profiles have exact counts, so chance plays no part."""
+import subprocess
+import tempfile
 from pathlib import Path
 from statistics import mean
 
 from programs import Word, exact_counts, run
-from shifted import function_starts, shift
 from study import LINES, kept
 from trial import Version, digest
 
@@ -26,12 +27,18 @@ def profile_of(version: Version) -> Path:
     return kept(version.folder / "samples.prof", make)
 
 
-def shifted_profile(old: Version, new: Version) -> Path:
-    def make(path: Path) -> None:
-        starts = (function_starts(version.folder / "lines", version.source)
-                  for version in (old, new))
-        path.write_text(shift(profile_of(old).read_text(), *starts))
-    return kept(new.folder / f"shifted-{old.release.name}.prof", make)
+def carried_profile(old: Version, new: Version) -> Path:
+    profile, carried = profile_of(old), new.folder / f"from-{old.release.name}.prof"
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "a").symlink_to(old.source)
+        Path(folder, "b").symlink_to(new.source)
+        diff = Path(folder, "diff")
+        diff.write_bytes(subprocess.run(["diff", "-ruw", "a/", "b/"], cwd=folder,
+                                        capture_output=True).stdout)
+        run(old.pgokit, "carry", profile, "--binary", old.folder / "lines", "--diff", diff, "-o",
+            carried)
+    run(old.pgokit, "merge", "--text", carried, "-o", carried)  # so that equal ones share a build
+    return carried
 
 
 def saving(version: Version, profile: Path, salvages: bool) -> float:
@@ -47,13 +54,13 @@ def saving(version: Version, profile: Path, salvages: bool) -> float:
 
 
 def measure_samples(pairs: list[tuple[Version, Version]]) -> None:
-    titles = "stale", "salvaged", "shifted", "both"
+    titles = "stale", "salvaged", "carried", "both"
     print(f"{'':42}{'fresh saves':>12}" + "".join(f"{title:>10}" for title in titles))
     rows = []
     for old, new in pairs:
         fresh = saving(new, profile_of(new), False)
         rows.append([saving(new, profile, salvages) / fresh
-                     for profile in (profile_of(old), shifted_profile(old, new))
+                     for profile in (profile_of(old), carried_profile(old, new))
                      for salvages in (False, True)])
         print(f"{new.title:42}{fresh:12.1%}" + "".join(f"{share:10.0%}" for share in rows[-1]),
               flush=True)

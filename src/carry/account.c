@@ -33,10 +33,16 @@ static pgo_carried_function fate_of(const pgo_carry_job *job, const pgo_old_func
     return row;
 }
 
-static void add_row(pgo_carry_result *result, pgo_carried_function row, pgo_failure *err)
+void pgo_add_to_account(pgo_carry_result *result, pgo_carried_function row, pgo_failure *err)
 {
     if (row.counts > 0 && PGO_PUSH(&result->functions, err, row) && row.fate != PGO_INFERRED)
         result->total += row.counts;
+}
+
+void pgo_sort_account(pgo_carry_result *result)
+{
+    pgo_sort(result->functions.items, result->functions.count, sizeof(pgo_carried_function),
+             by_fate_then_counts);
 }
 
 bool pgo_give_account(const pgo_carry_job *job, const pgo_carry_binding *binding,
@@ -51,24 +57,23 @@ bool pgo_give_account(const pgo_carry_job *job, const pgo_carry_binding *binding
         if (heir && (!*heir || f->outcome > (*heir)->outcome))
             *heir = f;
         if (f->outcome == PGO_CARRY_INFERRED)
-            add_row(result,
-                    (pgo_carried_function){PGO_INFERRED, .name = job->to->names.items[f->cfg->name],
-                                           .counts = pgo_record_total(&f->record),
-                                           .match = f->match},
-                    err);
-    }
-    for (size_t i = 0; i < old_count; i++)
-        add_row(result, fate_of(job, &job->old[i], heirs[i]), err);
-    for (size_t i = 0; i < binding->strays.count; i++) {
-        const pgo_stray_record *stray = &binding->strays.items[i];
-        add_row(result,
-                (pgo_carried_function){stray->is_passed_on ? PGO_UNMAPPED : PGO_DROPPED,
-                                       PGO_DROP_UNKNOWN_GRAPH, pgo_name_str(stray->name),
-                                       .counts = stray->total},
+            pgo_add_to_account(
+                result,
+                (pgo_carried_function){PGO_INFERRED, .name = job->to->names.items[f->cfg->name],
+                                       .counts = pgo_record_total(&f->record), .match = f->match},
                 err);
     }
+    for (size_t i = 0; i < old_count; i++)
+        pgo_add_to_account(result, fate_of(job, &job->old[i], heirs[i]), err);
+    for (size_t i = 0; i < binding->strays.count; i++) {
+        const pgo_stray_record *stray = &binding->strays.items[i];
+        pgo_add_to_account(result,
+                           (pgo_carried_function){stray->is_passed_on ? PGO_UNMAPPED : PGO_DROPPED,
+                                                  PGO_DROP_UNKNOWN_GRAPH, pgo_name_str(stray->name),
+                                                  .counts = stray->total},
+                           err);
+    }
     free(heirs);
-    pgo_sort(result->functions.items, result->functions.count, sizeof(pgo_carried_function),
-             by_fate_then_counts);
+    pgo_sort_account(result);
     return pgo_ok(err);
 }

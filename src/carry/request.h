@@ -23,7 +23,12 @@ typedef enum pgo_fate {
     PGO_FATES
 } pgo_fate;
 
-typedef enum pgo_drop_cause { PGO_DROP_GONE, PGO_DROP_POOR, PGO_DROP_UNKNOWN_GRAPH } pgo_drop_cause;
+typedef enum pgo_drop_cause {
+    PGO_DROP_GONE,
+    PGO_DROP_POOR,
+    PGO_DROP_UNKNOWN_GRAPH,
+    PGO_DROP_LINES
+} pgo_drop_cause;
 
 typedef struct pgo_carried_function {
     pgo_fate fate;
@@ -35,7 +40,7 @@ typedef struct pgo_carried_function {
 
 /* It borrows from the request's profile. */
 typedef struct pgo_carry_result {
-    pgo_instr_profile *profile;
+    pgo_instr_profile *profile; /* NULL for samples */
 
     /* The functions that have counts, by fate and then by falling counts. */
     PGO_VEC(pgo_carried_function) functions;

@@ -31,4 +31,8 @@ pgo_instr_profile *pgo_assemble_profile(const pgo_carry_request *request, pgo_ca
 bool pgo_give_account(const pgo_carry_job *job, const pgo_carry_binding *binding,
                       pgo_carry_result *result, pgo_failure *err);
 
+/* A function without counts is passed over. */
+void pgo_add_to_account(pgo_carry_result *result, pgo_carried_function row, pgo_failure *err);
+void pgo_sort_account(pgo_carry_result *result);
+
 #endif

@@ -350,7 +350,7 @@ uint32_t pgo_diff_hash_line(pgo_str text)
     return (uint32_t)hash;
 }
 
-uint32_t pgo_diff_new_line(const pgo_diff_file *file, uint32_t old_line)
+const pgo_diff_edit *pgo_diff_last_edit(const pgo_diff_file *file, uint32_t old_line)
 {
     size_t low = 0, high = file->edits.count;
     while (low < high) {
@@ -360,9 +360,14 @@ uint32_t pgo_diff_new_line(const pgo_diff_file *file, uint32_t old_line)
         else
             high = middle;
     }
-    if (low == 0)
+    return low ? &file->edits.items[low - 1] : NULL;
+}
+
+uint32_t pgo_diff_new_line(const pgo_diff_file *file, uint32_t old_line)
+{
+    const pgo_diff_edit *edit = pgo_diff_last_edit(file, old_line);
+    if (!edit)
         return old_line;
-    const pgo_diff_edit *edit = &file->edits.items[low - 1];
     uint32_t distance = old_line - edit->old_line;
     return distance < edit->removed ? 0 : edit->new_line + edit->added + (distance - edit->removed);
 }

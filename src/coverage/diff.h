@@ -48,6 +48,9 @@ void pgo_diff_files_free(pgo_diff_files *diff);
 /* Blanks do not count, since a diff may be told to ignore them. */
 uint32_t pgo_diff_hash_line(pgo_str text);
 
+/* The last edit that starts at that line of the old file or before it; NULL if there is none. */
+const pgo_diff_edit *pgo_diff_last_edit(const pgo_diff_file *file, uint32_t old_line);
+
 /* Where a line of the old file stands in the new one; 0 if it was removed or replaced. */
 uint32_t pgo_diff_new_line(const pgo_diff_file *file, uint32_t old_line);
 

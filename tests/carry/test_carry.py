@@ -114,7 +114,7 @@ def test_the_account():
     assert result.stdout == (
         "Carried 70.0% of 100 counts.\n\n50.0% kept, in 1 function.\n\n"
         "30.0% dropped, in 1 function:\n   30.0%  gone: deleted, or now inlined everywhere\n\n"
-        "20.0% in neither map and passed on, in 1 function:\n   20.0%  library\n")
+        "20.0% unknown and passed on, in 1 function:\n   20.0%  library\n")
     assert "old.map does not describe 20% of the counts" in result.stderr
     assert counters("out") == {"same": [50], "idle": [0], "library": [20]}
     answer = json.loads(carry("--json").stdout)
@@ -165,7 +165,7 @@ def test_the_largest_counts():
 @pytest.mark.parametrize("content, cause", [
     (instr.text([instr.Function("f", [1], 1)], "fe"), "front-end profile"),
     (instr.text([instr.Function("f", [1], 1)], "ir", "entry_first"), "placed in another way"),
-    (sample_profiles.PLAIN, "-salvage-stale-profile")])
+    (sample_profiles.PLAIN, "--binary and --diff")])
 def test_profiles_that_are_not_carried(content, cause):
     place("old", {"f": leaf(1)})
     write("old.profdata", content)

@@ -334,6 +334,15 @@ def cross_built(target, *flags):
 
 
 @specimen
+def sample_diff():
+    write("script", perfdata.perf_script(recorded(branches.LINES)[0]))
+    pgokit("gen", "--binary=app", "script", "-o", "good")
+    diff = ("--- a/app.c\n+++ b/app.c\n@@ -3,2 +3,3 @@\n+\n+\n x\n-y\n"
+            "@@ -9,3 +10,1 @@\n-a\n-b\n-c\n+d\n")
+    return Specimen([diff], ["carry -j1 good --binary=app --diff=in -o out", "+show out"])
+
+
+@specimen
 def elf():
     found = executables(([*branches.PROBES, "-gz=zstd"], "x86_64"), (branches.LINES, "x86_64"),
                         (["-gdwarf-4", "-ffunction-sections", "-gz=zlib"], "aarch64"))

@@ -10,7 +10,7 @@ static const struct {
     {"mended", "mended_share", "mended"},
     {"renamed", "renamed_share", "renamed or moved"},
     {"dropped", "dropped_share", "dropped"},
-    {"unmapped", "unmapped_share", "in neither map and passed on"},
+    {"unmapped", "unmapped_share", "unknown and passed on"},
     {"inferred", "inferred_share", "more inferred for new code"},
 };
 
@@ -20,6 +20,7 @@ static const struct {
     [PGO_DROP_GONE] = {"gone", "deleted, or now inlined everywhere"},
     [PGO_DROP_POOR] = {"poor-match", "changed too much"},
     [PGO_DROP_UNKNOWN_GRAPH] = {"not-in-map", "not as in the old map"},
+    [PGO_DROP_LINES] = {"lines-gone", "on lines that are gone"},
 };
 
 /* The functions of one fate. */

@@ -116,13 +116,15 @@ static void put_cure(pgo_buffer *out, const pgo_check *check)
 static bool can_carry(const pgo_check *check)
 {
     const pgo_subject *s = check->subject;
-    if (!s->instr || strcmp(pgo_subject_kind(s), "ir") != 0)
-        return false;
-    for (size_t i = 0; i < check->mismatches.count; i++)
-        if (check->mismatches.items[i].cause == PGO_CAUSE_CONTROL_FLOW ||
-            check->mismatches.items[i].cause == PGO_CAUSE_LINKAGE ||
-            check->mismatches.items[i].cause == PGO_CAUSE_RENAMED)
+    bool is_ir = s->instr && strcmp(pgo_subject_kind(s), "ir") == 0;
+    for (size_t i = 0; i < check->mismatches.count; i++) {
+        const pgo_mismatch *m = &check->mismatches.items[i];
+        if (m->cause == PGO_CAUSE_LINES_SHIFTED || m->cause == PGO_CAUSE_LINES_MISSING)
+            return s->sample && !s->sample->traits.has_contexts;
+        if (is_ir && (m->cause == PGO_CAUSE_CONTROL_FLOW || m->cause == PGO_CAUSE_LINKAGE ||
+                      m->cause == PGO_CAUSE_RENAMED))
             return true;
+    }
     return false;
 }
 
@@ -143,7 +145,10 @@ void pgo_put_check(pgo_buffer *out, const pgo_check *check, size_t top)
         pgo_put(out, "\nSo many changed that the compiler's version or flags may differ too.\n");
     if (check->cure.count)
         put_cure(out, check);
-    if (can_carry(check))
+    if (can_carry(check) && check->subject->sample)
+        pgo_put(out, "\nTo move the samples with their lines, give 'pgokit carry' the binary that "
+                     "was\nrecorded and the diff since then.\n");
+    else if (can_carry(check))
         pgo_put(out, "\nTo mend the profile without training again, compile the old and the new "
                      "code\nthrough 'pgokit map', and then run 'pgokit carry'.\n");
 }
