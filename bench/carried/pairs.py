@@ -136,9 +136,9 @@ def crate(name: str, version: str, fetch: Callable[[Path], object], edition: int
             [*library, "--edition=2018", f"--crate-name={needed}", CRATES / needs / "src/lib.rs"]]
         return [*first * bool(needs),
                 [*library, f"--edition={edition}", f"--crate-name={name}", "src/lib.rs",
-                 *["--extern", needed] * bool(needs)],
-                [*rustc, "--edition=2021", "--crate-name=driver", "--extern", name,
-                 HERE / f"{name}.rs", "-o", binary]]
+                 *[f"--extern={needed}={folder}/lib{needed}.rlib"] * bool(needs)],
+                [*rustc, "--edition=2021", "--crate-name=driver",
+                 f"--extern={name}={folder}/lib{name}.rlib", HERE / f"{name}.rs", "-o", binary]]
     return Release(version, fetch, commands, is_rust=True)
 
 
