@@ -95,6 +95,41 @@ def test_a_case_that_another_falls_into(flag):
     assert rare and 4 * max(rare) < min(common)
 
 
+JUMP = "movslq (%rcx,%rax,4), %rax; add %rcx, %rax; jmp *%rax;"
+# 4 is 12 bytes after 3, so an entry for it reads as 3 from a table that starts 12 bytes earlier.
+CASES = "1: inc %edx; 3: inc %edx; inc %edx; add $1, %rdx; ret; 2: dec %edx; ret; 4: neg %edx; ret;"
+TABLE = "lea 5f(%rip), %rcx;"
+OTHER = "7: cmp $8, %eax; ja 2f; lea 6f(%rip), %rcx;" + JUMP
+
+
+def counts_in_assembly(code, data, samples):
+    """The counts of the instructions of CASES, which ends the function and has the samples."""
+    program = compile_program("app", LINES, source=f"""void _start(void) {{
+        __asm__("{code} {CASES} .section .rodata; {data}; .text"); __builtin_unreachable(); }}""")
+    cases = program.addresses("_start")[-len(samples):]
+    counts, _ = inferred(program, {at: n for at, n in zip(cases, samples) if n})
+    return [counts[at] for at in cases]
+
+
+@pytest.mark.parametrize("code, after", [
+    ("cmp $2, %eax; ja 2f;" + TABLE + JUMP, ".long 3b - 5b"),
+    (TABLE + "0: cmp $2, %eax; ja 0b;" + JUMP, ".long 3b - 5b"),
+    ("jz 7f; cmp $2, %eax; ja 2f;" + TABLE + JUMP + OTHER, ".long 3b - 5b; 6: .long 2b - 6b"),
+    ("jz 7f;" + TABLE + JUMP + OTHER, "6: .long 4b - 6b"),
+], ids=["checked", "named before a loop", "beside a larger check", "up to the next table"])
+def test_a_jump_table_has_no_case_from_what_follows_it(code, after):
+    """Misread, the word after the table leads to the middle of the first case."""
+    counts = counts_in_assembly(code, "5: .long 1b - 5b, 2b - 5b, 4b - 5b;" + after,
+                                [0, 900, 900, 900, 900, 50, 50, 50, 50])
+    assert counts[0] == counts[1] > 0
+
+
+def test_a_comparison_of_something_else_does_not_end_a_jump_table():
+    table, samples = "5: .long 2b - 5b, 4b - 5b, 1b - 5b, 3b - 5b", [0, *[900] * 4, *[50] * 4]
+    counts = counts_in_assembly("cmp $1, %esi; ja 2f;" + TABLE + JUMP, table, samples)
+    assert 4 * counts[0] < counts[1]
+
+
 def test_x32_code_is_64_bit_code():
     program = compile_program("app", LINES)
     hits = noisy(Counter(at for at in program.walk(1, 3000) if at in program.code))

@@ -4,11 +4,13 @@
 
 /* As if these edges led through so many instructions that had no sample. */
 enum { INDIRECT_EXIT_PENALTY = 2, UNEXPLAINED_PENALTY = 30 };
+enum { LONGEST_TABLE = 4096 };
 
 typedef struct item {
     const pgo_instruction *instruction;
     pgo_instruction_model model;
     uint32_t block;
+    uint32_t checked_size; /* the most entries that range checks allow the table that it names */
     bool is_entry, is_target, is_case;
 } item;
 
@@ -66,61 +68,141 @@ static item *target_of(const builder *b, const pgo_instruction *in)
     return jumps && !in->is_indirect ? item_at(b, in->target) : NULL;
 }
 
-/* The entries that the check before the function's only indirect jump allows; else 0. */
-static size_t checked_table_size(const builder *b)
-{
-    const item *first = b->items.items, *at = NULL;
-    for (const item *it = first; it < first + b->items.count; it++) {
-        if (it->instruction->kind != PGO_INSTRUCTION_JUMP || !it->instruction->is_indirect)
-            continue;
-        if (at)
-            return 0;
-        at = it;
-    }
-    while (at && at > first && at[-1].instruction->kind == PGO_INSTRUCTION_PLAIN)
-        at--;
-    if (!at || at == first || !(--at)->model.jumps_if_above)
-        return 0;
-    while (at > first && (--at)->instruction->kind == PGO_INSTRUCTION_PLAIN)
-        if (at->model.uses_flags)
-            return at->model.values_allowed;
-    return 0;
-}
-
-/* Up to `size`, a table is taken to go on for as long as its entries are instructions of this
- * function. Those of the next table may happen to be. */
-static void mark_cases(builder *b, pgo_instruction_model model, size_t size)
-{
-    for (size_t i = 0; i < size; i++) {
-        item *target = item_at(b, pgo_table_target(b->program->binary, model, i));
-        if (!target)
-            return;
-        target->is_case = b->has_cases = true;
-    }
-}
-
-static void mark_targets(builder *b, const pgo_hits *hits)
-{
-    enum { LONGEST_TABLE = 4096 };
-    size_t size = hits->lists_edges ? checked_table_size(b) : 0;
-    if (size > LONGEST_TABLE)
-        size = 0;
-    for (const item *at = b->items.items; at < b->items.items + b->items.count; at++) {
-        item *target = target_of(b, at->instruction);
-        if (target)
-            target->is_target = true;
-        if (b->jumps_indirectly && at->model.table)
-            mark_cases(b, at->model, size ? size : LONGEST_TABLE);
-    }
-    b->graph->knows_cases = size && b->has_cases;
-}
-
 static bool falls_into(const item *at, const item *next)
 {
     const pgo_instruction *in = at->instruction;
     return in->address + in->size == next->instruction->address && !next->is_entry &&
            (in->kind == PGO_INSTRUCTION_PLAIN || in->kind == PGO_INSTRUCTION_CALL ||
             in->kind == PGO_INSTRUCTION_CONDITIONAL);
+}
+
+static bool is_padding(const item *at)
+{
+    return at->instruction->is_nop || at->instruction->kind == PGO_INSTRUCTION_TRAP;
+}
+
+static bool is_led_to(const item *at)
+{
+    return at->is_entry || at->is_target || at->is_case;
+}
+
+/* Whether this is code that nothing leads to, so far. */
+static bool is_orphan(const builder *b, const item *at)
+{
+    if (is_padding(at))
+        return false;
+    for (; !is_led_to(at); at--) {
+        if (at == b->items.items || !falls_into(at - 1, at))
+            return true;
+        if (!is_padding(at - 1))
+            break;
+    }
+    return false;
+}
+
+/* The values that a range check just before `at` lets through; else 0. */
+static uint32_t values_allowed_at(const builder *b, const item *at)
+{
+    const item *first = b->items.items;
+    if (at == first || !(--at)->model.jumps_if_above)
+        return 0;
+    while (at > first && (--at)->instruction->kind == PGO_INSTRUCTION_PLAIN)
+        if (at->model.uses_flags)
+            return at->model.values_allowed <= LONGEST_TABLE ? at->model.values_allowed : 0;
+    return 0;
+}
+
+/* NULL if the entry leads to no instruction of this function. */
+static item *case_of(const builder *b, const item *table, size_t index)
+{
+    if (!table->model.table)
+        return NULL;
+    return item_at(b, pgo_table_target(b->program->binary, table->model, index));
+}
+
+/* A table that is named between a range check and its jump has that check's size. One that is named
+ * elsewhere, as before a loop, may be that of any other jump, and gets the largest of their sizes.
+ * Returns whether the function has just one indirect jump, with a check. */
+static bool read_range_checks(builder *b)
+{
+    item *first = b->items.items, *end = first + b->items.count;
+    uint32_t jumps = 0, size = 0, largest = 0;
+    for (item *jump = first; jump < end; jump++) {
+        if (jump->instruction->kind != PGO_INSTRUCTION_JUMP || !jump->instruction->is_indirect)
+            continue;
+        jumps++;
+        item *at = jump;
+        while (at > first && at[-1].instruction->kind == PGO_INSTRUCTION_PLAIN)
+            at--;
+        size = values_allowed_at(b, at);
+        bool names_table = false;
+        for (; at <= jump; at++) {
+            at->checked_size = size ? size : LONGEST_TABLE;
+            names_table |= case_of(b, at, 0) != NULL;
+        }
+        if (!names_table)
+            largest = pgo_max(largest, jump->checked_size);
+    }
+    for (item *at = first; at < end; at++)
+        if (!at->checked_size)
+            at->checked_size = largest ? largest : LONGEST_TABLE;
+    return jumps == 1 && size;
+}
+
+/* The entries that lead into this function, up to its next table. Offsets count from the start of
+ * their own table, so those of another are misread, and may still happen to be instructions. */
+static size_t most_entries(const builder *b, const item *table)
+{
+    size_t size = 0;
+    while (size < LONGEST_TABLE && case_of(b, table, size))
+        size++;
+    if (size == 0 || table->model.entry_size != 4)
+        return size;
+    for (const item *at = b->items.items; at < b->items.items + b->items.count; at++) {
+        uint64_t distance = at->model.table - table->model.table;
+        if (distance && distance < 4 * size && case_of(b, at, 0))
+            size = distance / 4;
+    }
+    return size;
+}
+
+static void mark_cases(builder *b, const item *table, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        case_of(b, table, i)->is_case = b->has_cases = true;
+}
+
+/* A switch that needs no range check may follow a comparison of something else. Code that only the
+ * later entries lead to gives that away. */
+static bool outgrows_check(const builder *b, const item *table, size_t size)
+{
+    for (size_t i = table->checked_size; i < size; i++)
+        if (is_orphan(b, case_of(b, table, i)))
+            return true;
+    return false;
+}
+
+static void mark_targets(builder *b)
+{
+    const item *first = b->items.items, *end = first + b->items.count;
+    for (const item *at = first; at < end; at++) {
+        item *target = target_of(b, at->instruction);
+        if (target)
+            target->is_target = true;
+    }
+    if (!b->jumps_indirectly)
+        return;
+    bool is_checked = read_range_checks(b);
+    for (const item *at = first; at < end; at++)
+        mark_cases(b, at, pgo_min(most_entries(b, at), at->checked_size));
+    for (const item *at = first; at < end; at++) {
+        size_t size = most_entries(b, at);
+        if (outgrows_check(b, at, size)) {
+            mark_cases(b, at, size);
+            is_checked = false;
+        }
+    }
+    b->graph->knows_cases = is_checked && b->has_cases;
 }
 
 /* Drops padding, and takes other code that nothing leads to as a case of a table that we did not
@@ -131,9 +213,8 @@ static void drop_padding(builder *b)
     bool lacks_tables = b->jumps_indirectly && !b->has_cases;
     for (size_t i = 0; i < b->items.count; i++) {
         item at = b->items.items[i];
-        bool is_reached = at.is_entry || at.is_target || at.is_case ||
-                          (kept && falls_into(&b->items.items[kept - 1], &at));
-        if (!is_reached && (at.instruction->is_nop || at.instruction->kind == PGO_INSTRUCTION_TRAP))
+        bool is_reached = is_led_to(&at) || (kept && falls_into(&b->items.items[kept - 1], &at));
+        if (!is_reached && is_padding(&at))
             continue;
         if (!is_reached && lacks_tables)
             at.is_case = b->has_cases = true;
@@ -240,7 +321,7 @@ bool pgo_graph_build(pgo_graph *graph, const pgo_program *program,
 {
     builder b = {graph, program, .err = err};
     if (list_instructions(&b, function)) {
-        mark_targets(&b, hits);
+        mark_targets(&b);
         drop_padding(&b);
         cut_blocks(&b, hits);
     }

@@ -33,8 +33,7 @@ typedef struct pgo_graph {
     PGO_VEC(pgo_block) blocks;
     PGO_VEC(pgo_call_edge) entries, calls;
     pgo_network network;
-    bool
-        knows_cases; /* with `lists_edges`: it has one indirect jump, whose table's size is known */
+    bool knows_cases; /* it has one indirect jump, whose table's size is known */
 } pgo_graph;
 
 typedef struct pgo_hits {
