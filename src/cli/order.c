@@ -67,6 +67,9 @@ static int run(const cli_args *args, pgo_failure *err)
     settings *s = cli_settings(args, &group);
     if (!cli_reject_if(args, s->as_json, CLI_NAMES("for"), "--json serves no linker", err))
         return 1;
+    if (!cli_reject_if(args, s->format == PGO_ORDER_SECTIONS, CLI_NAMES("num-test-traces"),
+                       "objcopy's options have no place for the rating; leave out --for", err))
+        return 1;
     if (s->as_json)
         s->format = PGO_ORDER_JSON;
     if (args->as_llvm && args->operands.count != 1)

@@ -195,6 +195,7 @@ def test_what_cannot_work_is_refused():
             (["other.prof", "--binary=app"], "app: has none of the profile's functions"),
             (["app.prof", "--num-test-traces=1"], "a sample profile has no traces"),
             (["app.prof", "--json", "--for=mold"], "--for has no effect"),
+            (["app.prof", "--for=mold", "--num-test-traces=1"], "no place for the rating"),
             (["app.proftext", "--binary=app"], "--binary has no effect")]:
         assert cause in pgokit("order", *words, "-o", "out", status=1).stderr
         assert not Path("out").exists()
