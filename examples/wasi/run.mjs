@@ -9,7 +9,7 @@ const wasi = new WASI({
     version: "preview1",
     args,
     env: process.env,
-    preopens: { ".": "." },
+    preopens: { ".": ".", [process.cwd()]: "." },
     returnOnExit: true,
 });
 const module = new WebAssembly.Module(readFileSync(args[0]));

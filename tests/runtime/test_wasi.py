@@ -110,6 +110,11 @@ def test_runs_that_overlap_each_have_a_file():
     assert calls("a/b") == runs(4)
 
 
+def test_an_absolute_name_in_the_working_directory():
+    play(actor(), "work", to=str(Path("runs/p.profraw").resolve()))
+    assert names() == ["runs"] and calls("runs/p.profraw") == runs(1)
+
+
 def test_a_run_replaces_the_one_before_even_if_it_traps():
     play(actor(), "work", "work")
     play(actor(), "work", "exit", status=3)
