@@ -32,6 +32,11 @@ function(pgokit_coverage name)
     return()
   endif()
   _pgokit_require_clang("${call}" PGOKIT_COVERAGE=OFF)
+  if(CMAKE_CURRENT_BINARY_DIR MATCHES "%")
+    message(FATAL_ERROR "${call}: an instrumented program cannot write to "
+                        "${CMAKE_CURRENT_BINARY_DIR}, as it takes '%' for the start of a field. "
+                        "Use a build directory without one.")
+  endif()
 
   set(gate_options "")
   foreach(unit lines functions branches mcdc)

@@ -109,6 +109,9 @@ function(_pgokit_check_optimize_arguments call target)
     set(mistake "MIN_MATCH is for a stored PROFILE; a build that trains is never stale")
   elseif(arg_NO_CARRY AND (NOT DEFINED arg_PROFILE OR DEFINED arg_SAMPLED))
     set(mistake "NO_CARRY is for a stored PROFILE of counters; nothing else is carried")
+  elseif(run_words STREQUAL "" AND
+         NOT "${arg_SAMPLED}${arg_DEPENDS}${arg_WORKING_DIRECTORY}" STREQUAL "")
+    set(mistake "DEPENDS, WORKING_DIRECTORY and options of SAMPLED need a TRAIN or COMMAND")
   elseif(DEFINED arg_PROFILE AND CMAKE_VERSION VERSION_LESS 3.21)
     set(mistake "PROFILE needs CMake 3.21, which gives the compiler absolute paths")
   elseif(type STREQUAL "EXECUTABLE")
@@ -307,6 +310,10 @@ function(_pgokit_add_profile_steps)
   endif()
 
   list(TRANSFORM linked_copies REPLACE ".+" "$<TARGET_FILE:\\0>" OUTPUT_VARIABLE binaries)
+  set(library "")
+  if(NOT program STREQUAL target AND ${target}_instrumented IN_LIST linked_copies)
+    set(library $<TARGET_FILE:${target}_instrumented>)
+  endif()
   set(stored "${arg_PROFILE}")
   set(is_debug $<CONFIG:Debug>)
   set(is_sampled OFF)
@@ -314,8 +321,9 @@ function(_pgokit_add_profile_steps)
     set(is_sampled ON)
   endif()
   _pgokit_generate_script(${script} pgokitProfileSteps.cmake target folder raw profile header
-                          binaries recordings unity_rules is_sampled is_debug stored refresh
-                          min_match map map_header map_units PROJECT_SOURCE_DIR PROJECT_BINARY_DIR)
+                          binaries library recordings unity_rules is_sampled is_debug stored
+                          refresh min_match map map_header map_units PROJECT_SOURCE_DIR
+                          PROJECT_BINARY_DIR)
 endfunction()
 
 # Sets `runs` to a COMMAND for each TRAIN and COMMAND among `run_words`, and `recordings` to the
@@ -323,6 +331,12 @@ endfunction()
 function(_pgokit_training_commands)
   set(commands "")
   set(files "")
+  # `cmake -E env` takes a program whose path has '=' for a variable, unless it follows this.
+  set(end_of_variables "")
+  if(NOT DEFINED arg_SAMPLED AND CMAKE_VERSION VERSION_GREATER_EQUAL 3.24)
+    set(end_of_variables --)
+  endif()
+  set(previous "")
   foreach(word IN LISTS run_words)
     if(word MATCHES "^(TRAIN|COMMAND)$")
       if(DEFINED arg_SAMPLED)
@@ -334,12 +348,15 @@ function(_pgokit_training_commands)
         list(APPEND commands COMMAND ${CMAKE_COMMAND} -E env LLVM_PROFILE_FILE=${raw}/%m-%p.profraw)
       endif()
       if(word STREQUAL "TRAIN")
-        list(APPEND commands ${CMAKE_CROSSCOMPILING_EMULATOR}
+        list(APPEND commands ${end_of_variables} ${CMAKE_CROSSCOMPILING_EMULATOR}
                              $<TARGET_FILE:${program}_instrumented>)
       endif()
+    elseif(previous STREQUAL "COMMAND" AND word MATCHES "^(/|\\$<TARGET_FILE)")
+      list(APPEND commands ${end_of_variables} "${word}")
     else()
       list(APPEND commands "${word}")
     endif()
+    set(previous "${word}")
   endforeach()
   if(DEFINED arg_SAMPLED AND "TRAIN" IN_LIST run_words AND CMAKE_CROSSCOMPILING_EMULATOR)
     message(FATAL_ERROR "${call}: SAMPLED would sample the emulator and not the program. Train "

@@ -47,6 +47,19 @@ function(make_path_rules)
   set(restoring_rules "${restoring}" PARENT_SCOPE)
 endfunction()
 
+# A program that does not load the copy of a shared `library` still writes a profile, of itself.
+function(require_counts_of_library file)
+  run_pgokit(check --json --binary=${library} ${file})
+  foreach(part matched changed moved)
+    string(JSON share GET "${answer}" ${part}_share)
+    if(share GREATER 0)
+      return()
+    endif()
+  endforeach()
+  message(FATAL_ERROR "${call}: the training has no counts of ${library}. Give a PROGRAM that links "
+                      "the library and calls it, or have a run load that file.")
+endfunction()
+
 # Writes the profile of the training to `output`. The other arguments are rules for its paths.
 function(collect output)
   if(is_sampled)
@@ -54,6 +67,9 @@ function(collect output)
     run_pgokit(gen ${options} -o ${output} ${recordings})
   else()
     run_pgokit(merge ${ARGN} -o ${output} ${raw})
+  endif()
+  if(NOT library STREQUAL "")
+    require_counts_of_library(${output})
   endif()
 endfunction()
 
@@ -122,6 +138,9 @@ function(step_start)
   if(is_debug AND NOT stored STREQUAL "")
     message(FATAL_ERROR "${call}: the profile of a Debug build would not match an optimised one. "
                         "Refresh it with --config Release.")
+  elseif(NOT is_sampled AND raw MATCHES "%")
+    message(FATAL_ERROR "${call}: an instrumented program cannot write to ${raw}, as it takes '%' "
+                        "for the start of a field. Train in a build directory without one.")
   endif()
   file(REMOVE_RECURSE ${raw})
   file(MAKE_DIRECTORY ${raw})

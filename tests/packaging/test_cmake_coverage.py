@@ -129,6 +129,17 @@ def test_modules(prefix):
     assert line_counts() == {"grade.cppm": [1, 1, 0, 1, 1], "t.cpp": [1]}
 
 
+def test_brackets_in_a_directory_are_text(prefix):
+    project = graded(prefix, "source", "find_package(pgokit REQUIRED)\nenable_testing()\n"
+                     "pgokit_coverage(coverage EXCLUDE tests)", """
+        configure_file(spare.in spare.c COPYONLY)
+        add_library(spare STATIC spare.c)""").write({"spare.in": SPARE})
+    project.binary = project.source / "build[1]"
+    project.configure("-DPGOKIT_COVERAGE=ON")
+    project.build("--target", "coverage")
+    assert list(line_counts(project.binary / "coverage-report")) == ["src/grade.c"]
+
+
 def test_mistakes_are_explained(prefix):
     def calling(arguments):
         return graded(prefix, "source", f"find_package(pgokit)\npgokit_coverage({arguments})")

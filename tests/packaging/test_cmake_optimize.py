@@ -425,6 +425,33 @@ def test_a_run_can_be_given_the_name_of_a_keyword(example):
     assert Path("build/PROFILE").exists() and Path("build/SAMPLED").exists()
 
 
+def test_signs_in_the_path_of_the_build(example, prefix):
+    """Jenkins puts both into the paths of its workspaces."""
+    need_cmake(3, 24)
+    example.edit("CMakeLists.txt", "TRAIN 1000", """COMMAND $<TARGET_FILE:primes_instrumented> 20
+        COMMAND N=3 sh -c [[true$<SEMICOLON> "$0" $N]] $<TARGET_FILE:primes_instrumented>""")
+    project = Project(example.source, prefix, binary="label=linux")
+    project.configure()
+    project.build()
+    assert project.entry_counts("primes") == {"main": 3, "is_prime": 123}
+
+    project = Project(example.source, prefix, binary="feature%2Fone")
+    project.configure()
+    assert "build directory without one" in project.fail()
+    assert "build directory without one" in project.configure("-DPGOKIT_COVERAGE=ON", status=1)
+
+
+def test_a_library_that_the_training_misses_fails_the_build(prefix):
+    project = Project("source", prefix).write({
+        "codec.c": function("encode"), "bench.c": calling(), "CMakeLists.txt": HEAD + """
+        add_library(codec SHARED codec.c)
+        add_executable(bench bench.c)
+        pgokit_optimize(codec PROGRAM bench TRAIN)"""})
+    project.configure()
+    for _ in range(2):
+        assert "the training has no counts of" in project.fail()
+
+
 def test_mistakes_are_explained(prefix):
     project = Project("source", prefix).write({"a.c": calling()})
     for call, explanation in {
@@ -434,6 +461,9 @@ def test_mistakes_are_explained(prefix):
         "app MIN_MATCH 80 TRAIN": "MIN_MATCH is for a stored PROFILE",
         "app NO_CARRY TRAIN": "NO_CARRY is for a stored PROFILE",
         "app PROFILE p MIN_MATCH 80%": "from 0 to 100, not '80%'",
+        "app PROFILE p DEPENDS a.c": "need a TRAIN or COMMAND",
+        "app PROFILE p SAMPLED --source=timer": "need a TRAIN or COMMAND",
+        "app TRAIN LIBRARIES archive)\npgokit_optimize(other TRAIN LIBRARIES archive": "Keep one",
         "app PROGRAM app TRAIN": "PROGRAM is for a library",
         "app TRAIN LIBRARIES absent": "there is no target absent",
         "app TRAIN LIBRARIES pgokit::static": "pgokit::static is imported",
@@ -442,5 +472,6 @@ def test_mistakes_are_explained(prefix):
         "archive PROGRAM app TRAIN": "app does not link archive",
     }.items():
         project.write({"CMakeLists.txt": HEAD + "add_executable(app a.c)\n"
+                       "add_executable(other a.c)\n"
                        f"add_library(archive STATIC a.c)\npgokit_optimize({call})"})
         assert explanation in project.configure(status=1)
