@@ -56,8 +56,8 @@ function(require_counts_of_library file)
       return()
     endif()
   endforeach()
-  message(FATAL_ERROR "${call}: the training has no counts of ${library}. Give a PROGRAM that links "
-                      "the library and calls it, or have a run load that file.")
+  message(FATAL_ERROR "${call}: the training has no counts of ${library}. Give a PROGRAM that "
+                      "links the library and calls it, or have a run load that file.")
 endfunction()
 
 # Writes the profile of the training to `output`. The other arguments are rules for its paths.

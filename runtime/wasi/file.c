@@ -73,10 +73,27 @@ static int write_to(const char *path, const char *earlier)
     return error;
 }
 
-/* Those above the one that the host gave cannot be made, so only opening the file tells. */
+/* The slash after the innermost directory of the path that exists; else the path. Those above the
+ * one that the host gave seem absent, and could be made in another place. */
+static char *end_of_existing(char *path)
+{
+    for (char *slash = path + strlen(path); slash > path; slash--) {
+        if (*slash != '/')
+            continue;
+        struct stat status;
+        *slash = 0;
+        bool exists = stat(path, &status) == 0;
+        *slash = '/';
+        if (exists)
+            return slash;
+    }
+    return path;
+}
+
+/* Only opening the file tells whether this was enough. */
 static void make_directories(char *path)
 {
-    for (char *slash = path; *slash && (slash = strchr(slash + 1, '/'));) {
+    for (char *slash = end_of_existing(path); *slash && (slash = strchr(slash + 1, '/'));) {
         *slash = 0;
         mkdir(path, 0755);
         *slash = '/';
