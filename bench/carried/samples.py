@@ -10,6 +10,7 @@ from study import LINES, kept
 from trial import Version, digest
 
 SALVAGE = ("-salvage-stale-profile", "-salvage-unused-profile")
+LEAST_GAIN = 0.01
 
 
 def line_flags(version: Version) -> list[Word]:
@@ -59,6 +60,9 @@ def measure_samples(pairs: list[tuple[Version, Version]]) -> None:
     rows = []
     for old, new in pairs:
         fresh = saving(new, profile_of(new), False)
+        if fresh < LEAST_GAIN:
+            print(f"{new.title:42}{fresh:12.1%}  too little to compare")
+            continue
         rows.append([saving(new, profile, salvages) / fresh
                      for profile in (profile_of(old), carried_profile(old, new))
                      for salvages in (False, True)])
