@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from support import heap, instr, sample_profiles, traces
+from support.cfgmap import Block, map_of, unit
 from support.cov import lines, program
 from support.instr import write
 from support.tools import BUILD, ROOT, clang, compat, llvm, pgokit, run
@@ -20,7 +21,7 @@ OF_ONE = {
 }
 OF_TWO = {"overlap": ["overlap", "--json"], "diff": ["diff", "--json"]}
 ALL = {**OF_ONE, **OF_TWO, "minimize": ["minimize"]}
-READ_NO_PROFILE = {"gen", "record", "compat-dir", "completion", "manual", "runtime-path"}
+READ_NO_PROFILE = {"gen", "record", "map", "compat-dir", "completion", "manual", "runtime-path"}
 
 
 def counters():
@@ -77,7 +78,20 @@ def answer(words, *inputs, **options):
 def test_no_command_is_left_out():
     listed = pgokit("--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
     names = {line.split()[0] for line in listed.splitlines()}
-    assert names - READ_NO_PROFILE == {"merge", "cov"} | {words[0] for words in ALL.values()}
+    assert names - READ_NO_PROFILE == {"merge", "cov", "carry", *(w[0] for w in ALL.values())}
+
+
+def test_carry_takes_the_same():
+    def carried(*inputs, **options):
+        pgokit("carry", *inputs, "--from=old", "--to=new", "-o", "carried", **options)
+        return llvm("show", "--all-functions", "--counts", "carried").stdout
+
+    for name, hash in ("old", 1), ("new", 2):
+        write(name, map_of((b"", unit({"f": (hash, [Block([], [7], 0)])}))))
+    for name, count in ("a", 10), ("b", 200):
+        write(f"runs/{name}.proftext", instr.text([instr.Function("f", [count], 1)], "ir"))
+    assert "[210]" in carried("runs") == carried("runs/a.proftext", "runs/b.proftext")
+    assert "[230]" in carried("-f", "-", stdin="3,runs/a.proftext\nruns/b.proftext\n")
 
 
 def test_cov_takes_the_same_beside_its_program():
