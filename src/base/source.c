@@ -58,6 +58,18 @@ void pgo_source_borrow(pgo_source *source, const void *data, size_t size)
     source->size = source->window_end = size;
 }
 
+pgo_source pgo_source_share(const pgo_source *source)
+{
+    pgo_source shared = {.path = source->path,
+                         .size = source->size,
+                         .fd = source->fd,
+                         .is_file = source->is_file,
+                         .is_shared = true};
+    if (!source->is_file)
+        pgo_source_borrow(&shared, source->window, source->size);
+    return shared;
+}
+
 /* Fills the window with `size` bytes at `offset`, which lie inside the file as it was opened. */
 static const uint8_t *fill(pgo_source *source, uint64_t offset, uint64_t size, pgo_failure *err)
 {
@@ -117,7 +129,7 @@ pgo_str pgo_source_head(pgo_source *source, size_t size, pgo_failure *err)
 
 void pgo_source_close(pgo_source *source)
 {
-    if (source->is_file)
+    if (source->is_file && !source->is_shared)
         close(source->fd);
     *source = (pgo_source){.storage = source->storage};
 }

@@ -18,6 +18,7 @@ typedef struct pgo_source {
     uint64_t size;
     int fd;
     bool is_file;
+    bool is_shared;        /* another source owns the descriptor */
     bool is_random;        /* read a page ahead, not a whole window */
     const uint8_t *window; /* holds bytes window_start to window_end of the input */
     uint64_t window_start, window_end;
@@ -29,6 +30,10 @@ bool pgo_source_open(pgo_source *source, const char *path, pgo_failure *err);
 
 /* Reads from memory that outlives the source's use. */
 void pgo_source_borrow(pgo_source *source, const void *data, size_t size);
+
+/* The same input through a window of its own, for another thread. Free it before `source` is
+ * closed. */
+pgo_source pgo_source_share(const pgo_source *source);
 
 const uint8_t *pgo_source_load(pgo_source *source, uint64_t offset, uint64_t size, const char *what,
                                pgo_failure *err);

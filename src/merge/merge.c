@@ -34,7 +34,7 @@ static bool gather(pgo_merge_job *job, pgo_failure *err)
     inputs->are_consumed = request->consume;
     inputs->threads = request->threads;
     if (request->consume) {
-        job->consumer = pgo_consumer_new(request->output, request->observer, err);
+        job->consumer = pgo_consumer_new(request->output, request->threads, request->observer, err);
         if (!job->consumer)
             return false;
     }

@@ -1,5 +1,6 @@
 """`merge --consume`: every count arrives exactly once, whatever happens."""
 import collections
+import ctypes
 import fcntl
 import json
 import mmap
@@ -371,6 +372,32 @@ def kill_before_the_commit(*inputs):
     subprocess.run([*strace("-e", f"inject=rename:signal=KILL:when={len(inputs) + 2}"), *CONSUME,
                     *inputs])
     assert not any(Path(name).exists() for name in inputs)
+
+
+def specified_digest(content):
+    class Digest(ctypes.Structure):
+        _fields_ = [("low", ctypes.c_uint64), ("high", ctypes.c_uint64)]
+
+    xxh3 = ctypes.CFUNCTYPE(Digest, ctypes.c_char_p, ctypes.c_size_t)(
+        ("XXH3_128bits", ctypes.CDLL("libxxhash.so.0")))
+    digest = bytes(16)
+    for start in range(0, len(content), 256 << 10):
+        block = content[start:start + (256 << 10)]
+        digest = bytes(xxh3(digest + bytes(xxh3(block, len(block))), 32))
+    return digest
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_threads_give_large_files_the_specified_digests(threads):
+    content = raw([Function("f", list(range(450_000)))])
+    pgokit("merge", "-o", "old", write("run", content))
+    pgokit("merge", "-o", "new", "run", "old")
+    shutil.copy("old", "out")
+    subprocess.run([*strace("-e", "inject=rename:signal=KILL:when=3"), "merge", "--consume",
+                    f"-j{threads}", "-o", "out", "run"])
+    [journal] = Path().glob(".*journal")
+    contents = Path("new").read_bytes(), Path("old").read_bytes(), content
+    assert b"".join(map(specified_digest, contents)) in journal.read_bytes()
 
 
 def test_files_that_a_pattern_missed_while_they_were_hidden_are_reported():

@@ -27,14 +27,6 @@ unsigned pgo_indexed_part_workers(const pgo_instr_reader *whole, unsigned thread
     return whole->format == PGO_INSTR_INDEXED ? pgo_worker_count(threads, part_count(whole)) : 1;
 }
 
-/* The same input through a window of its own, which is all that is to be freed. */
-static pgo_source another_view(const pgo_source *source)
-{
-    if (source->is_file)
-        return (pgo_source){.size = source->size, .fd = source->fd, .is_file = true};
-    return (pgo_source){.size = source->size, .window = source->window, .window_end = source->size};
-}
-
 static uint64_t word_at(pgo_source *source, uint64_t at, pgo_failure *err)
 {
     pgo_cursor c = pgo_source_cursor(source, at, 8, "hash table", err);
@@ -45,7 +37,7 @@ static uint64_t word_at(pgo_source *source, uint64_t at, pgo_failure *err)
 static bool find_cuts(parts *p, pgo_failure *err)
 {
     const pgo_indexed_state *state = p->whole->state;
-    pgo_source table = another_view(p->whole->source);
+    pgo_source table = pgo_source_share(p->whole->source);
     table.is_random = true;
     uint64_t buckets = word_at(&table, state->end, err), last_cut = state->entries.at;
     uint64_t step = buckets / pgo_max(part_count(p->whole), 1) + 1;
@@ -58,7 +50,7 @@ static bool find_cuts(parts *p, pgo_failure *err)
         bucket += is_cut ? step : 1;
     }
     (void)PGO_PUSH(&p->cuts, err, state->end);
-    free(table.storage.items);
+    pgo_source_free(&table);
     return pgo_ok(err);
 }
 
@@ -94,11 +86,11 @@ bool pgo_indexed_read_parts(const pgo_instr_reader *whole, unsigned workers, pgo
     if (!p.sources)
         return false;
     for (unsigned i = 0; i < workers; i++)
-        p.sources[i] = another_view(whole->source);
+        p.sources[i] = pgo_source_share(whole->source);
     bool are_sound =
         find_cuts(&p, &err) && pgo_parallel(workers, p.cuts.count - 1, read_part, &p, &err);
     for (unsigned i = 0; i < workers; i++)
-        free(p.sources[i].storage.items);
+        pgo_source_free(&p.sources[i]);
     free(p.sources);
     free(p.cuts.items);
     const pgo_indexed_state *state = whole->state;

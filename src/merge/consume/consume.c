@@ -1,6 +1,7 @@
 #include "merge/consume/consume.h"
 
 #include "base/os.h"
+#include "base/run_both.h"
 #include "instr/reader.h"
 #include "merge/consume/inputs.h"
 #include "merge/consume/recovery.h"
@@ -96,7 +97,8 @@ static bool lock_output(pgo_consumer *consumer, pgo_failure *err)
     return pgo_ok(err);
 }
 
-pgo_consumer *pgo_consumer_new(const char *output, const pgo_observer *observer, pgo_failure *err)
+pgo_consumer *pgo_consumer_new(const char *output, unsigned threads, const pgo_observer *observer,
+                               pgo_failure *err)
 {
     pgo_consumer *consumer = PGO_NEW(pgo_consumer, 1, err);
     if (!consumer)
@@ -107,6 +109,7 @@ pgo_consumer *pgo_consumer_new(const char *output, const pgo_observer *observer,
         return NULL;
     }
     consumer->journal.output = consumer->real_output;
+    consumer->journal.threads = threads;
     return consumer;
 }
 
@@ -158,7 +161,7 @@ static pgo_ignored_as note_content(pgo_consumer *consumer, const pgo_input *inpu
         return PGO_IGNORED_MAYBE_OUTPUT;
     if (unread.status != PGO_NO_MEMORY) {
         pgo_failure_clear(&unread);
-        pgo_digest_file(file->path, &file->digest, &unread);
+        pgo_digest_file(file->path, consumer->journal.threads, &file->digest, &unread);
     }
     if (unread.status == PGO_NO_MEMORY)
         pgo_failure_take(err, &unread);
@@ -171,7 +174,8 @@ static bool note_output(pgo_consumer *consumer, pgo_failure *err)
 {
     consumer->journal.old_digest = (pgo_digest){0};
     if (stat(consumer->real_output, &consumer->output_status) == 0)
-        return pgo_digest_file(consumer->real_output, &consumer->journal.old_digest, err);
+        return pgo_digest_file(consumer->real_output, consumer->journal.threads,
+                               &consumer->journal.old_digest, err);
     if (errno == ENOENT)
         return true;
     return pgo_fail_errno_in(err, consumer->output, NULL);
@@ -228,7 +232,8 @@ static pgo_ignored_as claim(const pgo_journal *journal, size_t index, pgo_failur
             pgo_failure_set_errno_in(err, file->path, "--consume could not delete it");
     } else if (is_in_use(claimed)) {
         refusal = PGO_IGNORED_IN_USE;
-    } else if (pgo_digest_file(claimed, &digest, err) && !pgo_digest_equal(digest, file->digest)) {
+    } else if (pgo_digest_file(claimed, journal->threads, &digest, err) &&
+               !pgo_digest_equal(digest, file->digest)) {
         refusal = PGO_IGNORED_CHANGED;
     }
     free(claimed);
@@ -309,12 +314,30 @@ static bool claim_and_replace(pgo_consumer *consumer, pgo_inputs *inputs, pgo_ou
     return pgo_output_commit(output);
 }
 
+typedef struct new_output {
+    pgo_output *file;
+    pgo_journal *journal;
+} new_output;
+
+static bool sync_output(void *context, pgo_failure *err)
+{
+    (void)err; /* the output records its failures there itself */
+    return pgo_output_sync(((new_output *)context)->file);
+}
+
+static bool digest_output(void *context, pgo_failure *err)
+{
+    const new_output *o = context;
+    return pgo_digest_file(o->file->temporary, o->journal->threads, &o->journal->new_digest, err);
+}
+
 bool pgo_consumer_commit(pgo_consumer *consumer, pgo_inputs *inputs, pgo_output *output,
                          bool *again, pgo_failure *err)
 {
     pgo_journal *journal = &consumer->journal;
-    if (!pgo_output_sync(output) ||
-        !pgo_digest_file(output->temporary, &journal->new_digest, err)) {
+    if (!pgo_buffer_flush(&output->buffer) ||
+        !pgo_run_both(journal->threads, sync_output, digest_output, &(new_output){output, journal},
+                      err)) {
         pgo_output_discard(output);
         return false;
     }

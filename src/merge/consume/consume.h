@@ -25,7 +25,8 @@
 typedef struct pgo_consumer pgo_consumer;
 
 /* Waits for other consuming merges into the same directory. Call it before gathering the inputs. */
-pgo_consumer *pgo_consumer_new(const char *output, const pgo_observer *observer, pgo_failure *err);
+pgo_consumer *pgo_consumer_new(const char *output, unsigned threads, const pgo_observer *observer,
+                               pgo_failure *err);
 void pgo_consumer_free(pgo_consumer *consumer);
 
 /* Finishes what a killed merge left, chooses the inputs, and notes their content. */

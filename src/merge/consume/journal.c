@@ -12,25 +12,7 @@
 
 #define MAGIC "pgokit journal "
 
-enum { VERSION = 2, DIGEST_BLOCK = 256 << 10, MAX_RECOVERED_NAMES = 10000 };
-
-bool pgo_digest_file(const char *path, pgo_digest *digest, pgo_failure *err)
-{
-    const pgo_kernels *kernels = pgo_kernels_for(pgo_isa_best());
-    pgo_source source = {0};
-    pgo_digest chain[2] = {0};
-    pgo_source_open(&source, path, err);
-    for (uint64_t at = 0; at < source.size && pgo_ok(err); at += DIGEST_BLOCK) {
-        size_t size = pgo_min(source.size - at, DIGEST_BLOCK);
-        const uint8_t *bytes = pgo_source_view(&source, at, size, "content", err);
-        chain[1] = kernels->digest(bytes, bytes ? size : 0);
-        chain[0] = kernels->digest(chain, sizeof chain);
-    }
-    *digest = chain[0];
-    pgo_source_free(&source);
-    pgo_failure_in(err, path);
-    return pgo_ok(err);
-}
+enum { VERSION = 2, MAX_RECOVERED_NAMES = 10000 };
 
 char *pgo_journal_path(const pgo_journal *journal, pgo_failure *err)
 {
@@ -132,7 +114,8 @@ static void settle_claim(pgo_journal *journal, pgo_claim *claim, const char *cla
     if (access(claimed, F_OK) != 0 && errno == ENOENT)
         return;
     pgo_digest digest = claim->digest;
-    if (verdict == PGO_DELETE_UNCHANGED && !pgo_digest_file(claimed, &digest, err))
+    if (verdict == PGO_DELETE_UNCHANGED &&
+        !pgo_digest_file(claimed, journal->threads, &digest, err))
         return;
     if (verdict == PGO_PUT_BACK || !pgo_digest_equal(digest, claim->digest))
         put_back(journal, claim, claimed, err);

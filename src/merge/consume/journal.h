@@ -4,8 +4,8 @@
 #define PGO_MERGE_CONSUME_JOURNAL_H
 
 #include "base/arena.h"
-#include "base/kernels/kernels.h"
 #include "base/source.h"
+#include "merge/consume/file_digest.h"
 
 typedef struct pgo_claim {
     const char *path; /* when the journal was written: absolute, with no links */
@@ -14,18 +14,16 @@ typedef struct pgo_claim {
     const char *put_back; /* the path that it went back to, once it has */
 } pgo_claim;
 
-/* Zero it, then set `output`. */
+/* Zero it, then set the first two fields. */
 typedef struct pgo_journal {
     const char *output; /* absolute, with no links */
+    unsigned threads;   /* for digesting files; 0: one for each core */
     unsigned version;   /* of one that was read */
     pgo_digest new_digest;
     pgo_digest old_digest; /* from version 2 on */
     PGO_VEC(pgo_claim) claims;
     pgo_arena arena;
 } pgo_journal;
-
-/* Of the whole content. Messages carry the path. */
-bool pgo_digest_file(const char *path, pgo_digest *digest, pgo_failure *err);
 
 /* Where the journal is; owned. */
 char *pgo_journal_path(const pgo_journal *journal, pgo_failure *err);

@@ -31,7 +31,7 @@ static bool was_committed(const pgo_journal *journal, pgo_failure *err)
 {
     pgo_digest digest = {0};
     if (access(journal->output, F_OK) == 0 || errno != ENOENT)
-        pgo_digest_file(journal->output, &digest, err);
+        pgo_digest_file(journal->output, journal->threads, &digest, err);
     char *temporary = pgo_output_locked_temporary(journal->output, err);
     bool is_unrenamed = exists(temporary);
     free(temporary);
