@@ -64,7 +64,9 @@ static bool read_units(pgo_debug *debug, const pgo_debug_options *options, pgo_f
                            "the debug information of an object file is read only in ELF; give the "
                            "linked program");
     debug->units = pgo_dwarf_read_units(debug, binary, &sections, false, err);
-    if (!pgo_ok(err) || !map_addresses(debug, err))
+    if (!pgo_ok(err))
+        return false;
+    if (!options->skips_addresses && !map_addresses(debug, err))
         return false;
     return pgo_dwarf_link_split_units(debug, options, err);
 }

@@ -8,9 +8,10 @@
 static inline pgo_cursor pgo_binary_cursor(const pgo_binary *binary, pgo_str bytes,
                                            pgo_failure *err)
 {
-    pgo_cursor c = pgo_cursor_over(bytes.data, bytes.size, err);
-    c.big_endian = binary->is_big_endian;
-    return c;
+    return (pgo_cursor){.data = (const uint8_t *)bytes.data,
+                        .limit = bytes.size,
+                        .big_endian = binary->is_big_endian,
+                        .err = err};
 }
 
 /* An unsigned number of 1 to 8 bytes. */

@@ -67,6 +67,23 @@ def test_no_function_is_lost(modes, flags, link):
         assert calls(text_of(f"{FLAGS[mode]}=app", raw, tool=compat)) == CALLS
 
 
+def test_threads_share_a_large_unit():
+    """Its entries take 750 KB, and one function's more than a thread takes at a time."""
+    def function(i):
+        members = ",".join(f"m{m}" for m in range(45_000 if i == 100 else 150))
+        return f"void f{i}(void) {{ static struct {{ char {members}; }} s; s.m0++; }}"
+
+    steps = "".join(f"repeat(f{i}, {i});" for i in range(200))
+    source = "\n".join([*map(function, range(200)),
+                        "void repeat(void (*f)(void), int times) { while (times--) f(); }",
+                        f"void all(void) {{ {steps} }}"])
+    raw = build("app", ["debug-info"] * 2, sources=[source, "void all(); int main() { all(); }"])
+    texts = {text_of("--debug-info=app", f"-j{threads}", raw) for threads in (1, 2, 7)}
+    assert len(texts) == 1
+    assert calls(texts.pop()) == {"main": 1, "all": 1, "repeat": 200,
+                                  **{f"f{i}": i for i in range(200)}}
+
+
 @pytest.mark.parametrize("flags, mode", [
     (MCDC, "binary"), ([*IR, "-mllvm", "-pgo-block-coverage"], "debug-info"),
     ([*IR, "-mllvm", "-pgo-block-coverage", "-mllvm", "-pgo-temporal-instrumentation"], "binary"),

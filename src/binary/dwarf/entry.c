@@ -164,14 +164,14 @@ bool pgo_dwarf_read(pgo_dwarf_walk *walk, pgo_dwarf_entry *entry)
     entry->fields = walk->shape->fields;
     for (uint32_t i = 0; i < walk->shape->attribute_count; i++) {
         const pgo_dwarf_attribute *attribute = &walk->shape->attributes[i];
-        pgo_dwarf_value value = {attribute->constant, NULL, attribute->form};
+        pgo_dwarf_value *value = &entry->values[attribute->field];
+        *value = (pgo_dwarf_value){attribute->constant, NULL, attribute->form};
         if (attribute->width == PGO_WIDTH_OTHER)
-            value = pgo_dwarf_read_form(walk->unit, c, attribute->form);
+            *value = pgo_dwarf_read_form(walk->unit, c, attribute->form);
         else if (attribute->width == PGO_WIDTH_ULEB)
-            value.number = pgo_read_uleb(c, "attribute");
+            value->number = pgo_read_uleb(c, "attribute");
         else if (attribute->width)
-            value.number = pgo_read_sized(c, attribute->width, "attribute");
-        entry->values[attribute->field] = value;
+            value->number = pgo_read_sized(c, attribute->width, "attribute");
     }
     walk->is_read = true;
     return pgo_ok(c->err);

@@ -11,6 +11,7 @@ typedef struct pgo_debug_options {
     const char *dwp_path;         /* NULL: the binary's path and ".dwp", if that exists */
     bool lists_missing;           /* name each split unit that is missing, besides their number */
     const pgo_observer *observer; /* warned of missing split units while opening */
+    bool skips_addresses; /* only the units will be walked; pgo_symbolize then finds nothing */
 } pgo_debug_options;
 
 /* Finds the split unit of each skeleton, and warns of those that are missing. */

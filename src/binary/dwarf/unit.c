@@ -6,6 +6,13 @@ void pgo_dwarf_evict(const pgo_dwarf_unit *unit)
     pgo_binary_evict(unit->binary, pgo_str_after(through_unit, unit->start));
 }
 
+void pgo_dwarf_evict_part(const pgo_dwarf_unit *unit, uint64_t offset, uint64_t size)
+{
+    uint64_t start = unit->start + offset;
+    pgo_str through_part = {unit->sections.info.data, pgo_min(start + size, unit->end)};
+    pgo_binary_evict(unit->binary, pgo_str_after(through_part, start));
+}
+
 bool pgo_dwarf_blame(const pgo_dwarf_unit *unit, pgo_failure *err)
 {
     if (!pgo_ok(err))

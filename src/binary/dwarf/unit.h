@@ -54,6 +54,9 @@ pgo_cursor pgo_dwarf_take_contribution(pgo_cursor *c, uint8_t *offset_size, cons
 /* Lets the pages of the unit's entries leave memory, after a pass over all of them. */
 void pgo_dwarf_evict(const pgo_dwarf_unit *unit);
 
+/* The same for `size` bytes at an `offset` from its start that is not past its end. */
+void pgo_dwarf_evict_part(const pgo_dwarf_unit *unit, uint64_t offset, uint64_t size);
+
 /* Puts the unit and its file before a failure. Returns whether there is none. */
 bool pgo_dwarf_blame(const pgo_dwarf_unit *unit, pgo_failure *err);
 

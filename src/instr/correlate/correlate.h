@@ -64,6 +64,9 @@ typedef struct pgo_correlator pgo_correlator;
 pgo_correlator *pgo_correlator_new(const pgo_correlator_options *options, pgo_failure *err);
 void pgo_correlator_free(pgo_correlator *correlator);
 
+/* How many functions the largest of the executables read so far has. No thread may be finding. */
+size_t pgo_correlator_most_functions(const pgo_correlator *correlator);
+
 /* What one module of a raw profile shows of the executable that wrote it. */
 typedef struct pgo_module_evidence {
     pgo_str build_id;                                   /* or empty */

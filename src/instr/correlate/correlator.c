@@ -86,6 +86,14 @@ void pgo_correlator_free(pgo_correlator *correlator)
     free(correlator);
 }
 
+size_t pgo_correlator_most_functions(const pgo_correlator *correlator)
+{
+    size_t most = 0;
+    for (size_t i = 0; i < correlator->executables.count; i++)
+        most = pgo_max(most, correlator->executables.items[i]->correlation.program.functions.count);
+    return most;
+}
+
 static executable *look_up(pgo_correlator *correlator, pgo_str build_id, pgo_failure *err)
 {
     for (size_t i = 0; i < correlator->executables.count; i++)

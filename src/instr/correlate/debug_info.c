@@ -8,9 +8,10 @@
 #include "binary/dwarf/lines.h"
 #include "instr/correlate/correlation.h"
 
+#include <pthread.h>
 #include <stdio.h>
 
-enum { VARIABLES_PER_TASK = 256 };
+enum { PART_BYTES = 256 << 10, HASHED_TOGETHER = 256 };
 
 /* Packed, since five are kept for every function of a program. */
 typedef struct __attribute__((packed)) optional {
@@ -31,17 +32,36 @@ typedef struct description {
 
 typedef PGO_VEC(description) descriptions;
 
+/* The variables of the outermost functions that start in PART_BYTES of a unit. */
+typedef struct unit_part {
+    descriptions found;
+    size_t unit;
+    bool is_read;
+} unit_part;
+
 typedef struct scan {
+    pgo_correlation *correlation;
     pgo_debug *debug;
-    bool lists_origins;
     unsigned threads;
-    descriptions *found; /* for each unit */
+    PGO_VEC(unit_part) parts; /* of all units, in their order */
+    size_t *first_parts;      /* of each unit */
+
+    pthread_mutex_t lock; /* guards the rest, each `is_read`, and the correlation */
+    size_t added;         /* how many parts the correlation has */
+    pgo_failure add_failure;
 } scan;
 
 typedef struct unit_scan {
+    scan *scan;
     const pgo_dwarf_unit *unit;
-    bool lists_origins;
-    descriptions *found;
+    unit_part *parts;
+
+    pthread_mutex_t lock; /* guards the rest */
+    pgo_dwarf_walk walk;
+    pgo_failure walk_failure;
+    PGO_VEC(uint64_t) functions; /* at each depth, the open entry if it is one; else 0 */
+    int64_t outermost;           /* the depth of the first of those; INT64_MAX if there is none */
+    size_t filling;              /* the part that the walk is in; SIZE_MAX at its end */
 } unit_scan;
 
 /* Past the address, an expression can only say how the variable is reached. */
@@ -106,68 +126,55 @@ static void read_variable(const unit_scan *s, description *d, pgo_failure *err)
         return;
     d->function_address = (optional){pgo_dwarf_address(&entry, PGO_AT_LOW_PC, err),
                                      pgo_dwarf_has(&entry, PGO_AT_LOW_PC)};
-    if (s->lists_origins)
+    if (s->scan->correlation->lists_origins)
         d->declaration = pgo_dwarf_declaration_of(&entry, err);
 }
 
-static bool read_variables(void *context, unsigned worker, size_t task, pgo_failure *err)
+/* Reads the variables, and keeps those that describe counters or bitmaps. */
+static void read_variables(const unit_scan *s, descriptions *found, pgo_failure *err)
 {
-    (void)worker;
-    const unit_scan *s = context;
-    size_t first = task * VARIABLES_PER_TASK;
-    size_t count = pgo_min(s->found->count - first, VARIABLES_PER_TASK);
-    description *items = s->found->items + first;
-    pgo_str names[VARIABLES_PER_TASK];
-    for (size_t i = 0; i < count; i++) {
-        read_variable(s, &items[i], err);
-        names[i] = items[i].name.data ? items[i].name : (pgo_str){"", 0};
-    }
-    uint64_t md5s[VARIABLES_PER_TASK];
-    pgo_kernels_for(pgo_isa_best())->md5_many(names, count, md5s);
-    for (size_t i = 0; i < count; i++)
-        items[i].md5 = md5s[i];
-    return pgo_ok(err);
-}
-
-/* Lists the variables of functions that have children. */
-static void find_variables(const pgo_dwarf_unit *unit, descriptions *found, pgo_failure *err)
-{
-    PGO_VEC(uint64_t) functions = {0}; /* at each depth, the open entry if it is one; else 0 */
-    for (pgo_dwarf_walk walk = pgo_dwarf_walk_from(unit, unit->first_entry, err);
-         pgo_dwarf_next_parent(&walk);) {
-        functions.count = pgo_min(functions.count, (uint64_t)walk.depth);
-        uint64_t parent = functions.count ? functions.items[functions.count - 1] : 0;
-        if (!PGO_PUSH(&functions, err, walk.shape->tag == DW_TAG_subprogram ? walk.offset : 0))
-            break;
-        if (walk.shape->tag == DW_TAG_variable && parent)
-            (void)PGO_PUSH(found, err,
-                           (description){.function_at = parent, .variable_at = walk.offset});
-    }
-    free(functions.items);
-}
-
-/* An entry is found only from the one before, so one thread walks a unit. Reading what it found
- * takes longer, and for that a unit gets as large a share of the threads as it has of the section.
- */
-static bool scan_unit(void *context, unsigned worker, size_t index, pgo_failure *err)
-{
-    (void)worker;
-    const scan *s = context;
-    const pgo_dwarf_unit *unit = pgo_dwarf_body(&s->debug->units.items[index]);
-    descriptions *found = &s->found[index];
-    find_variables(unit, found, err);
-    const pgo_dwarf_unit *listed = &s->debug->units.items[index];
-    uint64_t share = s->threads * (listed->end - listed->start) / listed->sections.info.size;
-    pgo_parallel((unsigned)pgo_min(1 + share, s->threads),
-                 (found->count + VARIABLES_PER_TASK - 1) / VARIABLES_PER_TASK, read_variables,
-                 &(unit_scan){unit, s->lists_origins, found}, err);
     size_t kept = 0;
-    for (size_t i = 0; i < found->count; i++)
-        if (found->items[i].is_ours)
-            found->items[kept++] = found->items[i];
+    for (size_t first = 0, count; first < found->count && pgo_ok(err); first += count) {
+        count = pgo_min(found->count - first, HASHED_TOGETHER);
+        description *items = found->items + first;
+        pgo_str names[HASHED_TOGETHER];
+        for (size_t i = 0; i < count; i++) {
+            read_variable(s, &items[i], err);
+            names[i] = items[i].name.data ? items[i].name : (pgo_str){"", 0};
+        }
+        uint64_t md5s[HASHED_TOGETHER];
+        pgo_kernels_for(pgo_isa_best())->md5_many(names, count, md5s);
+        for (size_t i = 0; i < count; i++) {
+            items[i].md5 = md5s[i];
+            if (items[i].is_ours)
+                found->items[kept++] = items[i];
+        }
+    }
     found->count = kept;
-    pgo_dwarf_evict(unit);
-    return pgo_dwarf_blame(unit, err);
+}
+
+/* Walks on to the end of part `last`, listing the variables of functions that have children. */
+static void find_variables(unit_scan *s, size_t last)
+{
+    pgo_dwarf_walk *walk = &s->walk;
+    pgo_failure *err = &s->walk_failure;
+    while (s->filling <= last) {
+        if (!pgo_dwarf_next_parent(walk)) {
+            s->filling = SIZE_MAX;
+            return;
+        }
+        bool is_function = walk->shape->tag == DW_TAG_subprogram;
+        if (walk->depth <= s->outermost) {
+            s->outermost = is_function ? walk->depth : INT64_MAX;
+            s->filling = (walk->offset - s->unit->start) / PART_BYTES;
+        }
+        s->functions.count = pgo_min(s->functions.count, (uint64_t)walk->depth);
+        uint64_t parent = s->functions.count ? s->functions.items[s->functions.count - 1] : 0;
+        (void)PGO_PUSH(&s->functions, err, is_function ? walk->offset : 0);
+        if (walk->shape->tag == DW_TAG_variable && parent)
+            (void)PGO_PUSH(&s->parts[s->filling].found, err,
+                           (description){.function_at = parent, .variable_at = walk->offset});
+    }
 }
 
 static const char *format_optional(optional number, char text[static 24])
@@ -234,10 +241,10 @@ static void add_bitmap(const descriptions *found, size_t index, pgo_correlated_f
     }
 }
 
-static void add_described(pgo_correlation *c, const scan *s, size_t unit, pgo_failure *err)
+static void add_described(const scan *s, const unit_part *part, pgo_failure *err)
 {
-    const descriptions *found = &s->found[unit];
-    pgo_map_reserve(&c->taken_offsets, found->count, err);
+    pgo_correlation *c = s->correlation;
+    const descriptions *found = &part->found;
     for (size_t i = 0; i < found->count && pgo_ok(err); i++) {
         const description *d = &found->items[i];
         if (d->is_bitmap || !is_usable(c, d, err))
@@ -249,12 +256,102 @@ static void add_described(pgo_correlation *c, const scan *s, size_t unit, pgo_fa
             .address = d->function_address.value,
             .counters_offset = d->address.value - c->counters_start,
             .shape.counters = (uint32_t)pgo_min(d->counter_count.value, UINT32_MAX),
-            .position = (uint32_t)unit,
+            .position = (uint32_t)part->unit,
         };
         add_bitmap(found, i, &function);
         if (pgo_correlation_add(c, function, err) && c->lists_origins)
-            add_origin(c, &s->debug->units.items[unit], &d->declaration, err);
+            add_origin(c, &s->debug->units.items[part->unit], &d->declaration, err);
     }
+}
+
+/* Parts are added in their order, by the thread that completes a run of them, so neither the result
+ * nor the warnings depend on the threads. */
+static void finish_part(scan *s, unit_part *part)
+{
+    pthread_mutex_lock(&s->lock);
+    part->is_read = true;
+    while (s->added < s->parts.count && s->parts.items[s->added].is_read) {
+        unit_part *next = &s->parts.items[s->added++];
+        add_described(s, next, &s->add_failure);
+        free(next->found.items);
+        next->found = (descriptions){0};
+    }
+    pthread_mutex_unlock(&s->lock);
+}
+
+static size_t count_parts(const pgo_dwarf_unit *unit)
+{
+    return (unit->end - unit->start) / PART_BYTES + 1;
+}
+
+/* An entry is found only from the one before, so one thread at a time walks a unit. Meanwhile the
+ * others read the parts that it has passed, which takes longer. */
+static bool scan_part(void *context, unsigned worker, size_t index, pgo_failure *err)
+{
+    (void)worker;
+    unit_scan *s = context;
+    pthread_mutex_lock(&s->lock);
+    find_variables(s, index);
+    pthread_mutex_unlock(&s->lock);
+    read_variables(s, &s->parts[index].found, err);
+    if (!pgo_ok(err))
+        return false;
+    finish_part(s->scan, &s->parts[index]);
+    if (index + 1 < count_parts(s->unit)) /* the last goes with the whole unit */
+        pgo_dwarf_evict_part(s->unit, index * PART_BYTES, PART_BYTES);
+    return true;
+}
+
+/* A unit gets as large a share of the threads as it has of the parts. */
+static bool scan_unit(void *context, unsigned worker, size_t index, pgo_failure *err)
+{
+    (void)worker;
+    scan *s = context;
+    const pgo_dwarf_unit *unit = pgo_dwarf_body(&s->debug->units.items[index]);
+    unit_scan u = {.scan = s,
+                   .unit = unit,
+                   .parts = s->parts.items + s->first_parts[index],
+                   .lock = PTHREAD_MUTEX_INITIALIZER,
+                   .outermost = INT64_MAX};
+    u.walk = pgo_dwarf_walk_from(unit, unit->first_entry, &u.walk_failure);
+    size_t count = count_parts(unit), share = s->threads * count / s->parts.count;
+    pgo_parallel((unsigned)pgo_min(1 + share, s->threads), count, scan_part, &u, err);
+    pgo_failure_take(err, &u.walk_failure);
+    free(u.functions.items);
+    pgo_dwarf_evict(unit);
+    return pgo_dwarf_blame(unit, err);
+}
+
+static bool list_parts(scan *s, pgo_failure *err)
+{
+    const pgo_dwarf_units *units = &s->debug->units;
+    s->first_parts = PGO_NEW(size_t, units->count, err);
+    for (size_t i = 0; i < units->count && pgo_ok(err); i++) {
+        s->first_parts[i] = s->parts.count;
+        for (size_t left = count_parts(pgo_dwarf_body(&units->items[i])); left; left--)
+            (void)PGO_PUSH(&s->parts, err, (unit_part){.unit = i});
+    }
+    return pgo_ok(err);
+}
+
+/* After a failure the correlation has none of the functions, and none of the warnings. */
+static void scan_units(scan *s, pgo_failure *err)
+{
+    pgo_correlation *c = s->correlation;
+    size_t functions = c->program.functions.count, origins = c->origins.count;
+    size_t warnings = c->warnings.count, suppressed = c->suppressed_warnings;
+    if (list_parts(s, err))
+        pgo_parallel(s->threads, s->debug->units.count, scan_unit, s, err);
+    if (!pgo_failure_take(err, &s->add_failure)) {
+        c->program.functions.count = functions;
+        c->origins.count = origins;
+        c->warnings.count = warnings;
+        c->suppressed_warnings = suppressed;
+    }
+    for (size_t i = s->added; i < s->parts.count; i++)
+        free(s->parts.items[i].found.items);
+    free(s->parts.items);
+    free(s->first_parts);
 }
 
 static void check_complete(const pgo_debug *debug, const pgo_binary *binary, pgo_failure *err)
@@ -275,25 +372,17 @@ static void check_complete(const pgo_debug *debug, const pgo_binary *binary, pgo
     }
 }
 
-/* Threads scan the units, each into a list of its own. The lists are then added in the order of the
- * units, so neither the result nor the warnings depend on the threads. */
 bool pgo_correlate_debug_info(pgo_correlation *correlation, const pgo_binary *binary,
                               pgo_failure *err)
 {
-    scan s = {.debug = pgo_debug_open(binary, &(pgo_debug_options){0}, err),
-              .lists_origins = correlation->lists_origins,
-              .threads = pgo_worker_count(correlation->threads, SIZE_MAX)};
+    scan s = {.correlation = correlation,
+              .debug = pgo_debug_open(binary, &(pgo_debug_options){.skips_addresses = true}, err),
+              .threads = pgo_worker_count(correlation->threads, SIZE_MAX),
+              .lock = PTHREAD_MUTEX_INITIALIZER};
     if (!s.debug)
         return false;
     check_complete(s.debug, binary, err);
-    size_t count = s.debug->units.count;
-    s.found = PGO_NEW(descriptions, count, err);
-    pgo_parallel(correlation->threads, count, scan_unit, &s, err);
-    for (size_t i = 0; s.found && i < count; i++) {
-        add_described(correlation, &s, i, err);
-        free(s.found[i].items);
-    }
-    free(s.found);
+    scan_units(&s, err);
     pgo_debug_is_unchanged(s.debug, err);
     pgo_debug_close(s.debug);
     return pgo_ok(err);

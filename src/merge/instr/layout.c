@@ -184,7 +184,9 @@ static int by_start(const void *a, const void *b)
 static bool index_spans(pgo_layout *layout, pgo_failure *err)
 {
     const pgo_span *spans = layout->spans.items;
-    size_t count = layout->spans.count, words = spans[count - 1].end / 64 + 1;
+    size_t count = layout->spans.count, words = 1;
+    for (size_t s = 0; s < count; s++)
+        words = pgo_max(words, spans[s].end / 64 + 1);
     pgo_span_starts *starts = layout->span_starts = PGO_NEW(pgo_span_starts, words, err);
     if (!starts)
         return false;
@@ -203,16 +205,42 @@ static bool are_in_order_and_apart(const pgo_span *spans, size_t count)
     return true;
 }
 
-bool pgo_layout_publish(pgo_layout_cache *cache, pgo_layout *layout, pgo_failure *err)
+/* Unless two spans start together, the index tells the place of each, and every swap puts one
+ * there. */
+static void sort_spans(pgo_layout *layout)
 {
     pgo_span *spans = layout->spans.items;
     size_t count = layout->spans.count;
-    bool are_apart = are_in_order_and_apart(spans, count);
-    if (!are_apart) {
-        pgo_sort(spans, count, sizeof *spans, by_start);
-        are_apart = are_in_order_and_apart(spans, count);
+    for (size_t s = 0; s < count; s++) {
+        for (size_t place; (place = pgo_spans_through(layout, spans[s].start) - 1) != s;) {
+            pgo_span other = spans[place];
+            if (other.start == spans[s].start) {
+                pgo_sort(spans, count, sizeof *spans, by_start);
+                return;
+            }
+            spans[place] = spans[s];
+            spans[s] = other;
+        }
     }
-    if (count && are_apart && !index_spans(layout, err))
+}
+
+static bool arrange_spans(pgo_layout *layout, pgo_failure *err)
+{
+    if (!index_spans(layout, err))
+        return false;
+    if (are_in_order_and_apart(layout->spans.items, layout->spans.count))
+        return true;
+    sort_spans(layout);
+    if (!are_in_order_and_apart(layout->spans.items, layout->spans.count)) {
+        free(layout->span_starts);
+        layout->span_starts = NULL;
+    }
+    return true;
+}
+
+bool pgo_layout_publish(pgo_layout_cache *cache, pgo_layout *layout, pgo_failure *err)
+{
+    if (layout->spans.count && !arrange_spans(layout, err))
         return false;
     pthread_mutex_lock(&cache->lock);
     layout->is_ready = true;

@@ -3,6 +3,8 @@
 
 #include "instr/malformed.h"
 
+enum { NAMES_AHEAD = 8 };
+
 typedef struct builder {
     pgo_merge_worker *worker;
     pgo_raw_module *module;
@@ -171,11 +173,27 @@ static bool add_function(builder *b, const pgo_correlated_function *f, pgo_failu
     return false;
 }
 
+static bool make_room_for_taken(builder *b, pgo_failure *err)
+{
+    size_t size = 0, records = b->layout->tallies.count + b->taken.count;
+    for (size_t i = 0; i < b->taken.count; i++)
+        size += sizeof(pgo_name) + b->taken.items[i]->name.size + sizeof(pgo_tally);
+    pgo_arena_expect(&b->worker->maker.arena, size);
+    return PGO_RESERVE(&b->layout->tallies, records, err) &&
+           PGO_RESERVE(&b->layout->spans, records, err);
+}
+
 static bool add_taken_functions(builder *b, pgo_failure *err)
 {
-    for (size_t i = 0; i < b->taken.count; i++)
+    if (!make_room_for_taken(b, err))
+        return false;
+    for (size_t i = 0; i < b->taken.count; i++) {
+        if (i + NAMES_AHEAD < b->taken.count)
+            pgo_names_prefetch(b->worker->merge->profile->names,
+                               b->taken.items[i + NAMES_AHEAD]->md5);
         if (!add_function(b, b->taken.items[i], err))
             return false;
+    }
     /* Only call targets need the addresses. */
     for (size_t i = 0; b->layout->records_with_sites.count && i < b->taken.count; i++)
         if (!PGO_PUSH(&b->layout->linked_addresses, err, b->taken.items[i]->address))

@@ -190,8 +190,10 @@ static bool prepare(pgo_instr_merge *merge, pgo_failure *err)
     pgo_instr_profile *profile = merge->profile = PGO_NEW(pgo_instr_profile, 1, err);
     if (!profile)
         return false;
-    profile->names =
-        pgo_names_new(pgo_min(largest / GUESSED_BYTES_PER_NAME, MAX_GUESSED_NAMES), err);
+    size_t names = pgo_min(largest / GUESSED_BYTES_PER_NAME, MAX_GUESSED_NAMES);
+    if (merge->job->correlator)
+        names = pgo_max(names, pgo_correlator_most_functions(merge->job->correlator));
+    profile->names = pgo_names_new(names, err);
     profile->vtable_names = pgo_names_new(0, err);
     merge->build_ids = pgo_names_new(0, err);
     merge->traits = PGO_NEW(pgo_traits, merge->input_count, err);
