@@ -6,6 +6,7 @@
 #include "cli/response.h"
 
 #include <stdio.h>
+#include <sys/stat.h>
 
 typedef struct settings {
     const char *output, *copied;
@@ -26,16 +27,27 @@ static const cli_option options[] = {
 
 static const cli_group group = {"Options", options, sizeof(settings)};
 
-/* The compiler gets its response files as they are, but the flags may be in them. */
-static bool examine(const cli_words *words, pgo_compiler_command *command, pgo_failure *err)
+/* The compiler gets its response files as they are, but the flags may be in them. A pipe can be
+ * read only once, so its words take its place in `passed`. */
+static bool examine(const cli_words *words, pgo_compiler_command *command, cli_words *passed,
+                    pgo_arena *arena, pgo_failure *err)
 {
-    pgo_arena arena = {0};
     cli_words expanded = {0};
-    for (size_t i = 0, done = 0; i < words->count && pgo_ok(err); i++)
-        for (cli_expand_word(words->items[i], &expanded, &arena, err); done < expanded.count;)
-            pgo_compiler_command_add(command, expanded.items[done++], i);
+    for (size_t i = 0; i < words->count && pgo_ok(err); i++) {
+        const char *word = words->items[i];
+        struct stat status;
+        bool is_pipe = word[0] == '@' && stat(word + 1, &status) == 0 && S_ISFIFO(status.st_mode);
+        expanded.count = 0;
+        cli_expand_word(word, &expanded, arena, err);
+        for (size_t n = 0; n < expanded.count; n++) {
+            pgo_compiler_command_add(command, expanded.items[n], passed->count);
+            if (is_pipe)
+                (void)PGO_PUSH(passed, err, expanded.items[n]);
+        }
+        if (!is_pipe)
+            (void)PGO_PUSH(passed, err, word);
+    }
     free(expanded.items);
-    pgo_arena_free(&arena);
     return pgo_ok(err);
 }
 
@@ -63,16 +75,21 @@ static int run(const cli_args *args, pgo_failure *err)
     if (strcmp(map, "-") == 0)
         return pgo_fail(err, PGO_INVALID, "a map must be a file, since each compiler adds to it");
     pgo_compiler_command command = {.key.err = err};
-    pgo_capture_request request = {map, args->operands.items, args->operands.count, &command,
-                                   args->observer};
+    cli_words words = {0};
+    pgo_arena arena = {0};
     pgo_buffer messages = {.err = err};
     int wait_status = 0;
-    if (examine(&args->operands, &command, err))
+    if (examine(&args->operands, &command, &words, &arena, err) && !words.count)
+        pgo_failure_set(err, PGO_INVALID, "the compiler command is empty");
+    pgo_capture_request request = {map, words.items, words.count, &command, args->observer};
+    if (pgo_ok(err))
         pgo_capture(&request, &wait_status, &messages, err);
     if (messages.size)
         fwrite(messages.data, 1, messages.size, stderr);
     pgo_buffer_free(&messages);
     pgo_buffer_free(&command.key);
+    free(words.items);
+    pgo_arena_free(&arena);
     return pgo_ok(err) ? cli_imitate_ending(wait_status) : 1;
 }
 

@@ -30,9 +30,9 @@ def launch(*words, **options):
     return pgokit("map", "-o", "app.map", "--", *words, **options)
 
 
-def replay(*words, dump=DUMP, **options):
+def replay(source="a.c", dump=DUMP, **options):
     """A compiler that prints a dump."""
-    return launch("sh", "-c", 'printf %s "$0" >&2', dump, "-fprofile-generate", *words, **options)
+    return launch("sh", "-c", 'printf %s "$0" >&2', dump, "-fprofile-generate", source, **options)
 
 
 def sources():
@@ -101,7 +101,7 @@ def test_a_dump_that_is_not_understood_is_refused(old, new, cause):
 def test_a_signal_reaches_the_compiler_and_ends_the_launcher_too():
     os.mkdir("tmp")
     with subprocess.Popen([PGOKIT, "map", "-o", "app.map", "sh", "-c", "echo; exec sleep 60",
-                           "-fprofile-generate"], stdout=subprocess.PIPE,
+                           "-fprofile-generate", "a.c"], stdout=subprocess.PIPE,
                           env={**os.environ, "TMPDIR": str(Path("tmp").resolve())}) as launcher:
         launcher.stdout.readline()
         launcher.terminate()

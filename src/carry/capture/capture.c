@@ -74,20 +74,39 @@ static void spawn_and_wait(capture *c, char *const *words)
     }
 }
 
+static bool run_as_it_is(capture *c)
+{
+    word_list list = {0};
+    add_words(&list, c->request->words, c->request->count, c->err);
+    if (PGO_PUSH(&list, c->err, NULL) && pgo_ok(c->err))
+        spawn_and_wait(c, (char *const *)list.items);
+    free(list.items);
+    return pgo_ok(c->err);
+}
+
+/* As Clang would decide, if it saw the terminal. */
+static bool wants_color(const pgo_compiler_command *command)
+{
+    const char *terminal = getenv("TERM"), *refusal = getenv("NO_COLOR");
+    if (command->chooses_color || (refusal && *refusal))
+        return false;
+    return isatty(STDERR_FILENO) && terminal && strcmp(terminal, "dumb") != 0;
+}
+
 static bool run_compiler(capture *c, bool dumps_to_files)
 {
     const pgo_capture_request *r = c->request;
-    size_t split = r->command->flag_at + 1;
+    size_t split = r->command->flag_at;
+    split += r->words[split][0] != '@'; /* a response file may end the options with -- */
     word_list list = {0};
     char *option = NULL;
     add_words(&list, r->words, split, c->err);
     if (r->command->kind == PGO_RUSTC_COMMAND) {
         option = pgo_format(c->err, "-Cllvm-args=" PRINT_AFTER " " DUMP_OPTION "=%s", c->directory);
         (void)PGO_PUSH(&list, c->err, option);
-    } else if (r->command->kind == PGO_CLANG_COMMAND) {
-        const char *flags[] = {"-Qunused-arguments", "-fno-discard-value-names",
-                               "-fcolor-diagnostics"};
-        add_words(&list, flags, 2 + (!r->command->chooses_color && isatty(STDERR_FILENO)), c->err);
+    } else {
+        const char *flags[] = {"-fno-discard-value-names", "-fcolor-diagnostics"};
+        add_words(&list, flags, 1 + wants_color(r->command), c->err);
         add_llvm_option(c, &list, PRINT_AFTER);
         if (dumps_to_files) {
             option = pgo_format(c->err, DUMP_OPTION "=%s", c->directory);
@@ -201,8 +220,10 @@ bool pgo_capture(const pgo_capture_request *request, int *wait_status, pgo_buffe
 {
     capture c = {request, err};
     bool is_ready = pgo_signals_catch(&c.signals, err);
-    if (is_ready && request->command->kind == PGO_NOT_INSTRUMENTING) {
-        if (run_compiler(&c, false) && c.wait_status == 0 && request->command->compiles_c)
+    const pgo_compiler_command *command = request->command;
+    bool only_links = command->kind == PGO_CLANG_COMMAND && !command->has_source;
+    if (is_ready && (command->kind == PGO_NOT_INSTRUMENTING || only_links)) {
+        if (run_as_it_is(&c) && c.wait_status == 0 && command->compiles_c)
             pgo_warn(request->observer,
                      "nothing is added to %s: the command has no -fprofile-generate", request->map);
     } else if (is_ready && make_directory(&c)) {

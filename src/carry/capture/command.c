@@ -3,10 +3,19 @@
 #include "base/alloc.h"
 
 /* Each list has a space around every word. */
-static const char c_extensions[] = " c cc cp cpp cxx c++ C m mm i ii ";
-static const char without_code[] = " -E -M -MM -fsyntax-only -### --precompile --analyze c-header "
-                                   "c++-header -emit-pch --version /E /EP /P ";
-static const char naming_output[] = " -o --out-dir --crate-name ";
+static const char c_kinds[] = " c cc cp cpp cxx c++ C CC CPP CXX C++ m M mm i ii mi mii "
+                              "objective-c objective-c++ cpp-output c++-cpp-output ";
+static const char other_kinds[] = " cppm ccm cxxm c++m iim c++-module pcm pch gch ast ll bc ir cu "
+                                  "cuda cui hip cl clcpp rs ";
+static const char without_code[] =
+    " -E -M -MM -fsyntax-only -### --precompile --analyze -emit-pch -emit-ast --preprocess "
+    "--dependencies --user-dependencies --version --help -help -dumpversion -dumpmachine /E /EP /P "
+    "/Zs ";
+static const char taking_value[] =
+    " -o -x -I -L -F -B -D -U -T -l -u -z -MF -MT -MQ -MJ -include -include-pch -imacros -isystem "
+    "-iquote -idirafter -isysroot --sysroot -iframework -framework -target -arch -rpath -mllvm "
+    "-Xclang -Xlinker -Xassembler -Xpreprocessor --output --out-dir --serialize-diagnostics ";
+static const char naming_output[] = " -o --output --out-dir --crate-name ";
 
 static bool is_listed(const char *list, pgo_str word)
 {
@@ -35,10 +44,30 @@ static pgo_str codegen_option(pgo_str previous, pgo_str word)
     return pgo_str_after(word, pgo_str_starts(word, "-C") ? 2 : word.size);
 }
 
+static bool stops_early(pgo_str previous, pgo_str word)
+{
+    if (pgo_str_is(previous, "-Xlinker") || pgo_str_is(previous, "-Xassembler"))
+        return false;
+    return is_listed(without_code, word) || pgo_str_starts(word, "-print-") ||
+           pgo_str_starts(word, "--print-") || pgo_str_starts(word, "-fmodule-header");
+}
+
+/* The language or else the extension of an input. Empty for other words, such as a directory that
+ * is called llama.cpp. */
+static pgo_str kind_of_input(const pgo_compiler_command *command, pgo_str previous, pgo_str word)
+{
+    pgo_str stem, extension, none = {0};
+    if (is_listed(taking_value, previous) || (word.size > 1 && word.data[0] == '-'))
+        return none;
+    if (command->language.size && !pgo_str_is(command->language, "none"))
+        return command->language;
+    return pgo_str_split_last(word, '.', &stem, &extension) ? extension : none;
+}
+
 void pgo_compiler_command_add(pgo_compiler_command *command, const char *text, size_t at)
 {
     pgo_str word = pgo_str_of(text), previous = pgo_str_of(at ? command->previous : "");
-    pgo_str codegen = codegen_option(previous, word), stem, extension;
+    pgo_str codegen = codegen_option(previous, word);
     command->previous = text;
     if (is_option(word, "-fprofile-generate")) {
         command->kind = PGO_CLANG_COMMAND;
@@ -51,14 +80,19 @@ void pgo_compiler_command_add(pgo_compiler_command *command, const char *text, s
     }
     command->chooses_color |=
         text[0] == '-' && strstr(text, "color") && strstr(text, "diagnostics");
-    command->stops_early |= is_listed(without_code, word);
+    command->stops_early |= stops_early(previous, word);
+    if (pgo_str_is(previous, "-x"))
+        command->language = word;
+    else if (pgo_str_starts(word, "-x"))
+        command->language = pgo_str_after(word, 2);
 
-    bool has_extension = text[0] != '-' && pgo_str_split_last(word, '.', &stem, &extension);
-    bool is_c = has_extension && is_listed(c_extensions, extension);
-    bool is_source = is_c || (has_extension && pgo_str_is(extension, "rs"));
+    pgo_str kind = kind_of_input(command, previous, word);
+    bool is_c = is_listed(c_kinds, kind), is_source = is_c || is_listed(other_kinds, kind);
+    command->has_source |= is_source;
     command->compiles_c = (command->compiles_c || is_c) && !command->stops_early;
     bool is_output = is_listed(naming_output, previous) || pgo_str_starts(word, "-o") ||
-                     pgo_str_starts(word, "/Fo") || is_option(codegen, "metadata");
+                     pgo_str_starts(word, "/Fo") || pgo_str_starts(word, "--output=") ||
+                     is_option(codegen, "metadata");
     if (is_source || is_output) {
         pgo_put_str(&command->key, word);
         pgo_put_char(&command->key, ' ');

@@ -7,13 +7,15 @@
 typedef struct pgo_compiler_command {
     enum { PGO_NOT_INSTRUMENTING, PGO_CLANG_COMMAND, PGO_RUSTC_COMMAND } kind;
     size_t flag_at;     /* the word that turns instrumentation on, after which more can be put */
-    bool compiles_c;    /* it makes code from C or its kin, and does not just link or preprocess */
+    bool has_source;    /* it does not just link or assemble */
+    bool compiles_c;    /* it makes code from C or its kin, and does not just preprocess that */
     bool chooses_color; /* for its messages */
     bool stops_early;
 
     /* Its sources and outputs. A later command with the same ones replaces this one's work. */
     pgo_buffer key;
     const char *previous;
+    pgo_str language; /* from the last -x; empty if extensions decide */
 } pgo_compiler_command;
 
 /* Takes in the next word. `at` is its place, or that of the response file which holds it. Start
