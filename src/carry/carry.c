@@ -74,6 +74,8 @@ static bool mend(void *context, unsigned worker, size_t task, pgo_failure *err)
 {
     carrier *c = context;
     pgo_new_function *f = &c->job.new[task];
+    if (f->is_passed_on)
+        f->old = NULL;
     if (!f->old || !f->old->record)
         return true;
     return pgo_mend_function(&(pgo_mender){&c->job, &c->precedents, &c->arenas[worker]}, f, err);

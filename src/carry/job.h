@@ -24,6 +24,7 @@ typedef enum pgo_carry_outcome {
 typedef struct pgo_new_function {
     const pgo_cfg *cfg;
     const pgo_old_function *old; /* or NULL */
+    bool is_passed_on;           /* the old map lacks it, but the profile has a record that fits */
     pgo_carry_outcome outcome;
     double match; /* how far its counts rest on the old profile, from 0 to 1 */
     pgo_record record;

@@ -18,7 +18,7 @@ typedef enum pgo_fate {
     PGO_MENDED,
     PGO_RENAMED, /* or moved, and mended too if need be */
     PGO_DROPPED,
-    PGO_UNMAPPED, /* neither map has the function, so it is passed on as it is */
+    PGO_UNMAPPED, /* the old map lacks the function, so it is passed on as it is */
     PGO_INFERRED, /* no old record's fate, but that of a new one */
     PGO_FATES
 } pgo_fate;

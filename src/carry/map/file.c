@@ -40,6 +40,10 @@ static void put_header(pgo_buffer *out, header h)
 static bool read_header(pgo_source *source, header *h, pgo_failure *err)
 {
     pgo_str head = pgo_source_head(source, HEADER_SIZE, err);
+    if (pgo_str_starts(head, "\x89pgomap\r\n"))
+        return pgo_fail(err, PGO_UNRECOGNIZED,
+                        "it is a map whose line ends were converted; copy it as binary, or mark it "
+                        "'-text' in .gitattributes and check it out again");
     if (head.size < MAGIC_SIZE || memcmp(head.data, magic, MAGIC_SIZE) != 0)
         return pgo_fail(err, PGO_UNRECOGNIZED, "it is no map that 'pgokit map' wrote");
     pgo_cursor in = pgo_cursor_over(head.data, head.size, err);

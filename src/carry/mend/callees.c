@@ -1,14 +1,22 @@
 #include "carry/mend/callees.h"
 
+#include "carry/words.h"
+
+#include <math.h>
+
 /* An estimate below this share of all counts could gain nothing, and would make the function cold
  * if the turns of some loop were guessed far too low. */
 static const double least_share = 1e-5;
+
+/* A function is not another under a new name if it is called so many times as often. */
+static const double most_growth = 10;
 
 typedef struct callee {
     uint32_t first_graph;  /* if it is without counts; else PGO_CFG_NONE */
     uint32_t open_callers; /* calls from functions that are still to be inferred */
     bool is_queued;
     double calls;
+    double old_calls;  /* of the function that it is taken for */
     double most_calls; /* from one block, which comes from the old function `near` */
     const pgo_old_function *near;
 } callee;
@@ -74,6 +82,40 @@ static void infer(call_graph *g, uint32_t name, pgo_failure *err)
     pass_calls(g, name, false);
 }
 
+static bool has_other_bare_name(const pgo_carry_job *job, const pgo_new_function *f,
+                                pgo_buffer *room)
+{
+    uint32_t old =
+        pgo_bare_name_hash(pgo_plain_name(job->from->names.items[f->old->cfg->name], room));
+    return old != pgo_bare_name_hash(pgo_plain_name(job->to->names.items[f->cfg->name], room));
+}
+
+/* Small functions look alike. A new and hot one that was taken for a cold one which is gone would
+ * be cold itself, so it is left to be inferred. */
+static void undo_false_renames(call_graph *g, pgo_failure *err)
+{
+    const pgo_carry_job *job = g->mender->job;
+    pgo_new_function *end = job->new + job->to->functions.count;
+    for (const pgo_new_function *f = job->new; f < end; f++) {
+        callee *c = &g->callees[f->cfg->name];
+        count_calls(g, f, f->old);
+        c->old_calls = fmax(c->old_calls, pgo_old_calls_of(job, f->cfg->name));
+        if (f->old && f->old->total > 0)
+            c->old_calls = fmax(c->old_calls, f->old->counts.blocks[0]);
+    }
+    pgo_buffer room = {.err = err};
+    for (pgo_new_function *f = job->new; f < end &&pgo_ok(err); f++) {
+        const callee *c = &g->callees[f->cfg->name];
+        if (!f->old || c->calls <= most_growth * (c->old_calls + 1) ||
+            !has_other_bare_name(job, f, &room))
+            continue;
+        job->new_names[f->old->cfg->name] = job->old_names[f->cfg->name] = PGO_CFG_NONE;
+        *f = (pgo_new_function){f->cfg};
+    }
+    pgo_buffer_free(&room);
+    memset(g->callees, 0, job->to->names.count * sizeof *g->callees);
+}
+
 static void list_graphs(call_graph *g)
 {
     const pgo_carry_job *job = g->mender->job;
@@ -87,7 +129,8 @@ static void list_graphs(call_graph *g)
         c->first_graph = i;
     }
     for (const pgo_new_function *f = job->new; f < job->new + job->to->functions.count; f++) {
-        if (f->blocks || (f->record.counters && pgo_record_is_pseudo(&f->record)))
+        if (f->blocks || f->is_passed_on ||
+            (f->record.counters && pgo_record_is_pseudo(&f->record)))
             g->callees[f->cfg->name].first_graph = PGO_CFG_NONE;
         count_calls(g, f, f->old);
     }
@@ -116,6 +159,7 @@ bool pgo_infer_callees(const pgo_mender *mender, pgo_failure *err)
                     PGO_NEW(uint32_t, to->functions.count, err),
                     PGO_NEW(uint32_t, to->names.count, err)};
     if (g.callees && g.next_graph && g.queue) {
+        undo_false_renames(&g, err);
         list_graphs(&g);
         infer_in_order(&g, (uint32_t)to->names.count, err);
     }

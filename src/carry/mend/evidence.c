@@ -10,6 +10,9 @@ static const double novel = 0.2; /* it leads to code that is new, or never ran *
 /* The trust in an old branch that has but one target in common with the new one. */
 static const double half_seen = 0.8;
 
+/* The trust from which a precedent is the same branch, moved. */
+static const double sure = 0.95;
+
 static void normalise(double *shares, uint32_t count)
 {
     double sum = 0;
@@ -175,6 +178,22 @@ static double observe(const pgo_evidence *v, uint32_t b, double *shares, pgo_fai
     return is_same_branch ? 1 : half_seen;
 }
 
+/* A loop's turns are the inverse of its chance to be left, so that is blended by ratio: a hundredth
+ * of a guess, if added, would end every loop after some hundred turns. */
+static void blend(const pgo_evidence *v, uint32_t b, const double *shares, double *chances)
+{
+    double trust = v->trust[b];
+    uint32_t degree = pgo_cfg_degree(v->cfg, b);
+    for (uint32_t i = 0; i < degree; i++) {
+        uint32_t to = target_of(v->cfg, v->cfg->blocks[b].first_edge + i);
+        if (trust >= sure && shares[i] > 0 && v->loops.depths[to] < v->loops.depths[b])
+            chances[i] = shares[i] * pow(chances[i] / shares[i], 1 - trust);
+        else
+            chances[i] = trust * shares[i] + (1 - trust) * chances[i];
+    }
+    normalise(chances, degree);
+}
+
 static void weigh_branch(pgo_evidence *v, uint32_t b, double *room, pgo_failure *err)
 {
     double *chances = &v->chances[v->cfg->blocks[b].first_edge];
@@ -189,8 +208,8 @@ static void weigh_branch(pgo_evidence *v, uint32_t b, double *room, pgo_failure 
         v->trust[b] = recalled;
         room += degree;
     }
-    for (uint32_t i = 0; i < degree && v->trust[b] > 0; i++)
-        chances[i] = v->trust[b] * room[i] + (1 - v->trust[b]) * chances[i];
+    if (v->trust[b] > 0)
+        blend(v, b, room, chances);
 
     /* Calls seldom throw and errors seldom happen, with or without a precedent. */
     for (uint32_t i = 0; i < degree; i++)
