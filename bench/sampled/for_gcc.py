@@ -13,9 +13,10 @@ from programs import Program, Word, code_size, run
 from study import Options, Study, kept, report_goal
 
 MEAN_SHARE = 0.70
-# What the manual adds for GCC 16, whose -fauto-profile no longer implies it.
-PASSES = ("-fpeel-loops", "-funswitch-loops", "-fsplit-loops", "-fpredictive-commoning",
-          "-ftree-loop-distribution", "-fvect-cost-model=dynamic")
+# What the manual adds to -fauto-profile for a release.
+PASSES = {"12": ["-fno-unroll-loops"],
+          "16": ["-fpeel-loops", "-funswitch-loops", "-fsplit-loops", "-fpredictive-commoning",
+                 "-ftree-loop-distribution", "-fvect-cost-model=dynamic"]}
 TUNED_ON = {"lua", "lz4", "yaml"}
 COMPILERS = Path(os.environ.get("COMPILERS", Path.home() / ".cache" / "pgokit-compilers"))
 
@@ -35,7 +36,7 @@ class GccStudy(Study):
         program = replace(program, compile=[*compiler, *program.compile[1:]],
                           is_held_out=program.name not in TUNED_ON)
         super().__init__(program, replace(options, folder=options.folder / f"gcc{release}"))
-        self.passes = PASSES if int(release) >= 16 else ()
+        self.passes = PASSES.get(release, [])
 
     def build(self, name: str, *flags: Word) -> Path:
         """All builds share the names of their auxiliary files, by which GCC finds its counts."""

@@ -160,3 +160,31 @@ void pgo_outline_free(pgo_outline *outline)
     free(outline->rows.items);
     *outline = (pgo_outline){0};
 }
+
+/* The count of the parts if none has that address. */
+static size_t part_at(const pgo_outline *outline, uint64_t address)
+{
+    for (size_t i = 0; i < outline->parts.count; i++)
+        if (address >= outline->parts.items[i].start && address < outline->parts.items[i].end)
+            return i;
+    return outline->parts.count;
+}
+
+size_t pgo_outline_row_at(const pgo_outline *outline, uint64_t address)
+{
+    const pgo_outline_row *rows = outline->rows.items;
+    size_t part = part_at(outline, address), low = 0, high = outline->rows.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2, own = part_at(outline, rows[middle].source.address);
+        if (own < part || (own == part && rows[middle].source.address <= address))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (!low || part_at(outline, rows[low - 1].source.address) != part)
+        return outline->rows.count;
+    size_t first = low - 1;
+    while (first && rows[first - 1].source.address == rows[first].source.address)
+        first--;
+    return first;
+}

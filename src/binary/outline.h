@@ -28,4 +28,8 @@ typedef struct pgo_outline {
 bool pgo_outline_read(pgo_outline *outline, pgo_debug *debug, uint64_t address, pgo_failure *err);
 void pgo_outline_free(pgo_outline *outline);
 
+/* The first of the rows that begin at `address`, or else at the last address before it in its part.
+ * The count of the rows if there is none. */
+size_t pgo_outline_row_at(const pgo_outline *outline, uint64_t address);
+
 #endif

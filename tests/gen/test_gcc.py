@@ -158,7 +158,10 @@ int main() {
 
 UNSEEN = """\
 volatile unsigned sink;
-__attribute__((noipa)) void spin(void) { for (unsigned i = 0; i < 100000000; i++) sink++; }
+__attribute__((noipa)) void spin(void) {
+    for (unsigned i = 0; i < 100000000; i++)
+        sink++;
+}
 __attribute__((noipa)) void middle(void) { spin(); sink = 0; }
 __attribute__((noipa)) void idle(void) { sink = 1; }
 int main(void) { middle(); }
@@ -178,6 +181,71 @@ def test_an_arm_that_never_ran_is_not_guessed_at(tmp_path, release):
     build = Build(tmp_path, gcc_command(release), source=source)
     build.gen("--format=gcc", "-o", "app.gcov")
     assert build.shares(release, "app.gcov")["never"] < 0.001
+
+
+# Every byte has the width 1, for which GCC copies the path and leaves out the later tests.
+SKIPPED = """\
+volatile unsigned sink, byte = 7;
+__attribute__((noipa)) void each(void) { sink++; }
+__attribute__((noipa)) void never(void) { sink--; }
+__attribute__((noipa)) void work(void)
+{
+    for (unsigned i = 0; i < 100000; i++) {
+        unsigned first = byte, width = 1;
+        if (first > 127)
+            width = byte;
+        if (width == 0)
+            never();
+        if (width > 4)
+            never();
+        each();
+        switch (byte) {
+        case 7:
+            sink++;
+            break;
+        case 9:
+            never();
+            break;
+        }
+    }
+}
+int main(void) { for (int round = 0; round < 500; round++) work(); }
+"""
+
+
+def test_a_test_that_a_copied_path_skips_has_its_count(tmp_path):
+    text = Build(tmp_path, gcc_command(15), source=SKIPPED).text()
+    turns, lines = function_in(text, "each")[0], function_in(text, "work")[1]
+    for test in "6", "8":
+        assert lines[test] == pytest.approx(turns, rel=0.2)
+    for arm in "5", "7", "9", "16":
+        assert lines.get(arm, 0) < turns / 100
+
+
+@pytest.mark.parametrize("gap, is_kept", [(" ", False), ("\n", True)])
+def test_gcc_12_is_not_told_that_a_rare_arm_is_hot(tmp_path, gap, is_kept):
+    source = SOURCE[:SOURCE.index("static void leaf")] + f"""
+__attribute__((noipa)) void check(unsigned i) {{
+    if (i == 5){gap}rare();
+    each();
+}}
+int main(void) {{
+    for (unsigned i = 0; i < 50000000; i++)
+        check(i);
+    return 0;
+}}"""
+    build = Build(tmp_path, gcc_command(12), source=source)
+    assert ("leaves out 1 function;" in build.gen("--format=gcc", "-o", "out").stderr) != is_kept
+    text = build.text()
+    assert function_in(text, "each")[0] > 0
+    assert bool(re.search(r"^check:|: check:", text, re.M)) == is_kept
+
+
+def test_gcc_12_reads_a_profile_of_which_nothing_is_left(tmp_path):
+    build = Build(tmp_path, gcc_command(12), source="""volatile unsigned sink;
+int main(void) { for (unsigned i = 0; i < 100000000; i++) if (sink == 5) sink = i; }""")
+    assert "main" not in build.text()
+    run(*gcc_command(12), "-O2", "-c", build.source, "-fauto-profile=app.gcov")
 
 
 @pytest.mark.parametrize("release", GCC_RELEASES)

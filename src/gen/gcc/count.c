@@ -4,7 +4,8 @@
 #include "binary/sorted.h"
 #include "gen/gcc/callers.h"
 #include "gen/gcc/fit.h"
-#include "gen/gcc/statements.h"
+#include "gen/gcc/hidden.h"
+#include "gen/gcc/sequences.h"
 
 /* Where the counts of a scope go. */
 typedef struct home {
@@ -21,7 +22,9 @@ typedef struct counter {
     PGO_VEC(home) homes; /* one for each scope of the outline */
     pgo_count_table
         splits; /* the name and line that declare a function -> its name in the profile */
-    pgo_count_table rests; /* a node and a location -> its count in code that was split off */
+    pgo_count_table rests;    /* a node and a location -> its count in code that was split off */
+    pgo_count_table branches; /* a function's node, and whether they are hidden -> their runs */
+    const pgo_gcc_release *reader;
     pgo_failure *err;
 } counter;
 
@@ -169,9 +172,19 @@ static void raise_line(counter *self, pgo_count_table *lines, const pgo_statemen
         line->count = pgo_max(line->count, at->count);
 }
 
+/* A release that guesses does better by itself. With one count for a line, a test that is raised
+ * would take its rare arm along. */
+static bool needs_sequences(const pgo_gcc_release *reader)
+{
+    return !reader->doubts_zeros && reader->discriminators != PGO_GCC_IGNORED;
+}
+
 static bool count_statements(counter *self, bool is_rest)
 {
     if (!pgo_count_statements(&self->code, &self->outline, &self->statements, self->err))
+        return false;
+    if (needs_sequences(self->reader) &&
+        !pgo_complete_sequences(&self->code, &self->outline, &self->statements, self->err))
         return false;
     pgo_count_table lines = {0};
     uint32_t entered = 0;
@@ -263,6 +276,42 @@ static bool has_run(const counter *self)
     return false;
 }
 
+static void note_branches(counter *self, const pgo_sample_node *function)
+{
+    pgo_hidden_branches found = pgo_count_hidden_branches(&self->code, &self->outline, self->err);
+    pgo_count_table_add(&self->branches, 0, (uintptr_t)function, false, found.all, self->err);
+    pgo_count_table_add(&self->branches, 0, (uintptr_t)function, true, found.hidden, self->err);
+}
+
+static uint64_t branches_of(const counter *self, const pgo_sample_node *function, bool are_hidden)
+{
+    uint32_t number = pgo_count_table_find(&self->branches, 0, (uintptr_t)function, are_hidden);
+    return number ? pgo_count_table_at(&self->branches, number)->count : 0;
+}
+
+static void drop_misleading(const counter *self)
+{
+    pgo_conversion *conversion = self->conversion;
+    const pgo_sample_contexts *roots = &conversion->profile->roots;
+    size_t dropped = 0;
+    for (size_t i = 0; i < roots->count; i++) {
+        const pgo_sample_node *node = &roots->items[i]->node;
+        pgo_hidden_branches found = {branches_of(self, node, false), branches_of(self, node, true)};
+        if (pgo_hidden_branches_mislead(found)) {
+            pgo_sample_drop(roots->items[i]);
+            dropped++;
+        }
+    }
+    if (!dropped)
+        return;
+    conversion->has_samples = true; /* even if no function is left */
+    pgo_warn(
+        conversion->options->observer,
+        "GCC %u has one count for a line, and would take rare branches for hot, so the profile "
+        "leaves out %zu function%s; GCC 13 and later read them",
+        self->reader->number, dropped, dropped == 1 ? "" : "s");
+}
+
 /* Counts the function or clone that `part` is the entry of, if it is one. */
 static bool count_part(counter *self, const pgo_function_part *part)
 {
@@ -285,6 +334,8 @@ static bool count_part(counter *self, const pgo_function_part *part)
         pgo_sample_add_function(conversion->profile, name_of_symbol(self, symbol), self->err);
     if (!self->homes.items[0].node || !count_statements(self, is_split_off(symbol)))
         return false;
+    if (self->reader->discriminators == PGO_GCC_IGNORED)
+        note_branches(self, self->homes.items[0].node);
     for (size_t i = 0; i < outline->rows.count && pgo_ok(self->err); i++)
         count_calls(self, &outline->rows.items[i]);
     return pgo_ok(self->err);
@@ -312,18 +363,21 @@ bool pgo_conversion_count_for_gcc(pgo_conversion *conversion, pgo_gcc_target tar
     pgo_spans spans = {0};
     counter self = {conversion,
                     {&conversion->program, &spans, target.builder->discriminators},
+                    .reader = target.reader,
                     .err = conversion->err};
     if (pgo_complete_callers(&conversion->program, &conversion->counts, &self.counts, self.err))
         pgo_spans_sum(&spans, pgo_count_table_owned_by(&self.counts.ranges, 0), self.err);
     if (visit_parts(&self, note_split) && visit_parts(&self, count_part)) {
         join_rests(&self);
         count_heads(&self);
+        drop_misleading(&self);
     }
     pgo_spans_free(&spans);
     pgo_counts_free(&self.counts);
     pgo_outline_free(&self.outline);
     pgo_count_table_free(&self.splits);
     pgo_count_table_free(&self.rests);
+    pgo_count_table_free(&self.branches);
     free(self.statements.items);
     free(self.homes.items);
     return pgo_ok(self.err) && pgo_conversion_fit_to_gcc(conversion, target);

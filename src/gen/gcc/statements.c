@@ -219,6 +219,18 @@ static uint64_t count_location(const survey *self, const sighting *first, const 
     return first->kind == MOVABLE_CODE ? by[MOVABLE_CODE] : pgo_max(by[MARK], by[FIXED_CODE]);
 }
 
+static pgo_first_statement first_statement(const survey *self, const sighting *first,
+                                           const sighting *end)
+{
+    if (first->kind != MARK)
+        return (pgo_first_statement){0};
+    const sighting *at = first + 1;
+    bool is_macro = false;
+    for (; at < end && at->kind == MARK && at->group == first->group; at++)
+        is_macro |= at->block == at[-1].block;
+    return (pgo_first_statement){first->group, count_group(self, first, at), is_macro};
+}
+
 bool pgo_count_statements(const pgo_gcc_code *code, const pgo_outline *outline,
                           pgo_statement_counts *counts, pgo_failure *err)
 {
@@ -234,6 +246,7 @@ bool pgo_count_statements(const pgo_gcc_code *code, const pgo_outline *outline,
              end++)
             next.opens_arm |= seen[end].opens_arm;
         next.count = count_location(&self, seen + first, seen + end);
+        next.first = first_statement(&self, seen + first, seen + end);
         (void)PGO_PUSH(counts, err, next);
     }
     free(self.sightings.items);

@@ -7,6 +7,13 @@
 #include "gen/program.h"
 #include "sample/gcov/release.h"
 
+/* The leftmost of the statements that share a location. */
+typedef struct pgo_first_statement {
+    uint32_t column; /* 0 if none has a mark */
+    uint64_t count;
+    bool is_macro; /* the marks are of several statements */
+} pgo_first_statement;
+
 typedef struct pgo_statement_count {
     uint32_t scope; /* of the outline */
     pgo_location at;
@@ -14,6 +21,7 @@ typedef struct pgo_statement_count {
     /* It comes first after a branch that ran. Only then is a count of 0 sure: where GCC has made a
      * shorter copy of a path, the statements that it could skip have marks on the other alone. */
     bool opens_arm;
+    pgo_first_statement first;
 } pgo_statement_count;
 
 typedef PGO_VEC(pgo_statement_count) pgo_statement_counts;
