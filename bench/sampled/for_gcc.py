@@ -49,9 +49,11 @@ class GccStudy(Study):
         kept(self.folder / "counts", lambda _: run(*self.program.words(trainer, 1, True)))
         return self.build("instrumented", "-fprofile-use")
 
-    def sampled(self, recording: Path) -> Path:
+    def sampled(self, recording: Path, *flags: Word) -> Path:
+        """`flags` come just before the recording, and say what it is."""
         profile = recording.with_suffix(".gcov")
-        run(self.pgokit, "gen", "--binary", self.plain, recording, "--format=gcc", "-o", profile)
+        run(self.pgokit, "gen", "--binary", self.plain, *flags, recording, "--format=gcc",
+            "-o", profile)
         name = f"sampled-{hashlib.sha256(profile.read_bytes()).hexdigest()[:8]}"
         return self.build(name, "-g", *self.passes, f"-fauto-profile={profile}")
 
@@ -60,10 +62,12 @@ def measure_program(study: GccStudy) -> tuple[float, float]:
     """The savings of instrumentation and of sampling."""
     builds = [study.sampled(recording) for recording in study.recordings()]
     best, savings = study.saving(study.instrumented()), list(map(study.saving, builds))
+    exact = study.saving(study.sampled(study.exact(), "--use-offset=0", "--unsymbolized-profile"))
     size = max(map(code_size, builds)) / code_size(study.instrumented())
     print(f"{study.title}: instrumentation saves {best:.1%}, sampling "
           f"{', '.join(f'{saving:.1%}' for saving in savings)}; "
-          f"share {mean(savings) / best:.0%}, size {size:.2f}", flush=True)
+          f"share {mean(savings) / best:.0%}, from exact counts {exact / best:.0%}, "
+          f"size {size:.2f}", flush=True)
     return best, mean(savings)
 
 
