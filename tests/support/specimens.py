@@ -250,7 +250,7 @@ def ir_dump():
     mapped_profile()
     write("replay", "#!/bin/sh\nexec cat in >&2\n").chmod(0o755)
     return Specimen([(cfgmap.FIXTURE / "new.ll.txt").read_bytes()],
-                    ["map -o made ./replay -fprofile-generate",
+                    ["map -o made ./replay -fprofile-generate -c app.cpp",
                      "carry -j1 good --from old --to made -o out"])
 
 
