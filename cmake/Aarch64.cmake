@@ -15,4 +15,5 @@ set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
 set(CMAKE_DISABLE_FIND_PACKAGE_MPI ON)
 
 # The oldest kind of processor, which is also the fastest to emulate.
-set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64 -cpu cortex-a53 -L ${SYSROOT})
+find_program(QEMU qemu-aarch64 REQUIRED)
+set(CMAKE_CROSSCOMPILING_EMULATOR ${QEMU} -cpu cortex-a53 -L ${SYSROOT})
