@@ -72,9 +72,11 @@ $(AARCH64)/sysroot: scripts/packages/build.txt
 	scripts/sysroot arm64 $@ libcmocka-dev libdebuginfod1 $$(grep '^lib' $<)
 
 # The programs that tests build and run are of this machine, and so is the runtime that they link.
-# So `runtime-path` is of no use to them. Nor can posix_spawn tell of a missing program under QEMU.
+# So `runtime-path` is of no use to them. Under QEMU, posix_spawn cannot tell of a missing program,
+# and a test cannot choose a program's name.
 test-aarch64: export PYTEST_ADDOPTS = \
-	-k 'not (same_beside_its_program or that_cannot_serve or that_do_not_belong_together)'
+	-k 'not (same_beside_its_program or that_cannot_serve or that_do_not_belong_together \
+	or an_allocation_fails and (coverage_mapping or name_allowlist))'
 test-aarch64:
 	@scripts/setup build demo test aarch64
 	@$(MAKE) $(AARCH64)/sysroot

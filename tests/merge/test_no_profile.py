@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from support.answers import ask
 from support.instr import Function, raw, write
-from support.tools import PGOKIT, compat, pgokit, shared
+from support.tools import compat, pgokit, shared
 
 RAW = raw([Function("f", [1000]), Function("g", [900])])
 SAMPLES = b"f:9000:1\n 1: 9000\ng:8000:1\n 1: 8000\n"
@@ -123,7 +123,7 @@ def packed(kind):
 def test_other_mix_ups_are_named():
     pgokit("merge", write("good", RAW), "-o", "out", "--report=json")
     assert json.loads(Path("json").read_text())["merged"] == 1
-    for path, what in [(PGOKIT, "an executable"), ("json", "JSON"),
+    for path, what in [("/bin/sh", "an executable"), ("json", "JSON"),
                        (write("gz", gzip.compress(RAW)), "gzip"),
                        (write("xz", lzma.compress(RAW)), "unpack"),
                        (write("bz2", bz2.compress(RAW)), "unpack"),
