@@ -80,3 +80,8 @@ pgo_str pgo_symbol_function_name(pgo_str name)
                                            ".constprop.", ".lto_priv.", NULL};
     return without_suffixes(name, suffixes);
 }
+
+bool pgo_symbol_is_cold_part(pgo_str name)
+{
+    return pgo_str_contains(name, pgo_str_of(".cold"));
+}

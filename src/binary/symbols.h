@@ -25,4 +25,7 @@ pgo_str pgo_coroutine_name(pgo_str name);
 /* The function that a symbol is a piece or clone of: also without ".cold", ".resume" and so on. */
 pgo_str pgo_symbol_function_name(pgo_str name);
 
+/* Whether a symbol is the piece that the compiler split off a function for running rarely. */
+bool pgo_symbol_is_cold_part(pgo_str name);
+
 #endif

@@ -41,15 +41,9 @@ static bool decode_part(const pgo_binary *binary, pgo_function_part part, instru
     return true;
 }
 
-static bool is_branch(const pgo_instruction *instruction)
-{
-    return instruction->kind == PGO_INSTRUCTION_JUMP ||
-           instruction->kind == PGO_INSTRUCTION_CONDITIONAL;
-}
-
 static bool branches_back(const code_view *code, const pgo_instruction *instruction)
 {
-    return is_branch(instruction) && instruction->target >= code->items[0].address &&
+    return pgo_is_jump(instruction) && instruction->target >= code->items[0].address &&
            instruction->target <= instruction->address;
 }
 
@@ -69,7 +63,7 @@ static bool closes_loop(const code_view *code, const pgo_instruction *last)
     uint64_t farthest = 0;
     for (const pgo_instruction *at = code->items + PGO_COUNT_BEFORE(code, last->target); at < last;
          at++) {
-        if (is_branch(at) && at->target <= last->address)
+        if (pgo_is_jump(at) && at->target <= last->address)
             farthest = pgo_max(farthest, at->is_indirect ? last->address : at->target);
         if (!falls_through(at) && farthest <= at->address)
             return false;

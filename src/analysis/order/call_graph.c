@@ -12,12 +12,6 @@ static uint32_t add_function(pgo_call_graph *graph, pgo_str name, pgo_failure *e
     return (uint32_t)graph->functions.count;
 }
 
-/* A compiler has split this off because it hardly runs, so it stays where it is. */
-static bool is_cold_part(pgo_str name)
-{
-    return pgo_str_contains(name, pgo_str_of(".cold"));
-}
-
 static uint64_t key_of(const pgo_symbol *symbol)
 {
     return pgo_md5(pgo_symbol_function_name(symbol->name));
@@ -51,7 +45,8 @@ bool pgo_call_graph_add_symbols(pgo_call_graph *graph, const pgo_symbols *symbol
         uint64_t address = symbols->items[i].address;
         for (; i < symbols->count && symbols->items[i].address == address; i++) {
             const pgo_symbol *symbol = &symbols->items[i];
-            if (symbol->is_function && !is_cold_part(symbol->name) &&
+            /* A cold part hardly runs, so it stays where it is. */
+            if (symbol->is_function && !pgo_symbol_is_cold_part(symbol->name) &&
                 !PGO_PUSH(&graph->symbols, err, (pgo_linked_symbol){symbol}))
                 return false;
         }

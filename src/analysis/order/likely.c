@@ -65,17 +65,11 @@ static bool decode(estimator *self, const pgo_symbol *symbol)
     return true;
 }
 
-static bool is_jump(const pgo_instruction *instruction)
-{
-    return instruction->kind == PGO_INSTRUCTION_JUMP ||
-           instruction->kind == PGO_INSTRUCTION_CONDITIONAL;
-}
-
 /* Where a jump leads within the symbol; NULL for any other instruction. */
 static step *target_of(const estimator *self, const step *at)
 {
     size_t after = PGO_COUNT_BEFORE(&self->steps, at->instruction.target + 1);
-    if (!is_jump(&at->instruction) || !after)
+    if (!pgo_is_jump(&at->instruction) || !after)
         return NULL;
     step *found = &self->steps.items[after - 1];
     return found->instruction.address == at->instruction.target ? found : NULL;
@@ -84,7 +78,7 @@ static step *target_of(const estimator *self, const step *at)
 static bool leaves(const estimator *self, const step *at)
 {
     return at->instruction.kind == PGO_INSTRUCTION_RETURN ||
-           (is_jump(&at->instruction) && !target_of(self, at));
+           (pgo_is_jump(&at->instruction) && !target_of(self, at));
 }
 
 static void find_return(estimator *self, uint32_t function)
@@ -177,14 +171,14 @@ static void find_references(estimator *self, uint32_t function)
             at->reach = reach_without_path(at, has_switch);
         has_switch |= in->kind == PGO_INSTRUCTION_JUMP && in->is_indirect;
         double reach = fmin(at->reach, 1);
-        double taken = is_jump(in) ? reach * taken_share(at, next, target) : 0;
+        double taken = pgo_is_jump(in) ? reach * taken_share(at, next, target) : 0;
         if (next)
             next->reach += reach - taken;
         if (target)
             target->reach += taken;
         else if (in->target)
             add_reference(self, function, pgo_map_find(&self->by_address, in->target),
-                          pow(is_jump(in) ? taken : reach, power));
+                          pow(pgo_is_jump(in) ? taken : reach, power));
         else
             add_reference(self, function, function_named_by(self, in),
                           pointer_share * pow(reach, power));

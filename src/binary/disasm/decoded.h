@@ -26,4 +26,18 @@ typedef struct pgo_instruction {
 
 typedef enum pgo_x86_syntax { PGO_SYNTAX_ATT, PGO_SYNTAX_INTEL } pgo_x86_syntax;
 
+/* Conditional or not, direct or not. */
+static inline bool pgo_is_jump(const pgo_instruction *instruction)
+{
+    return instruction->kind == PGO_INSTRUCTION_JUMP ||
+           instruction->kind == PGO_INSTRUCTION_CONDITIONAL;
+}
+
+static inline bool pgo_can_fall_through(const pgo_instruction *instruction)
+{
+    return instruction->kind == PGO_INSTRUCTION_PLAIN ||
+           instruction->kind == PGO_INSTRUCTION_CALL ||
+           instruction->kind == PGO_INSTRUCTION_CONDITIONAL;
+}
+
 #endif

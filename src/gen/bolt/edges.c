@@ -37,19 +37,6 @@ static uint64_t count_in(const pgo_map *map, uint64_t address)
     return count ? *count : 0;
 }
 
-static bool is_jump(const pgo_instruction *instruction)
-{
-    return instruction->kind == PGO_INSTRUCTION_JUMP ||
-           instruction->kind == PGO_INSTRUCTION_CONDITIONAL;
-}
-
-static bool can_fall_through(const pgo_instruction *instruction)
-{
-    return instruction->kind == PGO_INSTRUCTION_PLAIN ||
-           instruction->kind == PGO_INSTRUCTION_CALL ||
-           instruction->kind == PGO_INSTRUCTION_CONDITIONAL;
-}
-
 /* Interrupts and signals leave records of branches that no instruction made. */
 static bool can_branch(const pgo_instruction *from, uint64_t to, const pgo_function_part *part)
 {
@@ -57,7 +44,7 @@ static bool can_branch(const pgo_instruction *from, uint64_t to, const pgo_funct
         return false;
     if (from->kind == PGO_INSTRUCTION_CALL)
         return to == part->start;
-    return is_jump(from);
+    return pgo_is_jump(from);
 }
 
 static void take_branch(edge_counter *self, pgo_count_entry branch)
@@ -76,7 +63,7 @@ static void take_branch(edge_counter *self, pgo_count_entry branch)
             add_to(&self->resumed, branch.b, branch.count, self->err);
         else if (!from)
             add_edge(self, PGO_OUTSIDE, branch.b, branch.count);
-    } else if (!is_entry && can_fall_through(from) && branch.b == from->address + from->size) {
+    } else if (!is_entry && pgo_can_fall_through(from) && branch.b == from->address + from->size) {
         add_to(&self->resumed, branch.b, branch.count, self->err); /* as inference lists it */
     } else if (can_branch(from, branch.b, part)) {
         add_edge(self, branch.a, branch.b, branch.count);
@@ -89,7 +76,7 @@ static void take_branch(edge_counter *self, pgo_count_entry branch)
 static void count_exits(edge_counter *self, const pgo_instruction *at, uint64_t falls)
 {
     bool is_call = at->kind == PGO_INSTRUCTION_CALL;
-    if (!is_call && (!is_jump(at) || at->is_indirect))
+    if (!is_call && (!pgo_is_jump(at) || at->is_indirect))
         return;
     if (!at->is_indirect && part_at(self, at->target))
         return;
@@ -103,13 +90,13 @@ static void count_part(edge_counter *self, const pgo_function_part *part)
 {
     pgo_walk walk = {self->program, part->start, part->end - 1};
     for (const pgo_instruction *at; (at = pgo_walk_next(&walk, self->err));)
-        if (is_jump(at) && at->target >= part->start && at->target < part->end)
+        if (pgo_is_jump(at) && at->target >= part->start && at->target < part->end)
             pgo_map_insert(&self->is_target, at->target, self->err);
 
     walk = (pgo_walk){self->program, part->start, part->end - 1};
     for (const pgo_instruction *at; (at = pgo_walk_next(&walk, self->err));) {
         uint64_t next = at->address + at->size, falls = 0;
-        if (can_fall_through(at) && next < part->end)
+        if (pgo_can_fall_through(at) && next < part->end)
             falls = pgo_add_saturating(pgo_spans_count_at(&self->passes, at->address),
                                        count_in(&self->resumed, next));
         if (at->kind == PGO_INSTRUCTION_CONDITIONAL || pgo_map_find(&self->is_target, next))

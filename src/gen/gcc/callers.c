@@ -73,8 +73,7 @@ static bool list_calls(search *self)
                 !PGO_PUSH(&self->calls, self->err, (call){next.target, next.address, block}))
                 return false;
             at += next.size;
-            if (next.kind == PGO_INSTRUCTION_JUMP || next.kind == PGO_INSTRUCTION_CONDITIONAL ||
-                next.kind == PGO_INSTRUCTION_RETURN)
+            if (pgo_is_jump(&next) || next.kind == PGO_INSTRUCTION_RETURN)
                 block = part->start + at;
         }
     }

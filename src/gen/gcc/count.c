@@ -59,11 +59,6 @@ static bool is_split_off(pgo_str symbol)
     return pgo_str_contains(symbol, pgo_str_of(".part."));
 }
 
-static bool is_cold_part(pgo_str symbol)
-{
-    return pgo_str_contains(symbol, pgo_str_of(".cold"));
-}
-
 /* GCC reads the profile before it makes clones. The symbol gives the name, since the debug
  * information has only "operator()" or the like for a C++ function that is local to its file. */
 static const pgo_sample_name *name_of_symbol(const counter *self, pgo_str symbol)
@@ -234,7 +229,8 @@ static const pgo_sample_name *callee_of(const counter *self, const pgo_count_ent
             return NULL;
     }
     pgo_str symbol = symbol_of_part(self, part);
-    return is_split_off(symbol) || is_cold_part(symbol) ? NULL : name_of_symbol(self, symbol);
+    return is_split_off(symbol) || pgo_symbol_is_cold_part(symbol) ? NULL
+                                                                   : name_of_symbol(self, symbol);
 }
 
 static void count_heads(counter *self)

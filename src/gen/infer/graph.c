@@ -64,16 +64,14 @@ static bool list_instructions(builder *b, const pgo_binary_function *function)
 /* Where a jump leads within the function; NULL for a tail call, and for other instructions. */
 static item *target_of(const builder *b, const pgo_instruction *in)
 {
-    bool jumps = in->kind == PGO_INSTRUCTION_JUMP || in->kind == PGO_INSTRUCTION_CONDITIONAL;
-    return jumps && !in->is_indirect ? item_at(b, in->target) : NULL;
+    return pgo_is_jump(in) && !in->is_indirect ? item_at(b, in->target) : NULL;
 }
 
 static bool falls_into(const item *at, const item *next)
 {
     const pgo_instruction *in = at->instruction;
     return in->address + in->size == next->instruction->address && !next->is_entry &&
-           (in->kind == PGO_INSTRUCTION_PLAIN || in->kind == PGO_INSTRUCTION_CALL ||
-            in->kind == PGO_INSTRUCTION_CONDITIONAL);
+           pgo_can_fall_through(in);
 }
 
 static bool is_padding(const item *at)

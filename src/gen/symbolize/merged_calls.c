@@ -28,8 +28,7 @@ static bool read_part(pgo_merged_calls *calls, const pgo_function_part *part, pg
     calls->code.count = calls->jumps.count = 0;
     pgo_walk walk = {calls->sources->program, part->start, part->end - 1};
     for (const pgo_instruction *in; (in = pgo_walk_next(&walk, err));) {
-        bool jumps = in->kind == PGO_INSTRUCTION_JUMP || in->kind == PGO_INSTRUCTION_CONDITIONAL;
-        if (jumps && !PGO_PUSH(&calls->jumps, err, (jump){in->target, calls->code.count}))
+        if (pgo_is_jump(in) && !PGO_PUSH(&calls->jumps, err, (jump){in->target, calls->code.count}))
             return false;
         if (!PGO_PUSH(&calls->code, err,
                       (placed){in->address, in, pgo_sources_here(calls->sources, &walk, err)}))
